@@ -1,0 +1,46 @@
+# Each target sets up what it needs, given Python 3.11 or later, git and make.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint gate bench lock
+
+demo: .venv/demo.ok  ## Judge the example shop: first green, then red
+	@python examples/demo.py
+
+test: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests, leaving reports for `make gate`
+	pytest -n auto --dist worksteal --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
+
+lint: .venv/dev.ok
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+
+gate: .venv/dev.ok  ## Judge this project by its own laws
+	evidence-ladder check
+
+bench: .venv/dev.ok
+	python -m bench
+
+lock:  ## Pin the dependencies afresh; needs uv
+	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml -o requirements/runtime.txt
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate requirements/dev.in -o requirements/dev.txt
+
+.venv/runtime.ok: pyproject.toml requirements/runtime.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --require-hashes -r requirements/runtime.txt
+	$(BIN)/pip install -q --no-deps -e .
+	@touch $@
+
+.venv/demo.ok: .venv/runtime.ok requirements/dev.txt
+	$(BIN)/pip install -q -c requirements/dev.txt pytest
+	@touch $@
+
+.venv/dev.ok: .venv/runtime.ok requirements/dev.txt
+	$(BIN)/pip install -q -r requirements/dev.txt
+	@touch $@
+
+# Without npm, the tests that need Vitest or Jest skip and say so.
+tests/node/node_modules/.ok: tests/node/package-lock.json
+	@if command -v npm >/dev/null; then cd tests/node && npm ci --no-audit --no-fund && touch node_modules/.ok; fi

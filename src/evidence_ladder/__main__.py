@@ -1,0 +1,3 @@
+from evidence_ladder.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,80 @@
+"""What all commands share: the common flags, and where results and errors go."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from typing import Any, NoReturn, TextIO
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.project.files import write_atomically
+from evidence_ladder.render.terminal import Terminal
+
+
+class Parser(ArgumentParser):
+    """Flags are never abbreviated: a new flag would break whoever relied on that."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UnusableInput(f"Wrong usage: {message}.", f"See `{self.prog} --help`.")
+
+
+def add_output_flags(parser: ArgumentParser, *more_formats: str) -> None:
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("text", "json", *more_formats),
+        default="text",
+        help="default: text",
+    )
+    parser.add_argument("--output", metavar="FILE", help="write the result here")
+
+
+def add_project_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--root", metavar="DIR", default=".", help="the folder that input paths are relative to"
+    )
+    parser.add_argument("--manifest", metavar="FILE", help="default: laws.yaml")
+
+
+def result_terminal(arguments: Namespace) -> Terminal:
+    return Terminal() if arguments.output else Terminal.of(sys.stdout)
+
+
+def emit(text: str, arguments: Namespace) -> None:
+    """Write a command's result, as UTF-8 in any locale."""
+    text = text.rstrip("\n") + "\n"
+    if arguments.output:
+        write_atomically(arguments.output, text)
+    else:
+        _write(sys.stdout, text)
+
+
+def emit_json(document: object, arguments: Namespace) -> None:
+    from evidence_ladder.store.json import dumps
+
+    emit(dumps(document), arguments)
+
+
+def log(text: str) -> None:
+    """Progress and errors. `text` must be inert already."""
+    _write(sys.stderr, text + "\n")
+
+
+def report_error(error: UnusableInput, arguments: Namespace) -> None:
+    """Tell the person, and whatever program waits for JSON."""
+    log("\n".join(Terminal.of(sys.stderr).findings(error.findings)).rstrip("\n"))
+    if arguments.format == "json":
+        from evidence_ladder.store.json import finding_json
+
+        findings = [finding_json(finding) for finding in error.findings]
+        try:
+            emit_json({"error": str(error), "findings": findings}, arguments)
+        except UnusableInput:
+            return  # the output file is what failed, and that has just been said
+
+
+def _write(stream: TextIO, text: str) -> None:
+    stream.flush()
+    stream.buffer.write(text.encode("utf-8", "backslashreplace"))
+    stream.buffer.flush()

@@ -1,0 +1,70 @@
+"""Telling code from tests, and both from everything else, by path alone."""
+
+import re
+from enum import StrEnum
+
+
+class Language(StrEnum):
+    """The languages whose sources we parse."""
+
+    PYTHON = "python"
+    JAVASCRIPT = "javascript"
+    TYPESCRIPT = "typescript"
+    GO = "go"
+    JAVA = "java"
+
+
+class Kind(StrEnum):
+    CODE = "code"
+    TEST = "test"  # source code of tests and of their support
+    OTHER = "other"  # docs, config, data
+
+
+_LANGUAGES = {
+    "py": Language.PYTHON,
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), Language.JAVASCRIPT),
+    **dict.fromkeys(("ts", "tsx", "mts", "cts"), Language.TYPESCRIPT),
+    "go": Language.GO,
+    "java": Language.JAVA,
+}
+_SOURCE_ENDINGS = frozenset(_LANGUAGES).union(
+    re.split(
+        " ",
+        "bash c cc cl clj cljs cpp cs cxx dart erl ex exs fs groovy h hpp hs jl kt lisp lua m ml "
+        "mm php pl pm ps1 pyx r rb rs scala sh sql svelte swift vb vue zig",
+    )
+)
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|__mocks__|specs?|e2e|testdata|[^/]+\.\w*Tests?)/|^t/"
+    r"|(?:^|/)src/\w+Test/",  # Gradle's source sets
+    re.IGNORECASE,
+)
+_TEST_NAME = re.compile(
+    r"^(?:test[_-].*|tests?\.\w+|conftest\.py)$|[._-](?:tests?|spec|cy)\.\w+$"
+    r"|(?:Tests?|[a-z]IT|Spec)\.(?:java|kt|scala|groovy|cs|fs|vb|php|swift)$"
+)
+_NOT_CODE = re.compile(
+    r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
+)
+
+
+def ending(path: str) -> str:
+    _, dot, last = path.rpartition(".")
+    return last.lower() if dot and "/" not in last else ""
+
+
+def language_of(path: str) -> Language | None:
+    return _LANGUAGES.get(ending(path))
+
+
+def is_source(path: str) -> bool:
+    return ending(path) in _SOURCE_ENDINGS
+
+
+def kind_of(path: str) -> Kind:
+    if not is_source(path):
+        return Kind.OTHER
+    folder, slash, name = path.rpartition("/")
+    if _TEST_NAME.search(name) or _TEST_FOLDER.search(folder + slash):
+        return Kind.TEST
+    return Kind.OTHER if _NOT_CODE.search(path) else Kind.CODE

@@ -1,0 +1,24 @@
+"""What a caller asks of the gate."""
+
+from typing import NamedTuple
+
+from evidence_ladder.model.laws import ReportPattern
+
+
+class Request(NamedTuple):
+    """Paths are relative to `root`, or absolute."""
+
+    root: str = "."
+    manifest: str | None = None
+    junit: tuple[ReportPattern, ...] = ()  # if any, they replace the manifest's
+    coverage: tuple[ReportPattern, ...] = ()
+    base: str | None = None
+    staged: bool = False
+    baseline: str | None = None
+    target_branch: str | None = None
+    accept_weakening: bool = False
+    # For the action, whose checkout is a merge commit with no history:
+    head: str | None = None  # the commit to name in the verdict, and to read `[prototype]` from
+    base_is_merge_base: bool = False
+    borrowed_objects: str | None = None  # a git object folder that holds what the checkout lacks
+    workspace: str | None = None  # all that the container can see

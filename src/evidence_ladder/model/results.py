@@ -1,0 +1,51 @@
+"""What a JUnit report says, as written: nothing is merged or mapped yet."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERRORED = "errored"
+    SKIPPED = "skipped"
+    FLAKY = "flaky"
+
+
+class Failure(NamedTuple):
+    """Both texts are free of colour codes, and cut to a bounded length."""
+
+    message: str
+    text: str
+
+
+Properties = tuple[tuple[str, str], ...]
+
+
+class TestSuite(NamedTuple):
+    """One <testsuite> element, shared by the cases directly in it."""
+
+    names: tuple[str, ...]  # its own and those of the suites around it, outermost first
+    number: int  # tells apart two elements of one report that have the same names
+
+
+class TestResult(NamedTuple):
+    """One <testcase> element."""
+
+    classname: str
+    name: str
+    outcome: Outcome
+    suite: TestSuite
+    file: str = ""  # its own attribute, else the nearest suite's
+    line: int | None = None
+    properties: Properties = ()  # only law, level, violation and docstring; names in lower case
+    failure: Failure | None = None
+
+
+class JUnitReport(NamedTuple):
+    path: str
+    results: Sequence[TestResult]
+    faults: tuple[Failure, ...] = ()  # failures of a suite, or of the run, that no case shows
+    interrupted: bool = False  # it holds a case with no name
+    seconds: float | None = None

@@ -1,0 +1,1 @@
+"""The project on disk: its files, their kinds, and how we read and write them."""

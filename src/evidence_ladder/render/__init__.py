@@ -1,0 +1,1 @@
+"""One module for each way to show a result. Renderers decide nothing."""

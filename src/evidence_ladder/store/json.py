@@ -1,0 +1,139 @@
+"""Writing JSON, and reading it back with every value checked at the edge."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from datetime import date
+from enum import StrEnum
+from typing import NoReturn, TypeVar
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.rules import Finding, Place, Rule, Weight
+from evidence_ladder.project.files import MIB, decode, read_bytes
+
+SIZE_LIMIT = 256 * MIB
+
+_Value = TypeVar("_Value")
+_Choice = TypeVar("_Choice", bound=StrEnum)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def dumps(document: object) -> str:
+    """ASCII, and with no `##[` in it, so that it is inert in a terminal and in a CI log."""
+    return json.dumps(document, indent=2).replace("##[", "#\\u0023[")
+
+
+def load(path: str, name: str, remedy: str, limit: int = SIZE_LIMIT) -> "Field":
+    """`name` is what messages call the file, and `remedy` their next action."""
+    text = decode(read_bytes(path, name, limit), name)
+    try:
+        return Field(json.loads(text), name, remedy)
+    except (ValueError, RecursionError) as error:
+        raise UnusableInput(f"{name} is not valid JSON: {error}.", remedy, Place(name)) from None
+
+
+class Field:
+    """One value of a JSON file. Asking for the wrong type raises UnusableInput."""
+
+    __slots__ = ("_file", "_key", "_remedy", "_value")
+
+    def __init__(self, value: object, file: str, remedy: str, key: str = "") -> None:
+        self._value, self._file, self._remedy, self._key = value, file, remedy, key
+
+    def refuse(self, expected: str) -> NoReturn:
+        raise UnusableInput(
+            f"{self._file}: {self._key.lstrip('.') or 'the document'} must be {expected}.",
+            self._remedy,
+            Place(self._file),
+        )
+
+    def __getitem__(self, key: str) -> "Field":
+        """A key that is absent reads as null."""
+        if not isinstance(self._value, dict):
+            self.refuse("an object")
+        return self._inner(self._value.get(key), f".{key}")
+
+    def optional(self, read: Callable[["Field"], _Value]) -> _Value | None:
+        return None if self._value is None else read(self)
+
+    def elements(self) -> list["Field"]:
+        if not isinstance(self._value, list):
+            self.refuse("a list")
+        return [self._inner(value, f"[{index}]") for index, value in enumerate(self._value)]
+
+    def members(self) -> list[tuple["Field", "Field"]]:
+        """Keys are fields too, so that they can be checked in the same way."""
+        if not isinstance(self._value, dict):
+            self.refuse("an object")
+        return [(self._inner(key, f".{key[:80]}"), self[key]) for key in self._value]
+
+    def text(self) -> str:
+        if not isinstance(self._value, str):
+            self.refuse("a string")
+        return _SURROGATE.sub("\ufffd", self._value)
+
+    def flag(self) -> bool:
+        if not isinstance(self._value, bool):
+            self.refuse("true or false")
+        return self._value
+
+    def count(self) -> int:
+        if type(self._value) is not int or not 0 <= self._value < 2**63:
+            self.refuse("a whole number, zero or more")
+        return self._value
+
+    def number(self) -> float:
+        if type(self._value) is float and math.isfinite(self._value):
+            return self._value
+        if type(self._value) is not int or abs(self._value) >= 2**63:
+            self.refuse("a number")
+        return self._value
+
+    def day(self) -> date:
+        try:
+            return date.fromisoformat(self.text())
+        except ValueError:
+            self.refuse("a date such as 2027-01-31")
+
+    def choice(self, choices: type[_Choice]) -> _Choice:
+        try:
+            return choices(self.text())
+        except ValueError:
+            self.refuse("one of " + ", ".join(choices))
+
+    def require_version(self, newest: int) -> None:
+        if not 1 <= self["version"].count() <= newest:
+            self["version"].refuse(f"{newest} or older; a newer one needs a newer evidence-ladder")
+
+    def _inner(self, value: object, key: str) -> "Field":
+        return Field(value, self._file, self._remedy, self._key + key)
+
+
+def finding_json(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule.value,
+        "level": finding.weight.value,
+        "law": finding.law,
+        "message": finding.message,
+        "next": finding.next,
+        "file": finding.place.file if finding.place else None,
+        "line": finding.place.line if finding.place else None,
+        "detail": finding.detail,
+    }
+
+
+def read_finding(field: Field) -> Finding:
+    file = field["file"].optional(Field.text)
+    weight = field["level"].choice(Weight)
+    if weight is Weight.OFF:
+        field["level"].refuse("error, warning or note")
+    return Finding(
+        field["rule"].choice(Rule),
+        weight,
+        field["message"].text(),
+        field["next"].text(),
+        Place(file, field["line"].optional(Field.count)) if file else None,
+        field["law"].optional(Field.text),
+        field["detail"].optional(Field.text),
+    )
