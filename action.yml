@@ -1,0 +1,56 @@
+name: Evidence Ladder
+description: A merge gate that fails when a system's laws lack their tests
+branding:
+  icon: check-square
+  color: green
+
+inputs:
+  manifest:
+    description: The manifest. By default laws.yaml or laws.yml, here or under .github/.
+  junit:
+    description: JUnit XML reports, one [LEVEL=]GLOB a line. They replace the manifest's.
+  coverage:
+    description: Coverage reports, one glob a line. They replace the manifest's.
+  working-directory:
+    description: The project's root. Every other path is relative to it.
+    default: .
+  token:
+    description: Posts the comment and the status, and fetches the base.
+    default: ${{ github.token }}
+  name:
+    description: Keeps several uses of this action apart. Each name has its own comment and report.
+  comment:
+    description: When to comment on the pull request. One of always, failure and off.
+    default: always
+  status:
+    description: The name of a commit status to set. By default none is set.
+  base:
+    description: The ref to judge the change against. By default the pull request's; none opts out.
+  baseline:
+    description: The base's stored verdict, to compare coverage and tests with.
+  accept-weakening:
+    description: With true, a change that weakens the gate is a warning and not an error.
+    default: "false"
+  publish:
+    description: A verdict file from another run. It is posted, and nothing is judged.
+  fail:
+    description: With false, a failing verdict does not fail the step. An error always does.
+    default: "true"
+  html:
+    description: Where to write the HTML report.
+  sarif:
+    description: Where to write the findings as SARIF, for code scanning.
+  badge:
+    description: Where to write the SVG badge.
+
+outputs:
+  verdict:
+    description: One of pass, fail and error.
+  gaps:
+    description: How many pieces of required evidence are unmet.
+  report:
+    description: The path of the verdict as JSON, relative to the workspace.
+
+runs:
+  using: docker
+  image: Dockerfile
