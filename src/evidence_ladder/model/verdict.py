@@ -89,6 +89,11 @@ class EvidenceResult(NamedTuple):
     def is_gap(self) -> bool:
         return self.need is Need.REQUIRED and self.status not in (Status.MET, Status.WAIVED)
 
+    @property
+    def percent(self) -> float | None:
+        """None unless all of the law's code was measured: a part's figure would flatter."""
+        return self.tally.percent if self.tally and self.status is not Status.UNMEASURED else None
+
 
 class LawResult(NamedTuple):
     id: str

@@ -1,0 +1,143 @@
+"""What every report says in the same words: the headline, the order of laws, the ladder's cells."""
+
+from collections import Counter
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from evidence_ladder.model.laws import Evidence, Need
+from evidence_ladder.model.rules import Rule, Weight
+from evidence_ladder.model.verdict import (
+    Decision,
+    EvidenceResult,
+    LawResult,
+    LawStatus,
+    ProofStatus,
+    Status,
+    Verdict,
+)
+from evidence_ladder.model.words import count
+
+RUNG_NAMES = {
+    Evidence.L1: "unit",
+    Evidence.VIOLATION: "violation",
+    Evidence.L2: "integration",
+    Evidence.L3: "failure injection",
+    Evidence.L4: "telemetry",
+    Evidence.COVERAGE: "coverage",
+}
+DASH = "–"
+
+_ERROR_NOUNS = {
+    Rule.STALE_FILES: ("stale files entry", "stale files entries"),
+    Rule.UNTESTED_CHANGE: ("untested change", None),
+    Rule.UNCOVERED_CHANGE: ("uncovered change", None),
+    Rule.COVERAGE_DROP: ("coverage drop", None),
+    Rule.GATE_WEAKENED: ("weakening of the gate", "weakenings of the gate"),
+    Rule.MUTANT_SURVIVED: ("surviving mutant", None),
+}
+
+
+class Tone(StrEnum):
+    """How much of the reader's attention a cell should get."""
+
+    GAP = "gap"  # required and unmet, or failed
+    MET = "met"
+    WAIVED = "waived"
+    QUIET = "quiet"  # unmet, but only recommended
+    BLANK = "blank"  # nothing is asked, and nothing is there
+
+
+PROOF_TONES = {
+    ProofStatus.PROVEN: Tone.MET,
+    ProofStatus.REFUTED: Tone.GAP,
+    ProofStatus.UNKNOWN: Tone.QUIET,
+    ProofStatus.EXEMPT: Tone.QUIET,
+}
+
+
+class Cell(NamedTuple):
+    word: str  # never users' text
+    tone: Tone
+
+
+def headline(verdict: Verdict) -> str:
+    """Why the verdict is what it is, in one line that holds none of users' text."""
+    if verdict.decision is Decision.ERROR:
+        return "no verdict could be reached"
+    if verdict.decision is Decision.FAIL:
+        return ", ".join(_reasons_to_fail(verdict))
+    statuses = Counter(law.status for law in verdict.laws)
+    parts = [f"{count(len(verdict.laws), 'law')} met"]
+    if statuses[LawStatus.MET] < len(verdict.laws):
+        parts = [f"{statuses[LawStatus.MET]:,} of {parts[0]}"]
+    if statuses[LawStatus.WAIVED]:
+        parts.append(f"{statuses[LawStatus.WAIVED]:,} waived")
+    if verdict.gaps:  # `rules` or `[prototype]` lets them through
+        parts.append(f"{_gaps(verdict)} not enforced")
+    if warnings := sum(finding.weight is Weight.WARNING for finding in verdict.findings):
+        parts.append(count(warnings, "warning"))
+    return ", ".join(parts)
+
+
+def _reasons_to_fail(verdict: Verdict) -> list[str]:
+    errors = Counter(f.rule for f in verdict.findings if f.weight is Weight.ERROR)
+    failed = verdict.tests.failed + verdict.tests.errored if verdict.tests else 0
+    reasons = []
+    for rule in filter(errors.__contains__, Rule):
+        if rule is Rule.EVIDENCE_GAP and verdict.gaps:
+            reasons.append(_gaps(verdict))
+        elif rule is Rule.TEST_FAILED:
+            reasons.append(
+                count(failed, "failed test") if failed else count(errors[rule], "failed suite")
+            )
+        elif rule is Rule.COVERAGE_FLOOR:
+            reasons.append("coverage under the floor")
+        else:
+            reasons.append(count(errors[rule], *_ERROR_NOUNS.get(rule, (f"{rule} error", None))))
+    return reasons
+
+
+def _gaps(verdict: Verdict) -> str:
+    laws = sum(law.gaps > 0 for law in verdict.laws)
+    return f"{count(verdict.gaps, 'gap')} in {count(laws, 'law')}"
+
+
+def totals(verdict: Verdict) -> list[str]:
+    """What was measured: `12 tests: 11 passed, 1 skipped` and `86.9% covered`."""
+    lines = []
+    if verdict.tests:
+        outcomes = [f"{n:,} {name}" for name, n in verdict.tests._asdict().items() if n]
+        lines.append(f"{count(verdict.tests.total, 'test')}: {', '.join(outcomes[1:]) or 'none'}")
+    if verdict.coverage and verdict.coverage.total:
+        lines.append(f"{percent(verdict.coverage.percent)} covered")
+    return lines
+
+
+def ordered(laws: Iterable[LawResult]) -> list[LawResult]:
+    """Gaps first, then what the change touched, then the gravest; else as the manifest has them."""
+    return sorted(laws, key=lambda law: (not law.gaps, not law.touched, law.severity))
+
+
+def cells(law: LawResult) -> list[Cell]:
+    """One for each kind of evidence, in the order of `Evidence`."""
+    return [cell(law.evidence[kind]) for kind in Evidence]
+
+
+def cell(result: EvidenceResult) -> Cell:
+    measured = None if result.percent is None else percent(result.percent)
+    if result.status is Status.MET:
+        return Cell(measured or str(result.signal or result.status), Tone.MET)
+    if result.status is Status.WAIVED:
+        return Cell(result.status.value, Tone.WAIVED)
+    word = measured or result.status.value
+    if result.is_gap or result.status is Status.FAILED:
+        return Cell(word, Tone.GAP)
+    if result.need is Need.OPTIONAL and result.status in (Status.MISSING, Status.UNMEASURED):
+        return Cell(DASH, Tone.BLANK)
+    return Cell(word, Tone.QUIET)
+
+
+def percent(value: float) -> str:
+    """`88.8%` and `100%`. It adds no rounding, so 99.99999 does not turn into 100."""
+    return f"{value}".removesuffix(".0") + "%"
