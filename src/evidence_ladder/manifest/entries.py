@@ -1,0 +1,156 @@
+"""What one place says of a law, and how such entries add up to the laws."""
+
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+from evidence_ladder.manifest.faults import Faults, quoted
+from evidence_ladder.manifest.ids import identity
+from evidence_ladder.model.laws import (
+    Bar,
+    EquivalentMutant,
+    FilePattern,
+    Law,
+    Selector,
+    Severity,
+    Waiver,
+)
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.words import nearest
+
+Policy = Mapping[Severity, Bar]
+_MOST_SUGGESTIONS = 20  # each is a search through all the ids
+
+
+class Form(IntEnum):
+    """Where entries for one law differ, the earlier form holds."""
+
+    YAML = 0
+    CARD = 1
+    ROW = 2  # of a catalog
+
+
+class Entry(NamedTuple):
+    id: str
+    place: Place
+    form: Form
+    is_term: bool
+    severity: Severity | None = None
+    statement: str | None = None
+    owner: str | None = None
+    files: tuple[FilePattern, ...] = ()
+    terms: tuple[tuple[str, Place], ...] = ()
+    tests: tuple[Selector, ...] = ()
+    telemetry: str | None = None
+    waivers: tuple[Waiver, ...] = ()
+    equivalent_mutants: tuple[EquivalentMutant, ...] = ()
+    faulty: bool = False  # its severity could not be read, which has been said
+
+
+def laws_of(
+    entries: Iterable[Entry], policies: Mapping[str, Policy], complete: bool, faults: Faults
+) -> tuple[Law, ...]:
+    """`policies` is by file. Unless every file could be read, `complete`, no absence is a fault."""
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        group = groups.setdefault(identity(entry.id), [])
+        if all(_agree(earlier, entry, faults) for earlier in group[:3]):
+            group.append(entry)
+    ids = {key: min(group, key=_rank).id for key, group in groups.items()}
+    laws = []
+    for group in groups.values():
+        group.sort(key=_rank)
+        if complete:
+            _check_severity(group, faults)
+            _check_terms(group[0], ids, faults)
+        laws.append(_law(group, policies, ids))
+    return tuple(laws)
+
+
+def _rank(entry: Entry) -> Form:
+    return entry.form
+
+
+def _agree(earlier: Entry, entry: Entry, faults: Faults) -> bool:
+    """Whether two entries are one law's. YAML that states no severity adds to a card or a row."""
+    pair = (earlier, entry)
+    if earlier.id.casefold() != entry.id.casefold():
+        faults.add(
+            f"Duplicate id: a test's name cannot tell {entry.id} from {earlier.id} "
+            f"at {earlier.place}.",
+            "Rename one of them.",
+            entry.place,
+        )
+    elif earlier.form is entry.form is not Form.ROW:
+        faults.add(
+            f"Duplicate id {entry.id}: it is also at {earlier.place}.",
+            "Rename one of them, or merge the two.",
+            entry.place,
+        )
+    elif any(one.form is Form.YAML and one.severity for one in pair):
+        faults.add(
+            f"Duplicate id {entry.id}: it is also at {earlier.place}.",
+            "Rename one of them. To add to a card or a catalog, leave `severity` out of the YAML.",
+            entry.place,
+        )
+    elif earlier.severity and entry.severity and earlier.severity is not entry.severity:
+        faults.add(
+            f"{entry.id} is {entry.severity} here, but {earlier.severity} at {earlier.place}.",
+            "Give it the same severity in both.",
+            entry.place,
+        )
+    else:
+        return True
+    return False
+
+
+def _check_severity(group: list[Entry], faults: Faults) -> None:
+    if not any(entry.severity or entry.is_term or entry.faulty for entry in group):
+        first = group[0]
+        line = "severity: S1" if first.form is Form.YAML else "- Severity: S1"
+        how = "Fill in its Severity cell" if first.form is Form.ROW else f"Add `{line}`"
+        faults.add(f"{first.id} has no severity.", f"{how}: S0, S1, S2 or S3.", first.place)
+
+
+def _check_terms(entry: Entry, ids: Mapping[str, str], faults: Faults) -> None:
+    """Cards are let off: they often name terms of a glossary that is not included."""
+    for term, place in entry.terms if entry.form is Form.YAML else ():
+        if identity(term) not in ids:
+            close = nearest(term[:80], ids.values()) if len(faults) < _MOST_SUGGESTIONS else None
+            faults.add(
+                f"{entry.id} names the term {quoted(term)}, which is not defined.",
+                (f"Did you mean `{close}`? If not, define" if close else "Define")
+                + " it under `terms`.",
+                place,
+            )
+
+
+def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, str]) -> Law:
+    entry = group[0]
+    for other in group[1:]:
+        entry = entry._replace(
+            severity=entry.severity or other.severity,
+            statement=entry.statement or other.statement,
+            owner=entry.owner or other.owner,
+            telemetry=entry.telemetry or other.telemetry,
+            files=other.files + entry.files,
+            terms=other.terms + entry.terms,
+            tests=other.tests + entry.tests,
+        )
+    severity = entry.severity or Severity.S1
+    # Adding to a card from elsewhere does not take the law from under the card's policy.
+    home = next((one for one in group if one.severity), entry)
+    return Law(
+        entry.id,
+        severity,
+        policies[home.place.file][severity],
+        entry.place,
+        entry.statement,
+        entry.owner,
+        entry.files,
+        tuple(dict.fromkeys(ids.get(identity(term), term) for term, _ in entry.terms)),
+        entry.tests,
+        entry.telemetry,
+        entry.waivers,
+        entry.equivalent_mutants,
+    )

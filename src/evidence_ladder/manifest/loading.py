@@ -1,0 +1,210 @@
+"""Finding the manifest, following its includes, and uniting what they say."""
+
+import posixpath
+from collections.abc import Sequence
+
+from evidence_ladder.manifest import paths
+from evidence_ladder.manifest.document import is_severity_map, read_document
+from evidence_ladder.manifest.entries import Entry, Policy, laws_of
+from evidence_ladder.manifest.faults import Faults, quoted
+from evidence_ladder.manifest.fields import Origin
+from evidence_ladder.manifest.nodes import SIZE_LIMIT, Node, parse_yaml
+from evidence_ladder.manifest.suites import named_apart
+from evidence_ladder.model import globs
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.kinds import ending
+from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import nearest
+from evidence_ladder.project.files import decode
+
+USUAL_PATHS = ("laws.yaml", "laws.yml", ".github/laws.yaml", ".github/laws.yml")
+MARKDOWN_ENDINGS = ("md", "markdown", "mdx")
+YAML_ENDINGS = ("yaml", "yml")
+INCLUDE_DEPTH_LIMIT = 20
+
+
+def find_manifest(tree: Tree) -> str | None:
+    for path in USUAL_PATHS:
+        if tree.has(path):
+            return path
+    # A checkout that ignores letter case would find these, and the verdict is the same everywhere.
+    respelled = {path.lower(): path for path in tree.paths if path.lower() in USUAL_PATHS}
+    return next((respelled[path] for path in USUAL_PATHS if path in respelled), None)
+
+
+def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
+    """Raises one UnusableInput that holds every fault."""
+    path = paths.joined("", path) if path else find_manifest(tree)
+    if path is None:
+        raise UnusableInput(
+            "There is no manifest: no laws.yaml or laws.yml, in the root or in .github/.",
+            "Run `evidence-ladder init` to write one, or name yours with --manifest.",
+        )
+    if not tree.has(path):
+        raise UnusableInput(
+            f"The manifest {path} does not exist, or is not a file.",
+            _remedy_for_miss(path, tree),
+            Place(path),
+        )
+    return _Loader(tree).load(path)
+
+
+class _Loader:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._faults = Faults()
+        self._entries: list[Entry] = []
+        self._settings: list[Manifest] = []  # of each YAML file, the root's first
+        self._policies: dict[str, Policy] = {}  # of each file that was read, in that order
+        self._complete = True
+
+    def load(self, path: str) -> Manifest:
+        self._read(Origin(path, "", self._faults), DEFAULT_POLICY, ())
+        laws = laws_of(self._entries, self._policies, self._complete, self._faults)
+        root, *included = self._settings or [Manifest(path, ())]
+        for settings in included:
+            self._check_root_only(settings, root)
+        if not laws and not self._faults:
+            self._faults.add(f"{path} holds no law.", _how_to_add_a_law(path), Place(path, 1))
+        every = self._settings
+        suites = named_apart([one for each in every for one in each.suites], path, self._faults)
+        self._faults.raise_any()
+        return root._replace(
+            laws=laws,
+            sources=tuple(self._policies),
+            junit=tuple(one for each in every for one in each.junit),
+            coverage=tuple(one for each in every for one in each.coverage),
+            levels=tuple(one for each in every for one in each.levels),
+            legacy=tuple(one for each in every for one in each.legacy),
+            ignore=tuple(one for each in every for one in each.ignore),
+            suites=suites,
+        )
+
+    def _read(self, origin: Origin, policy: Policy, includers: tuple[str, ...]) -> None:
+        """`origin` has the folder of the manifest that includes this file."""
+        path = origin.path
+        self._policies[path] = policy
+        try:
+            text = decode(self._tree.read(path, SIZE_LIMIT), path)
+            node = None if _is_markdown(path) else parse_yaml(text, path)
+        except UnusableInput as error:
+            self._complete = False
+            self._faults.absorb(error)
+            return
+        if node is None:
+            from evidence_ladder.manifest.cards import read_cards
+
+            self._entries += read_cards(text, origin)
+            return
+        if includers:
+            origin = self._included_origin(node, origin)
+        document = read_document(node, origin, policy)
+        self._policies[path] = document.settings.policy
+        self._settings.append(document.settings)
+        self._entries += document.entries
+        self._follow(document.includes, origin, (*includers, path))
+
+    def _included_origin(self, node: Node, origin: Origin) -> Origin:
+        own = origin._replace(folder=posixpath.dirname(origin.path))
+        if node.value is None:
+            self._faults.add(
+                f"{own.path} is empty.", _how_to_add_a_law(own.path), Place(own.path, 1)
+            )
+        if not is_severity_map(node) or own == origin:
+            return own
+        # Severity maps were written before `include`, mostly with paths from the project's root.
+        trial = read_document(node, own._replace(faults=Faults()), DEFAULT_POLICY)
+        patterns = (pattern.glob for entry in trial.entries for pattern in entry.files)
+        return own if any(globs.select(glob, self._tree.paths) for glob in patterns) else origin
+
+    def _follow(
+        self, includes: Sequence[tuple[str, Place]], origin: Origin, chain: tuple[str, ...]
+    ) -> None:
+        patterns = [
+            (paths.under_root(text.removeprefix("!"), place, origin), place, text[0] == "!")
+            for text, place in includes
+        ]
+        excluded = [glob for glob, _, excludes in patterns if excludes]
+        for glob, place, excludes in patterns:
+            if excludes or paths.is_outside(glob) or not self._may_follow(glob, place, chain):
+                continue
+            found = self._matches(glob, place)
+            for path in found:
+                if path not in self._policies and not globs.matches_any(excluded, path):
+                    self._read(origin._replace(path=path), self._policies[origin.path], chain)
+            self._check_for_cards(found, glob, place)
+
+    def _may_follow(self, glob: str, place: Place, chain: tuple[str, ...]) -> bool:
+        if glob in chain:
+            cycle = " -> ".join([*chain[chain.index(glob) :], glob])
+            self._faults.add(f"The includes form a cycle: {cycle}.", "Remove this one.", place)
+        elif len(chain) > INCLUDE_DEPTH_LIMIT:
+            self._faults.add(
+                f"Includes are nested deeper than the limit of {INCLUDE_DEPTH_LIMIT}.",
+                f"Include these files from {chain[0]}.",
+                place,
+            )
+        else:
+            return True
+        return False
+
+    def _matches(self, glob: str, place: Place) -> list[str]:
+        if self._tree.has(glob):
+            return [glob]
+        found = list(filter(_is_includable, globs.select(glob, self._tree.paths)))
+        if not found:
+            self._complete = False
+            self._faults.add(
+                f"The include {quoted(glob)} matches no YAML or Markdown file.",
+                _remedy_for_miss(glob, self._tree),
+                place,
+            )
+        return found
+
+    def _check_for_cards(self, found: list[str], glob: str, place: Place) -> None:
+        """A README among the cards is fine. No card at all means that laws are being missed."""
+        if found and all(map(_is_markdown, found)) and self._complete:
+            files = set(found)
+            if not any(entry.place.file in files for entry in reversed(self._entries)):
+                self._faults.add(
+                    f"The include {quoted(glob)} holds no law.", _how_to_add_a_law(found[0]), place
+                )
+
+    def _check_root_only(self, settings: Manifest, root: Manifest) -> None:
+        """Repeating the root's value is fine: a service's manifest may also be used alone."""
+        differing = {
+            "rules": any(root.weight(rule) != weight for rule, weight in settings.rules.items()),
+            "policy.overall": settings.overall not in (None, root.overall),
+            "prototype_branches": not {*settings.prototype_branches} <= {*root.prototype_branches},
+            "timing_history": settings.timing_history not in (None, root.timing_history),
+        }
+        for key in filter(differing.get, differing):
+            self._faults.add(
+                f"`{key}` holds for the whole project, so an included manifest cannot change it.",
+                f"Move it to {root.path}, or give it the same value there.",
+                settings.place(key.partition(".")[0]),
+            )
+
+
+def _is_markdown(path: str) -> bool:
+    return ending(path) in MARKDOWN_ENDINGS
+
+
+def _is_includable(path: str) -> bool:
+    return ending(path) in MARKDOWN_ENDINGS + YAML_ENDINGS
+
+
+def _remedy_for_miss(path: str, tree: Tree) -> str:
+    close = nearest(path[:200], filter(_is_includable, tree.paths))
+    return f"Did you mean `{close}`?" if close else "Correct the path."
+
+
+def _how_to_add_a_law(path: str) -> str:
+    if _is_markdown(path):
+        return (
+            "Write a heading such as `## LAW-stock-non-negative` with `- Severity: S1` below it, "
+            "or a table with ID and Severity columns."
+        )
+    return "Add one: `laws: {LAW-stock-non-negative: {severity: S1}}`."

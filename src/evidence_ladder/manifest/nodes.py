@@ -1,0 +1,202 @@
+"""YAML text as a tree of nodes that know their line.
+
+The tree is built here from the parser's events. PyYAML's own composer recurses in C, where deep
+nesting ends the process, and its resolver follows YAML 1.1, where `off` is a boolean. Every scalar
+stays text: the key that it stands under decides what it means.
+"""
+
+import re
+from typing import Any, NamedTuple, NoReturn
+
+import yaml
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.words import shorten
+from evidence_ladder.project.files import MIB
+
+SIZE_LIMIT = 10 * MIB
+DEPTH_LIMIT = 50
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_CORE_TAG = "tag:yaml.org,2002:"
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Pairs(NamedTuple):
+    """A mapping in the order written, duplicate keys included."""
+
+    items: list[tuple["Node", "Node"]]
+
+
+class Node(NamedTuple):
+    value: "str | list[Node] | Pairs | None"
+    line: int
+    start: int  # where it stands in the text, in characters
+    end: int
+
+
+class _Open(NamedTuple):
+    """A list or a mapping whose end is still to come."""
+
+    event: Any
+    children: list[Node]
+    size_before: int
+
+
+def parse_yaml(text: str, path: str) -> Node:
+    """Raises UnusableInput at the first fault of syntax, since nothing after it can be trusted."""
+    try:
+        return _Composer(text, path).document()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, path) from None
+    except yaml.reader.ReaderError as error:
+        code = error.character if isinstance(error.character, int) else ord(error.character)
+        line = text.count("\n", 0, max(text.find(chr(code)), 0)) + 1
+        raise UnusableInput(
+            f"{path} holds the control character U+{code:04X}, which YAML forbids.",
+            "Remove it, and save the file as UTF-8 text.",
+            Place(path, line),
+        ) from None
+
+
+class _Composer:
+    def __init__(self, text: str, path: str) -> None:
+        self._text, self._path = text, path
+        self._anchors: dict[str, tuple[Node, int]] = {}
+        self._size = 0  # about how long the text so far would be with its aliases written out
+
+    def document(self) -> Node:
+        documents: list[Node] = []
+        opened: list[_Open] = []
+        siblings = documents
+        for event in iter(_Parser(self._text).get_event, None):
+            kind = type(event)
+            if kind is yaml.ScalarEvent:
+                siblings.append(self._scalar(event))
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                opened.append(self._open(event, len(opened)))
+                siblings = opened[-1].children
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                node = self._close(opened.pop(), event.end_mark.index)
+                siblings = opened[-1].children if opened else documents
+                siblings.append(node)
+            elif kind is yaml.AliasEvent:
+                siblings.append(self._alias(event))
+        filled = [node for node in documents if node.value is not None]
+        if len(filled) > 1:
+            self._refuse("holds a second YAML document", "Remove the `---`.", filled[1].line)
+        return filled[0] if filled else Node(None, 1, 0, 0)
+
+    def _scalar(self, event: Any) -> Node:
+        if event.tag:
+            self._check_tag(event)
+        value, mark = event.value, event.start_mark
+        is_null = value in _NULLS and not event.style
+        node = Node(None if is_null else value, mark.line + 1, mark.index, event.end_mark.index)
+        self._size += len(value) + 1
+        if event.anchor:
+            self._anchors[event.anchor] = node, len(value) + 1
+        return node
+
+    def _open(self, event: Any, depth: int) -> _Open:
+        if event.tag:
+            self._check_tag(event)
+        if depth >= DEPTH_LIMIT:
+            self._refuse(
+                f"is nested deeper than the limit of {DEPTH_LIMIT} levels",
+                "Check the brackets and the indentation.",
+                event.start_mark.line + 1,
+            )
+        self._size += 1
+        return _Open(event, [], self._size - 1)
+
+    def _close(self, opened: _Open, end: int) -> Node:
+        event, children, size_before = opened
+        value = self._pairs(children) if type(event) is yaml.MappingStartEvent else children
+        node = Node(value, event.start_mark.line + 1, event.start_mark.index, end)
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._size - size_before
+        return node
+
+    def _pairs(self, children: list[Node]) -> Pairs:
+        pairs = list(zip(children[::2], children[1::2], strict=True))
+        merges = [value for key, value in pairs if key.value == "<<"]
+        if not merges:
+            return Pairs(pairs)
+        pairs = [pair for pair in pairs if pair[0].value != "<<"]
+        taken = {_folded(key) for key, _ in pairs}
+        for merge in merges:
+            for source in merge.value if isinstance(merge.value, list) else [merge]:
+                if not isinstance(source.value, Pairs):
+                    self._refuse("merges what is no mapping", "Write `<<: *anchor`.", merge.line)
+                pairs += [pair for pair in source.value.items if _folded(pair[0]) not in taken]
+                taken.update(_folded(key) for key, _ in source.value.items)
+        return Pairs(pairs)
+
+    def _alias(self, event: Any) -> Node:
+        line = event.start_mark.line + 1
+        if event.anchor not in self._anchors:
+            name = shorten(event.anchor, 80)
+            self._refuse(
+                f"uses the alias *{name}, but no &{name} is complete before it",
+                f'If it is a pattern, quote it: "*{name}".',
+                line,
+            )
+        node, size = self._anchors[event.anchor]
+        self._size += size
+        if self._size > SIZE_LIMIT:
+            self._refuse(
+                f"has aliases that expand past the size limit of {SIZE_LIMIT // MIB} MiB",
+                "Use fewer aliases within aliases.",
+                line,
+            )
+        return node
+
+    def _check_tag(self, event: Any) -> None:
+        if event.tag.removeprefix(_CORE_TAG) not in ("str", "int", "float", "bool", "seq", "map"):
+            tag = shorten(event.tag.replace(_CORE_TAG, "!!"), 80)
+            self._refuse(
+                f"has {tag} without quotes, which YAML takes for a tag",
+                f'If it is a pattern, quote it: "{tag}".',
+                event.start_mark.line + 1,
+            )
+
+    def _refuse(self, what: str, next: str, line: int) -> NoReturn:
+        raise UnusableInput(f"{self._path} {what}.", next, Place(self._path, line))
+
+
+def _folded(key: Node) -> str | None:
+    return key.value.casefold() if isinstance(key.value, str) else None
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> UnusableInput:
+    lines = text.rstrip("\n").split("\n")
+    found, began = (
+        min(mark.line + 1, len(lines)) if mark else None
+        for mark in (error.problem_mark, error.context_mark)
+    )
+    # A quote or a colon that is missing shows only later; the fault is where the value began.
+    if re.search("quoted scalar|simple key", error.context or ""):
+        found = began
+    line = found or began or 1
+    within = f", {error.context} from line {began}" if began and began != line else ""
+    return UnusableInput(
+        f"{path} is not valid YAML: {error.problem}{within}.",
+        _syntax_remedy(lines[line - 1][:1000]),
+        Place(path, line),
+    )
+
+
+def _syntax_remedy(line: str) -> str:
+    if re.match(r"<{7}|={7}|>{7}", line):
+        return "Resolve the merge conflict."
+    if re.match(r" *\t", line):
+        return "Indent with spaces, not tabs."
+    if special := re.search(r"(?:[:-]\s|[\[,])\s*([*!@`%][^\s,\]]*)", line):
+        return f'Quote a value that starts with {special[1][0]}: "{shorten(special[1], 80)}".'
+    if re.search(r'"[^"]*\\', line):
+        return "Write paths with /, or use single quotes around text that holds a backslash."
+    if re.search(r"\[.*\w[./]?[\[{]", line):
+        return "In a [list], quote each value that holds a bracket or a brace."
+    return "Check the indentation, brackets and quotes there. Quote text that holds `: ` or ` #`."

@@ -1,0 +1,74 @@
+"""Paths and patterns as people write them, made relative to the root."""
+
+import posixpath
+import re
+
+from evidence_ladder.manifest.faults import quoted
+from evidence_ladder.manifest.fields import Field, Origin
+from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.laws import FilePattern, Level, Selector
+from evidence_ladder.model.rules import Place
+
+
+def joined(folder: str, text: str) -> str:
+    """The plain spelling of a path, which may still lie outside the root."""
+    path = text.replace("\\", "/")
+    return posixpath.normpath(path if not folder or _is_absolute(path) else f"{folder}/{path}")
+
+
+def under_root(text: str, place: Place, origin: Origin) -> str:
+    path = joined(origin.folder, text)
+    if not text or "\0" in text:
+        origin.faults.add("A path is empty, or holds a NUL.", "Name a file or a folder.", place)
+    elif is_outside(path):
+        origin.faults.add(
+            f"{quoted(text)} lies outside the root.",
+            f"Write a path relative to {origin.folder or 'the root'} that stays under the root.",
+            place,
+        )
+    return path
+
+
+def is_outside(path: str) -> bool:
+    return _is_absolute(path) or path.partition("/")[0] == ".."
+
+
+def _is_absolute(path: str) -> bool:
+    return path.startswith("/") or path[1:3] == ":/"
+
+
+def path_of(field: Field) -> str | None:
+    text = field.text()
+    return under_root(text, field.place, field.origin) if text else None
+
+
+def globs_of(field: Field) -> tuple[str, ...]:
+    """A `!` before a pattern stays."""
+    return tuple(
+        "!" * text.startswith("!") + under_root(text.removeprefix("!"), place, field.origin)
+        for text, place in field.texts()
+    )
+
+
+def file_pattern(text: str, place: Place, origin: Origin) -> FilePattern:
+    glob, colons, symbol = text.removeprefix("!").partition("::")
+    if colons and not symbol.strip():
+        origin.faults.add(
+            f"{quoted(text)} names no symbol.", "Write `file::Symbol`, or the file alone.", place
+        )
+    path = under_root(glob.strip(), place, origin)
+    return FilePattern(path, place, symbol.strip().replace("::", ".") or None, text[0] == "!")
+
+
+def selector(
+    text: str, place: Place, origin: Origin, level: Level | None = None, violation: bool = False
+) -> Selector:
+    """Only what is surely a path is respelled: PHP's class names hold backslashes too."""
+    head, colons, rest = text.partition("::")
+    folder = origin.folder
+    if head and (not colons or is_source(head) or re.match(r"\.\.?[/\\]", head)):
+        path = under_root(head, place, origin)
+        head = joined("", head)
+        if head.partition("/")[0] in (".", ".."):
+            head, folder = path, ""
+    return Selector(head + colons + rest, place, folder, level, violation)
