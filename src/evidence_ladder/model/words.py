@@ -35,3 +35,8 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
     spellings = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word.casefold(), spellings, n=1)
     return spellings[close[0]] if close else None
+
+
+def code(text: object, most: int = 200) -> str:
+    """A name, path or command within a message. Markdown and HTML may set it as code."""
+    return "`" + shorten(str(text), most).replace("`", "'") + "`"
