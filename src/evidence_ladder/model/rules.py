@@ -81,6 +81,12 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
+    @property
+    def is_inside_root(self) -> bool:
+        """A report, or a file that a stranger's verdict names, may lie anywhere."""
+        names = self.file.replace("\\", "/").split("/")
+        return bool(names[0]) and not names[0].endswith(":") and ".." not in names
+
 
 class Finding(NamedTuple):
     """What is wrong, where, and the next action. Both texts are plain, never markup."""

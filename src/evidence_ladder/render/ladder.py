@@ -16,7 +16,7 @@ from evidence_ladder.model.verdict import (
     Status,
     Verdict,
 )
-from evidence_ladder.model.words import count
+from evidence_ladder.model.words import count, some
 
 RUNG_NAMES = {
     Evidence.L1: "unit",
@@ -28,6 +28,7 @@ RUNG_NAMES = {
 }
 DASH = "–"
 
+_MOST_IDS = 10
 _ERROR_NOUNS = {
     Rule.STALE_FILES: ("stale files entry", "stale files entries"),
     Rule.UNTESTED_CHANGE: ("untested change", None),
@@ -112,6 +113,26 @@ def totals(verdict: Verdict) -> list[str]:
     if verdict.coverage and verdict.coverage.total:
         lines.append(f"{percent(verdict.coverage.percent)} covered")
     return lines
+
+
+def changes(verdict: Verdict) -> list[str]:
+    """What is different from the base, a sentence each. They hold law ids: users' text."""
+    if not verdict.change:
+        return []
+    groups = {
+        "Has a gap now": verdict.change.laws_lost,
+        "No longer has a gap": verdict.change.laws_gained,
+        "Removed": verdict.change.laws_removed,
+        "Added": verdict.change.laws_added,
+        "Touched": [law.id for law in verdict.laws if law.touched],
+    }
+    shifts = sorted(verdict.change.coverage, key=lambda s: (s.law is not None, s.after - s.before))
+    return [f"{title}: {some(ids, _MOST_IDS)}" for title, ids in groups.items() if ids] + [
+        f"Coverage of {law or 'the project'} is {'up' if after > before else 'down'}: "
+        f"{percent(before)} → {percent(after)}"
+        for law, before, after in shifts
+        if after != before
+    ]
 
 
 def ordered(laws: Iterable[LawResult]) -> list[LawResult]:

@@ -1,0 +1,165 @@
+"""Verdicts for the tests of whatever stores or shows one."""
+
+from datetime import date
+
+from hypothesis import strategies as st
+
+from evidence_ladder.model.coverage import Tally
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Need, Severity, Waiver
+from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.verdict import (
+    Comparison,
+    Decision,
+    EvidenceResult,
+    LawResult,
+    Proof,
+    ProofKind,
+    ProofStatus,
+    Shift,
+    Signal,
+    Status,
+    TestCounts,
+    Uncovered,
+    Verdict,
+)
+
+TODAY = date(2026, 12, 25)
+COMMIT = "4f0c9a1be27d35c86a0f41d9b7e3c2a85d6e1f70"
+BASE = "91b7d02c6e4a8f3517c0de9a2b64f8e1a3c5d7b9"
+HOSTILE = "a|b <img> @team ::error::x #12"
+
+_SYNTAX = (
+    *"`|\\*_~[]()<>&#@$:!-+=.\"' \n\r\t\0\x1b\u2028\u202e\xa0a1é",
+    *("```", "::error::", "##[", "<!--", "-->", "<img src=x>", "</details>", "</script>", "&lt;"),
+    *("@team", "#12", "GH-1", "https://a.example", "www.a.example", "a@b.example", ":x:", "1. "),
+    *("[a](b)", "[^1]", "---", "    ", "\n\n", "[ ] ", "{{ 1 }}"),
+)
+hostile_texts = st.lists(st.sampled_from(_SYNTAX) | st.text(max_size=2), max_size=10).map("".join)
+
+
+def law(id="LAW-a", severity="S0", *, covered=(10, 10), statuses=None, **fields):
+    """Every piece of evidence is met, but for `statuses`, such as `{"L2": "missing"}`."""
+    bar = DEFAULT_POLICY[Severity(severity)]
+    evidence = {}
+    for kind, need in bar.needs.items():
+        status = Status((statuses or {}).get(kind, "met"))
+        if kind is Evidence.L4:
+            signal = Signal.WIRED if status is Status.MET else None
+            evidence[kind] = EvidenceResult(need, status, signal=signal)
+        else:
+            tests = () if status is Status.MISSING else (f"tests.test_law::test_{kind.lower()}",)
+            evidence[kind] = EvidenceResult(need, status, tests)
+    evidence[Evidence.COVERAGE] = _coverage(bar.coverage, covered)
+    tests = {test: result.status for result in evidence.values() for test in result.tests}
+    fields = {"place": Place("laws.yaml", 8), "tests": tests, **fields}
+    return LawResult(id, Severity(severity), evidence=evidence, **fields)
+
+
+def _coverage(threshold, covered):
+    need = Need.REQUIRED if threshold else Need.OPTIONAL
+    if covered is None:
+        return EvidenceResult(need, Status.UNMEASURED, threshold=threshold)
+    tally = Tally(covered[1], covered[0])
+    status = Status.MET if tally.reaches(threshold) else Status.BELOW
+    uncovered = (Uncovered("src/shop/stock.py", "21-22", "19"),) if tally.missed else ()
+    return EvidenceResult(need, status, threshold=threshold, tally=tally, uncovered=uncovered)
+
+
+def finding(rule="evidence-gap", weight="error", message="It is wrong.", next="Mend it.", **fields):
+    return Finding(Rule(rule), Weight(weight), message, next, **fields)
+
+
+def verdict(*laws, findings=(), **fields):
+    """It fails if a finding is an error."""
+    failed = any(each.weight is Weight.ERROR for each in findings)
+    fields = {"commit": COMMIT, "tests": TestCounts(12, 11, skipped=1), **fields}
+    decision = Decision.FAIL if failed else Decision.PASS
+    return Verdict(decision, TODAY, laws=laws, findings=tuple(findings), **fields)
+
+
+def error_verdict(message="`junit.xml` is cut off.", next="Run the tests again."):
+    findings = UnusableInput(message, next, Place("junit.xml")).findings
+    return Verdict(Decision.ERROR, TODAY, COMMIT, findings=findings)
+
+
+def large_verdict(laws, gaps):
+    """The last `gaps` laws each lack an integration test."""
+    ids = [f"LAW-number-{number}" for number in range(laws)]
+    lacking = ids[laws - gaps :]
+    return verdict(
+        *(law(id, owner=f"team-{len(id)}") for id in ids[: laws - gaps]),
+        *(law(id, statuses={"L2": "missing"}) for id in lacking),
+        findings=[finding(message=f"{id} has no L2 test.", law=id) for id in lacking],
+    )
+
+
+def full_verdict(text=None):
+    """One with something in every field. `text` replaces each string that a user could choose."""
+
+    def say(usual):
+        return usual if text is None else text
+
+    stock, price = say("LAW-stock-non-negative"), "LAW-price-in-cents"
+    place = Place(say("laws.yaml"), 8)
+    first = law(
+        stock,
+        covered=(16, 18),
+        statuses={"L2": "missing", "L3": "missing"},
+        place=place,
+        statement=say("Stock is never below zero"),
+        owner=say("shop/inventory"),
+        touched=True,
+        proofs={
+            ProofKind.REACH: Proof(ProofStatus.PROVEN, say("2 of 2 tests reach its code")),
+            ProofKind.MUTANTS: Proof(ProofStatus.REFUTED, say("11 of 12 mutants killed")),
+        },
+    )
+    test = say("tests.test_stock::test_reserve")
+    first = first._replace(
+        tests={test: Status.MET},
+        evidence={
+            **first.evidence,
+            Evidence.L1: EvidenceResult(Need.REQUIRED, Status.MET, (test,), say("by its name")),
+            Evidence.VIOLATION: EvidenceResult(Need.REQUIRED, Status.MET, (test,)),
+            Evidence.COVERAGE: first.evidence[Evidence.COVERAGE]._replace(
+                uncovered=(Uncovered(say("src/shop/stock.py"), say("21-22"), say("19")),)
+            ),
+        },
+    )
+    waiver = Waiver(Evidence.L2, say("Sandbox is down"), say("shop/pay"), date(2027, 1, 31), place)
+    findings = [
+        (
+            "evidence-gap",
+            "error",
+            f"{stock} has no L2 test.",
+            "Add `tests/integration/a.py`.",
+            None,
+        ),
+        ("evidence-gap", "error", f"{stock} is 88.8% covered.", "Cover lines 21-22.", None),
+        ("gate-weakened", "warning", f"{price} has a new waiver.", "Have it reviewed.", None),
+        ("mutant-survived", "warning", "A mutant lives.", "Test the edge.", "-a > b\n+a >= b"),
+        ("evidence-gap", "note", f"{stock} has no L3 test.", "Inject a failure.", None),
+    ]
+    return verdict(
+        law("TERM-product", "S2", covered=None, statuses={"L2": "missing", "L3": "missing"}),
+        law(price, statuses={"L2": "waived"}, owner="shop/pay", waivers=(waiver,)),
+        first,
+        findings=[
+            finding(rule, weight, say(why), say(next), place=place, law=stock, detail=d and say(d))
+            for rule, weight, why, next, d in findings
+        ],
+        commit=say(COMMIT),
+        base=say(BASE),
+        coverage=Tally(80, 71, 12, 9),
+        not_checked=(NotChecked(Rule.EVIDENCE_REMOVED, say("the baseline lists no tests")),),
+        change=Comparison(
+            3,
+            ("TERM-product",),
+            (say("LAW-old"),),
+            (price,),
+            (stock,),
+            (Shift(None, 85.0, 86.9), Shift(stock, 100.0, 88.8)),
+        ),
+        missed={say("src/shop/stock.py"): 2},
+    )
