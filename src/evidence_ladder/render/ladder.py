@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from evidence_ladder.model.laws import Evidence, Need
-from evidence_ladder.model.rules import Rule, Weight
+from evidence_ladder.model.rules import Finding, Rule, Weight
 from evidence_ladder.model.verdict import (
     Decision,
     EvidenceResult,
@@ -60,6 +60,13 @@ PROOF_TONES = {
 class Cell(NamedTuple):
     word: str  # never users' text
     tone: Tone
+
+
+class Findings(NamedTuple):
+    errors: list[Finding]
+    gate: list[Finding]  # about the gate itself, which a reviewer must see whatever their level
+    warnings: list[Finding]
+    notes: list[Finding]
 
 
 def headline(verdict: Verdict) -> str:
@@ -133,6 +140,15 @@ def changes(verdict: Verdict) -> list[str]:
         for law, before, after in shifts
         if after != before
     ]
+
+
+def grouped(findings: Iterable[Finding]) -> Findings:
+    groups = Findings([], [], [], [])
+    others = {Weight.ERROR: groups.errors, Weight.WARNING: groups.warnings}
+    for finding in findings:
+        about_gate = finding.rule in (Rule.GATE_WEAKENED, Rule.PROTOTYPE)
+        (groups.gate if about_gate else others.get(finding.weight, groups.notes)).append(finding)
+    return groups
 
 
 def ordered(laws: Iterable[LawResult]) -> list[LawResult]:

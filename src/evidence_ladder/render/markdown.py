@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from evidence_ladder.model.rules import Finding, Place, Rule, Weight
+from evidence_ladder.model.rules import Place
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.render import ladder
 from evidence_ladder.render.templates import load_template
@@ -81,24 +81,21 @@ def render_markdown(
 
 def _sections(verdict: Verdict) -> list[_Section]:
     """The most important first. Their order on the page is the template's business."""
-    findings: dict[str, list[Finding]] = {key: [] for key in (*Weight, "gate")}
-    for finding in verdict.findings:
-        about_gate = finding.rule in (Rule.GATE_WEAKENED, Rule.PROTOTYPE)
-        findings["gate" if about_gate else finding.weight].append(finding)
+    findings = ladder.grouped(verdict.findings)
     laws = ladder.ordered(verdict.laws)
     pressing = sum(bool(law.gaps or law.touched) for law in laws)
     waivers = [(law, waiver) for law in laws for waiver in law.waivers]
     return [
-        _Section("errors", "finding", findings[Weight.ERROR], urgent=True),
-        _Section("gate", "gate_finding", findings["gate"], urgent=True),
+        _Section("errors", "finding", findings.errors, urgent=True),
+        _Section("gate", "gate_finding", findings.gate, urgent=True),
         _Section("not_checked", "not_checked", verdict.not_checked, urgent=True),
         _Section("pressing_laws", "law", laws[:pressing], urgent=True),
         _Section("changes", "change", ladder.changes(verdict), urgent=True),
-        _Section("warnings", "finding", findings[Weight.WARNING]),
+        _Section("warnings", "finding", findings.warnings),
         _Section("waivers", "waiver", waivers),
         _Section("other_laws", "law", laws[pressing:]),
         _Section("proofs", "proofs", [law for law in laws if law.proofs]),
-        _Section("notes", "finding", findings[Weight.NOTE]),
+        _Section("notes", "finding", findings.notes),
     ]
 
 

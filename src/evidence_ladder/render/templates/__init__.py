@@ -1,16 +1,29 @@
 """The Jinja templates beside this file. Whatever they print is escaped unless it is `Markup`."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from functools import cache
+from importlib.resources import files
+from types import CodeType
+
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from evidence_ladder.model.words import count
-from evidence_ladder.render import markdown_text
+from evidence_ladder.render import html_text, markdown_text
 
 
 def load_template(name: str, /, **values: object) -> Template:
     """A name that ends in `.md.j2` is escaped as Markdown, and any other as HTML."""
+    environment, program = _compiled(name)
+    return Template.from_code(environment, program, environment.make_globals(values))
+
+
+def read_source(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+@cache
+def _compiled(name: str) -> tuple[Environment, CodeType]:
     environment = Environment(
-        loader=PackageLoader(__name__, ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -19,12 +32,12 @@ def load_template(name: str, /, **values: object) -> Template:
     )
     environment.filters["counted"] = count
     if name.endswith(".md.j2"):
-        environment.finalize = _as_markdown
+        as_text = markdown_text.text
         environment.filters.update(
             cell=markdown_text.cell, code=markdown_text.code, block=markdown_text.block
         )
-    return environment.get_template(name, globals=values)
-
-
-def _as_markdown(value: object) -> Markup:
-    return value if isinstance(value, Markup) else markdown_text.text(str(value))
+    else:
+        as_text = html_text.text
+        environment.filters.update(prose=html_text.prose, block=html_text.block)
+    environment.finalize = lambda it: it if isinstance(it, Markup) else as_text(str(it))
+    return environment, environment.compile(read_source(name), name)
