@@ -1,0 +1,227 @@
+"""The reports that `run` leaves for `check`.
+
+Each suite has a folder of its own, and each shard a file, so the shards of a matrix unite by
+being downloaded into one place:
+
+    .evidence-ladder/runs/suite-NAME/run.json, junit.xml, ...
+    .evidence-ladder/runs/shard-1-of-3.json
+"""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Level, Manifest, Suite
+from evidence_ladder.model.runs import Shard
+from evidence_ladder.model.words import code, some
+from evidence_ladder.project.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.store.json import Field, dumps, load
+from evidence_ladder.store.lock import locked
+
+RUNS = f"{STATE_FOLDER}/runs"
+OUTPUT = "output.log"  # in a suite's folder
+
+_RECORD = "run.json"
+_SHARD = r"shard-(\d{1,9})-of-(\d{1,9})\.json"
+_RUN_AGAIN = "Run `evidence-ladder run` again."
+
+
+class StoredReports(NamedTuple):
+    """Paths are relative to the root."""
+
+    junit: tuple[tuple[str, Level | None], ...]
+    coverage: tuple[str, ...]
+    written: float
+    directories: Mapping[str, str] = {}  # for each report, where its suite ran
+
+
+class Record(NamedTuple):
+    """What one suite left. Paths are relative to its folder."""
+
+    digest: str  # of the sources, before the run
+    junit: tuple[str, ...] = ()
+    coverage: tuple[str, ...] = ()
+    error: str | None = None  # why there is no report that can be used
+
+
+def suite_folder(name: str) -> str:
+    """The prefix keeps a suite called `integration` from setting its report's level."""
+    safe = re.sub(r"[^a-z0-9_-]", "_", name)[:80]
+    if safe != name:
+        import hashlib
+
+        safe += "-" + hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
+    return f"{RUNS}/suite-{safe}"
+
+
+@contextlib.contextmanager
+def draft_folder(tree: WorkTree) -> Iterator[str]:
+    """An empty folder for a suite's reports, which another run at the same time does not share."""
+    import shutil
+
+    folder = os.path.join(state_folder(tree.root), "drafts", os.urandom(6).hex())
+    os.makedirs(folder)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep(tree: WorkTree, draft: str, suite: Suite, record: Record) -> None:
+    """Put a draft folder in the place of whatever the suite left before."""
+    import shutil
+
+    document = {"version": 1, "definition": _definition(suite), **record._asdict()}
+    write_atomically(os.path.join(draft, _RECORD), dumps(document))
+    folder = tree.absolute(suite_folder(suite.name))
+    with locked(tree.absolute(RUNS)):
+        if os.path.lexists(folder):
+            shutil.rmtree(folder)
+        os.rename(draft, folder)
+
+
+def withdraw(tree: WorkTree, suite: Suite, digest: str) -> None:
+    """Before a suite runs, so that no earlier report can pass in the place of one cut short."""
+    with draft_folder(tree) as draft:
+        keep(tree, draft, suite, Record(digest, error="Its run was interrupted, or is not over."))
+
+
+def write_shard(tree: WorkTree, shard: Shard | None, suites: Sequence[Suite], digest: str) -> None:
+    """Note which suites fell to this shard, and forget any other way of splitting them."""
+    with locked(tree.absolute(RUNS)):
+        for other, path in _shards(tree).items():
+            if shard is None or other.of != shard.of:
+                os.unlink(tree.absolute(path))
+    if shard:
+        document = {"version": 1, "digest": digest, "suites": [suite.name for suite in suites]}
+        path = f"{RUNS}/shard-{shard.number}-of-{shard.of}.json"
+        write_atomically(tree.absolute(path), dumps(document))
+
+
+def stored_at(tree: WorkTree) -> float | None:
+    """When `run` last left anything. Never raises."""
+    times = []
+    for name in _entries(tree):
+        path = tree.absolute(f"{RUNS}/{name}")
+        try:
+            times.append(os.stat(path if name.endswith(".json") else f"{path}/{_RECORD}").st_mtime)
+        except OSError:
+            continue
+    return max(times, default=None)
+
+
+def stored_reports(tree: WorkTree, manifest: Manifest) -> StoredReports | None:
+    """Raises UnusableInput unless every suite left a report on the sources as they are now."""
+    written = stored_at(tree)
+    if written is None or not manifest.suites:
+        return None
+    from evidence_ladder.project.digest import sources_digest
+
+    digest = sources_digest(tree)
+    _require_every_shard(tree, digest)
+    _require_every_suite(tree, manifest)
+    junit: list[tuple[str, Level | None]] = []
+    coverage, directories = [], {}
+    for suite in manifest.suites:
+        folder, record = suite_folder(suite.name), _fresh_record(tree, suite, digest)
+        junit += [(f"{folder}/{name}", suite.level) for name in record.junit]
+        coverage += [f"{folder}/{name}" for name in record.coverage]
+        for name in (*record.junit, *record.coverage):
+            directories[f"{folder}/{name}"] = suite.directory
+    return StoredReports(tuple(junit), tuple(coverage), written, directories)
+
+
+def _definition(suite: Suite) -> str:
+    """All that decides which tests run, and how."""
+    parts = (suite.paths, suite.directory, suite.args, suite.typecheck, suite.system, suite.suite)
+    return json.dumps([suite.runner, suite.run, *parts])
+
+
+def _entries(tree: WorkTree) -> list[str]:
+    try:
+        return sorted(os.listdir(tree.absolute(RUNS)))
+    except OSError:
+        return []
+
+
+def _shards(tree: WorkTree) -> dict[Shard, str]:
+    found = filter(None, (re.fullmatch(_SHARD, name) for name in _entries(tree)))
+    return {Shard(int(name[1]), int(name[2])): f"{RUNS}/{name[0]}" for name in found}
+
+
+def _load(tree: WorkTree, path: str) -> Field:
+    document = load(tree.absolute(path), path, _RUN_AGAIN)
+    document.require_version(1)
+    return document
+
+
+def _require_every_shard(tree: WorkTree, digest: str) -> None:
+    documents = {shard: _load(tree, path) for shard, path in _shards(tree).items()}
+    fresh = [shard for shard in documents if documents[shard]["digest"].text() == digest]
+    for total in {shard.of for shard in fresh}:
+        # One of these is missing, if any is.
+        for shard in (Shard(number, total) for number in range(1, min(total, len(fresh) + 1) + 1)):
+            if shard not in fresh:
+                state = "ran on other sources" if shard in documents else "is missing"
+                raise UnusableInput(
+                    f"Shard {shard} {state}.",
+                    f"Run `evidence-ladder run --shard {shard}`, or download its reports "
+                    f"into {code(RUNS)}.",
+                )
+    owners: dict[str, Shard] = {}
+    for shard in fresh:
+        for name in map(Field.text, documents[shard]["suites"].elements()):
+            if owners.setdefault(name, shard) != shard:
+                raise UnusableInput(
+                    f"Shards {owners[name]} and {shard} both ran suite {code(name)}, so one's "
+                    "reports have replaced the other's.",
+                    "Give every shard the same timing history, and run them all again.",
+                )
+
+
+def _require_every_suite(tree: WorkTree, manifest: Manifest) -> None:
+    missing = [
+        suite for suite in manifest.suites if not tree.has(f"{suite_folder(suite.name)}/{_RECORD}")
+    ]
+    if missing:
+        sharded = "Give every shard the same timing history, and run them all again."
+        raise UnusableInput(
+            f"{code(RUNS)} has no report of suite {some([code(suite.name) for suite in missing])}.",
+            sharded if _shards(tree) else "Run every suite: `evidence-ladder run`.",
+            missing[0].place,
+        )
+
+
+def _fresh_record(tree: WorkTree, suite: Suite, digest: str) -> Record:
+    document = _load(tree, f"{suite_folder(suite.name)}/{_RECORD}")
+    record = Record(
+        document["digest"].text(),
+        tuple(map(_inner_path, document["junit"].elements())),
+        tuple(map(_inner_path, document["coverage"].elements())),
+        document["error"].optional(Field.text),
+    )
+    name = code(suite.name)
+    if record.digest != digest:
+        problem = "are stale: the sources have changed since it ran."
+    elif document["definition"].text() != _definition(suite):
+        problem = "are stale: its definition has changed since it ran."
+    elif record.error or not record.junit:
+        raise UnusableInput(
+            f"Suite {name} left no report that can be used. {record.error or ''}".rstrip(),
+            "Mend the suite, and run `evidence-ladder run` again.",
+            suite.place,
+        )
+    else:
+        return record
+    raise UnusableInput(f"The reports of suite {name} {problem}", _RUN_AGAIN, suite.place)
+
+
+def _inner_path(field: Field) -> str:
+    if not {"", ".."}.isdisjoint(field.text().split("/")):
+        field.refuse("a path inside the suite's folder")
+    return field.text()

@@ -1,0 +1,190 @@
+;;;; Loads an ASDF system, runs its FiveAM tests, and writes what happened as JSON.
+;;;; It only reads FiveAM's tables: nothing of FiveAM or of the system is redefined.
+;;;; fiveam.py sets the LADDER_ variables, and lisp_results.py reads the JSON.
+
+(require :asdf)
+
+(defpackage :evidence-ladder-driver (:use :cl))
+(in-package :evidence-ladder-driver)
+
+(defun setting (name) (uiop:getenvp (format nil "LADDER_~A" name)))
+
+(defun settings (name)
+  (uiop:split-string (or (setting name) "") :separator '(#\Newline)))
+
+;;; JSON. A list is a property list, and a vector an array.
+
+(defun write-json (value out)
+  (flet ((write-items (items open close write)
+           (write-char open out)
+           (loop for (item . more) on items
+                 do (funcall write item)
+                    (when more (write-char #\, out)))
+           (write-char close out)))
+    (etypecase value
+      (null (write-string "null" out))
+      ((eql t) (write-string "true" out))
+      (symbol (write-json (string-downcase value) out))
+      (string (write-char #\" out)
+              (loop for char across value
+                    for code = (char-code char)
+                    do (if (or (< code 32) (find char "\"\\") (<= #xD800 code #xDFFF))
+                           (format out "\\u~4,'0X" code)
+                           (write-char char out)))
+              (write-char #\" out))
+      (vector (write-items (coerce value 'list) #\[ #\] (lambda (item) (write-json item out))))
+      (list (write-items (loop for (key item) on value by #'cddr collect (cons key item))
+                         #\{ #\}
+                         (lambda (pair)
+                           (write-json (car pair) out)
+                           (write-char #\: out)
+                           (write-json (cdr pair) out)))))))
+
+(defun finish (status &rest results)
+  (with-open-file (out (uiop:parse-native-namestring (setting "RESULTS"))
+                       :direction :output :external-format :utf-8)
+    (write-json results out))
+  (finish-output)
+  (sb-ext:exit :code status :abort t))  ; without waiting for threads that the tests left
+
+(defun refuse (control &rest arguments)
+  (finish 2 :refusal (let ((*print-pretty* nil)) (apply #'format nil control arguments))))
+
+;;; Loading
+
+(dolist (folder (reverse (settings "FOLDERS")))
+  (push (uiop:parse-native-namestring folder :ensure-directory t) asdf:*central-registry*))
+
+(defun load-system (name)
+  (handler-case (asdf:load-system name)
+    (asdf:missing-component (condition) (refuse "ASDF says: ~A." condition))
+    (error (condition) (finish 1 :load-error (princ-to-string condition)))))
+
+(load-system "fiveam")
+
+(defvar *files* (make-hash-table :test 'eq)
+  "The file that defined each test, from the root. NIL for the tests of a library.")
+
+(defun project-file (component)
+  (let ((path (uiop:native-namestring (asdf:component-pathname component))))
+    (when (uiop:string-prefix-p (setting "ROOT") path)
+      (subseq path (length (setting "ROOT"))))))
+
+(defun testables ()
+  (mapcar #'5am:get-test (5am:test-names)))
+
+(defmethod asdf:perform :after ((operation asdf:load-op) (file asdf:cl-source-file))
+  (dolist (test (testables))
+    (unless (nth-value 1 (gethash test *files*))
+      (setf (gethash test *files*) (project-file file)))))
+
+;; ASDF's clock counts whole seconds, so it misses an edit in the second of the last compilation.
+(defmethod asdf:operation-done-p ((operation asdf:compile-op) (file asdf:cl-source-file))
+  (not (and (project-file file)
+            (eql (uiop:safe-file-write-date (asdf:component-pathname file))
+                 (uiop:safe-file-write-date (first (asdf:output-files operation file)))))))
+
+(load-system (string-downcase (setting "SYSTEM")))
+
+;;; Suites and tests
+
+(defun suitep (testable) (typep testable '5am::test-suite))
+
+(defun id (symbol)
+  (let ((package (symbol-package symbol)))
+    (format nil "~A::~A" (and package (package-name package)) (symbol-name symbol))))
+
+(defvar *holders* (make-hash-table :test 'eq)
+  "For each test, (DEPTH . SUITE) for each suite that would run it.")
+
+(defun note-holder (holder path)
+  (loop for member being the hash-values of (5am::tests (first path))
+        for testable = (if (symbolp member) (5am:get-test member) member)
+        do (cond ((or (null testable) (member testable path)))
+                 ((suitep testable) (note-holder holder (cons testable path)))
+                 (t (push (cons (length path) holder) (gethash testable *holders*))))))
+
+(dolist (suite (remove-if-not #'suitep (testables)))
+  (note-holder suite (list suite)))
+
+(defun suites-of (test)
+  "Outermost first. A suite that was defined again has lost its earlier tests."
+  (remove-duplicates (mapcar #'cdr (stable-sort (copy-list (gethash test *holders*))
+                                                #'> :key #'car))))
+
+(defun namedp (testable text)
+  "TEXT is NAME, :NAME, PACKAGE:NAME or PACKAGE::NAME, in any letter case."
+  (let* ((name (5am::name testable))
+         (colon (position #\: text))
+         (package (and colon (plusp colon) (string-upcase (subseq text 0 colon)))))
+    (and (string-equal (symbol-name name) (string-left-trim ":" (subseq text (or colon 0))))
+         (or (null package) (eq (find-package package) (symbol-package name))))))
+
+(defun find-suite (text)
+  (let* ((suites (remove-if-not #'suitep (testables)))
+         (found (remove-if-not (lambda (suite) (namedp suite text)) suites)))
+    (when (/= 1 (length found))
+      (refuse "~A names ~:[no~;more than one~] FiveAM suite. There are: ~{~(~A~)~^, ~}."
+              text found (mapcar #'id (remove nil (mapcar #'5am::name (or found suites))))))
+    (first found)))
+
+(defun pickedp (test pick)
+  "PICK is a file or folder, a tab, and perhaps the name of a test or suite."
+  (destructuring-bind (path name) (uiop:split-string pick :separator '(#\Tab))
+    (and (or (string= path ".")
+             (uiop:string-prefix-p (format nil "~A/" path)
+                                   (format nil "~A/" (gethash test *files*))))
+         (or (string= name "")
+             (some (lambda (testable) (namedp testable name)) (cons test (suites-of test)))))))
+
+(defvar *tests* (remove-if #'suitep (testables)))
+(defvar *suite* (and (setting "SUITE") (find-suite (setting "SUITE"))))
+
+(defun ownp (test)
+  (cond ((setting "ONLY") (some (lambda (pick) (pickedp test pick)) (settings "ONLY")))
+        (*suite* (member *suite* (suites-of test)))
+        (t (gethash test *files*))))
+
+;;; Running
+
+(defun dependencies (form)
+  (cond ((consp form) (mapcan #'dependencies (rest form)))
+        (form (list (id form)))))
+
+(defun describe-check (result)
+  (let ((form (and (slot-boundp result '5am::test-expr) (5am::test-expr result))))
+    (list :outcome (typecase result
+                     (5am::unexpected-test-failure :errored)
+                     (5am::test-failure :failed)
+                     (5am::test-skipped :skipped)
+                     (t :passed))
+          :reason (princ-to-string (5am::reason result))
+          ;; SIGNALS is the one check whose form is the name of a condition.
+          :signals (and form (symbolp form) (find-class form nil) (subtypep form 'condition)))))
+
+(defun describe-testable (testable)
+  (list :id (id (5am::name testable)) :docstring (5am::description testable)))
+
+(defun describe-test (test results)
+  (list* :file (gethash test *files*)
+         :own (and (ownp test) t)
+         :suites (map 'vector #'describe-testable (remove nil (suites-of test) :key #'5am::name))
+         :depends-on (coerce (dependencies (5am::depends-on test)) 'vector)
+         :checks (map 'vector #'describe-check results)
+         (describe-testable test)))
+
+(defun run-own-tests ()
+  "In the order that FiveAM itself would take."
+  (let ((5am:*on-error* nil) (5am:*on-failure* nil) (*package* (find-package :cl-user))
+        (5am:*debug-on-error* nil) (5am:*debug-on-failure* nil))
+    (5am:run (if (and *suite* (not (setting "ONLY")))
+                 *suite*
+                 (reverse (remove-if-not #'ownp *tests*))))))
+
+(let ((results (run-own-tests))
+      (by-test (make-hash-table :test 'eq)))
+  (dolist (result results)
+    (push result (gethash (5am::test-case result) by-test)))
+  (finish (if (5am:explain! results) 0 1)
+          :tests (map 'vector (lambda (test) (describe-test test (gethash test by-test)))
+                      (reverse *tests*))))
