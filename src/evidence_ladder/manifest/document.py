@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.entries import Entry, Policy
-from evidence_ladder.manifest.faults import quoted
 from evidence_ladder.manifest.fields import Field, Keys, Origin, Record
 from evidence_ladder.manifest.ids import is_id, is_term, prefix
 from evidence_ladder.manifest.laws import SEVERITY_MAP_KEYS, read_entry
@@ -13,6 +12,7 @@ from evidence_ladder.manifest.nodes import Node, Pairs
 from evidence_ladder.manifest.suites import read_suite
 from evidence_ladder.model.laws import Bar, Evidence, Level, Manifest, Need, ReportPattern, Severity
 from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Place, Rule, Weight
+from evidence_ladder.model.words import code
 
 TOP_KEYS = Keys(
     *("version", "reports", "levels", "laws", "terms", "policy", "rules", "legacy", "ignore"),
@@ -77,7 +77,7 @@ def _without_top_level_laws(top: Field) -> tuple[Field, list[Entry]]:
     if not is_severity_map(top.node):
         for entry in entries:
             top.origin.faults.add(
-                f"Unknown key {quoted(entry.id)}.", "Indent it under `laws`.", entry.place
+                f"Unknown key {code(entry.id)}.", "Indent it under `laws`.", entry.place
             )
     return top._replace(node=rest), entries
 
@@ -116,7 +116,7 @@ def _reports(field: Field, takes_level: bool) -> Iterator[ReportPattern]:
         pattern = ReportPattern.parse(text, place)
         if pattern.level and not (takes_level and pattern.glob):
             field.origin.faults.add(
-                f"{quoted(text)} is not a pattern for {field.name}.",
+                f"{code(text)} is not a pattern for {field.name}.",
                 "Only a JUnit pattern takes a level: `L2=reports/api.xml`.",
                 place,
             )

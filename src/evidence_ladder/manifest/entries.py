@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from evidence_ladder.manifest.faults import Faults, quoted
+from evidence_ladder.manifest.faults import Faults
 from evidence_ladder.manifest.ids import identity
 from evidence_ladder.model.laws import (
     Bar,
@@ -16,10 +16,8 @@ from evidence_ladder.model.laws import (
     Waiver,
 )
 from evidence_ladder.model.rules import Place
-from evidence_ladder.model.words import nearest
 
 Policy = Mapping[Severity, Bar]
-_MOST_SUGGESTIONS = 20  # each is a search through all the ids
 
 
 class Form(IntEnum):
@@ -39,7 +37,7 @@ class Entry(NamedTuple):
     statement: str | None = None
     owner: str | None = None
     files: tuple[FilePattern, ...] = ()
-    terms: tuple[tuple[str, Place], ...] = ()
+    terms: tuple[str, ...] = ()
     tests: tuple[Selector, ...] = ()
     telemetry: str | None = None
     waivers: tuple[Waiver, ...] = ()
@@ -54,7 +52,7 @@ def laws_of(
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
         group = groups.setdefault(identity(entry.id), [])
-        if all(_agree(earlier, entry, faults) for earlier in group[:3]):
+        if all(_agree(earlier, entry, faults) for earlier in group):
             group.append(entry)
     ids = {key: min(group, key=_rank).id for key, group in groups.items()}
     laws = []
@@ -62,7 +60,6 @@ def laws_of(
         group.sort(key=_rank)
         if complete:
             _check_severity(group, faults)
-            _check_terms(group[0], ids, faults)
         laws.append(_law(group, policies, ids))
     return tuple(laws)
 
@@ -74,6 +71,7 @@ def _rank(entry: Entry) -> Form:
 def _agree(earlier: Entry, entry: Entry, faults: Faults) -> bool:
     """Whether two entries are one law's. YAML that states no severity adds to a card or a row."""
     pair = (earlier, entry)
+    same_file = earlier.place.file == entry.place.file
     if earlier.id.casefold() != entry.id.casefold():
         faults.add(
             f"Duplicate id: a test's name cannot tell {entry.id} from {earlier.id} "
@@ -81,7 +79,7 @@ def _agree(earlier: Entry, entry: Entry, faults: Faults) -> bool:
             "Rename one of them.",
             entry.place,
         )
-    elif earlier.form is entry.form is not Form.ROW:
+    elif earlier.form is entry.form and (entry.form is not Form.ROW or same_file):
         faults.add(
             f"Duplicate id {entry.id}: it is also at {earlier.place}.",
             "Rename one of them, or merge the two.",
@@ -112,19 +110,6 @@ def _check_severity(group: list[Entry], faults: Faults) -> None:
         faults.add(f"{first.id} has no severity.", f"{how}: S0, S1, S2 or S3.", first.place)
 
 
-def _check_terms(entry: Entry, ids: Mapping[str, str], faults: Faults) -> None:
-    """Cards are let off: they often name terms of a glossary that is not included."""
-    for term, place in entry.terms if entry.form is Form.YAML else ():
-        if identity(term) not in ids:
-            close = nearest(term[:80], ids.values()) if len(faults) < _MOST_SUGGESTIONS else None
-            faults.add(
-                f"{entry.id} names the term {quoted(term)}, which is not defined.",
-                (f"Did you mean `{close}`? If not, define" if close else "Define")
-                + " it under `terms`.",
-                place,
-            )
-
-
 def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, str]) -> Law:
     entry = group[0]
     for other in group[1:]:
@@ -137,7 +122,7 @@ def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, s
             terms=other.terms + entry.terms,
             tests=other.tests + entry.tests,
         )
-    severity = entry.severity or Severity.S1
+    severity = entry.severity or Severity.S1  # only a term may go without
     # Adding to a card from elsewhere does not take the law from under the card's policy.
     home = next((one for one in group if one.severity), entry)
     return Law(
@@ -148,7 +133,7 @@ def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, s
         entry.statement,
         entry.owner,
         entry.files,
-        tuple(dict.fromkeys(ids.get(identity(term), term) for term, _ in entry.terms)),
+        tuple(dict.fromkeys(ids.get(identity(term), term) for term in entry.terms)),
         entry.tests,
         entry.telemetry,
         entry.waivers,

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.rules import Finding, Place, Rule, Weight
-from evidence_ladder.model.words import nearest, shorten
+from evidence_ladder.model.words import code, nearest
 
 MOST_FAULTS = 500
 
@@ -47,12 +47,8 @@ def _position(finding: Finding) -> tuple[str, int]:
     return (finding.place.file, finding.place.line or 0) if finding.place else ("", 0)
 
 
-def quoted(text: str) -> str:
-    return f"`{shorten(text, 80)}`"
-
-
 def suggestion(word: str, choices: Collection[str]) -> str:
     """The next action for a word that is none of the choices."""
     close = nearest(word[:80], choices)
     listed = f"Use one of: {', '.join(choices)}."
-    return f"Did you mean `{close}`? {listed}" if close else listed
+    return f"Did you mean {code(close)}? {listed}" if close else listed

@@ -6,9 +6,10 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
-from evidence_ladder.manifest.faults import Faults, quoted, suggestion
+from evidence_ladder.manifest.faults import Faults, suggestion
 from evidence_ladder.manifest.nodes import Node, Pairs
 from evidence_ladder.model.rules import Place
+from evidence_ladder.model.words import code
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _NOTHING = Node(None, 0, 0, 0)
@@ -48,7 +49,7 @@ class Field(NamedTuple):
     def refuse(self, expected: str, next: str) -> None:
         value = self.node.value
         if isinstance(value, str):
-            found = quoted(value) if value.strip() else "empty"
+            found = code(value) if value.strip() else "empty"
         else:
             found = "empty" if value is None else "a mapping" if self.is_mapping else "a list"
         self.fault(f"{self.name or self.origin.path} must be {expected}, but is {found}.", next)
@@ -96,7 +97,7 @@ class Field(NamedTuple):
             folded = word.casefold()
             if folded in lines:
                 field.fault(
-                    f"Duplicate key {quoted(word)}: it is also on line {lines[folded]}.",
+                    f"Duplicate key {code(word)}: it is also on line {lines[folded]}.",
                     "Merge the two, or remove one.",
                 )
             else:
@@ -110,7 +111,7 @@ class Field(NamedTuple):
             key = keys.find(word)
             if key is None:
                 where = f" in {self.name}" if self.name else ""
-                field.fault(f"Unknown key {quoted(word)}{where}.", keys.remedy(word, field))
+                field.fault(f"Unknown key {code(word)}{where}.", keys.remedy(word, field))
             else:
                 found[key] = field
         return Record(self, found)
@@ -122,7 +123,7 @@ class Field(NamedTuple):
         for choice in choices:
             if choice.casefold() == word.casefold():
                 return choice
-        self.fault(f"{self.name} cannot be {quoted(word)}.", suggestion(word, choices))
+        self.fault(f"{self.name} cannot be {code(word)}.", suggestion(word, choices))
         return None
 
     def flag(self) -> bool | None:

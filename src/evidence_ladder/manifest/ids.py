@@ -14,6 +14,8 @@ _SEVERITIES = {
     for spelling in (severity.value, severity.lower(), severity[1])
 }
 
+_SEVERITY_WORDS = {"critical": 0, "functional": 1, "high": 1, "quality": 2, "medium": 2, "low": 3}
+
 
 def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
@@ -37,3 +39,11 @@ def identity(id: str) -> str:
 
 def parse_severity(text: str) -> Severity | None:
     return _SEVERITIES.get(text)
+
+
+def severity_remedy(text: str) -> str:
+    """The next action for text that is no severity."""
+    slip = re.fullmatch(r"\D{0,9}([0-3])", text.replace("O", "0"))
+    number = slip[1] if slip else _SEVERITY_WORDS.get(text.lower())
+    guess = "" if number is None else f"Did you mean `S{number}`? "
+    return f"{guess}Use one of S0 (critical), S1 (functional), S2 (quality) and S3."

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.entries import Entry, Form
-from evidence_ladder.manifest.faults import quoted
 from evidence_ladder.manifest.fields import Field, Keys
-from evidence_ladder.manifest.ids import is_id, parse_severity
+from evidence_ladder.manifest.ids import is_id, parse_severity, severity_remedy
 from evidence_ladder.model.laws import (
     EquivalentMutant,
     Evidence,
@@ -16,6 +15,7 @@ from evidence_ladder.model.laws import (
     Severity,
     Waiver,
 )
+from evidence_ladder.model.words import code
 
 LAW_KEYS = Keys(
     *("severity", "statement", "owner", "files", "terms", "tests", "telemetry", "waivers"),
@@ -35,7 +35,7 @@ MUTANT_KEYS = Keys("id", "reason")
 def read_entry(id: str, field: Field, is_term: bool, keys: Keys = LAW_KEYS) -> Entry:
     if not is_id(id):
         field.fault(
-            f"{quoted(id)} is not an id.",
+            f"{code(id)} is not an id.",
             "Write a prefix and words, joined by hyphens, such as `LAW-stock-non-negative`. "
             "If it is a law's key, indent it under that law.",
         )
@@ -56,7 +56,7 @@ def read_entry(id: str, field: Field, is_term: bool, keys: Keys = LAW_KEYS) -> E
         law["statement"].text() or law["description"].text(),
         law["owner"].text(),
         _files(law["files"]),
-        tuple(law["terms"].texts()),
+        tuple(text for text, _ in law["terms"].texts()),
         tuple(_tests(law["tests"])),
         law["telemetry"].text(),
         tuple(filter(None, map(_waiver, law["waivers"].items()))),
@@ -69,10 +69,7 @@ def _severity(field: Field) -> Severity | None:
     word = field.text()
     severity = parse_severity(word) if word else None
     if word and not severity:
-        field.fault(
-            f"{field.name} cannot be {quoted(word)}.",
-            "Use S0 (critical), S1 (functional), S2 (quality) or S3.",
-        )
+        field.fault(f"{field.name} cannot be {code(word)}.", severity_remedy(word))
     return severity
 
 
@@ -99,7 +96,7 @@ def _waiver(field: Field) -> Waiver | None:
     waiver = field.record(WAIVER_KEYS)
     if lacking := waiver.lacking(WAIVER_KEYS):
         field.fault(
-            f"A waiver in {field.name} has no {' and no '.join(map(quoted, lacking))}.",
+            f"A waiver in {field.name} has no {' and no '.join(map(code, lacking))}.",
             f"Give all four fields: `{example}`.",
         )
     evidence, until = waiver["evidence"].choice(list(Evidence)), waiver["until"].day()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.document import is_severity_map, read_document
 from evidence_ladder.manifest.entries import Entry, Policy, laws_of
-from evidence_ladder.manifest.faults import Faults, quoted
+from evidence_ladder.manifest.faults import Faults
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.nodes import SIZE_LIMIT, Node, parse_yaml
 from evidence_ladder.manifest.suites import named_apart
@@ -16,7 +16,7 @@ from evidence_ladder.model.kinds import ending
 from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.words import nearest
+from evidence_ladder.model.words import code, nearest
 from evidence_ladder.project.files import decode
 
 USUAL_PATHS = ("laws.yaml", "laws.yml", ".github/laws.yaml", ".github/laws.yml")
@@ -44,7 +44,7 @@ def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
         )
     if not tree.has(path):
         raise UnusableInput(
-            f"The manifest {path} does not exist, or is not a file.",
+            f"The manifest {code(path)} does not exist, or is not a file.",
             _remedy_for_miss(path, tree),
             Place(path),
         )
@@ -66,9 +66,11 @@ class _Loader:
         root, *included = self._settings or [Manifest(path, ())]
         for settings in included:
             self._check_root_only(settings, root)
+            self._check_own_folder(settings, root)
         if not laws and not self._faults:
-            self._faults.add(f"{path} holds no law.", _how_to_add_a_law(path), Place(path, 1))
+            self._faults.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
         every = self._settings
+        root_last = [*included, root]  # of patterns that match, the last one decides
         suites = named_apart([one for each in every for one in each.suites], path, self._faults)
         self._faults.raise_any()
         return root._replace(
@@ -77,8 +79,8 @@ class _Loader:
             junit=tuple(one for each in every for one in each.junit),
             coverage=tuple(one for each in every for one in each.coverage),
             levels=tuple(one for each in every for one in each.levels),
-            legacy=tuple(one for each in every for one in each.legacy),
-            ignore=tuple(one for each in every for one in each.ignore),
+            legacy=tuple(one for each in root_last for one in each.legacy),
+            ignore=tuple(one for each in root_last for one in each.ignore),
             suites=suites,
         )
 
@@ -88,7 +90,7 @@ class _Loader:
         self._policies[path] = policy
         try:
             text = decode(self._tree.read(path, SIZE_LIMIT), path)
-            node = None if _is_markdown(path) else parse_yaml(text, path)
+            node = None if is_markdown(path) else parse_yaml(text, path)
         except UnusableInput as error:
             self._complete = False
             self._faults.absorb(error)
@@ -110,7 +112,7 @@ class _Loader:
         own = origin._replace(folder=posixpath.dirname(origin.path))
         if node.value is None:
             self._faults.add(
-                f"{own.path} is empty.", _how_to_add_a_law(own.path), Place(own.path, 1)
+                f"{code(own.path)} is empty.", _how_to_add_a_law(own.path), Place(own.path, 1)
             )
         if not is_severity_map(node) or own == origin:
             return own
@@ -143,7 +145,7 @@ class _Loader:
         elif len(chain) > INCLUDE_DEPTH_LIMIT:
             self._faults.add(
                 f"Includes are nested deeper than the limit of {INCLUDE_DEPTH_LIMIT}.",
-                f"Include these files from {chain[0]}.",
+                f"Include these files from {code(chain[0])}.",
                 place,
             )
         else:
@@ -157,7 +159,7 @@ class _Loader:
         if not found:
             self._complete = False
             self._faults.add(
-                f"The include {quoted(glob)} matches no YAML or Markdown file.",
+                f"The include {code(glob)} matches no YAML or Markdown file.",
                 _remedy_for_miss(glob, self._tree),
                 place,
             )
@@ -165,11 +167,11 @@ class _Loader:
 
     def _check_for_cards(self, found: list[str], glob: str, place: Place) -> None:
         """A README among the cards is fine. No card at all means that laws are being missed."""
-        if found and all(map(_is_markdown, found)) and self._complete:
+        if found and all(map(is_markdown, found)) and self._complete:
             files = set(found)
             if not any(entry.place.file in files for entry in reversed(self._entries)):
                 self._faults.add(
-                    f"The include {quoted(glob)} holds no law.", _how_to_add_a_law(found[0]), place
+                    f"The include {code(glob)} holds no law.", _how_to_add_a_law(found[0]), place
                 )
 
     def _check_root_only(self, settings: Manifest, root: Manifest) -> None:
@@ -183,12 +185,24 @@ class _Loader:
         for key in filter(differing.get, differing):
             self._faults.add(
                 f"`{key}` holds for the whole project, so an included manifest cannot change it.",
-                f"Move it to {root.path}, or give it the same value there.",
+                f"Move it to {code(root.path)}, or give it the same value there.",
                 settings.place(key.partition(".")[0]),
             )
 
+    def _check_own_folder(self, settings: Manifest, root: Manifest) -> None:
+        """Whoever owns one service's manifest cannot exempt another's code."""
+        folder = posixpath.dirname(settings.path)
+        for key, patterns in (("legacy", settings.legacy), ("ignore", settings.ignore)):
+            for glob in patterns:
+                if folder and not f"{glob}/".startswith((f"{folder}/", "!")):
+                    self._faults.add(
+                        f"`{key}` names {code(glob)}, outside this included manifest's folder.",
+                        f"Move that pattern to {code(root.path)}.",
+                        settings.place(key),
+                    )
 
-def _is_markdown(path: str) -> bool:
+
+def is_markdown(path: str) -> bool:
     return ending(path) in MARKDOWN_ENDINGS
 
 
@@ -198,11 +212,11 @@ def _is_includable(path: str) -> bool:
 
 def _remedy_for_miss(path: str, tree: Tree) -> str:
     close = nearest(path[:200], filter(_is_includable, tree.paths))
-    return f"Did you mean `{close}`?" if close else "Correct the path."
+    return f"Did you mean {code(close)}?" if close else "Correct the path."
 
 
 def _how_to_add_a_law(path: str) -> str:
-    if _is_markdown(path):
+    if is_markdown(path):
         return (
             "Write a heading such as `## LAW-stock-non-negative` with `- Severity: S1` below it, "
             "or a table with ID and Severity columns."

@@ -12,7 +12,7 @@ import yaml
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.rules import Place
-from evidence_ladder.model.words import shorten
+from evidence_ladder.model.words import code, shorten
 from evidence_ladder.project.files import MIB
 
 SIZE_LIMIT = 10 * MIB
@@ -51,10 +51,10 @@ def parse_yaml(text: str, path: str) -> Node:
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from None
     except yaml.reader.ReaderError as error:
-        code = error.character if isinstance(error.character, int) else ord(error.character)
-        line = text.count("\n", 0, max(text.find(chr(code)), 0)) + 1
+        number = error.character if isinstance(error.character, int) else ord(error.character)
+        line = text.count("\n", 0, max(text.find(chr(number)), 0)) + 1
         raise UnusableInput(
-            f"{path} holds the control character U+{code:04X}, which YAML forbids.",
+            f"{code(path)} holds the control character U+{number:04X}, which YAML forbids.",
             "Remove it, and save the file as UTF-8 text.",
             Place(path, line),
         ) from None
@@ -103,11 +103,7 @@ class _Composer:
         if event.tag:
             self._check_tag(event)
         if depth >= DEPTH_LIMIT:
-            self._refuse(
-                f"is nested deeper than the limit of {DEPTH_LIMIT} levels",
-                "Check the brackets and the indentation.",
-                event.start_mark.line + 1,
-            )
+            raise _too_deep(self._path, event.start_mark.line + 1)
         self._size += 1
         return _Open(event, [], self._size - 1)
 
@@ -151,7 +147,7 @@ class _Composer:
                 "Use fewer aliases within aliases.",
                 line,
             )
-        return node
+        return node._replace(start=event.start_mark.index, end=event.end_mark.index)
 
     def _check_tag(self, event: Any) -> None:
         if event.tag.removeprefix(_CORE_TAG) not in ("str", "int", "float", "bool", "seq", "map"):
@@ -163,11 +159,19 @@ class _Composer:
             )
 
     def _refuse(self, what: str, next: str, line: int) -> NoReturn:
-        raise UnusableInput(f"{self._path} {what}.", next, Place(self._path, line))
+        raise UnusableInput(f"{code(self._path)} {what}.", next, Place(self._path, line))
 
 
 def _folded(key: Node) -> str | None:
     return key.value.casefold() if isinstance(key.value, str) else None
+
+
+def _too_deep(path: str, line: int) -> UnusableInput:
+    return UnusableInput(
+        f"{code(path)} is nested deeper than the limit of {DEPTH_LIMIT} levels.",
+        "Check the brackets and the indentation.",
+        Place(path, line),
+    )
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> UnusableInput:
@@ -180,9 +184,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> Unusable
     if re.search("quoted scalar|simple key", error.context or ""):
         found = began
     line = found or began or 1
+    if "nesting depth" in (error.problem or ""):  # libyaml looks ahead, and has its own limit
+        return _too_deep(path, line)
     within = f", {error.context} from line {began}" if began and began != line else ""
     return UnusableInput(
-        f"{path} is not valid YAML: {error.problem}{within}.",
+        f"{code(path)} is not valid YAML: {error.problem}{within}.",
         _syntax_remedy(lines[line - 1][:1000]),
         Place(path, line),
     )

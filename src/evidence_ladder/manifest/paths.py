@@ -3,11 +3,11 @@
 import posixpath
 import re
 
-from evidence_ladder.manifest.faults import quoted
 from evidence_ladder.manifest.fields import Field, Origin
 from evidence_ladder.model.kinds import is_source
 from evidence_ladder.model.laws import FilePattern, Level, Selector
 from evidence_ladder.model.rules import Place
+from evidence_ladder.model.words import code
 
 
 def joined(folder: str, text: str) -> str:
@@ -22,7 +22,7 @@ def under_root(text: str, place: Place, origin: Origin) -> str:
         origin.faults.add("A path is empty, or holds a NUL.", "Name a file or a folder.", place)
     elif is_outside(path):
         origin.faults.add(
-            f"{quoted(text)} lies outside the root.",
+            f"{code(text)} lies outside the root.",
             f"Write a path relative to {origin.folder or 'the root'} that stays under the root.",
             place,
         )
@@ -54,7 +54,7 @@ def file_pattern(text: str, place: Place, origin: Origin) -> FilePattern:
     glob, colons, symbol = text.removeprefix("!").partition("::")
     if colons and not symbol.strip():
         origin.faults.add(
-            f"{quoted(text)} names no symbol.", "Write `file::Symbol`, or the file alone.", place
+            f"{code(text)} names no symbol.", "Write `file::Symbol`, or the file alone.", place
         )
     path = under_root(glob.strip(), place, origin)
     return FilePattern(path, place, symbol.strip().replace("::", ".") or None, text[0] == "!")

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.faults import Faults, quoted
+from evidence_ladder.manifest.faults import Faults
 from evidence_ladder.manifest.fields import Field, Keys
 from evidence_ladder.model.laws import Level, Runner, Suite
+from evidence_ladder.model.words import code
 
 SUITE_KEYS = Keys(
     *("runner", "run", "paths", "directory", "args", "safe", "level", "timeout", "typecheck"),
@@ -20,7 +21,7 @@ _NAME = r"\w(?:[\w.-]{0,62}\w)?"
 def read_suite(name: str, field: Field) -> Suite:
     if not re.fullmatch(_NAME, name):
         field.fault(
-            f"{quoted(name)} cannot name a suite, whose reports go in a folder of that name.",
+            f"{code(name)} cannot name a suite, whose reports go in a folder of that name.",
             "Use up to 64 letters, digits and `_`, with `-` or `.` between them.",
         )
     keys = field.record(SUITE_KEYS)
@@ -61,7 +62,7 @@ def named_apart(suites: Sequence[Suite], root: str, faults: Faults) -> tuple[Sui
         earlier = named.setdefault(suite.name.casefold(), suite)
         if earlier is not suite:
             faults.add(
-                f"Duplicate suite {quoted(suite.name)}: it is also at {earlier.place}.",
+                f"Duplicate suite {code(suite.name)}: it is also at {earlier.place}.",
                 "Rename one of them.",
                 suite.place,
             )

@@ -1,0 +1,97 @@
+"""What is allowed in a manifest, and yet most likely a slip."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from evidence_ladder.manifest.ids import identity
+from evidence_ladder.model import globs
+from evidence_ladder.model.laws import Law, Manifest, Need
+from evidence_ladder.model.rules import Finding, Place, Rule, Weight
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code, nearest
+
+_MOST_SUGGESTIONS = 20  # each is a search through every path or id
+
+
+def doubts(manifest: Manifest, tree: Tree, today: date) -> list[Finding]:
+    """Warnings, file by file from the top."""
+    found = [
+        *_stale_files(manifest, tree),
+        *_undefined_terms(manifest),
+        *_lowered_bars(manifest),
+        *_expired_waivers(manifest, today),
+    ]
+    return sorted(found, key=lambda finding: finding.place or ())
+
+
+def _warning(rule: Rule, message: str, next: str, place: Place, law: Law) -> Finding:
+    return Finding(rule, Weight.WARNING, message, next, place, law.id)
+
+
+def _stale_files(manifest: Manifest, tree: Tree) -> Iterator[Finding]:
+    stale = (
+        (law, pattern)
+        for law in manifest.laws
+        for pattern in law.files
+        if not pattern.excludes and not globs.select(pattern.glob, tree.paths)
+    )
+    for number, (law, pattern) in enumerate(stale):
+        close = nearest(pattern.glob[:200], tree.paths) if number < _MOST_SUGGESTIONS else None
+        yield _warning(
+            Rule.STALE_FILES,
+            f"{code(pattern)} in the `files` of {law.id} matches nothing.",
+            f"Did you mean {code(close)}?" if close else "Correct the path, or remove it.",
+            pattern.place,
+            law,
+        )
+
+
+def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:
+    ids = {identity(law.id): law.id for law in manifest.laws}
+    undefined = ((law, t) for law in manifest.laws for t in law.terms if identity(t) not in ids)
+    for number, (law, term) in enumerate(undefined):
+        close = nearest(term[:80], ids.values()) if number < _MOST_SUGGESTIONS else None
+        guess = f"Did you mean {code(close)}? If not, define" if close else "Define"
+        yield _warning(
+            Rule.UNKNOWN_LAW,
+            f"{law.id} names the term {code(term)}, which is not defined.",
+            f"{guess} it under `terms`, or include its card.",
+            law.place,
+            law,
+        )
+
+
+def _lowered_bars(manifest: Manifest) -> Iterator[Finding]:
+    """An included manifest may set the policy of its own laws, but not out of sight."""
+    strictest_first = list(Need)
+    for law in manifest.laws:
+        bar = manifest.policy[law.severity]
+        lowered = [
+            f"{evidence} is {need}"
+            for evidence, need in law.bar.needs.items()
+            if strictest_first.index(need) > strictest_first.index(bar.needs[evidence])
+        ]
+        if law.bar.coverage < bar.coverage:
+            lowered.append(f"coverage is {law.bar.coverage:g}")
+        if lowered:
+            yield _warning(
+                Rule.GATE_WEAKENED,
+                f"An included `policy` asks less of {law.id} than {code(manifest.path)} asks of "
+                f"{law.severity}: {', '.join(lowered)}.",
+                "Remove that override, unless this part of the project is meant to have it.",
+                law.place,
+                law,
+            )
+
+
+def _expired_waivers(manifest: Manifest, today: date) -> Iterator[Finding]:
+    for law in manifest.laws:
+        for waiver in law.waivers:
+            if waiver.until < today:
+                yield _warning(
+                    Rule.WAIVER_EXPIRING,
+                    f"The waiver of {waiver.evidence} for {law.id} expired on {waiver.until}.",
+                    "Remove it, or give it a later `until`.",
+                    waiver.place,
+                    law,
+                )

@@ -1,0 +1,149 @@
+"""Reading a law from the free text of a card's fields or of a catalog's cells."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from unicodedata import normalize
+
+from evidence_ladder.manifest import paths
+from evidence_ladder.manifest.entries import Entry, Form
+from evidence_ladder.manifest.fields import Origin
+from evidence_ladder.manifest.ids import ID, is_term, parse_severity, severity_remedy
+from evidence_ladder.manifest.labels import Label, without_notes
+from evidence_ladder.manifest.markdown import plain
+from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.laws import Level, Selector, Severity
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.words import code
+
+_LEADING_ID = re.compile(rf"[\W_]{{0,8}}(?:\d[\d.]{{0,8}}[.)]?\s+)?({ID})")
+_JAPANESE_AFTER_ASCII = re.compile(r"(?<=[a-zA-Z0-9])[\u3040-\u9fff]")
+_HYPHENS = str.maketrans("\u2010\u2011\u2212", "---")
+_SEPARATOR = re.compile(r"[,、，;；]|<br ?/?>")
+_CODE_OR_NOTE = re.compile(r"`([^`]+)`|[(（][^()（）]*[)）]")
+_NOTHING = frozenset({"", "-", "—", "n/a", "none", "tbd", "todo", "なし", "未定"})
+_TEST_KEY = re.compile(r"\W{0,2}(L[123]|violation)\W{0,2}[:：](?!:)", re.IGNORECASE)
+_TEST_LEVELS = {
+    Label.TEST: None,
+    Label.VIOLATION_TEST: None,
+    Label.UNIT_TEST: Level.L1,
+    Label.INTEGRATION_TEST: Level.L2,
+    Label.FAILURE_TEST: Level.L3,
+}
+
+
+class Value(NamedTuple):
+    """One line of a field, or one cell, still in Markdown."""
+
+    label: Label
+    text: str
+    line: int
+
+
+def leading_id(text: str) -> str | None:
+    """The id that a heading or a cell starts with, after any emoji, bracket or number."""
+    found = _LEADING_ID.match(normalize("NFKC", plain(text[:500])).translate(_HYPHENS))
+    return _JAPANESE_AFTER_ASCII.split(found[1])[0] if found else None
+
+
+def severity_in(text: str) -> Severity | None:
+    """`S0 (Critical)` has one. A template's `S0 | S1 | S2` has none."""
+    words = re.findall(r"[A-Za-z0-9]+(?:\.\d)?", normalize("NFKC", without_notes(plain(text))))
+    others = {word.upper() for word in words if re.fullmatch(r"[Ss]\d", word)}
+    severity = parse_severity(words[0]) if words else None
+    return severity if others <= {severity} else None
+
+
+def read_prose(id: str, line: int, form: Form, values: Sequence[Value], origin: Origin) -> Entry:
+    def under(label: Label) -> list[Value]:
+        return [value for value in values if value.label is label]
+
+    stated = [value for value in under(Label.SEVERITY) if plain(value.text).lower() not in _NOTHING]
+    return Entry(
+        id,
+        Place(origin.path, line),
+        form,
+        is_term(id),
+        _severity(id, stated, origin),
+        _sentence(under(Label.STATEMENT)) or _sentence(under(Label.DESCRIPTION)),
+        _sentence(under(Label.OWNER)),
+        files=tuple(
+            paths.file_pattern(name, Place(origin.path, value.line), origin)
+            for value in under(Label.FILES)
+            for name in _names(value.text)
+        ),
+        terms=tuple(term for value in under(Label.TERMS) for term in _terms(value.text)),
+        tests=tuple(test for value in values for test in _tests(value, origin)),
+        telemetry=next((name for one in under(Label.TELEMETRY) for name in _names(one.text)), None),
+        faulty=bool(stated),
+    )
+
+
+def _severity(id: str, values: Iterable[Value], origin: Origin) -> Severity | None:
+    first = None
+    for value in values:
+        place, severity = Place(origin.path, value.line), severity_in(value.text)
+        if severity is None:
+            text = plain(value.text)
+            origin.faults.add(
+                f"The severity of {id} cannot be {code(text)}.", severity_remedy(text), place
+            )
+        elif first and severity is not first:
+            origin.faults.add(
+                f"{id} has two severities, {first} and {severity}.",
+                "Remove one. If this is another law, give it a heading that starts with its id.",
+                place,
+            )
+        first = first or severity
+    return first
+
+
+def _sentence(values: Iterable[Value]) -> str | None:
+    text = " ".join(plain(value.text) for value in values).strip()
+    return None if text.lower() in _NOTHING else text
+
+
+def _names(text: str) -> list[str]:
+    """What is set as code, or else looks like code. `TBD` is no signal, though sources hold it."""
+    names = []
+    for index, piece in enumerate(_CODE_OR_NOTE.split(text)):
+        if index % 2:
+            names.append((piece or "").strip())
+        else:
+            names += filter(_looks_like_code, map(_undecorated, _SEPARATOR.split(piece)))
+    return [name for name in names if name.lower() not in _NOTHING]
+
+
+def _undecorated(text: str) -> str:
+    """Unlike `plain`, this keeps the stars of a glob."""
+    name = text.strip().rstrip(".。").replace("\\_", "_").replace("\\*", "*")
+    wrapped = re.fullmatch(r"\*\*([^*/].*)\*\*|\[([^\[\]]+)\]", name)
+    return wrapped[1] or wrapped[2] if wrapped else name
+
+
+def _looks_like_code(name: str) -> bool:
+    if re.search(r"[\s<]", name.partition("::")[0]) or not re.search(r"[^\W_]", name):
+        return False
+    return bool(re.search(r"[._/]|::|^[Tt]est", name))
+
+
+def _terms(text: str) -> Iterator[str]:
+    for part in _SEPARATOR.split(without_notes(plain(text.replace("<br", ",<br")))):
+        for word in part.split():
+            term = leading_id(word)
+            if term and (is_term(term) or term.partition("-")[0].isupper()):
+                yield term
+
+
+def _tests(value: Value, origin: Origin) -> Iterator[Selector]:
+    if value.label not in _TEST_LEVELS:
+        return
+    text, level = value.text, _TEST_LEVELS[value.label]
+    violation = value.label is Label.VIOLATION_TEST
+    if key := _TEST_KEY.match(text):
+        text, level = text[key.end() :], Level.__members__.get(key[1].upper())
+        violation = level is None
+    for name in _names(text):
+        is_bare = not ("::" in name or "/" in name or is_source(name))
+        selector = f"*::{name.removesuffix('()')}" if is_bare else name
+        yield paths.selector(selector, Place(origin.path, value.line), origin, level, violation)
