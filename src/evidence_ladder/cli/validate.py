@@ -1,0 +1,54 @@
+"""Check the manifest alone, and report every fault at once, each with its line and its fix.
+
+A fault is exit 2. What is only doubtful, such as a `files` entry that matches nothing, is a
+warning. No report is read.
+"""
+
+from argparse import ArgumentParser, Namespace
+from datetime import UTC, datetime
+
+from evidence_ladder.cli.output import (
+    add_output_flags,
+    add_project_flags,
+    emit,
+    emit_json,
+    result_terminal,
+)
+from evidence_ladder.manifest import load_manifest
+from evidence_ladder.manifest.doubts import doubts
+from evidence_ladder.model.words import count
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.render.terminal import Colour, inert
+from evidence_ladder.store.json import finding_json
+
+EXAMPLES = """\
+  evidence-ladder validate
+  evidence-ladder validate --manifest docs/laws/catalog.md --format json
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_project_flags(parser)
+    add_output_flags(parser)
+
+
+def run(arguments: Namespace) -> int:
+    tree = WorkTree(arguments.root)
+    manifest = load_manifest(tree, arguments.manifest and tree.relative(arguments.manifest))
+    warnings = doubts(manifest, tree, datetime.now(UTC).date())
+    if arguments.format == "json":
+        document = {
+            "error": None,
+            "findings": [finding_json(warning) for warning in warnings],
+            "files": manifest.sources,
+            "laws": [{"id": law.id, "severity": law.severity} for law in manifest.laws],
+        }
+        emit_json(document, arguments)
+        return 0
+    terminal = result_terminal(arguments)
+    summary = f"{count(len(manifest.laws), 'law')} in {count(len(manifest.sources), 'file')}"
+    if warnings:
+        summary += f", {count(len(warnings), 'warning')}"
+    headline = terminal.paint(inert(f"{manifest.path} is valid: {summary}."), Colour.GREEN)
+    emit("\n".join([*terminal.findings(warnings), headline]), arguments)
+    return 0
