@@ -1,5 +1,8 @@
 """What coverage reports say."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Mapping, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 
@@ -32,3 +35,120 @@ class Tally(NamedTuple):
 
     def plus(self, other: "Tally") -> "Tally":
         return Tally(*map(int.__add__, self, other))
+
+
+class Format(StrEnum):
+    COBERTURA = "cobertura"
+    LCOV = "lcov"
+    JACOCO = "jacoco"
+    CLOVER = "clover"
+    GO = "go"
+    ISTANBUL = "istanbul"
+    COVERAGE_JSON = "coverage.py-json"
+    COVERAGE_DATA = "coverage.py-data"
+
+
+class Naming(StrEnum):
+    """How a report names the branches of a line. Names compare only within one naming."""
+
+    NONE = "none"
+    LCOV = "lcov"
+    ISTANBUL = "istanbul"
+    MISSED_TARGET = "missed-target"  # coverage.py: only those not taken, by where they lead
+
+
+class Branches(NamedTuple):
+    """The branches of one line."""
+
+    line: int
+    total: int
+    taken: int
+    naming: Naming = Naming.NONE
+    taken_names: tuple[str, ...] = ()
+    missed_names: tuple[str, ...] = ()
+
+
+class Block(NamedTuple):
+    """Statements that run together, which is what Go measures in place of lines."""
+
+    first_line: int
+    first_column: int
+    last_line: int
+    last_column: int
+    statements: int
+    ran: bool
+
+
+class FileCoverage(NamedTuple):
+    """Lines and branches, or else blocks. Each is sorted, and holds nothing twice."""
+
+    lines: Sequence[int] = ()
+    missed: Sequence[int] = ()
+    branches: Sequence[Branches] = ()
+    blocks: Sequence[Block] = ()
+
+    def tally(self, within: Collection[int] | None = None) -> Tally:
+        """Of the whole file, or of some lines. A block counts if it touches one of them."""
+        lines, missed, branches, blocks = self if within is None else self._part(within)
+        return Tally(
+            len(lines) + sum([block.statements for block in blocks]),
+            len(lines) - len(missed) + sum([block.statements for block in blocks if block.ran]),
+            sum([line.total for line in branches]),
+            sum([line.taken for line in branches]),
+        )
+
+    @property
+    def run_lines(self) -> list[int]:
+        """Those that ran, wholly or in part."""
+        return sorted(set(self.lines).difference(self.missed) | self._spanned(ran=True))
+
+    @property
+    def missed_lines(self) -> list[int]:
+        """Those of which nothing ran."""
+        return sorted({*self.missed, *self._spanned(ran=False) - self._spanned(ran=True)})
+
+    @property
+    def partial_lines(self) -> list[int]:
+        """Those that are not missed, but have a branch or a block that is."""
+        untaken = {line.line for line in self.branches if line.taken < line.total}
+        return sorted((untaken | self._spanned(ran=False)).difference(self.missed_lines))
+
+    def _spanned(self, ran: bool) -> set[int]:
+        lines: set[int] = set()
+        reached = 0
+        for block in self.blocks:
+            if block.ran == ran:
+                lines.update(range(max(block.first_line, reached), block.last_line + 1))
+                reached = max(reached, block.last_line)
+        return lines
+
+    def _part(self, within: Collection[int]) -> "FileCoverage":
+        wanted = within if isinstance(within, range | set | frozenset) else set(within)
+        ordered = sorted(wanted) if self.blocks else []
+        return FileCoverage(
+            [line for line in self.lines if line in wanted],
+            [line for line in self.missed if line in wanted],
+            [line for line in self.branches if line.line in wanted],
+            [
+                block
+                for block in self.blocks
+                if bisect_left(ordered, block.first_line) < bisect_right(ordered, block.last_line)
+            ],
+        )
+
+
+class CoverageReport(NamedTuple):
+    """One report as written: its paths are not mapped, and a file may have several records."""
+
+    path: str
+    format: Format
+    records: Sequence[tuple[str, FileCoverage]]
+    sources: tuple[str, ...] = ()  # folders that the paths may be relative to
+
+
+class Coverage(NamedTuple):
+    """The union of all reports."""
+
+    files: Mapping[str, FileCoverage]  # by the repository's path
+    ambiguous: Mapping[str, str]  # each file that a written path could be, to that path
+    total: Tally  # files that are not the repository's count too

@@ -1,0 +1,1 @@
+"""Reading what test runners and coverage tools write, and finding the files that they name."""

@@ -1,0 +1,83 @@
+"""A `.coverage` file, through coverage.py's own API.
+
+It holds only what ran. What could have run comes from the sources, which coverage.py parses and
+never imports. All of it happens on copies, with no configuration and so with no plugins.
+"""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import warnings
+
+from coverage import Coverage, CoverageData
+from coverage.exceptions import CoverageException
+
+from evidence_ladder.model.coverage import CoverageReport, FileCoverage, Format
+from evidence_ladder.model.kinds import ending
+from evidence_ladder.model.words import code
+from evidence_ladder.project.files import MIB
+from evidence_ladder.reports.coverage.json import read_json
+from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
+from evidence_ladder.reports.coverage.rows import Record
+from evidence_ladder.reports.text import pieces_of, refusal
+
+_EXPORT = "Run `coverage xml` where the tests ran, and name the report that it writes."
+_DAMAGE = (CoverageException, sqlite3.Error, TypeError, ValueError, AttributeError, AssertionError)
+
+
+def read_database(path: str, name: str, tree: RootedTree) -> CoverageReport:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        # coverage.py writes to a database that lacks its tables.
+        data = CoverageData(shutil.copyfile(path, os.path.join(folder, "data")))
+        try:
+            data.read()
+            records = _records(data, name, tree, os.path.realpath(folder))
+        except _DAMAGE as error:
+            cause = str(error).replace(data.data_filename(), name)
+            raise refusal(name, f"cannot be read by coverage.py: {code(cause)}", _EXPORT) from None
+        finally:
+            data.close()
+    return CoverageReport(name, Format.COVERAGE_DATA, records)
+
+
+def _records(data: CoverageData, name: str, tree: RootedTree, folder: str) -> list[Record]:
+    written = sorted(path for path in data.measured_files() if not data.file_tracer(path))
+    found = Mapper(tree).map(written, name)
+    if not any(found.values()):
+        raise refusal(
+            name,
+            "measures no file of this project, and cannot be read without the sources",
+            f"Name the project's folder with `--root`. Or else: {_EXPORT}",
+        )
+    records = []
+    for index, (path, files) in enumerate(found.items()):
+        if len(files) != 1:  # with no source there is nothing to count, but it may be ambiguous
+            records.append((path, FileCoverage()))
+        elif ending(files[0]) in ("py", "pyw") or "." not in os.path.basename(files[0]):
+            copy = os.path.join(folder, f"source{index}.py")
+            with open(copy, "wb") as file:
+                file.write(tree.read(files[0], 64 * MIB))
+            try:
+                records.append((path, _analysed(data, path, copy)))
+            except (CoverageException, SyntaxError, UnicodeError, RecursionError, MemoryError):
+                cause = f"measures {code(files[0])}, which this version of Python cannot parse"
+                raise refusal(name, cause, _EXPORT) from None
+    return records
+
+
+def _analysed(data: CoverageData, path: str, source: str) -> FileCoverage:
+    analyser = Coverage(data_file=None, config_file=False)
+    measured = analyser.get_data()
+    report = source + ".json"
+    try:
+        if data.has_arcs():
+            measured.add_arcs({source: data.arcs(path) or []})
+        else:
+            measured.add_lines({source: data.lines(path) or []})
+        measured.touch_file(source)
+        analyser.json_report([source], outfile=report)
+    finally:
+        measured.close(force=True)
+    return read_json(pieces_of(report, path), path).records[0][1]

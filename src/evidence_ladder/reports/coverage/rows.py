@@ -1,0 +1,98 @@
+"""What the readers of all formats share: checking a row's numbers, and making a file's record."""
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from evidence_ladder.model.coverage import Branches, FileCoverage, Naming
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.words import code
+from evidence_ladder.reports.coverage.union import unite_branches
+from evidence_ladder.reports.text import refusal
+
+LINE_LIMIT = 10_000_000
+MEMO = 1 << 15  # rows repeat from file to file, so this many are remembered
+
+Record = tuple[str, FileCoverage]
+
+
+class BadValue(Exception):
+    """A reader turns this into a refusal, since it knows the file and the line."""
+
+    def refusal(self, name: str, line: int | None) -> UnusableInput:
+        return refusal(name, str(self), "Have the coverage tool write it again.", line)
+
+
+class Row(NamedTuple):
+    line: int
+    ran: bool
+    branches: Branches | None = None
+
+
+def number(value: object, what: str) -> float:
+    """Also as `1.0E9`, which some tools write for a large count."""
+    try:
+        if isinstance(value, str | int | float) and math.isfinite(parsed := float(value)):
+            return parsed
+    except (ValueError, OverflowError):
+        pass
+    raise BadValue(f"has no {what}" if value is None else f"has {code(value, 40)} for a {what}")
+
+
+def amount(value: object, what: str) -> int:
+    parsed = number(value, what)
+    if not parsed.is_integer() or parsed < 0:
+        raise BadValue(f"has {code(value, 40)} for a {what}")
+    if parsed > LINE_LIMIT:
+        raise BadValue(f"has the {what} {code(value, 40)}, over the limit of {LINE_LIMIT:,}")
+    return int(parsed)
+
+
+def line_number(value: object) -> int:
+    return amount(value, "line number")
+
+
+def was_hit(value: object) -> bool:
+    return number(value, "hit count") > 0
+
+
+def counted_branches(line: int, total: int, taken: int) -> Branches | None:
+    if taken > total:
+        raise BadValue(f"has {taken} of {total} branches taken")
+    return Branches(line, total, taken) if total else None
+
+
+@lru_cache(MEMO)
+def named_branches(line: int, naming: Naming, arms: tuple[tuple[str, bool], ...]) -> Branches:
+    """`arms` holds each branch's name and whether it was taken."""
+    taken = {name for name, was_taken in arms if was_taken}
+    missed = {name for name, _ in arms} - taken
+    names = (tuple(sorted(taken)), tuple(sorted(missed)))
+    return Branches(line, len(taken) + len(missed), len(taken), naming, *names)
+
+
+def targeted_branches(line: int, total: int, missed: Sequence[str]) -> Branches:
+    """coverage.py's. It calls every way out `exit`, and two of those cannot be told apart."""
+    names = tuple(sorted(set(missed)))
+    if len(names) < len(missed):
+        return Branches(line, total, total - len(missed))
+    return Branches(line, total, total - len(missed), Naming.MISSED_TARGET, (), names)
+
+
+def record_of(rows: Sequence[Row], branches: Iterable[Branches] = ()) -> FileCoverage:
+    """A line that has several rows ran if any says so."""
+    lines = set(map(_LINE, rows))
+    missed = {row[0] for row in rows if not row[1]}
+    if len(lines) < len(rows):
+        missed.difference_update(row.line for row in rows if row.ran)
+    return FileCoverage(
+        array("I", sorted(lines)),
+        array("I", sorted(missed)),
+        unite_branches([*filter(None, map(_BRANCHES, rows)), *branches]),
+    )
+
+
+_LINE, _BRANCHES = itemgetter(0), itemgetter(2)

@@ -1,0 +1,197 @@
+"""Finding the repository's file behind a path that a report wrote."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+Candidates = tuple[str, ...]  # none: unknown; one: found; more: ambiguous
+
+_DEPTH_LIMIT = 256
+_DRIVE = re.compile(r"/?[A-Za-z]:(?=/|$)")
+_WORKSPACE = re.compile(r"/(?:.*/)?(?:_*work|__w|a)/([^/]+)/\1/")  # a GitHub runner's
+_INSTALLED = re.compile(r"(?:^|.*/)(?:site|dist)-packages/")
+_THIRD_PARTY = re.compile(
+    r"(?:^|/)(?:node_modules|bower_components|vendor|third[_-]?party|_deps|\.cargo|\.rustup|\.nuget"
+    r"|\.gradle|\.m2|\.yarn|gems|pkg/mod|lib/python[\d.]+|hostedtoolcache)/"
+    r"|^/usr/(?:local/)?(?:include|lib\w*|go)/|^/rustc/"
+)
+
+
+def normal(written: str) -> str:
+    """With forward slashes, and no drive, URL scheme or needless dots."""
+    path = written.strip().replace("\\", "/")
+    if path.startswith("file://"):
+        from urllib.parse import unquote
+
+        path = unquote(path.removeprefix("file://"))
+    path = path.removeprefix("//?/")
+    if drive := _DRIVE.match(path):
+        path = path[drive.end() :] or "/"
+    return posixpath.normpath(path).replace("//", "/")
+
+
+def is_installed(path: str) -> bool:
+    return bool(_INSTALLED.match(path))
+
+
+def is_third_party(written: str) -> bool:
+    path = normal(written)
+    return is_installed(path) or bool(_THIRD_PARTY.search(path))
+
+
+def folders_above(path: str) -> list[str]:
+    """`a/b/c` gives `a/b/`, `a/` and the root, which is empty."""
+    return [path[: at + 1] for at in range(len(path) - 1, -1, -1) if path[at] == "/"] + [""]
+
+
+def overlap(written: str, path: str) -> tuple[list[str], list[str]]:
+    """The folders of each that are left when their common ending is taken away."""
+    theirs, ours = written.split("/"), path.split("/")
+    while theirs and ours and theirs[-1] == ours[-1]:
+        theirs.pop()
+        ours.pop()
+    return theirs, ours
+
+
+class PathIndex:
+    """The repository's files, by how their paths end."""
+
+    def __init__(self, paths: Iterable[str], root: str) -> None:
+        self._paths = frozenset(paths)
+        self._root = normal(root).rstrip("/") + "/"
+        self._longer: dict[str, dict[str, Candidates]] = {}
+        self._homes: dict[str, list[str]] = {}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._paths
+
+    def find(self, written: str, report: str) -> Candidates:
+        """The files that `written` could be. `report` is the path of the report that holds it."""
+        path = normal(written)
+        if path.count("/") > _DEPTH_LIMIT:
+            return ()
+        found = self._find(path, report)
+        if not found and ("\\" in written or _DRIVE.match(written) or not written.isascii()):
+            index, spellings = self._folded
+            folded = index._find(_fold(path), _fold(report))
+            return tuple(sorted(path for key in folded for path in spellings[key]))
+        return found
+
+    def nearest(self, candidates: Candidates, report: str) -> Candidates:
+        """Those in the innermost folder around the report that has any. They must be sorted."""
+        for home in self.homes(report)[:-1] if len(candidates) > 1 else ():
+            first = bisect_left(candidates, home)
+            if inside := candidates[first : bisect_left(candidates, home[:-1] + "0")]:  # "/" + 1
+                return inside
+        return candidates
+
+    def homes(self, report: str) -> list[str]:
+        """The folders that a report's paths may start from: its own first, the root last."""
+        if report not in self._homes:
+            path = normal(report).removeprefix(self._root)
+            self._homes[report] = [""] if path.startswith(("/", "../")) else folders_above(path)
+        return self._homes[report]
+
+    def _find(self, path: str, report: str) -> Candidates:
+        if path.startswith("/"):
+            workspace = _WORKSPACE.match(path)
+            for checkout in (self._root, workspace[0] if workspace else self._root):
+                if path.startswith(checkout) and path[len(checkout) :] in self._paths:
+                    return (path[len(checkout) :],)
+        else:
+            for home in self.homes(report):
+                joined = posixpath.normpath(home + path) if path.startswith("../") else home + path
+                if joined in self._paths:
+                    return (joined,)
+        if installed := _INSTALLED.match(path):
+            return self.nearest(self._installed_from(path[installed.end() :]), report)
+        return self._by_ending(path, report)
+
+    def _installed_from(self, module: str) -> Candidates:
+        """tox and its kin test a copy of the project. Only a whole package's path tells so."""
+        if "/" not in module:
+            return ()
+        ending, candidates = self._longest_ending(module)
+        return tuple(
+            path
+            for path in candidates
+            if ending == module
+            and (home := path.removesuffix(module)) + "__init__.py" not in self._paths
+            and (not home or home.endswith("src/") or home + "pyproject.toml" in self._paths)
+        )
+
+    def _by_ending(self, path: str, report: str) -> Candidates:
+        ending, candidates = self._longest_ending(path)
+        before = path.removesuffix(ending)  # what the report has in front of the ending
+        if not candidates or _THIRD_PARTY.search(before.removeprefix(self._root)):
+            return ()
+        if not before.strip("./") and not path.startswith("/"):
+            return self.nearest(candidates, report)
+        if self._leads_elsewhere(before):
+            return ()
+        # A bare name in some other folder is too little to go by.
+        telling = "/" in ending or path.startswith("/") or self._root.endswith("/" + before)
+        for home in self.homes(report) if telling else ():
+            if home + ending in self._paths and not _are_siblings(before, home):
+                return (home + ending,)
+        if "/" not in ending or not path.startswith("/"):
+            return ()
+        # A folder of the repository was mounted somewhere, as in a container.
+        candidates = self.nearest(candidates, report)
+        return () if _are_siblings(before, candidates[0].removesuffix(ending)) else candidates
+
+    def _leads_elsewhere(self, before: str) -> bool:
+        """Whether a path goes into a folder of this repository that has no such file."""
+        inside = before.removeprefix(self._root)
+        if before.startswith(self._root):
+            return bool(inside)
+        return not self._root.endswith("/" + before) and inside.partition("/")[0] in self._top
+
+    def _longest_ending(self, path: str) -> tuple[str, Candidates]:
+        """The most that `path` shares with any file, in whole names, and those files."""
+        ending, candidates = "", self._sorted
+        for name in reversed(path.split("/")):
+            if ending not in self._longer:
+                self._longer[ending] = _by_next_name(candidates, ending)
+            if not name or name not in self._longer[ending]:
+                break
+            ending, candidates = f"/{name}{ending}", self._longer[ending][name]
+        return (ending[1:], candidates) if ending else ("", ())
+
+    @cached_property
+    def _sorted(self) -> Candidates:
+        return tuple(sorted(self._paths))
+
+    @cached_property
+    def _top(self) -> frozenset[str]:
+        return frozenset(path.partition("/")[0] for path in self._paths)
+
+    @cached_property
+    def _folded(self) -> tuple["PathIndex", dict[str, list[str]]]:
+        spellings: dict[str, list[str]] = {}
+        for path in self._paths:
+            spellings.setdefault(_fold(path), []).append(path)
+        return PathIndex(spellings, _fold(self._root)), spellings
+
+
+def _by_next_name(paths: Sequence[str], ending: str) -> dict[str, Candidates]:
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        front = path[: max(len(path) - len(ending), 0)]
+        groups.setdefault(front.rpartition("/")[2], []).append(path)
+    return {name: tuple(group) for name, group in groups.items()}
+
+
+def _are_siblings(theirs: str, ours: str) -> bool:
+    """`…/packages/a/` is not `packages/b/` under another name."""
+    parent = ours.rstrip("/").rpartition("/")[0]
+    return bool(parent) and theirs.rstrip("/").rpartition("/")[0].endswith("/" + parent)
+
+
+def _fold(path: str) -> str:
+    """Windows ignores letter case, and macOS takes accents apart."""
+    from unicodedata import normalize
+
+    return normalize("NFC", path).casefold()

@@ -1,0 +1,149 @@
+"""Streaming XML within the limits. A reader says what to do as each element opens and closes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NoReturn
+from xml.parsers import expat
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.project.files import MIB
+from evidence_ladder.reports.text import cut_off, refusal
+
+DEPTH_LIMIT = 200
+TAG_LIMIT = 32 * MIB  # expat holds a tag or comment whole, and scans it again with each piece
+
+Attributes = dict[str, str]  # names in lower case
+Closer = Callable[[], object]
+Opener = Callable[[Attributes], Closer | None]
+
+_ENDED_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
+_JUNK = expat.errors.codes[expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
+
+
+def plain(tag: str) -> str:
+    """In lower case, and with no namespace prefix."""
+    return tag.rpartition(":")[2].lower()
+
+
+class Document:
+    """One pass over one file. Text is dropped unless a reader listens for it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.openers: Mapping[str, Opener] = {}  # by plain tag; other elements are passed through
+        self._closers: list[Closer | None] = []
+        self._bytes_fed = 0
+        self._lines_skipped = 0
+        self._parser = expat.ParserCreate("utf-8")
+        self._parser.buffer_text = True
+        self._parser.StartElementHandler = self._start
+        self._parser.EndElementHandler = self._end
+        self._parser.EntityDeclHandler = self._refuse_declaration
+        self._parser.AttlistDeclHandler = self._refuse_declaration
+
+    @property
+    def depth(self) -> int:
+        """How many elements are open; within an opener, how many are around its own."""
+        return len(self._closers)
+
+    @property
+    def line(self) -> int:
+        return self._parser.CurrentLineNumber + self._lines_skipped
+
+    @property
+    def offset(self) -> int:
+        """Where the element that is being opened starts, on the scale of `end`."""
+        return self._parser.CurrentByteIndex
+
+    @property
+    def end(self) -> int:
+        return self._bytes_fed
+
+    def listen(self, on_text: Callable[[str], object] | None) -> None:
+        self._parser.CharacterDataHandler = on_text
+
+    def listen_for_comments(self, on_comment: Callable[[str], object]) -> None:
+        self._parser.CommentHandler = on_comment
+
+    def read(self, pieces: Iterable[str]) -> None:
+        for piece in pieces:
+            self.feed(piece)
+        self.feed("", last=True)
+        del self._parser  # its handlers refer to us, so only the cycle collector would free it
+
+    def feed(self, text: str, last: bool = False) -> None:
+        data = text.encode("utf-8", "replace")
+        self._bytes_fed += len(data)
+        try:
+            self._parser.Parse(data, last)
+        except expat.ExpatError as error:
+            raise self._malformed(error) from None
+        if self._bytes_fed - self._parser.CurrentByteIndex > TAG_LIMIT:
+            self.refuse(
+                f"has a tag or comment over the limit of {TAG_LIMIT // MIB} MiB",
+                "Shorten the message that it holds.",
+            )
+
+    def skip(self, text: str) -> None:
+        """Account for well-formed text that a reader took in by itself."""
+        self._lines_skipped += text.count("\n")
+
+    def refuse(self, cause: str, next: str) -> NoReturn:
+        raise refusal(self.name, cause, next, self.line) from None
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        closers = self._closers
+        if len(closers) >= DEPTH_LIMIT:
+            self.refuse(f"is nested deeper than the limit of {DEPTH_LIMIT}", "Flatten the report.")
+        opener = self.openers.get(tag) or self.openers.get(plain(tag))
+        if attributes and not "".join(attributes).islower():
+            attributes = {key.lower(): value for key, value in attributes.items()}
+        closers.append(opener(attributes) if opener else None)
+
+    def _end(self, _tag: str) -> None:
+        if closer := self._closers.pop():
+            closer()
+
+    def _refuse_declaration(self, *_: object) -> None:
+        self.refuse(
+            "has entity declarations or attribute lists in its DOCTYPE, which are not allowed",
+            "Remove them. A plain DOCTYPE line may stay.",
+        )
+
+    def _malformed(self, error: expat.ExpatError) -> UnusableInput:
+        line = error.lineno + self._lines_skipped
+        if error.code in _ENDED_EARLY:
+            return cut_off(self.name, line)
+        cause = f"is not well-formed XML: {expat.ErrorString(error.code)} at line {line}"
+        if error.code == _JUNK:
+            return refusal(self.name, cause, "Give each report a file of its own.", line)
+        return refusal(self.name, cause, "Have its tool write it again, on its own.", line)
+
+
+class _Outline(Document):
+    def __init__(self, name: str) -> None:
+        self.tags: list[str] = []
+        super().__init__(name)
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        super()._start(tag, attributes)
+        self.tags.append(plain(tag))
+        if len(self.tags) == 2:
+            raise StopIteration
+
+
+def first_tags(pieces: Iterable[str], name: str) -> tuple[str, str]:
+    """The root and its first child, which tell one format from another."""
+    outline = _Outline(name)
+    try:
+        outline.read(pieces)
+    except StopIteration:
+        return outline.tags[0], outline.tags[1]
+    return outline.tags[0], ""
