@@ -1,0 +1,70 @@
+name: Release
+
+on: workflow_dispatch
+
+permissions: {}
+
+concurrency: release
+
+jobs:
+  test:
+    uses: ./.github/workflows/ci.yml # zizmor: ignore[self-repository] as in ci.yml
+    permissions:
+      contents: read
+      pull-requests: write # asked for by ci.yml, and unused here
+
+  release:
+    needs: test
+    if: github.ref_name == github.event.repository.default_branch
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      contents: write # the tags and the release
+      packages: write # the image
+    env:
+      GH_TOKEN: ${{ github.token }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+
+      - name: Build the wheel
+        run: |
+          pip install --require-hashes -r requirements/build.txt
+          pip wheel --no-deps --no-build-isolation --wheel-dir dist .
+
+      - name: Build and push the image
+        id: image
+        run: |
+          version=$(.github/release.sh version)
+          image="ghcr.io/${GITHUB_REPOSITORY,,}:$version"
+          docker build --tag "$image" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
+          docker run --rm "$image" --help
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          docker push "$image"
+          pinned=$(docker inspect --format '{{index .RepoDigests 0}}' "$image")
+          printf 'version=%s\npinned=%s\n' "$version" "$pinned" >>"$GITHUB_OUTPUT"
+
+      - name: Check that users can pull it
+        env:
+          PINNED: ${{ steps.image.outputs.pinned }}
+        run: |
+          docker logout ghcr.io
+          docker pull "$PINNED" || {
+            echo "::error::Make the package public in its settings, and run this again."
+            exit 1
+          }
+
+      - name: Tag and publish
+        env:
+          PINNED: ${{ steps.image.outputs.pinned }}
+          VERSION: ${{ steps.image.outputs.version }}
+        run: |
+          gh auth setup-git
+          .github/release.sh tag "$PINNED"
+          gh release create "v$VERSION" dist/*.whl --verify-tag --generate-notes
