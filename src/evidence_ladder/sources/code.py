@@ -18,7 +18,8 @@ def without_comments(path: str, text: str) -> str:
 
 
 def _cut(text: str, spans: Iterable[Span]) -> str:
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for start, end in spans:
         kept += text[position:start], "\n" * text.count("\n", start, end)
         position = end
