@@ -52,6 +52,8 @@
 
 ;;; Loading
 
+(setf *compile-verbose* nil)
+
 (dolist (folder (reverse (settings "FOLDERS")))
   (push (uiop:parse-native-namestring folder :ensure-directory t) asdf:*central-registry*))
 
@@ -173,13 +175,22 @@
          :checks (map 'vector #'describe-check results)
          (describe-testable test)))
 
+(defun fail-test (condition)
+  "FiveAM handles only ERRORs, so a timeout or an exhausted stack would end the whole run."
+  (when (find-restart 'ignore)
+    (5am::add-result '5am::unexpected-test-failure
+                     :test-expr nil :condition condition
+                     :reason (format nil "~A: ~A" (type-of condition) condition))
+    (invoke-restart 'ignore)))
+
 (defun run-own-tests ()
   "In the order that FiveAM itself would take."
   (let ((5am:*on-error* nil) (5am:*on-failure* nil) (*package* (find-package :cl-user))
         (5am:*debug-on-error* nil) (5am:*debug-on-failure* nil))
-    (5am:run (if (and *suite* (not (setting "ONLY")))
-                 *suite*
-                 (reverse (remove-if-not #'ownp *tests*))))))
+    (handler-bind (((or sb-ext:timeout storage-condition) #'fail-test))
+      (5am:run (if (and *suite* (not (setting "ONLY")))
+                   *suite*
+                   (reverse (remove-if-not #'ownp *tests*)))))))
 
 (let ((results (run-own-tests))
       (by-test (make-hash-table :test 'eq)))

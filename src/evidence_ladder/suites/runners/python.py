@@ -10,6 +10,7 @@ import time
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.kinds import Kind, kind_of
 from evidence_ladder.project.files import write_atomically
 from evidence_ladder.suites.job import Job, Ran, existing
 from evidence_ladder.suites.process import Command, Processes
@@ -68,8 +69,9 @@ def run_pytest(job: Job, processes: Processes) -> Ran:
         run("-m", "coverage", "json", "--ignore-errors", "-o", report)
     else:
         return run(*pytest)._replace(unmeasured="install pytest-cov beside pytest")
-    if job.suite.directory and existing(report):
-        _name_files_from_root(report, job)
+    if existing(report):
+        chosen = _names_sources(settings) or _ASKS_FOR_COVERAGE.search(settings)
+        _name_files_from_root(report, job, with_tests=bool(chosen))
     return ran._replace(coverage=existing(report))
 
 
@@ -135,15 +137,20 @@ def _plugin_flags(job: Job, settings: str) -> list[str]:
     ]
 
 
-def _name_files_from_root(report: str, job: Job) -> None:
-    """coverage.py names them from where it ran, and two packages may both have a src/app.py."""
+def _name_files_from_root(report: str, job: Job, with_tests: bool) -> None:
+    """coverage.py names them from where it ran, and two packages may both have a src/app.py.
+
+    Where the whole directory was measured by our choice, the tests would flatter the total.
+    """
     try:
         with open(report, encoding="utf-8") as file:
             document = json.load(file)
     except ValueError:
         return  # cut off by a timeout, which whoever reads it will say
-    document["files"] = {
+    files = {
         job.tree.relative(os.path.join(job.cwd, path)): lines
         for path, lines in document["files"].items()
     }
+    code = {path: lines for path, lines in files.items() if kind_of(path) is not Kind.TEST}
+    document["files"] = files if with_tests or not code else code
     write_atomically(report, json.dumps(document))

@@ -1,0 +1,79 @@
+"""Run the manifest's suites: the safe ones side by side, then the others one at a time.
+
+The reports are left in .evidence-ladder/, where `evidence-ladder check` finds them.
+"""
+
+import os
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from evidence_ladder.cli.output import (
+    add_output_flags,
+    add_project_flags,
+    emit,
+    emit_json,
+    result_terminal,
+)
+from evidence_ladder.manifest import load_manifest
+from evidence_ladder.model.runs import Shard
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.render.run import Progress, run_json, run_text
+from evidence_ladder.render.terminal import Terminal
+from evidence_ladder.suites.schedule import run_suites
+
+EXAMPLES = """\
+  evidence-ladder run && evidence-ladder check
+  evidence-ladder run unit web --jobs 2
+  evidence-ladder run --shard 1/3
+
+exit status: 0 every suite passed, 1 one failed, 2 one left no report
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("suites", metavar="SUITE", nargs="*", help="default: all of them")
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=_jobs,
+        default=os.cpu_count() or 1,
+        help="how many safe suites run at once; default: one for each processor",
+    )
+    parser.add_argument(
+        "--shard", metavar="I/N", type=_shard, help="run share I of N, split by the timing history"
+    )
+    add_project_flags(parser)
+    add_output_flags(parser)
+
+
+def run(arguments: Namespace) -> int:
+    tree = WorkTree(arguments.root)
+    manifest = load_manifest(tree, arguments.manifest)
+    live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    with Progress(_show, Terminal.of(sys.stderr), live) as progress:
+        result = run_suites(
+            tree, manifest, progress, arguments.suites, arguments.jobs, arguments.shard
+        )
+    if arguments.format == "json":
+        emit_json(run_json(result), arguments)
+    else:
+        emit(run_text(result, result_terminal(arguments)), arguments)
+    return result.decision.exit_status
+
+
+def _show(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+def _jobs(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text) or not int(text):
+        raise ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
+def _shard(text: str) -> Shard:
+    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ArgumentTypeError("give I/N with I from 1 to N, such as 2/3")
+    return Shard(int(found[1]), int(found[2]))
