@@ -19,11 +19,11 @@ class Marker(NamedTuple):
 class Scope(NamedTuple):
     """A class, a `describe`, or a test that holds subtests."""
 
-    name: str
+    name: str  # ANY_TEXT alone may stand for several scopes, or none
     notes: tuple[str, ...] = ()  # lines of its docstring and comments, without comment marks
     markers: tuple[Marker, ...] = ()
     bases: tuple[str, ...] = ()  # the classes that it extends, by their last name
-    title: str | None = None  # JUnit 5's @DisplayName
+    title: str | None = None  # JUnit 5's @DisplayName; the type of a testify suite
 
 
 class SourceTest(NamedTuple):
@@ -38,7 +38,7 @@ class SourceTest(NamedTuple):
     title: str | None = None
     expects_error: bool = False
     hollow: bool = False
-    disabled: bool = False  # a todo or an expected failure, which some reports show as a pass
+    disabled: bool = False  # a todo, a skip or an expected failure: no report's pass counts
     collected: bool = True  # False in a mixin or an abstract class, which runs only through heirs
 
 

@@ -30,6 +30,8 @@ _SLASHES, _HASH, _DASHES = r"//[^\n]*", r"#[^\n]*", r"--[^\n]*"
 _STARS = _raw(r"/\*", r"\*/")
 _WORD_HASH = r"(?<![^\s;])#[^\n]*"  # not `$#` or `${name#prefix}`
 _REGEX = r"(?<=[=(,:!&|?])[ ]?/(?![/*])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,99}+\]){1,500}+/"
+_GO_DIRECTIVE = r"^[ \t]*+//go:[^\n]*"  # changes what is built, so it counts as code
+_HEREDOC = _raw(r"""<<[-~<]?['"]?(?P<tag>[A-Z]\w*+)""", r"^[ \t]*+(?P=tag)\b")
 _SCRIPT_STRINGS = (_DOUBLE, _SINGLE, _quoted("`", lines=True), _REGEX)
 
 PYTHON_STRING = "|".join((_TRIPLE, _tripled("'"), _DOUBLE, _SINGLE))
@@ -42,10 +44,10 @@ class _Syntax(NamedTuple):
 
 
 _SYNTAXES = {
-    "py pyx": _Syntax((_HASH,), (PYTHON_STRING,)),
+    "pyx": _Syntax((_HASH,), (PYTHON_STRING,)),
     "js jsx mjs cjs ts tsx mts cts": _Syntax((_SLASHES, _STARS), _SCRIPT_STRINGS),
     "vue svelte": _Syntax((_SLASHES, _STARS, _raw("<!--", "-->")), _SCRIPT_STRINGS),
-    "go": _Syntax((_SLASHES, _STARS), (_DOUBLE, _CHARACTER, _raw("`", "`"))),
+    "go": _Syntax((_SLASHES, _STARS), (_GO_DIRECTIVE, _DOUBLE, _CHARACTER, _raw("`", "`"))),
     "java groovy": _Syntax((_SLASHES, _STARS), (PYTHON_STRING,)),
     "c cc cpp cxx h hpp m mm": _Syntax(
         (_SLASHES, _STARS),
@@ -62,10 +64,12 @@ _SYNTAXES = {
         ("/*", "*/"),
     ),
     "zig": _Syntax((_SLASHES,), (r"\\\\[^\n]*", _DOUBLE, _CHARACTER)),
-    "php": _Syntax((_SLASHES, _STARS, r"#(?!\[)[^\n]*"), (_LONG_DOUBLE, _LONG_SINGLE)),
-    "sh bash": _Syntax((_WORD_HASH,), (r"\\.", _LONG_DOUBLE, r"'[^'\n]*'?")),
-    "rb": _Syntax((r"#(?!\{)[^\n]*", _raw("^=begin", r"^=end[^\n]*")), (_DOUBLE, _SINGLE)),
-    "pl pm": _Syntax((_WORD_HASH, _raw("^=[a-z]", r"^=cut[^\n]*")), (_DOUBLE, _SINGLE)),
+    "php": _Syntax((_SLASHES, _STARS, r"#(?!\[)[^\n]*"), (_HEREDOC, _LONG_DOUBLE, _LONG_SINGLE)),
+    "sh bash": _Syntax((_WORD_HASH,), (_HEREDOC, r"\\.", _LONG_DOUBLE, r"'[^'\n]*'?")),
+    "rb": _Syntax(
+        (r"#(?!\{)[^\n]*", _raw("^=begin", r"^=end[^\n]*")), (_HEREDOC, _DOUBLE, _SINGLE)
+    ),
+    "pl pm": _Syntax((_WORD_HASH, _raw("^=[a-z]", r"^=cut[^\n]*")), (_HEREDOC, _DOUBLE, _SINGLE)),
     "r": _Syntax((_HASH,), (_LONG_DOUBLE, _LONG_SINGLE)),
     "ex exs": _Syntax((_HASH,), (PYTHON_STRING,)),
     "jl": _Syntax((_HASH,), (_TRIPLE, _LONG_DOUBLE, _CHARACTER), ("#=", "=#")),

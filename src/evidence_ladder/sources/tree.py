@@ -95,6 +95,14 @@ class Tree:
     def lines(self, start: int, end: int) -> range:
         return range(self.line(start), self.line(end - 1) + 1)
 
+    def comment_spans(self) -> Iterator[tuple[int, int]]:
+        """Counted in characters, where nodes count bytes."""
+        characters = offset = 0
+        for comment in self.root.find(COMMENTS):
+            start = characters + len(self.data[offset : comment.start].decode())
+            characters, offset = start + len(comment.text), comment.end
+            yield start, characters
+
     def symbols(self, named: Iterable[tuple[str, int, int]]) -> dict[str, tuple[range, ...]]:
         """Each name's lines, from where its definitions start and end."""
         places: dict[str, list[range]] = {}

@@ -28,6 +28,8 @@ _PATCHES = (
     (rb"(?:(?<=<)|(?<=, )|(?<=  )|(?<=\t))(?:in out|in|out)(?= [A-Z]\w*(?:[,>\n]| =| ext))", b" "),
     (rb"(?<=\.each)<[^`]{1,500}>(?=`)", b" "),
     (rb"(?<=[\w>\])])\n(?=[ \t]*+<[^\n]{1,200}>\()", b";"),  # call signatures with no semicolon
+    (rb"\babstract(?=\??:)", b"_"),
+    (rb"(?<=  )global(?= \{)", b" "),
     (rb"&", b"|"),  # bare in JSX text; as operators, the two fit the same places
 )
 _PREAMBLE = {"hash_bang_line", "import_statement", "lexical_declaration", "variable_declaration"}
@@ -35,15 +37,16 @@ _DECLARATIONS_ONLY = re.compile(r"\.d\.(?:\w+\.)?[cm]?ts$", re.IGNORECASE)
 
 
 def read_tests(path: str, text: str, focus: Focus | None) -> TestSource:
-    tree = _parse(path, text)
+    tree = parse_script(path, text)
     return describe(path, tree, find_blocks(tree.root), _PREAMBLE)
 
 
 def outline(path: str, text: str) -> Outline:
-    tree = _parse(path, text)
-    executable = not _DECLARATIONS_ONLY.search(path) and is_executable(tree.root)
-    return Outline(tree.symbols(named_in(tree.root)), executable)
+    if _DECLARATIONS_ONLY.search(path):
+        return Outline({}, executable=False)
+    tree = parse_script(path, text)
+    return Outline(tree.symbols(named_in(tree.root)), is_executable(tree.root))
 
 
-def _parse(path: str, text: str) -> Tree:
+def parse_script(path: str, text: str) -> Tree:
     return parse(text, _GRAMMARS.get(ending(path), _PLAIN), _PATCHES)

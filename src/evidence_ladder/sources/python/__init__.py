@@ -2,10 +2,25 @@
 
 from evidence_ladder.model.source import Focus, TestSource
 from evidence_ladder.sources.python.definitions import find_tests
+from evidence_ladder.sources.python.excerpt import excerpt
 from evidence_ladder.sources.python.symbols import outline
+from evidence_ladder.sources.text import Unparsable
 
 __all__ = ["outline", "read_tests"]
 
 
 def read_tests(path: str, text: str, focus: Focus | None) -> TestSource:
-    return find_tests(path, text)
+    return (focus and _from_excerpt(path, text, focus)) or find_tests(path, text)
+
+
+def _from_excerpt(path: str, text: str, focus: Focus) -> TestSource | None:
+    kept = excerpt(text, focus)
+    if kept is None:
+        return None
+    try:
+        source = find_tests(path, kept.text)
+    except Unparsable:
+        return None
+    # A test is called hollow only once all of its file is known to parse.
+    doubtful = any(test.hollow or not kept.cuts.isdisjoint(test.span) for test in source.tests)
+    return None if doubtful else source

@@ -11,6 +11,8 @@ _MAY_EXPECT = re.compile("aises|except|assertFailure")
 
 
 def is_hollow(test: Function) -> bool:
+    if any(last_name(decorator) == "scenario" for decorator in test.decorator_list):
+        return False  # pytest-bdd runs the steps of a feature file before the empty body
     pending: list[ast.AST] = [*test.body]
     while pending:
         node = pending.pop()

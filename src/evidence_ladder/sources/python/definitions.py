@@ -1,11 +1,12 @@
 """The tests that a Python module defines, by the conventions of pytest and unittest."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.model.source import Marker, Scope, SourceTest, TestSource
+from evidence_ladder.model.source import Scope, SourceTest, TestSource
 from evidence_ladder.sources.python.checks import expects_error, is_hollow
+from evidence_ladder.sources.python.marks import expects_failure, law_markers
 from evidence_ladder.sources.python.remarks import Remarks
 from evidence_ladder.sources.python.syntax import (
     Definition,
@@ -22,8 +23,16 @@ class _Namespace(NamedTuple):
     """What the names of a module or class stand for, once its body has run."""
 
     definitions: dict[str, Definition]
-    markers: tuple[Marker, ...]
+    marks: list[ast.expr]  # `pytestmark`
     opted_in: bool | None  # `__test__`
+
+
+class _Place(NamedTuple):
+    """What the tests of a module or class take from it."""
+
+    scopes: tuple[Scope, ...]
+    collected: bool
+    disabled: bool
 
 
 class _Lineage(NamedTuple):
@@ -39,9 +48,11 @@ def find_tests(path: str, text: str) -> TestSource:
     module = parse(text)
     namespace = _namespace(module.body)
     finder = _Finder(Remarks(text))
-    finder.visit(namespace, (), collected=namespace.opted_in is not False)
+    place = _Place((), namespace.opted_in is not False, expects_failure(namespace.marks))
+    finder.visit(namespace, place)
+    markers = law_markers(namespace.marks)
     return TestSource(
-        path, tuple(finder.tests), finder.header(module), namespace.markers, tuple(finder.heirs)
+        path, tuple(finder.tests), finder.header(module), markers, tuple(finder.heirs)
     )
 
 
@@ -61,25 +72,27 @@ class _Finder:
                 break
         return self._remarks.notes(module, range(1, end))
 
-    def visit(self, namespace: _Namespace, scopes: tuple[Scope, ...], collected: bool) -> None:
+    def visit(self, namespace: _Namespace, place: _Place) -> None:
         for node in namespace.definitions.values():
             if isinstance(node, ast.ClassDef):
-                self._visit_class(node, scopes, collected)
+                self._visit_class(node, place)
             elif _is_test(node):
-                self.tests.append(self._test(node, scopes, collected))
+                self.tests.append(self._test(node, place))
 
-    def _visit_class(self, node: ast.ClassDef, outer: tuple[Scope, ...], collected: bool) -> None:
+    def _visit_class(self, node: ast.ClassDef, outer: _Place) -> None:
         namespace = _namespace(node.body)
         first = node.body[0]
         head_end = self._remarks.top(first) if isinstance(first, Definition) else first.lineno
         head = range(self._remarks.top(node), max(head_end, node.lineno + 1))
         bases = tuple(name for name in map(last_name, node.bases) if name not in ("", "object"))
-        markers = _markers(node.decorator_list) + namespace.markers
-        scopes = (*outer, Scope(node.name, self._remarks.notes(node, head), markers, bases))
+        marks = node.decorator_list + namespace.marks
+        scope = Scope(node.name, self._remarks.notes(node, head), law_markers(marks), bases)
+        scopes = (*outer.scopes, scope)
         if bases:
             self.heirs.append(scopes)
         lineage = self._lineages[node.name] = self._lineage(bases, namespace)
-        self.visit(namespace, scopes, collected and _is_collected(node.name, lineage))
+        collected = outer.collected and _is_collected(node.name, lineage)
+        self.visit(namespace, _Place(scopes, collected, outer.disabled or expects_failure(marks)))
 
     def _lineage(self, bases: tuple[str, ...], namespace: _Namespace) -> _Lineage:
         # Of a base from another module there is only its name to go by.
@@ -98,25 +111,26 @@ class _Finder:
             frozenset(abstract),
         )
 
-    def _test(self, node: Function, scopes: tuple[Scope, ...], collected: bool) -> SourceTest:
+    def _test(self, node: Function, place: _Place) -> SourceTest:
         remarks = self._remarks
         span = range(remarks.top(node), remarks.bottom(node) + 1)
         return SourceTest(
-            scopes,
+            place.scopes,
             node.name,
             node.lineno,
             span,
             remarks.notes(node, span),
-            _markers(node.decorator_list),
+            law_markers(node.decorator_list),
             expects_error=expects_error(node, "\n".join(remarks.lines[span.start : span.stop])),
             hollow=is_hollow(node),
-            collected=collected,
+            disabled=place.disabled or expects_failure(node.decorator_list),
+            collected=place.collected,
         )
 
 
 def _namespace(body: list[ast.stmt]) -> _Namespace:
     definitions: dict[str, Definition] = {}
-    markers: tuple[Marker, ...] = ()
+    marks: list[ast.expr] = []
     opted_in = None
     for node, certain in statements(body):
         if isinstance(node, Definition):
@@ -128,13 +142,13 @@ def _namespace(body: list[ast.stmt]) -> _Namespace:
             continue
         for name, value in assignments(node):
             if name == "pytestmark":
-                marks = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
-                markers = (markers if isinstance(node, ast.AugAssign) else ()) + _markers(marks)
+                marks = marks if isinstance(node, ast.AugAssign) else []
+                marks += value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
             elif name == "__test__" and isinstance(value, ast.Constant):
                 opted_in = bool(value.value)
         for name in _unbound(node) if certain and definitions else ():
             definitions.pop(name, None)
-    return _Namespace(definitions, markers, opted_in)
+    return _Namespace(definitions, marks, opted_in)
 
 
 def _unbound(node: ast.stmt) -> Iterator[str]:
@@ -159,23 +173,3 @@ def _is_collected(name: str, lineage: _Lineage) -> bool:
 
 def _wears(node: Definition, *decorators: str) -> bool:
     return any(last_name(decorator) in decorators for decorator in node.decorator_list)
-
-
-def _markers(marks: Iterable[ast.expr]) -> tuple[Marker, ...]:
-    return tuple(filter(None, map(_marker, marks)))
-
-
-def _marker(mark: ast.expr) -> Marker | None:
-    match mark:
-        case ast.Call(ast.Attribute(owner, "law"), arguments, words) if last_name(owner) == "mark":
-            laws = [_literal(argument) for argument in arguments]
-            stated = {word.arg: _literal(word.value) for word in words}
-            level, violation = stated.get("level"), stated.get("violation")
-            ids = tuple(law for law in laws if isinstance(law, str))
-            if len(ids) == len(laws) and isinstance(level, str | None):
-                return Marker(ids, level, violation) if isinstance(violation, bool | None) else None
-    return None
-
-
-def _literal(node: ast.expr) -> object:
-    return node.value if isinstance(node, ast.Constant) else node

@@ -3,7 +3,7 @@
 import ast
 
 from evidence_ladder.sources.python.syntax import Definition, first_line, last_line
-from evidence_ladder.sources.scanner import comment_spans
+from evidence_ladder.sources.python.tokens import token_spans
 from evidence_ladder.sources.text import note_lines
 
 
@@ -12,10 +12,11 @@ class Remarks:
         self.lines = ["", *text.split("\n")]  # by line number
         self._comments: dict[int, str] = {}
         line, position = 1, 0
-        for start, end in comment_spans("py", text) if "#" in text else ():
-            line += text.count("\n", position, start)
-            position = start
-            self._comments[line] = text[start:end]
+        for start, end in token_spans(text) if "#" in text else ():
+            if text[start] == "#":
+                line += text.count("\n", position, start)
+                position = start
+                self._comments[line] = text[start:end]
 
     def notes(self, node: Definition | ast.Module, lines: range) -> tuple[str, ...]:
         """The node's docstring, then the comments on those lines."""

@@ -12,12 +12,22 @@ Definition = Function | ast.ClassDef
 
 def parse(text: str) -> ast.Module:
     try:
+        return _parse(text)
+    except Unparsable:
+        from evidence_ladder.sources.python.newer import respelled
+
+        return _parse(respelled(text))
+
+
+def _parse(text: str) -> ast.Module:
+    try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
     except SyntaxError as error:
-        raise Unparsable(f"line {error.lineno or 1}: {error.msg}") from None
-    except ValueError as error:  # a zero byte
-        raise Unparsable(str(error)) from None
+        # Not in the interpreter's own words, which change from one version to the next.
+        raise Unparsable(f"line {error.lineno or 1}: invalid syntax") from None
+    except ValueError:  # a zero byte, before Python 3.11.4
+        raise Unparsable("line 1: invalid syntax") from None
     except MemoryError:  # how the parser says that its stack is full
         raise RecursionError from None
 
