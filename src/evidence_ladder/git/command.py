@@ -85,6 +85,15 @@ class Git:
     def message(self, commit: str) -> str:
         return (self.ask("cat-file", "commit", commit) or "").partition("\n\n")[2]
 
+    def commit_and_message(self, ref: str) -> tuple[str | None, str]:
+        """By one call, since every verdict waits for it."""
+        try:
+            said = self.run("cat-file", "--batch", stdin=f"{ref}^{{commit}}\n".encode())
+        except GitFailed:
+            return None, ""
+        head, _, body = said.decode("utf-8", "replace").partition("\n")
+        return (head.split()[0], body.partition("\n\n")[2]) if body else (None, "")
+
     @staticmethod
     def _hook_index() -> str:
         index = os.environ["GIT_INDEX_FILE"]

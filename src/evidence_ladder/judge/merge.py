@@ -15,7 +15,7 @@ _SCRIPT = re.compile(r"(?:(?:/|[A-Za-z]:\\).*|\S+)\.[cm]?[jt]sx?")
 
 class MergedTest(NamedTuple):
     result: TestResult  # its worst repeat, with the merged outcome and all their properties
-    reports: tuple[str, ...]  # those that hold it; first the one that `result` is from
+    reports: tuple[str, ...]  # those that ran it, else that skipped it; first that of `result`
     runs: int = 1  # the most times that one report ran it
 
     @property
@@ -118,8 +118,9 @@ def _merged(repeats: list[MergedTest]) -> MergedTest:
     attempts = [test for group in by_suite.values() for test in _less_retries(group)]
     worst = min(attempts, key=lambda test: _WORST_FIRST.index(test.outcome))
     properties = dict.fromkeys(pair for test in repeats for pair in test.result.properties)
-    reports = dict.fromkeys(test.reports[0] for test in (worst, *repeats))
-    runs = Counter(test.reports[0] for test in repeats if test.outcome is not Outcome.SKIPPED)
+    ran = [test for test in repeats if test.outcome is not Outcome.SKIPPED]
+    reports = dict.fromkeys(test.reports[0] for test in (worst, *(ran or repeats)))
+    runs = Counter(test.reports[0] for test in ran)
     return MergedTest(
         worst.result._replace(properties=tuple(properties)),
         tuple(reports),

@@ -27,7 +27,7 @@ def fixed_start(pattern: str) -> str:
 
 def matches(pattern: str, path: str) -> bool:
     names = path.split("/")
-    return any(_names_match(parts, names) for parts in _alternatives(pattern))
+    return any(_names_match(parts, names) for parts in alternatives(pattern))
 
 
 def matches_any(patterns: Iterable[str], path: str) -> bool:
@@ -53,7 +53,7 @@ def select(pattern: str, paths: Sequence[str]) -> list[str]:
 
 
 @cache
-def _alternatives(pattern: str) -> list[list[str]]:
+def alternatives(pattern: str) -> list[list[str]]:
     done: list[str] = []
     pending = [pattern]
     while pending:
@@ -73,12 +73,12 @@ def _names_match(parts: list[str], names: list[str]) -> bool:
         if part == "**":
             reached = list(range(reached[0], len(names)))
         else:
-            reached = [at + 1 for at in reached if at < len(names) and _fits(part, names[at])]
+            reached = [at + 1 for at in reached if at < len(names) and fits(part, names[at])]
         if not reached:
             return False
     return True
 
 
-def _fits(part: str, name: str) -> bool:
+def fits(part: str, name: str) -> bool:
     # Equality comes first for names such as Next.js's `[id]`.
     return part == name or (not is_literal(part) and fnmatchcase(name, part))

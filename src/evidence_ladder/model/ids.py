@@ -56,13 +56,21 @@ class IdIndex:
             "|".join(rf"{re.escape(prefix)}[-_ \t(:：{after}]" for prefix in self.prefixes) + "|law"
         )
 
+    def mentions(self, text: str) -> bool:
+        """A quick first look: False only for text that names no id."""
+        lowered = text.lower()
+        for prefix in self.prefixes:
+            if prefix in lowered:
+                return bool(self.mention.search(lowered))
+        return False
+
     def in_name(self, text: str, *, hyphens_join_words: bool = False) -> Named:
         """Anywhere in the name of a test, a class or a suite.
 
         Written with hyphens, an id must be whole: `LAW-stock-reserved` is not `LAW-stock`.
         Lisp has no other way to join words, hence `hyphens_join_words`.
         """
-        if not self.mention.search(text.lower()):
+        if not self.mentions(text):
             return _NOTHING
         known, unknown = [], []
         words = list(_WORD.finditer(text))
@@ -84,7 +92,7 @@ class IdIndex:
         named = _NOTHING
         for line in lines:
             start = _NOTE_START.match(line)
-            if start and (start[1] or not tagged_only) and self.mention.search(line.lower()):
+            if start and (start[1] or not tagged_only) and self.mentions(line):
                 for one in self._listed(line, start.end(), start[1]):
                     named = named.plus(one)
         return named

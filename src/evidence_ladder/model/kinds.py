@@ -34,8 +34,11 @@ _SOURCE_ENDINGS = frozenset(_LANGUAGES).union(
         "mm php pl pm ps1 pyx r rb rs scala sh sql svelte swift vb vue zig",
     )
 )
+_DATA_ENDINGS = frozenset(
+    re.split(" ", "adoc cfg csv ini json lock md mdx png properties rst svg toml txt xml yaml yml")
+)
 _TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|__mocks__|specs?|e2e|testdata|[^/]+\.\w*Tests?)/|^t/"
+    r"(?:^|/)(?:tests?|__tests__|__mocks__|e2e|testdata|[^/]+\.\w*Tests?)/|^(?:t|specs?)/"
     r"|(?:^|/)src/\w+Test/",  # Gradle's source sets
     re.IGNORECASE,
 )
@@ -59,6 +62,11 @@ def language_of(path: str) -> Language | None:
 
 def is_source(path: str) -> bool:
     return ending(path) in _SOURCE_ENDINGS
+
+
+def is_data(path: str) -> bool:
+    """Surely nothing to execute. An ending that we do not know may be a language's."""
+    return ending(path) in _DATA_ENDINGS
 
 
 def kind_of(path: str) -> Kind:

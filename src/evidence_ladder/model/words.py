@@ -40,3 +40,8 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
 def code(text: object, most: int = 200) -> str:
     """A name, path or command within a message. Markdown and HTML may set it as code."""
     return "`" + shorten(str(text), most).replace("`", "'") + "`"
+
+
+def percent(value: float) -> str:
+    """`88.8%` and `100%`. It adds no rounding, so 99.99999 does not turn into 100."""
+    return f"{value}".removesuffix(".0") + "%"

@@ -1,0 +1,4 @@
+export interface Line {
+  cents: number;
+  quantity: number;
+}

@@ -1,0 +1,1 @@
+"""A small shop, to show the gate on."""

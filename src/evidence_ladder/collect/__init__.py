@@ -1,0 +1,1 @@
+"""All the reading that a verdict needs. The judge is handed plain values."""

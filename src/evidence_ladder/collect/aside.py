@@ -1,0 +1,71 @@
+"""Doing one piece of work on another core."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn, TypeVar, cast
+
+_Result = TypeVar("_Result")
+_KILL = 9
+
+
+@contextmanager
+def aside(work: Callable[[], _Result], *, worth_it: bool) -> Iterator[Callable[[], _Result]]:
+    """Start `work` in a forked process, and give a function that waits for its result.
+
+    If that process gives none, for whatever reason, the work is done here. So an error is raised
+    where the result is asked for, just as without a second core.
+    """
+    forked = _fork(work) if worth_it and _may_fork() else None
+    if forked is None:
+        yield work
+        return
+    import pickle
+
+    child, reader = forked
+    with open(reader, "rb") as pipe:
+
+        def result() -> _Result:
+            try:
+                return cast(_Result, pickle.load(pipe))
+            except (EOFError, pickle.UnpicklingError):
+                return work()
+
+        try:
+            yield result
+        finally:
+            os.kill(child, _KILL)
+            os.waitpid(child, 0)
+
+
+def _may_fork() -> bool:
+    """A fork is not safe beside other threads, nor on macOS."""
+    alone = "threading" not in sys.modules or sys.modules["threading"].active_count() == 1
+    return sys.platform == "linux" and alone and len(os.sched_getaffinity(0)) > 1
+
+
+def _fork(work: Callable[[], object]) -> tuple[int, int] | None:
+    reader, writer = os.pipe()
+    try:
+        child = os.fork()
+    except OSError:
+        os.close(reader)
+        return None
+    else:
+        if child == 0:
+            os.close(reader)
+            _answer(work, writer)
+        return child, reader
+    finally:
+        os.close(writer)
+
+
+def _answer(work: Callable[[], object], writer: int) -> NoReturn:
+    try:
+        import pickle
+
+        with open(writer, "wb") as pipe:
+            pipe.write(pickle.dumps(work(), pickle.HIGHEST_PROTOCOL))
+    finally:
+        os._exit(0)

@@ -1,0 +1,123 @@
+"""The change from a base to the working tree or the index."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from evidence_ladder.collect.base_manifest import earlier_manifest
+from evidence_ladder.collect.diff import file_change, renames
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.git.base import branch_named, folder_in_repository, merge_base
+from evidence_ladder.git.command import Git
+from evidence_ladder.git.stored import StoredTree, commit_tree, index_tree
+from evidence_ladder.model import globs
+from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.laws import FilePattern, Law, Manifest
+from evidence_ladder.model.request import Request
+from evidence_ladder.model.rules import NotChecked, Rule
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code, some
+
+
+def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> Change:
+    """As far as it can be told without the reports. `with_code` adds the rest."""
+    prefix = folder_in_repository(git)
+    commit = git.commit("HEAD")
+    if request.base is not None:
+        commit = merge_base(git, request.base, is_known=request.base_is_merge_base)
+    stored = commit_tree(git, commit, prefix)
+    base, earlier, doubt = earlier_manifest(stored, manifest, tree, named=bool(request.manifest))
+    submodules = _submodules(base, git, prefix)
+    inner = tuple(f"{path}/" for path in submodules)
+    named = {one.glob for law in manifest.laws for one in law.files}
+    paths = [
+        path
+        for path in tree.paths
+        if (is_source(path) or path in named) and not path.startswith(inner)
+    ]
+    files, deleted = _compare(base, tree, paths, git.folder)
+    doubts = [NotChecked(Rule.GATE_WEAKENED, doubt)] if doubt else []
+    if moved := [code(path) for path, has_moved in submodules.items() if has_moved]:
+        reason = f"the change within a submodule is not judged: {some(moved)}"
+        doubts += [
+            NotChecked(Rule.UNTESTED_CHANGE, reason),
+            NotChecked(Rule.UNCOVERED_CHANGE, reason),
+        ]
+    target = request.target_branch
+    if target is None and request.base and earlier and earlier.prototype_branches:
+        target = branch_named(git, request.base)
+    target = target and target.removeprefix("refs/heads/")
+    return Change(commit, files, deleted, earlier, {}, target, request.accept_weakening, (*doubts,))
+
+
+def with_code(change: Change, manifest: Manifest, finder: CodeFinder) -> Change:
+    files = {
+        path: one._replace(executable=finder.is_executable(path)) if one.lines else one
+        for path, one in change.files.items()
+    }
+    return change._replace(files=files, base_code=dict(_base_code(change, manifest, finder)))
+
+
+def _compare(
+    base: StoredTree, tree: Tree, paths: Iterable[str], root: str
+) -> tuple[dict[str, FileChange], tuple[str, ...]]:
+    differing: dict[str, bytes] = {}
+    for path in paths:
+        entry, data = base.entries.get(path), tree.read(path)
+        if not (entry and entry.holds(data)) and not os.path.islink(f"{root}/{path}"):
+            differing[path] = data
+    present = set(tree.paths)
+    gone = [path for path in base.paths if path not in present and is_source(path)]
+    base.load([*gone, *differing])
+    new = {path: data for path, data in differing.items() if not base.has(path)}
+    renamed = renames({path: base.read(path) for path in gone}, new)
+    files = {}
+    for path, data in differing.items():
+        old_path = renamed.get(path) if path in new else path
+        old = base.read(old_path) if old_path else b""
+        if old_path != path or old.splitlines() != data.splitlines():
+            files[path] = file_change(path, old_path, old, data)
+    return files, tuple(sorted(set(gone) - set(renamed.values())))
+
+
+def _submodules(base: StoredTree, git: Git, prefix: str) -> dict[str, bool]:
+    """Each one, and whether it points at another commit than in the base."""
+    before = {path: entry for path, entry in base.entries.items() if entry.is_submodule}
+    if not before and not os.path.exists(
+        os.path.join(git.folder, "../" * prefix.count("/"), ".gitmodules")
+    ):
+        return {}
+    now = index_tree(git, prefix).entries
+    return {path: entry != before.get(path) for path, entry in now.items() if entry.is_submodule}
+
+
+def _base_code(
+    change: Change, manifest: Manifest, finder: CodeFinder
+) -> Iterator[tuple[str, LawCode]]:
+    base = change.base_manifest
+    renamed = {
+        one.old_path: path
+        for path, one in change.files.items()
+        if one.old_path and one.old_path != path
+    }
+    if base is None or (base is manifest and not renamed):
+        return
+    earlier = {law.id.casefold(): law for law in base.laws}
+    for law in manifest.laws:
+        if old := earlier.get(law.id.casefold()):
+            patterns = list(_following(old, renamed))
+            if list(map(str, patterns)) != list(map(str, law.files)):
+                yield law.id, finder.find(patterns)
+
+
+def _following(law: Law, renamed: Mapping[str, str]) -> Iterator[FilePattern]:
+    """The law's entries, made to name its files where they have moved to."""
+    olds = sorted(renamed)
+    for pattern in law.files:
+        moved = globs.select(pattern.glob, olds)
+        if pattern.glob not in renamed:
+            yield pattern
+        for old in moved:
+            if not globs.matches(pattern.glob, renamed[old]):
+                yield pattern._replace(glob=renamed[old])

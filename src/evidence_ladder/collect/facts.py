@@ -1,0 +1,123 @@
+"""The order in which everything is read."""
+
+import os
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+
+from evidence_ladder.collect.aside import aside
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.collect.locate import Locator
+from evidence_ladder.collect.report_files import ReportFiles, find_reports
+from evidence_ladder.collect.signals import find_signals
+from evidence_ladder.collect.tests import link_tests, read_junit_reports
+from evidence_ladder.git.command import Git
+from evidence_ladder.judge.facts import Facts
+from evidence_ladder.judge.merge import merge_by_class
+from evidence_ladder.manifest import load_manifest
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.request import Request
+from evidence_ladder.model.rules import NotChecked
+from evidence_ladder.model.verdict import Verdict
+from evidence_ladder.project.files import MIB
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.reports.coverage import read_coverage, unite
+from evidence_ladder.reports.coverage.mapping import RootedTree
+
+_WORTH_A_CORE = 2 * MIB
+
+
+def collect(request: Request) -> Facts:
+    disk = WorkTree(request.root)
+    git = repository(request)
+    tree: RootedTree = disk
+    if request.staged:
+        from evidence_ladder.collect import staged
+
+        tree = index = staged.StagedTree(disk, git)
+    manifest = load_manifest(tree, request.manifest and disk.relative(request.manifest))
+    files = find_reports(request, manifest, disk)
+    paths = tree.paths
+    size = sum(os.path.getsize(p) for p in map(disk.absolute, files.coverage) if os.path.isfile(p))
+    with aside(lambda: _coverage(files, disk, tree), worth_it=size > _WORTH_A_CORE) as measured:
+        change = _change(request, git, manifest, tree)
+        reports = read_junit_reports(files, disk)
+        doubts: Sequence[NotChecked] = ()
+        if request.staged and change:
+            everywhere = sorted({*paths, *disk.paths, *staged.removed(change)})
+            classes = merge_by_class(
+                reports, Locator(tree, disk.root, everywhere, files.directories)
+            )
+            staged.require_fresh(change, files, classes, index)
+            classes, doubts = (
+                staged.only_staged(classes, index, disk),
+                staged.unstaged_doubts(index, disk),
+            )
+        else:
+            classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
+        links = link_tests(classes, files, manifest, tree)
+        coverage = measured()
+    finder = CodeFinder(tree, coverage)
+    code = {law.id: finder.find(law.files) for law in manifest.laws}
+    if change:
+        from evidence_ladder.collect.change import with_code
+
+        change = with_code(change, manifest, finder)
+    # What is staged is no commit yet, and has no message.
+    commit, message = (
+        (None, "") if request.staged else git.commit_and_message(request.head or "HEAD")
+    )
+    return Facts(
+        today(),
+        manifest,
+        paths,
+        reports,
+        links,
+        coverage,
+        code,
+        find_signals(manifest, code, tree),
+        request.head or commit,
+        message,
+        change,
+        _baseline(request, disk),
+        tuple(doubts),
+    )
+
+
+def repository(request: Request) -> Git:
+    borrowed = request.borrowed_objects
+    environment = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": borrowed} if borrowed else {}
+    return Git(os.path.realpath(request.root), environment=environment)
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def _coverage(files: ReportFiles, disk: WorkTree, tree: RootedTree) -> Coverage | None:
+    if not files.coverage:
+        return None
+    reports = [read_coverage(disk.absolute(path), path, tree) for path in files.coverage]
+    homes = {
+        path: os.path.join(folder, path.replace("/", "-"))
+        for path, folder in files.directories.items()
+    }
+    return unite([one._replace(path=homes.get(one.path, one.path)) for one in reports], tree)
+
+
+def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) -> Change | None:
+    if request.base is None and not request.staged:
+        return None
+    from evidence_ladder.collect.change import read_change
+
+    return read_change(request, git, manifest, tree)
+
+
+def _baseline(request: Request, disk: WorkTree) -> Verdict | None:
+    """A baseline that is not there is a first run; one that cannot be read is an error."""
+    if not request.baseline or not os.path.lexists(disk.absolute(request.baseline)):
+        return None
+    from evidence_ladder.store.verdict import load_verdict
+
+    return load_verdict(disk.absolute(request.baseline), request.baseline)

@@ -1,0 +1,128 @@
+"""Finding the code that a law's `files` name."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from evidence_ladder.judge.measure import measured_file
+from evidence_ladder.model import globs
+from evidence_ladder.model.code import LawCode, Lines, StalePattern
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.kinds import Kind, ending, is_data, is_source, kind_of
+from evidence_ladder.model.laws import FilePattern
+from evidence_ladder.model.source import Outline
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code, nearest
+from evidence_ladder.sources import outline
+
+_MOST_HINTS = 20  # each is a search through all paths
+
+
+class CodeFinder:
+    def __init__(self, tree: Tree, coverage: Coverage | None) -> None:
+        self._tree, self._coverage = tree, coverage
+        self._outlines: dict[str, Outline] = {}
+        self._matches: dict[str, list[str]] = {}
+        self._hints_left = _MOST_HINTS
+
+    def find(self, patterns: Sequence[FilePattern]) -> LawCode:
+        """What the patterns name, less what those with `!` name, in whatever order they stand."""
+        files: dict[str, Lines] = {}
+        stale = []
+        for pattern in sorted(patterns, key=lambda pattern: pattern.excludes):
+            found = self._named_by(pattern)
+            for path, lines in found.items():
+                files[path] = self._combined(path, files.get(path, frozenset()), lines, pattern)
+            if not found and not pattern.excludes and (pattern.symbol or not self._all(pattern)):
+                stale.append(self._stale(pattern))
+        files = {path: files[path] for path in sorted(files) if files[path] != frozenset()}
+        return LawCode(files, tuple(stale), self._inert(files))
+
+    def is_executable(self, path: str) -> bool:
+        measured = measured_file(self._coverage, path)
+        return bool(measured and any(measured)) or self._outline(path).executable
+
+    def _named_by(self, pattern: FilePattern) -> dict[str, Lines]:
+        paths = self._all(pattern) if pattern.excludes else self._code_among(pattern)
+        if not pattern.symbol:
+            return dict.fromkeys(paths)
+        spans = {path: self._outline(path).symbols.get(pattern.symbol, ()) for path in paths}
+        return {path: frozenset().union(*spans[path]) for path in paths if spans[path]}
+
+    def _all(self, pattern: FilePattern) -> list[str]:
+        glob = pattern.glob
+        if glob not in self._matches:
+            # A generated file may be named outright, though git ignores it.
+            is_one = glob in self._listed or self._tree.has(glob)
+            self._matches[glob] = [glob] if is_one else globs.select(glob, self._tree.paths)
+        return self._matches[glob]
+
+    def _code_among(self, pattern: FilePattern) -> list[str]:
+        """A pattern that takes in a folder does not mean its docs, data and tests."""
+        paths = self._all(pattern)
+        if paths == [pattern.glob]:
+            return [] if is_data(pattern.glob) and not self._is_measured(pattern.glob) else paths
+        asked = "" if is_data(pattern.glob) else ending(pattern.glob)
+        chosen = [
+            path
+            for path in paths
+            if (kind := kind_of(path)) is Kind.CODE
+            or (kind is Kind.OTHER and self._is_measured(path))
+            or (not is_source(path) and ending(path) in self._measured_endings | {asked} - {""})
+        ]
+        return chosen or [path for path in paths if is_source(path)]
+
+    def _combined(self, path: str, before: Lines, lines: Lines, pattern: FilePattern) -> Lines:
+        if not pattern.excludes:
+            return None if before is None or lines is None else before | lines
+        if lines is None:
+            return frozenset()
+        if before is None:
+            before = frozenset(range(1, self._tree.read(path).count(b"\n") + 2))
+        return before - lines
+
+    def _inert(self, paths: Iterable[str]) -> frozenset[str]:
+        inert = set()
+        for path in paths:
+            if not self.is_executable(path):
+                inert.add(path)
+            elif self._coverage is None:
+                break  # the law is unmeasured, whatever the others hold
+        return frozenset(inert)
+
+    def _stale(self, pattern: FilePattern) -> StalePattern:
+        paths = self._code_among(pattern)
+        self._hints_left -= 1
+        if not paths or not pattern.symbol:
+            hint = self._nearest_path(pattern.glob) if self._hints_left >= 0 else None
+            return StalePattern(pattern, "it matches no file", hint)
+        first = self._outline(paths[0])
+        if first.unread:
+            return StalePattern(pattern, f"{code(paths[0])} is unread: {first.unread}")
+        methods = [name for name in first.symbols if name.endswith(f".{pattern.symbol}")]
+        close = methods[0] if methods else nearest(pattern.symbol, first.symbols)
+        hint = f"{pattern.glob}::{close}" if close else None
+        return StalePattern(pattern, f"{code(pattern.symbol)} is not defined there", hint)
+
+    def _nearest_path(self, glob: str) -> str | None:
+        folder, _, name = glob.rpartition("/")
+        if not globs.is_literal(glob):
+            return None
+        moved = [path for path in self._tree.paths if path.rpartition("/")[2] == name]
+        beside = [path for path in self._tree.paths if path.rpartition("/")[0] == folder]
+        return nearest(glob, (moved or beside)[:500]) or next(iter(moved), None)
+
+    def _outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            self._outlines[path] = outline(path, self._tree.read(path))
+        return self._outlines[path]
+
+    def _is_measured(self, path: str) -> bool:
+        return self._coverage is not None and path in self._coverage.files
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self._tree.paths)
+
+    @cached_property
+    def _measured_endings(self) -> set[str]:
+        return {ending(path) for path in self._coverage.files} - {""} if self._coverage else set()

@@ -1,0 +1,104 @@
+"""Which reports a verdict is to be reached from."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.collect.patterns import files_matching
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Level, Manifest, ReportPattern
+from evidence_ladder.model.request import Request
+from evidence_ladder.model.words import code
+from evidence_ladder.project.files import STATE_FOLDER
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.reports.formats import Shape, shape_of
+
+
+class ReportFiles(NamedTuple):
+    """Paths are from the root where they lie below it."""
+
+    junit: Mapping[str, Level | None]
+    coverage: Sequence[str]
+    from_run: bool = False  # `run` left them, for the sources as they are now
+    directories: Mapping[str, str] = {}  # where each one's tests ran, if that is known
+
+
+def find_reports(request: Request, manifest: Manifest, tree: WorkTree) -> ReportFiles:
+    """Those asked for; else the manifest's or those that `run` left, whichever are newer."""
+    stored = None if request.junit else _left_by_run(manifest, tree)
+    patterns = request.coverage or (() if stored and stored.coverage else manifest.coverage)
+    coverage = list(_matches(patterns, "coverage", tree, request.workspace))
+    if stored:
+        return stored._replace(coverage=coverage or stored.coverage)
+    junit = _matches(request.junit or manifest.junit, "JUnit", tree, request.workspace)
+    if not junit:
+        raise _no_report(manifest)
+    for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
+        if shape_of(tree.absolute(path), path) is not Shape.JUNIT:
+            junit = _without(path, junit)
+        elif len(coverage) > 1:
+            coverage.remove(path)
+    return ReportFiles(junit, coverage)
+
+
+def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | None]:
+    """The last one stays, so that reading it says what it is."""
+    return {other: level for other, level in junit.items() if other != path} or junit
+
+
+def _left_by_run(manifest: Manifest, tree: WorkTree) -> ReportFiles | None:
+    if not manifest.suites or not os.path.isdir(tree.absolute(STATE_FOLDER)):
+        return None
+    from evidence_ladder.store.runs import stored_at, stored_reports
+
+    written = stored_at(tree)
+    own = (path for one in manifest.junit for path in files_matching(one.glob, tree.root))
+    if written is None or any(
+        os.path.getmtime(path) > written for path in own if STATE_FOLDER not in path
+    ):
+        return None
+    stored = stored_reports(tree, manifest)
+    return stored and ReportFiles(dict(stored.junit), stored.coverage, True, stored.directories)
+
+
+def _matches(
+    patterns: Iterable[ReportPattern], kind: str, tree: WorkTree, workspace: str | None
+) -> dict[str, Level | None]:
+    """Each file once, however many ways lead to it. Of two stated levels, the lower holds."""
+    names: dict[str, list[str]] = {}
+    levels: dict[str, list[Level]] = {}
+    for pattern in patterns:
+        found = files_matching(pattern.glob, tree.root)
+        if not found:
+            raise _no_match(pattern, kind, tree, workspace)
+        for path in found:
+            real = os.path.realpath(path)
+            names.setdefault(real, []).append(tree.relative(path))
+            levels.setdefault(real, []).extend([pattern.level] if pattern.level else [])
+    return dict(sorted((min(names[real]), min(levels[real], default=None)) for real in names))
+
+
+def _no_report(manifest: Manifest) -> UnusableInput:
+    action = "Name one with `--junit`, the action's `junit` or the manifest's `reports`."
+    if manifest.suites:
+        action = f"Run `evidence-ladder run` first. Or {action[0].lower()}{action[1:]}"
+    return UnusableInput("No JUnit report was given.", action, manifest.place("reports"))
+
+
+def _no_match(
+    pattern: ReportPattern, kind: str, tree: WorkTree, workspace: str | None
+) -> UnusableInput:
+    message = f"The {kind} pattern {code(pattern.glob)} matches no file"
+    full = os.path.normpath(tree.absolute(pattern.glob))
+    if workspace and not full.startswith(os.path.join(os.path.realpath(workspace), "")):
+        return UnusableInput(
+            f"{message}: it lies outside the workspace, which is all that the container sees.",
+            "Write the report inside the workspace, and name it by a relative path.",
+            pattern.place,
+        )
+    return UnusableInput(
+        f"{message}.",
+        "Run the tests first, so that they write it; or correct the pattern, which starts from "
+        "the project's root.",
+        pattern.place,
+    )

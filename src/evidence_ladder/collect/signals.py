@@ -1,0 +1,58 @@
+"""Finding each law's `telemetry` name in the code."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.kinds import Kind, kind_of
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.project.files import sniff_encoding
+from evidence_ladder.sources import code_lines
+
+_RUN = re.compile(r"[\w.:/-]+")
+_QUOTES = tuple("\"'`")
+
+
+def find_signals(manifest: Manifest, code: Mapping[str, LawCode], tree: Tree) -> dict[str, Place]:
+    """Where each name is, if anywhere. The laws' own files are the likeliest, so they go first."""
+    wanted: dict[str, set[str]] = {}
+    for law in manifest.laws:
+        if law.telemetry:
+            wanted.setdefault(series_name(law.telemetry), set()).add(law.telemetry)
+    own = (path for law in manifest.laws if law.telemetry for path in code[law.id].files)
+    found: dict[str, Place] = {}
+    openings = {name[:8] for name in wanted}
+    for path in dict.fromkeys([*own, *tree.paths]) if wanted else ():
+        if kind_of(path) is Kind.CODE:
+            for name, line in _occurrences(path, tree.read(path), wanted, openings):
+                found |= dict.fromkeys(wanted.pop(name, ()), Place(path, line))
+            if not wanted:
+                break
+    return found
+
+
+def series_name(name: str) -> str:
+    """The same for all spellings of a signal: `.` and `_` alike, `_total` or not, no labels."""
+    return name.partition("{")[0].strip().replace(".", "_").removesuffix("_total")
+
+
+def _occurrences(
+    path: str, data: bytes, wanted: Collection[str], openings: Collection[str]
+) -> Iterator[tuple[str, int]]:
+    text = data.decode(sniff_encoding(data) or "utf-8", "replace").replace(".", "_")
+    present = [opening for opening in openings if opening in text]
+    for number, line in enumerate(code_lines(path, data) if present else (), 1):
+        plain = line.replace(".", "_")
+        if any(opening in plain for opening in present):
+            yield from ((name, number) for name in _names(line) if name in wanted)
+
+
+def _names(line: str) -> Iterable[str]:
+    """A string that is one name is that name alone. Elsewhere a dot may part two names."""
+    for run in _RUN.finditer(line):
+        yield series_name(run[0])
+        if not (line.endswith(_QUOTES, 0, run.start()) and line.startswith(_QUOTES, run.end())):
+            yield from map(series_name, re.split(r"[:/-]", run[0]))
+            yield from map(series_name, re.split(r"[.:/-]", run[0]))

@@ -1,0 +1,111 @@
+"""Judging the index: the reports must be of the code that is about to be committed."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from evidence_ladder.collect.report_files import ReportFiles
+from evidence_ladder.git.base import folder_in_repository
+from evidence_ladder.git.command import Git
+from evidence_ladder.git.stored import index_tree
+from evidence_ladder.judge.merge import TestClass
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.rules import NotChecked, Place, Rule
+from evidence_ladder.model.words import code, some
+from evidence_ladder.project.files import require_size
+from evidence_ladder.project.worktree import WorkTree
+
+_RUN_AGAIN = "Run the tests again, then commit."
+
+
+class StagedTree:
+    """A Tree of the index. Files are read from disk where they are the same, which is quicker."""
+
+    def __init__(self, disk: WorkTree, git: Git) -> None:
+        self.root, self._disk = disk.root, disk
+        self._index = index_tree(git, folder_in_repository(git))
+        entries = self._index.entries.items()
+        self._submodules = tuple(f"{path}/" for path, entry in entries if entry.is_submodule)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        inner = (path for path in self._disk.paths if path.startswith(self._submodules))
+        return sorted([*self._index.paths, *inner])
+
+    def has(self, path: str) -> bool:
+        return self._disk.has(path) if path.startswith(self._submodules) else self._index.has(path)
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        if path.startswith(self._submodules):
+            return self._disk.read(path, limit)
+        entry = self._index.entries.get(path)
+        if entry and self._disk.has(path):
+            data = self._disk.read(path)
+            for spelling in (data, data.replace(b"\r\n", b"\n")):
+                if entry.holds(spelling):
+                    require_size(len(spelling), path, limit)
+                    return spelling
+        return self._index.read(path, limit)
+
+    def is_as_on_disk(self, path: str) -> bool:
+        on_disk = self._disk.read(path).splitlines() if self._disk.has(path) else None
+        return on_disk == self.read(path).splitlines()
+
+
+def require_fresh(
+    change: Change, files: ReportFiles, classes: Sequence[TestClass], tree: StagedTree
+) -> None:
+    """The tests ran on the working tree, so it must hold the staged code, since before then."""
+    for path in change.files:
+        if not tree.is_as_on_disk(path):
+            raise UnusableInput(
+                f"{code(path)} has changes that are not staged: no report is of the staged code.",
+                "Stage them, or set them aside with `git stash --keep-index`. " + _RUN_AGAIN,
+                Place(path),
+            )
+    if files.from_run:
+        return  # their digest has been checked
+    reports = {path: _written(tree, path) for path in (*files.junit, *files.coverage)}
+    oldest = min(reports, key=reports.__getitem__)
+    ran = {tests.file for tests in classes}
+    stale = [path for path in change.files if _written(tree, path) > reports[oldest]]
+    for path in removed(change):
+        # Taking a file away changes its folder's time. So does writing a report there.
+        folder = _nearest_folder(tree, path)
+        is_quiet = folder and not any(os.path.dirname(one) == folder for one in reports)
+        if not os.path.exists(os.path.join(tree.root, path)) and (
+            path in ran or (is_quiet and _written(tree, folder) > reports[oldest])
+        ):
+            stale.append(path)
+    if stale:
+        message = f"{code(oldest)} is older than the staged change to {some([*map(code, stale)])}."
+        raise UnusableInput(message, _RUN_AGAIN, Place(oldest))
+
+
+def removed(change: Change) -> list[str]:
+    earlier = (one.old_path for path, one in change.files.items() if one.old_path != path)
+    return [*change.deleted, *filter(None, earlier)]
+
+
+def only_staged(classes: Iterable[TestClass], tree: StagedTree, disk: WorkTree) -> list[TestClass]:
+    """A test that will not be in the commit is no evidence for it."""
+    return [one for one in classes if tree.has(one.file) or not disk.has(one.file)]
+
+
+def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:
+    sources = (path for path in disk.paths if is_source(path))
+    others = [code(path) for path in sources if not (tree.has(path) and tree.is_as_on_disk(path))]
+    reason = f"the tests may have run with code that is not staged: {some(others)}"
+    return [NotChecked(Rule.EVIDENCE_GAP, reason)] if others else []
+
+
+def _nearest_folder(tree: StagedTree, path: str) -> str:
+    while path and not os.path.isdir(os.path.join(tree.root, path)):
+        path = os.path.dirname(path)
+    return path
+
+
+def _written(tree: StagedTree, path: str) -> int:
+    return os.stat(os.path.join(tree.root, path)).st_mtime_ns

@@ -1,0 +1,30 @@
+"""All that the judge is told."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.results import JUnitReport
+from evidence_ladder.model.rules import NotChecked, Place
+from evidence_ladder.model.verdict import Verdict
+
+
+class Facts(NamedTuple):
+    today: date
+    manifest: Manifest
+    paths: Sequence[str]  # every file of the project, sorted
+    reports: Sequence[JUnitReport]
+    links: Links
+    coverage: Coverage | None
+    code: Mapping[str, LawCode]  # by law
+    signals: Mapping[str, Place]  # where each `telemetry` name was found, if it was
+    commit: str | None = None
+    message: str = ""  # of that commit
+    change: Change | None = None
+    baseline: Verdict | None = None
+    not_checked: tuple[NotChecked, ...] = ()

@@ -1,0 +1,135 @@
+"""The rules that keep a manifest and its tests from rotting."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+from evidence_ladder.judge.facts import Facts
+from evidence_ladder.judge.gaps import WEAKNESSES
+from evidence_ladder.judge.ladder import TEST_EVIDENCE
+from evidence_ladder.model.laws import Evidence, Law, Need, Waiver
+from evidence_ladder.model.rules import Finding, Place, Rule, Weight
+from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.words import code, count, nearest
+
+WAIVER_NOTICE_DAYS = 14
+_MOST_SPELLING_HINTS = 50  # each is a search through all ids
+
+
+def upkeep(facts: Facts, results: Mapping[str, LawResult]) -> Iterator[Finding]:
+    for law in facts.manifest.laws:
+        yield from _stale_files(law, facts)
+        yield from _no_files(law, results[law.id])
+        yield from _weak_tests(law, results[law.id], facts)
+        for waiver in law.waivers:
+            yield from _waiver_expiring(law, waiver, results[law.id], facts.today)
+    yield from _stale_selectors(facts)
+    yield from _unknown_laws(facts)
+    yield from _unread_sources(facts)
+
+
+def _stale_files(law: Law, facts: Facts) -> Iterator[Finding]:
+    for pattern, reason, close in facts.code[law.id].stale:
+        hint = f"Did you mean {code(close)}? " if close else ""
+        yield Finding(
+            Rule.STALE_FILES,
+            Weight.ERROR,
+            f"{law.id} lists {code(pattern)} under `files`, but {reason}.",
+            f"{hint}Point the entry at where the code is now.",
+            pattern.place,
+            law.id,
+        )
+
+
+def _no_files(law: Law, result: LawResult) -> Iterator[Finding]:
+    if result.evidence[Evidence.COVERAGE].need is Need.RECOMMENDED:
+        yield Finding(
+            Rule.NO_FILES,
+            Weight.WARNING,
+            f"{law.id} ({law.severity}) names no `files`, so its coverage is not measured.",
+            "List the code that keeps the law under `files`.",
+            law.place,
+            law.id,
+        )
+
+
+def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
+    """Those that no gap already speaks of."""
+    weak = [
+        test
+        for test in facts.links.by_law[law.id]
+        if test.status not in (Status.MET, Status.FAILED)
+    ]
+    if not weak:
+        return
+    unmet = (result.evidence[kind] for kind in TEST_EVIDENCE)
+    told = {
+        name for one in unmet if one.is_gap or one.status is Status.WAIVED for name in one.tests
+    }
+    for test in weak:
+        if test.id not in told:
+            wrong, action = WEAKNESSES[test.status]
+            message = f"{code(test.id)} {wrong}, so it is no evidence for {law.id}."
+            place = test.place or law.place
+            yield Finding(Rule.WEAK_TEST, Weight.WARNING, message, action, place, law.id)
+
+
+def _waiver_expiring(law: Law, waiver: Waiver, result: LawResult, today: date) -> Iterator[Finding]:
+    evidence, days = result.evidence[waiver.evidence], (waiver.until - today).days
+    renewed = any(
+        one.evidence is waiver.evidence and one.until > waiver.until for one in law.waivers
+    )
+    action = f"Supply the evidence, or ask {code(waiver.owner)} to renew the waiver."
+    if evidence.status is Status.MET or evidence.need is Need.OPTIONAL or renewed:
+        state, action = "is no longer needed", "Remove the waiver."
+    elif days < 0:
+        state = f"expired on {waiver.until}"
+    elif days <= WAIVER_NOTICE_DAYS:
+        state = f"ends on {waiver.until}, " + (f"in {count(days, 'day')}" if days else "today")
+    else:
+        return
+    message = f"The {waiver.evidence} waiver of {law.id} {state}."
+    yield Finding(Rule.WAIVER_EXPIRING, Weight.WARNING, message, action, waiver.place, law.id)
+
+
+def _stale_selectors(facts: Facts) -> Iterator[Finding]:
+    owners = {selector: law.id for law in facts.manifest.laws for selector in law.tests}
+    for selector in facts.links.stale_selectors:
+        law = owners.get(selector)
+        yield Finding(
+            Rule.STALE_SELECTOR,
+            Weight.WARNING,
+            f"The selector {code(selector.text)} of {law or '`levels`'} matches no test.",
+            "Write it as `path::Class::test`, or `classname::name` as the report has them; or "
+            "remove it.",
+            selector.place,
+            law,
+        )
+
+
+def _unknown_laws(facts: Facts) -> Iterator[Finding]:
+    for number, (name, mentions) in enumerate(sorted(facts.links.unknown.items())):
+        first = min(mentions, key=lambda mention: mention.test)
+        more = f" (and {count(len(mentions) - 1, 'other test')})" if mentions[1:] else ""
+        close = None
+        if number < _MOST_SPELLING_HINTS:
+            close = nearest(name.replace("_", "-")[:200], facts.links.by_law)
+        yield Finding(
+            Rule.UNKNOWN_LAW,
+            Weight.WARNING,
+            f"{code(first.test)}{more} names {code(name)}, which the manifest lacks.",
+            (f"Did you mean {close}? " if close else "")
+            + f"Correct the id, or add the law to {code(facts.manifest.path)}.",
+            first.place or Place(facts.manifest.path),
+        )
+
+
+def _unread_sources(facts: Facts) -> Iterator[Finding]:
+    for path, reason in sorted(facts.links.unread.items()):
+        yield Finding(
+            Rule.UNREAD_SOURCE,
+            Weight.WARNING,
+            f"{code(path)} is unread, so its docstrings, comments and assertions are unknown: "
+            f"{reason.removesuffix('.')}.",
+            "Fix the syntax, or link its tests by name, property or selector.",
+            Place(path),
+        )

@@ -1,0 +1,41 @@
+"""A change, from its base to the working tree or the index."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.rules import NotChecked
+
+
+class Exclusion(NamedTuple):
+    """Something new that keeps lines out of coverage."""
+
+    line: int
+    text: str
+    open_ended: bool = False  # it reaches to the end of the file, or to a mark that ends it
+
+
+class FileChange(NamedTuple):
+    """A source file that is new, edited or renamed."""
+
+    path: str
+    old_path: str | None  # None if it is new
+    # Each line whose code is new, with the lines that it is indented under, nearest first: a
+    # report lists only the first line of a statement.
+    lines: Mapping[int, tuple[int, ...]] = {}
+    cuts: frozenset[int] = frozenset()  # lines after which code was only taken away
+    exclusions: tuple[Exclusion, ...] = ()
+    executable: bool = True
+
+
+class Change(NamedTuple):
+    base: str | None  # None before the first commit
+    files: Mapping[str, FileChange]
+    deleted: tuple[str, ...] = ()
+    base_manifest: Manifest | None = None
+    # For laws whose code may differ: what the base's `files` name in the project as it is now.
+    base_code: Mapping[str, LawCode] = {}
+    target_branch: str | None = None
+    accept_weakening: bool = False
+    not_checked: tuple[NotChecked, ...] = ()

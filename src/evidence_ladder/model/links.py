@@ -1,0 +1,73 @@
+"""Which tests stand for which laws, and on what grounds."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from evidence_ladder.model.laws import Level, Selector
+from evidence_ladder.model.results import Failure
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.verdict import Status, TestCounts
+
+
+class Link(StrEnum):
+    """What ties a test to a law."""
+
+    NAME = "name"
+    NOTE = "docstring or comment"
+    HEADER = "file header"
+    PROPERTY = "property"
+    MARKER = "marker"
+    SELECTOR = "selector"
+
+
+class LevelFrom(StrEnum):
+    """What gave a test its level. The first that applies holds."""
+
+    TEST = "stated on the test"
+    REPORT = "stated on its report"
+    LEVELS = "set by `levels`"
+    FOLDER = "told by its folder"
+    DEFAULT = "the default"
+
+
+class LinkedTest(NamedTuple):
+    """One test, as evidence for one law."""
+
+    id: str
+    classname: str
+    name: str
+    status: Status
+    link: Link
+    level: Level
+    level_from: LevelFrom
+    violation: bool
+    place: Place | None = None  # with a line where its definition was found
+    span: range | None = None  # the lines of that definition
+
+
+class FailedTest(NamedTuple):
+    id: str
+    report: str
+    errored: bool
+    failure: Failure | None
+    place: Place | None
+    laws: tuple[str, ...]
+
+
+class Mention(NamedTuple):
+    """A test that names an id which the manifest lacks."""
+
+    test: str
+    place: Place | None
+
+
+class Links(NamedTuple):
+    """All that the reports and the tests' sources say."""
+
+    counts: TestCounts
+    by_law: Mapping[str, Sequence[LinkedTest]]  # every law is a key; its tests are sorted by id
+    failed: Sequence[FailedTest] = ()
+    unknown: Mapping[str, Sequence[Mention]] = {}
+    stale_selectors: Sequence[Selector] = ()
+    unread: Mapping[str, str] = {}  # why each source that matters did not parse

@@ -1,0 +1,88 @@
+"""The verdict for a person at a terminal: the verdict, the reasons and next actions, the ladder."""
+
+from collections.abc import Iterable
+
+from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.rules import Finding, NotChecked, Weight
+from evidence_ladder.model.verdict import Decision, LawResult, Verdict
+from evidence_ladder.model.words import count
+from evidence_ladder.render import ladder
+from evidence_ladder.render.ladder import Tone
+from evidence_ladder.render.terminal import Colour, Terminal
+
+TONE_COLOURS = {
+    Tone.GAP: Colour.RED,
+    Tone.MET: Colour.GREEN,
+    Tone.WAIVED: Colour.YELLOW,
+    Tone.QUIET: Colour.DIM,
+    Tone.BLANK: Colour.DIM,
+}
+
+_MOST_FINDINGS = 100  # of each weight
+_MOST_QUIET_LAWS = 50
+_Cell = tuple[str, Colour | None]
+
+
+def render_text(verdict: Verdict, terminal: Terminal) -> str:
+    colour = Colour.GREEN if verdict.decision is Decision.PASS else Colour.RED
+    title = f"{terminal.paint(verdict.decision.upper(), colour)}: {ladder.headline(verdict)}"
+    lines = [title, ""]
+    for weight in (Weight.ERROR, Weight.WARNING):
+        lines += _findings([one for one in verdict.findings if one.weight is weight], terminal)
+    if verdict.laws:
+        lines += [*_ladder(verdict, terminal), ""]
+        lines += [line for text in ladder.changes(verdict) for line in terminal.paragraph(text)]
+        lines += [terminal.paint(line, Colour.DIM) for line in _footer(verdict, terminal)]
+    if terminal.width and len(lines) > 40:  # the first line has scrolled away
+        lines += ["", title]
+    return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _findings(findings: list[Finding], terminal: Terminal) -> list[str]:
+    lines = terminal.findings(findings[:_MOST_FINDINGS])
+    if more := findings[_MOST_FINDINGS:]:
+        lines += [f"… and {count(len(more), f'more {more[0].weight}')}: see `--format json`.", ""]
+    return lines
+
+
+def _ladder(verdict: Verdict, terminal: Terminal) -> list[str]:
+    laws = ladder.ordered(verdict.laws)
+    shown = max(sum(bool(law.gaps or law.touched) for law in laws), _MOST_QUIET_LAWS)
+    proven = any(law.proofs for law in laws)
+    titles = ["Law", "", *Evidence, *["proofs"] * proven]
+    head: list[_Cell] = [(title, Colour.BOLD) for title in titles]
+    lines = terminal.table([head, *(_row(law, proven) for law in laws[:shown])])
+    if rest := len(laws[shown:]):
+        lines.append(f"… and {count(rest, 'more law')} with no gap")
+    return lines
+
+
+def _row(law: LawResult, proven: bool) -> list[_Cell]:
+    row: list[_Cell] = [(law.id, None), (law.severity, None)]
+    row += [(_marked(word, tone), TONE_COLOURS[tone]) for word, tone in ladder.cells(law)]
+    proofs = ", ".join(f"{kind} {proof.status}" for kind, proof in law.proofs.items())
+    return [*row, (proofs, None)] if proven else row
+
+
+def _marked(word: str, tone: Tone) -> str:
+    """So that a gap can be told from what is only recommended without colour."""
+    return {Tone.GAP: f"✗ {word}", Tone.MET: f"✓ {word}", Tone.QUIET: f"({word})"}.get(tone, word)
+
+
+def _footer(verdict: Verdict, terminal: Terminal) -> list[str]:
+    facts = ladder.totals(verdict)
+    facts += [f"commit {verdict.commit[:7]}"] if verdict.commit else []
+    facts += [f"base {verdict.base[:7]}"] if verdict.base else []
+    texts = [" · ".join(facts), *_not_checked(verdict.not_checked)]
+    if notes := [one for one in verdict.findings if one.weight is Weight.NOTE and one.law]:
+        texts.append(
+            f"(…) is not required. For how to supply it: evidence-ladder explain {notes[0].law}"
+        )
+    return [line for text in texts for line in terminal.paragraph(text, rest="  ")]
+
+
+def _not_checked(doubts: Iterable[NotChecked]) -> list[str]:
+    rules: dict[str, list[str]] = {}
+    for rule, reason in doubts:
+        rules.setdefault(reason, []).append(rule)
+    return [f"Not checked: {', '.join(names)} ({reason})" for reason, names in rules.items()]
