@@ -1,14 +1,13 @@
 """Telling a report's format from its first characters, whatever the file is called."""
 
 import re
-from collections.abc import Iterator
 from enum import Enum
-from itertools import chain, islice
+from itertools import chain
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.colours import made_legal
-from evidence_ladder.reports.text import PIECE, head_of, pieces_of, refusal
+from evidence_ladder.reports.text import head_of, pieces_of, refusal
 from evidence_ladder.reports.xml import first_tags
 
 COVERAGE_FORMATS = "Cobertura, LCOV, JaCoCo, Clover, a Go profile, Istanbul's or coverage.py's"
@@ -45,7 +44,7 @@ def shape_of(path: str, name: str) -> Shape | str:
     pieces = pieces_of(path, name, _GLANCE)
     start = next(pieces) + next(pieces, "")
     if start.startswith("<"):
-        return _xml_shape(*first_tags(made_legal(chain([start], _larger(pieces))), name))
+        return _xml_shape(*first_tags(made_legal(chain([start], pieces)), name))
     if start.startswith("{"):
         return Shape.JSON
     if _GO.match(start):
@@ -81,12 +80,6 @@ def not_a_report(name: str, shape: str) -> UnusableInput:
 
 def _words(shape: Shape | str) -> str:
     return shape.value if isinstance(shape, Shape) else shape
-
-
-def _larger(pieces: Iterator[str]) -> Iterator[str]:
-    """expat scans an unfinished comment again with each piece, so small ones would be slow."""
-    while piece := "".join(islice(pieces, PIECE // _GLANCE)):
-        yield piece
 
 
 def _xml_shape(root: str, child: str) -> Shape | str:

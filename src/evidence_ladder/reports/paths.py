@@ -5,13 +5,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 Candidates = tuple[str, ...]  # none: unknown; one: found; more: ambiguous
 
+_LENGTH_LIMIT = 4096  # no file system has a longer path
 _DEPTH_LIMIT = 256
 _DRIVE = re.compile(r"/?[A-Za-z]:(?=/|$)")
 _WORKSPACE = re.compile(r"/(?:.*/)?(?:_*work|__w|a)/([^/]+)/\1/")  # a GitHub runner's
-_INSTALLED = re.compile(r"(?:^|.*/)(?:site|dist)-packages/")
+_INSTALLED = re.compile(r"(?:.*/)?(?:site|dist)-packages/")
 _THIRD_PARTY = re.compile(
     r"(?:^|/)(?:node_modules|bower_components|vendor|third[_-]?party|_deps|\.cargo|\.rustup|\.nuget"
     r"|\.gradle|\.m2|\.yarn|gems|pkg/mod|lib/python[\d.]+|hostedtoolcache)/"
@@ -43,16 +45,8 @@ def is_third_party(written: str) -> bool:
 
 def folders_above(path: str) -> list[str]:
     """`a/b/c` gives `a/b/`, `a/` and the root, which is empty."""
-    return [path[: at + 1] for at in range(len(path) - 1, -1, -1) if path[at] == "/"] + [""]
-
-
-def overlap(written: str, path: str) -> tuple[list[str], list[str]]:
-    """The folders of each that are left when their common ending is taken away."""
-    theirs, ours = written.split("/"), path.split("/")
-    while theirs and ours and theirs[-1] == ours[-1]:
-        theirs.pop()
-        ours.pop()
-    return theirs, ours
+    folders = accumulate((name + "/" for name in path.split("/")[:-1][:_DEPTH_LIMIT]), initial="")
+    return list(folders)[::-1]
 
 
 class PathIndex:
@@ -70,7 +64,7 @@ class PathIndex:
     def find(self, written: str, report: str) -> Candidates:
         """The files that `written` could be. `report` is the path of the report that holds it."""
         path = normal(written)
-        if path.count("/") > _DEPTH_LIMIT:
+        if len(path) > _LENGTH_LIMIT or path.count("/") > _DEPTH_LIMIT:
             return ()
         found = self._find(path, report)
         if not found and ("\\" in written or _DRIVE.match(written) or not written.isascii()):
@@ -93,6 +87,14 @@ class PathIndex:
             path = normal(report).removeprefix(self._root)
             self._homes[report] = [""] if path.startswith(("/", "../")) else folders_above(path)
         return self._homes[report]
+
+    def folder_named(self, written: str) -> str:
+        """The deepest of our folders that a written folder ends in; empty if none."""
+        folder = normal(written)[-_LENGTH_LIMIT:] + "/"
+        workspace = _WORKSPACE.match(folder)
+        names = folder.removeprefix(workspace[0] if workspace else self._root).split("/")[:-1]
+        endings = ("/".join(names[at:]) + "/" for at in range(len(names)))
+        return next((ending for ending in endings if ending in self._folders), "")
 
     def _find(self, path: str, report: str) -> Candidates:
         if path.startswith("/"):
@@ -125,29 +127,35 @@ class PathIndex:
     def _by_ending(self, path: str, report: str) -> Candidates:
         ending, candidates = self._longest_ending(path)
         before = path.removesuffix(ending)  # what the report has in front of the ending
-        if not candidates or _THIRD_PARTY.search(before.removeprefix(self._root)):
-            return ()
-        if not before.strip("./") and not path.startswith("/"):
+        is_absolute = path.startswith("/")
+        if not is_absolute and not before.strip("./"):
             return self.nearest(candidates, report)
-        if self._leads_elsewhere(before):
+        if not candidates or self._leads_elsewhere(before, ending):
             return ()
-        # A bare name in some other folder is too little to go by.
-        telling = "/" in ending or path.startswith("/") or self._root.endswith("/" + before)
-        for home in self.homes(report) if telling else ():
+        for home in self.homes(report):
             if home + ending in self._paths and not _are_siblings(before, home):
                 return (home + ending,)
-        if "/" not in ending or not path.startswith("/"):
+        if not is_absolute or "/" not in ending:
             return ()
         # A folder of the repository was mounted somewhere, as in a container.
         candidates = self.nearest(candidates, report)
         return () if _are_siblings(before, candidates[0].removesuffix(ending)) else candidates
 
-    def _leads_elsewhere(self, before: str) -> bool:
-        """Whether a path goes into a folder of this repository that has no such file."""
-        inside = before.removeprefix(self._root)
-        if before.startswith(self._root):
-            return bool(inside)
-        return not self._root.endswith("/" + before) and inside.partition("/")[0] in self._top
+    def _leads_elsewhere(self, before: str, ending: str) -> bool:
+        """Whether the folders in front of a shared ending show that it is some other file."""
+        if before.startswith(self._root) and self._root != "/":
+            return before != self._root
+        if workspace := _WORKSPACE.match(before):
+            before = before[workspace.end() :]
+        if self._root.endswith("/" + before):  # the project is a subfolder of its repository
+            return False
+        if _THIRD_PARTY.search(before):
+            return True
+        if before.startswith("/"):
+            # One shared name is chance, and so is `src/NAME`: projects are kept and mounted there.
+            folder = self.folder_named(before)
+            return folder.count("/") > 1 and not folder.startswith("src/")
+        return "/" not in ending or before.partition("/")[0] + "/" in self._folders
 
     def _longest_ending(self, path: str) -> tuple[str, Candidates]:
         """The most that `path` shares with any file, in whole names, and those files."""
@@ -165,8 +173,9 @@ class PathIndex:
         return tuple(sorted(self._paths))
 
     @cached_property
-    def _top(self) -> frozenset[str]:
-        return frozenset(path.partition("/")[0] for path in self._paths)
+    def _folders(self) -> frozenset[str]:
+        innermost = {path[: path.rfind("/") + 1] for path in self._paths}
+        return frozenset(folder for path in innermost for folder in folders_above(path))
 
     @cached_property
     def _folded(self) -> tuple["PathIndex", dict[str, list[str]]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from io import TextIOWrapper
 from itertools import chain
+from operator import length_hint
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.rules import Place
@@ -13,7 +14,7 @@ from evidence_ladder.project.files import MIB, require_file, sniff_encoding
 
 SIZE_LIMIT = 2048 * MIB
 LINE_LENGTH_LIMIT = 4 * MIB
-PIECE = MIB
+PIECE = MIB // 8
 
 _HEAD = 4096
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([\w.:-]+)["']""", re.IGNORECASE)
@@ -63,20 +64,38 @@ def pieces_of(path: str, name: str, size: int = PIECE) -> Iterator[str]:
         raise refusal(name, "is empty", "Check that the run that writes it finished.")
 
 
-def lines_of(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """The last is empty if the text ends with a newline."""
+class Lines:
+    """A text's lines. It knows how far it has been read, at no cost for each line."""
 
-    def batches() -> Iterator[list[str]]:
+    def __init__(self, pieces: Iterable[str], name: str) -> None:
+        self._pieces, self._name = pieces, name
+        self._split = 0
+        self._batch: Iterator[str] = iter(())
+        self.at_end = False  # on the last line, which has no newline and is mostly empty
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self._batches())
+
+    @property
+    def number(self) -> int:
+        return self._split - length_hint(self._batch)
+
+    def _batches(self) -> Iterator[Iterator[str]]:
         rest = ""
-        for piece in pieces:
-            *whole, rest = (rest + piece).split("\n")
+        for piece in self._pieces:
+            lines = (rest + piece).split("\n")
+            rest = lines.pop()
             if len(rest) > LINE_LENGTH_LIMIT:
                 cause = f"has a line over the limit of {LINE_LENGTH_LIMIT // MIB} MiB"
-                raise refusal(name, cause, "Have the coverage tool write it again.")
-            yield whole
-        yield [rest]
+                raise refusal(self._name, cause, "Have the coverage tool write it again.")
+            yield self._begin(lines)
+        self.at_end = True
+        yield self._begin([rest])
 
-    return chain.from_iterable(batches())
+    def _begin(self, lines: list[str]) -> Iterator[str]:
+        self._split += len(lines)
+        self._batch = iter(lines)
+        return self._batch
 
 
 def _encoding(head: bytes, name: str) -> str:

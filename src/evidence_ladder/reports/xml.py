@@ -6,10 +6,10 @@ from xml.parsers import expat
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.project.files import MIB
-from evidence_ladder.reports.text import cut_off, refusal
+from evidence_ladder.reports.text import PIECE, cut_off, refusal
 
 DEPTH_LIMIT = 200
-TAG_LIMIT = 32 * MIB  # expat holds a tag or comment whole, and scans it again with each piece
+TAG_LIMIT = 32 * MIB  # expat holds a tag or comment whole
 
 Attributes = dict[str, str]  # names in lower case
 Closer = Callable[[], object]
@@ -24,6 +24,7 @@ _ENDED_EARLY = {
         expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
     )
 }
+_SYNTAX = expat.errors.codes[expat.errors.XML_ERROR_SYNTAX]
 _JUNK = expat.errors.codes[expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
 
 
@@ -40,6 +41,7 @@ class Document:
         self.openers: Mapping[str, Opener] = {}  # by plain tag; other elements are passed through
         self._closers: list[Closer | None] = []
         self._bytes_fed = 0
+        self._bytes_parsed = 0
         self._lines_skipped = 0
         self._parser = expat.ParserCreate("utf-8")
         self._parser.buffer_text = True
@@ -64,6 +66,7 @@ class Document:
 
     @property
     def end(self) -> int:
+        """Where the text that the parser has been given ends."""
         return self._bytes_fed
 
     def listen(self, on_text: Callable[[str], object] | None) -> None:
@@ -73,19 +76,25 @@ class Document:
         self._parser.CommentHandler = on_comment
 
     def read(self, pieces: Iterable[str]) -> None:
+        waiting = ""
         for piece in pieces:
-            self.feed(piece)
-        self.feed("", last=True)
+            waiting += piece
+            # expat scans an unfinished tag again with each piece, so a long one gets larger pieces.
+            if self._bytes_fed - self._bytes_parsed < PIECE or len(waiting) >= MIB:
+                self._feed(waiting)
+                waiting = ""
+        self._feed(waiting, last=True)
         del self._parser  # its handlers refer to us, so only the cycle collector would free it
 
-    def feed(self, text: str, last: bool = False) -> None:
+    def _feed(self, text: str, last: bool = False) -> None:
         data = text.encode("utf-8", "replace")
         self._bytes_fed += len(data)
         try:
             self._parser.Parse(data, last)
         except expat.ExpatError as error:
-            raise self._malformed(error) from None
-        if self._bytes_fed - self._parser.CurrentByteIndex > TAG_LIMIT:
+            raise self._malformed(error, last and not data) from None
+        self._bytes_parsed = max(self._bytes_parsed, self._parser.CurrentByteIndex)  # may be -1
+        if self._bytes_fed - self._bytes_parsed > TAG_LIMIT:
             self.refuse(
                 f"has a tag or comment over the limit of {TAG_LIMIT // MIB} MiB",
                 "Shorten the message that it holds.",
@@ -117,9 +126,9 @@ class Document:
             "Remove them. A plain DOCTYPE line may stay.",
         )
 
-    def _malformed(self, error: expat.ExpatError) -> UnusableInput:
+    def _malformed(self, error: expat.ExpatError, at_end: bool) -> UnusableInput:
         line = error.lineno + self._lines_skipped
-        if error.code in _ENDED_EARLY:
+        if error.code in _ENDED_EARLY or (at_end and error.code == _SYNTAX):
             return cut_off(self.name, line)
         cause = f"is not well-formed XML: {expat.ErrorString(error.code)} at line {line}"
         if error.code == _JUNK:

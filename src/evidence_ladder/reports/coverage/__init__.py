@@ -57,7 +57,7 @@ def unite(reports: Iterable[CoverageReport], tree: RootedTree) -> Coverage:
 
 
 def as_written(report: CoverageReport) -> tuple[int, Tally]:
-    """How many files with something to run one report holds, and their total, with no path mapped."""
+    """How many files have something to run, and their total, with no path mapped."""
     files: dict[str, list[FileCoverage]] = {}
     for written, record in report.records:
         files.setdefault(normal(written), []).append(record)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 
 from evidence_ladder.model.coverage import Branches, CoverageReport, Format
+from evidence_ladder.project.files import MIB
 from evidence_ladder.reports.coverage.rows import (
     MEMO,
     BadValue,
@@ -59,20 +60,18 @@ class _Reader:
 
         Nearly all of a report is such rows, and looking one up is quicker than parsing it.
         """
+        held = ""
         for piece in pieces:
-            start = 0
-            while (opened := piece.find(_OPEN, start)) >= 0:
-                first = opened + len(_OPEN)
-                yield piece[start:first]
-                start = first
-                last = piece.find(_CLOSE, first)
-                if last < 0:
-                    break
-                body = piece[first:last]
-                if not (self._just_opened_lines() and self._take_plain_rows(body)):
-                    yield body
-                start = last
-            yield piece[start:]
+            *lists, held = (held + piece).split(_CLOSE)
+            for text in lists:
+                front, opening, body = text.rpartition(_OPEN)
+                yield front + opening
+                is_taken = opening and self._just_opened_lines() and self._take_plain_rows(body)
+                yield _CLOSE if is_taken else body + _CLOSE
+            if len(held) > MIB:
+                yield held
+                held = ""
+        yield held
 
     def _just_opened_lines(self) -> bool:
         """Only the parser knows if that was a tag, or text in a comment or a CDATA section."""

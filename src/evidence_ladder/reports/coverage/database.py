@@ -20,13 +20,16 @@ from evidence_ladder.project.files import MIB
 from evidence_ladder.reports.coverage.json import read_json
 from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
 from evidence_ladder.reports.coverage.rows import Record
-from evidence_ladder.reports.text import pieces_of, refusal
+from evidence_ladder.reports.text import cut_off, head_of, pieces_of, refusal
 
 _EXPORT = "Run `coverage xml` where the tests ran, and name the report that it writes."
 _DAMAGE = (CoverageException, sqlite3.Error, TypeError, ValueError, AttributeError, AssertionError)
 
 
 def read_database(path: str, name: str, tree: RootedTree) -> CoverageReport:
+    page_size = int.from_bytes(head_of(path, name)[16:18])
+    if os.path.getsize(path) % max(page_size, 1):  # SQLite would read the lost part as zeros
+        raise cut_off(name)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # coverage.py writes to a database that lacks its tables.

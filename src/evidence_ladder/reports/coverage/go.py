@@ -8,7 +8,7 @@ from evidence_ladder.model.coverage import Block, CoverageReport, FileCoverage, 
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.rows import MEMO, BadValue, amount, line_number, was_hit
 from evidence_ladder.reports.coverage.union import unite_blocks
-from evidence_ladder.reports.text import cut_off, lines_of
+from evidence_ladder.reports.text import Lines, cut_off
 
 _BLOCK = re.compile(r"(\d+)\.(\d{1,9}),(\d+)\.(\d{1,9})\s+(\d+)\s+(\d+)\s*", re.ASCII)
 
@@ -16,22 +16,22 @@ _BLOCK = re.compile(r"(\d+)\.(\d{1,9}),(\d+)\.(\d{1,9})\s+(\d+)\s+(\d+)\s*", re.
 def read_go(pieces: Iterable[str], name: str) -> CoverageReport:
     """With -coverpkg each package's tests list every block again, so blocks are kept as a set."""
     files: dict[str, set[Block]] = {}
-    texts = enumerate(lines_of(pieces, name), 1)
-    for at, text in texts:
-        path, _, place = text.rpartition(":")
-        if not text.strip() or path.lstrip("\ufeff").lower() == "mode":  # again in joined profiles
-            continue
-        try:
+    lines = Lines(pieces, name)
+    try:
+        for text in lines:
+            path, _, place = text.lstrip("\ufeff").rpartition(":")
+            if not text.strip() or path.lower() == "mode":  # again where profiles were joined
+                continue
             block = _block(place) if path else None
-        except BadValue as fault:
-            raise fault.refusal(name, at) from None
-        if block is None and next(texts, None) is None:
-            raise cut_off(name, at)
-        if block is None:
-            raise BadValue(f"has the line {code(text, 60)}, which is no block").refusal(name, at)
-        blocks = files.setdefault(path, set())
-        if block.statements:
-            blocks.add(block)
+            if block is None:
+                raise BadValue(f"has the line {code(text, 60)}, which is not a Go profile's")
+            blocks = files.setdefault(path, set())
+            if block.statements:
+                blocks.add(block)
+    except BadValue as fault:
+        if not lines.at_end:
+            raise fault.refusal(name, lines.number) from None
+        raise cut_off(name, lines.number) from None
     records = [(path, FileCoverage(blocks=unite_blocks(blocks))) for path, blocks in files.items()]
     return CoverageReport(name, Format.GO, records)
 

@@ -7,6 +7,7 @@ from typing import Any
 from evidence_ladder.model.coverage import CoverageReport, FileCoverage, Format, Naming
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.rows import (
+    Arm,
     BadValue,
     Record,
     Row,
@@ -70,7 +71,7 @@ def _istanbul_file(entry: _Object) -> FileCoverage:
         Row(line_number(place["start"]["line"]), was_hit(entry["s"][key]))
         for key, place in entry["statementMap"].items()
     ]
-    arms: dict[int, list[tuple[str, bool]]] = {}
+    arms: list[Arm] = []
     names: set[str] = set()
     for key, branch in entry.get("branchMap", {}).items():
         line = line_number(branch.get("line") or branch["loc"]["start"]["line"])
@@ -81,15 +82,17 @@ def _istanbul_file(entry: _Object) -> FileCoverage:
         name = f"{name} {key}" if name in names else name
         names.add(name)
         for index, hits in enumerate(entry["b"][key]):
-            arms.setdefault(line, []).append((f"{name} {index}", was_hit(hits or 0)))
-    branches = [named_branches(line, Naming.ISTANBUL, tuple(named)) for line, named in arms.items()]
-    return record_of(rows, branches)
+            arms.append(Arm(line, f"{name} {index}", was_hit(hits or 0)))
+    return record_of(rows, named_branches(Naming.ISTANBUL, arms))
 
 
 def _python_file(entry: _Object) -> FileCoverage:
     # coverage.py lists an excluded line as executed if it ran, but does not count it.
     excluded = set(entry.get("excluded_lines", ()))
-    rows = [Row(line_number(at), True) for at in entry["executed_lines"] if at not in excluded]
+    executed = [at for at in entry["executed_lines"] if at not in excluded]
+    # Older versions do the same with docstrings, and show it only by a smaller count.
+    surplus = max(len(executed) - entry.get("summary", {}).get("covered_lines", len(executed)), 0)
+    rows = [Row(line_number(at), True) for at in executed[surplus:]]
     rows += [Row(line_number(at), False) for at in entry["missing_lines"]]
     missed: dict[int, list[str]] = {}
     totals: dict[int, int] = {}

@@ -1,13 +1,15 @@
 """LCOV tracefiles, as lcov, Istanbul, c8, cargo-llvm-cov and coverage.py write them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any
 
-from evidence_ladder.model.coverage import CoverageReport, FileCoverage, Format, Naming
+from evidence_ladder.model.coverage import CoverageReport, Format, Naming
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.rows import (
     MEMO,
+    Arm,
     BadValue,
     Record,
     Row,
@@ -16,52 +18,58 @@ from evidence_ladder.reports.coverage.rows import (
     record_of,
     was_hit,
 )
-from evidence_ladder.reports.text import cut_off, lines_of
+from evidence_ladder.reports.text import Lines, cut_off
 
 _END = "end_of_record"
 
 
-class _Arm(NamedTuple):
-    line: int
-    branch: tuple[str, bool]  # its name, and whether it was taken
-
-
 def read_lcov(pieces: Iterable[str], name: str) -> CoverageReport:
-    records: list[Record] = []
-    path: str | None = None
-    rows: list[Row] = []
-    arms: dict[int, list[tuple[str, bool]]] = {}
-    texts = enumerate(lines_of(pieces, name), 1)
-    at = 0
+    lines = Lines(pieces, name)
+    reader = _Reader()
     try:
-        for at, text in texts:  # noqa: B007
-            entry = _entry(text)
-            if type(entry) is Row:
-                rows.append(entry)
-            elif type(entry) is _Arm:
-                arms.setdefault(entry.line, []).append(entry.branch)
-            elif entry is _END and path is not None:
-                records.append((path, _record(rows, arms)))
-                path, rows, arms = None, [], {}
-            elif type(entry) is str and (path is not None or rows or arms):
-                raise BadValue("has a record that does not run from `SF:` to `end_of_record`")
-            elif type(entry) is str and entry is not _END:
-                path = entry
+        # Rows come in long runs, and a run is taken in at once.
+        for kind, entries in groupby(filter(None, map(_entry, lines)), type):
+            reader.takers[kind](entries)
     except BadValue as fault:
-        is_last = next(texts, None) is None
-        raise (cut_off(name, at) if is_last and path else fault.refusal(name, at)) from None
-    if path is not None or rows or arms:
-        raise cut_off(name, at)
-    return CoverageReport(name, Format.LCOV, records)
+        if not lines.at_end:
+            raise fault.refusal(name, lines.number) from None
+        raise cut_off(name, lines.number) from None
+    if reader.is_in_record():
+        raise cut_off(name, lines.number)
+    return CoverageReport(name, Format.LCOV, reader.records)
 
 
-def _record(rows: list[Row], arms: dict[int, list[tuple[str, bool]]]) -> FileCoverage:
-    branches = [named_branches(line, Naming.LCOV, tuple(named)) for line, named in arms.items()]
-    return record_of(rows, branches)
+class _Reader:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self._path = ""
+        self._rows: list[Row] = []
+        self._arms: list[Arm] = []
+        self.takers: dict[type, Callable[[Iterable[Any]], None]] = {
+            Row: self._rows.extend,
+            Arm: self._arms.extend,
+            str: self._take_bounds,
+        }
+
+    def is_in_record(self) -> bool:
+        return bool(self._path or self._rows or self._arms)
+
+    def _take_bounds(self, bounds: Iterable[str]) -> None:
+        for bound in bounds:
+            if bound == _END and self._path:
+                branches = named_branches(Naming.LCOV, self._arms)
+                self.records.append((self._path, record_of(self._rows, branches)))
+                self._path = ""
+                self._rows.clear()
+                self._arms.clear()
+            elif self.is_in_record():
+                raise BadValue("has a record that does not run from `SF:` to `end_of_record`")
+            elif bound != _END:
+                self._path = bound
 
 
 @lru_cache(MEMO)
-def _entry(text: str) -> Row | _Arm | str | None:
+def _entry(text: str) -> Row | Arm | str | None:
     """What a line says: a row, a branch, a file's path, the end of a record, or nothing of use."""
     key, colon, value = text.strip().lstrip("\ufeff").partition(":")
     key = key.upper()
@@ -71,7 +79,7 @@ def _entry(text: str) -> Row | _Arm | str | None:
     if key == "BRDA":
         line, _, rest = value.partition(",")
         branch, _, hits = rest.rpartition(",")  # its name may hold commas
-        return _Arm(line_number(line), (branch, hits.strip() != "-" and was_hit(hits)))
+        return Arm(line_number(line), branch, hits.strip() != "-" and was_hit(hits))
     if key == "SF" and value:
         return value
     if key == _END.upper():

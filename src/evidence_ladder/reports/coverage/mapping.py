@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 from evidence_ladder.model.tree import Tree
@@ -16,7 +16,6 @@ from evidence_ladder.reports.paths import (
     is_installed,
     is_third_party,
     normal,
-    overlap,
 )
 
 _MODULE = re.compile(r'^\s*module\s+\(?\s*"?([^\s"]+)', re.MULTILINE)
@@ -33,42 +32,53 @@ class Mapper:
     def __init__(self, tree: RootedTree) -> None:
         self._tree = tree
         self._index = PathIndex(tree.paths, tree.root)
+        self._folder_of = cache(self._index.folder_named)
 
     def map(
         self, written: Iterable[str], report: str, sources: Sequence[str] = ()
     ) -> dict[str, Candidates]:
         """The files that each written path could be."""
-        found = {path: self._find(path, report, sources) for path in dict.fromkeys(written)}
-        self._keep_to_the_checkout(found)
+        readings = {path: self._readings(path, sources) for path in dict.fromkeys(written)}
+        finds = {full: self._find(full, report) for fulls in readings.values() for full in fulls}
+        self._keep_to_the_checkout(finds)
+        found = {
+            path: _any_of([finds[full] for full in fulls]) or self._alone(path, report, sources)
+            for path, fulls in readings.items()
+        }
         self._keep_to_the_package(found, report)
         _keep_the_closest(found)
         return found
 
-    def _find(self, written: str, report: str, sources: Sequence[str]) -> Candidates:
+    def _readings(self, written: str, sources: Sequence[str]) -> list[str]:
+        """The path under each source, less the folders of ours that are known to lack it."""
         path = normal(written)
-        if path.startswith("/"):
-            return self._index.find(written, report)
-        if path.endswith(".go") and (found := self._in_go_module(path, report)) is not None:
-            return found
-        if not sources:
-            return self._index.find(written, report)
-        joined = [f"{source}/{written}" if source else written for source in sources]
-        finds = [(normal(path), self._index.find(path, report)) for path in joined]
-        # Under a source that lacks the file, the path may still end like a file elsewhere.
-        whole: list[Candidates] = [
-            files
-            for full, files in finds
-            if len(files) == 1 and files[0].count("/") > path.count("/") and full.endswith(files[0])
+        if not sources or path.startswith("/") or self._in_go_module(path, "") is not None:
+            return [written]
+        likely = [
+            source
+            for source in sources
+            if not (folder := self._folder_of(source)) or folder + path in self._index
         ]
-        if len(whole) == len(finds) == 1:
-            return whole[0]
-        files = {file for files in whole or [files for _, files in finds] for file in files}
-        if files or all(map(is_third_party, joined)):
-            return tuple(sorted(files))
-        return self._index.find(written, report)
+        return [f"{source or '.'}/{written}" for source in likely or sources]
+
+    def _alone(self, written: str, report: str, sources: Sequence[str]) -> Candidates:
+        """Some tools write a source that has nothing to do with their paths."""
+        path = normal(written)
+        ours = [source for source in sources if not is_third_party(f"{source}/{path}")]
+        if not ours or path.startswith("/"):
+            return ()
+        if not all(map(self._folder_of, ours)):
+            return self._find(written, report)
+        return (path,) if "/" in path and path in self._index else ()
+
+    def _find(self, written: str, report: str) -> Candidates:
+        found = self._in_go_module(normal(written), report)
+        return self._index.find(written, report) if found is None else found
 
     def _in_go_module(self, path: str, report: str) -> Candidates | None:
         """None if it is no import path."""
+        if not path.endswith(".go"):
+            return None
         for module in folders_above(path):
             if homes := self._go_modules.get(module):
                 files = sorted(home + path.removeprefix(module) for home in homes)
@@ -91,13 +101,17 @@ class Mapper:
     def _keep_to_the_checkout(self, found: dict[str, Candidates]) -> None:
         """Most absolute paths show where the repository was. Below there, a path is exact."""
         absolute = {written: path for written in found if (path := normal(written))[0] == "/"}
-        votes = Counter(
-            path.removesuffix(files[0]) if path.endswith("/" + files[0]) else None
+        hints = Counter(
+            path.removesuffix(files[0])
             for written, path in absolute.items()
-            if len(files := found[written]) == 1
+            if len(files := found[written]) == 1 and path.endswith("/" + files[0])
         )
-        checkout = max(votes, key=lambda key: (votes[key], -len(key or "")), default=None)
-        if checkout is None or votes[checkout] * 2 < votes.total():
+        explained = {
+            folder: sum(path.removeprefix(folder) in self._index for path in absolute.values())
+            for folder, _ in hints.most_common(3)
+        }
+        checkout = max(sorted(explained), key=explained.__getitem__, default="")
+        if not checkout or explained[checkout] * 2 < sum(bool(found[path]) for path in absolute):
             return
         for written, path in absolute.items():
             inside = path.removeprefix(checkout)
@@ -117,6 +131,10 @@ class Mapper:
                 return
 
 
+def _any_of(finds: list[Candidates]) -> Candidates:
+    return finds[0] if len(finds) == 1 else tuple(sorted(set().union(*finds)))
+
+
 def _same_case(path: str, files: Candidates) -> bool:
     """False for a file that was found only by ignoring letter case."""
     return not files or not path.casefold().endswith(files[0].casefold()) or path.endswith(files[0])
@@ -130,6 +148,15 @@ def _keep_the_closest(found: dict[str, Candidates]) -> None:
             claims.setdefault(files[0], []).append(written)
     for file, rivals in claims.items():
         if len(rivals) > 1:
-            unmatched = {written: len(overlap(normal(written), file)[1]) for written in rivals}
+            unmatched = {written: _distance(normal(written), file) for written in rivals}
             least = min(unmatched.values())
             found.update((written, ()) for written in rivals if unmatched[written] > least)
+
+
+def _distance(path: str, file: str) -> tuple[int, bool]:
+    """How many of the file's folders the path lacks; then whether it is an installed copy."""
+    theirs, ours = path.casefold().split("/"), file.casefold().split("/")
+    while theirs and ours and theirs[-1] == ours[-1]:
+        theirs.pop()
+        ours.pop()
+    return len(ours), is_installed(path)

@@ -4,6 +4,7 @@ import math
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -30,6 +31,14 @@ class Row(NamedTuple):
     line: int
     ran: bool
     branches: Branches | None = None
+
+
+class Arm(NamedTuple):
+    """One branch that its report names."""
+
+    line: int
+    name: str
+    taken: bool
 
 
 def number(value: object, what: str) -> float:
@@ -65,13 +74,17 @@ def counted_branches(line: int, total: int, taken: int) -> Branches | None:
     return Branches(line, total, taken) if total else None
 
 
+def named_branches(naming: Naming, arms: Iterable[Arm]) -> list[Branches]:
+    """A line whose arms are not side by side comes more than once, for `record_of` to unite."""
+    return [_of_one_line(naming, *group) for _, group in groupby(arms, itemgetter(0))]
+
+
 @lru_cache(MEMO)
-def named_branches(line: int, naming: Naming, arms: tuple[tuple[str, bool], ...]) -> Branches:
-    """`arms` holds each branch's name and whether it was taken."""
-    taken = {name for name, was_taken in arms if was_taken}
-    missed = {name for name, _ in arms} - taken
+def _of_one_line(naming: Naming, *arms: Arm) -> Branches:
+    taken = {arm.name for arm in arms if arm.taken}
+    missed = {arm.name for arm in arms} - taken
     names = (tuple(sorted(taken)), tuple(sorted(missed)))
-    return Branches(line, len(taken) + len(missed), len(taken), naming, *names)
+    return Branches(arms[0].line, len(taken) + len(missed), len(taken), naming, *names)
 
 
 def targeted_branches(line: int, total: int, missed: Sequence[str]) -> Branches:
@@ -84,15 +97,10 @@ def targeted_branches(line: int, total: int, missed: Sequence[str]) -> Branches:
 
 def record_of(rows: Sequence[Row], branches: Iterable[Branches] = ()) -> FileCoverage:
     """A line that has several rows ran if any says so."""
-    lines = set(map(_LINE, rows))
-    missed = {row[0] for row in rows if not row[1]}
-    if len(lines) < len(rows):
-        missed.difference_update(row.line for row in rows if row.ran)
+    numbers, ran, own_branches = zip(*rows, strict=True) if rows else ((), (), ())
+    lines = set(numbers)
     return FileCoverage(
         array("I", sorted(lines)),
-        array("I", sorted(missed)),
-        unite_branches([*filter(None, map(_BRANCHES, rows)), *branches]),
+        array("I", sorted(lines.difference(compress(numbers, ran)))),
+        unite_branches([*filter(None, own_branches), *branches]),
     )
-
-
-_LINE, _BRANCHES = itemgetter(0), itemgetter(2)
