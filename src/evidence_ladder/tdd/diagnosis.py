@@ -1,0 +1,151 @@
+"""Saying what kind of failure a runner's words describe, and what to do about it."""
+
+import re
+
+from evidence_ladder.model.cycle import Diagnosed, FailureKind, Step
+from evidence_ladder.model.kinds import Kind, kind_of
+from evidence_ladder.model.results import Failure, TestResult
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.words import code
+from evidence_ladder.tdd.comparison import expected_and_actual
+from evidence_ladder.tdd.places import Places
+
+IMPORT_ERROR_IN_RED = (
+    "Import error: what the test imports does not exist yet. That is normal in RED."
+)
+
+_LONGEST_SEARCHED = 500  # characters of a line
+_NAME = r"['\"]?(?P<name>[^\s'\"]{1,200})['\"]?"
+_ERROR = r"^\s*(?:cause: )?(?:[\w.]*Error(?: \[\w+\])?: )"
+_COMPILER = r"^\S+\.go:\d+:\d+: "
+_LISP_READER = "READ error during COMPILE-FILE"  # also for a symbol that does not exist
+
+# Tried in order. An assertion comes early, because the values that it shows may hold any text.
+_SIGNS = (
+    (FailureKind.SNAPSHOT, r"^Error: Snapshot .* mismatched"),  # Vitest
+    (FailureKind.SNAPSHOT, r"^\s*(?:Error: )?expect\(.*\)\.to\w*Snapshot\("),  # Jest
+    (FailureKind.SNAPSHOT, r"^(?:AssertionError: )?assert .*(?:== snapshot\b|\[[-+] received\])"),
+    (FailureKind.ASSERTION, r"^\s*(?:cause: )?AssertionError\b|^assert |^Failed: DID NOT "),
+    (FailureKind.ASSERTION, r"^\s*(?:Error: )?expect\(.*\)\."),
+    (FailureKind.ASSERTION, r"^\s*evaluated to\s*$|^Failed to signal | was NIL\.$"),  # FiveAM
+    (FailureKind.IMPORT_ERROR, r"^(?:ModuleNotFoundError|ImportError): "),
+    (
+        FailureKind.IMPORT_ERROR,
+        r"Cannot find (?:module|package) |Failed to (?:resolve import|load url)",
+    ),
+    (FailureKind.IMPORT_ERROR, r"does not provide an export named|has no exported member"),
+    (FailureKind.IMPORT_ERROR, r"no required module provides|is not in (?:GOROOT|std)\b"),
+    (FailureKind.IMPORT_ERROR, r"cannot find package |no non-test Go files"),
+    (FailureKind.IMPORT_ERROR, r"Package \S+ does not exist|does not designate any package"),
+    (FailureKind.NOT_DEFINED, rf"^NameError: name {_NAME} is not defined"),
+    (FailureKind.NOT_DEFINED, rf"{_ERROR}{_NAME} is not defined"),
+    (FailureKind.NOT_DEFINED, rf"^\s*fixture {_NAME} not found"),
+    (FailureKind.NO_VALUE, r"^\w+Error: .*'NoneType' object (?!is not callable)"),
+    (FailureKind.NOT_DEFINED, rf"^AttributeError: .* has no attribute {_NAME}"),
+    (FailureKind.NOT_DEFINED, rf"{_COMPILER}undefined: {_NAME}|error TS2304: "),
+    (FailureKind.NOT_DEFINED, rf"{_COMPILER}{_NAME} undefined \("),
+    (FailureKind.NOT_DEFINED, rf"The (?:function|variable) {_NAME} is (?:undefined|unbound)"),
+    (FailureKind.NOT_DEFINED, rf"[Ss]ymbol {_NAME} (?:not found|is not external) in"),
+    (FailureKind.NOT_A_FUNCTION, r"^TypeError: .* object is not callable|cannot call non-function"),
+    (FailureKind.NOT_A_FUNCTION, rf"{_ERROR}.* is not a (?:function|constructor)\b"),
+    (FailureKind.NOT_A_FUNCTION, r"is not of type\s+(?:\(OR )?FUNCTION\b"),
+    (FailureKind.NO_VALUE, r"Cannot (?:read|set|destructure) propert.* (?:undefined|null)\b"),
+    (FailureKind.NO_VALUE, r"nil pointer dereference|entry in nil map|\sNIL\s+is not of type"),
+    (FailureKind.TIMEOUT, r"(?:Test|Hook|test) timed out|Exceeded timeout of|^It timed out"),
+    (FailureKind.TIMEOUT, r"^[\w.]*Timeout(?:Error|Expired)?\b|^Failed: Timeout|^TIMEOUT: "),
+    (FailureKind.SYNTAX_ERROR, r"^\s*File \".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: "),
+    (FailureKind.SYNTAX_ERROR, r"^\s*SyntaxError: \S.*: .*\(\d+:\d+\)$|error TS1\d{3}: "),
+    (FailureKind.SYNTAX_ERROR, r"Transform failed with|Failed to parse source|Parse failure"),
+    (FailureKind.SYNTAX_ERROR, rf"{_COMPILER}(?:syntax error|expected |missing ',')"),
+    (FailureKind.SYNTAX_ERROR, _LISP_READER),
+    (FailureKind.TYPE_ERROR, rf"error TS\d+: |{_COMPILER}"),
+    (FailureKind.ASSERTION, r"^\s*\S+_test\.go:\d+:"),  # t.Error and its kin
+)
+
+_DIAGNOSES = {
+    FailureKind.IMPORT_ERROR: "Import error: create what is imported, or correct its path or name.",
+    FailureKind.NOT_DEFINED: "{name} is not defined: define or export it, or correct its spelling.",
+    FailureKind.NOT_A_FUNCTION: (
+        "What is called is not a function: write it, or check how it is exported and imported."
+    ),
+    FailureKind.NO_VALUE: (
+        "A property of undefined, null, None or nil is used: return or set the missing value."
+    ),
+    FailureKind.ASSERTION: "An assertion failed{values}.",
+    FailureKind.SNAPSHOT: (
+        "Snapshot mismatch: fix the code, or update the snapshot if the change is meant."
+    ),
+    FailureKind.TIMEOUT: "Timeout: look for a missing await, an endless loop or a real wait.",
+    FailureKind.TYPE_ERROR: "Type error: make the code's types what the tests and callers need.",
+    FailureKind.SYNTAX_ERROR: "The code has a syntax error: correct it.",
+    FailureKind.BROKEN_TEST: "The test itself has a syntax error: correct it.",
+    FailureKind.OTHER: "Its message, or else the runner's output, has the cause: mend that.",
+}
+
+_PYTEST_ERROR_LINE = re.compile(r"^E(?: {1,3}(.*))?$", re.MULTILINE)
+_NOISE = re.compile(r"\s*(?:at \S|❯ |=== RUN |--- FAIL: |● Test suite failed to run|⎯+$)")
+_SAYS_NOTHING = ("Failed", "collection failure")  # gotestsum's and pytest's
+# Where a parser stopped. The stack around it names the test, whichever file is at fault.
+_PARSED_FILE = re.compile(
+    r"""(?:File "|File: |At file: |SyntaxError: |╭─\[ ?|"file |^)"""
+    r"""((?:[A-Za-z]:)?[^\s":(][^\n":(]*\.\w+)(?:[":(]|$)""",
+    re.MULTILINE,
+)
+_PARSED_LINE = re.compile(r"(?:[:(]|\b[Ll]ine:? )(\d{1,9})")
+
+
+def diagnose(
+    name: str,
+    failure: Failure,
+    step: Step,
+    places: Places,
+    test: TestResult | None = None,
+    otherwise: FailureKind = FailureKind.OTHER,
+) -> Diagnosed:
+    error = _error(failure)
+    searched = "\n".join(line[:_LONGEST_SEARCHED] for line in error.split("\n"))
+    kind, subject = _kind(searched) or (otherwise, None)
+    place = places.of_failure(failure.text, test)
+    if kind is FailureKind.SYNTAX_ERROR or _LISP_READER in error:
+        place = _unparsed(searched, places) or place
+    if kind is FailureKind.SYNTAX_ERROR and place and kind_of(place.file) is Kind.TEST:
+        kind = FailureKind.BROKEN_TEST
+    compared = kind in (FailureKind.ASSERTION, FailureKind.SNAPSHOT)
+    expected, actual = (compared and expected_and_actual(searched)) or (None, None)
+    values = f": expected {_brief(expected)}, got {_brief(actual)}" if expected and actual else ""
+    diagnosis = _DIAGNOSES[kind].format(name=code(subject) if subject else "A name", values=values)
+    if kind is FailureKind.IMPORT_ERROR and step is Step.RED:
+        diagnosis = IMPORT_ERROR_IN_RED
+    return Diagnosed(name, error, kind, diagnosis, place, expected, actual)
+
+
+def _error(failure: Failure) -> str:
+    """The whole message, without the stack and the source around it."""
+    message = failure.message.strip()
+    if lines := _PYTEST_ERROR_LINE.findall(failure.text):
+        # The text holds every exception of a chain, and the message the one that ended the test.
+        own = message and message not in _SAYS_NOTHING and not message.startswith("failed on ")
+        return message if own else "\n".join(lines)
+    kept = (line.rstrip() for line in failure.text.split("\n") if not _NOISE.match(line))
+    text = "\n".join(kept).strip()
+    if " ".join(message.split()) in " ".join(text.split()) or message in _SAYS_NOTHING:
+        return text or message
+    return f"{message}\n{text}".strip()
+
+
+def _kind(error: str) -> tuple[FailureKind, str | None] | None:
+    for kind, sign in _SIGNS:
+        if found := re.search(sign, error, re.MULTILINE):
+            return kind, found.groupdict().get("name")
+    return None
+
+
+def _unparsed(error: str, places: Places) -> Place | None:
+    if not (found := _PARSED_FILE.search(error)):
+        return None
+    line = _PARSED_LINE.search(error, found.end(1)) or re.search(r"Line: (\d{1,9})", error)
+    return Place(places.file(found[1]), line and int(line[1]))
+
+
+def _brief(value: str) -> str:
+    return code(" ".join(value.split()), 80)

@@ -1,0 +1,79 @@
+"""Which suites, and which of their tests, a TARGET means."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evidence_ladder.model import globs
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.words import code, nearest
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.sources import read_tests
+from evidence_ladder.suites.infer import holds, infer_suites, is_test_file, suite_for
+from evidence_ladder.suites.job import Pick
+
+_OTHER_WAYS = "Give the manifest a suite for them, or run them yourself and pass --junit FILE."
+
+
+class Selection(NamedTuple):
+    suite: Suite
+    only: tuple[Pick, ...] = ()
+
+
+def canonical(tree: WorkTree, target: str | None) -> str | None:
+    """One spelling of a target, so that the steps of a cycle can be compared."""
+    path, colons, names = (target or ".").partition("::")
+    if os.path.realpath(tree.absolute(path)) == tree.root:
+        return None
+    return tree.relative(path) + colons + names
+
+
+def select(tree: WorkTree, suites: Sequence[Suite], target: str | None) -> list[Selection]:
+    """`target` is a suite's name, a folder, a file, or `FILE::SCOPE::TEST`."""
+    if target is None:
+        if every := suites or infer_suites(tree):
+            return [Selection(suite) for suite in every]
+        raise UnusableInput("No tests were found that a known runner takes.", _OTHER_WAYS)
+    if named := [suite for suite in suites if suite.name.casefold() == target.casefold()]:
+        return [Selection(named[0])]
+    path, *names = target.split("::")
+    if tree.has(path):
+        pick = Pick(path, tuple(names[:-1]), "".join(names[-1:]))
+        picks = [_as_scope(tree, pick)]
+    else:
+        files = [] if names else globs.select(path, tree.paths)
+        picks = [Pick(file) for file in files if is_test_file(file)]
+    if not picks:
+        close = nearest(
+            path, [*(suite.name for suite in suites), *filter(is_test_file, tree.paths)]
+        )
+        raise UnusableInput(
+            f"{code(path)} is no suite, no file, and no folder with tests.",
+            f"Did you mean {code(close)}?" if close else "Name one of those, or FILE::TEST.",
+        )
+    by_suite: dict[Suite, list[Pick]] = {}
+    for pick in picks:
+        by_suite.setdefault(_suite_of(tree, suites, pick.file), []).append(pick)
+    return [Selection(suite, tuple(picks)) for suite, picks in by_suite.items()]
+
+
+def _suite_of(tree: WorkTree, suites: Sequence[Suite], path: str) -> Suite:
+    """A `run` command is run whole, so it is the last resort."""
+    commands = (suite for suite in suites if suite.run and (holds(suite, path) or not suite.paths))
+    if suite := suite_for(tree, suites, path) or next(commands, None):
+        return suite
+    raise UnusableInput(f"No known runner takes the tests in {code(path)}.", _OTHER_WAYS)
+
+
+def _as_scope(tree: WorkTree, pick: Pick) -> Pick:
+    """The last name may be that of a `describe`, which only the source can tell."""
+    tests = read_tests(pick.file, tree.read(pick.file)).tests if pick.name else ()
+    for test in tests:
+        scopes = tuple(scope.name for scope in test.scopes)
+        if scopes[: len(pick.names)] == pick.names:
+            return Pick(pick.file, pick.names)
+    for test in tests:
+        if not pick.scopes and test.name == pick.name:
+            return pick._replace(scopes=tuple(scope.name for scope in test.scopes))
+    return pick
