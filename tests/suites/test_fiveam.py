@@ -1,0 +1,89 @@
+from tests.support.suites import lisp_project, manifest, rules, run
+
+ORDERS = """
+(test reserve-all (is (= {left} (shop:reserve 5 5))) (is (= 1 (shop:reserve 5 4))))
+(def-suite orders :in all)
+(in-suite orders)
+(test (checkout :depends-on reserve-all) (is (= 1 (shop:reserve 2 1))))
+"""
+
+
+def suites(project, *names, laws=None):
+    each = {"runner": "fiveam", "system": "shop", "safe": True}
+    manifest(project, {name: {**each, "suite": name} for name in names}, laws)
+
+
+def verdict(project):
+    return project.cli("check", "--format", "json").json
+
+
+def test_laws_are_met_by_name_and_by_docstring(project):
+    lisp_project(
+        project,
+        """
+        (test law-stock-non-negative-refuses (signals shop:oversold (shop:reserve 5 10)))
+        (test reserve-some
+          "LAW-reserve-subtracts: what is left is the difference."
+          (dolist (qty '(1 2 3)) (is (= (- 5 qty) (shop:reserve 5 qty)))))
+        """,
+    )
+    names = ("LAW-stock-non-negative", "LAW-reserve-subtracts")
+    suites(project, "all", laws={name: {"severity": "S1"} for name in names})
+    status, result = run(project)
+    assert (status, result["suites"]["all"]["checks"], result["findings"]) == (0, 4, [])
+    found = verdict(project)
+    assert found["verdict"] == "pass"
+    rungs = [
+        [law["evidence"][rung]["status"] for rung in ("L1", "violation")] for law in found["laws"]
+    ]
+    assert rungs == [["met", "met"], ["met", "missing"]]
+
+
+def test_a_dependency_across_suites_is_named_and_counts_once(project):
+    lisp_project(project, ORDERS.format(left=0))
+    suites(project, "stock", "orders")
+    status, result = run(project)
+    assert (status, rules(result)) == (0, ["cross-suite-dependency"])
+    assert "`checkout` depends on `reserve-all`" in result["findings"][0]["message"]
+    assert [suite["checks"] for suite in result["suites"].values()] == [2, 1]
+    assert verdict(project)["tests"]["total"] == 2
+
+
+def test_a_failed_dependency_fails_the_suite_that_leans_on_it(project):
+    lisp_project(project, ORDERS.format(left=9))
+    suites(project, "stock", "orders")
+    assert run(project, "orders")[0] == 1
+
+
+def test_tests_outside_every_suite_are_named(project):
+    lisp_project(
+        project,
+        """
+        (test dropped (is (= 1 2)))
+        (def-suite stock :in all)
+        (in-suite stock)
+        (test kept (is (= 1 1)))
+        (def-suite orphan)
+        (in-suite orphan)
+        (test forgotten (is (= 1 2)))
+        """,
+    )
+    suites(project, "all")
+    status, result = run(project)
+    assert (status, rules(result)) == (0, ["unclassified-tests"])
+    assert "`dropped`, `forgotten`" in result["findings"][0]["message"]
+
+
+def test_an_unknown_suite_or_one_that_checks_nothing_is_no_pass(project):
+    """LAW-no-false-green: [L2] [violation] FiveAM itself is content with both."""
+    lisp_project(project, "(test idle (shop:reserve 5 1))")
+    suites(project, "stock", "stokc")
+    result = run(project)[1]["suites"]
+    assert (result["stock"]["status"], result["stokc"]["status"]) == ("fail", "error")
+    assert "shop/tests::stock" in result["stokc"]["findings"][0]["message"]
+
+
+def test_a_system_that_does_not_compile_fails_run_and_check(project):
+    lisp_project(project, "(test release (is (= 5 (shop:release 4 1))))")
+    suites(project, "all")
+    assert (run(project)[0], verdict(project)["verdict"]) == (1, "fail")

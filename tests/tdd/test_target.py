@@ -1,0 +1,59 @@
+import pytest
+
+from evidence_ladder.manifest import load_manifest
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.suites.job import Pick
+from evidence_ladder.tdd.target import select
+from tests.support.suites import command, manifest
+
+A, B = "tests/test_a.py", "other/test_b.py"
+
+
+@pytest.fixture
+def selected(project):
+    project.write(A, "class TestA:\n    def test_x(self): pass\n")
+    project.write(B)
+    project.write("spec/stock_spec.rb")
+    manifest(
+        project, {"unit": {"runner": "pytest", "paths": ["tests"]}, "rb": command(paths=["spec"])}
+    )
+    tree = WorkTree(project.root)
+    suites = load_manifest(tree).suites
+    return lambda target: {suite.name: only for suite, only in select(tree, suites, target)}
+
+
+@pytest.mark.parametrize(
+    ("target", "found"),
+    [
+        (None, {"unit": (), "rb": ()}),
+        ("unit", {"unit": ()}),
+        ("tests", {"unit": (Pick(A),)}),
+        (f"{A}::TestA", {"unit": (Pick(A, ("TestA",)),)}),
+        (f"{A}::test_x", {"unit": (Pick(A, ("TestA",), "test_x"),)}),
+        (B, {"pytest": (Pick(B),)}),
+        ("spec/stock_spec.rb", {"rb": (Pick("spec/stock_spec.rb"),)}),
+    ],
+)
+def test_a_target_is_a_suite_a_folder_a_file_or_a_test(selected, target, found):
+    assert selected(target) == found
+
+
+def test_a_misspelt_target_gets_the_nearest(selected):
+    with pytest.raises(UnusableInput) as refusal:
+        selected("tests/tset_a.py")
+    assert refusal.value.findings[0].next == f"Did you mean `{A}`?"
+
+
+def test_a_project_with_no_known_runner_is_told_of_junit(project):
+    """LAW-next-action: [violation]"""
+    ran = project.cli("tdd", "red")
+    assert ran.status == 2
+    assert "--junit FILE" in ran.err
+
+
+def test_a_test_that_does_not_exist_is_no_red(project):
+    project.write(A, "def test_x(): assert False\n")
+    ran = project.cli("tdd", "red", f"{A}::test_y")
+    assert ran.status == 2
+    assert "not found" in ran.err
