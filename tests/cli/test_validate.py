@@ -40,13 +40,14 @@ def test_a_key_cannot_forge_a_workflow_command(project):
 
 
 def test_a_files_entry_that_matches_nothing_is_a_warning(project):
-    project.write("src/stock.py")
-    project.write("laws.yaml", "laws: {LAW-a: {severity: 1, files: [src, src/stok.py, '!x']}}")
-    assert warnings(project) == [
-        "stale-files 1: `src/stok.py` in the `files` of LAW-a matches nothing. "
-        "Did you mean `src/stock.py`?"
-    ]
-    assert project.cli("validate").out.endswith("1 law in 1 file, 1 warning.\n")
+    project.write("src/stock.py", "def reserve(): ...")
+    files = "[src, src/stok.py, src/stock.py::reserv, '!x']"
+    project.write("laws.yaml", f"laws: {{LAW-a: {{severity: 1, files: {files}}}}}")
+    path, symbol = warnings(project)
+    assert path.startswith("stale-files 1: LAW-a lists `src/stok.py`")
+    assert path.endswith("Did you mean `src/stock.py`?")
+    assert symbol.endswith("Did you mean `src/stock.py::reserve`?")
+    assert project.cli("validate").out.endswith("1 law in 1 file, 2 warnings.\n")
 
 
 def test_an_undefined_term_is_a_warning(project):

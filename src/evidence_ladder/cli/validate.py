@@ -14,6 +14,7 @@ from evidence_ladder.cli.output import (
     emit_json,
     result_terminal,
 )
+from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.doubts import doubts
 from evidence_ladder.model.words import count
@@ -35,7 +36,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     tree = WorkTree(arguments.root)
     manifest = load_manifest(tree, arguments.manifest and tree.relative(arguments.manifest))
-    warnings = doubts(manifest, tree, datetime.now(UTC).date())
+    finder = CodeFinder(tree, None)
+    law_code = {law.id: finder.find(law.files) for law in manifest.laws}
+    warnings = doubts(manifest, law_code, datetime.now(UTC).date())
     if arguments.format == "json":
         document = {
             "error": None,

@@ -1,22 +1,21 @@
 """What is allowed in a manifest, and yet most likely a slip."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 from evidence_ladder.manifest.ids import identity
-from evidence_ladder.model import globs
+from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.laws import Law, Manifest, Need
 from evidence_ladder.model.rules import Finding, Place, Rule, Weight
-from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
 
-_MOST_SUGGESTIONS = 20  # each is a search through every path or id
+_MOST_SUGGESTIONS = 20  # each is a search through all ids
 
 
-def doubts(manifest: Manifest, tree: Tree, today: date) -> list[Finding]:
+def doubts(manifest: Manifest, law_code: Mapping[str, LawCode], today: date) -> list[Finding]:
     """Warnings, file by file from the top."""
     found = [
-        *_stale_files(manifest, tree),
+        *(stale for law in manifest.laws for stale in _stale_files(law, law_code[law.id])),
         *_undefined_terms(manifest),
         *_lowered_bars(manifest),
         *_expired_waivers(manifest, today),
@@ -28,19 +27,12 @@ def _warning(rule: Rule, message: str, next: str, place: Place, law: Law) -> Fin
     return Finding(rule, Weight.WARNING, message, next, place, law.id)
 
 
-def _stale_files(manifest: Manifest, tree: Tree) -> Iterator[Finding]:
-    stale = (
-        (law, pattern)
-        for law in manifest.laws
-        for pattern in law.files
-        if not pattern.excludes and not globs.select(pattern.glob, tree.paths)
-    )
-    for number, (law, pattern) in enumerate(stale):
-        close = nearest(pattern.glob[:200], tree.paths) if number < _MOST_SUGGESTIONS else None
+def _stale_files(law: Law, found: LawCode) -> Iterator[Finding]:
+    for pattern, reason, close in found.stale:
         yield _warning(
             Rule.STALE_FILES,
-            f"{code(pattern)} in the `files` of {law.id} matches nothing.",
-            f"Did you mean {code(close)}?" if close else "Correct the path, or remove it.",
+            f"{law.id} lists {code(pattern)} under `files`, but {reason}.",
+            f"Did you mean {code(close)}?" if close else "Correct the entry, or remove it.",
             pattern.place,
             law,
         )

@@ -155,7 +155,7 @@ class _Loader:
     def _matches(self, glob: str, place: Place) -> list[str]:
         if self._tree.has(glob):
             return [glob]
-        found = list(filter(_is_includable, globs.select(glob, self._tree.paths)))
+        found = list(filter(is_includable, globs.select(glob, self._tree.paths)))
         if not found:
             self._complete = False
             self._faults.add(
@@ -206,12 +206,12 @@ def is_markdown(path: str) -> bool:
     return ending(path) in MARKDOWN_ENDINGS
 
 
-def _is_includable(path: str) -> bool:
+def is_includable(path: str) -> bool:
     return ending(path) in MARKDOWN_ENDINGS + YAML_ENDINGS
 
 
 def _remedy_for_miss(path: str, tree: Tree) -> str:
-    close = nearest(path[:200], filter(_is_includable, tree.paths))
+    close = nearest(path[:200], filter(is_includable, tree.paths))
     return f"Did you mean {code(close)}?" if close else "Correct the path."
 
 

@@ -20,6 +20,7 @@ DEPTH_LIMIT = 50
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CORE_TAG = "tag:yaml.org,2002:"
+_LOOKALIKE = re.compile(r" *+[A-Za-z0-9_.-]*+:? ?([\u00a0\u3000：])")
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -189,12 +190,22 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> Unusable
     within = f", {error.context} from line {began}" if began and began != line else ""
     return UnusableInput(
         f"{code(path)} is not valid YAML: {error.problem}{within}.",
-        _syntax_remedy(lines[line - 1][:1000]),
+        _lookalike_remedy(lines, line) or _syntax_remedy(lines[line - 1][:1000]),
         Place(path, line),
     )
 
 
+def _lookalike_remedy(lines: list[str], line: int) -> str | None:
+    """YAML takes such a line for text, and so may stumble only on the next."""
+    for number in range(max(line - 1, 1), line + 1):
+        if found := _LOOKALIKE.match(lines[number - 1]):
+            return f"On line {number}, replace U+{ord(found[1]):04X} with a plain space or colon."
+    return None
+
+
 def _syntax_remedy(line: str) -> str:
+    if line.startswith("```"):
+        return "Remove the Markdown code fence."
     if re.match(r"<{7}|={7}|>{7}", line):
         return "Resolve the merge conflict."
     if re.match(r" *\t", line):
