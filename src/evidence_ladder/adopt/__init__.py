@@ -1,0 +1,1 @@
+"""Bringing the gate to an existing repository: a first manifest, a workflow, and waivers."""
