@@ -1,6 +1,7 @@
 import pytest
 
 from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.rules import NotChecked, Rule
 from evidence_ladder.model.verdict import Comparison, Shift, TestCounts
 from evidence_ladder.render import ladder
 from tests.support.verdicts import error_verdict, finding, full_verdict, law, verdict
@@ -55,6 +56,12 @@ def test_a_cell_is_as_loud_as_its_need(severity, status, cell):
 def test_nearly_all_is_not_shown_as_all():
     """LAW-no-false-green: 1,999 of 2,000 lines."""
     assert ladder.cells(law(covered=(1999, 2000)))[-1] == ("99.9%", "gap")
+
+
+def test_rules_that_went_unchecked_for_one_reason_are_said_together():
+    rules = [Rule.COVERAGE_DROP, Rule.EVIDENCE_REMOVED]
+    judged = verdict(not_checked=tuple(NotChecked(rule, "no baseline") for rule in rules))
+    assert ladder.unchecked(judged) == {"no baseline": rules}
 
 
 def test_gaps_come_first_then_what_was_touched_then_the_gravest():

@@ -16,7 +16,7 @@ from evidence_ladder.model.verdict import (
     Status,
     Verdict,
 )
-from evidence_ladder.model.words import count, some
+from evidence_ladder.model.words import count, percent, some
 
 RUNG_NAMES = {
     Evidence.L1: "unit",
@@ -29,6 +29,8 @@ RUNG_NAMES = {
 DASH = "–"
 
 _MOST_IDS = 10
+# A plain "met" would read as if the evidence itself were there.
+_STAND_INS = {f"{kind} stands in for it": f"by {kind}" for kind in Evidence}
 _ERROR_NOUNS = {
     Rule.STALE_FILES: ("stale files entry", "stale files entries"),
     Rule.UNTESTED_CHANGE: ("untested change", None),
@@ -151,6 +153,14 @@ def grouped(findings: Iterable[Finding]) -> Findings:
     return groups
 
 
+def unchecked(verdict: Verdict) -> dict[str, list[Rule]]:
+    """The rules that could not be judged, by reason: one missing baseline stops several."""
+    rules: dict[str, list[Rule]] = {}
+    for rule, reason in dict.fromkeys(verdict.not_checked):
+        rules.setdefault(reason, []).append(rule)
+    return rules
+
+
 def ordered(laws: Iterable[LawResult]) -> list[LawResult]:
     """Gaps first, then what the change touched, then the gravest; else as the manifest has them."""
     return sorted(laws, key=lambda law: (not law.gaps, not law.touched, law.severity))
@@ -164,7 +174,8 @@ def cells(law: LawResult) -> list[Cell]:
 def cell(result: EvidenceResult) -> Cell:
     measured = None if result.percent is None else percent(result.percent)
     if result.status is Status.MET:
-        return Cell(measured or str(result.signal or result.status), Tone.MET)
+        stand_in = _STAND_INS.get(result.remark or "")
+        return Cell(measured or stand_in or str(result.signal or result.status), Tone.MET)
     if result.status is Status.WAIVED:
         return Cell(result.status.value, Tone.WAIVED)
     word = measured or result.status.value
@@ -173,8 +184,3 @@ def cell(result: EvidenceResult) -> Cell:
     if result.need is Need.OPTIONAL and result.status in (Status.MISSING, Status.UNMEASURED):
         return Cell(DASH, Tone.BLANK)
     return Cell(word, Tone.QUIET)
-
-
-def percent(value: float) -> str:
-    """`88.8%` and `100%`. It adds no rounding, so 99.99999 does not turn into 100."""
-    return f"{value}".removesuffix(".0") + "%"

@@ -88,7 +88,7 @@ def _sections(verdict: Verdict) -> list[_Section]:
     return [
         _Section("errors", "finding", findings.errors, urgent=True),
         _Section("gate", "gate_finding", findings.gate, urgent=True),
-        _Section("not_checked", "not_checked", verdict.not_checked, urgent=True),
+        _Section("not_checked", "not_checked", [*ladder.unchecked(verdict).items()], urgent=True),
         _Section("pressing_laws", "law", laws[:pressing], urgent=True),
         _Section("changes", "change", ladder.changes(verdict), urgent=True),
         _Section("warnings", "finding", findings.warnings),
