@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from functools import cached_property
 from urllib.parse import quote
 
 from evidence_ladder.git.command import Git, GitFailed
@@ -22,8 +21,8 @@ class History:
 
     def __init__(self, settings: Settings, api: Api, folder: str) -> None:
         self._job, self._event, self._inputs = settings.job, settings.event, settings.inputs
-        self._api, self._folder = api, folder
-        self._checkout = Git(settings.workspace.root)
+        self._api, self._checkout = api, Git(settings.workspace.root)
+        self._scratch = Scratch(folder, self._checkout, self._job, self._inputs.token)
         self._head = self._checkout.commit("HEAD")
         self._parents = self._checkout.parents(self._head) if self._head else []
 
@@ -38,20 +37,15 @@ class History:
                 f"Run actions/checkout before this step, with git installed, {_OPT_OUT}",
             )
         base = self._merge_base(ref, self._head)
-        request = request._replace(base=base, base_is_merge_base=True)
         if not self._checkout.commit(base):
             self._fetch_base(base)
-            request = request._replace(borrowed_objects=self._scratch.objects)
+        elif self._checkout.ask("config", "--get", "remote.origin.promisor"):
+            self._try_to_fetch(base)  # a sparse or filtered checkout may lack its files
         if request.head and not self._checkout.commit(request.head):
-            # Only for its message. An unseen `[prototype]` can but make the verdict stricter.
-            with contextlib.suppress(GitFailed):
-                self._scratch.fetch(request.head)
-                request = request._replace(borrowed_objects=self._scratch.objects)
-        return request
-
-    @cached_property
-    def _scratch(self) -> Scratch:
-        return Scratch(self._folder, self._checkout, self._job, self._inputs.token)
+            self._try_to_fetch(request.head)  # else `[prototype]` goes unseen, which is stricter
+        return request._replace(
+            base=base, base_is_merge_base=True, borrowed_objects=self._scratch.objects
+        )
 
     def _require_the_proposed_code(self) -> None:
         """On `pull_request_target` the default checkout is the base, and its green is not ours."""
@@ -100,6 +94,10 @@ class History:
                 f"and {str(failure).rstrip('.')}.",
                 f"Check that it exists and give actions/checkout `fetch-depth: 0`, {_OPT_OUT}",
             ) from None
+
+    def _try_to_fetch(self, commit: str) -> None:
+        with contextlib.suppress(GitFailed):
+            self._scratch.fetch(commit)
 
     def _fetch_base(self, base: str) -> None:
         try:

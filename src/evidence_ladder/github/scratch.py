@@ -31,13 +31,15 @@ _LOCAL_SERVER = "--upload-pack=git -c 'safe.directory=*' upload-pack"
 
 class Scratch:
     def __init__(self, folder: str, checkout: Git, job: Job, token: Token) -> None:
-        self.objects = os.path.join(folder, "objects")
+        self.objects: str | None = None  # the folder that holds them, once there are any
         self._git = Git(folder, _SETTINGS, _ENVIRONMENT)
         self._checkout, self._job, self._token = checkout, job, token
-        self._git.run("init", "--quiet", "--bare", "--template=")
 
     def fetch(self, ref: str, *, history: bool = False) -> str:
         """Fetch a commit from the first source that has it, and return its id."""
+        if not self.objects:
+            self._git.run("init", "--quiet", "--bare", "--template=")
+            self.objects = os.path.join(self._git.folder, "objects")
         failures = []
         for url in dict.fromkeys(self._sources()):
             try:

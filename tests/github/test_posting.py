@@ -1,0 +1,264 @@
+import pytest
+
+from tests.support.action import write_reports
+from tests.support.github_server import JOB_BOT, PREFIX, REPO, TOKEN, Call, Reply, refusal
+from tests.support.rest_description import conform
+from tests.support.tools import outside_data
+
+RATE_LIMITED = "You have exceeded a secondary rate limit."
+
+
+@pytest.fixture
+def post(runner):
+    """Run the action on the pull request, without the change."""
+    return lambda **inputs: runner.call(base="none", **inputs)
+
+
+def verbs(github):
+    return [call.verb for call in github.calls]
+
+
+def break_the_law(runner):
+    write_reports(runner.workspace, "test_other")
+
+
+def test_editing_our_comment_takes_three_requests_and_no_sleep(runner, github, waits):
+    for _ in range(60):
+        github.add_comment("ann", "Looks good")
+    runner.call()
+    github.calls.clear()
+
+    runner.call(status="laws")
+
+    assert verbs(github) == ["GET", "PATCH", "POST"]
+    assert waits == []
+
+
+@pytest.mark.parametrize("login", [JOB_BOT, "gatekeeper[bot]", "release-account"])
+def test_our_comment_is_found_on_a_later_page_and_no_copy_is_edited(runner, github, post, login):
+    github.login = login
+    post()
+    body = github.comments.pop()["body"]
+    github.add_comment("ann", body)
+    github.add_comment(None, body)  # a deleted account's
+    github.add_comment("other[bot]", f"Somebody said:\n{body}")
+    github.add_comment(login, "> " + body.replace("\n", "\n> "))
+    for _ in range(120):
+        github.add_comment("bob", "+1")
+    github.add_comment(login, body)
+    before = [comment["body"] for comment in github.comments]
+    break_the_law(runner)
+
+    runner.run(base="none")
+
+    *others, ours = [comment["body"] for comment in github.comments]
+    assert others == before[:-1]
+    assert "failed" in ours
+
+
+def test_a_persons_copy_is_not_taken_for_our_comment(github, post):
+    post()
+    copy = github.add_comment("ann", github.comments.pop()["body"])
+
+    post()
+
+    assert [comment["user"]["login"] for comment in github.comments] == ["ann", JOB_BOT]
+    assert "PATCH" not in verbs(github)
+    assert github.comments[0] == copy
+
+
+def test_each_name_has_its_own_comment_and_report(github, post):
+    names = ["", "api", "api 2", "api/2", "../x -->", "在庫"]
+
+    reports = {post(name=name).outputs["report"] for name in names * 2}
+
+    assert len(github.comments) == len(reports) == len(names)
+    assert {report.rpartition("/")[0] for report in reports} == {".evidence-ladder"}
+
+
+def test_comment_failure_is_silent_on_a_pass_but_clears_its_own_red(runner, github, post):
+    post(comment="failure")
+    assert not github.comments
+
+    break_the_law(runner)
+    post(comment="failure")
+    write_reports(runner.workspace, "test_law_stock")
+    post(comment="failure")
+
+    (comment,) = github.comments
+    assert "passed" in comment["body"]
+
+
+def test_comment_off_asks_nothing_of_the_api(github, post):
+    assert post(comment="off", token="").commands() == []
+    assert not github.calls
+
+
+def test_a_slow_run_does_not_overwrite_the_verdict_on_a_later_commit(runner, github, post):
+    """LAW-no-false-green: [violation] runs finish in any order."""
+    earlier = runner.head
+    runner.propose("Later")
+    runner.pull_request()
+    runner.variables["GITHUB_RUN_ID"] = "101"
+    break_the_law(runner)
+    post()
+
+    runner.head, runner.variables["GITHUB_RUN_ID"] = earlier, "100"
+    runner.pull_request()
+    write_reports(runner.workspace, "test_law_stock")
+
+    assert post().status == 0
+    assert "failed" in github.comments[0]["body"]
+
+
+@pytest.mark.parametrize(("source", "remedy"), [("ann/shop", "`publish`"), (REPO, "Dependabot")])
+def test_a_read_only_token_is_one_warning_and_the_same_exit_status(runner, github, source, remedy):
+    """LAW-same-verdict: [L3] GitHub refuses the comment and the status."""
+    runner.pull_request(source=source)
+    github.read_only = True
+    green = runner.call(status="laws")
+    break_the_law(runner)
+    red = runner.run(status="laws")
+
+    assert (green.status, red.status) == (0, 1)
+    assert "failed" in red.summary
+    assert red.commands("error")
+    (warning,) = red.commands("warning")
+    for words in ("403", "not accessible", "`pull-requests: write`", "`statuses: write`", remedy):
+        assert words in warning
+
+
+@pytest.mark.parametrize("reply", [Reply(502, b"<html>Bad Gateway"), None], ids=["502", "hang-up"])
+def test_a_comment_whose_answer_was_lost_is_not_posted_twice(runner, github, reply):
+    github.fail("POST", reply, after_acting=True)
+
+    step = runner.run(base="none")
+
+    assert (step.status, step.commands(), len(github.comments)) == (0, [], 1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        (refusal(403, RATE_LIMITED, retry_after=7), 7),
+        (refusal(403, RATE_LIMITED), 5),
+        (refusal(403, "Spent", x_ratelimit_remaining=0, x_ratelimit_reset=1), 1),
+        (refusal(503, "Unavailable"), 1),
+    ],
+)
+def test_a_passing_refusal_is_waited_out(github, post, waits, reply, seconds):
+    github.fail("POST", reply)
+
+    assert post().commands() == []
+    assert (waits, len(github.comments)) == ([seconds], 1)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        refusal(403, RATE_LIMITED, retry_after=3600),
+        refusal(429, RATE_LIMITED, retry_after=14),
+        refusal(403, "Spent", x_ratelimit_remaining=0, x_ratelimit_reset=2**40),
+        refusal(500, "Broken"),
+    ],
+)
+def test_the_wait_for_a_lasting_refusal_is_bounded(github, post, waits, reply):
+    """LAW-same-verdict: [L3] the API stays down."""
+    github.fail("POST", reply, times=100)
+
+    step = post(status="laws")
+
+    assert (step.status, len(step.commands("warning"))) == (0, 1)
+    assert sum(waits) <= 30
+    assert verbs(github).count("POST") <= 6
+
+
+def test_a_comment_deleted_meanwhile_is_posted_again(github, post):
+    post()
+    github.fail("PATCH", refusal(404, "Not Found"))
+
+    assert post().commands() == []
+    assert verbs(github)[-2:] == ["PATCH", "POST"]
+
+
+def test_a_comment_that_may_not_be_edited_is_not_doubled(github, post):
+    post()
+    github.read_only = True
+
+    assert len(post().commands("warning")) == 1
+    assert verbs(github)[-1] == "PATCH"
+
+
+@pytest.mark.parametrize("body", [b"<html>Sign in", {"message": "Hello"}, [{"user": 1}]])
+def test_an_answer_that_is_not_githubs_is_a_warning(github, post, body):
+    github.fail("GET", Reply(200, body))
+
+    step = post()
+
+    assert (step.status, len(step.commands("warning")), github.comments) == (0, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [({"INPUT_TOKEN": ""}, "`token` is empty"), ({"GITHUB_API_URL": ""}, "GITHUB_API_URL")],
+)
+def test_without_a_token_or_an_address_nothing_is_sent(runner, github, post, variables, cause):
+    runner.variables.update(variables)
+
+    assert cause in post().commands("warning")[0]
+    assert not github.calls
+
+
+def test_a_malformed_token_is_refused_without_being_shown(post):
+    """LAW-token-stays-secret: [violation] an HTTP library's complaint would quote it."""
+    step = post(token=f"{TOKEN} é")
+
+    assert step.status == 2
+    assert TOKEN not in str(step)
+
+
+def test_a_refusal_that_quotes_the_token_or_a_command_is_defused(github, post):
+    """LAW-token-stays-secret: [L3] the server's own words go into our warning."""
+    github.fail("POST", refusal(422, f"Bad {TOKEN}\n::error::x"))
+
+    step = post()
+
+    assert TOKEN not in step.log
+    assert step.commands() == step.commands("warning")
+
+
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_the_token_follows_no_redirect_to_another_host(github, elsewhere, post, status):
+    """LAW-token-stays-secret: [L2] [violation] `elsewhere` hears nothing."""
+    address = f"http://localhost:{elsewhere.server_port}{PREFIX}/repos/{REPO}/issues/7/comments"
+    github.fail("GET", refusal(status, "Moved", location=address))
+
+    step = post()
+
+    assert (step.status, len(step.commands("warning"))) == (0, 1)
+
+
+def test_the_token_follows_no_link_to_a_next_page(github, elsewhere, post):
+    """LAW-token-stays-secret: [violation] pages are asked for by number."""
+    github.next_page_host = elsewhere.url
+    for _ in range(101):
+        github.add_comment("bob", "+1")
+
+    post()
+
+    assert [call.query.get("page") for call in github.calls] == ["1", "2", None]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "reply"),
+    [
+        ("/statuses/abc", {"state": "green"}, {}),
+        ("/statuses/abc", {"state": "success", "name": "laws"}, {}),
+        ("/status/abc", {"state": "success"}, {}),
+        ("/statuses/abc", {"state": "success"}, {"id": "one"}),
+    ],
+)
+def test_the_server_holds_requests_and_replies_to_githubs_description(path, body, reply):
+    outside_data("github")
+    with pytest.raises(AssertionError, match="description"):
+        conform(Call("POST", f"/repos/{REPO}{path}", {}, body, None), Reply(201, reply))

@@ -1,0 +1,121 @@
+"""Installed as users install it, outside this checkout."""
+
+import re
+import shutil
+import sys
+import sysconfig
+import zipfile
+
+import pytest
+
+from tests.support.action import small_job, write_reports
+from tests.support.github_server import GitHubServer
+from tests.support.project import Project
+from tests.support.tools import REPOSITORY
+
+NO_CACHES = shutil.ignore_patterns("__pycache__")
+OFFLINE = ("--quiet", "--no-index", "--no-deps", "--no-build-isolation")
+
+
+def must(ran):
+    assert ran.status == 0, ran.out + ran.err
+    return ran
+
+
+def copy(source, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, target, ignore=NO_CACHES)
+    else:
+        shutil.copy(source, target)
+
+
+def package_files(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder) for path in files if "__pycache__" not in path.parts}
+
+
+def site_packages(venv):
+    return next(venv.glob("lib/python*/site-packages"))
+
+
+def dockerfile():
+    text = (REPOSITORY / "Dockerfile").read_text().replace("\\\n", "")
+    return re.findall(r"^([A-Z]+) (.*)", text, re.MULTILINE)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """What a user's clone would hold of the files as they are now."""
+    clone = Project(tmp_path / "clone")
+    for path in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "src"):
+        copy(REPOSITORY / path, clone.root / path)
+    clone.commit()
+    clone.git("clean", "-qfdx")
+    return clone
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_command_works_with_all_its_files(clone, project, tmp_path, source):
+    venv = tmp_path / "venv"
+    must(project.run(sys.executable, "-m", "venv", "--without-pip", venv))
+    # Only the dependencies are borrowed: a path named in a .pth file has its own ones ignored.
+    (site_packages(venv) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    requirement = f"git+file://{clone.root}"
+    if source == "wheel":
+        must(clone.run("pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, "."))
+        (requirement,) = tmp_path.glob("*.whl")
+        assert any(name.endswith("LICENSE") for name in zipfile.ZipFile(requirement).namelist())
+    install = ("--python", venv, "install", "--ignore-installed", *OFFLINE)
+    must(project.run("pip", *install, requirement))
+    shutil.rmtree(clone.root)
+
+    installed = package_files(site_packages(venv) / "evidence_ladder")
+    assert installed == package_files(REPOSITORY / "src/evidence_ladder")
+    assert {".j2", ".json", ".lisp"} <= {path.suffix for path in installed}
+    project.write("laws.yaml", "laws: {LAW-stock: {severity: S2}}")
+    write_reports(project, "test_law_stock")
+    command = venv / "bin/evidence-ladder"
+    for format in ("markdown", "html"):
+        check = ("check", "--junit", "reports/junit.xml", "--format", format)
+        assert "LAW-stock" in must(project.run(command, *check)).out
+    assert "laws" in must(project.run(command, "schema", "manifest")).json["properties"]
+
+
+def test_the_dockerfiles_steps_give_an_entry_point_that_posts(project, tmp_path):
+    """A clean virtual environment stands in for the base image, and the machine's git for apt's."""
+    venv = tmp_path / "venv"
+    must(project.run(sys.executable, "-m", "venv", venv))
+    before = {path.name for path in site_packages(venv).glob("*.dist-info")}
+    for instruction, rest in dockerfile():
+        words = rest.replace("/opt/", f"{tmp_path}/opt/")
+        if instruction == "COPY":
+            *sources, target = words.split()
+            for source in map(REPOSITORY.joinpath, sources):
+                copy(source, tmp_path / target / (source.name if target.endswith("/") else ""))
+        elif instruction == "RUN" and not words.startswith("apt-get"):
+            must(project.run("sh", "-c", words, env={"PATH": f"{venv}/bin"}, timeout=600))
+        else:
+            assert instruction in ("FROM", "RUN", "ENTRYPOINT"), "this test cannot replay it"
+
+    with GitHubServer(tmp_path / "server") as github:
+        step = small_job(tmp_path, github).run(python=venv / "bin/python")
+
+    assert (step.status, len(github.comments)) == (0, 1)
+    locked = re.findall(
+        r"^[\w-]+(?===)", (REPOSITORY / "requirements/runtime.txt").read_text(), re.M
+    )
+    added = {path.name for path in site_packages(venv).glob("*.dist-info")} - before
+    assert {name.partition("-")[0].replace("_", "-").lower() for name in added} <= {
+        "evidence-ladder",
+        *locked,
+    }
+    assert list(site_packages(venv).glob("evidence_ladder/cli/__pycache__/check.*.pyc"))
+
+
+def test_the_build_context_holds_what_the_dockerfile_copies_and_no_more():
+    copied = {path for verb, rest in dockerfile() if verb == "COPY" for path in rest.split()[:-1]}
+    lines = (REPOSITORY / ".dockerignore").read_text().split()
+
+    assert lines[0] == "*"
+    assert {line[1:] for line in lines if line.startswith("!")} == copied

@@ -1,0 +1,174 @@
+"""The runner: it checks out a repository, and starts the action as action.yml describes it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from typing import NamedTuple
+from unittest import mock
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from tests.support.github_server import PREFIX, REPO, TOKEN
+from tests.support.project import Project
+from tests.support.rest_description import overlay, published
+from tests.support.tools import PATH, REPOSITORY
+from tests.support.workflows import ACTION
+
+ENTRYPOINT = json.loads(
+    re.search(r"^ENTRYPOINT (.*)", (REPOSITORY / "Dockerfile").read_text(), re.MULTILINE)[1]
+)
+MANIFEST = """\
+reports:
+  junit: [reports/junit.xml]
+  coverage: [reports/lcov.info]
+prototype_branches: [main]
+laws:
+  LAW-stock: {severity: S1, files: [src/stock.py]}
+"""
+_EXAMPLES = {
+    "merge_group": "merge_group.checks_requested",
+    "pull_request": "pull_request.synchronize",
+    "pull_request_target": "pull_request.opened",
+    "push": "push.new-branch",
+    "workflow_run": "workflow_run.completed",
+}
+
+
+class Step(NamedTuple):
+    status: int
+    log: str
+    summary: str
+    outputs: dict
+    report: dict | None
+
+    def commands(self, kind=""):
+        """The lines of the log that the runner would obey."""
+        lines = [line.strip() for line in self.log.splitlines()]
+        return [line for line in lines if line.startswith(f"::{kind}") or "##[" in line]
+
+    @property
+    def rules(self):
+        return [f["rule"] for f in self.report["findings"] if f["level"] == "error"]
+
+
+class Runner:
+    """`origin` is the repository on the server, and `workspace` the job's checkout of it."""
+
+    def __init__(self, folder, github):
+        self.github, self._folder = github, folder
+        self.origin = Project(github.folder / REPO)
+        self.workspace = Project(folder / "workspace")
+        self.variables = {"GITHUB_RUN_ID": "100"}
+        self.base = self.head = None
+
+    def propose(self, message="Change"):
+        """Commit what has changed in `origin` to a branch, as a pull request against main."""
+        self.base = self.origin.git("rev-parse", "main")
+        self.origin.git("switch", "-q", "-C", "topic")
+        self.head = self.origin.commit(message)
+        self.origin.git("switch", "-q", "main")
+
+    def pull_request(self, *, source=REPO, event="pull_request"):
+        """Start a job on the pull request: its checkout is a merge of the branch into main."""
+        tree = self.origin.git("merge-tree", "--write-tree", "main", "topic")
+        merge = self.origin.git("commit-tree", tree, "-p", "main", "-p", "topic", "-m", "Merge")
+        self.origin.git("update-ref", "refs/pull/7/merge", merge)
+        self.check_out(merge)
+        head = {"sha": self.head, "ref": "topic", "repo": {"full_name": source}}
+        pull = {"number": 7, "head": head, "base": {"sha": self.base, "ref": "main"}}
+        self.event(event, merge, {"pull_request": pull})
+
+    def check_out(self, commit):
+        """As actions/checkout does by default."""
+        if not (self.workspace.root / ".git").exists():
+            self.workspace.git("init", "-q")
+            self.workspace.git("remote", "add", "origin", f"{self.github.url}/{REPO}")
+        self.workspace.git("fetch", "-q", "--depth=1", f"file://{self.origin.root}", commit)
+        self.workspace.git("checkout", "-q", "--detach", commit)
+
+    def event(self, name, commit, payload):
+        example = published(f"events/{_EXAMPLES[name]}.json") if name in _EXAMPLES else None
+        file = self._folder / "event.json"
+        file.write_text(json.dumps(overlay(example, payload)))
+        self.variables.update(
+            GITHUB_EVENT_NAME=name, GITHUB_EVENT_PATH=str(file), GITHUB_SHA=commit
+        )
+
+    def run(self, python=sys.executable, **inputs):
+        """Start the image's entry point, as a process."""
+        assert ENTRYPOINT[0] == "python"
+        done = subprocess.run(
+            [python, *ENTRYPOINT[1:]],
+            cwd=self.workspace.root,
+            env=self._environment(inputs),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+        return self._step(done.returncode, done.stdout + done.stderr)
+
+    def call(self, *flags, **inputs):
+        """The same in this process, which is quick and counts for coverage."""
+        with mock.patch.dict(os.environ, self._environment(inputs), clear=True):
+            self.ran = self.workspace.cli("action", *flags)
+        return self._step(self.ran.status, self.ran.out + self.ran.err)
+
+    def _environment(self, inputs):
+        values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
+        given = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
+        assert given.keys() <= values.keys()
+        for file in ("summary", "output"):
+            (self._folder / file).write_bytes(b"")
+        return {
+            "PATH": PATH,
+            "HOME": str(self._folder),
+            "GITHUB_REPOSITORY": REPO,
+            "GITHUB_SERVER_URL": self.github.url,
+            "GITHUB_API_URL": self.github.url + PREFIX,
+            "GITHUB_WORKSPACE": str(self.workspace.root),
+            "GITHUB_STEP_SUMMARY": str(self._folder / "summary"),
+            "GITHUB_OUTPUT": str(self._folder / "output"),
+            "RUNNER_WORKSPACE": "/home/runner/work/shop",
+            **{
+                f"INPUT_{name.upper()}": value.replace("${{ github.token }}", TOKEN)
+                for name, value in (values | given).items()
+            },
+            **self.variables,
+        }
+
+    def _step(self, status, log):
+        assert "Traceback" not in log
+        lines = (self._folder / "output").read_text(encoding="utf-8").splitlines()
+        assert [line.partition("=")[0] for line in lines] == list(ACTION["outputs"]), log
+        outputs = dict(line.split("=", 1) for line in lines)
+        report = json.loads(self.workspace.read(outputs["report"])) if outputs["report"] else None
+        summary = (self._folder / "summary").read_text(encoding="utf-8")
+        return Step(status, log, summary, outputs, report)
+
+
+def write_reports(project, *cases, hits=1):
+    """For the project of `small_job`. Each case is a name, or a name and a failure's text."""
+    suite = Element("testsuite")
+    for case in cases:
+        name, failure = (case, None) if isinstance(case, str) else case
+        element = SubElement(suite, "testcase", classname="tests.test_stock", name=name)
+        if failure:
+            SubElement(element, "failure", message=failure).text = failure
+    project.write("reports/junit.xml", tostring(suite))
+    project.write("reports/lcov.info", f"SF:src/stock.py\nDA:1,1\nDA:2,{hits}\nend_of_record\n")
+
+
+def small_job(folder, github):
+    """A pull request that changes only the docs of a project with one law, which is met."""
+    runner = Runner(folder, github)
+    runner.origin.write("laws.yaml", MANIFEST)
+    runner.origin.write("src/stock.py", "def reserve(stock):\n    return stock - 1\n")
+    runner.origin.write(".gitignore", "reports/\n")
+    runner.origin.commit("Start")
+    runner.origin.write("README.md", "A shop\n")
+    runner.propose()
+    runner.pull_request()
+    write_reports(runner.workspace, "test_law_stock")
+    return runner

@@ -1,0 +1,88 @@
+"""What GitHub publishes about itself: its REST description and example events.
+
+They are outside data. Without them the same tests run, on the few fields that the tests set.
+"""
+
+import json
+import os
+import re
+from functools import cache
+
+from jsonschema import Draft4Validator
+
+from tests.support.tools import outside_data
+
+
+@cache
+def published(path):
+    if not os.environ.get("EVIDENCE_LADDER_TEST_DATA"):
+        return None
+    return json.loads(outside_data(f"github/{path}").read_bytes(), object_hook=_allow_null)
+
+
+def overlay(example, ours):
+    """GitHub's example, with our values in place of its own."""
+    if isinstance(example, dict) and isinstance(ours, dict):
+        return {**example, **{key: overlay(example.get(key), ours[key]) for key in ours}}
+    if isinstance(example, list) and isinstance(ours, list) and example:
+        return [overlay(example[0], item) for item in ours]
+    return ours
+
+
+def conform(call, reply):
+    """Check a request, and return our reply filled out to all that the description promises."""
+    description = published("openapi-subset.json")
+    if not description:
+        return reply
+    operation = _operation(description, call)
+    parameters = {p["name"]: p for p in map(_resolve, operation.get("parameters", []))}
+    for name, value in call.query.items():
+        assert name in parameters, f"the description has no parameter {name}"
+        _validate(int(value) if value.isdecimal() else value, parameters[name]["schema"])
+    if "requestBody" in operation:
+        schema = operation["requestBody"]["content"]["application/json"]["schema"]
+        _validate(call.body, {**schema, "additionalProperties": False})
+    if reply.status >= 300:  # it leaves out refusals that any call can get
+        _validate(reply.body, {"$ref": "#/components/schemas/basic-error"})
+        return reply
+    content = operation["responses"][str(reply.status)]["content"]["application/json"]
+    example = _resolve(next(iter(content["examples"].values())))["value"]
+    body = overlay(example, reply.body)
+    # Some of GitHub's examples lag behind its schemas, which is no fault of ours.
+    _validate(body, content["schema"], excused=_faults(example, content["schema"]))
+    return reply._replace(body=body)
+
+
+def _operation(description, call):
+    for template, operations in description["paths"].items():
+        is_path = re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template), call.path)
+        if is_path and call.verb.lower() in operations:
+            return operations[call.verb.lower()]
+    raise AssertionError("the description has no such operation")
+
+
+def _resolve(node):
+    if "$ref" not in node:
+        return node
+    _, _, kind, name = node["$ref"].split("/")
+    return published("openapi-subset.json")["components"][kind][name]
+
+
+def _validate(value, schema, excused=frozenset()):
+    faults = _faults(value, schema) - excused
+    assert not faults, f"against the description: {faults}"
+
+
+def _faults(value, schema):
+    components = published("openapi-subset.json")["components"]
+    errors = Draft4Validator({**schema, "components": components}).iter_errors(value)
+    return {(tuple(error.schema_path), error.message) for error in errors}
+
+
+def _allow_null(node):
+    """OpenAPI 3.0's `nullable`, in JSON Schema's words."""
+    if node.get("nullable") is True and "type" in node:
+        node["type"] = [node["type"], "null"]
+        if "enum" in node:
+            node["enum"].append(None)
+    return node
