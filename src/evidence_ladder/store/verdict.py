@@ -46,7 +46,7 @@ def verdict_json(verdict: Verdict) -> document.VerdictDocument:
         "date": verdict.date.isoformat(),
         "tests": cast("document.TestCountsDocument | None", tests),
         "coverage": _tally_json(verdict.coverage),
-        "laws": [_law_json(law) for law in verdict.laws],
+        "laws": [law_json(law) for law in verdict.laws],
         "findings": [cast("document.FindingDocument", finding_json(f)) for f in verdict.findings],
         "not_checked": [{"rule": rule.value, "reason": why} for rule, why in verdict.not_checked],
         "change": _change_json(verdict.change) if verdict.change else None,
@@ -54,7 +54,7 @@ def verdict_json(verdict: Verdict) -> document.VerdictDocument:
     }
 
 
-def _law_json(law: LawResult) -> document.LawDocument:
+def law_json(law: LawResult) -> document.LawDocument:
     return {
         "id": law.id,
         "severity": law.severity.value,
