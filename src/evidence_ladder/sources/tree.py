@@ -111,11 +111,16 @@ class Tree:
         return {name: tuple(ranges) for name, ranges in places.items()}
 
 
-def parse(text: str, grammars: Sequence[Grammar], patches: Sequence[Patch] = ()) -> Tree:
-    """By the first grammar that finds no fault. Patches shape the tree, never a node's text."""
+def parse(
+    text: str, grammars: Sequence[Grammar], patches: Sequence[Patch], always: Sequence[Patch] = ()
+) -> Tree:
+    """By the first grammar that finds no fault. Patches shape the tree, never a node's text.
+
+    `patches` are tried after a fault; `always` are for code that is misread without one.
+    """
     data = text.encode()
     fault = 0
-    for spelling in _spellings(data, patches):
+    for spelling in _spellings(_patched(data, always), patches):
         for grammar in grammars:
             root = _parse_within_budget(spelling, grammar)
             if not root.has_error:
@@ -127,12 +132,16 @@ def parse(text: str, grammars: Sequence[Grammar], patches: Sequence[Patch] = ())
 
 def _spellings(data: bytes, patches: Sequence[Patch]) -> Iterator[bytes]:
     yield data
+    if (patched := _patched(data, patches)) != data:
+        yield patched
+
+
+def _patched(data: bytes, patches: Sequence[Patch]) -> bytes:
     patched = bytearray(data)
     for pattern, filler in patches:
         for match in re.finditer(pattern, data):
             patched[match.start() : match.end()] = filler * len(match[0])
-    if patched != data:
-        yield bytes(patched)
+    return bytes(patched)
 
 
 def _parse_within_budget(data: bytes, grammar: Grammar) -> tree_sitter.Node:

@@ -22,6 +22,7 @@ _COMPARISON = re.compile(
 )
 
 _ERROR = r"\b(?:e|\w*[eE]rr(?:or)?\d*)\b"
+_ERROR_CAME = re.compile(rf"{_ERROR} != nil &&|&& {_ERROR} != nil")
 _NO_ERROR_CAME = re.compile(
     rf"{_ERROR} == nil|!errors\.(?:Is|As)\({_ERROR}, (?!nil|\w+\.want)"
     rf"|{_ERROR} != (?:\w+\.)?(?:Err|EOF)|recover\(\) == nil|:= recover\(\); \w+ == nil"
@@ -77,6 +78,8 @@ def _failure_in(guard: Node, setting: Setting) -> Node:
 
 def _demands_error(guard: Node, setting: Setting) -> bool:
     test = f"{guard['initializer'].text}; {guard['condition'].text}"
+    if _ERROR_CAME.search(test):  # what follows only tolerates some errors
+        return False
     return bool(
         _NO_ERROR_CAME.search(test) or (setting.has_error_rows and _ERROR_BY_ROW.search(test))
     )

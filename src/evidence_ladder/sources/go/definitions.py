@@ -22,12 +22,11 @@ def find_blocks(root: Node) -> Iterator[Block]:
     for node in declarations:
         if node.kind != "function_declaration" or not _is_test(node):
             continue
-        block = _test(node)
-        for name in _suites_run_by(node) & suites.keys():
-            suite = suites[name]
+        yield (runner := _test(node))
+        for name in sorted(_suites_run_by(node) & suites.keys()):
             unclaimed.pop(name, None)
-            block = block._replace(inner=[*block.inner, *suite.inner], under=suite.node, title=name)
-        yield block._replace(inner=sorted(block.inner, key=lambda one: one.node.start))
+            suite = suites[name]
+            yield suite._replace(node=node, name=runner.name, body=runner.body, under=suite.node)
     yield from unclaimed.values()
 
 

@@ -26,12 +26,12 @@ _PATCHES = (
     (rb"(?<=export )type(?= \*)|(?<=import )defer(?= \*)", b" "),
     (rb"""(?<=["'] )with \{ ?type: ?["']\w+["'] ?\}""", b" "),
     (rb"(?:(?<=<)|(?<=, )|(?<=  )|(?<=\t))(?:in out|in|out)(?= [A-Z]\w*(?:[,>\n]| =| ext))", b" "),
-    (rb"(?<=\.each)<[^`]{1,500}>(?=`)", b" "),
     (rb"(?<=[\w>\])])\n(?=[ \t]*+<[^\n]{1,200}>\()", b";"),  # call signatures with no semicolon
     (rb"\babstract(?=\??:)", b"_"),
     (rb"(?<=  )global(?= \{)", b" "),
     (rb"&", b"|"),  # bare in JSX text; as operators, the two fit the same places
 )
+_TYPED_TABLE = (rb"(?<=\.each)<[^`()]{1,500}>(?=`)", b" ")  # else taken for two comparisons
 _PREAMBLE = {"hash_bang_line", "import_statement", "lexical_declaration", "variable_declaration"}
 _DECLARATIONS_ONLY = re.compile(r"\.d\.(?:\w+\.)?[cm]?ts$", re.IGNORECASE)
 
@@ -49,4 +49,4 @@ def outline(path: str, text: str) -> Outline:
 
 
 def parse_script(path: str, text: str) -> Tree:
-    return parse(text, _GRAMMARS.get(ending(path), _PLAIN), _PATCHES)
+    return parse(text, _GRAMMARS.get(ending(path), _PLAIN), _PATCHES, always=[_TYPED_TABLE])

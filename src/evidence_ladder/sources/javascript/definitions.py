@@ -21,6 +21,7 @@ _CURRIED = _TABLES | {"skipIf", "runIf", "if", "prop"}  # called once before the
 _MODIFIERS = {"only", "concurrent", "sequential", "serial", "parallel", "shuffle"}
 _WORDS = _GROUPS | _TESTS | _DISABLING | _CURRIED | _MODIFIERS
 
+# Even `%%` is not certain: Vitest may print `% undefined` for it.
 _PLACEHOLDER = re.compile(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
 _HOLDERS = {"call_expression", "function_declaration", "variable_declarator"}
 
@@ -132,4 +133,4 @@ def _disables(options: Node) -> bool:
 
 
 def _as_template(name: str) -> str:
-    return merge_unknowns(_PLACEHOLDER.sub(lambda mark: "%" if mark[0] == "%%" else ANY_TEXT, name))
+    return merge_unknowns(_PLACEHOLDER.sub(ANY_TEXT, name))
