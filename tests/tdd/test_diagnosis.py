@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ladder.tdd.diagnosis import IMPORT_ERROR_IN_RED
-from tests.support.suites import go_project, junit, lisp_project, node_project
+from tests.support.suites import command, go_project, junit, lisp_project, manifest, node_project
 
 EVERY_KIND = ("not-defined", "not-a-function", "no-value", "assertion", "timeout")
 SCRIPT = """
@@ -177,3 +177,11 @@ def test_a_failure_that_names_no_place_is_placed_at_its_test(project):
     case = '<testcase classname="tests.test_a.TestA" name="test_b[1]"><failure/></testcase>'
     report = project.write("j.xml", f"<testsuite>{case}</testsuite>")
     assert places(red(project, "--junit", report)) == {("tests/test_a.py:3", "other")}
+
+
+def test_a_typecheck_in_unknown_words_is_a_type_error_however_much_it_says(project):
+    typecheck = "echo wrong; yes '' | head -c 900000; echo types; exit 1"
+    manifest(project, {"unit": command(typecheck=typecheck)})
+    step = red(project)
+    assert (step["state"], step["judgment"]) == ("RED", "SUCCESS")
+    assert places(step) == {(None, "type-error")}

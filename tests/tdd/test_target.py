@@ -5,7 +5,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.suites.job import Pick
 from evidence_ladder.tdd.target import select
-from tests.support.suites import command, manifest
+from tests.support.suites import command, go_project, manifest, node_project
 
 A, B = "tests/test_a.py", "other/test_b.py"
 
@@ -57,3 +57,23 @@ def test_a_test_that_does_not_exist_is_no_red(project):
     ran = project.cli("tdd", "red", f"{A}::test_y")
     assert ran.status == 2
     assert "not found" in ran.err
+
+
+def summary(project, target):
+    step = project.cli("tdd", "green", target, "--format", "json").json
+    return step["state"], step["summary"]["passed"], step["coverage"]["statements"]
+
+
+def test_go_runs_only_the_named_test(project):
+    go_project(project)
+    project.write("a.go", "package a\nfunc One() int { return 1 }\nfunc Two() int { return 2 }\n")
+    tests = "func TestA(t *testing.T) { One() }\nfunc TestAB(t *testing.T) { t.Fail() }\n"
+    project.write("a_test.go", f'package a\nimport "testing"\n{tests}')
+    assert summary(project, "a_test.go::TestA") == ("GREEN", 1, 50)
+
+
+def test_jest_runs_only_the_named_describe(project):
+    node_project(project, "jest")
+    tests = 'describe("a (1)", () => { test("x", () => {}) }); test("a 1 x", () => fail());'
+    project.write("a.test.js", tests)
+    assert summary(project, "a.test.js::a (1)") == ("GREEN", 1, None)

@@ -93,3 +93,8 @@ def test_the_json_in_the_docs_is_what_a_project_with_no_manifest_gets(project):
     judged, shown = step(project, "red")[1], json.loads(blocks("docs/cycle.md", "json")[0])
     shown["summary"]["duration"] = judged["summary"]["duration"]
     assert judged == shown
+
+
+def test_coverage_is_null_where_there_are_only_tests_to_measure(project):
+    project.write("tests/test_stock.py", "def test_reserve(): pass\n")
+    assert set(step(project, "green")[1]["coverage"].values()) == {None}

@@ -1,6 +1,6 @@
-"""Run the manifest's suites: the safe ones side by side, then the others one at a time.
+"""Run the manifest's suites: the safe ones side by side, then the rest in turn.
 
-The reports are left in .evidence-ladder/, where `evidence-ladder check` finds them.
+The reports are left in .evidence-ladder/, where `check` finds them.
 """
 
 import os

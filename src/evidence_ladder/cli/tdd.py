@@ -1,7 +1,7 @@
 """Judge one step of RED, GREEN, REFACTOR, or show or clear the cycle.
 
-red expects the tests to fail, green and refactor to pass. With no suites in the manifest, or no
-manifest, the runner is inferred from the test files.
+red expects the tests to fail, green and refactor to pass. Where the manifest has
+no suite for a test, or there is no manifest, the runner is inferred.
 """
 
 from argparse import ArgumentParser, Namespace

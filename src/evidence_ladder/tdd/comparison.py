@@ -4,19 +4,20 @@ import re
 
 _EXPECTED, _ACTUAL = r"(?P<expected>.+?)", r"(?P<actual>.+?)"
 _FORMS = (
-    rf"^\s*(?:Expected(?: \w+)?|Snapshot): +{_EXPECTED}\n\s*Received(?: \w+)?: +{_ACTUAL}$",  # Jest
+    # Jest
+    rf"^[ \t]*(?:Expected(?: \w+)?|Snapshot): +{_EXPECTED}\n\s*Received(?: \w+)?: +{_ACTUAL}$",
     rf"^(?:AssertionError: )?assert {_ACTUAL} (?:==|is(?! not)) {_EXPECTED}$",  # pytest
     rf"^(?:AssertionError: )?assert {_ACTUAL} (?P<expected>(?:[<>]=?|!=|is not|(?:not )?in) .+)$",
     rf"^AssertionError: (?:\w+ differ: )?{_ACTUAL} != {_EXPECTED}(?: : .*)?$",  # unittest
     rf"^AssertionError: expected {_ACTUAL} to (?:be|(?:\w+ )?equal) {_EXPECTED}(?: // .*)?$",
     rf"\bexpected: ?<{_EXPECTED}> but was: ?<{_ACTUAL}>",  # JUnit
-    rf"^\s*actual: {_ACTUAL},\n\s*expected: {_EXPECTED},$",  # node:assert
-    rf"^\s*expected: {_EXPECTED}\n\s*actual *: {_ACTUAL}$",  # testify
+    rf"^[ \t]*actual: {_ACTUAL},\n\s*expected: {_EXPECTED},$",  # node:assert
+    rf"^[ \t]*expected: {_EXPECTED}\n\s*actual *: {_ACTUAL}$",  # testify
     rf"(?: = |\bgot:? ){_ACTUAL}[,;]? (?:want|expected):? {_EXPECTED}$",  # Go's conventions
     rf"\b(?:want|expected):? {_EXPECTED}[,;]? (?:but )?got:? {_ACTUAL}$",
     rf"evaluated to\s+{_ACTUAL}\s+which is not\s+\S+\s+to\s+{_EXPECTED}\.?\s*$",  # FiveAM
 )
-_DIFF_HEAD = re.compile(r"^\s*- (?:Expected|Snapshot).*\n\s*\+ Received.*\n\s*\n?", re.MULTILINE)
+_DIFF_HEAD = re.compile(r"^[ \t]*- (?:Expected|Snapshot).*\n\s*\+ Received.*\n\s*\n?", re.MULTILINE)
 
 
 def expected_and_actual(error: str) -> tuple[str, str] | None:

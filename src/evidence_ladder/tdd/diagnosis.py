@@ -7,6 +7,7 @@ from evidence_ladder.model.kinds import Kind, kind_of
 from evidence_ladder.model.results import Failure, TestResult
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.words import code
+from evidence_ladder.reports.junit.elements import excerpt
 from evidence_ladder.tdd.comparison import expected_and_actual
 from evidence_ladder.tdd.places import Places
 
@@ -16,18 +17,18 @@ IMPORT_ERROR_IN_RED = (
 
 _LONGEST_SEARCHED = 500  # characters of a line
 _NAME = r"['\"]?(?P<name>[^\s'\"]{1,200})['\"]?"
-_ERROR = r"^\s*(?:cause: )?(?:[\w.]*Error(?: \[\w+\])?: )"
+_ERROR = r"^[ \t]*(?:cause: )?(?:[\w.]*Error(?: \[\w+\])?: )"
 _COMPILER = r"^\S+\.go:\d+:\d+: "
 _LISP_READER = "READ error during COMPILE-FILE"  # also for a symbol that does not exist
 
 # Tried in order. An assertion comes early, because the values that it shows may hold any text.
 _SIGNS = (
     (FailureKind.SNAPSHOT, r"^Error: Snapshot .* mismatched"),  # Vitest
-    (FailureKind.SNAPSHOT, r"^\s*(?:Error: )?expect\(.*\)\.to\w*Snapshot\("),  # Jest
+    (FailureKind.SNAPSHOT, r"^[ \t]*(?:Error: )?expect\(.*\)\.to\w*Snapshot\("),  # Jest
     (FailureKind.SNAPSHOT, r"^(?:AssertionError: )?assert .*(?:== snapshot\b|\[[-+] received\])"),
-    (FailureKind.ASSERTION, r"^\s*(?:cause: )?AssertionError\b|^assert |^Failed: DID NOT "),
-    (FailureKind.ASSERTION, r"^\s*(?:Error: )?expect\(.*\)\."),
-    (FailureKind.ASSERTION, r"^\s*evaluated to\s*$|^Failed to signal | was NIL\.$"),  # FiveAM
+    (FailureKind.ASSERTION, r"^[ \t]*(?:cause: )?AssertionError\b|^assert |^Failed: DID NOT "),
+    (FailureKind.ASSERTION, r"^[ \t]*(?:Error: )?expect\(.*\)\."),
+    (FailureKind.ASSERTION, r"^[ \t]*evaluated to\s*$|^Failed to signal | was NIL\.$"),  # FiveAM
     (FailureKind.IMPORT_ERROR, r"^(?:ModuleNotFoundError|ImportError): "),
     (
         FailureKind.IMPORT_ERROR,
@@ -39,7 +40,7 @@ _SIGNS = (
     (FailureKind.IMPORT_ERROR, r"Package \S+ does not exist|does not designate any package"),
     (FailureKind.NOT_DEFINED, rf"^NameError: name {_NAME} is not defined"),
     (FailureKind.NOT_DEFINED, rf"{_ERROR}{_NAME} is not defined"),
-    (FailureKind.NOT_DEFINED, rf"^\s*fixture {_NAME} not found"),
+    (FailureKind.NOT_DEFINED, rf"^[ \t]*fixture {_NAME} not found"),
     (FailureKind.NO_VALUE, r"^\w+Error: .*'NoneType' object (?!is not callable)"),
     (FailureKind.NOT_DEFINED, rf"^AttributeError: .* has no attribute {_NAME}"),
     (FailureKind.NOT_DEFINED, rf"{_COMPILER}undefined: {_NAME}|error TS2304: "),
@@ -53,13 +54,13 @@ _SIGNS = (
     (FailureKind.NO_VALUE, r"nil pointer dereference|entry in nil map|\sNIL\s+is not of type"),
     (FailureKind.TIMEOUT, r"(?:Test|Hook|test) timed out|Exceeded timeout of|^It timed out"),
     (FailureKind.TIMEOUT, r"^[\w.]*Timeout(?:Error|Expired)?\b|^Failed: Timeout|^TIMEOUT: "),
-    (FailureKind.SYNTAX_ERROR, r"^\s*File \".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: "),
-    (FailureKind.SYNTAX_ERROR, r"^\s*SyntaxError: \S.*: .*\(\d+:\d+\)$|error TS1\d{3}: "),
+    (FailureKind.SYNTAX_ERROR, r"^[ \t]*File \".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: "),
+    (FailureKind.SYNTAX_ERROR, r"^[ \t]*SyntaxError: \S.*: .*\(\d+:\d+\)$|error TS1\d{3}: "),
     (FailureKind.SYNTAX_ERROR, r"Transform failed with|Failed to parse source|Parse failure"),
     (FailureKind.SYNTAX_ERROR, rf"{_COMPILER}(?:syntax error|expected |missing ',')"),
     (FailureKind.SYNTAX_ERROR, _LISP_READER),
     (FailureKind.TYPE_ERROR, rf"error TS\d+: |{_COMPILER}"),
-    (FailureKind.ASSERTION, r"^\s*\S+_test\.go:\d+:"),  # t.Error and its kin
+    (FailureKind.ASSERTION, r"^[ \t]*\S+_test\.go:\d+:"),  # t.Error and its kin
 )
 
 _DIAGNOSES = {
@@ -102,6 +103,7 @@ def diagnose(
     test: TestResult | None = None,
     otherwise: FailureKind = FailureKind.OTHER,
 ) -> Diagnosed:
+    failure = failure._replace(text=excerpt(failure.text))  # it may be a runner's whole output
     error = _error(failure)
     searched = "\n".join(line[:_LONGEST_SEARCHED] for line in error.split("\n"))
     kind, subject = _kind(searched) or (otherwise, None)

@@ -151,6 +151,10 @@ def _name_files_from_root(report: str, job: Job, with_tests: bool) -> None:
         job.tree.relative(os.path.join(job.cwd, path)): lines
         for path, lines in document["files"].items()
     }
-    code = {path: lines for path, lines in files.items() if kind_of(path) is not Kind.TEST}
-    document["files"] = files if with_tests or not code else code
-    write_atomically(report, json.dumps(document))
+    document["files"] = {
+        path: lines for path, lines in files.items() if with_tests or kind_of(path) is not Kind.TEST
+    }
+    if document["files"]:
+        write_atomically(report, json.dumps(document))
+    else:
+        os.unlink(report)
