@@ -9,7 +9,7 @@ from evidence_ladder.project.files import MIB
 from evidence_ladder.reports.text import PIECE, cut_off, refusal
 
 DEPTH_LIMIT = 200
-TAG_LIMIT = 32 * MIB  # expat holds a tag or comment whole
+TAG_LIMIT = 16 * MIB  # expat holds a tag or comment whole
 
 Attributes = dict[str, str]  # names in lower case
 Closer = Callable[[], object]

@@ -101,3 +101,9 @@ def test_a_checkout_that_is_named_like_its_package_is_still_the_root(reports):
     written = ["shop/stock.py", "shop/util.py", "util.py"]
     reports.sources(*written)
     assert mapped(reports, written, ["/ci/shop"]) == {path: [path] for path in written}
+
+
+def test_relative_sources_start_from_the_reports_package(reports):
+    reports.sources("a/src/util.py", "a/lib/util.py", "src/util.py", "lib/main.py")
+    report = reports.coverage(cobertura({"util.py": line(1, 1)}, ["src", "lib"]), "a/coverage.xml")
+    assert set(reports.unite(report).ambiguous) == {"a/src/util.py", "a/lib/util.py"}

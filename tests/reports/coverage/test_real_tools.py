@@ -35,7 +35,7 @@ def test_all_that_coverage_py_writes_agrees_with_its_own_totals(reports, project
         """
         import runpy, sys, coverage
 
-        measured = coverage.Coverage(branch=True, source=["src"])
+        measured = coverage.Coverage(".coverage", branch=True, source=["src"])
         with measured.collect():
             runpy.run_path("src/stock.py")
         measured.save(), measured.xml_report(), measured.json_report(), measured.lcov_report()

@@ -10,6 +10,7 @@ from evidence_ladder.reports.coverage.rows import (
     Row,
     amount,
     line_number,
+    read_rows,
     record_of,
     was_hit,
 )
@@ -18,10 +19,7 @@ from evidence_ladder.reports.xml import Attributes, Closer, Document
 
 def read_clover(pieces: Iterable[str], name: str) -> CoverageReport:
     reader = _Reader(name)
-    try:
-        reader.document.read(pieces)
-    except BadValue as fault:
-        raise fault.refusal(name, reader.document.line) from None
+    read_rows(reader.document, pieces)
     return CoverageReport(name, Format.CLOVER, reader.records)
 
 

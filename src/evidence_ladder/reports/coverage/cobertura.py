@@ -15,6 +15,7 @@ from evidence_ladder.reports.coverage.rows import (
     counted_branches,
     line_number,
     number,
+    read_rows,
     record_of,
     targeted_branches,
     was_hit,
@@ -32,10 +33,7 @@ _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
 def read_cobertura(pieces: Iterable[str], name: str, skim: bool = True) -> CoverageReport:
     """`skim` changes only the speed."""
     reader = _Reader(name)
-    try:
-        reader.document.read(reader.skimmed(pieces) if skim else pieces)
-    except BadValue as fault:
-        raise fault.refusal(name, reader.document.line) from None
+    read_rows(reader.document, reader.skimmed(pieces) if skim else pieces)
     return CoverageReport(name, Format.COBERTURA, reader.records, tuple(reader.sources))
 
 

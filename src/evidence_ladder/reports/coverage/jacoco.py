@@ -13,6 +13,7 @@ from evidence_ladder.reports.coverage.rows import (
     amount,
     counted_branches,
     line_number,
+    read_rows,
     record_of,
     was_hit,
 )
@@ -21,10 +22,7 @@ from evidence_ladder.reports.xml import Attributes, Closer, Document
 
 def read_jacoco(pieces: Iterable[str], name: str) -> CoverageReport:
     reader = _Reader(name)
-    try:
-        reader.document.read(pieces)
-    except BadValue as fault:
-        raise fault.refusal(name, reader.document.line) from None
+    read_rows(reader.document, pieces)
     return CoverageReport(name, Format.JACOCO, reader.records)
 
 

@@ -18,7 +18,8 @@ from evidence_ladder.reports.paths import (
     normal,
 )
 
-_MODULE = re.compile(r'^\s*module\s+\(?\s*"?([^\s"]+)', re.MULTILINE)
+_FEW_SOURCES = 10
+_MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.MULTILINE)
 _IMPORT_PATH = re.compile(r"[\w-]+(?:\.[\w-]+)+/.*\.go")
 
 
@@ -33,6 +34,7 @@ class Mapper:
         self._tree = tree
         self._index = PathIndex(tree.paths, tree.root)
         self._folder_of = cache(self._index.folder_named)
+        self._is_absolute = cache(lambda source: normal(source).startswith("/"))
 
     def map(
         self, written: Iterable[str], report: str, sources: Sequence[str] = ()
@@ -54,12 +56,14 @@ class Mapper:
         path = normal(written)
         if not sources or path.startswith("/") or self._in_go_module(path, "") is not None:
             return [written]
-        likely = [
-            source
-            for source in sources
-            if not (folder := self._folder_of(source)) or folder + path in self._index
-        ]
-        return [f"{source or '.'}/{written}" for source in likely or sources]
+        likely = [source for source in sources if not self._lacks(source, path)]
+        # A source may only look like a folder of ours, as a checkout named for its package does.
+        tried = likely or (sources if len(sources) <= _FEW_SOURCES else ())
+        return [f"{source or '.'}/{written}" for source in tried]
+
+    def _lacks(self, source: str, path: str) -> bool:
+        folder = self._folder_of(source)
+        return bool(folder) and self._is_absolute(source) and folder + path not in self._index
 
     def _alone(self, written: str, report: str, sources: Sequence[str]) -> Candidates:
         """Some tools write a source that has nothing to do with their paths."""

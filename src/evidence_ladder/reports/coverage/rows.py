@@ -13,6 +13,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.union import unite_branches
 from evidence_ladder.reports.text import refusal
+from evidence_ladder.reports.xml import Document
 
 LINE_LIMIT = 10_000_000
 MEMO = 1 << 15  # rows repeat from file to file, so this many are remembered
@@ -39,6 +40,13 @@ class Arm(NamedTuple):
     line: int
     name: str
     taken: bool
+
+
+def read_rows(document: Document, pieces: Iterable[str]) -> None:
+    try:
+        document.read(pieces)
+    except BadValue as fault:
+        raise fault.refusal(document.name, document.line) from None
 
 
 def number(value: object, what: str) -> float:
