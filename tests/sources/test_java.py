@@ -120,3 +120,15 @@ def test_expecting_an_error_is_seen(body, expected):
 def test_junit_4_expects_an_error_in_the_annotation():
     assert with_body("f();", "@Test(timeout = 1, expected = E.class)").expects_error
     assert not with_body("f();", "@Test(timeout = 1)").expects_error
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "switch (a) { case Box _, shop.Bag _ -> f(); case final Crate c -> f(); }",
+        "if (a instanceof shop.Box(int size)) f();",
+        "class B { void f(String @Nullable ... names) {} }",
+    ],
+)
+def test_recent_java_is_read_even_where_the_grammar_lags(body):
+    assert with_body(body).name == "a"

@@ -28,6 +28,10 @@ def test_python_symbols_take_in_their_decorators_and_overloads():
     }
 
 
+def test_a_type_alias_is_a_symbol_on_every_python():
+    assert symbols("a.py", "type Pair[T] = tuple[T, T]") == {"Pair": [(1, 1)]}
+
+
 def test_typescript_symbols_are_declarations_members_and_named_values():
     text = """
         export class Product {

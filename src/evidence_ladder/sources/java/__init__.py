@@ -12,6 +12,7 @@ from evidence_ladder.sources.tree import Node, Tree, parse
 _PATCHES = (
     (rb"(?<=import )module(?= \w)|(?<=case )final(?= )", b" "),
     (rb"(?:(?<=case )|(?<=instanceof ))(?:\w++\.)++(?=\w+\()", b" "),  # a qualified record pattern
+    (rb"(?<= _)(?:, [\w.]++ _)++", b" "),  # `case A _, B _`
     (rb"@\w++(?= ?\.\.\.)", b" "),  # `String @Nullable ... names`
 )
 _PREAMBLE = {"package_declaration", "import_declaration"}

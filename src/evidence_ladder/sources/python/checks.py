@@ -7,6 +7,7 @@ from evidence_ladder.sources.python.syntax import Function, last_name
 
 # pytest's, unittest's and Django's, NumPy's, assertpy's and Twisted's.
 _EXPECTATION = re.compile(r"raises|RaisesGroup|(?:assert|failUnless)_?[Rr]aises\w*|assertFailure")
+_VARYING = (ast.Name, ast.Call, ast.FormattedValue)
 _MAY_EXPECT = re.compile("aises|except|assertFailure")
 
 
@@ -31,7 +32,7 @@ def _is_constant(node: ast.expr) -> bool:
         if isinstance(node, ast.Attribute) or not all(map(_is_constant, node.comparators)):
             return False
         node = node.left
-    return not any(isinstance(part, ast.Name | ast.Call) for part in ast.walk(node))
+    return not any(isinstance(part, _VARYING) for part in ast.walk(node))
 
 
 def _asserts_on_constants(call: ast.Call) -> bool:

@@ -66,19 +66,25 @@ def _spare_tests(text: str, mentions: list[int], names: frozenset[str]) -> list[
 
 def _without(text: str, tests: list[re.Match[str]]) -> Excerpt:
     """Each run of neighbours gives way to one stand-in, which ends a header as they did."""
-    runs: list[tuple[re.Match[str], int]] = []
-    for test in tests:
-        if runs and runs[-1][1] == test.start() and runs[-1][0]["indent"] == test["indent"]:
-            runs[-1] = runs[-1][0], test.end()
-        else:
-            runs.append((test, test.end()))
     pieces: list[str] = []
     cuts, line, position = set(), 1, 0
-    for first, end in runs:
-        start = first.end("indent")
+    for start, end in _runs(tests):
         line += text.count("\n", position, start)
         cuts.add(line)
         breaks = text.count("\n", start, end)
         pieces += text[position:start], _STAND_IN, "\n" * breaks
         line, position = line + breaks, end
     return Excerpt("".join([*pieces, text[position:]]), cuts)
+
+
+def _runs(tests: list[re.Match[str]]) -> list[tuple[int, int]]:
+    starts, ends, indent = [], [0], None
+    for test in tests:
+        start, end = test.span()
+        if start == ends[-1] and test["indent"] == indent:
+            ends[-1] = end
+        else:
+            indent = test["indent"]
+            starts.append(test.end("indent"))
+            ends.append(end)
+    return list(zip(starts, ends[1:], strict=True))

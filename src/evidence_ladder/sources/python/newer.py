@@ -51,10 +51,11 @@ def _type_parameters(text: str, code: str) -> Iterator[Edit]:
 
 
 def _plain_f_string(string: str) -> str:
-    """All that the readers ask of one is whether it holds a call, a name or neither."""
+    """All that the readers ask of one is whether it holds a call, another field or none."""
     if string[-1] not in "\"'":  # left open, which no version allows
         return string
-    field = "{_()}" if _CALL_IN_FIELD.search(string) else "{_}" if "{" in string else ""
+    fields = string.replace("{{", "")
+    field = "{_()}" if _CALL_IN_FIELD.search(fields) else "{_}" if "{" in fields else ""
     return 'f"""' + field + "\n" * string.count("\n") + '"""'
 
 

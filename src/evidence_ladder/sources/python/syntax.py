@@ -1,6 +1,7 @@
 """Parsing Python, and the shapes that the other modules look for."""
 
 import ast
+import sys
 import warnings
 from collections.abc import Iterator
 
@@ -63,6 +64,8 @@ def assignments(node: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
             for part in target.elts if isinstance(target, ast.Tuple | ast.List) else [target]:
                 if isinstance(part, ast.Name):
                     yield part.id, node.value
+    elif sys.version_info >= (3, 12) and isinstance(node, ast.TypeAlias):
+        yield node.name.id, node.value
 
 
 def first_line(node: ast.stmt) -> int:
