@@ -94,7 +94,7 @@ def test_the_runners_paths_are_mapped_into_the_container(runner):
     outside = "/home/runner/work/shop/shop"
     runner.workspace.edit("reports/lcov.info", "SF:", f"SF:{outside}/")
 
-    step = runner.run(junit=f"L1={outside}/reports/*.xml", coverage=f"{outside}/reports/lcov.info")
+    step = runner.call(junit=f"L1={outside}/reports/*.xml", coverage=f"{outside}/reports/lcov.info")
 
     assert step.status == 0
     assert step.report["laws"][0]["evidence"]["coverage"]["percent"] == 100
@@ -126,7 +126,7 @@ def test_a_merge_queue_is_judged_against_its_base_with_no_comment(runner, github
     group = {"head_sha": runner.head, "base_sha": runner.base, "base_ref": "refs/heads/main"}
     runner.event("merge_group", runner.head, {"merge_group": group})
 
-    step = runner.run()
+    step = runner.call()
 
     assert (step.status, step.report["base"]) == (0, runner.base)
     assert "passed" in step.summary
@@ -220,7 +220,7 @@ def test_a_project_in_a_folder_names_its_files_from_the_workspace(runner):
     write_reports(runner.workspace, "test_other")
     (runner.workspace.root / "reports").rename(runner.workspace.root / "services/shop/reports")
 
-    step = runner.run(
+    step = runner.call(
         working_directory="services/shop", html="out/a.html", sarif="a.sarif", badge="a.svg"
     )
 

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.support.action import write_reports
+from tests.support.docs import blocks
 from tests.support.github_server import REPO, TOKEN, Reply, refusal
 from tests.support.tools import PATH, tool
 
@@ -91,6 +92,27 @@ def test_the_baseline_is_an_earlier_runs_report(runner):
     assert "coverage-drop" in runner.call(baseline=baseline).rules
 
 
+def test_a_baseline_from_another_commit_is_said_to_be_so(runner):
+    baseline = runner.call().outputs["report"]
+
+    summary = runner.call(baseline=baseline).summary
+
+    assert runner.head[:7] in next(line for line in summary.splitlines() if "baseline" in line)
+
+
+def test_the_recipe_for_other_ci_judges_the_same_change(runner):
+    """LAW-same-verdict: [L2] the command on a full clone, and the action on a shallow one."""
+    weaken_the_gate(runner)
+    runner.pull_request()
+    step = runner.call()
+    runner.workspace.git("fetch", "-q", "--unshallow", runner.origin.root, "main:origin/main")
+
+    ran = runner.workspace.run("sh", "-c", *blocks("docs/workflows.md", "sh"))
+
+    assert ran.status == step.status == 1
+    assert runner.workspace.read("verdict.md").splitlines()[0] == step.summary.splitlines()[0]
+
+
 def test_a_checkout_that_holds_the_base_needs_no_fetch(runner, github):
     runner.workspace.git("fetch", "-q", "--depth=2", runner.origin.root, "refs/pull/7/merge")
 
@@ -142,8 +164,8 @@ def test_a_push_can_name_the_commit_before_it(runner):
     assert runner.call(base=runner.base).report["base"] == runner.base
 
 
-def test_an_origin_on_the_runners_own_disk_is_fetched_from(runner, github):
-    runner.workspace.git("remote", "set-url", "origin", runner.origin.root)
+def test_a_mirror_on_the_runners_own_disk_is_fetched_from(runner, github):
+    runner.workspace.git("config", f"url.{github.folder}.insteadOf", github.url)
     give_away(runner)
 
     assert runner.call().report["base"] == runner.base
@@ -159,6 +181,14 @@ def test_a_base_that_cannot_be_fetched_is_an_error_with_the_remedy(runner, githu
     assert step.status == 2
     for remedy in ("contents: read", "fetch-depth: 2", "base: none"):
         assert remedy in github.comments[0]["body"]
+
+
+@pytest.mark.parametrize("variable", ["INPUT_TOKEN", "GITHUB_SERVER_URL"])
+def test_without_a_token_or_a_server_a_private_base_cannot_be_had(runner, github, variable):
+    runner.variables[variable] = ""
+
+    assert runner.call().status == 2
+    assert not any(call.authorization for call in github.git_calls)
 
 
 @pytest.mark.parametrize("base", ["no-such-branch", "--upload-pack=x", "0" * 40])

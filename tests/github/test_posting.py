@@ -129,12 +129,12 @@ def test_a_read_only_token_is_one_warning_and_the_same_exit_status(runner, githu
 
 
 @pytest.mark.parametrize("reply", [Reply(502, b"<html>Bad Gateway"), None], ids=["502", "hang-up"])
-def test_a_comment_whose_answer_was_lost_is_not_posted_twice(runner, github, reply):
+def test_a_comment_whose_answer_was_lost_is_not_posted_twice(github, post, waits, reply):
     github.fail("POST", reply, after_acting=True)
 
-    step = runner.run(base="none")
+    step = post()
 
-    assert (step.status, step.commands(), len(github.comments)) == (0, [], 1)
+    assert (step.status, step.commands(), len(github.comments), waits) == (0, [], 1, [1])
 
 
 @pytest.mark.parametrize(
@@ -168,9 +168,28 @@ def test_the_wait_for_a_lasting_refusal_is_bounded(github, post, waits, reply):
 
     step = post(status="laws")
 
-    assert (step.status, len(step.commands("warning"))) == (0, 1)
+    (warning,) = step.commands("warning")
+    assert step.status == 0
+    assert "run the job again" in warning
     assert sum(waits) <= 30
     assert verbs(github).count("POST") <= 6
+
+
+def test_a_persons_token_posts_no_second_comment_while_its_name_is_unknown(github, post, waits):
+    github.login = "release-account"
+    post()
+    github.fail("GET", Reply(200, github.comments))
+    github.fail("GET", refusal(503, "Unavailable"))
+
+    post()
+
+    assert (waits, len(github.comments)) == ([1], 1)
+
+
+def test_a_list_that_never_ends_is_given_up(github, post):
+    github.fail("GET", Reply(200, [], {"Link": '<more>; rel="next"'}), times=200)
+
+    assert "over 100 pages" in post().commands("warning")[0]
 
 
 def test_a_comment_deleted_meanwhile_is_posted_again(github, post):

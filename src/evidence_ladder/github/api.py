@@ -24,7 +24,6 @@ _TIMEOUT = 10  # seconds, for one request
 _PATIENCE = 30  # seconds, for all the failed attempts and waits of a run
 _ATTEMPTS = 3
 _MOST_PAGES = 100
-_RUN_AGAIN = "Run the job again."
 
 _Result = TypeVar("_Result")
 
@@ -33,8 +32,13 @@ class ApiFailed(UnusableInput):
     """`wait` is how long until another attempt may help, or None if none will."""
 
     def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
-        super().__init__(message, _RUN_AGAIN)
+        super().__init__(message, "Mend that, or wait for it to pass, and run the job again.")
         self.status, self.wait = status, wait
+
+    @property
+    def is_for_want_of_permission(self) -> bool:
+        """GitHub answers 404 for what a token may not see, and 403 for a rate limit too."""
+        return self.status in (403, 404) and self.wait is None
 
 
 class Api:
@@ -110,7 +114,7 @@ class Api:
             said = shorten(self._token.hide(said), 200)
             message = f"GitHub answered {status}" + (f" ({said})" if said else "")
             raise ApiFailed(message, status, _wait(status, headers, said))
-        return Field(reply, "GitHub's reply", _RUN_AGAIN), headers
+        return Field(reply, "GitHub's reply", "Check GITHUB_API_URL."), headers
 
 
 def _wait(status: int, headers: Mapping[str, str], said: str) -> float | None:

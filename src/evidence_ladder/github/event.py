@@ -31,9 +31,8 @@ class Event(NamedTuple):
 def read_event(job: Job, publishing: bool) -> Event:
     if not job.event_path and not job.event_name:
         return Event(job.run)
-    payload = load(
-        job.event_path, "The event at GITHUB_EVENT_PATH", "Run this as a step of a workflow."
-    )
+    remedy = "Run this as a step of a workflow, whose runner sets GITHUB_EVENT_PATH."
+    payload = load(job.event_path, job.event_path or "The event", remedy)
     if job.event_name.startswith("pull_request"):
         return _pull_request(payload["pull_request"], job)
     if job.event_name == "merge_group":

@@ -1,12 +1,12 @@
 """Telling GitHub the verdict. A failure here is a warning, and never changes the exit status."""
 
-from evidence_ladder.github.api import Api
+from evidence_ladder.github.api import Api, ApiFailed
 from evidence_ladder.github.comment import TEXT_LIMIT, put_comment
 from evidence_ladder.github.inputs import Commenting
 from evidence_ladder.github.outcome import Outcome
 from evidence_ladder.github.publish import find_pull_request
 from evidence_ladder.github.settings import Settings
-from evidence_ladder.model.errors import as_unusable
+from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import shorten
 from evidence_ladder.render.ladder import headline
@@ -17,7 +17,7 @@ _LONGEST_DESCRIPTION = 140
 
 def post(outcome: Outcome, settings: Settings, api: Api) -> list[str]:
     """Returns the lines of one warning, or none if all went well."""
-    warning = []
+    failures, warning = [], []
     for put, subject, permission in (
         (_comment, "The comment", "pull-requests"),
         (_status, "The commit status", "statuses"),
@@ -25,9 +25,12 @@ def post(outcome: Outcome, settings: Settings, api: Api) -> list[str]:
         try:
             put(outcome, settings, api)
         except Exception as error:
-            cause = str(as_unusable(error)).rstrip(".")
+            failures.append(as_unusable(error))
+            cause = str(failures[-1]).rstrip(".")
             warning.append(f"{subject} was not posted: {cause}. It needs `{permission}: write`.")
-    return warning and [*warning, f"Next: {_remedy(settings)} The verdict is in the job summary."]
+    if failures:
+        warning.append(f"Next: {_remedy(failures[0], settings)} The verdict is in the job summary.")
+    return warning
 
 
 def _comment(outcome: Outcome, settings: Settings, api: Api) -> None:
@@ -64,10 +67,12 @@ def _status(outcome: Outcome, settings: Settings, api: Api) -> None:
     )
 
 
-def _remedy(settings: Settings) -> str:
+def _remedy(failure: UnusableInput, settings: Settings) -> str:
+    if not (isinstance(failure, ApiFailed) and failure.is_for_want_of_permission):
+        return failure.findings[0].next
     if settings.is_from_fork and not settings.inputs.publish:
         return "A fork's token is read-only: post from a `workflow_run` job, with `publish`."
     return (
-        "Check the job's `permissions`, and run it again. "
+        "Add that to the job's `permissions`. "
         "Dependabot's token is read-only until they say otherwise."
     )

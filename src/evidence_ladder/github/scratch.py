@@ -57,7 +57,7 @@ class Scratch:
     def _sources(self) -> Iterator[str]:
         """The checkout's config is not trusted to name a host, only a folder or our own server."""
         server = self._job.server_url
-        origin = self._checkout.ask("config", "--get", "remote.origin.url") or ""
+        origin = self._checkout.ask("remote", "get-url", "origin") or ""
         if origin.startswith(("/", "file://")) or (server and origin.startswith(f"{server}/")):
             yield origin
         if server and self._job.repository:
