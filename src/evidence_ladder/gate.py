@@ -1,12 +1,13 @@
 """The engine behind `check`, the action and the Python API."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from evidence_ladder.collect.facts import collect, today
 from evidence_ladder.judge.verdict import judge
-from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Decision, Verdict
 
@@ -22,10 +23,13 @@ def error_verdict(error: UnusableInput, commit: str | None = None) -> Verdict:
 
 
 def verdict_or_error(request: Request) -> Verdict:
+    """Whoever waits for a verdict gets one, even after a fault of ours."""
     try:
         return reach_verdict(request)
-    except UnusableInput as error:
-        return error_verdict(error)
+    except Exception as error:
+        if os.environ.get("EVIDENCE_LADDER_TRACEBACK") and not isinstance(error, UnusableInput):
+            raise
+        return error_verdict(as_unusable(error))
 
 
 @contextmanager

@@ -68,8 +68,14 @@ def report_error(error: UnusableInput, arguments: Namespace) -> None:
         from evidence_ladder.store.json import finding_json
 
         findings = [finding_json(finding) for finding in error.findings]
+        document: object = {"error": str(error), "findings": findings}
+        if arguments.command == "check":
+            from evidence_ladder.gate import error_verdict
+            from evidence_ladder.store.verdict import verdict_json
+
+            document = verdict_json(error_verdict(error))
         try:
-            emit_json({"error": str(error), "findings": findings}, arguments)
+            emit_json(document, arguments)
         except UnusableInput:
             return  # the output file is what failed, and that has just been said
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.collect.base_manifest import earlier_manifest
+from evidence_ladder.collect.coverage_config import CONFIG_NAMES, laws_hit, new_patterns
 from evidence_ladder.collect.diff import file_change, renames
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.git.base import branch_named, folder_in_repository, merge_base
@@ -15,7 +16,7 @@ from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.kinds import is_source
 from evidence_ladder.model.laws import FilePattern, Law, Manifest
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.rules import NotChecked, Rule
+from evidence_ladder.model.rules import NotChecked, Place, Rule
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
 
@@ -48,15 +49,30 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     if target is None and request.base and earlier and earlier.prototype_branches:
         target = branch_named(git, request.base)
     target = target and target.removeprefix("refs/heads/")
-    return Change(commit, files, deleted, earlier, {}, target, request.accept_weakening, (*doubts,))
+    return Change(
+        commit,
+        files,
+        deleted,
+        earlier,
+        target_branch=target,
+        accept_weakening=request.accept_weakening,
+        not_checked=tuple(doubts),
+        new_exclusion_patterns=tuple(_exclusion_patterns(base, tree)) if earlier else (),
+    )
 
 
-def with_code(change: Change, manifest: Manifest, finder: CodeFinder) -> Change:
+def with_code(
+    change: Change, manifest: Manifest, laws: Mapping[str, LawCode], finder: CodeFinder, tree: Tree
+) -> Change:
     files = {
         path: one._replace(executable=finder.is_executable(path)) if one.lines else one
         for path, one in change.files.items()
     }
-    return change._replace(files=files, base_code=dict(_base_code(change, manifest, finder)))
+    return change._replace(
+        files=files,
+        base_code=dict(_base_code(change, manifest, finder)),
+        config_exclusions=tuple(laws_hit(change.new_exclusion_patterns, laws, tree)),
+    )
 
 
 def _compare(
@@ -79,6 +95,14 @@ def _compare(
         if old_path != path or old.splitlines() != data.splitlines():
             files[path] = file_change(path, old_path, old, data)
     return files, tuple(sorted(set(gone) - set(renamed.values())))
+
+
+def _exclusion_patterns(base: StoredTree, tree: Tree) -> Iterator[tuple[Place, str]]:
+    for path in tree.paths:
+        if path.rpartition("/")[2] in CONFIG_NAMES:
+            entry, data = base.entries.get(path), tree.read(path)
+            if not (entry and entry.holds(data)):
+                yield from new_patterns(path, base.read(path) if base.has(path) else b"", data)
 
 
 def _submodules(base: StoredTree, git: Git, prefix: str) -> dict[str, bool]:

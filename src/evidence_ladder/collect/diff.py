@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 
 from evidence_ladder.model.change import Exclusion, FileChange
-from evidence_ladder.project.files import plain_newlines, sniff_encoding
+from evidence_ladder.project.files import lenient_text
 from evidence_ladder.sources import code_lines
 
 _EXCLUSION = re.compile(
@@ -16,6 +16,7 @@ _EXCLUSION = re.compile(
     r"|@Generated\b",
     re.IGNORECASE,
 )
+_TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _MOST_HOLDERS = 20  # a line that more files hold says nothing of which is which
 _Hunk = tuple[range, range]  # indexes of old lines, and of the new lines in their place
@@ -109,15 +110,23 @@ def _new_exclusions(old: bytes, new: bytes) -> Iterator[Exclusion]:
     ]
     moved = Counter(line for marked, _ in hunks for line in marked if not _stands_alone(line))
     for marked, added in hunks:
-        edited = len(marked)
+        # Where a line's code is still there without its mark, the mark has left it.
+        unmarked = {after[index] for index in added if not _EXCLUSION.search(after[index])}
+        edited = [code for code in map(_less_comment, marked) if code not in unmarked]
         for index in added:
             mark = _EXCLUSION.search(after[index])
-            if not mark:
-                continue
-            if edited or moved[after[index]]:
-                edited, moved[after[index]] = max(edited - 1, 0), max(moved[after[index]] - 1, 0)
-            else:
+            if mark and moved[after[index]]:
+                moved[after[index]] -= 1
+            elif mark and (
+                was := get_close_matches(_less_comment(after[index]), edited[:20], 1, 0.5)
+            ):
+                edited.remove(was[0])
+            elif mark:
                 yield Exclusion(index + 1, mark[0], bool(_OPEN_ENDED.search(mark[0])))
+
+
+def _less_comment(line: str) -> str:
+    return _TRAILING_COMMENT.sub("", line[:200])
 
 
 def _stands_alone(line: str) -> bool:
@@ -126,5 +135,4 @@ def _stands_alone(line: str) -> bool:
 
 
 def _text_lines(data: bytes) -> list[str]:
-    text = plain_newlines(data.decode(sniff_encoding(data) or "utf-8", "replace"))
-    return [line.strip() for line in text.split("\n")]
+    return [line.strip() for line in lenient_text(data).split("\n")]

@@ -36,7 +36,7 @@ def collect(request: Request) -> Facts:
         from evidence_ladder.collect import staged
 
         tree = index = staged.StagedTree(disk, git)
-    manifest = load_manifest(tree, request.manifest and disk.relative(request.manifest))
+    manifest = manifest_of(request, tree, disk)
     files = find_reports(request, manifest, disk)
     paths = tree.paths
     size = sum(os.path.getsize(p) for p in map(disk.absolute, files.coverage) if os.path.isfile(p))
@@ -63,7 +63,7 @@ def collect(request: Request) -> Facts:
     if change:
         from evidence_ladder.collect.change import with_code
 
-        change = with_code(change, manifest, finder)
+        change = with_code(change, manifest, code, finder, tree)
     # What is staged is no commit yet, and has no message.
     commit, message = (
         (None, "") if request.staged else git.commit_and_message(request.head or "HEAD")
@@ -83,6 +83,10 @@ def collect(request: Request) -> Facts:
         _baseline(request, disk),
         tuple(doubts),
     )
+
+
+def manifest_of(request: Request, tree: RootedTree, disk: WorkTree) -> Manifest:
+    return load_manifest(tree, request.manifest and disk.relative(request.manifest))
 
 
 def repository(request: Request) -> Git:

@@ -8,7 +8,7 @@ from evidence_ladder.model.kinds import Kind, kind_of
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.project.files import sniff_encoding
+from evidence_ladder.project.files import lenient_text
 from evidence_ladder.sources import code_lines
 
 _RUN = re.compile(r"[\w.:/-]+")
@@ -41,7 +41,7 @@ def series_name(name: str) -> str:
 def _occurrences(
     path: str, data: bytes, wanted: Collection[str], openings: Collection[str]
 ) -> Iterator[tuple[str, int]]:
-    text = data.decode(sniff_encoding(data) or "utf-8", "replace").replace(".", "_")
+    text = lenient_text(data).replace(".", "_")
     present = [opening for opening in openings if opening in text]
     for number, line in enumerate(code_lines(path, data) if present else (), 1):
         plain = line.replace(".", "_")

@@ -9,7 +9,7 @@ from evidence_ladder.model.ids import IdIndex
 from evidence_ladder.model.kinds import Language, language_of
 from evidence_ladder.model.source import Focus, TestSource
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.project.files import MIB, sniff_encoding
+from evidence_ladder.project.files import MIB, lenient_text
 from evidence_ladder.sources import read_tests
 
 SIZE_LIMIT = 10 * MIB
@@ -65,7 +65,7 @@ def _glance(tree: Tree, path: str, ids: IdIndex) -> _Glance:
         data = tree.read(path, SIZE_LIMIT)
     except UnusableInput:
         return _Glance(mentions=True)
-    text = data.decode(sniff_encoding(data) or "utf-8", "replace")
+    text = lenient_text(data)
     classes = _CLASS.findall(text) if language_of(path) in _INHERITING else []
     return _Glance(
         ids.mentions(text),

@@ -17,6 +17,12 @@ from evidence_ladder.model.links import LevelFrom, LinkedTest
 from evidence_ladder.model.words import code
 
 _USUAL_FOLDERS = {Level.L1: "", Level.L2: "integration", Level.L3: "faults"}
+_NAME_ENDINGS = {
+    Evidence.L1: "holds",
+    Evidence.VIOLATION: "refuses violation",
+    Evidence.L2: "end to end",
+    Evidence.L3: "under failure",
+}
 _PURPOSES = {
     Evidence.L1: "",
     Evidence.VIOLATION: ", which tries to break the law and checks the refusal",
@@ -36,7 +42,7 @@ class Adviser:
         sample = self._sample(law)
         language = language_of(sample)
         file = _file_at(level, tests) or self._new_file(sample, level)
-        name = _test_name(law, language, violation=kind is Evidence.VIOLATION)
+        name = _test_name(law, language, kind)
         if level is not Level.L1 and language is Language.GO and not folder_level(file):
             return (
                 f"Add {code(name)} to {code(file)} under {code(f'// [{level}]')}{_PURPOSES[kind]}."
@@ -110,10 +116,10 @@ def _file_at(level: Level, tests: Iterable[LinkedTest]) -> str | None:
     return None
 
 
-def _test_name(law: Law, language: Language | None, *, violation: bool) -> str:
-    words = id_words(law.id) + ["violation"] * violation
+def _test_name(law: Law, language: Language | None, kind: Evidence) -> str:
+    words = id_words(law.id) + _NAME_ENDINGS[kind].split()
     if language in SCRIPTS:
-        return f'it("{law.id}: {"refuses a violation" if violation else "holds"}", …)'
+        return f'it("{law.id}: {_NAME_ENDINGS[kind]}", …)'
     if language in (Language.GO, Language.JAVA):
         camel = "".join(f"_{word}" if word[0].isdigit() else word.title() for word in words)
         return f"Test{camel}" if language is Language.GO else f"test{camel}"

@@ -69,6 +69,12 @@ def with_baseline(
     )
 
 
+def with_other_tests(baseline: Verdict, results: Mapping[str, LawResult]) -> list[str]:
+    """The laws that have gained or lost a test."""
+    pairs = _pairs(baseline, results)
+    return [now.id for before, now in pairs if before.tests.keys() != now.tests.keys()]
+
+
 def _pairs(baseline: Verdict, results: Mapping[str, LawResult]) -> list[_Pair]:
     earlier = {law.id.casefold(): law for law in baseline.laws}
     return [

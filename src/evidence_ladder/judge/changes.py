@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from evidence_ladder.judge.advice import Adviser
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.gaps import why_unmeasured
 from evidence_ladder.judge.measure import Measure, describe_uncovered, first_line, measure_changes
@@ -29,7 +28,7 @@ class Edit(NamedTuple):
 
 
 def change_findings(
-    facts: Facts, change: Change, results: Mapping[str, LawResult], adviser: Adviser
+    facts: Facts, change: Change, results: Mapping[str, LawResult]
 ) -> Iterator[Finding]:
     ignore = facts.manifest.ignore
     files = {path: one for path, one in change.files.items() if not globs.matches_any(ignore, path)}
@@ -41,7 +40,7 @@ def change_findings(
         measure = measure_changes(edits, facts.coverage)
         yield from _uncovered(law, results[law.id], measure, facts)
         if law.severity in _GRAVE:
-            yield from _untested(law, measure, facts, change, adviser)
+            yield from _untested(law, measure, facts, change)
             for file, lines in edits:
                 of_grave_laws.setdefault(file.path, set()).update(lines)
     if not _any_test_changed(facts, change):
@@ -79,9 +78,7 @@ def _any_test_changed(facts: Facts, change: Change) -> bool:
     return any(is_changed(test, change) for test in linked)
 
 
-def _untested(
-    law: Law, measure: Measure, facts: Facts, change: Change, adviser: Adviser
-) -> Iterator[Finding]:
+def _untested(law: Law, measure: Measure, facts: Facts, change: Change) -> Iterator[Finding]:
     tests = (test for test in facts.links.by_law[law.id] if test.status in _RAN)
     if _every_line_ran(measure) or any(is_changed(test, change) for test in tests):
         return
@@ -90,7 +87,7 @@ def _untested(
         Rule.UNTESTED_CHANGE,
         Weight.ERROR,
         f"The code of {law.id} ({law.severity}) changed, none of its tests did, and {why}.",
-        f"{action} {adviser.test_to_add(law, Evidence.L1)}",
+        f"{action} A test counts for the law if its name or docstring starts with {law.id}.",
         place,
         law.id,
     )

@@ -48,6 +48,9 @@ class _Shelf:
             elif not needs_text or len(key.replace(ANY_TEXT, "").strip()) > 2:
                 pieces = key.split(ANY_TEXT)
                 self._templates.setdefault(pieces[0][:4], []).append((pieces, definition))
+            if ANY_TEXT in definition.steps[:-1]:  # a helper, which may be called at the top level
+                steps = tuple(step for step in definition.steps if step != ANY_TEXT)
+                self._exact.setdefault(plain_title(*steps), []).append(definition)
             for name in {plain_title(test.name), test.title or ""} - {""}:
                 self._by_own_name.setdefault(name, []).append(definition)
 

@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.judge.advice import Adviser
-from evidence_ladder.judge.baseline import baseline_doubts, baseline_findings, with_baseline
+from evidence_ladder.judge.baseline import (
+    baseline_doubts,
+    baseline_findings,
+    with_baseline,
+    with_other_tests,
+)
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.failures import failures
 from evidence_ladder.judge.floor import coverage_floor
@@ -38,10 +43,11 @@ def judge(facts: Facts) -> Verdict:
         from evidence_ladder.judge.changes import change_findings, touches
         from evidence_ladder.judge.weakening import gate_weakened
 
-        findings += change_findings(facts, change, results, adviser)
+        findings += change_findings(facts, change, results)
         weakenings = list(gate_weakened(facts, change, results))
         comparison = _compared(manifest, change)
         edited = {*comparison.laws_added, *(finding.law for finding in weakenings)}
+        edited.update(with_other_tests(facts.baseline, results) if facts.baseline else ())
         for law in manifest.laws:
             if law.id in edited or touches(law, facts, change):
                 results[law.id] = results[law.id]._replace(touched=True)

@@ -61,6 +61,9 @@ def _steps(
             yield from _diluted(law, results[law.id], change.base_code[law.id], facts)
     for old in earlier.values():
         yield _Step(f"removes {old.id} ({old.severity})", head.place("laws"), old.id)
+    for law_id, pattern, config, match in change.config_exclusions:
+        what = f"excludes code of {law_id} from coverage: {code(pattern)} matches {code(match)}"
+        yield _Step(what, config, law_id)
     yield from _policy(base, head)
     yield from _rules(base, head)
     yield from _exemptions(base, head, facts, change)

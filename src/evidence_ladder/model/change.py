@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.laws import Manifest
-from evidence_ladder.model.rules import NotChecked
+from evidence_ladder.model.rules import NotChecked, Place
 
 
 class Exclusion(NamedTuple):
@@ -14,6 +14,15 @@ class Exclusion(NamedTuple):
     line: int
     text: str
     open_ended: bool = False  # it reaches to the end of the file, or to a mark that ends it
+
+
+class ConfigExclusion(NamedTuple):
+    """A new pattern in a coverage tool's config that matches some of a law's code."""
+
+    law: str
+    pattern: str
+    config: Place
+    first_match: Place
 
 
 class FileChange(NamedTuple):
@@ -39,3 +48,5 @@ class Change(NamedTuple):
     target_branch: str | None = None
     accept_weakening: bool = False
     not_checked: tuple[NotChecked, ...] = ()
+    new_exclusion_patterns: tuple[tuple[Place, str], ...] = ()
+    config_exclusions: tuple[ConfigExclusion, ...] = ()

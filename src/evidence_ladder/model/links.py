@@ -71,3 +71,11 @@ class Links(NamedTuple):
     unknown: Mapping[str, Sequence[Mention]] = {}
     stale_selectors: Sequence[Selector] = ()
     unread: Mapping[str, str] = {}  # why each source that matters did not parse
+
+
+class NearMiss(NamedTuple):
+    """Something that looks like a law's evidence, and does not count."""
+
+    place: Place | None
+    text: str
+    reason: str

@@ -45,6 +45,11 @@ def decode(data: bytes, name: str) -> str:
     return plain_newlines(text)
 
 
+def lenient_text(data: bytes) -> str:
+    """For searching a file, whatever it was saved as."""
+    return plain_newlines(data.decode(sniff_encoding(data) or "utf-8", "replace"))
+
+
 def plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

@@ -1,9 +1,7 @@
 """The verdict for a person at a terminal: the verdict, the reasons and next actions, the ladder."""
 
-from collections.abc import Iterable
-
 from evidence_ladder.model.laws import Evidence
-from evidence_ladder.model.rules import Finding, NotChecked, Weight
+from evidence_ladder.model.rules import Finding, Weight
 from evidence_ladder.model.verdict import Decision, LawResult, Verdict
 from evidence_ladder.model.words import count
 from evidence_ladder.render import ladder
@@ -73,16 +71,15 @@ def _footer(verdict: Verdict, terminal: Terminal) -> list[str]:
     facts = ladder.totals(verdict)
     facts += [f"commit {verdict.commit[:7]}"] if verdict.commit else []
     facts += [f"base {verdict.base[:7]}"] if verdict.base else []
-    texts = [" · ".join(facts), *_not_checked(verdict.not_checked)]
+    texts = [
+        " · ".join(facts),
+        *(
+            f"Not checked: {', '.join(rules)} ({why})"
+            for why, rules in ladder.unchecked(verdict).items()
+        ),
+    ]
     if notes := [one for one in verdict.findings if one.weight is Weight.NOTE and one.law]:
         texts.append(
             f"(…) is not required. For how to supply it: evidence-ladder explain {notes[0].law}"
         )
     return [line for text in texts for line in terminal.paragraph(text, rest="  ")]
-
-
-def _not_checked(doubts: Iterable[NotChecked]) -> list[str]:
-    rules: dict[str, list[str]] = {}
-    for rule, reason in doubts:
-        rules.setdefault(reason, []).append(rule)
-    return [f"Not checked: {', '.join(names)} ({reason})" for reason, names in rules.items()]

@@ -1,0 +1,38 @@
+# The laws of evidence-ladder itself. `make test gate` judges them.
+version: 1
+reports:
+  junit: [reports/junit.xml]
+  coverage: [reports/coverage.xml]
+policy:
+  # It runs in other people's CI and sends nothing home, so it has no telemetry.
+  S0: {L4: optional}
+  S1: {L4: optional, coverage: 95}
+  overall: 95
+ignore: [bench, docs, examples]
+laws:
+  LAW-no-false-green:
+    severity: S0
+    statement: What could not be read, found or measured is never a pass
+    files:
+      - src/evidence_ladder/judge/{ladder,measure,merge,verdict,weakening}.py
+      - src/evidence_ladder/collect/tests.py
+  LAW-text-stays-text:
+    severity: S0
+    statement: Users' text is never taken for markup or for a command
+    files: ["src/evidence_ladder/render/{annotations,html_text,markdown_text,terminal}.py"]
+  LAW-token-stays-secret:
+    severity: S0
+    statement: The token reaches no log and no other host
+    files: ["src/evidence_ladder/github/{api,scratch}.py"]
+  LAW-same-verdict:
+    severity: S1
+    statement: The same files give the same verdict, anywhere and in any order
+    files: ["src/evidence_ladder/collect/{aside,facts,patterns,report_files}.py"]
+  LAW-next-action:
+    severity: S1
+    statement: Every finding says what is wrong, where, and what to do next
+    files: ["src/evidence_ladder/judge/{advice,failures,gaps,upkeep}.py"]
+  LAW-nothing-lost:
+    severity: S1
+    statement: No failure leaves a user's file, or one of ours, half written
+    files: [src/evidence_ladder/project/files.py, src/evidence_ladder/store/history.py]

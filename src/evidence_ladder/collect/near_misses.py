@@ -1,0 +1,77 @@
+"""What looks like a law's evidence and is not, for `explain`."""
+
+import re
+from collections.abc import Iterator
+
+from evidence_ladder.collect.signals import series_name
+from evidence_ladder.judge.facts import Facts
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.ids import IdIndex, id_words
+from evidence_ladder.model.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.model.laws import Law
+from evidence_ladder.model.links import NearMiss
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code, nearest, shorten
+from evidence_ladder.project.files import MIB, lenient_text
+
+_COMMENT_MARKS = "#/*;\"' \t"
+_DEFINES = re.compile(r"\b(?:def|class|func|void|describe|it|test|Run|law)\b")
+_WHY_NO_SIGNAL = {
+    Kind.TEST: "a test is no place for telemetry",
+    Kind.OTHER: "docs and config are not code",
+    Kind.CODE: "it is in a comment, or part of a longer name",
+}
+
+
+def near_misses(law: Law, facts: Facts, tree: Tree) -> list[NearMiss]:
+    return [*_misspelled(law, facts), *_unlinked(law, facts, tree), *_unwired(law, facts, tree)]
+
+
+def _misspelled(law: Law, facts: Facts) -> Iterator[NearMiss]:
+    for name, mentions in sorted(facts.links.unknown.items()):
+        if nearest(name.replace("_", "-"), facts.links.by_law) == law.id:
+            reason = f"it names {code(name)}, which is no law"
+            yield from (NearMiss(place, test, reason) for test, place in mentions)
+
+
+def _unlinked(law: Law, facts: Facts, tree: Tree) -> Iterator[NearMiss]:
+    ids = IdIndex(facts.links.by_law)
+    prefix, *words = map(re.escape, id_words(law.id))
+    telling = words if len("".join(words)) > 5 else [prefix, *words]
+    pattern = re.compile("[-_. ]?".join(telling), re.IGNORECASE)
+    tests = [test for test in facts.links.by_law[law.id] if test.place]
+    linked = {(test.place.file, line) for test in tests if test.place for line in test.span or ()}
+    files = {test.place.file for test in tests if test.place}
+    for path in (path for path in facts.paths if kind_of(path) is Kind.TEST):
+        for place, line in _lines_with(pattern, path, tree):
+            named = ids.in_name(line)
+            starts_with_id = law.id in ids.in_notes([line.lstrip(_COMMENT_MARKS)]).known
+            if place in linked or named.unknown or (named.known and law.id not in named.known):
+                continue
+            if not named.known and _DEFINES.search(line):
+                yield NearMiss(place, line, "it has the law's words, but not its whole id")
+            elif named.known and not starts_with_id and not _DEFINES.search(line):
+                yield NearMiss(place, line, "a passing mention: the id must start the line")
+            elif named.known and path not in files:
+                yield NearMiss(place, line, "it is on no test that a report or the source shows")
+
+
+def _unwired(law: Law, facts: Facts, tree: Tree) -> Iterator[NearMiss]:
+    if not law.telemetry or law.telemetry in facts.signals:
+        return
+    pattern = re.compile(re.escape(series_name(law.telemetry)).replace("_", "[._]"))
+    for path in facts.paths:
+        if (is_source(path) or is_data(path)) and path not in facts.manifest.sources:
+            reason = _WHY_NO_SIGNAL[kind_of(path)]
+            yield from (NearMiss(*found, reason) for found in _lines_with(pattern, path, tree))
+
+
+def _lines_with(pattern: re.Pattern[str], path: str, tree: Tree) -> Iterator[tuple[Place, str]]:
+    try:
+        text = lenient_text(tree.read(path, MIB))
+    except UnusableInput:
+        return
+    for number, line in enumerate(text.split("\n") if pattern.search(text) else (), 1):
+        if pattern.search(line):
+            yield Place(path, number), shorten(line.strip(), 160)

@@ -1,0 +1,85 @@
+"""Why a law stands as it does, and what a rule means."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.judge.ladder import TEST_EVIDENCE, tests_for
+from evidence_ladder.model.laws import Evidence, Law
+from evidence_ladder.model.links import LinkedTest, NearMiss
+from evidence_ladder.model.rulebook import RULEBOOK
+from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Finding, Place, Rule
+from evidence_ladder.model.verdict import LawResult
+from evidence_ladder.model.words import percent
+from evidence_ladder.render import ladder
+from evidence_ladder.render.terminal import Colour, Terminal, inert
+from evidence_ladder.render.text import TONE_COLOURS
+
+
+class Explanation(NamedTuple):
+    law: Law
+    result: LawResult
+    tests: Sequence[LinkedTest]
+    files: Sequence[str]
+    signal: Place | None
+    findings: Sequence[Finding]
+    near_misses: Sequence[NearMiss]
+
+
+def render_rule(rule: Rule, terminal: Terminal) -> str:
+    default = f" ({DEFAULT_WEIGHTS[rule]} by default)" if rule in DEFAULT_WEIGHTS else ""
+    meaning, remedy = RULEBOOK[rule]
+    lines = [terminal.paint(rule, Colour.BOLD) + default, *terminal.paragraph(meaning, "  ")]
+    return "\n".join([*lines, *terminal.paragraph(remedy, "  To clear it: ", "  ")])
+
+
+def render_law(explanation: Explanation, terminal: Terminal) -> str:
+    law, result = explanation.law, explanation.result
+    title = terminal.paint(inert(f"{law.id} ({law.severity}): {result.status}"), Colour.BOLD)
+    about = [law.statement, law.owner and f"Owner: {law.owner}", f"Defined at {law.place}"]
+    lines = [
+        title,
+        *(line for text in about if text for line in terminal.paragraph(text, "  ")),
+        "",
+    ]
+    for kind, evidence in result.evidence.items():
+        name = ladder.RUNG_NAMES[kind]
+        name = name if name == kind else f"{kind} {name}"
+        status = terminal.paint(evidence.status, TONE_COLOURS[ladder.cell(evidence).tone])
+        lines.append(f"{terminal.paint(name, Colour.BOLD)}, {evidence.need}: {status}")
+        for indent, text in _grounds(kind, explanation):
+            lines += terminal.paragraph(text, "  " * indent)
+    for kind_of_proof, proof in result.proofs.items():
+        lines += terminal.paragraph(f"Proof, {kind_of_proof}: {proof.status}: {proof.summary}")
+    if explanation.near_misses:
+        lines += ["", terminal.paint("Near misses", Colour.BOLD)]
+    for place, text, reason in explanation.near_misses:
+        lines += terminal.paragraph(f"{place}: {text}" if place else text, "  ")
+        lines += terminal.paragraph(reason, "    ")
+    return "\n".join([*lines, "", *terminal.findings(explanation.findings)])
+
+
+def _grounds(kind: Evidence, explanation: Explanation) -> Iterator[tuple[int, str]]:
+    """Lines, each with its depth."""
+    law, evidence = explanation.law, explanation.result.evidence[kind]
+    if evidence.remark:
+        yield 1, evidence.remark
+    for waiver in law.waivers:
+        if waiver.evidence is kind:
+            yield 1, f"waiver until {waiver.until}, from {waiver.owner}: {waiver.reason}"
+    for test in tests_for(kind, explanation.tests) if kind in TEST_EVIDENCE else ():
+        yield 1, f"{test.status}: {test.id}"
+        where = f"{test.place}; " if test.place else ""
+        yield 2, f"{where}linked by {test.link}; {test.level} is {test.level_from}"
+    if kind is Evidence.L4 and explanation.signal:
+        yield 1, f"{law.telemetry} is {evidence.signal} at {explanation.signal}"
+    if kind is Evidence.COVERAGE:
+        if evidence.percent is not None and evidence.tally:
+            share = f"{evidence.tally.covered:,} of {evidence.tally.total:,} lines and branches"
+            yield 1, f"{percent(evidence.percent)} ({share}); {percent(law.bar.coverage)} is asked"
+        uncovered = {one.file: one for one in evidence.uncovered}
+        for file in explanation.files:
+            yield 1, file
+            if file in uncovered and uncovered[file].lines:
+                yield 2, f"never run: {uncovered[file].lines}"
+            if file in uncovered and uncovered[file].branches:
+                yield 2, f"a branch not taken: {uncovered[file].branches}"

@@ -1,0 +1,111 @@
+import os
+import re
+import shutil
+import time
+
+import pytest
+
+from tests.support.docs import blocks
+from tests.support.gate import case, check, junit, lcov
+from tests.support.tools import REPOSITORY
+
+IDENTITY = ("-c", "user.name=Test", "-c", "user.email=t@example.com")
+
+
+def date_reports(repo, seconds):
+    for name in ("junit.xml", "lcov.info"):
+        os.utime(repo.root / "reports" / name, (time.time() + seconds,) * 2)
+
+
+def stage_uncovered_code(repo):
+    repo.write("src/stock.py", repo.read("src/stock.py") + "\ndef refund(n):\n    return n\n")
+    repo.git("add", "-A")
+    repo.write("reports/lcov.info", lcov("src/stock.py", [1, 2, 3, 4, 5, 6, 8], [9]))
+    date_reports(repo, 5)
+
+
+def test_the_index_is_judged_and_not_the_working_tree(repo):
+    stage_uncovered_code(repo)
+    repo.edit("laws.yaml", "severity: S1", "severity: S3")
+    repo.edit("src/label.py", "title", "upper")
+    verdict = check(repo, "--staged")
+    assert verdict.rules("error") == {"untested-change", "uncovered-change"}
+    assert "`src/label.py`" in verdict.not_checked("evidence-gap")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda repo: repo.edit("src/stock.py", "left >= 0", "left > -1"),
+        lambda repo: repo.edit("tests/test_stock.py", "== 3", "== 4"),
+        lambda repo: repo.git("rm", "-q", "src/label.py"),
+        lambda repo: repo.git("mv", "tests/test_stock.py", "test_stock.py"),
+    ],
+)
+def test_reports_older_than_the_staged_code_never_pass(repo, change):
+    """LAW-no-false-green: [violation] yesterday's reports say nothing of today's code."""
+    date_reports(repo, -5)
+    change(repo)
+    repo.git("add", "-A")
+    assert "older than" in check(repo, "--staged").finding("unusable-input")["message"]
+
+
+def test_a_docs_commit_needs_no_new_reports(repo):
+    date_reports(repo, -500)
+    repo.write("README.md", "Words")
+    repo.git("add", "-A")
+    assert check(repo, "--staged").status == 0
+
+
+def test_a_file_that_is_staged_only_in_part_was_never_tested_as_staged(repo):
+    stage_uncovered_code(repo)
+    repo.edit("src/stock.py", "return n", "return n + 1")
+    assert "not staged" in check(repo, "--staged").finding("unusable-input")["message"]
+
+
+def test_a_test_that_is_not_staged_is_no_evidence(repo):
+    repo.edit("laws.yaml", "laws:", "laws:\n  LAW-new: {severity: S1}")
+    repo.git("add", "-A")
+    repo.write("tests/test_new.py", "def test_law_new():\n    assert f()")
+    repo.write("reports/junit.xml", junit(case("test_law_new", classname="tests.test_new")))
+    date_reports(repo, 5)
+    assert check(repo, "--staged").stands("L1") == "missing"
+    repo.git("add", "-A")
+    assert check(repo, "--staged").stands("L1") == "met"
+
+
+def test_the_first_commit_is_judged_against_nothing(repo):
+    repo.git("checkout", "-q", "--orphan", "first")
+    date_reports(repo, 5)
+    verdict = check(repo, "--staged")
+    assert (verdict.status, verdict.json["base"], verdict.json["change"]["files"]) == (0, None, 3)
+
+
+def refuses_and_then_accepts(repo, env=None):
+    stage_uncovered_code(repo)
+    refused = repo.run("git", *IDENTITY, "commit", "-am", "Refund", env=env)
+    assert refused.status == 1
+    assert "Next: Test `src/stock.py` line 9." in refused.out + refused.err
+    repo.write("reports/lcov.info", lcov("src/stock.py", [1, 2, 3, 4, 5, 6, 8, 9]))
+    date_reports(repo, 5)
+    assert repo.run("git", *IDENTITY, "commit", "-am", "Refund", env=env).status == 0
+
+
+def test_the_plain_hook_in_the_docs_refuses_a_commit_with_the_next_action(repo):
+    """LAW-next-action: [L2] a refused commit says what to do."""
+    (hook,) = [block for block in blocks("docs/changes.md", "sh") if block.startswith("#!")]
+    repo.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    refuses_and_then_accepts(repo)
+
+
+def test_the_real_pre_commit_installs_and_runs_our_hook(repo, project, tmp_path):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        project.write(name, (REPOSITORY / name).read_bytes())
+    shutil.copytree(REPOSITORY / "src", project.root / "src", ignore=lambda *_: ["__pycache__"])
+    (config,) = [block for block in blocks("docs/changes.md", "yaml") if "repos:" in block]
+    config = re.sub(r"repo: .*", f"repo: {project.root}", config)
+    repo.write(".pre-commit-config.yaml", re.sub(r"rev: .*", f"rev: {project.commit()}", config))
+    env = {"PRE_COMMIT_HOME": str(tmp_path / "cache")}
+    installed = repo.run("pre-commit", "install", "--install-hooks", env=env)
+    assert installed.status == 0, installed.out
+    refuses_and_then_accepts(repo, env)

@@ -1,0 +1,200 @@
+import pytest
+
+from tests.support.gate import day, lcov
+
+FILES = "    files: [src/stock.py]"
+
+
+def waiver(days):
+    return f"\n    waivers: [{{evidence: L2, reason: Later, owner: shop, until: {day(days)}}}]"
+
+
+def on_main(repo, path, old, new):
+    repo.edit(path, old, new)
+    repo.git("branch", "-f", "main", repo.commit())
+
+
+def weakenings(repo, *flags):
+    return [(one["level"], one["message"]) for one in repo.judge(*flags).findings("gate-weakened")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "level", "words"),
+    [
+        ("LAW-stock", "LAW-other", "error", "removes LAW-stock"),
+        ("severity: S1", "severity: S2", "error", "from S1 to S2"),
+        ("coverage: 80", "coverage: 79.5", "error", "from 80% to 79.5%"),
+        ("coverage: 80", "L2: optional", "error", "L2 from recommended to optional"),
+        ("policy:", "rules: {weak-test: off}\npolicy:", "error", "`weak-test` from warning to off"),
+        ("policy:", "rules: {gate-weakened: off}\npolicy:", "error", "`gate-weakened` from error"),
+        ("policy:", "legacy: [src/old]\npolicy:", "error", "`legacy` to `src/old`"),
+        ("policy:", "ignore: ['*.sh']\npolicy:", "error", "`ignore`"),
+        ("spike/**", "'**'", "error", "`prototype_branches`"),
+        ("src/stock.py", "src/stock.py::reserve", "error", "part of `src/stock.py`"),
+        (FILES, "", "error", "narrows"),
+        (FILES, FILES + waiver(30), "error", "adds a waiver"),
+        (FILES, FILES + "\n    tests: {L2: [tests]}", "warning", "adds `tests` to the L2 tests"),
+        (FILES, FILES + "\n    telemetry: reserve", "warning", "`reserve` as the telemetry"),
+        ("policy:", "levels: {L3: [tests/x]}\npolicy:", "warning", "in `levels`"),
+        ("[reports/junit.xml]", "[reports/junit.xml, reports/j*]", "warning", "to `reports`"),
+        ("policy:", "suites: {a: {run: 'x {junit}'}}\npolicy:", "warning", "adds the suite"),
+    ],
+)
+def test_lowering_the_bar_is_reported(repo, old, new, level, words):
+    """LAW-no-false-green: [violation] a change cannot edit its way past the gate."""
+    repo.edit("laws.yaml", old, new)
+    ((found_level, message),) = weakenings(repo)
+    assert (found_level, words in message) == (level, True)
+    assert weakenings(repo, "--accept-weakening") == [("warning", message)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("severity: S1", "severity: s1  # as before"),
+        ("LAW-stock", "law-Stock"),
+        ("severity: S1", "severity: S0"),
+        ("coverage: 80", "coverage: 90"),
+        ("src/stock.py", "'src/st*.py'"),
+        ("src/stock.py", "src/stock.py, src/label.py"),
+        ("spike/**", "spike/one"),
+        ("laws:", "laws:\n  LAW-new: {severity: S3, tests: [tests], telemetry: x}"),
+        ("policy:", "rules: {weak-test: error}\npolicy:"),
+    ],
+)
+def test_raising_or_rewording_the_bar_is_not(repo, old, new):
+    repo.edit("laws.yaml", old, new)
+    assert weakenings(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("rules: {untested-change: error}", ""),
+        ("ignore: [src, '!src/label.py']", "ignore: [src]"),
+        ("ignore: [src, '!src/label.py']", "ignore: ['!src/label.py', src]"),
+    ],
+)
+def test_taking_away_what_made_the_gate_stricter_is_reported(repo, before, after):
+    on_main(repo, "laws.yaml", "policy:", f"{before}\npolicy:")
+    repo.edit("laws.yaml", before, after)
+    assert [level for level, _ in weakenings(repo)] == ["error"]
+
+
+def test_a_waiver_may_be_shortened_but_not_extended(repo):
+    on_main(repo, "laws.yaml", FILES, FILES + waiver(30))
+    repo.edit("laws.yaml", day(30), day(20))
+    assert weakenings(repo) == []
+    repo.edit("laws.yaml", day(20), day(31))
+    assert "extends the waiver" in weakenings(repo)[0][1]
+
+
+def test_the_rules_level_comes_from_the_base(repo):
+    on_main(repo, "laws.yaml", "policy:", "rules: {gate-weakened: warning}\npolicy:")
+    repo.edit("laws.yaml", "gate-weakened: warning", "gate-weakened: error")
+    repo.edit("laws.yaml", "severity: S1", "severity: S3")
+    assert [level for level, _ in weakenings(repo)] == ["warning"]
+
+
+def test_an_entry_may_follow_its_renamed_file(repo):
+    repo.git("mv", "src/stock.py", "src/inventory.py")
+    repo.edit("laws.yaml", "src/stock.py", "src/inventory.py")
+    repo.edit("reports/lcov.info", "src/stock.py", "src/inventory.py")
+    verdict = repo.judge("--baseline", "reports/base.json")
+    assert (verdict.status, verdict.rules("warning")) == (0, set())
+
+
+def test_moving_a_file_out_of_a_laws_pattern_narrows_it(repo):
+    on_main(repo, "laws.yaml", "src/stock.py", "src")
+    repo.git("mv", "src/label.py", "label.py")
+    assert weakenings(repo) == [
+        ("error", "The change narrows the `files` of LAW-stock, which lose `label.py`.")
+    ]
+
+
+def test_moving_a_laws_file_into_legacy_extends_it(repo):
+    on_main(repo, "laws.yaml", FILES, "    files: [src]\nlegacy: [src/old]")
+    (repo.root / "src/old").mkdir()
+    repo.git("mv", "src/label.py", "src/old")
+    assert "`legacy` to `src/old/label.py`" in weakenings(repo)[0][1]
+
+
+def test_meeting_coverage_by_adding_well_covered_files_is_listed(repo):
+    repo.write(
+        "reports/lcov.info", lcov("src/stock.py", [1], [2]) + lcov("src/label.py", range(1, 9))
+    )
+    repo.edit("laws.yaml", "src/stock.py", "src")
+    assert [level for level, _ in weakenings(repo)] == ["warning"]
+
+
+def test_a_lower_severity_in_an_included_card_or_policy_is_reported(repo):
+    repo.write("cards/a.md", "## LAW-card\n- Severity: S2\n")
+    repo.write("svc/laws.yaml", "policy: {S2: {L4: recommended}}\nlaws: {LAW-svc: {severity: S2}}")
+    on_main(repo, "laws.yaml", "policy:", "include: [cards/*.md, svc/laws.yaml]\npolicy:")
+    repo.edit("cards/a.md", "S2", "S3")
+    repo.edit("svc/laws.yaml", "recommended", "optional")
+    files = [one["file"] for one in repo.judge().findings("gate-weakened")]
+    assert files == ["cards/a.md", "svc/laws.yaml"]
+
+
+@pytest.mark.parametrize("path", [".github/laws.yml", "config/gate.yaml"])
+def test_a_manifest_that_moved_is_still_compared(repo, path):
+    repo.write(path, repo.read("laws.yaml"))
+    repo.git("rm", "-q", "laws.yaml")
+    flags = ["--manifest", path] * path.startswith("config")
+    assert (weakenings(repo, *flags), repo.judge(*flags).not_checked("gate-weakened")) == ([], "")
+    repo.edit(path, "severity: S1", "severity: S3")
+    assert len(weakenings(repo, *flags)) == 1
+
+
+def test_a_new_manifest_cannot_shadow_the_old_one(repo):
+    repo.write(".github/laws.yaml", repo.read("laws.yaml"))
+    repo.git("rm", "-q", "laws.yaml")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.write("laws.yaml", repo.read(".github/laws.yaml").replace("LAW-stock", "LAW-easy"))
+    assert weakenings(repo) == [("error", "The change removes LAW-stock (S1).")]
+
+
+@pytest.mark.parametrize("earlier", [None, "laws: ["])
+def test_a_base_with_no_usable_manifest_is_said_to_be_unchecked(repo, earlier):
+    laws = repo.read("laws.yaml")
+    repo.write("laws.yaml", earlier) if earlier else repo.git("rm", "-q", "laws.yaml")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.write("laws.yaml", laws)
+    verdict = repo.judge()
+    assert (verdict.status, "manifest" in verdict.not_checked("gate-weakened")) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "mark", ["# pragma: no cover", "# PRAGMA NO BRANCH", "# istanbul ignore next"]
+)
+def test_a_new_mark_that_excludes_a_laws_lines_is_reported(repo, mark):
+    repo.edit("src/label.py", "(name):", f"(name):  {mark}")
+    assert weakenings(repo) == []
+    repo.edit("src/stock.py", "> stock:", f"> stock:  {mark}")
+    finding = repo.judge().finding("gate-weakened", "error")
+    assert (finding["file"], finding["line"]) == ("src/stock.py", 2)
+
+
+def test_a_mark_may_stay_on_an_edited_line_but_not_move_to_other_code(repo):
+    on_main(repo, "src/stock.py", "> stock:", "> stock:  # pragma: no cover")
+    repo.edit("src/stock.py", "quantity > stock:", "quantity - stock > 0:")
+    assert weakenings(repo) == []
+    repo.edit("src/stock.py", "  # pragma: no cover", "")
+    repo.edit("src/stock.py", "quantity):", "quantity):  # pragma: no cover")
+    assert len(weakenings(repo)) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".coveragerc", "[report]\nexclude_also =\n    raise Value\n"),
+        ("pyproject.toml", "[tool.coverage.report]\nexclude_lines = ['raise \\w+Error']\n"),
+        ("setup.cfg", "[coverage:report]\npartial_branches = if quantity\n"),
+    ],
+)
+def test_a_new_exclusion_in_coverage_pys_config_is_reported_if_it_hits_a_law(repo, path, text):
+    repo.write(path, text.replace("raise", "yield").replace("if q", "if z"))
+    assert weakenings(repo) == []
+    repo.write(path, text)
+    assert repo.judge().finding("gate-weakened", "error")["file"] == path
