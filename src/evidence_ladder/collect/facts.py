@@ -18,9 +18,9 @@ from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.rules import NotChecked
-from evidence_ladder.model.verdict import Verdict
-from evidence_ladder.project.files import MIB
+from evidence_ladder.model.rules import NotChecked, Weight
+from evidence_ladder.model.verdict import PROOF_RULES, Verdict
+from evidence_ladder.project.files import MIB, PROOFS_FOLDER
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.coverage.mapping import RootedTree
@@ -68,7 +68,7 @@ def collect(request: Request) -> Facts:
     commit, message = (
         (None, "") if request.staged else git.commit_and_message(request.head or "HEAD")
     )
-    return Facts(
+    facts = Facts(
         today(),
         manifest,
         paths,
@@ -83,6 +83,7 @@ def collect(request: Request) -> Facts:
         _baseline(request, disk),
         tuple(doubts),
     )
+    return _with_proofs(facts, disk, tree)
 
 
 def manifest_of(request: Request, tree: RootedTree, disk: WorkTree) -> Manifest:
@@ -116,6 +117,15 @@ def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) ->
     from evidence_ladder.collect.change import read_change
 
     return read_change(request, git, manifest, tree)
+
+
+def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree) -> Facts:
+    weights = map(facts.manifest.weight, PROOF_RULES.values())
+    if Weight.ERROR not in weights and not os.path.lexists(disk.absolute(PROOFS_FOLDER)):
+        return facts
+    from evidence_ladder.collect.proofs import read_proofs
+
+    return facts._replace(proofs=read_proofs(disk, tree, facts))
 
 
 def _baseline(request: Request, disk: WorkTree) -> Verdict | None:

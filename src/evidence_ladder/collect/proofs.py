@@ -1,14 +1,15 @@
 """Reading the stored proofs, and working out what they would have to rest on now."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
+from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.proofs import tests_that_ran
 from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.kinds import is_source
-from evidence_ladder.model.laws import Law, Manifest
+from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Basis, ProofFile
 from evidence_ladder.model.tree import Tree
@@ -18,15 +19,10 @@ from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.store.proofs import load_proofs, proof_path
 
 
-def read_proofs(
-    disk: WorkTree,
-    tree: Tree,
-    manifest: Manifest,
-    tests: Mapping[str, Sequence[LinkedTest]],
-    code: Mapping[str, LawCode],
-) -> dict[ProofKind, ProofFile]:
+def read_proofs(disk: WorkTree, tree: Tree, facts: Facts) -> dict[ProofKind, ProofFile]:
     """`tree` is what is being judged: the disk, or the index."""
     sources = cache(lambda: sources_digest(tree))
+    tests, code = facts.links.by_law, facts.code
     files = {}
     for kind in ProofKind:
         try:
@@ -36,7 +32,7 @@ def read_proofs(
             continue
         bases = {
             law.id: basis_of(kind, law, tests[law.id], code[law.id], tree, sources())
-            for law in manifest.laws
+            for law in facts.manifest.laws
             if law.id.casefold() in proofs
         }
         files[kind] = ProofFile(proof_path(kind), proofs, bases)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.code import LawCode
@@ -11,7 +11,10 @@ from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.rules import NotChecked, Place
-from evidence_ladder.model.verdict import Verdict
+from evidence_ladder.model.verdict import ProofKind, Verdict
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.proofs import ProofFile
 
 
 class Facts(NamedTuple):
@@ -28,3 +31,4 @@ class Facts(NamedTuple):
     change: Change | None = None
     baseline: Verdict | None = None
     not_checked: tuple[NotChecked, ...] = ()
+    proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required

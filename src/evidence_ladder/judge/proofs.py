@@ -9,9 +9,17 @@ from evidence_ladder.model.change import Change
 from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Manifest
 from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.proofs import RULES, Basis, Flaw, LawProof, ProofFile, Showing
+from evidence_ladder.model.proofs import Basis, Flaw, LawProof, ProofFile, Showing
 from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule, Weight
-from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, ProofStatus, Signal, Status
+from evidence_ladder.model.verdict import (
+    PROOF_RULES,
+    LawResult,
+    Proof,
+    ProofKind,
+    ProofStatus,
+    Signal,
+    Status,
+)
 from evidence_ladder.model.words import code, some
 
 LIVE_DAYS = 7  # production changes though no file does
@@ -34,7 +42,7 @@ class Proven(NamedTuple):
 
 def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> Proven:
     proven = Proven(dict(results), [], [])
-    for kind, file in (facts.proofs or {}).items():
+    for kind, file in facts.proofs.items():
         _add_kind(proven, kind, file, facts)
     return proven
 
@@ -53,7 +61,7 @@ def proof_of(law: Law, showing: Showing) -> Proof:
 def findings_of(
     kind: ProofKind, law: Law, showing: Showing, manifest: Manifest
 ) -> Iterator[Finding]:
-    rule = RULES[kind]
+    rule = PROOF_RULES[kind]
     weight = manifest.weight(rule)
     for flaw in _unexcused(law, showing) if weight is not Weight.OFF else ():
         yield Finding(rule, weight, flaw.message, flaw.next, flaw.place, law.id, flaw.detail)
@@ -67,7 +75,7 @@ def findings_of(
 
 def doubts_of(kind: ProofKind, law: Law, showing: Showing) -> Iterator[NotChecked]:
     if showing.doubt:
-        yield NotChecked(RULES[kind], f"{law.id}: {showing.doubt.reason}")
+        yield NotChecked(PROOF_RULES[kind], f"{law.id}: {showing.doubt.reason}")
 
 
 def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
@@ -84,7 +92,7 @@ def changes_code(change: Change, law: Law, law_code: LawCode) -> bool:
 
 
 def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) -> None:
-    rule, manifest = RULES[kind], facts.manifest
+    rule, manifest = PROOF_RULES[kind], facts.manifest
     is_required = manifest.weight(rule) is Weight.ERROR
     lacking: dict[str, list[Law]] = {}  # by the reason
     for law in manifest.laws:
@@ -131,9 +139,9 @@ def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> st
 
 def _without_base(kind: ProofKind, file: ProofFile) -> Iterator[NotChecked]:
     if kind is ProofKind.RED and not file.proofs:
-        yield NotChecked(RULES[kind], "no base")
+        yield NotChecked(PROOF_RULES[kind], "no base")
     if kind is ProofKind.MUTANTS and any(proof.base for proof in file.proofs.values()):
-        yield NotChecked(RULES[kind], "only the lines of a change were mutated")
+        yield NotChecked(PROOF_RULES[kind], "only the lines of a change were mutated")
 
 
 def _shown(result: LawResult, kind: ProofKind, proof: Proof) -> LawResult:
@@ -159,7 +167,8 @@ def _stale(
         message = f"The {kind} proof of {names} is stale: {reason}."
         place = Place(file.path)
         if reason == _MISSING:
-            message = f"{code(RULES[kind])} is an error, and there is no {kind} proof of {names}."
+            rule = code(PROOF_RULES[kind])
+            message = f"{rule} is an error, and there is no {kind} proof of {names}."
             place = manifest.place("rules")
         law = laws[0].id if len(laws) == 1 else None
         yield Finding(Rule.STALE_PROOF, weight, message, action, place, law)

@@ -51,7 +51,16 @@ def judge(facts: Facts) -> Verdict:
         for law in manifest.laws:
             if law.id in edited or touches(law, facts, change):
                 results[law.id] = results[law.id]._replace(touched=True)
-    findings = with_prototype([*weakenings, *_weighed(findings, manifest)], facts)
+    findings = [*weakenings, *_weighed(findings, manifest)]
+    not_checked = list(_not_checked(facts))
+    if facts.proofs:
+        from evidence_ladder.judge.proofs import with_proofs
+
+        proven = with_proofs(results, facts)
+        results = proven.laws
+        findings += proven.findings
+        not_checked += proven.not_checked
+    findings = with_prototype(findings, facts)
     failed = any(finding.weight is Weight.ERROR for finding in findings)
     return Verdict(
         Decision.FAIL if failed else Decision.PASS,
@@ -62,7 +71,7 @@ def judge(facts: Facts) -> Verdict:
         facts.coverage.total if facts.coverage else None,
         tuple(results[law.id] for law in manifest.laws),
         tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
-        tuple(_not_checked(facts)),
+        tuple(not_checked),
         with_baseline(comparison, facts, results) if comparison else None,
         missed,
     )

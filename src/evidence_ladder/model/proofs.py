@@ -7,13 +7,6 @@ from typing import NamedTuple
 from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.verdict import Decision, Proof, ProofKind
 
-RULES = {
-    ProofKind.REACH: Rule.OFF_TARGET,
-    ProofKind.RED: Rule.NEVER_RED,
-    ProofKind.MUTANTS: Rule.MUTANT_SURVIVED,
-    ProofKind.TELEMETRY: Rule.SILENT_SIGNAL,
-}
-
 
 class Basis(NamedTuple):
     """Digests of all that a proof depends on. It is stale once one of them differs."""

@@ -10,6 +10,7 @@ from evidence_ladder.model.rules import Place
 
 MIB = 1 << 20
 STATE_FOLDER = ".evidence-ladder"
+PROOFS_FOLDER = f"{STATE_FOLDER}/proofs"
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with

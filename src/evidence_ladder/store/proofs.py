@@ -8,7 +8,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.proofs import Basis, Doubt, Flaw, LawProof, Showing
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.project.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.project.files import PROOFS_FOLDER, state_folder, write_atomically
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.store.json import Field, dumps, load
 from evidence_ladder.store.lock import locked
@@ -17,7 +17,7 @@ VERSION = 1
 
 
 def proof_path(kind: ProofKind) -> str:
-    return f"{STATE_FOLDER}/proofs/{kind}.json"
+    return f"{PROOFS_FOLDER}/{kind}.json"
 
 
 def load_proofs(tree: WorkTree, kind: ProofKind) -> dict[str, LawProof]:
