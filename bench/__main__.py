@@ -1,0 +1,46 @@
+"""Measure whole processes side by side. Exit 1 if a target is missed or a result is wrong."""
+
+import argparse
+import compileall
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import evidence_ladder
+from bench import checks, suites
+from bench.figures import HEAD, Figure
+
+
+def _mutants(folder: Path, rounds: int) -> Iterator[Figure]:
+    from bench.mutants import measure
+
+    yield Figure("`prove mutants`, against the whole suite for each", *measure(folder), 0.2)
+
+
+PARTS = {
+    "reading": checks.reading,
+    "scaling": checks.scaling,
+    "start-up": checks.start_up,
+    "suites": suites.side_by_side,
+    "mutants": _mutants,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    compileall.compile_dir(Path(evidence_ladder.__file__).parent, quiet=1)  # as an install does
+    print(HEAD, flush=True)
+    missed = False
+    for part in arguments.only:
+        with tempfile.TemporaryDirectory() as folder:
+            for figure in PARTS[part](Path(folder), arguments.rounds):
+                print(figure, flush=True)
+                missed |= figure.is_missed
+    return int(missed)
+
+
+sys.exit(main())
