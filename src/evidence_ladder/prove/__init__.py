@@ -1,0 +1,1 @@
+"""Stronger evidence than a passing test, gathered into files that `check` reads."""
