@@ -3,7 +3,7 @@ import os
 import pytest
 
 from evidence_ladder.collect import aside as module
-from evidence_ladder.collect.aside import aside
+from evidence_ladder.collect.aside import aside, on_two_cores
 from tests.support.gate import case, check, junit, lcov
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
@@ -42,6 +42,28 @@ def test_work_is_done_here_where_no_process_can_be_started(monkeypatch):
     monkeypatch.setattr(os, "fork", refuse)
     with aside(os.getpid, worth_it=True) as result:
         assert result() == os.getpid()
+
+
+@pytest.mark.usefixtures("_forking")
+@pytest.mark.parametrize("count", [0, 1, 4, 5])
+def test_work_shared_between_two_cores_keeps_its_order(count):
+    assert on_two_cores(str, range(count), worth_it=True) == list(map(str, range(count)))
+
+
+def test_many_sources_give_the_same_verdict_on_one_core_or_two(project, monkeypatch):
+    """LAW-same-verdict: [L2] an heir in one half, its base in the other."""
+    project.write("laws.yaml", "laws: {LAW-a: {severity: S1}}")
+    for number in range(300):
+        project.write(f"tests/test_{number}.py", 'def test_it():\n  "LAW-a"\n  assert f()')
+    project.write("tests/test_x.py", 'class Base:\n  def test_it(self):\n    "LAW-a"')
+    project.write("tests/test_y.py", "class TestHeir(Base): pass")
+    project.write("j.xml", junit(case("test_it", "tests.test_y.TestHeir")))
+    verdicts = []
+    for may_fork in (True, False):
+        monkeypatch.setattr(module, "_may_fork", lambda answer=may_fork: answer)
+        verdicts.append(check(project, "--junit", "j.xml").json)
+    assert verdicts[0] == verdicts[1]
+    assert sorted(verdicts[0]["laws"][0]["tests"].values()) == ["hollow", *["not-run"] * 300]
 
 
 @pytest.mark.parametrize("cut", [0, 20])

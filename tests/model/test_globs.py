@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evidence_ladder.model import globs
@@ -32,7 +32,11 @@ def _joined(names):
     return st.lists(st.sampled_from(names), min_size=1, max_size=3).map("/".join)
 
 
-@given(_joined(["a", "ab", "*", "**", "a*", "{a,b}"]), st.sets(_joined(["a", "ab", "b", "a.b"])))
+@settings(max_examples=400)
+@given(
+    _joined(["a", "ab", "*", "**", "a*", "*b", "{a,b}", "{a,b/ab}", "[ab]", "[id]", "a?b", "[a"]),
+    st.sets(_joined(["a", "ab", "b", "a.b", "[id]", "[a"]), min_size=5),
+)
 def test_selecting_from_sorted_paths_equals_trying_each(pattern, paths):
     paths = sorted(paths)
     assert globs.select(pattern, paths) == [p for p in paths if globs.matches(pattern, p)]

@@ -1,11 +1,12 @@
-"""Doing one piece of work on another core."""
+"""Doing work on another core."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn, TypeVar, cast
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _KILL = 9
 
@@ -37,6 +38,15 @@ def aside(work: Callable[[], _Result], *, worth_it: bool) -> Iterator[Callable[[
         finally:
             os.kill(child, _KILL)
             os.waitpid(child, 0)
+
+
+def on_two_cores(
+    work: Callable[[_Item], _Result], items: Sequence[_Item], *, worth_it: bool
+) -> list[_Result]:
+    """`work` on each item, in order. Every other one is done aside, to share the load evenly."""
+    with aside(lambda: list(map(work, items[1::2])), worth_it=worth_it) as odd:
+        halves = (list(map(work, items[::2])), odd())
+    return [halves[index % 2][index // 2] for index in range(len(items))]
 
 
 def _may_fork() -> bool:

@@ -1,9 +1,10 @@
 """Reading the sources of tests: those that could matter, and of them no more than needed."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
+from evidence_ladder.collect.aside import on_two_cores
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.ids import IdIndex
 from evidence_ladder.model.kinds import Language, language_of
@@ -14,64 +15,77 @@ from evidence_ladder.sources import read_tests
 
 SIZE_LIMIT = 10 * MIB
 
+_WORTH_A_CORE = 200  # files
+_Reading = TypeVar("_Reading")
 _CLASS = re.compile(r"class\s+(\w+)([^:{]{0,400})")
 _WORD = re.compile(r"\w+")
 _INHERITING = (Language.PYTHON, Language.JAVA)
 
 
 class _Glance(NamedTuple):
-    """What a file's text tells without being parsed."""
+    """A first look at a file."""
 
-    mentions: bool = False
-    defines: frozenset[str] = frozenset()  # classes
-    extends: frozenset[str] = frozenset()
+    source: TestSource | None  # only if it is relevant by itself
+    defines: tuple[str, ...] = ()  # classes
+    extends: tuple[str, ...] = ()
+    is_focused: bool = False  # `source` may lack tests that only an heir makes relevant
 
 
-def read_whole(tree: Tree, paths: Iterable[str]) -> dict[str, TestSource]:
-    return {path: _read(tree, path, None) for path in paths}
+def read_whole(tree: Tree, paths: Sequence[str]) -> dict[str, TestSource]:
+    def read(path: str) -> TestSource:
+        data = _content(tree, path)
+        return data if isinstance(data, TestSource) else read_tests(path, data)
+
+    return _each(read, paths)
 
 
 def read_relevant(
     tree: Tree,
-    paths: Iterable[str],
+    paths: Sequence[str],
     wanted: Mapping[str, Collection[str] | None],
     ids: IdIndex,
     already: Mapping[str, TestSource],
 ) -> dict[str, TestSource]:
     """Files that mention an id, that hold a `wanted` test, or that share tests with such a file."""
-    glances = {path: _glance(tree, path, ids) for path in paths}
-    relevant = {path for path in glances if glances[path].mentions or path in wanted}
-    family = _family(relevant, glances)
-    sources = dict(already)
-    for path in sorted((relevant | family) - already.keys()):
+
+    def glance(path: str) -> _Glance:
+        data = _content(tree, path)
+        if isinstance(data, TestSource):
+            return _Glance(data)
+        text = lenient_text(data)
+        classes = _CLASS.findall(text) if language_of(path) in _INHERITING else []
+        defines = tuple(name for name, _ in classes)
+        extends = tuple(base for _, head in classes for base in _WORD.findall(head))
+        if path not in wanted and not ids.mentions(text):
+            return _Glance(None, defines, extends)
         names = wanted.get(path, ())
-        if names is None or path in family or language_of(path) is not Language.PYTHON:
-            sources[path] = _read(tree, path, None)
-        else:
-            sources[path] = _read(tree, path, Focus(frozenset(names), ids.mention))
+        if names is None or language_of(path) is not Language.PYTHON:
+            return _Glance(already.get(path) or read_tests(path, data), defines, extends)
+        source = read_tests(path, data, Focus(frozenset(names), ids.mention))
+        return _Glance(source, defines, extends, is_focused=True)
+
+    glances = _each(glance, paths)
+    relevant = {path: one.source for path, one in glances.items() if one.source}
+    family = _family(set(relevant), glances)
+    partly_read = [path for path in family if path not in relevant or glances[path].is_focused]
+    sources = {**already, **relevant, **read_whole(tree, sorted(partly_read))}
     # That a file is unread is worth saying only if a law may depend on it.
-    return {path: one for path, one in sources.items() if path in relevant or not one.unread}
+    return {
+        path: one for path, one in sorted(sources.items()) if path in relevant or not one.unread
+    }
 
 
-def _read(tree: Tree, path: str, focus: Focus | None) -> TestSource:
+def _each(read: Callable[[str], _Reading], paths: Sequence[str]) -> dict[str, _Reading]:
+    readings = on_two_cores(read, paths, worth_it=len(paths) > _WORTH_A_CORE)
+    return dict(zip(paths, readings, strict=True))
+
+
+def _content(tree: Tree, path: str) -> bytes | TestSource:
+    """Its bytes, or else why it is unread."""
     try:
-        return read_tests(path, tree.read(path, SIZE_LIMIT), focus)
+        return tree.read(path, SIZE_LIMIT)
     except UnusableInput as error:
         return TestSource(path, unread=str(error))
-
-
-def _glance(tree: Tree, path: str, ids: IdIndex) -> _Glance:
-    try:
-        data = tree.read(path, SIZE_LIMIT)
-    except UnusableInput:
-        return _Glance(mentions=True)
-    text = lenient_text(data)
-    classes = _CLASS.findall(text) if language_of(path) in _INHERITING else []
-    return _Glance(
-        ids.mentions(text),
-        frozenset(name for name, _ in classes),
-        frozenset(base for _, head in classes for base in _WORD.findall(head)),
-    )
 
 
 def _family(relevant: set[str], glances: Mapping[str, _Glance]) -> set[str]:

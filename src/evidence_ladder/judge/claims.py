@@ -33,8 +33,8 @@ class Claim:
 
     def copy(self) -> "Claim":
         other = Claim(self._ids)
-        other.add_claim(self)
-        other.stated_violation = self.stated_violation
+        other.laws, other.unknown, other.levels = self.laws.copy(), self.unknown, self.levels
+        other.stated_violation, other.seems_violation = self.stated_violation, self.seems_violation
         return other
 
     @property

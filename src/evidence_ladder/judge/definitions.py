@@ -14,6 +14,7 @@ from evidence_ladder.model.source import ANY_TEXT, Scope, SourceTest, TestSource
 
 _GO_REPEAT = re.compile(r"#\d+(?=/|$)")
 _TEST_CLASS = re.compile(r"Test.*|.*(?:Tests?|TestCase|IT)")
+_FEW = 50
 _Class = tuple[TestSource, tuple[Scope, ...]]
 
 
@@ -78,6 +79,15 @@ class Catalog:
         if tests.file.endswith("/"):
             return True
         return bool(self.by_file.get(tests.file)) if tests.file else may_be_a_script(tests)
+
+    def find_each(self, tests: TestClass, scopes: tuple[str, ...]) -> dict[str, list[Definition]]:
+        """By the test's name. Some of those with no definition are left out."""
+        names: Iterable[str] = tests.tests
+        if language_of(tests.file) is Language.PYTHON:  # an excerpt defines few of them
+            starts = tuple({step for one in self.by_file[tests.file] for step in one.steps})
+            if len(starts) <= _FEW:
+                names = [name for name in names if name.startswith(starts)]
+        return {name: self.find(tests, name, scopes) for name in names}
 
     def find(self, tests: TestClass, name: str, scopes: tuple[str, ...]) -> list[Definition]:
         """More than one where the report does not tell them apart."""

@@ -1,6 +1,6 @@
 """The rung that a test stands on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
 from evidence_ladder.model.laws import Level
@@ -17,24 +17,25 @@ FOLDER_LEVELS = {
 
 
 def level_of(
-    stated: Iterable[Level],
+    stated: Collection[Level],
     path: str,
-    reports: Iterable[str],
+    reports: Collection[str],
     report_levels: Mapping[str, Level | None],
-    by_levels: Iterable[Level],
+    by_levels: Collection[Level],
 ) -> tuple[Level, LevelFrom]:
     """The first source that says anything. Where equal ones disagree, the lower level."""
-    if level := min(stated, default=None):
-        return level, LevelFrom.TEST
-    if level := min(filter(None, map(report_levels.get, reports)), default=None):
-        return level, LevelFrom.REPORT
-    if level := min(by_levels, default=None):
-        return level, LevelFrom.LEVELS
-    if level := min(filter(None, map(folder_level, (path, *reports))), default=None):
-        return level, LevelFrom.FOLDER
+    if stated:
+        return min(stated), LevelFrom.TEST
+    if by_reports := [*filter(None, map(report_levels.get, reports))]:
+        return min(by_reports), LevelFrom.REPORT
+    if by_levels:
+        return min(by_levels), LevelFrom.LEVELS
+    if by_folders := [*filter(None, map(folder_level, (path, *reports)))]:
+        return min(by_folders), LevelFrom.FOLDER
     return Level.L1, LevelFrom.DEFAULT
 
 
+@cache
 def folder_level(path: str) -> Level | None:
     return _level_of_folder(path.rpartition("/")[0])
 

@@ -139,8 +139,9 @@ class Linker:
             return
         shared = self._class_claim(tests)
         is_notable = set(notable).__contains__
+        found = catalog.find_each(tests, group.address.scopes) if defined else {}
         for name in tests.tests if defined else notable:
-            definitions = catalog.find(tests, name, group.address.scopes) if defined else []
+            definitions = found.get(name, [])
             if not definitions:
                 self._unexplained.add(tests.file)
             if definitions or is_notable(name):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from evidence_ladder.model.results import Failure, JUnitReport, Outcome, TestResult
@@ -39,6 +40,10 @@ class MergedTest(NamedTuple):
         return self.result.failure
 
 
+# Twice as quick as the constructor.
+_new_test: Callable[[tuple[object, ...]], MergedTest] = partial(tuple.__new__, MergedTest)
+
+
 class TestClass(NamedTuple):
     """Tests that share a file and a class, which is most of what linking has to look at."""
 
@@ -65,7 +70,7 @@ def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestC
                 previous = owner
                 key = (locate(report.path, result), result.classname, _describes(result))
                 tests = classes.setdefault(key, {})
-            test = MergedTest(result, origin)
+            test = _new_test((result, origin, 1))
             first = tests.setdefault(result.name, test)
             if first is not test:
                 repeats.setdefault((id(tests), result.name), [first]).append(test)

@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 _MAGIC = re.compile(r"[*?\[{]")
+_NOT_FIXED = re.compile(r"[\[{].*[\]}]|[*?/]", re.DOTALL)
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 1024
 
@@ -40,16 +41,13 @@ def matches_any(patterns: Iterable[str], path: str) -> bool:
 
 
 def select(pattern: str, paths: Sequence[str]) -> list[str]:
-    """The matches among sorted `paths`. Only those with the right start are tried."""
+    """The matches among sorted `paths`. Only those that hold its fixed text are tried."""
     start = "" if pattern == "." else fixed_start(pattern).rstrip("/")
-    found = []
-    for index in range(bisect_left(paths, start), len(paths)):
-        path = paths[index]
-        if not path.startswith(start):
-            break
-        if path == pattern or matches(pattern, path):
-            found.append(path)
-    return found
+    likely = paths[bisect_left(paths, start) : bisect_left(paths, start + "\U0010ffff")]
+    for piece in sorted(_NOT_FIXED.split(pattern[len(start) :]), key=len, reverse=True):
+        if piece not in ("", "."):
+            likely = [path for path in likely if piece in path]
+    return [path for path in likely if path == pattern or matches(pattern, path)]
 
 
 @cache

@@ -40,8 +40,11 @@ class IdIndex:
     def __init__(self, ids: Iterable[str]) -> None:
         self._by_letters: dict[str, list[tuple[str, _Spelling]]] = {}
         self._prefixes = set(_USUAL_PREFIXES)
+        self._spellings: dict[str, str | None] = {}  # each text that was looked up, to its id
+        self._exact: dict[str, Named] = {}
         openings = set()
         for law in ids:
+            self._spellings[law], self._exact[law] = law, Named((law,))
             words = list(_WORD.finditer(law))
             letters = "".join(word[0] for word in words).lower()
             self._by_letters.setdefault(letters, []).append((law, _spelling(words)))
@@ -99,6 +102,8 @@ class IdIndex:
 
     def in_list(self, text: str) -> Named:
         """In a property or a marker, where everything is meant as an id."""
+        if text in self._exact:
+            return self._exact[text]
         named = _NOTHING
         for item in re.findall(r"[^\s,;、，]+", text):
             law = self.find(item)
@@ -107,8 +112,9 @@ class IdIndex:
 
     def find(self, text: str) -> str | None:
         """The id that all of `text` spells."""
-        words = list(_WORD.finditer(text))
-        return self._spelled("".join(word[0] for word in words).lower(), words, text)
+        if text not in self._spellings:
+            self._spellings[text] = self._spelled(text)
+        return self._spellings[text]
 
     def _listed(self, line: str, at: int, tag: str | None) -> Iterator[Named]:
         while literal := _LITERAL.match(line, at):
@@ -133,17 +139,19 @@ class IdIndex:
     ) -> tuple[str, int] | None:
         found = None
         letters = ""
-        for count, word in enumerate(words, 1):
+        for word in words:
             letters += word[0].lower()
             if len(letters) > self._longest:
                 break
             if letters in self._by_letters and _ends_whole(text, word.end(), literal):
-                law = self._spelled(letters, words[:count], text)
+                law = self.find(text[words[0].start() : word.end()])
                 found = (law, word.end()) if law else found
         return found
 
-    def _spelled(self, letters: str, words: list[re.Match[str]], text: str) -> str | None:
+    def _spelled(self, text: str) -> str | None:
         """`LAW-1-2` and `LAW-12` have the same letters, so the words must line up as well."""
+        words = list(_WORD.finditer(text))
+        letters = "".join([word[0] for word in words]).lower()
         for law, spelling in self._by_letters.get(letters, ()):
             written = _spelling(words)
             between = set(_WORD.sub("", text[words[0].start() : words[-1].end()]))

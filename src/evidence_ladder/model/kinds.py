@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import cache
 
 
 class Language(StrEnum):
@@ -56,6 +57,7 @@ def ending(path: str) -> str:
     return last.lower() if dot and "/" not in last else ""
 
 
+@cache
 def language_of(path: str) -> Language | None:
     return _LANGUAGES.get(ending(path))
 

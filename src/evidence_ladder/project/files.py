@@ -80,8 +80,8 @@ def require_size(size: int, name: str, limit: int | None) -> None:
 def read_bytes(path: str, name: str, limit: int | None = None) -> bytes:
     require_file(path, name, limit)
     try:
-        with open(path, "rb") as file:
-            return file.read()
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
     except OSError as error:
         raise _unreadable(name, error) from None
 

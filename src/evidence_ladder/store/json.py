@@ -13,6 +13,7 @@ from evidence_ladder.model.rules import Finding, Place, Rule, Weight
 from evidence_ladder.project.files import MIB, decode, read_bytes
 
 SIZE_LIMIT = 256 * MIB
+_READ_BY_EYE = MIB
 
 _Value = TypeVar("_Value")
 _Choice = TypeVar("_Choice", bound=StrEnum)
@@ -21,7 +22,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def dumps(document: object) -> str:
     """ASCII, and with no `##[` in it, so that it is inert in a terminal and in a CI log."""
-    return json.dumps(document, indent=2).replace("##[", "#\\u0023[")
+    text = json.dumps(document)
+    if len(text) <= _READ_BY_EYE:  # indenting is five times as slow
+        text = json.dumps(document, indent=2)
+    return text.replace("##[", "#\\u0023[")
 
 
 def load(path: str, name: str, remedy: str, limit: int = SIZE_LIMIT) -> "Field":
