@@ -57,7 +57,7 @@ def test_many_sources_give_the_same_verdict_on_one_core_or_two(project, monkeypa
         project.write(f"tests/test_{number}.py", 'def test_it():\n  "LAW-a"\n  assert f()')
     project.write("tests/test_x.py", 'class Base:\n  def test_it(self):\n    "LAW-a"')
     project.write("tests/test_y.py", "class TestHeir(Base): pass")
-    project.write("j.xml", junit(case("test_it", "tests.test_y.TestHeir")))
+    project.write("j.xml", junit(case("test_it", classname="tests.test_y.TestHeir")))
     verdicts = []
     for may_fork in (True, False):
         monkeypatch.setattr(module, "_may_fork", lambda answer=may_fork: answer)
