@@ -109,16 +109,16 @@ def _live(signal: str, series: float, violations: float) -> Showing:
 def _silent(law: Law, signal: str, answer: Answer) -> Showing:
     if answer.values:
         summary = "its series has stopped"
-        message = f"Prometheus had {code(signal)} within the last day, but has no fresh sample now."
+        message = f"Prometheus had {code(signal)} within the last day, but has no fresh sample"
         action = "Check that its target is up and scraped, and that it still exports the counter."
     else:
         summary = "no series"
-        message = f"Prometheus has had no series {code(signal)} in the last day."
+        message = f"Prometheus has had no series {code(signal)} in the last day"
         action = (
             "Export the counter at 0 from start-up, not from its first violation, "
             "and check that Prometheus scrapes its target."
         )
-    flaw = Flaw(f"The signal of {law.id} is silent: {message}", action, law.place)
+    flaw = Flaw(f"The signal of {law.id} is silent: {message}.", action, law.place)
     return Showing(summary, (flaw,), figures={"series": 0, "violations": None})
 
 

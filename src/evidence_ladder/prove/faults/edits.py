@@ -33,8 +33,8 @@ OPERATORS = {
     **both_ways(FaultKind.BOUNDARY, ("<", "<="), (">", ">=")),
     **both_ways(FaultKind.EQUALITY, ("==", "!=")),
     **both_ways(FaultKind.ARITHMETIC, ("+", "-"), ("*", "/"), ("+=", "-="), ("*=", "/=")),
-    **{old: (FaultKind.ARITHMETIC, "*") for old in ("%", "**")},
-    **{old: (FaultKind.ARITHMETIC, "*=") for old in ("%=", "**=")},
+    **dict.fromkeys(("%", "**"), (FaultKind.ARITHMETIC, "*")),
+    **dict.fromkeys(("%=", "**="), (FaultKind.ARITHMETIC, "*=")),
 }
 # What is only said is seldom tested, so faults in it would survive and teach nothing.
 LOGGING = re.compile(

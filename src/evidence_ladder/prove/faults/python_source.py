@@ -11,29 +11,33 @@ from evidence_ladder.sources.python.tokens import token_spans
 from evidence_ladder.sources.text import Unparsable
 
 _OPERATOR = re.compile(rb"[^\s()\\](?:[^()]*[^\s()\\])?")
+# Respelling would take `type in [a]` for an alias named `in`.
+_VARIABLE_NAMED_TYPE = re.compile(rb"\btype(?= +(?:in|is|or|and|if|else)\b)")
 _TYPE_STATEMENT = re.compile(rb"(?:^|[:;])\s*type +\w+ *[=\[]")
 
 
 class Source:
     def __init__(self, text: str) -> None:
-        self._code = _blanked(text)
-        parsed = respelled(self._code.decode())
+        self._code = _VARIABLE_NAMED_TYPE.sub(b"TYPE", _blanked(text))
+        parsed = respelled(self._code.decode())  # on every interpreter, so that all agree
         try:
             self.module = parse(parsed)
         except Unparsable:
             parse(text)  # for the right line: a blanked f-string takes only one
             raise
-        self._lines = self._code.split(b"\n")
-        ends = accumulate(len(line) + 1 for line in self._lines)
-        # Respelling takes words out ahead of all that we mutate, so columns hold from a line's end.
-        self._origins = [
-            end - len(line) - 1
-            for end, line in zip(ends, parsed.encode().split(b"\n"), strict=True)
-        ]
+        self._lines, self._parsed = self._code.split(b"\n"), parsed.encode().split(b"\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def span(self, node: ast.expr | ast.stmt) -> Span:
-        end = self._origins[(node.end_lineno or node.lineno) - 1] + (node.end_col_offset or 0)
-        return self._origins[node.lineno - 1] + node.col_offset, end
+        end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+        return self._offset(node.lineno, node.col_offset), end
+
+    def _offset(self, number: int, column: int) -> int:
+        """Past what respelling took out of a line, a column holds from the line's end."""
+        line, parsed = self._lines[number - 1], self._parsed[number - 1]
+        if len(line) != len(parsed) and line[:column] != parsed[:column]:
+            column += len(line) - len(parsed)
+        return self._starts[number - 1] + column
 
     def text(self, span: Span) -> str:
         return self._code[span[0] : span[1]].decode(errors="replace")

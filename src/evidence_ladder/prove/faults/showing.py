@@ -1,7 +1,6 @@
 """A fault as a person reads it: the lines before and after."""
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 
 from evidence_ladder.model.words import shorten
 from evidence_ladder.prove.faults.edits import Splice
@@ -16,7 +15,7 @@ def diff_of(plain: bytes, splices: Sequence[Splice]) -> str:
         new = new[: splice.start - start] + splice.text.encode() + new[splice.end - start :]
     before, after = old.decode(), new.decode()
     indent = before[: len(before) - len(before.lstrip())]
-    same = len(commonprefix([before, after]))
+    same = len(plain[start : splices[0].start].decode())
     if same - len(indent) > _WIDTH - _LEAD and len(before.partition("\n")[0]) > _WIDTH:
         before, after = ("…" + text[same - _LEAD :] for text in (before, after))
     return "\n".join([*_marked("-", before, indent), *_marked("+", after, indent)])
