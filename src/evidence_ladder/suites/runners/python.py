@@ -55,14 +55,15 @@ def run_pytest(job: Job, processes: Processes) -> Ran:
         return Ran(processes.run(job.command(python.path, *argv, **env), job.timeout))
 
     has_plugin = "pytest_cov" in python.modules and "no:cov" not in settings
+    serial = ["-n0"] if "xdist" in python.modules and "no:xdist" not in settings else []
     if not job.coverage:
-        return run(*pytest, *["--no-cov"] * has_plugin)
+        # Workers take longer to start than a few tests take to fail.
+        return run(*pytest, *["--no-cov"] * has_plugin, *serial * job.stop_early)
     if has_plugin:
         ran = run(*pytest, *_plugin_flags(job, settings), f"--cov-report=json:{report}")
     elif "coverage" in python.modules:
         source = [] if _names_sources(settings) else ["--source=."]
         # On its own, coverage.py would not see into xdist's workers.
-        serial = ["-n0"] if "xdist" in python.modules and "no:xdist" not in settings else []
         ran = run("-m", "coverage", "run", "--branch", *source, *pytest, *serial)
         if not os.path.exists(data):  # `parallel` is set
             run("-m", "coverage", "combine")

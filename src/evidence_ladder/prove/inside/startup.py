@@ -1,0 +1,89 @@
+"""The `sitecustomize` of every Python that runs in a copy: it imports the copy's code.
+
+An editable install leads to the original, by a path in a .pth file or by a finder of its own.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec, spec_from_file_location
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_ORIGINAL = os.path.join(os.environ.get("LADDER_ORIGINAL", _HERE), "")
+_COPY = os.path.join(os.environ.get("LADDER_COPY", _HERE), "")
+_OURS = os.path.join(os.path.dirname(_HERE), "")  # the temporary folder may be in the project
+_STANDARD = os.path.join(os.path.dirname(os.__file__), "")
+
+
+def _in_copy(path: str) -> str:
+    if path.startswith((_STANDARD, _OURS)) or "site-packages" in path:
+        return path
+    real = os.path.join(os.path.realpath(path), "")
+    if not real.startswith(_ORIGINAL) or real.startswith(_OURS):
+        return path
+    return os.path.normpath(_COPY + real[len(_ORIGINAL) :])
+
+
+class _Redirect:
+    """Asks the finders after it, and moves what they find in the original to the copy."""
+
+    def __init__(self) -> None:
+        with open(os.path.join(_HERE, "modules.txt"), encoding="utf-8") as file:
+            self._watched = set(file.read().split("\n"))
+
+    def find_spec(
+        self, name: str, path: list[str] | None = None, target: None = None
+    ) -> ModuleSpec | None:
+        path = path and [_in_copy(folder) for folder in path]
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:  # type: ignore[arg-type]
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec:
+                return self._moved(spec, spec.origin) if spec.origin and spec.has_location else spec
+        return None
+
+    def _moved(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
+        moved = _in_copy(origin)
+        if moved != origin:
+            if not os.path.exists(moved):  # the base has no such file
+                raise ModuleNotFoundError(f"No module named {spec.name!r}", name=spec.name)
+            return spec_from_file_location(spec.name, moved)
+        is_elsewhere = "site-packages" in origin or not origin.startswith((_STANDARD, _OURS))
+        if spec.name in self._watched and is_elsewhere:
+            with open(os.environ["LADDER_STRAYS"], "ab") as file:
+                file.write(os.fsencode(f"{spec.name}\t{origin}\n"))
+        return spec
+
+
+def _measure(folder: str) -> None:
+    """Started here, it also sees into xdist's workers and the programs that a test starts."""
+    try:
+        from coverage import Coverage
+    except ImportError:
+        return
+    data = os.path.join(folder, "contexts")
+    coverage = Coverage(data, data_suffix=True, auto_data=True, branch=True)
+    for option in ("source", "source_pkgs", "source_dirs", "omit", "dynamic_context", "context"):
+        if getattr(coverage.config, "run_omit" if option == "omit" else option, None):
+            coverage.set_option(f"run:{option}", None if "context" in option else [])
+    coverage.set_option("run:include", [f"{_OURS}*"])
+    coverage.set_option("run:relative_files", False)
+    coverage.set_option("run:disable_warnings", ["no-data-collected", "already-imported"])
+    coverage.start()
+    coverage.switch_context(os.environ.get("LADDER_TEST", ""))
+
+
+def _run_the_one_we_hide() -> None:
+    others = [path for path in sys.path if os.path.abspath(path) != _HERE]
+    spec = PathFinder.find_spec("sitecustomize", others)
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if __name__ == "sitecustomize":
+    sys.path[:] = [path and _in_copy(path) for path in sys.path]
+    _run_the_one_we_hide()
+    sys.meta_path.insert(0, _Redirect())  # type: ignore[arg-type]
+    if os.environ.get("LADDER_MEASURE"):
+        _measure(os.environ["LADDER_MEASURE"])

@@ -1,0 +1,217 @@
+"""`prove mutants`: a law's own tests notice small faults that are put into its code."""
+
+import hashlib
+import itertools
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.proofs import Doubt, Flaw, Showing
+from evidence_ladder.model.rules import Place
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code, count, some
+from evidence_ladder.prove.cast import Case, batches, cannot_run
+from evidence_ladder.prove.faults import Fault, Unparsed, faults_in
+from evidence_ladder.prove.outcomes import patience, require_green, timed_out, went_red
+from evidence_ladder.prove.workshop import Batch, Workshop
+from evidence_ladder.suites.attempt import Attempt
+from evidence_ladder.suites.job import DEFAULT_TIMEOUT
+
+_UNLOADABLE = b")(\n"  # in any language
+
+
+class Fate(Enum):
+    KILLED = auto()
+    SURVIVED = auto()
+    UNTRIED = auto()  # the budget ran out
+    UNLOADED = auto()  # the tests pass even if its file cannot be loaded
+
+
+class _Plan(NamedTuple):
+    case: Case
+    faults: list[Fault]
+    doubt: Doubt | None  # why some of the law's code has none
+
+
+def prove_mutants(
+    cases: Sequence[Case],
+    change: Change | None,
+    tree: Tree,
+    workshop: Workshop,
+    budget: float,
+    seed: int,
+) -> dict[str, Showing]:
+    read = cache(tree.read)
+    plans = [_plan(case, change, tree, seed) for case in cases]
+    trials = _Trials(workshop, time.monotonic() + budget)
+    # A turn for each law, so that a short budget is not spent on the first.
+    turns = itertools.zip_longest(
+        *([(plan.case, one) for one in plan.faults] for plan in plans if plan.case.cast.members)
+    )
+    mutants = [mutant for turn in turns for mutant in turn if mutant]
+    trials.time_tests(list({case.law.id: case for case, _ in mutants}.values()))
+    tried = workshop.each(
+        "Trying mutants",
+        mutants,
+        lambda one: trials.fate(one[0], one[1].path, one[1].applied(read(one[1].path))),
+    )
+    fates: dict[str, dict[Fault, Fate]] = {case.law.id: {} for case in cases}
+    for (case, fault), fate in zip(mutants, tried, strict=True):
+        fates[case.law.id][fault] = fate
+    _discount_unloaded(cases, fates, trials, workshop)
+    return {plan.case.law.id: _showing(plan, fates[plan.case.law.id], tree) for plan in plans}
+
+
+def faults_of(case: Case, change: Change | None, tree: Tree) -> tuple[list[Fault], Doubt | None]:
+    faults: list[Fault] = []
+    foreign, doubt = [], None
+    for path in case.code.files:
+        if path in case.code.inert or (change and path not in change.files):
+            continue
+        try:
+            found = faults_in(path, tree.read(path))
+        except Unparsed as error:
+            doubt = Doubt(f"{code(path)} does not parse: {error}", "Mend its syntax.")
+            continue
+        foreign += [code(path)] * (found is None)
+        faults += [
+            fault
+            for fault in found or ()
+            if case.code.holds(path, fault.line)
+            and not (change and change.files[path].lines.keys().isdisjoint(_lines(fault)))
+        ]
+    if foreign:
+        doubt = Doubt(
+            f"only Python, JavaScript and TypeScript are mutated, and not {some(foreign)}",
+            "Leave `mutant-survived` a warning, and use that language's own mutation tool.",
+        )
+    return faults, doubt
+
+
+def _lines(fault: Fault) -> range:
+    return range(fault.line, fault.last_line + 1)
+
+
+def _plan(case: Case, change: Change | None, tree: Tree, seed: int) -> _Plan:
+    faults, doubt = faults_of(case, change, tree)
+    faults.sort(key=lambda fault: hashlib.sha256(f"{seed} {fault.id}".encode()).digest())
+    return _Plan(case, faults, doubt)
+
+
+class _Trials:
+    def __init__(self, workshop: Workshop, deadline: float) -> None:
+        self._workshop, self._deadline = workshop, deadline
+        self._patience: dict[Batch, float] = {}  # of those that passed with no mutant
+
+    def time_tests(self, cases: Sequence[Case]) -> None:
+        laws = {batch: case.law.id for case in cases for batch in batches(case.cast.members)}
+
+        def run(batch: Batch) -> None:
+            if attempt := self._attempt(batch, {}, batch.suite.timeout or DEFAULT_TIMEOUT):
+                require_green(attempt, batch, f"The tests of {laws[batch]}", "with no mutant")
+                self._patience[batch] = patience(attempt.seconds)
+
+        self._workshop.each("Running each law's tests with no mutant", list(laws), run)
+
+    def fate(self, case: Case, path: str, content: bytes) -> Fate:
+        for batch in batches(case.cast.members):
+            seconds = self._patience.get(batch)
+            attempt = self._attempt(batch, {path: content}, seconds) if seconds else None
+            if attempt is None:
+                return Fate.UNTRIED
+            if went_red(attempt):
+                return Fate.KILLED
+        return Fate.SURVIVED
+
+    def _attempt(self, batch: Batch, files: Mapping[str, bytes], seconds: float) -> Attempt | None:
+        """None if the budget ended it, which says nothing of the tests."""
+        if time.monotonic() >= self._deadline:
+            return None
+        with self._workshop.turn(batch.suite, files) as copy:
+            left = self._deadline - time.monotonic()
+            if left <= 0:
+                return None
+            suite = batch.suite._replace(timeout=min(seconds, left))
+            job = self._workshop.job(batch._replace(suite=suite), copy)
+            attempt = self._workshop.attempt(job._replace(stop_early=True))
+            shutil.rmtree(job.folder, ignore_errors=True)
+        return None if timed_out(attempt) and left < seconds else attempt
+
+
+def _discount_unloaded(
+    cases: Sequence[Case], fates: dict[str, dict[Fault, Fate]], trials: _Trials, workshop: Workshop
+) -> None:
+    """Where no mutant of a file died, the tests may be running a build of it, or the original."""
+
+    def files(case: Case, fate: Fate) -> set[str]:
+        return {fault.path for fault, its in fates[case.law.id].items() if its is fate}
+
+    suspects = [
+        (case, path)
+        for case in cases
+        for path in sorted(files(case, Fate.SURVIVED) - files(case, Fate.KILLED))
+    ]
+    work = "Making sure that the tests load the mutated files"
+    answers = workshop.each(work, suspects, lambda one: trials.fate(*one, _UNLOADABLE))
+    for (case, path), answer in zip(suspects, answers, strict=True):
+        if answer is not Fate.KILLED:
+            fate = Fate.UNLOADED if answer is Fate.SURVIVED else Fate.UNTRIED
+            fates[case.law.id] |= {one: fate for one in fates[case.law.id] if one.path == path}
+
+
+def _showing(plan: _Plan, fates: Mapping[Fault, Fate], tree: Tree) -> Showing:
+    case, total = plan.case, len(plan.faults)
+    if not total:
+        if plan.doubt:
+            return Showing("no mutant could be made", doubt=plan.doubt)
+        return Showing.nothing_to_prove("no line to mutate")
+    faults = sorted(fates, key=lambda fault: (fault.path, fault.line, fault.id))
+    by_fate = {fate: [fault for fault in faults if fates[fault] is fate] for fate in Fate}
+    killed, survivors = len(by_fate[Fate.KILLED]), by_fate[Fate.SURVIVED]
+    untried = total - killed - len(survivors)
+    doubt = plan.doubt
+    if killed < total:
+        doubt = _unfinished(by_fate) or cannot_run(case.cast.unrunnable) or doubt
+    return Showing(
+        f"{killed:,} of {count(total, 'mutant')} killed" + f", {untried:,} untried" * bool(untried),
+        tuple(_survivor(case, fault, tree) for fault in survivors),
+        doubt,
+        figures={
+            "mutants": total,
+            "killed": killed,
+            "survived": len(survivors),
+            "untried": untried,
+        },
+    )
+
+
+def _unfinished(by_fate: Mapping[Fate, Sequence[Fault]]) -> Doubt | None:
+    if unloaded := by_fate[Fate.UNLOADED]:
+        files = some(list(dict.fromkeys(code(fault.path) for fault in unloaded)))
+        return Doubt(
+            f"its tests never load {files} from the copy that holds the mutants",
+            "Add a test of that code. If the tests use a built or installed form of it, have them "
+            "import the source.",
+        )
+    if untried := by_fate[Fate.UNTRIED]:
+        places = some(list(dict.fromkeys(code(Place(one.path, one.line)) for one in untried)))
+        return Doubt(
+            f"the budget ran out with {count(len(untried), 'mutant')} untried, at {places}",
+            "Raise `--budget`, or mutate only what changed, with `--base`.",
+        )
+    return None
+
+
+def _survivor(case: Case, fault: Fault, tree: Tree) -> Flaw:
+    return Flaw(
+        f"The tests of {case.law.id} still pass with this fault: {fault.description}.",
+        "Add a test that it breaks. If none can, add to the law's `equivalent_mutants`: "
+        + code(f"{{id: {fault.id}, reason: …}}"),
+        Place(fault.path, fault.line),
+        fault.diff(tree.read(fault.path)),
+        fault.id,
+    )

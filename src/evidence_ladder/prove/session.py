@@ -1,0 +1,173 @@
+"""One `prove` command from end to end: choose the laws, prove them, store what was shown."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.collect.change import read_change
+from evidence_ladder.collect.facts import manifest_of, repository, today
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.collect.proofs import basis_of
+from evidence_ladder.git.base import folder_in_repository
+from evidence_ladder.git.stored import commit_tree
+from evidence_ladder.judge.proofs import changes_code, doubts_of, findings_of, proof_of
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Law, Manifest
+from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.proofs import Doubt, LawProof, ProofRun, Showing
+from evidence_ladder.model.request import Request
+from evidence_ladder.model.verdict import ProofKind
+from evidence_ladder.model.words import code, nearest
+from evidence_ladder.project.digest import sources_digest
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.prove.cast import Case, Casting
+from evidence_ladder.prove.linked import Linked, from_a_run, from_reports
+from evidence_ladder.prove.workshop import Watcher, Workshop, opened
+from evidence_ladder.store.proofs import save_proofs
+from evidence_ladder.suites.infer import infer_suites
+
+
+class Order(NamedTuple):
+    kind: ProofKind
+    request: Request
+    laws: Sequence[str] = ()  # none: all of them
+    jobs: int | None = None
+    each: bool = False
+    budget: float = 600
+    seed: int = 0
+    prometheus: str = ""
+
+
+def prove(order: Order, watcher: Watcher) -> ProofRun:
+    return _Session(order, watcher).run()
+
+
+class _Session:
+    def __init__(self, order: Order, watcher: Watcher) -> None:
+        self._order, self._watcher, request = order, watcher, order.request
+        self._tree = tree = WorkTree(request.root)
+        self._manifest = manifest = manifest_of(request, tree, tree)
+        self._laws = _chosen(manifest, order.laws)
+        self._change: Change | None = None
+        if request.base is not None:
+            self._change = read_change(request, repository(request), manifest, tree)
+        finder = CodeFinder(tree, None)
+        # `find` stops at a law's first file with code, when it is given no coverage.
+        found = {law.id: finder.find(law.files) for law in self._laws}
+        self._code = {
+            law: one._replace(inert=frozenset(p for p in one.files if not finder.is_executable(p)))
+            for law, one in found.items()
+        }
+        self._tests: Mapping[str, Sequence[LinkedTest]] = {}
+
+    def run(self) -> ProofRun:
+        kind, tree, manifest = self._order.kind, self._tree, self._manifest
+        sources = sources_digest(tree)  # first: an edit while we run must leave the proof stale
+        showings = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests()
+        laws = [law for law in self._laws if law.id in showings]
+        base = self._change.base if self._change else None
+        proofs = [
+            LawProof(
+                law.id,
+                showings[law.id],
+                basis_of(kind, law, self._tests.get(law.id, ()), self._code[law.id], tree, sources),
+                today(),
+                base,
+            )
+            for law in laws
+        ]
+        save_proofs(tree, kind, proofs, [law.id for law in manifest.laws])
+        return ProofRun(
+            kind,
+            {law.id: proof_of(law, showings[law.id]) for law in laws},
+            showings,
+            tuple(f for law in laws for f in findings_of(kind, law, showings[law.id], manifest)),
+            tuple(doubt for law in laws for doubt in doubts_of(kind, law, showings[law.id])),
+            base,
+        )
+
+    def _telemetry(self) -> dict[str, Showing]:
+        from evidence_ladder.prove.telemetry import prove_telemetry
+
+        return prove_telemetry(self._laws, self._order.prometheus, os.environ)
+
+    def _by_tests(self) -> dict[str, Showing]:
+        order, tree = self._order, self._tree
+        watched = {path for law_code in self._code.values() for path in law_code.files}
+        with opened(tree, watched, order.jobs or os.cpu_count() or 1, self._watcher) as workshop:
+            linked = self._linked(workshop)
+            self._tests = linked.links.by_law
+            casting = Casting(tree, self._manifest.suites, side_by_side=bool(order.jobs))
+            showings, cases = {}, []
+            for law in self._laws:
+                case = Case(law, self._code[law.id], casting.of(law.id, linked.links))
+                if settled := self._settled(case):
+                    showings[law.id] = settled
+                else:
+                    cases.append(case)
+            return showings | self._proven(cases, linked, workshop)
+
+    def _linked(self, workshop: Workshop) -> Linked:
+        order, tree, manifest = self._order, self._tree, self._manifest
+        measure = order.kind is ProofKind.REACH
+        if linked := from_reports(order.request, tree):
+            return linked
+        inferred = (suite._replace(safe=bool(order.jobs)) for suite in infer_suites(tree))
+        return from_a_run(manifest.suites or list(inferred), manifest, tree, workshop, measure)
+
+    def _settled(self, case: Case) -> Showing | None:
+        """What can be said without running anything."""
+        law, change = case.law, self._change
+        if not law.files:
+            return Showing.nothing_to_prove("it names no files")
+        if change and not changes_code(change, law, case.code):
+            return Showing.nothing_to_prove("the change leaves its code alone")
+        if doubt := _without_code(case.code):
+            return Showing("its code was not found", doubt=doubt)
+        if not self._tests[law.id]:
+            return Showing.nothing_to_prove("no test is linked to it")
+        if not case.cast.members and not case.cast.unrunnable:
+            doubt = Doubt("its tests were all skipped, or not run", "Run at least one of them.")
+            return Showing("none of its tests ran", doubt=doubt)
+        return None
+
+    def _proven(self, cases: list[Case], linked: Linked, workshop: Workshop) -> dict[str, Showing]:
+        order, tree, change = self._order, self._tree, self._change
+        if order.kind is ProofKind.REACH:
+            from evidence_ladder.prove.reach import prove_reach
+
+            return prove_reach(cases, linked.coverage, tree, workshop, order.each)
+        if order.kind is ProofKind.RED and change:
+            from evidence_ladder.prove.red import prove_red
+
+            git = repository(order.request)
+            base = commit_tree(git, change.base, folder_in_repository(git))
+            return prove_red(cases, change, base, tree, workshop)
+        from evidence_ladder.prove.mutants import prove_mutants
+
+        return prove_mutants(cases, change, tree, workshop, order.budget, order.seed)
+
+
+def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Law]:
+    known = {law.id.casefold(): law.id for law in manifest.laws}
+    for name in names:
+        if name.casefold() not in known:
+            close = nearest(name, known.values())
+            raise UnusableInput(
+                f"There is no law {code(name)} in {code(manifest.path)}.",
+                f"Did you mean {code(close)}?" if close else "Name one of the manifest's ids.",
+                manifest.place("laws"),
+            )
+    wanted = {name.casefold() for name in names} or known
+    return [law for law in manifest.laws if law.id.casefold() in wanted]
+
+
+def _without_code(law_code: LawCode) -> Doubt | None:
+    if law_code.files and not law_code.stale:
+        return None
+    reason = "its `files` name no code"
+    for pattern, why, _ in law_code.stale[:1]:
+        reason = f"{code(pattern)} is among its `files`, and {why}"
+    return Doubt(reason, "Correct the law's `files`; `evidence-ladder validate` says how.")

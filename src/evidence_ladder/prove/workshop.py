@@ -1,0 +1,118 @@
+"""The copies in which tests are run, several at a time. The project itself is only read."""
+
+import contextlib
+import itertools
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import NamedTuple, Protocol, TypeVar
+
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.prove.copy import Copy
+from evidence_ladder.prove.layout import layout_of
+from evidence_ladder.prove.strays import Lookout
+from evidence_ladder.suites.attempt import Attempt, attempt_suite
+from evidence_ladder.suites.job import Job, Pick
+from evidence_ladder.suites.process import Processes, supervised
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Watcher(Protocol):
+    def __call__(self, work: str, done: int, total: int) -> None: ...
+
+
+class Batch(NamedTuple):
+    """Tests that one run of one runner takes. With no picks, the whole suite."""
+
+    suite: Suite
+    picks: tuple[Pick, ...] = ()
+
+
+class Workshop:
+    """Get one from `opened`."""
+
+    def __init__(
+        self,
+        tree: WorkTree,
+        watched: Collection[str],
+        folder: str,
+        processes: Processes,
+        jobs: int,
+        watcher: Watcher,
+    ) -> None:
+        self._tree, self._folder, self._processes = tree, folder, processes
+        self._jobs, self._watcher = jobs, watcher
+        self._layout = layout_of(tree, folder)
+        self._lookout = Lookout(tree, watched, os.path.join(folder, "inside"))
+        self._idle: list[Copy] = []
+        self._numbers = itertools.count(1)
+        self._alone = threading.Lock()
+
+    def each(
+        self, work: str, items: Sequence[_Item], do: Callable[[_Item], _Result]
+    ) -> list[_Result]:
+        """Started in the order given, which is also that of the results."""
+        if not items:
+            return []
+        self._watcher(work, 0, len(items))
+        with ThreadPoolExecutor(self._jobs) as pool:
+            try:
+                futures = [pool.submit(do, item) for item in items]
+                for done, future in enumerate(as_completed(futures), 1):
+                    future.result()
+                    self._watcher(work, done, len(items))
+            except BaseException:
+                self._processes.stop()  # or leaving the pool would wait for the rest
+                pool.shutdown(cancel_futures=True)
+                raise
+        return [future.result() for future in futures]
+
+    @contextlib.contextmanager
+    def turn(self, suite: Suite, files: Mapping[str, bytes | None] = {}) -> Iterator[Copy]:
+        """A copy with these files changed. A suite that is not `safe` waits for the others."""
+        with contextlib.nullcontext() if suite.safe else self._alone:
+            try:
+                copy = self._idle.pop()
+            except IndexError:
+                copy = Copy(self._tree, self._layout, self.new_folder())
+            for path, content in files.items():
+                copy.put(path, content)
+            yield copy
+            copy.restore()
+            self._idle.append(copy)
+
+    def job(self, batch: Batch, copy: Copy) -> Job:
+        suite = batch.suite._replace(typecheck=None)
+        return Job(suite, copy.tree, self.new_folder(), batch.picks, home=self._tree.root)
+
+    def attempt(self, job: Job) -> Attempt:
+        """Raises UnusableInput if the tests did not use the copy's code."""
+        notes = os.path.join(job.folder, "strays.txt")
+        env = {**self._lookout.environment(job.tree, notes), **job.env}
+        attempt = attempt_suite(job._replace(env=env), self._processes)
+        self._lookout.require_no_stray(notes)
+        return attempt
+
+    def new_folder(self) -> str:
+        folder = os.path.join(self._folder, str(next(self._numbers)))
+        os.mkdir(folder)
+        return folder
+
+
+@contextlib.contextmanager
+def opened(
+    tree: WorkTree, watched: Collection[str], jobs: int, watcher: Watcher
+) -> Iterator[Workshop]:
+    """`watched` are the files that the tests must load from the copy."""
+    with (
+        tempfile.TemporaryDirectory(
+            prefix="evidence-ladder-", ignore_cleanup_errors=True
+        ) as folder,
+        supervised() as processes,
+    ):
+        yield Workshop(tree, watched, os.path.realpath(folder), processes, jobs, watcher)
