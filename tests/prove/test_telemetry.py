@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from evidence_ladder.prove.prometheus import TOKEN_VARIABLE
 from evidence_ladder.prove.telemetry import prove_telemetry
 from tests.support.manifests import load
-from tests.support.prometheus import scraped_shop
+from tests.support.prometheus import answering, reply, scraped_shop
 
 SIGNAL = "law.stock.non_negative.violated_total"
+COVERAGE = "--cov=src", "--cov-branch", "--cov-report=xml:reports/coverage.xml"
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +90,32 @@ def test_a_query_that_is_refused_leaves_the_other_laws_proven(shop):
     assert "answered 400" in refused.doubt.reason
     assert "regexp" in refused.doubt.reason
     assert (live.figures["violations"], without.exempt) == (2, True)
+
+
+def test_check_shows_as_live_only_what_prometheus_has(shop, project, monkeypatch):
+    """LAW-token-stays-secret: [L2] it is neither printed nor stored."""
+    project.copy("examples/shop")
+    project.write("src/shop/limits.py", 'OVER = "law.discount.violated_total"  # never exported\n')
+    owner = "    owner: shop/pricing\n"
+    project.edit("laws.yaml", owner, owner + "    telemetry: law.discount.violated_total\n")
+    assert project.run("pytest", "--junitxml=reports/junit.xml", *COVERAGE).status == 0
+
+    def signals():
+        laws = project.cli("check", "--format", "json").json["laws"]
+        return [law["evidence"]["L4"]["signal"] for law in laws[:2]]
+
+    assert signals() == ["wired", "wired"]
+    monkeypatch.setenv(TOKEN_VARIABLE, "s3cret-t0ken")
+    ran = project.cli("prove", "telemetry", "--prometheus", shop.url)
+    assert ran.status == 0
+    assert "2 violations in 1 fresh series" in ran.out
+    assert "The signal of LAW-discount-capped is silent" in ran.out
+    assert "s3cret" not in ran.out + ran.err + project.read(
+        ".evidence-ladder/proofs/telemetry.json"
+    )
+    assert signals() == ["live", "wired"]
+    assert "silent-signal" in project.cli("check").out
+
+    with answering(reply(b"", 503)) as down:
+        assert "503" in project.cli("prove", "telemetry", "--prometheus", down.url).out
+    assert signals() == ["wired", "wired"]
