@@ -2,18 +2,23 @@
 
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from functools import partial
 from typing import Any, NoReturn, TextIO
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.project.files import write_atomically
 from evidence_ladder.render.terminal import Terminal
 
+_HELP_WIDTH = 80
+
 
 class Parser(ArgumentParser):
     """Flags are never abbreviated: a new flag would break whoever relied on that."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
+        # Left to find the width by itself, argparse imports three compression libraries.
+        formatter = partial(RawDescriptionHelpFormatter, width=_HELP_WIDTH)
+        super().__init__(**options, formatter_class=formatter, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
         raise UnusableInput(f"Wrong usage: {message}.", f"See `{self.prog} --help`.")

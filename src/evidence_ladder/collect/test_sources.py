@@ -16,6 +16,7 @@ from evidence_ladder.sources import read_tests
 SIZE_LIMIT = 10 * MIB
 
 _WORTH_A_CORE = 200  # files
+_WORTH_EXCERPTS = 10  # files; fewer are read whole in the time that setting up takes
 _Reading = TypeVar("_Reading")
 _CLASS = re.compile(r"class\s+(\w+)([^:{]{0,400})")
 _WORD = re.compile(r"\w+")
@@ -59,7 +60,7 @@ def read_relevant(
         if path not in wanted and not ids.mentions(text):
             return _Glance(None, defines, extends)
         names = wanted.get(path, ())
-        if names is None or language_of(path) is not Language.PYTHON:
+        if names is None or len(paths) <= _WORTH_EXCERPTS or language_of(path) != Language.PYTHON:
             return _Glance(already.get(path) or read_tests(path, data), defines, extends)
         source = read_tests(path, data, Focus(frozenset(names), ids.mention))
         return _Glance(source, defines, extends, is_focused=True)

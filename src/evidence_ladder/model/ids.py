@@ -55,9 +55,8 @@ class IdIndex:
         self.prefixes = tuple(sorted(self._prefixes))
         after = re.escape("".join(sorted(openings)))
         # Lower-cased text that this does not match names no id, known or not.
-        self.mention = re.compile(
-            "|".join(rf"{re.escape(prefix)}[-_ \t(:：{after}]" for prefix in self.prefixes) + "|law"
-        )
+        others = (rf"{re.escape(one)}[-_ \t(:：{after}]" for one in self.prefixes if one != "law")
+        self.mention = re.compile("|".join([*others, "law"]))
 
     def mentions(self, text: str) -> bool:
         """A quick first look: False only for text that names no id."""

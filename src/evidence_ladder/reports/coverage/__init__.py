@@ -1,28 +1,17 @@
 """Coverage reports: reading one, whatever its format, and uniting several."""
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import cast
 
 from evidence_ladder.model.coverage import Coverage, CoverageReport, FileCoverage, Tally
-from evidence_ladder.reports.coverage.clover import read_clover
-from evidence_ladder.reports.coverage.cobertura import read_cobertura
-from evidence_ladder.reports.coverage.go import read_go
-from evidence_ladder.reports.coverage.jacoco import read_jacoco
-from evidence_ladder.reports.coverage.json import read_json
-from evidence_ladder.reports.coverage.lcov import read_lcov
 from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
 from evidence_ladder.reports.coverage.union import unite_records
 from evidence_ladder.reports.formats import Shape, not_coverage, shape_of
 from evidence_ladder.reports.paths import Candidates, normal
 from evidence_ladder.reports.text import pieces_of
 
-_READERS: dict[Shape, Callable[[Iterable[str], str], CoverageReport]] = {
-    Shape.CLOVER: read_clover,
-    Shape.COBERTURA: read_cobertura,
-    Shape.GO: read_go,
-    Shape.JACOCO: read_jacoco,
-    Shape.JSON: read_json,
-    Shape.LCOV: read_lcov,
-}
+_Reader = Callable[[Iterable[str], str], CoverageReport]
 
 
 def read_coverage(path: str, name: str, tree: RootedTree) -> CoverageReport:
@@ -34,7 +23,13 @@ def read_coverage(path: str, name: str, tree: RootedTree) -> CoverageReport:
         return read_database(path, name, tree)
     if isinstance(shape, str) or shape is Shape.JUNIT:
         raise not_coverage(name, shape)
-    return _READERS[shape](pieces_of(path, name), name)
+    return _reader(shape)(pieces_of(path, name), name)
+
+
+def _reader(shape: Shape) -> _Reader:
+    """Each format has a module of its name, which is imported when a report needs it."""
+    format = shape.name.lower()
+    return cast(_Reader, getattr(import_module(f"{__name__}.{format}"), f"read_{format}"))
 
 
 def unite(reports: Iterable[CoverageReport], tree: RootedTree) -> Coverage:

@@ -2,7 +2,6 @@
 
 from evidence_ladder.model.source import Focus, TestSource
 from evidence_ladder.sources.python.definitions import find_tests
-from evidence_ladder.sources.python.excerpt import excerpt
 from evidence_ladder.sources.python.symbols import outline
 from evidence_ladder.sources.text import Unparsable
 
@@ -14,6 +13,8 @@ def read_tests(path: str, text: str, focus: Focus | None) -> TestSource:
 
 
 def _from_excerpt(path: str, text: str, focus: Focus) -> TestSource | None:
+    from evidence_ladder.sources.python.excerpt import excerpt
+
     kept = excerpt(text, focus)
     if kept is None:
         return None

@@ -16,7 +16,7 @@ def is_hollow(test: Function) -> bool:
         return False  # pytest-bdd runs the steps of a feature file before the empty body
     pending: list[ast.AST] = [*test.body]
     while pending:
-        node = pending.pop()
+        node = pending.pop()  # the last statement first: it is the likeliest to check something
         if isinstance(node, ast.Raise):
             return False
         if isinstance(node, ast.Assert) and not _is_constant(node.test):
@@ -32,6 +32,8 @@ def _is_constant(node: ast.expr) -> bool:
         if isinstance(node, ast.Attribute) or not all(map(_is_constant, node.comparators)):
             return False
         node = node.left
+    if isinstance(node, _VARYING):
+        return False
     return not any(isinstance(part, _VARYING) for part in ast.walk(node))
 
 
