@@ -137,7 +137,7 @@ class _Trials:
                 return None
             suite = batch.suite._replace(timeout=min(seconds, left))
             job = self._workshop.job(batch._replace(suite=suite), copy)
-            attempt = self._workshop.attempt(job._replace(stop_early=True))
+            attempt = self._workshop.attempt(job._replace(stop_early=True), one_of_many=True)
             shutil.rmtree(job.folder, ignore_errors=True)
         return None if timed_out(attempt) and left < seconds else attempt
 

@@ -28,7 +28,8 @@ def prove_red(
 
     def as_it_is(batch: Batch) -> float:
         with workshop.turn(batch.suite) as copy:
-            attempt = workshop.attempt(workshop.job(batch, copy))
+            job = workshop.job(batch, copy)._replace(stop_early=True)
+            attempt = workshop.attempt(job, one_of_many=True)
         require_green(attempt, batch, "The change's tests", "on its own code")
         return attempt.seconds
 
@@ -38,7 +39,8 @@ def prove_red(
         """Alone, since a file that does not load stops some runners before any test."""
         with workshop.turn(batch.suite, old_code) as copy:
             suite = batch.suite._replace(timeout=patience(max(seconds)))
-            return workshop.attempt(workshop.job(batch._replace(suite=suite), copy))
+            job = workshop.job(batch._replace(suite=suite), copy)._replace(stop_early=True)
+            return workshop.attempt(job, one_of_many=True)
 
     singles = list(dict.fromkeys(member.alone for member in members))
     attempts = workshop.each("Running them on the base's code", singles, on_the_base)

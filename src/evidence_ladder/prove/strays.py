@@ -12,10 +12,12 @@ from evidence_ladder.project.files import write_atomically
 from evidence_ladder.project.worktree import WorkTree
 
 CONTEXTS_PLUGIN = "evidence_ladder_contexts"
+FORKING_PLUGIN = "evidence_ladder_forking"
 
 _INSIDE = {
     "startup.py": "sitecustomize.py",
     "contexts.py": f"{CONTEXTS_PLUGIN}.py",
+    "forking.py": f"{FORKING_PLUGIN}.py",
     "watch.cjs": "watch.cjs",
 }
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.prove.copy import Copy
+from evidence_ladder.prove.forks import Forks
 from evidence_ladder.prove.layout import layout_of
 from evidence_ladder.prove.strays import Lookout
 from evidence_ladder.suites.attempt import Attempt, attempt_suite
@@ -49,6 +50,7 @@ class Workshop:
         self._jobs, self._watcher = jobs, watcher
         self._layout = layout_of(tree, folder)
         self._lookout = Lookout(tree, watched, os.path.join(folder, "inside"))
+        self._forks = Forks(processes)
         self._idle: list[Copy] = []
         self._numbers = itertools.count(1)
         self._alone = threading.Lock()
@@ -90,13 +92,17 @@ class Workshop:
         suite = batch.suite._replace(typecheck=None)
         return Job(suite, copy.tree, self.new_folder(), batch.picks, home=self._tree.root)
 
-    def attempt(self, job: Job) -> Attempt:
+    def attempt(self, job: Job, *, one_of_many: bool = False) -> Attempt:
         """Raises UnusableInput if the tests did not use the copy's code."""
         notes = os.path.join(job.folder, "strays.txt")
         env = {**self._lookout.environment(job.tree, notes), **job.env}
-        attempt = attempt_suite(job._replace(env=env), self._processes)
+        processes = self._forks.processes_for(job) if one_of_many else self._processes
+        attempt = attempt_suite(job._replace(env=env), processes)
         self._lookout.require_no_stray(notes)
         return attempt
+
+    def close(self) -> None:
+        self._forks.close()
 
     def new_folder(self) -> str:
         folder = os.path.join(self._folder, str(next(self._numbers)))
@@ -115,4 +121,6 @@ def opened(
         ) as folder,
         supervised() as processes,
     ):
-        yield Workshop(tree, watched, os.path.realpath(folder), processes, jobs, watcher)
+        workshop = Workshop(tree, watched, os.path.realpath(folder), processes, jobs, watcher)
+        with contextlib.closing(workshop):
+            yield workshop

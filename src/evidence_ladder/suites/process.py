@@ -3,12 +3,13 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
@@ -49,7 +50,13 @@ class Processes:
             seconds = time.monotonic() - started
             if self._stopped:
                 raise KeyboardInterrupt
-            return Finished(process.returncode, _read(output), seconds, timed_out=not in_time)
+            return Finished(process.returncode, read_output(output), seconds, timed_out=not in_time)
+
+    def start(self, command: Command, shared: socket.socket) -> Callable[[], None]:
+        """Leave it running, with its end of a socket. What is returned ends it, as does `stop`."""
+        with open(os.devnull, "wb") as output:
+            process = self._start(command, output, shared.fileno())
+        return lambda: self._finish(process)
 
     def stop(self) -> None:
         """End all that is running, and start nothing more."""
@@ -57,7 +64,7 @@ class Processes:
             self._stopped = True
             _end(list(self._running))
 
-    def _start(self, command: Command, output: IO[bytes]) -> subprocess.Popen[bytes]:
+    def _start(self, command: Command, output: IO[bytes], *shared: int) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._stopped:
                 raise KeyboardInterrupt
@@ -70,6 +77,7 @@ class Processes:
                     stdout=output,
                     stderr=output,
                     start_new_session=True,
+                    pass_fds=shared,
                 )
             except (OSError, ValueError) as error:
                 raise UnusableInput(
@@ -87,9 +95,12 @@ class Processes:
             waiter.join(None if timeout is None else min(timeout, threading.TIMEOUT_MAX))
             return not waiter.is_alive()
         finally:
-            _end([process])
-            with self._lock:
-                self._running.discard(process)
+            self._finish(process)
+
+    def _finish(self, process: subprocess.Popen[bytes]) -> None:
+        _end([process])
+        with self._lock:
+            self._running.discard(process)
 
 
 @contextlib.contextmanager
@@ -185,7 +196,7 @@ def _process_table() -> list[_Row]:
     ]
 
 
-def _read(output: IO[bytes]) -> str:
+def read_output(output: IO[bytes]) -> str:
     size = output.seek(0, os.SEEK_END)
     output.seek(0)
     data = output.read(_KEPT_OUTPUT if size <= _KEPT_OUTPUT else _KEPT_OUTPUT // 2)

@@ -1,6 +1,8 @@
 """Vitest and Jest, from the project's node_modules. Nothing is ever downloaded."""
 
 import os
+import re
+import shutil
 
 from evidence_ladder.model import globs
 from evidence_ladder.model.errors import UnusableInput
@@ -9,6 +11,7 @@ from evidence_ladder.suites.job import Job, Pick, Ran, escaped, existing, name_p
 from evidence_ladder.suites.process import Processes
 
 _THRESHOLDS = ("lines", "branches", "functions", "statements")
+_WRITTEN = re.compile(r"^JUNIT report written to (.+)$", re.MULTILINE)
 
 
 def run_vitest(job: Job, processes: Processes) -> Ran:
@@ -17,7 +20,7 @@ def run_vitest(job: Job, processes: Processes) -> Ran:
         *(_node(job), os.path.join(_package(job, "vitest"), "vitest.mjs"), "run"),
         *_vitest_filters(job, picks),
         *("--watch=false", "--reporter=default", "--reporter=junit"),
-        f"--outputFile.junit={job.junit}",
+        f"--outputFile={job.junit}",  # `.junit` would lose to a plain path in the config
         *_name_filter(picks),
         *["--bail=1"] * job.stop_early,
         *job.args,
@@ -35,6 +38,10 @@ def run_vitest(job: Job, processes: Processes) -> Ran:
     else:
         argv.append("--coverage.enabled=false")
     finished = processes.run(job.command(*argv), job.timeout)
+    # An `outputFile` among the reporter's own options outranks the flag.
+    for written in _WRITTEN.findall(finished.output)[-1:]:
+        if not os.path.exists(job.junit) and os.path.isfile(written):
+            shutil.copyfile(written, job.junit)
     unmeasured = "install @vitest/coverage-v8" if job.coverage and not providers else None
     return Ran(finished, _coverage(job), unmeasured)
 

@@ -19,7 +19,7 @@ _PROBE = """\
 from importlib.util import find_spec
 print(*(name for name in ("pytest", "pytest_cov", "coverage", "xdist") if find_spec(name)))
 """
-_CONFIG_FILES = (
+CONFIG_FILES = (
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
     *("pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc"),
 )
@@ -54,8 +54,8 @@ def run_pytest(job: Job, processes: Processes) -> Ran:
     def run(*argv: str) -> Ran:
         return Ran(processes.run(job.command(python.path, *argv, **env), job.timeout))
 
-    has_plugin = "pytest_cov" in python.modules and "no:cov" not in settings
-    serial = ["-n0"] if "xdist" in python.modules and "no:xdist" not in settings else []
+    has_plugin = "pytest_cov" in python.modules and _is_loaded("cov", settings)
+    serial = ["-n0"] if "xdist" in python.modules and _is_loaded("xdist", settings) else []
     if not job.coverage:
         # Workers take longer to start than a few tests take to fail.
         return run(*pytest, *["--no-cov"] * has_plugin, *serial * job.stop_early)
@@ -115,11 +115,17 @@ def _just_saved(job: Job) -> bool:
 def _settings(job: Job) -> str:
     """All the text that may hold options of pytest or coverage.py."""
     texts = [os.environ.get("PYTEST_ADDOPTS", ""), *job.suite.args]
-    for name in _CONFIG_FILES:
+    for name in CONFIG_FILES:
         for path in job.nearby(name)[:1]:
             with open(path, encoding="utf-8-sig", errors="replace") as file:
                 texts.append(file.read())
     return "\n".join(texts)
+
+
+def _is_loaded(plugin: str, settings: str) -> bool:
+    if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD") or "--disable-plugin-autoload" in settings:
+        return bool(re.search(rf"-p\W*(?:pytest_)?{plugin}\b", settings))
+    return f"no:{plugin}" not in settings and f"no:pytest_{plugin}" not in settings
 
 
 def _names_sources(settings: str) -> bool:
