@@ -1,0 +1,73 @@
+"""`prove mutants` on the shop with 200 unrelated tests, against the whole suite for each mutant.
+
+The yardstick is given every advantage but the one being measured: as many runs at once, bytecode
+that is already cached, copies that are already made, and one run for a mutant that two laws share.
+`prove` starts with no report, so it also pays for one run of all suites.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.manifest import load_manifest
+from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.prove.cast import Case, Cast
+from evidence_ladder.prove.faults import Fault
+from evidence_ladder.prove.mutants import faults_of
+
+SHOP = Path(__file__).parents[1] / "examples/shop"
+SECONDS_A_TEST = 0.02  # each unrelated test waits so long, as for a database
+
+_LEFT_BEHIND = shutil.ignore_patterns("reports", "__pycache__", ".*")
+_ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def measure(folder: Path, seconds_a_test: float = SECONDS_A_TEST) -> tuple[float, float]:
+    shop = Path(shutil.copytree(SHOP, folder / "shop", ignore=_LEFT_BEHIND))
+    test = "def test_{0}():\n    time.sleep({1})\n    assert str({0}) == '{0}'\n"
+    for file in range(20):
+        tests = (test.format(number, seconds_a_test) for number in range(10))
+        (shop / f"tests/unit/test_other_{file}.py").write_text("\n".join(["import time", *tests]))
+    assert _run(shop, "pytest", "-q").returncode == 0
+
+    started = time.perf_counter()
+    proven = _run(shop, "evidence_ladder", "prove", "mutants", "--format", "json")
+    ours = time.perf_counter() - started
+
+    faults = _faults(shop)
+    copies = [_mutated(shop, fault, folder / fault.id) for fault in faults]
+    started = time.perf_counter()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = list(pool.map(lambda copy: _run(copy, "pytest", "-q"), copies))
+    theirs = time.perf_counter() - started
+
+    laws = json.loads(proven.stdout)["laws"]
+    assert not any(law["figures"]["untried"] for law in laws), proven.stdout
+    survivors = {fault.id for fault, run in zip(faults, runs, strict=True) if not run.returncode}
+    assert survivors <= {mutant for law in laws for mutant in law["survivors"]}
+    return ours, theirs
+
+
+def _faults(shop: Path) -> list[Fault]:
+    tree = WorkTree(str(shop))
+    finder = CodeFinder(tree, None)
+    cases = [Case(law, finder.find(law.files), Cast()) for law in load_manifest(tree, None).laws]
+    return list(dict.fromkeys(fault for case in cases for fault in faults_of(case, None, tree)[0]))
+
+
+def _mutated(shop: Path, fault: Fault, copy: Path) -> Path:
+    file = Path(shutil.copytree(shop, copy), fault.path)
+    file.write_bytes(fault.applied(file.read_bytes()))
+    shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
+    return copy
+
+
+def _run(folder: Path, *words: str) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, "-m", *words]
+    return subprocess.run(command, cwd=folder, env=_ENVIRONMENT, capture_output=True, text=True)

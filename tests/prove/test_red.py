@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support.proving import DOOR, FIRM, WEAK, club, prove, write_tests
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+
+@pytest.fixture
+def changed(project):
+    """The base admits from 16, and the change from 18."""
+    club(project, "def test_law_adult_old():\n    assert admits(40)\n")
+    project.edit("src/club/door.py", "18", "16")
+    project.commit()
+    project.write("src/club/door.py", DOOR)
+    return project
+
+
+def red(project, *flags):
+    return prove(project, "red", "--base", "main", *flags)
+
+
+def test_a_test_that_passed_before_the_change_is_never_red(changed):
+    """LAW-no-false-green: [violation] an old test that was only edited is not blamed."""
+    write_tests(changed, FIRM + WEAK + "def test_law_adult_old():\n    assert admits(41)\n")
+    changed.write("laws.yaml", changed.read("laws.yaml") + "rules: {never-red: error}\n")
+    proved = red(changed)
+    assert (proved.status, proved.says()) == (1, "refuted: 1 of 2 new tests failed on the base")
+    (finding,) = proved.findings
+    assert finding["rule"] == "never-red"
+    assert "`test_law_adult_answers`" in finding["message"]
+
+
+def test_a_test_for_code_that_was_left_alone_is_exempt(project):
+    club(project, "").commit()
+    write_tests(project, WEAK)
+    project.write("src/club/door.py", DOOR + "def other():\n    return 1\n")
+    assert red(project).says() == "exempt: the change leaves its code alone"
+
+
+def test_a_test_that_moved_is_not_new(changed):
+    changed.write("tests/test_moved.py", changed.read("tests/test_door.py") + "# moved\n")
+    write_tests(changed, "def test_other():\n    assert admits(50)\n")
+    assert red(changed).says() == "exempt: the change adds no test of it"
+
+
+def test_the_base_lacks_new_files_and_has_the_deleted_ones(changed):
+    changed.write("src/club/door.py", "from club.old import admits\n")
+    changed.write("src/club/old.py", "def admits(age):\n    return age >= 16\n")
+    changed.commit()
+    (changed.root / "src/club/old.py").unlink()
+    changed.write("src/club/door.py", DOOR)
+    changed.write("src/club/new/__init__.py", "LEAST = 18\n")
+    write_tests(changed, WEAK)
+    changed.write(
+        "tests/test_new.py", "import club.new\ndef test_law_adult_new():\n    assert club.new\n"
+    )
+    changed.write(
+        "tests/test_shy.py",
+        "import pytest\ndef test_law_adult_shy():\n    assert pytest.importorskip('club.new')\n",
+    )
+    proved = red(changed)
+    assert proved.says() == "refuted: 1 of 2 new tests failed on the base"
+    assert "`test_law_adult_shy` is skipped on the base's code" in proved.doubts
+
+
+def test_a_test_that_fails_on_the_change_too_proves_nothing(changed):
+    write_tests(changed, "def test_law_adult_wrong():\n    assert admits(1)\n")
+    proved = red(changed)
+    assert proved.status == 2
+    assert "fail on its own code: `tests.test_door::test_law_adult_wrong`" in proved.err
+
+
+def test_a_base_that_is_not_there_is_refused(changed):
+    proved = prove(changed, "red", "--base", "origin/nowhere")
+    assert (proved.status, "git fetch origin nowhere" in proved.err) == (2, True)
