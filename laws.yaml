@@ -23,7 +23,7 @@ laws:
   LAW-token-stays-secret:
     severity: S0
     statement: The token reaches no log and no other host
-    files: ["src/evidence_ladder/github/{api,scratch}.py"]
+    files: ["src/evidence_ladder/github/{api,scratch}.py", src/evidence_ladder/prove/prometheus.py]
   LAW-same-verdict:
     severity: S1
     statement: The same files give the same verdict, anywhere and in any order

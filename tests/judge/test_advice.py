@@ -61,4 +61,51 @@ def test_the_advice_follows_where_the_project_keeps_its_tests(project):
         re.findall("`(.*?)`", one["next"])[1]
         for one in judge(project, laws).findings("evidence-gap")
     ]
-    assert files == [f"test/{folder}/test_stock.py" for folder in ("fast", "fast", "api", "faults")]
+    assert files == [
+        *["test/fast/test_stock.py"] * 2,
+        "test/api/test_stock_integration.py",
+        "test/faults/test_stock_faults.py",
+    ]
+
+
+def test_pytest_can_load_the_advised_files_beside_the_old_ones(project):
+    project.write("stock.py")
+    project.write("test_stock.py", "def test_other(): pass")
+    laws = POLICY + "laws: {LAW-a: {severity: S0, files: [stock.py]}}"
+    for finding in judge(project, laws).findings("evidence-gap"):
+        project.write(re.findall("`(.*?)`", finding["next"])[1], "def test_it(): pass")
+    assert "3 passed" in project.run("pytest").out
+
+
+def test_a_skip_is_given_with_its_reason(project):
+    skipped = case("test_law_a", body='<skipped message="pytz unavailable"/>')
+    gap = judge(project, "laws: {LAW-a: {severity: S1}}", skipped).finding("evidence-gap", "error")
+    assert "was skipped (`pytz unavailable`)" in gap["message"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("tests/test_stock.py::test_idle_secnds", "tests/test_stock.py::test_idle_seconds"),
+        ("test/test_stok.py::test_idle_seconds", "tests/test_stock.py::test_idle_seconds"),
+        ("tests/test_stok.py", "tests/test_stock.py"),
+        ("tests.test_stock::test_idle_secnds", "tests/test_stock.py::test_idle_seconds"),
+    ],
+)
+def test_a_mistyped_selector_gets_one_that_works(project, typed, meant):
+    cases = [case("test_idle_seconds[1]"), case("test_other")]
+    laws = "laws: {LAW-a: {severity: S1, tests: ['%s']}}"
+    hint = judge(project, laws % typed, *cases).finding("stale-selector")["next"]
+    assert hint.startswith(f"Did you mean `{meant}`?")
+    assert judge(project, laws % meant, *cases).stands("L1") == "met"
+
+
+def test_a_symbol_after_one_colon_gets_two(project):
+    project.write("stock.py", "def reserve(): f()")
+    verdict = judge(project, "laws: {LAW-a: {severity: S1, files: ['stock.py:reserve']}}")
+    assert "Did you mean `stock.py::reserve`?" in verdict.finding("stale-files")["next"]
+
+
+def test_a_file_that_did_not_load_is_told_before_the_gaps_that_it_causes(project):
+    verdict = judge(project, "laws: {LAW-a: {severity: S1}}", case("tests.test_a", "errored", ""))
+    assert verdict.json["findings"][0]["rule"] == "test-failed"

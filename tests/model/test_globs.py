@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -32,11 +34,11 @@ def _joined(names):
     return st.lists(st.sampled_from(names), min_size=1, max_size=3).map("/".join)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(
     _joined(["a", "ab", "*", "**", "a*", "*b", "{a,b}", "{a,b/ab}", "[ab]", "[id]", "a?b", "[a"]),
-    st.sets(_joined(["a", "ab", "b", "a.b", "[id]", "[a"]), min_size=5),
 )
-def test_selecting_from_sorted_paths_equals_trying_each(pattern, paths):
-    paths = sorted(paths)
+def test_selecting_from_sorted_paths_equals_trying_each(pattern):
+    names = ["a", "ab", "b", "a.b", "[id]", "[a"]
+    paths = sorted("/".join(way) for depth in (1, 2, 3) for way in product(names, repeat=depth))
     assert globs.select(pattern, paths) == [p for p in paths if globs.matches(pattern, p)]

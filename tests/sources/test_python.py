@@ -214,6 +214,10 @@ def test_syntax_newer_than_the_interpreter_is_read(statement):
     assert (test.notes, test.line, test.hollow) == (("LAW-a",), statement.count("\n") + 3, False)
 
 
+def test_a_variable_named_type_is_no_alias_beside_newer_syntax():
+    assert read(FILE, "ok = type in [1, 2]\ndef test_a[T](): f()\n").unread is None
+
+
 def test_the_parser_s_warnings_neither_leak_nor_become_errors():
     with warnings.catch_warnings(record=True, action="error") as caught:
         source = read_tests(FILE, saved('def test_a(): assert "\\d" if 1else 2'))

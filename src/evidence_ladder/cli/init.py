@@ -67,7 +67,8 @@ def run(arguments: Namespace) -> int:
     try:
         adoption = _adopt(started, until, arguments) if arguments.adopt else None
     except UnusableInput:
-        log(_text(started, None, Terminal()) + "\n")  # the files stand, whatever comes next
+        if started.written:  # the files stand, whatever comes next
+            log(_text(started, None, Terminal()) + "\n")
         raise
     if arguments.format == "json":
         emit_json(_json(started, adoption), arguments)

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from evidence_ladder.collect.aside import aside
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.locate import Locator
+from evidence_ladder.collect.outdated import outdated_report
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
@@ -45,15 +46,8 @@ def collect(request: Request) -> Facts:
         reports = read_junit_reports(files, disk)
         doubts: Sequence[NotChecked] = ()
         if request.staged and change:
-            everywhere = sorted({*paths, *disk.paths, *staged.removed(change)})
-            classes = merge_by_class(
-                reports, Locator(tree, disk.root, everywhere, files.directories)
-            )
-            staged.require_fresh(change, files, classes, index)
-            classes, doubts = (
-                staged.only_staged(classes, index, disk),
-                staged.unstaged_doubts(index, disk),
-            )
+            classes = staged.staged_tests(reports, files, change, index, disk)
+            doubts = staged.unstaged_doubts(index, disk)
         else:
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
         links = link_tests(classes, files, manifest, tree)
@@ -83,6 +77,8 @@ def collect(request: Request) -> Facts:
         _baseline(request, disk),
         tuple(doubts),
     )
+    if not (request.staged or files.from_run):  # these refuse stale reports outright
+        facts = facts._replace(outdated=outdated_report(facts, files, disk))
     return _with_proofs(facts, disk, tree)
 
 

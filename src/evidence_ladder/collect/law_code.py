@@ -107,6 +107,9 @@ class CodeFinder:
         folder, _, name = glob.rpartition("/")
         if not globs.is_literal(glob):
             return None
+        file, _, symbol = glob.rpartition(":")
+        if file in self._listed:
+            return f"{file}::{symbol}"
         moved = [path for path in self._tree.paths if path.rpartition("/")[2] == name]
         beside = [path for path in self._tree.paths if path.rpartition("/")[0] == folder]
         return nearest(glob, (moved or beside)[:500]) or next(iter(moved), None)

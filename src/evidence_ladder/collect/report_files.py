@@ -27,12 +27,14 @@ def find_reports(request: Request, manifest: Manifest, tree: WorkTree) -> Report
     """Those asked for; else the manifest's or those that `run` left, whichever are newer."""
     stored = None if request.junit else _left_by_run(manifest, tree)
     patterns = request.coverage or (() if stored and stored.coverage else manifest.coverage)
+    junit = {}
+    if not stored:
+        junit = _matches(request.junit or manifest.junit, "JUnit", tree, request.workspace)
+        if not junit:
+            raise _no_report(manifest)
     coverage = list(_matches(patterns, "coverage", tree, request.workspace))
     if stored:
         return stored._replace(coverage=coverage or stored.coverage)
-    junit = _matches(request.junit or manifest.junit, "JUnit", tree, request.workspace)
-    if not junit:
-        raise _no_report(manifest)
     for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
         if shape_of(tree.absolute(path), path) is not Shape.JUNIT:
             junit = _without(path, junit)

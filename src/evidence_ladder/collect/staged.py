@@ -1,17 +1,19 @@
 """Judging the index: the reports must be of the code that is about to be committed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
+from evidence_ladder.collect.locate import Locator
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.git.base import folder_in_repository
 from evidence_ladder.git.command import Git
 from evidence_ladder.git.stored import index_tree
-from evidence_ladder.judge.merge import TestClass
+from evidence_ladder.judge.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.rules import NotChecked, Place, Rule
 from evidence_ladder.model.words import code, some
 from evidence_ladder.project.files import require_size
@@ -54,7 +56,21 @@ class StagedTree:
         return on_disk == self.read(path).splitlines()
 
 
-def require_fresh(
+def staged_tests(
+    reports: Sequence[JUnitReport],
+    files: ReportFiles,
+    change: Change,
+    tree: StagedTree,
+    disk: WorkTree,
+) -> list[TestClass]:
+    """A test that will not be in the commit is no evidence for it."""
+    everywhere = sorted({*tree.paths, *disk.paths, *_removed(change)})
+    classes = merge_by_class(reports, Locator(tree, disk.root, everywhere, files.directories))
+    _require_fresh(change, files, classes, tree)
+    return [one for one in classes if tree.has(one.file) or not disk.has(one.file)]
+
+
+def _require_fresh(
     change: Change, files: ReportFiles, classes: Sequence[TestClass], tree: StagedTree
 ) -> None:
     """The tests ran on the working tree, so it must hold the staged code, since before then."""
@@ -71,7 +87,7 @@ def require_fresh(
     oldest = min(reports, key=reports.__getitem__)
     ran = {tests.file for tests in classes}
     stale = [path for path in change.files if _written(tree, path) > reports[oldest]]
-    for path in removed(change):
+    for path in _removed(change):
         # Taking a file away changes its folder's time. So does writing a report there.
         folder = _nearest_folder(tree, path)
         is_quiet = folder and not any(os.path.dirname(one) == folder for one in reports)
@@ -84,14 +100,9 @@ def require_fresh(
         raise UnusableInput(message, _RUN_AGAIN, Place(oldest))
 
 
-def removed(change: Change) -> list[str]:
+def _removed(change: Change) -> list[str]:
     earlier = (one.old_path for path, one in change.files.items() if one.old_path != path)
     return [*change.deleted, *filter(None, earlier)]
-
-
-def only_staged(classes: Iterable[TestClass], tree: StagedTree, disk: WorkTree) -> list[TestClass]:
-    """A test that will not be in the commit is no evidence for it."""
-    return [one for one in classes if tree.has(one.file) or not disk.has(one.file)]
 
 
 def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:

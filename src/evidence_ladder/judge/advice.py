@@ -74,7 +74,22 @@ class Adviser:
             self._folders[suffix, level] = self._folder(suffix, level)
         stem = stem.removeprefix("test_")
         name = f"{stem}.test.{suffix}" if language in SCRIPTS else f"test_{stem}.{suffix}"
-        return posixpath.join(self._folders[suffix, level], name)
+        path = posixpath.join(self._folders[suffix, level], name)
+        return self._with_a_name_of_its_own(path, level) if language is Language.PYTHON else path
+
+    def _with_a_name_of_its_own(self, path: str, level: Level) -> str:
+        """Outside packages, pytest refuses two modules of one name."""
+        if path in self._modules.setdefault(posixpath.basename(path), {path}):
+            return path
+        return f"{path.removesuffix('.py')}_{_USUAL_FOLDERS[level] or 'unit'}.py"
+
+    @cached_property
+    def _modules(self) -> dict[str, set[str]]:
+        """The files of tests that exist or were advised, by their names."""
+        modules: dict[str, set[str]] = {}
+        for path in self._test_files:
+            modules.setdefault(posixpath.basename(path), set()).add(path)
+        return modules
 
     def _folder(self, suffix: str, level: Level) -> str:
         """Where the project keeps such tests, else where it would by convention."""

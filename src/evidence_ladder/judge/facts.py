@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from evidence_ladder.model.proofs import ProofFile
 
 
+class Outdated(NamedTuple):
+    report: str
+    newer: Sequence[str]  # the sources that were edited after it
+
+
 class Facts(NamedTuple):
     today: date
     manifest: Manifest
@@ -31,4 +36,5 @@ class Facts(NamedTuple):
     change: Change | None = None
     baseline: Verdict | None = None
     not_checked: tuple[NotChecked, ...] = ()
+    outdated: Outdated | None = None
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required

@@ -1,4 +1,4 @@
-"""`test-failed` and `empty-report`: what the reports say of the run itself."""
+"""`test-failed`, `empty-report` and `stale-report`: what the reports say of the run itself."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,16 @@ _MOST_DETAIL_LINES = 12
 
 
 def failures(facts: Facts) -> Iterator[Finding]:
+    if facts.outdated:
+        report_path, newer = facts.outdated
+        yield Finding(
+            Rule.STALE_REPORT,
+            Weight.WARNING,
+            f"{code(report_path)} is older than {some([*map(code, newer)])}, so this verdict may "
+            "be of earlier code.",
+            "Run the tests again.",
+            Place(report_path),
+        )
     yield from map(_failed_test, facts.links.failed)
     for report in facts.reports:
         for fault in report.faults:

@@ -68,9 +68,15 @@ def _test_gap(law: Law, kind: Evidence, status: Status, facts: Facts, adviser: A
         return f"has no {noun}", adviser.test_to_add(law, kind), law.place
     tests = tests_for(kind, facts.links.by_law[law.id])
     culprits = [test for test in tests if test.status is status]
-    wrong, action = WEAKNESSES[status]
+    wrong, action = weakness(culprits[0])
     lead = f"has a failing {noun}" if status is Status.FAILED else f"has no {noun} that counts"
     return f"{lead}: {name_tests(culprits)} {wrong}", action, culprits[0].place or law.place
+
+
+def weakness(test: LinkedTest) -> tuple[str, str]:
+    wrong, action = WEAKNESSES[test.status]
+    reason = " ".join(test.skip_reason.split()) if test.status is Status.SKIPPED else ""
+    return f"{wrong} ({code(reason, 100)})" if reason else wrong, action
 
 
 def name_tests(tests: list[LinkedTest]) -> str:

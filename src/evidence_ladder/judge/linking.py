@@ -8,7 +8,7 @@ from evidence_ladder.judge.claims import Claim
 from evidence_ladder.judge.definitions import Catalog, Definition
 from evidence_ladder.judge.levels import level_of
 from evidence_ladder.judge.merge import MergedTest, TestClass, count_tests, stands_for_a_file
-from evidence_ladder.judge.selection import Picked, Selection, selectors_of
+from evidence_ladder.judge.selection import Picked, Selection, respellings, selectors_of
 from evidence_ladder.judge.selectors import Group
 from evidence_ladder.judge.unrun import Unrun, unrun_tests
 from evidence_ladder.model.ids import IdIndex
@@ -40,6 +40,7 @@ class _Subject(NamedTuple):
     file: str
     picked: Sequence[Picked]
     reports: tuple[str, ...] = ()
+    skip_reason: str = ""
 
 
 class Linker:
@@ -84,12 +85,13 @@ class Linker:
         selection = Selection(self._manifest, [test.group for test in unrun])
         self._link_unrun(unrun, selection)
         used = self._selection.used | selection.used
+        stale = [one.selector for one in selectors_of(self._manifest) if one.selector not in used]
         return Links(
             count_tests(test for tests in self._classes for test in tests.tests.values()),
             {law: sorted(tests, key=lambda test: test.id) for law, tests in self._by_law.items()},
             sorted(self._failed, key=lambda test: test.id),
             self._unknown,
-            [one.selector for one in selectors_of(self._manifest) if one.selector not in used],
+            respellings(stale, self._groups),
             {path: source.unread for path, source in sources.items() if source.unread},
         )
 
@@ -164,6 +166,7 @@ class Linker:
             file,
             self._selection.of(number, result.name),
             test.reports,
+            result.skip_reason,
         )
         readings = [self._read(subject, claim.copy(), one) for one in definitions]
         found = _agreed(readings or [self._read(subject, claim, None)], test.runs)
@@ -228,10 +231,19 @@ class Linker:
             return {}
         path = definition.home.path if definition else subject.group.address.path
         level = level_of(claim.levels, path, subject.reports, self._report_levels, by_levels)
-        names = (subject.id, subject.group.classname, subject.name)
         return {
             law: LinkedTest(
-                *names, status, link, *level, claim.violation or law in violations, place, span
+                subject.id,
+                subject.group.classname,
+                subject.name,
+                status,
+                link,
+                *level,
+                claim.violation or law in violations,
+                place,
+                span,
+                subject.skip_reason,
+                bool(definition and definition.test.expects_error),
             )
             for law, link in claim.laws.items()
         }

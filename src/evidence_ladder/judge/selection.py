@@ -3,8 +3,14 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.judge.selectors import Group, SelectorIndex
+from evidence_ladder.judge.addresses import bare_name
+from evidence_ladder.judge.selectors import Group, SelectorIndex, path_pattern
 from evidence_ladder.model.laws import Manifest, Selector
+from evidence_ladder.model.words import nearest
+
+# Each hint is a search through the paths.
+_MOST_HINTS = 5
+_MOST_PATHS = 500
 
 
 class Picked(NamedTuple):
@@ -18,6 +24,32 @@ def selectors_of(manifest: Manifest) -> Iterator[Picked]:
             yield Picked(selector, law.id)
     for selector in manifest.levels:
         yield Picked(selector, None)
+
+
+def respellings(stale: Sequence[Selector], groups: Sequence[Group]) -> dict[Selector, str | None]:
+    """For each selector that matches nothing, a close one that would."""
+    return {
+        selector: _respelled(selector, groups) if number < _MOST_HINTS else None
+        for number, selector in enumerate(stale)
+    }
+
+
+def _respelled(selector: Selector, groups: Sequence[Group]) -> str | None:
+    if "*" in selector.text:
+        return None
+    written, rest = path_pattern(selector), selector.text.partition("::")[2]
+    paths = {group.address.path for group in groups}
+    path = written if written in paths else nearest(written, sorted(paths)[:_MOST_PATHS], 0.8)
+    names = (
+        "::".join(group.address.steps(name if group.address.joint else bare_name(name)))
+        for group in groups
+        if group.address.path == path
+        for name in group.names
+    )
+    name = nearest(rest, names) if path and rest else ""
+    if not path or name is None:
+        return None
+    return "::".join(filter(None, [path.removeprefix(f"{selector.folder}/"), name]))
 
 
 class Selection:

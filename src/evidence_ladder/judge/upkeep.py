@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 
 from evidence_ladder.judge.facts import Facts
-from evidence_ladder.judge.gaps import WEAKNESSES
+from evidence_ladder.judge.gaps import weakness
 from evidence_ladder.judge.ladder import TEST_EVIDENCE
 from evidence_ladder.model.laws import Evidence, Law, Need, Waiver
 from evidence_ladder.model.rules import Finding, Place, Rule, Weight
@@ -67,7 +67,7 @@ def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
     }
     for test in weak:
         if test.id not in told:
-            wrong, action = WEAKNESSES[test.status]
+            wrong, action = weakness(test)
             message = f"{code(test.id)} {wrong}, so it is no evidence for {law.id}."
             place = test.place or law.place
             yield Finding(Rule.WEAK_TEST, Weight.WARNING, message, action, place, law.id)
@@ -93,14 +93,16 @@ def _waiver_expiring(law: Law, waiver: Waiver, result: LawResult, today: date) -
 
 def _stale_selectors(facts: Facts) -> Iterator[Finding]:
     owners = {selector: law.id for law in facts.manifest.laws for selector in law.tests}
-    for selector in facts.links.stale_selectors:
+    for selector, close in facts.links.stale_selectors.items():
         law = owners.get(selector)
+        remedy = "Write it as `path::Class::test`, or `classname::name` as the report has them"
+        if close:
+            remedy = f"Did you mean {code(close)}? Correct it"
         yield Finding(
             Rule.STALE_SELECTOR,
             Weight.WARNING,
             f"The selector {code(selector.text)} of {law or '`levels`'} matches no test.",
-            "Write it as `path::Class::test`, or `classname::name` as the report has them; or "
-            "remove it.",
+            f"{remedy}; or remove it.",
             selector.place,
             law,
         )

@@ -29,13 +29,16 @@ _WEIGHTS = list(Weight)
 def judge(facts: Facts) -> Verdict:
     manifest, change, adviser = facts.manifest, facts.change, Adviser(facts)
     results: dict[str, LawResult] = {}
-    findings: list[Finding] = []
+    # A failure of no law comes first: a file that did not load may be the cause of every gap.
+    of_the_run = list(failures(facts))
+    findings = [finding for finding in of_the_run if not finding.law]
     for law in sorted(manifest.laws, key=lambda law: law.severity):
         measure = measure_code(facts.code[law.id], facts.coverage, manifest.legacy)
         results[law.id] = climb(law, measure, facts)
         findings += evidence_gaps(law, results[law.id], measure, facts, adviser)
     missed = _missed(facts)
-    findings += [*failures(facts), *coverage_floor(facts), *upkeep(facts, results)]
+    findings += [finding for finding in of_the_run if finding.law]
+    findings += [*coverage_floor(facts), *upkeep(facts, results)]
     findings += baseline_findings(facts, results, missed)
     comparison = Comparison() if facts.baseline else None
     weakenings: list[Finding] = []

@@ -44,6 +44,8 @@ class LinkedTest(NamedTuple):
     violation: bool
     place: Place | None = None  # with a line where its definition was found
     span: range | None = None  # the lines of that definition
+    skip_reason: str = ""
+    expects_error: bool = False  # by its source, which makes it a violation test
 
 
 class FailedTest(NamedTuple):
@@ -69,7 +71,7 @@ class Links(NamedTuple):
     by_law: Mapping[str, Sequence[LinkedTest]]  # every law is a key; its tests are sorted by id
     failed: Sequence[FailedTest] = ()
     unknown: Mapping[str, Sequence[Mention]] = {}
-    stale_selectors: Sequence[Selector] = ()
+    stale_selectors: Mapping[Selector, str | None] = {}  # each with what it may have meant
     unread: Mapping[str, str] = {}  # why each source that matters did not parse
 
 

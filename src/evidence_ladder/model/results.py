@@ -41,6 +41,7 @@ class TestResult(NamedTuple):
     line: int | None = None
     properties: Properties = ()  # only law, level, violation and docstring; names in lower case
     failure: Failure | None = None
+    skip_reason: str = ""
 
 
 class JUnitReport(NamedTuple):

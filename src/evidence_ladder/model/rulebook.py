@@ -51,6 +51,10 @@ RULEBOOK = {
         "A JUnit report holds no test, though others do.",
         "Find out why that run had no tests, or leave the report out of the pattern.",
     ),
+    Rule.STALE_REPORT: RuleText(
+        "A law's code, its tests or a changed source was edited after a report was written.",
+        "Run the tests again, so that the verdict is of the code as it is now.",
+    ),
     Rule.UNREAD_SOURCE: RuleText(
         "A test's source does not parse, so its docstrings, comments and assertions are unknown.",
         "Fix the syntax, or link its tests by name, property or selector.",

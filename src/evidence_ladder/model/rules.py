@@ -17,6 +17,7 @@ class Rule(StrEnum):
     WEAK_TEST = "weak-test"
     WAIVER_EXPIRING = "waiver-expiring"
     EMPTY_REPORT = "empty-report"
+    STALE_REPORT = "stale-report"
     UNREAD_SOURCE = "unread-source"
     UNTESTED_CHANGE = "untested-change"
     UNCOVERED_CHANGE = "uncovered-change"
@@ -58,6 +59,7 @@ DEFAULT_WEIGHTS = {
     Rule.WEAK_TEST: Weight.WARNING,
     Rule.WAIVER_EXPIRING: Weight.WARNING,
     Rule.EMPTY_REPORT: Weight.WARNING,
+    Rule.STALE_REPORT: Weight.WARNING,
     Rule.UNREAD_SOURCE: Weight.WARNING,
     Rule.UNTESTED_CHANGE: Weight.ERROR,
     Rule.UNCOVERED_CHANGE: Weight.ERROR,

@@ -28,12 +28,12 @@ def line_ranges(lines: Iterable[int]) -> str:
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
 
 
-def nearest(word: str, choices: Iterable[str]) -> str | None:
+def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
     from difflib import get_close_matches
 
     spellings = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), spellings, n=1)
+    close = get_close_matches(word.casefold(), spellings, n=1, cutoff=likeness)
     return spellings[close[0]] if close else None
 
 

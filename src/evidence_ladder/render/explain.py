@@ -8,7 +8,7 @@ from evidence_ladder.model.laws import Evidence, Law
 from evidence_ladder.model.links import LinkedTest, NearMiss
 from evidence_ladder.model.rulebook import RULEBOOK
 from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Finding, Place, Rule
-from evidence_ladder.model.verdict import LawResult
+from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import percent
 from evidence_ladder.render import ladder
 from evidence_ladder.render.terminal import Colour, Terminal, inert
@@ -67,9 +67,7 @@ def _grounds(kind: Evidence, explanation: Explanation) -> Iterator[tuple[int, st
         if waiver.evidence is kind:
             yield 1, f"waiver until {waiver.until}, from {waiver.owner}: {waiver.reason}"
     for test in tests_for(kind, explanation.tests) if kind in TEST_EVIDENCE else ():
-        yield 1, f"{test.status}: {test.id}"
-        where = f"{test.place}; " if test.place else ""
-        yield 2, f"{where}linked by {test.link}; {test.level} is {test.level_from}"
+        yield from _about_test(test, kind)
     if kind is Evidence.L4 and explanation.signal:
         yield 1, f"{law.telemetry} is {evidence.signal} at {explanation.signal}"
     if kind is Evidence.COVERAGE:
@@ -83,3 +81,14 @@ def _grounds(kind: Evidence, explanation: Explanation) -> Iterator[tuple[int, st
                 yield 2, f"never run: {uncovered[file].lines}"
             if file in uncovered and uncovered[file].branches:
                 yield 2, f"a branch not taken: {uncovered[file].branches}"
+
+
+def _about_test(test: LinkedTest, kind: Evidence) -> Iterator[tuple[int, str]]:
+    yield 1, f"{test.status}: {test.id}"
+    where = f"{test.place}; " if test.place else ""
+    why = f"{test.level} is {test.level_from}"
+    if kind is Evidence.VIOLATION:
+        why = "its source expects an error" if test.expects_error else "stated as a violation"
+    yield 2, f"{where}linked by {test.link}; {why}"
+    if test.skip_reason and test.status is Status.SKIPPED:
+        yield 2, f"its reason: {test.skip_reason}"

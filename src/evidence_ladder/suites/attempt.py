@@ -88,9 +88,10 @@ def _report(job: Job, finished: Finished) -> JUnitReport:
             raise UnusableInput(message, _remedy(job, finished))
         report = read_junit(job.junit, os.path.basename(job.junit))
         if not report.results and not report.faults and not report.interrupted:
+            suspect = "the target's spelling" if job.only else "its `paths` and `args`"
             raise UnusableInput(
                 f"It ran no test, and {_ending(job, finished)}.",
-                "Check its `paths` and `args`, and that the tests are named as its runner expects.",
+                f"Check {suspect}, and that the tests are named as its runner expects.",
             )
         return report
     except UnusableInput:

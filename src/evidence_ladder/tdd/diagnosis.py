@@ -80,7 +80,7 @@ _DIAGNOSES = {
     FailureKind.TYPE_ERROR: "Type error: make the code's types what the tests and callers need.",
     FailureKind.SYNTAX_ERROR: "The code has a syntax error: correct it.",
     FailureKind.BROKEN_TEST: "The test itself has a syntax error: correct it.",
-    FailureKind.OTHER: "Its message, or else the runner's output, has the cause: mend that.",
+    FailureKind.OTHER: "Its message, or else the runner's output, has the cause.",
 }
 
 _PYTEST_ERROR_LINE = re.compile(r"^E(?: {1,3}(.*))?$", re.MULTILINE)

@@ -12,6 +12,7 @@ from evidence_ladder.reports.xml import Attributes
 PROPERTY_NAMES = ("law", "level", "violation", "docstring")
 EXCERPT_LIMIT = 8000
 
+_REASON_LIMIT = 200
 _RANK = {
     outcome: rank
     for rank, outcome in enumerate(
@@ -66,6 +67,7 @@ class Case:
     failures_shown = 0
     stated = Outcome.PASSED
     is_todo = False
+    skip_reason = ""
 
     def __init__(self, index: int) -> None:
         self.index = index
@@ -88,7 +90,8 @@ class Case:
         if _RANK[outcome] > _RANK[self.outcome]:
             self.outcome, self.failure = outcome, failure
 
-    def skip(self, kind: str) -> None:
+    def skip(self, kind: str, reason: str = "") -> None:
+        self.skip_reason = self.skip_reason or intern(without_colours(reason[:_REASON_LIMIT]))
         self.is_todo |= kind == "todo"
         if _RANK[self.outcome] < _RANK[Outcome.SKIPPED]:
             self.outcome, self.failure = Outcome.SKIPPED, None
@@ -109,6 +112,7 @@ class Case:
             self.line,
             tuple(self.properties),
             self.failure,
+            self.skip_reason,
         )
 
 

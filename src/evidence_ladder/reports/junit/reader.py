@@ -102,7 +102,7 @@ class Reader:
         self._cases.append(len(results))
         results.append(
             _new_result(
-                (intern(classname), name, _PASSED, suite.test_suite, suite.file, None, (), None)
+                (intern(classname), name, _PASSED, suite.test_suite, suite.file, None, (), None, "")
             )
         )
         if not is_plain:
@@ -137,7 +137,7 @@ class Reader:
 
     def _open_skip(self, attributes: Attributes) -> None:
         if self._cases:
-            self._case().skip(attributes.get("type", ""))
+            self._case().skip(attributes.get("type", ""), attributes.get("message", ""))
 
     def _open_property(self, attributes: Attributes) -> Closer | None:
         name = attributes.get("name", "").strip().lower()

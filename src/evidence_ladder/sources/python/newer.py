@@ -11,11 +11,12 @@ from evidence_ladder.sources.python.tokens import token_spans
 Edit = tuple[int, int, str]
 
 _STATEMENT = r"(?m)(?:^[ \t]*+|(?<=[:;] ))"
-_TYPE_PARAMETERS = re.compile(r"\b(?:def|class|type) ++\w++ *+(?=\[)")  # 3.12
+_NAME = r"(?!(?:in|is|or|and|if|else)\b)\w++"  # `type` may be a variable: `type in [a, b]`
+_TYPE_PARAMETERS = re.compile(rf"\b(?:def|class|type) ++{_NAME} *+(?=\[)")  # 3.12
 _BRACKET = re.compile(r"[\[\]]")
 # The group of each can go: `type X = int` is then an assignment, and `except A, B:` catches B.
 _DISPENSABLE = (
-    re.compile(rf"{_STATEMENT}(type ++)(?=\w++ *+[=\[])"),  # 3.12
+    re.compile(rf"{_STATEMENT}(type ++)(?={_NAME} *+[=\[])"),  # 3.12
     re.compile(r"(?m)^[ \t]*+except\b\*? *+(?=[\w.]++ *+,)((?:[\w. ]++,)++)[\w. ]++:"),  # 3.14
     re.compile(rf"{_STATEMENT}(lazy ++)(?=(?:import|from) )"),  # 3.15
 )
