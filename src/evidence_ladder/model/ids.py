@@ -41,10 +41,9 @@ class IdIndex:
         self._by_letters: dict[str, list[tuple[str, _Spelling]]] = {}
         self._prefixes = set(_USUAL_PREFIXES)
         self._spellings: dict[str, str | None] = {}  # each text that was looked up, to its id
-        self._exact: dict[str, Named] = {}
+        self._lists: dict[str, Named] = {}
         openings = set()
         for law in ids:
-            self._spellings[law], self._exact[law] = law, Named((law,))
             words = list(_WORD.finditer(law))
             letters = "".join(word[0] for word in words).lower()
             self._by_letters.setdefault(letters, []).append((law, _spelling(words)))
@@ -101,13 +100,11 @@ class IdIndex:
 
     def in_list(self, text: str) -> Named:
         """In a property or a marker, where everything is meant as an id."""
-        if text in self._exact:
-            return self._exact[text]
-        named = _NOTHING
-        for item in re.findall(r"[^\s,;、，]+", text):
-            law = self.find(item)
-            named = named.plus(Named((law,)) if law else Named((), (item,)))
-        return named
+        if text not in self._lists:
+            found = {item: self.find(item) for item in re.findall(r"[^\s,;、，]+", text)}
+            unknown = (item for item, law in found.items() if not law)
+            self._lists[text] = Named(tuple(filter(None, found.values())), tuple(unknown))
+        return self._lists[text]
 
     def find(self, text: str) -> str | None:
         """The id that all of `text` spells."""
