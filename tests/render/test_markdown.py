@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 
 from evidence_ladder.model.rules import Place
 from evidence_ladder.render.markdown import Links, render_markdown
-from tests.support.gfm import assert_inert, parse, structure
+from tests.support.gfm import assert_inert, parse, prose, structure
 from tests.support.verdicts import (
     COMMIT,
     HOSTILE,
@@ -34,7 +34,7 @@ def assert_well_formed(markdown):
     tree = parse(markdown)
     assert tree[0].tag == "h3"
     assert "Judged" in words(tree[-1])
-    assert "|" not in "".join(tree.xpath(".//text()[not(ancestor::code)]"))
+    assert "|" not in "".join(prose(markdown))
 
 
 def test_the_comment_goes_from_verdict_to_gaps_to_ladder_to_the_folded_rest_to_commit():
@@ -129,7 +129,7 @@ def test_thousands_of_laws_fit_and_every_dropped_row_is_counted(limit):
     markdown = render_markdown(large_verdict(5000, gaps=4500), limit=limit, links=LINKS)
     assert limit - 1000 < len(markdown.encode()) <= limit
     assert_well_formed(markdown)
-    shown = len(parse(markdown).xpath(".//li | .//tbody/tr"))
+    shown = sum(len(parse(markdown).findall(rows)) for rows in (".//li", ".//tbody/tr"))
     assert f"**{9500 - shown:,} more rows left out**" in markdown
 
 

@@ -20,6 +20,14 @@ def parse(markdown):
     return lxml.html.fragment_fromstring(as_html(markdown), create_parent="div")
 
 
+def prose(markdown):
+    """Each run of text outside code."""
+    tree = parse(markdown)
+    for code in list(tree.iter("code")):
+        code.clear(keep_tail=True)
+    return list(tree.itertext())
+
+
 def structure(tree):
     """Each element with its depth, less the inline code that users' text may turn into."""
     return [
@@ -33,5 +41,4 @@ def assert_inert(markdown):
     assert "<!--" not in markdown
     assert not [line for line in markdown.splitlines() if line.lstrip().startswith("::")]
     assert not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]", markdown)
-    prose = parse(markdown).xpath(".//text()[not(ancestor::code)]")
-    assert not [text for text in prose if _LIVE.search(text)]
+    assert not [text for text in prose(markdown) if _LIVE.search(text)]
