@@ -2,7 +2,7 @@
 
 The yardstick is given every advantage but the one being measured: as many runs at once, bytecode
 that is already cached, copies that are already made, and one run for a mutant that two laws share.
-`prove` starts with no report, so it also pays for one run of all suites.
+Both start as in CI, after the tests have run once; `prove` finds the laws' tests in that report.
 """
 
 import json
@@ -34,11 +34,13 @@ def measure(folder: Path, seconds_a_test: float = SECONDS_A_TEST) -> tuple[float
     for file in range(20):
         tests = (test.format(number, seconds_a_test) for number in range(10))
         (shop / f"tests/unit/test_other_{file}.py").write_text("\n".join(["import time", *tests]))
-    assert _run(shop, "pytest", "-q").returncode == 0
+    reports = ("--junitxml=reports/junit.xml", "--cov", "--cov-report=xml:reports/coverage.xml")
+    assert _run(shop, "pytest", "-q", *reports).returncode == 0
 
     started = time.perf_counter()
     proven = _run(shop, "evidence_ladder", "prove", "mutants", "--format", "json")
     ours = time.perf_counter() - started
+    assert proven.returncode == 0, proven.stderr
 
     faults = _faults(shop)
     copies = [_mutated(shop, fault, folder / fault.id) for fault in faults]

@@ -3,9 +3,10 @@ import os
 import pytest
 
 from evidence_ladder.prove import mutants
+from evidence_ladder.prove.faults import faults_in
 from tests.support.docs import blocks
 from tests.support.gate import case, check, junit
-from tests.support.proving import DOOR, FIRM, WEAK, club, prove
+from tests.support.proving import FIRM, WEAK, club, prove
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -100,19 +101,11 @@ def test_a_run_that_the_budget_ends_is_untried_not_killed(project):
     assert check(project, *flags).finding("stale-proof", "error")
 
 
-def test_the_seed_decides_the_order_of_mutants(project):
-    club(project, FIRM + "    open(LOG, 'a').write(open('src/club/door.py').read())\n")
-    project.write("src/club/door.py", DOOR.replace("    ret", "    age * 1 + 2 - 3\n    ret"))
-    flags = reported(project, "test_law_adult_starts_at_18")
-
-    def order(seed, name):
-        log = project.root.parent / name
-        tests = project.read("tests/test_door.py").partition("LOG =")[0]
-        project.write("tests/test_door.py", f"{tests}LOG = {str(log)!r}\n")
-        prove(project, "mutants", "--seed", seed, "--jobs", 1, *flags)
-        return log.read_text()
-
-    assert order(1, "a") == order(1, "b") != order(2, "c")
+def test_the_seed_alone_decides_the_order_of_mutants():
+    faults = faults_in("a.py", b"a = b * 1 + 2 - 3 < c or d\n")
+    order = mutants.shuffled(faults, 1)
+    assert order == mutants.shuffled(faults[::-1], 1) != mutants.shuffled(faults, 2)
+    assert sorted(order) == sorted(faults)
 
 
 def test_what_a_run_leaves_behind_does_not_kill_the_next_mutant(project):

@@ -17,7 +17,9 @@ def test_law_adult_answers():
 def club(project, tests=FIRM, *, pythonpath=True):
     """It has no `suites` and no report."""
     project.write("laws.yaml", LAWS)
-    project.write("pytest.ini", "[pytest]\n" + "pythonpath = src\n" * pythonpath)
+    project.write(
+        "pytest.ini", "[pytest]\nfilterwarnings = error\n" + "pythonpath = src\n" * pythonpath
+    )
     project.write("src/club/__init__.py")
     project.write("src/club/door.py", DOOR)
     write_tests(project, tests)

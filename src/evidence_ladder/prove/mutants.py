@@ -92,14 +92,18 @@ def faults_of(case: Case, change: Change | None, tree: Tree) -> tuple[list[Fault
     return faults, doubt
 
 
+def shuffled(faults: Sequence[Fault], seed: int) -> list[Fault]:
+    """By their ids, so that a new fault leaves the order of the others as it was."""
+    return sorted(faults, key=lambda fault: hashlib.sha256(f"{seed} {fault.id}".encode()).digest())
+
+
 def _lines(fault: Fault) -> range:
     return range(fault.line, fault.last_line + 1)
 
 
 def _plan(case: Case, change: Change | None, tree: Tree, seed: int) -> _Plan:
     faults, doubt = faults_of(case, change, tree)
-    faults.sort(key=lambda fault: hashlib.sha256(f"{seed} {fault.id}".encode()).digest())
-    return _Plan(case, faults, doubt)
+    return _Plan(case, shuffled(faults, seed), doubt)
 
 
 class _Trials:

@@ -112,10 +112,15 @@ class _Session:
     def _linked(self, workshop: Workshop) -> Linked:
         order, tree, manifest = self._order, self._tree, self._manifest
         measure = order.kind is ProofKind.REACH
-        if linked := from_reports(order.request, tree):
+        linked = from_reports(order.request, tree)
+        if linked and (linked.coverage or order.request.junit or not measure):
             return linked
         inferred = (suite._replace(safe=bool(order.jobs)) for suite in infer_suites(tree))
-        return from_a_run(manifest.suites or list(inferred), manifest, tree, workshop, measure)
+        suites = manifest.suites or list(inferred)
+        if linked and not suites:
+            return linked
+        ran = from_a_run(suites, manifest, tree, workshop, measure)
+        return ran._replace(links=linked.links) if linked else ran
 
     def _settled(self, case: Case) -> Showing | None:
         """What can be said without running anything."""

@@ -44,7 +44,7 @@ class Lookout:
             "LADDER_STRAYS": notes,
         }
 
-    def require_no_stray(self, notes: str) -> None:
+    def require_no_stray(self, copy: WorkTree, notes: str) -> None:
         if not os.path.exists(notes):
             return
         with open(notes, "rb") as file:
@@ -53,7 +53,7 @@ class Lookout:
             if module and self._is_twin(module, origin):
                 raise _strayed(
                     self._modules[module],
-                    origin,
+                    origin.removeprefix(f"{copy.root}/"),  # the link to a virtual environment
                     "Install the project as editable (`pip install -e .`), or put its sources "
                     "first with pytest's `pythonpath`.",
                 )

@@ -98,7 +98,7 @@ class Workshop:
         env = {**self._lookout.environment(job.tree, notes), **job.env}
         processes = self._forks.processes_for(job) if one_of_many else self._processes
         attempt = attempt_suite(job._replace(env=env), processes)
-        self._lookout.require_no_stray(notes)
+        self._lookout.require_no_stray(job.tree, notes)
         return attempt
 
     def close(self) -> None:

@@ -32,7 +32,7 @@ def pytest_load_initial_conftests(
     order = _serve(channel)
     _become(order)
     # The project's `addopts` stand before what we were started with.
-    args[len(args) - len(early_config.invocation_params.args) :] = order["args"]
+    args[len(args) - len(early_config.invocation_params.args) :] = ["--no-header", *order["args"]]
     early_config.known_args_namespace.file_or_dir = parser.parse_known_args(args).file_or_dir
     yield
 
@@ -45,6 +45,7 @@ def _has_loaded_the_project() -> bool:
 
 def _serve(channel: socket.socket) -> Any:
     """Returns only in a fork, with what it is to run."""
+    importlib.import_module("pdb")  # or pytest would, in each fork
     gc.freeze()
     channel.sendall(b"ready\n")
     with channel, channel.makefile("rb") as orders:
