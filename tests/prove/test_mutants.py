@@ -4,6 +4,8 @@ import pytest
 
 from evidence_ladder.prove import mutants
 from evidence_ladder.prove.faults import faults_in
+from evidence_ladder.render.proofs import Progress
+from evidence_ladder.render.terminal import Terminal
 from tests.support.docs import blocks
 from tests.support.gate import case, check, junit
 from tests.support.proving import FIRM, WEAK, club, prove
@@ -151,3 +153,13 @@ def test_wrong_usage_is_refused(project, words, expected):
     (club(project).root / "tests/test_door.py").unlink()
     ran = project.cli("prove", *words)
     assert (ran.status, expected in ran.err) == (2, True), ran.err
+
+
+def test_progress_is_one_line_on_a_terminal_and_sparing_in_a_log():
+    shown = {True: [], False: []}
+    for live, written in shown.items():
+        with Progress(written.append, Terminal(), live) as progress:
+            for done in range(3):
+                progress("Trying mutants", done, 2)
+    assert shown[False] == ["Trying mutants: 0 of 2\n"]
+    assert shown[True][2:] == ["\r\x1b[KTrying mutants: 2 of 2", "\r\x1b[K"]

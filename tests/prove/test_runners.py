@@ -101,13 +101,18 @@ def go_club(project):
     return "door.go", "door_test.go", tests
 
 
-@pytest.mark.parametrize("build", [jest_club, go_club])
-def test_reach_and_red_with_one_run_for_a_law(project, build):
+@pytest.mark.parametrize(("runner", "build"), [("jest", jest_club), ("go", go_club)])
+def test_reach_and_red_with_one_run_for_a_law(project, runner, build):
     door, file, tests = build(project)
     laws(project, door)
     project.commit()
     project.edit(door, "16", "18")
     project.write(file, tests)
+
+    project.write(
+        "laws.yaml", project.read("laws.yaml") + f"\nsuites: {{all: {{runner: {runner}}}}}"
+    )
+    assert project.cli("run").status == 0
 
     reach = prove(project, "reach")
     assert reach.law("LAW-adult")["status"] == "proven"

@@ -62,7 +62,6 @@ def prove_mutants(
     fates: dict[str, dict[Fault, Fate]] = {case.law.id: {} for case in cases}
     for (case, fault), fate in zip(mutants, tried, strict=True):
         fates[case.law.id][fault] = fate
-    _discount_unloaded(cases, fates, trials, workshop)
     return {plan.case.law.id: _showing(plan, fates[plan.case.law.id], tree) for plan in plans}
 
 
@@ -110,6 +109,7 @@ class _Trials:
     def __init__(self, workshop: Workshop, deadline: float) -> None:
         self._workshop, self._deadline = workshop, deadline
         self._patience: dict[Batch, float] = {}  # of those that passed with no mutant
+        self._loaded: dict[tuple[str, str], bool] = {}  # by law and file
 
     def time_tests(self, cases: Sequence[Case]) -> None:
         laws = {batch: case.law.id for case in cases for batch in batches(case.cast.members)}
@@ -122,6 +122,22 @@ class _Trials:
         self._workshop.each("Running each law's tests with no mutant", list(laws), run)
 
     def fate(self, case: Case, path: str, content: bytes) -> Fate:
+        """Until a mutant of a file has died, the tests may be running a build of it, or none."""
+        key = (case.law.id, path)
+        if self._loaded.get(key) is False:
+            return Fate.UNLOADED
+        fate = self._try(case, path, content)
+        if fate is Fate.KILLED:
+            self._loaded[key] = True
+        elif fate is Fate.SURVIVED and not self._loaded.get(key):
+            answer = self._try(case, path, _UNLOADABLE)
+            if answer is Fate.UNTRIED:
+                return answer
+            self._loaded[key] = answer is Fate.KILLED
+            return fate if answer is Fate.KILLED else Fate.UNLOADED
+        return fate
+
+    def _try(self, case: Case, path: str, content: bytes) -> Fate:
         for batch in batches(case.cast.members):
             seconds = self._patience.get(batch)
             attempt = self._attempt(batch, {path: content}, seconds) if seconds else None
@@ -144,27 +160,6 @@ class _Trials:
             attempt = self._workshop.attempt(job._replace(stop_early=True), one_of_many=True)
             shutil.rmtree(job.folder, ignore_errors=True)
         return None if timed_out(attempt) and left < seconds else attempt
-
-
-def _discount_unloaded(
-    cases: Sequence[Case], fates: dict[str, dict[Fault, Fate]], trials: _Trials, workshop: Workshop
-) -> None:
-    """Where no mutant of a file died, the tests may be running a build of it, or the original."""
-
-    def files(case: Case, fate: Fate) -> set[str]:
-        return {fault.path for fault, its in fates[case.law.id].items() if its is fate}
-
-    suspects = [
-        (case, path)
-        for case in cases
-        for path in sorted(files(case, Fate.SURVIVED) - files(case, Fate.KILLED))
-    ]
-    work = "Making sure that the tests load the mutated files"
-    answers = workshop.each(work, suspects, lambda one: trials.fate(*one, _UNLOADABLE))
-    for (case, path), answer in zip(suspects, answers, strict=True):
-        if answer is not Fate.KILLED:
-            fate = Fate.UNLOADED if answer is Fate.SURVIVED else Fate.UNTRIED
-            fates[case.law.id] |= {one: fate for one in fates[case.law.id] if one.path == path}
 
 
 def _showing(plan: _Plan, fates: Mapping[Fault, Fate], tree: Tree) -> Showing:
