@@ -8,13 +8,15 @@ policy:
   S0: {L4: optional}
   S1: {L4: optional, coverage: 95}
   overall: 95
+rules:
+  unknown-law: off # the tests' parameters are full of made-up ids
 ignore: [bench, docs, examples]
 laws:
   LAW-no-false-green:
     severity: S0
     statement: What could not be read, found or measured is never a pass
     files:
-      - src/evidence_ladder/judge/{ladder,measure,merge,verdict,weakening}.py
+      - src/evidence_ladder/judge/{exemptions,ladder,measure,merge,verdict,weakening}.py
       - src/evidence_ladder/collect/tests.py
   LAW-text-stays-text:
     severity: S0

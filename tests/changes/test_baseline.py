@@ -49,3 +49,22 @@ def test_the_verdict_says_which_laws_were_lost_gained_and_added(repo):
     repo.edit("laws.yaml", "laws:", "laws:\n  LAW-new: {severity: S3}")
     change = repo.judge(*BASELINE).json["change"]
     assert (change["laws_gained"], change["laws_added"]) == (["LAW-stock"], ["LAW-new"])
+
+
+def test_adding_to_a_laws_files_hides_no_drop_in_the_old_ones(repo):
+    repo.write(
+        "reports/lcov.info", lcov("src/stock.py", range(1, 6), [6]) + lcov("src/label.py", [1])
+    )
+    repo.edit("laws.yaml", "src/stock.py", "src")
+    verdict = repo.judge("--baseline", "reports/base.json")
+    assert "LAW-stock" in [one["law"] for one in verdict.findings("coverage-drop")]
+
+
+def test_new_code_under_ignore_is_no_drop(repo):
+    repo.edit("laws.yaml", "policy:", "ignore: [src/scripts]\npolicy:")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.write("src/scripts/seed.py", "seed()")
+    repo.write(
+        "reports/lcov.info", repo.read("reports/lcov.info") + lcov("src/scripts/seed.py", [], [1])
+    )
+    assert repo.judge("--baseline", "reports/base.json").findings("coverage-drop") == []

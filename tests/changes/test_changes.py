@@ -195,3 +195,16 @@ def test_prototype_never_softens_a_failed_test_or_a_weakening(repo):
     repo.commit("[prototype]")
     assert check(repo, "--base", "spike/idea").rules("error") == {"test-failed", "gate-weakened"}
     assert "evidence-gap" in repo.judge().rules("error")
+
+
+def test_a_language_that_we_do_not_know_is_judged_where_a_law_takes_it_in(repo):
+    repo.write("src/a.xyz", "".join(f'count("sold.{n}")\n' for n in range(20)))
+    repo.write("src/logo.gif", b"GIF\0")
+    repo.edit("laws.yaml", "[src/stock.py]", "['src/*.{xyz,gif}']\n    telemetry: sold.1")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.write("src/a.xyz", repo.read("src/a.xyz") + "refund()\n")
+    repo.write("src/logo.gif", b"GIF\0\1")
+    repo.write("reports/lcov.info", lcov("src/a.xyz", range(1, 21), [21]))
+    verdict = repo.judge()
+    assert (verdict.finding("uncovered-change")["line"], verdict.stands("L4")) == (21, "met")
+    assert verdict.json["change"]["files"] == 1

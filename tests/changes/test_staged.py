@@ -109,3 +109,14 @@ def test_the_real_pre_commit_installs_and_runs_our_hook(repo, project, tmp_path)
     installed = repo.run("pre-commit", "install", "--install-hooks", env=env)
     assert installed.status == 0, installed.out
     refuses_and_then_accepts(repo, env)
+
+
+def test_a_test_that_only_the_working_copy_of_a_file_holds_is_no_evidence(repo):
+    repo.write("tests/test_stock.py", "def test_other():\n    assert f()\n")
+    repo.commit()
+    repo.write(
+        "tests/test_stock.py", repo.read("tests/test_stock.py") + "def test_law_stock(): f()"
+    )
+    repo.write("reports/junit.xml", junit(case("test_other"), case("test_law_stock[1]")))
+    verdict = check(repo, "--staged")
+    assert (verdict.stands("L1"), verdict.json["tests"]["total"]) == ("missing", 1)

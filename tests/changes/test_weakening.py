@@ -198,3 +198,120 @@ def test_a_new_exclusion_in_coverage_pys_config_is_reported_if_it_hits_a_law(rep
     assert weakenings(repo) == []
     repo.write(path, text)
     assert repo.judge().finding("gate-weakened", "error")["file"] == path
+
+
+def test_a_mark_counts_for_the_laws_whose_lines_it_reaches(repo):
+    cart = "import os\nclass Cart:\n\n    def pay(self):\n        return 1\nTAX = 2\n"
+    repo.write("src/cart.py", cart)
+    on_main(repo, "laws.yaml", "src/stock.py", "'src/cart.py::Cart.pay'")
+    for line, count in [("import os", 0), ("TAX = 2", 0), ("class Cart:", 1), ("return 1", 1)]:
+        repo.write("src/cart.py", cart.replace(line, f"{line}  # pragma: no cover"))
+        assert len(weakenings(repo)) == count
+
+
+def test_new_code_under_an_old_mark_is_listed(repo):
+    on_main(repo, "src/stock.py", "> stock:", "> stock:  # pragma: no cover")
+    repo.edit("src/stock.py", "        raise", "        refund(quantity)\n        raise")
+    assert repo.judge().finding("gate-weakened", "warning")["line"] == 3
+
+
+def test_a_mark_that_the_projects_config_defines_is_a_mark(repo):
+    repo.write(".coveragerc", "[report]\nexclude_also =\n  nocov\n  if TYPE_CHECKING:\n")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.edit("src/stock.py", "def ", "if TYPE_CHECKING:\n    import os\ndef ")
+    assert weakenings(repo) == []
+    repo.edit("src/stock.py", "> stock:", "> stock:  # nocov")
+    assert "with `nocov`" in repo.judge().finding("gate-weakened", "error")["message"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    left =", '    "Never put pragma: no cover on this."\n    left ='),
+        ("    left =", "    # This is not @generated code.\n    left ="),
+        ("if quantity > stock:", "if (\n        quantity > stock\n    ):"),
+    ],
+)
+def test_talk_of_marks_and_a_new_layout_exclude_nothing(repo, old, new):
+    on_main(repo, "src/stock.py", "> stock:", "> stock:  # pragma: no cover")
+    repo.edit("src/stock.py", old, new)
+    assert "error" not in dict(weakenings(repo))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_wider"),
+    [
+        ("'**', '!main'", "'!main', '**'", True),
+        ("'v?'", "'v*'", True),
+        ("'spike/*', '!spike/x'", "'spike/*'", True),
+        ("'spike/**'", "'spike/a*', spike/b", False),
+        ("a, b", "b, a", False),
+    ],
+)
+def test_prototype_branches_are_compared_by_what_they_match(repo, old, new, is_wider):
+    on_main(repo, "laws.yaml", "spike/**", old)
+    repo.edit("laws.yaml", old, new)
+    assert bool(weakenings(repo)) is is_wider
+
+
+@pytest.mark.parametrize("key", ["legacy", "ignore"])
+def test_an_exemption_may_follow_its_renamed_file_and_no_other(repo, key):
+    on_main(repo, "laws.yaml", "policy:", f"{key}: [src/label.py]\npolicy:")
+    repo.git("mv", "src/label.py", "src/sticker.py")
+    repo.edit("laws.yaml", "src/label.py", "src/sticker.py")
+    assert weakenings(repo) == []
+    repo.edit("laws.yaml", "src/sticker.py", "src/st*.py")
+    assert len(weakenings(repo)) == 1
+
+
+def test_moving_a_laws_code_among_the_tests_narrows_it(repo):
+    on_main(repo, "laws.yaml", "src/stock.py", "src")
+    (repo.root / "src/tests").mkdir()
+    repo.git("mv", "src/label.py", "src/tests")
+    assert "lose `src/tests/label.py`" in weakenings(repo)[0][1]
+
+
+def test_an_empty_file_that_seems_to_move_away_is_no_loss(repo):
+    repo.write("src/dead/__init__.py")
+    on_main(repo, "laws.yaml", "src/stock.py", "src")
+    repo.git("mv", "src/dead/__init__.py", "tests")
+    assert weakenings(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "level", "words"),
+    [
+        ("", "\n    equivalent_mutants: [{id: guard-a, reason: Same}]", "warning", "`guard-a`"),
+        ("\n    tests: {L2: [tests]}", "", "warning", "takes `tests` from the L2 tests"),
+        ("\n    tests: [tests]", "", None, ""),
+        ("\nlevels: {L2: [tests]}", "\nlevels: {L3: [tests]}", "warning", "in `levels`"),
+        ("\nsuites: {a: {run: 'a {junit}'}}", "", "warning", "removes the suite `a`"),
+        (
+            "\nsuites: {a: {run: 'a {junit}'}}",
+            "\nsuites: {a: {run: 'b {junit}'}}",
+            "warning",
+            "alt",
+        ),
+        ("\nsuites: {a: {run: 'a {junit}'}}", "\nsuites: {a: {run: 'a {junit}'}} #", None, ""),
+        ("\n    equivalent_mutants: [{id: guard-a, reason: Same}]", "KEPT #", None, ""),
+    ],
+)
+def test_what_changes_the_evidence_is_listed(repo, old, new, level, words):
+    on_main(repo, "laws.yaml", FILES, f"{FILES}{old}\n# The end")
+    repo.edit("laws.yaml", FILES + old, FILES + new.replace("KEPT", old))
+    found = weakenings(repo)
+    assert {one for one, _ in found} == {level} - {None}
+    assert all(words in message for _, message in found)
+
+
+def test_a_lower_floor_is_reported(repo):
+    on_main(repo, "laws.yaml", "policy:", "policy:\n  overall: 50")
+    repo.edit("laws.yaml", "overall: 50", "overall: 40")
+    assert weakenings(repo) == [("error", "The change lowers `policy.overall` from 50% to 40%.")]
+
+
+def test_dropping_the_entry_of_a_deleted_file_is_only_listed(repo):
+    on_main(repo, "laws.yaml", "src/stock.py", "src/stock.py, src/label.py")
+    repo.git("rm", "-q", "src/label.py")
+    repo.edit("laws.yaml", ", src/label.py", "")
+    assert [level for level, _ in weakenings(repo)] == ["warning"]

@@ -89,3 +89,19 @@ def test_gotestsum(project):
             """,
         )
     passes_then_fails(project, "gotestsum", "stock/refuses_test.go", "is 66.6% covered")
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("describe('LAW-a: holds', () => {})", "hollow"),
+        ("test('LAW-a refuses \"x\"', () => {})", "hollow"),
+        ("// LAW-a\ntest('refuses \"x\"', () => { String(1) })", "met"),
+        ("// LAW-a\n// test('old', () => {})\ntest('other', () => { String(1) })", "missing"),
+    ],
+)
+def test_nodes_quirks_neither_make_evidence_nor_lose_it(project, source, status):
+    project.write("laws.yaml", "laws: {LAW-a: {severity: S1}}")
+    project.write("a.test.mjs", f"import {{ test, describe }} from 'node:test';\n\n{source}\n")
+    project.write("j.xml", project.run(tool("node"), "--test", "--test-reporter=junit").out)
+    assert check(project, "--junit", "j.xml").stands("L1") == status

@@ -109,3 +109,23 @@ def test_a_symbol_after_one_colon_gets_two(project):
 def test_a_file_that_did_not_load_is_told_before_the_gaps_that_it_causes(project):
     verdict = judge(project, "laws: {LAW-a: {severity: S1}}", case("tests.test_a", "errored", ""))
     assert verdict.json["findings"][0]["rule"] == "test-failed"
+
+
+@pytest.mark.parametrize(
+    ("levels", "pattern"),
+    [
+        ("levels: {L2: [tests]}", "junit.xml"),
+        ("levels: {L1: [tests]}", "junit.xml"),
+        ("", "L1=*.xml"),
+    ],
+)
+def test_the_advice_states_the_level_where_the_file_would_give_another(project, levels, pattern):
+    laws = f"{POLICY}{levels}\nlaws: {{LAW-a: {{severity: S0}}}}"
+    cases, files = [], {}
+    for gap in judge(project, laws, flags=("--junit", pattern)).findings("evidence-gap"):
+        name, path, *comment = re.findall("`(.*?)`", gap["next"])
+        text, one = python_test(name, path, "")
+        files[path] = "\n".join([files.get(path, ""), *comment, text])
+        project.write(path, files[path])
+        cases.append(one)
+    assert judge(project, laws, *cases, flags=("--junit", pattern)).status == 0

@@ -127,3 +127,11 @@ def test_the_floor_is_for_the_whole_project_and_needs_a_report(project):
     )
     assert judge(project, laws + "legacy: [old]", coverage=report).status == 0
     assert "not measured" in judge(project, laws).finding("coverage-floor")["message"]
+
+
+def test_a_signal_in_a_linked_test_is_not_wired_whatever_its_file_is_called(project):
+    project.write("qa/check_a.py", 'def test_law_a():\n    assert f("a.violated")\n')
+    laws = "laws: {LAW-a: {severity: S1, telemetry: a.violated}}"
+    assert (
+        judge(project, laws, case("test_law_a", classname="qa.check_a")).stands("L4") == "missing"
+    )

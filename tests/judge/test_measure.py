@@ -145,3 +145,42 @@ def test_paths_relative_to_a_package_are_mapped_by_the_reports_folder(project):
 def test_legacy_code_is_not_asked_to_be_covered(project):
     report = lcov("src/stock.py", [1], [2, 3])
     assert figure(judge(project, law("src", top="legacy: [src]"), coverage=report)) == ("met", None)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_code"),
+    [
+        ("lib/ab_test.py", "def split(): f()", True),
+        ("lib/src/main/java/OrderSpec.java", "class OrderSpec { int f() { return 1; } }", True),
+        ("lib/test_b.py", "def test_it(): f()", False),
+        ("lib/b.test.ts", "it('is', () => { f() })", False),
+        ("lib/conftest.py", "f()", False),
+        ("lib/tests/builders.py", "f()", False),
+    ],
+)
+def test_a_measured_file_that_only_has_a_tests_name_is_the_laws_code(project, path, text, is_code):
+    project.write("lib/a.py", "f()")
+    project.write(path, text)
+    laws = "laws: {LAW-a: {severity: S1, files: [lib]}}"
+    verdict = judge(project, laws, coverage=lcov("lib/a.py", [1]) + lcov(path, [], [1]))
+    assert verdict.evidence("coverage")["percent"] == (50 if is_code else 100)
+
+
+@pytest.mark.parametrize("locale", [{"LC_ALL": "C", "PYTHONUTF8": "0"}, {"LC_ALL": "C.UTF-8"}])
+def test_no_locale_hides_a_file(project, locale):
+    """LAW-same-verdict: [L2] a file's name beyond ASCII."""
+    for path in ("lib/a.py", "lib/在庫.py"):
+        project.write(path, "f()")
+    project.commit()
+    laws = "laws: {LAW-a: {severity: S1, files: [lib]}}"
+    here = judge(project, laws, coverage=lcov("lib/a.py", [1]) + lcov("lib/在庫.py", [], [1]))
+    flags = ("--junit=junit.xml", "--coverage=lcov.info", "--format=json")
+    assert project.run("evidence-ladder", "check", *flags, env=locale).json == here.json
+    assert here.evidence("coverage")["percent"] == 50
+
+
+def test_a_python_that_would_misread_file_names_gives_no_verdict(project, monkeypatch):
+    """LAW-same-verdict: [violation]"""
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "iso8859-1")
+    verdict = judge(project, "laws: {LAW-a: {severity: S3}}")
+    assert "PYTHONUTF8=1" in verdict.finding("unusable-input")["next"]

@@ -66,3 +66,13 @@ def test_nested_suites_are_all_counted_whatever_their_totals_say(project):
     project.write("j.xml", f'<testsuite name="a" tests="9"><testcase name="x"/>{inner}</testsuite>')
     verdict = check(project, "--junit", "j.xml")
     assert (outcomes(verdict), verdict.status) == ({"passed": 2}, 0)
+
+
+@pytest.mark.parametrize(("parent", "status"), [("passed", "skipped"), ("failed", "failed")])
+def test_a_go_test_whose_subtests_were_all_skipped_can_fail_but_not_pass(project, parent, status):
+    cases = (case("TestLawStock", parent, "shop"), case("TestLawStock/zero", "skipped", "shop"))
+    assert judge(project, LAWS, *cases).stands("L1") == status
+
+
+def test_a_file_in_which_node_finished_no_test_is_no_pass(project):
+    assert outcomes(judge(project, LAWS, case("a.test.js", classname="test"))) == {"skipped": 1}

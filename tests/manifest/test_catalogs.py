@@ -49,3 +49,8 @@ def test_a_row_that_cannot_be_read_is_refused(rest, said):
     found = fault(f"{HEADER}| LAW-a | S0 |\n{rest}", path="catalog.md")
     assert found.startswith("catalog.md:4: ")
     assert said in found
+
+
+def test_a_row_below_a_blank_line_is_still_a_law():
+    manifest = load(f"{HEADER}| LAW-a | S3 |\n\n| LAW-b | S0 |\n", path="catalog.md")
+    assert [law.id for law in manifest.laws] == ["LAW-a", "LAW-b"]

@@ -79,3 +79,12 @@ def test_columns_line_up_with_wide_characters_and_text_wraps_to_the_width():
         "x     b",
     ]
     assert terminal.paragraph("word " * 8, "> ") == ["> " + "word " * 5 + "word", "  word word"]
+
+
+@pytest.mark.parametrize(("no_color", "colour"), [("", True), ("1", False)])
+def test_a_terminal_gets_colour_unless_it_is_refused(monkeypatch, no_color, colour):
+    monkeypatch.setenv("NO_COLOR", no_color)
+    monkeypatch.setenv("TERM", "xterm")
+    ours, theirs = pty.openpty()
+    with open(ours, "rb"), open(theirs, "w") as stream:
+        assert Terminal.of(stream).colour is colour

@@ -4,8 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.collect.base_manifest import earlier_manifest
-from evidence_ladder.collect.coverage_config import CONFIG_NAMES, laws_hit, new_patterns
+from evidence_ladder.collect.coverage_config import (
+    CONFIG_NAMES,
+    laws_hit,
+    new_patterns,
+    patterns_in_force,
+)
 from evidence_ladder.collect.diff import file_change, renames
+from evidence_ladder.collect.exclusions import exclusions
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.git.base import branch_named, folder_in_repository, merge_base
 from evidence_ladder.git.command import Git
@@ -13,7 +19,7 @@ from evidence_ladder.git.stored import StoredTree, commit_tree, index_tree
 from evidence_ladder.model import globs
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.code import LawCode
-from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.kinds import Kind, ending, is_data, is_source, kind_of
 from evidence_ladder.model.laws import FilePattern, Law, Manifest
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.rules import NotChecked, Place, Rule
@@ -31,12 +37,7 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     base, earlier, doubt = earlier_manifest(stored, manifest, tree, named=bool(request.manifest))
     submodules = _submodules(base, git, prefix)
     inner = tuple(f"{path}/" for path in submodules)
-    named = {one.glob for law in manifest.laws for one in law.files}
-    paths = [
-        path
-        for path in tree.paths
-        if (is_source(path) or path in named) and not path.startswith(inner)
-    ]
+    paths = [path for path in _code_paths(manifest, tree) if not path.startswith(inner)]
     files, deleted = _compare(base, tree, paths, git.folder)
     doubts = [NotChecked(Rule.GATE_WEAKENED, doubt)] if doubt else []
     if moved := [code(path) for path, has_moved in submodules.items() if has_moved]:
@@ -75,6 +76,15 @@ def with_code(
     )
 
 
+def _code_paths(manifest: Manifest, tree: Tree) -> list[str]:
+    """Sources, and any other text that a law takes in: it may be a language that we do not know."""
+    named = {one.glob for law in manifest.laws for one in law.files if not one.excludes}
+    others = [path for path in tree.paths if not is_source(path) and not is_data(path)]
+    taken = {path for glob in named for path in globs.select(glob, others)}
+    named.update(path for path in taken if b"\0" not in tree.read(path))
+    return [path for path in tree.paths if is_source(path) or path in named]
+
+
 def _compare(
     base: StoredTree, tree: Tree, paths: Iterable[str], root: str
 ) -> tuple[dict[str, FileChange], tuple[str, ...]]:
@@ -84,16 +94,21 @@ def _compare(
         if not (entry and entry.holds(data)) and not os.path.islink(f"{root}/{path}"):
             differing[path] = data
     present = set(tree.paths)
-    gone = [path for path in base.paths if path not in present and is_source(path)]
+    endings = {ending(path) for path in differing} - {""}
+    missing = (path for path in base.paths if path not in present)
+    gone = [path for path in missing if is_source(path) or ending(path) in endings]
     base.load([*gone, *differing])
     new = {path: data for path, data in differing.items() if not base.has(path)}
     renamed = renames({path: base.read(path) for path in gone}, new)
+    configs = patterns_in_force(tree) if differing else {}
     files = {}
     for path, data in differing.items():
         old_path = renamed.get(path) if path in new else path
         old = base.read(old_path) if old_path else b""
         if old_path != path or old.splitlines() != data.splitlines():
-            files[path] = file_change(path, old_path, old, data)
+            own = [p for home, each in configs.items() if path.startswith(home) for p in each]
+            marks = tuple(exclusions(old, data, own if path.endswith(".py") else ()))
+            files[path] = file_change(path, old_path, old, data)._replace(exclusions=marks)
     return files, tuple(sorted(set(gone) - set(renamed.values())))
 
 
@@ -143,5 +158,7 @@ def _following(law: Law, renamed: Mapping[str, str]) -> Iterator[FilePattern]:
         if pattern.glob not in renamed:
             yield pattern
         for old in moved:
-            if not globs.matches(pattern.glob, renamed[old]):
+            # Under a test's name or folder, it may match the pattern and yet be left out.
+            is_disguised = kind_of(old) is Kind.CODE and kind_of(renamed[old]) is not Kind.CODE
+            if is_disguised or not globs.matches(pattern.glob, renamed[old]):
                 yield pattern._replace(glob=renamed[old])

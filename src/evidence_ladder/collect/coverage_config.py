@@ -1,4 +1,4 @@
-"""Lines that a change newly excludes through coverage.py's config, with no mark on them."""
+"""What coverage.py's config excludes, and which lines a change to it newly excludes."""
 
 import configparser
 import re
@@ -22,15 +22,34 @@ def new_patterns(path: str, old: bytes, new: bytes) -> list[tuple[Place, str]]:
     return [(Place(path), pattern) for pattern in sorted(added)]
 
 
+def patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
+    """By the folder of each config."""
+    found: dict[str, list[re.Pattern[str]]] = {}
+    for path in tree.paths:
+        name = path.rpartition("/")[2]
+        if name in CONFIG_NAMES:
+            patterns = sorted(_patterns(path, lenient_text(tree.read(path))))
+            found.setdefault(path.removesuffix(name), []).extend(
+                filter(None, map(_regex, patterns))
+            )
+    return found
+
+
+def _regex(pattern: str) -> re.Pattern[str] | None:
+    try:
+        return re.compile(pattern, re.MULTILINE)
+    except (re.error, RecursionError, OverflowError):
+        return None  # coverage.py refuses it too
+
+
 def laws_hit(
     patterns: tuple[tuple[Place, str], ...], code: Mapping[str, LawCode], tree: Tree
 ) -> Iterator[ConfigExclusion]:
     """For each pattern and law, the first line of the law's that it matches."""
     for place, pattern in patterns:
-        try:
-            regex = re.compile(pattern, re.MULTILINE)
-        except (re.error, RecursionError, OverflowError):
-            continue  # coverage.py refuses it too
+        regex = _regex(pattern)
+        if regex is None:
+            continue
         for law, law_code in code.items():
             lines = (
                 Place(path, number)

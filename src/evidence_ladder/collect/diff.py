@@ -1,23 +1,12 @@
 """What changed in the code of a file, with comments left out, and which files were renamed."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 
-from evidence_ladder.model.change import Exclusion, FileChange
-from evidence_ladder.project.files import lenient_text
+from evidence_ladder.model.change import FileChange
 from evidence_ladder.sources import code_lines
 
-_EXCLUSION = re.compile(
-    r"pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
-    r"|node:coverage\s+(?:ignore|disable)|[GL]COVR?_EXCL_(?:LINE|START|BR_LINE|BR_START)"
-    r"|@codeCoverageIgnore(?!End)\w*|ExcludeFromCodeCoverage|coverage:ignore(?:-\w+)?|:nocov:"
-    r"|@Generated\b",
-    re.IGNORECASE,
-)
-_TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
-_OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _MOST_HOLDERS = 20  # a line that more files hold says nothing of which is which
 _Hunk = tuple[range, range]  # indexes of old lines, and of the new lines in their place
 
@@ -27,12 +16,12 @@ def file_change(path: str, old_path: str | None, old: bytes, new: bytes) -> File
     filled = [index for index, line in enumerate(after) if line]
     changed: set[int] = set()
     cuts = set()
-    for removed, added in _hunks([line for line in before if line], [after[n] for n in filled]):
+    for removed, added in hunks([line for line in before if line], [after[n] for n in filled]):
         changed.update(filled[at] + 1 for at in added)
         if removed and not added:
             cuts.add(filled[added.start - 1] + 1 if added.start else 1)
     lines = {number: above for number, above in _enclosing(after) if number in changed}
-    return FileChange(path, old_path, lines, frozenset(cuts), tuple(_new_exclusions(old, new)))
+    return FileChange(path, old_path, lines, frozenset(cuts))
 
 
 def renames(gone: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, str]:
@@ -70,7 +59,7 @@ def _distinct_lines(data: bytes) -> set[bytes]:
     return set(map(bytes.strip, data.splitlines())) - {b""}
 
 
-def _hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[_Hunk]:
+def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[_Hunk]:
     """The ends that are alike are cut off first, which leaves little for the slow part."""
     start = _alike(old, new)
     end = _alike(old[start:][::-1], new[start:][::-1])
@@ -96,43 +85,3 @@ def _enclosing(lines: Sequence[str]) -> Iterator[tuple[int, tuple[int, ...]]]:
                 above.pop()
             yield number, tuple(parent for _, parent in above[:-7:-1])
             above.append((depth, number))
-
-
-def _new_exclusions(old: bytes, new: bytes) -> Iterator[Exclusion]:
-    """A mark is not new if its line only moved, or was edited where it stood."""
-    after = _text_lines(new)
-    if not any(map(_EXCLUSION.search, after)):
-        return
-    before = _text_lines(old)
-    hunks = [
-        ([before[n] for n in removed if _EXCLUSION.search(before[n])], added)
-        for removed, added in _hunks(before, after)
-    ]
-    moved = Counter(line for marked, _ in hunks for line in marked if not _stands_alone(line))
-    for marked, added in hunks:
-        # Where a line's code is still there without its mark, the mark has left it.
-        unmarked = {after[index] for index in added if not _EXCLUSION.search(after[index])}
-        edited = [code for code in map(_less_comment, marked) if code not in unmarked]
-        for index in added:
-            mark = _EXCLUSION.search(after[index])
-            if mark and moved[after[index]]:
-                moved[after[index]] -= 1
-            elif mark and (
-                was := get_close_matches(_less_comment(after[index]), edited[:20], 1, 0.5)
-            ):
-                edited.remove(was[0])
-            elif mark:
-                yield Exclusion(index + 1, mark[0], bool(_OPEN_ENDED.search(mark[0])))
-
-
-def _less_comment(line: str) -> str:
-    return _TRAILING_COMMENT.sub("", line[:200])
-
-
-def _stands_alone(line: str) -> bool:
-    """Such a mark excludes whatever follows it, so in a new place it excludes something new."""
-    return line.startswith(("#", "/", "*", "@", "["))
-
-
-def _text_lines(data: bytes) -> list[str]:
-    return [line.strip() for line in lenient_text(data).split("\n")]

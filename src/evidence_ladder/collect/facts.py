@@ -70,12 +70,13 @@ def collect(request: Request) -> Facts:
         links,
         coverage,
         code,
-        find_signals(manifest, code, tree),
+        find_signals(manifest, code, links, tree),
         request.head or commit,
         message,
         change,
         _baseline(request, disk),
         tuple(doubts),
+        frozenset(files.junit.values()),
     )
     if not (request.staged or files.from_run):  # these refuse stale reports outright
         facts = facts._replace(outdated=outdated_report(facts, files, disk))

@@ -7,12 +7,12 @@ from evidence_ladder.judge.measure import measured_file
 from evidence_ladder.model import globs
 from evidence_ladder.model.code import LawCode, Lines, StalePattern
 from evidence_ladder.model.coverage import Coverage
-from evidence_ladder.model.kinds import Kind, ending, is_data, is_source, kind_of
+from evidence_ladder.model.kinds import Kind, ending, is_among_tests, is_data, is_source, kind_of
 from evidence_ladder.model.laws import FilePattern
 from evidence_ladder.model.source import Outline
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.sources import outline
+from evidence_ladder.sources import outline, read_tests
 
 _MOST_HINTS = 20  # each is a search through all paths
 
@@ -66,10 +66,17 @@ class CodeFinder:
             path
             for path in paths
             if (kind := kind_of(path)) is Kind.CODE
-            or (kind is Kind.OTHER and self._is_measured(path))
+            or (self._is_measured(path) and (kind is Kind.OTHER or self._only_sounds_a_test(path)))
             or (not is_source(path) and ending(path) in self._measured_endings | {asked} - {""})
         ]
         return chosen or [path for path in paths if is_source(path)]
+
+    def _only_sounds_a_test(self, path: str) -> bool:
+        """`src/ab_test.py` may be about A/B tests. If it is measured and holds none, it is code."""
+        if is_among_tests(path):
+            return False
+        source = read_tests(path, self._tree.read(path))
+        return not (source.tests or source.classes or source.unread)
 
     def _combined(self, path: str, before: Lines, lines: Lines, pattern: FilePattern) -> Lines:
         if not pattern.excludes:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from evidence_ladder.model.code import LawCode
-from evidence_ladder.model.kinds import Kind, kind_of
+from evidence_ladder.model.kinds import Kind, is_data, is_source, kind_of
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import Links
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.project.files import lenient_text
@@ -15,19 +16,30 @@ _RUN = re.compile(r"[\w.:/-]+")
 _QUOTES = tuple("\"'`")
 
 
-def find_signals(manifest: Manifest, code: Mapping[str, LawCode], tree: Tree) -> dict[str, Place]:
+def find_signals(
+    manifest: Manifest, code: Mapping[str, LawCode], links: Links, tree: Tree
+) -> dict[str, Place]:
     """Where each name is, if anywhere. The laws' own files are the likeliest, so they go first."""
     wanted: dict[str, set[str]] = {}
     for law in manifest.laws:
         if law.telemetry:
             wanted.setdefault(series_name(law.telemetry), set()).add(law.telemetry)
-    own = (path for law in manifest.laws if law.telemetry for path in code[law.id].files)
+    if not wanted:
+        return {}
+    own = dict.fromkeys(p for law in manifest.laws if law.telemetry for p in code[law.id].files)
+    tests: dict[str, list[range]] = {}  # a test may stand in a file whose name does not say so
+    for test in (test for linked in links.by_law.values() for test in linked):
+        if test.place and test.span:
+            tests.setdefault(test.place.file, []).append(test.span)
     found: dict[str, Place] = {}
     openings = {name[:8] for name in wanted}
-    for path in dict.fromkeys([*own, *tree.paths]) if wanted else ():
-        if kind_of(path) is Kind.CODE:
+    for path in dict.fromkeys([*own, *tree.paths]):
+        if kind_of(path) is Kind.CODE or (
+            path in own and not is_source(path) and not is_data(path)
+        ):
             for name, line in _occurrences(path, tree.read(path), wanted, openings):
-                found |= dict.fromkeys(wanted.pop(name, ()), Place(path, line))
+                if not any(line in span for span in tests.get(path, ())):
+                    found |= dict.fromkeys(wanted.pop(name, ()), Place(path, line))
             if not wanted:
                 break
     return found

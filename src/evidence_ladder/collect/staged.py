@@ -1,6 +1,7 @@
 """Judging the index: the reports must be of the code that is about to be committed."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.git.base import folder_in_repository
 from evidence_ladder.git.command import Git
 from evidence_ladder.git.stored import index_tree
+from evidence_ladder.judge.addresses import bare_name
 from evidence_ladder.judge.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
@@ -16,7 +18,7 @@ from evidence_ladder.model.kinds import is_source
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.rules import NotChecked, Place, Rule
 from evidence_ladder.model.words import code, some
-from evidence_ladder.project.files import require_size
+from evidence_ladder.project.files import lenient_text, require_size
 from evidence_ladder.project.worktree import WorkTree
 
 _RUN_AGAIN = "Run the tests again, then commit."
@@ -67,7 +69,24 @@ def staged_tests(
     everywhere = sorted({*tree.paths, *disk.paths, *_removed(change)})
     classes = merge_by_class(reports, Locator(tree, disk.root, everywhere, files.directories))
     _require_fresh(change, files, classes, tree)
-    return [one for one in classes if tree.has(one.file) or not disk.has(one.file)]
+    kept = (_as_staged(one, tree, disk) if disk.has(one.file) else one for one in classes)
+    return [one for one in kept if one.tests]
+
+
+def _as_staged(tests: TestClass, tree: StagedTree, disk: WorkTree) -> TestClass:
+    """Less the tests whose names only the working tree holds."""
+    if not tree.has(tests.file):
+        return tests._replace(tests={})
+    if tree.is_as_on_disk(tests.file):
+        return tests
+    written, staged = (lenient_text(one.read(tests.file)) for one in (disk, tree))
+
+    def is_unstaged(name: str) -> bool:
+        spellings = {bare_name(name), name.rpartition(" > ")[2], name.partition("/")[0]}
+        patterns = (re.compile(rf"(?<!\w){re.escape(one)}(?!\w)") for one in spellings)
+        return any(one.search(written) and not one.search(staged) for one in patterns)
+
+    return tests._replace(tests={n: one for n, one in tests.tests.items() if not is_unstaged(n)})
 
 
 def _require_fresh(

@@ -62,7 +62,8 @@ def bare_name(name: str) -> str:
 
 def plain_title(*parts: str) -> str:
     """The same, however a JavaScript runner joins the `describe`s to the title."""
-    return " ".join(_TITLE_JOINT.sub(" ", " ".join(parts)).split())
+    title = " ".join(parts).replace("&quot;", '"')  # `node --test` escapes it twice
+    return " ".join(_TITLE_JOINT.sub(" ", title).split())
 
 
 def _implied_by(classname: str) -> Address:

@@ -41,13 +41,21 @@ class Adviser:
         tests = self._facts.links.by_law[law.id]
         sample = self._sample(law)
         language = language_of(sample)
-        file = _file_at(level, tests) or self._new_file(sample, level)
+        known = _file_at(level, tests)
+        file = known or self._new_file(sample, level)
         name = _test_name(law, language, kind)
-        if level is not Level.L1 and language is Language.GO and not folder_level(file):
-            return (
-                f"Add {code(name)} to {code(file)} under {code(f'// [{level}]')}{_PURPOSES[kind]}."
-            )
-        return f"Add {code(name)} to {code(file)}{_PURPOSES[kind]}."
+        tag = ""
+        if not known and kind is not Evidence.VIOLATION and not self._gets(file, level):
+            mark = "#" if language is Language.PYTHON else "//"
+            tag = f" under {code(f'{mark} [{level}]')}"
+            if language is None:  # its comments are not read
+                tag = f" with {code(f'[{level}]')} in its name"
+        return f"Add {code(name)} to {code(file)}{tag}{_PURPOSES[kind]}."
+
+    def _gets(self, file: str, level: Level) -> bool:
+        """Whether a test there would have that level without saying so."""
+        stated = self._facts.report_levels
+        return self._level(file) is level if None in stated else stated == {level}
 
     def _sample(self, law: Law) -> str:
         """A file that tells the law's language, and gives a name to a new file of tests."""

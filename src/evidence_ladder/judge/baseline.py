@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from evidence_ladder.judge.addresses import bare_name
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.gaps import WEAKNESSES
-from evidence_ladder.judge.measure import describe_uncovered, first_line
+from evidence_ladder.judge.measure import Measure, describe_uncovered, first_line, measure_code
+from evidence_ladder.model import globs
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule, Weight
@@ -99,12 +100,14 @@ def _fall(before: Tally, now: Tally) -> str:
 
 
 def _law_drop(before: LawResult, now: LawResult, facts: Facts) -> Iterator[Finding]:
-    old, new = before.evidence[Evidence.COVERAGE], now.evidence[Evidence.COVERAGE]
-    if _percent(before) is None or _percent(now) is None or not old.tally or not new.tally:
+    old, current = before.evidence[Evidence.COVERAGE], now.evidence[Evidence.COVERAGE]
+    if _percent(before) is None or _percent(now) is None or not old.tally or not current.tally:
         return
+    new = Measure(current.tally, current.uncovered)
     base_code = facts.change.base_code.get(now.id) if facts.change else None
     if base_code and base_code.files != facts.code[now.id].files:
-        return  # the two figures are of different code
+        # Like is compared with like: the code that the law had then, as it is now.
+        new = measure_code(base_code, facts.coverage, facts.manifest.legacy)
     if _dropped(old.tally, new.tally):
         uncovered = [one for one in new.uncovered if one not in old.uncovered] or new.uncovered
         yield Finding(
@@ -124,6 +127,9 @@ def _whole_drop(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> I
     changes = facts.change.files if facts.change else {}
     earlier = {path: change.old_path or path for path, change in changes.items()}
     more = {path: n - baseline.missed.get(earlier.get(path, path), 0) for path, n in missed.items()}
+    ignored = [path for path in more if globs.matches_any(facts.manifest.ignore, path)]
+    if now.missed - sum(max(more.pop(path), 0) for path in ignored) <= before.missed:
+        return
     worse = sorted((path for path in more if more[path] > 0), key=lambda path: (-more[path], path))
     files = some([f"{code(path)} ({more[path]:,} more)" for path in worse])
     yield Finding(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.coverage import Coverage
-from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.laws import Level, Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.rules import NotChecked, Place
@@ -36,5 +36,6 @@ class Facts(NamedTuple):
     change: Change | None = None
     baseline: Verdict | None = None
     not_checked: tuple[NotChecked, ...] = ()
+    report_levels: frozenset[Level | None] = frozenset({None})  # those stated on the reports
     outdated: Outdated | None = None
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required

@@ -1,12 +1,12 @@
 """`gate-weakened`: a change that lowers the bar, or changes what counts as evidence."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.judge.exemptions import newly_exempt, newly_matched
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.ladder import coverage_evidence
 from evidence_ladder.judge.measure import measure_code
-from evidence_ladder.model import globs
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.laws import Bar, Evidence, Law, Manifest, Need, Selector, Severity
@@ -82,11 +82,17 @@ def _waivers(old: Law | None, law: Law) -> Iterator[_Step]:
 
 
 def _exclusions(law: Law, facts: Facts, change: Change) -> Iterator[_Step]:
-    for path, lines in facts.code[law.id].files.items():
-        for line, text, open_ended in change.files[path].exclusions if path in change.files else ():
-            if lines is None or {line, line + 1} & lines or (open_ended and line < max(lines)):
+    law_code = facts.code[law.id]
+    for file in (change.files[path] for path in law_code.files if path in change.files):
+        for lines, text, is_new in file.exclusions:
+            held = [line for line in lines if law_code.holds(file.path, line)]
+            edited = [line for line in held if line in file.lines and line != lines.start]
+            if held and is_new:
                 what = f"excludes code of {law.id} from coverage, with {code(text)}"
-                yield _Step(what, Place(path, line), law.id)
+                yield _Step(what, Place(file.path, lines.start), law.id)
+            elif edited:
+                what = f"has new code of {law.id} that {code(text)} keeps out of coverage"
+                yield _Step(what, Place(file.path, edited[0]), law.id, allowed=True)
 
 
 def _bar(old: Law, law: Law, base: Manifest, head: Manifest) -> Iterator[_Step]:
@@ -143,7 +149,7 @@ def _narrowed(law: Law, now: LawCode, before: LawCode) -> Iterator[_Step]:
     lost = []
     for path, lines in before.files.items():
         kept = now.files.get(path, frozenset())
-        if kept is not None and (lines is None or not lines <= kept):
+        if path not in before.inert and kept is not None and (lines is None or not lines <= kept):
             lost.append(f"part of {code(path)}" if kept else code(path))
     if lost:
         yield _Step(f"narrows the `files` of {law.id}, which lose {some(lost)}", place, law.id)
@@ -186,32 +192,14 @@ def _rules(base: Manifest, head: Manifest) -> Iterator[_Step]:
 
 
 def _exemptions(base: Manifest, head: Manifest, facts: Facts, change: Change) -> Iterator[_Step]:
-    of_laws = {path for law in facts.code.values() for path in law.files}
-    moved = {
-        path: one.old_path for path, one in change.files.items() if one.old_path not in (None, path)
+    gains = {
+        "legacy": newly_exempt(base.legacy, head.legacy, facts, change),
+        "ignore": newly_exempt(base.ignore, head.ignore, facts, change),
+        "prototype_branches": newly_matched(base.prototype_branches, head.prototype_branches),
     }
-    for key in ("legacy", "ignore", "prototype_branches"):
-        old, new = getattr(base, key), getattr(head, key)
-        added = [one for one in new if one[0] != "!" and not _is_within(one, old)]
-        added += [
-            one[1:]
-            for one in old
-            if one[0] == "!" and one not in new and globs.matches_any(new, one[1:])
-        ]
-        if not added and key != "prototype_branches":
-            paths: Iterable[str] = facts.paths if old != new else of_laws.intersection(moved)
-            added = sorted(
-                path
-                for path in paths
-                if globs.matches_any(new, path)
-                and not globs.matches_any(old, moved.get(path) or path)
-            )
+    for key, added in gains.items():
         if added:
             yield _Step(f"extends {code(key)} to {some([*map(code, added)])}", head.place(key))
-
-
-def _is_within(pattern: str, patterns: Sequence[str]) -> bool:
-    return pattern in patterns or globs.matches_any(patterns, pattern)
 
 
 def _inputs(base: Manifest, head: Manifest) -> Iterator[_Step]:

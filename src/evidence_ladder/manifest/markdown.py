@@ -18,6 +18,7 @@ _HEADING = re.compile(r"\s{0,3}(#{1,6})(?:\s+|$|(?=LAW-|TERM-))")
 _UNDERLINE = re.compile(r" {0,3}(?:(=+)|-{2,})")
 _BULLET = re.compile(r"(\s*)((?:[-*+]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?|[・•]\s*)?")
 _LABELLED = re.compile(r"\W{0,4}[\w ]{1,40}\W{0,4}[:：]")
+_STRAY_ROW = re.compile(r"\s*\|(?=.*\b(?:LAW|TERM)-).*\bS[0-3]\b", re.IGNORECASE)
 _DELIMITER_CELL = re.compile(r":?-+:?")
 _DECORATION = re.compile(
     r"\[([^\[\]]*)\]\([^()]*\)|\\([!-/:-@\[-`{-~])|\*\*|~~|`|</?(?:a|b|br|code|strong)\b[^<>]*>"
@@ -60,6 +61,8 @@ def read_blocks(text: str, origin: Origin) -> list[Block]:
             blocks.append(Heading(number, line[heading.end() :].rstrip("# "), len(heading[1])))
         elif isinstance(last, Table) and "|" in line:
             last.rows.append(Row(number, _cells(line)))
+        elif _STRAY_ROW.match(line) and (table := _table_above(blocks)):
+            table.rows.append(Row(number, _cells(line)))
         elif isinstance(last, Text) and "|" in last.text and _is_delimiter(line):
             blocks[-1] = Table(Row(last.line, _cells(last.text)), [])
         elif underline := _UNDERLINE.fullmatch(line):
@@ -70,6 +73,13 @@ def read_blocks(text: str, origin: Origin) -> list[Block]:
             indent = len(start[1].expandtabs(4))
             blocks.append(Text(number, line[start.end() :], indent, bool(start[2])))
     return blocks
+
+
+def _table_above(blocks: list[Block]) -> Table | None:
+    """Strictly, a blank line ends a table. A law below one must not be lost for that."""
+    filled = (one for one in blocks[:-10:-1] if not isinstance(one, Text) or one.text)
+    above = next(filled, None)
+    return above if isinstance(above, Table) else None
 
 
 def plain(text: str) -> str:

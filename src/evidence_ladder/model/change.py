@@ -9,11 +9,11 @@ from evidence_ladder.model.rules import NotChecked, Place
 
 
 class Exclusion(NamedTuple):
-    """Something new that keeps lines out of coverage."""
+    """A mark that keeps lines out of coverage."""
 
-    line: int
+    lines: range  # from the mark's own, as far as it may reach
     text: str
-    open_ended: bool = False  # it reaches to the end of the file, or to a mark that ends it
+    is_new: bool
 
 
 class ConfigExclusion(NamedTuple):

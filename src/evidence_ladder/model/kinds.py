@@ -31,8 +31,8 @@ _LANGUAGES = {
 _SOURCE_ENDINGS = frozenset(_LANGUAGES).union(
     re.split(
         " ",
-        "bash c cc cl clj cljs cpp cs cxx dart erl ex exs fs groovy h hpp hs jl kt lisp lua m ml "
-        "mm php pl pm ps1 pyx r rb rs scala sh sql svelte swift vb vue zig",
+        "astro bash c cc cl clj cljs cpp cr cs cu cxx dart elm erl ex exs fs groovy h hpp hs jl kt "
+        "lisp lua m ml mm nim php pl pm ps1 pyx r rb rs scala sh sol sql svelte swift vb vue zig",
     )
 )
 _DATA_ENDINGS = frozenset(
@@ -44,9 +44,10 @@ _TEST_FOLDER = re.compile(
     re.IGNORECASE,
 )
 _TEST_NAME = re.compile(
-    r"^(?:test[_-].*|tests?\.\w+|conftest\.py)$|[._-](?:tests?|spec|cy)\.\w+$"
+    r"^(?:test[_-].*|tests?\.\w+)$|[._-](?:tests?|spec|cy)\.\w+$"
     r"|(?:Tests?|[a-z]IT|Spec)\.(?:java|kt|scala|groovy|cs|fs|vb|php|swift)$"
 )
+_MAIN_SOURCES = re.compile(r"^(?!.*tests?/.*src/main/).*src/main/(?:java|kotlin|scala|groovy)/")
 _NOT_CODE = re.compile(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
 )
@@ -71,10 +72,17 @@ def is_data(path: str) -> bool:
     return ending(path) in _DATA_ENDINGS
 
 
+def is_among_tests(path: str) -> bool:
+    """Tests or their support, whatever the file holds."""
+    folder, slash, name = path.rpartition("/")
+    return name == "conftest.py" or bool(_TEST_FOLDER.search(folder + slash))
+
+
 def kind_of(path: str) -> Kind:
     if not is_source(path):
         return Kind.OTHER
-    folder, slash, name = path.rpartition("/")
-    if _TEST_NAME.search(name) or _TEST_FOLDER.search(folder + slash):
+    if _MAIN_SOURCES.search(path):
+        return Kind.CODE
+    if _TEST_NAME.search(path.rpartition("/")[2]) or is_among_tests(path):
         return Kind.TEST
     return Kind.OTHER if _NOT_CODE.search(path) else Kind.CODE

@@ -1,6 +1,7 @@
 """The project's files as they are on disk."""
 
 import os
+import sys
 from functools import cached_property
 
 from evidence_ladder.git.command import Git
@@ -20,6 +21,11 @@ class WorkTree:
     def __init__(self, root: str) -> None:
         if not os.path.isdir(root):
             raise UnusableInput(f"{root} is not a folder.", "Name the project's root folder.")
+        if sys.getfilesystemencoding() != "utf-8":
+            raise UnusableInput(
+                "This Python does not read file names as UTF-8, so it could overlook some files.",
+                "Start it with PYTHONUTF8=1, or in a UTF-8 locale.",
+            )
         self.root = os.path.realpath(root)
 
     @cached_property

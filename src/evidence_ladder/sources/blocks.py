@@ -10,6 +10,8 @@ from evidence_ladder.sources.text import note_lines
 from evidence_ladder.sources.tree import ABSENT, COMMENTS, Node, Tree
 
 _JUST_BEFORE = re.compile(rb"[ \t]*+\n?[ \t]*+(?:(?:await|return) +)?")
+# What stands above a test that is commented out spoke for that one.
+_DEAD_TEST = re.compile(r"""[/*\s]++(?:(?:it|test|describe)[\w.]{0,20}\(["'`]|func Test|@Test\b)""")
 _JUST_AFTER = re.compile(rb"[ \t;,]*+")
 
 
@@ -134,7 +136,8 @@ class _Comments:
         top = below = bisect_left(self._starts, node.start)
         start = node.start
         while top and _JUST_BEFORE.fullmatch(self._data, self._nodes[top - 1].end, start):
-            if self._ends_a_line_of_code(self._nodes[top - 1], start):
+            comment = self._nodes[top - 1]
+            if self._ends_a_line_of_code(comment, start) or _DEAD_TEST.match(comment.text):
                 break
             top -= 1
             start = self._starts[top]

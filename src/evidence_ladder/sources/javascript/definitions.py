@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.sources.blocks import Block
+from evidence_ladder.sources.blocks import Block, Checks
 from evidence_ladder.sources.javascript.checks import checks_of
 from evidence_ladder.sources.javascript.syntax import FUNCTIONS, chain_of, key_of, unwrapped
 from evidence_ladder.sources.names import STRINGS, merge_unknowns, spelled
@@ -67,7 +67,11 @@ class _Finder:
         has_no_function = len(options) == len(call.rest)
         disabled = has_no_function or bool(call.words & _DISABLING) or any(map(_disables, options))
         if call.words & _GROUPS:
-            return Block(node, call.name, body, None, [*self.blocks_in(body)], disabled=disabled)
+            inner = list(self.blocks_in(body))
+            if body and not any(body.find({"call_expression"})) and ANY_TEXT not in call.name:
+                # `node --test` reports an empty group as a test that passed.
+                return Block(node, call.name, body, Checks(hollow=True), collected=False)
+            return Block(node, call.name, body, None, inner, disabled=disabled)
         parameter = function["parameter"] or function["parameters"].first
         inner = list(self.blocks_in(body, (parameter["pattern"] or parameter).text))
         return Block(node, call.name, body, checks_of(body, inner), inner, disabled=disabled)

@@ -1,0 +1,96 @@
+"""The marks that keep lines out of coverage, such as `pragma: no cover`, and which are new."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from evidence_ladder.collect.diff import hunks
+from evidence_ladder.model.change import Exclusion
+from evidence_ladder.project.files import lenient_text
+
+_USUAL = re.compile(
+    r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
+    r"|node:coverage\s+(?:ignore|disable)|[GL]COVR?_EXCL_(?:LINE|START|BR_LINE|BR_START)"
+    r"|@codeCoverageIgnore(?!End)\w*|ExcludeFromCodeCoverage|coverage:ignore(?:-\w+)?|:nocov:"
+    r"|(?-i:@[\w.]{0,80}Generated\b)",
+    re.IGNORECASE,
+)
+_TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
+_OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
+_LAYOUT = re.compile(r"[\s(),\\]")
+
+
+def exclusions(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
+    """`own` are the patterns of the project's config, which may give it marks of its own."""
+    lines = lenient_text(new).split("\n")
+    after = [line.strip() for line in lines]
+    marks = {at: mark for at, line in enumerate(after) if (mark := _mark_in(line, own))}
+    if not marks:
+        return
+    before = [line.strip() for line in lenient_text(old).split("\n")]
+    marked = {at for at, line in enumerate(before) if _mark_in(line, own)}
+    fresh = set(_fresh(before, marked, after, set(marks)))
+    for at, mark in marks.items():
+        end = len(lines) if _OPEN_ENDED.search(mark) else _end_of_reach(lines, at)
+        yield Exclusion(range(at + 1, end + 1), mark, at in fresh)
+
+
+def _mark_in(line: str, own: Sequence[re.Pattern[str]]) -> str | None:
+    """A pattern for code, such as `if TYPE_CHECKING:`, is no mark: the team has let that go."""
+    if usual := _USUAL.search(line):
+        return usual[0].lstrip("# ")
+    found = (mark for pattern in own if (mark := pattern.search(line)) and mark[0])
+    return next((m[0] for m in found if "#" in line[: m.end()] or "pragma" in m[0]), None)
+
+
+def _fresh(before: list[str], marked: set[int], after: list[str], marks: set[int]) -> Iterator[int]:
+    """A mark is not new if its line only moved, was laid out anew, or was edited where it stood."""
+    edits = [
+        ([before[at] for at in removed if at in marked], added)
+        for removed, added in hunks(before, after)
+        if _squeezed(before, removed) != _squeezed(after, added)
+    ]
+    moved = Counter(line for lost, _ in edits for line in lost if not _stands_alone(line))
+    for lost, added in edits:
+        # Where a line's code is still there without its mark, the mark has left it.
+        unmarked = {after[at] for at in added if at not in marks}
+        edited = [code for code in map(_less_comment, lost) if code not in unmarked]
+        for at in filter(marks.__contains__, added):
+            if moved[after[at]]:
+                moved[after[at]] -= 1
+            elif was := get_close_matches(_less_comment(after[at]), edited[:20], 1, 0.5):
+                edited.remove(was[0])
+            else:
+                yield at
+
+
+def _end_of_reach(lines: Sequence[str], at: int) -> int:
+    """The last line of the statement that a mark is on or above, with all indented under it."""
+    while at + 1 < len(lines) and (not lines[at].strip() or _stands_alone(lines[at].strip())):
+        at += 1
+    depth, last = _indent(lines[at]), at
+    for index in range(at + 1, len(lines)):
+        text = lines[index].strip()
+        if text and not text.startswith(("#", "//")):
+            if _indent(lines[index]) + (text[0] in ")]}") <= depth:
+                break
+            last = index
+    return last + 1
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _squeezed(lines: Sequence[str], part: range) -> str:
+    return _LAYOUT.sub("", "".join(lines[part.start : part.stop]))
+
+
+def _less_comment(line: str) -> str:
+    return _TRAILING_COMMENT.sub("", line[:200])
+
+
+def _stands_alone(line: str) -> bool:
+    """Such a mark excludes whatever follows it, so in a new place it excludes something new."""
+    return line.startswith(("#", "/", "*", "@", "["))
