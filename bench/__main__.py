@@ -4,26 +4,18 @@ import argparse
 import compileall
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import evidence_ladder
-from bench import checks, suites
-from bench.figures import HEAD, Figure
-
-
-def _mutants(folder: Path, rounds: int) -> Iterator[Figure]:
-    from bench.mutants import measure
-
-    yield Figure("`prove mutants`, against the whole suite for each", *measure(folder), 0.2)
-
+from bench import checks, mutants, suites
+from bench.figures import HEAD
 
 PARTS = {
     "reading": checks.reading,
     "scaling": checks.scaling,
     "start-up": checks.start_up,
     "suites": suites.side_by_side,
-    "mutants": _mutants,
+    "mutants": mutants.against_the_whole_suite,
 }
 
 

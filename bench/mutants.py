@@ -11,9 +11,12 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from bench.checks import SHOP
+from bench.figures import Figure
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.project.worktree import WorkTree
@@ -21,14 +24,18 @@ from evidence_ladder.prove.cast import Case, Cast
 from evidence_ladder.prove.faults import Fault
 from evidence_ladder.prove.mutants import faults_of
 
-SHOP = Path(__file__).parents[1] / "examples/shop"
-SECONDS_A_TEST = 0.02  # each unrelated test waits so long, as for a database
-
 _LEFT_BEHIND = shutil.ignore_patterns("reports", "__pycache__", ".*")
 _ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
 
-def measure(folder: Path, seconds_a_test: float = SECONDS_A_TEST) -> tuple[float, float]:
+def against_the_whole_suite(folder: Path, rounds: int) -> Iterator[Figure]:
+    """One round: each is long enough to even out by itself."""
+    for seconds, words in ((0.02, "of 20 ms"), (0, "that take no time")):
+        name = f"`prove mutants` beside 200 tests {words}, against the whole suite for each"
+        yield Figure(name, *_measure(folder / str(seconds), seconds), 0.2)
+
+
+def _measure(folder: Path, seconds_a_test: float) -> tuple[float, float]:
     shop = Path(shutil.copytree(SHOP, folder / "shop", ignore=_LEFT_BEHIND))
     test = "def test_{0}():\n    time.sleep({1})\n    assert str({0}) == '{0}'\n"
     for file in range(20):

@@ -10,7 +10,7 @@ from bench.covered_code import write
 from bench.figures import Figure
 from bench.processes import Command, seconds_side_by_side
 
-_WORK = {"wait": "time.sleep(2)", "compute": "sum(n * n for n in range(20_000_000))"}
+_WORK = {"wait": "time.sleep(2)", "compute": "sum(n * n for n in range(3_000_000))"}
 
 
 def side_by_side(folder: Path, rounds: int) -> Iterator[Figure]:

@@ -75,6 +75,9 @@ class Document:
     def listen_for_comments(self, on_comment: Callable[[str], object]) -> None:
         self._parser.CommentHandler = on_comment
 
+    def listen_for_instructions(self, on_target: Callable[[str], object]) -> None:
+        self._parser.ProcessingInstructionHandler = lambda target, _: on_target(target)
+
     def read(self, pieces: Iterable[str]) -> None:
         waiting = ""
         for piece in pieces:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from sys import intern
 
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import (
     Failure,
     JUnitReport,
@@ -21,7 +22,8 @@ from evidence_ladder.reports.junit.elements import (
     Suite,
     excerpt,
 )
-from evidence_ladder.reports.xml import Attributes, Closer, Document, Opener
+from evidence_ladder.reports.junit.skim import NotSkimmable, Skimmer
+from evidence_ladder.reports.xml import DEPTH_LIMIT, Attributes, Closer, Document, Opener
 
 _NODE_TOTAL = re.compile(r"\s*(?:fail|cancelled) [1-9]\d*\s*")
 _PASSED = Outcome.PASSED
@@ -68,6 +70,27 @@ class Reader:
             self._suite.seconds,
         )
 
+    def skim(self, pieces: Iterable[str]) -> JUnitReport:
+        """As `read`, but quicker. It raises NotSkimmable unless it is sure of the same result."""
+        skimmer = Skimmer()
+        self._document.listen_for_instructions(lambda one: self._add_passes(skimmer.take(one)))
+        try:
+            report = self.read(skimmer.skimmed(pieces))
+        except UnusableInput:
+            raise NotSkimmable from None  # the message needs the text's own lines
+        skimmer.finish()
+        return report
+
+    def _add_passes(self, passes: Iterable[tuple[str, str]]) -> None:
+        document = self._document
+        if document.openers is not self._openers or not 0 < document.depth < DEPTH_LIMIT:
+            raise NotSkimmable
+        suite, file = self._suite.test_suite, self._suite.file
+        self._results += [
+            _new_result((intern(classname), name, _PASSED, suite, file, None, (), None, ""))
+            for classname, name in passes
+        ]
+
     def _open_suite(self, named: bool, attributes: Attributes) -> Closer:
         outer = self._suite
         name = without_colours(attributes.get("name", "")) if named else ""
@@ -89,7 +112,7 @@ class Reader:
         outer.absorb(suite)
 
     def _open_case(self, attributes: Attributes) -> Closer:
-        """The hot path. The case is recorded as a pass, and amended if there is more to it."""
+        """The case is recorded as a pass, and amended if there is more to it."""
         name = attributes.get("name")
         classname = attributes.get("classname")
         is_plain = len(attributes) == 3 and "time" in attributes
