@@ -1,7 +1,7 @@
 """What all commands share: the common flags, and where results and errors go."""
 
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from functools import partial
 from typing import Any, NoReturn, TextIO
 
@@ -40,6 +40,12 @@ def add_project_flags(parser: ArgumentParser) -> None:
         "--root", metavar="DIR", default=".", help="the folder that input paths are relative to"
     )
     parser.add_argument("--manifest", metavar="FILE", help="default: laws.yaml")
+
+
+def job_count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
+        raise ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
 
 
 def result_terminal(arguments: Namespace) -> Terminal:

@@ -14,6 +14,7 @@ from evidence_ladder.cli.output import (
     add_project_flags,
     emit,
     emit_json,
+    job_count,
     result_terminal,
 )
 from evidence_ladder.model.verdict import ProofKind
@@ -50,7 +51,7 @@ def configure(parser: ArgumentParser) -> None:
             one.add_argument(
                 "--jobs",
                 metavar="N",
-                type=_positive_whole,
+                type=job_count,
                 help="how many runs of safe suites at once; default: one for each processor",
             )
             add_report_flags(one)
@@ -89,12 +90,6 @@ def run(arguments: Namespace) -> int:
 
 def _show(text: str) -> None:
     print(text, end="", file=sys.stderr, flush=True)
-
-
-def _positive_whole(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
-        raise ArgumentTypeError("give a whole number, 1 or more")
-    return int(text)
 
 
 def _seconds(text: str) -> float:

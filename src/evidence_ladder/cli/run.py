@@ -13,6 +13,7 @@ from evidence_ladder.cli.output import (
     add_project_flags,
     emit,
     emit_json,
+    job_count,
     result_terminal,
 )
 from evidence_ladder.manifest import load_manifest
@@ -36,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs",
         metavar="N",
-        type=_jobs,
+        type=job_count,
         default=os.cpu_count() or 1,
         help="how many safe suites run at once; default: one for each processor",
     )
@@ -64,12 +65,6 @@ def run(arguments: Namespace) -> int:
 
 def _show(text: str) -> None:
     print(text, end="", file=sys.stderr, flush=True)
-
-
-def _jobs(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", text) or not int(text):
-        raise ArgumentTypeError("give a whole number, 1 or more")
-    return int(text)
 
 
 def _shard(text: str) -> Shard:
