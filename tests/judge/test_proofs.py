@@ -11,7 +11,7 @@ from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.model.proofs import Doubt, Flaw, LawProof, Showing
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.project.digest import sources_digest
+from evidence_ladder.project.digest import proof_digest
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.store.proofs import save_proofs
 from tests.support import gate
@@ -38,8 +38,8 @@ def _shop(project):
 def store(project, kind, showing=PROVEN, age=0, base=None):
     tree, kind = WorkTree(project.root), ProofKind(kind)
     facts = collect(Request(project.root, junit=(ReportPattern("junit.xml"),)))
-    law, sources = facts.manifest.laws[0], sources_digest(tree)
-    basis = basis_of(kind, law, facts.links.by_law[law.id], facts.code[law.id], tree, sources)
+    law, sources = facts.manifest.laws[0], proof_digest(tree, facts.manifest)
+    basis = basis_of(kind, law, facts.links.by_law[law.id], sources)
     proof = LawProof(law.id, showing, basis, today() - timedelta(days=age), base)
     save_proofs(tree, kind, [proof], [law.id])
 
@@ -76,7 +76,7 @@ def test_a_fresh_proof_is_shown_and_weighed_by_its_rule(project, showing, weight
     ("kind", "file", "old", "new", "reason"),
     [
         ("mutants", "a.py", "NAME", "OTHER", "the sources have changed"),
-        ("mutants", "rates.tpl", "1", "2", "`files` have changed"),
+        ("mutants", "rates.tpl", "1", "2", "the sources have changed"),
         ("reach", "laws.yaml", "a.py, ", "", "`files` have changed"),
         ("reach", "junit.xml", "test_other", "test_law_a_too", "other tests are linked"),
         ("reach", "laws.yaml", "S3, files", "S3, tests: [x], files", "other tests are linked"),

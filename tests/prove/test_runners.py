@@ -122,3 +122,19 @@ def test_reach_and_red_with_one_run_for_a_law(project, runner, build):
     (finding,) = prove(project, "red", "LAW-adult", "--base", "main").findings
     assert (finding["rule"], finding["file"]) == ("never-red", file)
     assert "admits" in finding["message"]
+
+
+def test_a_neighbour_with_a_like_name_kills_no_mutant_for_the_law(project):
+    vitest_club(project, "@club/door")
+    head = 'import { expect, it } from "vitest";\nimport { admits } from "@club/door";\n'
+    weak, firm = "expect(admits(30)).toBeDefined()", "expect(admits(18)).toBe(true)"
+    project.write("door.test.ts", f'{head}// LAW-adult\nit("works", () => {weak});')
+    project.write(
+        "more.test.ts",
+        f'{head}// LAW-adult\nit.each([1])("age %i", () => {weak});\n'
+        f'it("works", () => {firm});\nit("age limit", () => {firm});',
+    )
+    cases = (case("works", classname="door.test.ts"), case("age 1", classname="more.test.ts"))
+    project.write("junit.xml", junit(*cases, suite="door.test.ts"))
+    proved = prove(project, "mutants", "LAW-adult", "--junit", "junit.xml")
+    assert proved.says() == "refuted: 1 of 2 mutants killed"

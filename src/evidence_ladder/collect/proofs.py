@@ -6,23 +6,21 @@ from functools import cache
 
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.proofs import tests_that_ran
-from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.kinds import is_source
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Basis, ProofFile
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.project.digest import sources_digest
+from evidence_ladder.project.digest import proof_digest
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.store.proofs import load_proofs, proof_path
 
 
 def read_proofs(disk: WorkTree, tree: Tree, facts: Facts) -> dict[ProofKind, ProofFile]:
     """`tree` is what is being judged: the disk, or the index."""
-    sources = cache(lambda: sources_digest(tree))
-    tests, code = facts.links.by_law, facts.code
+    sources = cache(lambda: proof_digest(tree, facts.manifest))
+    tests = facts.links.by_law
     files = {}
     for kind in ProofKind:
         try:
@@ -31,7 +29,7 @@ def read_proofs(disk: WorkTree, tree: Tree, facts: Facts) -> dict[ProofKind, Pro
             files[kind] = ProofFile(proof_path(kind), unread=str(error))
             continue
         bases = {
-            law.id: basis_of(kind, law, tests[law.id], code[law.id], tree, sources())
+            law.id: basis_of(kind, law, tests[law.id], sources())
             for law in facts.manifest.laws
             if law.id.casefold() in proofs
         }
@@ -39,20 +37,15 @@ def read_proofs(disk: WorkTree, tree: Tree, facts: Facts) -> dict[ProofKind, Pro
     return files
 
 
-def basis_of(
-    kind: ProofKind, law: Law, tests: Sequence[LinkedTest], code: LawCode, tree: Tree, sources: str
-) -> Basis:
+def basis_of(kind: ProofKind, law: Law, tests: Sequence[LinkedTest], sources: str) -> Basis:
     """A part that has no bearing on this kind of proof is empty."""
     patterns = list(map(str, law.files))
     if kind is ProofKind.TELEMETRY:
         return Basis(sources, _digest(patterns), "", _digest([law.telemetry]))
-    # The sources' digest leaves out a rule file or a template that the law names outright.
-    others = [path for path in code.files if path in patterns and not is_source(path)]
-    contents = [(path, tree.read(path).splitlines()) for path in others]
     # A definition is the same test however a reporter spells its name or its parameters.
     linked = [str(test.place) if test.span else test.id for test in tests_that_ran(tests)]
     selectors = [selector.text for selector in law.tests]
-    return Basis(sources, _digest([*patterns, *contents]), _digest([*linked, *selectors]), "")
+    return Basis(sources, _digest(patterns), _digest([*linked, *selectors]), "")
 
 
 def _digest(parts: Iterable[object]) -> str:

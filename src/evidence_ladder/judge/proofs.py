@@ -93,7 +93,7 @@ def changes_code(change: Change, law: Law, law_code: LawCode) -> bool:
 
 def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) -> None:
     rule, manifest = PROOF_RULES[kind], facts.manifest
-    is_required = manifest.weight(rule) is Weight.ERROR
+    is_required = _is_required(kind, manifest)
     lacking: dict[str, list[Law]] = {}  # by the reason
     for law in manifest.laws:
         proof = file.proofs.get(law.id.casefold())
@@ -114,6 +114,10 @@ def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) ->
         proven.findings.extend(_stale(kind, file, lacking, weight, manifest))
 
 
+def _is_required(kind: ProofKind, manifest: Manifest) -> bool:
+    return manifest.weight(PROOF_RULES[kind]) is Weight.ERROR
+
+
 def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
     """Whether the proof could have anything to show."""
     if kind is ProofKind.TELEMETRY:
@@ -131,6 +135,9 @@ def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> st
             return reason
     if proof.base and facts.change and proof.base != facts.change.base:
         return "it was made against another base"
+    is_whole = kind is ProofKind.MUTANTS and not facts.change
+    if is_whole and proof.base and proof.showing.exempt and _is_required(kind, facts.manifest):
+        return "it tried nothing of a change, and this check has no base"
     # One day ahead is two clocks on either side of midnight.
     if kind is ProofKind.TELEMETRY and not -1 <= (facts.today - proof.date).days <= LIVE_DAYS:
         return f"it is from {proof.date}, and holds for {LIVE_DAYS} days"

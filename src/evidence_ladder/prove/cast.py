@@ -9,9 +9,11 @@ from evidence_ladder.collect.locate import Locator
 from evidence_ladder.judge.addresses import address_of, bare_name
 from evidence_ladder.judge.merge import TestClass
 from evidence_ladder.judge.proofs import tests_that_ran
+from evidence_ladder.judge.selectors import fits_pieces
 from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.ids import IdIndex
 from evidence_ladder.model.laws import Law, Runner, Suite
-from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.links import Link, LinkedTest, Links
 from evidence_ladder.model.proofs import Doubt
 from evidence_ladder.model.results import Outcome, TestResult, TestSuite
 from evidence_ladder.model.rules import Place
@@ -26,11 +28,12 @@ from evidence_ladder.suites.job import Pick
 
 
 class Member(NamedTuple):
-    """One definition of a test, with all its parameters."""
+    """One definition of a test, with the parameters that are linked."""
 
     suite: Suite
     pick: Pick
     test: LinkedTest
+    beside: frozenset[tuple[str, ...]] = frozenset()  # in a script, the names of its file's tests
 
     @property
     def title(self) -> str:
@@ -57,10 +60,25 @@ class Case(NamedTuple):
 
 
 def batches(members: Iterable[Member]) -> list[Batch]:
-    picks: dict[Suite, dict[Pick, None]] = {}
+    by_suite: dict[Suite, list[Member]] = {}
     for member in members:
-        picks.setdefault(member.suite, {})[member.pick] = None
-    return [Batch(suite, tuple(picks[suite])) for suite in picks]
+        by_suite.setdefault(member.suite, []).append(member)
+    picks: dict[tuple[Suite, str], dict[Pick, None]] = {}
+    for suite, own in by_suite.items():
+        by_file = _would_run_others(own)
+        for member in own:
+            picks.setdefault((suite, member.pick.file * by_file), {})[member.pick] = None
+    return [Batch(suite, tuple(wanted)) for (suite, _), wanted in picks.items()]
+
+
+def _would_run_others(members: Sequence[Member]) -> bool:
+    """Vitest and Jest apply one list of names to every file."""
+    names = {member.pick.names for member in members}
+    picked = {(member.pick.file, member.pick.names) for member in members}
+    files = {member.pick.file: member.beside for member in members if member.beside}
+    return (len(files) > 1 and any(ANY_TEXT in "".join(one) for one in names)) or any(
+        (file, one) not in picked for file, beside in files.items() for one in beside & names
+    )
 
 
 def cannot_run(tests: Sequence[LinkedTest]) -> Doubt | None:
@@ -70,6 +88,22 @@ def cannot_run(tests: Sequence[LinkedTest]) -> Doubt | None:
         f"{some([code(test.id) for test in tests])} cannot be run alone",
         "Give its file to a suite with a `runner`: pytest, vitest, jest, go or fiveam.",
     )
+
+
+def _may_be_one_case(test: LinkedTest, law: str) -> bool:
+    """Whether the link may be to these parameters alone, and not to the test's definition."""
+    parameters = test.name.removeprefix(bare_name(test.name))
+    return bool(parameters) and (
+        test.link in (Link.PROPERTY, Link.SELECTOR)
+        or bool(IdIndex([law]).in_name(parameters).known)
+    )
+
+
+def _lookalikes(pick: Pick, beside: Iterable[tuple[str, ...]]) -> tuple[tuple[str, ...], ...]:
+    """`it.each(…)("age %i")` is run as "age *", which "age limits" fits too."""
+    pieces = " ".join(pick.names).split(ANY_TEXT)
+    plain = (one for one in beside if pieces[1:] and ANY_TEXT not in "".join(one))
+    return tuple(sorted(one for one in plain if fits_pieces(pieces, " ".join(one))))
 
 
 class Casting:
@@ -91,12 +125,19 @@ class Casting:
         ]
         members: dict[Pick, Member] = {}
         unrunnable = []
+        cases: dict[Pick, list[str]] = {}
         for test in sorted(tests, key=lambda test: test.level):
             if member := self._member(test):
                 members.setdefault(member.pick, member)
+                if member.suite.runner is Runner.PYTEST and _may_be_one_case(test, law):
+                    cases.setdefault(member.pick, []).append(test.name)
             else:
                 unrunnable.append(test)
-        return Cast(tuple(members.values()), tuple(unrunnable))
+        exact = (
+            member._replace(pick=pick._replace(cases=tuple(cases.get(pick, ()))))
+            for pick, member in members.items()
+        )
+        return Cast(tuple(exact), tuple(unrunnable))
 
     def _member(self, test: LinkedTest) -> Member | None:
         if test.place is None or not self._tree.has(test.place.file):
@@ -111,7 +152,12 @@ class Casting:
         if suite.runner is Runner.PYTEST:
             scopes = address_of(TestClass(file, test.classname, (), {})).scopes
             return Member(suite, Pick(file, scopes, bare_name(test.name)), test)
-        return Member(suite, self._pick(test, test.place, suite), test)
+        pick = self._pick(test, test.place, suite)
+        if suite.runner not in (Runner.VITEST, Runner.JEST):
+            return Member(suite, pick, test)
+        defined = self._source(pick.file).tests
+        beside = frozenset((*(scope.name for scope in one.scopes), one.name) for one in defined)
+        return Member(suite, pick._replace(lookalikes=_lookalikes(pick, beside)), test, beside)
 
     def _pick(self, test: LinkedTest, place: Place, suite: Suite) -> Pick:
         defined = [one for one in self._source(place.file).tests if one.line == place.line]

@@ -32,6 +32,7 @@ class _Survey:
     def __init__(self, tree: WorkTree, workspace: str) -> None:
         self._root, self._workspace = tree.root, workspace
         self._own = {tree.root}
+        self._room_beside = MOST_IGNORED  # for all that lies beside the root
         for path in map(tree.absolute, tree.paths):
             while path not in self._own:
                 self._own.add(path)
@@ -57,14 +58,22 @@ class _Survey:
                 self.layout.files.append(self._name(entry.path))
 
     def _is_only_used(self, entry: os.DirEntry[str], is_ignored: bool) -> bool:
-        if entry.is_symlink() or not _is_within(entry.path, self._root):
+        if entry.is_symlink():
             return True
         if entry.path in self._own:
             return False
         marks = (os.path.join(entry.path, mark) for mark in ("pyvenv.cfg", "conda-meta"))
         if entry.name in _ENVIRONMENTS or any(map(os.path.exists, marks)):
             return True
-        return not is_ignored and _is_large(entry)
+        if is_ignored:
+            return False
+        if _is_within(entry.path, self._root):
+            return _size(entry, MOST_IGNORED) > MOST_IGNORED
+        size = _size(entry, self._room_beside)
+        if size > self._room_beside:
+            return True
+        self._room_beside -= size
+        return False
 
     def _packages(self, folder: str) -> None:
         """One link for each, so that a workspace's own package leads to the copy's."""
@@ -97,16 +106,17 @@ def _is_within(path: str, folder: str) -> bool:
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     try:
-        return list(os.scandir(folder))
+        return sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError:
         return []  # the tests could not read it either
 
 
-def _is_large(first: os.DirEntry[str]) -> bool:
+def _size(first: os.DirEntry[str], most: int) -> int:
+    """It stops counting once it is past `most`."""
     size, pending = 0, [first]
-    while pending and size <= MOST_IGNORED:
+    while pending and size <= most:
         entry = pending.pop()
         size += max(entry.stat(follow_symlinks=False).st_size, 4096)
         if entry.is_dir(follow_symlinks=False) and entry.name not in FOREIGN_FOLDERS:
             pending += _entries(entry.path)
-    return size > MOST_IGNORED
+    return size

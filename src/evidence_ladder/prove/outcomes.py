@@ -33,7 +33,7 @@ def require_green(attempt: Attempt, batch: Batch, whose: str, when: str) -> None
         names = some([code(test.id) for test in attempt.failed])
         raise refusal(f"{whose} fail {when}{f': {names}' if names else ''}.", attempt, place)
     ran = sum(test.outcome is not Outcome.SKIPPED for test in attempt.tests)
-    if ran < len(batch.picks):
+    if ran < len({pick._replace(cases=()) for pick in batch.picks}):
         raise refusal(
             f"{whose} did not all run in a copy of the project: {ran:,} of {len(batch.picks):,}.",
             attempt,

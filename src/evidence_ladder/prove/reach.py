@@ -32,7 +32,7 @@ def prove_reach(
     runs: list[tuple[Case, Sequence[Member]]] = []
     for case in cases:
         for batch in batches(case.cast.members):
-            members = [member for member in case.cast.members if member.suite == batch.suite]
+            members = [member for member in case.cast.members if member.pick in batch.picks]
             if found := contexts.get(batch.suite.name):
                 own = found.report(batch.picks, case.code.files, workshop.new_folder())
                 for member in members:
@@ -95,8 +95,9 @@ def _showing(
         return Showing.nothing_to_prove("its code has no function to call")
     total = len(case.cast.members) + len(case.cast.unrunnable)
     summary = f"{on_target:,} of {count(total, 'test')} on target"
-    if any(len(members) > 1 and _any_in(trace.called, case.code) for members, trace in groups):
-        summary += ", measured together"
+    together = any(len(one) > 1 and _any_in(trace.called, case.code) for one, trace in groups)
+    if together:
+        summary = f"{on_target:,} of {count(total, 'test')} reach it together (`--each` tries each)"
     reports = {id(trace.report): trace.report for _, trace in groups if trace.report}
     own = _percent(case.code, unite(reports.values(), tree), by_all)
     everyone = _percent(case.code, by_all, None)
@@ -120,6 +121,8 @@ def _percent(law: LawCode, coverage: Coverage | None, like: Coverage | None) -> 
 def _unseen(members: Sequence[Member]) -> Doubt | None:
     if not members:
         return None
+    if all(member.suite.runner is Runner.FIVEAM for member in members):
+        return Doubt("FiveAM measures no coverage", "Leave `off-target` a warning.")
     return Doubt(
         f"the runner of {some([member.title for member in members])} does not measure all of "
         "the law's code",
@@ -131,6 +134,7 @@ def _off_target(case: Case, member: Member) -> Flaw:
     named = some([code(pattern) for pattern in case.law.files if not pattern.excludes])
     return Flaw(
         f"{member.title} is a test of {case.law.id}, and executes none of its code.",
-        f"Make the test call {named}, or correct its link or the law's `files`.",
+        f"Make the test call {named}, or correct its link or the law's `files`. Code is not seen "
+        "in a process that is forked, or started with another environment.",
         member.test.place,
     )

@@ -1,5 +1,6 @@
 """`prove red`: a law's new tests fail on the base's code."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from evidence_ladder.git.stored import StoredTree
@@ -10,11 +11,13 @@ from evidence_ladder.model.proofs import Doubt, Flaw, Showing
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import count
 from evidence_ladder.prove.cast import Case, Member, batches, cannot_run
+from evidence_ladder.prove.lenient import with_lenient_imports
 from evidence_ladder.prove.outcomes import patience, require_green, went_red
 from evidence_ladder.prove.workshop import Batch, Workshop
 from evidence_ladder.sources import read_tests
 from evidence_ladder.suites.attempt import Attempt
 
+_SUPPORT = re.compile(r"(?:^|[/_.-])(?:testing|helper|factorie|fixture|fake|mock|stub)s?[/_.-]")
 _Name = tuple[str, ...]
 
 
@@ -37,7 +40,9 @@ def prove_red(
 
     def on_the_base(batch: Batch) -> Attempt:
         """Alone, since a file that does not load stops some runners before any test."""
-        with workshop.turn(batch.suite, old_code) as copy:
+        file = batch.picks[0].file
+        lenient = {file: with_lenient_imports(tree.read(file))} if file.endswith(".py") else {}
+        with workshop.turn(batch.suite, {**old_code, **lenient}) as copy:
             suite = batch.suite._replace(timeout=patience(max(seconds)))
             job = workshop.job(batch._replace(suite=suite), copy)._replace(stop_early=True)
             return workshop.attempt(job, one_of_many=True)
@@ -55,10 +60,15 @@ def _old_code(change: Change, base: StoredTree, named: set[str]) -> dict[str, by
     paths = [
         path
         for path in dict.fromkeys([*change.files, *renamed, *change.deleted])
-        if kind_of(path) is Kind.CODE or path in named
+        if path in named or (kind_of(path) is Kind.CODE and not _is_new_support(path, change))
     ]
     base.load(paths)
     return {path: base.read(path) if base.has(path) else None for path in paths}
+
+
+def _is_new_support(path: str, change: Change) -> bool:
+    file = change.files.get(path)
+    return bool(file and not file.old_path and _SUPPORT.search(path))
 
 
 def _changed_tests(case: Case, change: Change, old_code: Mapping[str, object]) -> Case:

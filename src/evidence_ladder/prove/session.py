@@ -20,7 +20,7 @@ from evidence_ladder.model.proofs import Doubt, LawProof, ProofRun, Showing
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.project.digest import sources_digest
+from evidence_ladder.project.digest import proof_digest
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.prove.cast import Case, Casting
 from evidence_ladder.prove.linked import Linked, from_a_run, from_reports
@@ -64,7 +64,7 @@ class _Session:
 
     def run(self) -> ProofRun:
         kind, tree, manifest = self._order.kind, self._tree, self._manifest
-        sources = sources_digest(tree)  # first: an edit while we run must leave the proof stale
+        sources = proof_digest(tree, manifest)  # first: an edit meanwhile must leave it stale
         showings = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests()
         laws = [law for law in self._laws if law.id in showings]
         base = self._change.base if self._change else None
@@ -72,7 +72,7 @@ class _Session:
             LawProof(
                 law.id,
                 showings[law.id],
-                basis_of(kind, law, self._tests.get(law.id, ()), self._code[law.id], tree, sources),
+                basis_of(kind, law, self._tests.get(law.id, ()), sources),
                 today(),
                 base,
             )

@@ -12,12 +12,14 @@ from evidence_ladder.project.files import write_atomically
 from evidence_ladder.project.worktree import WorkTree
 
 CONTEXTS_PLUGIN = "evidence_ladder_contexts"
+PICKS_PLUGIN = "evidence_ladder_picks"
 FORKING_PLUGIN = "evidence_ladder_forking"
 
 _INSIDE = {
     "startup.py": "sitecustomize.py",
     "contexts.py": f"{CONTEXTS_PLUGIN}.py",
     "forking.py": f"{FORKING_PLUGIN}.py",
+    "picks.py": f"{PICKS_PLUGIN}.py",
     "watch.cjs": "watch.cjs",
 }
 
@@ -27,7 +29,8 @@ class Lookout:
 
     def __init__(self, tree: WorkTree, files: Collection[str], folder: str) -> None:
         self._tree, self._files, self._folder = tree, files, folder
-        self._modules = {name: path for path in files for name in _module_names(tree, path)}
+        self._sure = {name: path for path in files for name in _module_names(tree, path)}
+        self._modules = {name: path for path in files for name in _endings(path)} | self._sure
         write_atomically(os.path.join(folder, "modules.txt"), "\n".join(self._modules))
         for ours, theirs in _INSIDE.items():
             source = os.path.join(os.path.dirname(__file__), "inside", ours)
@@ -63,7 +66,7 @@ class Lookout:
 
     def _is_twin(self, module: str, origin: str) -> bool:
         """A script may share its name with some library."""
-        if "." in module:
+        if "." in module and module in self._sure:
             return True
         return self._tree.has(origin) and (
             self._tree.read(origin) == self._tree.read(self._modules[module])
@@ -79,6 +82,12 @@ def _module_names(tree: WorkTree, path: str) -> Iterator[str]:
     # A namespace package has no `__init__.py` to go by.
     for inner in (path[len(top) :], f"/{path}".rpartition("/src/")[2]):
         yield inner.removesuffix(".py").removesuffix("/__init__").strip("/").replace("/", ".")
+
+
+def _endings(path: str) -> list[str]:
+    """A namespace package may start at any folder."""
+    names = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    return [".".join(names[at:]) for at in range(len(names) - 1) if path.endswith(".py")]
 
 
 def _strayed(path: str, origin: str, action: str) -> UnusableInput:

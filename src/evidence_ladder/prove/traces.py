@@ -48,7 +48,7 @@ class Contexts(NamedTuple):
     arcs: _Arcs
 
     def called(self, picks: Collection[Pick]) -> Lines:
-        arcs = self._of([_context(pick) for pick in picks], self.callable)
+        arcs = self._of(self._contexts(picks), self.callable)
         return {
             path: {line for arc in arcs[path] for line in arc if line in self.callable[path]}
             for path in arcs
@@ -56,7 +56,7 @@ class Contexts(NamedTuple):
 
     def report(self, picks: Collection[Pick], files: Collection[str], folder: str) -> Trace:
         """As if only these tests had run."""
-        arcs = self._of(["", *map(_context, picks)], [f for f in files if f in self.callable])
+        arcs = self._of(["", *self._contexts(picks)], [f for f in files if f in self.callable])
         report, path = None, os.path.join(folder, "own")
         with closing(CoverageData(path)) as data:
             data.add_arcs({self.tree.absolute(file): arcs[file] for file in arcs})
@@ -64,6 +64,13 @@ class Contexts(NamedTuple):
         with suppress(UnusableInput):  # it is in a newer Python than ours: then there is no figure
             report = read_coverage(path, "coverage", self.tree)
         return Trace(self.callable, self.called(picks), report)
+
+    def _contexts(self, picks: Collection[Pick]) -> list[str]:
+        contexts = []
+        for pick in picks:
+            cases = [f"{pick.id}\n{case}" for case in pick.cases]
+            contexts += cases if cases and all(map(self.arcs.__contains__, cases)) else [pick.id]
+        return contexts
 
     def _of(self, contexts: list[str], files: Collection[str]) -> dict[str, set[tuple[int, int]]]:
         arcs: dict[str, set[tuple[int, int]]] = {path: set() for path in files}
@@ -82,7 +89,7 @@ def trace_contexts(
         job = workshop.job(batch._replace(suite=suite), copy)
         # Its sys.monitoring core, the default from Python 3.14, cannot switch contexts.
         env = {"LADDER_MEASURE": job.folder, "LADDER_TEST": "", "COVERAGE_CORE": "ctrace"}
-        attempt = workshop.attempt(job._replace(env=env))
+        attempt = workshop.attempt(job._replace(env={**job.env, **env}))
     written = glob.glob(os.path.join(glob.escape(job.folder), "contexts.*"))
     if not written and "No module named 'coverage'" in attempt.output:
         raise _unmeasured(batch, "install coverage beside pytest")
@@ -151,19 +158,17 @@ def _functions(job: Job, attempt: Attempt) -> tuple[Lines, Lines]:
     return every, called
 
 
-def _context(pick: Pick) -> str:
-    return "::".join([pick.file, *pick.names])
-
-
 def _add_arcs(arcs: _Arcs, path: str, files: Mapping[str, str]) -> None:
     with closing(CoverageData(path)) as data:
         data.read()
         measured = data.measured_files() & files.keys()
         for context in data.measured_contexts():
             data.set_query_context(context)
-            for file in measured:
-                if found := data.arcs(file):
-                    arcs.setdefault(context, {}).setdefault(files[file], set()).update(found)
+            found = {files[file]: data.arcs(file) or () for file in measured}
+            for key in {context, context.partition("\n")[0]}:  # the case, and all of its test
+                by_file = arcs.setdefault(key, {})
+                for file in filter(found.get, found):
+                    by_file.setdefault(file, set()).update(found[file])
 
 
 def _in_functions(source: bytes) -> Collection[int]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import os
 import tempfile
 import threading
@@ -9,12 +10,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple, Protocol, TypeVar
 
-from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.laws import Runner, Suite
+from evidence_ladder.project.files import write_atomically
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.prove.copy import Copy
 from evidence_ladder.prove.forks import Forks
 from evidence_ladder.prove.layout import layout_of
-from evidence_ladder.prove.strays import Lookout
+from evidence_ladder.prove.strays import PICKS_PLUGIN, Lookout
 from evidence_ladder.suites.attempt import Attempt, attempt_suite
 from evidence_ladder.suites.job import Job, Pick
 from evidence_ladder.suites.process import Processes, supervised
@@ -90,7 +92,8 @@ class Workshop:
 
     def job(self, batch: Batch, copy: Copy) -> Job:
         suite = batch.suite._replace(typecheck=None)
-        return Job(suite, copy.tree, self.new_folder(), batch.picks, home=self._tree.root)
+        job = Job(suite, copy.tree, self.new_folder(), batch.picks, home=self._tree.root)
+        return _kept_to_its_picks(job) if suite.runner is Runner.PYTEST and job.only else job
 
     def attempt(self, job: Job, *, one_of_many: bool = False) -> Attempt:
         """Raises UnusableInput if the tests did not use the copy's code."""
@@ -108,6 +111,17 @@ class Workshop:
         folder = os.path.join(self._folder, str(next(self._numbers)))
         os.mkdir(folder)
         return folder
+
+
+def _kept_to_its_picks(job: Job) -> Job:
+    wanted: dict[str, list[str]] = {}
+    for pick in job.only:
+        wanted.setdefault(pick.id, []).extend(pick.cases)
+    wanted |= {pick.id: [] for pick in job.only if not pick.cases}
+    path = os.path.join(job.folder, "picks.json")
+    write_atomically(path, json.dumps(wanted))
+    suite = job.suite._replace(args=(*job.suite.args, "-p", PICKS_PLUGIN))
+    return job._replace(suite=suite, env={"LADDER_PICKS": path})
 
 
 @contextlib.contextmanager

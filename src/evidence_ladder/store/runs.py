@@ -122,7 +122,7 @@ def stored_reports(tree: WorkTree, manifest: Manifest) -> StoredReports | None:
         return None
     from evidence_ladder.project.digest import sources_digest
 
-    digest = sources_digest(tree)
+    digest = sources_digest(tree, manifest)
     _require_every_shard(tree, digest)
     _require_every_suite(tree, manifest)
     junit: list[tuple[str, Level | None]] = []

@@ -27,10 +27,16 @@ class Pick(NamedTuple):
     file: str  # relative to the root
     scopes: tuple[str, ...] = ()
     name: str = ""  # as SourceTest spells it
+    cases: tuple[str, ...] = ()  # pytest's names with parameters, where not all of them are meant
+    lookalikes: tuple[tuple[str, ...], ...] = ()  # other tests that a name with ANY_TEXT would fit
 
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.scopes, self.name) if self.name else self.scopes
+
+    @property
+    def id(self) -> str:
+        return "::".join([self.file, *self.names])
 
 
 class Job(NamedTuple):

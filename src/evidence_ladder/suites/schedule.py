@@ -48,7 +48,7 @@ def run_suites(
         suites = share_of(shard, suites, earlier)
     safe = longest_first([suite for suite in suites if suite.safe], earlier)
     with supervised() as processes:
-        run = _Run(tree, processes, watcher)
+        run = _Run(tree, manifest, processes, watcher)
         for suite in suites:
             runs.withdraw(tree, suite, run.digest)
         runs.write_shard(tree, shard, suites, run.digest)
@@ -64,14 +64,16 @@ def run_suites(
         *slowness(timing, earlier, suites),
         *history.findings,
     )
-    stale = sources_digest(WorkTree(tree.root)) != run.digest
+    stale = sources_digest(WorkTree(tree.root), manifest) != run.digest
     return result._replace(findings=findings, stale=stale)
 
 
 class _Run:
-    def __init__(self, tree: WorkTree, processes: Processes, watcher: Watcher) -> None:
+    def __init__(
+        self, tree: WorkTree, manifest: Manifest, processes: Processes, watcher: Watcher
+    ) -> None:
         self._tree, self._processes, self._watcher = tree, processes, watcher
-        self.digest = sources_digest(tree)
+        self.digest = sources_digest(tree, manifest)
         self.attempts: dict[str, Attempt] = {}
 
     def phase(self, suites: Sequence[Suite], jobs: int) -> float:

@@ -1,4 +1,4 @@
-"""A pytest plugin that gives each test its own context in coverage.py, whatever its parameters."""
+"""A pytest plugin that gives each test its own context in coverage.py: its definition and case."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import pytest
 def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
     module = next((node for node in item.listchain() if isinstance(node, pytest.File)), item)
     file = os.path.relpath(os.path.realpath(module.path), os.environ["LADDER_COPY"])
-    _switch(f"{file}::{item.nodeid.partition('::')[2].partition('[')[0]}")
+    _switch(f"{file}::{item.nodeid.partition('::')[2].partition('[')[0]}\n{item.name}")
     yield
     _switch("")
 

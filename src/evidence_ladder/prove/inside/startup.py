@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
+from types import ModuleType
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _ORIGINAL = os.path.join(os.environ.get("LADDER_ORIGINAL", _HERE), "")
@@ -40,7 +41,10 @@ class _Redirect:
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:  # type: ignore[arg-type]
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec:
-                return self._moved(spec, spec.origin) if spec.origin and spec.has_location else spec
+                spec = self._moved(spec, spec.origin) if spec.origin and spec.has_location else spec
+                if spec and name in self._watched and isinstance(spec.loader, SourceFileLoader):
+                    _load_for_no_test(spec.loader)
+                return spec
         return None
 
     def _moved(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
@@ -54,6 +58,25 @@ class _Redirect:
             with open(os.environ["LADDER_STRAYS"], "ab") as file:
                 file.write(os.fsencode(f"{spec.name}\t{origin}\n"))
         return spec
+
+
+def _load_for_no_test(loader: SourceFileLoader) -> None:
+    """What runs on import, such as a decorator, is not the doing of the test that imports it."""
+    if not os.environ.get("LADDER_MEASURE") or "coverage" not in sys.modules:
+        return
+    coverage, load = sys.modules["coverage"].Coverage.current(), loader.exec_module
+
+    def exec_module(module: ModuleType) -> None:
+        test, os.environ["LADDER_TEST"] = os.environ.get("LADDER_TEST", ""), ""
+        coverage.switch_context("")
+        try:
+            load(module)
+        finally:
+            os.environ["LADDER_TEST"] = test
+            coverage.switch_context(test)
+
+    if coverage:
+        loader.exec_module = exec_module  # type: ignore[method-assign]
 
 
 def _measure(folder: str) -> None:

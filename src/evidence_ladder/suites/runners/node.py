@@ -95,9 +95,16 @@ def _name_filter(picks: list[Pick]) -> list[str]:
     if not picks or not all(pick.names for pick in picks):
         return []
     patterns = dict.fromkeys(
-        " (> )?".join(map(name_pattern, pick.names)) + ("$" if pick.name else " ") for pick in picks
+        "".join(f"(?! ?{_title(names)}$)" for names in pick.lookalikes)
+        + _title(pick.names)
+        + ("$" if pick.name else " ")
+        for pick in picks
     )
     return [f"--testNamePattern=^ ?({'|'.join(patterns)})"]
+
+
+def _title(names: tuple[str, ...]) -> str:
+    return " (> )?".join(map(name_pattern, names))
 
 
 def _vitest_filters(job: Job, picks: list[Pick]) -> list[str]:

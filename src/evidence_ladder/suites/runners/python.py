@@ -19,6 +19,7 @@ _PROBE = """\
 from importlib.util import find_spec
 print(*(name for name in ("pytest", "pytest_cov", "coverage", "xdist") if find_spec(name)))
 """
+_PROBE_SECONDS = 60
 CONFIG_FILES = (
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
     *("pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc"),
@@ -89,7 +90,7 @@ def find_python(job: Job, processes: Processes) -> Python:
     ]
     for path in map(os.path.abspath, filter(None, [*candidates, sys.executable])):
         if path not in _probed:
-            probe = processes.run(Command((path, "-c", _PROBE), job.folder), job.timeout)
+            probe = processes.run(Command((path, "-c", _PROBE), job.folder), _PROBE_SECONDS)
             modules = frozenset(probe.output.split() if probe.status == 0 else ())
             if "pytest" not in modules:
                 continue
