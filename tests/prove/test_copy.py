@@ -160,3 +160,11 @@ def test_a_kill_while_a_mutant_is_in_place_leaves_the_files_as_they_were(project
         assert (process.returncode, os.listdir(temporary), is_running(test)) == (2, [], False)
     waiting.unlink()
     wait_until(lambda: not is_running(test))
+
+
+def test_an_installed_twin_of_a_namespace_package_is_refused_too(project, packages):
+    (project.root / "src/club/__init__.py").unlink()
+    shutil.copytree(project.root / "src/club", packages / "club")
+    (project.root / "src").rename(project.root / "lib")
+    project.edit("laws.yaml", "src/", "lib/")
+    assert "pip install -e ." in mutants(project).err

@@ -116,7 +116,7 @@ def test_reach_and_red_with_one_run_for_a_law(project, runner, build):
 
     reach = prove(project, "reach")
     assert reach.law("LAW-adult")["status"] == "proven"
-    assert "measured together; coverage 100% by its own tests, 100% by all" in reach.says()
+    assert "tries each); coverage 100% by its own tests, 100% by all" in reach.says()
     assert reach.says("LAW-idle").startswith("refuted: 0 of 1 test on target")
 
     (finding,) = prove(project, "red", "LAW-adult", "--base", "main").findings
