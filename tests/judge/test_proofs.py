@@ -5,12 +5,13 @@ from datetime import timedelta
 
 import pytest
 
-from evidence_ladder.collect.facts import collect, today
+from evidence_ladder.collect.facts import collect
 from evidence_ladder.collect.proofs import basis_of
 from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.model.proofs import Doubt, Flaw, LawProof, Showing
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
+from evidence_ladder.project.clock import today
 from evidence_ladder.project.digest import proof_digest
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.store.proofs import save_proofs

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from evidence_ladder.adopt.own_files import OwnFiles
 from evidence_ladder.model.laws import Runner
-from evidence_ladder.suites.infer import infer_suites
+from evidence_ladder.suites.infer import PYTHON_PROJECT, infer_suites, upwards
 
 # Only such names are put in a workflow, where `${{` and quotes have meanings of their own.
 PLAIN_PATH = re.compile(r"(?:\w[\w./@+ -]*)?")
 
-_PYTEST_CONFIGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(r"(?:(?:dev|tests?)[-_])?requirements(?:[-_/](?:dev|tests?))?\.txt")
 
@@ -99,14 +98,7 @@ def _outermost(files: OwnFiles, name: str) -> list[str]:
     holders = {
         posixpath.dirname(p) for p in files.paths if re.fullmatch(name, posixpath.basename(p))
     }
-    return sorted(one for one in holders if holders.isdisjoint(list(_upwards(one))[1:]))
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""
+    return sorted(one for one in holders if holders.isdisjoint(upwards(one)[1:]))
 
 
 def _text(files: OwnFiles, folder: str, *names: str) -> str:
@@ -114,7 +106,7 @@ def _text(files: OwnFiles, folder: str, *names: str) -> str:
 
 
 def _pytest(files: OwnFiles, folder: str) -> Recipe:
-    config = _text(files, folder, *_PYTEST_CONFIGS)
+    config = _text(files, folder, *PYTHON_PROJECT)
     junit = _configured("--junit-?xml[= ]", config) or "reports/junit.xml"
     coverage = _configured("--cov-report[= ]xml:", config) or "reports/coverage.xml"
     install = " ".join(["python -m pip install pytest pytest-cov", *_python_needs(files, folder)])
@@ -182,7 +174,7 @@ def _jest(files: OwnFiles, folder: str) -> Recipe:
 def _node(files: OwnFiles, folder: str, runner: Runner, reporter: _Reporter, test: str) -> Recipe:
     locks = (
         (top, packages)
-        for top in _upwards(folder)
+        for top in upwards(folder)
         for packages in _PACKAGES
         if files.has(posixpath.join(top, packages.lock))
     )

@@ -6,7 +6,7 @@ in the manifest, so that the gate starts green and can only improve.
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 from evidence_ladder.adopt.adoption import Adoption, adopt
 from evidence_ladder.adopt.start import Start, start
@@ -23,6 +23,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import count, some
+from evidence_ladder.project.clock import today
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 from evidence_ladder.store.json import finding_json
@@ -78,11 +79,11 @@ def run(arguments: Namespace) -> int:
 
 
 def _last_day(arguments: Namespace) -> date:
-    today = datetime.now(UTC).date()
-    until: date = arguments.until or today + timedelta(days=_WAIVER_DAYS)
+    now = today()
+    until: date = arguments.until or now + timedelta(days=_WAIVER_DAYS)
     if (arguments.until or arguments.owner) and not arguments.adopt:
         raise UnusableInput("Wrong usage: --until and --owner are for waivers.", "Add --adopt.")
-    if until < today:
+    if until < now:
         raise UnusableInput(f"Wrong usage: --until {until} has passed.", "Name a later day.")
     return until
 

@@ -1,5 +1,6 @@
 """What all commands share: the common flags, and where results and errors go."""
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from functools import partial
@@ -70,6 +71,16 @@ def emit_json(document: object, arguments: Namespace) -> None:
 def log(text: str) -> None:
     """Progress and errors. `text` must be inert already."""
     _write(sys.stderr, text + "\n")
+
+
+def show_progress(text: str) -> None:
+    """As `log`, but it may be part of a line."""
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+def can_redraw() -> bool:
+    """Whether progress goes to a terminal that can erase a line."""
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def report_error(error: UnusableInput, arguments: Namespace) -> None:

@@ -4,7 +4,6 @@ The tests run in a copy of the project. What was shown is left in .evidence-ladd
 """
 
 import math
-import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
@@ -12,10 +11,12 @@ from evidence_ladder.cli.check import add_report_flags, reports_request
 from evidence_ladder.cli.output import (
     add_output_flags,
     add_project_flags,
+    can_redraw,
     emit,
     emit_json,
     job_count,
     result_terminal,
+    show_progress,
 )
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.prove.session import Order, prove
@@ -78,18 +79,13 @@ def _add_own_flags(parser: ArgumentParser, kind: ProofKind) -> None:
 def run(arguments: Namespace) -> int:
     request = reports_request(arguments)._replace(base=arguments.base)
     options = {name: getattr(arguments, name) for name in _DEFAULTS}
-    live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    with Progress(_show, Terminal.of(sys.stderr), live) as progress:
+    with Progress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
         result = prove(Order(ProofKind(arguments.proof), request, **options), progress)
     if arguments.format == "json":
         emit_json(proofs_json(result), arguments)
     else:
         emit(proofs_text(result, result_terminal(arguments)), arguments)
     return result.decision.exit_status
-
-
-def _show(text: str) -> None:
-    print(text, end="", file=sys.stderr, flush=True)
 
 
 def _seconds(text: str) -> float:

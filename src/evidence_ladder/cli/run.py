@@ -11,10 +11,12 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from evidence_ladder.cli.output import (
     add_output_flags,
     add_project_flags,
+    can_redraw,
     emit,
     emit_json,
     job_count,
     result_terminal,
+    show_progress,
 )
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.runs import Shard
@@ -51,8 +53,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     tree = WorkTree(arguments.root)
     manifest = load_manifest(tree, arguments.manifest)
-    live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    with Progress(_show, Terminal.of(sys.stderr), live) as progress:
+    with Progress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
         result = run_suites(
             tree, manifest, progress, arguments.suites, arguments.jobs, arguments.shard
         )
@@ -61,10 +62,6 @@ def run(arguments: Namespace) -> int:
     else:
         emit(run_text(result, result_terminal(arguments)), arguments)
     return result.decision.exit_status
-
-
-def _show(text: str) -> None:
-    print(text, end="", file=sys.stderr, flush=True)
 
 
 def _shard(text: str) -> Shard:

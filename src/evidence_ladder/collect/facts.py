@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
 
 from evidence_ladder.collect.aside import aside
 from evidence_ladder.collect.law_code import CodeFinder
@@ -21,6 +20,7 @@ from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.rules import NotChecked, Weight
 from evidence_ladder.model.verdict import PROOF_RULES, Verdict
+from evidence_ladder.project.clock import today
 from evidence_ladder.project.files import MIB, PROOFS_FOLDER
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
@@ -91,10 +91,6 @@ def repository(request: Request) -> Git:
     borrowed = request.borrowed_objects
     environment = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": borrowed} if borrowed else {}
     return Git(os.path.realpath(request.root), environment=environment)
-
-
-def today() -> date:
-    return datetime.now(UTC).date()
 
 
 def _coverage(files: ReportFiles, disk: WorkTree, tree: RootedTree) -> Coverage | None:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from evidence_ladder.judge.addresses import SCRIPTS, is_dotted
+from evidence_ladder.judge.addresses import is_dotted
 from evidence_ladder.judge.definitions import package_of
 from evidence_ladder.judge.merge import stands_for_a_file
-from evidence_ladder.model.kinds import ending, is_source, language_of
+from evidence_ladder.model.kinds import SCRIPTS, ending, is_source, language_of
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.reports.paths import PathIndex, normal

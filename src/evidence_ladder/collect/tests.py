@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.test_sources import read_relevant, read_whole
-from evidence_ladder.judge.addresses import SCRIPTS
 from evidence_ladder.judge.definitions import Catalog, may_be_a_script, package_of, with_files
 from evidence_ladder.judge.linking import Linker
 from evidence_ladder.judge.merge import TestClass
@@ -12,7 +11,7 @@ from evidence_ladder.judge.selectors import path_pattern
 from evidence_ladder.model import globs
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.ids import IdIndex
-from evidence_ladder.model.kinds import Kind, kind_of, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Kind, kind_of, language_of
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.results import JUnitReport

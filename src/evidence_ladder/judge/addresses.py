@@ -4,13 +4,12 @@ import re
 from typing import NamedTuple
 
 from evidence_ladder.judge.merge import TestClass
-from evidence_ladder.model.kinds import Language, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Language, language_of
 
 _BEFORE_PARAMETERS = re.compile(r"[\w$]+(?= ?[\[({@]| with data set )")
 _DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
 _PYTHON_MODULE = re.compile(r"tests?|test_.*|.*_test")
 _TITLE_JOINT = re.compile(" [>›] ")
-SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT)
 
 
 class Address(NamedTuple):

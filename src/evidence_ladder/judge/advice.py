@@ -5,13 +5,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from evidence_ladder.judge.addresses import SCRIPTS
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.levels import folder_level
 from evidence_ladder.judge.selectors import path_pattern
 from evidence_ladder.model import globs
 from evidence_ladder.model.ids import id_words
-from evidence_ladder.model.kinds import Kind, Language, ending, is_source, kind_of, language_of
+from evidence_ladder.model.kinds import (
+    SCRIPTS,
+    Kind,
+    Language,
+    ending,
+    is_source,
+    kind_of,
+    language_of,
+)
 from evidence_ladder.model.laws import Evidence, Law, Level
 from evidence_ladder.model.links import LevelFrom, LinkedTest
 from evidence_ladder.model.words import code

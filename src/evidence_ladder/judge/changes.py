@@ -51,11 +51,8 @@ def change_findings(
 
 def touches(law: Law, facts: Facts, change: Change) -> bool:
     """Whether the change is to the law's code or its tests."""
-    law_code = facts.code[law.id]
-    changed = (change.files[path] for path in law_code.files if path in change.files)
-    return any(
-        law_code.holds(file.path, line) for file in changed for line in (*file.lines, *file.cuts)
-    ) or any(is_changed(test, change) for test in facts.links.by_law[law.id])
+    tests = facts.links.by_law[law.id]
+    return change.edits(facts.code[law.id]) or any(is_changed(test, change) for test in tests)
 
 
 def is_changed(test: LinkedTest, change: Change) -> bool:

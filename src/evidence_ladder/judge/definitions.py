@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.judge.addresses import SCRIPTS, address_of, bare_name, is_dotted, plain_title
+from evidence_ladder.judge.addresses import address_of, bare_name, is_dotted, plain_title
 from evidence_ladder.judge.merge import NODE_CLASSNAME, MergedTest, TestClass
 from evidence_ladder.judge.selectors import fits_pieces
-from evidence_ladder.model.kinds import Language, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Language, language_of
 from evidence_ladder.model.source import ANY_TEXT, Scope, SourceTest, TestSource
 
 _GO_REPEAT = re.compile(r"#\d+(?=/|$)")

@@ -8,10 +8,9 @@ from evidence_ladder.judge.measure import Measure
 from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Severity, Waiver
 from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.verdict import EvidenceResult, LawResult, Signal, Status
+from evidence_ladder.model.verdict import STATUS_RANKS, EvidenceResult, LawResult, Signal, Status
 
 TEST_EVIDENCE = (Evidence.L1, Evidence.VIOLATION, Evidence.L2, Evidence.L3)
-_RANKS = {status: rank for rank, status in enumerate(Status)}
 
 
 def climb(law: Law, measure: Measure, facts: Facts) -> LawResult:
@@ -62,7 +61,9 @@ def coverage_evidence(law: Law, code: LawCode, measure: Measure) -> EvidenceResu
 
 def _tested(law: Law, kind: Evidence, tests: Sequence[LinkedTest]) -> EvidenceResult:
     linked = tests_for(kind, tests)
-    status = min([test.status for test in linked], key=_RANKS.__getitem__, default=Status.MISSING)
+    status = min(
+        [test.status for test in linked], key=STATUS_RANKS.__getitem__, default=Status.MISSING
+    )
     return EvidenceResult(law.bar.needs[kind], status, tuple([test.id for test in linked]))
 
 

@@ -14,10 +14,10 @@ from evidence_ladder.judge.unrun import Unrun, unrun_tests
 from evidence_ladder.model.ids import IdIndex
 from evidence_ladder.model.laws import Level, Manifest
 from evidence_ladder.model.links import FailedTest, Link, LinkedTest, Links, Mention
-from evidence_ladder.model.results import Outcome
+from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.source import TestSource
-from evidence_ladder.model.verdict import Status
+from evidence_ladder.model.verdict import STATUS_RANKS, Status
 
 _STATUSES = {
     Outcome.PASSED: Status.MET,
@@ -26,8 +26,6 @@ _STATUSES = {
     Outcome.FLAKY: Status.FLAKY,
     Outcome.SKIPPED: Status.SKIPPED,
 }
-_BROKEN = (Outcome.FAILED, Outcome.ERRORED)
-_RANKS = {status: rank for rank, status in enumerate(Status)}
 
 
 class _Subject(NamedTuple):
@@ -112,7 +110,7 @@ class Linker:
             if (
                 result.properties
                 or mentions(name)
-                or result.outcome in _BROKEN
+                or result.outcome in FAILING
                 or suite_links
                 or (selected and self._selection.of(number, name))
             ):
@@ -267,9 +265,11 @@ def _agreed(readings: list[dict[str, LinkedTest]], runs: int) -> dict[str, Linke
         for law, linked in reading.items():
             by_law.setdefault(law, []).append(linked)
     if not 0 < runs < len(readings):
-        return {law: min(tests, key=lambda t: _RANKS[t.status]) for law, tests in by_law.items()}
+        return {
+            law: min(tests, key=lambda t: STATUS_RANKS[t.status]) for law, tests in by_law.items()
+        }
     return {
-        law: max(tests, key=lambda test: _RANKS[test.status])._replace(
+        law: max(tests, key=lambda test: STATUS_RANKS[test.status])._replace(
             level=min(test.level for test in tests),
             violation=all(test.violation for test in tests),
         )

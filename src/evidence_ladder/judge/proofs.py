@@ -84,11 +84,8 @@ def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
 
 
 def changes_code(change: Change, law: Law, law_code: LawCode) -> bool:
-    edited = (change.files[path] for path in law_code.files if path in change.files)
     wholes = ["!" * one.excludes + one.glob for one in law.files if not one.symbol]
-    return any(
-        law_code.holds(file.path, line) for file in edited for line in (*file.lines, *file.cuts)
-    ) or any(globs.matches_any(wholes, path) for path in change.deleted)
+    return change.edits(law_code) or any(globs.matches_any(wholes, path) for path in change.deleted)
 
 
 def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) -> None:

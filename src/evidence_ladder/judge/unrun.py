@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from evidence_ladder.judge.addresses import SCRIPTS, Address
+from evidence_ladder.judge.addresses import Address
 from evidence_ladder.judge.definitions import Catalog, Definition
 from evidence_ladder.judge.selectors import Group
-from evidence_ladder.model.kinds import Language, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Language, language_of
 from evidence_ladder.model.source import ANY_TEXT
 
 

@@ -50,3 +50,8 @@ class Change(NamedTuple):
     not_checked: tuple[NotChecked, ...] = ()
     new_exclusion_patterns: tuple[tuple[Place, str], ...] = ()
     config_exclusions: tuple[ConfigExclusion, ...] = ()
+
+    def edits(self, code: LawCode) -> bool:
+        """Whether it adds to or takes from that code, in the files that are still there."""
+        files = (self.files[path] for path in code.files if path in self.files)
+        return any(code.holds(one.path, line) for one in files for line in (*one.lines, *one.cuts))

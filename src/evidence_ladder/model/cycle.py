@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from evidence_ladder.model.results import Outcome
+from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.rules import Place
 
 
@@ -100,7 +100,7 @@ class Observation(NamedTuple):
 
     @property
     def failed(self) -> frozenset[TestId]:
-        return self.having(Outcome.FAILED, Outcome.ERRORED)
+        return self.having(*FAILING)
 
     @property
     def state(self) -> State:

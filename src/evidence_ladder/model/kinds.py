@@ -21,6 +21,7 @@ class Kind(StrEnum):
     OTHER = "other"  # docs, config, data
 
 
+SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT)
 _LANGUAGES = {
     "py": Language.PYTHON,
     **dict.fromkeys(("js", "jsx", "mjs", "cjs"), Language.JAVASCRIPT),

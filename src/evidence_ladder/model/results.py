@@ -13,6 +13,9 @@ class Outcome(StrEnum):
     FLAKY = "flaky"
 
 
+FAILING = (Outcome.FAILED, Outcome.ERRORED)
+
+
 class Failure(NamedTuple):
     """Both texts are free of colour codes, and cut to a bounded length."""
 

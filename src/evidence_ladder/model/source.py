@@ -41,6 +41,11 @@ class SourceTest(NamedTuple):
     disabled: bool = False  # a todo, a skip or an expected failure: no report's pass counts
     collected: bool = True  # False in a mixin or an abstract class, which runs only through heirs
 
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """The names on the way from the file to it, its own last."""
+        return (*(scope.name for scope in self.scopes), self.name)
+
 
 class TestSource(NamedTuple):
     path: str

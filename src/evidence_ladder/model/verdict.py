@@ -25,6 +25,9 @@ class Status(StrEnum):
     BELOW = "below"
 
 
+STATUS_RANKS = {status: rank for rank, status in enumerate(Status)}
+
+
 class LawStatus(StrEnum):
     GAP = "gap"
     WAIVED = "waived"

@@ -156,13 +156,13 @@ class Casting:
         if suite.runner not in (Runner.VITEST, Runner.JEST):
             return Member(suite, pick, test)
         defined = self._source(pick.file).tests
-        beside = frozenset((*(scope.name for scope in one.scopes), one.name) for one in defined)
+        beside = frozenset(one.steps for one in defined)
         return Member(suite, pick._replace(lookalikes=_lookalikes(pick, beside)), test, beside)
 
     def _pick(self, test: LinkedTest, place: Place, suite: Suite) -> Pick:
         defined = [one for one in self._source(place.file).tests if one.line == place.line]
         if len(defined) == 1 and suite.runner is not Runner.GO:
-            steps = [*(scope.name for scope in defined[0].scopes), defined[0].name]
+            steps = list(defined[0].steps)
             # A scope that is known only at run time may be several, or none.
             joined = re.sub(f"(^|\n){ANY_TEXT}\n", f"\\1{ANY_TEXT}", "\n".join(steps))
             *scopes, name = joined.split("\n") if ANY_TEXT in steps[:-1] else steps

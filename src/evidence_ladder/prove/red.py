@@ -108,7 +108,7 @@ class _Earlier:
 
 def _names(tree: Tree, path: str) -> dict[int | None, _Name]:
     tests = read_tests(path, tree.read(path)).tests if tree.has(path) else ()
-    return {test.line: (*(scope.name for scope in test.scopes), test.name) for test in tests}
+    return {test.line: test.steps for test in tests}
 
 
 def _showing(case: Case, attempts: Mapping[Batch, Attempt], earlier: _Earlier) -> Showing:

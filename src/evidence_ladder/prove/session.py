@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.collect.change import read_change
-from evidence_ladder.collect.facts import manifest_of, repository, today
+from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.proofs import basis_of
 from evidence_ladder.git.base import folder_in_repository
@@ -20,6 +20,7 @@ from evidence_ladder.model.proofs import Doubt, LawProof, ProofRun, Showing
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.model.words import code, nearest
+from evidence_ladder.project.clock import today
 from evidence_ladder.project.digest import proof_digest
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.prove.cast import Case, Casting

@@ -7,7 +7,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from typing import NamedTuple, Protocol, TypeVar
 
 from evidence_ladder.model.laws import Runner, Suite
@@ -64,16 +64,11 @@ class Workshop:
         if not items:
             return []
         self._watcher(work, 0, len(items))
-        with ThreadPoolExecutor(self._jobs) as pool:
-            try:
-                futures = [pool.submit(do, item) for item in items]
-                for done, future in enumerate(as_completed(futures), 1):
-                    future.result()
-                    self._watcher(work, done, len(items))
-            except BaseException:
-                self._processes.stop()  # or leaving the pool would wait for the rest
-                pool.shutdown(cancel_futures=True)
-                raise
+        with self._processes.pool(self._jobs) as pool:
+            futures = [pool.submit(do, item) for item in items]
+            for done, future in enumerate(as_completed(futures), 1):
+                future.result()
+                self._watcher(work, done, len(items))
         return [future.result() for future in futures]
 
     @contextlib.contextmanager

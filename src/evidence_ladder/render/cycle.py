@@ -188,9 +188,9 @@ def _labelled(terminal: Terminal, label: str, colour: Colour, text: str) -> list
 
 def _fenced(text: str) -> str:
     """Unlike a comment's blocks, it is never shortened."""
+    from evidence_ladder.render.markdown_text import fenced
+
     if not text:
         return ""
-    body = "\n".join(map(inert, text.split("\n"))).replace("<!--", "<! --")
-    body = re.sub(f"`{{{_LONGEST_FENCE}}}", r"\g<0> ", body)
-    fence = "`" * max([2, *map(len, re.findall("`+", body))]) + "`"
-    return f"{fence}text\n{body}\n{fence}"
+    body = "\n".join(map(inert, text.split("\n")))
+    return fenced(re.sub(f"`{{{_LONGEST_FENCE}}}", r"\g<0> ", body), "text")

@@ -58,10 +58,15 @@ def block(value: str) -> Markup:
     if len(lines) > _MOST_LINES:
         lines[-1] = "… " + count(lines[-1].count("\n") + 1, "more line")
     body = "\n".join(inert(shorten(line.rstrip("\r"), _MOST_COLUMNS)) for line in lines)
+    is_diff = all(line.startswith(("-", "+", " ", "@@", "…")) for line in lines)
+    return fenced(body, "diff" if is_diff else "text")
+
+
+def fenced(body: str, language: str) -> Markup:
+    """`body` must be inert already, with fewer back-ticks in a row than cmark can count."""
     body = body.replace("<!--", "<! --")  # the action knows its comment by an HTML comment
     fence = "`" * max([2, *map(len, re.findall("`+", body))]) + "`"
-    is_diff = all(line.startswith(("-", "+", " ", "@@", "…")) for line in lines)
-    return Markup(f"{fence}{'diff' if is_diff else 'text'}\n{body}\n{fence}")
+    return Markup(f"{fence}{language}\n{body}\n{fence}")
 
 
 def _pieces(value: str) -> Iterator[tuple[bool, str]]:

@@ -8,7 +8,7 @@ from typing import Self
 from evidence_ladder.model.proofs import ProofRun
 from evidence_ladder.model.verdict import Decision, ProofStatus
 from evidence_ladder.model.words import shorten
-from evidence_ladder.render.terminal import Colour, Terminal
+from evidence_ladder.render.terminal import ERASE_LINE, Colour, Terminal
 from evidence_ladder.store.json import finding_json
 
 _COLOURS = {
@@ -19,7 +19,6 @@ _COLOURS = {
 }
 _QUIET_SECONDS = 10  # between two lines of a log
 _MOST_FINDINGS = 100
-_ERASE_LINE = "\r\x1b[K"
 
 
 class Progress:
@@ -34,12 +33,12 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         if self._live:
-            self._write(_ERASE_LINE)
+            self._write(ERASE_LINE)
 
     def __call__(self, work: str, done: int, total: int) -> None:
         line, now = f"{work}: {done:,} of {total:,}", time.monotonic()
         if self._live:
-            self._write(_ERASE_LINE + shorten(line, self._width - 1))
+            self._write(ERASE_LINE + shorten(line, self._width - 1))
         elif not done or now - self._last >= _QUIET_SECONDS:
             self._write(line + "\n")
             self._last = now

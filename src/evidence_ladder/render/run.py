@@ -8,13 +8,12 @@ from typing import Self
 from evidence_ladder.model.runs import RunResult, SuiteResult
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import count, shorten
-from evidence_ladder.render.terminal import Colour, Terminal, inert
+from evidence_ladder.render.terminal import ERASE_LINE, Colour, Terminal, inert
 from evidence_ladder.store.json import finding_json
 
 _COLOURS = {Decision.PASS: Colour.GREEN, Decision.FAIL: Colour.RED, Decision.ERROR: Colour.RED}
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAME_SECONDS = 0.1
-_ERASE_LINE = "\r\x1b[K"
 
 
 class Progress:
@@ -36,7 +35,7 @@ class Progress:
         self._over.set()
         if self._live:
             self._ticker.join()
-            self._write(_ERASE_LINE)
+            self._write(ERASE_LINE)
 
     def started(self, name: str) -> None:
         with self._lock:
@@ -49,7 +48,7 @@ class Progress:
         line = f"{inert(f'{result.name}:')} {status} in {result.elapsed:.1f} s\n"
         with self._lock:
             del self._running[result.name]
-            self._write(_ERASE_LINE * self._live + line)
+            self._write(ERASE_LINE * self._live + line)
 
     def _tick(self) -> None:
         while not self._over.wait(_FRAME_SECONDS):

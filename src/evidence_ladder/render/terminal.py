@@ -12,6 +12,7 @@ from evidence_ladder.model.rules import Finding, Weight
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+ERASE_LINE = "\r\x1b[K"
 
 
 class Colour(StrEnum):

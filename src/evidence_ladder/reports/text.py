@@ -68,7 +68,7 @@ class Lines:
     """A text's lines. It knows how far it has been read, at no cost for each line."""
 
     def __init__(self, pieces: Iterable[str], name: str) -> None:
-        self._pieces, self._name = pieces, name
+        self._pieces, self.name = pieces, name
         self._split = 0
         self._batch: Iterator[str] = iter(())
         self.at_end = False  # on the last line, which has no newline and is mostly empty
@@ -87,7 +87,7 @@ class Lines:
             rest = lines.pop()
             if len(rest) > LINE_LENGTH_LIMIT:
                 cause = f"has a line over the limit of {LINE_LENGTH_LIMIT // MIB} MiB"
-                raise refusal(self._name, cause, "Have the coverage tool write it again.")
+                raise refusal(self.name, cause, "Have the coverage tool write it again.")
             yield self._begin(lines)
         self.at_end = True
         yield self._begin([rest])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from evidence_ladder.model.kinds import Language, ending, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Language, ending, language_of
 from evidence_ladder.sources.python.tokens import token_spans
 from evidence_ladder.sources.scanner import Span, comment_spans
 from evidence_ladder.sources.text import Unparsable
@@ -25,7 +25,7 @@ def _remarks(path: str, text: str) -> Iterable[Span]:
     language = language_of(path)
     if language is Language.PYTHON:
         return _python_remarks(text)
-    if language in (Language.JAVASCRIPT, Language.TYPESCRIPT) and ("//" in text or "/*" in text):
+    if language in SCRIPTS and ("//" in text or "/*" in text):
         return _script_remarks(path, text)
     return comment_spans(ending(path), text)
 

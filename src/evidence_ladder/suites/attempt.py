@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evidence_ladder.judge.merge import MergedTest, merge_reports
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.results import Failure, JUnitReport, Outcome
+from evidence_ladder.model.results import FAILING, Failure, JUnitReport, Outcome
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.junit import read_junit
 from evidence_ladder.suites.job import Job, Ran
@@ -45,7 +45,7 @@ class Attempt(NamedTuple):
 
     @property
     def failed(self) -> list[MergedTest]:
-        return [test for test in self.tests if test.outcome in (Outcome.FAILED, Outcome.ERRORED)]
+        return [test for test in self.tests if test.outcome in FAILING]
 
     @property
     def ran_nothing(self) -> bool:

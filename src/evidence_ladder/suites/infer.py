@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from evidence_ladder.model import globs
-from evidence_ladder.model.kinds import Kind, Language, ending, kind_of, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Kind, Language, ending, kind_of, language_of
 from evidence_ladder.model.laws import Runner, Suite
 from evidence_ladder.model.rules import Place
 from evidence_ladder.model.tree import Tree
@@ -16,14 +16,13 @@ _TEST_FILE = re.compile(
     r"|(?:^|/)__tests__/.*\.[cm]?[jt]sx?$"
 )
 _NEVER_RUN = re.compile(r"(?:^|/)(?:testdata|vendor)/")
-_SCRIPT = (Language.JAVASCRIPT, Language.TYPESCRIPT)
 _LANGUAGES = {
     Runner.PYTEST: (Language.PYTHON,),
-    Runner.VITEST: _SCRIPT,
-    Runner.JEST: _SCRIPT,
+    Runner.VITEST: SCRIPTS,
+    Runner.JEST: SCRIPTS,
     Runner.GO: (Language.GO,),
 }
-_PYTHON_PROJECT = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+PYTHON_PROJECT = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _SYSTEM = re.compile(r"""\(\s*(?:asdf:+)?defsystem\s+(?:"|#?:)?([^\s"()]+)""", re.IGNORECASE)
 
 
@@ -60,10 +59,10 @@ def infer_suite(tree: Tree, path: str) -> Suite | None:
     """By the file's language and the nearest project file. It is unsafe, and has no `paths`."""
     language = language_of(path)
     if language is Language.PYTHON:
-        return _suite(Runner.PYTEST, _nearest(tree, path, _PYTHON_PROJECT) or "")
+        return _suite(Runner.PYTEST, _nearest(tree, path, PYTHON_PROJECT) or "")
     if language is Language.GO:
         return _suite(Runner.GO, _nearest(tree, path, ["go.mod"]) or "")
-    if language in _SCRIPT:
+    if language in SCRIPTS:
         return _node_suite(tree, path)
     return _lisp_suite(tree, path) if ending(path) == "lisp" else None
 
@@ -109,10 +108,14 @@ def _lisp_suite(tree: Tree, path: str) -> Suite | None:
     return None
 
 
-def _folders(path: str) -> list[str]:
-    """Those that hold a file, from its own up to the root."""
-    names = path.split("/")[:-1]
+def upwards(folder: str) -> list[str]:
+    """It and those around it, up to the root, which is empty."""
+    names = folder.split("/") if folder else []
     return ["/".join(names[:depth]) for depth in range(len(names), -1, -1)]
+
+
+def _folders(path: str) -> list[str]:
+    return upwards(path.rpartition("/")[0])
 
 
 def _nearest(tree: Tree, path: str, names: Sequence[str]) -> str | None:

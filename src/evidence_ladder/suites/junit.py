@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from junitparser import Error, Failure, JUnitXml, Properties, Property, Skipped, TestCase, TestSuite
 
 from evidence_ladder.model import results
-from evidence_ladder.model.results import Outcome
+from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.project.files import write_atomically
 from evidence_ladder.suites.lisp_results import LispTest
 
@@ -33,7 +33,7 @@ def write_faults(path: str, name: str, faults: Iterable[results.Failure]) -> Non
 
 def write_lisp_tests(path: str, name: str, tests: Sequence[LispTest]) -> None:
     """Another suite's test is that suite's to report, unless it failed here as a dependency."""
-    shown = (test for test in tests if test.own or _reasons(test, Outcome.FAILED, Outcome.ERRORED))
+    shown = (test for test in tests if test.own or _reasons(test, *FAILING))
     suite = TestSuite(plain(f"fiveam {name}"))  # the linker knows Lisp's names by this prefix
     suite.add_testcases([_lisp_case(test) for test in shown])
     _write(path, suite)
@@ -54,7 +54,7 @@ def _lisp_case(test: LispTest) -> TestCase:
     if any(check.signals for check in test.checks):
         properties.add_property(Property("violation", "true"))
     case.append(properties)
-    if failed := _reasons(test, Outcome.FAILED, Outcome.ERRORED):
+    if failed := _reasons(test, *FAILING):
         kind = Error if _reasons(test, Outcome.ERRORED) else Failure
         case.result = [_result(kind, " ".join(failed[0].split()), "\n\n".join(failed))]
     elif skipped := _reasons(test, Outcome.SKIPPED):

@@ -10,6 +10,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
@@ -57,6 +58,17 @@ class Processes:
         with open(os.devnull, "wb") as output:
             process = self._start(command, output, shared.fileno())
         return lambda: self._finish(process)
+
+    @contextlib.contextmanager
+    def pool(self, jobs: int) -> Iterator[ThreadPoolExecutor]:
+        """Threads to run commands from. An exception ends them all."""
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                yield pool
+            except BaseException:
+                self.stop()  # or leaving the pool would wait for the rest
+                pool.shutdown(cancel_futures=True)
+                raise
 
     def stop(self) -> None:
         """End all that is running, and start nothing more."""

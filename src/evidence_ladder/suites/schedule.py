@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from datetime import UTC, datetime
 from typing import Protocol
 
@@ -81,14 +81,9 @@ class _Run:
         if not suites:
             return 0.0
         started = time.monotonic()
-        with ThreadPoolExecutor(jobs) as pool:
-            try:
-                for future in as_completed([pool.submit(self._suite, suite) for suite in suites]):
-                    future.result()
-            except BaseException:
-                self._processes.stop()  # or leaving the pool would wait for the rest
-                pool.shutdown(cancel_futures=True)
-                raise
+        with self._processes.pool(jobs) as pool:
+            for future in as_completed([pool.submit(self._suite, suite) for suite in suites]):
+                future.result()
         return time.monotonic() - started
 
     def _suite(self, suite: Suite) -> None:

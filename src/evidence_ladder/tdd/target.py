@@ -70,10 +70,9 @@ def _as_scope(tree: WorkTree, pick: Pick) -> Pick:
     """The last name may be that of a `describe`, which only the source can tell."""
     tests = read_tests(pick.file, tree.read(pick.file)).tests if pick.name else ()
     for test in tests:
-        scopes = tuple(scope.name for scope in test.scopes)
-        if scopes[: len(pick.names)] == pick.names:
+        if test.steps[:-1][: len(pick.names)] == pick.names:
             return Pick(pick.file, pick.names)
     for test in tests:
         if not pick.scopes and test.name == pick.name:
-            return pick._replace(scopes=tuple(scope.name for scope in test.scopes))
+            return pick._replace(scopes=test.steps[:-1])
     return pick

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from evidence_ladder.model.kinds import Language, language_of
+from evidence_ladder.model.kinds import SCRIPTS, Language, language_of
 from evidence_ladder.prove.faults.edits import Edit, FaultKind, Splice
 from evidence_ladder.prove.faults.ids import ids_of
 from evidence_ladder.prove.faults.saved import Lines, Saved
@@ -37,7 +37,7 @@ def faults_in(path: str, content: bytes) -> list[Fault] | None:
     language = language_of(path)
     if language is Language.PYTHON:
         from evidence_ladder.prove.faults.python import edits_in
-    elif language in (Language.JAVASCRIPT, Language.TYPESCRIPT):
+    elif language in SCRIPTS:
         from evidence_ladder.prove.faults.javascript import edits_in
     else:
         return None

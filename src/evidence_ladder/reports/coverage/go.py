@@ -6,9 +6,16 @@ from functools import lru_cache
 
 from evidence_ladder.model.coverage import Block, CoverageReport, FileCoverage, Format
 from evidence_ladder.model.words import code
-from evidence_ladder.reports.coverage.rows import MEMO, BadValue, amount, line_number, was_hit
+from evidence_ladder.reports.coverage.rows import (
+    MEMO,
+    BadValue,
+    amount,
+    line_number,
+    refusing,
+    was_hit,
+)
 from evidence_ladder.reports.coverage.union import unite_blocks
-from evidence_ladder.reports.text import Lines, cut_off
+from evidence_ladder.reports.text import Lines
 
 _BLOCK = re.compile(r"(\d+)\.(\d{1,9}),(\d+)\.(\d{1,9})\s+(\d+)\s+(\d+)\s*", re.ASCII)
 
@@ -17,7 +24,7 @@ def read_go(pieces: Iterable[str], name: str) -> CoverageReport:
     """With -coverpkg each package's tests list every block again, so blocks are kept as a set."""
     files: dict[str, set[Block]] = {}
     lines = Lines(pieces, name)
-    try:
+    with refusing(lines):
         for text in lines:
             path, _, place = text.lstrip("\ufeff").rpartition(":")
             if not text.strip() or path.lower() == "mode":  # again where profiles were joined
@@ -28,10 +35,6 @@ def read_go(pieces: Iterable[str], name: str) -> CoverageReport:
             blocks = files.setdefault(path, set())
             if block.statements:
                 blocks.add(block)
-    except BadValue as fault:
-        if not lines.at_end:
-            raise fault.refusal(name, lines.number) from None
-        raise cut_off(name, lines.number) from None
     records = [(path, FileCoverage(blocks=unite_blocks(blocks))) for path, blocks in files.items()]
     return CoverageReport(name, Format.GO, records)
 

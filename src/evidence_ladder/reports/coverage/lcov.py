@@ -16,6 +16,7 @@ from evidence_ladder.reports.coverage.rows import (
     line_number,
     named_branches,
     record_of,
+    refusing,
     was_hit,
 )
 from evidence_ladder.reports.text import Lines, cut_off
@@ -26,14 +27,10 @@ _END = "end_of_record"
 def read_lcov(pieces: Iterable[str], name: str) -> CoverageReport:
     lines = Lines(pieces, name)
     reader = _Reader()
-    try:
+    with refusing(lines):
         # Rows come in long runs, and a run is taken in at once.
         for kind, entries in groupby(filter(None, map(_entry, lines)), type):
             reader.takers[kind](entries)
-    except BadValue as fault:
-        if not lines.at_end:
-            raise fault.refusal(name, lines.number) from None
-        raise cut_off(name, lines.number) from None
     if reader.is_in_record():
         raise cut_off(name, lines.number)
     return CoverageReport(name, Format.LCOV, reader.records)

@@ -2,7 +2,8 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import compress, groupby
 from operator import itemgetter
@@ -12,7 +13,7 @@ from evidence_ladder.model.coverage import Branches, FileCoverage, Naming
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.union import unite_branches
-from evidence_ladder.reports.text import refusal
+from evidence_ladder.reports.text import Lines, cut_off, refusal
 from evidence_ladder.reports.xml import Document
 
 LINE_LIMIT = 10_000_000
@@ -47,6 +48,17 @@ def read_rows(document: Document, pieces: Iterable[str]) -> None:
         document.read(pieces)
     except BadValue as fault:
         raise fault.refusal(document.name, document.line) from None
+
+
+@contextmanager
+def refusing(lines: Lines) -> Iterator[None]:
+    """For a report of lines. A bad value in an unfinished last line means that it was cut off."""
+    try:
+        yield
+    except BadValue as fault:
+        if lines.at_end:
+            raise cut_off(lines.name, lines.number) from None
+        raise fault.refusal(lines.name, lines.number) from None
 
 
 def number(value: object, what: str) -> float:

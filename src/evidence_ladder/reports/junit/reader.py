@@ -7,6 +7,7 @@ from sys import intern
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import (
+    FAILING,
     Failure,
     JUnitReport,
     Outcome,
@@ -27,7 +28,6 @@ from evidence_ladder.reports.xml import DEPTH_LIMIT, Attributes, Closer, Documen
 
 _NODE_TOTAL = re.compile(r"\s*(?:fail|cancelled) [1-9]\d*\s*")
 _PASSED = Outcome.PASSED
-_FAILING = (Outcome.FAILED, Outcome.ERRORED)
 _new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
 
 
@@ -202,6 +202,6 @@ class Reader:
         if self._document.depth != 1 or not _NODE_TOTAL.fullmatch(text) or self._told:
             return
         self._told = True
-        if not self._faults and not any(result.outcome in _FAILING for result in self._results):
+        if not self._faults and not any(result.outcome in FAILING for result in self._results):
             message = f"The run's totals say {code(text.strip())}, but no test case shows it."
             self._faults.append(Failure(message, ""))
