@@ -82,9 +82,6 @@ class Git:
         headers = (self.ask("cat-file", "commit", commit) or "").partition("\n\n")[0]
         return [line[7:] for line in headers.split("\n") if line.startswith("parent ")]
 
-    def message(self, commit: str) -> str:
-        return (self.ask("cat-file", "commit", commit) or "").partition("\n\n")[2]
-
     def commit_and_message(self, ref: str) -> tuple[str | None, str]:
         """By one call, since every verdict waits for it."""
         try:

@@ -1,6 +1,6 @@
 """`coverage-floor`: the whole project's coverage against `policy.overall`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from evidence_ladder.judge.facts import Facts
 from evidence_ladder.judge.gaps import why_unmeasured
@@ -11,7 +11,8 @@ from evidence_ladder.model.rules import Finding, Rule, Weight
 from evidence_ladder.model.words import code, percent, some
 
 
-def coverage_floor(facts: Facts) -> Iterator[Finding]:
+def coverage_floor(facts: Facts, missed: Mapping[str, int]) -> Iterator[Finding]:
+    """`missed` counts the lines and branches of each file that misses any."""
     floor, coverage = facts.manifest.overall, facts.coverage
     if not floor:
         return
@@ -22,10 +23,7 @@ def coverage_floor(facts: Facts) -> Iterator[Finding]:
         tally = _asked(coverage, legacy, facts)
         if tally.reaches(floor):
             return
-        missed = {path: file.tally().missed for path, file in coverage.files.items()}
-        worst = sorted(
-            (path for path in missed if missed[path]), key=lambda p: (p in legacy, -missed[p], p)
-        )
+        worst = sorted(missed, key=lambda path: (path in legacy, -missed[path], path))
         state = f"is {percent(tally.percent)}"
         files = some([f"{code(path)} ({missed[path]:,})" for path in worst])
         action = f"Test the files that miss the most lines and branches: {files}."

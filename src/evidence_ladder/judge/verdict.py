@@ -38,7 +38,7 @@ def judge(facts: Facts) -> Verdict:
         findings += evidence_gaps(law, results[law.id], measure, facts, adviser)
     missed = _missed(facts)
     findings += [finding for finding in of_the_run if finding.law]
-    findings += [*coverage_floor(facts), *upkeep(facts, results)]
+    findings += [*coverage_floor(facts, missed), *upkeep(facts, results)]
     findings += baseline_findings(facts, results, missed)
     comparison = Comparison() if facts.baseline else None
     weakenings: list[Finding] = []

@@ -36,7 +36,6 @@ class StoredReports(NamedTuple):
 
     junit: tuple[tuple[str, Level | None], ...]
     coverage: tuple[str, ...]
-    written: float
     directories: Mapping[str, str] = {}  # for each report, where its suite ran
 
 
@@ -117,8 +116,7 @@ def stored_at(tree: WorkTree) -> float | None:
 
 def stored_reports(tree: WorkTree, manifest: Manifest) -> StoredReports | None:
     """Raises UnusableInput unless every suite left a report on the sources as they are now."""
-    written = stored_at(tree)
-    if written is None or not manifest.suites:
+    if stored_at(tree) is None or not manifest.suites:
         return None
     from evidence_ladder.project.digest import sources_digest
 
@@ -133,7 +131,7 @@ def stored_reports(tree: WorkTree, manifest: Manifest) -> StoredReports | None:
         coverage += [f"{folder}/{name}" for name in record.coverage]
         for name in (*record.junit, *record.coverage):
             directories[f"{folder}/{name}"] = suite.directory
-    return StoredReports(tuple(junit), tuple(coverage), written, directories)
+    return StoredReports(tuple(junit), tuple(coverage), directories)
 
 
 def _definition(suite: Suite) -> str:

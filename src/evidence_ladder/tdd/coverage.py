@@ -6,7 +6,7 @@ from evidence_ladder.model.coverage import Format, Tally
 from evidence_ladder.model.cycle import Percents
 from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
-from evidence_ladder.store.json import load
+from evidence_ladder.store.json import Field, load
 
 
 def percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
@@ -20,14 +20,14 @@ def percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
     if formats == {Format.COVERAGE_JSON}:  # to coverage.py the two are one
         return Percents(lines, branches, None, lines)
     if formats == {Format.ISTANBUL} and len(paths) == 1:
-        return Percents(_istanbul(paths[0], "s"), branches, _istanbul(paths[0], "f"), lines)
+        document = load(paths[0], "The coverage report", "Run the step again.")
+        return Percents(_istanbul(document, "s"), branches, _istanbul(document, "f"), lines)
     return Percents(branches=branches, lines=lines)
 
 
-def _istanbul(path: str, key: str) -> float | None:
+def _istanbul(document: Field, key: str) -> float | None:
     """No law is judged by statements or functions, so the reader of reports leaves them out."""
-    files = load(path, "The coverage report", "Run the step again.").members()
-    hits = [count.number() for _, file in files for _, count in file[key].members()]
+    hits = [count.number() for _, file in document.members() for _, count in file[key].members()]
     return _percent(sum(hit > 0 for hit in hits), len(hits))
 
 
