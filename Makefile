@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint gate bench lock
+.PHONY: demo test test-slow lint gate bench lock reference
 
 demo: .venv/demo.ok  ## Judge the example shop: first green, then red
 	@python examples/demo.py
 
 test: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests, leaving reports for `make gate`
-	pytest -n auto --dist worksteal --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
+	pytest -n auto --dist worksteal -m "not slow" --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
+
+test-slow: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests that need heavy toolchains
+	pytest -n auto --dist loadfile -m slow
 
 lint: .venv/dev.ok
 	ruff check .
@@ -22,6 +25,9 @@ gate: .venv/dev.ok  ## Judge this project by its own laws
 
 bench: .venv/dev.ok
 	python -m bench
+
+reference: .venv/dev.ok  ## Write the docs and schemas that come from the code
+	python -m docs.reference
 
 lock:  ## Pin the dependencies afresh; needs uv
 	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml -o requirements/runtime.txt

@@ -16,25 +16,26 @@ laws:
     severity: S0
     statement: What could not be read, found or measured is never a pass
     files:
-      - src/evidence_ladder/judge/{exemptions,ladder,measure,merge,verdict,weakening}.py
+      - src/evidence_ladder/rules/{ladder,measure,verdict,weakening}.py
+      - src/evidence_ladder/linking/merge.py
       - src/evidence_ladder/collect/tests.py
   LAW-text-stays-text:
     severity: S0
     statement: Users' text is never taken for markup or for a command
-    files: ["src/evidence_ladder/render/{annotations,html_text,markdown_text,terminal}.py"]
+    files: ["src/evidence_ladder/render/{html_text,markdown_text,terminal}.py", src/evidence_ladder/github/annotations.py]
   LAW-token-stays-secret:
     severity: S0
     statement: The token reaches no log and no other host
-    files: ["src/evidence_ladder/github/{api,scratch}.py", src/evidence_ladder/prove/prometheus.py]
+    files: ["src/evidence_ladder/github/api.py", src/evidence_ladder/prove/prometheus.py]
   LAW-same-verdict:
     severity: S1
     statement: The same files give the same verdict, anywhere and in any order
-    files: ["src/evidence_ladder/collect/{aside,facts,patterns,report_files}.py"]
+    files: ["src/evidence_ladder/collect/{facts,report_files}.py"]
   LAW-next-action:
     severity: S1
     statement: Every finding says what is wrong, where, and what to do next
-    files: ["src/evidence_ladder/judge/{advice,failures,gaps,upkeep}.py"]
+    files: ["src/evidence_ladder/rules/{advice,gaps,maintenance,test_reports}.py"]
   LAW-nothing-lost:
     severity: S1
     statement: No failure leaves a user's file, or one of ours, half written
-    files: [src/evidence_ladder/project/files.py, src/evidence_ladder/store/history.py]
+    files: [src/evidence_ladder/repo/files.py, src/evidence_ladder/store/history.py]

@@ -19,10 +19,10 @@ from bench.checks import SHOP
 from bench.figures import Figure
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.manifest import load_manifest
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.prove.cast import Case, Cast
-from evidence_ladder.prove.faults import Fault
 from evidence_ladder.prove.mutants import faults_of
+from evidence_ladder.prove.mutation import Mutant
+from evidence_ladder.prove.selection import Case, Cast
+from evidence_ladder.repo.worktree import WorkTree
 
 _LEFT_BEHIND = shutil.ignore_patterns("reports", "__pycache__", ".*")
 _ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
@@ -63,14 +63,14 @@ def _measure(folder: Path, seconds_a_test: float) -> tuple[float, float]:
     return ours, theirs
 
 
-def _faults(shop: Path) -> list[Fault]:
+def _faults(shop: Path) -> list[Mutant]:
     tree = WorkTree(str(shop))
     finder = CodeFinder(tree, None)
     cases = [Case(law, finder.find(law.files), Cast()) for law in load_manifest(tree, None).laws]
     return list(dict.fromkeys(fault for case in cases for fault in faults_of(case, None, tree)[0]))
 
 
-def _mutated(shop: Path, fault: Fault, copy: Path) -> Path:
+def _mutated(shop: Path, fault: Mutant, copy: Path) -> Path:
     file = Path(shutil.copytree(shop, copy), fault.path)
     file.write_bytes(fault.applied(file.read_bytes()))
     shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)

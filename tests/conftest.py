@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.project import Project
+from tests.support.tools import NO_OUTSIDE_DATA
 
 settings.register_profile(
     "seeded",
@@ -14,6 +15,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """These skip even where nothing else may, so a green run must not hide them."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    if unrun := sum(NO_OUTSIDE_DATA in str(report.longrepr) for report in skipped):
+        line = f"DID NOT RUN: {unrun} tests of outside data, since {NO_OUTSIDE_DATA}"
+        terminalreporter.write_line(line, yellow=True, bold=True)
 
 
 @pytest.fixture(autouse=True)

@@ -3,9 +3,10 @@ import shlex
 
 import pytest
 
+from docs.reference import GENERATED
 from evidence_ladder.cli import _parser
-from evidence_ladder.model.rulebook import RULEBOOK
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Rule
+from evidence_ladder.model.findings import SetBy
+from evidence_ladder.rules.registry import all_rules
 from tests.support.docs import PAGES, blocks
 from tests.support.gate import case, judge
 from tests.support.tools import REPOSITORY
@@ -35,12 +36,20 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("rule", Rule)
+@pytest.mark.parametrize("rule", all_rules().values(), ids=lambda rule: rule.id)
 def test_each_rule_has_a_section_that_agrees_with_explain(rule):
     text = (REPOSITORY / "docs/rules.md").read_text(encoding="utf-8")
-    section = " ".join(text.partition(f"### {rule}\n")[2].partition("\n#")[0].split())
-    assert section.startswith(DEFAULT_WEIGHTS.get(rule, "").capitalize())
-    assert all(sentence in section for sentence in RULEBOOK[rule])
+    section = " ".join(text.partition(f"### {rule.id}\n")[2].partition("\n#")[0].split())
+    is_fixed = rule.set_by is SetBy.NOBODY
+    level = "Always " if is_fixed else f"{rule.level.capitalize()} by default."
+    assert section.startswith(level)
+    assert rule.level in section.partition(".")[0].lower()
+    assert f"{rule.meaning} {rule.remedy}" in section
+
+
+@pytest.mark.parametrize("path", GENERATED)
+def test_what_is_generated_is_current(path):
+    assert (REPOSITORY / path).read_text("utf-8") == GENERATED[path](), "Run `make reference`."
 
 
 def test_each_way_of_linking_in_the_docs_links(project):

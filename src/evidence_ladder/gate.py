@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from evidence_ladder.collect.facts import collect
-from evidence_ladder.judge.verdict import judge
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Decision, Verdict
-from evidence_ladder.project.clock import today
+from evidence_ladder.repo.clock import today
+from evidence_ladder.rules.verdict import judge
 
 
 def reach_verdict(request: Request) -> Verdict:

@@ -126,7 +126,7 @@ def _properties(claim: _Claim) -> Iterator[tuple[str, str]]:
 
 
 def _linked(items: list[pytest.Item], wanted: list[str]) -> Iterator[pytest.Item]:
-    from evidence_ladder.model.ids import IdIndex
+    from evidence_ladder.linking.ids import IdIndex
 
     notes_on = cache(_notes_on)
     spotter = IdIndex(wanted)

@@ -7,7 +7,7 @@ import pytest
 
 from evidence_ladder import check
 from evidence_ladder.model.laws import Evidence, Level, Severity
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS
+from evidence_ladder.rules.registry import settable_rules
 from tests.support.gate import case, day, junit, lcov
 from tests.support.project import Project
 
@@ -21,7 +21,7 @@ PATHS = [
     "src/shop/stock.py",
 ]
 TOP_LINES = [
-    *(f"rules: {{{rule}: {weight}}}" for rule in DEFAULT_WEIGHTS for weight in ("warning", "off")),
+    *(f"rules: {{{rule}: {weight}}}" for rule in settable_rules() for weight in ("warning", "off")),
     *(
         f"policy: {{S0: {{{kind}: {0 if kind == 'coverage' else 'optional'}}}}}"
         for kind in Evidence

@@ -1,6 +1,6 @@
 import pytest
 
-from evidence_ladder.model.rules import Rule
+from evidence_ladder.rules.registry import all_rules
 from tests.support.gate import case, day, junit, lcov
 
 
@@ -72,7 +72,7 @@ def test_the_text_has_each_piece_of_evidence_and_the_next_actions(shop):
     assert (ran.status, [words for words in wanted if words not in ran.out]) == (0, [])
 
 
-@pytest.mark.parametrize("rule", Rule)
+@pytest.mark.parametrize("rule", all_rules())
 def test_a_rule_is_explained_without_a_project(project, rule):
     document = project.cli("explain", rule.upper(), "--format", "json").json
     assert document["remedy"] in project.cli("explain", rule).out

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import yaml
 
-from evidence_ladder.adopt.workflow import WORKFLOW_PATH
+from evidence_ladder.init.workflow import WORKFLOW_PATH
 from tests.support.docs import blocks
 from tests.support.tools import tool
 

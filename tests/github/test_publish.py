@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evidence_ladder.github.publish import SIZE_LIMIT
+from evidence_ladder.github.outcome import SIZE_LIMIT
 from evidence_ladder.store.verdict import verdict_json
 from tests.support import verdicts
 from tests.support.action import write_reports

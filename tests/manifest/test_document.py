@@ -2,8 +2,9 @@ from datetime import date
 
 import pytest
 
+from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Level, Need, Runner, Severity
-from evidence_ladder.model.rules import Place, Rule, Weight
+from evidence_ladder.rules.maintenance import WEAK_TEST
 from tests.support.manifests import ONE_LAW, fault, faults, load
 
 
@@ -69,7 +70,7 @@ def test_a_threshold_of_zero_is_an_override_too():
 
 def test_off_no_and_yes_are_words():
     manifest = load("laws: {LAW-a: {severity: 1, owner: no}}\nrules: {weak-test: off}")
-    assert (manifest.laws[0].owner, manifest.weight(Rule.WEAK_TEST)) == ("no", Weight.OFF)
+    assert (manifest.laws[0].owner, manifest.weight(WEAK_TEST)) == ("no", Weight.OFF)
 
 
 def test_a_junit_pattern_may_state_a_level_and_lie_outside_the_root():

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evidence_ladder.manifest import find_manifest, load_manifest
-from evidence_ladder.model import globs
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.repo import globs
 from tests.support.docs import blocks
 from tests.support.manifests import ONE_LAW, MemoryTree, fault, load
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from evidence_ladder.manifest import document, laws, suites
+from evidence_ladder.manifest import document, laws
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Evidence, Level, Need, Runner
 from tests.support.docs import blocks
@@ -47,13 +47,13 @@ def test_the_schema_is_itself_valid():
         (TOP["reports"], document.REPORTS_KEYS),
         (TOP["levels"], document.LEVELS_KEYS),
         (TOP["policy"], document.POLICY_KEYS),
-        (TOP["rules"], document.RULES_KEYS),
+        (TOP["rules"], document.rules_keys()),
         (DEFINED["bar"], document.BAR_KEYS),
         (DEFINED["law"], laws.LAW_KEYS),
         (DEFINED["law"]["properties"]["tests"]["anyOf"][1], laws.TESTS_KEYS),
         (DEFINED["waiver"], laws.WAIVER_KEYS),
         (DEFINED["mutant"], laws.MUTANT_KEYS),
-        (DEFINED["suite"], suites.SUITE_KEYS),
+        (DEFINED["suite"], document.SUITE_KEYS),
     ],
 )
 def test_the_schema_has_the_loaders_keys(mapping, keys):

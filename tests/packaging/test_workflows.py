@@ -6,8 +6,8 @@ from textwrap import indent
 import pytest
 import yaml
 
-from evidence_ladder.github.inputs import Inputs, read_inputs
 from evidence_ladder.github.job import Job
+from evidence_ladder.github.settings import Inputs, read_inputs
 from tests.support.docs import PAGES, blocks
 from tests.support.tools import REPOSITORY
 from tests.support.workflows import ACTION, lint, lint_workflow, our_steps, zizmor

@@ -11,9 +11,9 @@ import venv
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.prove import layout
+from evidence_ladder.prove import copy as layout
 from evidence_ladder.prove.copy import Copy
+from evidence_ladder.repo.worktree import WorkTree
 from tests.support.gate import case, junit
 from tests.support.proving import DOOR, FIRM, club, prove, snapshot
 from tests.support.suites import is_running, wait_until

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from evidence_ladder.prove import mutants
-from evidence_ladder.prove.faults import faults_in
+from evidence_ladder.prove.mutation import mutants_in
 from evidence_ladder.render.proofs import Progress
 from evidence_ladder.render.terminal import Terminal
 from tests.support.docs import blocks
@@ -104,7 +104,7 @@ def test_a_run_that_the_budget_ends_is_untried_not_killed(project):
 
 
 def test_the_seed_alone_decides_the_order_of_mutants():
-    faults = faults_in("a.py", b"a = b * 1 + 2 - 3 < c or d\n")
+    faults = mutants_in("a.py", b"a = b * 1 + 2 - 3 < c or d\n")
     order = mutants.shuffled(faults, 1)
     assert order == mutants.shuffled(faults[::-1], 1) != mutants.shuffled(faults, 2)
     assert sorted(order) == sorted(faults)

@@ -1,9 +1,10 @@
 import pytest
 
+from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Evidence
-from evidence_ladder.model.rules import NotChecked, Rule
 from evidence_ladder.model.verdict import Comparison, Shift, TestCounts
 from evidence_ladder.render import ladder
+from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
 from tests.support.verdicts import error_verdict, finding, full_verdict, law, verdict
 
 LACKING = law("LAW-lacking", statuses={"L1": "missing", "L2": "skipped"})
@@ -59,7 +60,7 @@ def test_nearly_all_is_not_shown_as_all():
 
 
 def test_rules_that_went_unchecked_for_one_reason_are_said_together():
-    rules = [Rule.COVERAGE_DROP, Rule.EVIDENCE_REMOVED]
+    rules = [COVERAGE_DROP, EVIDENCE_REMOVED]
     judged = verdict(not_checked=tuple(NotChecked(rule, "no baseline") for rule in rules))
     assert ladder.unchecked(judged) == {"no baseline": rules}
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from hypothesis import example, given, settings
 
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.findings import Place
 from evidence_ladder.render.markdown import Links, render_markdown
 from tests.support.gfm import assert_inert, parse, prose, structure
 from tests.support.verdicts import (

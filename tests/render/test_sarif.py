@@ -3,8 +3,9 @@ import json
 import pytest
 from jsonschema import Draft7Validator
 
-from evidence_ladder.model.rules import Place, Rule
+from evidence_ladder.model.findings import Place
 from evidence_ladder.render.sarif import MOST_RESULTS, render_sarif
+from evidence_ladder.rules.registry import all_rules
 from tests.support.tools import lacking, node_modules
 from tests.support.verdicts import HOSTILE, error_verdict, finding, full_verdict, law, verdict
 
@@ -26,7 +27,12 @@ def fingerprints(*findings):
 
 @pytest.mark.parametrize(
     "judged",
-    [verdict(law()), full_verdict(HOSTILE), error_verdict(), verdict(findings=map(finding, Rule))],
+    [
+        verdict(law()),
+        full_verdict(HOSTILE),
+        error_verdict(),
+        verdict(findings=map(finding, all_rules())),
+    ],
     ids=["pass", "hostile", "error", "every rule"],
 )
 def test_it_is_valid_against_the_published_schema(judged):

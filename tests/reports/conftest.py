@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from evidence_ladder.model.cycle import Cycle, Green, LastStep, TestId
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import PATH, read_cycle, write_cycle
 from tests.support.tools import REPOSITORY
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evidence_ladder.model.runs import RunTiming, SuiteTiming
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.history import USUAL_PATH, History
 from tests.support.docs import blocks
 from tests.support.tools import REPOSITORY

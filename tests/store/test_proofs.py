@@ -4,10 +4,10 @@ from datetime import date
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.proofs import Basis, Doubt, Flaw, LawProof, Showing
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.proofs import load_proofs, proof_path, save_proofs
 from tests.support.tools import REPOSITORY
 

@@ -2,7 +2,7 @@ import pytest
 
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.runs import RUNS, stored_reports
 
 UNIT = f"{RUNS}/suite-unit"

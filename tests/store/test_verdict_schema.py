@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.laws import Evidence, Need, Severity
-from evidence_ladder.model.rules import Rule, Weight
 from evidence_ladder.model.verdict import (
     Decision,
     LawStatus,
@@ -15,6 +15,7 @@ from evidence_ladder.model.verdict import (
     Signal,
     Status,
 )
+from evidence_ladder.rules.registry import all_rules
 from evidence_ladder.store.verdict import load_verdict, verdict_json
 from tests.support.docs import blocks
 from tests.support.tools import REPOSITORY
@@ -42,7 +43,11 @@ def each(key):
 
 @pytest.mark.parametrize(
     "written",
-    [full_verdict(), error_verdict(), verdict(law(), findings=map(finding, Rule), commit=None)],
+    [
+        full_verdict(),
+        error_verdict(),
+        verdict(law(), findings=map(finding, all_rules()), commit=None),
+    ],
     ids=["full", "error", "every rule"],
 )
 def test_the_schema_describes_every_key_that_is_written(written):

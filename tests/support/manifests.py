@@ -6,7 +6,7 @@ import pytest
 
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.files import require_size
+from evidence_ladder.repo.files import require_size
 
 ONE_LAW = "laws: {LAW-a: {severity: S1}}\n"
 

@@ -9,6 +9,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[2]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+NO_OUTSIDE_DATA = "EVIDENCE_LADDER_TEST_DATA does not name a folder with corpus/ and github/"
 
 
 def lacking(reason):
@@ -32,5 +33,5 @@ def outside_data(path):
     """A file or folder of other projects' test data, which this repository does not hold."""
     folder = os.environ.get("EVIDENCE_LADDER_TEST_DATA")
     if not folder:
-        pytest.skip("EVIDENCE_LADDER_TEST_DATA does not name a folder with corpus/ and github/")
+        pytest.skip(NO_OUTSIDE_DATA)
     return Path(folder, path)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Need, Severity, Waiver
-from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.verdict import (
     Comparison,
     Decision,
@@ -23,6 +23,7 @@ from evidence_ladder.model.verdict import (
     Uncovered,
     Verdict,
 )
+from evidence_ladder.rules.baseline import EVIDENCE_REMOVED
 
 TODAY = date(2026, 12, 25)
 COMMIT = "4f0c9a1be27d35c86a0f41d9b7e3c2a85d6e1f70"
@@ -67,7 +68,7 @@ def _coverage(threshold, covered):
 
 
 def finding(rule="evidence-gap", weight="error", message="It is wrong.", next="Mend it.", **fields):
-    return Finding(Rule(rule), Weight(weight), message, next, **fields)
+    return Finding(rule, Weight(weight), message, next, **fields)
 
 
 def verdict(*laws, findings=(), **fields):
@@ -152,7 +153,7 @@ def full_verdict(text=None):
         commit=say(COMMIT),
         base=say(BASE),
         coverage=Tally(80, 71, 12, 9),
-        not_checked=(NotChecked(Rule.EVIDENCE_REMOVED, say("the baseline lists no tests")),),
+        not_checked=(EVIDENCE_REMOVED.not_checked(say("the baseline lists no tests")),),
         change=Comparison(
             3,
             ("TERM-product",),

@@ -2,8 +2,8 @@ import pytest
 
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.suites.job import Pick
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.job import Pick
 from evidence_ladder.tdd.target import select
 from tests.support.suites import command, go_project, manifest, node_project
 

@@ -4,14 +4,14 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from evidence_ladder.cli.output import add_output_flags, emit, log, result_terminal
+from evidence_ladder.github.annotations import annotation, render_annotations
 from evidence_ladder.github.api import Api
 from evidence_ladder.github.job import SUMMARY_LIMIT
 from evidence_ladder.github.outcome import reach_outcome
 from evidence_ladder.github.posting import post
 from evidence_ladder.github.settings import read_settings
-from evidence_ladder.model.rules import Weight
+from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.verdict import Decision, Verdict
-from evidence_ladder.render.annotations import annotation, render_annotations
 from evidence_ladder.render.text import render_text
 from evidence_ladder.store.json import dumps
 from evidence_ladder.store.verdict import verdict_json

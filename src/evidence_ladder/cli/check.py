@@ -94,8 +94,8 @@ def _write(verdict: Verdict, arguments: Namespace) -> None:
 
             emit(render_html(verdict), arguments)
         case "sarif":
-            from evidence_ladder.git.command import Git
             from evidence_ladder.render.sarif import render_sarif
+            from evidence_ladder.repo.git import Git
 
             prefix = Git(os.path.realpath(arguments.root)).ask("rev-parse", "--show-prefix")
             emit(render_sarif(verdict, prefix or ""), arguments)

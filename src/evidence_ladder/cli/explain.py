@@ -12,16 +12,16 @@ from evidence_ladder.cli.output import (
 )
 from evidence_ladder.collect.facts import collect, manifest_of
 from evidence_ladder.collect.near_misses import near_misses
-from evidence_ladder.judge.verdict import judge
+from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.ids import IdIndex
+from evidence_ladder.model.findings import Place, SetBy
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.rulebook import RULEBOOK
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Place, Rule
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render.explain import Explanation, render_law, render_rule
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.registry import all_rules, rule_named
+from evidence_ladder.rules.verdict import judge
 from evidence_ladder.store.json import finding_json
 from evidence_ladder.store.verdict import law_json
 
@@ -41,10 +41,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     terminal = result_terminal(arguments)
-    rule = {rule.value: rule for rule in Rule}.get(arguments.subject.lower())
+    rule = rule_named(arguments.subject.lower())
     if rule and arguments.format == "json":
-        default = DEFAULT_WEIGHTS.get(rule)
-        emit_json({"rule": rule, "default": default, **RULEBOOK[rule]._asdict()}, arguments)
+        default = None if rule.set_by is SetBy.NOBODY else rule.level
+        texts = {"meaning": rule.meaning, "remedy": rule.remedy}
+        emit_json({"rule": rule.id, "default": default, **texts}, arguments)
     elif rule:
         emit(render_rule(rule, terminal), arguments)
     else:
@@ -76,15 +77,15 @@ def _law_named(subject: str, request: Request, tree: WorkTree) -> Law:
     try:
         laws = {law.id: law for law in manifest_of(request, tree, tree).laws}
     except UnusableInput:
-        if not nearest(subject, Rule):
+        if not nearest(subject, all_rules()):
             raise
         laws = {}  # a misspelled rule needs no manifest
     if found := IdIndex(laws).find(subject):
         return laws[found]
-    close = nearest(subject, [*laws, *Rule])
+    close = nearest(subject, [*laws, *all_rules()])
     raise UnusableInput(
         f"{code(subject)} is neither a law of the manifest nor a rule.",
-        f"Did you mean {code(close)}?" if close else f"The rules are: {', '.join(Rule)}.",
+        f"Did you mean {code(close)}?" if close else f"The rules are: {', '.join(all_rules())}.",
     )
 
 

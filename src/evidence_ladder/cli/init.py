@@ -8,9 +8,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from evidence_ladder.adopt.adoption import Adoption, adopt
-from evidence_ladder.adopt.start import Start, start
-from evidence_ladder.adopt.survey import Reports
 from evidence_ladder.cli.output import (
     add_output_flags,
     add_project_flags,
@@ -19,13 +16,16 @@ from evidence_ladder.cli.output import (
     log,
     result_terminal,
 )
+from evidence_ladder.init.adoption import Adoption, adopt
+from evidence_ladder.init.start import Start, start
+from evidence_ladder.init.survey import Reports
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import count, some
-from evidence_ladder.project.clock import today
-from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render.terminal import Colour, Terminal, inert
+from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.json import finding_json
 
 EXAMPLES = """\

@@ -7,8 +7,8 @@ from evidence_ladder.cli.output import add_output_flags, emit, emit_json, result
 from evidence_ladder.model.coverage import CoverageReport, Format
 from evidence_ladder.model.results import JUnitReport, Outcome
 from evidence_ladder.model.words import count, some
-from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render.terminal import Terminal
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import as_written, read_coverage
 from evidence_ladder.reports.formats import Shape, not_a_report, shape_of
 from evidence_ladder.reports.junit import read_junit

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, NoReturn, TextIO
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.files import write_atomically
 from evidence_ladder.render.terminal import Terminal
+from evidence_ladder.repo.files import write_atomically
 
 _HELP_WIDTH = 80
 

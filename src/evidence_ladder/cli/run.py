@@ -20,10 +20,10 @@ from evidence_ladder.cli.output import (
 )
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.runs import Shard
-from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render.run import Progress, run_json, run_text
 from evidence_ladder.render.terminal import Terminal
-from evidence_ladder.suites.schedule import run_suites
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.run.schedule import run_suites
 
 EXAMPLES = """\
   evidence-ladder run && evidence-ladder check

@@ -17,12 +17,11 @@ from evidence_ladder.cli.output import (
 )
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.cycle import Observation, Step
-from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render import cycle as render
 from evidence_ladder.render.terminal import inert
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import clear_cycle, read_cycle, write_cycle
-from evidence_ladder.tdd.clock import read_clock
-from evidence_ladder.tdd.judgment import judge_step
+from evidence_ladder.tdd.judgment import judge_step, read_clock
 from evidence_ladder.tdd.observe import observe_report, observe_run
 from evidence_ladder.tdd.target import canonical
 

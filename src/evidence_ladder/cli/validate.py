@@ -15,11 +15,11 @@ from evidence_ladder.cli.output import (
 )
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.manifest import load_manifest
-from evidence_ladder.manifest.doubts import doubts
 from evidence_ladder.model.words import count
-from evidence_ladder.project.clock import today
-from evidence_ladder.project.worktree import WorkTree
 from evidence_ladder.render.terminal import Colour, inert
+from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.validation import manifest_warnings
 from evidence_ladder.store.json import finding_json
 
 EXAMPLES = """\
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     manifest = load_manifest(tree, arguments.manifest and tree.relative(arguments.manifest))
     finder = CodeFinder(tree, None)
     law_code = {law.id: finder.find(law.files) for law in manifest.laws}
-    warnings = doubts(manifest, law_code, today())
+    warnings = manifest_warnings(manifest, law_code, today())
     if arguments.format == "json":
         document = {
             "error": None,

@@ -1,30 +1,36 @@
 """The change from a base to the working tree or the index."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from evidence_ladder.collect.base_manifest import earlier_manifest
-from evidence_ladder.collect.coverage_config import (
+from evidence_ladder.collect.exclusions import (
     CONFIG_NAMES,
+    exclusions,
     laws_hit,
     new_patterns,
     patterns_in_force,
 )
-from evidence_ladder.collect.diff import file_change, renames
-from evidence_ladder.collect.exclusions import exclusions
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.git.base import branch_named, folder_in_repository, merge_base
-from evidence_ladder.git.command import Git
-from evidence_ladder.git.stored import StoredTree, commit_tree, index_tree
-from evidence_ladder.model import globs
+from evidence_ladder.languages.kinds import Kind, ending, is_data, is_source, kind_of
+from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.change import Change, FileChange
-from evidence_ladder.model.code import LawCode
-from evidence_ladder.model.kinds import Kind, ending, is_data, is_source, kind_of
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import FilePattern, Law, Manifest
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.rules import NotChecked, Place, Rule
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
+from evidence_ladder.repo import globs
+from evidence_ladder.repo.commits import StoredTree, commit_tree, index_tree
+from evidence_ladder.repo.diff import file_change, renames
+from evidence_ladder.repo.git import Git, branch_named, folder_in_repository, merge_base
+from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
+from evidence_ladder.rules.weakening import GATE_WEAKENED
+
+_MOST_CANDIDATES = 200
 
 
 def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> Change:
@@ -39,12 +45,12 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     inner = tuple(f"{path}/" for path in submodules)
     paths = [path for path in _code_paths(manifest, tree) if not path.startswith(inner)]
     files, deleted = _compare(base, tree, paths, git.folder)
-    doubts = [NotChecked(Rule.GATE_WEAKENED, doubt)] if doubt else []
+    doubts = [GATE_WEAKENED.not_checked(doubt)] if doubt else []
     if moved := [code(path) for path, has_moved in submodules.items() if has_moved]:
         reason = f"the change within a submodule is not judged: {some(moved)}"
         doubts += [
-            NotChecked(Rule.UNTESTED_CHANGE, reason),
-            NotChecked(Rule.UNCOVERED_CHANGE, reason),
+            UNTESTED_CHANGE.not_checked(reason),
+            UNCOVERED_CHANGE.not_checked(reason),
         ]
     target = request.target_branch
     if target is None and request.base and earlier and earlier.prototype_branches:
@@ -162,3 +168,58 @@ def _following(law: Law, renamed: Mapping[str, str]) -> Iterator[FilePattern]:
             is_disguised = kind_of(old) is Kind.CODE and kind_of(renamed[old]) is not Kind.CODE
             if is_disguised or not globs.matches(pattern.glob, renamed[old]):
                 yield pattern._replace(glob=renamed[old])
+
+
+class Earlier(NamedTuple):
+    tree: StoredTree  # the base, seen from the project's root as it was then
+    manifest: Manifest | None
+    doubt: str | None = None  # why there is none
+
+
+def earlier_manifest(base: StoredTree, manifest: Manifest, tree: Tree, *, named: bool) -> Earlier:
+    """`named`: the manifest was named outright, and not found in its usual place."""
+    usual = find_manifest(base)
+    path = manifest.path if base.has(manifest.path) and (named or not usual) else None
+    path = path or (None if named else usual)
+    if path is None:
+        moved = _moved(base, manifest, usual)
+        return moved or Earlier(base, None, "the base has no manifest")
+    if manifest.sources == (path,) and base.read(path) == tree.read(path):
+        return Earlier(base, manifest)
+    try:
+        return Earlier(base, load_manifest(base, path))
+    except UnusableInput as error:
+        return Earlier(base, None, f"the base's manifest is unusable: {error}")
+
+
+def _moved(base: StoredTree, manifest: Manifest, usual: str | None) -> Earlier | None:
+    """A manifest that is gone from its place, or the usual one, that has some of these laws."""
+    top = base.git.folder.removesuffix(base.prefix.rstrip("/").replace("/", os.sep))
+    name = posixpath.basename(manifest.path)
+    gone = [
+        path
+        for path in base.everything
+        if path.endswith((".yaml", ".yml", name)) and not os.path.exists(os.path.join(top, path))
+    ]
+    gone.sort(key=lambda path: (posixpath.basename(path) != name, len(path)))
+    ids = {law.id.casefold() for law in manifest.laws}
+    for path in [*([base.prefix + usual] if usual else []), *gone[:_MOST_CANDIDATES]]:
+        earlier = StoredTree(base.git, base.everything, _root_of(path, base, manifest))
+        try:
+            found = load_manifest(earlier, path.removeprefix(earlier.prefix))
+        except UnusableInput:
+            continue
+        if any(law.id.casefold() in ids for law in found.laws):
+            return Earlier(earlier, found)
+    return None
+
+
+def _root_of(path: str, base: StoredTree, manifest: Manifest) -> str:
+    """The same root, unless the whole project has moved."""
+    if path.startswith(base.prefix) and not path.endswith(f"/{manifest.path}"):
+        return base.prefix
+    if f"/{path}".endswith(f"/{manifest.path}"):
+        folder = path.removesuffix(manifest.path)
+        named = (one.glob for law in manifest.laws for one in law.files)
+        return base.prefix if path.startswith(base.prefix) and any(map(base.has, named)) else folder
+    return path[: path.rfind("/") + 1]

@@ -1,13 +1,18 @@
 """The marks that keep lines out of coverage, such as `pragma: no cover`, and which are new."""
 
+import configparser
 import re
+import tomllib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from evidence_ladder.collect.diff import hunks
-from evidence_ladder.model.change import Exclusion
-from evidence_ladder.project.files import lenient_text
+from evidence_ladder.model.change import ConfigExclusion, Exclusion
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo.diff import hunks
 
 _USUAL = re.compile(
     r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
@@ -19,6 +24,10 @@ _USUAL = re.compile(
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _LAYOUT = re.compile(r"[\s(),\\]")
+CONFIG_NAMES = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "tox.ini")
+
+_KEYS = ("exclude_lines", "exclude_also", "partial_branches", "partial_also")
+_SECTIONS = ("report", "coverage:report")
 
 
 def exclusions(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
@@ -94,3 +103,66 @@ def _less_comment(line: str) -> str:
 def _stands_alone(line: str) -> bool:
     """Such a mark excludes whatever follows it, so in a new place it excludes something new."""
     return line.startswith(("#", "/", "*", "@", "["))
+
+
+def new_patterns(path: str, old: bytes, new: bytes) -> list[tuple[Place, str]]:
+    added = _patterns(path, lenient_text(new)) - _patterns(path, lenient_text(old))
+    return [(Place(path), pattern) for pattern in sorted(added)]
+
+
+def patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
+    """By the folder of each config."""
+    found: dict[str, list[re.Pattern[str]]] = {}
+    for path in tree.paths:
+        name = path.rpartition("/")[2]
+        if name in CONFIG_NAMES:
+            patterns = sorted(_patterns(path, lenient_text(tree.read(path))))
+            found.setdefault(path.removesuffix(name), []).extend(
+                filter(None, map(_regex, patterns))
+            )
+    return found
+
+
+def _regex(pattern: str) -> re.Pattern[str] | None:
+    try:
+        return re.compile(pattern, re.MULTILINE)
+    except (re.error, RecursionError, OverflowError):
+        return None  # coverage.py refuses it too
+
+
+def laws_hit(
+    patterns: tuple[tuple[Place, str], ...], code: Mapping[str, LawCode], tree: Tree
+) -> Iterator[ConfigExclusion]:
+    """For each pattern and law, the first line of the law's that it matches."""
+    for place, pattern in patterns:
+        regex = _regex(pattern)
+        if regex is None:
+            continue
+        for law, law_code in code.items():
+            lines = (
+                Place(path, number)
+                for path in law_code.files
+                if path.endswith(".py")
+                for number in _matching_lines(regex, lenient_text(tree.read(path)))
+                if law_code.holds(path, number)
+            )
+            if first := next(lines, None):
+                yield ConfigExclusion(law, pattern, place, first)
+
+
+def _matching_lines(regex: re.Pattern[str], text: str) -> Iterator[int]:
+    return (text.count("\n", 0, found.start()) + 1 for found in regex.finditer(text))
+
+
+def _patterns(path: str, text: str) -> set[str]:
+    try:
+        if path.endswith(".toml"):
+            document = tomllib.loads(text)
+            report = document.get("tool", {}).get("coverage", document).get("report", {})
+            return {str(pattern) for key in _KEYS for pattern in report.get(key, ())}
+        config = configparser.RawConfigParser(strict=False)
+        config.read_string(text)
+    except (ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
+        return set()
+    values = (config.get(section, key, fallback="") for section in _SECTIONS for key in _KEYS)
+    return {line.strip() for value in values for line in value.split("\n")} - {""}

@@ -3,28 +3,28 @@
 import os
 from collections.abc import Sequence
 
-from evidence_ladder.collect.aside import aside
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.collect.locate import Locator
 from evidence_ladder.collect.outdated import outdated_report
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
-from evidence_ladder.git.command import Git
-from evidence_ladder.judge.facts import Facts
-from evidence_ladder.judge.merge import merge_by_class
+from evidence_ladder.linking.locate import Locator
+from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.findings import NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.rules import NotChecked, Weight
-from evidence_ladder.model.verdict import PROOF_RULES, Verdict
-from evidence_ladder.project.clock import today
-from evidence_ladder.project.files import MIB, PROOFS_FOLDER
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.model.verdict import Verdict
+from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.files import MIB, PROOFS_FOLDER
+from evidence_ladder.repo.git import Git
+from evidence_ladder.repo.parallel import aside
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.coverage.mapping import RootedTree
+from evidence_ladder.rules.facts import Facts
 
 _WORTH_A_CORE = 2 * MIB
 
@@ -113,8 +113,8 @@ def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) ->
 
 
 def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree) -> Facts:
-    weights = map(facts.manifest.weight, PROOF_RULES.values())
-    if Weight.ERROR not in weights and not os.path.lexists(disk.absolute(PROOFS_FOLDER)):
+    may_require_one = Weight.ERROR in facts.manifest.rules.values()
+    if not may_require_one and not os.path.lexists(disk.absolute(PROOFS_FOLDER)):
         return facts
     from evidence_ladder.collect.proofs import read_proofs
 

@@ -3,16 +3,23 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from evidence_ladder.judge.measure import measured_file
-from evidence_ladder.model import globs
-from evidence_ladder.model.code import LawCode, Lines, StalePattern
+from evidence_ladder.languages import outline, read_tests
+from evidence_ladder.languages.kinds import (
+    Kind,
+    ending,
+    is_among_tests,
+    is_data,
+    is_source,
+    kind_of,
+)
 from evidence_ladder.model.coverage import Coverage
-from evidence_ladder.model.kinds import Kind, ending, is_among_tests, is_data, is_source, kind_of
+from evidence_ladder.model.law_code import LawCode, Lines, StalePattern
 from evidence_ladder.model.laws import FilePattern
 from evidence_ladder.model.source import Outline
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.sources import outline, read_tests
+from evidence_ladder.repo import globs
+from evidence_ladder.rules.measure import measured_file
 
 _MOST_HINTS = 20  # each is a search through all paths
 

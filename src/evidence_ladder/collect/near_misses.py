@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from evidence_ladder.collect.signals import series_name
-from evidence_ladder.judge.facts import Facts
+from evidence_ladder.languages.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.linking.ids import IdIndex, id_words
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.ids import IdIndex, id_words
-from evidence_ladder.model.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import NearMiss
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest, shorten
-from evidence_ladder.project.files import MIB, lenient_text
+from evidence_ladder.repo.files import MIB
+from evidence_ladder.rules.facts import Facts
 
 _COMMENT_MARKS = "#/*;\"' \t"
 _DEFINES = re.compile(r"\b(?:def|class|func|void|describe|it|test|Run|law)\b")

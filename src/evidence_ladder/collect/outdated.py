@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable
 
 from evidence_ladder.collect.report_files import ReportFiles
-from evidence_ladder.judge.facts import Facts, Outdated
-from evidence_ladder.model.kinds import is_source
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.facts import Facts, Outdated
 
 _SLACK_SECONDS = 2  # a copy takes a moment, and some file systems count no finer
 

@@ -4,16 +4,16 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from evidence_ladder.judge.facts import Facts
-from evidence_ladder.judge.proofs import tests_that_ran
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Basis, ProofFile
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.project.digest import proof_digest
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.freshness import proof_digest
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.facts import Facts
+from evidence_ladder.rules.proofs import tests_that_ran
 from evidence_ladder.store.proofs import load_proofs, proof_path
 
 

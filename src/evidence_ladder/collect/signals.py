@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from evidence_ladder.model.code import LawCode
-from evidence_ladder.model.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.languages import code_lines
+from evidence_ladder.languages.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.project.files import lenient_text
-from evidence_ladder.sources import code_lines
 
 _RUN = re.compile(r"[\w.:/-]+")
 _QUOTES = tuple("\"'`")

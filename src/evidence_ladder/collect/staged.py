@@ -5,21 +5,22 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from evidence_ladder.collect.locate import Locator
 from evidence_ladder.collect.report_files import ReportFiles
-from evidence_ladder.git.base import folder_in_repository
-from evidence_ladder.git.command import Git
-from evidence_ladder.git.stored import index_tree
-from evidence_ladder.judge.addresses import bare_name
-from evidence_ladder.judge.merge import TestClass, merge_by_class
+from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.linking.addresses import bare_name
+from evidence_ladder.linking.locate import Locator
+from evidence_ladder.linking.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.findings import NotChecked, Place
 from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.model.rules import NotChecked, Place, Rule
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.words import code, some
-from evidence_ladder.project.files import lenient_text, require_size
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.commits import index_tree
+from evidence_ladder.repo.files import require_size
+from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.gaps import EVIDENCE_GAP
 
 _RUN_AGAIN = "Run the tests again, then commit."
 
@@ -128,7 +129,7 @@ def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:
     sources = (path for path in disk.paths if is_source(path))
     others = [code(path) for path in sources if not (tree.has(path) and tree.is_as_on_disk(path))]
     reason = f"the tests may have run with code that is not staged: {some(others)}"
-    return [NotChecked(Rule.EVIDENCE_GAP, reason)] if others else []
+    return [EVIDENCE_GAP.not_checked(reason)] if others else []
 
 
 def _nearest_folder(tree: StagedTree, path: str) -> str:

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 
 from evidence_ladder.collect.report_files import ReportFiles
-from evidence_ladder.collect.test_sources import read_relevant, read_whole
-from evidence_ladder.judge.definitions import Catalog, may_be_a_script, package_of, with_files
-from evidence_ladder.judge.linking import Linker
-from evidence_ladder.judge.merge import TestClass
-from evidence_ladder.judge.selectors import path_pattern
-from evidence_ladder.model import globs
+from evidence_ladder.languages.kinds import SCRIPTS, Kind, kind_of, language_of
+from evidence_ladder.linking.definitions import Catalog, may_be_a_script, package_of, with_files
+from evidence_ladder.linking.ids import IdIndex
+from evidence_ladder.linking.linker import Linker
+from evidence_ladder.linking.merge import TestClass
+from evidence_ladder.linking.selectors import path_pattern
+from evidence_ladder.linking.sources import read_relevant, read_whole
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.ids import IdIndex
-from evidence_ladder.model.kinds import SCRIPTS, Kind, kind_of, language_of
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo import globs
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.junit import read_junit
 
 

@@ -11,8 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from evidence_ladder import __version__
-from evidence_ladder.github.job import Job
-from evidence_ladder.github.token import Token
+from evidence_ladder.github.job import Job, Token
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import shorten
 from evidence_ladder.store.json import Field

@@ -1,11 +1,13 @@
 """The job that the action runs in, as the runner describes it and is told the results."""
 
+from base64 import b64encode
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from evidence_ladder.render.terminal import printable
 
 SUMMARY_LIMIT = 1 << 20  # bytes, for each step
+_SHORTEST = 8  # below this it is a placeholder such as `x`, whose removal would only garble text
 
 
 class Job(NamedTuple):
@@ -66,3 +68,19 @@ def _append(path: str, text: str) -> None:
     if path:
         with open(path, "ab") as file:
             file.write(text.encode("utf-8", "replace"))
+
+
+class Token:
+    def __init__(self, secret: str) -> None:
+        self.secret = secret
+
+    @property
+    def basic(self) -> str:
+        """As git's HTTP authentication spells it."""
+        return b64encode(f"x-access-token:{self.secret}".encode()).decode()
+
+    def hide(self, text: str) -> str:
+        """The runner masks a token in the log, but not in a comment or a file."""
+        if len(self.secret) < _SHORTEST:
+            return text
+        return text.replace(self.secret, "***").replace(self.basic, "***")

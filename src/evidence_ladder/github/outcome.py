@@ -1,28 +1,32 @@
 """The verdict that this step stands for, and the files that hold it."""
 
 import contextlib
+import os
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from evidence_ladder.gate import error_verdict, reach_verdict
 from evidence_ladder.github.api import Api
 from evidence_ladder.github.base import History
-from evidence_ladder.github.publish import load_published
+from evidence_ladder.github.event import Branch, Event
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.verdict import Verdict
+from evidence_ladder.model.verdict import Decision, Verdict
+from evidence_ladder.model.words import code
 from evidence_ladder.render.badge import render_badge
 from evidence_ladder.render.html import render_html
 from evidence_ladder.render.markdown import Links, render_markdown
 from evidence_ladder.render.sarif import render_sarif
+from evidence_ladder.repo.files import MIB
 from evidence_ladder.store.json import dumps
-from evidence_ladder.store.verdict import verdict_json
+from evidence_ladder.store.verdict import load_verdict, verdict_json
 
 _PROVENANCE = (
     "\n\n<sub>This verdict came from the pull request's own run, which its author controls. "
     "It was posted as received, and not judged again.</sub>\n"
 )
+SIZE_LIMIT = 32 * MIB
 
 
 class Outcome(NamedTuple):
@@ -93,3 +97,34 @@ def _write_views(settings: Settings, verdict: Verdict) -> None:
         workspace.write(inputs.sarif, inputs.token.hide(render_sarif(verdict, workspace.prefix)))
     if inputs.badge:
         workspace.write(inputs.badge, render_badge(verdict))
+
+
+def load_published(root: str, path: str, event: Event) -> Verdict:
+    if not event.head:
+        raise UnusableInput(
+            "`publish` needs an event that names the commit that was judged.",
+            "Run this workflow on `workflow_run`.",
+        )
+    verdict = load_verdict(os.path.join(root, path), path, SIZE_LIMIT)
+    if verdict.commit != event.head:
+        raise UnusableInput(
+            f"{code(path)} is a verdict for another commit than this event's, {event.head[:12]}.",
+            "Download the artifact of the run that started this one: give its `run-id`.",
+        )
+    if verdict.decision is Decision.PASS and not verdict.laws:
+        raise UnusableInput(
+            f"{code(path)} claims a pass without a single law.",
+            "Upload the file that the action's `report` output names, as it is.",
+        )
+    return verdict
+
+
+def find_pull_request(api: Api, branch: Branch, commit: str | None) -> int | None:
+    """The open one that stands at this commit. The event lists none for a fork's run."""
+    if not branch.repository:
+        return None
+    owner = branch.repository.partition("/")[0]
+    for pull in api.each(f"{api.repository}/pulls", state="open", head=f"{owner}:{branch.name}"):
+        if Branch.of_pull_request(pull["head"]) == branch and pull["head"]["sha"].text() == commit:
+            return pull["number"].count()
+    return None

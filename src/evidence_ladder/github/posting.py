@@ -2,10 +2,8 @@
 
 from evidence_ladder.github.api import Api, ApiFailed
 from evidence_ladder.github.comment import TEXT_LIMIT, put_comment
-from evidence_ladder.github.inputs import Commenting
-from evidence_ladder.github.outcome import Outcome
-from evidence_ladder.github.publish import find_pull_request
-from evidence_ladder.github.settings import Settings
+from evidence_ladder.github.outcome import Outcome, find_pull_request
+from evidence_ladder.github.settings import Commenting, Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import shorten

@@ -5,7 +5,7 @@ import os
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
-from evidence_ladder.project.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
 
 
 class Workspace:

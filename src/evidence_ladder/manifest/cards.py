@@ -3,14 +3,21 @@
 import re
 from typing import NamedTuple
 
-from evidence_ladder.manifest.catalogs import read_catalog
-from evidence_ladder.manifest.entries import Entry, Form
+from evidence_ladder.linking.ids import identity
+from evidence_ladder.manifest.entries import Entry, Form, prefix
 from evidence_ladder.manifest.fields import Origin
-from evidence_ladder.manifest.ids import identity, prefix
-from evidence_ladder.manifest.labels import Label, label_of, without_notes
 from evidence_ladder.manifest.markdown import Heading, Table, Text, plain, read_blocks
-from evidence_ladder.manifest.prose import Value, leading_id, read_prose, severity_in
-from evidence_ladder.model.rules import Place
+from evidence_ladder.manifest.prose import (
+    Label,
+    Value,
+    label_of,
+    leading_id,
+    read_prose,
+    severity_in,
+    without_notes,
+)
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.words import code
 
 _FIELD = re.compile(r"([^:：]{1,80})[:：](?!:)(?:(?:\*\*|__|\*|_)(?=\s|$))?")
 _BOLD_FIELD = re.compile(r"\*\*([^*:：]{1,80})[:：]\*\*")
@@ -154,3 +161,37 @@ def _title(card: _Card) -> str | None:
     """What the heading says after the id."""
     after = plain(card.heading.text).partition(card.id)[2]
     return without_notes(after).strip(" \u3000:：-–—]】") or None
+
+
+def read_catalog(table: Table, origin: Origin) -> list[Entry]:
+    """Nothing, if the table is of another kind."""
+    labels = [label_of(cell) for cell in table.header.cells]
+    column = _id_column(table, labels) if Label.SEVERITY in labels else None
+    if column is None:
+        return []
+    entries = []
+    for row in table.rows:
+        cell = row.cells[column] if column < len(row.cells) else ""
+        values = [
+            Value(label, text, row.line)
+            for label, text in zip(labels, row.cells, strict=False)
+            if label and label is not Label.ID
+        ]
+        if id := leading_id(cell):
+            entries.append(read_prose(id, row.line, Form.ROW, values, origin))
+        elif any(one.label is Label.SEVERITY and re.search(r"\d", one.text) for one in values):
+            origin.faults.add(
+                f"This row of the catalog has a severity, but {code(plain(cell))} is not an id.",
+                "Write an id such as `LAW-stock-non-negative`, or remove the row.",
+                Place(origin.path, row.line),
+            )
+    return entries
+
+
+def _id_column(table: Table, labels: list[Label | None]) -> int | None:
+    """A table may have both `ID` and `Law`, with a row number or a title in one of them."""
+    for row in table.rows:
+        for column, (label, cell) in enumerate(zip(labels, row.cells, strict=False)):
+            if label is Label.ID and leading_id(cell):
+                return column
+    return None

@@ -1,18 +1,30 @@
 """One YAML file, a manifest or a severity map, apart from what it includes."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.entries import Entry, Policy
-from evidence_ladder.manifest.fields import Field, Keys, Origin, Record
-from evidence_ladder.manifest.ids import is_id, is_term, prefix
+from evidence_ladder.manifest.entries import Entry, Policy, is_id, is_term, prefix
+from evidence_ladder.manifest.fields import Field, Keys, ManifestErrors, Origin, Record
 from evidence_ladder.manifest.laws import SEVERITY_MAP_KEYS, read_entry
 from evidence_ladder.manifest.nodes import Node, Pairs
-from evidence_ladder.manifest.suites import read_suite
-from evidence_ladder.model.laws import Bar, Evidence, Level, Manifest, Need, ReportPattern, Severity
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Place, Rule, Weight
+from evidence_ladder.model.errors import UNUSABLE_INPUT
+from evidence_ladder.model.findings import Place, Weight
+from evidence_ladder.model.laws import (
+    Bar,
+    Evidence,
+    Level,
+    Manifest,
+    Need,
+    ReportPattern,
+    Runner,
+    Severity,
+    Suite,
+)
 from evidence_ladder.model.words import code
+from evidence_ladder.rules.registry import settable_rules
 
 TOP_KEYS = Keys(
     *("version", "reports", "levels", "laws", "terms", "policy", "rules", "legacy", "ignore"),
@@ -27,11 +39,13 @@ REPORTS_KEYS = Keys("junit", "coverage")
 LEVELS_KEYS = Keys(*Level)
 POLICY_KEYS = Keys(*Severity, "overall")
 BAR_KEYS = Keys(*Evidence)
-RULES_KEYS = Keys(
-    *DEFAULT_WEIGHTS,
-    instead={Rule.UNUSABLE_INPUT: "Remove it: input that cannot be used is always exit 2."},
-)
 WEIGHTS = (Weight.ERROR, Weight.WARNING, Weight.OFF)
+SUITE_KEYS = Keys(
+    *("runner", "run", "paths", "directory", "args", "safe", "level", "timeout", "typecheck"),
+    *("system", "suite"),
+    instead={"command": "Did you mean `run`?", "cwd": "Did you mean `directory`?"},
+)
+_NAME = r"\w(?:[\w.-]{0,62}\w)?"
 
 
 class Document(NamedTuple):
@@ -133,10 +147,68 @@ def _bar(field: Field, inherited: Bar) -> Bar:
     return Bar(needs, inherited.coverage if coverage is None else coverage)
 
 
-def _rules(field: Field) -> Mapping[Rule, Weight]:
-    settings = field.record(RULES_KEYS).fields
+def rules_keys() -> Keys:
+    return Keys(
+        *settable_rules(),
+        instead={UNUSABLE_INPUT.id: "Remove it: input that cannot be used is always exit 2."},
+    )
+
+
+def _rules(field: Field) -> Mapping[str, Weight]:
+    if field.node.value is None:
+        return {}  # and no rule needs to be imported
+    settings = field.record(rules_keys()).fields
     return {
-        Rule(rule): weight
-        for rule, setting in settings.items()
-        if (weight := setting.choice(WEIGHTS))
+        rule: weight for rule, setting in settings.items() if (weight := setting.choice(WEIGHTS))
     }
+
+
+def read_suite(name: str, field: Field) -> Suite:
+    if not re.fullmatch(_NAME, name):
+        field.fault(
+            f"{code(name)} cannot name a suite, whose reports go in a folder of that name.",
+            "Use up to 64 letters, digits and `_`, with `-` or `.` between them.",
+        )
+    keys = field.record(SUITE_KEYS)
+    directory = paths.path_of(keys["directory"]) or field.origin.folder
+    suite = Suite(
+        name,
+        field.place,
+        runner=keys["runner"].choice(list(Runner)),
+        run=keys["run"].text(),
+        paths=paths.globs_of(keys["paths"]),
+        directory="" if directory == "." else directory,
+        args=tuple(text for text, _ in keys["args"].texts()),
+        safe=keys["safe"].flag(),
+        level=keys["level"].choice(list(Level)),
+        timeout=keys["timeout"].seconds(),
+        typecheck=keys["typecheck"].text(),
+        system=keys["system"].text(),
+        suite=keys["suite"].text(),
+    )
+    if bool(keys["runner"].text()) == bool(suite.run):
+        field.fault(
+            f"{field.name} needs either `runner` or `run`, and only one of them.",
+            f"Name a runner ({', '.join(Runner)}), or a command that writes JUnit to {{junit}}.",
+        )
+    elif suite.runner is Runner.FIVEAM and not suite.system:
+        field.fault(f"{field.name} has no `system`.", "Name the ASDF system that holds the tests.")
+    return suite
+
+
+def named_apart(suites: Sequence[Suite], root: str, faults: ManifestErrors) -> tuple[Suite, ...]:
+    """Where services each have a `unit`, those of included manifests take their folder's name."""
+    uses = Counter(suite.name.casefold() for suite in suites)
+    named: dict[str, Suite] = {}
+    for suite in suites:
+        if uses[suite.name.casefold()] > 1 and suite.place.file != root:
+            folder = suite.place.file.rpartition("/")[0]
+            suite = suite._replace(name=".".join([*re.findall(r"\w[\w-]*", folder), suite.name]))
+        earlier = named.setdefault(suite.name.casefold(), suite)
+        if earlier is not suite:
+            faults.add(
+                f"Duplicate suite {code(suite.name)}: it is also at {earlier.place}.",
+                "Rename one of them.",
+                suite.place,
+            )
+    return tuple(named.values())

@@ -1,11 +1,13 @@
 """What one place says of a law, and how such entries add up to the laws."""
 
+import re
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from evidence_ladder.manifest.faults import Faults
-from evidence_ladder.manifest.ids import identity
+from evidence_ladder.linking.ids import identity
+from evidence_ladder.manifest.fields import ManifestErrors
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import (
     Bar,
     EquivalentMutant,
@@ -15,9 +17,42 @@ from evidence_ladder.model.laws import (
     Severity,
     Waiver,
 )
-from evidence_ladder.model.rules import Place
 
+ID = r"[^\W\d_][^\W_]*(?:-[^\W_]+(?:[._][^\W_]+)*)+"
+
+_ID = re.compile(ID)
+_SEVERITIES = {
+    spelling: severity
+    for severity in Severity
+    for spelling in (severity.value, severity.lower(), severity[1])
+}
+
+_SEVERITY_WORDS = {"critical": 0, "functional": 1, "high": 1, "quality": 2, "medium": 2, "low": 3}
 Policy = Mapping[Severity, Bar]
+
+
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
+
+
+def prefix(id: str) -> str:
+    return id.partition("-")[0]
+
+
+def is_term(id: str) -> bool:
+    return prefix(id).upper() == "TERM"
+
+
+def parse_severity(text: str) -> Severity | None:
+    return _SEVERITIES.get(text)
+
+
+def severity_remedy(text: str) -> str:
+    """The next action for text that is no severity."""
+    slip = re.fullmatch(r"\D{0,9}([0-3])", text.replace("O", "0"))
+    number = slip[1] if slip else _SEVERITY_WORDS.get(text.lower())
+    guess = "" if number is None else f"Did you mean `S{number}`? "
+    return f"{guess}Use one of S0 (critical), S1 (functional), S2 (quality) and S3."
 
 
 class Form(IntEnum):
@@ -46,7 +81,7 @@ class Entry(NamedTuple):
 
 
 def laws_of(
-    entries: Iterable[Entry], policies: Mapping[str, Policy], complete: bool, faults: Faults
+    entries: Iterable[Entry], policies: Mapping[str, Policy], complete: bool, faults: ManifestErrors
 ) -> tuple[Law, ...]:
     """`policies` is by file. Unless every file could be read, `complete`, no absence is a fault."""
     groups: dict[str, list[Entry]] = {}
@@ -68,7 +103,7 @@ def _rank(entry: Entry) -> Form:
     return entry.form
 
 
-def _agree(earlier: Entry, entry: Entry, faults: Faults) -> bool:
+def _agree(earlier: Entry, entry: Entry, faults: ManifestErrors) -> bool:
     """Whether two entries are one law's. YAML that states no severity adds to a card or a row."""
     pair = (earlier, entry)
     same_file = earlier.place.file == entry.place.file
@@ -102,7 +137,7 @@ def _agree(earlier: Entry, entry: Entry, faults: Faults) -> bool:
     return False
 
 
-def _check_severity(group: list[Entry], faults: Faults) -> None:
+def _check_severity(group: list[Entry], faults: ManifestErrors) -> None:
     if not any(entry.severity or entry.is_term or entry.faulty for entry in group):
         first = group[0]
         line = "severity: S1" if first.form is Form.YAML else "- Severity: S1"

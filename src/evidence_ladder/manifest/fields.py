@@ -4,15 +4,58 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
-from evidence_ladder.manifest.faults import Faults, suggestion
 from evidence_ladder.manifest.nodes import Node, Pairs
-from evidence_ladder.model.rules import Place
-from evidence_ladder.model.words import code
+from evidence_ladder.model.errors import UNUSABLE_INPUT, UnusableInput
+from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.words import code, nearest
 
+MOST_FAULTS = 500
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _NOTHING = Node(None, 0, 0, 0)
+
+
+class ManifestErrors:
+    def __init__(self) -> None:
+        self._found: dict[Finding, None] = {}  # an ordered set
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def add(self, message: str, next: str, place: Place | None) -> None:
+        self._found[UNUSABLE_INPUT.finding(message, next, place)] = None
+        if len(self._found) >= MOST_FAULTS:
+            self._raise(
+                UNUSABLE_INPUT.finding(
+                    f"Reading stopped after {MOST_FAULTS} faults.",
+                    "Fix these, then run `evidence-ladder validate` to see the rest.",
+                )
+            )
+
+    def absorb(self, error: UnusableInput) -> None:
+        for finding in error.findings:
+            self.add(finding.message, finding.next, finding.place)
+
+    def raise_any(self) -> None:
+        if self._found:
+            self._raise()
+
+    def _raise(self, *last: Finding) -> NoReturn:
+        """File by file, from the top."""
+        first, *more = sorted(self._found, key=_position)
+        raise UnusableInput(first.message, first.next, first.place, (*more, *last))
+
+
+def _position(finding: Finding) -> tuple[str, int]:
+    return (finding.place.file, finding.place.line or 0) if finding.place else ("", 0)
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    """The next action for a word that is none of the choices."""
+    close = nearest(word[:80], choices)
+    listed = f"Use one of: {', '.join(choices)}."
+    return f"Did you mean {code(close)}? {listed}" if close else listed
 
 
 class Origin(NamedTuple):
@@ -20,7 +63,7 @@ class Origin(NamedTuple):
 
     path: str
     folder: str  # what its paths are relative to: "" for the root
-    faults: Faults
+    faults: ManifestErrors
 
 
 class Field(NamedTuple):

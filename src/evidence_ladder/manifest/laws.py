@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.entries import Entry, Form
+from evidence_ladder.manifest.entries import Entry, Form, is_id, parse_severity, severity_remedy
 from evidence_ladder.manifest.fields import Field, Keys
-from evidence_ladder.manifest.ids import is_id, parse_severity, severity_remedy
 from evidence_ladder.model.laws import (
     EquivalentMutant,
     Evidence,

@@ -3,21 +3,20 @@
 import posixpath
 from collections.abc import Sequence
 
+from evidence_ladder.languages.kinds import ending
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.document import is_severity_map, read_document
+from evidence_ladder.manifest.document import is_severity_map, named_apart, read_document
 from evidence_ladder.manifest.entries import Entry, Policy, laws_of
-from evidence_ladder.manifest.faults import Faults
-from evidence_ladder.manifest.fields import Origin
+from evidence_ladder.manifest.fields import ManifestErrors, Origin
 from evidence_ladder.manifest.nodes import SIZE_LIMIT, Node, parse_yaml
-from evidence_ladder.manifest.suites import named_apart
-from evidence_ladder.model import globs
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.kinds import ending
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.text import decode
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.project.files import decode
+from evidence_ladder.repo import globs
+from evidence_ladder.rules.registry import settable_rules
 
 USUAL_PATHS = ("laws.yaml", "laws.yml", ".github/laws.yaml", ".github/laws.yml")
 MARKDOWN_ENDINGS = ("md", "markdown", "mdx")
@@ -54,7 +53,7 @@ def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
 class _Loader:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._faults = Faults()
+        self._faults = ManifestErrors()
         self._entries: list[Entry] = []
         self._settings: list[Manifest] = []  # of each YAML file, the root's first
         self._policies: dict[str, Policy] = {}  # of each file that was read, in that order
@@ -117,7 +116,7 @@ class _Loader:
         if not is_severity_map(node) or own == origin:
             return own
         # Severity maps were written before `include`, mostly with paths from the project's root.
-        trial = read_document(node, own._replace(faults=Faults()), DEFAULT_POLICY)
+        trial = read_document(node, own._replace(faults=ManifestErrors()), DEFAULT_POLICY)
         patterns = (pattern.glob for entry in trial.entries for pattern in entry.files)
         return own if any(globs.select(glob, self._tree.paths) for glob in patterns) else origin
 
@@ -177,7 +176,9 @@ class _Loader:
     def _check_root_only(self, settings: Manifest, root: Manifest) -> None:
         """Repeating the root's value is fine: a service's manifest may also be used alone."""
         differing = {
-            "rules": any(root.weight(rule) != weight for rule, weight in settings.rules.items()),
+            "rules": any(
+                root.weight(settable_rules()[id]) != weight for id, weight in settings.rules.items()
+            ),
             "policy.overall": settings.overall not in (None, root.overall),
             "prototype_branches": not {*settings.prototype_branches} <= {*root.prototype_branches},
             "timing_history": settings.timing_history not in (None, root.timing_history),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evidence_ladder.manifest.fields import Origin
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.findings import Place
 
 _FRONT_MATTER = re.compile(r"---\n(?:\w+:.*\n)(?:[^#\n].*\n|\n){0,100}?---\n")
 _QUOTE = re.compile(r"(?: {0,3}> ?)*")

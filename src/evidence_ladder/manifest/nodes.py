@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, NoReturn
 import yaml
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import code, shorten
-from evidence_ladder.project.files import MIB
+from evidence_ladder.repo.files import MIB
 
 SIZE_LIMIT = 10 * MIB
 DEPTH_LIMIT = 50

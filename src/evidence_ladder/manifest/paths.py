@@ -3,10 +3,10 @@
 import posixpath
 import re
 
+from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.manifest.fields import Field, Origin
-from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Level, Selector
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.words import code
 
 

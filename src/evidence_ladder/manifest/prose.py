@@ -2,20 +2,28 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum
 from typing import NamedTuple
 from unicodedata import normalize
 
+from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.entries import Entry, Form
+from evidence_ladder.manifest.entries import (
+    ID,
+    Entry,
+    Form,
+    is_term,
+    parse_severity,
+    severity_remedy,
+)
 from evidence_ladder.manifest.fields import Origin
-from evidence_ladder.manifest.ids import ID, is_term, parse_severity, severity_remedy
-from evidence_ladder.manifest.labels import Label, without_notes
 from evidence_ladder.manifest.markdown import plain
-from evidence_ladder.model.kinds import is_source
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Selector, Severity
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.words import code
 
+_NOTE = re.compile(r"[(（][^()（）]*[)）]")
+_LONGEST = 80
 _LEADING_ID = re.compile(rf"[\W_]{{0,8}}(?:\d[\d.]{{0,8}}[.)]?\s+)?({ID})")
 _JAPANESE_AFTER_ASCII = re.compile(r"(?<=[a-zA-Z0-9])[\u3040-\u9fff]")
 _HYPHENS = str.maketrans("\u2010\u2011\u2212", "---")
@@ -23,6 +31,45 @@ _SEPARATOR = re.compile(r"[,、，;；]|<br ?/?>")
 _CODE_OR_NOTE = re.compile(r"`([^`]+)`|[(（][^()（）]*[)）]")
 _NOTHING = frozenset({"", "-", "—", "n/a", "none", "tbd", "todo", "なし", "未定"})
 _TEST_KEY = re.compile(r"\W{0,2}(L[123]|violation)\W{0,2}[:：](?!:)", re.IGNORECASE)
+
+
+class Label(Enum):
+    """Each value lists the spellings, less their spaces and punctuation."""
+
+    ID = "id lawid termid law term 法則id 用語id 識別子"
+    SEVERITY = "severity importance sev 重要度 重大度 深刻度 重篤度"
+    STATEMENT = "statement ステートメント 記述 宣言 命題 内容"
+    DESCRIPTION = "description meaning summary 説明 意味 定義 概要"
+    OWNER = "owner owners オーナー 責任者 担当 担当者 所有者 担当チーム"
+    TERMS = "terms relatedterms 用語 関連用語 参照用語 語彙 関連term 参照term"
+    FILES = "files 対象ファイル"
+    TEST = "test tests テスト 検証テスト"
+    UNIT_TEST = "unittest unittests l1test l1tests 単体テスト ユニットテスト"
+    INTEGRATION_TEST = "integrationtest integrationtests l2test l2tests 統合テスト 結合テスト"
+    FAILURE_TEST = "failureinjection l3test l3tests 失敗注入 障害注入"
+    VIOLATION_TEST = "violationtest violationtests 違反テスト 違反時テスト"
+    TELEMETRY = "telemetry テレメトリ テレメトリー メトリクス"
+
+
+_BY_SPELLING = {spelling: label for label in Label for spelling in label.value.split()}
+
+
+def label_of(text: str) -> Label | None:
+    """`**Terms (required)**` and `重要度 / Severity` alike."""
+    if len(text) > _LONGEST:
+        return None
+    name = plain(text)
+    for part in (without_notes(name), *name.split("/")):
+        if label := _BY_SPELLING.get(re.sub(r"[\W_]", "", normalize("NFKC", part)).lower()):
+            return label
+    return None
+
+
+def without_notes(text: str) -> str:
+    """Less whatever stands in parentheses."""
+    return _NOTE.sub(" ", text).strip()
+
+
 _TEST_LEVELS = {
     Label.TEST: None,
     Label.VIOLATION_TEST: None,

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from evidence_ladder.model.code import LawCode
+from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
-from evidence_ladder.model.rules import NotChecked, Place
 
 
 class Exclusion(NamedTuple):

@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.results import FAILING, Outcome
-from evidence_ladder.model.rules import Place
 
 
 class Step(StrEnum):

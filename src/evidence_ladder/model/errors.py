@@ -1,6 +1,14 @@
 """The one error that users see."""
 
-from evidence_ladder.model.rules import Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
+
+UNUSABLE_INPUT = Rule(
+    "unusable-input",
+    Weight.ERROR,
+    meaning="No verdict could be reached: an input is missing, empty, cut, malformed or stale.",
+    remedy="Fix the file that the finding names. This rule cannot be turned off.",
+    set_by=SetBy.NOBODY,
+)
 
 
 class UnusableInput(Exception):
@@ -10,7 +18,7 @@ class UnusableInput(Exception):
         self, message: str, next: str, place: Place | None = None, more: tuple[Finding, ...] = ()
     ) -> None:
         super().__init__(message, next, place, more)  # all of them, so that it can be pickled
-        self.findings = (Finding(Rule.UNUSABLE_INPUT, Weight.ERROR, message, next, place), *more)
+        self.findings = (UNUSABLE_INPUT.finding(message, next, place), *more)
 
     def __str__(self) -> str:
         return self.findings[0].message

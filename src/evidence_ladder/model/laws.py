@@ -5,7 +5,7 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Place, Rule, Weight
+from evidence_ladder.model.findings import Place, Rule, Weight
 
 
 class Severity(StrEnum):
@@ -167,7 +167,7 @@ class Manifest(NamedTuple):
     levels: tuple[Selector, ...] = ()
     policy: Mapping[Severity, Bar] = DEFAULT_POLICY
     overall: float | None = None
-    rules: Mapping[Rule, Weight] = {}  # only those that it states
+    rules: Mapping[str, Weight] = {}  # by id; only those that it states
     legacy: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     prototype_branches: tuple[str, ...] = ()
@@ -176,7 +176,7 @@ class Manifest(NamedTuple):
     places: Mapping[str, Place] = {}  # of each top-level key
 
     def weight(self, rule: Rule) -> Weight:
-        return self.rules.get(rule, DEFAULT_WEIGHTS[rule])
+        return self.rules.get(rule.id, rule.level)
 
     def place(self, key: str) -> Place:
         return self.places.get(key, Place(self.path))

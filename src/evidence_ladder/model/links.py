@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Selector
 from evidence_ladder.model.results import Failure
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.verdict import Status, TestCounts
 
 

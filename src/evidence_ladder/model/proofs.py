@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
 
-from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.errors import UNUSABLE_INPUT
+from evidence_ladder.model.findings import Finding, NotChecked, Place, Weight
 from evidence_ladder.model.verdict import Decision, Proof, ProofKind
 
 
@@ -78,6 +79,6 @@ class ProofRun(NamedTuple):
     @property
     def decision(self) -> Decision:
         errors = [finding.rule for finding in self.findings if finding.weight is Weight.ERROR]
-        if Rule.UNUSABLE_INPUT in errors:
+        if UNUSABLE_INPUT.id in errors:
             return Decision.ERROR
         return Decision.FAIL if errors else Decision.PASS

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from evidence_ladder.model.rules import Finding
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.verdict import Decision, TestCounts
 
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from evidence_ladder.model.coverage import Tally
+from evidence_ladder.model.findings import Finding, NotChecked, Place
 from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
-from evidence_ladder.model.rules import Finding, NotChecked, Place, Rule
 
 
 class Status(StrEnum):
@@ -54,14 +54,6 @@ class ProofKind(StrEnum):
     RED = "red"
     MUTANTS = "mutants"
     TELEMETRY = "telemetry"
-
-
-PROOF_RULES = {
-    ProofKind.REACH: Rule.OFF_TARGET,
-    ProofKind.RED: Rule.NEVER_RED,
-    ProofKind.MUTANTS: Rule.MUTANT_SURVIVED,
-    ProofKind.TELEMETRY: Rule.SILENT_SIGNAL,
-}
 
 
 class ProofStatus(StrEnum):

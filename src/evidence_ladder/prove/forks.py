@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable, Hashable
 from typing import BinaryIO, NamedTuple
 
-from evidence_ladder.prove.strays import FORKING_PLUGIN
-from evidence_ladder.suites.job import Job
-from evidence_ladder.suites.process import Command, Finished, Processes, read_output
-from evidence_ladder.suites.runners.python import CONFIG_FILES
+from evidence_ladder.prove.import_guard import FORKING_PLUGIN
+from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.process import Command, Finished, Processes, read_output
+from evidence_ladder.runners.pytest import CONFIG_FILES
 
 _PYTEST = ("-m", "pytest")
 _START_SECONDS = 60

@@ -6,26 +6,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evidence_ladder.collect.facts import collect
-from evidence_ladder.collect.locate import Locator
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
-from evidence_ladder.judge.merge import merge_by_class
+from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.linking.locate import Locator
+from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.model.coverage import Coverage, CoverageReport
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.kinds import is_source
 from evidence_ladder.model.laws import Manifest, Suite
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code
-from evidence_ladder.project.files import STATE_FOLDER
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.prove.outcomes import refusal
-from evidence_ladder.prove.workshop import Batch, Workshop
+from evidence_ladder.prove.sandbox import Batch, Sandbox, refusal
+from evidence_ladder.repo.files import STATE_FOLDER
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
-from evidence_ladder.suites.attempt import Attempt
-from evidence_ladder.suites.infer import holds
-from evidence_ladder.suites.job import Job
+from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.infer import holds
+from evidence_ladder.runners.job import Job
 
 
 class Linked(NamedTuple):
@@ -50,12 +49,12 @@ def from_reports(request: Request, tree: WorkTree) -> Linked | None:
 
 
 def from_a_run(
-    suites: Sequence[Suite], manifest: Manifest, tree: WorkTree, workshop: Workshop, measure: bool
+    suites: Sequence[Suite], manifest: Manifest, tree: WorkTree, sandbox: Sandbox, measure: bool
 ) -> Linked:
     def run(suite: Suite) -> tuple[Job, Attempt]:
-        with workshop.turn(suite) as copy:
-            job = workshop.job(Batch(suite), copy)._replace(coverage=measure)
-            return job, workshop.attempt(job)
+        with sandbox.turn(suite) as copy:
+            job = sandbox.job(Batch(suite), copy)._replace(coverage=measure)
+            return job, sandbox.attempt(job)
 
     if not suites:
         raise UnusableInput(
@@ -63,7 +62,7 @@ def from_a_run(
             "Name a report with `--junit`, or add `suites` to the manifest.",
             manifest.place("suites"),
         )
-    runs = workshop.each("Running the suites, to find each law's tests", suites, run)
+    runs = sandbox.each("Running the suites, to find each law's tests", suites, run)
     broken = [(job.suite, attempt) for job, attempt in runs if attempt.error]
     if broken and (manifest.suites or len(broken) == len(runs)):
         raise _no_report(*broken[0])

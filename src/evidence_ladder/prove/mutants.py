@@ -9,17 +9,24 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
+from evidence_ladder.languages.text import Unparsable
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.proofs import Doubt, Flaw, Showing
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
-from evidence_ladder.prove.cast import Case, batches, cannot_run
-from evidence_ladder.prove.faults import Fault, Unparsed, faults_in
-from evidence_ladder.prove.outcomes import patience, require_green, timed_out, went_red
-from evidence_ladder.prove.workshop import Batch, Workshop
-from evidence_ladder.suites.attempt import Attempt
-from evidence_ladder.suites.job import DEFAULT_TIMEOUT
+from evidence_ladder.prove.mutation import Mutant, mutants_in
+from evidence_ladder.prove.sandbox import (
+    Batch,
+    Sandbox,
+    patience,
+    require_green,
+    timed_out,
+    went_red,
+)
+from evidence_ladder.prove.selection import Case, batches, cannot_run
+from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.job import DEFAULT_TIMEOUT
 
 _UNLOADABLE = b")(\n"  # in any language
 
@@ -33,7 +40,7 @@ class Fate(Enum):
 
 class _Plan(NamedTuple):
     case: Case
-    faults: list[Fault]
+    faults: list[Mutant]
     doubt: Doubt | None  # why some of the law's code has none
 
 
@@ -41,39 +48,39 @@ def prove_mutants(
     cases: Sequence[Case],
     change: Change | None,
     tree: Tree,
-    workshop: Workshop,
+    sandbox: Sandbox,
     budget: float,
     seed: int,
 ) -> dict[str, Showing]:
     read = cache(tree.read)
     plans = [_plan(case, change, tree, seed) for case in cases]
-    trials = _Trials(workshop, time.monotonic() + budget)
+    trials = _Trials(sandbox, time.monotonic() + budget)
     # A turn for each law, so that a short budget is not spent on the first.
     turns = itertools.zip_longest(
         *([(plan.case, one) for one in plan.faults] for plan in plans if plan.case.cast.members)
     )
     mutants = [mutant for turn in turns for mutant in turn if mutant]
     trials.time_tests(list({case.law.id: case for case, _ in mutants}.values()))
-    tried = workshop.each(
+    tried = sandbox.each(
         "Trying mutants",
         mutants,
         lambda one: trials.fate(one[0], one[1].path, one[1].applied(read(one[1].path))),
     )
-    fates: dict[str, dict[Fault, Fate]] = {case.law.id: {} for case in cases}
+    fates: dict[str, dict[Mutant, Fate]] = {case.law.id: {} for case in cases}
     for (case, fault), fate in zip(mutants, tried, strict=True):
         fates[case.law.id][fault] = fate
     return {plan.case.law.id: _showing(plan, fates[plan.case.law.id], tree) for plan in plans}
 
 
-def faults_of(case: Case, change: Change | None, tree: Tree) -> tuple[list[Fault], Doubt | None]:
-    faults: list[Fault] = []
+def faults_of(case: Case, change: Change | None, tree: Tree) -> tuple[list[Mutant], Doubt | None]:
+    faults: list[Mutant] = []
     foreign, doubt = [], None
     for path in case.code.files:
         if path in case.code.inert or (change and path not in change.files):
             continue
         try:
-            found = faults_in(path, tree.read(path))
-        except Unparsed as error:
+            found = mutants_in(path, tree.read(path))
+        except Unparsable as error:
             doubt = Doubt(f"{code(path)} does not parse: {error}", "Mend its syntax.")
             continue
         foreign += [code(path)] * (found is None)
@@ -91,12 +98,12 @@ def faults_of(case: Case, change: Change | None, tree: Tree) -> tuple[list[Fault
     return faults, doubt
 
 
-def shuffled(faults: Sequence[Fault], seed: int) -> list[Fault]:
+def shuffled(faults: Sequence[Mutant], seed: int) -> list[Mutant]:
     """By their ids, so that a new fault leaves the order of the others as it was."""
     return sorted(faults, key=lambda fault: hashlib.sha256(f"{seed} {fault.id}".encode()).digest())
 
 
-def _lines(fault: Fault) -> range:
+def _lines(fault: Mutant) -> range:
     return range(fault.line, fault.last_line + 1)
 
 
@@ -106,8 +113,8 @@ def _plan(case: Case, change: Change | None, tree: Tree, seed: int) -> _Plan:
 
 
 class _Trials:
-    def __init__(self, workshop: Workshop, deadline: float) -> None:
-        self._workshop, self._deadline = workshop, deadline
+    def __init__(self, sandbox: Sandbox, deadline: float) -> None:
+        self._sandbox, self._deadline = sandbox, deadline
         self._patience: dict[Batch, float] = {}  # of those that passed with no mutant
         self._loaded: dict[tuple[str, str], bool] = {}  # by law and file
 
@@ -119,7 +126,7 @@ class _Trials:
                 require_green(attempt, batch, f"The tests of {laws[batch]}", "with no mutant")
                 self._patience[batch] = patience(attempt.seconds)
 
-        self._workshop.each("Running each law's tests with no mutant", list(laws), run)
+        self._sandbox.each("Running each law's tests with no mutant", list(laws), run)
 
     def fate(self, case: Case, path: str, content: bytes) -> Fate:
         """Until a mutant of a file has died, the tests may be running a build of it, or none."""
@@ -151,18 +158,18 @@ class _Trials:
         """None if the budget ended it, which says nothing of the tests."""
         if time.monotonic() >= self._deadline:
             return None
-        with self._workshop.turn(batch.suite, files) as copy:
+        with self._sandbox.turn(batch.suite, files) as copy:
             left = self._deadline - time.monotonic()
             if left <= 0:
                 return None
             suite = batch.suite._replace(timeout=min(seconds, left))
-            job = self._workshop.job(batch._replace(suite=suite), copy)
-            attempt = self._workshop.attempt(job._replace(stop_early=True), one_of_many=True)
+            job = self._sandbox.job(batch._replace(suite=suite), copy)
+            attempt = self._sandbox.attempt(job._replace(stop_early=True), one_of_many=True)
             shutil.rmtree(job.folder, ignore_errors=True)
         return None if timed_out(attempt) and left < seconds else attempt
 
 
-def _showing(plan: _Plan, fates: Mapping[Fault, Fate], tree: Tree) -> Showing:
+def _showing(plan: _Plan, fates: Mapping[Mutant, Fate], tree: Tree) -> Showing:
     case, total = plan.case, len(plan.faults)
     if not total:
         if plan.doubt:
@@ -188,7 +195,7 @@ def _showing(plan: _Plan, fates: Mapping[Fault, Fate], tree: Tree) -> Showing:
     )
 
 
-def _unfinished(by_fate: Mapping[Fate, Sequence[Fault]]) -> Doubt | None:
+def _unfinished(by_fate: Mapping[Fate, Sequence[Mutant]]) -> Doubt | None:
     if unloaded := by_fate[Fate.UNLOADED]:
         files = some(list(dict.fromkeys(code(fault.path) for fault in unloaded)))
         return Doubt(
@@ -205,7 +212,7 @@ def _unfinished(by_fate: Mapping[Fate, Sequence[Fault]]) -> Doubt | None:
     return None
 
 
-def _survivor(case: Case, fault: Fault, tree: Tree) -> Flaw:
+def _survivor(case: Case, fault: Mutant, tree: Tree) -> Flaw:
     return Flaw(
         f"The tests of {case.law.id} still pass with this fault: {fault.description}.",
         "Add a test that it breaks. If none can, add to the law's `equivalent_mutants`: "

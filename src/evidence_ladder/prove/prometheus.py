@@ -20,7 +20,7 @@ from evidence_ladder import __version__
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.proofs import Doubt
 from evidence_ladder.model.words import code
-from evidence_ladder.project.files import MIB
+from evidence_ladder.repo.files import MIB
 from evidence_ladder.store.json import Field
 
 TOKEN_VARIABLE = "EVIDENCE_LADDER_PROMETHEUS_TOKEN"

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evidence_ladder.judge.measure import measure_code
-from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Runner
 from evidence_ladder.model.proofs import Doubt, Flaw, Showing
 from evidence_ladder.model.words import code, count, percent, some
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.prove.cast import Case, Member, batches, cannot_run
+from evidence_ladder.prove.sandbox import Batch, Sandbox
+from evidence_ladder.prove.selection import Case, Member, batches, cannot_run
 from evidence_ladder.prove.traces import Contexts, Lines, Trace, trace_contexts, trace_run
-from evidence_ladder.prove.workshop import Batch, Workshop
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
+from evidence_ladder.rules.measure import measure_code
 
 
 class _Group(NamedTuple):
@@ -24,17 +24,17 @@ class _Group(NamedTuple):
 
 
 def prove_reach(
-    cases: Sequence[Case], by_all: Coverage | None, tree: WorkTree, workshop: Workshop, each: bool
+    cases: Sequence[Case], by_all: Coverage | None, tree: WorkTree, sandbox: Sandbox, each: bool
 ) -> dict[str, Showing]:
     """`each`: a run for each test, not for each law, where the runner has no contexts."""
     groups: dict[str, list[_Group]] = {case.law.id: [] for case in cases}
-    contexts = _pytest_contexts(cases, tree, workshop)
+    contexts = _pytest_contexts(cases, tree, sandbox)
     runs: list[tuple[Case, Sequence[Member]]] = []
     for case in cases:
         for batch in batches(case.cast.members):
             members = [member for member in case.cast.members if member.pick in batch.picks]
             if found := contexts.get(batch.suite.name):
-                own = found.report(batch.picks, case.code.files, workshop.new_folder())
+                own = found.report(batch.picks, case.code.files, sandbox.new_folder())
                 for member in members:
                     trace = own._replace(called=found.called([member.pick]))
                     if _any_in(trace.callable, case.code) and not _any_in(trace.called, case.code):
@@ -49,18 +49,18 @@ def prove_reach(
     def measured(run: tuple[Case, Sequence[Member]]) -> Trace:
         files, (batch,) = run[0].code.files, batches(run[1])
         if batch.suite.runner is not Runner.PYTEST:
-            return trace_run(batch, files, tree, workshop)
-        alone = trace_contexts(batch, files, tree, workshop)
+            return trace_run(batch, files, tree, sandbox)
+        alone = trace_contexts(batch, files, tree, sandbox)
         return Trace(alone.callable, alone.called(batch.picks), None)
 
-    traces = workshop.each("Measuring tests on their own", runs, measured)
+    traces = sandbox.each("Measuring tests on their own", runs, measured)
     for (case, group), trace in zip(runs, traces, strict=True):
         groups[case.law.id].append(_Group(group, trace))
     return {case.law.id: _showing(case, groups[case.law.id], by_all, tree) for case in cases}
 
 
 def _pytest_contexts(
-    cases: Sequence[Case], tree: WorkTree, workshop: Workshop
+    cases: Sequence[Case], tree: WorkTree, sandbox: Sandbox
 ) -> dict[str, Contexts]:
     """One run of each suite serves all laws."""
     files = {path for case in cases for path in case.code.files}
@@ -68,9 +68,9 @@ def _pytest_contexts(
     runs = batches(member for member in members if member.suite.runner is Runner.PYTEST)
 
     def measured(batch: Batch) -> tuple[str, Contexts]:
-        return batch.suite.name, trace_contexts(batch, files, tree, workshop)
+        return batch.suite.name, trace_contexts(batch, files, tree, sandbox)
 
-    return dict(workshop.each("Measuring the laws' tests", runs, measured))
+    return dict(sandbox.each("Measuring the laws' tests", runs, measured))
 
 
 def _any_in(lines: Lines, law: LawCode) -> bool:

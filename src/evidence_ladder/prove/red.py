@@ -3,26 +3,25 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from evidence_ladder.git.stored import StoredTree
-from evidence_ladder.judge.changes import is_changed
+from evidence_ladder.languages import read_tests
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.kinds import Kind, kind_of
 from evidence_ladder.model.proofs import Doubt, Flaw, Showing
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import count
-from evidence_ladder.prove.cast import Case, Member, batches, cannot_run
-from evidence_ladder.prove.lenient import with_lenient_imports
-from evidence_ladder.prove.outcomes import patience, require_green, went_red
-from evidence_ladder.prove.workshop import Batch, Workshop
-from evidence_ladder.sources import read_tests
-from evidence_ladder.suites.attempt import Attempt
+from evidence_ladder.prove.deferred_imports import with_lenient_imports
+from evidence_ladder.prove.sandbox import Batch, Sandbox, patience, require_green, went_red
+from evidence_ladder.prove.selection import Case, Member, batches, cannot_run
+from evidence_ladder.repo.commits import StoredTree
+from evidence_ladder.rules.changes import is_changed
+from evidence_ladder.runners.attempt import Attempt
 
 _SUPPORT = re.compile(r"(?:^|[/_.-])(?:testing|helper|factorie|fixture|fake|mock|stub)s?[/_.-]")
 _Name = tuple[str, ...]
 
 
 def prove_red(
-    cases: Sequence[Case], change: Change, base: StoredTree, tree: Tree, workshop: Workshop
+    cases: Sequence[Case], change: Change, base: StoredTree, tree: Tree, sandbox: Sandbox
 ) -> dict[str, Showing]:
     """`cases` are the laws whose code the change touched."""
     old_code = _old_code(change, base, {path for case in cases for path in case.code.files})
@@ -30,25 +29,25 @@ def prove_red(
     members = [member for case in cases for member in case.cast.members]
 
     def as_it_is(batch: Batch) -> float:
-        with workshop.turn(batch.suite) as copy:
-            job = workshop.job(batch, copy)._replace(stop_early=True)
-            attempt = workshop.attempt(job, one_of_many=True)
+        with sandbox.turn(batch.suite) as copy:
+            job = sandbox.job(batch, copy)._replace(stop_early=True)
+            attempt = sandbox.attempt(job, one_of_many=True)
         require_green(attempt, batch, "The change's tests", "on its own code")
         return attempt.seconds
 
-    seconds = workshop.each("Running the change's tests", batches(members), as_it_is)
+    seconds = sandbox.each("Running the change's tests", batches(members), as_it_is)
 
     def on_the_base(batch: Batch) -> Attempt:
         """Alone, since a file that does not load stops some runners before any test."""
         file = batch.picks[0].file
         lenient = {file: with_lenient_imports(tree.read(file))} if file.endswith(".py") else {}
-        with workshop.turn(batch.suite, {**old_code, **lenient}) as copy:
+        with sandbox.turn(batch.suite, {**old_code, **lenient}) as copy:
             suite = batch.suite._replace(timeout=patience(max(seconds)))
-            job = workshop.job(batch._replace(suite=suite), copy)._replace(stop_early=True)
-            return workshop.attempt(job, one_of_many=True)
+            job = sandbox.job(batch._replace(suite=suite), copy)._replace(stop_early=True)
+            return sandbox.attempt(job, one_of_many=True)
 
     singles = list(dict.fromkeys(member.alone for member in members))
-    attempts = workshop.each("Running them on the base's code", singles, on_the_base)
+    attempts = sandbox.each("Running them on the base's code", singles, on_the_base)
     by_test = dict(zip(singles, attempts, strict=True))
     earlier = _Earlier(change, base, tree)
     return {case.law.id: _showing(case, by_test, earlier) for case in cases}

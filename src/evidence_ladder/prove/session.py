@@ -8,26 +8,26 @@ from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.proofs import basis_of
-from evidence_ladder.git.base import folder_in_repository
-from evidence_ladder.git.stored import commit_tree
-from evidence_ladder.judge.proofs import changes_code, doubts_of, findings_of, proof_of
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.code import LawCode
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Doubt, LawProof, ProofRun, Showing
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.project.clock import today
-from evidence_ladder.project.digest import proof_digest
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.prove.cast import Case, Casting
 from evidence_ladder.prove.linked import Linked, from_a_run, from_reports
-from evidence_ladder.prove.workshop import Watcher, Workshop, opened
+from evidence_ladder.prove.sandbox import Sandbox, Watcher, opened
+from evidence_ladder.prove.selection import Case, Casting
+from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.commits import commit_tree
+from evidence_ladder.repo.freshness import proof_digest
+from evidence_ladder.repo.git import folder_in_repository
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.proofs import changes_code, doubts_of, findings_of, proof_of
+from evidence_ladder.runners.infer import infer_suites
 from evidence_ladder.store.proofs import save_proofs
-from evidence_ladder.suites.infer import infer_suites
 
 
 class Order(NamedTuple):
@@ -97,8 +97,8 @@ class _Session:
     def _by_tests(self) -> dict[str, Showing]:
         order, tree = self._order, self._tree
         watched = {path for law_code in self._code.values() for path in law_code.files}
-        with opened(tree, watched, order.jobs or os.cpu_count() or 1, self._watcher) as workshop:
-            linked = self._linked(workshop)
+        with opened(tree, watched, order.jobs or os.cpu_count() or 1, self._watcher) as sandbox:
+            linked = self._linked(sandbox)
             self._tests = linked.links.by_law
             casting = Casting(tree, self._manifest.suites, side_by_side=bool(order.jobs))
             showings, cases = {}, []
@@ -108,9 +108,9 @@ class _Session:
                     showings[law.id] = settled
                 else:
                     cases.append(case)
-            return showings | self._proven(cases, linked, workshop)
+            return showings | self._proven(cases, linked, sandbox)
 
-    def _linked(self, workshop: Workshop) -> Linked:
+    def _linked(self, sandbox: Sandbox) -> Linked:
         order, tree, manifest = self._order, self._tree, self._manifest
         measure = order.kind is ProofKind.REACH
         linked = from_reports(order.request, tree)
@@ -120,7 +120,7 @@ class _Session:
         suites = manifest.suites or list(inferred)
         if linked and not suites:
             return linked
-        ran = from_a_run(suites, manifest, tree, workshop, measure)
+        ran = from_a_run(suites, manifest, tree, sandbox, measure)
         return ran._replace(links=linked.links) if linked else ran
 
     def _settled(self, case: Case) -> Showing | None:
@@ -139,21 +139,21 @@ class _Session:
             return Showing("none of its tests ran", doubt=doubt)
         return None
 
-    def _proven(self, cases: list[Case], linked: Linked, workshop: Workshop) -> dict[str, Showing]:
+    def _proven(self, cases: list[Case], linked: Linked, sandbox: Sandbox) -> dict[str, Showing]:
         order, tree, change = self._order, self._tree, self._change
         if order.kind is ProofKind.REACH:
             from evidence_ladder.prove.reach import prove_reach
 
-            return prove_reach(cases, linked.coverage, tree, workshop, order.each)
+            return prove_reach(cases, linked.coverage, tree, sandbox, order.each)
         if order.kind is ProofKind.RED and change:
             from evidence_ladder.prove.red import prove_red
 
             git = repository(order.request)
             base = commit_tree(git, change.base, folder_in_repository(git))
-            return prove_red(cases, change, base, tree, workshop)
+            return prove_red(cases, change, base, tree, sandbox)
         from evidence_ladder.prove.mutants import prove_mutants
 
-        return prove_mutants(cases, change, tree, workshop, order.budget, order.seed)
+        return prove_mutants(cases, change, tree, sandbox, order.budget, order.seed)
 
 
 def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Law]:

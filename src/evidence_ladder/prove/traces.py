@@ -10,22 +10,21 @@ from typing import NamedTuple
 
 from coverage import CoverageData
 
+from evidence_ladder.languages.kinds import Language
+from evidence_ladder.languages.python.syntax import parse
+from evidence_ladder.languages.text import Unparsable, source_text
 from evidence_ladder.model.coverage import CoverageReport
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.kinds import Language
 from evidence_ladder.model.laws import Runner
 from evidence_ladder.model.words import code
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.prove.import_guard import CONTEXTS_PLUGIN
 from evidence_ladder.prove.linked import coverage_of
-from evidence_ladder.prove.outcomes import refusal, require_green
-from evidence_ladder.prove.strays import CONTEXTS_PLUGIN
-from evidence_ladder.prove.workshop import Batch, Workshop
+from evidence_ladder.prove.sandbox import Batch, Sandbox, refusal, require_green
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
-from evidence_ladder.sources.python.syntax import parse
-from evidence_ladder.sources.text import Unparsable, source_text
-from evidence_ladder.suites.attempt import Attempt
-from evidence_ladder.suites.infer import reads
-from evidence_ladder.suites.job import Job, Pick, escaped
+from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.infer import reads
+from evidence_ladder.runners.job import Job, Pick, escaped
 
 Lines = Mapping[str, Collection[int]]  # by file
 _Arcs = dict[str, dict[str, set[tuple[int, int]]]]  # by context, then by file
@@ -81,15 +80,15 @@ class Contexts(NamedTuple):
 
 
 def trace_contexts(
-    batch: Batch, files: Collection[str], tree: WorkTree, workshop: Workshop
+    batch: Batch, files: Collection[str], tree: WorkTree, sandbox: Sandbox
 ) -> Contexts:
     files = [path for path in files if reads(batch.suite, path)]
     suite = batch.suite._replace(args=(*batch.suite.args, "-p", CONTEXTS_PLUGIN))
-    with workshop.turn(suite) as copy:
-        job = workshop.job(batch._replace(suite=suite), copy)
+    with sandbox.turn(suite) as copy:
+        job = sandbox.job(batch._replace(suite=suite), copy)
         # Its sys.monitoring core, the default from Python 3.14, cannot switch contexts.
         env = {"LADDER_MEASURE": job.folder, "LADDER_TEST": "", "COVERAGE_CORE": "ctrace"}
-        attempt = workshop.attempt(job._replace(env={**job.env, **env}))
+        attempt = sandbox.attempt(job._replace(env={**job.env, **env}))
     written = glob.glob(os.path.join(glob.escape(job.folder), "contexts.*"))
     if not written and "No module named 'coverage'" in attempt.output:
         raise _unmeasured(batch, "install coverage beside pytest")
@@ -103,15 +102,15 @@ def trace_contexts(
     return Contexts(tree, {path: _in_functions(tree.read(path)) for path in files}, arcs)
 
 
-def trace_run(batch: Batch, files: Collection[str], tree: WorkTree, workshop: Workshop) -> Trace:
+def trace_run(batch: Batch, files: Collection[str], tree: WorkTree, sandbox: Sandbox) -> Trace:
     """For runners that measure a run only as a whole."""
     files = [path for path in files if reads(batch.suite, path)]
     if not files or batch.suite.runner is Runner.FIVEAM:
         return Trace({}, {}, None)
-    with workshop.turn(batch.suite) as copy:
-        job = workshop.job(batch, copy)._replace(coverage=True)
+    with sandbox.turn(batch.suite) as copy:
+        job = sandbox.job(batch, copy)._replace(coverage=True)
         job = job._replace(suite=job.suite._replace(args=(*job.suite.args, *_scope(job, files))))
-        attempt = workshop.attempt(job)
+        attempt = sandbox.attempt(job)
     require_green(attempt, batch, _WHOSE, _WHEN)
     if attempt.ran and attempt.ran.unmeasured:
         raise _unmeasured(batch, attempt.ran.unmeasured)

@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.judge.ladder import TEST_EVIDENCE, tests_for
+from evidence_ladder.model.findings import Finding, Place, Rule, SetBy
 from evidence_ladder.model.laws import Evidence, Law
 from evidence_ladder.model.links import LinkedTest, NearMiss
-from evidence_ladder.model.rulebook import RULEBOOK
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Finding, Place, Rule
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import percent
 from evidence_ladder.render import ladder
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 from evidence_ladder.render.text import TONE_COLOURS
+from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for
 
 
 class Explanation(NamedTuple):
@@ -26,9 +25,9 @@ class Explanation(NamedTuple):
 
 
 def render_rule(rule: Rule, terminal: Terminal) -> str:
-    default = f" ({DEFAULT_WEIGHTS[rule]} by default)" if rule in DEFAULT_WEIGHTS else ""
-    meaning, remedy = RULEBOOK[rule]
-    lines = [terminal.paint(rule, Colour.BOLD) + default, *terminal.paragraph(meaning, "  ")]
+    default = "" if rule.set_by is SetBy.NOBODY else f" ({rule.level} by default)"
+    meaning, remedy = rule.meaning, rule.remedy
+    lines = [terminal.paint(rule.id, Colour.BOLD) + default, *terminal.paragraph(meaning, "  ")]
     return "\n".join([*lines, *terminal.paragraph(remedy, "  To clear it: ", "  ")])
 
 

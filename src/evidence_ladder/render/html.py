@@ -7,8 +7,8 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from evidence_ladder import __version__
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence, Need
-from evidence_ladder.model.rules import Finding
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.render import ladder
 from evidence_ladder.render.ladder import Tone

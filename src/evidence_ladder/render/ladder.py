@@ -1,12 +1,13 @@
 """What every report says in the same words: the headline, the order of laws, the ladder's cells."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.laws import Evidence, Need
-from evidence_ladder.model.rules import Finding, Rule, Weight
 from evidence_ladder.model.verdict import (
     Decision,
     EvidenceResult,
@@ -17,6 +18,12 @@ from evidence_ladder.model.verdict import (
     Verdict,
 )
 from evidence_ladder.model.words import count, percent, some
+from evidence_ladder.rules.coverage import COVERAGE_FLOOR
+from evidence_ladder.rules.gaps import EVIDENCE_GAP
+from evidence_ladder.rules.prototype import PROTOTYPE
+from evidence_ladder.rules.registry import JUDGED, rule_named, rules_of
+from evidence_ladder.rules.test_reports import TEST_FAILED
+from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 RUNG_NAMES = {
     Evidence.L1: "unit",
@@ -31,14 +38,6 @@ DASH = "–"
 _MOST_IDS = 10
 # A plain "met" would read as if the evidence itself were there.
 _STAND_INS = {f"{kind} stands in for it": f"by {kind}" for kind in Evidence}
-_ERROR_NOUNS = {
-    Rule.STALE_FILES: ("stale files entry", "stale files entries"),
-    Rule.UNTESTED_CHANGE: ("untested change", None),
-    Rule.UNCOVERED_CHANGE: ("uncovered change", None),
-    Rule.COVERAGE_DROP: ("coverage drop", None),
-    Rule.GATE_WEAKENED: ("weakening of the gate", "weakenings of the gate"),
-    Rule.MUTANT_SURVIVED: ("surviving mutant", None),
-}
 
 
 class Tone(StrEnum):
@@ -94,18 +93,31 @@ def _reasons_to_fail(verdict: Verdict) -> list[str]:
     errors = Counter(f.rule for f in verdict.findings if f.weight is Weight.ERROR)
     failed = verdict.tests.failed + verdict.tests.errored if verdict.tests else 0
     reasons = []
-    for rule in filter(errors.__contains__, Rule):
-        if rule is Rule.EVIDENCE_GAP and verdict.gaps:
+    for rule in sorted(errors, key=_in_declared_order):
+        if rule == EVIDENCE_GAP.id and verdict.gaps:
             reasons.append(_gaps(verdict))
-        elif rule is Rule.TEST_FAILED:
+        elif rule == TEST_FAILED.id:
             reasons.append(
                 count(failed, "failed test") if failed else count(errors[rule], "failed suite")
             )
-        elif rule is Rule.COVERAGE_FLOOR:
+        elif rule == COVERAGE_FLOOR.id:
             reasons.append("coverage under the floor")
         else:
-            reasons.append(count(errors[rule], *_ERROR_NOUNS.get(rule, (f"{rule} error", None))))
+            reasons.append(count(errors[rule], *_noun(rule)))
     return reasons
+
+
+def _in_declared_order(rule: str) -> int:
+    known = (id for family in JUDGED for id in rules_of(family))
+    return next((rank for rank, id in enumerate(known) if id == rule), sys.maxsize)
+
+
+def _noun(rule: str) -> tuple[str, str]:
+    """A stranger's verdict may name any rule, and a headline holds no text of users."""
+    declared = rule_named(rule)
+    if declared is None:
+        return "other error", "other errors"
+    return declared.noun or (f"{rule} error", f"{rule} errors")
 
 
 def _gaps(verdict: Verdict) -> str:
@@ -148,14 +160,14 @@ def grouped(findings: Iterable[Finding]) -> Findings:
     groups = Findings([], [], [], [])
     others = {Weight.ERROR: groups.errors, Weight.WARNING: groups.warnings}
     for finding in findings:
-        about_gate = finding.rule in (Rule.GATE_WEAKENED, Rule.PROTOTYPE)
+        about_gate = finding.rule in (GATE_WEAKENED.id, PROTOTYPE.id)
         (groups.gate if about_gate else others.get(finding.weight, groups.notes)).append(finding)
     return groups
 
 
-def unchecked(verdict: Verdict) -> dict[str, list[Rule]]:
+def unchecked(verdict: Verdict) -> dict[str, list[str]]:
     """The rules that could not be judged, by reason: one missing baseline stops several."""
-    rules: dict[str, list[Rule]] = {}
+    rules: dict[str, list[str]] = {}
     for rule, reason in dict.fromkeys(verdict.not_checked):
         rules.setdefault(reason, []).append(rule)
     return rules

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.render import ladder
 from evidence_ladder.render.templates import load_template

@@ -80,7 +80,7 @@ def proofs_json(run: ProofRun) -> dict[str, object]:
             for law, proof in run.proofs.items()
         ],
         "findings": [finding_json(finding) for finding in run.findings],
-        "not_checked": [{"rule": rule.value, "reason": reason} for rule, reason in run.not_checked],
+        "not_checked": [{"rule": rule, "reason": reason} for rule, reason in run.not_checked],
     }
 
 

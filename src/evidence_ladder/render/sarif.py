@@ -9,11 +9,11 @@ from pathlib import PureWindowsPath
 from urllib.parse import quote
 
 from evidence_ladder import __version__
-from evidence_ladder.model.rulebook import RULEBOOK
-from evidence_ladder.model.rules import DEFAULT_WEIGHTS, Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import count, shorten
 from evidence_ladder.render.terminal import printable
+from evidence_ladder.rules.registry import rule_named
 from evidence_ladder.store.json import dumps
 
 MOST_RESULTS = 5000  # code scanning keeps no more of one run
@@ -56,17 +56,18 @@ def render_sarif(verdict: Verdict, prefix: str = "") -> str:
     return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
 
-def _rule(rule: Rule) -> _Object:
-    meaning, remedy = RULEBOOK[rule]
-    usual = Weight.ERROR if rule is Rule.UNUSABLE_INPUT else Weight.WARNING
-    advice = f"{remedy} See `evidence-ladder explain {rule}`."
+def _rule(id: str) -> _Object:
+    rule = rule_named(id)
+    if rule is None:  # in a verdict of a later release
+        return {"id": id}
+    advice = f"{rule.remedy} See `evidence-ladder explain {id}`."
     return {
-        "id": rule,
-        "name": rule.title().replace("-", ""),
-        "shortDescription": {"text": meaning},
-        "fullDescription": {"text": f"{meaning} {remedy}"},
+        "id": id,
+        "name": id.title().replace("-", ""),
+        "shortDescription": {"text": rule.meaning},
+        "fullDescription": {"text": f"{rule.meaning} {rule.remedy}"},
         "help": {"text": advice, "markdown": advice},
-        "defaultConfiguration": {"level": DEFAULT_WEIGHTS.get(rule, usual)},
+        "defaultConfiguration": {"level": rule.level},
         "properties": {"tags": ["testing"]},
     }
 
@@ -130,7 +131,7 @@ def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
     seen: Counter[str] = Counter()
     for finding in findings:
         gist = _NAME_OR_FIGURES.sub(r"\1", finding.message)
-        identity = finding.rule.value, finding.law, finding.place and finding.place.file, gist
+        identity = finding.rule, finding.law, finding.place and finding.place.file, gist
         digest = sha256(ascii(identity).encode()).hexdigest()[:16]
         seen[digest] += 1
         yield f"{digest}:{seen[digest]}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple, TextIO
 
-from evidence_ladder.model.rules import Finding, Weight
+from evidence_ladder.model.findings import Finding, Weight
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile(

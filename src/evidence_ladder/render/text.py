@@ -1,7 +1,7 @@
 """The verdict for a person at a terminal: the verdict, the reasons and next actions, the ladder."""
 
+from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.laws import Evidence
-from evidence_ladder.model.rules import Finding, Weight
 from evidence_ladder.model.verdict import Decision, LawResult, Verdict
 from evidence_ladder.model.words import count
 from evidence_ladder.render import ladder

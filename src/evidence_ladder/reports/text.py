@@ -1,6 +1,7 @@
 """A report's text, a piece at a time, in whatever encoding it was saved."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterable, Iterator
 from io import TextIOWrapper
@@ -8,9 +9,9 @@ from itertools import chain
 from operator import length_hint
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.rules import Place
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import code
-from evidence_ladder.project.files import MIB, require_file, sniff_encoding
+from evidence_ladder.repo.files import MIB, require_file
 
 SIZE_LIMIT = 2048 * MIB
 LINE_LENGTH_LIMIT = 4 * MIB
@@ -102,7 +103,7 @@ def _encoding(head: bytes, name: str) -> str:
     """The bytes outrank the declaration: PowerShell re-encodes a file and leaves that as it was."""
     if head.startswith(_ARCHIVES):
         raise refusal(name, "is a compressed archive", "Unpack it, and name the report inside.")
-    if sniffed := sniff_encoding(head):
+    if (sniffed := json.detect_encoding(head)) != "utf-8":
         return sniffed
     declared = _DECLARED.match(head)
     label = declared[1].decode().lower() if declared else "utf-8"

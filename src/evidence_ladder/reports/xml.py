@@ -5,7 +5,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.project.files import MIB
+from evidence_ladder.repo.files import MIB
 from evidence_ladder.reports.text import PIECE, cut_off, refusal
 
 DEPTH_LIMIT = 200

@@ -14,8 +14,8 @@ from evidence_ladder.model.cycle import (
     Step,
     TestId,
 )
-from evidence_ladder.project.files import STATE_FOLDER, state_folder, write_atomically
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.json import Field, dumps, load
 
 PATH = f"{STATE_FOLDER}/cycle.json"

@@ -4,13 +4,21 @@ import itertools
 import os
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.rules import Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
 from evidence_ladder.model.runs import RunTiming, SuiteTiming
 from evidence_ladder.model.words import code
-from evidence_ladder.project.files import STATE_FOLDER, write_atomically
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.store.json import Field, dumps, load
-from evidence_ladder.store.lock import locked
+from evidence_ladder.repo.files import STATE_FOLDER, write_atomically
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.store.json import Field, dumps, load, locked
+
+HISTORY_RESET = Rule(
+    "history-reset",
+    Weight.WARNING,
+    meaning="The timing history could not be read, so it was kept aside and started afresh.",
+    remedy="Delete the copy that was kept aside, or fix it and put it back.",
+    set_by=SetBy.NOBODY,
+)
+
 
 USUAL_PATH = f"{STATE_FOLDER}/timing-history.json"
 KEPT_RUNS = 50
@@ -60,7 +68,7 @@ class History:
 
     def _warn(self, message: str, next: str) -> None:
         place = Place(self._name)
-        self.findings.append(Finding(Rule.HISTORY_RESET, Weight.WARNING, message, next, place))
+        self.findings.append(HISTORY_RESET.finding(message, next, place))
 
 
 def _run_json(run: RunTiming) -> dict[str, object]:

@@ -1,16 +1,19 @@
 """Writing JSON, and reading it back with every value checked at the edge."""
 
+import contextlib
 import json
 import math
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from enum import StrEnum
 from typing import NoReturn, TypeVar
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.rules import Finding, Place, Rule, Weight
-from evidence_ladder.project.files import MIB, decode, read_bytes
+from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.text import decode
+from evidence_ladder.repo.files import MIB, read_bytes
 
 SIZE_LIMIT = 256 * MIB
 _READ_BY_EYE = MIB
@@ -116,7 +119,7 @@ class Field:
 
 def finding_json(finding: Finding) -> dict[str, object]:
     return {
-        "rule": finding.rule.value,
+        "rule": finding.rule,
         "level": finding.weight.value,
         "law": finding.law,
         "message": finding.message,
@@ -133,7 +136,7 @@ def read_finding(field: Field) -> Finding:
     if weight is Weight.OFF:
         field["level"].refuse("error, warning or note")
     return Finding(
-        field["rule"].choice(Rule),
+        field["rule"].text(),
         weight,
         field["message"].text(),
         field["next"].text(),
@@ -141,3 +144,21 @@ def read_finding(field: Field) -> Finding:
         field["law"].optional(Field.text),
         field["detail"].optional(Field.text),
     )
+
+
+@contextlib.contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """The lock is on the folder itself, so it leaves no file and ends with its process."""
+    os.makedirs(folder, exist_ok=True)
+    if os.name != "posix":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -5,13 +5,12 @@ import os
 from collections.abc import Collection, Iterable
 
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.proofs import Basis, Doubt, Flaw, LawProof, Showing
-from evidence_ladder.model.rules import Place
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.project.files import PROOFS_FOLDER, state_folder, write_atomically
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.store.json import Field, dumps, load
-from evidence_ladder.store.lock import locked
+from evidence_ladder.repo.files import PROOFS_FOLDER, state_folder, write_atomically
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.store.json import Field, dumps, load, locked
 
 VERSION = 1
 

@@ -18,10 +18,9 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Level, Manifest, Suite
 from evidence_ladder.model.runs import Shard
 from evidence_ladder.model.words import code, some
-from evidence_ladder.project.files import STATE_FOLDER, state_folder, write_atomically
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.store.json import Field, dumps, load
-from evidence_ladder.store.lock import locked
+from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.store.json import Field, dumps, load, locked
 
 RUNS = f"{STATE_FOLDER}/runs"
 OUTPUT = "output.log"  # in a suite's folder
@@ -118,7 +117,7 @@ def stored_reports(tree: WorkTree, manifest: Manifest) -> StoredReports | None:
     """Raises UnusableInput unless every suite left a report on the sources as they are now."""
     if stored_at(tree) is None or not manifest.suites:
         return None
-    from evidence_ladder.project.digest import sources_digest
+    from evidence_ladder.repo.freshness import sources_digest
 
     digest = sources_digest(tree, manifest)
     _require_every_shard(tree, digest)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from evidence_ladder.model.coverage import Tally
+from evidence_ladder.model.findings import NotChecked, Place, Weight
 from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
-from evidence_ladder.model.rules import NotChecked, Place, Rule, Weight
 from evidence_ladder.model.verdict import (
     Comparison,
     Decision,
@@ -48,7 +48,7 @@ def verdict_json(verdict: Verdict) -> document.VerdictDocument:
         "coverage": _tally_json(verdict.coverage),
         "laws": [law_json(law) for law in verdict.laws],
         "findings": [cast("document.FindingDocument", finding_json(f)) for f in verdict.findings],
-        "not_checked": [{"rule": rule.value, "reason": why} for rule, why in verdict.not_checked],
+        "not_checked": [{"rule": rule, "reason": why} for rule, why in verdict.not_checked],
         "change": _change_json(verdict.change) if verdict.change else None,
         "missed": dict(verdict.missed),
     }
@@ -135,9 +135,7 @@ def load_verdict(path: str, name: str, limit: int = SIZE_LIMIT) -> Verdict:
         root["coverage"].optional(_read_tally),
         tuple(map(_read_law, root["laws"].elements())),
         tuple(map(read_finding, root["findings"].elements())),
-        _each(
-            root["not_checked"], lambda f: NotChecked(f["rule"].choice(Rule), f["reason"].text())
-        ),
+        _each(root["not_checked"], lambda f: NotChecked(f["rule"].text(), f["reason"].text())),
         root["change"].optional(_read_change),
         {file.text(): missed.count() for file, missed in _members(root["missed"])},
     )

@@ -1,9 +1,10 @@
 """Judging what a step showed against what it expects, and moving the cycle on. Pure."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from evidence_ladder.model.cycle import (
+    Clock,
     Cycle,
     FailureKind,
     Green,
@@ -19,7 +20,6 @@ from evidence_ladder.model.cycle import (
 )
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, count, some
-from evidence_ladder.tdd.clock import MOST_FAILURES, read_clock
 
 _ACTIONS = {
     Step.RED: (
@@ -35,6 +35,13 @@ _ACTIONS = {
         "Commit, and start the next behaviour with `evidence-ladder tdd red`.",
     ),
 }
+MOST_FAILURES = 3
+_WARN_AFTER = timedelta(minutes=5)
+_STOP_AFTER = timedelta(minutes=15)
+_SPLIT = (
+    "Stop, and split the task into smaller steps: go back to the last green, run "
+    "`evidence-ladder tdd reset`, and start with a test that asks for less."
+)
 
 
 def judge_step(
@@ -175,3 +182,16 @@ def _tests(tests: frozenset[TestId]) -> str:
 
 def _named(tests: Iterable[TestId]) -> str:
     return some([code(test.name) for test in sorted(tests)], 5)
+
+
+def read_clock(cycle: Cycle, now: datetime) -> Clock:
+    lasted = max(now - (cycle.red_since or now), timedelta())
+    clock = Clock(lasted.total_seconds() if cycle.red_since else None)
+    red = f"RED has lasted {lasted // timedelta(minutes=1)} minutes"
+    if lasted > _STOP_AFTER:
+        return clock._replace(stop=f"{red}, past the limit of 15. {_SPLIT}")
+    if lasted > _WARN_AFTER:
+        clock = clock._replace(warning=f"{red}: past 5, the step may be too large. 15 is a stop.")
+    if cycle.failures_in_a_row >= MOST_FAILURES:
+        return clock._replace(stop=f"{cycle.failures_in_a_row} steps in a row failed. {_SPLIT}")
+    return clock

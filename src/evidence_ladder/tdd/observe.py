@@ -1,29 +1,35 @@
 """Running a step's tests, or reading their report, and diagnosing what failed."""
 
 import contextlib
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.model.cycle import Diagnosed, FailureKind, Observation, Step, TestId
+from evidence_ladder.model.coverage import Format, Tally
+from evidence_ladder.model.cycle import Diagnosed, FailureKind, Observation, Percents, Step, TestId
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.results import Failure, TestResult
-from evidence_ladder.project.worktree import WorkTree
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
+from evidence_ladder.run.results import error_of
+from evidence_ladder.runners.attempt import Attempt, Cause, SuiteError, attempt_in, attempt_suite
+from evidence_ladder.runners.infer import is_test_file
+from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.process import supervised
+from evidence_ladder.store.json import Field, load
 from evidence_ladder.store.runs import draft_folder
-from evidence_ladder.suites.attempt import Attempt, Cause, Fault, attempt_in, attempt_suite
-from evidence_ladder.suites.job import Job
-from evidence_ladder.suites.process import supervised
-from evidence_ladder.suites.standing import error_of
-from evidence_ladder.tdd.coverage import percents
 from evidence_ladder.tdd.diagnosis import diagnose
 from evidence_ladder.tdd.places import Places
-from evidence_ladder.tdd.snapshots import snapshot_digests
 from evidence_ladder.tdd.target import select
 
 _CONFTEST = "ImportError while loading conftest"
 _GO_COMPILER = re.compile(r"^\S+\.go:\d+:\d+: .*", re.MULTILINE)
+_SNAPSHOT_FILE = re.compile(r"(?:^|/)__snapshots__/|\.(?:snap|ambr|golden)$")
+_INLINE = re.compile(rb"InlineSnapshot\(\s*`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 
 
 class _Part(NamedTuple):
@@ -62,7 +68,7 @@ def _usable(suite: Suite, attempt: Attempt) -> Attempt:
     if not attempt.error:
         return attempt
     if attempt.output.startswith(_CONFTEST):  # a proper RED, for which pytest writes no report
-        fault = Fault(Cause.REPORTED, Failure("", attempt.output))
+        fault = SuiteError(Cause.REPORTED, Failure("", attempt.output))
         return attempt._replace(error=None, faults=(fault,))
     attempt.error.findings = (error_of(suite, attempt),)
     raise attempt.error
@@ -118,3 +124,45 @@ def _name(result: TestResult) -> str:
     """Jest repeats a test's name as its class."""
     parts = (result.classname.strip(), result.name.strip())
     return "::".join(dict.fromkeys(filter(None, parts)))
+
+
+def percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
+    reports = [read_coverage(path, tree.relative(path), tree) for path in paths]
+    total = unite(reports, tree).total
+    lines = _percent(total.lines_covered, total.lines)
+    branches = _percent(total.branches_covered, total.branches)
+    formats = {report.format for report in reports}
+    if formats == {Format.GO}:  # what it counts in place of lines
+        return Percents(statements=lines)
+    if formats == {Format.COVERAGE_JSON}:  # to coverage.py the two are one
+        return Percents(lines, branches, None, lines)
+    if formats == {Format.ISTANBUL} and len(paths) == 1:
+        document = load(paths[0], "The coverage report", "Run the step again.")
+        return Percents(_istanbul(document, "s"), branches, _istanbul(document, "f"), lines)
+    return Percents(branches=branches, lines=lines)
+
+
+def _istanbul(document: Field, key: str) -> float | None:
+    """No law is judged by statements or functions, so the reader of reports leaves them out."""
+    hits = [count.number() for _, file in document.members() for _, count in file[key].members()]
+    return _percent(sum(hit > 0 for hit in hits), len(hits))
+
+
+def _percent(covered: int, total: int) -> float | None:
+    return Tally(total, covered).percent if total else None
+
+
+def snapshot_digests(tree: Tree) -> dict[str, str]:
+    digests = {}
+    for path in tree.paths:
+        if _SNAPSHOT_FILE.search(path):
+            content = tree.read(path).replace(b"\r\n", b"\n")
+        elif is_test_file(path):
+            # Moving or indenting a test changes nothing that it expects.
+            inline = (b" ".join(text.split()) for text in _INLINE.findall(tree.read(path)))
+            content = b"\0".join(sorted(inline))
+        else:
+            continue
+        if content:
+            digests[path] = hashlib.sha256(content).hexdigest()
+    return digests

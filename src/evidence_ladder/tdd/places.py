@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from evidence_ladder.model.kinds import Kind, is_source, kind_of
+from evidence_ladder.languages import read_tests
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.results import TestResult
-from evidence_ladder.model.rules import Place
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.sources import read_tests
+from evidence_ladder.repo.worktree import WorkTree
 
 # `path:12`, `path(12,3)` from tsc, and `"path", line 12` from Python.
 _FRAME = re.compile(r"""(?<![^\s("'])([^\s("']{1,500}\.\w{1,6})(?::|\(|", line )(\d{1,9})""")

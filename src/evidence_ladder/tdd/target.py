@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evidence_ladder.model import globs
+from evidence_ladder.languages import read_tests
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.project.worktree import WorkTree
-from evidence_ladder.sources import read_tests
-from evidence_ladder.suites.infer import holds, infer_suites, is_test_file, suite_for
-from evidence_ladder.suites.job import Pick
+from evidence_ladder.repo import globs
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.infer import holds, infer_suites, is_test_file, suite_for
+from evidence_ladder.runners.job import Pick
 
 _OTHER_WAYS = "Give the manifest a suite for them, or run them yourself and pass --junit FILE."
 

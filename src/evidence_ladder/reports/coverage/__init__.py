@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import cast
 
 from evidence_ladder.model.coverage import Coverage, CoverageReport, FileCoverage, Tally
+from evidence_ladder.repo.report_paths import Candidates, normal
 from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
 from evidence_ladder.reports.coverage.union import unite_records
 from evidence_ladder.reports.formats import Shape, not_coverage, shape_of
-from evidence_ladder.reports.paths import Candidates, normal
 from evidence_ladder.reports.text import pieces_of
 
 _Reader = Callable[[Iterable[str], str], CoverageReport]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 
 from evidence_ladder.model.coverage import Branches, CoverageReport, Format
-from evidence_ladder.project.files import MIB
+from evidence_ladder.repo.files import MIB
 from evidence_ladder.reports.coverage.rows import (
     MEMO,
     BadValue,

@@ -13,10 +13,10 @@ import warnings
 from coverage import Coverage, CoverageData
 from coverage.exceptions import CoverageException
 
+from evidence_ladder.languages.kinds import ending
 from evidence_ladder.model.coverage import CoverageReport, FileCoverage, Format
-from evidence_ladder.model.kinds import ending
 from evidence_ladder.model.words import code
-from evidence_ladder.project.files import MIB
+from evidence_ladder.repo.files import MIB
 from evidence_ladder.reports.coverage.json import read_json
 from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
 from evidence_ladder.reports.coverage.rows import Record

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Protocol
 
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.project.files import MIB, sniff_encoding
-from evidence_ladder.reports.paths import (
+from evidence_ladder.repo.files import MIB
+from evidence_ladder.repo.report_paths import (
     Candidates,
     PathIndex,
     folders_above,
@@ -98,7 +99,7 @@ class Mapper:
         for path in self._tree.paths:
             if posixpath.basename(path) == "go.mod":
                 data = self._tree.read(path, 16 * MIB)
-                if named := _MODULE.search(data.decode(sniff_encoding(data) or "utf-8", "replace")):
+                if named := _MODULE.search(lenient_text(data)):
                     modules.setdefault(named[1] + "/", []).append(path.removesuffix("go.mod"))
         return modules
 

@@ -1,1 +1,0 @@
-"""Reading git: commits, the index, and the change between them. We never write to a repository."""

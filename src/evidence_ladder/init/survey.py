@@ -1,0 +1,179 @@
+"""What a repository already has: runners, reports, files of laws, and ids in its sources."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from evidence_ladder.init.includes import Includes, find_includes
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.linking.ids import IdIndex, identity
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.laws import Severity
+from evidence_ladder.repo.git import Git
+from evidence_ladder.repo.own_files import FOREIGN_FOLDERS, OwnFiles
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.reports.formats import Shape, shape_of
+from evidence_ladder.runners.recipes import Recipe, recipes_for
+
+_LITERAL = re.compile(
+    r"(?<![A-Za-z0-9-])((?:LAW|TERM)(?:-(?:[A-Za-z0-9]+(?:\.\d+)*|[^\W\x00-\x7f]++))++)"
+    r"(?!-?[{<$%])(?:[\s:(\[]{1,3}(?:[Ss]everity:? *)?(S[0-3])\b)?"
+)
+_TEST_NAME = re.compile(r"\b(?:test_law_|[Tt]est_?(?:Law|LAW)_?(?=[A-Z0-9_]))([A-Za-z0-9_]+)")
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_SIGNAL = re.compile(r"""["']law[._]([\w.]{1,200}?)[._]violat[a-z]*(?:[._]total)?["']""")
+_REPORT_NAME = re.compile(
+    r"\.(?:xml|info|lcov|out|cov|coverprofile)$|^cover(?:age)?(?:-final)?\.(?:json|txt)$"
+    r"|^\.coverage$",
+    re.IGNORECASE,
+)
+# One run is often written in several formats. The first of these is enough.
+_COVERAGE_SHAPES = (
+    *(Shape.COBERTURA, Shape.LCOV, Shape.JACOCO, Shape.GO),
+    *(Shape.CLOVER, Shape.JSON, Shape.SQLITE),
+)
+
+
+class Mention(NamedTuple):
+    id: str
+    place: Place  # the first
+    severity: Severity | None = None  # as in `LAW-a (S0)`
+    files: tuple[str, ...] = ()  # the code that names it
+    telemetry: str | None = None
+    is_spelled_out: bool = True  # False where the id is cut from the names of tests
+
+
+def mentions_in(files: OwnFiles, known: Sequence[str]) -> list[Mention]:
+    found: dict[str, Mention] = {}
+    names: dict[str, Place] = {}
+    signals: dict[str, str] = {}
+    for path in filter(is_source, files.paths):
+        text, kind = files.text(path), kind_of(path)
+        for literal, place in _matches(_LITERAL, text, path):
+            mention = found.get(identity(literal[1])) or Mention(literal[1], place)
+            severity = mention.severity or (Severity(literal[2]) if literal[2] else None)
+            is_new_code = kind is Kind.CODE and path not in mention.files[-1:]
+            code = (*mention.files, path) if is_new_code else mention.files
+            found[identity(mention.id)] = mention._replace(severity=severity, files=code)
+        if kind is Kind.TEST:
+            for name, place in _matches(_TEST_NAME, text, path):
+                names.setdefault(name[0], place)
+        elif kind is Kind.CODE:
+            signals |= {identity(f"law-{one[1]}"): one[0][1:-1] for one in _SIGNAL.finditer(text)}
+    index = IdIndex([*known, *(mention.id for mention in found.values())])
+    unlinked = ((name, place) for name, place in names.items() if not index.in_name(name).known)
+    for mention in _cut_from_names(unlinked):
+        found.setdefault(identity(mention.id), mention)
+    taken = set(map(identity, known))
+    return [
+        mention._replace(telemetry=signals.get(key))
+        for key, mention in sorted(found.items())
+        if key not in taken
+    ]
+
+
+def _matches(
+    pattern: re.Pattern[str], text: str, path: str
+) -> Iterator[tuple[re.Match[str], Place]]:
+    line, counted = 1, 0
+    for match in pattern.finditer(text):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        yield match, Place(path, line)
+
+
+def _cut_from_names(names: Iterable[tuple[str, Place]]) -> Iterator[Mention]:
+    """Nothing marks where the id ends in a name, so it is what names that start alike share."""
+    alike: dict[tuple[str, ...], tuple[Place, list[list[str]]]] = {}
+    for name, place in names:
+        words = [word.lower() for word in _WORD.findall(_TEST_NAME.sub(r"\1", name))]
+        if len(words) > 1 and words[-1] == "violation":
+            words.pop()
+        if words:
+            words = words[:1] if words[0].isdigit() else words
+            alike.setdefault(tuple(words[:2]), (place, []))[1].append(words)
+    for place, spellings in alike.values():
+        columns = takewhile(lambda words: len(set(words)) == 1, zip(*spellings, strict=False))
+        shared = (words[0] for words in columns)
+        yield Mention("-".join(["LAW", *shared]), place, is_spelled_out=False)
+
+
+class Reports(NamedTuple):
+    """Patterns, as the manifest has them."""
+
+    junit: tuple[str, ...] = ()
+    coverage: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, recipes: Iterable[Recipe]) -> "Reports":
+        pairs = [(recipe.junit, recipe.coverage) for recipe in recipes]
+        return cls(tuple(junit for junit, _ in pairs), tuple(one for _, one in pairs if one))
+
+
+class Survey(NamedTuple):
+    recipes: list[Recipe]
+    reports: Reports  # those that lie on disk
+    includes: Includes
+    mentions: list[Mention]  # of ids that are not among those
+    branch: str
+    folder: str  # the root, from the top of its repository
+
+
+def survey(tree: WorkTree) -> Survey:
+    files, git = OwnFiles(tree), Git(tree.root)
+    includes = find_includes(files)
+    remote = git.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
+    usual = (name for name in ("main", "master", "trunk") if git.commit(f"refs/heads/{name}"))
+    return Survey(
+        recipes_for(files),
+        _reports(tree),
+        includes,
+        mentions_in(files, includes.ids),
+        remote.removeprefix("origin/") or next(usual, "main"),
+        (git.ask("rev-parse", "--show-prefix") or "").rstrip("/"),
+    )
+
+
+def _reports(tree: WorkTree) -> Reports:
+    junit: list[str] = []
+    coverage: dict[str, dict[Shape, list[str]]] = {}
+    for path in sorted(_named_like_reports(tree)):
+        try:
+            shape = shape_of(tree.absolute(path), path)
+        except UnusableInput:
+            continue
+        if shape is Shape.JUNIT:
+            junit.append(path)
+        elif isinstance(shape, Shape):
+            coverage.setdefault(posixpath.dirname(path), {}).setdefault(shape, []).append(path)
+    if any(Shape.SQLITE not in shapes for shapes in coverage.values()):
+        coverage.get("", {}).pop(Shape.SQLITE, None)  # what the other was made from
+    best = (found[min(found, key=_COVERAGE_SHAPES.index)] for found in coverage.values() if found)
+    return Reports(_as_patterns(junit), tuple(path for paths in best for path in paths))
+
+
+def _named_like_reports(tree: WorkTree) -> Iterator[str]:
+    """Git mostly ignores reports, so the tree does not list them."""
+    for folder, folders, names in os.walk(tree.root):
+        folders[:] = [] if "pyvenv.cfg" in names else set(folders) - FOREIGN_FOLDERS
+        for name in filter(_REPORT_NAME.search, names):
+            yield tree.relative(os.path.join(folder, name))
+
+
+def _as_patterns(junit: list[str]) -> tuple[str, ...]:
+    """Surefire and Gradle write a file for each class, and shards a file for each number."""
+    patterns = {
+        path: re.sub(r"(?<=TEST-)[^/]+(?=\.xml$)|\d+(?=\.xml$)", "*", path) for path in junit
+    }
+    uses = Counter(patterns.values())
+    return tuple(
+        dict.fromkeys(
+            pattern if uses[pattern] > 1 or "TEST-" in path else path
+            for path, pattern in patterns.items()
+        )
+    )

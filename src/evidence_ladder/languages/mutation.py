@@ -1,0 +1,110 @@
+"""The edits that all languages share. Offsets count bytes of UTF-8 with plain newlines."""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+Span = tuple[int, int]
+
+_FUSING = re.compile(rb"[\w\x80-\xff$]{2}|\+\+|--|/[/*]|<!")
+
+
+class MutantKind(StrEnum):
+    """The first word of an id, and so kept for ever."""
+
+    BOUNDARY = "boundary"
+    EQUALITY = "equality"
+    NEGATION = "negation"
+    LOGIC = "logic"
+    ARITHMETIC = "arithmetic"
+    CONSTANT = "constant"
+    OPPOSITE = "opposite"
+    RAISE = "raise"
+    GUARD = "guard"
+    CALL = "call"
+    RETURN = "return"
+
+
+def both_ways(kind: MutantKind, *pairs: tuple[str, str]) -> dict[str, tuple[MutantKind, str]]:
+    return {old: (kind, new) for pair in pairs for old, new in (pair, pair[::-1])}
+
+
+OPERATORS = {
+    **both_ways(MutantKind.BOUNDARY, ("<", "<="), (">", ">=")),
+    **both_ways(MutantKind.EQUALITY, ("==", "!=")),
+    **both_ways(MutantKind.ARITHMETIC, ("+", "-"), ("*", "/"), ("+=", "-="), ("*=", "/=")),
+    **dict.fromkeys(("%", "**"), (MutantKind.ARITHMETIC, "*")),
+    **dict.fromkeys(("%=", "**="), (MutantKind.ARITHMETIC, "*=")),
+}
+# What is only said is seldom tested, so faults in it would survive and teach nothing.
+LOGGING = re.compile(
+    r"(?:.*\.)?[_#]*(?:print|console\.\w+|warnings\.warn"
+    r"|(?i:log|logger|logging)\.(?:log|trace|debug|info|warn|warning|error|exception|critical))"
+)
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str  # ASCII, on one line
+
+    def set_apart(self, plain: bytes) -> "Splice":
+        """With a space where it would fuse with a neighbour: `a+-b` must not become `a--b`."""
+        text = self.text.encode()
+        before, after = plain[max(self.start - 1, 0) : self.start], plain[self.end : self.end + 1]
+        opening = " " if text and _FUSING.match(before + text[:1]) else ""
+        closing = " " if text and _FUSING.match(text[-1:] + after) else ""
+        return self._replace(text=opening + self.text + closing)
+
+    def trimmed(self, plain: bytes) -> "Splice":
+        """Less the ending that it leaves as it was."""
+        start, end, text = self
+        while text and end > start and plain[end - 1] == ord(text[-1]):
+            end, text = end - 1, text[:-1]
+        return Splice(start, end, text)
+
+
+class Edit(NamedTuple):
+    kind: MutantKind
+    description: str
+    splices: tuple[Splice, ...]
+    context: Span  # the id rests on the lines that this touches
+    scope: str = ""  # the functions and classes around it
+
+
+def replaced(kind: MutantKind, span: Span, old: str, new: str) -> Edit:
+    return rewritten(kind, span, new, f"`{old}` becomes `{new}`")
+
+
+def rewritten(kind: MutantKind, span: Span, new: str, description: str) -> Edit:
+    return Edit(kind, description, (Splice(*span, new),), span)
+
+
+def between(edit: Edit, left: Span, right: Span) -> Edit:
+    """An operator is another one once an operand beside it has changed, on whichever line."""
+    return edit._replace(context=(left[1] - 1, right[0] + 1))
+
+
+def negated(span: Span, opening: str, closing: str = "") -> Edit:
+    start, end = span
+    splices = Splice(start, start, opening), Splice(end, end, closing)
+    return Edit(MutantKind.NEGATION, "the condition is negated", splices[: 1 + bool(closing)], span)
+
+
+def unguarded(condition: Span, false: str) -> Edit:
+    return rewritten(MutantKind.GUARD, condition, false, "the guard is removed")
+
+
+def uncalled(statement: Span, nothing: str) -> Edit:
+    return rewritten(MutantKind.CALL, statement, nothing, "the call is removed")
+
+
+def unreturned(value: Span, nothing: str) -> Edit:
+    return rewritten(MutantKind.RETURN, value, nothing, f"`{nothing}` is returned instead")
+
+
+def other_constant(literal: str) -> str | None:
+    """Of a truth value or a plain decimal, where adding one to it is sure to change it."""
+    if number := re.fullmatch(r"(0|[1-9][0-9_]{0,14})(\.[0-9]*|n)?", literal):
+        return f"{int(number[1]) + 1}{number[2] or ''}"
+    return {"True": "False", "False": "True", "true": "false", "false": "true"}.get(literal)

@@ -1,0 +1,1 @@
+"""From a reported test to its laws, its level and its status."""

@@ -1,0 +1,208 @@
+"""Finding law ids in test names, docstrings and comments."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+# `TestLAWStock2b` is Test, LAW, Stock, 2, b. Letters beyond ASCII run together.
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
+_LITERAL = re.compile(r"\w+(?:[-.]\w+)*")
+_LITERAL_GOES_ON = re.compile(r"-[^\W_]|\.[0-9]|[A-Za-z0-9]")
+_NOTE_START = re.compile(r"\s*(?:\[\w+\]\s*)*(?:@(law|term)\b[:：]?\s*)?`?", re.IGNORECASE)
+_NOTE_LIST = re.compile(r"`?(?:\s*[,/&+、，]\s*|\s+and\s+|\s+)`?")
+_TEST_OF_A_LAW = re.compile(r"(?:test_?|Test_?)", re.ASCII)
+_USUAL_PREFIXES = ("law", "term")
+
+
+class Named(NamedTuple):
+    """The ids that a text names: as the manifest spells them, and those that it lacks."""
+
+    known: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+
+    def plus(self, other: "Named") -> "Named":
+        return Named(self.known + other.known, self.unknown + other.unknown)
+
+
+_NOTHING = Named()
+
+
+class _Spelling(NamedTuple):
+    """Where the words of a text end, counted in letters and digits alone."""
+
+    breaks: frozenset[int]  # at a separator
+    joints: frozenset[int]  # at those, and where the case or the kind of character changes
+
+
+class IdIndex:
+    """An id matches whole words only, whatever their case, and the longest id wins."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._by_letters: dict[str, list[tuple[str, _Spelling]]] = {}
+        self._prefixes = set(_USUAL_PREFIXES)
+        self._spellings: dict[str, str | None] = {}  # each text that was looked up, to its id
+        self._lists: dict[str, Named] = {}
+        openings = set()
+        for law in ids:
+            words = list(_WORD.finditer(law))
+            letters = "".join(word[0] for word in words).lower()
+            self._by_letters.setdefault(letters, []).append((law, _spelling(words)))
+            prefix = words[0][0].lower()
+            self._prefixes.add(prefix)
+            openings.add(letters[len(prefix) : len(prefix) + 1])
+        self._longest = max(map(len, self._by_letters), default=0)
+        self.prefixes = tuple(sorted(self._prefixes))
+        after = re.escape("".join(sorted(openings)))
+        # Lower-cased text that this does not match names no id, known or not.
+        others = (rf"{re.escape(one)}[-_ \t(:：{after}]" for one in self.prefixes if one != "law")
+        self.mention = re.compile("|".join([*others, "law"]))
+
+    def mentions(self, text: str) -> bool:
+        """A quick first look: False only for text that names no id."""
+        lowered = text.lower()
+        for prefix in self.prefixes:
+            if prefix in lowered:
+                return bool(self.mention.search(lowered))
+        return False
+
+    def in_name(self, text: str, *, hyphens_join_words: bool = False) -> Named:
+        """Anywhere in the name of a test, a class or a suite.
+
+        Written with hyphens, an id must be whole: `LAW-stock-reserved` is not `LAW-stock`.
+        Lisp has no other way to join words, hence `hyphens_join_words`.
+        """
+        if not self.mentions(text):
+            return _NOTHING
+        known, unknown = [], []
+        words = list(_WORD.finditer(text))
+        done = 0
+        for index, word in enumerate(words):
+            if word.start() < done or word[0].lower() not in self._prefixes:
+                continue
+            literal = text.startswith("-", word.end()) and not hyphens_join_words
+            found = self._longest_at(text, words[index : index + self._longest], literal)
+            if found:
+                law, done = found
+                known.append(law)
+            elif _means_an_id(text, word):
+                unknown.append(_literal_at(text, word.start()))
+        return Named(tuple(known), tuple(unknown))
+
+    def in_notes(self, lines: Iterable[str], *, tagged_only: bool = False) -> Named:
+        """At the start of a line of a docstring or comment, perhaps after `@law` or `@term`."""
+        named = _NOTHING
+        for line in lines:
+            start = _NOTE_START.match(line)
+            if start and (start[1] or not tagged_only) and self.mentions(line):
+                for one in self._listed(line, start.end(), start[1]):
+                    named = named.plus(one)
+        return named
+
+    def in_list(self, text: str) -> Named:
+        """In a property or a marker, where everything is meant as an id."""
+        if text not in self._lists:
+            found = {item: self.find(item) for item in re.findall(r"[^\s,;、，]+", text)}
+            unknown = (item for item, law in found.items() if not law)
+            self._lists[text] = Named(tuple(filter(None, found.values())), tuple(unknown))
+        return self._lists[text]
+
+    def find(self, text: str) -> str | None:
+        """The id that all of `text` spells."""
+        if text not in self._spellings:
+            self._spellings[text] = self._spelled(text)
+        return self._spellings[text]
+
+    def _listed(self, line: str, at: int, tag: str | None) -> Iterator[Named]:
+        while literal := _LITERAL.match(line, at):
+            text = literal[0]
+            # Japanese needs no space after an id.
+            law = self.find(text) or self.find(re.split(r"(?<=[a-zA-Z0-9])(?=[^ -~])", text)[0])
+            law = law or (self.find(f"{tag}-{text}") if tag else None)
+            prefix, hyphen, _ = text.partition("-")
+            if law:
+                yield Named((law,))
+            elif hyphen and prefix.lower() in self._prefixes and (tag or prefix.isupper()):
+                yield Named((), (text,))
+            else:
+                return
+            between = _NOTE_LIST.match(line, literal.end())
+            if not between:
+                return
+            at, tag = between.end(), None
+
+    def _longest_at(
+        self, text: str, words: list[re.Match[str]], literal: bool
+    ) -> tuple[str, int] | None:
+        found = None
+        letters = ""
+        for word in words:
+            letters += word[0].lower()
+            if len(letters) > self._longest:
+                break
+            if letters in self._by_letters and _ends_whole(text, word.end(), literal):
+                law = self.find(text[words[0].start() : word.end()])
+                found = (law, word.end()) if law else found
+        return found
+
+    def _spelled(self, text: str) -> str | None:
+        """`LAW-1-2` and `LAW-12` have the same letters, so the words must line up as well."""
+        words = list(_WORD.finditer(text))
+        letters = "".join([word[0] for word in words]).lower()
+        for law, spelling in self._by_letters.get(letters, ()):
+            written = _spelling(words)
+            between = set(_WORD.sub("", text[words[0].start() : words[-1].end()]))
+            if (
+                spelling.breaks <= written.joints
+                and written.breaks <= spelling.joints
+                and between <= set("-_ ") | set(law)  # so not across a package's dots or slashes
+            ):
+                return law
+        return None
+
+
+def _spelling(words: list[re.Match[str]]) -> _Spelling:
+    breaks, joints = [], []
+    length = 0
+    for word, following in zip(words, words[1:], strict=False):  # noqa: RUF007
+        length += len(word[0])
+        joints.append(length)
+        if word.end() < following.start():
+            breaks.append(length)
+    return _Spelling(frozenset(breaks), frozenset(joints))
+
+
+def _ends_whole(text: str, end: int, literal: bool) -> bool:
+    if literal:
+        return not _LITERAL_GOES_ON.match(text, end)
+    following = text[end : end + 1]  # `oauth` is not a whole word of `oauth2`, nor `1` of `1a`
+    return not (following.isascii() and (following.isdigit() or following.islower()))
+
+
+def _means_an_id(text: str, prefix: re.Match[str]) -> bool:
+    """`LAW-x`, `LAW_x` and `test_law_x` do; `law-abiding` and `test_long_term_plan` do not."""
+    rest = text[prefix.end() : prefix.end() + 2]
+    if prefix[0].isupper():
+        return len(rest) == 2 and rest[0] in "-_" and rest[1].isalnum()
+    return (
+        prefix[0].lower() == "law"
+        and bool(_TEST_OF_A_LAW.fullmatch(text, 0, prefix.start()))
+        and rest.strip("_").isalnum()
+    )
+
+
+def _literal_at(text: str, start: int) -> str:
+    literal = _LITERAL.match(text, start)
+    return literal[0] if literal else text[start:]
+
+
+def identity(id: str) -> str:
+    """What is left of an id in a test's name. Two laws never share it.
+
+    A separator between digits stays: `TestLaw1_12` and `TestLaw11_2` can be told apart.
+    """
+    return re.sub(r"(?<=\d)[-_.](?=\d)", " ", id).translate(str.maketrans("", "", "-_.")).casefold()
+
+
+def id_words(law: str) -> list[str]:
+    """`LAW-stock-non-negative` as law, stock, non, negative."""
+    return re.findall(r"[^\W_]+", law.lower())

@@ -1,0 +1,225 @@
+"""Finding the tests that a selector picks, without trying every selector on every test."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.linking.addresses import Address, bare_name
+from evidence_ladder.model.laws import Manifest, Selector
+from evidence_ladder.model.words import nearest
+from evidence_ladder.repo import globs
+
+Pick = tuple[int, Collection[str]]  # a group's number, and names of tests in it
+_Index = tuple[list[str], dict[str, list[int]]]  # sorted keys, and the groups under each
+# Each hint is a search through the paths.
+_MOST_HINTS = 5
+_MOST_PATHS = 500
+
+
+class Group(NamedTuple):
+    """Tests that share a file and a class."""
+
+    address: Address
+    classname: str
+    names: Collection[str]
+
+
+def path_pattern(selector: Selector) -> str:
+    head = selector.text.partition("::")[0]
+    return f"{selector.folder}/{head}" if selector.folder else head
+
+
+class SelectorIndex:
+    def __init__(self, groups: Sequence[Group]) -> None:
+        self._groups = groups
+
+    def picks(self, selector: Selector) -> list[Pick]:
+        return self._by_path(selector) or list(self._as_reported(selector))
+
+    def _by_path(self, selector: Selector) -> list[Pick]:
+        pattern, rest = path_pattern(selector), selector.text.partition("::")[2]
+        paths, groups_of = self._paths
+        if not pattern:
+            return []
+        if rest and globs.fixed_start(pattern) == "" and _leaf_start(rest):
+            numbers = [n for n in self._named(rest) if globs.matches(pattern, self._path(n))]
+        else:
+            numbers = [n for path in globs.select(pattern, paths) for n in groups_of[path]]
+        if not rest:
+            return [(number, self._groups[number].names) for number in numbers]
+        if "*" in rest:
+            return self._within(numbers, rest.removeprefix("*::"), any_class=True)
+        # As pytest reads it; else with the class left out, if only one class can be meant.
+        exact = self._within(numbers, rest, any_class=False)
+        loose = [] if exact else self._within(numbers, rest, any_class=True)
+        return exact or (loose if len({self._path(n) for n, _ in loose}) == len(loose) else [])
+
+    def _within(self, numbers: Iterable[int], pattern: str, *, any_class: bool) -> list[Pick]:
+        found: list[Pick] = []
+        for number in numbers:
+            address, _, names = self._groups[number]
+            spelled = pattern.replace("::", address.joint or "::")
+            picked = [name for name in names if _leads_to(spelled, address, name, any_class)]
+            if picked:
+                found.append((number, picked))
+        return found
+
+    def _as_reported(self, selector: Selector) -> Iterator[Pick]:
+        """`classname::name`, a class alone, or a package of classes."""
+        text = selector.text
+        head, _, rest = text.partition("::")
+        start = head.partition("*")[0]
+        by_name = not start and _leaf_start(rest)
+        for number in self._named(rest) if by_name else _starting(self._classnames, start):
+            address, classname, names = self._groups[number]
+            if selector.folder and not self._may_be_under(address.path, selector.folder):
+                continue
+            if _fits(text, classname) or (not rest and _fits(f"{text}.*", classname)):
+                yield number, names
+            elif rest and _fits(head, classname.partition("::")[0]):
+                picked = [name for name in names if _is_spelled(text, classname, name)]
+                if picked:
+                    yield number, picked
+
+    def _may_be_under(self, path: str, folder: str) -> bool:
+        return path.startswith(f"{folder}/") or not _starting(self._paths, f"{folder}/")
+
+    def _path(self, number: int) -> str:
+        return self._groups[number].address.path
+
+    def _named(self, pattern: str) -> list[int]:
+        return sorted(set(_starting(self._steps, _leaf_start(pattern))))
+
+    @cached_property
+    def _paths(self) -> _Index:
+        groups = enumerate(self._groups)
+        return _index((group.address.path, n) for n, group in groups if group.address.path)
+
+    @cached_property
+    def _classnames(self) -> _Index:
+        return _index((group.classname, number) for number, group in enumerate(self._groups))
+
+    @cached_property
+    def _steps(self) -> _Index:
+        return _index(
+            (step, number)
+            for number, (address, _, names) in enumerate(self._groups)
+            for step in {step for name in names for step in address.steps(name)}.union(names)
+        )
+
+
+def _index(pairs: Iterable[tuple[str, int]]) -> _Index:
+    groups: dict[str, list[int]] = {}
+    for key, number in pairs:
+        groups.setdefault(key, []).append(number)
+    return sorted(groups), groups
+
+
+def _starting(index: _Index, start: str) -> list[int]:
+    keys, groups = index
+    low, high = bisect_left(keys, start), bisect_left(keys, start + "\U0010ffff")
+    return [number for key in keys[low:high] for number in groups[key]]
+
+
+def _leaf_start(pattern: str) -> str:
+    """What the last step of a selector starts with, however a runner joins the steps."""
+    last = pattern.rpartition("::")[2]
+    return re.split(r"[* /]", last, maxsplit=1)[0]
+
+
+def _leads_to(pattern: str, address: Address, name: str, any_class: bool) -> bool:
+    """Whether the pattern names the test, the test less its parameters, or a scope around it."""
+    joint = address.joint or "::"
+    steps = address.steps(name)
+    ends = [steps[:end] for end in range(1, len(steps) + 1)]
+    if not address.joint:
+        ends.append((*steps[:-1], bare_name(name)))
+    return any(
+        _fits(pattern, joint.join(way[start:]))
+        for way in ends
+        for start in range(len(way) if any_class else 1)
+    )
+
+
+def _is_spelled(pattern: str, classname: str, name: str) -> bool:
+    return _fits(pattern, f"{classname}::{name}") or _fits(
+        pattern, f"{classname}::{bare_name(name)}"
+    )
+
+
+def _fits(pattern: str, text: str) -> bool:
+    """Only `*` is special, since the names of tests are full of brackets."""
+    return fits_pieces(pattern.split("*"), text) if "*" in pattern else pattern == text
+
+
+def fits_pieces(pieces: Sequence[str], text: str) -> bool:
+    """Whether `text` is two or more pieces in order, with anything between them."""
+    first, *middle, last = pieces
+    at, end = len(first), len(text) - len(last)
+    if at > end or not text.startswith(first) or not text.endswith(last):
+        return False
+    for piece in middle:
+        at = text.find(piece, at, end)
+        if at < 0:
+            return False
+        at += len(piece)
+    return True
+
+
+class Picked(NamedTuple):
+    selector: Selector
+    law: str | None  # None for an entry of `levels`
+
+
+def selectors_of(manifest: Manifest) -> Iterator[Picked]:
+    for law in manifest.laws:
+        for selector in law.tests:
+            yield Picked(selector, law.id)
+    for selector in manifest.levels:
+        yield Picked(selector, None)
+
+
+def respellings(stale: Sequence[Selector], groups: Sequence[Group]) -> dict[Selector, str | None]:
+    """For each selector that matches nothing, a close one that would."""
+    return {
+        selector: _respelled(selector, groups) if number < _MOST_HINTS else None
+        for number, selector in enumerate(stale)
+    }
+
+
+def _respelled(selector: Selector, groups: Sequence[Group]) -> str | None:
+    if "*" in selector.text:
+        return None
+    written, rest = path_pattern(selector), selector.text.partition("::")[2]
+    paths = {group.address.path for group in groups}
+    path = written if written in paths else nearest(written, sorted(paths)[:_MOST_PATHS], 0.8)
+    names = (
+        "::".join(group.address.steps(name if group.address.joint else bare_name(name)))
+        for group in groups
+        if group.address.path == path
+        for name in group.names
+    )
+    name = nearest(rest, names) if path and rest else ""
+    if not path or name is None:
+        return None
+    return "::".join(filter(None, [path.removeprefix(f"{selector.folder}/"), name]))
+
+
+class Selection:
+    def __init__(self, manifest: Manifest, groups: Sequence[Group]) -> None:
+        self.used: set[Selector] = set()
+        self.for_laws: set[int] = set()  # the groups in which a law's selector picked a test
+        self._picks: dict[int, list[tuple[Picked, Collection[str]]]] = {}
+        index = SelectorIndex(groups)
+        for picked in selectors_of(manifest):
+            for number, names in index.picks(picked.selector):
+                self.used.add(picked.selector)
+                quick = frozenset(names) if isinstance(names, list) else names
+                self._picks.setdefault(number, []).append((picked, quick))
+                if picked.law:
+                    self.for_laws.add(number)
+
+    def of(self, group: int, name: str) -> list[Picked]:
+        return [picked for picked, names in self._picks.get(group, ()) if name in names]

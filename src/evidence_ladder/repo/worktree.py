@@ -1,0 +1,82 @@
+"""The project's files as they are on disk."""
+
+import os
+import sys
+from functools import cached_property
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.repo.files import STATE_FOLDER, read_bytes
+from evidence_ladder.repo.git import Git
+
+# Never the project's own, whether or not git is told to ignore them.
+FOREIGN_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", ".tox", ".nox", ".venv", "__pycache__", "node_modules", STATE_FOLDER}
+    | {"site-packages", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
+)
+
+
+class WorkTree:
+    """A Tree of the files that git tracks or would add; outside a repository, of all files."""
+
+    def __init__(self, root: str) -> None:
+        if not os.path.isdir(root):
+            raise UnusableInput(f"{root} is not a folder.", "Name the project's root folder.")
+        if sys.getfilesystemencoding() != "utf-8":
+            raise UnusableInput(
+                "This Python does not read file names as UTF-8, so it could overlook some files.",
+                "Start it with PYTHONUTF8=1, or in a UTF-8 locale.",
+            )
+        self.root = os.path.realpath(root)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self._listed_by_git(self.root) or self._walked())
+
+    def has(self, path: str) -> bool:
+        return os.path.isfile(self.absolute(path))
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        return read_bytes(self.absolute(path), path, limit)
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def relative(self, path: str) -> str:
+        """How reports name a file: from the root if it is below it, else in full."""
+        full = os.path.normpath(self.absolute(path))
+        for spelling in (full, os.path.realpath(full)):
+            if spelling.startswith(os.path.join(self.root, "")):
+                return os.path.relpath(spelling, self.root).replace(os.sep, "/")
+        return full
+
+    def _listed_by_git(self, folder: str) -> set[str]:
+        listing = Git(folder).ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        found = set()
+        for path in (listing or "").split("\0"):
+            if not path or not FOREIGN_FOLDERS.isdisjoint(path.split("/")):
+                continue
+            full = f"{folder}/{path}"
+            if os.path.isfile(full):
+                found.add(path)
+            elif not os.path.islink(full) and os.path.exists(f"{full}/.git"):  # a submodule
+                found.update(f"{path.rstrip('/')}/{inner}" for inner in self._listed_by_git(full))
+        return found
+
+    def _walked(self) -> set[str]:
+        found: set[str] = set()
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            try:
+                entries = list(os.scandir(self.absolute(folder)))
+            except OSError:
+                continue  # what a law needs of it is reported as not found
+            if folder and any(entry.name == "pyvenv.cfg" for entry in entries):
+                continue
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if entry.name not in FOREIGN_FOLDERS:
+                        pending.append(f"{folder}{entry.name}/")
+                elif entry.is_file():
+                    found.add(folder + entry.name)
+        return found

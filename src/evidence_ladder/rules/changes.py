@@ -1,0 +1,158 @@
+"""`untested-change` and `uncovered-change`: is the code that changed tested?"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Evidence, Law, Severity
+from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.words import code, percent
+from evidence_ladder.repo import globs
+from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.gaps import why_unmeasured
+from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_changes
+
+UNTESTED_CHANGE = Rule(
+    "untested-change",
+    Weight.ERROR,
+    meaning="Code changed, none of its tests did, and not every changed line is covered.",
+    remedy="Add or change a test that runs the changed lines.",
+    details="It is an error for the code of an S0 or S1 law, where only the law's own tests "
+    "count. For other code it is a warning, and only if no test changed at all; "
+    "`untested-change: error` under `rules` makes that an error too. See [what counts "
+    "as changed](changes.md#what-counts-as-changed).",
+    noun=("untested change", "untested changes"),
+)
+
+UNCOVERED_CHANGE = Rule(
+    "uncovered-change",
+    Weight.ERROR,
+    meaning="The changed lines of a law's code are covered less than its threshold.",
+    remedy="Test the lines that the finding lists.",
+    details="It holds for `legacy` code too, and while the law's coverage is waived.",
+    noun=("uncovered change", "uncovered changes"),
+)
+
+
+_GRAVE = (Severity.S0, Severity.S1)
+_RAN = (Status.MET, Status.FAILED, Status.FLAKY)
+
+
+class Edit(NamedTuple):
+    """Some of the lines that changed in one file."""
+
+    change: FileChange
+    lines: Iterable[int]
+
+
+def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
+    change, results = facts.change, ladder.laws
+    if change is None:
+        return
+    ignore = facts.manifest.ignore
+    files = {path: one for path, one in change.files.items() if not globs.matches_any(ignore, path)}
+    of_grave_laws: dict[str, set[int]] = {}
+    for law in facts.manifest.laws:
+        edits = _edits(facts.code[law.id], files)
+        if not edits:
+            continue
+        measure = measure_changes(edits, facts.coverage)
+        yield from _uncovered(law, results[law.id], measure, facts)
+        if law.severity in _GRAVE:
+            yield from _untested(law, measure, facts, change)
+            for file, lines in edits:
+                of_grave_laws.setdefault(file.path, set()).update(lines)
+    if not _any_test_changed(facts, change):
+        for file in files.values():
+            if kind_of(file.path) is Kind.CODE:
+                yield from _other_code(file, of_grave_laws.get(file.path, set()), facts)
+
+
+def not_checked(facts: Facts) -> Iterator[NotChecked]:
+    if facts.change is None:
+        yield from (rule.not_checked("no base") for rule in (UNTESTED_CHANGE, UNCOVERED_CHANGE))
+
+
+def touches(law: Law, facts: Facts, change: Change) -> bool:
+    """Whether the change is to the law's code or its tests."""
+    tests = facts.links.by_law[law.id]
+    return change.edits(facts.code[law.id]) or any(is_changed(test, change) for test in tests)
+
+
+def is_changed(test: LinkedTest, change: Change) -> bool:
+    file = change.files.get(test.place.file) if test.place else None
+    if file is None or test.span is None:
+        return bool(file and file.lines)
+    return any(line in file.lines for line in test.span) or not file.cuts.isdisjoint(test.span[:-1])
+
+
+def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[Edit]:
+    changed = (files[path] for path in law.files if path in files)
+    edits = [Edit(one, [n for n in one.lines if law.holds(one.path, n)]) for one in changed]
+    return [edit for edit in edits if edit.lines]
+
+
+def _any_test_changed(facts: Facts, change: Change) -> bool:
+    if any(one.lines and kind_of(path) is Kind.TEST for path, one in change.files.items()):
+        return True
+    linked = (test for tests in facts.links.by_law.values() for test in tests)
+    return any(is_changed(test, change) for test in linked)
+
+
+def _untested(law: Law, measure: Measure, facts: Facts, change: Change) -> Iterator[Finding]:
+    tests = (test for test in facts.links.by_law[law.id] if test.status in _RAN)
+    if _every_line_ran(measure) or any(is_changed(test, change) for test in tests):
+        return
+    why, action, place = _shortfall(measure, facts)
+    yield UNTESTED_CHANGE.finding(
+        f"The code of {law.id} ({law.severity}) changed, none of its tests did, and {why}.",
+        f"{action} A test counts for the law if its name or docstring starts with {law.id}.",
+        place,
+        law.id,
+    )
+
+
+def _uncovered(law: Law, result: LawResult, measure: Measure, facts: Facts) -> Iterator[Finding]:
+    if not law.bar.coverage or measure.reaches(law.bar.coverage):
+        return
+    if not measure.unmeasured:
+        state = f"{percent(measure.tally.percent)} covered, and need {percent(law.bar.coverage)}"
+    elif result.evidence[Evidence.COVERAGE].status is Status.UNMEASURED:
+        return  # the law's own gap says just that
+    else:
+        state = f"unmeasured: {why_unmeasured(measure.unmeasured, facts)[0]}"
+    _, action, place = _shortfall(measure, facts)
+    message = f"The changed lines of {law.id} ({law.severity}) are {state}."
+    yield UNCOVERED_CHANGE.finding(message, action, place, law.id)
+
+
+def _other_code(file: FileChange, judged: set[int], facts: Facts) -> Iterator[Finding]:
+    lines = file.lines.keys() - judged
+    measure = measure_changes([Edit(file, lines)] if lines else [], facts.coverage)
+    if _every_line_ran(measure):
+        return
+    why, action, place = _shortfall(measure, facts)
+    if measure.unmeasured:
+        action, place = (
+            "Add a test for it, or list the file under `ignore`.",
+            Place(file.path, min(lines)),
+        )
+    message = f"{code(file.path)} changed, no test did, and {why}."
+    yield UNTESTED_CHANGE.at(Weight.WARNING).finding(message, action, place)
+
+
+def _every_line_ran(measure: Measure) -> bool:
+    return not measure.unmeasured and measure.tally.lines_covered == measure.tally.lines
+
+
+def _shortfall(measure: Measure, facts: Facts) -> tuple[str, str, Place]:
+    """What is wrong with the changed lines, the next action, and where."""
+    if measure.unmeasured:
+        return *why_unmeasured(measure.unmeasured, facts), Place(measure.unmeasured[0])
+    first = measure.uncovered[0]
+    action = f"Test {describe_uncovered(measure.uncovered)}."
+    return "not every changed line is covered", action, Place(first.file, first_line(first))

@@ -1,0 +1,50 @@
+"""All that the rules are told."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, NamedTuple
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Level, Manifest
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.results import JUnitReport
+from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.proofs import ProofFile
+    from evidence_ladder.rules.measure import Measure
+
+
+class Outdated(NamedTuple):
+    report: str
+    newer: Sequence[str]  # the sources that were edited after it
+
+
+class Facts(NamedTuple):
+    today: date
+    manifest: Manifest
+    paths: Sequence[str]  # every file of the project, sorted
+    reports: Sequence[JUnitReport]
+    links: Links
+    coverage: Coverage | None
+    code: Mapping[str, LawCode]  # by law
+    signals: Mapping[str, Place]  # where each `telemetry` name was found, if it was
+    commit: str | None = None
+    message: str = ""  # of that commit
+    change: Change | None = None
+    baseline: Verdict | None = None
+    not_checked: tuple[NotChecked, ...] = ()
+    report_levels: frozenset[Level | None] = frozenset({None})  # those stated on the reports
+    outdated: Outdated | None = None
+    proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
+
+
+class Ladder(NamedTuple):
+    """How each law stands, worked out once from the facts for all rules."""
+
+    laws: Mapping[str, LawResult]  # by id, the gravest first
+    measures: Mapping[str, "Measure"]  # the coverage of each law's code
+    missed: Mapping[str, int]  # lines and branches not covered, for each file that has some

@@ -1,0 +1,87 @@
+"""The six pieces of evidence of one law."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Evidence, Law, Need, Severity, Waiver
+from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.verdict import STATUS_RANKS, EvidenceResult, LawResult, Signal, Status
+from evidence_ladder.rules.facts import Facts
+from evidence_ladder.rules.measure import Measure
+
+TEST_EVIDENCE = (Evidence.L1, Evidence.VIOLATION, Evidence.L2, Evidence.L3)
+
+
+def climb(law: Law, measure: Measure, facts: Facts) -> LawResult:
+    tests = facts.links.by_law[law.id]
+    evidence = {kind: _tested(law, kind, tests) for kind in TEST_EVIDENCE}
+    evidence[Evidence.L4] = _telemetry(law, wired=law.telemetry in facts.signals)
+    evidence[Evidence.COVERAGE] = coverage_evidence(law, facts.code[law.id], measure)
+    if law.severity is Severity.S2:
+        evidence |= _stand_in(evidence, Evidence.L1, Evidence.L4)
+        evidence |= _stand_in(evidence, Evidence.L4, Evidence.L1)
+    for waiver in waivers_in_force(law, facts.today):
+        if evidence[waiver.evidence].status not in (Status.MET, Status.FAILED):
+            evidence[waiver.evidence] = evidence[waiver.evidence]._replace(status=Status.WAIVED)
+    standings = {test.id: test.status for test in tests}
+    return LawResult(
+        law.id, law.severity, law.place, evidence, law.statement, law.owner, standings, law.waivers
+    )
+
+
+def tests_for(kind: Evidence, tests: Sequence[LinkedTest]) -> list[LinkedTest]:
+    if kind is Evidence.VIOLATION:
+        return [test for test in tests if test.violation]
+    return [test for test in tests if test.level == kind.value]
+
+
+def waivers_in_force(law: Law, today: date) -> list[Waiver]:
+    return [waiver for waiver in law.waivers if waiver.until >= today]
+
+
+def coverage_evidence(law: Law, code: LawCode, measure: Measure) -> EvidenceResult:
+    threshold = law.bar.coverage
+    need = Need.REQUIRED if threshold else Need.OPTIONAL
+    if threshold and not law.files and law.severity is not Severity.S0:
+        need = Need.RECOMMENDED
+    remark = None
+    if not code.files or code.stale or measure.unmeasured:
+        status = Status.UNMEASURED
+    elif not measure.tally.total:
+        status = Status.MET
+        is_inert = code.inert.issuperset(code.files)
+        remark = "nothing to execute" if is_inert else "legacy: asked of changed lines only"
+    else:
+        status = Status.MET if measure.tally.reaches(threshold) else Status.BELOW
+    has_figure = measure.tally.total or (code.files and code.inert.issuperset(code.files))
+    tally = measure.tally if has_figure else None
+    return EvidenceResult(need, status, (), remark, threshold, tally, measure.uncovered)
+
+
+def _tested(law: Law, kind: Evidence, tests: Sequence[LinkedTest]) -> EvidenceResult:
+    linked = tests_for(kind, tests)
+    status = min(
+        [test.status for test in linked], key=STATUS_RANKS.__getitem__, default=Status.MISSING
+    )
+    return EvidenceResult(law.bar.needs[kind], status, tuple([test.id for test in linked]))
+
+
+def _telemetry(law: Law, *, wired: bool) -> EvidenceResult:
+    need = law.bar.needs[Evidence.L4]
+    if wired:
+        return EvidenceResult(need, Status.MET, signal=Signal.WIRED)
+    return EvidenceResult(need, Status.MISSING)
+
+
+def _stand_in(
+    evidence: dict[Evidence, EvidenceResult], present: Evidence, absent: Evidence
+) -> dict[Evidence, EvidenceResult]:
+    result = evidence[absent]
+    is_wanted = result.need is not Need.OPTIONAL and result.status not in (
+        Status.MET,
+        Status.FAILED,
+    )
+    if is_wanted and evidence[present].status is Status.MET:
+        return {absent: result._replace(status=Status.MET, remark=f"{present} stands in for it")}
+    return {}

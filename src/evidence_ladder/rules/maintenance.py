@@ -1,0 +1,177 @@
+"""The rules that keep a manifest and its tests from rotting."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from evidence_ladder.model.findings import Finding, Place, Rule, Weight
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Evidence, Law, Need, Waiver
+from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.words import code, count, nearest
+from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.gaps import weakness
+from evidence_ladder.rules.ladder import TEST_EVIDENCE
+
+STALE_FILES = Rule(
+    "stale-files",
+    Weight.ERROR,
+    meaning="An entry of a law's `files` matches no file or no symbol.",
+    remedy="Point the entry at where the code is now.",
+    details="The law's coverage is `unmeasured` until then. An entry with `!` may match nothing.",
+    noun=("stale files entry", "stale files entries"),
+)
+
+STALE_SELECTOR = Rule(
+    "stale-selector",
+    Weight.WARNING,
+    meaning="A selector matches no test.",
+    remedy="Correct the selector, or remove it.",
+)
+
+UNKNOWN_LAW = Rule(
+    "unknown-law",
+    Weight.WARNING,
+    meaning="A test names an id that the manifest lacks.",
+    remedy="Correct the id in the test, or add the law to the manifest.",
+)
+
+NO_FILES = Rule(
+    "no-files",
+    Weight.WARNING,
+    meaning="A law that is asked for coverage names no `files`, so none can be measured.",
+    remedy="List the code that keeps the law under `files`.",
+)
+
+WEAK_TEST = Rule(
+    "weak-test",
+    Weight.WARNING,
+    meaning="A law's test is skipped, flaky, hollow or not run, though others hold the law.",
+    remedy="Make the test count again, or delete it.",
+)
+
+WAIVER_EXPIRING = Rule(
+    "waiver-expiring",
+    Weight.WARNING,
+    meaning="A waiver ends within 14 days, has ended, or is no longer needed.",
+    remedy="Supply the evidence, and remove the waiver.",
+)
+
+UNREAD_SOURCE = Rule(
+    "unread-source",
+    Weight.WARNING,
+    meaning="A test's source does not parse, so its docstrings, comments and assertions are "
+    "unknown.",
+    remedy="Fix the syntax, or link its tests by name, property or selector.",
+)
+
+
+WAIVER_NOTICE_DAYS = 14
+_MOST_SPELLING_HINTS = 50  # each is a search through all ids
+
+
+def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
+    for law in facts.manifest.laws:
+        yield from stale_files(law, facts.code[law.id])
+        yield from _no_files(law, ladder.laws[law.id])
+        yield from _weak_tests(law, ladder.laws[law.id], facts)
+        for waiver in law.waivers:
+            yield from _waiver_expiring(law, waiver, ladder.laws[law.id], facts.today)
+    yield from _stale_selectors(facts)
+    yield from _unknown_laws(facts)
+    yield from _unread_sources(facts)
+
+
+def stale_files(law: Law, found: LawCode) -> Iterator[Finding]:
+    for pattern, reason, close in found.stale:
+        hint = f" Did you mean {code(close)}?" if close else ""
+        message = f"{law.id} lists {code(pattern)} under `files`, but {reason}."
+        yield STALE_FILES.finding(message, STALE_FILES.remedy + hint, pattern.place, law.id)
+
+
+def _no_files(law: Law, result: LawResult) -> Iterator[Finding]:
+    if result.evidence[Evidence.COVERAGE].need is Need.RECOMMENDED:
+        yield NO_FILES.finding(
+            f"{law.id} ({law.severity}) names no `files`, so its coverage is not measured.",
+            "List the code that keeps the law under `files`.",
+            law.place,
+            law.id,
+        )
+
+
+def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
+    """Those that no gap already speaks of."""
+    weak = [
+        test
+        for test in facts.links.by_law[law.id]
+        if test.status not in (Status.MET, Status.FAILED)
+    ]
+    if not weak:
+        return
+    unmet = (result.evidence[kind] for kind in TEST_EVIDENCE)
+    told = {
+        name for one in unmet if one.is_gap or one.status is Status.WAIVED for name in one.tests
+    }
+    for test in weak:
+        if test.id not in told:
+            wrong, action = weakness(test)
+            message = f"{code(test.id)} {wrong}, so it is no evidence for {law.id}."
+            place = test.place or law.place
+            yield WEAK_TEST.finding(message, action, place, law.id)
+
+
+def _waiver_expiring(law: Law, waiver: Waiver, result: LawResult, today: date) -> Iterator[Finding]:
+    evidence, days = result.evidence[waiver.evidence], (waiver.until - today).days
+    renewed = any(
+        one.evidence is waiver.evidence and one.until > waiver.until for one in law.waivers
+    )
+    action = f"Supply the evidence, or ask {code(waiver.owner)} to renew the waiver."
+    if evidence.status is Status.MET or evidence.need is Need.OPTIONAL or renewed:
+        state, action = "is no longer needed", "Remove the waiver."
+    elif days < 0:
+        state = f"expired on {waiver.until}"
+    elif days <= WAIVER_NOTICE_DAYS:
+        state = f"ends on {waiver.until}, " + (f"in {count(days, 'day')}" if days else "today")
+    else:
+        return
+    message = f"The {waiver.evidence} waiver of {law.id} {state}."
+    yield WAIVER_EXPIRING.finding(message, action, waiver.place, law.id)
+
+
+def _stale_selectors(facts: Facts) -> Iterator[Finding]:
+    owners = {selector: law.id for law in facts.manifest.laws for selector in law.tests}
+    for selector, close in facts.links.stale_selectors.items():
+        law = owners.get(selector)
+        remedy = "Write it as `path::Class::test`, or `classname::name` as the report has them"
+        if close:
+            remedy = f"Did you mean {code(close)}? Correct it"
+        yield STALE_SELECTOR.finding(
+            f"The selector {code(selector.text)} of {law or '`levels`'} matches no test.",
+            f"{remedy}; or remove it.",
+            selector.place,
+            law,
+        )
+
+
+def _unknown_laws(facts: Facts) -> Iterator[Finding]:
+    for number, (name, mentions) in enumerate(sorted(facts.links.unknown.items())):
+        first = min(mentions, key=lambda mention: mention.test)
+        more = f" (and {count(len(mentions) - 1, 'other test')})" if mentions[1:] else ""
+        close = None
+        if number < _MOST_SPELLING_HINTS:
+            close = nearest(name.replace("_", "-")[:200], facts.links.by_law)
+        yield UNKNOWN_LAW.finding(
+            f"{code(first.test)}{more} names {code(name)}, which the manifest lacks.",
+            (f"Did you mean {close}? " if close else "")
+            + f"Correct the id, or add the law to {code(facts.manifest.path)}.",
+            first.place or Place(facts.manifest.path),
+        )
+
+
+def _unread_sources(facts: Facts) -> Iterator[Finding]:
+    for path, reason in sorted(facts.links.unread.items()):
+        yield UNREAD_SOURCE.finding(
+            f"{code(path)} is unread, so its docstrings, comments and assertions are unknown: "
+            f"{reason.removesuffix('.')}.",
+            "Fix the syntax, or link its tests by name, property or selector.",
+            Place(path),
+        )

@@ -1,0 +1,226 @@
+"""What the stored proofs add to the verdict: the fresh ones' findings, and `stale-proof`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Evidence, Law, Manifest
+from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.proofs import Basis, Flaw, LawProof, ProofFile, Showing
+from evidence_ladder.model.verdict import (
+    LawResult,
+    Proof,
+    ProofKind,
+    ProofStatus,
+    Signal,
+    Status,
+)
+from evidence_ladder.model.words import code, some
+from evidence_ladder.repo import globs
+from evidence_ladder.rules.facts import Facts
+
+NEVER_RED = Rule(
+    "never-red",
+    Weight.WARNING,
+    meaning="A law's new test passes on the base's code too, though the change touched that code.",
+    remedy="Make the test assert what the change brings.",
+)
+
+MUTANT_SURVIVED = Rule(
+    "mutant-survived",
+    Weight.WARNING,
+    meaning="The law's tests still pass with a mutant: a small bug in the law's code.",
+    remedy="Add an assertion that the mutant breaks, or list the mutant under "
+    "`equivalent_mutants`.",
+    noun=("surviving mutant", "surviving mutants"),
+)
+
+OFF_TARGET = Rule(
+    "off-target",
+    Weight.WARNING,
+    meaning="A linked test executes none of its law's code.",
+    remedy="Make the test call that code, or correct the link or the law's `files`.",
+)
+
+SILENT_SIGNAL = Rule(
+    "silent-signal",
+    Weight.WARNING,
+    meaning="A law's signal is in the code, but Prometheus has no fresh series for it.",
+    remedy="Export the metric, and check that its target is scraped.",
+)
+
+STALE_PROOF = Rule(
+    "stale-proof",
+    Weight.WARNING,
+    meaning="A proof was made for other sources, or is missing while its rule is an error.",
+    remedy="Run that `prove` command again.",
+)
+
+
+PROOF_RULES = {
+    ProofKind.REACH: OFF_TARGET,
+    ProofKind.RED: NEVER_RED,
+    ProofKind.MUTANTS: MUTANT_SURVIVED,
+    ProofKind.TELEMETRY: SILENT_SIGNAL,
+}
+LIVE_DAYS = 7  # production changes though no file does
+
+_CHANGED = Basis(
+    sources="the sources have changed",
+    files="the law's `files` have changed",
+    tests="other tests are linked to the law, or ran",
+    telemetry="the law's `telemetry` has changed",
+)
+_MISSING = "there is none"
+_FLAGS = {ProofKind.RED: " --base REF", ProofKind.TELEMETRY: " --prometheus URL"}
+
+
+class Proven(NamedTuple):
+    laws: dict[str, LawResult]
+    findings: list[Finding]  # weighed already: what `rules` asks of a proof, it asks of its lack
+    not_checked: list[NotChecked]
+
+
+def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> Proven:
+    proven = Proven(dict(results), [], [])
+    for kind, file in facts.proofs.items():
+        _add_kind(proven, kind, file, facts)
+    return proven
+
+
+def proof_of(law: Law, showing: Showing) -> Proof:
+    flaws = _unexcused(law, showing)
+    excused = len(showing.flaws) - len(flaws)
+    summary = showing.summary + (f", {excused:,} marked equivalent" if excused else "")
+    if flaws:
+        return Proof(ProofStatus.REFUTED, summary)
+    if showing.doubt:
+        return Proof(ProofStatus.UNKNOWN, summary)
+    return Proof(ProofStatus.EXEMPT if showing.exempt else ProofStatus.PROVEN, summary)
+
+
+def findings_of(
+    kind: ProofKind, law: Law, showing: Showing, manifest: Manifest
+) -> Iterator[Finding]:
+    rule = PROOF_RULES[kind]
+    weight = manifest.weight(rule)
+    for flaw in _unexcused(law, showing) if weight is not Weight.OFF else ():
+        yield rule.at(weight).finding(flaw.message, flaw.next, flaw.place, law.id, flaw.detail)
+    if showing.doubt and weight is Weight.ERROR:
+        message = (
+            f"{code(rule.id)} is an error, and the {kind} proof of {law.id} is incomplete: "
+            f"{showing.doubt.reason}."
+        )
+        yield STALE_PROOF.at(weight).finding(message, showing.doubt.next, law.place, law.id)
+
+
+def doubts_of(kind: ProofKind, law: Law, showing: Showing) -> Iterator[NotChecked]:
+    if showing.doubt:
+        yield PROOF_RULES[kind].not_checked(f"{law.id}: {showing.doubt.reason}")
+
+
+def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
+    """The others are no evidence, so there is nothing to prove of them."""
+    return [test for test in tests if test.status not in (Status.SKIPPED, Status.NOT_RUN)]
+
+
+def changes_code(change: Change, law: Law, law_code: LawCode) -> bool:
+    wholes = ["!" * one.excludes + one.glob for one in law.files if not one.symbol]
+    return change.edits(law_code) or any(globs.matches_any(wholes, path) for path in change.deleted)
+
+
+def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) -> None:
+    rule, manifest = PROOF_RULES[kind], facts.manifest
+    is_required = _is_required(kind, manifest)
+    lacking: dict[str, list[Law]] = {}  # by the reason
+    for law in manifest.laws:
+        proof = file.proofs.get(law.id.casefold())
+        if proof is None:
+            if is_required and _is_due(kind, law, facts) and not file.unread:
+                lacking.setdefault(_MISSING, []).append(law)
+        elif reason := _why_stale(kind, proof, file.bases[law.id], facts):
+            if not proof.showing.exempt or _is_due(kind, law, facts):
+                lacking.setdefault(reason, []).append(law)
+        else:
+            proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof.showing))
+            proven.findings.extend(findings_of(kind, law, proof.showing, manifest))
+            proven.not_checked.extend(doubts_of(kind, law, proof.showing))
+    if is_required and facts.change is None:
+        proven.not_checked.extend(_without_base(kind, file))
+    weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
+    if Weight.OFF not in (weight, manifest.weight(rule)):
+        proven.findings.extend(_stale(kind, file, lacking, weight, manifest))
+
+
+def _is_required(kind: ProofKind, manifest: Manifest) -> bool:
+    return manifest.weight(PROOF_RULES[kind]) is Weight.ERROR
+
+
+def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
+    """Whether the proof could have anything to show."""
+    if kind is ProofKind.TELEMETRY:
+        return bool(law.telemetry)
+    if not law.files or not tests_that_ran(facts.links.by_law[law.id]):
+        return False
+    if kind is ProofKind.RED:
+        return bool(facts.change and changes_code(facts.change, law, facts.code[law.id]))
+    return True
+
+
+def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> str | None:
+    for then, current, reason in zip(proof.basis, now, _CHANGED, strict=True):
+        if then != current:
+            return reason
+    if proof.base and facts.change and proof.base != facts.change.base:
+        return "it was made against another base"
+    is_whole = kind is ProofKind.MUTANTS and not facts.change
+    if is_whole and proof.base and proof.showing.exempt and _is_required(kind, facts.manifest):
+        return "it tried nothing of a change, and this check has no base"
+    # One day ahead is two clocks on either side of midnight.
+    if kind is ProofKind.TELEMETRY and not -1 <= (facts.today - proof.date).days <= LIVE_DAYS:
+        return f"it is from {proof.date}, and holds for {LIVE_DAYS} days"
+    return None
+
+
+def _without_base(kind: ProofKind, file: ProofFile) -> Iterator[NotChecked]:
+    if kind is ProofKind.RED and not file.proofs:
+        yield PROOF_RULES[kind].not_checked("no base")
+    if kind is ProofKind.MUTANTS and any(proof.base for proof in file.proofs.values()):
+        yield PROOF_RULES[kind].not_checked("only the lines of a change were mutated")
+
+
+def _shown(result: LawResult, kind: ProofKind, proof: Proof) -> LawResult:
+    evidence, telemetry = dict(result.evidence), result.evidence[Evidence.L4]
+    if kind is ProofKind.TELEMETRY and proof.status is ProofStatus.PROVEN and telemetry.signal:
+        evidence[Evidence.L4] = telemetry._replace(signal=Signal.LIVE)
+    return result._replace(evidence=evidence, proofs={**result.proofs, kind: proof})
+
+
+def _stale(
+    kind: ProofKind,
+    file: ProofFile,
+    lacking: Mapping[str, Sequence[Law]],
+    weight: Weight,
+    manifest: Manifest,
+) -> Iterator[Finding]:
+    command = code(f"evidence-ladder prove {kind}{_FLAGS.get(kind, '')}")
+    action = f"Run {command} after the tests, and keep {code(file.path)} for the check."
+    if file.unread:
+        yield STALE_PROOF.at(weight).finding(file.unread, action, Place(file.path))
+    for reason, laws in lacking.items():
+        names = some([law.id for law in laws])
+        message = f"The {kind} proof of {names} is stale: {reason}."
+        place = Place(file.path)
+        if reason == _MISSING:
+            rule = code(PROOF_RULES[kind].id)
+            message = f"{rule} is an error, and there is no {kind} proof of {names}."
+            place = manifest.place("rules")
+        law = laws[0].id if len(laws) == 1 else None
+        yield STALE_PROOF.at(weight).finding(message, action, place, law)
+
+
+def _unexcused(law: Law, showing: Showing) -> list[Flaw]:
+    excused = {mutant.id.casefold() for mutant in law.equivalent_mutants}
+    return [flaw for flaw in showing.flaws if flaw.mutant not in excused]

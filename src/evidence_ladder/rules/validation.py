@@ -1,0 +1,83 @@
+"""The warnings of `validate`: what a manifest may say, and is most likely a mistake."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+from evidence_ladder.linking.ids import identity
+from evidence_ladder.model.findings import Finding, Place, Rule, Weight
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Law, Manifest, Need
+from evidence_ladder.model.words import code, nearest
+from evidence_ladder.rules.maintenance import UNKNOWN_LAW, WAIVER_EXPIRING, stale_files
+from evidence_ladder.rules.weakening import GATE_WEAKENED
+
+_MOST_SUGGESTIONS = 20  # each is a search through all ids
+
+
+def manifest_warnings(
+    manifest: Manifest, law_code: Mapping[str, LawCode], today: date
+) -> list[Finding]:
+    """Warnings, file by file from the top."""
+    found = [
+        *(stale for law in manifest.laws for stale in stale_files(law, law_code[law.id])),
+        *_undefined_terms(manifest),
+        *_lowered_bars(manifest),
+        *_expired_waivers(manifest, today),
+    ]
+    warnings = (finding._replace(weight=Weight.WARNING) for finding in found)
+    return sorted(warnings, key=lambda finding: finding.place or ())
+
+
+def _warning(rule: Rule, message: str, next: str, place: Place, law: Law) -> Finding:
+    return rule.finding(message, next, place, law.id)
+
+
+def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:
+    ids = {identity(law.id): law.id for law in manifest.laws}
+    undefined = ((law, t) for law in manifest.laws for t in law.terms if identity(t) not in ids)
+    for number, (law, term) in enumerate(undefined):
+        close = nearest(term[:80], ids.values()) if number < _MOST_SUGGESTIONS else None
+        guess = f"Did you mean {code(close)}? If not, define" if close else "Define"
+        yield _warning(
+            UNKNOWN_LAW,
+            f"{law.id} names the term {code(term)}, which is not defined.",
+            f"{guess} it under `terms`, or include its card.",
+            law.place,
+            law,
+        )
+
+
+def _lowered_bars(manifest: Manifest) -> Iterator[Finding]:
+    """An included manifest may set the policy of its own laws, but not out of sight."""
+    strictest_first = list(Need)
+    for law in manifest.laws:
+        bar = manifest.policy[law.severity]
+        lowered = [
+            f"{evidence} is {need}"
+            for evidence, need in law.bar.needs.items()
+            if strictest_first.index(need) > strictest_first.index(bar.needs[evidence])
+        ]
+        if law.bar.coverage < bar.coverage:
+            lowered.append(f"coverage is {law.bar.coverage:g}")
+        if lowered:
+            yield _warning(
+                GATE_WEAKENED,
+                f"An included `policy` asks less of {law.id} than {code(manifest.path)} asks of "
+                f"{law.severity}: {', '.join(lowered)}.",
+                "Remove that override, unless this part of the project is meant to have it.",
+                law.place,
+                law,
+            )
+
+
+def _expired_waivers(manifest: Manifest, today: date) -> Iterator[Finding]:
+    for law in manifest.laws:
+        for waiver in law.waivers:
+            if waiver.until < today:
+                yield _warning(
+                    WAIVER_EXPIRING,
+                    f"The waiver of {waiver.evidence} for {law.id} expired on {waiver.until}.",
+                    "Remove it, or give it a later `until`.",
+                    waiver.place,
+                    law,
+                )

@@ -1,0 +1,118 @@
+"""From the facts to the verdict."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Finding, NotChecked, SetBy, Weight
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
+from evidence_ladder.rules import registry
+from evidence_ladder.rules.baseline import with_baseline, with_other_tests
+from evidence_ladder.rules.changes import touches
+from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.ladder import climb
+from evidence_ladder.rules.measure import measure_code
+from evidence_ladder.rules.prototype import with_prototype
+from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
+
+_WEIGHTS = list(Weight)
+_OF_THE_RUN = (TEST_FAILED.id, EMPTY_REPORT.id, STALE_REPORT.id)
+
+
+def judge(facts: Facts) -> Verdict:
+    manifest, change, ladder = facts.manifest, facts.change, _climbed(facts)
+    findings = sorted(registry.findings(facts, ladder), key=_precedence)
+    comparison = Comparison() if facts.baseline else None
+    results = dict(ladder.laws)
+    if change:
+        comparison = _compared(manifest, change)
+        for law in _touched(facts, change, comparison, results, findings):
+            results[law] = results[law]._replace(touched=True)
+    findings = list(_weighed(findings, manifest))
+    not_checked = list(_not_checked(facts))
+    if facts.proofs:
+        from evidence_ladder.rules.proofs import with_proofs
+
+        proven = with_proofs(results, facts)
+        results = proven.laws
+        findings += proven.findings
+        not_checked += proven.not_checked
+    findings = with_prototype(findings, facts)
+    failed = any(finding.weight is Weight.ERROR for finding in findings)
+    return Verdict(
+        Decision.FAIL if failed else Decision.PASS,
+        facts.today,
+        facts.commit,
+        change.base if change else None,
+        facts.links.counts,
+        facts.coverage.total if facts.coverage else None,
+        tuple(results[law.id] for law in manifest.laws),
+        tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
+        tuple(not_checked),
+        with_baseline(comparison, facts, results) if comparison else None,
+        ladder.missed,
+    )
+
+
+def _climbed(facts: Facts) -> Ladder:
+    laws = sorted(facts.manifest.laws, key=lambda law: law.severity)
+    legacy = facts.manifest.legacy
+    measures = {law.id: measure_code(facts.code[law.id], facts.coverage, legacy) for law in laws}
+    results = {law.id: climb(law, measures[law.id], facts) for law in laws}
+    return Ladder(results, measures, _missed(facts))
+
+
+def _is_weakening(rule: str) -> bool:
+    declared = registry.rule_named(rule)
+    return declared is not None and declared.set_by is SetBy.BASE
+
+
+def _precedence(finding: Finding) -> tuple[bool, bool]:
+    """Weakenings first. Then a failure of no law: a file that did not load may cause every gap."""
+    return not _is_weakening(finding.rule), bool(finding.law) or finding.rule not in _OF_THE_RUN
+
+
+def _touched(
+    facts: Facts,
+    change: Change,
+    comparison: Comparison,
+    results: Mapping[str, LawResult],
+    findings: Iterable[Finding],
+) -> list[str]:
+    """The laws whose code, tests or entry the change edits."""
+    edited = {*comparison.laws_added, *(one.law for one in findings if _is_weakening(one.rule))}
+    edited.update(with_other_tests(facts.baseline, results) if facts.baseline else ())
+    laws = facts.manifest.laws
+    return [law.id for law in laws if law.id in edited or touches(law, facts, change)]
+
+
+def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Finding]:
+    """Give findings the levels that the manifest's `rules` set. A note stays a note."""
+    for finding in findings:
+        weight = None if _is_weakening(finding.rule) else manifest.rules.get(finding.rule)
+        if weight is None or (finding.weight is Weight.NOTE and weight is not Weight.OFF):
+            yield finding
+        elif weight is not Weight.OFF:
+            yield finding._replace(weight=weight)
+
+
+def _missed(facts: Facts) -> Mapping[str, int]:
+    files = sorted(facts.coverage.files.items()) if facts.coverage else []
+    return {path: missed for path, file in files if (missed := file.tally().missed)}
+
+
+def _compared(manifest: Manifest, change: Change) -> Comparison:
+    earlier = change.base_manifest.laws if change.base_manifest else ()
+    before, now = ({law.id.casefold(): law.id for law in laws} for laws in (earlier, manifest.laws))
+    return Comparison(
+        len(change.files) + len(change.deleted),
+        tuple(law for key, law in now.items() if key not in before),
+        tuple(law for key, law in before.items() if key not in now),
+    )
+
+
+def _not_checked(facts: Facts) -> Iterator[NotChecked]:
+    of_the_change = facts.change.not_checked if facts.change else ()
+    for one in (*of_the_change, *registry.not_checked(facts), *facts.not_checked):
+        if _is_weakening(one.rule) or facts.manifest.rules.get(one.rule) is not Weight.OFF:
+            yield one

@@ -1,0 +1,98 @@
+"""How a suite stands after its attempt, and the reports that it leaves for `check`."""
+
+import os
+from collections.abc import Iterator
+
+from evidence_ladder.linking.merge import count_tests
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.results import Failure
+from evidence_ladder.model.runs import SuiteResult
+from evidence_ladder.model.verdict import Decision
+from evidence_ladder.model.words import code, count, shorten
+from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.rules.test_reports import TEST_FAILED
+from evidence_ladder.runners.attempt import Attempt, Cause
+from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.junit import write_faults
+from evidence_ladder.store.runs import OUTPUT, Record, suite_folder
+
+_FAULTS = "faults.xml"
+_MOST_LISTED = 20  # failed tests, or last lines of output
+_ALL_SKIPPED = Failure("It ran nothing: every test was skipped, or made no check.", "")
+
+
+def result_of(suite: Suite, attempt: Attempt) -> SuiteResult:
+    findings = tuple(_findings(suite, attempt))
+    status = Decision.ERROR if attempt.error else Decision.FAIL if findings else Decision.PASS
+    lisp_tests = attempt.ran.lisp_tests if attempt.ran else ()
+    checks = sum(len(test.checks) for test in lisp_tests if test.own)
+    return SuiteResult(
+        suite.name,
+        status,
+        attempt.seconds,
+        checks if lisp_tests else len(attempt.tests),
+        count_tests(attempt.tests),
+        findings,
+        attempt.ran.unmeasured if attempt.ran else None,
+    )
+
+
+def write_reports(job: Job, attempt: Attempt, digest: str) -> Record:
+    """Complete the job's folder, so that whatever failed `run` fails `check` too."""
+    write_atomically(os.path.join(job.folder, OUTPUT), attempt.output)
+    if attempt.error or not attempt.ran:
+        return Record(digest, error=str(attempt.error))
+    junit = [os.path.basename(job.junit)]
+    unreported = [fault.failure for fault in attempt.faults if fault.cause is not Cause.REPORTED]
+    if faults := [_ALL_SKIPPED] if attempt.ran_nothing else unreported:
+        named = [Failure(_about(job.suite, fault.message), _tail(fault.text)) for fault in faults]
+        write_faults(os.path.join(job.folder, _FAULTS), job.suite.name, named)
+        junit.append(_FAULTS)
+    coverage = [os.path.relpath(attempt.ran.coverage, job.folder)] if attempt.ran.coverage else []
+    return Record(digest, tuple(junit), tuple(coverage))
+
+
+def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
+    def failure(message: str, next: str, detail: str = "") -> Finding:
+        message = _about(suite, message)
+        return TEST_FAILED.finding(message, next, suite.place, None, detail or None)
+
+    if attempt.error:
+        yield error_of(suite, attempt)
+        return
+    log = f"Its output is in {code(f'{suite_folder(suite.name)}/{OUTPUT}')}."
+    if failed := attempt.failed:
+        lines = [f"{test.id}: {_gist(test.failure)}" for test in failed[:_MOST_LISTED]]
+        lines += [f"and {len(failed) - _MOST_LISTED:,} more"] * (len(failed) > _MOST_LISTED)
+        message = f"{count(len(failed), 'test')} failed."
+        yield failure(message, f"Fix the code or the tests. {log}", "\n".join(lines))
+    for cause, fault in attempt.faults:
+        remedy = "Fix the type errors." if cause is Cause.TYPECHECK else f"Mend the cause. {log}"
+        yield failure(fault.message, remedy, _tail(fault.text or attempt.output))
+    if attempt.ran_nothing:
+        yield failure(_ALL_SKIPPED.message, "Give the tests what they need to run, and a check.")
+
+
+def error_of(suite: Suite, attempt: Attempt) -> Finding:
+    """Why an attempt left no report that can be used."""
+    assert attempt.error
+    finding = attempt.error.findings[0]
+    return finding._replace(
+        message=_about(suite, finding.message),
+        place=suite.place,
+        detail=_tail(attempt.output) or None,
+    )
+
+
+def _about(suite: Suite, message: str) -> str:
+    return f"Suite {code(suite.name)}: {message}"
+
+
+def _gist(failure: Failure | None) -> str:
+    said = (failure.message or failure.text).strip() if failure else ""
+    return shorten(said.partition("\n")[0], 200) or "failed"
+
+
+def _tail(output: str) -> str:
+    return "\n".join(shorten(line, 500) for line in output.strip().splitlines()[-_MOST_LISTED:])

@@ -1,0 +1,133 @@
+"""A whole `run`: the safe suites side by side, then the others one at a time."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import as_completed
+from datetime import UTC, datetime
+from typing import Protocol
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Manifest, Suite
+from evidence_ladder.model.runs import RunResult, RunTiming, Shard, SuiteResult, SuiteTiming
+from evidence_ladder.model.verdict import Decision
+from evidence_ladder.model.words import code, nearest, some
+from evidence_ladder.repo.files import state_folder
+from evidence_ladder.repo.freshness import sources_digest
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.run.classification import misclassified
+from evidence_ladder.run.results import result_of, write_reports
+from evidence_ladder.run.timing import longest_first, share_of, slowness
+from evidence_ladder.runners.attempt import Attempt, attempt_suite
+from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.process import Processes, supervised
+from evidence_ladder.store import runs
+from evidence_ladder.store.history import History
+
+
+class Watcher(Protocol):
+    """Told of each suite, from any thread."""
+
+    def started(self, name: str) -> None: ...
+
+    def ended(self, result: SuiteResult) -> None: ...
+
+
+def run_suites(
+    tree: WorkTree,
+    manifest: Manifest,
+    watcher: Watcher,
+    names: Sequence[str] = (),
+    jobs: int = 1,
+    shard: Shard | None = None,
+) -> RunResult:
+    suites = _chosen(manifest, names)
+    state_folder(tree.root)
+    history = History(tree, manifest.timing_history)
+    earlier = history.read()
+    if shard:
+        suites = share_of(shard, suites, earlier)
+    safe = longest_first([suite for suite in suites if suite.safe], earlier)
+    with supervised() as processes:
+        run = _Run(tree, manifest, processes, watcher)
+        for suite in suites:
+            runs.withdraw(tree, suite, run.digest)
+        runs.write_shard(tree, shard, suites, run.digest)
+        safe_wall = run.phase(safe, jobs)
+        unsafe_wall = run.phase([suite for suite in suites if not suite.safe], 1)
+    results = tuple(result_of(suite, run.attempts[suite.name]) for suite in suites)
+    result = RunResult(results, safe_wall, unsafe_wall, shard=shard)
+    timing = _timing(result, manifest)
+    if timing.suites and not shard:  # an entry from one shard would change the next one's share
+        history.add(timing)
+    findings = (
+        *misclassified(tree, manifest.suites, run.attempts),
+        *slowness(timing, earlier, suites),
+        *history.findings,
+    )
+    stale = sources_digest(WorkTree(tree.root), manifest) != run.digest
+    return result._replace(findings=findings, stale=stale)
+
+
+class _Run:
+    def __init__(
+        self, tree: WorkTree, manifest: Manifest, processes: Processes, watcher: Watcher
+    ) -> None:
+        self._tree, self._processes, self._watcher = tree, processes, watcher
+        self.digest = sources_digest(tree, manifest)
+        self.attempts: dict[str, Attempt] = {}
+
+    def phase(self, suites: Sequence[Suite], jobs: int) -> float:
+        """Run them, starting in this order, and return the seconds that it took."""
+        if not suites:
+            return 0.0
+        started = time.monotonic()
+        with self._processes.pool(jobs) as pool:
+            for future in as_completed([pool.submit(self._suite, suite) for suite in suites]):
+                future.result()
+        return time.monotonic() - started
+
+    def _suite(self, suite: Suite) -> None:
+        self._watcher.started(suite.name)
+        with runs.draft_folder(self._tree) as draft:
+            job = Job(suite, self._tree, draft, coverage=True)
+            attempt = self.attempts[suite.name] = attempt_suite(job, self._processes)
+            runs.keep(self._tree, draft, suite, write_reports(job, attempt, self.digest))
+        self._watcher.ended(result_of(suite, attempt))
+
+
+def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Suite]:
+    if not manifest.suites:
+        raise UnusableInput(
+            f"{code(manifest.path)} has no `suites`.",
+            "Add one, such as `suites: {unit: {runner: pytest, paths: [tests], safe: true}}`.",
+            manifest.place("suites"),
+        )
+    known = {suite.name.casefold(): suite.name for suite in manifest.suites}
+    for name in names:
+        if name.casefold() not in known:
+            close = nearest(name, known.values())
+            listed = some([code(name) for name in known.values()], 20)
+            raise UnusableInput(
+                f"There is no suite {code(name)}.",
+                f"Did you mean {code(close)}?" if close else f"Name one of {listed}.",
+                manifest.place("suites"),
+            )
+    wanted = {name.casefold() for name in names} or known
+    return [suite for suite in manifest.suites if suite.name.casefold() in wanted]
+
+
+def _timing(result: RunResult, manifest: Manifest) -> RunTiming:
+    """The time of a suite that crashed or never started says nothing of its next run."""
+    suites = {
+        suite.name: SuiteTiming(suite.elapsed, suite.checks)
+        for suite in result.suites
+        if suite.status is not Decision.ERROR
+    }
+    return RunTiming(
+        datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"),
+        result.total_wall,
+        result.safe_wall,
+        result.unsafe_wall,
+        suites,
+        partial=len(suites) < len(manifest.suites),
+    )

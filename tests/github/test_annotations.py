@@ -1,0 +1,46 @@
+import re
+
+from hypothesis import given
+
+from evidence_ladder.github.annotations import render_annotations
+from evidence_ladder.model.findings import Place
+from tests.support.verdicts import finding, hostile_texts, verdict
+
+
+def annotations(*findings, prefix=""):
+    return render_annotations(verdict(findings=findings), prefix)
+
+
+def test_a_finding_is_shown_at_its_line_with_its_next_action():
+    gap = finding(message="100% is needed.", law="LAW-a", place=Place("a,b.yaml", 8))
+
+    assert annotations(gap, prefix="shop/") == [
+        "::error title=evidence-gap%3A LAW-a,file=shop/a%2Cb.yaml,line=8"
+        "::100%25 is needed.%0ANext: Mend it."
+    ]
+
+
+def test_a_note_is_never_annotated():
+    assert annotations(finding(weight="note")) == []
+
+
+def test_a_file_outside_the_repository_is_not_named():
+    assert "file=" not in annotations(finding(place=Place("/tmp/junit.xml")))[0]
+
+
+def test_what_github_would_drop_in_silence_is_counted():
+    commands = annotations(*[finding()] * 25, *[finding(weight="warning")] * 10)
+
+    assert [command.split()[0] for command in commands] == ["::error"] * 10 + ["::warning"] * 9
+    assert "16 more errors" in commands[9]
+    assert "2 more warnings" in commands[-1]
+
+
+@given(hostile_texts)
+def test_no_text_makes_a_second_command_or_property(text):
+    """LAW-text-stays-text: [violation] in a message, a law's id and a file's name."""
+    (command,) = annotations(finding(message=text, next=text, law=text, place=Place(f"a{text}")))
+
+    assert re.fullmatch(r"::error title=[^:,]*(,file=[^:,]*)?::.*", command)
+    assert command.splitlines() == [command]
+    assert "##[" not in command

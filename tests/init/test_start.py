@@ -1,0 +1,186 @@
+import pytest
+
+from evidence_ladder.init.start import start
+from evidence_ladder.init.survey import Reports
+from evidence_ladder.init.workflow import WORKFLOW_PATH
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.repo.worktree import WorkTree
+from tests.support.manifests import ONE_LAW
+from tests.support.workflows import lint_workflow, our_steps
+
+JUNIT = '<testsuite><testcase name="a"/></testsuite>'
+COBERTURA = "<coverage><packages/></coverage>"
+CARD = "# LAW-{}\n- Severity: S0\n"
+
+
+def started(project, files=(), given=Reports(), root=""):  # noqa: B008
+    for path, text in dict(files).items():
+        project.write(path, text)
+    return start(WorkTree(project.root / root), None, given)
+
+
+def laws(project, files):
+    return {law.id: law for law in started(project, files).manifest.laws}
+
+
+def patterns(manifest):
+    return [pattern.glob for pattern in manifest.junit + manifest.coverage]
+
+
+def inputs(project, folder="."):
+    (step,) = our_steps(project.read(f"{folder}/{WORKFLOW_PATH}"))
+    return step["with"]
+
+
+def test_an_empty_folder_gets_an_example_law_and_a_test_step_that_fails(project):
+    """LAW-no-false-green: with no runner found, the workflow does not pretend to test."""
+    result = started(project)
+    assert result.written == ["laws.yaml", WORKFLOW_PATH]
+    assert [(law.id, law.severity) for law in result.manifest.laws] == [("LAW-example", "S3")]
+    assert "exit 1" in project.read(WORKFLOW_PATH)
+    lint_workflow(project.read(WORKFLOW_PATH))
+
+
+def test_nothing_is_overwritten(project):
+    """LAW-nothing-lost: a manifest and a workflow that are there already stay as they are."""
+    files = {".github/laws.yml": ONE_LAW, ".github/workflows/ci.yml": "uses: a/evidence-ladder@v0"}
+    result = started(project, files)
+    assert (result.written, result.kept) == ([], list(files))
+    assert {path: project.read(path) for path in files} == files
+
+
+def test_a_faulty_manifest_is_reported_and_nothing_is_written(project):
+    with pytest.raises(UnusableInput, match="no severity"):
+        started(project, {"laws.yaml": "laws: {LAW-a: }"})
+    assert [path.name for path in project.root.iterdir()] == ["laws.yaml"]
+
+
+def test_ids_in_the_sources_become_laws_with_their_code_and_signal(project):
+    found = laws(
+        project,
+        {
+            "src/pay.ts": "// LAW-pay-once (S0)\ncount('law.pay.once.violated_total')\nTERM-order",
+            "src/pay.test.ts": "describe('LAW-pay-once: …'); it('LAW-在庫-1.2')",
+            "tests/test_a.py": '"""LAW-cartの合計"""\nid = f"LAW-x-{n}"  # OUTLAW-y, law-abiding',
+            "src/caf\udce9.py": "# LAW-pay-once",
+            "vendor/b.py": "# LAW-theirs",
+            "README.md": "See LAW-prose.",
+        },
+    )
+    assert set(found) == {"LAW-pay-once", "LAW-在庫-1.2", "LAW-cart", "TERM-order"}
+    pay = found["LAW-pay-once"]
+    assert (pay.severity, found["LAW-cart"].severity) == ("S0", "S1")
+    assert (list(map(str, pay.files)), pay.telemetry) == (
+        ["src/pay.ts"],
+        "law.pay.once.violated_total",
+    )
+
+
+def test_an_id_is_cut_from_names_of_tests_only_where_none_is_spelled_out(project):
+    names = """
+        def test_law_cart_total_adds(): ...
+        def test_law_cart_total_rejects(): ...
+        def test_law_12_holds(): ...
+        def test_law_pay_once_again(): "LAW-pay-once"
+        def test_lawyer_signs(): ...
+    """
+    found = laws(project, {"tests/test_a.py": names, "a_test.go": "func TestLawNoDebtViolation("})
+    assert set(found) == {"LAW-cart-total", "LAW-12", "LAW-pay-once", "LAW-no-debt"}
+
+
+def test_cards_maps_and_manifests_are_included_and_their_ids_not_repeated(project):
+    result = started(
+        project,
+        {
+            "docs/laws/a.md": CARD.format("a"),
+            "docs/laws/README.md": "```\n" + CARD.format("example") + "```",
+            "docs/b.md": CARD.format("b"),
+            "docs/template.md": CARD.format("xxx"),
+            "docs/bad.md": "# LAW-bad",
+            "law-map.yaml": "LAW-c: {severity: 1}",
+            "pay/laws.yaml": "laws: {LAW-d: {severity: 1}}",
+            "tests/test_a.py": "def test_law_a_holds(): 'LAW-b'",
+        },
+    )
+    assert {law.id for law in result.manifest.laws} == {"LAW-a", "LAW-b", "LAW-c", "LAW-d"}
+    assert "  - docs/laws/*.md\n" in project.read("laws.yaml")
+    assert any("docs/bad.md:1: LAW-bad has no severity" in guess for guess in result.guesses)
+
+
+def test_reports_on_disk_are_named_though_git_ignores_them(project):
+    project.write(".gitignore", "out\n")
+    project.commit()
+    files = {
+        **{f"out/junit-{shard}.xml": JUNIT for shard in (1, 2)},
+        "out/cov.xml": COBERTURA,
+        "out/lcov.info": "SF:a.py\n",
+        "out/other.xml": "<project/>",
+        "tests/fixtures/sample.xml": JUNIT,
+        "tests/test_a.py": "",
+    }
+    result = started(project, files)
+    assert (patterns(result.manifest), result.test_commands) == (
+        ["out/junit-*.xml", "out/cov.xml"],
+        [],
+    )
+    assert inputs(project)["junit"] == "reports/junit.xml\n"
+
+
+def test_reports_that_are_given_replace_the_guess(project):
+    result = started(project, {"junit.xml": JUNIT}, Reports(("L2=api/*.xml",), ("c.xml",)))
+    assert (patterns(result.manifest), result.manifest.junit[0].level) == (
+        ["api/*.xml", "c.xml"],
+        "L2",
+    )
+
+
+def test_pytest_is_installed_and_run_as_the_project_configures_it(project):
+    pyproject = """
+        [project.optional-dependencies]
+        test = ["hypothesis"]
+        [tool.pytest.ini_options]
+        addopts = "--junitxml=build/tests.xml --cov=shop"
+    """
+    files = {"pyproject.toml": pyproject, "requirements-dev.txt": "", "tests/test_a.py": ""}
+    assert patterns(started(project, files).manifest) == ["build/tests.xml", "reports/coverage.xml"]
+    assert "pytest-cov -e '.[test]' -r requirements-dev.txt\n" in project.read(WORKFLOW_PATH)
+    assert "--cov " not in project.read(WORKFLOW_PATH)
+
+
+def test_a_monorepo_gets_a_sound_workflow_with_a_step_for_each_runner(project):
+    """LAW-text-stays-text: a folder's name cannot put an expression in the workflow."""
+    files = {
+        "pnpm-lock.yaml": "",
+        "web app/package.json": '{"devDependencies": {"vitest": "4"}}',
+        "web app/a.test.ts": "",
+        "old/package.json": '{"devDependencies": {"jest": "30"}}',
+        "old/a.test.js": "",
+        "api/pyproject.toml": "not toml",
+        "api/test_a.py": "",
+        **dict.fromkeys(["core/go.mod", "core/a_test.go", "erp/pom.xml", "erp/module/pom.xml"], ""),
+        "app/build.gradle": "plugins { id 'jacoco' }\nxml.required = true",
+        "${{ github.token }}/pom.xml": "",
+    }
+    result = started(project, files)
+    assert "pytest in `api`, Go in `core`, Jest in `old`, Vitest in `web app`" in result.guesses[0]
+    assert result.guesses[0].endswith("Maven in `erp`, Gradle in `app`.")
+    assert [suite.directory for suite in result.manifest.suites] == [
+        "api",
+        "core",
+        "old",
+        "web app",
+    ]
+    assert "Add `jest-junit` and `@vitest/coverage-v8` to" in result.next[-1]
+    workflow = project.read(WORKFLOW_PATH)
+    assert (workflow.count("pnpm install"), "github.token" in workflow) == (1, False)
+    lint_workflow(workflow)
+
+
+def test_a_project_below_the_top_of_its_repository_is_run_from_there(project):
+    project.write("shop/test_a.py")
+    project.commit()
+    project.git("branch", "-m", "trunk")
+    result = started(project, root="shop")
+    assert inputs(project, "shop")["working-directory"] == "shop"
+    assert "branches: [trunk]" in project.read(f"shop/{WORKFLOW_PATH}")
+    assert "at the top of the repository" in result.next[-1]

@@ -1,0 +1,36 @@
+"""Reading a source that a test spells out."""
+
+from textwrap import dedent
+
+from evidence_ladder.languages import outline, read_tests
+from evidence_ladder.model.source import ANY_TEXT
+
+
+def saved(text):
+    return dedent(text).removeprefix("\n").encode()
+
+
+def read(path, text):
+    source = read_tests(path, saved(text))
+    assert source.unread is None
+    return source
+
+
+def by_name(path, text):
+    """Each test under its scopes' names and its own, with `*` for what only a run can tell."""
+    return {full_name(test): test for test in read(path, text).tests}
+
+
+def full_name(test, joint="/"):
+    return joint.join([*(scope.name for scope in test.scopes), test.name]).replace(ANY_TEXT, "*")
+
+
+def those(flag, path, text):
+    return [name for name, test in by_name(path, text).items() if getattr(test, flag)]
+
+
+def symbols(path, text):
+    """The first and last line of each definition of each name."""
+    found = outline(path, saved(text))
+    assert found.unread is None
+    return {name: [(one[0], one[-1]) for one in spans] for name, spans in found.symbols.items()}

@@ -1,0 +1,139 @@
+import pytest
+
+from tests.languages.reading import by_name, read
+
+FILE = "a_test.go"
+
+
+def with_body(body):
+    return read(FILE, f"package a\nfunc TestA(t *testing.T) {{\n{body}\n}}").tests[0]
+
+
+def test_only_the_functions_that_go_test_runs_are_tests():
+    text = """
+        package a
+        func Test(t *testing.T) {}
+        func Test_a(t *testing.T) {}
+        func Testify(t *testing.T) {}
+        func TestMain(m *testing.M) {}
+        func BenchmarkA(b *testing.B) {}
+        func FuzzA(f *testing.F) {}
+        func ExampleUnchecked() {}
+        func ExampleA() {
+            // Output: 1
+        }
+        """
+    assert list(by_name(FILE, text)) == ["Test", "Test_a", "FuzzA", "ExampleA"]
+
+
+def test_a_parent_is_a_test_and_the_scope_of_its_subtests():
+    tests = by_name(
+        FILE,
+        """
+        // @law LAW-file
+        package a
+
+        // LAW-a
+        func TestA(t *testing.T) {
+            // on b
+            t.Run("b c", func(inner *testing.T) {
+                inner.Run(`d`, checkStock)
+            })
+            server.Run("not", aTest)
+            // on each row
+            for _, row := range rows {
+                t.Run(row.name, func(t *testing.T) { require.Error(t, f(row)) })
+                t.Run(fmt.Sprintf("%03d is 5%%", row.qty), func(t *testing.T) {})
+            }
+        }
+        """,
+    )
+    assert {name: test.notes for name, test in tests.items()} == {
+        "TestA": ("LAW-a",),
+        "TestA/b_c": ("on b",),
+        "TestA/b_c/d": (),
+        "TestA/*": ("on each row",),
+        "TestA/*_is_5%": ("on each row",),
+    }
+    assert tests["TestA/b_c"].scopes[0].notes == ("LAW-a",)
+    assert [name for name, test in tests.items() if test.hollow] == ["TestA/*_is_5%"]
+    assert [name for name, test in tests.items() if test.expects_error] == ["TestA/*"]
+
+
+def test_the_methods_of_a_testify_suite_run_under_the_function_that_starts_it():
+    tests = by_name(
+        FILE,
+        """
+        package a
+
+        // LAW-stock
+        type StockSuite struct{ suite.Suite }
+
+        func (s *StockSuite) SetupTest() {}
+        func (s *StockSuite) TestA() {
+            s.Run("b", func() { s.Require().Error(f()) })
+        }
+        func (s *OrderSuite) TestC() { s.ErrorIs(f(), ErrEmpty) }
+        func (s *ElsewhereSuite) TestD() { s.T().Error("no") }
+
+        func TestShop(t *testing.T) {
+            suite.Run(t, new(StockSuite))
+            suite.Run(t, &OrderSuite{})
+        }
+        """,
+    )
+    assert {name: test.expects_error for name, test in tests.items()} == {
+        "TestShop": False,
+        "TestShop/TestA": False,
+        "TestShop/TestA/b": True,
+        "TestShop/TestC": True,
+        "*/TestD": False,
+    }
+    assert tests["TestShop/TestA"].scopes[0].notes == ("LAW-stock",)
+    assert tests["TestShop/TestC"].scopes[0].notes == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "hollow"),
+    [
+        ("", True),
+        ("// later", True),
+        ("_ = 1", True),
+        ("assert.True(t, true)", True),
+        ('if 1+1 != 2 { t.Fatal("no") }', True),
+        ('t.Run("a", func(t *testing.T) {})', True),
+        ("Reserve(1)", False),
+        ("_ = new(1)", False),
+        ("assert.Equal(t, 1, stock)", False),
+        ('assert.FileExists(t, "a")', False),
+        ('if stock != 2 { t.Fatal("no") }', False),
+        ('t.Run("a", func(t *testing.T) { Reserve(1) })', False),
+    ],
+)
+def test_a_test_that_checks_nothing_is_hollow(body, hollow):
+    """LAW-no-false-green: [violation] an empty test is told from a real one."""
+    assert with_body(body).hollow is hollow
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("require.Error(t, err)", True),
+        ("assert.PanicsWithValue(t, 1, f)", True),
+        ("r := require.New(t); r.EqualError(err, `no`)", True),
+        ('if _, err := f(); err == nil { t.Fatal("accepted") }', True),
+        ('if !errors.Is(err, ErrEmpty) { t.Errorf("got %v", err) }', True),
+        ("if err != shop.ErrEmpty { t.Fail() }", True),
+        ("defer func() { if r := recover(); r == nil { t.Fail() } }()", True),
+        ("_ = row{wantErr: true}; if (err != nil) != c.wantErr { t.Fail() }", True),
+        ("_ = row{wantErr: false}; if (err != nil) != c.wantErr { t.Fail() }", False),
+        ("if err != nil { t.Error(err.Error()) }", False),
+        ("if err != nil && err != io.EOF { t.Fatal(err) }", False),
+        ("if err != nil && !errors.Is(err, ErrGone) { t.Fatal(err) }", False),
+        ("if err == nil { return }", False),
+        ('if stock == nil { t.Fatal("none") }', False),
+        ("require.NoError(t, err); assert.NotPanics(t, f); log.Error(err)", False),
+    ],
+)
+def test_expecting_an_error_is_seen(body, expected):
+    assert with_body(body).expects_error is expected
