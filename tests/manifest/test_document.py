@@ -3,7 +3,15 @@ from datetime import date
 import pytest
 
 from evidence_ladder.model.findings import Place, Weight
-from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Level, Need, Runner, Severity
+from evidence_ladder.model.laws import (
+    ANY_DROP,
+    DEFAULT_POLICY,
+    Evidence,
+    Level,
+    Need,
+    Runner,
+    Severity,
+)
 from evidence_ladder.rules.maintenance import WEAK_TEST
 from tests.support.manifests import ONE_LAW, fault, faults, load
 
@@ -60,7 +68,7 @@ def test_an_equivalent_mutant_has_an_id_and_a_reason():
 def test_policy_overrides_single_cells():
     manifest = load(ONE_LAW + "policy: {S1: {L2: required, coverage: 99.5}, overall: 80%}")
     default = DEFAULT_POLICY[Severity.S1]
-    assert manifest.laws[0].bar == ({**default.needs, Evidence.L2: Need.REQUIRED}, 99.5)
+    assert manifest.laws[0].bar[:2] == ({**default.needs, Evidence.L2: Need.REQUIRED}, 99.5)
     assert (manifest.policy[Severity.S0], manifest.overall) == (DEFAULT_POLICY[Severity.S0], 80)
 
 
@@ -177,3 +185,20 @@ def test_a_waiver_ends_on_a_day_that_exists(day):
 def test_a_flood_of_faults_is_cut_short():
     found = faults(ONE_LAW + "".join(f"key{number}: 1\n" for number in range(600)))
     assert (len(found), found[-1].message) == (501, "Reading stopped after 500 faults.")
+
+
+def test_no_drop_is_allowed_by_default_where_coverage_is_asked():
+    manifest = load(ONE_LAW + "policy: {S1: {coverage: 0}, S2: {coverage: 50}}")
+    assert (manifest.changed, manifest.allowed_drop) == (None, 0)
+    assert [bar.allowed_drop for bar in manifest.policy.values()] == [0, ANY_DROP, 0, ANY_DROP]
+
+
+def test_a_stated_drop_and_floor_hold():
+    manifest = load(ONE_LAW + "policy: {changed: 80, drop: Any, S1: {drop: 0.5}, S3: {drop: 0}}")
+    assert (manifest.changed, manifest.allowed_drop) == (80, ANY_DROP)
+    assert [bar.allowed_drop for bar in manifest.policy.values()] == [0, 0.5, ANY_DROP, 0]
+
+
+def test_a_term_has_a_type_an_observation_and_a_list_of_signals():
+    (term,) = load("terms: {TERM-a: {type: Entity, observation: A row, telemetry: [a, b.*]}}").laws
+    assert (term.type, term.observation, term.signals) == ("Entity", ("A row",), ("a", "b.*"))

@@ -13,6 +13,7 @@ from evidence_ladder.manifest.nodes import Node, Pairs
 from evidence_ladder.model.errors import UNUSABLE_INPUT
 from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import (
+    ANY_DROP,
     Bar,
     Evidence,
     Level,
@@ -37,8 +38,8 @@ TOP_KEYS = Keys(
 )
 REPORTS_KEYS = Keys("junit", "coverage")
 LEVELS_KEYS = Keys(*Level)
-POLICY_KEYS = Keys(*Severity, "overall")
-BAR_KEYS = Keys(*Evidence)
+POLICY_KEYS = Keys(*Severity, "overall", "changed", "drop")
+BAR_KEYS = Keys(*Evidence, "drop")
 WEIGHTS = (Weight.ERROR, Weight.WARNING, Weight.OFF)
 SUITE_KEYS = Keys(
     *("runner", "run", "paths", "directory", "args", "safe", "level", "timeout", "typecheck"),
@@ -114,6 +115,8 @@ def _settings(keys: Record, inherited: Policy) -> Manifest:
         ),
         policy={severity: _bar(policy[severity], inherited[severity]) for severity in Severity},
         overall=policy["overall"].percent(),
+        changed=policy["changed"].percent(),
+        drop=_drop(policy["drop"]),
         rules=_rules(keys["rules"]),
         legacy=paths.globs_of(keys["legacy"]),
         ignore=paths.globs_of(keys["ignore"]),
@@ -144,7 +147,18 @@ def _bar(field: Field, inherited: Bar) -> Bar:
         for evidence, need in inherited.needs.items()
     }
     coverage = cells[Evidence.COVERAGE].percent()
-    return Bar(needs, inherited.coverage if coverage is None else coverage)
+    drop = _drop(cells["drop"])
+    return Bar(
+        needs,
+        inherited.coverage if coverage is None else coverage,
+        inherited.drop if drop is None else drop,
+    )
+
+
+def _drop(field: Field) -> float | None:
+    if (field.text() or "").lower() == "any":
+        return ANY_DROP
+    return field.percent("Write the points of coverage that may be lost, such as 0.5, or `any`.")
 
 
 def rules_keys() -> Keys:

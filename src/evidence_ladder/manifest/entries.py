@@ -74,9 +74,11 @@ class Entry(NamedTuple):
     files: tuple[FilePattern, ...] = ()
     terms: tuple[str, ...] = ()
     tests: tuple[Selector, ...] = ()
-    telemetry: str | None = None
+    signals: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     equivalent_mutants: tuple[EquivalentMutant, ...] = ()
+    type: str | None = None
+    observation: tuple[str, ...] = ()
     faulty: bool = False  # its severity could not be read, which has been said
 
 
@@ -152,7 +154,7 @@ def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, s
             severity=entry.severity or other.severity,
             statement=entry.statement or other.statement,
             owner=entry.owner or other.owner,
-            telemetry=entry.telemetry or other.telemetry,
+            signals=entry.signals or other.signals,
             files=other.files + entry.files,
             terms=other.terms + entry.terms,
             tests=other.tests + entry.tests,
@@ -170,7 +172,10 @@ def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, s
         entry.files,
         tuple(dict.fromkeys(ids.get(identity(term), term) for term in entry.terms)),
         entry.tests,
-        entry.telemetry,
+        next(iter(entry.signals), None),
         entry.waivers,
         entry.equivalent_mutants,
+        tuple(dict.fromkeys(entry.signals)),
+        entry.type,
+        entry.observation,
     )

@@ -177,11 +177,11 @@ class Field(NamedTuple):
             self.refuse("true or false", "Write `true` or `false`.")
         return word.lower() == "true"
 
-    def percent(self) -> float | None:
+    def percent(self, next: str = "Write a percentage, such as 80 or 99.5.") -> float | None:
         word = self.text()
         number = _number(word.removesuffix("%").rstrip()) if word else None
         if word and (number is None or number > 100):
-            self.refuse("a number from 0 to 100", "Write a percentage, such as 80 or 99.5.")
+            self.refuse("a number from 0 to 100", next)
             return None
         return number
 

@@ -18,7 +18,7 @@ from evidence_ladder.model.words import code
 
 LAW_KEYS = Keys(
     *("severity", "statement", "owner", "files", "terms", "tests", "telemetry", "waivers"),
-    "equivalent_mutants",
+    *("equivalent_mutants", "type", "observation"),
     instead={"description": "Did you mean `statement`?", "paths": "Did you mean `files`?"},
 )
 SEVERITY_MAP_KEYS = Keys(*LAW_KEYS.all, "description")
@@ -57,11 +57,20 @@ def read_entry(id: str, field: Field, is_term: bool, keys: Keys = LAW_KEYS) -> E
         _files(law["files"]),
         tuple(text for text, _ in law["terms"].texts()),
         tuple(_tests(law["tests"])),
-        law["telemetry"].text(),
+        _optional_texts(law["telemetry"]),
         tuple(filter(None, map(_waiver, law["waivers"].items()))),
         tuple(filter(None, map(_mutant, law["equivalent_mutants"].items()))),
+        law["type"].text(),
+        _optional_texts(law["observation"]),
         faulty,
     )
+
+
+def _optional_texts(field: Field) -> tuple[str, ...]:
+    """A list of texts, for which an empty string stands for none."""
+    if isinstance(field.node.value, str) and not field.text():
+        return ()
+    return tuple(text for text, _ in field.texts())
 
 
 def _severity(field: Field) -> Severity | None:

@@ -180,6 +180,8 @@ class _Loader:
                 root.weight(settable_rules()[id]) != weight for id, weight in settings.rules.items()
             ),
             "policy.overall": settings.overall not in (None, root.overall),
+            "policy.changed": settings.changed not in (None, root.changed),
+            "policy.drop": settings.drop not in (None, root.allowed_drop),
             "prototype_branches": not {*settings.prototype_branches} <= {*root.prototype_branches},
             "timing_history": settings.timing_history not in (None, root.timing_history),
         }

@@ -121,7 +121,7 @@ def read_prose(id: str, line: int, form: Form, values: Sequence[Value], origin: 
         ),
         terms=tuple(term for value in under(Label.TERMS) for term in _terms(value.text)),
         tests=tuple(test for value in values for test in _tests(value, origin)),
-        telemetry=next((name for one in under(Label.TELEMETRY) for name in _names(one.text)), None),
+        signals=tuple(name for one in under(Label.TELEMETRY) for name in _names(one.text)),
         faulty=bool(stated),
     )
 

@@ -1,11 +1,14 @@
 """What a manifest says. Every path in here is relative to the root."""
 
+import math
 from collections.abc import Mapping
 from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
 from evidence_ladder.model.findings import Place, Rule, Weight
+
+ANY_DROP = math.inf  # `drop: any`
 
 
 class Severity(StrEnum):
@@ -47,6 +50,14 @@ class Bar(NamedTuple):
 
     needs: Mapping[Evidence, Need]  # all but COVERAGE, whose need follows from `coverage`
     coverage: float
+    drop: float | None = None  # as stated
+
+    @property
+    def allowed_drop(self) -> float:
+        """The points of coverage that a law may lose in one change."""
+        if self.drop is not None:
+            return self.drop
+        return 0 if self.coverage else ANY_DROP
 
 
 def _bar(*needs: Need, coverage: float) -> Bar:
@@ -115,6 +126,9 @@ class Law(NamedTuple):
     telemetry: str | None = None
     waivers: tuple[Waiver, ...] = ()
     equivalent_mutants: tuple[EquivalentMutant, ...] = ()
+    signals: tuple[str, ...] = ()  # each entry of `telemetry`, as written; L4 needs them all
+    type: str | None = None  # what kind of thing a term is
+    observation: tuple[str, ...] = ()  # where a term can be seen in the running system
 
 
 class ReportPattern(NamedTuple):
@@ -167,6 +181,8 @@ class Manifest(NamedTuple):
     levels: tuple[Selector, ...] = ()
     policy: Mapping[Severity, Bar] = DEFAULT_POLICY
     overall: float | None = None
+    changed: float | None = None  # a floor for the coverage of all changed lines
+    drop: float | None = None  # as stated
     rules: Mapping[str, Weight] = {}  # by id; only those that it states
     legacy: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -174,6 +190,11 @@ class Manifest(NamedTuple):
     suites: tuple[Suite, ...] = ()
     timing_history: str | None = None
     places: Mapping[str, Place] = {}  # of each top-level key
+
+    @property
+    def allowed_drop(self) -> float:
+        """The points of coverage that the whole project may lose in one change."""
+        return self.drop or 0
 
     def weight(self, rule: Rule) -> Weight:
         return self.rules.get(rule.id, rule.level)
