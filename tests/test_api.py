@@ -9,7 +9,7 @@ def test_the_public_surface_is_what_was_promised():
     assert evidence_ladder.__all__ == ["__version__", "check"]
     assert list(inspect.signature(evidence_ladder.check).parameters) == [
         *("root", "manifest", "junit", "coverage", "base", "staged", "baseline"),
-        *("target_branch", "accept_weakening"),
+        *("target_branch", "accept_weakening", "only_new", "affected"),
     ]
 
 

@@ -29,6 +29,8 @@ def check(
     baseline: _Path | None = None,
     target_branch: str | None = None,
     accept_weakening: bool = False,
+    only_new: bool = False,
+    affected: bool = False,
 ) -> VerdictDocument:
     """The verdict, as `evidence-ladder check --format json` gives it for the same flags.
 
@@ -56,6 +58,8 @@ def check(
         os.fspath(baseline) if baseline else None,
         target_branch,
         accept_weakening,
+        only_new,
+        affected,
     )
     return verdict_json(verdict_or_error(request))
 

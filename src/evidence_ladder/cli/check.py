@@ -40,7 +40,19 @@ def configure(parser: ArgumentParser) -> None:
     change.add_argument("--baseline", metavar="VERDICT.json", help="the base's stored verdict")
     change.add_argument("--target-branch", metavar="NAME", help="default: the branch of --base")
     change.add_argument(
-        "--accept-weakening", action="store_true", help="make gate-weakened a warning"
+        "--accept-weakening",
+        action="store_true",
+        help="make gate-weakened, test-weakened and law-changed warnings",
+    )
+    change.add_argument(
+        "--only-new",
+        action="store_true",
+        help="make a gap that the baseline has too a warning, unless the change touches its law",
+    )
+    change.add_argument(
+        "--affected",
+        action="store_true",
+        help="only the affected tests ran: take the other laws' evidence from the baseline",
     )
 
 
@@ -69,6 +81,8 @@ def run(arguments: Namespace) -> int:
         baseline=arguments.baseline,
         target_branch=arguments.target_branch,
         accept_weakening=arguments.accept_weakening,
+        only_new=arguments.only_new,
+        affected=arguments.affected,
     )
     verdict = verdict_or_error(request)
     if verdict.decision is Decision.ERROR:

@@ -17,6 +17,8 @@ class Request(NamedTuple):
     baseline: str | None = None
     target_branch: str | None = None
     accept_weakening: bool = False
+    only_new: bool = False  # a gap that the baseline has too is a warning
+    affected: bool = False  # only the tests that the change affects were run
     # For the action, whose checkout is a merge commit with no history:
     head: str | None = None  # the commit to name in the verdict, and to read `[prototype]` from
     base_is_merge_base: bool = False
