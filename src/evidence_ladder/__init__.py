@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from os import PathLike
 
-    from evidence_ladder.model.document import VerdictDocument
+    from evidence_ladder.store.verdict_shape import VerdictDocument
 
     _Path = str | PathLike[str]
 

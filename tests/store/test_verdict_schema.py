@@ -1,5 +1,4 @@
 import json
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -17,16 +16,17 @@ from evidence_ladder.model.verdict import (
 )
 from evidence_ladder.rules.registry import all_rules
 from evidence_ladder.store.verdict import load_verdict, verdict_json
+from evidence_ladder.store.verdict_shape import verdict_schema
 from tests.support.docs import blocks
 from tests.support.tools import REPOSITORY
 from tests.support.verdicts import error_verdict, finding, full_verdict, law, verdict
 
-SOURCE = files("evidence_ladder").joinpath("schemas/verdict.json").read_text(encoding="utf-8")
-SCHEMA = json.loads(SOURCE)
+SCHEMA = verdict_schema()
+SOURCE = json.dumps(SCHEMA)
 
 
 def validate(document):
-    """The shipped schema lets later releases add keys. Here, a key that it lacks is a fault."""
+    """The shipped schema lets later releases add keys. Here, a key that it lacks is an error."""
 
     def close(node):
         return {**node, "additionalProperties": False} if "properties" in node else node
@@ -64,7 +64,7 @@ def test_every_key_of_the_schema_is_written_and_is_in_the_manual():
 
 def test_the_schema_s_choices_are_the_code_s():
     choices = Decision, Severity, Evidence, Need, Status, LawStatus, ProofKind, ProofStatus
-    expected = [*choices, {*Signal, None}, set(Weight) - {Weight.OFF}]
+    expected = [*choices, Signal, {1}, set(Weight) - {Weight.OFF}]
     assert set(map(frozenset, each("enum"))) == set(map(frozenset, expected))
 
 

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from importlib.resources import files
 
-from evidence_ladder.cli.output import add_output_flags, emit
+from evidence_ladder.cli.output import add_output_flags, emit, emit_json
+from evidence_ladder.store.verdict_shape import verdict_schema
 
 EXAMPLES = """\
   evidence-ladder schema manifest --output laws.schema.json
@@ -17,6 +18,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    schema = files("evidence_ladder") / "schemas" / f"{arguments.document}.json"
-    emit(schema.read_text(encoding="utf-8"), arguments)
+    if arguments.document == "verdict":
+        emit_json(verdict_schema(), arguments)
+    else:
+        emit(
+            files("evidence_ladder").joinpath("schemas/manifest.json").read_text("utf-8"), arguments
+        )
     return 0

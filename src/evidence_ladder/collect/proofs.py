@@ -13,7 +13,7 @@ from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.freshness import proof_digest
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.facts import Facts
-from evidence_ladder.rules.proofs import tests_that_ran
+from evidence_ladder.rules.proofs import PROOF_RULES, tests_that_ran
 from evidence_ladder.store.proofs import load_proofs, proof_path
 
 
@@ -22,7 +22,7 @@ def read_proofs(disk: WorkTree, tree: Tree, facts: Facts) -> dict[ProofKind, Pro
     sources = cache(lambda: proof_digest(tree, facts.manifest))
     tests = facts.links.by_law
     files = {}
-    for kind in ProofKind:
+    for kind in PROOF_RULES:
         try:
             proofs = load_proofs(disk, kind)
         except UnusableInput as error:

@@ -47,6 +47,7 @@ class Finding(NamedTuple):
     place: Place | None = None
     law: str | None = None
     detail: str | None = None  # lines to show as they are: a diff, a failure's text
+    inherited: bool = False  # a gap that the baseline has too
 
 
 class NotChecked(NamedTuple):

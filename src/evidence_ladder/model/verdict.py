@@ -54,6 +54,7 @@ class ProofKind(StrEnum):
     RED = "red"
     MUTANTS = "mutants"
     TELEMETRY = "telemetry"
+    KEPT = "kept"
 
 
 class ProofStatus(StrEnum):
@@ -109,6 +110,7 @@ class LawResult(NamedTuple):
     waivers: tuple[Waiver, ...] = ()
     proofs: Mapping[ProofKind, Proof] = {}  # only fresh ones
     touched: bool = False  # the change is to its code, its tests or its entry
+    carried: bool = False  # none of its tests ran, and its evidence is the baseline's
 
     @property
     def gaps(self) -> int:
@@ -140,7 +142,7 @@ class Shift(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """What changed against the base. The last three need a baseline."""
+    """What changed against the base. Gains, losses and shifts need a baseline."""
 
     files: int = 0
     laws_added: tuple[str, ...] = ()
@@ -148,6 +150,8 @@ class Comparison(NamedTuple):
     laws_gained: tuple[str, ...] = ()  # had a gap, and has none now
     laws_lost: tuple[str, ...] = ()  # had no gap, and has one now
     coverage: tuple[Shift, ...] = ()
+    lines: int = 0  # the changed lines of code that a report measures
+    lines_covered: int = 0
 
 
 class Verdict(NamedTuple):

@@ -1,4 +1,4 @@
-"""Writing JSON, and reading it back with every value checked at the edge."""
+"""Writing JSON, and reading it back into typed values, which msgspec checks."""
 
 import contextlib
 import json
@@ -11,8 +11,9 @@ from enum import StrEnum
 from typing import NoReturn, TypeVar
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding, Place
 from evidence_ladder.model.text import decode
+from evidence_ladder.model.words import shorten
 from evidence_ladder.repo.files import MIB, read_bytes
 
 SIZE_LIMIT = 256 * MIB
@@ -20,6 +21,7 @@ _READ_BY_EYE = MIB
 
 _Value = TypeVar("_Value")
 _Choice = TypeVar("_Choice", bound=StrEnum)
+_ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -29,6 +31,53 @@ def dumps(document: object) -> str:
     if len(text) <= _READ_BY_EYE:  # indenting is five times as slow
         text = json.dumps(document, indent=2)
     return text.replace("##[", "#\\u0023[")
+
+
+def read_json(
+    path: str,
+    name: str,
+    shape: type[_Value],
+    remedy: str,
+    limit: int = SIZE_LIMIT,
+    newest: int | None = None,
+) -> _Value:
+    """Read a file into `shape`. `name` is what messages call it, and `remedy` their next action.
+
+    With `newest`, the file's `version` may be no later than that.
+    """
+    return parse_json(decode(read_bytes(path, name, limit), name), name, shape, remedy, newest)
+
+
+def parse_json(
+    text: str, name: str, shape: type[_Value], remedy: str, newest: int | None = None
+) -> _Value:
+    try:
+        value = json.loads(text, parse_constant=_refuse_constant)
+        if _ESCAPED_SURROGATE.search(text):  # as a file name that is not UTF-8 is written
+            value = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    except (ValueError, RecursionError) as error:
+        raise UnusableInput(f"{name} is not valid JSON: {error}.", remedy, Place(name)) from None
+    if newest is not None and isinstance(value, dict):
+        version = value.get("version")
+        if type(version) is not int or not 1 <= version <= newest:
+            expected = f"{newest} or older; a newer one needs a newer evidence-ladder"
+            raise UnusableInput(f"{name}: version must be {expected}.", remedy, Place(name))
+    return typed(value, name, shape, remedy)
+
+
+def typed(value: object, name: str, shape: type[_Value], remedy: str) -> _Value:
+    """Check and convert parsed JSON. Keys that `shape` lacks are passed over."""
+    import msgspec  # only what reads JSON pays for the import
+
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        cause = shorten(str(error).replace("$.", ""), 300)
+        raise UnusableInput(f"{name}: {cause}.", remedy, Place(name)) from None
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a number")
 
 
 def load(path: str, name: str, remedy: str, limit: int = SIZE_LIMIT) -> "Field":
@@ -127,23 +176,8 @@ def finding_json(finding: Finding) -> dict[str, object]:
         "file": finding.place.file if finding.place else None,
         "line": finding.place.line if finding.place else None,
         "detail": finding.detail,
+        "inherited": finding.inherited,
     }
-
-
-def read_finding(field: Field) -> Finding:
-    file = field["file"].optional(Field.text)
-    weight = field["level"].choice(Weight)
-    if weight is Weight.OFF:
-        field["level"].refuse("error, warning or note")
-    return Finding(
-        field["rule"].text(),
-        weight,
-        field["message"].text(),
-        field["next"].text(),
-        Place(file, field["line"].optional(Field.count)) if file else None,
-        field["law"].optional(Field.text),
-        field["detail"].optional(Field.text),
-    )
 
 
 @contextlib.contextmanager

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar, cast
+from collections.abc import Iterator
+from datetime import date
+from typing import TYPE_CHECKING, Final, cast
 
 from evidence_ladder.model.coverage import Tally
-from evidence_ladder.model.findings import NotChecked, Place, Weight
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Finding, NotChecked, Place, Weight
 from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
+from evidence_ladder.model.text import decode
 from evidence_ladder.model.verdict import (
     Comparison,
     Decision,
     EvidenceResult,
     LawResult,
-    LawStatus,
     Proof,
     ProofKind,
     ProofStatus,
@@ -24,18 +26,18 @@ from evidence_ladder.model.verdict import (
     Uncovered,
     Verdict,
 )
-from evidence_ladder.store.json import SIZE_LIMIT, Field, finding_json, load, read_finding
+from evidence_ladder.repo.files import read_bytes
+from evidence_ladder.store.json import SIZE_LIMIT, finding_json, parse_json
 
 if TYPE_CHECKING:
-    from evidence_ladder.model import document
+    from evidence_ladder.store import verdict_shape as shape
 
-VERSION = 1
+VERSION: Final = 1
 
-_Value = TypeVar("_Value")
 _REMEDY = "Give the unedited output of `evidence-ladder check --format json`."
 
 
-def verdict_json(verdict: Verdict) -> document.VerdictDocument:
+def verdict_json(verdict: Verdict) -> shape.VerdictDocument:
     tests = verdict.tests._asdict() if verdict.tests else None
     return {
         "version": VERSION,
@@ -44,17 +46,17 @@ def verdict_json(verdict: Verdict) -> document.VerdictDocument:
         "commit": verdict.commit,
         "base": verdict.base,
         "date": verdict.date.isoformat(),
-        "tests": cast("document.TestCountsDocument | None", tests),
+        "tests": cast("shape.TestCountsDocument | None", tests),
         "coverage": _tally_json(verdict.coverage),
         "laws": [law_json(law) for law in verdict.laws],
-        "findings": [cast("document.FindingDocument", finding_json(f)) for f in verdict.findings],
+        "findings": [cast("shape.FindingDocument", finding_json(f)) for f in verdict.findings],
         "not_checked": [{"rule": rule, "reason": why} for rule, why in verdict.not_checked],
         "change": _change_json(verdict.change) if verdict.change else None,
         "missed": dict(verdict.missed),
     }
 
 
-def law_json(law: LawResult) -> document.LawDocument:
+def law_json(law: LawResult) -> shape.LawDocument:
     return {
         "id": law.id,
         "severity": law.severity.value,
@@ -64,6 +66,7 @@ def law_json(law: LawResult) -> document.LawDocument:
         "file": law.place.file,
         "line": law.place.line,
         "touched": law.touched,
+        "carried": law.carried,
         "evidence": {kind.value: _evidence_json(kind, law.evidence[kind]) for kind in Evidence},
         "tests": {name: status.value for name, status in law.tests.items()},
         "waivers": [_waiver_json(waiver) for waiver in law.waivers],
@@ -74,8 +77,8 @@ def law_json(law: LawResult) -> document.LawDocument:
     }
 
 
-def _evidence_json(kind: Evidence, result: EvidenceResult) -> document.EvidenceDocument:
-    entry: document.EvidenceDocument = {"need": result.need.value, "status": result.status.value}
+def _evidence_json(kind: Evidence, result: EvidenceResult) -> shape.EvidenceDocument:
+    entry: shape.EvidenceDocument = {"need": result.need.value, "status": result.status.value}
     if kind is Evidence.COVERAGE:
         threshold = result.threshold
         entry["percent"] = result.percent
@@ -94,11 +97,11 @@ def _evidence_json(kind: Evidence, result: EvidenceResult) -> document.EvidenceD
     return entry
 
 
-def _tally_json(tally: Tally | None) -> document.TallyDocument | None:
-    return cast("document.TallyDocument", tally._asdict()) if tally else None
+def _tally_json(tally: Tally | None) -> shape.TallyDocument | None:
+    return cast("shape.TallyDocument", tally._asdict()) if tally else None
 
 
-def _waiver_json(waiver: Waiver) -> document.WaiverDocument:
+def _waiver_json(waiver: Waiver) -> shape.WaiverDocument:
     return {
         "evidence": waiver.evidence.value,
         "reason": waiver.reason,
@@ -109,7 +112,7 @@ def _waiver_json(waiver: Waiver) -> document.WaiverDocument:
     }
 
 
-def _change_json(change: Comparison) -> document.ChangeDocument:
+def _change_json(change: Comparison) -> shape.ChangeDocument:
     return {
         "files": change.files,
         "laws_added": list(change.laws_added),
@@ -119,134 +122,141 @@ def _change_json(change: Comparison) -> document.ChangeDocument:
         "coverage": [
             {"law": law, "before": old, "after": new} for law, old, new in change.coverage
         ],
+        "lines": change.lines,
+        "lines_covered": change.lines_covered,
     }
 
 
 def load_verdict(path: str, name: str, limit: int = SIZE_LIMIT) -> Verdict:
-    """`name` is what messages call the file, which may be a stranger's."""
-    root = load(path, name, _REMEDY, limit)
-    root.require_version(VERSION)
-    verdict = Verdict(
-        root["verdict"].choice(Decision),
-        root["date"].day(),
-        root["commit"].optional(Field.text),
-        root["base"].optional(Field.text),
-        root["tests"].optional(_read_test_counts),
-        root["coverage"].optional(_read_tally),
-        tuple(map(_read_law, root["laws"].elements())),
-        tuple(map(read_finding, root["findings"].elements())),
-        _each(root["not_checked"], lambda f: NotChecked(f["rule"].text(), f["reason"].text())),
-        root["change"].optional(_read_change),
-        {file.text(): missed.count() for file, missed in _members(root["missed"])},
-    )
-    _refuse_contradictions(root, verdict)
+    """Read a stored verdict, which may be a stranger's. `name` is what messages call the file."""
+    return parse_verdict(read_bytes(path, name, limit), name)
+
+
+def parse_verdict(data: bytes, name: str) -> Verdict:
+    from evidence_ladder.store.verdict_shape import VerdictDocument
+
+    document = parse_json(decode(data, name), name, VerdictDocument, _REMEDY, VERSION)
+    try:
+        verdict = _verdict(document)
+    except ValueError as error:
+        raise UnusableInput(f"{name}: {error}.", _REMEDY, Place(name)) from None
+    if contradiction := next(_contradictions(document, verdict), None):
+        raise UnusableInput(f"{name}: {contradiction}.", _REMEDY, Place(name))
     return verdict
 
 
-def _refuse_contradictions(root: Field, verdict: Verdict) -> None:
+def _contradictions(document: shape.VerdictDocument, verdict: Verdict) -> Iterator[str]:
     blocked = any(finding.weight is Weight.ERROR for finding in verdict.findings)
     if blocked and verdict.decision is Decision.PASS:
-        root["verdict"].refuse("fail or error, since a finding is an error")
+        yield "verdict must be fail or error, since a finding is an error"
     if not blocked and verdict.decision is not Decision.PASS:
-        root["findings"].refuse(f"a list with an error, since the verdict is {verdict.decision}")
-    if root["gaps"].count() != verdict.gaps:
-        root["gaps"].refuse(f"{verdict.gaps}, which is how many the laws have")
+        yield f"findings must be a list with an error, since the verdict is {verdict.decision}"
+    for index, (stored, law) in enumerate(zip(document["laws"], verdict.laws, strict=True)):
+        if stored["status"] != law.status:
+            yield f"laws[{index}].status must be {law.status}, which is what its evidence shows"
+    if document["gaps"] != verdict.gaps:
+        yield f"gaps must be {verdict.gaps}, which is how many the laws have"
     if len({law.id.casefold() for law in verdict.laws}) < len(verdict.laws):
-        root["laws"].refuse("a list with no id twice")
+        yield "laws must be a list with no id twice"
     if verdict.laws and verdict.decision is Decision.ERROR:
-        root["laws"].refuse("empty, since the verdict is error")
+        yield "laws must be empty, since the verdict is error"
+    if verdict.tests and verdict.tests.total != sum(verdict.tests[1:]):
+        yield "tests.total must be the sum of the outcomes"
+    if verdict.change and verdict.change.lines_covered > verdict.change.lines:
+        yield "change must have no more covered than there are"
 
 
-def _read_law(field: Field) -> LawResult:
-    law = LawResult(
-        field["id"].text(),
-        field["severity"].choice(Severity),
-        _read_place(field),
-        {kind: _read_evidence(field["evidence"][kind]) for kind in Evidence},
-        field["statement"].optional(Field.text),
-        field["owner"].optional(Field.text),
-        {name.text(): status.choice(Status) for name, status in _members(field["tests"])},
-        _each(field["waivers"], _read_waiver),
+def _verdict(stored: shape.VerdictDocument) -> Verdict:
+    return Verdict(
+        Decision(stored["verdict"]),
+        _day(stored["date"]),
+        stored["commit"],
+        stored["base"],
+        TestCounts(**stored["tests"]) if stored["tests"] else None,
+        _tally(stored["coverage"]),
+        tuple(map(_law, stored["laws"])),
+        tuple(map(_finding, stored["findings"])),
+        tuple(NotChecked(**one) for one in stored["not_checked"]),
+        _change(stored["change"]) if stored["change"] else None,
+        stored["missed"],
+    )
+
+
+def _law(stored: shape.LawDocument) -> LawResult:
+    if len(stored["evidence"]) < len(Evidence):
+        raise ValueError(f"the evidence of each law must be of {', '.join(Evidence)}")
+    return LawResult(
+        stored["id"],
+        Severity(stored["severity"]),
+        Place(stored["file"], stored["line"]),
+        {kind: _evidence(stored["evidence"][kind]) for kind in Evidence},
+        stored["statement"],
+        stored["owner"],
+        {name: Status(status) for name, status in stored["tests"].items()},
+        tuple(map(_waiver, stored["waivers"])),
         {
-            kind.choice(ProofKind): Proof(f["status"].choice(ProofStatus), f["summary"].text())
-            for kind, f in _members(field["proofs"])
+            ProofKind(kind): Proof(ProofStatus(proof["status"]), proof["summary"])
+            for kind, proof in stored["proofs"].items()
         },
-        field["touched"].optional(Field.flag) or False,
+        stored["touched"],
+        stored.get("carried", False),
     )
-    if field["status"].choice(LawStatus) is not law.status:
-        field["status"].refuse(f"{law.status}, which is what its evidence shows")
-    return law
 
 
-def _read_evidence(field: Field) -> EvidenceResult:
-    field["percent"].optional(_read_percent)  # only checked: it follows from the tally
+def _evidence(stored: shape.EvidenceDocument) -> EvidenceResult:
+    signal = stored.get("signal")
     return EvidenceResult(
-        field["need"].choice(Need),
-        field["status"].choice(Status),
-        _each(field["tests"], Field.text),
-        field["remark"].optional(Field.text),
-        field["threshold"].optional(_read_percent),
-        field["tally"].optional(_read_tally),
-        _each(field["uncovered"], lambda f: Uncovered(*(f[k].text() for k in Uncovered._fields))),
-        field["signal"].optional(lambda f: f.choice(Signal)),
+        Need(stored["need"]),
+        Status(stored["status"]),
+        tuple(stored.get("tests", ())),
+        stored.get("remark"),
+        stored.get("threshold"),
+        _tally(stored.get("tally")),
+        tuple(Uncovered(**one) for one in stored.get("uncovered", ())),
+        Signal(signal) if signal else None,
     )
 
 
-def _read_waiver(field: Field) -> Waiver:
-    return Waiver(
-        field["evidence"].choice(Evidence),
-        field["reason"].text(),
-        field["owner"].text(),
-        field["until"].day(),
-        _read_place(field),
+def _waiver(stored: shape.WaiverDocument) -> Waiver:
+    evidence, place = Evidence(stored["evidence"]), Place(stored["file"], stored["line"])
+    return Waiver(evidence, stored["reason"], stored["owner"], _day(stored["until"]), place)
+
+
+def _finding(stored: shape.FindingDocument) -> Finding:
+    return Finding(
+        stored["rule"],
+        Weight(stored["level"]),
+        stored["message"],
+        stored["next"],
+        Place(stored["file"], stored["line"]) if stored["file"] else None,
+        stored["law"],
+        stored["detail"],
+        stored.get("inherited", False),
     )
 
 
-def _read_change(field: Field) -> Comparison:
+def _change(stored: shape.ChangeDocument) -> Comparison:
     return Comparison(
-        field["files"].count(),
-        _each(field["laws_added"], Field.text),
-        _each(field["laws_removed"], Field.text),
-        _each(field["laws_gained"], Field.text),
-        _each(field["laws_lost"], Field.text),
-        _each(field["coverage"], _read_shift),
+        stored["files"],
+        tuple(stored["laws_added"]),
+        tuple(stored["laws_removed"]),
+        tuple(stored["laws_gained"]),
+        tuple(stored["laws_lost"]),
+        tuple(Shift(**one) for one in stored["coverage"]),
+        stored.get("lines", 0),
+        stored.get("lines_covered", 0),
     )
 
 
-def _read_shift(field: Field) -> Shift:
-    law = field["law"].optional(Field.text)
-    return Shift(law, _read_percent(field["before"]), _read_percent(field["after"]))
-
-
-def _read_test_counts(field: Field) -> TestCounts:
-    total, *outcomes = (field[key].count() for key in TestCounts._fields)
-    if total != sum(outcomes):
-        field["total"].refuse("the sum of the outcomes")
-    return TestCounts(total, *outcomes)
-
-
-def _read_tally(field: Field) -> Tally:
-    tally = Tally(*(field[key].count() for key in Tally._fields))
-    if tally.lines_covered > tally.lines or tally.branches_covered > tally.branches:
-        field.refuse("counts with no more covered than there are")
+def _tally(stored: shape.TallyDocument | None) -> Tally | None:
+    tally = Tally(**stored) if stored else None
+    if tally and (tally.lines_covered > tally.lines or tally.branches_covered > tally.branches):
+        raise ValueError("a tally must be counts with no more covered than there are")
     return tally
 
 
-def _read_percent(field: Field) -> float:
-    if not 0 <= field.number() <= 100:
-        field.refuse("a percentage from 0 to 100")
-    return field.number()
-
-
-def _read_place(field: Field) -> Place:
-    return Place(field["file"].optional(Field.text) or "", field["line"].optional(Field.count))
-
-
-def _each(field: Field, read: Callable[[Field], _Value]) -> tuple[_Value, ...]:
-    """The elements of a list that may be absent."""
-    return tuple(map(read, field.optional(Field.elements) or ()))
-
-
-def _members(field: Field) -> list[tuple[Field, Field]]:
-    """The members of an object that may be absent."""
-    return field.optional(Field.members) or []
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ValueError("a date must be written as 2027-01-31") from None
