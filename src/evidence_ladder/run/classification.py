@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from evidence_ladder.languages.kinds import ending
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
-from evidence_ladder.model.laws import Runner, Suite
+from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.infer import holds, is_test_file
+from evidence_ladder.runners.detect import holds, is_test_file
 from evidence_ladder.runners.lisp_results import LispTest, Testable
 
 UNCLASSIFIED_TESTS = Rule(
@@ -75,7 +75,7 @@ def _stray_files(tree: Tree, suites: Sequence[Suite], attempts: Mapping[str, Att
     if not all(attempt and attempt.tests for attempt in commands):
         return []
     reported = {word for attempt in commands if attempt for word in _words(attempt)}
-    by_test = any(suite.runner is Runner.FIVEAM for suite in suites)
+    by_test = any(suite.system for suite in suites)
     return [
         path
         for path in tree.paths
@@ -114,7 +114,7 @@ def _stray_lisp_tests(
 
 def _takes(suite: Suite, test: LispTest, system: str | None) -> bool:
     if not suite.suite:
-        return suite.runner is Runner.FIVEAM and suite.system == system
+        return suite.system == system
     return suite.suite.rpartition(":")[2].upper() in (outer.name.upper() for outer in test.suites)
 
 

@@ -43,8 +43,10 @@ def write_reports(job: Job, attempt: Attempt, digest: str) -> Record:
     write_atomically(os.path.join(job.folder, OUTPUT), attempt.output)
     if attempt.error or not attempt.ran:
         return Record(digest, error=str(attempt.error))
-    junit = [os.path.basename(job.junit)]
-    unreported = [fault.failure for fault in attempt.faults if fault.cause is not Cause.REPORTED]
+    junit = [os.path.relpath(path, job.folder) for path in job.junit_files()]
+    unreported = [
+        fault.failure for fault in attempt.suite_errors if fault.cause is not Cause.REPORTED
+    ]
     if faults := [_ALL_SKIPPED] if attempt.ran_nothing else unreported:
         named = [Failure(_about(job.suite, fault.message), _tail(fault.text)) for fault in faults]
         write_faults(os.path.join(job.folder, _FAULTS), job.suite.name, named)
@@ -67,7 +69,7 @@ def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
         lines += [f"and {len(failed) - _MOST_LISTED:,} more"] * (len(failed) > _MOST_LISTED)
         message = f"{count(len(failed), 'test')} failed."
         yield failure(message, f"Fix the code or the tests. {log}", "\n".join(lines))
-    for cause, fault in attempt.faults:
+    for cause, fault in attempt.suite_errors:
         remedy = "Fix the type errors." if cause is Cause.TYPECHECK else f"Mend the cause. {log}"
         yield failure(fault.message, remedy, _tail(fault.text or attempt.output))
     if attempt.ran_nothing:

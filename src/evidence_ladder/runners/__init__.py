@@ -1,24 +1,31 @@
-"""One module for each runner. Each has a function that takes a Job and runs it, once."""
+"""The table of test runners. Each is the `RUNNER` of the module that has its name.
 
-from evidence_ladder.model.laws import Runner
-from evidence_ladder.runners.fiveam import run_fiveam
-from evidence_ladder.runners.go import run_go
-from evidence_ladder.runners.job import Job, Ran
-from evidence_ladder.runners.node import run_jest, run_vitest
-from evidence_ladder.runners.process import Processes
-from evidence_ladder.runners.pytest import run_pytest
-from evidence_ladder.runners.shell import run_command
+The manifest's reader needs only the names, so a runner's module is imported when it is first used.
+"""
 
-_RUNNERS = {
-    Runner.PYTEST: run_pytest,
-    Runner.VITEST: run_vitest,
-    Runner.JEST: run_jest,
-    Runner.GO: run_go,
-    Runner.FIVEAM: run_fiveam,
-    None: run_command,
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evidence_ladder.runners.runner import Runner
+
+# What a suite's `runner` may be, each with the keys that such a suite must have.
+RUNNABLE: dict[str, tuple[str, ...]] = {
+    "pytest": (),
+    "vitest": (),
+    "jest": (),
+    "go": (),
+    "fiveam": ("system",),
 }
+# Those that `init` writes a workflow for, and that we do not run ourselves.
+RECIPE_ONLY: tuple[str, ...] = ()
 
 
-def run_tests(job: Job, processes: Processes) -> Ran:
-    """Raises UnusableInput if the runner is missing, or one of the suite's paths is."""
-    return _RUNNERS[job.suite.runner](job, processes)
+def runner_named(name: str) -> "Runner":
+    runner: Runner = import_module(f"{__name__}.{name}").RUNNER
+    return runner
+
+
+def all_runners() -> "list[Runner]":
+    """In the order in which they are asked whether a test is theirs."""
+    return [runner_named(name) for name in (*RECIPE_ONLY, *RUNNABLE)]

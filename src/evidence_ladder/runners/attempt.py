@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import FAILING, Failure, JUnitReport, Outcome
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.junit import read_junit
-from evidence_ladder.runners import run_tests
+from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.job import Job, Ran
 from evidence_ladder.runners.junit import plain
 from evidence_ladder.runners.process import Finished, Processes
-from evidence_ladder.runners.shell import run_typecheck
+from evidence_ladder.runners.shell import run_command, run_typecheck
 
 _CANNOT_RUN = (126, 127)  # the shell's, for a command that is not executable, or not found
 
@@ -35,13 +36,17 @@ class SuiteError(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """With `error` there is no report that can be used, and no test or fault."""
+    """With `error` there is no report that can be used, and nothing else is known."""
 
     tests: tuple[MergedTest, ...] = ()
-    faults: tuple[SuiteError, ...] = ()
+    suite_errors: tuple[SuiteError, ...] = ()
     error: UnusableInput | None = None
     ran: Ran | None = None  # None if the runner never started
     seconds: float = 0.0
+
+    @property
+    def faults(self) -> tuple[SuiteError, ...]:
+        return self.suite_errors
 
     @property
     def failed(self) -> list[MergedTest]:
@@ -49,7 +54,7 @@ class Attempt(NamedTuple):
 
     @property
     def ran_nothing(self) -> bool:
-        return not self.faults and all(test.outcome is Outcome.SKIPPED for test in self.tests)
+        return not self.suite_errors and all(test.outcome is Outcome.SKIPPED for test in self.tests)
 
     @property
     def output(self) -> str:
@@ -60,40 +65,43 @@ def attempt_suite(job: Job, processes: Processes) -> Attempt:
     """Run the suite's `typecheck` and its tests. Only an interruption raises."""
     started, ran = time.monotonic(), None
     try:
-        type_faults = _type_faults(job, processes)
-        ran = run_tests(job, processes)
-        attempt = attempt_in(_report(job, ran.finished))
-        faults = (*type_faults, *attempt.faults, *_unreported(job, attempt, ran.finished))
-        attempt = attempt._replace(faults=faults)
+        type_errors = _type_errors(job, processes)
+        run = runner_named(job.suite.runner).run if job.suite.runner else None
+        ran = (run or run_command)(job, processes)
+        attempt = attempt_in(_reports(job, ran.finished))
+        errors = (*type_errors, *attempt.suite_errors, *_unreported(job, attempt, ran.finished))
+        attempt = attempt._replace(suite_errors=errors)
     except UnusableInput as error:
         attempt = Attempt(error=error)
     return attempt._replace(ran=ran, seconds=time.monotonic() - started)
 
 
-def attempt_in(report: JUnitReport) -> Attempt:
-    """What a report alone says. Raises UnusableInput if its run was cut short."""
-    if report.interrupted:
-        raise UnusableInput(
-            f"The run that wrote {code(report.path)} was interrupted.",
-            "Find what ended it early, such as `pytest.exit`, and run the tests again.",
-        )
-    faults = tuple(SuiteError(Cause.REPORTED, failure) for failure in report.faults)
-    return Attempt(tuple(merge_reports([report])), faults, seconds=report.seconds or 0.0)
+def attempt_in(reports: Sequence[JUnitReport]) -> Attempt:
+    """What reports alone say. Raises UnusableInput if a run was cut short."""
+    for report in reports:
+        if report.interrupted:
+            raise UnusableInput(
+                f"The run that wrote {code(report.path)} was interrupted.",
+                "Find what ended it early, such as `pytest.exit`, and run the tests again.",
+            )
+    errors = (SuiteError(Cause.REPORTED, one) for report in reports for one in report.faults)
+    seconds = sum(report.seconds or 0.0 for report in reports)
+    return Attempt(tuple(merge_reports(reports)), tuple(errors), seconds=seconds)
 
 
-def _report(job: Job, finished: Finished) -> JUnitReport:
+def _reports(job: Job, finished: Finished) -> list[JUnitReport]:
     try:
-        if not os.path.exists(job.junit):
+        if not (paths := job.junit_files()):
             message = f"It {_ending(job, finished)} and wrote no report."
             raise UnusableInput(message, _remedy(job, finished))
-        report = read_junit(job.junit, os.path.basename(job.junit))
-        if not report.results and not report.faults and not report.interrupted:
+        reports = [read_junit(path, os.path.basename(path)) for path in paths]
+        if not any(report.results or report.faults or report.interrupted for report in reports):
             suspect = "the target's spelling" if job.only else "its `paths` and `args`"
             raise UnusableInput(
                 f"It ran no test, and {_ending(job, finished)}.",
                 f"Check {suspect}, and that the tests are named as its runner expects.",
             )
-        return report
+        return reports
     except UnusableInput:
         if not finished.timed_out:
             raise
@@ -105,13 +113,13 @@ def _unreported(job: Job, attempt: Attempt, finished: Finished) -> list[SuiteErr
     ending, output = _ending(job, finished), plain(finished.output)
     if finished.timed_out:
         return [SuiteError(Cause.TIMEOUT, Failure(f"It {ending}.", output))]
-    if finished.status and not attempt.failed and not attempt.faults:
+    if finished.status and not attempt.failed and not attempt.suite_errors:
         message = f"It {ending}, though its report shows no failure."
         return [SuiteError(Cause.EXIT_STATUS, Failure(message, output))]
     return []
 
 
-def _type_faults(job: Job, processes: Processes) -> list[SuiteError]:
+def _type_errors(job: Job, processes: Processes) -> list[SuiteError]:
     finished = run_typecheck(job, processes)
     if finished is None or not (finished.status or finished.timed_out):
         return []
@@ -136,4 +144,4 @@ def _remedy(job: Job, finished: Finished) -> str:
         return "Install the command, or correct its name and permissions."
     if job.suite.run and not finished.status:
         return "Have the command write JUnit XML to the path that `{junit}` stands for."
-    return "Mend what its output names, and run it again."
+    return "Fix what its output names, and run it again."

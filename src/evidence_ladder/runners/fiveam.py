@@ -1,20 +1,75 @@
 """FiveAM on SBCL, through the driver beside this file."""
 
 import os
+import posixpath
+import re
 
-from evidence_ladder.languages.kinds import ending
+from evidence_ladder.languages.kinds import Kind, ending, kind_of
+from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.results import Failure
+from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
 from evidence_ladder.runners.job import Job, Ran
 from evidence_ladder.runners.junit import write_faults, write_lisp_tests
 from evidence_ladder.runners.lisp_results import read_lisp_results
 from evidence_ladder.runners.process import Processes
+from evidence_ladder.runners.runner import (
+    ACTUAL,
+    EXPECTED,
+    NAME,
+    Recipe,
+    Runner,
+    Step,
+    Toolchain,
+    Wording,
+    suite_in,
+    text_of,
+    upwards,
+)
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "fiveam.lisp")
+_SYSTEM = re.compile(r"""\(\s*(?:asdf:+)?defsystem\s+(?:"|#?:)?([^\s"()]+)""", re.IGNORECASE)
+_WORDING = Wording(
+    signs=(
+        (FailureKind.ASSERTION, r"^[ \t]*evaluated to\s*$|^Failed to signal | was NIL\.$"),
+        (FailureKind.IMPORT_ERROR, r"Package \S+ does not exist|does not designate any package"),
+        (FailureKind.NOT_DEFINED, rf"The (?:function|variable) {NAME} is (?:undefined|unbound)"),
+        (FailureKind.NOT_DEFINED, rf"[Ss]ymbol {NAME} (?:not found|is not external) in"),
+        (FailureKind.NOT_A_FUNCTION, r"is not of type\s+(?:\(OR )?FUNCTION\b"),
+        (FailureKind.NO_VALUE, r"\sNIL\s+is not of type"),
+        (FailureKind.TIMEOUT, r"^TIMEOUT: "),
+        (FailureKind.SYNTAX_ERROR, r"READ error during COMPILE-FILE"),
+    ),
+    comparisons=(rf"evaluated to\s+{ACTUAL}\s+which is not\s+\S+\s+to\s+{EXPECTED}\.?\s*$",),
+)
 
 
-def run_fiveam(job: Job, processes: Processes) -> Ran:
+def _detect(tree: Tree, path: str) -> Suite | None:
+    """The nearest system that depends on FiveAM."""
+    definitions = [file for file in tree.paths if ending(file) == "asd"]
+    for folder in upwards(posixpath.dirname(path)):
+        here = (asd for asd in definitions if posixpath.dirname(asd) == folder)
+        parts = _SYSTEM.split(text_of(tree, "", *here))
+        for system, body in zip(parts[1::2], parts[2::2], strict=True):
+            if re.search(r"""["':]fiveam["\s)]""", body, re.IGNORECASE):
+                return suite_in("fiveam", folder)._replace(system=system.lower())
+    return None
+
+
+def _recipe(tree: Tree, suite: Suite) -> Recipe:
+    """FiveAM writes no report, so CI runs it through us, and `check` finds what `run` left."""
+    install = "sudo apt-get update && sudo apt-get install --yes sbcl cl-fiveam"
+    return Recipe(
+        Toolchain("actions/setup-python@v6", ('python-version: "3.x"',)),
+        (Step("", install), Step("", "python -m pip install evidence-ladder")),
+        Step("", "evidence-ladder run"),
+        junit=(),
+    )
+
+
+def _run(job: Job, processes: Processes) -> Ran:
     results = os.path.join(job.folder, "fiveam.json")
     definitions = (job.tree.absolute(path) for path in job.tree.paths if ending(path) == "asd")
     command = job.command(
@@ -44,3 +99,16 @@ def run_fiveam(job: Job, processes: Processes) -> Ran:
     else:
         write_lisp_tests(job.junit, job.suite.name, found.tests)
     return Ran(finished, lisp_tests=found.tests)
+
+
+RUNNER = Runner(
+    name="fiveam",
+    title="FiveAM",
+    endings=("lisp",),
+    collects=lambda path: kind_of(path) is Kind.TEST,
+    project_files=(),
+    detect=_detect,
+    recipe=_recipe,
+    run=_run,
+    wording=_WORDING,
+)

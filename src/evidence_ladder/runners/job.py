@@ -12,7 +12,7 @@ from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.runners.infer import is_test_file
+from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.lisp_results import LispTest
 from evidence_ladder.runners.process import Command, Finished
 
@@ -57,6 +57,13 @@ class Job(NamedTuple):
     def junit(self) -> str:
         return os.path.join(self.folder, "junit.xml")
 
+    def junit_files(self) -> list[str]:
+        """What was written at `junit`: that file, or the XML files in a folder of that name."""
+        if not os.path.isdir(self.junit):
+            return [self.junit] if os.path.exists(self.junit) else []
+        found = (os.path.join(top, name) for top, _, names in os.walk(self.junit) for name in names)
+        return sorted(path for path in found if path.lower().endswith((".xml", ".trx")))
+
     @property
     def timeout(self) -> float:
         return self.suite.timeout or DEFAULT_TIMEOUT
@@ -99,7 +106,7 @@ class Job(NamedTuple):
 
 
 class Ran(NamedTuple):
-    """The JUnit report, if there is one, is at `Job.junit`."""
+    """What a runner left. Its JUnit report, or a folder of them, is at `Job.junit`."""
 
     finished: Finished
     coverage: str | None = None  # the file, if one was written

@@ -1,82 +1,162 @@
-"""Vitest and Jest, from the project's node_modules. Nothing is ever downloaded."""
+"""What Vitest and Jest share. Both come from the project's node_modules, and are never fetched."""
 
 import os
+import posixpath
 import re
-import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.repo import globs
-from evidence_ladder.runners.infer import is_test_file
-from evidence_ladder.runners.job import Job, Pick, Ran, escaped, existing, name_pattern
-from evidence_ladder.runners.process import Processes
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.runners.job import Job, Pick, existing, name_pattern
+from evidence_ladder.runners.runner import (
+    ACTUAL,
+    EXPECTED,
+    NAME,
+    Recipe,
+    Step,
+    Toolchain,
+    Wording,
+    nearest_folder,
+    suite_in,
+    text_of,
+    upwards,
+    version_file,
+)
 
-_THRESHOLDS = ("lines", "branches", "functions", "statements")
-_WRITTEN = re.compile(r"^JUNIT report written to (.+)$", re.MULTILINE)
+ENDINGS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+
+_TEST_FILE = re.compile(r"\.(?:test|spec)\.\w+$|(?:^|/)__tests__/")
+_IMPORTED_RUNNER = re.compile(
+    r"""(?:\bfrom|\brequire\()\s*["'](?:(vitest)|@(jest)/globals|@(playwright)/test|(node):test)["']"""
+)
+_UNLOCKED = "# zizmor: ignore[adhoc-packages] Remove this step once package.json has it."
+
+_ERROR = r"^[ \t]*(?:cause: )?(?:[\w.]*Error(?: \[\w+\])?: )"
+WORDING = Wording(
+    signs=(
+        (FailureKind.SNAPSHOT, r"^Error: Snapshot .* mismatched"),
+        (FailureKind.SNAPSHOT, r"^[ \t]*(?:Error: )?expect\(.*\)\.to\w*Snapshot\("),
+        (FailureKind.ASSERTION, r"^[ \t]*(?:cause: )?AssertionError\b"),
+        (FailureKind.ASSERTION, r"^[ \t]*(?:Error: )?expect\(.*\)\."),
+        (FailureKind.IMPORT_ERROR, r"Cannot find (?:module|package) "),
+        (FailureKind.IMPORT_ERROR, r"Failed to (?:resolve import|load url)"),
+        (FailureKind.IMPORT_ERROR, r"does not provide an export named|has no exported member"),
+        (FailureKind.NOT_DEFINED, rf"{_ERROR}{NAME} is not defined|error TS2304: "),
+        (FailureKind.NOT_A_FUNCTION, rf"{_ERROR}.* is not a (?:function|constructor)\b"),
+        (FailureKind.NO_VALUE, r"Cannot (?:read|set|destructure) propert.* (?:undefined|null)\b"),
+        (FailureKind.TIMEOUT, r"(?:Test|Hook|test) timed out|Exceeded timeout of"),
+        (FailureKind.SYNTAX_ERROR, r"^[ \t]*SyntaxError: \S.*: .*\(\d+:\d+\)$|error TS1\d{3}: "),
+        (FailureKind.SYNTAX_ERROR, r"Transform failed with|Failed to parse source|Parse failure"),
+        (FailureKind.TYPE_ERROR, r"error TS\d+: "),
+    ),
+    comparisons=(
+        rf"^[ \t]*(?:Expected(?: \w+)?|Snapshot): +{EXPECTED}\n\s*Received(?: \w+)?: +{ACTUAL}$",
+        rf"^AssertionError: expected {ACTUAL} to (?:be|(?:\w+ )?equal) {EXPECTED}(?: // .*)?$",
+        rf"^[ \t]*actual: {ACTUAL},\n\s*expected: {EXPECTED},$",  # node:assert
+    ),
+)
 
 
-def run_vitest(job: Job, processes: Processes) -> Ran:
-    picks = job.picks()
-    argv = [
-        *(_node(job), os.path.join(_package(job, "vitest"), "vitest.mjs"), "run"),
-        *_vitest_filters(job, picks),
-        *("--watch=false", "--reporter=default", "--reporter=junit"),
-        f"--outputFile={job.junit}",  # `.junit` would lose to a plain path in the config
-        *_name_filter(picks),
-        *["--bail=1"] * job.stop_early,
-        *job.args,
-    ]
-    providers = [
-        name for name in ("v8", "istanbul") if job.nearby(f"node_modules/@vitest/coverage-{name}")
-    ]
-    if job.coverage and providers:
-        argv += ["--coverage.enabled", "--coverage.reportOnFailure", "--coverage.reporter=json"]
-        argv.append(f"--coverage.reportsDirectory={job.folder}/coverage")
-        if len(providers) == 1:
-            argv.append(f"--coverage.provider={providers[0]}")
-        if job.only:
-            argv += [f"--coverage.thresholds.{name}=0" for name in _THRESHOLDS]
-    else:
-        argv.append("--coverage.enabled=false")
-    finished = processes.run(job.command(*argv), job.timeout)
-    # An `outputFile` among the reporter's own options outranks the flag.
-    for written in _WRITTEN.findall(finished.output)[-1:]:
-        if not os.path.exists(job.junit) and os.path.isfile(written):
-            shutil.copyfile(written, job.junit)
-    unmeasured = "install @vitest/coverage-v8" if job.coverage and not providers else None
-    return Ran(finished, _coverage(job), unmeasured)
+class PackageManager(NamedTuple):
+    """How one is told what to do."""
+
+    lock: str
+    install: str
+    add: str
+    execute: str
 
 
-def run_jest(job: Job, processes: Processes) -> Ran:
-    picks = job.picks()
-    paths = dict.fromkeys(os.path.normpath(job.tree.absolute(pick.file)) for pick in picks)
-    argv = [
-        *(_node(job), os.path.join(_package(job, "jest"), "bin", "jest.js")),
-        *(f"{escaped(path)}(/|$)" for path in paths),
-        *("--watch=false", "--watchAll=false", "--reporters=default"),
-        f"--reporters={_package(job, 'jest-junit')}",
-        *_name_filter(picks),
-        *["--bail=1"] * job.stop_early,
-    ]
-    if job.coverage:
-        argv += ["--coverageReporters=json", f"--coverageDirectory={job.folder}/coverage"]
-        argv += ["--coverageThreshold={}"] * bool(job.only)
-    command = job.command(
-        *argv,
-        f"--coverage={str(job.coverage).lower()}",
-        *job.args,
-        JEST_JUNIT_OUTPUT_FILE=job.junit,
-        JEST_JUNIT_ADD_FILE_ATTRIBUTE="true",
-        JEST_JUNIT_FILE_PATH_PREFIX=job.suite.directory,
-        JEST_JUNIT_REPORT_TEST_SUITE_ERRORS="true",  # or a file that does not load is left out
+_NPM = PackageManager("package-lock.json", "npm ci", "npm install --no-save", "npx")
+_MANAGERS = (
+    _NPM,
+    PackageManager("pnpm-lock.yaml", "corepack enable && pnpm install", "pnpm add -D", "pnpm exec"),
+    PackageManager("yarn.lock", "corepack enable && yarn install", "yarn add -D", "yarn"),
+)
+
+
+class Reporter(NamedTuple):
+    """A package that a runner needs to write a report."""
+
+    package: str
+    sign: str  # in a package.json that has it, or one that does as well
+    version: str = ""
+
+
+def collects(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def detect(runner: str, tree: Tree, path: str) -> Suite | None:
+    """The suite of `runner`, if it is the one that the file's project shows first."""
+    if next(_runners_shown(tree, path), None) != runner:
+        return None
+    return suite_in(runner, nearest_folder(tree, path, ["package.json"]) or "")
+
+
+def _runners_shown(tree: Tree, path: str) -> Iterator[str]:
+    """By the file's imports, then by the settings around it, then by what is installed."""
+    is_project_file = posixpath.basename(path) == "package.json"
+    if imported := _IMPORTED_RUNNER.search(text_of(tree, "", path)):
+        yield next(filter(None, imported.groups()))
+    for folder in upwards(posixpath.dirname(path))[: 1 if is_project_file else None]:
+        settings = text_of(tree, folder, "package.json")
+        for runner in ("vitest", "jest"):
+            configs = (posixpath.join(folder, f"{runner}.config.{end}") for end in ENDINGS)
+            if re.search(rf'["\s]{runner}["\s]', settings) or any(map(tree.has, configs)):
+                yield runner
+        if '"@playwright/test"' in settings:
+            yield "playwright"  # so a Jest in node_modules is some other package's
+    for runner in ("jest", "vitest"):  # Vitest's tests would mostly have imported it
+        installed = nearest_folder(tree, path, [f"node_modules/{runner}/package.json"])
+        if installed is not None and not is_project_file:
+            yield runner
+
+
+def package_manager(tree: Tree, folder: str) -> tuple[str, PackageManager]:
+    """The folder of the nearest lock file, and the manager that wrote it."""
+    for top in upwards(folder):
+        for manager in _MANAGERS:
+            if tree.has(posixpath.join(top, manager.lock)):
+                return top, manager
+    return folder, _NPM._replace(install="npm install")
+
+
+def toolchain(tree: Tree, folder: str) -> Toolchain:
+    if pinned := version_file(tree, folder, ".nvmrc", ".node-version"):
+        return Toolchain("actions/setup-node@v6", version_file=("node-version-file", pinned))
+    return Toolchain("actions/setup-node@v6", ("node-version: 22",))
+
+
+def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str) -> Recipe:
+    """`test` is the command, with `{execute}`, `{junit}` and the folder `{coverage}` to fill in."""
+    folder = suite.directory
+    top, manager = package_manager(tree, folder)
+    install = [Step(top, manager.install)]
+    lacks = all(reporter.sign not in text_of(tree, one, "package.json") for one in (folder, top))
+    if lacks:
+        add = f"{manager.add} {reporter.package}{reporter.version}"
+        install.append(Step(folder, add, _UNLOCKED))
+    junit, coverage = f"reports/junit-{suite.runner}.xml", f"reports/{suite.runner}"
+    return Recipe(
+        toolchain(tree, folder),
+        tuple(install),
+        Step(folder, test.format(execute=manager.execute, junit=junit, coverage=coverage)),
+        (posixpath.join(folder, junit),),
+        (posixpath.join(folder, coverage, "lcov.info"),),
+        reporter.package if lacks else None,
     )
-    return Ran(processes.run(command, job.timeout), _coverage(job))
 
 
-def _node(job: Job) -> str:
-    return job.program("node", "Install Node.js.")
+def program(job: Job, name: str, script: str) -> tuple[str, str]:
+    """The start of a command that runs a package's script."""
+    return job.program("node", "Install Node.js."), os.path.join(package(job, name), script)
 
 
-def _package(job: Job, name: str) -> str:
+def package(job: Job, name: str) -> str:
+    """The folder of an installed package."""
     if found := job.nearby(f"node_modules/{name}"):
         return found[0]
     raise UnusableInput(
@@ -86,12 +166,12 @@ def _package(job: Job, name: str) -> str:
     )
 
 
-def _coverage(job: Job) -> str | None:
+def coverage_report(job: Job) -> str | None:
     return existing(os.path.join(job.folder, "coverage", "coverage-final.json"))
 
 
-def _name_filter(picks: list[Pick]) -> list[str]:
-    """One pattern serves all files, so there is none if any file is wanted whole."""
+def name_filter(picks: list[Pick]) -> list[str]:
+    """The flag that picks tests by name. It serves all files, so none if any is wanted whole."""
     if not picks or not all(pick.names for pick in picks):
         return []
     patterns = dict.fromkeys(
@@ -105,23 +185,3 @@ def _name_filter(picks: list[Pick]) -> list[str]:
 
 def _title(names: tuple[str, ...]) -> str:
     return " (> )?".join(map(name_pattern, names))
-
-
-def _vitest_filters(job: Job, picks: list[Pick]) -> list[str]:
-    """Vitest takes every file whose path contains a filter, so the others are excluded by name."""
-    wanted = {pick.file for pick in picks}
-    filters = sorted(
-        job.from_cwd(path) + "/" * os.path.isdir(job.tree.absolute(path)) for path in wanted
-    )
-    if "./" in filters:
-        return []
-    parts = [text.lower() for text in filters]
-    strays = [
-        job.from_cwd(path)
-        for path in job.tree.paths
-        if is_test_file(path)
-        and path not in wanted
-        and any(part in path.lower() for part in parts)
-        and not globs.matches_any(wanted, path)
-    ]
-    return [*filters, *(f"--exclude={escaped(path)}" for path in strays if path[:3] != "../")]

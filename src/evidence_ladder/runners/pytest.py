@@ -3,17 +3,38 @@
 import contextlib
 import json
 import os
+import posixpath
 import re
 import shutil
 import sys
 import time
+import tomllib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.runners.job import Job, Ran, existing
 from evidence_ladder.runners.process import Command, Processes
+from evidence_ladder.runners.runner import (
+    ACTUAL,
+    EXPECTED,
+    NAME,
+    PLAIN_PATH,
+    Recipe,
+    Runner,
+    Step,
+    Toolchain,
+    Wording,
+    nearest_folder,
+    suite_in,
+    text_of,
+    version_file,
+)
 
 _PROBE = """\
 from importlib.util import find_spec
@@ -30,6 +51,113 @@ _RUN_SECTION = re.compile(
 )
 _NAMES_SOURCES = re.compile(r"^\s*(?:source|include)\w*\s*[=:]", re.MULTILINE)
 
+_PROJECT_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+_TEST_FILE = re.compile(r"(?:^|/)test_[^/]*\.py$|_test\.py$")
+_TEST_GROUPS = ("test", "tests", "testing", "dev")
+_REQUIREMENTS = re.compile(r"(?:(?:dev|tests?)[-_])?requirements(?:[-_/](?:dev|tests?))?\.txt")
+_RELATION = r"(?:[<>]=?|!=|is not|(?:not )?in)"
+_WORDING = Wording(
+    signs=(
+        (FailureKind.SNAPSHOT, r"^(?:AssertionError: )?assert .*== snapshot\b"),
+        (FailureKind.SNAPSHOT, r"^(?:AssertionError: )?assert .*\[[-+] received\]"),
+        (FailureKind.ASSERTION, r"^[ \t]*AssertionError\b|^assert |^Failed: DID NOT "),
+        (FailureKind.IMPORT_ERROR, r"^(?:ModuleNotFoundError|ImportError): "),
+        (FailureKind.NOT_DEFINED, rf"^NameError: name {NAME} is not defined"),
+        (FailureKind.NOT_DEFINED, rf"^[ \t]*fixture {NAME} not found"),
+        (FailureKind.NO_VALUE, r"^\w+Error: .*'NoneType' object (?!is not callable)"),
+        (FailureKind.NOT_DEFINED, rf"^AttributeError: .* has no attribute {NAME}"),
+        (FailureKind.NOT_A_FUNCTION, r"^TypeError: .* object is not callable"),
+        (FailureKind.TIMEOUT, r"^[\w.]*Timeout(?:Error|Expired)?\b|^Failed: Timeout"),
+        (
+            FailureKind.SYNTAX_ERROR,
+            r"^[ \t]*File \".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: ",
+        ),
+    ),
+    comparisons=(
+        rf"^(?:AssertionError: )?assert {ACTUAL} (?:==|is(?! not)) {EXPECTED}$",
+        rf"^(?:AssertionError: )?assert {ACTUAL} (?P<expected>{_RELATION} .+)$",
+        rf"^AssertionError: (?:\w+ differ: )?{ACTUAL} != {EXPECTED}(?: : .*)?$",  # unittest
+    ),
+)
+
+
+def _detect(tree: Tree, path: str) -> Suite | None:
+    # Any Python tool may have a pyproject.toml.
+    if not path.endswith(".py") and "pytest" not in path + text_of(tree, "", path):
+        return None
+    return suite_in("pytest", nearest_folder(tree, path, _PROJECT_FILES) or "")
+
+
+def _recipe(tree: Tree, suite: Suite) -> Recipe:
+    folder = suite.directory
+    settings = text_of(tree, folder, *CONFIG_FILES)
+    junit = _configured("--junit-?xml[= ]", settings) or "reports/junit.xml"
+    coverage = _configured("--cov-report[= ]xml:", settings) or "reports/coverage.xml"
+    install = " ".join(["python -m pip install pytest pytest-cov", *_pip_arguments(tree, folder)])
+    test = [
+        f"python -m pytest --junitxml={junit}",
+        *_source_flags(tree, folder, settings),
+        f"--cov-branch --cov-report=xml:{coverage}",
+    ]
+    return Recipe(
+        _toolchain(tree, folder),
+        (Step(folder, install),),
+        Step(folder, " ".join(test)),
+        (posixpath.join(folder, junit),),
+        (posixpath.join(folder, coverage),),
+    )
+
+
+def _toolchain(tree: Tree, folder: str) -> Toolchain:
+    action = "actions/setup-python@v6"
+    pinned = version_file(tree, folder, ".python-version")
+    if not pinned and "requires-python" in text_of(tree, folder, "pyproject.toml"):
+        pinned = version_file(tree, folder, "pyproject.toml")
+    if pinned:
+        return Toolchain(action, version_file=("python-version-file", pinned))
+    return Toolchain(action, ('python-version: "3.x"',))
+
+
+def _source_flags(tree: Tree, folder: str, settings: str) -> list[str]:
+    """Name the code. A bare `--cov` counts the tests, and no file that they do not import."""
+    if _ASKS_FOR_COVERAGE.search(settings):
+        return []
+    start = posixpath.join(folder, "")
+    tops = {
+        path.removeprefix(start).partition("/")[0].removesuffix(".py")
+        for path in tree.paths
+        if path.startswith(start) and path.endswith(".py") and kind_of(path) is Kind.CODE
+    }
+    plain = sorted(top for top in tops if PLAIN_PATH.fullmatch(top) and " " not in top)
+    return ["--cov"] if _names_sources(settings) or not plain else [f"--cov={top}" for top in plain]
+
+
+def _configured(flag: str, settings: str) -> str | None:
+    found = re.search(rf"{flag}(?:\./)?(\w[\w./-]*\.xml)\b", settings)
+    return found[1] if found else None
+
+
+def _pip_arguments(tree: Tree, folder: str) -> Iterator[str]:
+    try:
+        pyproject = tomllib.loads(text_of(tree, folder, "pyproject.toml"))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        pyproject = {}
+    if {"project", "build-system"} & set(pyproject) or tree.has(posixpath.join(folder, "setup.py")):
+        extra = _test_group(pyproject, "project", "optional-dependencies")
+        yield f"-e '.[{extra}]'" if extra else "-e ."
+    if group := _test_group(pyproject, "dependency-groups"):
+        yield f"--group {group}"
+    start = posixpath.join(folder, "")
+    for path in tree.paths:
+        if path.startswith(start) and _REQUIREMENTS.fullmatch(path, len(start)):
+            yield f"-r {path.removeprefix(start)}"
+
+
+def _test_group(table: object, *keys: str) -> str | None:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return next((name for name in _TEST_GROUPS if isinstance(table, dict) and name in table), None)
+
 
 class Python(NamedTuple):
     path: str
@@ -39,7 +167,7 @@ class Python(NamedTuple):
 _probed: dict[str, Python] = {}
 
 
-def run_pytest(job: Job, processes: Processes) -> Ran:
+def _run(job: Job, processes: Processes) -> Ran:
     python = find_python(job, processes)
     settings = _settings(job)
     pytest = [
@@ -166,3 +294,16 @@ def _name_files_from_root(report: str, job: Job, with_tests: bool) -> None:
         write_atomically(report, json.dumps(document))
     else:
         os.unlink(report)
+
+
+RUNNER = Runner(
+    name="pytest",
+    title="pytest",
+    endings=("py",),
+    collects=lambda path: bool(_TEST_FILE.search(path)),
+    project_files=_PROJECT_FILES,
+    detect=_detect,
+    recipe=_recipe,
+    run=_run,
+    wording=_WORDING,
+)

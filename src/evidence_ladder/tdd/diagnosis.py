@@ -8,6 +8,8 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.results import Failure, TestResult
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.junit.elements import excerpt
+from evidence_ladder.runners import all_runners
+from evidence_ladder.runners.runner import ACTUAL, EXPECTED, Wording
 from evidence_ladder.tdd.places import Places
 
 IMPORT_ERROR_IN_RED = (
@@ -15,51 +17,10 @@ IMPORT_ERROR_IN_RED = (
 )
 
 _LONGEST_SEARCHED = 500  # characters of a line
-_NAME = r"['\"]?(?P<name>[^\s'\"]{1,200})['\"]?"
-_ERROR = r"^[ \t]*(?:cause: )?(?:[\w.]*Error(?: \[\w+\])?: )"
-_COMPILER = r"^\S+\.go:\d+:\d+: "
 _LISP_READER = "READ error during COMPILE-FILE"  # also for a symbol that does not exist
-
-# Tried in order. An assertion comes early, because the values that it shows may hold any text.
-_SIGNS = (
-    (FailureKind.SNAPSHOT, r"^Error: Snapshot .* mismatched"),  # Vitest
-    (FailureKind.SNAPSHOT, r"^[ \t]*(?:Error: )?expect\(.*\)\.to\w*Snapshot\("),  # Jest
-    (FailureKind.SNAPSHOT, r"^(?:AssertionError: )?assert .*(?:== snapshot\b|\[[-+] received\])"),
-    (FailureKind.ASSERTION, r"^[ \t]*(?:cause: )?AssertionError\b|^assert |^Failed: DID NOT "),
-    (FailureKind.ASSERTION, r"^[ \t]*(?:Error: )?expect\(.*\)\."),
-    (FailureKind.ASSERTION, r"^[ \t]*evaluated to\s*$|^Failed to signal | was NIL\.$"),  # FiveAM
-    (FailureKind.IMPORT_ERROR, r"^(?:ModuleNotFoundError|ImportError): "),
-    (
-        FailureKind.IMPORT_ERROR,
-        r"Cannot find (?:module|package) |Failed to (?:resolve import|load url)",
-    ),
-    (FailureKind.IMPORT_ERROR, r"does not provide an export named|has no exported member"),
-    (FailureKind.IMPORT_ERROR, r"no required module provides|is not in (?:GOROOT|std)\b"),
-    (FailureKind.IMPORT_ERROR, r"cannot find package |no non-test Go files"),
-    (FailureKind.IMPORT_ERROR, r"Package \S+ does not exist|does not designate any package"),
-    (FailureKind.NOT_DEFINED, rf"^NameError: name {_NAME} is not defined"),
-    (FailureKind.NOT_DEFINED, rf"{_ERROR}{_NAME} is not defined"),
-    (FailureKind.NOT_DEFINED, rf"^[ \t]*fixture {_NAME} not found"),
-    (FailureKind.NO_VALUE, r"^\w+Error: .*'NoneType' object (?!is not callable)"),
-    (FailureKind.NOT_DEFINED, rf"^AttributeError: .* has no attribute {_NAME}"),
-    (FailureKind.NOT_DEFINED, rf"{_COMPILER}undefined: {_NAME}|error TS2304: "),
-    (FailureKind.NOT_DEFINED, rf"{_COMPILER}{_NAME} undefined \("),
-    (FailureKind.NOT_DEFINED, rf"The (?:function|variable) {_NAME} is (?:undefined|unbound)"),
-    (FailureKind.NOT_DEFINED, rf"[Ss]ymbol {_NAME} (?:not found|is not external) in"),
-    (FailureKind.NOT_A_FUNCTION, r"^TypeError: .* object is not callable|cannot call non-function"),
-    (FailureKind.NOT_A_FUNCTION, rf"{_ERROR}.* is not a (?:function|constructor)\b"),
-    (FailureKind.NOT_A_FUNCTION, r"is not of type\s+(?:\(OR )?FUNCTION\b"),
-    (FailureKind.NO_VALUE, r"Cannot (?:read|set|destructure) propert.* (?:undefined|null)\b"),
-    (FailureKind.NO_VALUE, r"nil pointer dereference|entry in nil map|\sNIL\s+is not of type"),
-    (FailureKind.TIMEOUT, r"(?:Test|Hook|test) timed out|Exceeded timeout of|^It timed out"),
-    (FailureKind.TIMEOUT, r"^[\w.]*Timeout(?:Error|Expired)?\b|^Failed: Timeout|^TIMEOUT: "),
-    (FailureKind.SYNTAX_ERROR, r"^[ \t]*File \".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: "),
-    (FailureKind.SYNTAX_ERROR, r"^[ \t]*SyntaxError: \S.*: .*\(\d+:\d+\)$|error TS1\d{3}: "),
-    (FailureKind.SYNTAX_ERROR, r"Transform failed with|Failed to parse source|Parse failure"),
-    (FailureKind.SYNTAX_ERROR, rf"{_COMPILER}(?:syntax error|expected |missing ',')"),
-    (FailureKind.SYNTAX_ERROR, _LISP_READER),
-    (FailureKind.TYPE_ERROR, rf"error TS\d+: |{_COMPILER}"),
-    (FailureKind.ASSERTION, r"^[ \t]*\S+_test\.go:\d+:"),  # t.Error and its kin
+_OUR_OWN = Wording(
+    signs=((FailureKind.TIMEOUT, r"^It timed out"),),
+    comparisons=(rf"\bexpected: ?<{EXPECTED}> but was: ?<{ACTUAL}>",),  # JUnit, under any runner
 )
 
 _DIAGNOSES = {
@@ -92,21 +53,6 @@ _PARSED_FILE = re.compile(
     re.MULTILINE,
 )
 _PARSED_LINE = re.compile(r"(?:[:(]|\b[Ll]ine:? )(\d{1,9})")
-_EXPECTED, _ACTUAL = r"(?P<expected>.+?)", r"(?P<actual>.+?)"
-_FORMS = (
-    # Jest
-    rf"^[ \t]*(?:Expected(?: \w+)?|Snapshot): +{_EXPECTED}\n\s*Received(?: \w+)?: +{_ACTUAL}$",
-    rf"^(?:AssertionError: )?assert {_ACTUAL} (?:==|is(?! not)) {_EXPECTED}$",  # pytest
-    rf"^(?:AssertionError: )?assert {_ACTUAL} (?P<expected>(?:[<>]=?|!=|is not|(?:not )?in) .+)$",
-    rf"^AssertionError: (?:\w+ differ: )?{_ACTUAL} != {_EXPECTED}(?: : .*)?$",  # unittest
-    rf"^AssertionError: expected {_ACTUAL} to (?:be|(?:\w+ )?equal) {_EXPECTED}(?: // .*)?$",
-    rf"\bexpected: ?<{_EXPECTED}> but was: ?<{_ACTUAL}>",  # JUnit
-    rf"^[ \t]*actual: {_ACTUAL},\n\s*expected: {_EXPECTED},$",  # node:assert
-    rf"^[ \t]*expected: {_EXPECTED}\n\s*actual *: {_ACTUAL}$",  # testify
-    rf"(?: = |\bgot:? ){_ACTUAL}[,;]? (?:want|expected):? {_EXPECTED}$",  # Go's conventions
-    rf"\b(?:want|expected):? {_EXPECTED}[,;]? (?:but )?got:? {_ACTUAL}$",
-    rf"evaluated to\s+{_ACTUAL}\s+which is not\s+\S+\s+to\s+{_EXPECTED}\.?\s*$",  # FiveAM
-)
 _DIFF_HEAD = re.compile(r"^[ \t]*- (?:Expected|Snapshot).*\n\s*\+ Received.*\n\s*\n?", re.MULTILINE)
 
 
@@ -150,8 +96,12 @@ def _error(failure: Failure) -> str:
     return f"{message}\n{text}".strip()
 
 
+def _wordings() -> list[Wording]:
+    return [*(runner.wording for runner in all_runners()), _OUR_OWN]
+
+
 def _kind(error: str) -> tuple[FailureKind, str | None] | None:
-    for kind, sign in _SIGNS:
+    for kind, sign in (sign for wording in _wordings() for sign in wording.signs):
         if found := re.search(sign, error, re.MULTILINE):
             return kind, found.groupdict().get("name")
     return None
@@ -171,7 +121,7 @@ def _brief(value: str) -> str:
 def expected_and_actual(error: str) -> tuple[str, str] | None:
     if head := _DIFF_HEAD.search(error):
         return _sides(error[head.end() :])
-    for form in _FORMS:
+    for form in (form for wording in _wordings() for form in wording.comparisons):
         if found := re.search(form, error, re.MULTILINE):
             return found["expected"].strip(), found["actual"].strip()
     return None

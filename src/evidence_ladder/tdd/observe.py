@@ -17,7 +17,7 @@ from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
 from evidence_ladder.run.results import error_of
 from evidence_ladder.runners.attempt import Attempt, Cause, SuiteError, attempt_in, attempt_suite
-from evidence_ladder.runners.infer import is_test_file
+from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.process import supervised
 from evidence_ladder.store.json import Field, load
@@ -39,7 +39,7 @@ class _Part(NamedTuple):
 
 
 def observe_report(tree: WorkTree, step: Step, target: str | None, path: str) -> Observation:
-    attempt = attempt_in(read_junit(tree.absolute(path), path))
+    attempt = attempt_in([read_junit(tree.absolute(path), path)])
     return _observation(tree, step, target, [_Part(path, "", attempt)])
 
 
@@ -69,7 +69,7 @@ def _usable(suite: Suite, attempt: Attempt) -> Attempt:
         return attempt
     if attempt.output.startswith(_CONFTEST):  # a proper RED, for which pytest writes no report
         fault = SuiteError(Cause.REPORTED, Failure("", attempt.output))
-        return attempt._replace(error=None, faults=(fault,))
+        return attempt._replace(error=None, suite_errors=(fault,))
     attempt.error.findings = (error_of(suite, attempt),)
     raise attempt.error
 
@@ -95,7 +95,9 @@ def _observation(
         tests,
         tuple(failures),
         sum(part.attempt.seconds for part in parts),
-        any(fault.cause is Cause.TYPECHECK for part in parts for fault in part.attempt.faults),
+        any(
+            fault.cause is Cause.TYPECHECK for part in parts for fault in part.attempt.suite_errors
+        ),
         snapshots=snapshot_digests(tree),
     )
 
@@ -108,9 +110,9 @@ def _failures(part: _Part, step: Step, places: Places) -> Iterator[Diagnosed]:
         failure = test.failure or Failure("", "")
         if not (compiler and failure.text.endswith(("[build failed]", "[setup failed]"))):
             yield diagnose(_name(test.result), failure, step, places, test.result)
-        elif not part.attempt.faults:
+        elif not part.attempt.suite_errors:
             yield diagnose(_name(test.result), Failure("", "\n".join(compiler)), step, places)
-    for cause, failure in part.attempt.faults:
+    for cause, failure in part.attempt.suite_errors:
         name = f"{part.name} ({'typecheck' if cause is Cause.TYPECHECK else 'outside any test'})"
         if cause is Cause.TYPECHECK:
             yield diagnose(name, failure, step, places, otherwise=FailureKind.TYPE_ERROR)

@@ -10,7 +10,7 @@ from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.runners.infer import holds, infer_suites, is_test_file, suite_for
+from evidence_ladder.runners.detect import holds, infer_suites, is_test_file, suite_for
 from evidence_ladder.runners.job import Pick
 
 _OTHER_WAYS = "Give the manifest a suite for them, or run them yourself and pass --junit FILE."

@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.runners.infer import infer_suites
+from evidence_ladder.runners.detect import infer_suites
 
 ASD = '(defsystem "shop")\n(defsystem "shop/tests" :depends-on ("shop" "fiveam"))'
 

@@ -1,0 +1,71 @@
+"""Jest, with jest-junit."""
+
+import os
+from functools import partial
+
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.runners import node
+from evidence_ladder.runners.job import Job, Ran, escaped
+from evidence_ladder.runners.process import Processes
+from evidence_ladder.runners.runner import Recipe, Runner
+
+_JEST_JUNIT = node.Reporter("jest-junit", "jest-junit")
+
+
+def _junit_settings(path: str) -> dict[str, str]:
+    return {
+        "JEST_JUNIT_OUTPUT_FILE": path,
+        "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true",
+        "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true",  # or a file that does not load is left out
+    }
+
+
+def _coverage_flags(reporter: str, folder: str) -> list[str]:
+    return [f"--coverageReporters={reporter}", f"--coverageDirectory={folder}"]
+
+
+def _recipe(tree: Tree, suite: Suite) -> Recipe:
+    words = [
+        *(f"{name}={value}" for name, value in _junit_settings("{junit}").items()),
+        "{execute} jest --reporters=default --reporters=jest-junit --coverage",
+        *_coverage_flags("lcovonly", "{coverage}"),
+    ]
+    return node.recipe(tree, suite, _JEST_JUNIT, " ".join(words))
+
+
+def _run(job: Job, processes: Processes) -> Ran:
+    picks = job.picks()
+    paths = dict.fromkeys(os.path.normpath(job.tree.absolute(pick.file)) for pick in picks)
+    argv = [
+        *node.program(job, "jest", "bin/jest.js"),
+        *(f"{escaped(path)}(/|$)" for path in paths),
+        *("--watch=false", "--watchAll=false", "--reporters=default"),
+        f"--reporters={node.package(job, 'jest-junit')}",
+        *node.name_filter(picks),
+        *["--bail=1"] * job.stop_early,
+    ]
+    if job.coverage:
+        argv += _coverage_flags("json", f"{job.folder}/coverage")
+        argv += ["--coverageThreshold={}"] * bool(job.only)
+    command = job.command(
+        *argv,
+        f"--coverage={str(job.coverage).lower()}",  # it ends the lists that flags before it take
+        *job.args,
+        **_junit_settings(job.junit),
+        JEST_JUNIT_FILE_PATH_PREFIX=job.suite.directory,
+    )
+    return Ran(processes.run(command, job.timeout), node.coverage_report(job))
+
+
+RUNNER = Runner(
+    name="jest",
+    title="Jest",
+    endings=node.ENDINGS,
+    collects=node.collects,
+    project_files=("package.json",),
+    detect=partial(node.detect, "jest"),
+    recipe=_recipe,
+    run=_run,
+    wording=node.WORDING,
+)
