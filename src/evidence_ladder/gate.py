@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from evidence_ladder.collect.excerpts import with_excerpts
 from evidence_ladder.collect.facts import collect
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.request import Request
@@ -16,7 +17,10 @@ from evidence_ladder.rules.verdict import judge
 def reach_verdict(request: Request) -> Verdict:
     """Raises UnusableInput where none can be reached."""
     with _no_cycle_collection():
-        return judge(collect(request))
+        facts = collect(request)
+        verdict = judge(facts)
+    # The files on disk need not be those that are staged.
+    return verdict if request.staged else with_excerpts(verdict, facts, request.root)
 
 
 def error_verdict(error: UnusableInput, commit: str | None = None) -> Verdict:

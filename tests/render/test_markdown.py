@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 
 from evidence_ladder.model.findings import Place
 from evidence_ladder.render.markdown import Links, render_markdown
-from tests.support.gfm import assert_inert, parse, prose, structure
+from tests.support.gfm import assert_inert, in_plain_sight, parse, prose, structure, words
 from tests.support.verdicts import (
     COMMIT,
     HOSTILE,
@@ -21,14 +21,6 @@ from tests.support.verdicts import (
 LINKS = Links("https://github.example/o/r/blob/4f0c/", "https://github.example/o/r/actions/runs/1")
 
 
-def words(node):
-    return " ".join(" ".join(node.itertext()).split())
-
-
-def in_plain_sight(markdown):
-    return " ".join(words(node) for node in parse(markdown) if node.tag != "details")
-
-
 def assert_well_formed(markdown):
     assert markdown.count("<details>") == markdown.count("</details>")
     tree = parse(markdown)
@@ -41,13 +33,17 @@ def test_the_comment_goes_from_verdict_to_gaps_to_ladder_to_the_folded_rest_to_c
     tree = parse(render_markdown(full_verdict(), name="web"))
     assert words(tree[0]) == "❌ Evidence Ladder (web) failed: 2 gaps in 1 law"
     assert words(tree[1][0]) == (
-        "LAW-stock-non-negative has no L2 test. Next: Add tests/integration/a.py . "
+        "LAW-stock-non-negative has no L2 test. The law: Stock is never below zero "
+        "Next: Add tests/integration/a.py . "
         "evidence-gap · laws.yaml:8"
     )
     tags = [node.tag for node in tree]
     assert tags.index("table") < tags.index("details")
     assert [words(node) for node in tree.iter("summary")] == [
         "1 warning",
+        "The whole ladder: 3 laws",
+        "Against the base",
+        "Not checked",
         "1 waiver",
         "Proofs of 1 law",
         "1 suggestion",
@@ -56,7 +52,7 @@ def test_the_comment_goes_from_verdict_to_gaps_to_ladder_to_the_folded_rest_to_c
 
 
 def test_the_ladder_has_laws_by_rungs_with_gaps_first_and_shows_proofs():
-    rows = parse(render_markdown(full_verdict())).find("table/tbody")
+    rows = parse(render_markdown(full_verdict())).find("details/table/tbody")
     assert [words(row[0]) for row in rows] == [
         "LAW-stock-non-negative ✏️",
         "LAW-price-in-cents",
@@ -72,8 +68,7 @@ def test_the_ladder_has_laws_by_rungs_with_gaps_first_and_shows_proofs():
     "sentence",
     [
         "LAW-price-in-cents has a new waiver",
-        "evidence-removed : the baseline lists no tests",
-        "Has a gap now: LAW-stock-non-negative",
+        "1 rule not checked",
         "Coverage of the project is up: 85% → 86.9%",
     ],
 )

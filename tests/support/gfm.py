@@ -42,3 +42,11 @@ def assert_inert(markdown):
     assert not [line for line in markdown.splitlines() if line.lstrip().startswith("::")]
     assert not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]", markdown)
     assert not [text for text in prose(markdown) if _LIVE.search(text)]
+
+
+def words(node):
+    return " ".join(" ".join(node.itertext()).split())
+
+
+def in_plain_sight(markdown):
+    return " ".join(words(node) for node in parse(markdown) if node.tag != "details")

@@ -48,6 +48,7 @@ class Finding(NamedTuple):
     law: str | None = None
     detail: str | None = None  # lines to show as they are: a diff, a failure's text
     inherited: bool = False  # a gap that the baseline has too
+    excerpt: str | None = None  # numbered lines of the code at `place`
 
 
 class NotChecked(NamedTuple):

@@ -23,11 +23,14 @@ def render_html(verdict: Verdict) -> str:
         findings_of[finding.law].append(finding)
     # Anchors are numbers, so that no id of a user's can take the name of one of the page's own.
     anchors = {law.id: f"law-{number}" for number, law in enumerate(laws, 1)}
-    macros = load_template("report-parts.html.j2", ladder=ladder, anchors=anchors).module
+    statements = {law.id: law.statement for law in laws if law.statement}
+    macros = load_template(
+        "report-parts.html.j2", ladder=ladder, anchors=anchors, statements=statements
+    ).module
     return load_template("report.html.j2").render(
         verdict=verdict,
         laws=laws,
-        findings=ladder.grouped(verdict.findings),
+        findings=ladder.grouped(verdict),
         findings_of=findings_of,
         owners=sorted({law.owner or "" for law in laws}),
         rungs=_rungs(verdict),

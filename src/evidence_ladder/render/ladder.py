@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.coverage import Tally
+from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.laws import Evidence, Need
 from evidence_ladder.model.verdict import (
     Decision,
@@ -14,16 +15,17 @@ from evidence_ladder.model.verdict import (
     LawResult,
     LawStatus,
     ProofStatus,
+    Shift,
     Status,
     Verdict,
 )
 from evidence_ladder.model.words import count, percent, some
+from evidence_ladder.render.causes import Cause, causes
 from evidence_ladder.rules.coverage import COVERAGE_FLOOR
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 from evidence_ladder.rules.prototype import PROTOTYPE
-from evidence_ladder.rules.registry import JUDGED, rule_named, rules_of
+from evidence_ladder.rules.registry import JUDGED, is_weakening, rule_named, rules_of
 from evidence_ladder.rules.test_reports import TEST_FAILED
-from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 RUNG_NAMES = {
     Evidence.L1: "unit",
@@ -36,6 +38,7 @@ RUNG_NAMES = {
 DASH = "–"
 
 _MOST_IDS = 10
+_A_GAP = EVIDENCE_GAP.id, Weight.ERROR
 # A plain "met" would read as if the evidence itself were there.
 _STAND_INS = {f"{kind} stands in for it": f"by {kind}" for kind in Evidence}
 
@@ -64,10 +67,10 @@ class Cell(NamedTuple):
 
 
 class Findings(NamedTuple):
-    errors: list[Finding]
-    gate: list[Finding]  # about the gate itself, which a reviewer must see whatever their level
-    warnings: list[Finding]
-    notes: list[Finding]
+    errors: list[Cause]
+    gate: list[Cause]  # about the gate itself, which a reviewer must see whatever their level
+    warnings: list[Cause]
+    notes: list[Cause]
 
 
 def headline(verdict: Verdict) -> str:
@@ -84,13 +87,15 @@ def headline(verdict: Verdict) -> str:
         parts.append(f"{statuses[LawStatus.WAIVED]:,} waived")
     if verdict.gaps:  # `rules` or `[prototype]` lets them through
         parts.append(f"{_gaps(verdict)} not enforced")
-    if warnings := sum(finding.weight is Weight.WARNING for finding in verdict.findings):
+    if warnings := sum(cause.lead.weight is Weight.WARNING for cause in causes(verdict)):
         parts.append(count(warnings, "warning"))
     return ", ".join(parts)
 
 
 def _reasons_to_fail(verdict: Verdict) -> list[str]:
-    errors = Counter(f.rule for f in verdict.findings if f.weight is Weight.ERROR)
+    errors = Counter(one.lead.rule for one in causes(verdict) if one.lead.weight is Weight.ERROR)
+    # A gap is counted whatever caused it, since the `gaps` output counts it too.
+    errors.update(f.rule for f in verdict.findings if (f.rule, f.weight) == _A_GAP)
     failed = verdict.tests.failed + verdict.tests.errored if verdict.tests else 0
     reasons = []
     for rule in sorted(errors, key=_in_declared_order):
@@ -136,6 +141,15 @@ def totals(verdict: Verdict) -> list[str]:
     return lines
 
 
+def changed_lines(verdict: Verdict) -> str | None:
+    """`Changed lines: 3 of 4 covered (75%)`, if a report measures any."""
+    if not verdict.change or not verdict.change.lines:
+        return None
+    tally = Tally(verdict.change.lines, verdict.change.lines_covered)
+    share = percent(tally.percent)
+    return f"Changed lines: {tally.lines_covered:,} of {tally.lines:,} covered ({share})"
+
+
 def changes(verdict: Verdict) -> list[str]:
     """What is different from the base, a sentence each. They hold law ids: users' text."""
     if not verdict.change:
@@ -146,22 +160,25 @@ def changes(verdict: Verdict) -> list[str]:
         "Removed": verdict.change.laws_removed,
         "Added": verdict.change.laws_added,
         "Touched": [law.id for law in verdict.laws if law.touched],
+        "Carried over from the baseline": [law.id for law in verdict.laws if law.carried],
     }
     shifts = sorted(verdict.change.coverage, key=lambda s: (s.law is not None, s.after - s.before))
-    return [f"{title}: {some(ids, _MOST_IDS)}" for title, ids in groups.items() if ids] + [
-        f"Coverage of {law or 'the project'} is {'up' if after > before else 'down'}: "
-        f"{percent(before)} → {percent(after)}"
-        for law, before, after in shifts
-        if after != before
-    ]
+    sentences = [f"{title}: {some(ids, _MOST_IDS)}" for title, ids in groups.items() if ids]
+    return sentences + [shifted(shift) for shift in shifts if shift.after != shift.before]
 
 
-def grouped(findings: Iterable[Finding]) -> Findings:
+def shifted(shift: Shift) -> str:
+    law, before, after = shift
+    way = "up" if after > before else "down"
+    return f"Coverage of {law or 'the project'} is {way}: {percent(before)} → {percent(after)}"
+
+
+def grouped(verdict: Verdict) -> Findings:
     groups = Findings([], [], [], [])
     others = {Weight.ERROR: groups.errors, Weight.WARNING: groups.warnings}
-    for finding in findings:
-        about_gate = finding.rule in (GATE_WEAKENED.id, PROTOTYPE.id)
-        (groups.gate if about_gate else others.get(finding.weight, groups.notes)).append(finding)
+    for cause in causes(verdict):
+        about_gate = is_weakening(cause.lead.rule) or cause.lead.rule == PROTOTYPE.id
+        (groups.gate if about_gate else others.get(cause.lead.weight, groups.notes)).append(cause)
     return groups
 
 

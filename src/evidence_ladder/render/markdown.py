@@ -1,17 +1,20 @@
 """The verdict as a pull request's comment or a job's summary."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from evidence_ladder.model.findings import Place
-from evidence_ladder.model.verdict import Verdict
+from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.verdict import Decision, Verdict
+from evidence_ladder.model.words import count
 from evidence_ladder.render import ladder
+from evidence_ladder.render.causes import Cause
 from evidence_ladder.render.templates import load_template
 
+_MOST_STATEMENTS = 3
 _FIRST_ROWS = 10  # of each urgent section, kept before any of them is given more
 _LONGEST_LINKED_PATH = 300
 
@@ -26,6 +29,12 @@ class _Section(NamedTuple):
     macro: str  # of verdict-rows.md.j2, which turns one item into one row
     items: Sequence[object]
     urgent: bool = False
+
+
+class _Item(NamedTuple):
+    finding: Finding
+    also: str | None
+    statements: Mapping[str, str]  # by law
 
 
 class _Row(NamedTuple):
@@ -53,7 +62,12 @@ def render_markdown(
         "verdict-rows.md.j2", address=lambda place: _address(links.blob, place), **values
     ).module
     page = load_template(
-        "verdict.md.j2", name=name, run=links.run and _url(links.run), sizes=sizes, **values
+        "verdict.md.j2",
+        name=name,
+        run=links.run and _url(links.run),
+        sizes=sizes,
+        summary=_summary(verdict),
+        **values,
     )
 
     rows: list[_Row] = []
@@ -81,22 +95,47 @@ def render_markdown(
 
 def _sections(verdict: Verdict) -> list[_Section]:
     """The most important first. Their order on the page is the template's business."""
-    findings = ladder.grouped(verdict.findings)
+    findings = ladder.grouped(verdict)
     laws = ladder.ordered(verdict.laws)
-    pressing = sum(bool(law.gaps or law.touched) for law in laws)
+    touched = {law.id for law in laws if law.touched}
+    is_quiet = verdict.decision is Decision.PASS and not touched
+    pressing = 0 if is_quiet else sum(bool(law.gaps or law.touched) for law in laws)
     waivers = [(law, waiver) for law in laws for waiver in law.waivers]
+    suggestions = [cause for cause in findings.notes if cause.lead.law in touched]
+    unstated = {law.id: law.statement for law in laws if law.statement}
     return [
-        _Section("errors", "finding", findings.errors, urgent=True),
-        _Section("gate", "gate_finding", findings.gate, urgent=True),
-        _Section("not_checked", "not_checked", [*ladder.unchecked(verdict).items()], urgent=True),
+        _Section("errors", "item", _items(findings.errors, unstated), urgent=True),
+        _Section("gate", "gate_item", _items(findings.gate, unstated), urgent=True),
         _Section("pressing_laws", "law", laws[:pressing], urgent=True),
-        _Section("changes", "change", ladder.changes(verdict), urgent=True),
-        _Section("warnings", "finding", findings.warnings),
+        _Section("not_checked", "not_checked", [*ladder.unchecked(verdict).items()], urgent=True),
+        _Section("warnings", "item", _items(findings.warnings, {})),
+        _Section("changes", "change", ladder.changes(verdict)),
         _Section("waivers", "waiver", waivers),
         _Section("other_laws", "law", laws[pressing:]),
         _Section("proofs", "proofs", [law for law in laws if law.proofs]),
-        _Section("notes", "finding", findings.notes),
+        _Section("notes", "item", _items(suggestions, {})),
     ]
+
+
+def _items(causes: Iterable[Cause], unstated: dict[str, str]) -> list[_Item]:
+    """A law's statement stands with its first item only, and is then taken from `unstated`."""
+    items = []
+    for cause in causes:
+        laws = [law for law in cause.laws if law in unstated][:_MOST_STATEMENTS]
+        items.append(_Item(cause.lead, cause.also, {law: unstated.pop(law) for law in laws}))
+    return items
+
+
+def _summary(verdict: Verdict) -> str:
+    """The line that stands in the open however quiet the rest is."""
+    shifts = verdict.change.coverage if verdict.change else ()
+    parts = [ladder.changed_lines(verdict)]
+    parts += [ladder.shifted(shift) for shift in shifts if shift.law is None][:1]
+    if verdict.base and verdict.laws and not any(law.touched for law in verdict.laws):
+        parts.append("No law is touched")
+    if rules := {one.rule for one in verdict.not_checked}:
+        parts.append(f"{count(len(rules), 'rule')} not checked")
+    return " · ".join(filter(None, parts))
 
 
 def _by_importance(sections: list[_Section]) -> Iterator[tuple[_Section, object]]:

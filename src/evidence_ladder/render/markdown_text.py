@@ -58,7 +58,7 @@ def block(value: str) -> Markup:
     if len(lines) > _MOST_LINES:
         lines[-1] = "… " + count(lines[-1].count("\n") + 1, "more line")
     body = "\n".join(inert(shorten(line.rstrip("\r"), _MOST_COLUMNS)) for line in lines)
-    is_diff = all(line.startswith(("-", "+", " ", "@@", "…")) for line in lines)
+    is_diff = all(line.startswith(("-", "+", " ", "!", "@@", "…")) for line in lines)
     return fenced(body, "diff" if is_diff else "text")
 
 

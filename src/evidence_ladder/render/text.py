@@ -5,6 +5,7 @@ from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.verdict import Decision, LawResult, Verdict
 from evidence_ladder.model.words import count
 from evidence_ladder.render import ladder
+from evidence_ladder.render.causes import one_for_each_cause
 from evidence_ladder.render.ladder import Tone
 from evidence_ladder.render.terminal import Colour, Terminal
 
@@ -25,11 +26,13 @@ def render_text(verdict: Verdict, terminal: Terminal) -> str:
     colour = Colour.GREEN if verdict.decision is Decision.PASS else Colour.RED
     title = f"{terminal.paint(verdict.decision.upper(), colour)}: {ladder.headline(verdict)}"
     lines = [title, ""]
+    findings = one_for_each_cause(verdict)
     for weight in (Weight.ERROR, Weight.WARNING):
-        lines += _findings([one for one in verdict.findings if one.weight is weight], terminal)
+        lines += _findings([one for one in findings if one.weight is weight], terminal)
     if verdict.laws:
         lines += [*_ladder(verdict, terminal), ""]
-        lines += [line for text in ladder.changes(verdict) for line in terminal.paragraph(text)]
+        sentences = filter(None, [ladder.changed_lines(verdict), *ladder.changes(verdict)])
+        lines += [line for text in sentences for line in terminal.paragraph(text)]
         lines += [terminal.paint(line, Colour.DIM) for line in _footer(verdict, terminal)]
     if terminal.width and len(lines) > 40:  # the first line has scrolled away
         lines += ["", title]

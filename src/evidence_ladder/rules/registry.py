@@ -72,6 +72,12 @@ def rule_named(id: str) -> Rule | None:
     return next((rules[id] for rules in map(rules_of, FAMILIES) if id in rules), None)
 
 
+def is_weakening(id: str) -> bool:
+    """Whether the rule is about a change that weakens the gate or its evidence."""
+    rule = rule_named(id)
+    return rule is not None and rule.set_by is SetBy.BASE
+
+
 def all_rules() -> Mapping[str, Rule]:
     return {id: rule for family in FAMILIES for id, rule in rules_of(family).items()}
 

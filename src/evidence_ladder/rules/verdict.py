@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding, NotChecked, SetBy, Weight
+from evidence_ladder.model.findings import Finding, NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
 from evidence_ladder.rules import registry
@@ -62,14 +62,11 @@ def _climbed(facts: Facts) -> Ladder:
     return Ladder(results, measures, _missed(facts))
 
 
-def _is_weakening(rule: str) -> bool:
-    declared = registry.rule_named(rule)
-    return declared is not None and declared.set_by is SetBy.BASE
-
-
 def _precedence(finding: Finding) -> tuple[bool, bool]:
     """Weakenings first. Then a failure of no law: a file that did not load may cause every gap."""
-    return not _is_weakening(finding.rule), bool(finding.law) or finding.rule not in _OF_THE_RUN
+    return not registry.is_weakening(finding.rule), bool(
+        finding.law
+    ) or finding.rule not in _OF_THE_RUN
 
 
 def _touched(
@@ -80,7 +77,10 @@ def _touched(
     findings: Iterable[Finding],
 ) -> list[str]:
     """The laws whose code, tests or entry the change edits."""
-    edited = {*comparison.laws_added, *(one.law for one in findings if _is_weakening(one.rule))}
+    edited = {
+        *comparison.laws_added,
+        *(one.law for one in findings if registry.is_weakening(one.rule)),
+    }
     edited.update(with_other_tests(facts.baseline, results) if facts.baseline else ())
     laws = facts.manifest.laws
     return [law.id for law in laws if law.id in edited or touches(law, facts, change)]
@@ -89,7 +89,7 @@ def _touched(
 def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Finding]:
     """Give findings the levels that the manifest's `rules` set. A note stays a note."""
     for finding in findings:
-        weight = None if _is_weakening(finding.rule) else manifest.rules.get(finding.rule)
+        weight = None if registry.is_weakening(finding.rule) else manifest.rules.get(finding.rule)
         if weight is None or (finding.weight is Weight.NOTE and weight is not Weight.OFF):
             yield finding
         elif weight is not Weight.OFF:
@@ -114,5 +114,5 @@ def _compared(manifest: Manifest, change: Change) -> Comparison:
 def _not_checked(facts: Facts) -> Iterator[NotChecked]:
     of_the_change = facts.change.not_checked if facts.change else ()
     for one in (*of_the_change, *registry.not_checked(facts), *facts.not_checked):
-        if _is_weakening(one.rule) or facts.manifest.rules.get(one.rule) is not Weight.OFF:
+        if registry.is_weakening(one.rule) or facts.manifest.rules.get(one.rule) is not Weight.OFF:
             yield one

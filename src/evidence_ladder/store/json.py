@@ -177,6 +177,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
         "line": finding.place.line if finding.place else None,
         "detail": finding.detail,
         "inherited": finding.inherited,
+        "excerpt": finding.excerpt,
     }
 
 

@@ -232,6 +232,7 @@ def _finding(stored: shape.FindingDocument) -> Finding:
         stored["law"],
         stored["detail"],
         stored.get("inherited", False),
+        stored.get("excerpt"),
     )
 
 

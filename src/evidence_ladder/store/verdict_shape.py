@@ -125,6 +125,7 @@ class FindingDocument(TypedDict):
     line: Count | None
     detail: Annotated[str | None, _is("Lines to show as they are: a diff, a failure's text.")]
     inherited: NotRequired[Annotated[bool, _is("A gap that the baseline has too.")]]
+    excerpt: NotRequired[Annotated[str | None, _is("Numbered lines of the code in question.")]]
 
 
 class NotCheckedDocument(TypedDict):
