@@ -45,8 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         _parser(words[0] if words else "").parse_args(words or ["--help"], arguments)
         status: int = import_module(f"{__name__}.{arguments.command}").run(arguments)
         return status
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         report_error(UnusableInput("Interrupted.", "Run the command again."), arguments)
     except Exception as error:

@@ -1,5 +1,7 @@
 """What all commands share: the common flags, and where results and errors go."""
 
+import contextlib
+import errno
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
@@ -8,7 +10,7 @@ from typing import Any, NoReturn, TextIO
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.render.terminal import Terminal
-from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.repo.files import unwritable, write_through
 
 _HELP_WIDTH = 80
 
@@ -20,6 +22,10 @@ class Parser(ArgumentParser):
         # Left to find the width by itself, argparse imports three compression libraries.
         formatter = partial(RawDescriptionHelpFormatter, width=_HELP_WIDTH)
         super().__init__(**options, formatter_class=formatter, allow_abbrev=False)
+
+    def _print_message(self, message: str, file: object = None) -> None:
+        """Print the help or the version. argparse itself would pass over a failure."""
+        emit(message, Namespace(output=None))
 
     def error(self, message: str) -> NoReturn:
         raise UnusableInput(f"Wrong usage: {message}.", f"See `{self.prog} --help`.")
@@ -57,9 +63,12 @@ def emit(text: str, arguments: Namespace) -> None:
     """Write a command's result, as UTF-8 in any locale."""
     text = text.rstrip("\n") + "\n"
     if arguments.output:
-        write_atomically(arguments.output, text)
+        write_through(arguments.output, text)
     else:
-        _write(sys.stdout, text)
+        try:
+            _write(sys.stdout, text)
+        except OSError as error:
+            raise unwritable("Standard output", error) from None
 
 
 def emit_json(document: object, arguments: Namespace) -> None:
@@ -70,17 +79,18 @@ def emit_json(document: object, arguments: Namespace) -> None:
 
 def log(text: str) -> None:
     """Progress and errors. `text` must be inert already."""
-    _write(sys.stderr, text + "\n")
+    show_progress(text + "\n")
 
 
 def show_progress(text: str) -> None:
     """As `log`, but it may be part of a line."""
-    print(text, end="", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # the result and the exit status do not depend on it
+        _write(sys.stderr, text)
 
 
 def can_redraw() -> bool:
     """Whether progress goes to a terminal that can erase a line."""
-    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return sys.stderr is not None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def report_error(error: UnusableInput, arguments: Namespace) -> None:
@@ -102,7 +112,15 @@ def report_error(error: UnusableInput, arguments: Namespace) -> None:
             return  # the output file is what failed, and that has just been said
 
 
-def _write(stream: TextIO, text: str) -> None:
-    stream.flush()
-    stream.buffer.write(text.encode("utf-8", "backslashreplace"))
-    stream.buffer.flush()
+def _write(stream: TextIO | None, text: str) -> None:
+    """`stream` is None if it was closed before the program started."""
+    if stream is None:
+        raise OSError(errno.EBADF, "it is closed")
+    try:
+        stream.flush()
+        stream.buffer.write(text.encode("utf-8", "backslashreplace"))
+        stream.buffer.flush()
+    except OSError:
+        # Or Python would try to write the rest as it exits, and then exit with 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise

@@ -1,5 +1,7 @@
 """The one error that users see."""
 
+import errno
+
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
 
 UNUSABLE_INPUT = Rule(
@@ -9,6 +11,17 @@ UNUSABLE_INPUT = Rule(
     remedy="Fix the file that the finding names. This rule cannot be turned off.",
     set_by=SetBy.NOBODY,
 )
+
+_MORE_MEMORY = "Give the job more memory, or raise its limit."
+_REMEDIES: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space on that disk."),
+    **dict.fromkeys((errno.EMFILE, errno.ENFILE), "Raise the limit on open files: `ulimit -n`."),
+    **dict.fromkeys((errno.EPIPE, errno.EBADF), "Keep the stream open, or use `--output`."),
+    errno.EAGAIN: "Raise the limit on processes, or run fewer at once.",
+    errno.EFBIG: "Raise the limit on a file's size: `ulimit -f`.",
+    errno.ENOMEM: _MORE_MEMORY,
+    errno.EROFS: "Write to a file system that is not read-only.",
+}
 
 
 class UnusableInput(Exception):
@@ -28,11 +41,28 @@ def as_unusable(error: Exception) -> UnusableInput:
     """Word any error for users, who never see a traceback."""
     if isinstance(error, UnusableInput):
         return error
-    if isinstance(error, OSError) and error.filename:
-        return UnusableInput(
-            f"{error.filename}: {error.strerror}", "Check the path and its permissions."
-        )
+    if _is_out_of_memory(error):
+        return UnusableInput("There is too little memory to go on.", _MORE_MEMORY)
+    if isinstance(error, OSError):
+        cause = error.strerror or str(error) or type(error).__name__
+        subject = error.filename or "The system refused"
+        return UnusableInput(f"{subject}: {cause}.", remedy_for(error))
     return UnusableInput(
         f"evidence-ladder itself failed: {type(error).__name__}: {error}",
         "Report this as a bug, with the command and its input files.",
     )
+
+
+def remedy_for(error: OSError) -> str:
+    """The next action for an error of the operating system."""
+    if "temporary directory" in str(error):
+        return "Set TMPDIR to a folder that can be written, and has free space."
+    return _REMEDIES.get(error.errno, "Check the path and its permissions.")
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """Short of memory, Python also fails to load a library or to start a thread."""
+    signs = ("failed to map segment", "cannot allocate memory", "can't start new thread")
+    if isinstance(error, ImportError | RuntimeError):
+        return any(sign in str(error).lower() for sign in signs)
+    return isinstance(error, MemoryError)

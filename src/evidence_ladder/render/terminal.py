@@ -47,8 +47,8 @@ class Terminal(NamedTuple):
     width: int | None = None  # None: lines are never wrapped, so that logs can be searched
 
     @classmethod
-    def of(cls, stream: TextIO) -> "Terminal":
-        if not stream.isatty():
+    def of(cls, stream: TextIO | None) -> "Terminal":
+        if stream is None or not stream.isatty():
             return cls()
         colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         return cls(colour, os.get_terminal_size(stream.fileno()).columns or None)

@@ -4,10 +4,11 @@ import contextlib
 import os
 import stat
 
-from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.errors import UnusableInput, remedy_for
 from evidence_ladder.model.findings import Place
 
 MIB = 1 << 20
+_MOST_LINKS = 40
 STATE_FOLDER = ".evidence-ladder"
 PROOFS_FOLDER = f"{STATE_FOLDER}/proofs"
 
@@ -17,7 +18,7 @@ def require_file(path: str, name: str, limit: int | None = None) -> int:
     try:
         status = os.stat(path)
     except OSError as error:
-        raise _unreadable(name, error) from None
+        raise unreadable(name, error) from None
     if not stat.S_ISREG(status.st_mode):
         raise UnusableInput(f"{name} is not a regular file.", "Name a file.", Place(name))
     require_size(status.st_size, name, limit)
@@ -40,39 +41,67 @@ def read_bytes(path: str, name: str, limit: int | None = None) -> bytes:
         with open(path, "rb", buffering=0) as file:
             return file.readall()
     except OSError as error:
-        raise _unreadable(name, error) from None
+        raise unreadable(name, error) from None
 
 
-def _unreadable(name: str, error: OSError) -> UnusableInput:
-    return UnusableInput(
-        f"{name} cannot be read: {error.strerror}.",
-        "Check the path and its permissions.",
-        Place(name),
-    )
+def unreadable(name: str, error: OSError) -> UnusableInput:
+    message = f"{name} cannot be read: {error.strerror}."
+    return UnusableInput(message, remedy_for(error), Place(name))
 
 
-def write_atomically(path: str, text: str) -> None:
-    """Write UTF-8, making folders as needed. A reader sees the old file or the new, never half."""
-    data = text.encode("utf-8", "backslashreplace")
+def unwritable(name: str, error: OSError) -> UnusableInput:
+    return UnusableInput(f"{name} cannot be written: {error.strerror}.", remedy_for(error))
+
+
+def write_atomically(path: str, content: str | bytes) -> None:
+    """Replace a file, making folders as needed. A reader sees the old or the new, never half.
+
+    Text is written as UTF-8. A link is replaced, and not followed.
+    """
+    data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
     folder, name = os.path.split(os.path.abspath(path))
     draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, a pipe
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
             with open(path, "wb") as file:
                 file.write(data)
             return
         os.makedirs(folder, exist_ok=True)
         with open(draft, "xb") as file:
             file.write(data)
+        if os.path.isfile(path) and not os.path.islink(path):
+            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
         os.replace(draft, path)
     except OSError as error:
-        raise UnusableInput(
-            f"{path} cannot be written: {error.strerror}.",
-            "Choose another path, or check its permissions and the free space.",
-        ) from None
+        raise unwritable(path, error) from None
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+
+
+def write_through(path: str, text: str) -> None:
+    """Write to a path that the user chose, following a link to its file, pipe or device."""
+    target = os.path.realpath(path)
+    if not _is_a_descriptor(path):
+        write_atomically(target if os.path.islink(path) else path, text)
+        return
+    try:
+        with open(path, "ab") as stream:  # the shell has already emptied it, if it was asked to
+            stream.write(text.encode("utf-8", "backslashreplace"))
+    except OSError as error:
+        raise unwritable(path, error) from None
+
+
+def _is_a_descriptor(path: str) -> bool:
+    """Whether the path, or a link on its way, names an open stream, as /dev/stdout does."""
+    for _ in range(_MOST_LINKS):
+        folder = os.path.realpath(os.path.dirname(os.path.abspath(path)))
+        if folder.startswith(("/dev/", "/proc/")) and folder.endswith("/fd"):
+            return True
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return False
 
 
 def state_folder(root: str) -> str:
