@@ -19,7 +19,7 @@ from bench.checks import SHOP
 from bench.figures import Figure
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.manifest import load_manifest
-from evidence_ladder.prove.mutants import faults_of
+from evidence_ladder.prove.mutants import mutants_of
 from evidence_ladder.prove.mutation import Mutant
 from evidence_ladder.prove.selection import Case, Cast
 from evidence_ladder.repo.worktree import WorkTree
@@ -49,8 +49,8 @@ def _measure(folder: Path, seconds_a_test: float) -> tuple[float, float]:
     ours = time.perf_counter() - started
     assert proven.returncode == 0, proven.stderr
 
-    faults = _faults(shop)
-    copies = [_mutated(shop, fault, folder / fault.id) for fault in faults]
+    found_mutants = _mutants(shop)
+    copies = [_mutated(shop, mutant, folder / mutant.id) for mutant in found_mutants]
     started = time.perf_counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         runs = list(pool.map(lambda copy: _run(copy, "pytest", "-q"), copies))
@@ -58,21 +58,25 @@ def _measure(folder: Path, seconds_a_test: float) -> tuple[float, float]:
 
     laws = json.loads(proven.stdout)["laws"]
     assert not any(law["figures"]["untried"] for law in laws), proven.stdout
-    survivors = {fault.id for fault, run in zip(faults, runs, strict=True) if not run.returncode}
+    survivors = {
+        mutant.id for mutant, run in zip(found_mutants, runs, strict=True) if not run.returncode
+    }
     assert survivors <= {mutant for law in laws for mutant in law["survivors"]}
     return ours, theirs
 
 
-def _faults(shop: Path) -> list[Mutant]:
+def _mutants(shop: Path) -> list[Mutant]:
     tree = WorkTree(str(shop))
     finder = CodeFinder(tree, None)
     cases = [Case(law, finder.find(law.files), Cast()) for law in load_manifest(tree, None).laws]
-    return list(dict.fromkeys(fault for case in cases for fault in faults_of(case, None, tree)[0]))
+    return list(
+        dict.fromkeys(mutant for case in cases for mutant in mutants_of(case, None, tree)[0])
+    )
 
 
-def _mutated(shop: Path, fault: Mutant, copy: Path) -> Path:
-    file = Path(shutil.copytree(shop, copy), fault.path)
-    file.write_bytes(fault.applied(file.read_bytes()))
+def _mutated(shop: Path, mutant: Mutant, copy: Path) -> Path:
+    file = Path(shutil.copytree(shop, copy), mutant.path)
+    file.write_bytes(mutant.applied(file.read_bytes()))
     shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
     return copy
 

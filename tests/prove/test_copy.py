@@ -79,7 +79,7 @@ def test_a_program_that_runs_the_original_is_not_taken_for_survivors(project, pa
     )
     proved = mutants(project)
     assert (proved.says(), proved.findings) == ("unknown: 0 of 2 mutants killed, 2 untried", [])
-    assert "never load `src/club/door.py`" in proved.doubts
+    assert "never load `src/club/door.py`" in proved.not_checked
 
 
 def test_a_plugin_that_imports_the_code_early_sees_each_mutant(project, packages):

@@ -23,7 +23,7 @@ export const total = (sum: number, voucher: number) => {
 
 
 def ids(source, path="src/a.py"):
-    return [fault.id for fault in mutants_in(path, source.encode())]
+    return [mutant.id for mutant in mutants_in(path, source.encode())]
 
 
 def test_ids_never_change_since_manifests_hold_them():
@@ -94,7 +94,7 @@ def test_a_typescript_id_survives_an_unrelated_edit():
         ("f\na < b\ng\na < b", "g\na < b\nf\na < b"),
     ],
 )
-def test_an_id_does_not_pass_to_another_fault(before, after):
+def test_an_id_does_not_pass_to_another_mutant(before, after):
     assert ids(before)
     assert not set(ids(before)) & set(ids(after))
 

@@ -104,10 +104,10 @@ def test_a_run_that_the_budget_ends_is_untried_not_killed(project):
 
 
 def test_the_seed_alone_decides_the_order_of_mutants():
-    faults = mutants_in("a.py", b"a = b * 1 + 2 - 3 < c or d\n")
-    order = mutants.shuffled(faults, 1)
-    assert order == mutants.shuffled(faults[::-1], 1) != mutants.shuffled(faults, 2)
-    assert sorted(order) == sorted(faults)
+    found = mutants_in("a.py", b"a = b * 1 + 2 - 3 < c or d\n")
+    order = mutants.shuffled(found, 1)
+    assert order == mutants.shuffled(found[::-1], 1) != mutants.shuffled(found, 2)
+    assert sorted(order) == sorted(found)
 
 
 def test_what_a_run_leaves_behind_does_not_kill_the_next_mutant(project):

@@ -10,8 +10,8 @@ from tests.support.tools import REPOSITORY
 
 def mutants(path, source, kind=None):
     content = dedent(source).encode()
-    faults = [fault for fault in mutants_in(path, content) if kind in (None, fault.kind)]
-    return [fault.applied(content).decode() for fault in faults]
+    found = [mutant for mutant in mutants_in(path, content) if kind in (None, mutant.kind)]
+    return [mutant.applied(content).decode() for mutant in found]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def mutants(path, source, kind=None):
         ),
     ],
 )
-def test_python_faults(kind, source, expected):
+def test_python_mutants(kind, source, expected):
     assert mutants("a.py", source, kind) == expected
 
 
@@ -94,7 +94,7 @@ def test_python_faults(kind, source, expected):
         ("return", "() => { return[a] }", ["() => { return undefined }"]),
     ],
 )
-def test_typescript_faults(kind, source, expected):
+def test_typescript_mutants(kind, source, expected):
     assert mutants("a.ts", source, kind) == expected
 
 
@@ -121,12 +121,12 @@ def test_markup_is_left_alone_and_the_code_in_it_is_not(path):
         ("a.d.ts", "export const a = 1"),
     ],
 )
-def test_what_is_no_behaviour_has_no_fault(path, source):
+def test_what_is_no_behaviour_has_no_mutant(path, source):
     assert mutants(path, source) == []
 
 
 @pytest.mark.parametrize("path", ["a.go", "A.java", "rules.sql", "Makefile"])
-def test_another_language_is_not_taken_for_one_without_faults(path):
+def test_another_language_is_not_taken_for_one_without_mutants(path):
     assert mutants_in(path, b"a < b") is None
 
 
@@ -160,9 +160,9 @@ def test_a_file_stays_as_it_was_saved(path, source, encoding, mark, newline):
     def saved(text):
         return (mark + text.replace("\n", newline)).encode(encoding)
 
-    faults = mutants_in(path, saved(source))
-    assert faults == mutants_in(path, source.encode())
-    assert [one.applied(saved(source)) for one in faults] == list(map(saved, mutants(path, source)))
+    found = mutants_in(path, saved(source))
+    assert found == mutants_in(path, source.encode())
+    assert [one.applied(saved(source)) for one in found] == list(map(saved, mutants(path, source)))
 
 
 @pytest.mark.parametrize(
@@ -174,21 +174,21 @@ def test_a_file_stays_as_it_was_saved(path, source, encoding, mark, newline):
     ],
 )
 def test_declared_encodings_stray_bytes_and_mixed_line_ends_are_kept(content):
-    (fault,) = mutants_in("a.py", content)
-    assert fault.applied(content) == content.replace(b"<", b"<=")
+    (mutant,) = mutants_in("a.py", content)
+    assert mutant.applied(content) == content.replace(b"<", b"<=")
 
 
 def test_a_fault_is_shown_with_its_lines():
     content = b"def f():\r\n    raise E(\r\n" + b"        a,\r\n" * 9 + b"    )\r\n"
-    (fault,) = mutants_in("a.py", content)
-    assert (fault.line, fault.last_line, fault.description) == (2, 12, "the `raise` is removed")
-    assert fault.diff(content) == "- raise E(\n-     a,\n-     a,\n- …\n- )\n+ pass"
+    (mutant,) = mutants_in("a.py", content)
+    assert (mutant.line, mutant.last_line, mutant.description) == (2, 12, "the `raise` is removed")
+    assert mutant.diff(content) == "- raise E(\n-     a,\n-     a,\n- …\n- )\n+ pass"
 
 
-def test_a_long_line_is_shown_around_its_fault():
+def test_a_long_line_is_shown_around_its_mutant():
     content = b"x = [" + b"a, " * 200 + b"b < c" + b", d" * 200 + b"]"
-    (fault,) = mutants_in("a.js", content)
-    old, new = fault.diff(content).split("\n")
+    (mutant,) = mutants_in("a.js", content)
+    old, new = mutant.diff(content).split("\n")
     assert ("b < c" in old, "b <= c" in new, len(old), len(new)) == (True, True, 122, 122)
 
 
@@ -203,10 +203,10 @@ def test_a_long_line_is_shown_around_its_fault():
 )
 def test_the_mutants_of_real_code_parse_and_all_differ(path):
     content = (REPOSITORY / path).read_bytes()
-    faults = mutants_in(path, content)
-    texts = [content.decode(), *(fault.applied(content).decode() for fault in faults)]
+    found = mutants_in(path, content)
+    texts = [content.decode(), *(mutant.applied(content).decode() for mutant in found)]
     if path.endswith(".py"):
         shapes = {ast.dump(ast.parse(text)) for text in texts}
     else:
         shapes = {parse_script(path, text).data for text in texts}
-    assert len(shapes) - 1 == len({fault.id for fault in faults}) == len(faults) > 5
+    assert len(shapes) - 1 == len({mutant.id for mutant in found}) == len(found) > 5

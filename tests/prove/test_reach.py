@@ -114,5 +114,5 @@ def test_what_cannot_be_measured_is_not_proven(project):
         "exempt: no test is linked to it",
         "exempt: it names no files",
     ]
-    assert "`club.DoorTest::holds` cannot be run alone" in proved.doubts
+    assert "`club.DoorTest::holds` cannot be run alone" in proved.not_checked
     assert proved.json["status"] == "unknown"

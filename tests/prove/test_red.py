@@ -60,7 +60,7 @@ def test_the_base_lacks_new_files_and_has_the_deleted_ones(changed):
     )
     proved = red(changed)
     assert proved.says() == "refuted: 1 of 2 new tests failed on the base"
-    assert "`test_law_adult_shy` is skipped on the base's code" in proved.doubts
+    assert "`test_law_adult_shy` is skipped on the base's code" in proved.not_checked
 
 
 def test_a_test_that_fails_on_the_change_too_proves_nothing(changed):

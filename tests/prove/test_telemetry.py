@@ -33,25 +33,26 @@ def prove(shop, *signals):
         SIGNAL,
         "law_stock_non_negative_violated",
         "law.stock.non-negative.violated",
+        "law.stock.*",
         SIGNAL + "{}",
         SIGNAL + '{job="shop"}',
         SIGNAL + '{ job = shop, instance=~\'127.*\', a!="}\\"", }',
     ],
 )
 def test_a_fresh_series_is_shown_with_its_violations(shop, signal):
-    (showing,) = prove(shop, signal)
-    assert showing.summary == "2 violations in 1 fresh series"
-    assert (showing.flaws, showing.doubt) == ((), None)
-    assert showing.figures == {"series": 1, "violations": 2}
+    (result,) = prove(shop, signal)
+    assert result.summary == "2 violations in 1 fresh series"
+    assert (result.findings, result.incomplete) == ((), None)
+    assert result.figures == {"series": 1, "violations": 2}
 
 
 def test_a_counter_at_zero_is_live_until_it_stops_being_exported(shop):
     shop.do("brief = telemetry.Counter('law.brief')", until="law_brief")
     assert prove(shop, "law.brief_total")[0].summary == "0 violations in 1 fresh series"
     shop.do("telemetry._exported.remove(brief)", until="absent(law_brief)")
-    (flaw,) = prove(shop, "law.brief_total")[0].flaws
-    assert "within the last day, but has no fresh sample" in flaw.message
-    assert "target is up" in flaw.next
+    (finding,) = prove(shop, "law.brief_total")[0].findings
+    assert "within the last day, but has no fresh sample" in finding.message
+    assert "target is up" in finding.next
 
 
 def test_both_spellings_of_a_name_may_be_there_at_once(shop):
@@ -65,7 +66,6 @@ def test_both_spellings_of_a_name_may_be_there_at_once(shop):
         "law.stock",
         "non_negative.violated_total",
         SIGNAL + '{job="other"}',
-        "law.*",
         ".+",
         "nothing|up",
         "nothing or up",
@@ -74,21 +74,21 @@ def test_both_spellings_of_a_name_may_be_there_at_once(shop):
     ],
 )
 def test_a_name_is_matched_whole_and_as_text(shop, signal):
-    (showing,) = prove(shop, signal)
-    (flaw,) = showing.flaws
-    assert (showing.summary, showing.doubt) == ("no series", None)
-    assert "Export the counter at 0 from start-up" in flaw.next
+    (result,) = prove(shop, signal)
+    (finding,) = result.findings
+    assert (result.summary, result.incomplete) == ("no series", None)
+    assert "Export the counter at 0 from start-up" in finding.next
 
 
 @pytest.mark.parametrize("signal", ['{job="shop"}', "up{", 'x{a="b"} or up{job="shop"}', "up{job}"])
 def test_promql_is_not_taken_for_labels(shop, signal):
-    assert "is not the name of a series" in prove(shop, signal)[0].doubt.reason
+    assert "is not the name of a series" in prove(shop, signal)[0].incomplete.reason
 
 
 def test_a_query_that_is_refused_leaves_the_other_laws_proven(shop):
     refused, live, without = prove(shop, SIGNAL + '{job=~"("}', SIGNAL, None)
-    assert "answered 400" in refused.doubt.reason
-    assert "regexp" in refused.doubt.reason
+    assert "answered 400" in refused.incomplete.reason
+    assert "regexp" in refused.incomplete.reason
     assert (live.figures["violations"], without.exempt) == (2, True)
 
 

@@ -22,16 +22,16 @@ def prove(url, token=""):
     return prove_telemetry(LAWS, url, {TOKEN_VARIABLE: token})["LAW-b"]
 
 
-def doubt(url, token=""):
-    showing = prove(url, token)
-    assert not showing.flaws
-    return f"{showing.doubt.reason}. {showing.doubt.next}"
+def why_unknown(url, token=""):
+    result = prove(url, token)
+    assert not result.findings
+    return f"{result.incomplete.reason}. {result.incomplete.next}"
 
 
 def test_an_unreachable_server_is_unknown():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        said = doubt(f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        said = why_unknown(f"http://127.0.0.1:{deaf.getsockname()[1]}")
     assert "could not be reached (Connection refused)" in said
 
 
@@ -66,19 +66,19 @@ def test_an_unreachable_server_is_unknown():
 )
 def test_a_server_that_fails_is_unknown_and_asked_once(answer, expected):
     with answering(answer) as server:
-        assert expected in doubt(server.url)
+        assert expected in why_unknown(server.url)
     assert len(server.heard) == 1
 
 
 @pytest.mark.parametrize("value", ["NaN", "+Inf", "-1"])
 def test_a_value_that_is_no_count_is_unknown(value):
     with answering(reply(vector(series="1", violations=value, lately="1"))) as server:
-        assert "which is no count" in doubt(server.url)
+        assert "which is no count" in why_unknown(server.url)
 
 
 def test_a_partial_answer_does_not_refute():
     with answering(reply({**vector(), "warnings": ["a store is down"]})) as server:
-        assert "may be partial" in doubt(server.url)
+        assert "may be partial" in why_unknown(server.url)
 
 
 @pytest.mark.parametrize("opening", [b"", b"HTTP/1.0 200 OK\r\nX: ", reply(LIVE)])
@@ -91,7 +91,7 @@ def test_a_reply_that_drips_for_ever_is_given_up(monkeypatch, opening):
 
     monkeypatch.setattr(prometheus, "TIMEOUT", 0.2)
     with answering(drip) as server:
-        assert "did not answer within 0.2 s" in doubt(server.url)
+        assert "did not answer within 0.2 s" in why_unknown(server.url)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_no_redirect_is_followed(status):
     """LAW-token-stays-secret: [violation] `elsewhere` hears nothing."""
     with answering(reply(LIVE)) as elsewhere:
         with answering(reply(b"", status, f"Location: {elsewhere.url}/\r\n")) as server:
-            assert "no redirect is followed" in doubt(server.url, TOKEN)
+            assert "no redirect is followed" in why_unknown(server.url, TOKEN)
         assert elsewhere.heard == []
 
 
@@ -136,9 +136,9 @@ def test_no_proxy_is_used(monkeypatch):
 def test_a_server_that_quotes_the_token_is_not_quoted(answer):
     """LAW-token-stays-secret: [violation] a proof is stored, and posted in the comment."""
     with answering(answer) as server:
-        showing = prove(server.url, TOKEN)
-    assert showing.doubt
-    assert TOKEN not in repr(showing)
+        result = prove(server.url, TOKEN)
+    assert result.incomplete
+    assert TOKEN not in repr(result)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_the_token_goes_only_to_a_server_whose_certificate_is_trusted(project, m
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(project.root / "cert", project.root / "key")
     with answering(reply(LIVE), tls) as server:
-        assert "SSL_CERT_FILE" in doubt(server.url, TOKEN)
+        assert "SSL_CERT_FILE" in why_unknown(server.url, TOKEN)
         assert server.heard == []
         monkeypatch.setenv("SSL_CERT_FILE", str(project.root / "cert"))
         assert prove(server.url, TOKEN).figures == {"series": 2, "violations": 1200}

@@ -8,7 +8,7 @@ import pytest
 from evidence_ladder.collect.facts import collect
 from evidence_ladder.collect.proofs import basis_of
 from evidence_ladder.model.laws import ReportPattern
-from evidence_ladder.model.proofs import Doubt, Flaw, LawProof, Showing
+from evidence_ladder.model.proofs import Incomplete, LawProof, ProofFinding, ProofResult
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.clock import today
@@ -23,9 +23,9 @@ laws:
   LAW-a: {severity: S3, files: [a.py, rates.tpl], telemetry: a.violated}
   LAW-b: {severity: S3}
 """
-PROVEN = Showing("all is well")
-REFUTED = Showing("not so", (Flaw("It is wrong.", "Mend it."),))
-UNKNOWN = Showing("cut short", doubt=Doubt("time ran out", "Give it more."))
+PROVEN = ProofResult("all is well")
+REFUTED = ProofResult("not so", (ProofFinding("It is wrong.", "Fix it."),))
+UNKNOWN = ProofResult("cut short", incomplete=Incomplete("time ran out", "Give it more."))
 
 
 @pytest.fixture(autouse=True)
@@ -36,12 +36,12 @@ def _shop(project):
     project.write("junit.xml", junit(case("test_law_a"), case("test_other")))
 
 
-def store(project, kind, showing=PROVEN, age=0, base=None):
+def store(project, kind, result=PROVEN, age=0, base=None):
     tree, kind = WorkTree(project.root), ProofKind(kind)
     facts = collect(Request(project.root, junit=(ReportPattern("junit.xml"),)))
     law, sources = facts.manifest.laws[0], proof_digest(tree, facts.manifest)
     basis = basis_of(kind, law, facts.links.by_law[law.id], sources)
-    proof = LawProof(law.id, showing, basis, today() - timedelta(days=age), base)
+    proof = LawProof(law.id, result, basis, today() - timedelta(days=age), base)
     save_proofs(tree, kind, [proof], [law.id])
 
 
@@ -52,10 +52,10 @@ def check(project, rules="", *flags):
 
 
 @pytest.mark.parametrize(
-    ("showing", "weight", "status", "findings"),
+    ("result", "weight", "status", "findings"),
     [
         (PROVEN, "error", "proven", []),
-        (Showing.nothing_to_prove("none"), "error", "exempt", []),
+        (ProofResult.nothing_to_prove("none"), "error", "exempt", []),
         (REFUTED, "warning", "refuted", [("off-target", "warning")]),
         (REFUTED, "error", "refuted", [("off-target", "error")]),
         (REFUTED, "off", "refuted", []),
@@ -63,14 +63,14 @@ def check(project, rules="", *flags):
         (UNKNOWN, "error", "unknown", [("stale-proof", "error")]),
     ],
 )
-def test_a_fresh_proof_is_shown_and_weighed_by_its_rule(project, showing, weight, status, findings):
+def test_a_fresh_proof_is_shown_and_weighed_by_its_rule(project, result, weight, status, findings):
     """LAW-no-false-green"""
-    store(project, "reach", showing)
+    store(project, "reach", result)
     verdict = check(project, f"off-target: {weight}")
-    assert verdict.law()["proofs"] == {"reach": {"status": status, "summary": showing.summary}}
+    assert verdict.law()["proofs"] == {"reach": {"status": status, "summary": result.summary}}
     said = [(one["rule"], one["level"]) for one in verdict.json["findings"]]
     assert [one for one in said if one[1] != "note"] == findings
-    assert ("time ran out" in verdict.not_checked("off-target")) == (showing is UNKNOWN)
+    assert ("time ran out" in verdict.not_checked("off-target")) == (result is UNKNOWN)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_red_is_needed_only_where_the_change_touches_the_code(project):
     assert check(project, "never-red: error").not_checked("never-red") == "no base"
     base = project.commit()
     flags = ("never-red: error", "--base", "main")
-    store(project, "red", Showing.nothing_to_prove("left alone"), base=base)
+    store(project, "red", ProofResult.nothing_to_prove("left alone"), base=base)
     project.write("other.py", "X = 1\n")
     assert not check(project, *flags).findings("stale-proof")
     project.write("a.py", "NAME = 'b'\n")

@@ -5,7 +5,7 @@ import pytest
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.proofs import Basis, Doubt, Flaw, LawProof, Showing
+from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofFinding, ProofResult
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.proofs import load_proofs, proof_path, save_proofs
@@ -14,16 +14,16 @@ from tests.support.tools import REPOSITORY
 KIND = ProofKind.MUTANTS
 PATH = proof_path(KIND)
 VERSION_1 = (REPOSITORY / "tests/store/fixtures/proofs-version-1.json").read_text()
-FLAW = Flaw(
+FINDING = ProofFinding(
     "It survived.", "Add a test.", Place("a.py", 2), "- a < b\n+ a <= b", "boundary-k3xq7m2a"
 )
-SHOWING = Showing(
+RESULT = ProofResult(
     "1 of 3 mutants killed, 1 untried",
-    (FLAW,),
-    Doubt("the budget ran out", "Raise it."),
+    (FINDING,),
+    Incomplete("the budget ran out", "Raise it."),
     figures={"mutants": 3, "killed": 1},
 )
-PROOF = LawProof("LAW-a", SHOWING, Basis("0a", "0b", "0c", ""), date(2027, 1, 31), "4f0c")
+PROOF = LawProof("LAW-a", RESULT, Basis("0a", "0b", "0c", ""), date(2027, 1, 31), "4f0c")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -40,7 +40,7 @@ def test_version_1_is_what_is_written(project):
 
 def test_proving_one_law_keeps_the_proofs_of_the_others_that_still_exist(project):
     """LAW-nothing-lost"""
-    tree, again = WorkTree(project.root), PROOF._replace(showing=Showing("again"), base=None)
+    tree, again = WorkTree(project.root), PROOF._replace(result=ProofResult("again"), base=None)
     laws = ["LAW-a", "LAW-b", "LAW-c"]
     save_proofs(tree, KIND, [PROOF._replace(law=law) for law in laws], laws)
     save_proofs(tree, KIND, [again], laws[:2])

@@ -47,8 +47,8 @@ class Proved:
         return f"{self.law(law)['status']}: {self.law(law)['summary']}"
 
     @property
-    def doubts(self):
-        return " ".join(doubt["reason"] for doubt in self.json["not_checked"])
+    def not_checked(self):
+        return " ".join(incomplete["reason"] for incomplete in self.json["not_checked"])
 
 
 def prove(project, *words):

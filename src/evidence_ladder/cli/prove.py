@@ -19,7 +19,7 @@ from evidence_ladder.cli.output import (
     show_progress,
 )
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.prove.session import Order, prove
+from evidence_ladder.prove.session import ProofRequest, prove
 from evidence_ladder.render.proofs import Progress, proofs_json, proofs_text
 from evidence_ladder.render.terminal import Terminal
 
@@ -35,10 +35,10 @@ exit status: 0 no finding is an error, 1 one is, 2 the proof could not be tried
 _SHOWS = {
     ProofKind.REACH: "each linked test executes some of its law's code",
     ProofKind.RED: "a law's new tests fail on the base's code",
-    ProofKind.MUTANTS: "a law's own tests notice small faults in its code",
+    ProofKind.MUTANTS: "a law's own tests notice small bugs in its code",
     ProofKind.TELEMETRY: "a law's signal is being reported",
 }
-_DEFAULTS = Order._field_defaults
+_DEFAULTS = ProofRequest._field_defaults
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -80,7 +80,7 @@ def run(arguments: Namespace) -> int:
     request = reports_request(arguments)._replace(base=arguments.base)
     options = {name: getattr(arguments, name) for name in _DEFAULTS}
     with Progress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
-        result = prove(Order(ProofKind(arguments.proof), request, **options), progress)
+        result = prove(ProofRequest(ProofKind(arguments.proof), request, **options), progress)
     if arguments.format == "json":
         emit_json(proofs_json(result), arguments)
     else:

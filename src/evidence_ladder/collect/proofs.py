@@ -41,7 +41,7 @@ def basis_of(kind: ProofKind, law: Law, tests: Sequence[LinkedTest], sources: st
     """A part that has no bearing on this kind of proof is empty."""
     patterns = list(map(str, law.files))
     if kind is ProofKind.TELEMETRY:
-        return Basis(sources, _digest(patterns), "", _digest([law.telemetry]))
+        return Basis(sources, _digest(patterns), "", _digest(law.signals or [None]))
     # A definition is the same test however a reporter spells its name or its parameters.
     linked = [str(test.place) if test.span else test.id for test in tests_that_ran(tests)]
     selectors = [selector.text for selector in law.tests]

@@ -36,7 +36,7 @@ OPERATORS = {
     **dict.fromkeys(("%", "**"), (MutantKind.ARITHMETIC, "*")),
     **dict.fromkeys(("%=", "**="), (MutantKind.ARITHMETIC, "*=")),
 }
-# What is only said is seldom tested, so faults in it would survive and teach nothing.
+# What is only said is seldom tested, so mutants in it would survive and teach nothing.
 LOGGING = re.compile(
     r"(?:.*\.)?[_#]*(?:print|console\.\w+|warnings\.warn"
     r"|(?i:log|logger|logging)\.(?:log|trace|debug|info|warn|warning|error|exception|critical))"

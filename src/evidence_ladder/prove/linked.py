@@ -23,7 +23,7 @@ from evidence_ladder.repo.files import STATE_FOLDER
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.infer import holds
+from evidence_ladder.runners.detect import holds
 from evidence_ladder.runners.job import Job
 
 

@@ -1,4 +1,4 @@
-"""`prove mutants`: a law's own tests notice small faults that are put into its code."""
+"""`prove mutants`: a law's own tests notice small bugs that are put into its code."""
 
 import hashlib
 import itertools
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from evidence_ladder.languages.text import Unparsable
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.proofs import Doubt, Flaw, Showing
+from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.prove.mutation import Mutant, mutants_in
@@ -40,8 +40,8 @@ class Fate(Enum):
 
 class _Plan(NamedTuple):
     case: Case
-    faults: list[Mutant]
-    doubt: Doubt | None  # why some of the law's code has none
+    found_mutants: list[Mutant]
+    incomplete: Incomplete | None  # why some of the law's code has none
 
 
 def prove_mutants(
@@ -51,13 +51,17 @@ def prove_mutants(
     sandbox: Sandbox,
     budget: float,
     seed: int,
-) -> dict[str, Showing]:
+) -> dict[str, ProofResult]:
     read = cache(tree.read)
     plans = [_plan(case, change, tree, seed) for case in cases]
     trials = _Trials(sandbox, time.monotonic() + budget)
     # A turn for each law, so that a short budget is not spent on the first.
     turns = itertools.zip_longest(
-        *([(plan.case, one) for one in plan.faults] for plan in plans if plan.case.cast.members)
+        *(
+            [(plan.case, one) for one in plan.found_mutants]
+            for plan in plans
+            if plan.case.cast.members
+        )
     )
     mutants = [mutant for turn in turns for mutant in turn if mutant]
     trials.time_tests(list({case.law.id: case for case, _ in mutants}.values()))
@@ -67,49 +71,53 @@ def prove_mutants(
         lambda one: trials.fate(one[0], one[1].path, one[1].applied(read(one[1].path))),
     )
     fates: dict[str, dict[Mutant, Fate]] = {case.law.id: {} for case in cases}
-    for (case, fault), fate in zip(mutants, tried, strict=True):
-        fates[case.law.id][fault] = fate
-    return {plan.case.law.id: _showing(plan, fates[plan.case.law.id], tree) for plan in plans}
+    for (case, mutant), fate in zip(mutants, tried, strict=True):
+        fates[case.law.id][mutant] = fate
+    return {plan.case.law.id: _result(plan, fates[plan.case.law.id], tree) for plan in plans}
 
 
-def faults_of(case: Case, change: Change | None, tree: Tree) -> tuple[list[Mutant], Doubt | None]:
-    faults: list[Mutant] = []
-    foreign, doubt = [], None
+def mutants_of(
+    case: Case, change: Change | None, tree: Tree
+) -> tuple[list[Mutant], Incomplete | None]:
+    found_mutants: list[Mutant] = []
+    foreign, incomplete = [], None
     for path in case.code.files:
         if path in case.code.inert or (change and path not in change.files):
             continue
         try:
             found = mutants_in(path, tree.read(path))
         except Unparsable as error:
-            doubt = Doubt(f"{code(path)} does not parse: {error}", "Mend its syntax.")
+            incomplete = Incomplete(f"{code(path)} does not parse: {error}", "Fix its syntax.")
             continue
         foreign += [code(path)] * (found is None)
-        faults += [
-            fault
-            for fault in found or ()
-            if case.code.holds(path, fault.line)
-            and not (change and change.files[path].lines.keys().isdisjoint(_lines(fault)))
+        found_mutants += [
+            mutant
+            for mutant in found or ()
+            if case.code.holds(path, mutant.line)
+            and not (change and change.files[path].lines.keys().isdisjoint(_lines(mutant)))
         ]
     if foreign:
-        doubt = Doubt(
+        incomplete = Incomplete(
             f"only Python, JavaScript and TypeScript are mutated, and not {some(foreign)}",
             "Leave `mutant-survived` a warning, and use that language's own mutation tool.",
         )
-    return faults, doubt
+    return found_mutants, incomplete
 
 
-def shuffled(faults: Sequence[Mutant], seed: int) -> list[Mutant]:
-    """By their ids, so that a new fault leaves the order of the others as it was."""
-    return sorted(faults, key=lambda fault: hashlib.sha256(f"{seed} {fault.id}".encode()).digest())
+def shuffled(found_mutants: Sequence[Mutant], seed: int) -> list[Mutant]:
+    """By their ids, so that a new mutant leaves the order of the others as it was."""
+    return sorted(
+        found_mutants, key=lambda mutant: hashlib.sha256(f"{seed} {mutant.id}".encode()).digest()
+    )
 
 
-def _lines(fault: Mutant) -> range:
-    return range(fault.line, fault.last_line + 1)
+def _lines(mutant: Mutant) -> range:
+    return range(mutant.line, mutant.last_line + 1)
 
 
 def _plan(case: Case, change: Change | None, tree: Tree, seed: int) -> _Plan:
-    faults, doubt = faults_of(case, change, tree)
-    return _Plan(case, shuffled(faults, seed), doubt)
+    found_mutants, incomplete = mutants_of(case, change, tree)
+    return _Plan(case, shuffled(found_mutants, seed), incomplete)
 
 
 class _Trials:
@@ -169,23 +177,23 @@ class _Trials:
         return None if timed_out(attempt) and left < seconds else attempt
 
 
-def _showing(plan: _Plan, fates: Mapping[Mutant, Fate], tree: Tree) -> Showing:
-    case, total = plan.case, len(plan.faults)
+def _result(plan: _Plan, fates: Mapping[Mutant, Fate], tree: Tree) -> ProofResult:
+    case, total = plan.case, len(plan.found_mutants)
     if not total:
-        if plan.doubt:
-            return Showing("no mutant could be made", doubt=plan.doubt)
-        return Showing.nothing_to_prove("no line to mutate")
-    faults = sorted(fates, key=lambda fault: (fault.path, fault.line, fault.id))
-    by_fate = {fate: [fault for fault in faults if fates[fault] is fate] for fate in Fate}
+        if plan.incomplete:
+            return ProofResult("no mutant could be made", incomplete=plan.incomplete)
+        return ProofResult.nothing_to_prove("no line to mutate")
+    found_mutants = sorted(fates, key=lambda mutant: (mutant.path, mutant.line, mutant.id))
+    by_fate = {fate: [mutant for mutant in found_mutants if fates[mutant] is fate] for fate in Fate}
     killed, survivors = len(by_fate[Fate.KILLED]), by_fate[Fate.SURVIVED]
     untried = total - killed - len(survivors)
-    doubt = plan.doubt
+    incomplete = plan.incomplete
     if killed < total:
-        doubt = _unfinished(by_fate) or cannot_run(case.cast.unrunnable) or doubt
-    return Showing(
+        incomplete = _unfinished(by_fate) or cannot_run(case.cast.unrunnable) or incomplete
+    return ProofResult(
         f"{killed:,} of {count(total, 'mutant')} killed" + f", {untried:,} untried" * bool(untried),
-        tuple(_survivor(case, fault, tree) for fault in survivors),
-        doubt,
+        tuple(_survivor(case, mutant, tree) for mutant in survivors),
+        incomplete,
         figures={
             "mutants": total,
             "killed": killed,
@@ -195,29 +203,29 @@ def _showing(plan: _Plan, fates: Mapping[Mutant, Fate], tree: Tree) -> Showing:
     )
 
 
-def _unfinished(by_fate: Mapping[Fate, Sequence[Mutant]]) -> Doubt | None:
+def _unfinished(by_fate: Mapping[Fate, Sequence[Mutant]]) -> Incomplete | None:
     if unloaded := by_fate[Fate.UNLOADED]:
-        files = some(list(dict.fromkeys(code(fault.path) for fault in unloaded)))
-        return Doubt(
+        files = some(list(dict.fromkeys(code(mutant.path) for mutant in unloaded)))
+        return Incomplete(
             f"its tests never load {files} from the copy that holds the mutants",
             "Add a test of that code. If the tests use a built or installed form of it, have them "
             "import the source.",
         )
     if untried := by_fate[Fate.UNTRIED]:
         places = some(list(dict.fromkeys(code(Place(one.path, one.line)) for one in untried)))
-        return Doubt(
+        return Incomplete(
             f"the budget ran out with {count(len(untried), 'mutant')} untried, at {places}",
             "Raise `--budget`, or mutate only what changed, with `--base`.",
         )
     return None
 
 
-def _survivor(case: Case, fault: Mutant, tree: Tree) -> Flaw:
-    return Flaw(
-        f"The tests of {case.law.id} still pass with this fault: {fault.description}.",
+def _survivor(case: Case, mutant: Mutant, tree: Tree) -> ProofFinding:
+    return ProofFinding(
+        f"The tests of {case.law.id} still pass with this mutant: {mutant.description}.",
         "Add a test that it breaks. If none can, add to the law's `equivalent_mutants`: "
-        + code(f"{{id: {fault.id}, reason: …}}"),
-        Place(fault.path, fault.line),
-        fault.diff(tree.read(fault.path)),
-        fault.id,
+        + code(f"{{id: {mutant.id}, reason: …}}"),
+        Place(mutant.path, mutant.line),
+        mutant.diff(tree.read(mutant.path)),
+        mutant.id,
     )

@@ -112,12 +112,12 @@ def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
     edits, lines = list(_distinct(edits, plain)), Lines(plain)
-    faults = []
+    found_mutants = []
     for id, edit in zip(ids_of(path, edits, lines, code_lines(path, content)), edits, strict=True):
         first, last = lines.spanned(edit.splices[0].start, edit.splices[-1].end)
         splices = tuple(splice.set_apart(plain) for splice in edit.splices)
-        faults.append(Mutant(id, path, first, last, edit.kind, edit.description, splices))
-    return faults
+        found_mutants.append(Mutant(id, path, first, last, edit.kind, edit.description, splices))
+    return found_mutants
 
 
 def _distinct(edits: Iterable[Edit], plain: bytes) -> Iterator[Edit]:

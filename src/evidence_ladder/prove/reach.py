@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Runner
-from evidence_ladder.model.proofs import Doubt, Flaw, Showing
+from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.words import code, count, percent, some
 from evidence_ladder.prove.sandbox import Batch, Sandbox
 from evidence_ladder.prove.selection import Case, Member, batches, cannot_run
@@ -25,7 +25,7 @@ class _Group(NamedTuple):
 
 def prove_reach(
     cases: Sequence[Case], by_all: Coverage | None, tree: WorkTree, sandbox: Sandbox, each: bool
-) -> dict[str, Showing]:
+) -> dict[str, ProofResult]:
     """`each`: a run for each test, not for each law, where the runner has no contexts."""
     groups: dict[str, list[_Group]] = {case.law.id: [] for case in cases}
     contexts = _pytest_contexts(cases, tree, sandbox)
@@ -48,7 +48,7 @@ def prove_reach(
 
     def measured(run: tuple[Case, Sequence[Member]]) -> Trace:
         files, (batch,) = run[0].code.files, batches(run[1])
-        if batch.suite.runner is not Runner.PYTEST:
+        if batch.suite.runner != Runner.PYTEST:
             return trace_run(batch, files, tree, sandbox)
         alone = trace_contexts(batch, files, tree, sandbox)
         return Trace(alone.callable, alone.called(batch.picks), None)
@@ -56,7 +56,7 @@ def prove_reach(
     traces = sandbox.each("Measuring tests on their own", runs, measured)
     for (case, group), trace in zip(runs, traces, strict=True):
         groups[case.law.id].append(_Group(group, trace))
-    return {case.law.id: _showing(case, groups[case.law.id], by_all, tree) for case in cases}
+    return {case.law.id: _result(case, groups[case.law.id], by_all, tree) for case in cases}
 
 
 def _pytest_contexts(
@@ -65,7 +65,7 @@ def _pytest_contexts(
     """One run of each suite serves all laws."""
     files = {path for case in cases for path in case.code.files}
     members = (member for case in cases for member in case.cast.members)
-    runs = batches(member for member in members if member.suite.runner is Runner.PYTEST)
+    runs = batches(member for member in members if member.suite.runner == Runner.PYTEST)
 
     def measured(batch: Batch) -> tuple[str, Contexts]:
         return batch.suite.name, trace_contexts(batch, files, tree, sandbox)
@@ -77,10 +77,10 @@ def _any_in(lines: Lines, law: LawCode) -> bool:
     return any(law.holds(path, line) for path in law.files for line in lines.get(path, ()))
 
 
-def _showing(
+def _result(
     case: Case, groups: Sequence[_Group], by_all: Coverage | None, tree: WorkTree
-) -> Showing:
-    on_target, flaws = 0, []
+) -> ProofResult:
+    on_target, findings = 0, []
     unseen: list[Member] = []
     files = case.code.files.keys() - case.code.inert
     for members, trace in groups:
@@ -89,10 +89,10 @@ def _showing(
         elif files - trace.callable.keys():
             unseen += members
         elif _any_in(trace.callable, case.code):
-            flaws += [_off_target(case, member) for member in members]
-    doubt = cannot_run(case.cast.unrunnable) or _unseen(unseen)
-    if not (on_target or flaws or doubt):
-        return Showing.nothing_to_prove("its code has no function to call")
+            findings += [_off_target(case, member) for member in members]
+    incomplete = cannot_run(case.cast.unrunnable) or _unseen(unseen)
+    if not (on_target or findings or incomplete):
+        return ProofResult.nothing_to_prove("its code has no function to call")
     total = len(case.cast.members) + len(case.cast.unrunnable)
     summary = f"{on_target:,} of {count(total, 'test')} on target"
     together = any(len(one) > 1 and _any_in(trace.called, case.code) for one, trace in groups)
@@ -105,7 +105,7 @@ def _showing(
         summary += f"; coverage {percent(own)} by its own tests"
         summary += f", {percent(everyone)} by all" if everyone is not None else ""
     figures = {"tests": total, "on_target": on_target, "own_coverage": own, "coverage": everyone}
-    return Showing(summary, tuple(flaws), doubt, figures=figures)
+    return ProofResult(summary, tuple(findings), incomplete, figures=figures)
 
 
 def _percent(law: LawCode, coverage: Coverage | None, like: Coverage | None) -> float | None:
@@ -118,21 +118,21 @@ def _percent(law: LawCode, coverage: Coverage | None, like: Coverage | None) -> 
     return measure.tally.percent if measure.tally.total and not measure.unmeasured else None
 
 
-def _unseen(members: Sequence[Member]) -> Doubt | None:
+def _unseen(members: Sequence[Member]) -> Incomplete | None:
     if not members:
         return None
-    if all(member.suite.runner is Runner.FIVEAM for member in members):
-        return Doubt("FiveAM measures no coverage", "Leave `off-target` a warning.")
-    return Doubt(
+    if all(member.suite.runner == Runner.FIVEAM for member in members):
+        return Incomplete("FiveAM measures no coverage", "Leave `off-target` a warning.")
+    return Incomplete(
         f"the runner of {some([member.title for member in members])} does not measure all of "
         "the law's code",
         "Take that code out of the coverage tool's exclusions, or link a test in its language.",
     )
 
 
-def _off_target(case: Case, member: Member) -> Flaw:
+def _off_target(case: Case, member: Member) -> ProofFinding:
     named = some([code(pattern) for pattern in case.law.files if not pattern.excludes])
-    return Flaw(
+    return ProofFinding(
         f"{member.title} is a test of {case.law.id}, and executes none of its code.",
         f"Make the test call {named}, or correct its link or the law's `files`. Code is not seen "
         "in a process that is forked, or started with another environment.",

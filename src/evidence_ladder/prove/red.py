@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from evidence_ladder.languages import read_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.proofs import Doubt, Flaw, Showing
+from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import count
 from evidence_ladder.prove.deferred_imports import with_lenient_imports
@@ -22,7 +22,7 @@ _Name = tuple[str, ...]
 
 def prove_red(
     cases: Sequence[Case], change: Change, base: StoredTree, tree: Tree, sandbox: Sandbox
-) -> dict[str, Showing]:
+) -> dict[str, ProofResult]:
     """`cases` are the laws whose code the change touched."""
     old_code = _old_code(change, base, {path for case in cases for path in case.code.files})
     cases = [_changed_tests(case, change, old_code) for case in cases]
@@ -50,7 +50,7 @@ def prove_red(
     attempts = sandbox.each("Running them on the base's code", singles, on_the_base)
     by_test = dict(zip(singles, attempts, strict=True))
     earlier = _Earlier(change, base, tree)
-    return {case.law.id: _showing(case, by_test, earlier) for case in cases}
+    return {case.law.id: _result(case, by_test, earlier) for case in cases}
 
 
 def _old_code(change: Change, base: StoredTree, named: set[str]) -> dict[str, bytes | None]:
@@ -110,8 +110,8 @@ def _names(tree: Tree, path: str) -> dict[int | None, _Name]:
     return {test.line: test.steps for test in tests}
 
 
-def _showing(case: Case, attempts: Mapping[Batch, Attempt], earlier: _Earlier) -> Showing:
-    red, flaws, doubt = 0, [], cannot_run(case.cast.unrunnable)
+def _result(case: Case, attempts: Mapping[Batch, Attempt], earlier: _Earlier) -> ProofResult:
+    red, findings, incomplete = 0, [], cannot_run(case.cast.unrunnable)
     for member in case.cast.members:
         attempt = attempts[member.alone]
         if went_red(attempt):
@@ -119,27 +119,27 @@ def _showing(case: Case, attempts: Mapping[Batch, Attempt], earlier: _Earlier) -
         elif earlier.has(member):
             continue  # an edit need not make an old test fail
         elif attempt.ran_nothing:
-            doubt = Doubt(
+            incomplete = Incomplete(
                 f"{member.title} is skipped on the base's code",
                 "Let the test fail where what it needs is missing.",
             )
         elif member.test.span is None:
-            doubt = Doubt(
+            incomplete = Incomplete(
                 f"{member.title} passes on the base's code, and may or may not be new",
                 "Put the change's new tests in a file of their own, or see each fail with "
                 "`evidence-ladder tdd red`.",
             )
         else:
-            flaws.append(_never_red(case, member))
-    total = red + len(flaws)
-    if not total and not doubt:
-        return Showing.nothing_to_prove("the change adds no test of it")
+            findings.append(_never_red(case, member))
+    total = red + len(findings)
+    if not total and not incomplete:
+        return ProofResult.nothing_to_prove("the change adds no test of it")
     summary = f"{red:,} of {count(total, 'new test')} failed on the base"
-    return Showing(summary, tuple(flaws), doubt, figures={"tests": total, "red": red})
+    return ProofResult(summary, tuple(findings), incomplete, figures={"tests": total, "red": red})
 
 
-def _never_red(case: Case, member: Member) -> Flaw:
-    return Flaw(
+def _never_red(case: Case, member: Member) -> ProofFinding:
+    return ProofFinding(
         f"{member.title} is a new test of {case.law.id}, and passes on the base's code too.",
         "Make it assert what the change brings. If it only pins down what the code did before, "
         "add it in a change of its own.",

@@ -92,7 +92,7 @@ class Sandbox:
     def job(self, batch: Batch, copy: Copy) -> Job:
         suite = batch.suite._replace(typecheck=None)
         job = Job(suite, copy.tree, self.new_folder(), batch.picks, home=self._tree.root)
-        return _kept_to_its_picks(job) if suite.runner is Runner.PYTEST and job.only else job
+        return _kept_to_its_picks(job) if suite.runner == Runner.PYTEST and job.only else job
 
     def attempt(self, job: Job, *, one_of_many: bool = False) -> Attempt:
         """Raises UnusableInput if the tests did not use the copy's code."""
@@ -143,7 +143,7 @@ def went_red(attempt: Attempt) -> bool:
     """A test failed, or the run crashed or never ended. Raises if the runner did not start."""
     if attempt.error and not attempt.ran:
         raise attempt.error
-    return bool(attempt.failed or attempt.faults or attempt.error)
+    return bool(attempt.failed or attempt.suite_errors or attempt.error)
 
 
 def timed_out(attempt: Attempt) -> bool:
@@ -156,7 +156,7 @@ def patience(clean_seconds: float) -> float:
 
 
 def require_green(attempt: Attempt, batch: Batch, whose: str, when: str) -> None:
-    """Tests that fail anyway would seem to notice every fault."""
+    """Tests that fail anyway would seem to notice every mutant."""
     place = Place(batch.picks[0].file)
     if went_red(attempt):
         names = some([code(test.id) for test in attempt.failed])

@@ -15,7 +15,7 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Runner, Suite
 from evidence_ladder.model.links import Link, LinkedTest, Links
-from evidence_ladder.model.proofs import Doubt
+from evidence_ladder.model.proofs import Incomplete
 from evidence_ladder.model.results import Outcome, TestResult, TestSuite
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.verdict import Status
@@ -23,7 +23,7 @@ from evidence_ladder.model.words import code, some
 from evidence_ladder.prove.sandbox import Batch
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.proofs import tests_that_ran
-from evidence_ladder.runners.infer import suite_for
+from evidence_ladder.runners.detect import suite_for
 from evidence_ladder.runners.job import Pick
 
 
@@ -81,10 +81,10 @@ def _would_run_others(members: Sequence[Member]) -> bool:
     )
 
 
-def cannot_run(tests: Sequence[LinkedTest]) -> Doubt | None:
+def cannot_run(tests: Sequence[LinkedTest]) -> Incomplete | None:
     if not tests:
         return None
-    return Doubt(
+    return Incomplete(
         f"{some([code(test.id) for test in tests])} cannot be run alone",
         "Give its file to a suite with a `runner`: pytest, vitest, jest, go or fiveam.",
     )
@@ -129,7 +129,7 @@ class Casting:
         for test in sorted(tests, key=lambda test: test.level):
             if member := self._member(test):
                 members.setdefault(member.pick, member)
-                if member.suite.runner is Runner.PYTEST and _may_be_one_case(test, law):
+                if member.suite.runner == Runner.PYTEST and _may_be_one_case(test, law):
                     cases.setdefault(member.pick, []).append(test.name)
             else:
                 unrunnable.append(test)
@@ -149,7 +149,7 @@ class Casting:
         suite = self._suite(file)
         if suite is None:
             return None
-        if suite.runner is Runner.PYTEST:
+        if suite.runner == Runner.PYTEST:
             scopes = address_of(TestClass(file, test.classname, (), {})).scopes
             return Member(suite, Pick(file, scopes, bare_name(test.name)), test)
         pick = self._pick(test, test.place, suite)
@@ -161,13 +161,13 @@ class Casting:
 
     def _pick(self, test: LinkedTest, place: Place, suite: Suite) -> Pick:
         defined = [one for one in self._source(place.file).tests if one.line == place.line]
-        if len(defined) == 1 and suite.runner is not Runner.GO:
+        if len(defined) == 1 and suite.runner != Runner.GO:
             steps = list(defined[0].steps)
             # A scope that is known only at run time may be several, or none.
             joined = re.sub(f"(^|\n){ANY_TEXT}\n", f"\\1{ANY_TEXT}", "\n".join(steps))
             *scopes, name = joined.split("\n") if ANY_TEXT in steps[:-1] else steps
         else:
-            *scopes, name = test.name.strip().split("/" if suite.runner is Runner.GO else " > ")
+            *scopes, name = test.name.strip().split("/" if suite.runner == Runner.GO else " > ")
         return Pick(place.file, tuple(scopes), name)
 
     def _suite_of(self, path: str) -> Suite | None:

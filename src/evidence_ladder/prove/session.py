@@ -13,7 +13,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.proofs import Doubt, LawProof, ProofRun, Showing
+from evidence_ladder.model.proofs import Incomplete, LawProof, ProofResult, ProofRun
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.model.words import code, nearest
@@ -25,12 +25,12 @@ from evidence_ladder.repo.commits import commit_tree
 from evidence_ladder.repo.freshness import proof_digest
 from evidence_ladder.repo.git import folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.rules.proofs import changes_code, doubts_of, findings_of, proof_of
-from evidence_ladder.runners.infer import infer_suites
+from evidence_ladder.rules.proofs import changes_code, findings_of, not_checked_of, proof_of
+from evidence_ladder.runners.detect import infer_suites
 from evidence_ladder.store.proofs import save_proofs
 
 
-class Order(NamedTuple):
+class ProofRequest(NamedTuple):
     kind: ProofKind
     request: Request
     laws: Sequence[str] = ()  # none: all of them
@@ -41,12 +41,12 @@ class Order(NamedTuple):
     prometheus: str = ""
 
 
-def prove(order: Order, watcher: Watcher) -> ProofRun:
+def prove(order: ProofRequest, watcher: Watcher) -> ProofRun:
     return _Session(order, watcher).run()
 
 
 class _Session:
-    def __init__(self, order: Order, watcher: Watcher) -> None:
+    def __init__(self, order: ProofRequest, watcher: Watcher) -> None:
         self._order, self._watcher, request = order, watcher, order.request
         self._tree = tree = WorkTree(request.root)
         self._manifest = manifest = manifest_of(request, tree, tree)
@@ -66,13 +66,13 @@ class _Session:
     def run(self) -> ProofRun:
         kind, tree, manifest = self._order.kind, self._tree, self._manifest
         sources = proof_digest(tree, manifest)  # first: an edit meanwhile must leave it stale
-        showings = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests()
-        laws = [law for law in self._laws if law.id in showings]
+        results = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests()
+        laws = [law for law in self._laws if law.id in results]
         base = self._change.base if self._change else None
         proofs = [
             LawProof(
                 law.id,
-                showings[law.id],
+                results[law.id],
                 basis_of(kind, law, self._tests.get(law.id, ()), sources),
                 today(),
                 base,
@@ -82,33 +82,37 @@ class _Session:
         save_proofs(tree, kind, proofs, [law.id for law in manifest.laws])
         return ProofRun(
             kind,
-            {law.id: proof_of(law, showings[law.id]) for law in laws},
-            showings,
-            tuple(f for law in laws for f in findings_of(kind, law, showings[law.id], manifest)),
-            tuple(doubt for law in laws for doubt in doubts_of(kind, law, showings[law.id])),
+            {law.id: proof_of(law, results[law.id]) for law in laws},
+            results,
+            tuple(f for law in laws for f in findings_of(kind, law, results[law.id], manifest)),
+            tuple(
+                incomplete
+                for law in laws
+                for incomplete in not_checked_of(kind, law, results[law.id])
+            ),
             base,
         )
 
-    def _telemetry(self) -> dict[str, Showing]:
+    def _telemetry(self) -> dict[str, ProofResult]:
         from evidence_ladder.prove.telemetry import prove_telemetry
 
         return prove_telemetry(self._laws, self._order.prometheus, os.environ)
 
-    def _by_tests(self) -> dict[str, Showing]:
+    def _by_tests(self) -> dict[str, ProofResult]:
         order, tree = self._order, self._tree
         watched = {path for law_code in self._code.values() for path in law_code.files}
         with opened(tree, watched, order.jobs or os.cpu_count() or 1, self._watcher) as sandbox:
             linked = self._linked(sandbox)
             self._tests = linked.links.by_law
             casting = Casting(tree, self._manifest.suites, side_by_side=bool(order.jobs))
-            showings, cases = {}, []
+            results, cases = {}, []
             for law in self._laws:
                 case = Case(law, self._code[law.id], casting.of(law.id, linked.links))
                 if settled := self._settled(case):
-                    showings[law.id] = settled
+                    results[law.id] = settled
                 else:
                     cases.append(case)
-            return showings | self._proven(cases, linked, sandbox)
+            return results | self._proven(cases, linked, sandbox)
 
     def _linked(self, sandbox: Sandbox) -> Linked:
         order, tree, manifest = self._order, self._tree, self._manifest
@@ -123,23 +127,27 @@ class _Session:
         ran = from_a_run(suites, manifest, tree, sandbox, measure)
         return ran._replace(links=linked.links) if linked else ran
 
-    def _settled(self, case: Case) -> Showing | None:
+    def _settled(self, case: Case) -> ProofResult | None:
         """What can be said without running anything."""
         law, change = case.law, self._change
         if not law.files:
-            return Showing.nothing_to_prove("it names no files")
+            return ProofResult.nothing_to_prove("it names no files")
         if change and not changes_code(change, law, case.code):
-            return Showing.nothing_to_prove("the change leaves its code alone")
-        if doubt := _without_code(case.code):
-            return Showing("its code was not found", doubt=doubt)
+            return ProofResult.nothing_to_prove("the change leaves its code alone")
+        if incomplete := _without_code(case.code):
+            return ProofResult("its code was not found", incomplete=incomplete)
         if not self._tests[law.id]:
-            return Showing.nothing_to_prove("no test is linked to it")
+            return ProofResult.nothing_to_prove("no test is linked to it")
         if not case.cast.members and not case.cast.unrunnable:
-            doubt = Doubt("its tests were all skipped, or not run", "Run at least one of them.")
-            return Showing("none of its tests ran", doubt=doubt)
+            incomplete = Incomplete(
+                "its tests were all skipped, or not run", "Run at least one of them."
+            )
+            return ProofResult("none of its tests ran", incomplete=incomplete)
         return None
 
-    def _proven(self, cases: list[Case], linked: Linked, sandbox: Sandbox) -> dict[str, Showing]:
+    def _proven(
+        self, cases: list[Case], linked: Linked, sandbox: Sandbox
+    ) -> dict[str, ProofResult]:
         order, tree, change = self._order, self._tree, self._change
         if order.kind is ProofKind.REACH:
             from evidence_ladder.prove.reach import prove_reach
@@ -170,10 +178,10 @@ def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Law]:
     return [law for law in manifest.laws if law.id.casefold() in wanted]
 
 
-def _without_code(law_code: LawCode) -> Doubt | None:
+def _without_code(law_code: LawCode) -> Incomplete | None:
     if law_code.files and not law_code.stale:
         return None
     reason = "its `files` name no code"
     for pattern, why, _ in law_code.stale[:1]:
         reason = f"{code(pattern)} is among its `files`, and {why}"
-    return Doubt(reason, "Correct the law's `files`; `evidence-ladder validate` says how.")
+    return Incomplete(reason, "Correct the law's `files`; `evidence-ladder validate` says how.")

@@ -1,4 +1,4 @@
-"""Whether each law's signal is being reported, as Prometheus tells it."""
+"""`prove telemetry`: each of a law's signals is being reported, as Prometheus tells it."""
 
 import json
 import math
@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 from evidence_ladder.collect.signals import series_name
 from evidence_ladder.model.laws import Law
-from evidence_ladder.model.proofs import Doubt, Flaw, Showing
+from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.words import code, count
-from evidence_ladder.prove.prometheus import NONSENSE, Answer, Prometheus, Unanswered
+from evidence_ladder.prove.prometheus import NOT_PROMETHEUS, Prometheus, QueryFailed, QueryResult
 
 FRESH_MINUTES = 5
 
@@ -18,7 +18,7 @@ _MATCHER = re.compile(
     r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.:/-]+)\s*(?:,\s*|\Z)"""
 )
 _LABEL = "figure"
-_PARTIAL = Doubt(
+_PARTIAL = Incomplete(
     "Prometheus found no fresh series, but warned that its answer may be partial",
     "Check the stores that Prometheus reads from, then prove it again.",
 )
@@ -26,30 +26,44 @@ _PARTIAL = Doubt(
 
 def prove_telemetry(
     laws: Sequence[Law], url: str, environ: Mapping[str, str]
-) -> dict[str, Showing]:
+) -> dict[str, ProofResult]:
     """Raises UnusableInput for an address or a token that cannot be used."""
     server = Prometheus(url, environ)
-    showings: dict[str, Showing] = {}
-    outage: Doubt | None = None
+    results: dict[str, ProofResult] = {}
+    outage: Incomplete | None = None
     for law in laws:
-        if not law.telemetry:
-            showings[law.id] = Showing.nothing_to_prove("it has no `telemetry`")
+        if not law.signals:
+            results[law.id] = ProofResult.nothing_to_prove("it has no `telemetry`")
         elif outage:
-            showings[law.id] = _unknown(outage)
+            results[law.id] = _unknown(outage)
         else:
             try:
-                showings[law.id] = _ask(server, law, law.telemetry)
-            except Unanswered as failure:
-                showings[law.id] = _unknown(failure.doubt)
-                outage = failure.doubt if failure.is_for_all else None
-    return showings
+                results[law.id] = _joined([_ask(server, law, one) for one in law.signals])
+            except QueryFailed as failure:
+                results[law.id] = _unknown(failure.incomplete)
+                outage = failure.incomplete if failure.is_for_all else None
+    return results
 
 
-def _ask(server: Prometheus, law: Law, signal: str) -> Showing:
+def _joined(results: Sequence[ProofResult]) -> ProofResult:
+    """The result for a law, which needs all of its signals."""
+    figures: dict[str, float | None] = {}
+    for name in results[0].figures:
+        known = [value for result in results if (value := result.figures[name]) is not None]
+        figures[name] = sum(known) if len(known) == len(results) else None
+    return ProofResult(
+        "; ".join(result.summary for result in results),
+        tuple(finding for result in results for finding in result.findings),
+        next(filter(None, (result.incomplete for result in results)), None),
+        figures=figures,
+    )
+
+
+def _ask(server: Prometheus, law: Law, signal: str) -> ProofResult:
     selector = _selector(signal)
     if selector is None:
         action = 'Write the `telemetry` as `name` or `name{label="value"}`.'
-        return _unknown(Doubt(f"{code(signal)} is not the name of a series", action))
+        return _unknown(Incomplete(f"{code(signal)} is not the name of a series", action))
     # The bare selector drops a series whose target is gone; the range holds whatever the lookback.
     fresh = f"{selector} and last_over_time({selector}[{FRESH_MINUTES}m])"
     figures = {
@@ -64,7 +78,7 @@ def _ask(server: Prometheus, law: Law, signal: str) -> Showing:
     if set(answer.values) == set(figures):
         return _live(signal, answer.values["series"], answer.values["violations"])
     if set(answer.values) - {"lately"}:
-        raise Unanswered(NONSENSE)
+        raise QueryFailed(NOT_PROMETHEUS)
     return _unknown(_PARTIAL) if answer.is_partial else _silent(law, signal, answer)
 
 
@@ -72,7 +86,7 @@ def _selector(signal: str) -> str | None:
     """Built anew from the name's characters and its labels, so that no PromQL gets through."""
     name = series_name(signal)
     _, brace, labels = signal.partition("{")
-    if not name or (brace and not labels.endswith("}")):
+    if not name.strip("*") or (brace and not labels.endswith("}")):
         return None
     pattern = "".join(map(_spellings, name)) + "([._]total)?"
     matchers = [f"__name__=~{json.dumps(pattern)}"]
@@ -87,26 +101,30 @@ def _selector(signal: str) -> str | None:
 
 
 def _spellings(character: str) -> str:
-    """An exporter may write `_` for what the classic names do not allow."""
+    """A pattern for one character. An exporter may write `_` for what classic names lack."""
+    if character == "*":
+        return ".*"
     if character.isascii() and character.isalnum():
         return character
     return "[._]" if character == "_" else rf"[_\x{{{ord(character):x}}}]"
 
 
-def _live(signal: str, series: float, violations: float) -> Showing:
+def _live(signal: str, series: float, violations: float) -> ProofResult:
     if not (series >= 1 and series.is_integer()):
-        raise Unanswered(NONSENSE)
+        raise QueryFailed(NOT_PROMETHEUS)
     if not (math.isfinite(violations) and violations >= 0):
         reason = f"the value of {code(signal)} is {violations:g}, which is no count"
-        return _unknown(Doubt(reason, "Name a counter of violations in the law's `telemetry`."))
+        return _unknown(
+            Incomplete(reason, "Name a counter of violations in the law's `telemetry`.")
+        )
     counted = math.ceil(violations)
     summary = (
         f"{count(counted, 'violation')} in {count(int(series), 'fresh series', 'fresh series')}"
     )
-    return Showing(summary, figures={"series": int(series), "violations": counted})
+    return ProofResult(summary, figures={"series": int(series), "violations": counted})
 
 
-def _silent(law: Law, signal: str, answer: Answer) -> Showing:
+def _silent(law: Law, signal: str, answer: QueryResult) -> ProofResult:
     if answer.values:
         summary = "its series has stopped"
         message = f"Prometheus had {code(signal)} within the last day, but has no fresh sample"
@@ -118,9 +136,11 @@ def _silent(law: Law, signal: str, answer: Answer) -> Showing:
             "Export the counter at 0 from start-up, not from its first violation, "
             "and check that Prometheus scrapes its target."
         )
-    flaw = Flaw(f"The signal of {law.id} is silent: {message}.", action, law.place)
-    return Showing(summary, (flaw,), figures={"series": 0, "violations": None})
+    finding = ProofFinding(f"The signal of {law.id} is silent: {message}.", action, law.place)
+    return ProofResult(summary, (finding,), figures={"series": 0, "violations": None})
 
 
-def _unknown(doubt: Doubt) -> Showing:
-    return Showing(doubt.reason, doubt=doubt, figures={"series": None, "violations": None})
+def _unknown(incomplete: Incomplete) -> ProofResult:
+    return ProofResult(
+        incomplete.reason, incomplete=incomplete, figures={"series": None, "violations": None}
+    )

@@ -23,7 +23,7 @@ from evidence_ladder.prove.sandbox import Batch, Sandbox, refusal, require_green
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.infer import reads
+from evidence_ladder.runners.detect import reads
 from evidence_ladder.runners.job import Job, Pick, escaped
 
 Lines = Mapping[str, Collection[int]]  # by file
@@ -105,7 +105,7 @@ def trace_contexts(
 def trace_run(batch: Batch, files: Collection[str], tree: WorkTree, sandbox: Sandbox) -> Trace:
     """For runners that measure a run only as a whole."""
     files = [path for path in files if reads(batch.suite, path)]
-    if not files or batch.suite.runner is Runner.FIVEAM:
+    if not files or batch.suite.runner == Runner.FIVEAM:
         return Trace({}, {}, None)
     with sandbox.turn(batch.suite) as copy:
         job = sandbox.job(batch, copy)._replace(coverage=True)
@@ -115,7 +115,7 @@ def trace_run(batch: Batch, files: Collection[str], tree: WorkTree, sandbox: San
     if attempt.ran and attempt.ran.unmeasured:
         raise _unmeasured(batch, attempt.ran.unmeasured)
     report = coverage_of(job, attempt)
-    if report is None or batch.suite.runner is not Runner.GO:
+    if report is None or batch.suite.runner != Runner.GO:
         return Trace(*_functions(job, attempt), report)
     # Go measures functions only, and leaves out a package that the tests do not import.
     measured = unite([report], tree).files
@@ -129,10 +129,10 @@ def trace_run(batch: Batch, files: Collection[str], tree: WorkTree, sandbox: San
 
 def _scope(job: Job, files: Collection[str]) -> Iterator[str]:
     """So that a file which no test loads is in the report too."""
-    if job.suite.runner is Runner.VITEST:
+    if job.suite.runner == Runner.VITEST:
         yield "--coverage.allowExternal"
         yield from (f"--coverage.include={escaped(job.tree.absolute(path))}" for path in files)
-    elif job.suite.runner is Runner.JEST:
+    elif job.suite.runner == Runner.JEST:
         yield from (f"--collectCoverageFrom={escaped(job.from_cwd(path))}" for path in files)
 
 

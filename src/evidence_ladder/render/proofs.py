@@ -50,10 +50,12 @@ def proofs_text(run: ProofRun, terminal: Terminal) -> str:
         lines += [f"… and {more:,} more: see `--format json`.", ""]
     said = {(finding.law, finding.next) for finding in run.findings}
     for law in run.proofs:
-        if (doubt := run.showings[law].doubt) and (law, doubt.next) not in said:
+        if (incomplete := run.results[law].incomplete) and (law, incomplete.next) not in said:
             lines.append(terminal.paint("unknown", Colour.YELLOW))
-            lines += terminal.paragraph(f"The proof of {law} is incomplete: {doubt.reason}.", "  ")
-            lines += [*terminal.paragraph(doubt.next, "  Next: "), ""]
+            lines += terminal.paragraph(
+                f"The proof of {law} is incomplete: {incomplete.reason}.", "  "
+            )
+            lines += [*terminal.paragraph(incomplete.next, "  Next: "), ""]
     rows: list[list[tuple[str, Colour | None]]] = [
         [(title, Colour.BOLD) for title in ("Law", run.kind.capitalize(), "")]
     ]
@@ -74,8 +76,10 @@ def proofs_json(run: ProofRun) -> dict[str, object]:
                 "id": law,
                 "status": proof.status.value,
                 "summary": proof.summary,
-                "figures": dict(run.showings[law].figures),
-                "survivors": [flaw.mutant for flaw in run.showings[law].flaws if flaw.mutant],
+                "figures": dict(run.results[law].figures),
+                "survivors": [
+                    finding.mutant for finding in run.results[law].findings if finding.mutant
+                ],
             }
             for law, proof in run.proofs.items()
         ],

@@ -8,7 +8,7 @@ from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Wei
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Manifest
 from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.proofs import Basis, Flaw, LawProof, ProofFile, Showing
+from evidence_ladder.model.proofs import Basis, LawProof, ProofFile, ProofFinding, ProofResult
 from evidence_ladder.model.verdict import (
     LawResult,
     Proof,
@@ -90,35 +90,37 @@ def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> Proven:
     return proven
 
 
-def proof_of(law: Law, showing: Showing) -> Proof:
-    flaws = _unexcused(law, showing)
-    excused = len(showing.flaws) - len(flaws)
-    summary = showing.summary + (f", {excused:,} marked equivalent" if excused else "")
-    if flaws:
+def proof_of(law: Law, result: ProofResult) -> Proof:
+    findings = _unexcused(law, result)
+    excused = len(result.findings) - len(findings)
+    summary = result.summary + (f", {excused:,} marked equivalent" if excused else "")
+    if findings:
         return Proof(ProofStatus.REFUTED, summary)
-    if showing.doubt:
+    if result.incomplete:
         return Proof(ProofStatus.UNKNOWN, summary)
-    return Proof(ProofStatus.EXEMPT if showing.exempt else ProofStatus.PROVEN, summary)
+    return Proof(ProofStatus.EXEMPT if result.exempt else ProofStatus.PROVEN, summary)
 
 
 def findings_of(
-    kind: ProofKind, law: Law, showing: Showing, manifest: Manifest
+    kind: ProofKind, law: Law, result: ProofResult, manifest: Manifest
 ) -> Iterator[Finding]:
     rule = PROOF_RULES[kind]
     weight = manifest.weight(rule)
-    for flaw in _unexcused(law, showing) if weight is not Weight.OFF else ():
-        yield rule.at(weight).finding(flaw.message, flaw.next, flaw.place, law.id, flaw.detail)
-    if showing.doubt and weight is Weight.ERROR:
+    for finding in _unexcused(law, result) if weight is not Weight.OFF else ():
+        yield rule.at(weight).finding(
+            finding.message, finding.next, finding.place, law.id, finding.detail
+        )
+    if result.incomplete and weight is Weight.ERROR:
         message = (
             f"{code(rule.id)} is an error, and the {kind} proof of {law.id} is incomplete: "
-            f"{showing.doubt.reason}."
+            f"{result.incomplete.reason}."
         )
-        yield STALE_PROOF.at(weight).finding(message, showing.doubt.next, law.place, law.id)
+        yield STALE_PROOF.at(weight).finding(message, result.incomplete.next, law.place, law.id)
 
 
-def doubts_of(kind: ProofKind, law: Law, showing: Showing) -> Iterator[NotChecked]:
-    if showing.doubt:
-        yield PROOF_RULES[kind].not_checked(f"{law.id}: {showing.doubt.reason}")
+def not_checked_of(kind: ProofKind, law: Law, result: ProofResult) -> Iterator[NotChecked]:
+    if result.incomplete:
+        yield PROOF_RULES[kind].not_checked(f"{law.id}: {result.incomplete.reason}")
 
 
 def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
@@ -141,12 +143,12 @@ def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) ->
             if is_required and _is_due(kind, law, facts) and not file.unread:
                 lacking.setdefault(_MISSING, []).append(law)
         elif reason := _why_stale(kind, proof, file.bases[law.id], facts):
-            if not proof.showing.exempt or _is_due(kind, law, facts):
+            if not proof.result.exempt or _is_due(kind, law, facts):
                 lacking.setdefault(reason, []).append(law)
         else:
-            proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof.showing))
-            proven.findings.extend(findings_of(kind, law, proof.showing, manifest))
-            proven.not_checked.extend(doubts_of(kind, law, proof.showing))
+            proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof.result))
+            proven.findings.extend(findings_of(kind, law, proof.result, manifest))
+            proven.not_checked.extend(not_checked_of(kind, law, proof.result))
     if is_required and facts.change is None:
         proven.not_checked.extend(_without_base(kind, file))
     weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
@@ -161,7 +163,7 @@ def _is_required(kind: ProofKind, manifest: Manifest) -> bool:
 def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
     """Whether the proof could have anything to show."""
     if kind is ProofKind.TELEMETRY:
-        return bool(law.telemetry)
+        return bool(law.signals)
     if not law.files or not tests_that_ran(facts.links.by_law[law.id]):
         return False
     if kind is ProofKind.RED:
@@ -176,7 +178,7 @@ def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> st
     if proof.base and facts.change and proof.base != facts.change.base:
         return "it was made against another base"
     is_whole = kind is ProofKind.MUTANTS and not facts.change
-    if is_whole and proof.base and proof.showing.exempt and _is_required(kind, facts.manifest):
+    if is_whole and proof.base and proof.result.exempt and _is_required(kind, facts.manifest):
         return "it tried nothing of a change, and this check has no base"
     # One day ahead is two clocks on either side of midnight.
     if kind is ProofKind.TELEMETRY and not -1 <= (facts.today - proof.date).days <= LIVE_DAYS:
@@ -221,6 +223,6 @@ def _stale(
         yield STALE_PROOF.at(weight).finding(message, action, place, law)
 
 
-def _unexcused(law: Law, showing: Showing) -> list[Flaw]:
+def _unexcused(law: Law, result: ProofResult) -> list[ProofFinding]:
     excused = {mutant.id.casefold() for mutant in law.equivalent_mutants}
-    return [flaw for flaw in showing.flaws if flaw.mutant not in excused]
+    return [finding for finding in result.findings if finding.mutant not in excused]

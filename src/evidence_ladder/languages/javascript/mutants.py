@@ -1,4 +1,4 @@
-"""Faults for JavaScript and TypeScript, with or without JSX."""
+"""Mutants for JavaScript and TypeScript, with or without JSX."""
 
 from collections.abc import Iterator
 
@@ -128,7 +128,7 @@ def _condition_of(node: Node) -> Node:
 
 
 def _conditions(node: Node) -> Iterator[Edit]:
-    """Negated, unless another fault comes to the same."""
+    """Negated, unless another mutant comes to the same."""
     condition = _condition_of(node)
     if condition.kind in _TIGHTER_THAN_NOT:
         yield edits.negated(_span(condition), "!")

@@ -175,7 +175,7 @@ def _conditions(node: ast.AST, source: Source) -> Iterator[Edit]:
 
 
 def _negated(condition: ast.expr, source: Source) -> Iterator[Edit]:
-    """Unless another fault comes to the same."""
+    """Unless another mutant comes to the same."""
     is_equality = isinstance(condition, ast.Compare) and (
         len(condition.ops) == 1 and not isinstance(condition.ops[0], _ORDERINGS)
     )
