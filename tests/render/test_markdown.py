@@ -167,3 +167,8 @@ def test_any_limit_is_kept_and_still_tells_the_verdict(limit):
 def test_a_comment_that_just_fits_loses_nothing():
     whole = render_markdown(full_verdict())
     assert render_markdown(full_verdict(), limit=len(whole.encode())) == whole
+
+
+def test_a_place_is_shown_from_the_top_of_the_repository():
+    red = verdict(findings=[finding(place=Place("src/a.py", 3))])
+    assert "`app/src/a.py:3`" in render_markdown(red, links=Links(prefix="app/"))

@@ -166,6 +166,7 @@ class Verdict(NamedTuple):
     not_checked: tuple[NotChecked, ...] = ()
     change: Comparison | None = None
     missed: Mapping[str, int] = {}  # lines and branches not covered, for each file that has some
+    checkout: str | None = None  # the commit whose line numbers it cites, if that is not `commit`
 
     @property
     def gaps(self) -> int:

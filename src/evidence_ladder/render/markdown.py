@@ -22,6 +22,7 @@ _LONGEST_LINKED_PATH = 300
 class Links(NamedTuple):
     blob: str | None = None  # the address of the root's files at the commit
     run: str | None = None
+    prefix: str = ""  # from the repository's top to the root: empty, or ending in `/`
 
 
 class _Section(NamedTuple):
@@ -59,7 +60,10 @@ def render_markdown(
         "has_proofs": any(law.proofs for law in verdict.laws),
     }
     macros = load_template(
-        "verdict-rows.md.j2", address=lambda place: _address(links.blob, place), **values
+        "verdict-rows.md.j2",
+        address=lambda place: _address(links.blob, place),
+        prefix=links.prefix,
+        **values,
     ).module
     page = load_template(
         "verdict.md.j2",

@@ -44,6 +44,7 @@ def verdict_json(verdict: Verdict) -> shape.VerdictDocument:
         "verdict": verdict.decision.value,
         "gaps": verdict.gaps,
         "commit": verdict.commit,
+        "checkout": verdict.checkout,
         "base": verdict.base,
         "date": verdict.date.isoformat(),
         "tests": cast("shape.TestCountsDocument | None", tests),
@@ -179,6 +180,7 @@ def _verdict(stored: shape.VerdictDocument) -> Verdict:
         tuple(NotChecked(**one) for one in stored["not_checked"]),
         _change(stored["change"]) if stored["change"] else None,
         stored["missed"],
+        stored.get("checkout"),
     )
 
 

@@ -159,6 +159,7 @@ class VerdictDocument(TypedDict):
     verdict: Annotated[str, _one_of(Decision)]
     gaps: Annotated[Count, _is("How many pieces of required evidence are unmet.")]
     commit: Annotated[str | None, _is("The commit that was judged.")]
+    checkout: NotRequired[Annotated[str | None, _is("The commit of its lines, if not `commit`.")]]
     base: Annotated[str | None, _is("The commit that the change was judged against.")]
     date: Annotated[Day, _is("The day of the verdict, in UTC.")]
     tests: Annotated[TestCountsDocument | None, _is("Null for an error.")]
