@@ -16,6 +16,7 @@ from evidence_ladder.cli.output import (
     result_terminal,
 )
 from evidence_ladder.gate import verdict_or_error
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Decision, Verdict
@@ -25,6 +26,7 @@ EXAMPLES = """\
   evidence-ladder check
   evidence-ladder check --junit unit.xml --junit 'L2=api/*.xml' --coverage coverage.xml
   evidence-ladder check --base origin/main --baseline main.json
+  evidence-ladder check --base origin/main --baseline auto --only-new
   evidence-ladder check --staged
   evidence-ladder check --format html --output ladder.html
 """
@@ -37,7 +39,16 @@ def configure(parser: ArgumentParser) -> None:
     change = parser.add_argument_group("judging a change")
     change.add_argument("--base", metavar="REF", help="judge the change since the merge base")
     change.add_argument("--staged", action="store_true", help="judge what is staged")
-    change.add_argument("--baseline", metavar="VERDICT.json", help="the base's stored verdict")
+    change.add_argument(
+        "--commit-message",
+        metavar="FILE",
+        help="with --staged: the message of the commit, as a commit-msg hook gets it",
+    )
+    change.add_argument(
+        "--baseline",
+        metavar="VERDICT.json|auto",
+        help="the base's stored verdict; with auto, the one that the action stored",
+    )
     change.add_argument("--target-branch", metavar="NAME", help="default: the branch of --base")
     change.add_argument(
         "--accept-weakening",
@@ -75,6 +86,10 @@ def reports_request(arguments: Namespace) -> Request:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.commit_message and not arguments.staged:
+        raise UnusableInput(
+            "Wrong usage: --commit-message is for a staged change.", "Add --staged."
+        )
     request = reports_request(arguments)._replace(
         base=arguments.base,
         staged=arguments.staged,
@@ -83,6 +98,7 @@ def run(arguments: Namespace) -> int:
         accept_weakening=arguments.accept_weakening,
         only_new=arguments.only_new,
         affected=arguments.affected,
+        commit_message=arguments.commit_message,
     )
     verdict = verdict_or_error(request)
     if verdict.decision is Decision.ERROR:

@@ -19,8 +19,10 @@ class Request(NamedTuple):
     accept_weakening: bool = False
     only_new: bool = False  # a gap that the baseline has too is a warning
     affected: bool = False  # only the tests that the change affects were run
+    commit_message: str | None = None  # the file that holds the message of what is staged
     # For the action, whose checkout is a merge commit with no history:
     head: str | None = None  # the commit to name in the verdict, and to read `[prototype]` from
     base_is_merge_base: bool = False
     borrowed_objects: str | None = None  # a git object folder that holds what the checkout lacks
     workspace: str | None = None  # all that the container can see
+    mounts: tuple[str, ...] = ()  # the folders that the action's container sees

@@ -1,0 +1,64 @@
+"""What a change does to the tests that the laws had in its base."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from evidence_ladder.model.findings import NotChecked, Place
+
+TestPath = tuple[str, tuple[str, ...]]  # a file, and the names on the way from it to a test
+
+
+class BaseTest(NamedTuple):
+    """A test as the base defines it."""
+
+    path: str
+    steps: tuple[str, ...]  # the scopes around it, then its name
+    line: int
+    now: TestPath | None  # where it is after the change, if anywhere
+
+
+class Harm(StrEnum):
+    """How a test came to hold less, or something else. Each completes "The test …"."""
+
+    DELETED = "is deleted"
+    SKIPPED = "is skipped, or expected to fail"
+    UNLINKED = "is no longer linked to the law"
+    LOST_ASSERTION = "loses an assertion"
+    LOST_ROW = "loses a row of its table"
+    LOOSENED = "accepts more than it did"
+    CHANGED = "checks another value"
+    REPLACED = "is replaced"
+
+
+class TestEdit(NamedTuple):
+    test: BaseTest
+    harm: Harm
+    place: Place  # in the files as they are now, as near as can be
+    before: str = ""  # the assertion or row as it was
+    after: str = ""
+    is_offset: bool = False  # the change adds as much to the law's tests as they lose
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether the law's tests now check less, and not merely something else."""
+        return not self.is_offset and self.harm not in (Harm.LOOSENED, Harm.CHANGED, Harm.REPLACED)
+
+    @property
+    def weakens(self) -> bool:
+        return self.is_loss or self.harm is Harm.LOOSENED
+
+
+class TestChanges(NamedTuple):
+    # By law, its tests of the base that were edited, moved, removed or unlinked, also by way of a
+    # helper, a fixture or a table that they use.
+    edited: Mapping[str, tuple[BaseTest, ...]] = {}
+    edits: Mapping[str, tuple[TestEdit, ...]] = {}  # by law, those that are more than refactoring
+    moved: Mapping[TestPath, TestPath] = {}  # tests that were renamed, or moved to another file
+    new_rows: frozenset[TestPath] = frozenset()  # tests whose table gained a row
+    not_checked: tuple[NotChecked, ...] = ()
+
+    @property
+    def weakened(self) -> list[str]:
+        """The laws whose tests hold less than they did."""
+        return [law for law, edits in self.edits.items() if any(one.weakens for one in edits)]
