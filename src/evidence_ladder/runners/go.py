@@ -106,4 +106,5 @@ RUNNER = Runner(
     recipe=_recipe,
     run=_run,
     wording=_WORDING,
+    proving="evidence_ladder.runners.provers.go",
 )

@@ -68,4 +68,5 @@ RUNNER = Runner(
     recipe=_recipe,
     run=_run,
     wording=node.WORDING,
+    proving="evidence_ladder.runners.provers.jest",
 )

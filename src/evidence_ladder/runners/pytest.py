@@ -306,4 +306,5 @@ RUNNER = Runner(
     recipe=_recipe,
     run=_run,
     wording=_WORDING,
+    proving="evidence_ladder.runners.provers.pytest",
 )
