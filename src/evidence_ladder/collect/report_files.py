@@ -10,7 +10,8 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import STATE_FOLDER
-from evidence_ladder.repo.worktree import FOREIGN_FOLDERS, WorkTree
+from evidence_ladder.repo.foreign import FOREIGN_FOLDERS
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.formats import Shape, shape_of
 
 

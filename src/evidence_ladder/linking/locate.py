@@ -38,8 +38,8 @@ class Locator:
         # The class comes first: for an inherited test, pytest's `file` is the base class's.
         return (
             (self._by_class(classname, report) if is_dotted(classname.replace("\\", ".")) else "")
-            or self._by_path(result.file, report)
-            or self._by_path(classname, report)
+            or self.file(result.file, report)
+            or self.file(classname, report)
             or self._by_go_package(result)
             or self._by_suite(result, report)
             or self._as_written(result)
@@ -51,13 +51,14 @@ class Locator:
             stem = "/".join(parts[:end])
             is_class = not parts[end - 1][0].islower()
             for suffix in ("py", *_CLASS_ENDINGS) if is_class and end == len(parts) else ("py",):
-                if found := self._by_path(f"{stem}.{suffix}", report):
+                if found := self.file(f"{stem}.{suffix}", report):
                     return found
             if not is_class and not parts[end - 1].startswith("describe_"):
                 break
         return ""
 
-    def _by_path(self, written: str, report: str) -> str:
+    def file(self, written: str, report: str) -> str:
+        """The one source file that a report's path can be; else nothing."""
         if written.replace("\\", "/").rpartition("/")[2] not in self._names:
             return ""
         found = self._index.find(written, report)
@@ -65,7 +66,7 @@ class Locator:
 
     def _by_suite(self, result: TestResult, report: str) -> str:
         names = (result.name,) if stands_for_a_file(result) else result.suite.names
-        return next(filter(None, (self._by_path(name, report) for name in names)), "")
+        return next(filter(None, (self.file(name, report) for name in names)), "")
 
     def _by_go_package(self, result: TestResult) -> str:
         if not result.name.startswith(_GO_TESTS):

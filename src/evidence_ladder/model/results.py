@@ -50,6 +50,11 @@ class TestResult(NamedTuple):
 class JUnitReport(NamedTuple):
     path: str
     results: Sequence[TestResult]
-    faults: tuple[Failure, ...] = ()  # failures of a suite, or of the run, that no case shows
+    suite_failures: tuple[Failure, ...] = ()  # of a suite or of the run, which no case shows
     interrupted: bool = False  # it holds a case with no name
     seconds: float | None = None
+    format: str = "junit"
+
+    @property
+    def faults(self) -> tuple[Failure, ...]:
+        return self.suite_failures

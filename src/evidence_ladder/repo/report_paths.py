@@ -7,18 +7,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from evidence_ladder.repo.foreign import installed_module, is_dependency
+
 Candidates = tuple[str, ...]  # none: unknown; one: found; more: ambiguous
 
 _LENGTH_LIMIT = 4096  # no file system has a longer path
 _DEPTH_LIMIT = 256
 _DRIVE = re.compile(r"/?[A-Za-z]:(?=/|$)")
 _WORKSPACE = re.compile(r"/(?:.*/)?(?:_*work|__w|a)/([^/]+)/\1/")  # a GitHub runner's
-_INSTALLED = re.compile(r"(?:.*/)?(?:site|dist)-packages/")
-_THIRD_PARTY = re.compile(
-    r"(?:^|/)(?:node_modules|bower_components|vendor|third[_-]?party|_deps|\.cargo|\.rustup|\.nuget"
-    r"|\.gradle|\.m2|\.yarn|gems|pkg/mod|lib/python[\d.]+|hostedtoolcache)/"
-    r"|^/usr/(?:local/)?(?:include|lib\w*|go)/|^/rustc/"
-)
 
 
 def normal(written: str) -> str:
@@ -32,15 +28,6 @@ def normal(written: str) -> str:
     if drive := _DRIVE.match(path):
         path = path[drive.end() :] or "/"
     return posixpath.normpath(path).replace("//", "/")
-
-
-def is_installed(path: str) -> bool:
-    return bool(_INSTALLED.match(path))
-
-
-def is_third_party(written: str) -> bool:
-    path = normal(written)
-    return is_installed(path) or bool(_THIRD_PARTY.search(path))
 
 
 def folders_above(path: str) -> list[str]:
@@ -107,8 +94,8 @@ class PathIndex:
                 joined = posixpath.normpath(home + path) if path.startswith("../") else home + path
                 if joined in self._paths:
                     return (joined,)
-        if installed := _INSTALLED.match(path):
-            return self.nearest(self._installed_from(path[installed.end() :]), report)
+        if module := installed_module(path):
+            return self.nearest(self._installed_from(module), report)
         return self._by_ending(path, report)
 
     def _installed_from(self, module: str) -> Candidates:
@@ -149,7 +136,7 @@ class PathIndex:
             before = before[workspace.end() :]
         if self._root.endswith("/" + before):  # the project is a subfolder of its repository
             return False
-        if _THIRD_PARTY.search(before):
+        if is_dependency(before):
             return True
         if before.startswith("/"):
             # One shared name is chance, and so is `src/NAME`: projects are kept and mounted there.

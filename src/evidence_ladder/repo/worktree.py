@@ -1,18 +1,23 @@
 """The project's files as they are on disk."""
 
 import os
+import re
 import sys
 from functools import cached_property
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.repo.files import STATE_FOLDER, read_bytes
+from evidence_ladder.model.text import lenient_text
+from evidence_ladder.repo.files import MIB, read_bytes
+from evidence_ladder.repo.foreign import (
+    BORROWED_FOLDERS,
+    is_environment,
+    is_foreign,
+)
+from evidence_ladder.repo.foreign import FOREIGN_FOLDERS as FOREIGN_FOLDERS
 from evidence_ladder.repo.git import Git
 
-# Never the project's own, whether or not git is told to ignore them.
-FOREIGN_FOLDERS = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", ".venv", "__pycache__", "node_modules", STATE_FOLDER}
-    | {"site-packages", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
-)
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")  # YAML cannot spell such a name
+_LARGEST_WRITTEN = 2 * MIB  # anything larger was generated
 
 
 class WorkTree:
@@ -30,7 +35,7 @@ class WorkTree:
 
     @cached_property
     def paths(self) -> list[str]:
-        return sorted(self._listed_by_git(self.root) or self._walked())
+        return sorted(self._listed_by_git(self.root) or self.walk())
 
     def has(self, path: str) -> bool:
         return os.path.isfile(self.absolute(path))
@@ -53,7 +58,7 @@ class WorkTree:
         listing = Git(folder).ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         found = set()
         for path in (listing or "").split("\0"):
-            if not path or not FOREIGN_FOLDERS.isdisjoint(path.split("/")):
+            if not path or is_foreign(path):
                 continue
             full = f"{folder}/{path}"
             if os.path.isfile(full):
@@ -62,7 +67,8 @@ class WorkTree:
                 found.update(f"{path.rstrip('/')}/{inner}" for inner in self._listed_by_git(full))
         return found
 
-    def _walked(self) -> set[str]:
+    def walk(self) -> set[str]:
+        """Every file outside the foreign folders, also those that git ignores."""
         found: set[str] = set()
         pending = [""]
         while pending:
@@ -71,7 +77,7 @@ class WorkTree:
                 entries = list(os.scandir(self.absolute(folder)))
             except OSError:
                 continue  # what a law needs of it is reported as not found
-            if folder and any(entry.name == "pyvenv.cfg" for entry in entries):
+            if folder and is_environment(self.absolute(folder)):
                 continue
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
@@ -80,3 +86,31 @@ class WorkTree:
                 elif entry.is_file():
                     found.add(folder + entry.name)
         return found
+
+
+class OwnFiles:
+    """A Tree of the project's files, less examples, fixtures and vendored code."""
+
+    def __init__(self, tree: WorkTree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [
+            path
+            for path in self._tree.paths
+            if BORROWED_FOLDERS.isdisjoint(path.split("/")) and not _NOT_UNICODE.search(path)
+        ]
+
+    def has(self, path: str) -> bool:
+        return self._tree.has(path)
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        return self._tree.read(path, limit)
+
+    def text(self, path: str) -> str:
+        """The file's text; empty if it cannot be read, since a guess can do without it."""
+        try:
+            return lenient_text(self.read(path, _LARGEST_WRITTEN))
+        except UnusableInput:
+            return ""

@@ -10,14 +10,8 @@ from typing import Protocol
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
-from evidence_ladder.repo.report_paths import (
-    Candidates,
-    PathIndex,
-    folders_above,
-    is_installed,
-    is_third_party,
-    normal,
-)
+from evidence_ladder.repo.foreign import installed_module, is_third_party
+from evidence_ladder.repo.report_paths import Candidates, PathIndex, folders_above, normal
 
 _FEW_SOURCES = 10
 _MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.MULTILINE)
@@ -69,7 +63,7 @@ class Mapper:
     def _alone(self, written: str, report: str, sources: Sequence[str]) -> Candidates:
         """Some tools write a source that has nothing to do with their paths."""
         path = normal(written)
-        ours = [source for source in sources if not is_third_party(f"{source}/{path}")]
+        ours = [source for source in sources if not is_third_party(normal(f"{source}/{path}"))]
         if not ours or path.startswith("/"):
             return ()
         if not all(map(self._folder_of, ours)):
@@ -122,7 +116,7 @@ class Mapper:
             inside = path.removeprefix(checkout)
             if inside in self._index:
                 found[written] = (inside,)
-            elif inside != path and not is_installed(path) and _same_case(path, found[written]):
+            elif inside != path and not installed_module(path) and _same_case(path, found[written]):
                 found[written] = ()
 
     def _keep_to_the_package(self, found: dict[str, Candidates], report: str) -> None:
@@ -164,4 +158,4 @@ def _distance(path: str, file: str) -> tuple[int, bool]:
     while theirs and ours and theirs[-1] == ours[-1]:
         theirs.pop()
         ours.pop()
-    return len(ours), is_installed(path)
+    return len(ours), bool(installed_module(path))
