@@ -77,6 +77,8 @@ def collect(request: Request) -> Facts:
         _baseline(request, disk),
         tuple(doubts),
         frozenset(files.junit.values()),
+        only_new=request.only_new,
+        affected=request.affected,
     )
     if not (request.staged or files.from_run):  # these refuse stale reports outright
         facts = facts._replace(outdated=outdated_report(facts, files, disk))

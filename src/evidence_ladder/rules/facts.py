@@ -11,6 +11,7 @@ from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Level, Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.results import JUnitReport
+from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ class Facts(NamedTuple):
     report_levels: frozenset[Level | None] = frozenset({None})  # those stated on the reports
     outdated: Outdated | None = None
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
+    test_changes: TestChanges = TestChanges()
+    only_new: bool = False
+    affected: bool = False
 
 
 class Ladder(NamedTuple):
