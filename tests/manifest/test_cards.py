@@ -2,7 +2,7 @@ import pytest
 
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level
-from tests.support.manifests import fault, load
+from tests.support.manifests import error, load
 
 
 def laws(text):
@@ -194,6 +194,6 @@ def test_a_card_may_name_its_files():
 )
 def test_a_card_that_cannot_be_read_is_refused_and_never_passed_over(text, line, said):
     """LAW-no-false-green: [violation] a law that is not read would not be judged."""
-    found = fault(text, path="laws.md")
+    found = error(text, path="laws.md")
     assert found.startswith(f"laws.md:{line}: ")
     assert said in found

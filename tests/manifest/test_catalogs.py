@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.manifests import fault, load
+from tests.support.manifests import error, load
 
 HEADER = "| ID | Severity |\n|----|----|\n"
 
@@ -46,7 +46,7 @@ def test_a_card_and_its_row_are_one_law():
     ],
 )
 def test_a_row_that_cannot_be_read_is_refused(rest, said):
-    found = fault(f"{HEADER}| LAW-a | S0 |\n{rest}", path="catalog.md")
+    found = error(f"{HEADER}| LAW-a | S0 |\n{rest}", path="catalog.md")
     assert found.startswith("catalog.md:4: ")
     assert said in found
 

@@ -9,11 +9,10 @@ from evidence_ladder.model.laws import (
     Evidence,
     Level,
     Need,
-    Runner,
     Severity,
 )
 from evidence_ladder.rules.maintenance import WEAK_TEST
-from tests.support.manifests import ONE_LAW, fault, faults, load
+from tests.support.manifests import ONE_LAW, error, errors, load
 
 
 def law(fields):
@@ -94,7 +93,7 @@ def test_a_suite_has_a_runner_or_a_command():
         '  db: {run: "./db.sh {junit}", level: L2, timeout: 900}'
     )
     web, db = manifest.suites
-    assert (web.runner, web.directory, web.paths) == (Runner.VITEST, "web", ("web/src",))
+    assert (web.runner, web.directory, web.paths) == ("vitest", "web", ("web/src",))
     assert (web.args, web.safe) == (("-t", "3"), True)
     assert (db.run, db.level, db.timeout, db.safe) == ("./db.sh {junit}", Level.L2, 900, None)
     assert manifest.timing_history == "ci/times.json"
@@ -113,9 +112,9 @@ def test_a_severity_map_is_read_as_it_is():
     assert (first.files[0].glob, term.severity) == ("src/cart.py", Severity.S1)
 
 
-def test_every_fault_is_reported_at_once_from_the_top():
+def test_every_error_is_reported_at_once_from_the_top():
     """LAW-next-action: [violation] each fault of a manifest has its line and its fix."""
-    found = faults("""
+    found = errors("""
         polcy: {}
         laws:
           LAW-a:
@@ -133,7 +132,7 @@ def test_every_fault_is_reported_at_once_from_the_top():
 @pytest.mark.parametrize("text", ["", "# soon\n", "laws:", "laws: {}", "version: 1"])
 def test_a_manifest_with_no_law_is_refused(text):
     """LAW-no-false-green: [violation] with no law, everything would pass."""
-    assert "holds no law" in fault(text)
+    assert "holds no law" in error(text)
 
 
 @pytest.mark.parametrize(
@@ -172,19 +171,19 @@ def test_a_manifest_with_no_law_is_refused(text):
         (ONE_LAW + "timing_history: /etc/times", "outside the root"),
     ],
 )
-def test_one_slip_is_one_fault_with_its_fix(text, said):
-    assert said in fault(text)
+def test_one_slip_is_one_error_with_its_fix(text, said):
+    assert said in error(text)
 
 
 @pytest.mark.parametrize("day", ["2027-02-30", "31/01/2027", "2027-W04-1", "soon"])
 def test_a_waiver_ends_on_a_day_that_exists(day):
     waiver = f"{{evidence: L1, reason: Why, owner: me, until: {day}}}"
-    assert "YYYY-MM-DD" in fault(f"laws: {{LAW-a: {{severity: 1, waivers: [{waiver}]}}}}")
+    assert "YYYY-MM-DD" in error(f"laws: {{LAW-a: {{severity: 1, waivers: [{waiver}]}}}}")
 
 
-def test_a_flood_of_faults_is_cut_short():
-    found = faults(ONE_LAW + "".join(f"key{number}: 1\n" for number in range(600)))
-    assert (len(found), found[-1].message) == (501, "Reading stopped after 500 faults.")
+def test_a_flood_of_errors_is_cut_short():
+    found = errors(ONE_LAW + "".join(f"key{number}: 1\n" for number in range(600)))
+    assert (len(found), found[-1].message) == (501, "Reading stopped after 500 errors.")
 
 
 def test_no_drop_is_allowed_by_default_where_coverage_is_asked():

@@ -6,7 +6,7 @@ from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo import globs
 from tests.support.docs import blocks
-from tests.support.manifests import ONE_LAW, MemoryTree, fault, load
+from tests.support.manifests import ONE_LAW, MemoryTree, error, load
 
 ROOT = ONE_LAW + "include: [services/*/laws.yaml]\n"
 PAY = "services/pay/laws.yaml"
@@ -86,7 +86,7 @@ def test_adding_to_a_card_does_not_bring_it_under_another_policy():
 )
 def test_an_included_manifest_cannot_loosen_what_holds_beyond_it(setting):
     """LAW-no-false-green: [violation] only the root sets the project's rules."""
-    found = fault(ROOT, {PAY: PAY_LAW + setting})
+    found = error(ROOT, {PAY: PAY_LAW + setting})
     assert found.startswith(f"{PAY}:2: ")
     assert "to `laws.yaml`" in found
 
@@ -103,7 +103,7 @@ def test_the_root_has_the_last_word_on_what_is_ignored():
 
 
 def test_a_cycle_is_refused_and_shown():
-    found = fault(ROOT, {PAY: PAY_LAW + "include: [../../laws.yaml]"})
+    found = error(ROOT, {PAY: PAY_LAW + "include: [../../laws.yaml]"})
     assert f"cycle: laws.yaml -> {PAY} -> laws.yaml" in found
 
 
@@ -114,7 +114,7 @@ def test_a_file_that_two_patterns_match_is_read_once():
 
 def test_includes_may_not_nest_without_end():
     chain = {f"{n}.yaml": f"include: [{n + 1}.yaml]" for n in range(30)}
-    assert "limit of 20" in fault("include: [0.yaml]", chain)
+    assert "limit of 20" in error("include: [0.yaml]", chain)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_includes_may_not_nest_without_end():
 )
 def test_an_include_that_gives_no_sound_laws_is_refused(include, others, said):
     """LAW-no-false-green: [violation] laws that were meant to be read are never passed over."""
-    assert said in fault(ONE_LAW + f"include: [{include}]", others)
+    assert said in error(ONE_LAW + f"include: [{include}]", others)
 
 
 def test_a_readme_may_lie_among_cards_and_a_template_can_be_excluded():
@@ -145,7 +145,7 @@ def test_yaml_with_no_severity_adds_to_a_card():
 
 def test_yaml_cannot_give_a_card_another_severity():
     text = "include: [a.md]\nlaws: {LAW-card: {severity: S3}}"
-    assert "Duplicate id" in fault(text, {"a.md": CARD})
+    assert "Duplicate id" in error(text, {"a.md": CARD})
 
 
 def test_every_example_in_the_docs_is_read():
@@ -178,7 +178,7 @@ def damaged(draw, language):
     st.tuples(st.just("laws.yaml"), damaged("yaml") | st.binary())
     | st.tuples(st.just("laws.md"), damaged("markdown"))
 )
-def test_any_input_gives_laws_or_faults_with_a_next_action(file):
+def test_any_input_gives_laws_or_error_with_a_next_action(file):
     """LAW-next-action: a damaged manifest never ends in a traceback."""
     path, data = file
     try:

@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ladder.manifest.nodes import SIZE_LIMIT
-from tests.support.manifests import ONE_LAW, fault, load
+from tests.support.manifests import ONE_LAW, error, load
 
 CLEAN = "# 在庫\nlaws:\n  LAW-a:\n    severity: S0\n    statement: |\n      在庫は\n      0以上\n"
 
@@ -14,7 +14,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(encoding, newline):
 
 
 def test_a_legacy_encoding_is_named_and_never_guessed():
-    assert "Save it as UTF-8" in fault(CLEAN.encode("shift_jis"))
+    assert "Save it as UTF-8" in error(CLEAN.encode("shift_jis"))
 
 
 def test_a_yaml_directive_document_marks_and_json_are_fine():
@@ -55,20 +55,20 @@ def test_a_merge_fills_in_what_a_law_leaves_out():
     ],
 )
 def test_bad_syntax_is_refused_at_its_line_with_the_likely_fix(text, line, said):
-    found = fault(text)
+    found = error(text)
     assert found.startswith(f"laws.yaml:{line}: ")
     assert said in found
 
 
 def test_a_manifest_over_the_size_limit_is_refused():
-    assert "size limit of 10 MiB" in fault(ONE_LAW.encode() + b"#" * SIZE_LIMIT)
+    assert "size limit of 10 MiB" in error(ONE_LAW.encode() + b"#" * SIZE_LIMIT)
 
 
 @pytest.mark.parametrize("shape", ["[{0}, {0}, {0}, {0}]", "{{<<: [{0}, {0}, {0}, {0}]}}"])
 def test_aliases_that_expand_past_the_size_limit_are_refused(shape):
     steps = [f"a{n}: &a{n} {shape.format(f'*a{n - 1}')}" for n in range(1, 40)]
-    assert "expand past the size limit of 10 MiB" in fault("\n".join(["a0: &a0 {k: v}", *steps]))
+    assert "expand past the size limit of 10 MiB" in error("\n".join(["a0: &a0 {k: v}", *steps]))
 
 
 def test_deep_nesting_is_refused_before_it_can_exhaust_the_stack():
-    assert "limit of 50 levels" in fault("[" * 200_000)
+    assert "limit of 50 levels" in error("[" * 200_000)

@@ -8,9 +8,10 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from evidence_ladder.manifest import document, laws
+from evidence_ladder.manifest import document
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.laws import Evidence, Level, Need, Runner
+from evidence_ladder.model.laws import Evidence, Level, Need
+from evidence_ladder.runners import RUNNABLE
 from tests.support.docs import blocks
 from tests.support.manifests import ONE_LAW, load
 
@@ -49,10 +50,10 @@ def test_the_schema_is_itself_valid():
         (TOP["policy"], document.POLICY_KEYS),
         (TOP["rules"], document.rules_keys()),
         (DEFINED["bar"], document.BAR_KEYS),
-        (DEFINED["law"], laws.LAW_KEYS),
-        (DEFINED["law"]["properties"]["tests"]["anyOf"][1], laws.TESTS_KEYS),
-        (DEFINED["waiver"], laws.WAIVER_KEYS),
-        (DEFINED["mutant"], laws.MUTANT_KEYS),
+        (DEFINED["law"], document.LAW_KEYS),
+        (DEFINED["law"]["properties"]["tests"]["anyOf"][1], document.TESTS_KEYS),
+        (DEFINED["waiver"], document.WAIVER_KEYS),
+        (DEFINED["mutant"], document.MUTANT_KEYS),
         (DEFINED["suite"], document.SUITE_KEYS),
     ],
 )
@@ -66,7 +67,7 @@ def test_the_schema_has_the_loaders_keys(mapping, keys):
         (DEFINED["need"], Need),
         (DEFINED["weight"], document.WEIGHTS),
         (DEFINED["waiver"]["properties"]["evidence"], Evidence),
-        (DEFINED["suite"]["properties"]["runner"], Runner),
+        (DEFINED["suite"]["properties"]["runner"], RUNNABLE),
         (DEFINED["suite"]["properties"]["level"], Level),
     ],
 )

@@ -33,13 +33,13 @@ def load(text, others=None, path="laws.yaml"):
     return load_manifest(MemoryTree({path: text, **(others or {})}), path)
 
 
-def faults(text, others=None, path="laws.yaml"):
+def errors(text, others=None, path="laws.yaml"):
     with pytest.raises(UnusableInput) as refusal:
         load(text, others, path)
     return refusal.value.findings
 
 
-def fault(text, others=None, path="laws.yaml"):
-    """The only fault, as `file:line: message next`."""
-    (only,) = faults(text, others, path)
+def error(text, others=None, path="laws.yaml"):
+    """The only error, as `file:line: message next`."""
+    (only,) = errors(text, others, path)
     return f"{only.place}: {only.message} {only.next}"

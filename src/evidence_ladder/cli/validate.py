@@ -1,7 +1,7 @@
-"""Check the manifest alone, and report every fault at once, each with its line and its fix.
+"""Check the manifest alone, and report every error at once, each with its line and its fix.
 
-A fault is exit 2. What is only doubtful, such as a `files` entry that matches nothing, is a
-warning. No report is read.
+An error is exit 2. What is only likely to be a mistake, such as a `files` entry that matches
+nothing, is a warning. No report is read.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -23,7 +23,7 @@ _TEMPLATE = re.compile(r"template|テンプレート|雛形", re.IGNORECASE)
 class Includes(NamedTuple):
     patterns: Sequence[str] = ()
     ids: Sequence[str] = ()
-    left_out: Sequence[Finding] = ()  # for each file that cannot be included, its first fault
+    left_out: Sequence[Finding] = ()  # for each file that cannot be included, its first error
 
 
 def find_includes(files: OwnFiles) -> Includes:
@@ -36,10 +36,10 @@ def find_includes(files: OwnFiles) -> Includes:
         try:
             ids = [law.id for law in load_manifest(trial, USUAL_PATHS[0]).laws]
         except UnusableInput as error:
-            faults = {one.place.file: one for one in reversed(error.findings) if one.place}
-            blamed = [path for path in paths if path in faults]
-            left_out += [faults[path] for path in blamed] or error.findings[:1]
-            paths = [path for path in paths if blamed and path not in faults]
+            errors = {one.place.file: one for one in reversed(error.findings) if one.place}
+            blamed = [path for path in paths if path in errors]
+            left_out += [errors[path] for path in blamed] or error.findings[:1]
+            paths = [path for path in paths if blamed and path not in errors]
         else:
             return Includes(patterns, ids, left_out)
     return Includes(left_out=left_out)
@@ -52,10 +52,10 @@ def _may_hold_laws(files: OwnFiles, path: str) -> bool:
     text = files.text(path)
     if not is_markdown(path):
         return name in USUAL_PATHS or bool(_SEVERITY_MAP.search(text))
-    faults = ManifestErrors()
+    errors = ManifestErrors()
     try:
-        return bool(_ID.search(text) and (read_cards(text, Origin(path, "", faults)) or faults))
-    except UnusableInput:  # a flood of faults
+        return bool(_ID.search(text) and (read_cards(text, Origin(path, "", errors)) or errors))
+    except UnusableInput:  # a flood of errors
         return True
 
 

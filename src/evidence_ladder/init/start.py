@@ -132,8 +132,8 @@ def _about_laws(found: Survey) -> Iterator[str]:
     if includes.ids:
         where = some(list(map(code, includes.patterns)))
         yield f"Included {count(len(includes.ids), 'law')} from {where}."
-    for fault in includes.left_out:
-        yield f"Left out, until it is mended: {fault.place}: {fault.message} {fault.next}"
+    for error in includes.left_out:
+        yield f"Left out, until it is mended: {error.place}: {error.message} {error.next}"
     if named := [mention.id for mention in found.mentions if mention.is_spelled_out]:
         yield f"The sources name {some(named, 5)}."
     if cut := [mention.id for mention in found.mentions if not mention.is_spelled_out]:

@@ -1,29 +1,33 @@
-"""Markdown law cards: a heading that starts with an id, and labelled fields below it."""
+"""The laws of a Markdown file. A card is a heading that starts with an id, with fields below."""
 
 import re
 from typing import NamedTuple
 
 from evidence_ladder.linking.ids import identity
-from evidence_ladder.manifest.entries import Entry, Form, prefix
-from evidence_ladder.manifest.fields import Origin
-from evidence_ladder.manifest.markdown import Heading, Table, Text, plain, read_blocks
-from evidence_ladder.manifest.prose import (
+from evidence_ladder.manifest.card_fields import (
     Label,
     Value,
     label_of,
     leading_id,
-    read_prose,
+    read_fields,
     severity_in,
+    with_plain_hyphens,
     without_notes,
 )
+from evidence_ladder.manifest.catalogs import mentions_in, read_table
+from evidence_ladder.manifest.entries import Entry, Form, is_term, prefix
+from evidence_ladder.manifest.fields import Origin
+from evidence_ladder.manifest.markdown import Heading, Indented, Table, Text, plain, read_blocks
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.words import code
+from evidence_ladder.model.laws import UnreadLaw
 
 _FIELD = re.compile(r"([^:：]{1,80})[:：](?!:)(?:(?:\*\*|__|\*|_)(?=\s|$))?")
 _BOLD_FIELD = re.compile(r"\*\*([^*:：]{1,80})[:：]\*\*")
 _NEXT_FIELD = re.compile(r"(?:\s[|/·]\s|[｜／]|<br ?/?>)(?=[^:：|/]{1,30}[:：](?!:))")
-_MENTION = re.compile(r"(?<![A-Za-z0-9])(?:LAW|TERM)[-_]\w")
-_ONE_LINE = (Label.SEVERITY, Label.OWNER, Label.ID)
+_MENTION = re.compile(r"(?<![A-Za-z0-9])(?:LAW|TERM)[-_\u2010-\u2015]\w")
+_MISTYPED_ID = re.compile(r"[\W\d_]{0,16}(?:(?:LAW|TERM)(?![A-Z])\W*\w|(?i:law|term)[_.:/]\w)")
+_ONE_LINE = (Label.SEVERITY, Label.OWNER, Label.ID, Label.TYPE)
+_START_WITH_THE_ID = "Start the heading with the law's id, as in `## LAW-stock-non-negative`."
 
 
 class _Card(NamedTuple):
@@ -57,6 +61,8 @@ def read_cards(text: str, origin: Origin) -> list[Entry]:
             reader.heading(block)
         elif isinstance(block, Table):
             reader.table(block)
+        elif isinstance(block, Indented):
+            reader.indented(block)
         else:
             reader.text(block)
     reader.close_cards(0)
@@ -70,12 +76,19 @@ class _Reader:
         self._cards: list[_Card] = []  # those that are open, outermost first
         self._field: _OpenField | None = None
         self._unclaimed_id = False  # the section names a law, but not as a card's heading does
+        self._mistyped: Heading | None = None  # of the open section, if it is like `LAW pay`
+        self._other_law = False  # a line of the section starts with the id of no open card
 
     def heading(self, heading: Heading) -> None:
         self.close_cards(heading.level)
         self._field = None
         id = leading_id(heading.text)
         self._unclaimed_id = bool(_MENTION.search(heading.text)) and not (id and _MENTION.match(id))
+        self._other_law = False
+        if id or (self._mistyped and heading.level <= self._mistyped.level):
+            self._mistyped = None
+        if not id and _MISTYPED_ID.match(with_plain_hyphens(heading.text[:500])):
+            self._mistyped = heading
         if id and all(identity(id) != identity(card.id) for card in self._cards):
             self._cards.append(_Card(id, heading, []))
         elif label := label_of(heading.text):
@@ -85,14 +98,24 @@ class _Reader:
 
     def table(self, table: Table) -> None:
         self._field = None
-        if entries := read_catalog(table, self._origin):
+        if entries := read_table(table, self._origin):
             self.entries += entries
             return
+        self.entries += mentions_in(table, self._origin)
         # A card's fields may be set as a table: `| Severity | S0 |`.
         header_is_field = len(table.header.cells) == 2 and severity_in(table.header.cells[1])
         for row in [table.header] * bool(header_is_field) + table.rows:
             if len(row.cells) > 1 and (label := label_of(row.cells[0])):
                 self._add(Value(label, row.cells[1], row.line))
+
+    def indented(self, block: Indented) -> None:
+        """An example, unless it is all that stands below a card's heading or a field's label."""
+        card = self._cards[-1] if self._cards else None
+        is_first = card and not card.values and block.lines[0].line <= card.heading.line + 2
+        is_awaited = card and self._field and self._field.awaited
+        if (is_first or is_awaited) and not any(one.text.startswith("#") for one in block.lines):
+            for line in block.lines:
+                self.text(line)
 
     def text(self, text: Text) -> None:
         field = self._field
@@ -107,21 +130,39 @@ class _Reader:
             self._field = _OpenField(field.label, indent, awaited=False)
         else:
             self._field = None
+            self._note_a_law_in(text)
+
+    def _note_a_law_in(self, text: Text) -> None:
+        """A line such as `**LAW-pay**` or `- LAW-pay (S0)`, which is neither a card nor a row."""
+        id = leading_id(text.text) if "LAW" in text.text or "TERM" in text.text else None
+        if id and _MENTION.match(id) and all(identity(id) != identity(c.id) for c in self._cards):
+            self._other_law = True
+            if re.search(r"\bS[0-3]\b", text.text):
+                place = Place(self._origin.path, text.line)
+                self.entries.append(Entry(id, place, Form.MAP, is_term(id)))
 
     def close_cards(self, level: int) -> None:
         while self._cards and self._cards[-1].heading.level >= level:
             card = self._cards.pop()
             if card.is_meant:
-                entry = read_prose(card.id, card.heading.line, Form.CARD, card.values, self._origin)
+                entry = read_fields(
+                    card.id, card.heading.line, Form.CARD, card.values, self._origin
+                )
                 self.entries.append(entry._replace(statement=entry.statement or _title(card)))
             elif self._cards:
                 self._cards[-1].values.extend(card.values)
+            else:
+                for value in card.values:
+                    self._pass_over(value)
 
     def _read_fields(self, text: Text) -> bool:
         """Whether the line has a label of ours. `Severity: S1 | Owner: shop` has two."""
         first, *more = _NEXT_FIELD.split(text.text)
         later = list(filter(None, map(_labelled, more)))
         fields = list(filter(None, [_labelled(first if later else text.text), *later]))
+        in_scope = self._field and self._field.label is Label.SCOPE
+        if in_scope and self._field and text.indent > self._field.indent:
+            fields = [field for field in fields if field[0] is not Label.FILE]
         for label, value in fields:
             self._field = _OpenField(label, text.indent, awaited=not value)
             if value:
@@ -132,14 +173,36 @@ class _Reader:
         if value.label is Label.ID:
             named = identity(leading_id(value.text) or "")
             self._unclaimed_id |= bool(named) and all(named != identity(c.id) for c in self._cards)
-        elif value.label is Label.SEVERITY and self._unclaimed_id and severity_in(value.text):
-            self._origin.faults.add(
-                "This severity belongs to no card: the heading above does not start with the id.",
-                "Start that heading with the law's id, as in `## LAW-stock-non-negative`.",
+        elif _is_severity(value) and (self._unclaimed_id or self._mistyped):
+            self._origin.errors.add(
+                "This severity belongs to no card: the heading above does not start with an id.",
+                _START_WITH_THE_ID,
                 Place(self._origin.path, value.line),
             )
-        elif self._cards:
-            self._cards[-1].values.append(value)
+        elif not self._cards:
+            self._pass_over(value)
+        else:
+            values = self._cards[-1].values
+            if self._other_law and _is_severity(value) and any(map(_is_severity, values)):
+                self._pass_over(value)
+            values.append(value)
+
+    def _pass_over(self, value: Value) -> None:
+        """Warn of a field that is of no card, if it makes its section look like a law."""
+        is_meaning = value.label in (Label.STATEMENT, Label.DESCRIPTION)
+        if _is_severity(value) or (is_meaning and self._mistyped):
+            what = "severity" if _is_severity(value) else "statement"
+            self._origin.errors.unread.append(
+                UnreadLaw(
+                    f"This {what} belongs to no card, so no law is read from it.",
+                    f"{_START_WITH_THE_ID} If it is an example, put it in a code block.",
+                    Place(self._origin.path, value.line),
+                )
+            )
+
+
+def _is_severity(value: Value) -> bool:
+    return value.label is Label.SEVERITY and severity_in(value.text) is not None
 
 
 def _labelled(text: str) -> tuple[Label, str] | None:
@@ -159,39 +222,6 @@ def _continues(field: _OpenField, text: Text) -> bool:
 
 def _title(card: _Card) -> str | None:
     """What the heading says after the id."""
-    after = plain(card.heading.text).partition(card.id)[2]
+    text = plain(card.heading.text)
+    after = (text if card.id in text else with_plain_hyphens(text)).partition(card.id)[2]
     return without_notes(after).strip(" \u3000:：-–—]】") or None
-
-
-def read_catalog(table: Table, origin: Origin) -> list[Entry]:
-    """Nothing, if the table is of another kind."""
-    labels = [label_of(cell) for cell in table.header.cells]
-    column = _id_column(table, labels) if Label.SEVERITY in labels else None
-    if column is None:
-        return []
-    entries = []
-    for row in table.rows:
-        cell = row.cells[column] if column < len(row.cells) else ""
-        values = [
-            Value(label, text, row.line)
-            for label, text in zip(labels, row.cells, strict=False)
-            if label and label is not Label.ID
-        ]
-        if id := leading_id(cell):
-            entries.append(read_prose(id, row.line, Form.ROW, values, origin))
-        elif any(one.label is Label.SEVERITY and re.search(r"\d", one.text) for one in values):
-            origin.faults.add(
-                f"This row of the catalog has a severity, but {code(plain(cell))} is not an id.",
-                "Write an id such as `LAW-stock-non-negative`, or remove the row.",
-                Place(origin.path, row.line),
-            )
-    return entries
-
-
-def _id_column(table: Table, labels: list[Label | None]) -> int | None:
-    """A table may have both `ID` and `Law`, with a row number or a title in one of them."""
-    for row in table.rows:
-        for column, (label, cell) in enumerate(zip(labels, row.cells, strict=False)):
-            if label is Label.ID and leading_id(cell):
-                return column
-    return None

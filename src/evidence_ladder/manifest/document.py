@@ -1,31 +1,43 @@
 """One YAML file, a manifest or a severity map, apart from what it includes."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.entries import Entry, Policy, is_id, is_term, prefix
-from evidence_ladder.manifest.fields import Field, Keys, ManifestErrors, Origin, Record
-from evidence_ladder.manifest.laws import SEVERITY_MAP_KEYS, read_entry
+from evidence_ladder.manifest.entries import (
+    Entry,
+    Form,
+    Policy,
+    is_id,
+    is_term,
+    parse_severity,
+    prefix,
+    require_id,
+    severity_remedy,
+)
+from evidence_ladder.manifest.fields import Field, Keys, Origin, Record
 from evidence_ladder.manifest.nodes import Node, Pairs
 from evidence_ladder.model.errors import UNUSABLE_INPUT
 from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import (
     ANY_DROP,
     Bar,
+    EquivalentMutant,
     Evidence,
+    FilePattern,
     Level,
     Manifest,
     Need,
     ReportPattern,
-    Runner,
+    Selector,
     Severity,
     Suite,
+    Waiver,
 )
 from evidence_ladder.model.words import code
 from evidence_ladder.rules.registry import settable_rules
+from evidence_ladder.runners import RUNNABLE
 
 TOP_KEYS = Keys(
     *("version", "reports", "levels", "laws", "terms", "policy", "rules", "legacy", "ignore"),
@@ -46,6 +58,19 @@ SUITE_KEYS = Keys(
     *("system", "suite"),
     instead={"command": "Did you mean `run`?", "cwd": "Did you mean `directory`?"},
 )
+LAW_KEYS = Keys(
+    *("severity", "statement", "owner", "files", "terms", "tests", "telemetry", "waivers"),
+    *("equivalent_mutants", "type", "observation"),
+    instead={"description": "Did you mean `statement`?", "paths": "Did you mean `files`?"},
+)
+SEVERITY_MAP_KEYS = Keys(*LAW_KEYS.all, "description")
+TESTS_KEYS = Keys(
+    *Level, Evidence.VIOLATION, instead={"l4": "L4 is not a test: name a `telemetry` signal."}
+)
+WAIVER_KEYS = Keys(
+    "evidence", "reason", "owner", "until", instead={"expires": "Did you mean `until`?"}
+)
+MUTANT_KEYS = Keys("id", "reason")
 _NAME = r"\w(?:[\w.-]{0,62}\w)?"
 
 
@@ -91,10 +116,100 @@ def _without_top_level_laws(top: Field) -> tuple[Field, list[Entry]]:
     ]
     if not is_severity_map(top.node):
         for entry in entries:
-            top.origin.faults.add(
+            top.origin.errors.add(
                 f"Unknown key {code(entry.id)}.", "Indent it under `laws`.", entry.place
             )
     return top._replace(node=rest), entries
+
+
+def read_entry(id: str, field: Field, is_term: bool, keys: Keys = LAW_KEYS) -> Entry:
+    if not require_id(id, field):
+        return Entry(id, field.place, Form.MANIFEST, is_term, has_error=True)
+    if field.given and not field.is_mapping:
+        field.refuse("a mapping", f"Write `{id}: {{severity: S1}}`.")
+        return Entry(id, field.place, Form.MANIFEST, is_term, has_error=True)
+    errors_before = len(field.origin.errors)
+    law = field.record(keys)
+    severity = read_severity(law["severity"])
+    has_error = severity is None and len(field.origin.errors) > errors_before
+    return Entry(
+        id,
+        field.place,
+        Form.MANIFEST,
+        is_term,
+        severity,
+        law["statement"].text() or law["description"].text(),
+        law["owner"].text(),
+        _files(law["files"]),
+        tuple(text for text, _ in law["terms"].texts()),
+        tuple(_tests(law["tests"])),
+        _optional_texts(law["telemetry"]),
+        tuple(filter(None, map(_waiver, law["waivers"].items()))),
+        tuple(filter(None, map(_mutant, law["equivalent_mutants"].items()))),
+        law["type"].text(),
+        _optional_texts(law["observation"]),
+        has_error=has_error,
+    )
+
+
+def _optional_texts(field: Field) -> tuple[str, ...]:
+    """A list of texts, for which an empty string stands for none."""
+    if isinstance(field.node.value, str) and not field.text():
+        return ()
+    return tuple(text for text, _ in field.texts())
+
+
+def read_severity(field: Field) -> Severity | None:
+    word = field.text()
+    severity = parse_severity(word) if word else None
+    if word and not severity:
+        field.error(f"{field.name} cannot be {code(word)}.", severity_remedy(word))
+    return severity
+
+
+def _files(field: Field) -> tuple[FilePattern, ...]:
+    files = tuple(paths.file_pattern(text, place, field.origin) for text, place in field.texts())
+    if files and all(pattern.excludes for pattern in files):
+        field.error(f"{field.name} only excludes.", "Name the files to exclude from, first.")
+    return files
+
+
+def _tests(field: Field) -> Iterator[Selector]:
+    groups = field.record(TESTS_KEYS).fields if field.is_mapping else {"": field}
+    for key, group in groups.items():
+        level = key if isinstance(key, Level) else None
+        for text, place in group.texts():
+            yield paths.selector(text, place, field.origin, level, key == Evidence.VIOLATION)
+
+
+def _waiver(field: Field) -> Waiver | None:
+    example = "{evidence: L2, reason: Why, owner: Who, until: 2027-01-31}"
+    if not field.is_mapping:
+        field.refuse("a list of waivers", f"Write `- {example}`.")
+        return None
+    waiver = field.record(WAIVER_KEYS)
+    if lacking := waiver.lacking(WAIVER_KEYS):
+        field.error(
+            f"A waiver in {field.name} has no {' and no '.join(map(code, lacking))}.",
+            f"Give all four fields: `{example}`.",
+        )
+    evidence, until = waiver["evidence"].choice(list(Evidence)), waiver["until"].day()
+    reason, owner = waiver["reason"].text(), waiver["owner"].text()
+    if evidence and reason and owner and until:
+        return Waiver(evidence, reason, owner, until, field.place)
+    return None
+
+
+def _mutant(field: Field) -> EquivalentMutant | None:
+    mutant = field.record(MUTANT_KEYS)
+    id, reason = mutant["id"].text(), mutant["reason"].text()
+    if id and reason:
+        return EquivalentMutant(id, reason, field.place)
+    field.error(
+        f"An entry of {field.name} needs an `id` and a `reason`.",
+        "Give the id that `prove mutants` shows, and say why no test can notice that mutant.",
+    )
+    return None
 
 
 def _settings(keys: Record, inherited: Policy) -> Manifest:
@@ -132,7 +247,7 @@ def _reports(field: Field, takes_level: bool) -> Iterator[ReportPattern]:
     for text, place in field.texts():
         pattern = ReportPattern.parse(text, place)
         if pattern.level and not (takes_level and pattern.glob):
-            field.origin.faults.add(
+            field.origin.errors.add(
                 f"{code(text)} is not a pattern for {field.name}.",
                 "Only a JUnit pattern takes a level: `L2=reports/api.xml`.",
                 place,
@@ -179,7 +294,7 @@ def _rules(field: Field) -> Mapping[str, Weight]:
 
 def read_suite(name: str, field: Field) -> Suite:
     if not re.fullmatch(_NAME, name):
-        field.fault(
+        field.error(
             f"{code(name)} cannot name a suite, whose reports go in a folder of that name.",
             "Use up to 64 letters, digits and `_`, with `-` or `.` between them.",
         )
@@ -188,7 +303,7 @@ def read_suite(name: str, field: Field) -> Suite:
     suite = Suite(
         name,
         field.place,
-        runner=keys["runner"].choice(list(Runner)),
+        runner=keys["runner"].choice(RUNNABLE),
         run=keys["run"].text(),
         paths=paths.globs_of(keys["paths"]),
         directory="" if directory == "." else directory,
@@ -201,28 +316,11 @@ def read_suite(name: str, field: Field) -> Suite:
         suite=keys["suite"].text(),
     )
     if bool(keys["runner"].text()) == bool(suite.run):
-        field.fault(
+        field.error(
             f"{field.name} needs either `runner` or `run`, and only one of them.",
-            f"Name a runner ({', '.join(Runner)}), or a command that writes JUnit to {{junit}}.",
+            f"Name a runner ({', '.join(RUNNABLE)}), or a command that writes JUnit to {{junit}}.",
         )
-    elif suite.runner is Runner.FIVEAM and not suite.system:
-        field.fault(f"{field.name} has no `system`.", "Name the ASDF system that holds the tests.")
+    for key in RUNNABLE.get(suite.runner or "", ()):
+        if not keys[key].text():
+            field.error(f"{field.name} has no `{key}`.", f"Add it: {suite.runner} needs one.")
     return suite
-
-
-def named_apart(suites: Sequence[Suite], root: str, faults: ManifestErrors) -> tuple[Suite, ...]:
-    """Where services each have a `unit`, those of included manifests take their folder's name."""
-    uses = Counter(suite.name.casefold() for suite in suites)
-    named: dict[str, Suite] = {}
-    for suite in suites:
-        if uses[suite.name.casefold()] > 1 and suite.place.file != root:
-            folder = suite.place.file.rpartition("/")[0]
-            suite = suite._replace(name=".".join([*re.findall(r"\w[\w-]*", folder), suite.name]))
-        earlier = named.setdefault(suite.name.casefold(), suite)
-        if earlier is not suite:
-            faults.add(
-                f"Duplicate suite {code(suite.name)}: it is also at {earlier.place}.",
-                "Rename one of them.",
-                suite.place,
-            )
-    return tuple(named.values())

@@ -1,12 +1,13 @@
 """What one place says of a law, and how such entries add up to the laws."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import identity
-from evidence_ladder.manifest.fields import ManifestErrors
+from evidence_ladder.manifest.fields import Field, ManifestErrors
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import (
     Bar,
@@ -15,8 +16,11 @@ from evidence_ladder.model.laws import (
     Law,
     Selector,
     Severity,
+    UnreadLaw,
     Waiver,
 )
+from evidence_ladder.model.words import code, nearest
+from evidence_ladder.repo import globs
 
 ID = r"[^\W\d_][^\W_]*(?:-[^\W_]+(?:[._][^\W_]+)*)+"
 
@@ -28,11 +32,23 @@ _SEVERITIES = {
 }
 
 _SEVERITY_WORDS = {"critical": 0, "functional": 1, "high": 1, "quality": 2, "medium": 2, "low": 3}
+_MOST_SUGGESTIONS = 20  # each is a search through all ids
 Policy = Mapping[Severity, Bar]
 
 
 def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
+
+
+def require_id(text: str, field: Field) -> bool:
+    """Whether the text is an id. If not, that is an error of the field."""
+    if not is_id(text):
+        field.error(
+            f"{code(text)} is not an id.",
+            "Write a prefix and words, joined by plain hyphens, such as `LAW-stock-non-negative`. "
+            "If it is a law's key, indent it under that law.",
+        )
+    return is_id(text)
 
 
 def prefix(id: str) -> str:
@@ -56,11 +72,18 @@ def severity_remedy(text: str) -> str:
 
 
 class Form(IntEnum):
-    """Where entries for one law differ, the earlier form holds."""
+    """Where an entry stands. If entries of one law differ, the earlier form holds."""
 
-    YAML = 0
+    MANIFEST = 0  # or a severity map
     CARD = 1
-    ROW = 2  # of a catalog
+    YAML_CARD = 2
+    ROW = 3  # of a catalog
+    VOCABULARY = 4  # a row of a vocabulary catalog
+    MAP = 5  # a grounding map or a link map; it defines a law only by giving a severity
+
+
+_ALWAYS_MERGED = (Form.YAML_CARD, Form.VOCABULARY, Form.MAP)
+_HOW_TO_ADD_A_SEVERITY = {Form.CARD: "Add `- Severity: S1`", Form.ROW: "Fill in its Severity cell"}
 
 
 class Entry(NamedTuple):
@@ -79,103 +102,138 @@ class Entry(NamedTuple):
     equivalent_mutants: tuple[EquivalentMutant, ...] = ()
     type: str | None = None
     observation: tuple[str, ...] = ()
-    faulty: bool = False  # its severity could not be read, which has been said
+    scope: tuple[FilePattern, ...] = ()  # what may be paths in a card's Scope
+    source: tuple[FilePattern, ...] = ()  # and in its Source
+    has_error: bool = False  # its severity could not be read, which has been reported
 
 
-def laws_of(
-    entries: Iterable[Entry], policies: Mapping[str, Policy], complete: bool, faults: ManifestErrors
+def merge_entries(
+    entries: Iterable[Entry],
+    policies: Mapping[str, Policy],
+    paths: Sequence[str],
+    errors: ManifestErrors,
+    complete: bool,
 ) -> tuple[Law, ...]:
-    """`policies` is by file. Unless every file could be read, `complete`, no absence is a fault."""
+    """The laws. `policies` is by file; `complete` says that every included file could be read."""
     groups: dict[str, list[Entry]] = {}
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: not _defines(entry)):
         group = groups.setdefault(identity(entry.id), [])
-        if all(_agree(earlier, entry, faults) for earlier in group):
+        if _joins(group, entry, errors):
             group.append(entry)
-    ids = {key: min(group, key=_rank).id for key, group in groups.items()}
-    laws = []
-    for group in groups.values():
-        group.sort(key=_rank)
-        if complete:
-            _check_severity(group, faults)
-        laws.append(_law(group, policies, ids))
-    return tuple(laws)
+    defined = {key: sorted(group, key=_rank) for key, group in groups.items() if _defines(group[0])}
+    ids = {key: group[0].id for key, group in defined.items()}
+    if complete:
+        for group in defined.values():
+            _check_severity(group, errors)
+    undefined = (group[0] for key, group in groups.items() if key not in defined)
+    for number, entry in enumerate(undefined):
+        errors.unread.append(_undefined(entry, ids.values() if number < _MOST_SUGGESTIONS else ()))
+    return tuple(_law(group, policies, ids, paths) for group in defined.values())
 
 
-def _rank(entry: Entry) -> Form:
-    return entry.form
+def _defines(entry: Entry) -> bool:
+    return entry.form is not Form.MAP or entry.severity is not None
 
 
-def _agree(earlier: Entry, entry: Entry, faults: ManifestErrors) -> bool:
-    """Whether two entries are one law's. YAML that states no severity adds to a card or a row."""
+def _rank(entry: Entry) -> tuple[Form, bool, str]:
+    """The order of includes decides nothing among the method's files."""
+    return entry.form, not _defines(entry), entry.place.file * (entry.form in _ALWAYS_MERGED)
+
+
+def _undefined(entry: Entry, ids: Iterable[str]) -> UnreadLaw:
+    close = nearest(entry.id[:80], ids, likeness=0.8)
+    guess = f"Did you mean {close}? If not, include" if close else "Include"
+    return UnreadLaw(
+        f"{entry.id} is named here, but no card, catalog or manifest defines it.",
+        f"{guess} the file that gives its severity, or remove this entry.",
+        entry.place,
+    )
+
+
+def _joins(group: Sequence[Entry], entry: Entry, errors: ManifestErrors) -> bool:
+    if not _defines(entry):
+        return True
+    conflict = next(filter(None, (_conflict(earlier, entry) for earlier in group)), None)
+    if conflict:
+        errors.add(*conflict, entry.place)
+    return not conflict
+
+
+def _conflict(earlier: Entry, entry: Entry) -> tuple[str, str] | None:
+    """Why two entries cannot be one law's, and the next action."""
     pair = (earlier, entry)
-    same_file = earlier.place.file == entry.place.file
+    duplicate = f"Duplicate id {entry.id}: it is also at {earlier.place}."
     if earlier.id.casefold() != entry.id.casefold():
-        faults.add(
+        return (
             f"Duplicate id: a test's name cannot tell {entry.id} from {earlier.id} "
             f"at {earlier.place}.",
             "Rename one of them.",
-            entry.place,
         )
-    elif earlier.form is entry.form and (entry.form is not Form.ROW or same_file):
-        faults.add(
-            f"Duplicate id {entry.id}: it is also at {earlier.place}.",
-            "Rename one of them, or merge the two.",
-            entry.place,
-        )
-    elif any(one.form is Form.YAML and one.severity for one in pair):
-        faults.add(
-            f"Duplicate id {entry.id}: it is also at {earlier.place}.",
-            "Rename one of them. To add to a card or a catalog, leave `severity` out of the YAML.",
-            entry.place,
-        )
-    elif earlier.severity and entry.severity and earlier.severity is not entry.severity:
-        faults.add(
+    if all(one.form not in _ALWAYS_MERGED for one in pair):
+        same_file = earlier.place.file == entry.place.file
+        if earlier.form is entry.form and (entry.form is not Form.ROW or same_file):
+            return duplicate, "Rename one of them, or merge the two."
+        if any(one.form is Form.MANIFEST and one.severity for one in pair):
+            return duplicate, (
+                "Rename one of them. To add to a card or a catalog, leave `severity` out of the "
+                "YAML."
+            )
+    if earlier.severity and entry.severity and earlier.severity is not entry.severity:
+        return (
             f"{entry.id} is {entry.severity} here, but {earlier.severity} at {earlier.place}.",
             "Give it the same severity in both.",
-            entry.place,
         )
-    else:
-        return True
-    return False
+    return None
 
 
-def _check_severity(group: list[Entry], faults: ManifestErrors) -> None:
-    if not any(entry.severity or entry.is_term or entry.faulty for entry in group):
+def _check_severity(group: Sequence[Entry], errors: ManifestErrors) -> None:
+    if not any(entry.severity or entry.is_term or entry.has_error for entry in group):
         first = group[0]
-        line = "severity: S1" if first.form is Form.YAML else "- Severity: S1"
-        how = "Fill in its Severity cell" if first.form is Form.ROW else f"Add `{line}`"
-        faults.add(f"{first.id} has no severity.", f"{how}: S0, S1, S2 or S3.", first.place)
+        how = _HOW_TO_ADD_A_SEVERITY.get(first.form, "Add `severity: S1`")
+        errors.add(f"{first.id} has no severity.", f"{how}: S0, S1, S2 or S3.", first.place)
 
 
-def _law(group: list[Entry], policies: Mapping[str, Policy], ids: Mapping[str, str]) -> Law:
-    entry = group[0]
-    for other in group[1:]:
-        entry = entry._replace(
-            severity=entry.severity or other.severity,
-            statement=entry.statement or other.statement,
-            owner=entry.owner or other.owner,
-            signals=entry.signals or other.signals,
-            files=other.files + entry.files,
-            terms=other.terms + entry.terms,
-            tests=other.tests + entry.tests,
-        )
-    severity = entry.severity or Severity.S1  # only a term may go without
+def _law(
+    group: Sequence[Entry],
+    policies: Mapping[str, Policy],
+    ids: Mapping[str, str],
+    paths: Sequence[str],
+) -> Law:
+    first, added = group[0], group[::-1]  # a manifest's `!` comes after the files of a card
     # Adding to a card from elsewhere does not take the law from under the card's policy.
-    home = next((one for one in group if one.severity), entry)
+    home = next((one for one in group if one.severity), first)
+    severity = home.severity or Severity.S1  # only a term may go without
+    terms = (ids.get(identity(term), term) for one in added for term in one.terms)
+    # A manifest's `telemetry` replaces that of the card that it adds to.
+    replaced = (Form.CARD, Form.ROW) if first.form is Form.MANIFEST and first.signals else ()
+    stating = (one for one in group if one.form not in replaced)
+    signals = tuple(dict.fromkeys(signal for one in stating for signal in one.signals))
     return Law(
-        entry.id,
+        first.id,
         severity,
         policies[home.place.file][severity],
-        entry.place,
-        entry.statement,
-        entry.owner,
-        entry.files,
-        tuple(dict.fromkeys(ids.get(identity(term), term) for term in entry.terms)),
-        entry.tests,
-        next(iter(entry.signals), None),
-        entry.waivers,
-        entry.equivalent_mutants,
-        tuple(dict.fromkeys(entry.signals)),
-        entry.type,
-        entry.observation,
+        first.place,
+        next((one.statement for one in group if one.statement), None),
+        next((one.owner for one in group if one.owner), None),
+        files=tuple(pattern for one in added for pattern in one.files)
+        or _existing_code((pattern for one in group for pattern in one.scope), paths)
+        or _existing_code((pattern for one in group for pattern in one.source), paths),
+        terms=tuple(dict.fromkeys(terms)),
+        tests=tuple(test for one in added for test in one.tests),
+        telemetry=next(iter(signals), None),
+        waivers=tuple(waiver for one in group for waiver in one.waivers),
+        equivalent_mutants=tuple(mutant for one in group for mutant in one.equivalent_mutants),
+        signals=signals,
+        type=next((one.type for one in group if one.type), None),
+        observation=tuple(dict.fromkeys(text for one in group for text in one.observation)),
+    )
+
+
+def _existing_code(
+    patterns: Iterable[FilePattern], paths: Sequence[str]
+) -> tuple[FilePattern, ...]:
+    return tuple(
+        pattern
+        for pattern in {pattern.glob: pattern for pattern in patterns}.values()
+        if any(kind_of(path) is Kind.CODE for path in globs.select(pattern.glob, paths))
     )

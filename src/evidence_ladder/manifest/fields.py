@@ -1,34 +1,37 @@
-"""Reading YAML nodes as typed values. A wrong value is recorded as a fault, and reads as None."""
+"""Reading YAML nodes as typed values. A wrong value is recorded as an error, and reads as None."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import date
-from enum import StrEnum
 from typing import NamedTuple, NoReturn, TypeVar
 
 from evidence_ladder.manifest.nodes import Node, Pairs
 from evidence_ladder.model.errors import UNUSABLE_INPUT, UnusableInput
 from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.laws import UnreadLaw
 from evidence_ladder.model.words import code, nearest
 
-MOST_FAULTS = 500
-_Choice = TypeVar("_Choice", bound=StrEnum)
+MOST_ERRORS = 500
+_Choice = TypeVar("_Choice", bound=str)
 _NOTHING = Node(None, 0, 0, 0)
 
 
 class ManifestErrors:
+    """All that is wrong with a manifest, gathered so that one run lists it."""
+
     def __init__(self) -> None:
         self._found: dict[Finding, None] = {}  # an ordered set
+        self.unread: list[UnreadLaw] = []  # these are only warnings
 
     def __len__(self) -> int:
         return len(self._found)
 
     def add(self, message: str, next: str, place: Place | None) -> None:
         self._found[UNUSABLE_INPUT.finding(message, next, place)] = None
-        if len(self._found) >= MOST_FAULTS:
+        if len(self._found) >= MOST_ERRORS:
             self._raise(
                 UNUSABLE_INPUT.finding(
-                    f"Reading stopped after {MOST_FAULTS} faults.",
+                    f"Reading stopped after {MOST_ERRORS} errors.",
                     "Fix these, then run `evidence-ladder validate` to see the rest.",
                 )
             )
@@ -63,7 +66,7 @@ class Origin(NamedTuple):
 
     path: str
     folder: str  # what its paths are relative to: "" for the root
-    faults: ManifestErrors
+    errors: ManifestErrors
 
 
 class Field(NamedTuple):
@@ -86,8 +89,8 @@ class Field(NamedTuple):
     def is_mapping(self) -> bool:
         return isinstance(self.node.value, Pairs)
 
-    def fault(self, message: str, next: str) -> None:
-        self.origin.faults.add(message, next, self.place)
+    def error(self, message: str, next: str) -> None:
+        self.origin.errors.add(message, next, self.place)
 
     def refuse(self, expected: str, next: str) -> None:
         value = self.node.value
@@ -95,7 +98,7 @@ class Field(NamedTuple):
             found = code(value) if value.strip() else "empty"
         else:
             found = "empty" if value is None else "a mapping" if self.is_mapping else "a list"
-        self.fault(f"{self.name or self.origin.path} must be {expected}, but is {found}.", next)
+        self.error(f"{self.name or self.origin.path} must be {expected}, but is {found}.", next)
 
     def text(self) -> str | None:
         value = self.node.value
@@ -134,12 +137,12 @@ class Field(NamedTuple):
             word = key.value
             if not isinstance(word, str):
                 place = Place(self.origin.path, key.line)
-                self.origin.faults.add("A key must be a word.", "Write `key: value`.", place)
+                self.origin.errors.add("A key must be a word.", "Write `key: value`.", place)
                 continue
             field = Field(self.origin, prefix + word[:80], key.line, node)
             folded = word.casefold()
             if folded in lines:
-                field.fault(
+                field.error(
                     f"Duplicate key {code(word)}: it is also on line {lines[folded]}.",
                     "Merge the two, or remove one.",
                 )
@@ -154,10 +157,22 @@ class Field(NamedTuple):
             key = keys.find(word)
             if key is None:
                 where = f" in {self.name}" if self.name else ""
-                field.fault(f"Unknown key {code(word)}{where}.", keys.remedy(word, field))
+                field.error(f"Unknown key {code(word)}{where}.", keys.remedy(word, field))
             else:
                 found[key] = field
         return Record(self, found)
+
+    def only(self, keys: "Keys") -> "Field":
+        """The same mapping, less all other keys."""
+        value = self.node.value
+        if not isinstance(value, Pairs):
+            return self
+        kept = [pair for pair in value.items if keys.find(str(pair[0].value))]
+        return self._replace(node=self.node._replace(value=Pairs(kept)))
+
+    def known(self, keys: "Keys") -> "Record":
+        """A mapping in which other keys are passed over."""
+        return self.only(keys).record(keys)
 
     def choice(self, choices: Collection[_Choice]) -> _Choice | None:
         word = self.text()
@@ -166,7 +181,7 @@ class Field(NamedTuple):
         for choice in choices:
             if choice.casefold() == word.casefold():
                 return choice
-        self.fault(f"{self.name} cannot be {code(word)}.", suggestion(word, choices))
+        self.error(f"{self.name} cannot be {code(word)}.", suggestion(word, choices))
         return None
 
     def flag(self) -> bool | None:

@@ -1,17 +1,20 @@
 """Finding the manifest, following its includes, and uniting what they say."""
 
 import posixpath
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from evidence_ladder.languages.kinds import ending
 from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.document import is_severity_map, named_apart, read_document
-from evidence_ladder.manifest.entries import Entry, Policy, laws_of
+from evidence_ladder.manifest.document import is_severity_map, read_document
+from evidence_ladder.manifest.entries import Entry, Policy, merge_entries
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
+from evidence_ladder.manifest.maps import is_card_or_map, read_card_or_map
 from evidence_ladder.manifest.nodes import SIZE_LIMIT, Node, parse_yaml
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest
+from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest, Suite
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
@@ -34,7 +37,7 @@ def find_manifest(tree: Tree) -> str | None:
 
 
 def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
-    """Raises one UnusableInput that holds every fault."""
+    """Raises one UnusableInput that holds every error."""
     path = paths.joined("", path) if path else find_manifest(tree)
     if path is None:
         raise UnusableInput(
@@ -53,25 +56,30 @@ def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
 class _Loader:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._faults = ManifestErrors()
+        self._errors = ManifestErrors()
         self._entries: list[Entry] = []
         self._settings: list[Manifest] = []  # of each YAML file, the root's first
         self._policies: dict[str, Policy] = {}  # of each file that was read, in that order
+        self._folders: dict[str, str] = {}
         self._complete = True
 
     def load(self, path: str) -> Manifest:
-        self._read(Origin(path, "", self._faults), DEFAULT_POLICY, ())
-        laws = laws_of(self._entries, self._policies, self._complete, self._faults)
+        self._read(Origin(path, "", self._errors), DEFAULT_POLICY, ())
+        laws = merge_entries(
+            self._entries, self._policies, self._tree.paths, self._errors, self._complete
+        )
         root, *included = self._settings or [Manifest(path, ())]
         for settings in included:
             self._check_root_only(settings, root)
             self._check_own_folder(settings, root)
-        if not laws and not self._faults:
-            self._faults.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
+        if not laws and not self._errors:
+            self._errors.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
         every = self._settings
         root_last = [*included, root]  # of patterns that match, the last one decides
-        suites = named_apart([one for each in every for one in each.suites], path, self._faults)
-        self._faults.raise_any()
+        suites = _with_unique_names(
+            [one for each in every for one in each.suites], path, self._errors
+        )
+        self._errors.raise_any()
         return root._replace(
             laws=laws,
             sources=tuple(self._policies),
@@ -81,26 +89,32 @@ class _Loader:
             legacy=tuple(one for each in root_last for one in each.legacy),
             ignore=tuple(one for each in root_last for one in each.ignore),
             suites=suites,
+            folders=self._folders,
+            unread=tuple(sorted(self._errors.unread, key=lambda one: one.place)),
         )
 
     def _read(self, origin: Origin, policy: Policy, includers: tuple[str, ...]) -> None:
         """`origin` has the folder of the manifest that includes this file."""
         path = origin.path
-        self._policies[path] = policy
+        self._policies[path], self._folders[path] = policy, origin.folder
         try:
             text = decode(self._tree.read(path, SIZE_LIMIT), path)
             node = None if is_markdown(path) else parse_yaml(text, path)
         except UnusableInput as error:
             self._complete = False
-            self._faults.absorb(error)
+            self._errors.absorb(error)
             return
         if node is None:
             from evidence_ladder.manifest.cards import read_cards
 
             self._entries += read_cards(text, origin)
             return
+        if is_card_or_map(node):
+            self._entries += read_card_or_map(node, origin)
+            return
         if includers:
             origin = self._included_origin(node, origin)
+            self._folders[path] = origin.folder
         document = read_document(node, origin, policy)
         self._policies[path] = document.settings.policy
         self._settings.append(document.settings)
@@ -110,13 +124,13 @@ class _Loader:
     def _included_origin(self, node: Node, origin: Origin) -> Origin:
         own = origin._replace(folder=posixpath.dirname(origin.path))
         if node.value is None:
-            self._faults.add(
+            self._errors.add(
                 f"{code(own.path)} is empty.", _how_to_add_a_law(own.path), Place(own.path, 1)
             )
         if not is_severity_map(node) or own == origin:
             return own
         # Severity maps were written before `include`, mostly with paths from the project's root.
-        trial = read_document(node, own._replace(faults=ManifestErrors()), DEFAULT_POLICY)
+        trial = read_document(node, own._replace(errors=ManifestErrors()), DEFAULT_POLICY)
         patterns = (pattern.glob for entry in trial.entries for pattern in entry.files)
         return own if any(globs.select(glob, self._tree.paths) for glob in patterns) else origin
 
@@ -140,9 +154,9 @@ class _Loader:
     def _may_follow(self, glob: str, place: Place, chain: tuple[str, ...]) -> bool:
         if glob in chain:
             cycle = " -> ".join([*chain[chain.index(glob) :], glob])
-            self._faults.add(f"The includes form a cycle: {cycle}.", "Remove this one.", place)
+            self._errors.add(f"The includes form a cycle: {cycle}.", "Remove this one.", place)
         elif len(chain) > INCLUDE_DEPTH_LIMIT:
-            self._faults.add(
+            self._errors.add(
                 f"Includes are nested deeper than the limit of {INCLUDE_DEPTH_LIMIT}.",
                 f"Include these files from {code(chain[0])}.",
                 place,
@@ -157,7 +171,7 @@ class _Loader:
         found = list(filter(is_includable, globs.select(glob, self._tree.paths)))
         if not found:
             self._complete = False
-            self._faults.add(
+            self._errors.add(
                 f"The include {code(glob)} matches no YAML or Markdown file.",
                 _remedy_for_miss(glob, self._tree),
                 place,
@@ -169,7 +183,7 @@ class _Loader:
         if found and all(map(is_markdown, found)) and self._complete:
             files = set(found)
             if not any(entry.place.file in files for entry in reversed(self._entries)):
-                self._faults.add(
+                self._errors.add(
                     f"The include {code(glob)} holds no law.", _how_to_add_a_law(found[0]), place
                 )
 
@@ -186,7 +200,7 @@ class _Loader:
             "timing_history": settings.timing_history not in (None, root.timing_history),
         }
         for key in filter(differing.get, differing):
-            self._faults.add(
+            self._errors.add(
                 f"`{key}` holds for the whole project, so an included manifest cannot change it.",
                 f"Move it to {code(root.path)}, or give it the same value there.",
                 settings.place(key.partition(".")[0]),
@@ -198,11 +212,31 @@ class _Loader:
         for key, patterns in (("legacy", settings.legacy), ("ignore", settings.ignore)):
             for glob in patterns:
                 if folder and not f"{glob}/".startswith((f"{folder}/", "!")):
-                    self._faults.add(
+                    self._errors.add(
                         f"`{key}` names {code(glob)}, outside this included manifest's folder.",
                         f"Move that pattern to {code(root.path)}.",
                         settings.place(key),
                     )
+
+
+def _with_unique_names(
+    suites: Sequence[Suite], root: str, errors: ManifestErrors
+) -> tuple[Suite, ...]:
+    """Where services each have a `unit`, those of included manifests take their folder's name."""
+    uses = Counter(suite.name.casefold() for suite in suites)
+    named: dict[str, Suite] = {}
+    for suite in suites:
+        if uses[suite.name.casefold()] > 1 and suite.place.file != root:
+            folder = suite.place.file.rpartition("/")[0]
+            suite = suite._replace(name=".".join([*re.findall(r"\w[\w-]*", folder), suite.name]))
+        earlier = named.setdefault(suite.name.casefold(), suite)
+        if earlier is not suite:
+            errors.add(
+                f"Duplicate suite {code(suite.name)}: it is also at {earlier.place}.",
+                "Rename one of them.",
+                suite.place,
+            )
+    return tuple(named.values())
 
 
 def is_markdown(path: str) -> bool:

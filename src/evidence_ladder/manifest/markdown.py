@@ -1,27 +1,34 @@
-"""The little of Markdown that cards and catalogs need: headings, lines of text and tables.
+"""A Markdown file as the blocks that cards and catalogs need: headings, lines of text and tables.
 
 Code blocks, comments and front matter are left out, so that an example is never taken for a law.
+Where strict Markdown would lose a law that its writer plainly meant, the writer's meaning holds.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.token import Token
 
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.model.findings import Place
 
-_FRONT_MATTER = re.compile(r"---\n(?:\w+:.*\n)(?:[^#\n].*\n|\n){0,100}?---\n")
-_QUOTE = re.compile(r"(?: {0,3}> ?)*")
-_FENCE = re.compile(r"\s*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_COMMENT = re.compile(r"`[^`]*`|(<!--.*?(?:-->|$))")
-_HEADING = re.compile(r"\s{0,3}(#{1,6})(?:\s+|$|(?=LAW-|TERM-))")
-_UNDERLINE = re.compile(r" {0,3}(?:(=+)|-{2,})")
-_BULLET = re.compile(r"(\s*)((?:[-*+]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?|[・•]\s*)?")
+_DEPTH_LIMIT = 100
+_FRONT_MATTER = re.compile(r"\A---\n(?:\w+:.*\n)(?:[^#\n].*\n|\n){0,100}?---\n")
+_TIGHT_HEADING = re.compile(r"^( {0,3}#{1,6})(?:[^\S\n\t ]|(?=LAW|TERM))", re.MULTILINE)
+_COMMENT = re.compile(r"`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL)
+_LINE_START = re.compile(
+    r"(?: {0,3}> ?)*(\s*)((?:[-*+]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?|[・•]\s*)?"
+)
 _LABELLED = re.compile(r"\W{0,4}[\w ]{1,40}\W{0,4}[:：]")
-_STRAY_ROW = re.compile(r"\s*\|(?=.*\b(?:LAW|TERM)-).*\bS[0-3]\b", re.IGNORECASE)
-_DELIMITER_CELL = re.compile(r":?-+:?")
+_ROW_OF_A_LAW = re.compile(r"\|(?=.*\b(?:LAW|TERM)\W).*\bS[0-3]\b", re.IGNORECASE)
+_DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[|:\s-]+")
 _DECORATION = re.compile(
-    r"\[([^\[\]]*)\]\([^()]*\)|\\([!-/:-@\[-`{-~])|\*\*|~~|`|</?(?:a|b|br|code|strong)\b[^<>]*>"
+    r"\[([^\[\]]*)\]\([^()]*\)|\\([!-/:-@\[-`{-~])|\*\*|~~|`"
+    r"|</?(?:a|b|br|code|strong|span|h[1-6]|summary|t[dhr])\b[^<>]*>"
 )
 
 
@@ -40,6 +47,12 @@ class Text(NamedTuple):
     bulleted: bool = False
 
 
+class Indented(NamedTuple):
+    """An indented code block, which may also be a card's fields, indented too far."""
+
+    lines: list[Text]
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -50,88 +63,121 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
-Block = Heading | Text | Table
+Block = Heading | Text | Indented | Table
+
+
+def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Of all HTML only a comment hides its lines: a card may stand right below `<details>`."""
+    is_comment = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+    return is_comment and html_block(state, start, end, silent)
+
+
+_PARSER = MarkdownIt("commonmark", {"maxNesting": _DEPTH_LIMIT}).enable("table")
+_PARSER.disable(["inline", "reference"])
+_PARSER.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "blockquote"]})
 
 
 def read_blocks(text: str, origin: Origin) -> list[Block]:
+    text = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), text)
+    text = _TIGHT_HEADING.sub(r"\1 ", text)
+    lines, tokens = text.split("\n"), _PARSER.parse(f"{text}\n")
     blocks: list[Block] = []
-    for number, line in _prose(text, origin):
-        last = blocks[-1] if blocks else None
-        if heading := _HEADING.match(line):
-            blocks.append(Heading(number, line[heading.end() :].rstrip("# "), len(heading[1])))
-        elif isinstance(last, Table) and "|" in line:
-            last.rows.append(Row(number, _cells(line)))
-        elif _STRAY_ROW.match(line) and (table := _table_above(blocks)):
-            table.rows.append(Row(number, _cells(line)))
-        elif isinstance(last, Text) and "|" in last.text and _is_delimiter(line):
-            blocks[-1] = Table(Row(last.line, _cells(last.text)), [])
-        elif underline := _UNDERLINE.fullmatch(line):
-            if isinstance(last, Text) and _may_be_title(last):
-                blocks[-1] = Heading(last.line, last.text, 1 if underline[1] else 2)
-            blocks.append(Text(number, ""))
-        elif start := _BULLET.match(line):
-            indent = len(start[1].expandtabs(4))
-            blocks.append(Text(number, line[start.end() :], indent, bool(start[2])))
+    done = 0
+    for index, token in enumerate(tokens):
+        _check_for_hidden_laws(token, origin)
+        if token.map and (found := list(_blocks_of(tokens, index, lines))):
+            start, end = token.map
+            if start > done:
+                blocks.append(Text(start, ""))
+            for block in found:
+                _append(blocks, block)
+            done = end
     return blocks
 
 
-def _table_above(blocks: list[Block]) -> Table | None:
-    """Strictly, a blank line ends a table. A law below one must not be lost for that."""
-    filled = (one for one in blocks[:-10:-1] if not isinstance(one, Text) or one.text)
-    above = next(filled, None)
-    return above if isinstance(above, Table) else None
+def _blocks_of(tokens: Sequence[Token], index: int, lines: Sequence[str]) -> Iterator[Block]:
+    token = tokens[index]
+    start, end = token.map or (0, 0)
+    if token.type == "heading_open" and token.markup.startswith("#"):
+        yield Heading(end, _uncommented(tokens[index + 1].content).strip(), len(token.markup))
+    elif token.type == "heading_open":
+        *above, title = _texts(lines, start, end - 1)
+        yield from above
+        # Strictly, `**Severity**: S0` above `---` is a heading too, but its writer meant a rule.
+        is_field = title.bulleted or _LABELLED.match(title.text)
+        yield title if is_field else Heading(title.line, title.text, int(token.tag[1]))
+        yield Text(end, "")
+    elif token.type == "table_open":
+        header, _, *rest = _texts(lines, start, end)
+        yield Table(_row(header), [])
+        yield from rest
+    elif token.type in ("paragraph_open", "html_block"):
+        yield from _texts(lines, start, end)
+    elif token.type == "code_block":
+        yield Indented(_texts(lines, start, end))
+
+
+def _append(blocks: list[Block], block: Block) -> None:
+    """Add a block, or a row to the table above it."""
+    last = blocks[-1] if blocks else None
+    if isinstance(block, Text) and "|" in block.text:
+        # Strictly, a blank line ends a table, and a table needs as many dashes as it has columns.
+        is_stray = isinstance(last, Text) and not last.text and _ROW_OF_A_LAW.match(block.text)
+        above = blocks[-2] if is_stray and blocks[1:] else last
+        if isinstance(above, Table):
+            above.rows.append(_row(block))
+            del blocks[len(blocks) - bool(is_stray) :]
+            return
+        if isinstance(last, Text) and "|" in last.text and _DELIMITER_ROW.fullmatch(block.text):
+            blocks[-1] = Table(_row(last), [])
+            return
+    blocks.append(block)
+
+
+def _texts(lines: Sequence[str], start: int, end: int) -> list[Text]:
+    texts = []
+    for number, line in enumerate(_uncommented("\n".join(lines[start:end])).split("\n"), start + 1):
+        if found := _LINE_START.match(line):
+            indent = len(found[1].expandtabs(4))
+            texts.append(Text(number, line[found.end() :].rstrip(), indent, bool(found[2])))
+    return texts
+
+
+def _row(text: Text) -> Row:
+    cells = [cell.strip() for cell in escapedSplit(text.text.removeprefix("|"))]
+    return Row(text.line, cells[:-1] if cells[1:] and not cells[-1] else cells)
+
+
+def _uncommented(text: str) -> str:
+    return _COMMENT.sub(lambda found: "\n" * found[1].count("\n") if found[1] else found[0], text)
+
+
+def _check_for_hidden_laws(token: Token, origin: Origin) -> None:
+    start, end = token.map or (0, 0)
+    place, closer = Place(origin.path, start + 1), None
+    if token.type == "fence" and token.content.count("\n") == end - start - 1:
+        closer = token.markup
+    elif token.type == "html_block" and "-->" not in token.content:
+        closer = "-->"
+    if closer:
+        origin.errors.add(
+            "This code block or comment is never closed, so any law below it would be missed.",
+            f"Close it with {closer}, and indent its lines as far as its first.",
+            place,
+        )
+    elif token.map and token.level >= _DEPTH_LIMIT - 1:
+        origin.errors.add(
+            f"Lists or quotes are nested deeper than the limit of {_DEPTH_LIMIT // 2} levels.",
+            "Indent these lines less.",
+            place,
+        )
 
 
 def plain(text: str) -> str:
     """As a reader sees it: without emphasis, code marks, escapes and the targets of links."""
 
     def shown(found: re.Match[str]) -> str:
-        return plain(found[1]) if found[1] else found[2] or " " * found[0].startswith("<br")
+        is_gap = found[0].startswith(("<br", "</t"))
+        return plain(found[1]) if found[1] else found[2] or " " * is_gap
 
     return _DECORATION.sub(shown, text).strip()
-
-
-def _prose(text: str, origin: Origin) -> Iterator[tuple[int, str]]:
-    front = _FRONT_MATTER.match(text)
-    skipped = front[0].count("\n") if front else 0
-    closer, opened = "", 0
-    for number, line in enumerate(text.split("\n")[skipped:], skipped + 1):
-        line = _QUOTE.sub("", line, 1).rstrip()
-        if closer:
-            closer = "" if _closes(line, closer) else closer
-        elif fence := _FENCE.match(line):
-            closer, opened = fence[1], number
-            yield number, ""
-        else:
-            if "<!--" in line:
-                comment = [found for found in _COMMENT.findall(line) if found][-1:]
-                if comment and not comment[0].endswith("-->"):
-                    closer, opened = "-->", number
-                line = _COMMENT.sub(lambda found: "" if found[1] else found[0], line).rstrip()
-            yield number, line
-    if closer:
-        origin.faults.add(
-            "This code block or comment is never closed, so any law below it would be missed.",
-            f"Close it with {closer}",
-            Place(origin.path, opened),
-        )
-
-
-def _closes(line: str, closer: str) -> bool:
-    return closer in line if closer == "-->" else closer in line and not line.strip(closer + " \t")
-
-
-def _may_be_title(text: Text) -> bool:
-    """Strictly, `**Severity**: S0` above `---` is a heading too, but its writer meant a rule."""
-    return bool(text.text) and not text.bulleted and not _LABELLED.match(text.text)
-
-
-def _is_delimiter(line: str) -> bool:
-    return "|" in line and all(map(_DELIMITER_CELL.fullmatch, _cells(line)))
-
-
-def _cells(line: str) -> list[str]:
-    cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|"))
-    if len(cells) > 1 and not cells[-1]:
-        cells.pop()
-    return [cell.replace("\\|", "|").strip() for cell in cells]

@@ -37,6 +37,15 @@ class Node(NamedTuple):
     end: int
 
 
+Pair = tuple[Node, Node]
+
+
+def pairs_of(mapping: Node) -> dict[str, Pair]:
+    """A mapping's keys and values, by key in lower case."""
+    pairs = mapping.value.items if isinstance(mapping.value, Pairs) else []
+    return {str(key.value).casefold(): (key, value) for key, value in pairs}
+
+
 class _Open(NamedTuple):
     """A list or a mapping whose end is still to come."""
 
@@ -46,7 +55,7 @@ class _Open(NamedTuple):
 
 
 def parse_yaml(text: str, path: str) -> Node:
-    """Raises UnusableInput at the first fault of syntax, since nothing after it can be trusted."""
+    """Raises UnusableInput at the first error of syntax, since nothing after it can be trusted."""
     try:
         return _Composer(text, path).document()
     except yaml.MarkedYAMLError as error:
@@ -181,7 +190,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> Unusable
         min(mark.line + 1, len(lines)) if mark else None
         for mark in (error.problem_mark, error.context_mark)
     )
-    # A quote or a colon that is missing shows only later; the fault is where the value began.
+    # A quote or a colon that is missing shows only later; the error is where the value began.
     if re.search("quoted scalar|simple key", error.context or ""):
         found = began
     line = found or began or 1

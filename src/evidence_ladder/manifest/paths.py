@@ -1,13 +1,23 @@
-"""Paths and patterns as people write them, made relative to the root."""
+"""Paths, patterns and selectors as people write them, made relative to the root."""
 
 import posixpath
 import re
+from collections.abc import Iterable
 
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.manifest.fields import Field, Origin
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Level, Selector
 from evidence_ladder.model.words import code
+
+SEPARATOR = re.compile(r"[,、，;；](?![^{}]{0,200}\})|<br ?/?>")  # between names, outside braces
+_PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "tbd", "todo", "なし", "未定"})
+_ENDPOINT = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)\s+\S+|\w{1,20}://\S+")
+_BETWEEN_PATHS = re.compile(r"[\s`'\",、，;；:：#()（）「」<>|]+")
+
+
+def is_placeholder(text: str) -> bool:
+    return text.lower() in _PLACEHOLDERS
 
 
 def joined(folder: str, text: str) -> str:
@@ -19,9 +29,9 @@ def joined(folder: str, text: str) -> str:
 def under_root(text: str, place: Place, origin: Origin) -> str:
     path = joined(origin.folder, text)
     if not text or "\0" in text:
-        origin.faults.add("A path is empty, or holds a NUL.", "Name a file or a folder.", place)
+        origin.errors.add("A path is empty, or holds a NUL.", "Name a file or a folder.", place)
     elif is_outside(path):
-        origin.faults.add(
+        origin.errors.add(
             f"{code(text)} lies outside the root.",
             f"Write a path relative to {origin.folder or 'the root'} that stays under the root.",
             place,
@@ -53,7 +63,7 @@ def globs_of(field: Field) -> tuple[str, ...]:
 def file_pattern(text: str, place: Place, origin: Origin) -> FilePattern:
     glob, colons, symbol = text.removeprefix("!").partition("::")
     if colons and not symbol.strip():
-        origin.faults.add(
+        origin.errors.add(
             f"{code(text)} names no symbol.", "Write `file::Symbol`, or the file alone.", place
         )
     path = under_root(glob.strip(), place, origin)
@@ -72,3 +82,24 @@ def selector(
         if head.partition("/")[0] in (".", ".."):
             head, folder = path, ""
     return Selector(head + colons + rest, place, folder, level, violation)
+
+
+def in_any_file(name: str) -> str:
+    """A selector for what a card or a map calls a test: a bare name takes it in any file."""
+    is_bare = not ("::" in name or "/" in name or is_source(name))
+    return f"*::{name.removesuffix('()')}" if is_bare else name
+
+
+def mentioned(texts: Iterable[tuple[str, Place]], origin: Origin) -> tuple[FilePattern, ...]:
+    """What may be paths in prose, less their line numbers. Whether they exist is still open."""
+    words = (
+        (word.rstrip(".。").replace("\\_", "_"), place)
+        for text, place in texts
+        for word in _BETWEEN_PATHS.split(_ENDPOINT.sub(" ", text))
+    )
+    found = (
+        FilePattern(joined(origin.folder, word), place, implied=True)
+        for word, place in words
+        if re.search(r"\w[/\\]", word) or is_source(word)
+    )
+    return tuple(pattern for pattern in found if not is_outside(pattern.glob))

@@ -80,6 +80,7 @@ class FilePattern(NamedTuple):
     place: Place
     symbol: str | None = None
     excludes: bool = False
+    implied: bool = False  # taken from a card's Scope or Source, for want of any `files`
 
     def __str__(self) -> str:
         return "!" * self.excludes + self.glob + (f"::{self.symbol}" if self.symbol else "")
@@ -159,7 +160,7 @@ class Suite(NamedTuple):
 
     name: str
     place: Place
-    runner: Runner | None = None
+    runner: str | None = None
     run: str | None = None
     paths: tuple[str, ...] = ()
     directory: str = ""  # where it runs: `directory`, else the folder of an included manifest
@@ -170,6 +171,14 @@ class Suite(NamedTuple):
     typecheck: str | None = None
     system: str | None = None  # FiveAM: the ASDF system
     suite: str | None = None  # FiveAM: the suite in it
+
+
+class UnreadLaw(NamedTuple):
+    """A heading, a row or a map's entry that looks like a law, and gave none."""
+
+    message: str
+    next: str
+    place: Place
 
 
 class Manifest(NamedTuple):
@@ -190,6 +199,8 @@ class Manifest(NamedTuple):
     suites: tuple[Suite, ...] = ()
     timing_history: str | None = None
     places: Mapping[str, Place] = {}  # of each top-level key
+    folders: Mapping[str, str] = {}  # what the paths in each of `sources` are relative to
+    unread: tuple[UnreadLaw, ...] = ()
 
     @property
     def allowed_drop(self) -> float:

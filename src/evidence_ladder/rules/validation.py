@@ -1,4 +1,4 @@
-"""The warnings of `validate`: what a manifest may say, and is most likely a mistake."""
+"""Warnings about what a manifest may say, but is most likely a mistake."""
 
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -8,18 +8,31 @@ from evidence_ladder.model.findings import Finding, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Manifest, Need
 from evidence_ladder.model.words import code, nearest
+from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.maintenance import UNKNOWN_LAW, WAIVER_EXPIRING, stale_files
 from evidence_ladder.rules.weakening import GATE_WEAKENED
 
+UNREAD_LAW = Rule(
+    "unread-law",
+    Weight.WARNING,
+    meaning="A heading, a row or a map's entry looks like a law, but no law is read from it.",
+    remedy="Write it as a card or a catalog's row, or include the file that defines the law.",
+)
+
 _MOST_SUGGESTIONS = 20  # each is a search through all ids
+
+
+def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
+    return _unread_laws(facts.manifest)
 
 
 def manifest_warnings(
     manifest: Manifest, law_code: Mapping[str, LawCode], today: date
 ) -> list[Finding]:
-    """Warnings, file by file from the top."""
+    """The warnings of `validate`, file by file from the top."""
     found = [
         *(stale for law in manifest.laws for stale in stale_files(law, law_code[law.id])),
+        *_unread_laws(manifest),
         *_undefined_terms(manifest),
         *_lowered_bars(manifest),
         *_expired_waivers(manifest, today),
@@ -30,6 +43,10 @@ def manifest_warnings(
 
 def _warning(rule: Rule, message: str, next: str, place: Place, law: Law) -> Finding:
     return rule.finding(message, next, place, law.id)
+
+
+def _unread_laws(manifest: Manifest) -> Iterator[Finding]:
+    return (UNREAD_LAW.finding(*unread) for unread in manifest.unread)
 
 
 def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:

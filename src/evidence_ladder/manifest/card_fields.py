@@ -6,7 +6,6 @@ from enum import Enum
 from typing import NamedTuple
 from unicodedata import normalize
 
-from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.entries import (
     ID,
@@ -18,18 +17,21 @@ from evidence_ladder.manifest.entries import (
 )
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import plain
+from evidence_ladder.manifest.paths import SEPARATOR, is_placeholder
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import Level, Selector, Severity
+from evidence_ladder.model.laws import FilePattern, Level, Selector, Severity
 from evidence_ladder.model.words import code
 
 _NOTE = re.compile(r"[(（][^()（）]*[)）]")
 _LONGEST = 80
 _LEADING_ID = re.compile(rf"[\W_]{{0,8}}(?:\d[\d.]{{0,8}}[.)]?\s+)?({ID})")
 _JAPANESE_AFTER_ASCII = re.compile(r"(?<=[a-zA-Z0-9])[\u3040-\u9fff]")
-_HYPHENS = str.maketrans("\u2010\u2011\u2212", "---")
-_SEPARATOR = re.compile(r"[,、，;；]|<br ?/?>")
-_CODE_OR_NOTE = re.compile(r"`([^`]+)`|[(（][^()（）]*[)）]")
-_NOTHING = frozenset({"", "-", "—", "n/a", "none", "tbd", "todo", "なし", "未定"})
+_HYPHENS = str.maketrans("\u2010\u2011\u2212", "---", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_DASH_AFTER_PREFIX = re.compile(r"[\W\d_]{0,16}[A-Za-z]{2,}([\u2012-\u2015\u2043\u2500\u30fc])")
+_CODE_OR_NOTE = re.compile(r"`([^`]+)`|(?!(?<=\S)\([\w.* \\]*\|)[(（][^()（）]*[)）]")
+_LINK_OR_BOLD = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|(?<!\S)\*\*([^*/][^*]*)\*\*")
+_GROUP = re.compile(r"\{[^{}]*\}|\([^()]*\)")
+_OTHER_LABEL = re.compile(r"[\w *]{1,40}[:：]")
 _TEST_KEY = re.compile(r"\W{0,2}(L[123]|violation)\W{0,2}[:：](?!:)", re.IGNORECASE)
 
 
@@ -49,6 +51,11 @@ class Label(Enum):
     FAILURE_TEST = "failureinjection l3test l3tests 失敗注入 障害注入"
     VIOLATION_TEST = "violationtest violationtests 違反テスト 違反時テスト"
     TELEMETRY = "telemetry テレメトリ テレメトリー メトリクス"
+    TYPE = "type 種別"
+    OBSERVATION = "observation observablefields 観測写像"
+    SCOPE = "scope 適用範囲"
+    SOURCE = "source 発見元"
+    FILE = "file ファイル"
 
 
 _BY_SPELLING = {spelling: label for label in Label for spelling in label.value.split()}
@@ -87,9 +94,16 @@ class Value(NamedTuple):
     line: int
 
 
+def with_plain_hyphens(text: str) -> str:
+    """Plain text. A dash after an id's prefix was meant as a hyphen, and so were those like it."""
+    text = normalize("NFKC", plain(text)).translate(_HYPHENS)
+    dash = _DASH_AFTER_PREFIX.match(text)
+    return re.sub(rf"(?<=[A-Za-z0-9]){dash[1]}(?=\w)", "-", text) if dash else text
+
+
 def leading_id(text: str) -> str | None:
     """The id that a heading or a cell starts with, after any emoji, bracket or number."""
-    found = _LEADING_ID.match(normalize("NFKC", plain(text[:500])).translate(_HYPHENS))
+    found = _LEADING_ID.match(with_plain_hyphens(text[:500]))
     return _JAPANESE_AFTER_ASCII.split(found[1])[0] if found else None
 
 
@@ -101,11 +115,11 @@ def severity_in(text: str) -> Severity | None:
     return severity if others <= {severity} else None
 
 
-def read_prose(id: str, line: int, form: Form, values: Sequence[Value], origin: Origin) -> Entry:
+def read_fields(id: str, line: int, form: Form, values: Sequence[Value], origin: Origin) -> Entry:
     def under(label: Label) -> list[Value]:
         return [value for value in values if value.label is label]
 
-    stated = [value for value in under(Label.SEVERITY) if plain(value.text).lower() not in _NOTHING]
+    stated = [value for value in under(Label.SEVERITY) if not is_placeholder(plain(value.text))]
     return Entry(
         id,
         Place(origin.path, line),
@@ -121,8 +135,19 @@ def read_prose(id: str, line: int, form: Form, values: Sequence[Value], origin: 
         ),
         terms=tuple(term for value in under(Label.TERMS) for term in _terms(value.text)),
         tests=tuple(test for value in values for test in _tests(value, origin)),
-        signals=tuple(name for one in under(Label.TELEMETRY) for name in _names(one.text)),
-        faulty=bool(stated),
+        signals=tuple(name for value in under(Label.TELEMETRY) for name in _signals(value.text)),
+        type=_sentence(under(Label.TYPE)[:1]) if is_term(id) else None,
+        observation=tuple(
+            text
+            for value in under(Label.OBSERVATION)
+            if is_term(id) and (text := _sentence([value]))
+        ),
+        scope=_paths(under(Label.SCOPE), origin),
+        source=_paths(
+            under(Label.FILE) or [v for v in under(Label.SOURCE) if not _OTHER_LABEL.match(v.text)],
+            origin,
+        ),
+        has_error=bool(stated),
     )
 
 
@@ -132,11 +157,11 @@ def _severity(id: str, values: Iterable[Value], origin: Origin) -> Severity | No
         place, severity = Place(origin.path, value.line), severity_in(value.text)
         if severity is None:
             text = plain(value.text)
-            origin.faults.add(
+            origin.errors.add(
                 f"The severity of {id} cannot be {code(text)}.", severity_remedy(text), place
             )
         elif first and severity is not first:
-            origin.faults.add(
+            origin.errors.add(
                 f"{id} has two severities, {first} and {severity}.",
                 "Remove one. If this is another law, give it a heading that starts with its id.",
                 place,
@@ -147,7 +172,16 @@ def _severity(id: str, values: Iterable[Value], origin: Origin) -> Severity | No
 
 def _sentence(values: Iterable[Value]) -> str | None:
     text = " ".join(plain(value.text) for value in values).strip()
-    return None if text.lower() in _NOTHING else text
+    return None if is_placeholder(text) else text
+
+
+def _paths(values: Iterable[Value], origin: Origin) -> tuple[FilePattern, ...]:
+    texts = ((_LINK_OR_BOLD.sub(r" \1\2 ", one.text), one.line) for one in values)
+    return paths.mentioned(((text, Place(origin.path, line)) for text, line in texts), origin)
+
+
+def _signals(text: str) -> Iterator[str]:
+    return (name.replace("\\|", "|") for name in _names(text) if not name.startswith("{"))
 
 
 def _names(text: str) -> list[str]:
@@ -157,8 +191,8 @@ def _names(text: str) -> list[str]:
         if index % 2:
             names.append((piece or "").strip())
         else:
-            names += filter(_looks_like_code, map(_undecorated, _SEPARATOR.split(piece)))
-    return [name for name in names if name.lower() not in _NOTHING]
+            names += filter(_looks_like_code, map(_undecorated, SEPARATOR.split(piece)))
+    return [name for name in names if not is_placeholder(name)]
 
 
 def _undecorated(text: str) -> str:
@@ -169,13 +203,15 @@ def _undecorated(text: str) -> str:
 
 
 def _looks_like_code(name: str) -> bool:
-    if re.search(r"[\s<]", name.partition("::")[0]) or not re.search(r"[^\W_]", name):
+    if re.search(r"[\s<]", _GROUP.sub("", name.partition("::")[0])) or not re.search(
+        r"[^\W_]", name
+    ):
         return False
     return bool(re.search(r"[._/]|::|^[Tt]est", name))
 
 
 def _terms(text: str) -> Iterator[str]:
-    for part in _SEPARATOR.split(without_notes(plain(text.replace("<br", ",<br")))):
+    for part in SEPARATOR.split(without_notes(plain(text.replace("<br", ",<br")))):
         for word in part.split():
             term = leading_id(word)
             if term and (is_term(term) or term.partition("-")[0].isupper()):
@@ -191,6 +227,5 @@ def _tests(value: Value, origin: Origin) -> Iterator[Selector]:
         text, level = text[key.end() :], Level.__members__.get(key[1].upper())
         violation = level is None
     for name in _names(text):
-        is_bare = not ("::" in name or "/" in name or is_source(name))
-        selector = f"*::{name.removesuffix('()')}" if is_bare else name
+        selector = paths.in_any_file(name)
         yield paths.selector(selector, Place(origin.path, value.line), origin, level, violation)

@@ -1,0 +1,174 @@
+"""The YAML files of the Law/Term method: cards, grounding maps and link maps.
+
+Each is told by its content. Unlike a manifest, it may hold keys that mean nothing here.
+"""
+
+import re
+from collections.abc import Iterator
+
+from evidence_ladder.manifest import paths
+from evidence_ladder.manifest.document import LAW_KEYS, TOP_KEYS, read_entry, read_severity
+from evidence_ladder.manifest.entries import Entry, Form, is_id, is_term, require_id
+from evidence_ladder.manifest.fields import Field, Keys, Origin
+from evidence_ladder.manifest.nodes import Node, Pairs, pairs_of
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.laws import Level, Selector, Severity
+
+_CARD_KEYS = Keys(
+    *("id", "severity", "scope", "statement", "definition", "category", "observation", "source")
+)
+_SECTIONS = Keys("laws", "terms", "links")
+_ENTRY_KEYS = Keys("severity", "verification", "observation", "grounding", "laws", "evidence")
+_ONLY_IN_MAPS = {
+    "laws": {"verification", "grounding", "evidence_level", "evaluator_quality"},
+    "terms": {"verification", "grounding", "evidence_level", "laws", "boundaries"},
+}
+_ONLY_IN_MANIFESTS = set(TOP_KEYS.all) - {"version", "laws", "terms"}
+_LEVELS = {"unit": Level.L1, "integration": Level.L2}
+_SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（].*)?", re.IGNORECASE)
+
+
+def is_card_or_map(top: Node) -> bool:
+    keys = {name: value for name, (_, value) in pairs_of(top).items()}
+    if not _ONLY_IN_MANIFESTS.isdisjoint(keys):
+        return False
+    if "id" in keys and keys.keys().isdisjoint(("laws", "terms")):
+        return True
+    listed = keys["laws"].value if "laws" in keys else None
+    if isinstance(listed, list):
+        return any("law" in pairs_of(item) for item in listed)
+    return "links" in keys or any(
+        key in telling or (key == "observation" and isinstance(value.value, Pairs))
+        for section, telling in _ONLY_IN_MAPS.items()
+        if section in keys
+        for _, entry in pairs_of(keys[section]).values()
+        for key, (_, value) in pairs_of(entry).items()
+    )
+
+
+def read_card_or_map(node: Node, origin: Origin) -> list[Entry]:
+    top = Field(origin, "", node.line, node)
+    if "id" in pairs_of(node) and pairs_of(node).keys().isdisjoint(("laws", "terms")):
+        return list(_card(top))
+    sections = top.known(_SECTIONS)
+    entries = [entry for link in sections["links"].items() for entry in _link(link)]
+    for name in ("laws", "terms"):
+        section = sections[name]
+        if isinstance(section.node.value, list):
+            entries += [entry for item in section.items() for entry in _listed(item)]
+        else:
+            for id, field in section.members():
+                entries += _by_id(id, field, name == "terms")
+    return entries
+
+
+def _card(top: Field) -> Iterator[Entry]:
+    card = top.known(_CARD_KEYS)
+    id = card["id"].text() or ""
+    if not require_id(id, card["id"]):
+        return
+    severity, scope = read_severity(card["severity"]), card["scope"]
+    stated = _SEVERITY.fullmatch(scope.node.value) if isinstance(scope.node.value, str) else None
+    source = card["source"].known(Keys("file"))["file"] if card["source"].is_mapping else None
+    entry = Entry(
+        id,
+        card["id"].place,
+        Form.YAML_CARD,
+        is_term(id),
+        severity,
+        card["statement"].text() or card["definition"].text(),
+        type=card["category"].text() if is_term(id) else None,
+        observation=tuple(text for text, _ in _texts_within(card["observation"])) * is_term(id),
+        scope=paths.mentioned(_texts_within(scope), top.origin),
+        source=paths.mentioned(_texts_within(source or card["source"]), top.origin),
+        has_error=card["severity"].given,
+    )
+    if stated and severity:  # a second entry, so that the two must agree
+        yield Entry(id, scope.place, Form.MAP, is_term(id), Severity(stated[1].upper()))
+    elif stated:
+        entry = entry._replace(severity=Severity(stated[1].upper()))
+    yield entry
+
+
+def _texts_within(field: Field) -> Iterator[tuple[str, Place]]:
+    """Every text in a value of any shape."""
+    if isinstance(field.node.value, str):
+        yield field.node.value.strip(), field.place
+    elif field.is_mapping:
+        for _, member in field.members():
+            yield from _texts_within(member)
+    else:
+        for item in field.items():
+            yield from _texts_within(item)
+
+
+def _link(item: Field) -> Iterator[Entry]:
+    link = item.known(Keys("law", "term"))
+    terms = tuple(text for text, _ in link["term"].texts())
+    if not (link["law"].given and terms):
+        item.error("A link needs a `law` and a `term`.", "Write `- {law: LAW-a, term: TERM-b}`.")
+    yield from _links_to(terms, link["law"])
+
+
+def _links_to(terms: tuple[str, ...], laws: Field) -> Iterator[Entry]:
+    for id, place in laws.texts():
+        if require_id(id, laws):
+            yield Entry(id, place, Form.MAP, is_term(id), terms=terms)
+
+
+def _by_id(id: str, field: Field, in_terms: bool) -> Iterator[Entry]:
+    """An entry of a manifest, with more keys."""
+    keys = field.known(_ENTRY_KEYS)
+    observation = keys["observation"]
+    own = [key for key in LAW_KEYS.all if key != "observation" or not observation.is_mapping]
+    entry = read_entry(id, field.only(Keys(*own)), in_terms or is_term(id))
+    verification = keys["verification"]
+    by_level = verification.known(Keys(*_LEVELS)).fields if verification.is_mapping else {}
+    grounding = keys["grounding"].known(Keys("tests", "telemetry"))
+    tests = [
+        *(test for key, named in by_level.items() for test in _tests(named, _LEVELS[key])),
+        *(() if verification.is_mapping else _tests(verification, None)),
+        *_tests(grounding["tests"], None),
+    ]
+    signals = _signals(grounding["telemetry"])
+    if observation.is_mapping:
+        signals += _signals(observation.known(Keys("telemetry"))["telemetry"])
+    yield entry._replace(
+        form=Form.MAP, tests=(*entry.tests, *tests), signals=entry.signals + signals
+    )
+    if in_terms and is_id(id):
+        yield from _links_to((id,), keys["laws"])
+
+
+def _listed(item: Field) -> Iterator[Entry]:
+    keys = item.known(Keys("law", "term", "severity", "evidence"))
+    named = keys["law"] if keys["law"].given else keys["term"]
+    id = named.text()
+    if not id:
+        item.error(f"An entry of {item.name} has no `law`.", "Add `law: LAW-stock-non-negative`.")
+    if not id or not require_id(id, named):
+        return
+    tests: list[Selector] = []
+    signals: tuple[str, ...] = ()
+    for field in keys["evidence"].items():
+        evidence = field.known(Keys("level", "verification", "metric"))
+        level = (evidence["level"].text() or "").upper()
+        if level == "L4":
+            signals += _signals(evidence["metric"])
+        elif level != "L0":  # the method's rung for types and linters
+            tests += _tests(evidence["verification"], evidence["level"].choice(list(Level)))
+    severity = read_severity(keys["severity"])
+    yield Entry(
+        id, named.place, Form.MAP, is_term(id), severity, tests=tuple(tests), signals=signals
+    )
+
+
+def _tests(field: Field, level: Level | None) -> Iterator[Selector]:
+    for text, place in field.texts():
+        if not paths.is_placeholder(text):
+            yield paths.selector(paths.in_any_file(text), place, field.origin, level)
+
+
+def _signals(field: Field) -> tuple[str, ...]:
+    names = (name.strip("` ") for text, _ in field.texts() for name in paths.SEPARATOR.split(text))
+    return tuple(name for name in names if not paths.is_placeholder(name))
