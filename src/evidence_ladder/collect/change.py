@@ -58,9 +58,12 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     target = target and target.removeprefix("refs/heads/")
     return Change(
         commit,
+        base,
         files,
         deleted,
-        earlier,
+        has_code=any(kind_of(path) is not Kind.TEST for path in (*files, *deleted)),
+        has_tests=any(kind_of(path) is Kind.TEST for path in (*files, *deleted)),
+        base_manifest=earlier,
         target_branch=target,
         accept_weakening=request.accept_weakening,
         not_checked=tuple(doubts),
@@ -77,6 +80,7 @@ def with_code(
     }
     return change._replace(
         files=files,
+        edited_laws=frozenset(law for law, found in laws.items() if change.edits(found)),
         base_code=dict(_base_code(change, manifest, finder)),
         config_exclusions=tuple(laws_hit(change.new_exclusion_patterns, laws, tree)),
     )

@@ -1,6 +1,5 @@
 """Judging the index: the reports must be of the code that is about to be committed."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,6 +17,7 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.commits import index_tree
 from evidence_ladder.repo.files import require_size
+from evidence_ladder.repo.freshness import outdated_for_commit
 from evidence_ladder.repo.git import Git, folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
@@ -67,9 +67,9 @@ def staged_tests(
     disk: WorkTree,
 ) -> list[TestClass]:
     """A test that will not be in the commit is no evidence for it."""
-    everywhere = sorted({*tree.paths, *disk.paths, *_removed(change)})
+    everywhere = sorted({*tree.paths, *disk.paths, *change.deleted, *change.renamed})
     classes = merge_by_class(reports, Locator(tree, disk.root, everywhere, files.directories))
-    _require_fresh(change, files, classes, tree)
+    _require_fresh(change, files, classes, tree, disk)
     kept = (_as_staged(one, tree, disk) if disk.has(one.file) else one for one in classes)
     return [one for one in kept if one.tests]
 
@@ -91,7 +91,11 @@ def _as_staged(tests: TestClass, tree: StagedTree, disk: WorkTree) -> TestClass:
 
 
 def _require_fresh(
-    change: Change, files: ReportFiles, classes: Sequence[TestClass], tree: StagedTree
+    change: Change,
+    files: ReportFiles,
+    classes: Sequence[TestClass],
+    tree: StagedTree,
+    disk: WorkTree,
 ) -> None:
     """The tests ran on the working tree, so it must hold the staged code, since before then."""
     for path in change.files:
@@ -103,26 +107,11 @@ def _require_fresh(
             )
     if files.from_run:
         return  # their digest has been checked
-    reports = {path: _written(tree, path) for path in (*files.junit, *files.coverage)}
-    oldest = min(reports, key=reports.__getitem__)
-    ran = {tests.file for tests in classes}
-    stale = [path for path in change.files if _written(tree, path) > reports[oldest]]
-    for path in _removed(change):
-        # Taking a file away changes its folder's time. So does writing a report there.
-        folder = _nearest_folder(tree, path)
-        is_quiet = folder and not any(os.path.dirname(one) == folder for one in reports)
-        if not os.path.exists(os.path.join(tree.root, path)) and (
-            path in ran or (is_quiet and _written(tree, folder) > reports[oldest])
-        ):
-            stale.append(path)
-    if stale:
-        message = f"{code(oldest)} is older than the staged change to {some([*map(code, stale)])}."
-        raise UnusableInput(message, _RUN_AGAIN, Place(oldest))
-
-
-def _removed(change: Change) -> list[str]:
-    earlier = (one.old_path for path, one in change.files.items() if one.old_path != path)
-    return [*change.deleted, *filter(None, earlier)]
+    reports = [*files.junit, *files.coverage]
+    if outdated := outdated_for_commit(disk, reports, change, {tests.file for tests in classes}):
+        report, newer = outdated
+        message = f"{code(report)} is older than the staged change to {some([*map(code, newer)])}."
+        raise UnusableInput(message, _RUN_AGAIN, Place(report))
 
 
 def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:
@@ -130,13 +119,3 @@ def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:
     others = [code(path) for path in sources if not (tree.has(path) and tree.is_as_on_disk(path))]
     reason = f"the tests may have run with code that is not staged: {some(others)}"
     return [EVIDENCE_GAP.not_checked(reason)] if others else []
-
-
-def _nearest_folder(tree: StagedTree, path: str) -> str:
-    while path and not os.path.isdir(os.path.join(tree.root, path)):
-        path = os.path.dirname(path)
-    return path
-
-
-def _written(tree: StagedTree, path: str) -> int:
-    return os.stat(os.path.join(tree.root, path)).st_mtime_ns

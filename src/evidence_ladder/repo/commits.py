@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.repo.files import require_size
-from evidence_ladder.repo.git import Git
+from evidence_ladder.repo.git import Git, GitFailed
 from evidence_ladder.repo.worktree import FOREIGN_FOLDERS
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
         return self.mode == _SUBMODULE
 
     def holds(self, data: bytes) -> bool:
-        """Worked out here, since git would run the repository's filters to do it."""
+        """Whether it is that content. Git would run the repository's filters to say."""
         algorithm = "sha1" if len(self.object) == _SHA1_LENGTH else "sha256"
         digest = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
         digest.update(data)
@@ -69,6 +69,11 @@ class StoredTree:
         require_size(len(data), path, limit)
         return data
 
+    def holds(self, path: str, data: bytes) -> bool:
+        """Whether the file is there with that content, perhaps with other line endings."""
+        entry = self._file(path)
+        return bool(entry and (entry.holds(data) or entry.holds(data.replace(b"\r\n", b"\n"))))
+
     def load(self, paths: Iterable[str]) -> None:
         """Fetch many files by one call, ahead of reading them."""
         self._fetch(entry.object for entry in map(self._file, paths) if entry)
@@ -91,22 +96,29 @@ class StoredTree:
         absent = sorted(set(objects).difference(self._blobs))
         if not absent:
             return
-        output = self.git.run("cat-file", "--batch", stdin="\n".join([*absent, ""]).encode())
+        try:
+            output = self.git.run("cat-file", "--batch", stdin="\n".join([*absent, ""]).encode())
+        except GitFailed as error:
+            raise (_not_fetched() if "promisor" in str(error) else error) from None
         at = 0
         for name in absent:
             start = output.index(b"\n", at) + 1
             size = output[at:start].split()[-1]
             if not size.isdigit():
-                raise UnusableInput(
-                    f"This clone lacks the git object {name}, a file of the base.",
-                    "Clone without `--filter`, or fetch the base's files.",
-                )
+                raise _not_fetched()
             self._blobs[name] = output[start : start + int(size)]
             at = start + int(size) + 1
 
 
+def _not_fetched() -> UnusableInput:
+    return UnusableInput(
+        "This is a partial clone, and it lacks files of the base.",
+        "Have git fetch them, with `git diff --stat BASE...`; or clone without `--filter`.",
+    )
+
+
 def commit_tree(git: Git, commit: str | None, prefix: str) -> StoredTree:
-    """With no commit, an empty one."""
+    """List a commit's files. With no commit, the tree is empty."""
     listing = git.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else b""
     rows = _rows(listing)
     return StoredTree(git, {path: Entry(mode, name) for (mode, _, name), path in rows}, prefix)
@@ -117,6 +129,12 @@ def index_tree(git: Git, prefix: str) -> StoredTree:
     if unmerged := [path for (_, _, stage), path in rows if stage != "0"]:
         raise UnusableInput(f"{unmerged[0]} has a merge conflict.", "Resolve it, and stage it.")
     return StoredTree(git, {path: Entry(mode, name) for (mode, name, _), path in rows}, prefix)
+
+
+def outside_sparse_checkout(git: Git) -> dict[str, Entry]:
+    """List the files below git's folder that are in the index and are kept off the disk."""
+    rows = _rows(git.run("ls-files", "--stage", "-t", "-z"))
+    return {path: Entry(mode, name) for (tag, mode, name, _), path in rows if tag == "S"}
 
 
 def _rows(listing: bytes) -> list[tuple[list[str], str]]:

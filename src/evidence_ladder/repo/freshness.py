@@ -1,38 +1,169 @@
-"""A digest of the sources, by which stored reports and proofs are known to be fresh."""
+"""Whether reports and proofs are of the code as it is now.
 
+What we stored ourselves is told by a digest of the sources. Other reports have only file times.
+"""
+
+import contextlib
 import hashlib
-from collections.abc import Iterable
+import math
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import is_among_tests, is_source
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import Links
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo.commits import StoredTree, commit_tree
+from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.worktree import WorkTree
 
-# Not source code, but they decide what the tests do.
-_BUILD_FILES = (
+# Not source code, but they decide what the tests do. Stored digests depend on this list.
+BUILD_FILES = (
     *("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", ".coveragerc"),
     *("package.json", "tsconfig.json", "go.mod", "pom.xml", "Cargo.toml", ".asd", ".snap"),
 )
 _TEST_DATA = (".csv", ".json", ".toml", ".tsv", ".txt", ".yaml", ".yml")
+_SLACK_SECONDS = 2  # a copy takes a moment, and some file systems count no finer
+
+
+class Sources(NamedTuple):
+    """The sources that a run saw. The last two tell if it also stands for a part of its edits."""
+
+    digest: str  # of all of them
+    committed: str = ""  # the digest of those that were as in HEAD
+    uncommitted: Mapping[str, str] = {}  # the digest of each of the others
+
+
+class Outdated(NamedTuple):
+    report: str
+    newer: Sequence[str]  # the sources that were edited after it
+
+
+def digest(tree: Tree, paths: Iterable[str]) -> str:
+    """Hash the files' names and contents, whatever their line endings."""
+    hashed = hashlib.sha256()
+    for path in paths:
+        content = tree.read(path).replace(b"\r\n", b"\n")
+        hashed.update(b"%s\0%d\0" % (path.encode("utf-8", "surrogateescape"), len(content)))
+        hashed.update(content)
+    return hashed.hexdigest()
 
 
 def sources_digest(tree: Tree, manifest: Manifest) -> str:
-    """Docs, the manifest, and data that no law names are left out."""
-    named = {pattern.glob for law in manifest.laws for pattern in law.files}
-    paths = (p for p in tree.paths if is_source(p) or p.endswith(_BUILD_FILES) or p in named)
-    return _digest(tree, paths)
+    """Hash all that tests depend on: not docs, the manifest, or data that no law names."""
+    return digest(tree, _sources(tree, manifest))
 
 
 def proof_digest(tree: Tree, manifest: Manifest) -> str:
-    """With the tests' data too. `run` cannot count that: its tests may write such files."""
+    """Hash the tests' data too. `run` cannot count that: its tests may write such files."""
     data = [path for path in tree.paths if path.endswith(_TEST_DATA) and is_among_tests(path)]
-    return sources_digest(tree, manifest) + (_digest(tree, data) if data else "")
+    return sources_digest(tree, manifest) + (digest(tree, data) if data else "")
 
 
-def _digest(tree: Tree, paths: Iterable[str]) -> str:
-    """The same for any kind of line ending."""
-    digest = hashlib.sha256()
+def sources_now(disk: WorkTree, manifest: Manifest) -> Sources:
+    paths, head = _sources(disk, manifest), _head(disk)
+    if head is None:
+        return Sources(digest(disk, paths))
+    same = [path for path in paths if head.holds(path, disk.read(path))]
+    others = sorted({*paths, *_sources(head, manifest)}.difference(same))
+    return Sources(
+        digest(disk, paths), digest(disk, same), {path: _one_digest(disk, path) for path in others}
+    )
+
+
+class Freshness:
+    """Decides whether a stored run is of the sources on disk or, if one is given, in the index."""
+
+    def __init__(self, disk: WorkTree, manifest: Manifest, index: Tree | None = None) -> None:
+        self._disk, self._manifest, self._index = disk, manifest, index
+        self.set_aside: set[str] = set()  # edits that an accepted run saw, and that are not staged
+
+    def accepts(self, recorded: Sources) -> bool:
+        return recorded.digest == self._on_disk or self._saw_what_is_staged(recorded)
+
+    def _saw_what_is_staged(self, recorded: Sources) -> bool:
+        """Before it calls us, a hook may have stashed the edits that are not staged."""
+        index = self._index
+        if index is None or (head := _head(self._disk)) is None:
+            return False
+        paths = _sources(index, self._manifest)
+        if digest(index, [p for p in paths if p not in recorded.uncommitted]) != recorded.committed:
+            return False
+        others = [p for p, seen in recorded.uncommitted.items() if _one_digest(index, p) != seen]
+        if any(_one_digest(index, path) != _one_digest(head, path) for path in others):
+            return False
+        self.set_aside.update(others)
+        return True
+
+    @cached_property
+    def _on_disk(self) -> str:
+        return sources_digest(self._disk, self._manifest)
+
+
+def outdated_report(
+    disk: WorkTree,
+    reports: Iterable[str],
+    manifest: Manifest,
+    code: Mapping[str, LawCode],
+    links: Links,
+    change: Change | None,
+) -> Outdated | None:
+    """Find a report that is older than a law's code, its tests, or a changed source."""
+    paths = {path for one in code.values() for path in one.files}
+    paths.update(test.place.file for tests in links.by_law.values() for test in tests if test.place)
+    paths.update(filter(is_source, change.files) if change else ())
+    oldest, written = _oldest(disk, reports)
+    sources = _times(disk, paths)
+    newer = sorted(path for path, time in sources.items() if time > written + _SLACK_SECONDS)
+    # Where everything is newer, this is a fresh checkout, with reports from an earlier job.
+    times = (*sources.values(), *_times(disk, [manifest.path]).values())
+    return Outdated(oldest, newer) if newer and min(times) <= written + _SLACK_SECONDS else None
+
+
+def outdated_for_commit(
+    disk: WorkTree, reports: Sequence[str], change: Change, tested: Collection[str]
+) -> Outdated | None:
+    """Find a report that is older than a staged change. `tested` are the files that it names."""
+    oldest, written = _oldest(disk, reports)
+    newer = [path for path, time in _times(disk, change.files).items() if time > written]
+    report_folders = {"", *map(os.path.dirname, reports)}
+    for path in (*change.deleted, *change.renamed):
+        # Taking a file away changes its folder's time. So does writing a report there.
+        folder = path
+        while folder and not os.path.isdir(disk.absolute(folder)):
+            folder = os.path.dirname(folder)
+        is_later = folder not in report_folders and _times(disk, [folder])[folder] > written
+        if not os.path.exists(disk.absolute(path)) and (path in tested or is_later):
+            newer.append(path)
+    return Outdated(oldest, newer) if newer else None
+
+
+def _sources(tree: Tree, manifest: Manifest) -> list[str]:
+    named = {pattern.glob for law in manifest.laws for pattern in law.files}
+    return [p for p in tree.paths if is_source(p) or p.endswith(BUILD_FILES) or p in named]
+
+
+def _one_digest(tree: Tree, path: str) -> str:
+    return digest(tree, [path]) if tree.has(path) else ""
+
+
+def _head(disk: WorkTree) -> StoredTree | None:
+    git = Git(disk.root)
+    commit = git.commit("HEAD")
+    return commit_tree(git, commit, folder_in_repository(git)) if commit else None
+
+
+def _oldest(disk: WorkTree, reports: Iterable[str]) -> tuple[str, float]:
+    return min(_times(disk, reports).items(), key=lambda pair: pair[1], default=("", math.inf))
+
+
+def _times(disk: WorkTree, paths: Iterable[str]) -> dict[str, float]:
+    times = {}
     for path in paths:
-        content = tree.read(path).replace(b"\r\n", b"\n")
-        digest.update(b"%s\0%d\0" % (path.encode("utf-8", "surrogateescape"), len(content)))
-        digest.update(content)
-    return digest.hexdigest()
+        with contextlib.suppress(OSError, ValueError):  # a report may name a file that is not here
+            times[path] = os.stat(disk.absolute(path)).st_mtime
+    return times

@@ -65,11 +65,11 @@ class Git:
             ) from None
         if done.returncode:
             said = " ".join(done.stderr.decode("utf-8", "replace").split())
-            raise GitFailed(f"git {arguments[0]} failed: {said}", "Mend what git names.")
+            raise GitFailed(f"git {arguments[0]} failed: {said}", "Fix what git reports.")
         return done.stdout
 
     def ask(self, *arguments: str) -> str | None:
-        """Git's answer, or None if it has none."""
+        """Run git for its answer. None if it fails."""
         try:
             return self.run(*arguments).decode("utf-8", "surrogateescape").removesuffix("\n")
         except GitFailed:
@@ -79,12 +79,12 @@ class Git:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
     def parents(self, commit: str) -> list[str]:
-        """As the commit itself names them: a shallow clone hides them from `rev-parse`."""
+        """Read a commit's parents from the commit: a shallow clone hides them from `rev-parse`."""
         headers = (self.ask("cat-file", "commit", commit) or "").partition("\n\n")[0]
         return [line[7:] for line in headers.split("\n") if line.startswith("parent ")]
 
     def commit_and_message(self, ref: str) -> tuple[str | None, str]:
-        """By one call, since every verdict waits for it."""
+        """Read a commit's id and message by one call, since every verdict waits for it."""
         try:
             said = self.run("cat-file", "--batch", stdin=f"{ref}^{{commit}}\n".encode())
         except GitFailed:
@@ -99,7 +99,7 @@ class Git:
 
 
 def folder_in_repository(git: Git) -> str:
-    """Empty at the top, else it ends with a slash."""
+    """Find git's folder from the repository's top: empty, or with a slash at its end."""
     try:
         prefix = git.run("rev-parse", "--show-prefix")
     except GitFailed as error:
@@ -111,7 +111,7 @@ def folder_in_repository(git: Git) -> str:
 
 
 def merge_base(git: Git, ref: str, *, is_known: bool) -> str:
-    """`is_known`: the caller has made sure that `ref` is the merge base itself."""
+    """Find where HEAD left `ref`. `is_known` says that `ref` is that commit itself."""
     commit = git.commit(ref)
     if commit is None:
         branch = ref.removeprefix("origin/")
@@ -131,7 +131,7 @@ def merge_base(git: Git, ref: str, *, is_known: bool) -> str:
 
 
 def branch_named(git: Git, ref: str) -> str | None:
-    """The branch that `ref` is, less its remote."""
+    """Name the branch that `ref` is, less its remote."""
     full = git.ask("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", ref) or ""
     if full.startswith("refs/remotes/"):
         return full.split("/", 3)[-1]

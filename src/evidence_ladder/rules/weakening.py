@@ -7,7 +7,16 @@ from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Bar, Evidence, Law, Manifest, Need, Selector, Severity
+from evidence_ladder.model.laws import (
+    ANY_DROP,
+    Bar,
+    Evidence,
+    Law,
+    Manifest,
+    Need,
+    Selector,
+    Severity,
+)
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
@@ -48,11 +57,11 @@ It cannot see a change to the workflow, or a forged report.
 
 
 _NEEDS, _WEIGHTS = list(Need), list(Weight)  # both from the strictest
-_UNDO = (
+UNDO = (
     "Undo it, or have a reviewer accept it: `--accept-weakening`, or the action's "
     "`accept-weakening`."
 )
-_ACCEPTED = "It was accepted. Check that the pull request says why."
+ACCEPTED = "It was accepted. Check that the pull request says why."
 _REVIEW = "This is allowed. Reviewer: check that what now counts is real evidence."
 
 
@@ -61,18 +70,31 @@ class _Step(NamedTuple):
     place: Place
     law: str | None = None
     allowed: bool = False  # it is only listed, for the reviewer to see
+    action: str = UNDO
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     change = facts.change
     base = change.base_manifest if change else None
-    if change is None or base is None or base.weight(GATE_WEAKENED) is Weight.OFF:
-        return
-    for what, place, law, allowed in _steps(facts, change, base, ladder.laws):
-        weight, action = base.weight(GATE_WEAKENED), _UNDO
-        if allowed or change.accept_weakening:
-            weight, action = Weight.WARNING, _REVIEW if allowed else _ACCEPTED
-        yield GATE_WEAKENED.at(weight).finding(f"The change {what}.", action, place, law)
+    if change and base:
+        steps = _steps(facts, change, base, ladder.laws)
+        yield from filter(None, (_finding(step, change) for step in steps))
+
+
+def weakened(what: str, place: Place, law: str | None, change: Change) -> Finding | None:
+    """Report that "The change `what`", unless the base switches the rule off."""
+    return _finding(_Step(what, place, law), change)
+
+
+def _finding(step: _Step, change: Change) -> Finding | None:
+    base = change.base_manifest
+    weight, action = base.weight(GATE_WEAKENED) if base else GATE_WEAKENED.level, step.action
+    if weight is Weight.OFF:
+        return None
+    if step.allowed or change.accept_weakening:
+        weight, action = Weight.WARNING, _REVIEW if step.allowed else ACCEPTED
+    message = f"The change {step.what}."
+    return GATE_WEAKENED.at(weight).finding(message, action, step.place, step.law)
 
 
 def not_checked(facts: Facts) -> Iterator[NotChecked]:
@@ -148,13 +170,20 @@ def _lowered(old: Bar, new: Bar) -> Iterator[str]:
             yield f"{kind} from {old.needs[kind]} to {need}"
     if new.coverage < old.coverage:
         yield f"coverage from {percent(old.coverage)} to {percent(new.coverage)}"
+    # Where no coverage is asked for any more, that alone allows any drop.
+    if new.allowed_drop > old.allowed_drop and (new.coverage or not old.coverage):
+        yield f"`drop` from {_points(old.allowed_drop)} to {_points(new.allowed_drop)}"
+
+
+def _points(drop: float) -> str:
+    return "any" if drop == ANY_DROP else f"{drop:g}"
 
 
 def _links(old: Law, law: Law) -> Iterator[_Step]:
     for what, place in _selector_steps(old.tests, law.tests, law.place):
         yield _Step(f"{what} of {law.id}", place, law.id, allowed=True)
-    if law.telemetry and law.telemetry != old.telemetry:
-        what = f"names {code(law.telemetry)} as the telemetry of {law.id}"
+    if law.signals and set(law.signals) != set(old.signals):
+        what = f"names {some([*map(code, law.signals)])} as the telemetry of {law.id}"
         yield _Step(what, law.place, law.id, allowed=True)
     known = {mutant.id for mutant in old.equivalent_mutants}
     for mutant in law.equivalent_mutants:
@@ -213,9 +242,13 @@ def _policy(base: Manifest, head: Manifest) -> Iterator[_Step]:
     for severity in Severity:
         for cell in _lowered(base.policy[severity], head.policy[severity]):
             yield _Step(f"lowers the policy for {severity}: {cell}", place)
-    if (head.overall or 0) < (base.overall or 0):
-        old, new = percent(base.overall or 0), percent(head.overall or 0)
-        yield _Step(f"lowers `policy.overall` from {old} to {new}", place)
+    floors = ("overall", base.overall, head.overall), ("changed", base.changed, head.changed)
+    for key, old, new in floors:
+        if old and (new or 0) < old:
+            yield _Step(f"lowers `policy.{key}` from {percent(old)} to {percent(new or 0)}", place)
+    if head.allowed_drop > base.allowed_drop:
+        before, now = _points(base.allowed_drop), _points(head.allowed_drop)
+        yield _Step(f"raises `policy.drop` from {before} to {now}", place)
 
 
 def _rules(base: Manifest, head: Manifest) -> Iterator[_Step]:
