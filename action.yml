@@ -15,7 +15,7 @@ inputs:
     description: The project's root. Every other path is relative to it.
     default: .
   token:
-    description: Posts the comment and the status, and fetches the base.
+    description: Posts the comment and the status, fetches the base, and stores the baseline.
     default: ${{ github.token }}
   name:
     description: Keeps several uses of this action apart. Each name has its own comment and report.
@@ -27,7 +27,13 @@ inputs:
   base:
     description: The ref to judge the change against. By default the pull request's; none opts out.
   baseline:
-    description: The base's stored verdict, to compare coverage and tests with.
+    description: The base's verdict as a file, or auto to store one on each push and find it again.
+  only-new:
+    description: With true, a gap that the baseline has too is a warning, unless its law is touched.
+    default: "false"
+  affected:
+    description: With true, an untouched law of which no test ran keeps the baseline's evidence.
+    default: "false"
   accept-weakening:
     description: With true, a change that weakens the gate is a warning and not an error.
     default: "false"
@@ -54,3 +60,6 @@ outputs:
 runs:
   using: docker
   image: Dockerfile
+  # As the Dockerfile's ENTRYPOINT, which runners on Kubernetes do not read.
+  entrypoint: /usr/local/bin/python
+  args: [-I, -m, evidence_ladder, action]

@@ -194,7 +194,7 @@ def test_an_error_replaces_an_earlier_green_comment(runner, github, inputs, said
     assert github.statuses[0]["state"] == "error"
 
 
-def test_a_fault_of_our_own_is_an_error_verdict(runner, github, monkeypatch):
+def test_a_crash_of_our_own_is_an_error_verdict(runner, github, monkeypatch):
     """LAW-no-false-green: [L3] the gate itself breaks."""
     monkeypatch.setattr("evidence_ladder.github.outcome.reach_verdict", lambda _: 1 / 0)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from evidence_ladder.github import api
 from tests.support.action import write_reports
 from tests.support.github_server import JOB_BOT, PREFIX, REPO, TOKEN, Call, Reply, refusal
 from tests.support.rest_description import conform
@@ -141,7 +142,7 @@ def test_a_comment_whose_answer_was_lost_is_not_posted_twice(github, post, waits
     ("reply", "seconds"),
     [
         (refusal(403, RATE_LIMITED, retry_after=7), 7),
-        (refusal(403, RATE_LIMITED), 5),
+        (refusal(403, RATE_LIMITED), 60),
         (refusal(403, "Spent", x_ratelimit_remaining=0, x_ratelimit_reset=1), 1),
         (refusal(503, "Unavailable"), 1),
     ],
@@ -171,7 +172,7 @@ def test_the_wait_for_a_lasting_refusal_is_bounded(github, post, waits, reply):
     (warning,) = step.commands("warning")
     assert step.status == 0
     assert "run the job again" in warning
-    assert sum(waits) <= 30
+    assert sum(waits) <= api.DEADLINE
     assert verbs(github).count("POST") <= 6
 
 

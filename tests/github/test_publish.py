@@ -95,7 +95,7 @@ def test_a_strangers_words_stay_text(runner, github):
         ({"commit": verdicts.COMMIT}, "another commit"),
         ({"commit": None}, "another commit"),
         ({"laws": []}, "without a single law"),
-        ({"verdict": "great"}, "must be one of"),
+        ({"verdict": "great"}, "`verdict`"),
         ({"padding": " " * SIZE_LIMIT}, "size limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

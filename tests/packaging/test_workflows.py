@@ -95,7 +95,7 @@ def test_a_release_tags_a_commit_whose_action_pulls_the_image(project, tmp_path)
     release("0.2.0")
 
     released = yaml.safe_load(project.git("show", "v0.2.0:action.yml"))
-    assert released == {**ACTION, "runs": {"using": "docker", "image": f"docker://{image}"}}
+    assert released == {**ACTION, "runs": {**ACTION["runs"], "image": f"docker://{image}"}}
     assert project.git("rev-parse", "v0") == project.git("rev-parse", "v0.2.0")
     assert yaml.safe_load(project.read("action.yml")) == ACTION
     assert "has been released" in project.run(script, "version").err

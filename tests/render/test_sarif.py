@@ -22,7 +22,7 @@ def place_of(result):
 
 def fingerprints(*findings):
     results = run_of(verdict(law(), findings=findings))["results"]
-    return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+    return [result["partialFingerprints"]["evidenceLadderFinding/v1"] for result in results]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """GitHub on a loopback port: the REST calls that the action makes, and git over HTTP."""
 
+import contextlib
 import json
 import os
 import re
@@ -30,9 +31,10 @@ class Reply(NamedTuple):
     status: int
     body: object = None
     headers: dict = {}  # noqa: RUF012
+    drips: bool = False  # it arrives a byte at a time, and never ends
 
 
-class _Fault(NamedTuple):
+class _Scripted(NamedTuple):
     verb: str
     reply: Reply | None
     after_acting: bool
@@ -49,22 +51,26 @@ def user(login):
 class GitHubServer(ThreadingHTTPServer):
     """`folder` holds the repositories, each at `OWNER/NAME`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.folder, self.closing = folder, threading.Event()
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.login = JOB_BOT  # whose token it is
         self.read_only = False
         self.git_reply = None  # set it to stop serving git
         self.next_page_host = self.url
         self.comments, self.statuses, self.pulls = [], [], []
         self.calls, self.git_calls = [], []
-        self._faults, self._errors = [], []
+        self._scripted, self._errors = [], []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
+        self.closing.set()
         self.shutdown()
         self.server_close()
         assert not self._errors, self._errors
@@ -79,18 +85,20 @@ class GitHubServer(ThreadingHTTPServer):
 
     def fail(self, verb, reply, *, times=1, after_acting=False):
         """Answer the next requests of this verb with `reply`; with None, hang up on them."""
-        self._faults += [_Fault(verb, reply, after_acting)] * times
+        self._scripted += [_Scripted(verb, reply, after_acting)] * times
 
     def answer(self, call):
         self.calls.append(call)
-        fault = next((fault for fault in self._faults if fault.verb == call.verb), None)
+        scripted = next(
+            (scripted for scripted in self._scripted if scripted.verb == call.verb), None
+        )
         try:
-            if not fault:
+            if not scripted:
                 return conform(call, self._act(call))
-            self._faults.remove(fault)
-            if fault.after_acting:
+            self._scripted.remove(scripted)
+            if scripted.after_acting:
                 self._act(call)
-            return fault.reply
+            return scripted.reply
         except Exception as error:  # raised again in the test's own thread
             self._errors.append(f"{call.verb} {call.path}: {error}")
             return refusal(400, "The test server failed")
@@ -108,6 +116,8 @@ class GitHubServer(ThreadingHTTPServer):
             (r"GET /issues/(\d+)/comments", self._list_comments),
             (r"POST /issues/(\d+)/comments", self._create_comment),
             (r"PATCH /issues/comments/(\d+)", self._edit_comment),
+            (r"DELETE /issues/comments/(\d+)", self._delete_comment),
+            (r"GET /commits/(\w+)/statuses", self._list_statuses),
             (r"POST /statuses/(\w+)", self._create_status),
             (r"GET /pulls", self._list_pulls),
             (r"GET /compare/(.+)\.\.\.(.+)", self._compare),
@@ -128,6 +138,13 @@ class GitHubServer(ThreadingHTTPServer):
         (comment,) = [comment for comment in self.comments if comment["id"] == int(number)]
         comment["body"] = call.body["body"]
         return Reply(200, comment)
+
+    def _delete_comment(self, _, number):
+        self.comments[:] = [comment for comment in self.comments if comment["id"] != int(number)]
+        return Reply(204, b"")
+
+    def _list_statuses(self, call, commit):
+        return self._page(call, [s for s in reversed(self.statuses) if s["commit"] == commit])
 
     def _create_status(self, call, commit):
         assert len(call.body["description"]) <= 140
@@ -157,7 +174,10 @@ class GitHubServer(ThreadingHTTPServer):
             return self.git_reply
         if call.authorization != "Basic " + b64encode(f"x-access-token:{TOKEN}".encode()).decode():
             return Reply(401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
+        if self.read_only and "git-receive-pack" in (call.path + str(call.query)):
+            return Reply(403, b"Write access to repository not granted.")
         variables = {
+            "REMOTE_USER": self.login,  # without one, it takes no push
             "PATH": os.environ["PATH"],
             "GIT_PROJECT_ROOT": str(self.folder),
             "GIT_HTTP_EXPORT_ALL": "1",
@@ -187,7 +207,9 @@ class _Handler(BaseHTTPRequestHandler):
             reply = self.server.answer(call._replace(path=path, body=document))
         else:
             reply = self.server.answer_git(call, self.headers)
-        if reply:
+        if reply and reply.drips:
+            self.drip()
+        elif reply:
             data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
             self.send_response(reply.status)
             for name, value in {**reply.headers, "Content-Length": len(data)}.items():
@@ -195,7 +217,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(data)
 
-    do_GET = do_POST = do_PATCH = respond  # noqa: N815
+    def drip(self):
+        self.send_response(200)
+        self.end_headers()
+        with contextlib.suppress(OSError):
+            while not self.server.closing.wait(0.02):
+                self.wfile.write(b" ")
+
+    do_GET = do_POST = do_PATCH = do_DELETE = respond  # noqa: N815
 
     def log_message(self, *_):
         pass

@@ -45,11 +45,14 @@ def conform(call, reply):
     if reply.status >= 300:  # it leaves out refusals that any call can get
         _validate(reply.body, {"$ref": "#/components/schemas/basic-error"})
         return reply
-    content = operation["responses"][str(reply.status)]["content"]["application/json"]
+    response = operation["responses"][str(reply.status)]
+    if "content" not in response:
+        return reply
+    content = response["content"]["application/json"]
     example = _resolve(next(iter(content["examples"].values())))["value"]
     body = overlay(example, reply.body)
-    # Some of GitHub's examples lag behind its schemas, which is no fault of ours.
-    _validate(body, content["schema"], excused=_faults(example, content["schema"]))
+    # Some of GitHub's examples lag behind its schemas, which is not our doing.
+    _validate(body, content["schema"], excused=_violations(example, content["schema"]))
     return reply._replace(body=body)
 
 
@@ -69,11 +72,11 @@ def _resolve(node):
 
 
 def _validate(value, schema, excused=frozenset()):
-    faults = _faults(value, schema) - excused
-    assert not faults, f"against the description: {faults}"
+    violations = _violations(value, schema) - excused
+    assert not violations, f"against the description: {violations}"
 
 
-def _faults(value, schema):
+def _violations(value, schema):
     components = published("openapi-subset.json")["components"]
     errors = Draft4Validator({**schema, "components": components}).iter_errors(value)
     return {(tuple(error.schema_path), error.message) for error in errors}

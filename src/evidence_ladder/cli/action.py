@@ -7,11 +7,11 @@ from evidence_ladder.cli.output import add_output_flags, emit, log, result_termi
 from evidence_ladder.github.annotations import annotation, render_annotations
 from evidence_ladder.github.api import Api
 from evidence_ladder.github.job import SUMMARY_LIMIT
-from evidence_ladder.github.outcome import reach_outcome
+from evidence_ladder.github.outcome import StepOutcome, reach_outcome
 from evidence_ladder.github.posting import post
-from evidence_ladder.github.settings import read_settings
+from evidence_ladder.github.settings import Settings, read_settings
 from evidence_ladder.model.findings import Weight
-from evidence_ladder.model.verdict import Decision, Verdict
+from evidence_ladder.model.verdict import Decision
 from evidence_ladder.render.text import render_text
 from evidence_ladder.store.json import dumps
 from evidence_ladder.store.verdict import verdict_json
@@ -33,24 +33,30 @@ def run(arguments: Namespace) -> int:
 
     outcome = reach_outcome(settings, api)
     verdict = outcome.verdict
-
-    job.add_summary(outcome.markdown(settings, SUMMARY_LIMIT))
-    job.set_outputs(verdict=verdict.decision, gaps=verdict.gaps, report=outcome.report)
-    emit(token.hide(_result(verdict, arguments)), arguments)
-    for command in render_annotations(verdict, settings.workspace.prefix):
-        _tell_runner(token.hide(command), arguments)
-
-    if warning := post(outcome, settings, api):
-        _tell_runner(token.hide(annotation(Weight.WARNING, *warning)), arguments)
+    try:
+        _print(outcome, settings, arguments)
+        job.set_outputs(verdict=verdict.decision, gaps=verdict.gaps, report=outcome.report)
+        job.add_summary(outcome.markdown(settings, SUMMARY_LIMIT))
+    finally:  # whatever could not be written, an earlier verdict is replaced
+        not_posted = post(outcome, settings, api)
+        for message, remedy in filter(None, (*outcome.warnings, not_posted)):
+            warning = annotation(Weight.WARNING, message, f"Next: {remedy}")
+            _tell_runner(token.hide(warning), arguments)
 
     is_let_off = verdict.decision is Decision.FAIL and not settings.inputs.fail
     return 0 if is_let_off else verdict.decision.exit_status
 
 
-def _result(verdict: Verdict, arguments: Namespace) -> str:
+def _print(outcome: StepOutcome, settings: Settings, arguments: Namespace) -> None:
+    verdict, hide = outcome.verdict, settings.inputs.token.hide
     if arguments.format == "json":
-        return dumps(verdict_json(verdict))
-    return render_text(verdict, result_terminal(arguments))
+        emit(hide(dumps(verdict_json(verdict))), arguments)
+    else:
+        emit(hide(render_text(verdict, result_terminal(arguments))), arguments)
+    # A run that publishes belongs to the default branch's commit, whose lines are other ones.
+    prefix = None if outcome.received else settings.workspace.prefix
+    for command in render_annotations(verdict, prefix, outcome.moved, len(outcome.warnings) + 1):
+        _tell_runner(hide(command), arguments)
 
 
 def _tell_runner(command: str, arguments: Namespace) -> None:

@@ -1,1 +1,1 @@
-"""The action's side of things: the runner, the event, the base and the API."""
+"""The GitHub Action: what the runner tells it, the verdict that it reaches, and what it posts."""

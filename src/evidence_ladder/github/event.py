@@ -1,84 +1,118 @@
 """The event that started the job: which commit a verdict is about, and which pull request."""
 
-import re
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
+
+from msgspec import Meta, Struct
 
 from evidence_ladder.github.job import Job
-from evidence_ladder.store.json import Field, load
+from evidence_ladder.store.json import read_json
+
+CommitId = Annotated[str, Meta(pattern=r"\A([0-9a-f]{40}|[0-9a-f]{64})\Z")]
+
+_BRANCHES = "refs/heads/"
+_Payload = TypeVar("_Payload")
 
 
-class Branch(NamedTuple):
-    repository: str | None  # None once a fork has been deleted
+class SourceBranch(NamedTuple):
+    """Where a change is proposed from."""
+
+    repository: str | None  # in lower case; None once a fork has been deleted
     name: str
-
-    @classmethod
-    def of_pull_request(cls, head: Field) -> "Branch":
-        return cls(head["repo"].optional(_full_name), head["ref"].optional(Field.text) or "")
-
-    def is_in(self, repository: str) -> bool:
-        return self.repository == repository.lower()
 
 
 class Event(NamedTuple):
     run: int  # the run that judged
     head: str | None = None  # the commit that a status belongs on
-    branch: Branch | None = None  # where `head` is proposed from
+    source: SourceBranch | None = None
     pull_request: int | None = None
     base: str | None = None
     target_branch: str | None = None
+    is_branch_push: bool = False
+    before_push: str | None = None  # where the branch stood
+
+
+class _NamedRepository(Struct):
+    full_name: str
+
+
+class _PullRequestEnd(Struct):
+    sha: CommitId
+    ref: str | None = None
+    repo: _NamedRepository | None = None
+
+
+class PullRequest(Struct):
+    """What we read of one that the API lists."""
+
+    number: int
+    head: _PullRequestEnd
+
+    @property
+    def source(self) -> SourceBranch:
+        return _source(self.head.repo, self.head.ref)
+
+
+class _PullRequestWithBase(PullRequest):
+    base: _PullRequestEnd
+
+
+class _PullRequestPayload(Struct):
+    pull_request: _PullRequestWithBase
+
+
+class _MergeGroup(Struct):
+    head_sha: CommitId
+    base_sha: CommitId
+    base_ref: str
+
+
+class _MergeGroupPayload(Struct):
+    merge_group: _MergeGroup
+
+
+class _PushPayload(Struct):
+    ref: str = ""
+    before: CommitId | None = None
+
+
+class _WorkflowRun(Struct):
+    id: int
+    head_sha: CommitId
+    head_branch: str | None = None
+    head_repository: _NamedRepository | None = None
+
+
+class _WorkflowRunPayload(Struct):
+    workflow_run: _WorkflowRun
 
 
 def read_event(job: Job, publishing: bool) -> Event:
-    if not job.event_path and not job.event_name:
-        return Event(job.run)
-    remedy = "Run this as a step of a workflow, whose runner sets GITHUB_EVENT_PATH."
-    payload = load(job.event_path, job.event_path or "The event", remedy)
+    def payload(shape: type[_Payload]) -> _Payload:
+        remedy = "Run this as a step of a workflow, whose runner sets GITHUB_EVENT_PATH."
+        return read_json(job.event_path, job.event_path or "The event", shape, remedy)
+
     if job.event_name.startswith("pull_request"):
-        return _pull_request(payload["pull_request"], job)
+        pull = payload(_PullRequestPayload).pull_request
+        return Event(job.run, pull.head.sha, pull.source, pull.number, pull.base.sha, pull.base.ref)
     if job.event_name == "merge_group":
-        group = payload["merge_group"]
+        group = payload(_MergeGroupPayload).merge_group
+        target = group.base_ref.removeprefix(_BRANCHES)
+        return Event(job.run, group.head_sha, base=group.base_sha, target_branch=target)
+    if job.event_name == "push":
+        push = payload(_PushPayload)
         return Event(
             job.run,
-            head=commit_id(group["head_sha"]),
-            base=commit_id(group["base_sha"]),
-            target_branch=_branch_name(group["base_ref"]),
-        )
-    if job.event_name == "push":
-        return Event(
-            job.run, job.commit or None, target_branch=payload["ref"].optional(_branch_name)
+            job.commit or None,
+            target_branch=push.ref.removeprefix(_BRANCHES) or None,
+            is_branch_push=not push.ref.startswith("refs/tags/"),
+            before_push=push.before,
         )
     # What such a job judges itself is its own checkout, and not the other run's commit.
     if job.event_name == "workflow_run" and publishing:
-        return _workflow_run(payload["workflow_run"])
+        run = payload(_WorkflowRunPayload).workflow_run
+        return Event(run.id, run.head_sha, _source(run.head_repository, run.head_branch))
     return Event(job.run)
 
 
-def commit_id(field: Field) -> str:
-    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", field.text()):
-        field.refuse("a commit's id")
-    return field.text()
-
-
-def _pull_request(pull: Field, job: Job) -> Event:
-    return Event(
-        job.run,
-        head=commit_id(pull["head"]["sha"]),
-        branch=Branch.of_pull_request(pull["head"]),
-        pull_request=pull["number"].count(),
-        base=commit_id(pull["base"]["sha"]),
-        target_branch=pull["base"]["ref"].optional(Field.text),
-    )
-
-
-def _workflow_run(run: Field) -> Event:
-    repository = run["head_repository"].optional(_full_name)
-    branch = Branch(repository, run["head_branch"].optional(Field.text) or "")
-    return Event(run["id"].count(), commit_id(run["head_sha"]), branch)
-
-
-def _full_name(repository: Field) -> str:
-    return repository["full_name"].text().lower()
-
-
-def _branch_name(ref: Field) -> str:
-    return ref.text().removeprefix("refs/heads/")
+def _source(repository: _NamedRepository | None, branch: str | None) -> SourceBranch:
+    return SourceBranch(repository.full_name.lower() if repository else None, branch or "")

@@ -1,13 +1,16 @@
-"""The job that the action runs in, as the runner describes it and is told the results."""
+"""The job that the action runs in: what the runner says of it, and the files that it reads back."""
 
+import os
+import posixpath
 from base64 import b64encode
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.render.terminal import printable
 
 SUMMARY_LIMIT = 1 << 20  # bytes, for each step
-_SHORTEST = 8  # below this it is a placeholder such as `x`, whose removal would only garble text
+_SHORTEST_TOKEN = 8  # a shorter one is a placeholder such as `x`; hiding it would garble text
 
 
 class Job(NamedTuple):
@@ -16,8 +19,10 @@ class Job(NamedTuple):
     repository: str
     server_url: str
     api_url: str
+    certificates: str  # a file of the certificate authorities to trust
     workspace: str
-    runner_workspace: str  # the workspace as steps outside the container spell it
+    temp: str
+    mounts: Mapping[str, str]  # the runner's folders, and where the container sees them
     commit: str
     run: int
     event_name: str
@@ -30,14 +35,21 @@ class Job(NamedTuple):
         def variable(name: str) -> str:
             return environment.get(f"GITHUB_{name}", "")
 
+        workspace, temp = variable("WORKSPACE") or ".", environment.get("RUNNER_TEMP", "")
         name = variable("REPOSITORY").rpartition("/")[2]
-        above_workspace = environment.get("RUNNER_WORKSPACE") or f"/home/runner/work/{name}"
+        above = environment.get("RUNNER_WORKSPACE") or f"/home/runner/work/{name}"
+        mounts = {f"{above}/{name}": workspace, f"{posixpath.dirname(above)}/_temp": temp}
+        is_composite = bool(variable("ACTION_PATH"))
         return cls(
             repository=variable("REPOSITORY"),
             server_url=variable("SERVER_URL").rstrip("/"),
             api_url=variable("API_URL").rstrip("/"),
-            workspace=variable("WORKSPACE") or ".",
-            runner_workspace=f"{above_workspace}/{name}",
+            certificates=environment.get("REQUESTS_CA_BUNDLE")
+            or environment.get("CURL_CA_BUNDLE")
+            or environment.get("SSL_CERT_FILE", ""),
+            workspace=workspace,
+            temp=temp,
+            mounts={} if is_composite else {outer: to for outer, to in mounts.items() if to},
             commit=variable("SHA"),
             run=int(variable("RUN_ID")) if variable("RUN_ID").isdecimal() else 0,
             event_name=variable("EVENT_NAME"),
@@ -46,28 +58,50 @@ class Job(NamedTuple):
             output_path=variable("OUTPUT"),
         )
 
-    def page(self, path: str) -> str | None:
-        """The address of one of the repository's web pages."""
+    @property
+    def is_on_gitea(self) -> bool:
+        """Or on Forgejo, which began as a fork of it."""
+        return self.api_url.endswith("/api/v1")
+
+    def mounted(self, path: str) -> str:
+        """A path of the runner's as we see it. The runner maps one only at a value's start."""
+        for outer, inner in self.mounts.items():
+            if f"{path}/".startswith(f"{outer}/"):
+                return inner + path.removeprefix(outer)
+        return path
+
+    def files_page(self, commit: str) -> str | None:
+        """The address below which a commit's files are shown."""
+        return self._page(f"src/commit/{commit}/" if self.is_on_gitea else f"blob/{commit}/")
+
+    def run_page(self, run: int) -> str | None:
+        if self.is_on_gitea:  # its versions disagree on which number a run's address holds
+            return self._page("actions")
+        return self._page(f"actions/runs/{run}") if run else None
+
+    def add_summary(self, markdown: str) -> None:
+        _append(self.summary_path, markdown, "The job summary")
+
+    def set_outputs(self, **outputs: object) -> None:
+        """Write each on one line, since a second line would forge another output."""
+        lines = [f"{name}={printable(str(value))}\n" for name, value in outputs.items()]
+        _append(self.output_path, "".join(lines), "The step's outputs")
+
+    def _page(self, path: str) -> str | None:
         if self.repository and self.server_url.startswith(("https://", "http://")):
             return f"{self.server_url}/{self.repository}/{path}"
         return None
 
-    def run_page(self, run: int) -> str | None:
-        return self.page(f"actions/runs/{run}") if run else None
 
-    def add_summary(self, markdown: str) -> None:
-        _append(self.summary_path, markdown)
-
-    def set_outputs(self, **outputs: object) -> None:
-        """Each on one line, since a second line would forge another output."""
-        lines = [f"{name}={printable(str(value))}\n" for name, value in outputs.items()]
-        _append(self.output_path, "".join(lines))
-
-
-def _append(path: str, text: str) -> None:
-    if path:
-        with open(path, "ab") as file:
+def _append(path: str, text: str, subject: str) -> None:
+    try:
+        with open(path or os.devnull, "ab") as file:
             file.write(text.encode("utf-8", "replace"))
+    except OSError as error:
+        raise UnusableInput(
+            f"{subject} could not be written to {path}: {error.strerror}.",
+            "Check the runner's free space, and that no step replaced that file.",
+        ) from None
 
 
 class Token:
@@ -80,7 +114,7 @@ class Token:
         return b64encode(f"x-access-token:{self.secret}".encode()).decode()
 
     def hide(self, text: str) -> str:
-        """The runner masks a token in the log, but not in a comment or a file."""
-        if len(self.secret) < _SHORTEST:
+        """Mask the token. The runner does so in the log, but not in a comment or a file."""
+        if len(self.secret) < _SHORTEST_TOKEN:
             return text
         return text.replace(self.secret, "***").replace(self.basic, "***")

@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-from tempfile import TemporaryDirectory
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.gate import error_verdict, reach_verdict
 from evidence_ladder.github.api import Api
-from evidence_ladder.github.base import History
-from evidence_ladder.github.event import Branch, Event
+from evidence_ladder.github.event import Event
+from evidence_ladder.github.history import checkout_history
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.request import Request
@@ -22,84 +22,81 @@ from evidence_ladder.repo.files import MIB
 from evidence_ladder.store.json import dumps
 from evidence_ladder.store.verdict import load_verdict, verdict_json
 
+SIZE_LIMIT = 32 * MIB  # of a verdict to publish
 _PROVENANCE = (
     "\n\n<sub>This verdict came from the pull request's own run, which its author controls. "
     "It was posted as received, and not judged again.</sub>\n"
 )
-SIZE_LIMIT = 32 * MIB
 
 
-class Outcome(NamedTuple):
+class StepOutcome(NamedTuple):
     verdict: Verdict
     report: str = ""  # the JSON's path from the workspace; empty if it could not be written
     received: bool = False  # from another run, through `publish`
+    moved: Mapping[str, tuple[bytes, bytes]] = {}  # files as they were judged, and at the head
+    warnings: Sequence[tuple[str, str]] = ()  # about the step, and no part of the verdict
 
     def markdown(self, settings: Settings, limit: int) -> str:
-        job, commit = settings.job, self.verdict.commit
-        blob = job.page(f"blob/{commit}/{settings.workspace.prefix}") if commit else None
+        job, prefix = settings.job, settings.workspace.prefix
+        commit = self.verdict.checkout or self.verdict.commit
+        files = job.files_page(commit) if commit and commit.isalnum() else None
         footer = _PROVENANCE if self.received else ""
         text = render_markdown(
             self.verdict,
             limit=limit - len(footer),
             name=settings.inputs.name,
-            links=Links(blob, job.run_page(settings.event.run)),
+            links=Links(files and files + prefix, job.run_page(settings.event.run), prefix),
         )
         return settings.inputs.token.hide(text) + footer
 
 
-def reach_outcome(settings: Settings, api: Api) -> Outcome:
-    """Whatever goes wrong is an error verdict, so that no earlier green is left standing."""
+def reach_outcome(settings: Settings, api: Api) -> StepOutcome:
+    """Judge or receive a verdict, and write its files.
+
+    Whatever goes wrong is an error verdict, so that no earlier green is left standing.
+    """
     try:
-        verdict = _verdict(settings, api)
-        _write_views(settings, verdict)
-        return Outcome(verdict, _write_report(settings, verdict), bool(settings.inputs.publish))
+        if settings.error:
+            raise settings.error
+        if path := settings.inputs.publish:
+            verdict = _load_published(settings.workspace.root, path, settings.event)
+            return StepOutcome(verdict, _write_files(settings, verdict), received=True)
+        return _judge(settings, api)
     except Exception as error:
         verdict = error_verdict(as_unusable(error), settings.event.head)
     # Writing may be what went wrong.
-    with contextlib.suppress(UnusableInput, OSError):
+    with contextlib.suppress(Exception):
         _write_views(settings, verdict)
-    with contextlib.suppress(UnusableInput, OSError):
-        return Outcome(verdict, _write_report(settings, verdict))
-    return Outcome(verdict)
+    with contextlib.suppress(Exception):
+        return StepOutcome(verdict, _write_report(settings, verdict))
+    return StepOutcome(verdict)
 
 
-def _verdict(settings: Settings, api: Api) -> Verdict:
-    inputs, event, workspace = settings.inputs, settings.event, settings.workspace
-    if settings.fault:
-        raise settings.fault
-    if inputs.publish:
-        return load_published(workspace.root, inputs.publish, event)
+def _judge(settings: Settings, api: Api) -> StepOutcome:
+    inputs, event = settings.inputs, settings.event
     request = Request(
-        workspace.root,
+        settings.workspace.root,
         inputs.manifest,
         inputs.junit,
         inputs.coverage,
         baseline=inputs.baseline,
+        only_new=inputs.only_new,
+        affected=inputs.affected,
         target_branch=event.target_branch,
         accept_weakening=inputs.accept_weakening,
         head=event.head,
-        workspace=workspace.top,
+        mounts=tuple(settings.job.mounts.values()),
     )
-    with TemporaryDirectory(prefix="evidence-ladder-") as folder:
-        return reach_verdict(History(settings, api, folder).with_change(request))
+    with checkout_history(settings, api) as history:
+        verdict = reach_verdict(history.with_baseline(history.with_change(request)))
+        if moved := history.lines_moved_by_merge(verdict):
+            verdict = verdict._replace(checkout=history.head)
+        report = _write_files(settings, verdict)
+        history.store_baseline(request, _json(settings, verdict))
+    return StepOutcome(verdict, report, moved=moved, warnings=history.warnings)
 
 
-def _write_report(settings: Settings, verdict: Verdict) -> str:
-    text = settings.inputs.token.hide(dumps(verdict_json(verdict)))
-    return settings.workspace.keep(f"{settings.inputs.key}.json", text + "\n")
-
-
-def _write_views(settings: Settings, verdict: Verdict) -> None:
-    inputs, workspace = settings.inputs, settings.workspace
-    if inputs.html:
-        workspace.write(inputs.html, inputs.token.hide(render_html(verdict)))
-    if inputs.sarif:
-        workspace.write(inputs.sarif, inputs.token.hide(render_sarif(verdict, workspace.prefix)))
-    if inputs.badge:
-        workspace.write(inputs.badge, render_badge(verdict))
-
-
-def load_published(root: str, path: str, event: Event) -> Verdict:
+def _load_published(root: str, path: str, event: Event) -> Verdict:
     if not event.head:
         raise UnusableInput(
             "`publish` needs an event that names the commit that was judged.",
@@ -119,12 +116,24 @@ def load_published(root: str, path: str, event: Event) -> Verdict:
     return verdict
 
 
-def find_pull_request(api: Api, branch: Branch, commit: str | None) -> int | None:
-    """The open one that stands at this commit. The event lists none for a fork's run."""
-    if not branch.repository:
-        return None
-    owner = branch.repository.partition("/")[0]
-    for pull in api.each(f"{api.repository}/pulls", state="open", head=f"{owner}:{branch.name}"):
-        if Branch.of_pull_request(pull["head"]) == branch and pull["head"]["sha"].text() == commit:
-            return pull["number"].count()
-    return None
+def _write_files(settings: Settings, verdict: Verdict) -> str:
+    _write_views(settings, verdict)
+    return _write_report(settings, verdict)
+
+
+def _write_views(settings: Settings, verdict: Verdict) -> None:
+    inputs, workspace = settings.inputs, settings.workspace
+    if inputs.html:
+        workspace.write(inputs.html, inputs.token.hide(render_html(verdict)))
+    if inputs.sarif:
+        workspace.write(inputs.sarif, inputs.token.hide(render_sarif(verdict, workspace.prefix)))
+    if inputs.badge:
+        workspace.write(inputs.badge, render_badge(verdict))
+
+
+def _write_report(settings: Settings, verdict: Verdict) -> str:
+    return settings.workspace.write_state(f"{settings.inputs.key}.json", _json(settings, verdict))
+
+
+def _json(settings: Settings, verdict: Verdict) -> str:
+    return settings.inputs.token.hide(dumps(verdict_json(verdict))) + "\n"

@@ -1,4 +1,4 @@
-"""All that the runner tells the action."""
+"""The action's inputs, and with them all that the runner tells it."""
 
 import re
 from collections.abc import Mapping
@@ -31,6 +31,8 @@ class Inputs(NamedTuple):
     status: str | None
     base: str | None
     baseline: str | None
+    only_new: bool
+    affected: bool
     accept_weakening: bool
     publish: str | None
     fail: bool
@@ -40,7 +42,7 @@ class Inputs(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Stands for this use of the action, in a file's name and in the comment's marker."""
+        """What stands for this use of the action, in a file's name and in the comment's marker."""
         if not self.name:
             return "verdict"
         plain = "-".join(re.findall(r"[A-Za-z0-9]+", self.name))[:60]
@@ -50,12 +52,12 @@ class Inputs(NamedTuple):
 
 
 def read_inputs(environment: Mapping[str, str], job: Job) -> tuple[Inputs, list[UnusableInput]]:
-    """A bad value reads as the default, so that its fault can be posted as any other is."""
-    given = _Given(environment, job)
+    """A bad value reads as the default, so that its error can be posted as any other is."""
+    given = _InputReader(environment, job)
     inputs = Inputs(
         manifest=given.path("manifest"),
         junit=tuple(map(given.junit_pattern, given.lines("junit"))),
-        coverage=tuple(ReportPattern(given.mapped(line)) for line in given.lines("coverage")),
+        coverage=tuple(ReportPattern(job.mounted(line)) for line in given.lines("coverage")),
         working_directory=given.path("working-directory") or ".",
         token=Token(given.token()),
         name=given.line("name"),
@@ -63,20 +65,22 @@ def read_inputs(environment: Mapping[str, str], job: Job) -> tuple[Inputs, list[
         status=given.line("status"),
         base=given.line("base"),
         baseline=given.path("baseline"),
-        accept_weakening=given.choice("accept-weakening", "false", "true") == "true",
+        only_new=given.is_on("only-new"),
+        affected=given.is_on("affected"),
+        accept_weakening=given.is_on("accept-weakening"),
         publish=given.path("publish"),
         fail=given.choice("fail", "true", "false") == "true",
         html=given.path("html"),
         sarif=given.path("sarif"),
         badge=given.path("badge"),
     )
-    return inputs, given.faults
+    return inputs, given.errors
 
 
-class _Given:
+class _InputReader:
     def __init__(self, environment: Mapping[str, str], job: Job) -> None:
         self._environment, self._job = environment, job
-        self.faults: list[UnusableInput] = []
+        self.errors: list[UnusableInput] = []
 
     def lines(self, name: str) -> list[str]:
         text = self._environment.get(f"INPUT_{name.upper()}", "")
@@ -95,6 +99,9 @@ class _Given:
         self._refuse(name, f"is {code(word, 60)}", "one of " + ", ".join((default, *others)))
         return default
 
+    def is_on(self, name: str) -> bool:
+        return self.choice(name, "false", "true") == "true"
+
     def token(self) -> str:
         token = self.line("token") or ""
         if re.fullmatch(r"[!-~]*", token):
@@ -104,23 +111,16 @@ class _Given:
 
     def path(self, name: str) -> str | None:
         path = self.line(name)
-        return path and self.mapped(path)
+        return path and self._job.mounted(path)
 
     def junit_pattern(self, line: str) -> ReportPattern:
         pattern = ReportPattern.parse(line)
-        return pattern._replace(glob=self.mapped(pattern.glob))
+        return pattern._replace(glob=self._job.mounted(pattern.glob))
 
-    def mapped(self, path: str) -> str:
-        """The runner maps `${{ github.workspace }}` into the container only at a value's start."""
-        outside = self._job.runner_workspace
-        if f"{path}/".startswith(f"{outside}/"):
-            return self._job.workspace + path.removeprefix(outside)
-        return path
-
-    def _refuse(self, name: str, fault: str, wanted: str) -> None:
-        self.faults.append(
+    def _refuse(self, name: str, problem: str, wanted: str) -> None:
+        self.errors.append(
             UnusableInput(
-                f"The action's input `{name}` {fault}.", f"In the workflow, set it to {wanted}."
+                f"The action's input `{name}` {problem}.", f"In the workflow, set it to {wanted}."
             )
         )
 
@@ -130,21 +130,22 @@ class Settings(NamedTuple):
     inputs: Inputs
     event: Event
     workspace: Workspace
-    fault: UnusableInput | None
+    error: UnusableInput | None
 
     @property
     def is_from_fork(self) -> bool:
-        return bool(self.event.branch and not self.event.branch.is_in(self.job.repository))
+        source = self.event.source
+        return bool(source and source.repository != self.job.repository.lower())
 
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
-    """A fault is kept and not raised: its error verdict has to replace an earlier green comment."""
+    """An error is kept and not raised: its verdict has to replace an earlier green comment."""
     job = Job.of(environment)
-    inputs, faults = read_inputs(environment, job)
-    event, workspace = Event(job.run), Workspace(job.workspace)
+    inputs, errors = read_inputs(environment, job)
+    event, workspace = Event(job.run), Workspace(job)
     try:
         event = read_event(job, publishing=bool(inputs.publish))
         workspace.enter(inputs.working_directory)
-    except UnusableInput as fault:
-        faults.append(fault)
-    return Settings(job, inputs, event, workspace, faults[0] if faults else None)
+    except UnusableInput as error:
+        errors.append(error)
+    return Settings(job, inputs, event, workspace, errors[0] if errors else None)

@@ -2,72 +2,90 @@
 
 import contextlib
 import os
+import sys
+from functools import cached_property
+from pathlib import Path
 
+from evidence_ladder.github.job import Job
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.repo.git import Git
 
 
 class Workspace:
-    def __init__(self, top: str) -> None:
-        self.top = self.root = os.path.realpath(top)
+    """`root` is the project's folder: the workspace, until `enter` names another."""
+
+    def __init__(self, job: Job) -> None:
+        self._top = Path(job.workspace).resolve()
+        self._writable = [self._top]
+        if job.temp:  # as it is spelled, too: on macOS a link leads to it
+            self._writable += [Path(job.temp).resolve(), Path(job.temp).absolute()]
+        self.root = str(self._top)
 
     def enter(self, working_directory: str) -> None:
-        root = os.path.realpath(os.path.join(self.top, working_directory))
-        self._require_inside(root, working_directory)
-        if not os.path.isdir(root):
+        root = (self._top / working_directory).resolve()
+        self._writable_above(root, working_directory)
+        if not root.is_dir():
             raise UnusableInput(
                 f"The working-directory {code(working_directory)} is not a folder.",
                 "Check out the repository first, and name a folder in it.",
             )
-        self.root = root
+        self.root = str(root)
 
-    @property
+    @cached_property
     def prefix(self) -> str:
-        """What turns a path from the root into one from the workspace: empty, or ending in `/`."""
-        return "" if self.root == self.top else os.path.relpath(self.root, self.top) + "/"
+        """What turns a path from the root into the repository's: empty, or ending in `/`.
+
+        The repository need not be checked out at the workspace's top.
+        """
+        prefix = Git(self.root).ask("rev-parse", "--show-prefix")
+        if prefix is None and self._top in Path(self.root).parents:
+            return self._shown(Path(self.root)) + "/"
+        return prefix or ""
 
     def write(self, path: str, text: str) -> str:
         """Write at a path from the root, through no link. Returns the path from the workspace."""
-        full = os.path.normpath(os.path.join(self.root, path))
-        self._require_inside(os.path.dirname(full), path)
-        self._make_folder(os.path.dirname(full))
-        if os.path.islink(full):
-            os.unlink(full)
-        write_atomically(full, text)
-        self._hand_over(full)
-        return os.path.relpath(full, self.top)
+        file = Path(os.path.normpath(Path(self.root, path)))
+        top = self._writable_above(file.parent, path)
+        for folder in reversed(file.parents[: file.parents.index(top)]):
+            if folder.is_symlink():
+                raise UnusableInput(
+                    f"{code(self._shown(folder))} is a symbolic link, "
+                    "and the action writes through none.",
+                    "Remove the link, or name another folder.",
+                )
+            if not folder.is_dir():
+                folder.mkdir()
+                self._give_to_owner(folder)
+        if file.is_symlink():
+            file.unlink()
+        write_atomically(str(file), text)
+        self._give_to_owner(file)
+        return self._shown(file)
 
-    def keep(self, name: str, text: str) -> str:
+    def write_state(self, name: str, text: str) -> str:
         """Write into our own folder, which git ignores."""
         path = self.write(f"{STATE_FOLDER}/{name}", text)
-        self._hand_over(os.path.join(state_folder(self.root), ".gitignore"))
+        self._give_to_owner(Path(state_folder(self.root), ".gitignore"))
         return path
 
-    def _require_inside(self, full: str, name: str) -> None:
-        if os.path.commonpath([full, self.top]) != self.top:
-            raise UnusableInput(
-                f"{code(name)} is outside the workspace, "
-                "which is all that the action's container sees.",
-                "Name a path inside the workspace.",
-            )
+    def _writable_above(self, path: Path, name: str) -> Path:
+        for top in self._writable:
+            if path.is_relative_to(top):
+                return top
+        raise UnusableInput(
+            f"{code(name)} is outside the workspace and `runner.temp`, "
+            "which are all that the action writes to, and that its container sees.",
+            "Name a path inside one of them.",
+        )
 
-    def _make_folder(self, folder: str) -> None:
-        if folder == self.top:
-            return
-        self._make_folder(os.path.dirname(folder))
-        if os.path.islink(folder):
-            raise UnusableInput(
-                f"{code(os.path.relpath(folder, self.top))} is a symbolic link, "
-                "and the action writes through none.",
-                "Remove the link, or name another folder.",
-            )
-        if not os.path.isdir(folder):
-            os.mkdir(folder)
-            self._hand_over(folder)
+    def _shown(self, path: Path) -> str:
+        return (path.relative_to(self._top) if path.is_relative_to(self._top) else path).as_posix()
 
-    def _hand_over(self, path: str) -> None:
+    def _give_to_owner(self, path: Path) -> None:
         """The container runs as root, and the runner must be able to clean up after it."""
-        owner = os.stat(self.top)
-        with contextlib.suppress(OSError):  # only root may, and not on every file system
-            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+        if sys.platform != "win32":
+            owner = self._top.stat()
+            with contextlib.suppress(OSError):  # only root may, and not on every file system
+                os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)

@@ -21,6 +21,8 @@ MOST_RESULTS = 5000  # code scanning keeps no more of one run
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LONGEST = 1000  # of a message and of its next action, which keeps an upload under its 10 MB
 _DEFAULT_MANIFEST = Place("laws.yaml")
+# Not `primaryLocationLineHash`: upload-sarif computes that, and warns of each that differs.
+_FINGERPRINT = "evidenceLadderFinding/v1"
 # Percentages, counts and line numbers, but neither the digits of `L2` nor those in a name.
 _NAME_OR_FIGURES = re.compile(r"(`[^`]*`)|(?<![\w-])\d[\d.,\- ]*")
 
@@ -40,7 +42,7 @@ def render_sarif(verdict: Verdict, prefix: str = "") -> str:
             "level": finding.weight,
             "message": _message(finding.message, f"Next: {finding.next}"),
             "locations": [_location(place)],
-            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+            "partialFingerprints": {_FINGERPRINT: fingerprint},
             "properties": {"law": finding.law} if finding.law else {},
         }
         for finding, place, fingerprint in zip(
@@ -124,10 +126,7 @@ def _location(place: Place) -> _Object:
 
 
 def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
-    """An alert outlives moved lines and changed figures.
-
-    Left to itself, GitHub hashes the line, which would make one alert of all the gaps of a law.
-    """
+    """An identity for each finding, which outlives moved lines and changed figures."""
     seen: Counter[str] = Counter()
     for finding in findings:
         gist = _NAME_OR_FIGURES.sub(r"\1", finding.message)
