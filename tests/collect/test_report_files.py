@@ -1,6 +1,6 @@
 import pytest
 
-from evidence_ladder.collect.report_files import files_matching
+from evidence_ladder.repo.worktree import files_matching
 from tests.support.gate import case, check, junit, lcov
 
 LAWS = "laws: {LAW-stock: {severity: S1}}\n"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidence_ladder.reports.colours import made_legal
+from evidence_ladder.reports.xml import made_legal
 from tests.reports.samples import case, suite
 
 

@@ -1,4 +1,4 @@
-"""Say what one JUnit or coverage report holds, as it is written."""
+"""Say what one test or coverage report holds, as it is written."""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -10,7 +10,7 @@ from evidence_ladder.model.words import count, some
 from evidence_ladder.render.terminal import Terminal
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import as_written, read_coverage
-from evidence_ladder.reports.formats import Shape, not_a_report, shape_of
+from evidence_ladder.reports.formats import OtherFormat, not_a_report, shape_of
 from evidence_ladder.reports.junit import read_junit
 
 EXAMPLES = """\
@@ -31,10 +31,10 @@ def run(arguments: Namespace) -> int:
     tree = WorkTree(arguments.root)
     path, name = tree.absolute(arguments.file), tree.relative(arguments.file)
     shape = shape_of(path, name)
-    if isinstance(shape, str):
+    if isinstance(shape, OtherFormat):
         raise not_a_report(name, shape)
     terminal = result_terminal(arguments)
-    if shape is Shape.JUNIT:
+    if shape.holds_tests:
         tests = read_junit(path, name)
         document, lines = _tests_json(tests), _tests_text(tests, terminal)
     else:
@@ -56,23 +56,25 @@ def _counts(report: JUnitReport) -> dict[str, int]:
 
 def _tests_json(report: JUnitReport) -> dict[str, object]:
     return {
-        "format": "junit",
+        "format": report.format,
         "cases": len(report.results),
         **_counts(report),
-        "faults": [fault.message for fault in report.faults],
+        "faults": [failure.message for failure in report.suite_failures],
         "interrupted": report.interrupted,
     }
 
 
 def _tests_text(report: JUnitReport, terminal: Terminal) -> list[str]:
-    lines = terminal.paragraph(f"{report.path}: junit, {count(len(report.results), 'case')}")
+    lines = terminal.paragraph(
+        f"{report.path}: {report.format}, {count(len(report.results), 'case')}"
+    )
     for word, number in _counts(report).items():
         among = " of those that passed" if word == Outcome.FLAKY and number else ""
         lines.append(f"  {word:<8} {number:,}{among}")
-    for fault in report.faults:
-        lines += terminal.paragraph(fault.message, "  fault    ")
+    for failure in report.suite_failures:
+        lines += terminal.paragraph(failure.message, "  failure  ")
     if report.interrupted:
-        lines += terminal.paragraph("A case has no name: the run was interrupted.", "  fault    ")
+        lines += terminal.paragraph("A case has no name: the run was interrupted.", "  failure  ")
     return lines
 
 

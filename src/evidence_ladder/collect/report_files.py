@@ -1,17 +1,15 @@
 """Which reports a verdict is to be reached from."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Level, Manifest, ReportPattern
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import code
-from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import STATE_FOLDER
-from evidence_ladder.repo.foreign import FOREIGN_FOLDERS
-from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.reports.formats import Shape, shape_of
 
 
@@ -37,7 +35,8 @@ def find_reports(request: Request, manifest: Manifest, tree: WorkTree) -> Report
     if stored:
         return stored._replace(coverage=coverage or stored.coverage)
     for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
-        if shape_of(tree.absolute(path), path) is not Shape.JUNIT:
+        shape = shape_of(tree.absolute(path), path)
+        if not (isinstance(shape, Shape) and shape.holds_tests):
             junit = _without(path, junit)
         elif len(coverage) > 1:
             coverage.remove(path)
@@ -45,7 +44,7 @@ def find_reports(request: Request, manifest: Manifest, tree: WorkTree) -> Report
 
 
 def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | None]:
-    """The last one stays, so that reading it says what it is."""
+    """Leave one report out, unless it is the only one: reading it then gives the right error."""
     return {other: level for other, level in junit.items() if other != path} or junit
 
 
@@ -105,38 +104,3 @@ def _no_match(
         "the project's root.",
         pattern.place,
     )
-
-
-def files_matching(pattern: str, root: str) -> list[str]:
-    """Full paths, sorted. A folder stands for the XML files in it."""
-    literal = os.path.join(root, pattern)
-    if os.path.isdir(literal):
-        return sorted(_walk(literal, ["**", "*.xml"]))
-    if os.path.lexists(literal):
-        return [literal]
-    pattern = pattern.replace("\\", "/")
-    drive, rest = os.path.splitdrive(pattern)
-    start = drive + "/" if rest.startswith("/") else root
-    return sorted({path for parts in globs.alternatives(rest) for path in _walk(start, parts)})
-
-
-def _walk(path: str, parts: list[str]) -> Iterator[str]:
-    if not parts:
-        if os.path.isfile(path):
-            yield path
-        return
-    part, *rest = parts
-    if globs.is_literal(part):
-        yield from _walk(os.path.join(path, part), rest)
-        return
-    try:
-        entries = list(os.scandir(path))
-    except (OSError, ValueError):
-        return
-    if part == "**":
-        yield from _walk(path, rest or ["*"])
-    for entry in entries:
-        if part != "**" and globs.fits(part, entry.name):
-            yield from _walk(entry.path, rest)
-        elif part == "**" and entry.name not in FOREIGN_FOLDERS:
-            yield from _walk(entry.path, parts) if entry.is_dir(follow_symlinks=False) else ()

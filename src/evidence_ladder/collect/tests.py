@@ -31,7 +31,7 @@ def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
                 "Find what stopped the run, and run the tests to their end.",
                 Place(report.path),
             )
-    if not any(report.results or report.faults for report in reports):
+    if not any(report.results or report.suite_failures for report in reports):
         raise UnusableInput(
             f"There is no test at all in {some([code(path) for path in files.junit])}.",
             "Check that the runner finds the tests, and that this is the report it writes.",

@@ -46,6 +46,7 @@ class Format(StrEnum):
     ISTANBUL = "istanbul"
     COVERAGE_JSON = "coverage.py-json"
     COVERAGE_DATA = "coverage.py-data"
+    SIMPLECOV = "simplecov"
 
 
 class Naming(StrEnum):
@@ -54,6 +55,7 @@ class Naming(StrEnum):
     NONE = "none"
     LCOV = "lcov"
     ISTANBUL = "istanbul"
+    SIMPLECOV = "simplecov"
     MISSED_TARGET = "missed-target"  # coverage.py: only those not taken, by where they lead
 
 
@@ -144,6 +146,7 @@ class CoverageReport(NamedTuple):
     format: Format
     records: Sequence[tuple[str, FileCoverage]]
     sources: tuple[str, ...] = ()  # folders that the paths may be relative to
+    modules: Sequence[str] = ()  # of each record, where the report names the build's modules
 
 
 class Coverage(NamedTuple):
@@ -152,3 +155,5 @@ class Coverage(NamedTuple):
     files: Mapping[str, FileCoverage]  # by the repository's path
     ambiguous: Mapping[str, str]  # each file that a written path could be, to that path
     total: Tally  # files that are not the repository's count too
+    # Files that are left out because their records are of other code, each with what shows it.
+    misfits: Mapping[str, str] = {}

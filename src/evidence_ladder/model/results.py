@@ -1,4 +1,4 @@
-"""What a JUnit report says, as written: nothing is merged or mapped yet."""
+"""What a test report says, as written: nothing is merged or mapped yet."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -24,6 +24,9 @@ class Failure(NamedTuple):
 
 
 Properties = tuple[tuple[str, str], ...]
+PROPERTY_NAMES = ("law", "level", "violation", "docstring")  # those that are read
+TAG = "tag"  # the property that stands for a category of .NET's
+METHOD = "method"  # and for the method of a test that is shown under another name
 
 
 class TestSuite(NamedTuple):
@@ -42,9 +45,10 @@ class TestResult(NamedTuple):
     suite: TestSuite
     file: str = ""  # its own attribute, else the nearest suite's
     line: int | None = None
-    properties: Properties = ()  # only law, level, violation and docstring; names in lower case
+    properties: Properties = ()  # only those named above, in lower case
     failure: Failure | None = None
     skip_reason: str = ""
+    skip_lines: tuple[int, ...] = ()  # where it skipped, if only some of its subtests may have
 
 
 class JUnitReport(NamedTuple):

@@ -60,6 +60,10 @@ class PathIndex:
             return tuple(sorted(path for key in folded for path in spellings[key]))
         return found
 
+    def named(self, name: str) -> Candidates:
+        """The files of one name, in whatever folder."""
+        return self._longest_ending(name)[1]
+
     def nearest(self, candidates: Candidates, report: str) -> Candidates:
         """Those in the innermost folder around the report that has any. They must be sorted."""
         for home in self.homes(report)[:-1] if len(candidates) > 1 else ():

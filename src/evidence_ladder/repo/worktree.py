@@ -3,10 +3,12 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from functools import cached_property
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.text import lenient_text
+from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import MIB, read_bytes
 from evidence_ladder.repo.foreign import (
     BORROWED_FOLDERS,
@@ -114,3 +116,40 @@ class OwnFiles:
             return lenient_text(self.read(path, _LARGEST_WRITTEN))
         except UnusableInput:
             return ""
+
+
+def files_matching(pattern: str, root: str) -> list[str]:
+    """The full paths that a report pattern matches, sorted. A folder stands for its reports."""
+    literal = os.path.join(root, pattern)
+    if os.path.isdir(literal):
+        return sorted(_matching(literal, ["**", "*.xml"])) or sorted(
+            _matching(literal, ["**", "*.trx"])
+        )
+    if os.path.lexists(literal):
+        return [literal]
+    pattern = pattern.replace("\\", "/")
+    drive, rest = os.path.splitdrive(pattern)
+    start = drive + "/" if rest.startswith("/") else root
+    return sorted({path for parts in globs.alternatives(rest) for path in _matching(start, parts)})
+
+
+def _matching(path: str, parts: list[str]) -> Iterator[str]:
+    if not parts:
+        if os.path.isfile(path):
+            yield path
+        return
+    part, *rest = parts
+    if globs.is_literal(part):
+        yield from _matching(os.path.join(path, part), rest)
+        return
+    try:
+        entries = list(os.scandir(path))
+    except (OSError, ValueError):
+        return
+    if part == "**":
+        yield from _matching(path, rest or ["*"])
+    for entry in entries:
+        if part != "**" and globs.fits(part, entry.name):
+            yield from _matching(entry.path, rest)
+        elif part == "**" and entry.name not in FOREIGN_FOLDERS:
+            yield from _matching(entry.path, parts) if entry.is_dir(follow_symlinks=False) else ()

@@ -1,12 +1,14 @@
 """Streaming XML within the limits. A reader says what to do as each element opens and closes."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NoReturn
 from xml.parsers import expat
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo.files import MIB
-from evidence_ladder.reports.text import PIECE, cut_off, refusal
+from evidence_ladder.reports.stream import PIECE, Excerpt, cut_off, refusal
 
 DEPTH_LIMIT = 200
 TAG_LIMIT = 16 * MIB  # expat holds a tag or comment whole
@@ -27,13 +29,24 @@ _ENDED_EARLY = {
 _SYNTAX = expat.errors.codes[expat.errors.XML_ERROR_SYNTAX]
 _JUNK = expat.errors.codes[expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
 
+_SYMBOLS = 0x2400  # Unicode's "Control Pictures"
+_FORBIDDEN = {chr(point): chr(_SYMBOLS + point) for point in range(32) if point not in (9, 10, 13)}
+_FORBIDDEN |= {"\ufffe": "\ufffd", "\uffff": "\ufffd"}
+# A reference that may be to a forbidden character. Newline, the common one, is passed over.
+_REFERENCE = re.compile(
+    r"&#(?!10;|xA;)(?:0{0,8}([12]?\d|3[01]|[56]\d{4})|[xX]0{0,8}(1?[\da-fA-F]|[dDfF][\da-fA-F]{3}));",
+    re.ASCII,
+)
+_LONGEST_REFERENCE = 16
+_HOLE = "\0" * 512  # a disk block that was never written: left for the parser to refuse
+
 
 def plain(tag: str) -> str:
-    """In lower case, and with no namespace prefix."""
+    """A tag in lower case, and with no namespace prefix."""
     return tag.rpartition(":")[2].lower()
 
 
-class Document:
+class XmlStream:
     """One pass over one file. Text is dropped unless a reader listens for it."""
 
     def __init__(self, name: str) -> None:
@@ -75,8 +88,27 @@ class Document:
     def listen_for_comments(self, on_comment: Callable[[str], object]) -> None:
         self._parser.CommentHandler = on_comment
 
-    def listen_for_instructions(self, on_target: Callable[[str], object]) -> None:
-        self._parser.ProcessingInstructionHandler = lambda target, _: on_target(target)
+    def ignore_content(self, _: Attributes) -> Closer:
+        """An opener for captured output, which says nothing, even if it looks like markup."""
+        openers, self.openers = self.openers, {}
+        return partial(setattr, self, "openers", openers)
+
+    def capture(self, take: Callable[[str], object], muted: Iterable[str] = ()) -> Closer:
+        """Hand an excerpt of the open element's text to `take`, less that of `muted` children."""
+        text = Excerpt()
+
+        def mute(_: Attributes) -> Closer:
+            self.listen(None)
+            return partial(self.listen, text.add)
+
+        def close() -> None:
+            self.listen(None)
+            self.openers = openers
+            take(str(text))
+
+        openers, self.openers = self.openers, dict.fromkeys(muted, mute)
+        self.listen(text.add)
+        return close
 
     def read(self, pieces: Iterable[str]) -> None:
         waiting = ""
@@ -115,7 +147,7 @@ class Document:
         if len(closers) >= DEPTH_LIMIT:
             self.refuse(f"is nested deeper than the limit of {DEPTH_LIMIT}", "Flatten the report.")
         opener = self.openers.get(tag) or self.openers.get(plain(tag))
-        if attributes and not "".join(attributes).islower():
+        if opener and not "".join(attributes).islower():
             attributes = {key.lower(): value for key, value in attributes.items()}
         closers.append(opener(attributes) if opener else None)
 
@@ -139,7 +171,7 @@ class Document:
         return refusal(self.name, cause, "Have its tool write it again, on its own.", line)
 
 
-class _Outline(Document):
+class _FirstTags(XmlStream):
     def __init__(self, name: str) -> None:
         self.tags: list[str] = []
         super().__init__(name)
@@ -153,9 +185,38 @@ class _Outline(Document):
 
 def first_tags(pieces: Iterable[str], name: str) -> tuple[str, str]:
     """The root and its first child, which tell one format from another."""
-    outline = _Outline(name)
+    outline = _FirstTags(name)
     try:
         outline.read(pieces)
     except StopIteration:
         return outline.tags[0], outline.tags[1]
     return outline.tags[0], ""
+
+
+def made_legal(pieces: Iterable[str]) -> Iterator[str]:
+    """Replace each control character, which runners write though XML forbids it, by its symbol.
+
+    So ESC becomes ␛. Deleting it could join its neighbours into markup, such as the `]]>` that
+    ends captured output.
+    """
+    held = ""
+    for piece in pieces:
+        text = held + piece
+        cut = text.rfind("&", -_LONGEST_REFERENCE)  # a reference may go on in the next piece
+        text, held = (text, "") if cut < 0 else (text[:cut], text[cut:])
+        yield _with_symbols(text)
+    yield _with_symbols(held)
+
+
+def _with_symbols(text: str) -> str:
+    for control, symbol in _FORBIDDEN.items():
+        if control in text and not (control == "\0" and _HOLE in text):
+            text = text.replace(control, symbol)
+    return _REFERENCE.sub(_symbol, text.replace("&#27;", "␛")) if "&" in text else text
+
+
+def _symbol(reference: re.Match[str]) -> str:
+    point = int(reference[1]) if reference[1] else int(reference[2], 16)
+    if 0xD800 <= point <= 0xDFFF:  # Java writers refer to each half of a pair
+        return f"\\u{point:x}"
+    return _FORBIDDEN.get(chr(point), reference[0])

@@ -51,15 +51,15 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
         )
     yield from map(_failed_test, facts.links.failed)
     for report in facts.reports:
-        for fault in report.faults:
+        for failure in report.suite_failures:
             yield TEST_FAILED.finding(
-                f"{code(report.path)} shows a failure outside its tests{_gist(fault)}",
+                f"{code(report.path)} shows a failure outside its tests{_gist(failure)}",
                 "Read the runner's log for a file that did not build or load, or a hook that "
                 "failed. Fix it, and run the tests again.",
                 Place(report.path),
-                detail=_detail(fault),
+                detail=_detail(failure),
             )
-        if not report.results and not report.faults:
+        if not report.results and not report.suite_failures:
             yield EMPTY_REPORT.finding(
                 f"{code(report.path)} holds no test.",
                 "Find out why that run had no tests, or leave the report out of the pattern.",

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.reports.coverage.cobertura import read_cobertura
+from evidence_ladder.reports.coverage.xml import read_cobertura
 from tests.reports.samples import cobertura, line
 
 PLAIN = [line(1, 1), line(1, 0), line(2, 0), line(3, 1, "1/2", "5"), line(3, 1, "0/4"), "\n\t"]

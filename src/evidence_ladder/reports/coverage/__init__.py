@@ -1,63 +1,73 @@
 """Coverage reports: reading one, whatever its format, and uniting several."""
 
-from collections.abc import Callable, Iterable
-from importlib import import_module
-from typing import cast
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 from evidence_ladder.model.coverage import Coverage, CoverageReport, FileCoverage, Tally
 from evidence_ladder.repo.report_paths import Candidates, normal
-from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
-from evidence_ladder.reports.coverage.union import unite_records
-from evidence_ladder.reports.formats import Shape, not_coverage, shape_of
-from evidence_ladder.reports.text import pieces_of
+from evidence_ladder.reports.coverage import lines, xml
+from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree, in_module
+from evidence_ladder.reports.coverage.records import unite_records
+from evidence_ladder.reports.formats import OtherFormat, Shape, not_coverage, shape_of
+from evidence_ladder.reports.stream import pieces_of
 
-_Reader = Callable[[Iterable[str], str], CoverageReport]
+_STREAMED = {
+    Shape.COBERTURA: xml.read_cobertura,
+    Shape.JACOCO: xml.read_jacoco,
+    Shape.CLOVER: xml.read_clover,
+    Shape.LCOV: lines.read_lcov,
+    Shape.GO: lines.read_go,
+}
 
 
 def read_coverage(path: str, name: str, tree: RootedTree) -> CoverageReport:
-    """`name` is what messages call the file, and its folder helps to map the paths in it."""
+    """Read one report. `name` is what messages call it, and its folder helps to map its paths."""
     shape = shape_of(path, name)
+    if isinstance(shape, OtherFormat) or shape.holds_tests:
+        raise not_coverage(name, shape)
     if shape is Shape.SQLITE:
         from evidence_ladder.reports.coverage.database import read_database
 
         return read_database(path, name, tree)
-    if isinstance(shape, str) or shape is Shape.JUNIT:
-        raise not_coverage(name, shape)
-    return _reader(shape)(pieces_of(path, name), name)
+    if shape is Shape.JSON:
+        from evidence_ladder.reports.coverage.json import read_json
 
-
-def _reader(shape: Shape) -> _Reader:
-    """Each format has a module of its name, which is imported when a report needs it."""
-    format = shape.name.lower()
-    return cast(_Reader, getattr(import_module(f"{__name__}.{format}"), f"read_{format}"))
+        return read_json(pieces_of(path, name), name)
+    return _STREAMED[shape](pieces_of(path, name), name)
 
 
 def unite(reports: Iterable[CoverageReport], tree: RootedTree) -> Coverage:
+    """Map each report's paths to the project's files, and unite the records of each file."""
     mapper = Mapper(tree)
     ours: dict[str, list[FileCoverage]] = {}
-    others: dict[str, list[FileCoverage]] = {}
-    doubts: dict[Candidates, str] = {}
+    others: dict[tuple[str, str], list[FileCoverage]] = {}
+    unsure: dict[Candidates, str] = {}
     for report in sorted(reports, key=lambda report: report.path):
         found = mapper.map((path for path, _ in report.records), report.path, report.sources)
-        for written, record in report.records:
-            candidates = found[written]
+        for module, written, record in _with_modules(report):
+            candidates = in_module(found[written], module)
             if len(candidates) == 1:
                 ours.setdefault(candidates[0], []).append(record)
             else:
-                others.setdefault(normal(written), []).append(record)
-                doubts.setdefault(candidates, written)
+                others.setdefault((module, normal(written)), []).append(record)
+                unsure.setdefault(candidates, written)
     files = {path: unite_records(ours[path]) for path in sorted(ours)}
-    ambiguous = {path: written for candidates, written in doubts.items() for path in candidates}
+    ambiguous = {path: written for candidates, written in unsure.items() for path in candidates}
     return Coverage(files, ambiguous, _sum([*files.values(), *map(unite_records, others.values())]))
 
 
 def as_written(report: CoverageReport) -> tuple[int, Tally]:
-    """How many files have something to run, and their total, with no path mapped."""
-    files: dict[str, list[FileCoverage]] = {}
-    for written, record in report.records:
-        files.setdefault(normal(written), []).append(record)
+    """Count the files that have something to run, and total them, with no path mapped."""
+    files: dict[tuple[str, str], list[FileCoverage]] = {}
+    for module, written, record in _with_modules(report):
+        files.setdefault((module, normal(written)), []).append(record)
     united = [unite_records(records) for records in files.values()]
     return sum(any(file) for file in united), _sum(united)
+
+
+def _with_modules(report: CoverageReport) -> Iterator[tuple[str, str, FileCoverage]]:
+    modules = report.modules or repeat("")
+    return ((module, *record) for module, record in zip(modules, report.records, strict=False))
 
 
 def _sum(files: Iterable[FileCoverage]) -> Tally:

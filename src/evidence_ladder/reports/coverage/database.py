@@ -19,8 +19,8 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.reports.coverage.json import read_json
 from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree
-from evidence_ladder.reports.coverage.rows import Record
-from evidence_ladder.reports.text import cut_off, head_of, pieces_of, refusal
+from evidence_ladder.reports.coverage.records import Record
+from evidence_ladder.reports.stream import cut_off, head_of, pieces_of, refusal
 
 _EXPORT = "Run `coverage xml` where the tests ran, and name the report that it writes."
 _DAMAGE = (CoverageException, sqlite3.Error, TypeError, ValueError, AttributeError, AssertionError)

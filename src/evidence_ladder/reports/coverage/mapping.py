@@ -14,7 +14,10 @@ from evidence_ladder.repo.foreign import installed_module, is_third_party
 from evidence_ladder.repo.report_paths import Candidates, PathIndex, folders_above, normal
 
 _FEW_SOURCES = 10
+_SEPARATOR = re.compile(r"[\W_]+")
 _MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.MULTILINE)
+_PACKAGE = re.compile(r"^[ \t]*package[ \t]+([\w.`]+)", re.MULTILINE)
+_FREE_LAYOUT = (".kt", ".scala", ".groovy")  # their folders need not spell their packages
 _IMPORT_PATH = re.compile(r"[\w-]+(?:\.[\w-]+)+/.*\.go")
 
 
@@ -29,6 +32,7 @@ class Mapper:
         self._tree = tree
         self._index = PathIndex(tree.paths, tree.root)
         self._folder_of = cache(self._index.folder_named)
+        self._package_of = cache(self._declared_package)
         self._is_absolute = cache(lambda source: normal(source).startswith("/"))
 
     def map(
@@ -71,8 +75,20 @@ class Mapper:
         return (path,) if "/" in path and path in self._index else ()
 
     def _find(self, written: str, report: str) -> Candidates:
-        found = self._in_go_module(normal(written), report)
+        path = normal(written)
+        found = self._in_go_module(path, report)
+        if found is None and path.endswith(_FREE_LAYOUT):
+            found = self._index.nearest(self._in_package(path), report) or None
         return self._index.find(written, report) if found is None else found
+
+    def _in_package(self, path: str) -> Candidates:
+        """The files of that name that declare the package which the path's folders spell."""
+        package, _, name = path.rpartition("/")
+        return tuple(file for file in self._index.named(name) if self._package_of(file) == package)
+
+    def _declared_package(self, path: str) -> str:
+        clauses = _PACKAGE.findall(lenient_text(self._tree.read(path, 16 * MIB)))
+        return "/".join(clauses).replace(".", "/").replace("`", "")
 
     def _in_go_module(self, path: str, report: str) -> Candidates | None:
         """None if it is no import path."""
@@ -128,6 +144,23 @@ class Mapper:
                     if files and files[0].endswith(ending) and not files[0].startswith(home):
                         found[written] = ()
                 return
+
+
+def in_module(candidates: Candidates, module: str) -> Candidates:
+    """Narrow several files to those in the folder that a build's module is named for."""
+    if len(candidates) < 2 or not module:
+        return candidates
+    name = _hyphenated(module)
+    homes = {path: path.partition("/src/")[0] for path in candidates}
+    # `stock` may be in `services/stock`, and `shop-stock` in `stock`.
+    named = [path for path, home in homes.items() if _hyphenated(home).endswith(name)] or [
+        path for path, home in homes.items() if name.endswith(_hyphenated(posixpath.basename(home)))
+    ]
+    return tuple(named) or candidates
+
+
+def _hyphenated(name: str) -> str:
+    return "-" + _SEPARATOR.sub("-", name.lower())
 
 
 def _any_of(finds: list[Candidates]) -> Candidates:

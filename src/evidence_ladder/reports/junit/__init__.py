@@ -1,19 +1,331 @@
-"""JUnit XML, in all the dialects that runners write."""
+"""JUnit XML, in all the dialects that runners write.
 
-from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.reports.colours import made_legal
+The file is streamed. Most cases are only attributes; junitparser reads each one that holds more.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from sys import intern
+from typing import TYPE_CHECKING, Any, cast
+
+from evidence_ladder.model.results import (
+    FAILING,
+    PROPERTY_NAMES,
+    Failure,
+    JUnitReport,
+    Outcome,
+    Properties,
+    TestResult,
+    TestSuite,
+)
+from evidence_ladder.model.words import code, count
 from evidence_ladder.reports.formats import Shape, not_junit, shape_of
-from evidence_ladder.reports.junit.reader import Reader
-from evidence_ladder.reports.junit.skim import NotSkimmable
-from evidence_ladder.reports.text import pieces_of
+from evidence_ladder.reports.stream import excerpt, pieces_of, without_colours
+from evidence_ladder.reports.xml import Attributes, Closer, XmlStream, made_legal
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_PASSED, _SKIPPED = Outcome.PASSED, Outcome.SKIPPED
+_BEST_FIRST = (_PASSED, Outcome.FLAKY, _SKIPPED, Outcome.FAILED, Outcome.ERRORED)
+_OUTPUT = ("system-out", "system-err")
+# A case's results, by their tags as junitparser spells them. The last four are attempts of a test
+# that Surefire, Gradle, nextest or Playwright retried.
+_RESULTS = {
+    "skipped": _SKIPPED,
+    "failure": Outcome.FAILED,
+    "error": Outcome.ERRORED,
+    **dict.fromkeys(("rerunFailure", "rerunError"), Outcome.FAILED),
+    **dict.fromkeys(("flakyFailure", "flakyError"), Outcome.FLAKY),
+}
+_OUTCOMES = {tag.lower(): outcome for tag, outcome in _RESULTS.items()}
+# The `status` or `result` attribute of googletest, CTest, Bazel, Behave and others.
+_STATUSES = {
+    **dict.fromkeys(("notrun", "disabled", "skipped", "ignored", "inconclusive"), _SKIPPED),
+    **dict.fromkeys(("skip", "suppressed", "pending", "todo", "untested", "xfail"), _SKIPPED),
+    **dict.fromkeys(("fail", "failed", "failure"), Outcome.FAILED),
+    **dict.fromkeys(("error", "errored", "interrupted", "cancelled", "timeout"), Outcome.ERRORED),
+}
+_REASON_LIMIT = 200
+_PLAYWRIGHT_FAIL = (
+    "fail"  # the property that `test.fail()` leaves on a case that is shown as passed
+)
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_SKIP_LINE = re.compile(r"\.py:(\d{1,9}): ")
+_NODE_TOTAL = re.compile(r"\s*(?:fail|cancelled) [1-9]\d*\s*")
+_LEVEL = re.compile(r"\s*[Ll][1-3]\s*")
+_COUNT = re.compile(r"\s*\+?(\d{1,18})\d*(?:\.0*)?\s*", re.ASCII)
+_SECONDS = re.compile(r"\d{1,12}(?:[.,]\d+)?", re.ASCII)
 
 
 def read_junit(path: str, name: str) -> JUnitReport:
-    """Every case as written. `name` is what messages and the result call the file."""
+    """Read every case of a test report as written. `name` is what messages call the file."""
     shape = shape_of(path, name)
-    if shape is not Shape.JUNIT:
+    if not isinstance(shape, Shape) or not shape.holds_tests:
         raise not_junit(name, shape)
-    try:
-        return Reader(name).skim(made_legal(pieces_of(path, name)))
-    except NotSkimmable:
-        return Reader(name).read(made_legal(pieces_of(path, name)))
+    pieces = made_legal(pieces_of(path, name))
+    if shape is Shape.JUNIT:
+        return _JUnitReader(name).read(pieces)
+    from evidence_ladder.reports.dotnet import read_dotnet
+
+    return read_dotnet(shape, pieces, name)
+
+
+class _JUnitReader:
+    def __init__(self, name: str) -> None:
+        self._results: list[TestResult] = []
+        self._suite_failures: list[Failure] = []
+        self._interrupted = False
+        self._told = False  # whether a comment has claimed a failure
+        self._suites_seen = 0
+        self._suite = _OpenSuite(TestSuite((), 0), "", 0, {})
+        self._open_cases: list[int] = []  # by their place in the results
+        self._elements: dict[int, Element] = {}  # of the open cases that hold something
+        self._xml = XmlStream(name)
+        self._xml.listen_for_comments(self._comment)
+        self._xml.openers = {
+            "testsuites": partial(self._open_suite, False),
+            "testsuite": partial(self._open_suite, True),
+            "testcase": self._open_case,
+            "property": self._open_property,
+            **{tag.lower(): partial(self._open_result, tag) for tag in _RESULTS},
+            **dict.fromkeys(_OUTPUT, self._xml.ignore_content),
+        }
+
+    def read(self, pieces: Iterable[str]) -> JUnitReport:
+        self._xml.read(pieces)
+        failures, seconds = tuple(self._suite_failures), self._suite.seconds
+        return JUnitReport(self._xml.name, self._results, failures, self._interrupted, seconds)
+
+    def _open_suite(self, named: bool, attributes: Attributes) -> Closer:
+        outer = self._suite
+        name = without_colours(attributes.get("name", "")) if named else ""
+        names = (*outer.test_suite.names, name) if name else outer.test_suite.names
+        self._suites_seen += 1
+        self._suite = _OpenSuite(
+            TestSuite(names, self._suites_seen),
+            attributes.get("file") or attributes.get("filepath") or outer.file,
+            len(self._results),
+            attributes,
+        )
+        return partial(self._close_suite, outer)
+
+    def _close_suite(self, outer: "_OpenSuite") -> None:
+        suite, self._suite = self._suite, outer
+        if failure := suite.unshown_failures():
+            self._suite_failures.append(failure)
+        suite.hand_down_properties(self._results)
+        suite.mark_subtest_skips(self._results)
+        outer.absorb(suite)
+
+    def _open_case(self, attributes: Attributes) -> Closer:
+        """Record the case as its attributes have it. What it holds may amend that."""
+        name, classname = attributes.get("name"), attributes.get("classname")
+        is_plain = len(attributes) == 3 and "time" in attributes
+        if name is None or classname is None:
+            self._interrupted |= name is None
+            name, classname, is_plain = name or "", classname or attributes.get("class", ""), False
+        if "␛" in name or "␛" in classname:
+            name, classname = without_colours(name), without_colours(classname)
+        suite = self._suite
+        result = TestResult(intern(classname), name, _PASSED, suite.test_suite, suite.file)
+        self._open_cases.append(len(self._results))
+        self._results.append(result if is_plain else _with_attributes(result, attributes))
+        return self._close_case
+
+    def _close_case(self) -> None:
+        index = self._open_cases.pop()
+        if index in self._elements:
+            self._results[index] = self._amended(index, self._elements.pop(index))
+        elif self._results[index].outcome in FAILING:
+            self._suite.failures_shown += 1
+
+    def _amended(self, index: int, element: "Element") -> TestResult:
+        """The case with what junitparser finds in its element."""
+        result, (entries, found) = self._results[index], _read_case(element)
+        properties = (*result.properties, *(one for one in found if one[0] in PROPERTY_NAMES))
+        outcomes = [_OUTCOMES[type(entry).__name__.lower()] for entry in entries]
+        skips = [entry for entry, one in zip(entries, outcomes, strict=True) if one is _SKIPPED]
+        self._suite.failures_shown += max(len(entries) - len(skips), result.outcome in FAILING)
+        outcome = max([result.outcome, *outcomes], key=_BEST_FIRST.index)
+        failure, reason = result.failure, ""
+        if skips:
+            reason = intern(skips[0].message[:_REASON_LIMIT])
+            self._suite.skip_texts[index] = [skip.text for skip in skips]
+        if outcome is Outcome.FAILED and any(map(_expects_failure, skips)):
+            outcome = _SKIPPED
+        elif (
+            outcome is _PASSED
+            and _PLAYWRIGHT_FAIL in dict(found)
+            and _SCRIPT.search(result.classname)
+        ):
+            outcome, reason = _SKIPPED, "expected to fail"
+        if outcome is _SKIPPED:
+            failure = None
+        elif outcome in outcomes:
+            worst = entries[outcomes.index(outcome)]
+            failure = Failure(worst.message, worst.text or "")
+        return result._replace(
+            outcome=outcome, properties=properties, failure=failure, skip_reason=reason
+        )
+
+    def _child(self, *tags: str) -> "Element":
+        """A new element below the open case's, by the way there."""
+        from xml.etree.ElementTree import Element, SubElement
+
+        index = self._open_cases[-1]
+        if index not in self._elements:
+            self._elements[index] = Element("testcase")
+        parent = self._elements[index]
+        for tag in tags[:-1]:
+            holder = parent.find(tag)
+            parent = SubElement(parent, tag) if holder is None else holder
+        return SubElement(parent, tags[-1])
+
+    def _open_result(self, tag: str, attributes: Attributes) -> Closer:
+        message = excerpt(attributes.get("message", ""))
+        if self._open_cases:
+            child = self._child(tag)
+            child.attrib = {"message": message, "type": attributes.get("type", "")}
+            return self._xml.capture(partial(setattr, child, "text"), _OUTPUT)
+        if tag not in ("failure", "error"):
+            return self._xml.ignore_content(attributes)
+        self._suite.failures_shown += 1
+        message = message or f"{self._suite.title} failed outside any test."
+        keep = self._suite_failures.append
+        return self._xml.capture(lambda text: keep(Failure(message, text)), _OUTPUT)
+
+    def _open_property(self, attributes: Attributes) -> Closer | None:
+        name = attributes.get("name", "").strip().lower()
+        take: Callable[[str], object]
+        if self._open_cases and (name in PROPERTY_NAMES or name == _PLAYWRIGHT_FAIL):
+            child = self._child("properties", "property")
+            child.set("name", name)
+            take = partial(child.set, "value")
+        elif name in PROPERTY_NAMES:
+            take = partial(self._suite.add_property, name)
+        else:
+            return None
+        if "value" not in attributes:
+            return self._xml.capture(take, _OUTPUT)
+        take(attributes["value"])
+        return None
+
+    def _comment(self, text: str) -> None:
+        """`node --test` gives its totals as comments, and a parent's own failure nowhere else."""
+        if self._xml.depth != 1 or not _NODE_TOTAL.fullmatch(text) or self._told:
+            return
+        self._told = True
+        if not self._suite_failures and not any(one.outcome in FAILING for one in self._results):
+            message = f"The run's totals say {code(text.strip())}, but no test case shows it."
+            self._suite_failures.append(Failure(message, ""))
+
+
+def _read_case(element: "Element") -> tuple[list[Any], list[tuple[str, str]]]:
+    """A case's results and properties. junitparser is slow to import, and often not needed."""
+    from junitparser import xunit2
+
+    case = cast("Any", xunit2.TestCase).fromelem(element)
+    return list(case), [(intern(one.name), intern(one.value)) for one in case.properties()]
+
+
+def _with_attributes(result: TestResult, attributes: Attributes) -> TestResult:
+    get = attributes.get
+    stated = (_STATUSES.get(get(key, "").strip().lower(), _PASSED) for key in ("status", "result"))
+    outcome = max(stated, key=_BEST_FIRST.index)
+    return result._replace(
+        outcome=outcome,
+        failure=Failure("", "") if outcome in FAILING else None,
+        file=intern(get("file") or result.file),
+        line=_whole_number(get("line", "")),
+        # googletest's RecordProperty
+        properties=tuple(pair for pair in attributes.items() if pair[0] in PROPERTY_NAMES),
+    )
+
+
+def _expects_failure(skip: Any) -> bool:
+    """`node --test` and Catch2 write an expected failure as a failure beside such a skip."""
+    return bool(skip.type == "todo" or skip.message.endswith("!mayfail"))
+
+
+def _whole_number(text: str) -> int | None:
+    found = _COUNT.fullmatch(text)
+    return int(found[1]) if found else None
+
+
+class _OpenSuite:
+    """What is gathered of a <testsuite> or <testsuites> until it closes."""
+
+    def __init__(
+        self, test_suite: TestSuite, file: str, first: int, attributes: Attributes
+    ) -> None:
+        self.test_suite = test_suite
+        self.file = file
+        self.failures_shown = 0
+        self.skip_texts: dict[int, list[str]] = {}  # by the case's place in the results
+        self._properties: list[tuple[str, str]] = []
+        self._first = first  # the place of its first result
+        self._tests, self._skipped, self._failures, self._errors = (
+            _whole_number(attributes.get(key, "")) or 0
+            for key in ("tests", "skipped", "failures", "errors")
+        )
+        time = _SECONDS.fullmatch(attributes.get("time", ""))
+        self._timed = bool(time)
+        self.seconds = float(time[0].replace(",", ".")) if time else None
+
+    @property
+    def title(self) -> str:
+        names = self.test_suite.names
+        return f"The suite {code(names[-1])}" if names else "The run"
+
+    def add_property(self, name: str, value: str) -> None:
+        self._properties.append((intern(name), intern(value)))
+
+    def unshown_failures(self) -> Failure | None:
+        """Totals may be all that tells of a failure, as when a Go package does not compile."""
+        if self._failures + self._errors <= self.failures_shown:
+            return None
+        totals = ((self._failures, "failure"), (self._errors, "error"))
+        claim = " and ".join(count(number, noun) for number, noun in totals if number)
+        shown = f"only {self.failures_shown:,}" if self.failures_shown else "none"
+        return Failure(f"{self.title} counts {claim}, but its test cases show {shown}.", "")
+
+    def absorb(self, inner: "_OpenSuite") -> None:
+        """Take in an inner suite's figures, so that what was said of it is not said again."""
+        self.failures_shown += max(inner.failures_shown, inner._failures + inner._errors)
+        if inner.seconds is not None and not self._timed:
+            self.seconds = (self.seconds or 0) + inner.seconds
+
+    def mark_subtest_skips(self, results: list[TestResult]) -> None:
+        """Note where each case skipped, if the totals leave room for subtests that passed.
+
+        pytest writes a subtest's skip as its test's, and counts the passes only in the totals.
+        """
+        if not self.skip_texts:
+            return
+        passes = self._tests - self._skipped - self._failures - self._errors
+        shown = sum(result.outcome is _PASSED for result in results[self._first :])
+        for index, texts in self.skip_texts.items() if passes - shown > 1 else ():
+            lines = [int(at[1]) if (at := _SKIP_LINE.search(text)) else 0 for text in texts]
+            results[index] = results[index]._replace(skip_lines=tuple(lines))
+
+    def hand_down_properties(self, results: list[TestResult]) -> None:
+        """Give each case its suite's laws, and its level and violation unless it has its own."""
+        handed = tuple(dict.fromkeys(one for one in self._properties if self._is_for_cases(*one)))
+        if not handed:
+            return
+
+        @cache
+        def joined(own: Properties) -> Properties:
+            stated = {name for name, _ in own if name != "law"}
+            return own + tuple(pair for pair in handed if pair[0] not in stated)
+
+        for index in range(self._first, len(results)):
+            results[index] = results[index]._replace(properties=joined(results[index].properties))
+
+    def _is_for_cases(self, name: str, value: str) -> bool:
+        if name == "level":  # Surefire lists every system property here
+            return bool(_LEVEL.fullmatch(value))
+        # pytest's one suite is the whole run, and any single test can set a property on it.
+        return name != "docstring" and self.test_suite.names != ("pytest",)

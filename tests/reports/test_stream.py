@@ -3,8 +3,9 @@ import os
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.reports.coverage.lines import LINE_LENGTH_LIMIT, NumberedLines
 from evidence_ladder.reports.junit import read_junit
-from evidence_ladder.reports.text import LINE_LENGTH_LIMIT, SIZE_LIMIT, Lines
+from evidence_ladder.reports.stream import SIZE_LIMIT
 from tests.reports.samples import COVERAGE, JUNIT, case, lcov, suite
 
 SAVED = {
@@ -76,7 +77,7 @@ def test_an_endless_line_is_refused(reports):
 
 
 def test_lines_are_whole_and_numbered_wherever_the_pieces_end():
-    lines = Lines(["a\nb", "c", "\n\nd"], "report")
+    lines = NumberedLines(["a\nb", "c", "\n\nd"], "report")
     assert [(text, lines.number, lines.at_end) for text in lines] == [
         ("a", 1, False),
         ("bc", 2, False),

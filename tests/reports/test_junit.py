@@ -4,7 +4,7 @@ import pytest
 
 from evidence_ladder.model.results import Failure, Outcome
 from evidence_ladder.reports.junit import read_junit
-from evidence_ladder.reports.junit.elements import EXCERPT_LIMIT
+from evidence_ladder.reports.stream import EXCERPT_LIMIT
 from tests.reports.samples import COVERAGE, JUNIT, case, suite
 
 
@@ -100,10 +100,10 @@ def test_a_case_with_no_name_marks_an_interrupted_run(reports):
         (f"<testsuites>{case()}<!-- fail 1 --><!-- cancelled 2 --></testsuites>", "`fail 1`"),
     ],
 )
-def test_a_failure_that_no_case_shows_is_one_fault(reports, report, message):
+def test_a_failure_that_no_case_shows_is_one_suite_failure(reports, report, message):
     """LAW-no-false-green: [violation] totals and suites that tell of a failure are heeded."""
-    [fault] = reports.junit(report).faults
-    assert message in fault.message
+    [failure] = reports.junit(report).suite_failures
+    assert message in failure.message
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,8 @@ def test_a_failure_that_no_case_shows_is_one_fault(reports, report, message):
         suite(case("<system-out><!-- fail 1 --></system-out>")),
     ],
 )
-def test_totals_that_the_cases_account_for_are_no_fault(reports, report):
-    assert reports.junit(report).faults == ()
+def test_totals_that_the_cases_account_for_are_no_failure(reports, report):
+    assert reports.junit(report).suite_failures == ()
 
 
 def test_only_our_properties_are_kept(reports):
@@ -207,7 +207,7 @@ def test_a_report_that_is_cut_anywhere_is_refused(reports):
         ("", "is empty"),
         ("\ufeff \n", "is empty"),
         ("3 passed in 0.1s", "text that starts with `3 passed in 0.1s`"),
-        ("<TestRun/>", "TRX"),
+        ("<test-results/>", "NUnit 2"),
         ("<suites/>", "the root `<suites>`"),
         (COVERAGE["cobertura"], "it is Cobertura coverage"),
         (b"\x1f\x8b\x08\x00", "compressed"),

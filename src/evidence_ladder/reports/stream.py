@@ -1,0 +1,118 @@
+"""A report's text, a piece at a time; and what is kept of the long, coloured texts in it."""
+
+import re
+from collections.abc import Iterator
+from io import TextIOWrapper
+from typing import BinaryIO
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.text import text_stream
+from evidence_ladder.model.words import code
+from evidence_ladder.repo.files import MIB, require_file, unreadable
+
+SIZE_LIMIT = 2048 * MIB
+EXCERPT_LIMIT = 8000
+PIECE = MIB // 8
+
+_HEAD = 4096
+# expat reads no multi-byte encoding such as Shift_JIS, so a declared one is decoded for it. A
+# declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
+_DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")
+# Java's and .NET's names that Python lacks, and names that Windows uses for a larger set.
+_ALIASES = {"windows-31j": "cp932", "shift_jis": "cp932", "gb2312": "gb18030", "us-ascii": "utf-8"}
+# ESC as its symbol, as pytest spells it, and as Surefire does; then a colour, a link or nothing.
+_COLOUR = re.compile(
+    r"(?:␛|#x1B|&amp#27;)(?:\[[0-9;:?]{0,64}[A-Za-z]|\]8;[^␇␛\n]{0,2000}(?:␇|␛\\)|\(B)|␛"
+)
+
+
+def refusal(name: str, cause: str, next: str, line: int | None = None) -> UnusableInput:
+    """The error for a report that cannot be used. `cause` goes on from the report's name."""
+    return UnusableInput(f"{code(name)} {cause}.", next, Place(name, line))
+
+
+def cut_off(name: str, line: int | None = None) -> UnusableInput:
+    return refusal(
+        name,
+        "is cut off: it ends part-way",
+        "Check that the run that writes it finished, and that the whole file was copied.",
+        line,
+    )
+
+
+def head_of(path: str, name: str) -> bytes:
+    """Read the first bytes. Refuses what is no file, or over the limit, before anything is read."""
+    require_file(path, name, SIZE_LIMIT)
+    try:
+        with open(path, "rb") as file:
+            return file.read(_HEAD)
+    except OSError as error:
+        raise unreadable(name, error) from None
+
+
+def pieces_of(path: str, name: str, size: int = PIECE) -> Iterator[str]:
+    """Read the text from its first visible character, with plain newlines. There is always some."""
+    head = head_of(path, name)
+    begun = False
+    try:
+        with open(path, "rb") as file, _text_of(file, head, name) as text:
+            while piece := text.read(size):
+                if piece := piece if begun else piece.lstrip("\ufeff \t\n"):
+                    begun = True
+                    yield piece
+    except OSError as error:
+        raise unreadable(name, error) from None
+    except UnicodeError as error:
+        raise _undecodable(name, text.encoding, error) from None
+    if not begun:
+        raise refusal(name, "is empty", "Check that the run that writes it finished.")
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+class Excerpt:
+    """The start and the end of a text of any length. pytest says where a test failed last."""
+
+    def __init__(self) -> None:
+        self._text = ""
+
+    def add(self, more: str) -> None:
+        text, half = self._text + more, EXCERPT_LIMIT // 2
+        too_long = len(text) > EXCERPT_LIMIT
+        self._text = f"{text[: half - 3]}\n…\n{text[-half:]}" if too_long else text
+
+    def __str__(self) -> str:
+        return without_colours(self._text).strip()
+
+
+def excerpt(text: str) -> str:
+    kept = Excerpt()
+    kept.add(text)
+    return str(kept)
+
+
+def _text_of(file: BinaryIO, head: bytes, name: str) -> TextIOWrapper:
+    declared = _DECLARED.match(head)
+    if not declared:
+        return text_stream(file, head, "strict")
+    label = declared[1].decode().lower()
+    encoding = _ALIASES.get(label, label)
+    try:
+        "".encode(encoding)
+    except (LookupError, UnicodeError):
+        cause = f"declares the unknown encoding {code(label)}"
+        raise refusal(name, cause, "Save it as UTF-8.", 1) from None
+    return TextIOWrapper(file, encoding)
+
+
+def _undecodable(name: str, encoding: str, error: UnicodeError) -> UnusableInput:
+    cause = f"is not {encoding.removesuffix('-sig').upper()} text"
+    if isinstance(error, UnicodeDecodeError):
+        if error.reason.startswith(("unexpected end", "truncated", "incomplete")):
+            return cut_off(name)
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        cause += f": see {code(repr(near)[2:-1])}"
+    return refusal(name, cause, "Save it as UTF-8; an XML file may declare its encoding instead.")
