@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.collect.outdated import outdated_report
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
@@ -19,6 +18,7 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.files import MIB, PROOFS_FOLDER
+from evidence_ladder.repo.freshness import outdated_report
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.parallel import aside
 from evidence_ladder.repo.worktree import WorkTree
@@ -81,7 +81,9 @@ def collect(request: Request) -> Facts:
         affected=request.affected,
     )
     if not (request.staged or files.from_run):  # these refuse stale reports outright
-        facts = facts._replace(outdated=outdated_report(facts, files, disk))
+        written = [*files.junit, *files.coverage]
+        outdated = outdated_report(disk, written, manifest, code, links, change)
+        facts = facts._replace(outdated=outdated)
     return _with_proofs(facts, disk, tree)
 
 

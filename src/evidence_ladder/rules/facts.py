@@ -16,12 +16,8 @@ from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict
 
 if TYPE_CHECKING:
     from evidence_ladder.model.proofs import ProofFile
+    from evidence_ladder.repo.freshness import Outdated
     from evidence_ladder.rules.measure import Measure
-
-
-class Outdated(NamedTuple):
-    report: str
-    newer: Sequence[str]  # the sources that were edited after it
 
 
 class Facts(NamedTuple):
@@ -39,7 +35,7 @@ class Facts(NamedTuple):
     baseline: Verdict | None = None
     not_checked: tuple[NotChecked, ...] = ()
     report_levels: frozenset[Level | None] = frozenset({None})  # those stated on the reports
-    outdated: Outdated | None = None
+    outdated: "Outdated | None" = None
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
     test_changes: TestChanges = TestChanges()
     only_new: bool = False
