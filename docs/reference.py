@@ -1,12 +1,14 @@
 """Write the docs and schemas that come from the code: `make reference`."""
 
 import json
+import re
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
 from evidence_ladder.model.findings import Rule, SetBy, Weight
 from evidence_ladder.rules.registry import FAMILIES, rules_of, settable_rules
+from evidence_ladder.runners import RUNNABLE
 
 _REPOSITORY = Path(__file__).parent.parent
 _RULES_PAGE = "docs/rules.md"
@@ -25,7 +27,7 @@ def rules_page() -> str:
 
 
 def manifest_schema() -> str:
-    """The schema as it is written, with one line for each rule that a manifest may set."""
+    """The schema as it is written, with the rules and the runners that there are now."""
     before, opening, rest = _read(_MANIFEST_SCHEMA).partition('    "rules": {\n')
     head, properties, rest = rest.partition('      "properties": {\n')
     entries = (
@@ -34,7 +36,8 @@ def manifest_schema() -> str:
         for rule in settable_rules().values()
     )
     after = rest[rest.index("\n      }") :]
-    return before + opening + head + properties + ",\n".join(entries) + after
+    schema = before + opening + head + properties + ",\n".join(entries) + after
+    return re.sub(r'(?<="enum": )\["pytest".*?\]', json.dumps(list(RUNNABLE)), schema)
 
 
 def _level(rule: Rule) -> str:

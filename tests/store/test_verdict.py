@@ -127,7 +127,11 @@ def test_a_file_over_the_limit_is_refused(load):
         (("verdict",), "pass", "since a finding is an error"),
         (("verdict",), "error", "laws must be empty"),
         (("findings",), [], "a list with an error"),
-        (("findings", 0, "level"), "off", r"error\|warning\|note.* at `findings\[0\].level`"),
+        (
+            ("findings", 0, "level"),
+            "off",
+            r"one of error, warning, note - at `findings\[0\].level`",
+        ),
         (("gaps",), 0, "gaps must be 2"),
         (("laws", 2, "status"), "met", r"laws\[2\].status must be gap"),
         (("laws", 0, "id"), "law-price-in-cents", "no id twice"),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from evidence_ladder.collect.baseline import read_baseline
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
@@ -15,7 +16,6 @@ from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.files import MIB, PROOFS_FOLDER
 from evidence_ladder.repo.freshness import outdated_report
@@ -44,10 +44,10 @@ def collect(request: Request) -> Facts:
     with aside(lambda: _coverage(files, disk, tree), worth_it=size > _WORTH_A_CORE) as measured:
         change = _change(request, git, manifest, tree)
         reports = read_junit_reports(files, disk)
-        doubts: Sequence[NotChecked] = ()
+        unchecked: Sequence[NotChecked] = ()
         if request.staged and change:
             classes = staged.staged_tests(reports, files, change, index, disk)
-            doubts = staged.unstaged_doubts(index, disk)
+            unchecked = staged.unstaged_doubts(index, disk)
         else:
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
         links = link_tests(classes, files, manifest, tree)
@@ -62,6 +62,7 @@ def collect(request: Request) -> Facts:
     commit, message = (
         (None, "") if request.staged else git.commit_and_message(request.head or "HEAD")
     )
+    baseline, unread = read_baseline(request, git, disk, change.base if change else None)
     facts = Facts(
         today(),
         manifest,
@@ -74,8 +75,8 @@ def collect(request: Request) -> Facts:
         request.head or commit,
         message,
         change,
-        _baseline(request, disk),
-        tuple(doubts),
+        baseline,
+        (*unchecked, *unread),
         frozenset(files.junit.values()),
         only_new=request.only_new,
         affected=request.affected,
@@ -123,12 +124,3 @@ def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree) -> Facts:
     from evidence_ladder.collect.proofs import read_proofs
 
     return facts._replace(proofs=read_proofs(disk, tree, facts))
-
-
-def _baseline(request: Request, disk: WorkTree) -> Verdict | None:
-    """A baseline that is not there is a first run; one that cannot be read is an error."""
-    if not request.baseline or not os.path.lexists(disk.absolute(request.baseline)):
-        return None
-    from evidence_ladder.store.verdict import load_verdict
-
-    return load_verdict(disk.absolute(request.baseline), request.baseline)

@@ -32,6 +32,7 @@ _PROJECT = Family(
         "rules.test_reports",
         "rules.coverage",
         "rules.maintenance",
+        "rules.validation",
     ),
 )
 _CHANGE = Family(

@@ -22,6 +22,7 @@ _READ_BY_EYE = MIB
 _Value = TypeVar("_Value")
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
+_CHOICES = re.compile(r"`str` matching regex '\^\(([\w|-]+)\)[^']*'")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -72,7 +73,8 @@ def typed(value: object, name: str, shape: type[_Value], remedy: str) -> _Value:
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        cause = shorten(str(error).replace("$.", ""), 300)
+        choices = _CHOICES.sub(lambda found: "one of " + found[1].replace("|", ", "), str(error))
+        cause = shorten(choices.replace("$.", ""), 300)
         raise UnusableInput(f"{name}: {cause}.", remedy, Place(name)) from None
 
 
