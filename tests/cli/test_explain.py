@@ -83,3 +83,17 @@ def test_a_misspelling_gets_the_nearest_law_or_rule(shop):
     (shop.root / "laws.yaml").unlink()
     assert "Did you mean `weak-test`?" in shop.cli("explain", "weak-tests").err
     assert "no manifest" in shop.cli("explain", "LAW-stock-kept").err
+
+
+def test_with_no_report_it_shows_what_the_law_needs_but_a_named_report_must_be_there(shop):
+    (shop.root / "j.xml").unlink()
+    ran = shop.cli("explain", "LAW-stock-kept")
+    wanted = ["before any test has run", "L1 unit, required: not-run", "100% is asked", "Next: Add"]
+    assert (ran.status, [words for words in wanted if words not in ran.out]) == (0, [])
+    assert shop.cli("explain", "LAW-stock-kept", "--junit", "j.xml").status == 2
+
+
+def test_a_term_is_shown_with_its_type_and_where_it_is_observed(project):
+    project.write("laws.yaml", "terms: {TERM-cent: {type: money, observation: ledger.amount}}")
+    out = project.cli("explain", "TERM-cent").out
+    assert ("Type: money" in out, "Observed in: ledger.amount" in out) == (True, True)

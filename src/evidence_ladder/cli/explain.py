@@ -10,12 +10,13 @@ from evidence_ladder.cli.output import (
     emit_json,
     result_terminal,
 )
-from evidence_ladder.collect.facts import collect, manifest_of
+from evidence_ladder.collect.facts import collect, collect_before_any_run, manifest_of
 from evidence_ladder.collect.near_misses import near_misses
+from evidence_ladder.collect.report_files import find_reports
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place, SetBy
-from evidence_ladder.model.laws import Law
+from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.render.explain import Explanation, render_law, render_rule
@@ -60,17 +61,30 @@ def run(arguments: Namespace) -> int:
 def _explain(subject: str, request: Request) -> Explanation:
     tree = WorkTree(request.root)
     law = _law_named(subject, request, tree)
-    facts = collect(request)
+    manifest = manifest_of(request, tree, tree)
+    no_report = _why_no_report(request, manifest, tree)
+    facts = collect_before_any_run(manifest, tree) if no_report else collect(request)
     verdict = judge(facts)
     return Explanation(
         law,
         next(result for result in verdict.laws if result.id == law.id),
         facts.links.by_law[law.id],
         list(facts.code[law.id].files),
-        facts.signals.get(law.telemetry or ""),
+        {signal: facts.signals.get(signal) for signal in law.signals},
         [finding for finding in verdict.findings if finding.law == law.id],
         near_misses(law, facts, tree),
+        no_report,
     )
+
+
+def _why_no_report(request: Request, manifest: Manifest, tree: WorkTree) -> str | None:
+    """A report that a flag names must be there; the manifest's may be still to come."""
+    if not request.junit and not request.coverage:
+        try:
+            find_reports(request, manifest, tree)
+        except UnusableInput as error:
+            return str(error)
+    return None
 
 
 def _law_named(subject: str, request: Request, tree: WorkTree) -> Law:
@@ -92,6 +106,9 @@ def _law_named(subject: str, request: Request, tree: WorkTree) -> Law:
 def _as_json(explanation: Explanation) -> dict[str, object]:
     return {
         "law": law_json(explanation.result),
+        "type": explanation.law.type,
+        "observation": list(explanation.law.observation),
+        "no_report": explanation.no_report,
         "tests": [
             {
                 "test": test.id,

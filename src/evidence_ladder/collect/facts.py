@@ -88,6 +88,15 @@ def collect(request: Request) -> Facts:
     return _with_proofs(facts, disk, tree)
 
 
+def collect_before_any_run(manifest: Manifest, tree: RootedTree) -> Facts:
+    """The facts that the sources give alone: every test in them is one that has not run."""
+    links = link_tests((), ReportFiles({}, ()), manifest, tree)
+    finder = CodeFinder(tree, None)
+    code = {law.id: finder.find(law.files) for law in manifest.laws}
+    signals = find_signals(manifest, code, links, tree)
+    return Facts(today(), manifest, tree.paths, (), links, None, code, signals)
+
+
 def manifest_of(request: Request, tree: RootedTree, disk: WorkTree) -> Manifest:
     return load_manifest(tree, request.manifest and disk.relative(request.manifest))
 

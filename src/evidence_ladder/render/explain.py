@@ -1,12 +1,12 @@
 """Why a law stands as it does, and what a rule means."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy
 from evidence_ladder.model.laws import Evidence, Law
 from evidence_ladder.model.links import LinkedTest, NearMiss
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.verdict import LawResult, Signal, Status
 from evidence_ladder.model.words import percent
 from evidence_ladder.render import ladder
 from evidence_ladder.render.terminal import Colour, Terminal, inert
@@ -19,9 +19,10 @@ class Explanation(NamedTuple):
     result: LawResult
     tests: Sequence[LinkedTest]
     files: Sequence[str]
-    signal: Place | None
+    signals: Mapping[str, Place | None]  # where each is emitted, if it is
     findings: Sequence[Finding]
     near_misses: Sequence[NearMiss]
+    no_report: str | None = None  # why none was read
 
 
 def render_rule(rule: Rule, terminal: Terminal) -> str:
@@ -34,7 +35,15 @@ def render_rule(rule: Rule, terminal: Terminal) -> str:
 def render_law(explanation: Explanation, terminal: Terminal) -> str:
     law, result = explanation.law, explanation.result
     title = terminal.paint(inert(f"{law.id} ({law.severity}): {result.status}"), Colour.BOLD)
-    about = [law.statement, law.owner and f"Owner: {law.owner}", f"Defined at {law.place}"]
+    about = [
+        law.statement,
+        law.type and f"Type: {law.type}",
+        *(f"Observed in: {where}" for where in law.observation),
+        law.owner and f"Owner: {law.owner}",
+        f"Defined at {law.place}",
+        explanation.no_report
+        and f"This is what it needs, before any test has run. {explanation.no_report}",
+    ]
     lines = [
         title,
         *(line for text in about if text for line in terminal.paragraph(text, "  ")),
@@ -67,12 +76,15 @@ def _grounds(kind: Evidence, explanation: Explanation) -> Iterator[tuple[int, st
             yield 1, f"waiver until {waiver.until}, from {waiver.owner}: {waiver.reason}"
     for test in tests_for(kind, explanation.tests) if kind in TEST_EVIDENCE else ():
         yield from _about_test(test, kind)
-    if kind is Evidence.L4 and explanation.signal:
-        yield 1, f"{law.telemetry} is {evidence.signal} at {explanation.signal}"
+    for signal, place in explanation.signals.items() if kind is Evidence.L4 else ():
+        state = f"{evidence.signal or Signal.WIRED} at {place}" if place else "not emitted"
+        yield 1, f"{signal} is {state}"
     if kind is Evidence.COVERAGE:
         if evidence.percent is not None and evidence.tally:
             share = f"{evidence.tally.covered:,} of {evidence.tally.total:,} lines and branches"
             yield 1, f"{percent(evidence.percent)} ({share}); {percent(law.bar.coverage)} is asked"
+        elif law.bar.coverage:
+            yield 1, f"{percent(law.bar.coverage)} is asked"
         uncovered = {one.file: one for one in evidence.uncovered}
         for file in explanation.files:
             yield 1, file
