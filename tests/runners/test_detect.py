@@ -16,6 +16,10 @@ ASD = '(defsystem "shop")\n(defsystem "shop/tests" :depends-on ("shop" "fiveam")
         ({"w/a.spec.ts": "", "w/package.json": "", "vitest.config.ts": ""}, [("vitest", "w")]),
         ({"a.test.ts": 'import { test } from "vitest";'}, [("vitest", "")]),
         ({"t/stock.lisp": "", "shop.asd": ASD}, [("fiveam", "")]),
+        ({"package.json": '{"devDependencies": {"vitest": "4"}}'}, [("vitest", "")]),
+        ({"shop.asd": ASD, "go.mod": ""}, [("go", ""), ("fiveam", "")]),
+        ({"pyproject.toml": "[tool.ruff]"}, []),
+        ({"a.spec.js": 'require("@playwright/test")', "node_modules/jest/package.json": ""}, []),
         ({"a.test.js": "", "src/stock.py": "", "vendor/x/a_test.go": ""}, []),
     ],
 )

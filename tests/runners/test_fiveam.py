@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.suites import lisp_project, manifest, rules, run
 
 ORDERS = """
@@ -87,3 +89,43 @@ def test_a_system_that_does_not_compile_fails_run_and_check(project):
     lisp_project(project, "(test release (is (= 5 (shop:release 4 1))))")
     suites(project, "all")
     assert (run(project)[0], verdict(project)["verdict"]) == (1, "fail")
+
+
+def test_coverage_is_of_the_code_and_has_its_branches(project):
+    """LAW-no-false-green: [L2] [violation]"""
+    lisp_project(project, "(test law-stock-holds (is (= 3 (shop:reserve 5 2))))")
+    project.write(
+        "stock.lisp",
+        project.read("stock.lisp")
+        + "(defmacro twice (form)\n  `(progn ,form ,form))\n(defun release (n) (twice (1+ n)))\n",
+    )
+    suites(project, "all", laws={"LAW-stock": {"severity": "S1", "files": ["stock.lisp"]}})
+    assert run(project)[0] == 0
+    found = verdict(project)
+    counts = {"lines": 5, "lines_covered": 4, "branches": 2, "branches_covered": 1}
+    assert found["coverage"] == counts
+
+    more = "(signals shop:oversold (shop:reserve 1 2)) (is (= 2 (shop::release 1))) (is (= 3"
+    project.edit("tests.lisp", "(is (= 3", more)
+    assert run(project)[0] == 0
+    assert verdict(project)["laws"][0]["evidence"]["coverage"]["percent"] == 100
+
+
+def test_a_system_is_found_in_the_file_of_another(project):
+    lisp_project(project, "(test a (is (= 3 (shop:reserve 5 2))))")
+    project.edit("shop.asd", ':serial t\n  :components ((:file "stock") (:file "tests")))', "")
+    tests = '(defsystem :shop-test :depends-on ("shop") :components ((:file "tests")))'
+    project.write("shop.asd", project.read("shop.asd") + f':components ((:file "stock")))\n{tests}')
+    manifest(project, {"core": {"runner": "fiveam", "system": "shop-test", "safe": True}})
+    assert run(project)[1]["suites"]["core"]["checks"] == 1
+
+
+@pytest.mark.parametrize(("where", "status"), [("(test a {})", 1), ("{}", 2)])
+def test_a_condition_that_would_end_sbcl_is_named(project, where, status):
+    """LAW-next-action: [L2] [violation]"""
+    sealed = '(define-condition sealed (serious-condition) () (:report "the ledger is sealed"))'
+    lisp_project(project, sealed + where.format("(error 'sealed)"))
+    suites(project, "all")
+    ran = project.cli("run")
+    assert (ran.status, "SEALED: the ledger is sealed" in ran.out) == (status, True)
+    assert "Backtrace" not in ran.out

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support.project import Project
-from tests.support.suites import command, go_project, manifest, node_project, run
+from tests.support.suites import command, go_project, junit, manifest, node_project, run
 
 
 def judged(project):
@@ -132,3 +132,12 @@ def test_the_reports_path_stays_one_word_however_it_is_quoted(tmp_path, placehol
     manifest(project, {"unit": {"run": script}})
     assert run(project)[0] == 0
     assert not (project.root / "oops").exists()
+
+
+def test_a_command_may_make_a_folder_of_reports(project):
+    """LAW-no-false-green: [violation]"""
+    project.write("a.xml", junit(test_a="pass"))
+    project.write("b.xml", junit(test_b="fail"))
+    manifest(project, {"unit": {"run": "mkdir -p {junit}/b; cp a.xml {junit}; cp b.xml {junit}/b"}})
+    assert (run(project)[0], project.cli("check").status) == (1, 1)
+    assert project.cli("check", "--format", "json").json["tests"]["total"] == 2

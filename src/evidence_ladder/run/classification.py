@@ -1,17 +1,15 @@
 """Every test is in a suite, every suite says whether it is safe, and none leans on another."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from evidence_ladder.languages.kinds import ending
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.detect import holds, is_test_file
-from evidence_ladder.runners.lisp_results import LispTest, Testable
+from evidence_ladder.runners.detect import holds, is_test_file, reads, runners_of
+from evidence_ladder.runners.job import ListedTest
 
 UNCLASSIFIED_TESTS = Rule(
     "unclassified-tests",
@@ -44,7 +42,7 @@ def misclassified(
                 "Add `safe: true` if it shares no file, port or database, else `safe: false`.",
                 suite.place,
             )
-    if files := _stray_files(tree, suites, attempts):
+    if files := _files_in_no_suite(tree, suites, attempts):
         yield _unclassified(
             f"No suite runs {count(len(files), 'test file')}: {_listed(files)}.",
             "Add each to a suite's `paths`, or give it a suite of its own.",
@@ -52,37 +50,39 @@ def misclassified(
             files,
         )
     systems = [
-        (suite, attempt.ran.lisp_tests)
+        (suite, attempt.ran.listed)
         for suite in suites
         if (attempt := attempts.get(suite.name)) and attempt.ran
     ]
-    if strays := _stray_lisp_tests(suites, systems):
-        names = [test.testable.name.lower() for test in strays]
+    if left_out := _tests_in_no_suite(suites, systems):
+        names = [test.name for test in left_out]
         yield _unclassified(
             f"No suite runs {count(len(names), 'FiveAM test')}: {_listed(names)}.",
             "Put each in a FiveAM suite that the manifest names. A second `def-suite` of one "
             "name drops the tests before it.",
-            strays[0].place,
+            left_out[0].place,
             names,
         )
     for suite, tests in systems:
         yield from _crossings(suite, tests)
 
 
-def _stray_files(tree: Tree, suites: Sequence[Suite], attempts: Mapping[str, Attempt]) -> list[str]:
+def _files_in_no_suite(
+    tree: Tree, suites: Sequence[Suite], attempts: Mapping[str, Attempt]
+) -> list[str]:
     # Only its report shows what a command with no `paths` runs.
     commands = [attempts.get(suite.name) for suite in suites if suite.run and not suite.paths]
     if not all(attempt and attempt.tests for attempt in commands):
         return []
     reported = {word for attempt in commands if attempt for word in _words(attempt)}
-    by_test = any(suite.system for suite in suites)
+    by_test = [suite for suite in suites if suite.system]  # these list their tests themselves
     return [
         path
         for path in tree.paths
         if is_test_file(path)
-        and not (by_test and ending(path) == "lisp")
+        and not any(reads(suite, path) for suite in by_test)
         and not any(holds(suite, path) for suite in suites)
-        and _name_in_reports(path) not in reported
+        and not any(runner.reported_as(path) in reported for runner in runners_of(path))
     ]
 
 
@@ -92,47 +92,36 @@ def _words(attempt: Attempt) -> set[str]:
     return {word for name in names for word in re.split(r"[./\\]", name)}
 
 
-def _name_in_reports(path: str) -> str:
-    folder, name = posixpath.split(path)
-    return posixpath.basename(folder) if ending(path) == "go" else name.partition(".")[0]
-
-
-def _stray_lisp_tests(
-    suites: Sequence[Suite], systems: Sequence[tuple[Suite, Sequence[LispTest]]]
-) -> list[LispTest]:
-    run = {test.testable for _, tests in systems for test in tests if test.own}
-    strays = {
-        test.testable: test
+def _tests_in_no_suite(
+    suites: Sequence[Suite], systems: Sequence[tuple[Suite, Sequence[ListedTest]]]
+) -> list[ListedTest]:
+    run = {test.id for _, tests in systems for test in tests if test.own}
+    left_out = {
+        test.id: test
         for loader, tests in systems
         for test in tests
         if test.place
-        and test.testable not in run
+        and test.id not in run
         and not any(_takes(suite, test, loader.system) for suite in suites)
     }
-    return list(strays.values())
+    return list(left_out.values())
 
 
-def _takes(suite: Suite, test: LispTest, system: str | None) -> bool:
+def _takes(suite: Suite, test: ListedTest, system: str | None) -> bool:
     if not suite.suite:
         return suite.system == system
-    return suite.suite.rpartition(":")[2].upper() in (outer.name.upper() for outer in test.suites)
+    return suite.suite.rpartition(":")[2].lower() in test.groups
 
 
-def _crossings(suite: Suite, tests: Sequence[LispTest]) -> Iterator[Finding]:
-    others = {_key(one) for test in tests if not test.own for one in (test.testable, *test.suites)}
+def _crossings(suite: Suite, tests: Sequence[ListedTest]) -> Iterator[Finding]:
     for test in tests:
-        names = [one.name.lower() for one in test.depends_on if _key(one) in others]
-        if test.own and names:
+        if test.own and test.depends_on:
             yield CROSS_SUITE_DEPENDENCY.finding(
-                f"{code(test.testable.name.lower())} depends on {_listed(names)}, outside its "
+                f"{code(test.name)} depends on {_listed(test.depends_on)}, outside its "
                 f"suite {code(suite.name)}.",
                 "Move them into one suite, or share a fixture instead.",
                 test.place,
             )
-
-
-def _key(testable: Testable) -> tuple[str, str]:
-    return testable.package, testable.name
 
 
 def _listed(names: Sequence[str]) -> str:

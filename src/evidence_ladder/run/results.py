@@ -1,23 +1,26 @@
 """How a suite stands after its attempt, and the reports that it leaves for `check`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evidence_ladder.linking.merge import count_tests
 from evidence_ladder.model.findings import Finding
-from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.laws import Manifest, Suite
 from evidence_ladder.model.results import Failure
-from evidence_ladder.model.runs import SuiteResult
+from evidence_ladder.model.runs import Shard, SuiteResult
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import code, count, shorten
 from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.repo.freshness import Sources, sources_now
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.test_reports import TEST_FAILED
 from evidence_ladder.runners.attempt import Attempt, Cause
 from evidence_ladder.runners.job import Job
-from evidence_ladder.runners.junit import write_faults
+from evidence_ladder.runners.junit import write_suite_errors
+from evidence_ladder.store import runs
 from evidence_ladder.store.runs import OUTPUT, Record, suite_folder
 
-_FAULTS = "faults.xml"
+_ERRORS = "errors.xml"
 _MOST_LISTED = 20  # failed tests, or last lines of output
 _ALL_SKIPPED = Failure("It ran nothing: every test was skipped, or made no check.", "")
 
@@ -25,34 +28,54 @@ _ALL_SKIPPED = Failure("It ran nothing: every test was skipped, or made no check
 def result_of(suite: Suite, attempt: Attempt) -> SuiteResult:
     findings = tuple(_findings(suite, attempt))
     status = Decision.ERROR if attempt.error else Decision.FAIL if findings else Decision.PASS
-    lisp_tests = attempt.ran.lisp_tests if attempt.ran else ()
-    checks = sum(len(test.checks) for test in lisp_tests if test.own)
+    listed = attempt.ran.listed if attempt.ran else ()
+    checks = sum(test.checks for test in listed if test.own)
     return SuiteResult(
         suite.name,
         status,
         attempt.seconds,
-        checks if lisp_tests else len(attempt.tests),
+        checks if listed else len(attempt.tests),
         count_tests(attempt.tests),
         findings,
         attempt.ran.unmeasured if attempt.ran else None,
     )
 
 
-def write_reports(job: Job, attempt: Attempt, digest: str) -> Record:
+class ReportKeeper:
+    """Leaves the reports of whole suites where `check` finds them. Make it before they start."""
+
+    def __init__(
+        self,
+        tree: WorkTree,
+        manifest: Manifest,
+        suites: Sequence[Suite],
+        shard: Shard | None = None,
+    ) -> None:
+        self.sources = sources_now(tree, manifest)
+        for suite in suites:
+            runs.withdraw(tree, suite, self.sources)
+        runs.write_shard(tree, shard, suites, self.sources)
+
+    def keep(self, job: Job, attempt: Attempt) -> None:
+        """The job's folder is moved."""
+        runs.keep(job.tree, job.folder, job.suite, _write_reports(job, attempt, self.sources))
+
+
+def _write_reports(job: Job, attempt: Attempt, sources: Sources) -> Record:
     """Complete the job's folder, so that whatever failed `run` fails `check` too."""
     write_atomically(os.path.join(job.folder, OUTPUT), attempt.output)
     if attempt.error or not attempt.ran:
-        return Record(digest, error=str(attempt.error))
+        return Record(sources, error=str(attempt.error))
     junit = [os.path.relpath(path, job.folder) for path in job.junit_files()]
     unreported = [
-        fault.failure for fault in attempt.suite_errors if fault.cause is not Cause.REPORTED
+        error.failure for error in attempt.suite_errors if error.cause is not Cause.REPORTED
     ]
-    if faults := [_ALL_SKIPPED] if attempt.ran_nothing else unreported:
-        named = [Failure(_about(job.suite, fault.message), _tail(fault.text)) for fault in faults]
-        write_faults(os.path.join(job.folder, _FAULTS), job.suite.name, named)
-        junit.append(_FAULTS)
+    if errors := [_ALL_SKIPPED] if attempt.ran_nothing else unreported:
+        named = [Failure(_about(job.suite, error.message), _tail(error.text)) for error in errors]
+        write_suite_errors(os.path.join(job.folder, _ERRORS), job.suite.name, named)
+        junit.append(_ERRORS)
     coverage = [os.path.relpath(attempt.ran.coverage, job.folder)] if attempt.ran.coverage else []
-    return Record(digest, tuple(junit), tuple(coverage))
+    return Record(sources, tuple(junit), tuple(coverage))
 
 
 def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
@@ -69,9 +92,9 @@ def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
         lines += [f"and {len(failed) - _MOST_LISTED:,} more"] * (len(failed) > _MOST_LISTED)
         message = f"{count(len(failed), 'test')} failed."
         yield failure(message, f"Fix the code or the tests. {log}", "\n".join(lines))
-    for cause, fault in attempt.suite_errors:
-        remedy = "Fix the type errors." if cause is Cause.TYPECHECK else f"Mend the cause. {log}"
-        yield failure(fault.message, remedy, _tail(fault.text or attempt.output))
+    for cause, error in attempt.suite_errors:
+        remedy = "Fix the type errors." if cause is Cause.TYPECHECK else f"Fix the cause. {log}"
+        yield failure(error.message, remedy, _tail(error.text or attempt.output))
     if attempt.ran_nothing:
         yield failure(_ALL_SKIPPED.message, "Give the tests what they need to run, and a check.")
 

@@ -12,10 +12,10 @@ from evidence_ladder.model.runs import RunResult, RunTiming, Shard, SuiteResult,
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import code, nearest, some
 from evidence_ladder.repo.files import state_folder
-from evidence_ladder.repo.freshness import sources_digest
+from evidence_ladder.repo.freshness import Freshness
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.run.classification import misclassified
-from evidence_ladder.run.results import result_of, write_reports
+from evidence_ladder.run.results import ReportKeeper, result_of
 from evidence_ladder.run.timing import longest_first, share_of, slowness
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
 from evidence_ladder.runners.job import Job
@@ -48,10 +48,8 @@ def run_suites(
         suites = share_of(shard, suites, earlier)
     safe = longest_first([suite for suite in suites if suite.safe], earlier)
     with supervised() as processes:
-        run = _Run(tree, manifest, processes, watcher)
-        for suite in suites:
-            runs.withdraw(tree, suite, run.digest)
-        runs.write_shard(tree, shard, suites, run.digest)
+        keeper = ReportKeeper(tree, manifest, suites, shard)
+        run = _Run(tree, keeper, processes, watcher)
         safe_wall = run.phase(safe, jobs)
         unsafe_wall = run.phase([suite for suite in suites if not suite.safe], 1)
     results = tuple(result_of(suite, run.attempts[suite.name]) for suite in suites)
@@ -64,16 +62,16 @@ def run_suites(
         *slowness(timing, earlier, suites),
         *history.findings,
     )
-    stale = sources_digest(WorkTree(tree.root), manifest) != run.digest
+    stale = not Freshness(WorkTree(tree.root), manifest).accepts(keeper.sources)
     return result._replace(findings=findings, stale=stale)
 
 
 class _Run:
     def __init__(
-        self, tree: WorkTree, manifest: Manifest, processes: Processes, watcher: Watcher
+        self, tree: WorkTree, keeper: ReportKeeper, processes: Processes, watcher: Watcher
     ) -> None:
         self._tree, self._processes, self._watcher = tree, processes, watcher
-        self.digest = sources_digest(tree, manifest)
+        self._keeper = keeper
         self.attempts: dict[str, Attempt] = {}
 
     def phase(self, suites: Sequence[Suite], jobs: int) -> float:
@@ -91,7 +89,7 @@ class _Run:
         with runs.draft_folder(self._tree) as draft:
             job = Job(suite, self._tree, draft, coverage=True)
             attempt = self.attempts[suite.name] = attempt_suite(job, self._processes)
-            runs.keep(self._tree, draft, suite, write_reports(job, attempt, self.digest))
+            self._keeper.keep(job, attempt)
         self._watcher.ended(result_of(suite, attempt))
 
 

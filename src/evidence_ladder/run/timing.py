@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import mean, median
 
-from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.runs import RunTiming, Shard
 from evidence_ladder.model.words import code
@@ -54,8 +54,7 @@ def slowness(
         if timing := run.suites.get(suite.name):
             earlier = _times(suite, history)
             if took := _over(_SLOW_SUITE, timing.elapsed, earlier):
-                yield _warning(
-                    SLOW_SUITE,
+                yield SLOW_SUITE.finding(
                     f"Suite {code(suite.name)} {took}.",
                     "Look for a new sleep, network call or heavy fixture.",
                     suite.place,
@@ -63,7 +62,7 @@ def slowness(
     whole = [past.total_wall for past in history if not past.partial][-_WINDOW:]
     if not run.partial and (took := _over(_SLOW_RUN, run.total_wall, whole)):
         remedy = "Look at the slowest suites, and mark as safe those that are."
-        yield _warning(SLOW_RUN, f"The run {took}.", remedy)
+        yield SLOW_RUN.finding(f"The run {took}.", remedy)
 
 
 def _times(suite: Suite, history: Sequence[RunTiming]) -> list[float]:
@@ -85,7 +84,3 @@ def _over(factor: float, seconds: float, earlier: Sequence[float]) -> str | None
     if seconds <= usual * factor or seconds - usual < _NOISE_SECONDS:
         return None
     return f"took {seconds:.1f} s, over {factor:g}× the {usual:.1f} s median of the last five"
-
-
-def _warning(rule: Rule, message: str, next: str, place: Place | None = None) -> Finding:
-    return rule.finding(message, next, place)

@@ -45,10 +45,6 @@ class Attempt(NamedTuple):
     seconds: float = 0.0
 
     @property
-    def faults(self) -> tuple[SuiteError, ...]:
-        return self.suite_errors
-
-    @property
     def failed(self) -> list[MergedTest]:
         return [test for test in self.tests if test.outcome in FAILING]
 
@@ -84,7 +80,9 @@ def attempt_in(reports: Sequence[JUnitReport]) -> Attempt:
                 f"The run that wrote {code(report.path)} was interrupted.",
                 "Find what ended it early, such as `pytest.exit`, and run the tests again.",
             )
-    errors = (SuiteError(Cause.REPORTED, one) for report in reports for one in report.faults)
+    errors = (
+        SuiteError(Cause.REPORTED, one) for report in reports for one in report.suite_failures
+    )
     seconds = sum(report.seconds or 0.0 for report in reports)
     return Attempt(tuple(merge_reports(reports)), tuple(errors), seconds=seconds)
 
@@ -95,7 +93,9 @@ def _reports(job: Job, finished: Finished) -> list[JUnitReport]:
             message = f"It {_ending(job, finished)} and wrote no report."
             raise UnusableInput(message, _remedy(job, finished))
         reports = [read_junit(path, os.path.basename(path)) for path in paths]
-        if not any(report.results or report.faults or report.interrupted for report in reports):
+        if not any(
+            report.results or report.suite_failures or report.interrupted for report in reports
+        ):
             suspect = "the target's spelling" if job.only else "its `paths` and `args`"
             raise UnusableInput(
                 f"It ran no test, and {_ending(job, finished)}.",

@@ -17,7 +17,7 @@ _NEVER_RUN = re.compile(r"(?:^|/)(?:testdata|vendor)/")
 
 def is_test_file(path: str) -> bool:
     """Whether some runner takes it for a file of tests, unless it is told otherwise."""
-    return not _NEVER_RUN.search(path) and any(runner.collects(path) for runner in _readers(path))
+    return not _NEVER_RUN.search(path) and any(runner.collects(path) for runner in runners_of(path))
 
 
 def reads(suite: Suite, path: str) -> bool:
@@ -38,7 +38,7 @@ def suite_for(tree: Tree, suites: Sequence[Suite], path: str) -> Suite | None:
     for suite in suites:
         if suite.runner and holds(suite, path):
             return suite
-    detected = _detect(tree, path, _readers(path))
+    detected = _detect(tree, path, runners_of(path))
     return detected if detected and detected.runner in RUNNABLE else None
 
 
@@ -54,25 +54,27 @@ def detected_suites(tree: Tree) -> list[Suite]:
         for path in tree.paths
         if is_test_file(path)
     }
-    found = [_detect(tree, path, _readers(path)) for path in samples.values()]
+    found = [_detect(tree, path, runners_of(path)) for path in samples.values()]
     with_tests = {suite.runner for suite in found if suite}
     for runner in all_runners():
         if runner.name not in with_tests:
             found += [
                 runner.detect(tree, path)
                 for path in tree.paths
-                if posixpath.basename(path) in runner.project_files and not _NEVER_RUN.search(path)
+                if any(globs.fits(name, posixpath.basename(path)) for name in runner.project_files)
+                and not _NEVER_RUN.search(path)
             ]
     return list({suite.name: suite for suite in found if suite}.values())
 
 
 @cache
-def _runners_of(file_ending: str) -> list[Runner]:
+def _by_ending(file_ending: str) -> list[Runner]:
     return [runner for runner in all_runners() if file_ending in runner.endings]
 
 
-def _readers(path: str) -> list[Runner]:
-    return _runners_of(ending(path))
+def runners_of(path: str) -> list[Runner]:
+    """Those that take files in its language."""
+    return _by_ending(ending(path))
 
 
 def _detect(tree: Tree, path: str, runners: Iterable[Runner]) -> Suite | None:

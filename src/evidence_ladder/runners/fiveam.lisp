@@ -1,8 +1,9 @@
 ;;;; Loads an ASDF system, runs its FiveAM tests, and writes what happened as JSON.
 ;;;; It only reads FiveAM's tables: nothing of FiveAM or of the system is redefined.
-;;;; fiveam.py sets the LADDER_ variables, and lisp_results.py reads the JSON.
+;;;; fiveam.py sets the LADDER_ variables, and fiveam_output.py reads the JSON.
 
 (require :asdf)
+(require :sb-cover)
 
 (defpackage :evidence-ladder-driver (:use :cl))
 (in-package :evidence-ladder-driver)
@@ -50,12 +51,32 @@
 (defun refuse (control &rest arguments)
   (finish 2 :refusal (let ((*print-pretty* nil)) (apply #'format nil control arguments))))
 
+(defun describe-condition (condition)
+  (format nil "~A: ~A" (type-of condition)
+          (or (ignore-errors (princ-to-string condition)) "it cannot be printed")))
+
+;; In place of a backtrace, which would push the condition itself out of sight.
+(setf sb-ext:*invoke-debugger-hook*
+      (lambda (condition hook)
+        (declare (ignore hook))
+        (finish 2 :fatal (describe-condition condition))))
+
 ;;; Loading
 
 (setf *compile-verbose* nil)
 
 (dolist (folder (reverse (settings "FOLDERS")))
   (push (uiop:parse-native-namestring folder :ensure-directory t) asdf:*central-registry*))
+
+(defun find-misnamed-system (name)
+  "ASDF looks for the system `fee.test` only in fee.test.asd, though it may be in fee.asd."
+  (dolist (entry (settings "DEFINITIONS"))
+    (destructuring-bind (system file) (uiop:split-string entry :separator '(#\Tab))
+      (when (string= system name)
+        (return (uiop:parse-native-namestring file))))))
+
+(setf asdf:*system-definition-search-functions*
+      (append asdf:*system-definition-search-functions* '(find-misnamed-system)))
 
 (defun load-system (name)
   (handler-case (asdf:load-system name)
@@ -85,6 +106,38 @@
   (not (and (project-file file)
             (eql (uiop:safe-file-write-date (asdf:component-pathname file))
                  (uiop:safe-file-write-date (first (asdf:output-files operation file)))))))
+
+;;; Coverage. Instrumented code is compiled into our own folder, never into the user's cache.
+
+(defvar *measured* (uiop:read-file-lines (uiop:parse-native-namestring (setting "MEASURED"))
+                                         :external-format :utf-8))
+(defvar *pages* (uiop:parse-native-namestring (setting "PAGES") :ensure-directory t))
+
+(defun measured-number (file)
+  (position (project-file file) *measured* :test #'equal))
+
+(defmethod asdf:output-files :around ((operation asdf:compile-op) (file asdf:cl-source-file))
+  (multiple-value-bind (outputs finalp) (call-next-method)
+    (uiop:if-let (number (measured-number file))
+      (values (loop for output in outputs
+                    collect (make-pathname :name (princ-to-string number)
+                                           :type (pathname-type output) :defaults *pages*))
+              t)
+      (values outputs finalp))))
+
+(defmethod asdf:perform :around ((operation asdf:compile-op) (file asdf:cl-source-file))
+  (if (measured-number file)
+      (with-compilation-unit (:policy '(optimize (sb-cover:store-coverage-data 3)))
+        (call-next-method))
+      (call-next-method)))
+
+(defun write-coverage ()
+  "sb-cover reads the sources again, which a project's own reader syntax can defeat."
+  (when *measured*
+    (handler-case (sb-cover:report *pages* :external-format :utf-8)
+      (error (condition)
+        (format t "~&sb-cover wrote no report. ~A~%" (describe-condition condition))
+        (mapc #'delete-file (uiop:directory-files *pages* "*.html"))))))
 
 (load-system (string-downcase (setting "SYSTEM")))
 
@@ -180,14 +233,15 @@
   (when (find-restart 'ignore)
     (5am::add-result '5am::unexpected-test-failure
                      :test-expr nil :condition condition
-                     :reason (format nil "~A: ~A" (type-of condition) condition))
+                     :reason (describe-condition condition))
     (invoke-restart 'ignore)))
 
 (defun run-own-tests ()
   "In the order that FiveAM itself would take."
   (let ((5am:*on-error* nil) (5am:*on-failure* nil) (*package* (find-package :cl-user))
         (5am:*debug-on-error* nil) (5am:*debug-on-failure* nil))
-    (handler-bind (((or sb-ext:timeout storage-condition) #'fail-test))
+    (handler-bind (((and serious-condition (not error) (not sb-sys:interactive-interrupt))
+                    #'fail-test))
       (5am:run (if (and *suite* (not (setting "ONLY")))
                    *suite*
                    (reverse (remove-if-not #'ownp *tests*)))))))
@@ -196,6 +250,7 @@
       (by-test (make-hash-table :test 'eq)))
   (dolist (result results)
     (push result (gethash (5am::test-case result) by-test)))
+  (write-coverage)
   (finish (if (5am:explain! results) 0 1)
           :tests (map 'vector (lambda (test) (describe-test test (gethash test by-test)))
                       (reverse *tests*))))

@@ -3,6 +3,8 @@
 import os
 import posixpath
 import re
+import shutil
+from collections.abc import Iterator, Sequence
 
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.model.cycle import FailureKind
@@ -11,9 +13,11 @@ from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.results import Failure
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
-from evidence_ladder.runners.job import Job, Ran
-from evidence_ladder.runners.junit import write_faults, write_lisp_tests
-from evidence_ladder.runners.lisp_results import read_lisp_results
+from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.runners import fiveam_output
+from evidence_ladder.runners.job import Job, Ran, existing
+from evidence_ladder.runners.junit import write_suite_errors
+from evidence_ladder.runners.measure import code_in
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import (
     ACTUAL,
@@ -43,6 +47,7 @@ _WORDING = Wording(
         (FailureKind.SYNTAX_ERROR, r"READ error during COMPILE-FILE"),
     ),
     comparisons=(rf"evaluated to\s+{ACTUAL}\s+which is not\s+\S+\s+to\s+{EXPECTED}\.?\s*$",),
+    test_mistakes=(r"Unknown fixture",),
 )
 
 
@@ -60,45 +65,68 @@ def _detect(tree: Tree, path: str) -> Suite | None:
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     """FiveAM writes no report, so CI runs it through us, and `check` finds what `run` left."""
-    install = "sudo apt-get update && sudo apt-get install --yes sbcl cl-fiveam"
+    sbcl = Step("", "sudo apt-get update && sudo apt-get install --yes sbcl cl-fiveam")
+    ladder = Step("", "python -m pip install git+https://github.com/OWNER/evidence-ladder@v0")
     return Recipe(
         Toolchain("actions/setup-python@v6", ('python-version: "3.x"',)),
-        (Step("", install), Step("", "python -m pip install evidence-ladder")),
+        (sbcl, ladder),
         Step("", "evidence-ladder run"),
         junit=(),
     )
 
 
 def _run(job: Job, processes: Processes) -> Ran:
-    results = os.path.join(job.folder, "fiveam.json")
-    definitions = (job.tree.absolute(path) for path in job.tree.paths if ending(path) == "asd")
+    results, pages = (os.path.join(job.folder, name) for name in ("fiveam.json", "sb-cover"))
+    definitions = [path for path in job.tree.paths if ending(path) == "asd"]
+    folders = sorted({os.path.dirname(job.tree.absolute(path)) for path in definitions})
+    measured = os.path.join(job.folder, "measured.txt")
+    write_atomically(measured, "\n".join(code_in(job.tree, "", ["lisp"]) if job.coverage else ()))
     command = job.command(
         job.program("sbcl", "Install SBCL and FiveAM."),
         *("--noinform", *job.args, "--non-interactive", "--load", _DRIVER),
         LADDER_ROOT=os.path.join(job.tree.root, ""),
-        LADDER_FOLDERS="\n".join([job.cwd, *sorted(set(map(os.path.dirname, definitions)))]),
+        LADDER_FOLDERS="\n".join([job.cwd, *folders]),
+        LADDER_DEFINITIONS="\n".join(_misnamed_systems(job, definitions)),
         LADDER_SYSTEM=job.suite.system or "",
         LADDER_SUITE=job.suite.suite or "",
         LADDER_ONLY="\n".join(f"{pick.file}\t{''.join(pick.names[-1:])}" for pick in job.only),
+        LADDER_MEASURED=measured,
+        LADDER_PAGES=pages,
         LADDER_RESULTS=results,
     )
     finished = processes.run(command, job.timeout)
     if not os.path.exists(results):
         return Ran(finished)
-    found = read_lisp_results(results, job.tree)
-    if found.refusal:
-        raise UnusableInput(
-            found.refusal,
-            "Correct the suite's `system` and `suite`, and install what the system depends on.",
-            job.suite.place,
-        )
+    found = fiveam_output.read_output(results)
+    _require_results(job, found)
     if found.load_error:
         message = f"System {code(job.suite.system)} did not load."
-        fault = Failure(message, f"{finished.output}\n{found.load_error}")
-        write_faults(job.junit, job.suite.name, [fault])
-    else:
-        write_lisp_tests(job.junit, job.suite.name, found.tests)
-    return Ran(finished, lisp_tests=found.tests)
+        error = Failure(message, f"{finished.output}\n{found.load_error}")
+        write_suite_errors(job.junit, job.suite.name, [error])
+        return Ran(finished)
+    listed = fiveam_output.list_tests(found.tests, job.tree)
+    fiveam_output.write_junit(job.junit, job.suite.name, found.tests, listed)
+    coverage = os.path.join(job.folder, "lcov.info")
+    write_atomically(coverage, fiveam_output.lcov_from_pages(pages, job.tree))
+    shutil.rmtree(pages, ignore_errors=True)
+    return Ran(finished, existing(coverage), listed=listed)
+
+
+def _misnamed_systems(job: Job, definitions: Sequence[str]) -> Iterator[str]:
+    """Each system that ASDF would not find, as it is in another's file: its name, tab, the file."""
+    for path in definitions:
+        for system in _SYSTEM.findall(text_of(job.tree, "", path)):
+            if f"{system.partition('/')[0]}.asd".lower() != posixpath.basename(path).lower():
+                yield f"{system.lower()}\t{job.tree.absolute(path)}"
+
+
+def _require_results(job: Job, found: fiveam_output.DriverOutput) -> None:
+    if found.refusal:
+        remedy = "Correct the suite's `system` and `suite`, and install what the system depends on."
+        raise UnusableInput(found.refusal, remedy, job.suite.place)
+    if found.fatal:
+        message = f"SBCL stopped on {' '.join(found.fatal.split())}"
+        raise UnusableInput(message, "Handle that condition, or fix its cause.", job.suite.place)
 
 
 RUNNER = Runner(
@@ -106,9 +134,12 @@ RUNNER = Runner(
     title="FiveAM",
     endings=("lisp",),
     collects=lambda path: kind_of(path) is Kind.TEST,
-    project_files=(),
+    project_files=("*.asd",),
     detect=_detect,
     recipe=_recipe,
     run=_run,
     wording=_WORDING,
+    assertions_in=lambda text: {
+        name: checks for name, _, checks in fiveam_output.definitions(text)
+    },
 )

@@ -23,6 +23,10 @@ from evidence_ladder.runners.runner import (
 
 _INSTALL = "go install gotest.tools/gotestsum@latest"
 _COMPILER = r"^\S+\.go:\d+:\d+: "
+_USUAL_IMPORTS = (
+    "assert|bufio|bytes|cmp|context|errors|filepath|fmt|http|httptest|io|json|maps|math|os|rand|"
+    "reflect|regexp|require|slices|sort|strconv|strings|sync|testing|time"
+)
 _WORDING = Wording(
     signs=(
         (FailureKind.IMPORT_ERROR, r"no required module provides|is not in (?:GOROOT|std)\b"),
@@ -41,6 +45,12 @@ _WORDING = Wording(
         rf"(?: = |\bgot:? ){ACTUAL}[,;]? (?:want|expected):? {EXPECTED}$",
         rf"\b(?:want|expected):? {EXPECTED}[,;]? (?:but )?got:? {ACTUAL}$",
     ),
+    test_mistakes=(
+        rf"{_COMPILER}.*(?:imported|declared) (?:and|but) not used",
+        rf"{_COMPILER}undefined: (?:{_USUAL_IMPORTS})$",
+    ),
+    compiler_line=rf"{_COMPILER}.*",
+    unbuilt=("[build failed]", "[setup failed]"),
 )
 
 
@@ -106,5 +116,6 @@ RUNNER = Runner(
     recipe=_recipe,
     run=_run,
     wording=_WORDING,
+    reported_as=lambda path: posixpath.basename(posixpath.dirname(path)),
     proving="evidence_ladder.runners.provers.go",
 )

@@ -3,6 +3,7 @@
 import os
 from functools import partial
 
+from evidence_ladder.languages.kinds import ending
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners import node
@@ -10,6 +11,7 @@ from evidence_ladder.runners.job import Job, Ran, escaped
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import Recipe, Runner
 
+_NO_THRESHOLDS = "--coverageThreshold={}"
 _JEST_JUNIT = node.Reporter("jest-junit", "jest-junit")
 
 
@@ -25,13 +27,25 @@ def _coverage_flags(reporter: str, folder: str) -> list[str]:
     return [f"--coverageReporters={reporter}", f"--coverageDirectory={folder}"]
 
 
+def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
+    """Name the code, unless the project does. Its thresholds were not set for the wider total."""
+    settings = " ".join([node.settings(tree, suite.directory, "jest"), *suite.args])
+    if "collectCoverageFrom" in settings:
+        return []
+    patterns = node.code_patterns(tree, suite.directory)
+    if "rootDir" in settings.replace("<rootDir>", ""):  # which the patterns start from
+        patterns = sorted({f"**/*.{ending(pattern)}" for pattern in patterns})
+    flags = [f"--collectCoverageFrom={pattern}" for pattern in patterns]
+    return flags + [_NO_THRESHOLDS] * bool(flags and "coverageThreshold" in settings)
+
+
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     words = [
         *(f"{name}={value}" for name, value in _junit_settings("{junit}").items()),
         "{execute} jest --reporters=default --reporters=jest-junit --coverage",
         *_coverage_flags("lcovonly", "{coverage}"),
     ]
-    return node.recipe(tree, suite, _JEST_JUNIT, " ".join(words))
+    return node.recipe(tree, suite, _JEST_JUNIT, " ".join(words), *_all_code_flags(tree, suite))
 
 
 def _run(job: Job, processes: Processes) -> Ran:
@@ -47,7 +61,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     ]
     if job.coverage:
         argv += _coverage_flags("json", f"{job.folder}/coverage")
-        argv += ["--coverageThreshold={}"] * bool(job.only)
+        argv += [_NO_THRESHOLDS] if job.only else _all_code_flags(job.tree, job.suite)
     command = job.command(
         *argv,
         f"--coverage={str(job.coverage).lower()}",  # it ends the lists that flags before it take

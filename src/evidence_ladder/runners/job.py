@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
-from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.runners.detect import is_test_file
-from evidence_ladder.runners.lisp_results import LispTest
 from evidence_ladder.runners.process import Command, Finished
 
 DEFAULT_TIMEOUT = 3600.0
@@ -59,10 +59,7 @@ class Job(NamedTuple):
 
     def junit_files(self) -> list[str]:
         """What was written at `junit`: that file, or the XML files in a folder of that name."""
-        if not os.path.isdir(self.junit):
-            return [self.junit] if os.path.exists(self.junit) else []
-        found = (os.path.join(top, name) for top, _, names in os.walk(self.junit) for name in names)
-        return sorted(path for path in found if path.lower().endswith((".xml", ".trx")))
+        return files_matching(self.junit, self.folder) if os.path.exists(self.junit) else []
 
     @property
     def timeout(self) -> float:
@@ -105,13 +102,25 @@ class Job(NamedTuple):
         raise UnusableInput(f"{code(name)} is not on the PATH.", remedy, self.suite.place)
 
 
+class ListedTest(NamedTuple):
+    """A test, as told by a runner that loads them all and then runs some: FiveAM."""
+
+    id: str
+    name: str
+    place: Place | None  # None for a library's test
+    own: bool  # it is one of those that were asked for
+    groups: tuple[str, ...]  # what a suite's `suite` may name to run it, in lower case
+    depends_on: tuple[str, ...]  # those of its dependencies that were not asked for
+    checks: int
+
+
 class Ran(NamedTuple):
     """What a runner left. Its JUnit report, or a folder of them, is at `Job.junit`."""
 
     finished: Finished
     coverage: str | None = None  # the file, if one was written
     unmeasured: str | None = None  # why none could be, though it was asked for
-    lisp_tests: tuple[LispTest, ...] = ()  # all that a FiveAM system defines
+    listed: tuple[ListedTest, ...] = ()
 
 
 def name_pattern(name: str) -> str:

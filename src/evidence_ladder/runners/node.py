@@ -3,18 +3,22 @@
 import os
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners.job import Job, Pick, existing, name_pattern
+from evidence_ladder.runners.measure import code_in, read_report, rewrite_report, without_tests
 from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
     NAME,
+    PLAIN_PATH,
     Recipe,
     Step,
     Toolchain,
@@ -57,6 +61,7 @@ WORDING = Wording(
         rf"^AssertionError: expected {ACTUAL} to (?:be|(?:\w+ )?equal) {EXPECTED}(?: // .*)?$",
         rf"^[ \t]*actual: {ACTUAL},\n\s*expected: {EXPECTED},$",  # node:assert
     ),
+    test_mistakes=(r"^[ \t]*ReferenceError: \S+ is not defined", r"error TS2304: "),
 )
 
 
@@ -102,12 +107,12 @@ def _runners_shown(tree: Tree, path: str) -> Iterator[str]:
     if imported := _IMPORTED_RUNNER.search(text_of(tree, "", path)):
         yield next(filter(None, imported.groups()))
     for folder in upwards(posixpath.dirname(path))[: 1 if is_project_file else None]:
-        settings = text_of(tree, folder, "package.json")
+        listed = text_of(tree, folder, "package.json")
         for runner in ("vitest", "jest"):
             configs = (posixpath.join(folder, f"{runner}.config.{end}") for end in ENDINGS)
-            if re.search(rf'["\s]{runner}["\s]', settings) or any(map(tree.has, configs)):
+            if re.search(rf'["\s]{runner}["\s]', listed) or any(map(tree.has, configs)):
                 yield runner
-        if '"@playwright/test"' in settings:
+        if '"@playwright/test"' in listed:
             yield "playwright"  # so a Jest in node_modules is some other package's
     for runner in ("jest", "vitest"):  # Vitest's tests would mostly have imported it
         installed = nearest_folder(tree, path, [f"node_modules/{runner}/package.json"])
@@ -130,7 +135,7 @@ def toolchain(tree: Tree, folder: str) -> Toolchain:
     return Toolchain("actions/setup-node@v6", ("node-version: 22",))
 
 
-def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str) -> Recipe:
+def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str, *flags: str) -> Recipe:
     """`test` is the command, with `{execute}`, `{junit}` and the folder `{coverage}` to fill in."""
     folder = suite.directory
     top, manager = package_manager(tree, folder)
@@ -140,10 +145,11 @@ def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str) -> Recipe:
         add = f"{manager.add} {reporter.package}{reporter.version}"
         install.append(Step(folder, add, _UNLOCKED))
     junit, coverage = f"reports/junit-{suite.runner}.xml", f"reports/{suite.runner}"
+    command = test.format(execute=manager.execute, junit=junit, coverage=coverage)
     return Recipe(
         toolchain(tree, folder),
         tuple(install),
-        Step(folder, test.format(execute=manager.execute, junit=junit, coverage=coverage)),
+        Step(folder, " ".join([command, *map(shlex.quote, flags)])),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage, "lcov.info"),),
         reporter.package if lacks else None,
@@ -166,8 +172,35 @@ def package(job: Job, name: str) -> str:
     )
 
 
+def settings(tree: Tree, folder: str, *tools: str) -> str:
+    """The text of all that may hold a runner's options."""
+    configs = (f"{tool}.config.{end}" for tool in tools for end in (*ENDINGS, "json"))
+    return text_of(tree, folder, "package.json", *configs)
+
+
+def code_patterns(tree: Tree, folder: str) -> list[str]:
+    """Globs for the code. Unless it is named, a runner measures only the files that tests load."""
+    patterns = set()
+    for path in code_in(tree, folder, (*ENDINGS, "vue", "svelte")):
+        top, slash, _ = path.partition("/")
+        start = f"{top}/**/" if PLAIN_PATH.fullmatch(top) else "**/"
+        patterns.add(f"{start if slash else ''}*.{ending(path)}")
+    return sorted(patterns)
+
+
 def coverage_report(job: Job) -> str | None:
-    return existing(os.path.join(job.folder, "coverage", "coverage-final.json"))
+    """Istanbul's JSON, less the tests, and less what never ran and is not the project's code."""
+    path = os.path.join(job.folder, "coverage", "coverage-final.json")
+    if not job.home and (document := read_report(path)) is not None:
+        listed = set(job.tree.paths)
+        files = {
+            written: entry
+            for written, entry in without_tests(job, document).items()
+            if any(entry.get("data", entry)["s"].values())
+            or ((file := job.tree.relative(written)) in listed and kind_of(file) is not Kind.OTHER)
+        }
+        rewrite_report(path, files, is_empty=not files)
+    return existing(path)
 
 
 def name_filter(picks: list[Pick]) -> list[str]:

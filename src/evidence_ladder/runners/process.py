@@ -8,10 +8,11 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, NamedTuple
+
+import psutil
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo.files import MIB
@@ -158,7 +159,7 @@ def _end(processes: list[subprocess.Popen[bytes]]) -> None:
     for group in groups:
         _signal(group, signal.SIGTERM)
     deadline = time.monotonic() + _GRACE_SECONDS
-    while time.monotonic() < deadline and any(row.group in groups for row in _process_table()):
+    while time.monotonic() < deadline and _members(groups):
         time.sleep(0.02)
     for group in _with_descendants(groups):
         _signal(group, signal.SIGKILL)
@@ -174,38 +175,24 @@ def _signal(group: int, number: int) -> bool:
     return True
 
 
-class _Row(NamedTuple):
-    pid: int
-    parent: int
-    group: int
-
-
 def _with_descendants(groups: set[int]) -> set[int]:
-    rows = _process_table()
-    children = defaultdict(list)
-    for row in rows:
-        children[row.parent].append(row)
-    found = [row for row in rows if row.group in groups]
-    for row in found:
-        found += children.pop(row.pid, [])
-    return groups | {row.group for row in found}
+    found = set(groups)
+    for member in _members(groups):
+        with contextlib.suppress(psutil.Error):
+            found.update(filter(None, map(_group_of, member.children(recursive=True))))
+    return found
 
 
-def _process_table() -> list[_Row]:
-    """All but zombies, which linger in a container whose first process reaps nothing."""
-    rows = []
-    if os.path.exists("/proc/self/stat"):  # slim containers have no `ps`
-        for pid in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
-                rows.append([pid.encode(), *file.read().rpartition(b")")[2].split()[:3]])
-    else:
-        listing = subprocess.run(["/bin/ps", "-Ao", "pid=,state=,ppid=,pgid="], capture_output=True)
-        rows = [line.split() for line in listing.stdout.splitlines()]
-    return [
-        _Row(int(row[0]), int(row[2]), int(row[3]))
-        for row in rows
-        if len(row) == 4 and not row[1].startswith(b"Z")
-    ]
+def _members(groups: set[int]) -> list[psutil.Process]:
+    return [process for process in psutil.process_iter() if _group_of(process) in groups]
+
+
+def _group_of(process: psutil.Process) -> int | None:
+    """None for a zombie, which lingers in a container whose first process reaps nothing."""
+    try:
+        return None if process.status() == psutil.STATUS_ZOMBIE else os.getpgid(process.pid)
+    except (psutil.Error, OSError):
+        return None
 
 
 def read_output(output: IO[bytes]) -> str:

@@ -1,7 +1,6 @@
 """pytest, from the project's own environment."""
 
 import contextlib
-import json
 import os
 import posixpath
 import re
@@ -12,19 +11,19 @@ import tomllib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.repo.files import read_bytes
+from evidence_ladder.runners import coverage_py
 from evidence_ladder.runners.job import Job, Ran, existing
 from evidence_ladder.runners.process import Command, Processes
 from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
     NAME,
-    PLAIN_PATH,
     Recipe,
     Runner,
     Step,
@@ -45,12 +44,6 @@ CONFIG_FILES = (
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
     *("pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc"),
 )
-_ASKS_FOR_COVERAGE = re.compile(r"^[^#;\n]*--cov(?![\w-])", re.MULTILINE)
-_RUN_SECTION = re.compile(
-    r"^\[(?:tool\.coverage\.|coverage:)?run\](.*?)(?=^\[|\Z)", re.MULTILINE | re.DOTALL
-)
-_NAMES_SOURCES = re.compile(r"^\s*(?:source|include)\w*\s*[=:]", re.MULTILINE)
-
 _PROJECT_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_FILE = re.compile(r"(?:^|/)test_[^/]*\.py$|_test\.py$")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
@@ -78,6 +71,9 @@ _WORDING = Wording(
         rf"^(?:AssertionError: )?assert {ACTUAL} (?P<expected>{_RELATION} .+)$",
         rf"^AssertionError: (?:\w+ differ: )?{ACTUAL} != {EXPECTED}(?: : .*)?$",  # unittest
     ),
+    test_mistakes=(r"^NameError: name .* is not defined", r"^[ \t]*fixture .* not found"),
+    imports_all=r"^from \S+ import \*",
+    no_report=r"ImportError while loading conftest",
 )
 
 
@@ -96,7 +92,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     install = " ".join(["python -m pip install pytest pytest-cov", *_pip_arguments(tree, folder)])
     test = [
         f"python -m pytest --junitxml={junit}",
-        *_source_flags(tree, folder, settings),
+        *coverage_py.recipe_flags(tree, folder, settings),
         f"--cov-branch --cov-report=xml:{coverage}",
     ]
     return Recipe(
@@ -116,20 +112,6 @@ def _toolchain(tree: Tree, folder: str) -> Toolchain:
     if pinned:
         return Toolchain(action, version_file=("python-version-file", pinned))
     return Toolchain(action, ('python-version: "3.x"',))
-
-
-def _source_flags(tree: Tree, folder: str, settings: str) -> list[str]:
-    """Name the code. A bare `--cov` counts the tests, and no file that they do not import."""
-    if _ASKS_FOR_COVERAGE.search(settings):
-        return []
-    start = posixpath.join(folder, "")
-    tops = {
-        path.removeprefix(start).partition("/")[0].removesuffix(".py")
-        for path in tree.paths
-        if path.startswith(start) and path.endswith(".py") and kind_of(path) is Kind.CODE
-    }
-    plain = sorted(top for top in tops if PLAIN_PATH.fullmatch(top) and " " not in top)
-    return ["--cov"] if _names_sources(settings) or not plain else [f"--cov={top}" for top in plain]
 
 
 def _configured(flag: str, settings: str) -> str | None:
@@ -189,9 +171,9 @@ def _run(job: Job, processes: Processes) -> Ran:
         # Workers take longer to start than a few tests take to fail.
         return run(*pytest, *["--no-cov"] * has_plugin, *serial * job.stop_early)
     if has_plugin:
-        ran = run(*pytest, *_plugin_flags(job, settings), f"--cov-report=json:{report}")
+        ran = run(*pytest, *coverage_py.plugin_flags(job, settings), f"--cov-report=json:{report}")
     elif "coverage" in python.modules:
-        source = [] if _names_sources(settings) else ["--source=."]
+        source = [] if coverage_py.names_sources(settings) else ["--source=."]
         # On its own, coverage.py would not see into xdist's workers.
         ran = run("-m", "coverage", "run", "--branch", *source, *pytest, *serial)
         if not os.path.exists(data):  # `parallel` is set
@@ -199,9 +181,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         run("-m", "coverage", "json", "--ignore-errors", "-o", report)
     else:
         return run(*pytest)._replace(unmeasured="install pytest-cov beside pytest")
-    if existing(report):
-        chosen = _names_sources(settings) or _ASKS_FOR_COVERAGE.search(settings)
-        _name_files_from_root(report, job, with_tests=bool(chosen))
+    coverage_py.complete_report(report, job, settings, run)
     return ran._replace(coverage=existing(report))
 
 
@@ -246,8 +226,7 @@ def _settings(job: Job) -> str:
     texts = [os.environ.get("PYTEST_ADDOPTS", ""), *job.suite.args]
     for name in CONFIG_FILES:
         for path in job.nearby(name)[:1]:
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                texts.append(file.read())
+            texts.append(lenient_text(read_bytes(path, name)))
     return "\n".join(texts)
 
 
@@ -255,45 +234,6 @@ def _is_loaded(plugin: str, settings: str) -> bool:
     if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD") or "--disable-plugin-autoload" in settings:
         return bool(re.search(rf"-p\W*(?:pytest_)?{plugin}\b", settings))
     return f"no:{plugin}" not in settings and f"no:pytest_{plugin}" not in settings
-
-
-def _names_sources(settings: str) -> bool:
-    return any(map(_NAMES_SOURCES.search, _RUN_SECTION.findall(settings)))
-
-
-def _plugin_flags(job: Job, settings: str) -> list[str]:
-    """A `fail_under` counts only where the project's own pytest would have applied it."""
-    if _ASKS_FOR_COVERAGE.search(settings):
-        return ["--cov-branch", *["--cov-fail-under=0"] * bool(job.only)]
-    # Without a source, files that no test imports would be left out of the total.
-    return [
-        "--cov" if _names_sources(settings) else "--cov=.",
-        "--cov-branch",
-        "--cov-fail-under=0",
-    ]
-
-
-def _name_files_from_root(report: str, job: Job, with_tests: bool) -> None:
-    """coverage.py names them from where it ran, and two packages may both have a src/app.py.
-
-    Where the whole directory was measured by our choice, the tests would flatter the total.
-    """
-    try:
-        with open(report, encoding="utf-8") as file:
-            document = json.load(file)
-    except ValueError:
-        return  # cut off by a timeout, which whoever reads it will say
-    files = {
-        job.tree.relative(os.path.join(job.cwd, path)): lines
-        for path, lines in document["files"].items()
-    }
-    document["files"] = {
-        path: lines for path, lines in files.items() if with_tests or kind_of(path) is not Kind.TEST
-    }
-    if document["files"]:
-        write_atomically(report, json.dumps(document))
-    else:
-        os.unlink(report)
 
 
 RUNNER = Runner(

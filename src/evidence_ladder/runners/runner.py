@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.cycle import FailureKind
@@ -63,6 +63,11 @@ class Wording(NamedTuple):
     # The first that matches gives the kind. Put assertions early: their values may hold any text.
     signs: Sequence[tuple[FailureKind, str]] = ()
     comparisons: Sequence[str] = ()  # each holds EXPECTED and ACTUAL
+    test_mistakes: Sequence[str] = ()  # errors that no code can fix, if they arise in a test's file
+    imports_all: str | None = None  # in a test's source: code could still supply a missing name
+    no_report: str | None = None  # starts the output when tests do not load, and leave no report
+    compiler_line: str | None = None  # of the output, where the report says only `unbuilt`
+    unbuilt: tuple[str, ...] = ()  # how such a failure's text ends
 
 
 class Runner(NamedTuple):
@@ -72,11 +77,15 @@ class Runner(NamedTuple):
     title: str  # as its makers do
     endings: tuple[str, ...]  # of the files whose tests it takes
     collects: Callable[[str], bool]  # whether it takes a file for tests, unless told otherwise
-    project_files: tuple[str, ...]  # names of files that can show it before the first test
+    project_files: tuple[str, ...]  # patterns of names that can show it before the first test
     detect: Callable[[Tree, str], Suite | None]  # its suite for a test file or a project file
     recipe: Callable[[Tree, Suite], Recipe]
     run: "Callable[[Job, Processes], Ran] | None" = None  # None if only `init` knows it
     wording: Wording = Wording()
+    # What a report calls a file of tests, or its package.
+    reported_as: Callable[[str], str] = lambda path: posixpath.basename(path).partition(".")[0]
+    # For a language that we do not parse: from a file's text, each test's name and assertions.
+    assertions_in: Callable[[str], Mapping[str, Sequence[str]]] | None = None
     proving: str | None = None  # the module that `prove` imports to trace and pick its tests
 
 

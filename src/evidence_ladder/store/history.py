@@ -2,6 +2,9 @@
 
 import itertools
 import os
+from typing import Annotated
+
+from msgspec import Meta, Struct, to_builtins
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
@@ -9,7 +12,7 @@ from evidence_ladder.model.runs import RunTiming, SuiteTiming
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import Field, dumps, load, locked
+from evidence_ladder.store.json import dumps, locked, read_json
 
 HISTORY_RESET = Rule(
     "history-reset",
@@ -22,6 +25,23 @@ HISTORY_RESET = Rule(
 
 USUAL_PATH = f"{STATE_FOLDER}/timing-history.json"
 KEPT_RUNS = 50
+
+
+_Seconds = Annotated[float, Meta(ge=0, le=1e12)]
+
+
+class _StoredSuite(Struct):
+    elapsed: _Seconds
+    checks: Annotated[int, Meta(ge=0)]
+
+
+class _StoredRun(Struct, rename="kebab", omit_defaults=True):
+    timestamp: str
+    total_wall: _Seconds
+    safe_wall: _Seconds
+    unsafe_wall: _Seconds
+    suites: dict[str, _StoredSuite]
+    partial: bool | None = False
 
 
 class History:
@@ -37,13 +57,13 @@ class History:
             with locked(os.path.dirname(self._path)):
                 return self._read_or_reset()
         except OSError:
-            return []  # `add` will meet the same fault, and say so
+            return []  # `add` will meet the same error, and say so
 
     def add(self, run: RunTiming) -> None:
         try:
             with locked(os.path.dirname(self._path)):
                 runs = [*self._read_or_reset(), run][-KEPT_RUNS:]
-                write_atomically(self._path, dumps([_run_json(run) for run in runs]) + "\n")
+                write_atomically(self._path, dumps(to_builtins(list(map(_stored, runs)))) + "\n")
         except (OSError, UnusableInput):
             self._warn(
                 f"This run's times could not be written to {code(self._name)}.",
@@ -54,14 +74,14 @@ class History:
         if not os.path.isfile(self._path):
             return []
         try:
-            return [_read_run(run) for run in load(self._path, self._name, "").elements()]
+            return list(map(_from_stored, read_json(self._path, self._name, list[_StoredRun], "")))
         except UnusableInput as error:
             endings = (".corrupt" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
             ending = next(end for end in endings if not os.path.lexists(self._path + end))
             os.rename(self._path, self._path + ending)
             self._warn(
                 f"{error} The timing history starts afresh.",
-                f"It was kept as {code(self._name + ending)}: delete that, or mend it and put "
+                f"It was kept as {code(self._name + ending)}: delete that, or fix it and put "
                 "it back.",
             )
             return []
@@ -71,35 +91,16 @@ class History:
         self.findings.append(HISTORY_RESET.finding(message, next, place))
 
 
-def _run_json(run: RunTiming) -> dict[str, object]:
-    return {
-        "timestamp": run.timestamp,
-        "total-wall": round(run.total_wall, 3),
-        "safe-wall": round(run.safe_wall, 3),
-        "unsafe-wall": round(run.unsafe_wall, 3),
-        "suites": {
-            name: {"elapsed": round(suite.elapsed, 3), "checks": suite.checks}
-            for name, suite in run.suites.items()
-        },
-        **({"partial": True} if run.partial else {}),
+def _stored(run: RunTiming) -> _StoredRun:
+    total, safe, unsafe = (round(s, 3) for s in (run.total_wall, run.safe_wall, run.unsafe_wall))
+    suites = {
+        name: _StoredSuite(round(suite.elapsed, 3), suite.checks)
+        for name, suite in run.suites.items()
     }
+    return _StoredRun(run.timestamp, total, safe, unsafe, suites, run.partial)
 
 
-def _read_run(field: Field) -> RunTiming:
-    return RunTiming(
-        field["timestamp"].text(),
-        _seconds(field["total-wall"]),
-        _seconds(field["safe-wall"]),
-        _seconds(field["unsafe-wall"]),
-        {
-            name.text(): SuiteTiming(_seconds(suite["elapsed"]), suite["checks"].count())
-            for name, suite in field["suites"].members()
-        },
-        bool(field["partial"].optional(Field.flag)),
-    )
-
-
-def _seconds(field: Field) -> float:
-    if field.number() < 0:
-        field.refuse("zero or more")
-    return field.number()
+def _from_stored(run: _StoredRun) -> RunTiming:
+    suites = {name: SuiteTiming(one.elapsed, one.checks) for name, one in run.suites.items()}
+    walls = (run.total_wall, run.safe_wall, run.unsafe_wall)
+    return RunTiming(run.timestamp, *walls, suites, bool(run.partial))

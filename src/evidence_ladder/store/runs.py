@@ -12,15 +12,17 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict, TypeVar
 
 from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Suite
 from evidence_ladder.model.runs import Shard
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
+from evidence_ladder.repo.freshness import Freshness, Sources
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import Field, dumps, load, locked
+from evidence_ladder.store.json import dumps, locked, read_json
 
 RUNS = f"{STATE_FOLDER}/runs"
 OUTPUT = "output.log"  # in a suite's folder
@@ -41,10 +43,30 @@ class StoredReports(NamedTuple):
 class Record(NamedTuple):
     """What one suite left. Paths are relative to its folder."""
 
-    digest: str  # of the sources, before the run
+    sources: Sources  # before the run
     junit: tuple[str, ...] = ()
     coverage: tuple[str, ...] = ()
     error: str | None = None  # why there is no report that can be used
+
+
+class _Stamp(TypedDict):
+    digest: str
+    committed: NotRequired[str]
+    uncommitted: NotRequired[dict[str, str]]
+
+
+class _StoredRecord(_Stamp):
+    definition: str
+    junit: list[str]
+    coverage: list[str]
+    error: NotRequired[str | None]
+
+
+class _StoredShard(_Stamp):
+    suites: list[str]
+
+
+_Stored = TypeVar("_Stored", bound=_Stamp)
 
 
 def suite_folder(name: str) -> str:
@@ -74,7 +96,13 @@ def keep(tree: WorkTree, draft: str, suite: Suite, record: Record) -> None:
     """Put a draft folder in the place of whatever the suite left before."""
     import shutil
 
-    document = {"version": 1, "definition": _definition(suite), **record._asdict()}
+    document = {
+        **_stamp(record.sources),
+        "definition": _definition(suite),
+        "junit": record.junit,
+        "coverage": record.coverage,
+        "error": record.error,
+    }
     write_atomically(os.path.join(draft, _RECORD), dumps(document))
     folder = tree.absolute(suite_folder(suite.name))
     with locked(tree.absolute(RUNS)):
@@ -83,20 +111,22 @@ def keep(tree: WorkTree, draft: str, suite: Suite, record: Record) -> None:
         os.rename(draft, folder)
 
 
-def withdraw(tree: WorkTree, suite: Suite, digest: str) -> None:
+def withdraw(tree: WorkTree, suite: Suite, sources: Sources) -> None:
     """Before a suite runs, so that no earlier report can pass in the place of one cut short."""
     with draft_folder(tree) as draft:
-        keep(tree, draft, suite, Record(digest, error="Its run was interrupted, or is not over."))
+        keep(tree, draft, suite, Record(sources, error="Its run was interrupted, or is not over."))
 
 
-def write_shard(tree: WorkTree, shard: Shard | None, suites: Sequence[Suite], digest: str) -> None:
+def write_shard(
+    tree: WorkTree, shard: Shard | None, suites: Sequence[Suite], sources: Sources
+) -> None:
     """Note which suites fell to this shard, and forget any other way of splitting them."""
     with locked(tree.absolute(RUNS)):
         for other, path in _shards(tree).items():
             if shard is None or other.of != shard.of:
                 os.unlink(tree.absolute(path))
     if shard:
-        document = {"version": 1, "digest": digest, "suites": [suite.name for suite in suites]}
+        document = {**_stamp(sources), "suites": [suite.name for suite in suites]}
         path = f"{RUNS}/shard-{shard.number}-of-{shard.of}.json"
         write_atomically(tree.absolute(path), dumps(document))
 
@@ -113,19 +143,19 @@ def stored_at(tree: WorkTree) -> float | None:
     return max(times, default=None)
 
 
-def stored_reports(tree: WorkTree, manifest: Manifest) -> StoredReports | None:
+def stored_reports(
+    tree: WorkTree, manifest: Manifest, freshness: Freshness | None = None
+) -> StoredReports | None:
     """Raises UnusableInput unless every suite left a report on the sources as they are now."""
     if stored_at(tree) is None or not manifest.suites:
         return None
-    from evidence_ladder.repo.freshness import sources_digest
-
-    digest = sources_digest(tree, manifest)
-    _require_every_shard(tree, digest)
+    freshness = freshness or Freshness(tree, manifest)
+    _require_every_shard(tree, freshness)
     _require_every_suite(tree, manifest)
     junit: list[tuple[str, Level | None]] = []
     coverage, directories = [], {}
     for suite in manifest.suites:
-        folder, record = suite_folder(suite.name), _fresh_record(tree, suite, digest)
+        folder, record = suite_folder(suite.name), _fresh_record(tree, suite, freshness)
         junit += [(f"{folder}/{name}", suite.level) for name in record.junit]
         coverage += [f"{folder}/{name}" for name in record.coverage]
         for name in (*record.junit, *record.coverage):
@@ -151,15 +181,21 @@ def _shards(tree: WorkTree) -> dict[Shard, str]:
     return {Shard(int(name[1]), int(name[2])): f"{RUNS}/{name[0]}" for name in found}
 
 
-def _load(tree: WorkTree, path: str) -> Field:
-    document = load(tree.absolute(path), path, _RUN_AGAIN)
-    document.require_version(1)
-    return document
+def _stamp(sources: Sources) -> dict[str, object]:
+    return {"version": 1, **sources._asdict()}
 
 
-def _require_every_shard(tree: WorkTree, digest: str) -> None:
-    documents = {shard: _load(tree, path) for shard, path in _shards(tree).items()}
-    fresh = [shard for shard in documents if documents[shard]["digest"].text() == digest]
+def _sources_of(stamp: _Stamp) -> Sources:
+    return Sources(stamp["digest"], stamp.get("committed", ""), stamp.get("uncommitted", {}))
+
+
+def _load(tree: WorkTree, path: str, shape: type[_Stored]) -> _Stored:
+    return read_json(tree.absolute(path), path, shape, _RUN_AGAIN, newest=1)
+
+
+def _require_every_shard(tree: WorkTree, freshness: Freshness) -> None:
+    documents = {shard: _load(tree, path, _StoredShard) for shard, path in _shards(tree).items()}
+    fresh = [shard for shard in documents if freshness.accepts(_sources_of(documents[shard]))]
     for total in {shard.of for shard in fresh}:
         # One of these is missing, if any is.
         for shard in (Shard(number, total) for number in range(1, min(total, len(fresh) + 1) + 1)):
@@ -172,7 +208,7 @@ def _require_every_shard(tree: WorkTree, digest: str) -> None:
                 )
     owners: dict[str, Shard] = {}
     for shard in fresh:
-        for name in map(Field.text, documents[shard]["suites"].elements()):
+        for name in documents[shard]["suites"]:
             if owners.setdefault(name, shard) != shard:
                 raise UnusableInput(
                     f"Shards {owners[name]} and {shard} both ran suite {code(name)}, so one's "
@@ -194,31 +230,26 @@ def _require_every_suite(tree: WorkTree, manifest: Manifest) -> None:
         )
 
 
-def _fresh_record(tree: WorkTree, suite: Suite, digest: str) -> Record:
-    document = _load(tree, f"{suite_folder(suite.name)}/{_RECORD}")
-    record = Record(
-        document["digest"].text(),
-        tuple(map(_inner_path, document["junit"].elements())),
-        tuple(map(_inner_path, document["coverage"].elements())),
-        document["error"].optional(Field.text),
-    )
+def _fresh_record(tree: WorkTree, suite: Suite, freshness: Freshness) -> Record:
+    path = f"{suite_folder(suite.name)}/{_RECORD}"
+    document = _load(tree, path, _StoredRecord)
+    junit, coverage = tuple(document["junit"]), tuple(document["coverage"])
+    for report in (*junit, *coverage):
+        if not {"", ".."}.isdisjoint(report.split("/")):
+            message = f"{path}: {code(report)} must be a path inside the suite's folder."
+            raise UnusableInput(message, _RUN_AGAIN, Place(path))
+    record = Record(_sources_of(document), junit, coverage, document.get("error"))
     name = code(suite.name)
-    if record.digest != digest:
+    if not freshness.accepts(record.sources):
         problem = "are stale: the sources have changed since it ran."
-    elif document["definition"].text() != _definition(suite):
+    elif document["definition"] != _definition(suite):
         problem = "are stale: its definition has changed since it ran."
     elif record.error or not record.junit:
         raise UnusableInput(
             f"Suite {name} left no report that can be used. {record.error or ''}".rstrip(),
-            "Mend the suite, and run `evidence-ladder run` again.",
+            "Fix the suite, and run `evidence-ladder run` again.",
             suite.place,
         )
     else:
         return record
     raise UnusableInput(f"The reports of suite {name} {problem}", _RUN_AGAIN, suite.place)
-
-
-def _inner_path(field: Field) -> str:
-    if not {"", ".."}.isdisjoint(field.text().split("/")):
-        field.refuse("a path inside the suite's folder")
-    return field.text()

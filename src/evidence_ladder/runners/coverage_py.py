@@ -1,0 +1,101 @@
+"""Having coverage.py measure a pytest run, with its plugin or without."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.repo.foreign import is_installed
+from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.measure import code_in, read_report, rewrite_report, without_tests
+from evidence_ladder.runners.runner import PLAIN_PATH
+
+_COV_FLAG = re.compile(r"""^[^#;\n]*?--cov(?![\w-]).*(?:\n[^-\n].*)?""", re.MULTILINE)
+_COV_SOURCE = re.compile(r"""--cov(?:=|["', \n]+)([\w.][\w./-]*)""")
+_COV_CONFIG = re.compile(r"""--cov-config(?:=|["', \n]+)([\w./-]+)""")
+_RUN_SECTION = re.compile(
+    r"^\[(?:tool\.coverage\.|coverage:)?run\](.*?)(?=^\[|\Z)", re.MULTILINE | re.DOTALL
+)
+_NAMES_SOURCES = re.compile(r"^\s*(?:source|include)\w*\s*[=:]", re.MULTILINE)
+
+# Run by the project's Python. coverage.py looks for files that were never imported only in folders
+# with an `__init__.py`, but it reports on any file that it is asked about.
+_REPORT_ON_FILES = """\
+import json, os, sys, coverage
+with open(sys.argv[1]) as file:
+    asked = json.load(file)
+cov = coverage.Coverage(config_file=asked["config"])
+cov.load()
+def option(*names):
+    known = [name for name in names if hasattr(cov.config, name)]
+    return [value for name in known for value in getattr(cov.config, name) or ()]
+sources = asked["sources"] or option("source", "source_pkgs", "source_dirs")
+def is_in(source, path):
+    as_folder = os.path.abspath(path).startswith(os.path.join(os.path.abspath(source), ""))
+    return as_folder or "/%s/" % source.replace(".", "/") in "/%s/" % path[:-3]
+files = [f for f in asked["files"] if not sources or any(is_in(s, f) for s in sources)]
+if files:
+    omit, include = option("run_omit", "report_omit"), option("report_include", "run_include")
+    cov.json_report(files, sys.argv[2], True, omit or None, include or None)
+"""
+
+
+def names_sources(settings: str) -> bool:
+    return any(map(_NAMES_SOURCES.search, _RUN_SECTION.findall(settings)))
+
+
+def plugin_flags(job: Job, settings: str) -> list[str]:
+    """A `fail_under` counts only where the project's own pytest would have applied it."""
+    if _COV_FLAG.search(settings):
+        return ["--cov-branch", *["--cov-fail-under=0"] * bool(job.only)]
+    return ["--cov" if names_sources(settings) else "--cov=.", "--cov-branch", "--cov-fail-under=0"]
+
+
+def recipe_flags(tree: Tree, folder: str, settings: str) -> list[str]:
+    """Name the code: a bare `--cov` counts the tests, and no file that they do not import."""
+    if _COV_FLAG.search(settings):
+        return []
+    tops = {path.partition("/")[0].removesuffix(".py") for path in code_in(tree, folder, ["py"])}
+    plain = sorted(top for top in tops if PLAIN_PATH.fullmatch(top) and " " not in top)
+    return ["--cov"] if names_sources(settings) or not plain else [f"--cov={top}" for top in plain]
+
+
+def complete_report(report: str, job: Job, settings: str, python: Callable[..., object]) -> None:
+    """Add the code that no test imported, drop the tests, and name each file from the root.
+
+    Two packages may both have a src/app.py. `python` runs the project's interpreter.
+    """
+    document = read_report(report)
+    if document is None:
+        return
+    files = document["files"]
+    unseen = [path for path in code_in(job.tree, job.suite.directory, ["py"]) if path not in files]
+    if unseen and not job.home:  # a proof asks only what ran
+        files = {**_unmeasured(unseen, job, settings, python), **files}
+    named = {
+        job.tree.relative(os.path.join(job.cwd, path)): lines
+        for path, lines in without_tests(job, files).items()
+    }
+    # What lies outside is another project's, unless it is an installed copy of this one.
+    document["files"] = {
+        path: lines
+        for path, lines in named.items()
+        if not os.path.isabs(path) or is_installed(path)
+    }
+    rewrite_report(report, document, is_empty=not document["files"])
+
+
+def _unmeasured(
+    paths: list[str], job: Job, settings: str, python: Callable[..., object]
+) -> dict[str, object]:
+    """Entries for those of the files that the project's settings do not leave out."""
+    config = _COV_CONFIG.search(settings)
+    sources = _COV_SOURCE.findall("\n".join(_COV_FLAG.findall(settings)))
+    asked, answer = (os.path.join(job.folder, name) for name in ("asked.json", "unimported.json"))
+    question = {"files": paths, "sources": sources, "config": config[1] if config else True}
+    write_atomically(asked, json.dumps(question))
+    python("-c", _REPORT_ON_FILES, asked, answer)
+    files: dict[str, object] = (read_report(answer) or {}).get("files", {})
+    return files
