@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
-from evidence_ladder.repo.foreign import is_installed
+from evidence_ladder.repo.foreign import is_third_party
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.measure import code_in, read_report, rewrite_report, without_tests
 from evidence_ladder.runners.runner import PLAIN_PATH
@@ -82,7 +82,7 @@ def complete_report(report: str, job: Job, settings: str, python: Callable[..., 
     document["files"] = {
         path: lines
         for path, lines in named.items()
-        if not os.path.isabs(path) or is_installed(path)
+        if not os.path.isabs(path) or is_third_party(path)
     }
     rewrite_report(report, document, is_empty=not document["files"])
 
