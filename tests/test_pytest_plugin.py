@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.docs import blocks
 from tests.support.project import Project
+from tests.support.tools import REPOSITORY, lacking
 
 PAGE = "docs/pytest.md"
 # Other plugins would only slow each run down.
@@ -151,3 +152,41 @@ def test_loading_the_plugin_loads_nothing_else_of_the_gate(project):
     )
     loaded = project.run("python", "-c", program).out.split()
     assert loaded == ["evidence_ladder", "evidence_ladder.pytest_plugin"]
+
+
+OWN_LAW = {
+    "pytest.ini": "[pytest]\nmarkers = law: needs the statute book\ntestpaths = src/checks\n",
+    "src/checks/conftest.py": """
+        def pytest_addoption(parser):
+            parser.addoption("--law", choices=["civil", "common"])
+            parser.addoption("--laws", type=int, default=3)
+    """,
+    "src/checks/test_court.py": """
+        import pytest
+
+        @pytest.mark.law(year=1804)
+        def test_rules(request):
+            assert (request.config.getoption("law"), request.config.option.laws) == ("civil", 3)
+    """,
+}
+
+
+def test_a_projects_own_law_marker_and_option_keep_working(project):
+    for path, text in OWN_LAW.items():
+        project.write(path, text)
+    ran = project.run("pytest", "--law", "civil")
+    assert (ran.status, "1 passed" in ran.out) == (0, True), ran.out + ran.err
+
+
+@pytest.mark.slow
+def test_the_plugin_works_in_the_oldest_pytest(project):
+    oldest = REPOSITORY / ".tools/pytest6"
+    if not oldest.is_dir():
+        lacking("run `pip install --target .tools/pytest6 pytest==6.2.5`")
+    project.write("test_marked.py", MARKED)
+    env = {**ONLY_OURS, "PYTHONPATH": str(oldest)}
+    ran = project.run(
+        "python", "-m", "pytest", "--law=LAW-b", "-k", "row", "--junitxml=a.xml", env=env
+    )
+    assert (ran.status, "pytest-6." in ran.out) == (0, True), ran.out + ran.err
+    assert ("level", "L3") in properties(ElementTree.parse(project.root / "a.xml").getroot())

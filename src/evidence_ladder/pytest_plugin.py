@@ -1,19 +1,31 @@
 """The `law` marker and the `--law` option.
 
-This loads in every test run of every user, so it imports only pytest and the standard library.
+This loads in every test run of every user, so it imports only pytest and the standard library,
+and uses nothing that pytest 6 lacks. It gives way to a project's own `law` marker or option.
 """
+
+from __future__ import annotations
 
 import contextlib
 import inspect
+import os
+import sys
 import tokenize
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import pytest
 
 _LEVELS = ("L1", "L2", "L3")
 _NAMED = pytest.Module | pytest.Class | pytest.Item
+_ENTRY_POINT = "evidence_ladder"
+_OPTION = "evidence_ladder_laws"
+_MARKER = (
+    "law(*ids, level=None, violation=None): this test is evidence for these laws, "
+    "at level L1, L2 or L3; violation=True if it tests what happens when one is broken"
+)
 _USAGE = '@pytest.mark.law("LAW-a", "LAW-b", level="L2", violation=True)'
 
 
@@ -25,23 +37,41 @@ class _Claim(NamedTuple):
     violation: bool | None
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    if pluginmanager.get_name(sys.modules[__name__]) != _ENTRY_POINT:  # the project asked for us
+        _add_option(parser)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Iterator[None]:
+    """Add `--law` after the project's conftest files, unless they have taken the name."""
+    # Until then pytest takes its values for paths, and would look for those files there.
+    values = {value for flag, value in pairwise(args) if flag == "--law"}
+    early = early_config.known_args_namespace
+    early.file_or_dir = [
+        path for path in early.file_or_dir if path not in values or os.path.exists(path)
+    ]
+    yield
+    with contextlib.suppress(pytest.UsageError):  # theirs takes no such value
+        if parser.parse_known_and_unknown_args(["--law=LAW-a"])[1]:
+            _add_option(parser)
+
+
+def _add_option(parser: pytest.Parser) -> None:
     parser.getgroup("evidence-ladder").addoption(
         "--law",
         action="append",
         default=[],
-        dest="laws",
+        dest=_OPTION,
         metavar="ID",
         help="run only the tests of this law or term; repeat it for several",
     )
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers",
-        "law(*ids, level=None, violation=None): this test is evidence for these laws, "
-        "at level L1, L2 or L3; violation=True if it tests what happens when one is broken",
-    )
+    config.addinivalue_line("markers", _MARKER)
     for law in _wanted(config):
         if not _is_id(law):
             raise pytest.UsageError(f"--law needs an id such as LAW-a, not {law!r}.")
@@ -62,11 +92,16 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 def pytest_runtest_setup(item: pytest.Item) -> None:
     """A bad marker is its test's error: raised during collection, xdist would show a crash."""
     for mark in item.iter_markers("law"):
-        if fault := _fault(mark):
-            pytest.fail(f"The law marker {fault}. Write it as {_USAGE}.", pytrace=False)
+        if (mistake := _mistake(mark)) and not _has_own_marker(item.config):
+            pytest.fail(f"The law marker {mistake}. Write it as {_USAGE}.", pytrace=False)
 
 
-def _fault(mark: pytest.Mark) -> str | None:
+def _has_own_marker(config: pytest.Config) -> bool:
+    others = (line for line in config.getini("markers") if line != _MARKER)
+    return any(line.partition(":")[0].partition("(")[0].strip() == "law" for line in others)
+
+
+def _mistake(mark: pytest.Mark) -> str | None:
     if not mark.args:
         return "names no law"
     for law in mark.args:
@@ -91,7 +126,7 @@ def _is_id(text: str) -> bool:
 
 
 def _wanted(config: pytest.Config) -> list[str]:
-    return [law for option in config.getoption("laws") for law in _ids(option)]
+    return [law for option in config.getoption(_OPTION, None) or () for law in _ids(option)]
 
 
 def _claim(item: pytest.Item) -> _Claim:
@@ -101,7 +136,7 @@ def _claim(item: pytest.Item) -> _Claim:
     for node in item.listchain():
         marks = [mark for mark in node.own_markers if mark.name == "law"]
         laws += (law for mark in marks for text in mark.args for law in _named_by(text))
-        stated = [mark.kwargs for mark in marks if not _fault(mark)]
+        stated = [mark.kwargs for mark in marks if not _mistake(mark)]
         level = min(
             (str(one["level"]).upper() for one in stated if one.get("level")), default=level
         )
