@@ -15,10 +15,13 @@ RUNNABLE: dict[str, tuple[str, ...]] = {
     "vitest": (),
     "jest": (),
     "go": (),
+    "maven": (),
+    "nextest": (),
+    "rspec": (),
     "fiveam": ("system",),
 }
 # Those that `init` writes a workflow for, and that we do not run ourselves.
-RECIPE_ONLY: tuple[str, ...] = ()
+RECIPE_ONLY: tuple[str, ...] = ("gradle", "phpunit", "playwright")
 
 
 def runner_named(name: str) -> "Runner":

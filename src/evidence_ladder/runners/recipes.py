@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from evidence_ladder.repo.own_files import OwnFiles
+from evidence_ladder.repo.worktree import OwnFiles
 from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.detect import infer_suites
 from evidence_ladder.runners.runner import PLAIN_PATH, Toolchain, upwards
@@ -30,7 +30,7 @@ def recipes_for(files: OwnFiles) -> list[Recipe]:
     for suite in sorted(infer_suites(files), key=lambda suite: (suite.directory, suite.name)):
         runner = runner_named(suite.runner or "")
         one = runner.recipe(files, suite)
-        if one.junit:
+        if one.junit and runner.name != "maven":
             reports = (one.junit[0], one.coverage[0], one.lacks)
             recipes.append(Recipe(runner.title, runner.name, *one[:3], *reports))
     recipes += [_maven(files, folder) for folder in _outermost(files, r"pom\.xml")]

@@ -7,7 +7,7 @@ from evidence_ladder.model.cycle import Diagnosed, FailureKind, Step
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.results import Failure, TestResult
 from evidence_ladder.model.words import code
-from evidence_ladder.reports.junit.elements import excerpt
+from evidence_ladder.reports.stream import excerpt
 from evidence_ladder.runners import all_runners
 from evidence_ladder.runners.runner import ACTUAL, EXPECTED, Wording
 from evidence_ladder.tdd.places import Places
