@@ -1,6 +1,8 @@
-"""Draw comment.png: the comment on a change that deletes an S0 test of the example shop.
+"""Draw comment.png: the comment on a pull request that adds an untested branch to the example shop.
 
-Run `python -m docs.comment` from the repository's top. It needs Chromium and pngquant.
+The image posts it on a real Gitea, as in the end-to-end tests, and Chromium takes the picture.
+Run `python -m docs.comment [FOLDER]` from the repository's top. FOLDER gets the whole page, as it
+is when red and after the fix. It needs what `make end-to-end` needs, Chromium and pngquant.
 """
 
 import subprocess
@@ -8,39 +10,43 @@ import sys
 import tempfile
 from pathlib import Path
 
-from examples.demo import LEFT_OUT, SHOP, judge
 from tests.support.browser import chromium
-from tests.support.gfm import as_html
-from tests.support.project import Project
+from tests.support.gitea import REPO, Gitea, GiteaRunner, Shop, gitea_server
+from tests.support.image import built_image
 
-HERE = Path(__file__).parent
-
-
-def red_comment(folder: Path) -> str:
-    shop, baseline = Project(folder / "shop"), str(folder / "baseline.json")
-    shop.copy(SHOP)
-    shop.write(".gitignore", "reports/\n.coverage\n__pycache__/\n")
-    shop.commit()
-    judge("The base", shop.root)
-    shop.cli("check", "--format", "json", "--output", baseline)
-    (shop.root / LEFT_OUT).unlink()
-    shop.commit()
-    if judge("The change", shop.root) != 1:
-        sys.exit("The verdict is not red.")
-    return shop.cli("check", "--base", "HEAD^", "--baseline", baseline, "--format", "markdown").out
+PICTURE = Path(__file__).with_name("comment.png")
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        comment = as_html(red_comment(Path(folder)))
+def photograph(gitea: Gitea, whole_page: Path | None) -> bytes:
+    (comment,) = gitea.api("issues/1/comments")
     with chromium() as browser:
-        page = browser.new_page(device_scale_factor=2)
-        page.set_content(f"<!DOCTYPE html><article>{comment}</article>")
-        page.add_style_tag(path=HERE / "comment.css")
-        picture = page.locator("article").screenshot()
-    shrink = ["pngquant", "--nofs", "--strip", "32", "-"]
-    (HERE / "comment.png").write_bytes(subprocess.check_output(shrink, input=picture))
+        page = browser.new_page(device_scale_factor=2, viewport={"width": 1280, "height": 900})
+        page.goto(f"{gitea.url}/{REPO}/pulls/1")
+        if whole_page:
+            page.screenshot(path=whole_page, full_page=True)
+        return page.locator(f"#issuecomment-{comment['id']} > .content").screenshot()
+
+
+def main(pages: Path | None) -> None:
+    engine = built_image()
+    with tempfile.TemporaryDirectory() as folder, gitea_server() as gitea:
+        gitea.make_public()
+        runner, shop = GiteaRunner(gitea, engine, Path(folder)), Shop(Path(folder, "shop"), gitea)
+        shop.push("Open the shop")
+        runner.next_job(baseline="auto")
+        shop.add_backorders()
+        shop.propose("Take backorders")
+        if runner.next_job(baseline="auto").status != 1:
+            sys.exit("The verdict is not red.")
+        red = photograph(gitea, pages and pages / "red.png")
+        if pages:
+            shop.test_backorders()
+            shop.push("Test backorders", "topic")
+            runner.next_job(baseline="auto")
+            photograph(gitea, pages / "green.png")
+    shrink = ["pngquant", "--nofs", "--strip", "64", "-"]
+    PICTURE.write_bytes(subprocess.check_output(shrink, input=red))
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)

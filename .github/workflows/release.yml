@@ -10,14 +10,15 @@ jobs:
   test:
     uses: ./.github/workflows/ci.yml # zizmor: ignore[self-repository] as in ci.yml
     permissions:
-      contents: read
-      pull-requests: write # asked for by ci.yml, and unused here
+      # Asked for by ci.yml, and unused here.
+      contents: write
+      pull-requests: write
 
   release:
     needs: test
     if: github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 40
     permissions:
       contents: write # the tags and the release
       packages: write # the image
@@ -37,20 +38,21 @@ jobs:
           pip install --require-hashes -r requirements/build.txt
           pip wheel --no-deps --no-build-isolation --wheel-dir dist .
 
-      - name: Build and push the image
+      - uses: docker/setup-qemu-action@v3
+      - uses: docker/setup-buildx-action@v3
+      - name: Build and push the image, for amd64 and arm64
         id: image
         run: |
           version=$(.github/release.sh version)
-          image="ghcr.io/${GITHUB_REPOSITORY,,}:$version"
-          docker build --tag "$image" \
-            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
-          docker run --rm "$image" --help
+          image="ghcr.io/${GITHUB_REPOSITORY,,}"
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          docker push "$image"
-          pinned=$(docker inspect --format '{{index .RepoDigests 0}}' "$image")
-          printf 'version=%s\npinned=%s\n' "$version" "$pinned" >>"$GITHUB_OUTPUT"
+          docker buildx build --platform linux/amd64,linux/arm64 --tag "$image:$version" --push \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
+            --metadata-file "$RUNNER_TEMP/image.json" .
+          digest=$(jq --raw-output '."containerimage.digest"' "$RUNNER_TEMP/image.json")
+          printf 'version=%s\npinned=%s\n' "$version" "$image@$digest" >>"$GITHUB_OUTPUT"
 
-      - name: Check that users can pull it
+      - name: Check that users can pull it, and that it starts
         env:
           PINNED: ${{ steps.image.outputs.pinned }}
         run: |
@@ -59,6 +61,7 @@ jobs:
             echo "::error::Make the package public in its settings, and run this again."
             exit 1
           }
+          docker run --rm "$PINNED" --help
 
       - name: Tag and publish
         env:

@@ -7,6 +7,7 @@ from tests.support.action import MANIFEST, Runner, write_reports
 from tests.support.gfm import assert_inert, parse
 from tests.support.github_server import REPO, TOKEN
 from tests.support.verdicts import HOSTILE
+from tests.support.workflows import ACTION
 
 
 def test_the_shop_gets_one_comment_that_turns_red_when_its_integration_tests_are_left_out(
@@ -111,8 +112,7 @@ def test_a_path_outside_the_workspace_is_said_to_be_out_of_sight(runner, tmp_pat
 
 
 def test_a_push_gets_a_verdict_and_a_status_but_no_comment(runner, github):
-    runner.check_out(runner.base)
-    runner.event("push", runner.base, {"ref": "refs/heads/main"})
+    runner.push(runner.base)
 
     step = runner.run(status="laws")
 
@@ -252,3 +252,65 @@ def test_nothing_is_written_through_a_link(runner, tmp_path):
     assert "symbolic link" in step.summary
     assert "error" in runner.workspace.read("badge.svg")
     assert not os.listdir(tmp_path / "outside")
+
+
+def test_reports_are_read_from_the_runners_temp_folder_and_written_to_it(runner, tmp_path):
+    (runner.workspace.root / "reports").rename(tmp_path / "temp")
+    runner.variables["RUNNER_TEMP"] = str(tmp_path / "temp")
+    outside = "/home/runner/work/_temp"
+    inputs = {"coverage": f"{outside}/lcov.info", "html": f"{outside}/out/laws.html"}
+
+    assert runner.call(junit=f"L1={outside}/junit.xml", **inputs).status == 0
+    assert "LAW-stock" in (tmp_path / "temp/out/laws.html").read_text(encoding="utf-8")
+    assert "container" not in runner.call(junit=f"{outside}/none.xml", **inputs).summary
+
+
+def test_a_repository_that_is_checked_out_into_a_folder_keeps_its_own_paths(runner, tmp_path):
+    write_reports(runner.workspace, "test_other")
+    runner.variables["GITHUB_WORKSPACE"] = str(tmp_path)
+    (runner.workspace.root / "workspace").symlink_to(".")  # where the runner looks for the report
+
+    step = runner.call(working_directory="workspace", sarif="a.sarif")
+
+    assert step.outputs["report"] == "workspace/.evidence-ladder/verdict.json"
+    assert ",file=laws.yaml," in step.commands("error")[0]
+    assert f"/blob/{runner.head}/laws.yaml#L6" in step.summary
+    assert '"laws.yaml"' in runner.workspace.read("a.sarif")
+
+
+def test_a_line_number_is_that_of_the_commit_on_which_it_is_shown(runner):
+    """Annotations are shown on the head. The comment and code scanning show the merge."""
+    runner.origin.write("laws.yaml", "# Our laws\n\n" + MANIFEST)
+    runner.origin.commit("The base moves on")
+    runner.pull_request()
+    write_reports(runner.workspace, "test_other")
+
+    step = runner.call(sarif="a.sarif")
+
+    merge = runner.variables["GITHUB_SHA"]
+    assert "file=laws.yaml,line=6::" in step.commands("error")[0]
+    assert f"/blob/{merge}/laws.yaml#L8" in step.summary
+    assert (step.report["commit"], step.report["checkout"]) == (runner.head, merge)
+    assert '"startLine": 8' in runner.workspace.read("a.sarif")
+
+
+WITHOUT_POSIX = """
+import os, signal, sys
+import subprocess, tempfile  # these choose their ways by the real system
+sys.modules.update(dict.fromkeys("fcntl grp pty pwd resource termios".split()))
+for name in "chown fork geteuid getuid killpg mkfifo sched_getaffinity setsid O_NOFOLLOW".split():
+    delattr(os, name)
+del signal.SIGCHLD, signal.SIGHUP, signal.SIGKILL
+import github, evidence_ladder.cli
+sys.platform = "win32"
+sys.exit(evidence_ladder.cli.main())
+"""
+
+
+def test_the_action_needs_nothing_that_windows_lacks(runner, github, monkeypatch):
+    """This is no run on Windows: only the modules and calls that it lacks are taken away."""
+    monkeypatch.setitem(ACTION["runs"], "args", ["-I", "-c", WITHOUT_POSIX, "action"])
+
+    step = runner.run(baseline="auto", html="out/a.html", sarif="a.sarif", badge="a.svg")
+
+    assert (step.status, step.commands(), len(github.comments)) == (0, [], 1)

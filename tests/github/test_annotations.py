@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 
 from evidence_ladder.github.annotations import render_annotations
@@ -26,6 +27,20 @@ def test_a_note_is_never_annotated():
 
 def test_a_file_outside_the_repository_is_not_named():
     assert "file=" not in annotations(finding(place=Place("/tmp/junit.xml")))[0]
+
+
+def test_a_file_above_the_root_is_named_from_the_repositorys_top():
+    assert ",file=lib/a.py::" in annotations(finding(place=Place("../lib/a.py")), prefix="app/")[0]
+
+
+@pytest.mark.parametrize(
+    ("judged", "shown"), [(1, ",line=1"), (2, ""), (3, ",line=2"), (4, ",line=5")]
+)
+def test_a_line_is_moved_to_where_the_head_has_it(judged, shown):
+    moved = {"a.py": (b"a\nthe base's\nb\nc\n", b"a\nb\ngone\ngone too\nc\n")}
+    one = verdict(findings=[finding(place=Place("a.py", judged))])
+
+    assert f",file=a.py{shown}::" in render_annotations(one, "", moved)[0]
 
 
 def test_what_github_would_drop_in_silence_is_counted():

@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from evidence_ladder.github import api
@@ -110,6 +112,118 @@ def test_a_slow_run_does_not_overwrite_the_verdict_on_a_later_commit(runner, git
 
     assert post().status == 0
     assert "failed" in github.comments[0]["body"]
+
+
+@pytest.mark.parametrize("comment", ["always", "off"])
+def test_a_slow_run_leaves_the_later_runs_verdict_on_the_same_commit(runner, github, post, comment):
+    """LAW-no-false-green: [violation] a label was taken off, and its run has finished first."""
+    runner.variables["GITHUB_RUN_ID"] = "101"
+    break_the_law(runner)
+    post(status="laws", comment=comment)
+    before = str(github.comments)
+    runner.variables["GITHUB_RUN_ID"] = "100"
+    write_reports(runner.workspace, "test_law_stock")
+
+    post(status="laws", comment=comment)
+    post(status="other laws", comment="off")
+
+    assert str(github.comments) == before
+    assert [status["state"] for status in github.statuses] == ["failure", "success"]
+
+
+@pytest.mark.parametrize("others", [0, 99])
+def test_of_two_comments_that_two_runs_started_one_is_left(runner, github, post, others):
+    """LAW-no-false-green: [violation] the second would stay green for ever."""
+    for _ in range(others):
+        github.add_comment("bob", "+1")
+    post()
+    github.add_comment(JOB_BOT, github.comments[-1]["body"])
+    break_the_law(runner)
+    github.calls.clear()
+
+    post()
+
+    assert ["failed" in comment["body"] for comment in github.comments[others:]] == [True]
+    assert len(github.calls) <= 4
+
+
+def test_a_late_run_removes_the_twin_with_the_older_verdict(runner, github, post):
+    post()
+    later = github.add_comment(JOB_BOT, github.comments[0]["body"].replace("run 100", "run 102"))
+    runner.variables["GITHUB_RUN_ID"] = "101"
+
+    post()
+
+    assert (github.comments, "PATCH" in verbs(github)) == ([later], False)
+
+
+def test_a_long_thread_is_not_read_to_its_end(github, post):
+    post()
+    for _ in range(450):
+        github.add_comment("bob", "+1")
+    github.calls.clear()
+
+    post(status="laws")
+
+    assert verbs(github) == ["GET", "GET", "PATCH", "POST"]
+
+
+@pytest.mark.parametrize("file", ["GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT"])
+def test_a_file_of_the_runners_that_cannot_be_written_stops_no_comment(runner, github, post, file):
+    """LAW-no-false-green: [L3] the disk is full."""
+    post()
+    break_the_law(runner)
+    runner.variables[file] = "/dev/full"
+
+    with contextlib.suppress(AssertionError):  # the runner finds no outputs
+        post(fail="false")
+
+    assert (runner.ran.status, "No space left" in runner.ran.err) == (2, True)
+    assert "failed" in github.comments[0]["body"]
+
+
+def test_a_text_that_the_server_rejects_is_replaced_by_the_bare_verdict(runner, github, post):
+    """LAW-no-false-green: [L3] else the earlier green would stay."""
+    post()
+    break_the_law(runner)
+    github.fail("PATCH", refusal(422, "Body is too long"))
+
+    assert "too long" in post().commands("warning")[0]
+    assert "**fail**" in github.comments[0]["body"]
+
+
+def test_a_reply_that_drips_is_given_up_and_the_status_is_still_set(github, post, monkeypatch):
+    monkeypatch.setattr(api, "TIMEOUT", 0.5)
+    monkeypatch.setattr(api, "DEADLINE", 2)
+    github.fail("GET", Reply(200, drips=True), times=1)
+
+    (warning,) = post(status="laws").commands("warning")
+
+    assert "did not answer (TimeoutError)" in warning
+    assert len(github.statuses) == 1
+
+
+def test_nothing_is_sent_once_the_deadline_has_passed(github, post, monkeypatch):
+    monkeypatch.setattr(api, "DEADLINE", 0.2)
+    github.fail("GET", Reply(200, drips=True))
+
+    assert "over 0.2 seconds in all" in post(status="laws").commands("warning")[0]
+    assert "POST" not in verbs(github)
+
+
+def test_nothing_is_sent_during_a_rate_limit(github, post):
+    github.fail("GET", refusal(403, RATE_LIMITED, retry_after=3600))
+
+    (warning,) = post(status="laws").commands("warning")
+
+    assert (verbs(github), ": write" in warning) == (["GET"], False)
+
+
+@pytest.mark.parametrize("reply", [refusal(500, "Broken"), refusal(401, "Bad credentials"), None])
+def test_only_a_refusal_names_a_permission(github, post, waits, reply):
+    github.fail("GET", reply, times=10)
+
+    assert "pull-requests" not in post().commands("warning")[0]
 
 
 @pytest.mark.parametrize(("source", "remedy"), [("ann/shop", "`publish`"), (REPO, "Dependabot")])

@@ -8,8 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.support.action import small_job, write_reports
-from tests.support.github_server import GitHubServer
+from tests.support.action import write_reports
 from tests.support.project import Project
 from tests.support.tools import REPOSITORY
 
@@ -80,37 +79,6 @@ def test_the_installed_command_works_with_all_its_files(clone, project, tmp_path
         check = ("check", "--junit", "reports/junit.xml", "--format", format)
         assert "LAW-stock" in must(project.run(command, *check)).out
     assert "laws" in must(project.run(command, "schema", "manifest")).json["properties"]
-
-
-def test_the_dockerfiles_steps_give_an_entry_point_that_posts(project, tmp_path):
-    """A clean virtual environment stands in for the base image, and the machine's git for apt's."""
-    venv = tmp_path / "venv"
-    must(project.run(sys.executable, "-m", "venv", venv))
-    before = {path.name for path in site_packages(venv).glob("*.dist-info")}
-    for instruction, rest in dockerfile():
-        words = rest.replace("/opt/", f"{tmp_path}/opt/")
-        if instruction == "COPY":
-            *sources, target = words.split()
-            for source in map(REPOSITORY.joinpath, sources):
-                copy(source, tmp_path / target / (source.name if target.endswith("/") else ""))
-        elif instruction == "RUN" and not words.startswith("apt-get"):
-            must(project.run("sh", "-c", words, env={"PATH": f"{venv}/bin"}, timeout=600))
-        else:
-            assert instruction in ("FROM", "RUN", "ENTRYPOINT"), "this test cannot replay it"
-
-    with GitHubServer(tmp_path / "server") as github:
-        step = small_job(tmp_path, github).run(python=venv / "bin/python")
-
-    assert (step.status, len(github.comments)) == (0, 1)
-    locked = re.findall(
-        r"^[\w-]+(?===)", (REPOSITORY / "requirements/runtime.txt").read_text(), re.M
-    )
-    added = {path.name for path in site_packages(venv).glob("*.dist-info")} - before
-    assert {name.partition("-")[0].replace("_", "-").lower() for name in added} <= {
-        "evidence-ladder",
-        *locked,
-    }
-    assert list(site_packages(venv).glob("evidence_ladder/cli/__pycache__/check.*.pyc"))
 
 
 def test_the_build_context_holds_what_the_dockerfile_copies_and_no_more():

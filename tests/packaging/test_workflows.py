@@ -1,5 +1,6 @@
 """The action's own files, this project's workflows, and every workflow that the docs show."""
 
+import json
 import re
 from textwrap import indent
 
@@ -51,7 +52,12 @@ def test_our_own_workflows_pass_the_linters():
 
 
 @pytest.mark.parametrize(
-    ("schema", "file"), [("github-actions", "action.yml"), ("dependabot", ".github/dependabot.yml")]
+    ("schema", "file"),
+    [
+        ("github-actions", "action.yml"),
+        ("github-actions", "composite/action.yml"),
+        ("dependabot", ".github/dependabot.yml"),
+    ],
 )
 def test_a_file_that_github_reads_fits_its_schema(schema, file):
     lint("check-jsonschema", "--builtin-schema", f"vendor.{schema}", file)
@@ -69,6 +75,28 @@ def test_the_code_reads_the_inputs_of_action_yml_with_the_same_defaults():
 
     assert [name.replace("-", "_") for name in ACTION["inputs"]] == list(Inputs._fields)
     assert stated._replace(token=None) == unset._replace(token=None)
+
+
+def test_the_composite_action_has_the_same_inputs_and_outputs_and_passes_each_on():
+    composite = yaml.safe_load((REPOSITORY / "composite/action.yml").read_text(encoding="utf-8"))
+    variables = composite["runs"]["steps"][-1]["env"]
+
+    assert composite["inputs"] == ACTION["inputs"]
+    assert composite["outputs"] == {
+        name: {**spec, "value": f"${{{{ steps.judge.outputs.{name} }}}}"}
+        for name, spec in ACTION["outputs"].items()
+    }
+    for name in ACTION["inputs"]:
+        assert variables[f"INPUT_{name.upper()}"] == f"${{{{ inputs.{name} }}}}"
+    zizmor(REPOSITORY / "composite/action.yml")
+
+
+def test_action_yml_starts_what_the_image_starts():
+    dockerfile = (REPOSITORY / "Dockerfile").read_text()
+    program, *arguments = json.loads(re.search(r"^ENTRYPOINT (.*)", dockerfile, re.M)[1])
+
+    assert ACTION["runs"]["entrypoint"].endswith(f"/{program}")
+    assert ACTION["runs"]["args"] == arguments
 
 
 def test_the_manual_lists_every_input_and_output():

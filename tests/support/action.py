@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -12,12 +11,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from tests.support.github_server import PREFIX, REPO, TOKEN
 from tests.support.project import Project
 from tests.support.rest_description import overlay, published
-from tests.support.tools import PATH, REPOSITORY
+from tests.support.tools import PATH
 from tests.support.workflows import ACTION
 
-ENTRYPOINT = json.loads(
-    re.search(r"^ENTRYPOINT (.*)", (REPOSITORY / "Dockerfile").read_text(), re.MULTILINE)[1]
-)
 MANIFEST = """\
 reports:
   junit: [reports/junit.xml]
@@ -79,6 +75,11 @@ class Runner:
         pull = {"number": 7, "head": head, "base": {"sha": self.base, "ref": "main"}}
         self.event(event, merge, {"pull_request": pull})
 
+    def push(self, commit, ref="refs/heads/main", **payload):
+        """Start a job on a commit that was pushed."""
+        self.check_out(commit)
+        self.event("push", commit, {"ref": ref, **payload})
+
     def check_out(self, commit):
         """As actions/checkout does by default."""
         if not (self.workspace.root / ".git").exists():
@@ -95,11 +96,10 @@ class Runner:
             GITHUB_EVENT_NAME=name, GITHUB_EVENT_PATH=str(file), GITHUB_SHA=commit
         )
 
-    def run(self, python=sys.executable, **inputs):
+    def run(self, **inputs):
         """Start the image's entry point, as a process."""
-        assert ENTRYPOINT[0] == "python"
         done = subprocess.run(
-            [python, *ENTRYPOINT[1:]],
+            [sys.executable, *ACTION["runs"]["args"]],
             cwd=self.workspace.root,
             env=self._environment(inputs),
             stdin=subprocess.DEVNULL,
@@ -107,18 +107,15 @@ class Runner:
             encoding="utf-8",
             timeout=120,
         )
-        return self._step(done.returncode, done.stdout + done.stderr)
+        return read_step(done.returncode, done.stdout + done.stderr, self._folder, self.workspace)
 
     def call(self, *flags, **inputs):
         """The same in this process, which is quick and counts for coverage."""
         with mock.patch.dict(os.environ, self._environment(inputs), clear=True):
             self.ran = self.workspace.cli("action", *flags)
-        return self._step(self.ran.status, self.ran.out + self.ran.err)
+        return read_step(self.ran.status, self.ran.out + self.ran.err, self._folder, self.workspace)
 
     def _environment(self, inputs):
-        values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
-        given = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
-        assert given.keys() <= values.keys()
         for file in ("summary", "output"):
             (self._folder / file).write_bytes(b"")
         return {
@@ -131,21 +128,30 @@ class Runner:
             "GITHUB_STEP_SUMMARY": str(self._folder / "summary"),
             "GITHUB_OUTPUT": str(self._folder / "output"),
             "RUNNER_WORKSPACE": "/home/runner/work/shop",
-            **{
-                f"INPUT_{name.upper()}": value.replace("${{ github.token }}", TOKEN)
-                for name, value in (values | given).items()
-            },
+            **input_variables(inputs, TOKEN),
             **self.variables,
         }
 
-    def _step(self, status, log):
-        assert "Traceback" not in log
-        lines = (self._folder / "output").read_text(encoding="utf-8").splitlines()
-        assert [line.partition("=")[0] for line in lines] == list(ACTION["outputs"]), log
-        outputs = dict(line.split("=", 1) for line in lines)
-        report = json.loads(self.workspace.read(outputs["report"])) if outputs["report"] else None
-        summary = (self._folder / "summary").read_text(encoding="utf-8")
-        return Step(status, log, summary, outputs, report)
+
+def input_variables(inputs, token):
+    """The inputs as a runner passes them, with the defaults of action.yml."""
+    values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
+    given = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
+    assert given.keys() <= values.keys()
+    return {
+        f"INPUT_{name.upper()}": value.replace("${{ github.token }}", token)
+        for name, value in (values | given).items()
+    }
+
+
+def read_step(status, log, folder, workspace):
+    """What a step has left in the files `output` and `summary` of a folder."""
+    assert "Traceback" not in log, log
+    lines = (folder / "output").read_text(encoding="utf-8").splitlines()
+    assert [line.partition("=")[0] for line in lines] == list(ACTION["outputs"]), log
+    outputs = dict(line.split("=", 1) for line in lines)
+    report = json.loads(workspace.read(outputs["report"])) if outputs["report"] else None
+    return Step(status, log, (folder / "summary").read_text(encoding="utf-8"), outputs, report)
 
 
 def write_reports(project, *cases, hits=1):

@@ -1,5 +1,6 @@
 """Linting a workflow with the tools that its users will run on it."""
 
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,13 +10,14 @@ import yaml
 from tests.support.tools import REPOSITORY, tool
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text(encoding="utf-8"))
+_OURS = re.compile(r"\./(composite)?|.*/evidence-ladder(/composite)?@.*")
 
 
 def our_steps(text):
     """The steps of a workflow that use this action."""
     jobs = yaml.load(text, yaml.BaseLoader)["jobs"].values()  # to a workflow, `off` is a word
     steps = [step for job in jobs for step in job.get("steps", [])]
-    return [s for s in steps if s.get("uses") == "./" or "/evidence-ladder@" in s.get("uses", "")]
+    return [step for step in steps if _OURS.fullmatch(step.get("uses", ""))]
 
 
 def lint_workflow(text):

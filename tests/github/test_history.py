@@ -1,11 +1,12 @@
 import os
 import shutil
+import ssl
 
 import pytest
 
-from tests.support.action import write_reports
+from tests.support.action import small_job, write_reports
 from tests.support.docs import blocks
-from tests.support.github_server import REPO, TOKEN, Reply, refusal
+from tests.support.github_server import REPO, TOKEN, GitHubServer, Reply, refusal
 from tests.support.tools import PATH, tool
 
 
@@ -83,8 +84,7 @@ def test_prototype_is_read_from_the_pull_requests_own_commit(runner):
 
 
 def test_the_baseline_is_an_earlier_runs_report(runner):
-    runner.check_out(runner.base)
-    runner.event("push", runner.base, {"ref": "refs/heads/main"})
+    runner.push(runner.base)
     baseline = runner.call().outputs["report"]
     runner.pull_request()
     write_reports(runner.workspace, "test_law_stock", hits=0)
@@ -158,8 +158,7 @@ def test_a_full_clone_finds_the_merge_base_by_itself(runner, github):
 
 
 def test_a_push_can_name_the_commit_before_it(runner):
-    runner.check_out(runner.head)
-    runner.event("push", runner.head, {"ref": "refs/heads/topic"})
+    runner.push(runner.head, "refs/heads/topic")
 
     assert runner.call(base=runner.base).report["base"] == runner.base
 
@@ -170,6 +169,41 @@ def test_a_mirror_on_the_runners_own_disk_is_fetched_from(runner, github):
 
     assert runner.call().report["base"] == runner.base
     assert not github.git_calls
+
+
+def test_the_base_of_a_sha256_repository_is_fetched(tmp_path, github, monkeypatch):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    runner = small_job(tmp_path, github)
+
+    assert len(runner.call().report["base"]) == 64
+
+
+def test_a_server_that_is_down_is_not_blamed_on_a_permission(runner, github):
+    github.git_reply = Reply(500, b"")
+
+    step = runner.call()
+
+    assert (step.status, "500" in step.summary, "contents" in step.summary) == (2, True, False)
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", None])
+def test_a_private_certificate_authority_is_trusted_by_git_and_the_api(tmp_path, project, variable):
+    subject = ("-subj", "/CN=tests", "-addext", "subjectAltName=IP:127.0.0.1")
+    key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key.pem")
+    assert project.run("openssl", "req", "-x509", *key, *subject, "-out", "ca.pem").status == 0
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(project.root / "ca.pem", project.root / "key.pem")
+    with GitHubServer(tmp_path / "server", tls) as github:
+        runner = small_job(tmp_path, github)
+        runner.variables[variable or "UNUSED"] = str(project.root / "ca.pem")
+        step = runner.call()
+
+    if variable:
+        assert (step.report["base"], len(github.comments)) == (runner.base, 1)
+    else:
+        assert ["SSL_CERT_FILE" in command for command in step.commands()] == [True, True]
+        assert "contents" not in step.log
+        assert "pull-requests" not in step.log
 
 
 def test_a_base_that_cannot_be_fetched_is_an_error_with_the_remedy(runner, github):

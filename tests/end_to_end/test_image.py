@@ -1,0 +1,84 @@
+"""The built image, on a real forge."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.gitea import GiteaRunner, Shop, gitea_server
+from tests.support.image import NAME, added_mebibytes, built_image
+from tests.support.workflows import ACTION
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return built_image()
+
+
+@pytest.fixture
+def forge(engine, tmp_path):
+    with gitea_server() as gitea:
+        runner = GiteaRunner(gitea, engine, tmp_path / "runner")
+        yield SimpleNamespace(gitea=gitea, runner=runner, shop=Shop(tmp_path / "shop", gitea))
+
+
+def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_green(forge):
+    """LAW-same-verdict: [L2] in the container, as the command judges the same files."""
+    gitea, runner, shop = forge.gitea, forge.runner, forge.shop
+    inputs = {"baseline": "auto", "status": "laws", "html": "/github/runner_temp/out/laws.html"}
+
+    def job():
+        step = runner.next_job(**inputs)
+        assert "Evidence Ladder::" not in step.log, step.log  # the title of the step's warnings
+        return step
+
+    def status(commit):
+        statuses = gitea.api(f"commits/{commit}/statuses")
+        return [one["status"] for one in statuses if one["context"] == "laws"]
+
+    base = shop.push("Open the shop")
+    assert (job().status, status(base)) == (0, ["success"])
+    assert base in shop.git("ls-remote", gitea.git_url, "refs/evidence-ladder/*").split("\t")[1]
+
+    shop.add_backorders()
+    head = shop.propose("Take backorders")
+    red = job()
+    (comment,) = gitea.api("issues/1/comments")
+    assert (red.status, red.report["base"], status(head)) == (1, base, ["failure"])
+    assert {"uncovered-change", "coverage-drop"} <= set(red.rules)
+    assert red.summary.strip() in comment["body"]
+    assert "file=src/shop/stock.py" in red.commands("error")[0]
+    owners = {path.lstat().st_uid for path in runner.workspace.root.parents[1].rglob("*")}
+    assert owners == {runner.workspace.root.stat().st_uid}
+    link = next(word for word in comment["body"].split("(") if "stock.py#L" in word).split(")")[0]
+    gitea.make_public()
+    assert "backorder" in gitea.session.get(link, timeout=60).text
+
+    shop.test_backorders()
+    head = shop.push("Test backorders", "topic")
+    green = job()
+    (edited,) = gitea.api("issues/1/comments")
+    assert (green.status, edited["id"], status(head)) == (0, comment["id"], ["success"])
+    assert green.summary.strip() in edited["body"]
+
+    shop.git("remote", "add", "origin", gitea.git_url)
+    reports = runner.workspace.root / "reports"
+    (shop.root / "reports").symlink_to(reports)
+    checked = shop.cli("check", "--base", base, "--baseline", "auto", "--format", "json").json
+    for key in ("verdict", "laws", "change", "not_checked"):
+        assert checked[key] == green.report[key]
+
+
+def test_the_image_adds_under_110_mib_to_its_base(engine):
+    assert added_mebibytes(engine) < 110
+
+
+def test_the_image_reads_no_coverage_config_of_the_workspace(engine, project):
+    project.write(".coveragerc", "[run]\nplugins = no_such_plugin\nbranch = perhaps\n")
+    command = [ACTION["runs"]["entrypoint"], *ACTION["runs"]["args"], "--help"]
+    variables = {"COVERAGE_PROCESS_START": "/github/workspace/.coveragerc"}
+
+    done = engine.run(NAME, command, {project.root: "/github/workspace"}, variables)
+
+    assert (done.returncode, done.stdout.split()[0]) == (0, "usage:")
