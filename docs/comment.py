@@ -2,7 +2,8 @@
 
 The image posts it on a real Gitea, as in the end-to-end tests, and Chromium takes the picture.
 Run `python -m docs.comment [FOLDER]` from the repository's top. FOLDER gets the whole page, as it
-is when red and after the fix. It needs what `make end-to-end` needs, Chromium and pngquant.
+is when red and after the fix. It needs what `make end-to-end` needs, Chromium, pngquant and
+an emoji font.
 """
 
 import subprocess

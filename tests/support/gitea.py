@@ -43,7 +43,7 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 [cron.update_checker]
 ENABLED = false
 [log]
-LEVEL = Warn
+LEVEL = Error
 """
 # The runner below does what these steps say.
 WORKFLOW = """\

@@ -16,17 +16,24 @@ name: Evidence Ladder
 
 on:
   pull_request:
+    # A change of base fires only `edited`.
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
   push:
     branches: {branches}
 
 permissions: {{}}
+
+concurrency: # no push's run is cancelled, since it stores a baseline
+  group: ${{{{ github.workflow }}}}-${{{{ github.event.pull_request.number || github.run_id }}}}
+  cancel-in-progress: true
 
 jobs:
   laws:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
-      contents: read
+      contents: write # for the baseline, which only a push stores
       pull-requests: write # for the verdict's comment
     steps:
       - uses: actions/checkout@v6
@@ -34,6 +41,13 @@ jobs:
           persist-credentials: false
 """
 _EVEN_AFTER_A_FAILURE = "  if: ${{ !cancelled() }}"
+_USUAL_INPUTS = """\
+    comment: always # or failure, or off
+    baseline: auto
+    # A merge queue's event has no labels. Its pull requests have passed this check already.
+    accept-weakening: >-
+      ${{ github.event_name == 'merge_group'
+      || contains(github.event.pull_request.labels.*.name, 'accept-weakening') }}"""
 _NO_RUNNER = """\
 - name: Run the tests
   run: |
@@ -81,4 +95,4 @@ def _gate_step(survey: Survey, manifest: str | None, stated: Reports) -> Iterato
         if patterns and patterns != usual:
             yield f"    {name}: |"
             yield from (f"      {pattern}" for pattern in patterns)
-    yield "    comment: always # or failure, or off"
+    yield _USUAL_INPUTS
