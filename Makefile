@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-slow lint gate bench lock reference
+.PHONY: demo test test-slow end-to-end lint gate bench lock reference
 
 demo: .venv/demo.ok  ## Judge the example shop: first green, then red
 	@python examples/demo.py
@@ -12,7 +12,10 @@ test: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests, leaving report
 	pytest -n auto --dist worksteal -m "not slow" --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
 
 test-slow: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests that need heavy toolchains
-	pytest -n auto --dist loadfile -m slow
+	pytest -n auto --dist loadfile -m slow --ignore tests/end_to_end
+
+end-to-end: .venv/dev.ok  ## Build the image and run it against Gitea; run the composite under act
+	pytest tests/end_to_end
 
 lint: .venv/dev.ok
 	ruff check .

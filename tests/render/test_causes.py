@@ -71,7 +71,7 @@ def test_untested_code_is_one_item_with_its_law_its_lines_and_all_that_it_causes
     seen = in_plain_sight(markdown)
     assert seen.count("Next:") == 1
     assert "The law: Stock is never below zero" in seen
-    assert "evidence-gap (LAW-stock); coverage-drop (LAW-stock, the project)" in seen
+    assert "Same cause: untested-change, evidence-gap, coverage-drop." in seen
     assert "    2      if n > stock:\n  ! 3          return -n\n" in markdown
     assert "LAW-refund" not in seen
     assert "test_law_refund" not in markdown  # nor a suggestion for it
@@ -92,7 +92,7 @@ def test_a_failed_test_is_one_item_with_its_gap_and_another_failure_is_another(s
     failed = (case(name, "failed") for name in ("test_law_stock", "test_label"))
     report(shop, *failed, tests=TESTS[1:])
     seen = in_plain_sight(shown(shop))
-    assert (seen.count("Next:"), seen.count("Same cause: evidence-gap (LAW-stock)")) == (2, 1)
+    assert (seen.count("Next:"), seen.count("Same cause: evidence-gap.")) == (2, 1)
 
 
 def test_gaps_that_need_different_tests_stay_apart(shop):

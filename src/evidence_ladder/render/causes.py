@@ -41,12 +41,12 @@ class Cause(NamedTuple):
         """A sentence that accounts for the other findings."""
         tests = dict.fromkeys(_test(one) for one in self.others if one.rule in _OF_ONE_TEST)
         tests.pop(_test(self.lead), None)
-        laws: dict[str, dict[str, None]] = {}
-        for one in self.others:
-            if one.rule not in _OF_ONE_TEST:
-                laws.setdefault(one.rule, {})[one.law or "the project"] = None
+        rest = [one for one in self.others if one.rule not in _OF_ONE_TEST]
+        rules = dict.fromkeys(one.rule for one in rest if one.rule != self.lead.rule)
+        laws = dict.fromkeys(one.law for one in rest if one.law and one.law != self.lead.law)
         parts = [f"{count(len(tests), 'more test')} ({some([*tests])})"] if tests else []
-        parts += [f"{rule} ({some([*names])})" for rule, names in laws.items()]
+        parts += [", ".join(rules)] if rules else []
+        parts += [f"also for {some([*laws])}"] if laws else []
         return f"Same cause: {'; '.join(parts)}." if parts else None
 
     def as_finding(self) -> Finding:
