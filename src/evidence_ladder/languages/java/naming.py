@@ -1,0 +1,40 @@
+"""How Surefire, Gradle and JUnit's own launcher name tests: by class, and by method or title."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from evidence_ladder.languages.naming import Address, Naming, Spelling, bare_name, plain_title
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
+
+_PLACEHOLDERS = re.compile(r"(?:\{[^{}]*\})+")
+
+
+class JavaNaming(Naming):
+    inherits = True
+    first_row = re.compile(r"\[?1\b|repetition 1 ")
+
+    def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterator[tuple[str, ...]]:
+        """Gradle names a row by its pattern alone: `[1] 3`. A generator may make words of `_`."""
+        if test.row_name and not test.disabled:
+            pattern = test.row_name.replace("{displayName}", test.title or f"{test.name}({{}})")
+            row = _PLACEHOLDERS.sub(ANY_TEXT, pattern).replace("''", "'")
+            yield (
+                *steps[:-1],
+                row.replace(f"] {ANY_TEXT}", f"]{ANY_TEXT}"),
+            )  # it may have no value
+        if test.title:
+            yield (*steps[:-1], test.title)
+        if "_" in test.name:
+            yield (*steps[:-1], test.name.replace("_", " "))
+
+    def keys(self, scopes: tuple[str, ...], classname: str, name: str) -> Iterator[str]:
+        for spelling in (bare_name(name), name, name.partition("(")[0].rstrip()):
+            yield self.key((*scopes, spelling))
+
+    def own_names(self, name: str) -> Iterable[str]:
+        return (plain_title(name), bare_name(name), name.partition("[")[0].rstrip())
+
+    def spell(self, path: str, steps: Sequence[str]) -> Spelling:
+        *scopes, name = steps
+        package = path.rpartition("java/")[2].split("/")[:-1]
+        return Spelling(Address(path, tuple(scopes)), ".".join([*package, "$".join(scopes)]), name)

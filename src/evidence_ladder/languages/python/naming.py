@@ -1,0 +1,56 @@
+"""How pytest and unittest name tests: by module, classes and function."""
+
+from collections.abc import Iterable, Sequence
+from string import digits
+
+from evidence_ladder.languages.naming import (
+    NODE_CLASSNAME,
+    Address,
+    Naming,
+    Sources,
+    Spelling,
+    bare_name,
+    is_dotted,
+)
+from evidence_ladder.model.results import TestResult
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
+
+
+class PythonNaming(Naming):
+    inherits = True
+
+    def locate(self, result: TestResult, sources: Sources) -> str:
+        """By the class, since for an inherited test pytest's `file` is the base class's."""
+        classname = result.classname or result.name  # a module that did not load has no class
+        is_function = result.name.startswith("test") and bare_name(result.name).isidentifier()
+        if not is_dotted(classname) or (classname == NODE_CLASSNAME and not is_function):
+            return ""
+        parts = classname.split(".")
+        for end in range(len(parts), 0, -1):
+            if found := sources.find("/".join(parts[:end]) + ".py"):
+                return found
+            if parts[end - 1][0].islower() and not parts[end - 1].startswith("describe_"):
+                break
+        return ""
+
+    def describes(self, result: TestResult) -> tuple[str, ...]:
+        return ()
+
+    def address(self, file: str, classname: str, describes: tuple[str, ...]) -> Address:
+        if describes:
+            return super().address(file, classname, describes)
+        parts = classname.split(".")
+        module = file.rpartition("/")[2].removesuffix(".py").rpartition(".")[2]
+        if module in parts:
+            return Address(file, tuple(parts[len(parts) - parts[::-1].index(module) :]))
+        return Address(file, tuple(part for part in parts if part[:1].isupper()))
+
+    def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterable[tuple[str, ...]]:
+        """`parameterized.expand` and ddt make `test_a_0_label` of `test_a`."""
+        rows = digits if test.parameterized else ""
+        return ((*steps[:-1], f"{test.name}_{digit}{ANY_TEXT}") for digit in rows)
+
+    def spell(self, path: str, steps: Sequence[str]) -> Spelling:
+        *scopes, name = steps
+        classname = ".".join([path.removesuffix(".py").replace("/", "."), *scopes])
+        return Spelling(Address(path, tuple(scopes)), classname, name)
