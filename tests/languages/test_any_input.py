@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evidence_ladder.languages import code_lines, outline, read_tests
-from tests.languages.test_python_excerpt import LAWS
 
 SAMPLES = {
     "test_a.py": (
@@ -60,17 +59,17 @@ def test_a_source_that_does_not_parse_is_unread_and_says_nothing_else(path):
     text = SAMPLES[path] + ")\n"
     source, shape, _ = everything(path, text.encode())
     assert (source.tests, source.unread) == ((), f"line {len(text.splitlines())}: invalid syntax")
-    assert shape == ({}, True, source.unread)
+    assert shape[:3] == ({}, True, source.unread)
 
 
 def test_another_language_is_unread_with_the_ones_that_are_read():
-    assert "only in Python, JavaScript" in read_tests("a_test.rs", b"fn a() {}").unread
+    assert "only in Python, JavaScript" in read_tests("ATest.kt", b"fn a() {}").unread
 
 
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.py", "a = " + "-" * 100_000 + "1"),
+        ("a.py", "def test_a(): " + "-" * 100_000 + "1"),
         ("a.js", 'describe("a", () => {' * 2000 + "})" * 2000),
         ("A.java", "class A {" * 2000 + "}" * 2000),
     ],
@@ -101,7 +100,7 @@ def damaged(draw):
 def test_any_damage_gives_tests_within_the_file_or_a_reason(sample):
     path, data = sample
     source, shape, lines = everything(path, data)
-    tests = source.tests + read_tests(path, data, LAWS).tests
+    tests = source.tests
     spans = [test.span for test in tests] + [one for all_ in shape.symbols.values() for one in all_]
     assert not (source.unread and source.tests)
     assert all(test.line in test.span for test in tests)

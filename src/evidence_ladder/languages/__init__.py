@@ -1,54 +1,128 @@
-"""What a source file holds: its tests, its symbols, its code less the comments.
+"""What a source file holds: its tree, its tests, its symbols, its code less the comments.
 
-Each function takes a file's bytes as they were saved, and none raises. A language's reader is
-imported when its first file is met.
+Each function takes a file's path and its bytes as they were saved. Only `parse` and
+`read_test_parts` raise, and only Unparsable.
 """
 
-from functools import cache
-from importlib import import_module
-from typing import Protocol, cast
+import io
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import Language, ending, language_of
-from evidence_ladder.languages.text import Unparsable, source_text
-from evidence_ladder.model.source import Focus, Outline, TestSource
+from evidence_ladder.languages.assertions import Assertion
+from evidence_ladder.languages.blocks import describe
+from evidence_ladder.languages.hollow import Examiner
+from evidence_ladder.languages.language import Language
+from evidence_ladder.languages.table import LANGUAGES, ending, language_of
+from evidence_ladder.languages.tree import Node, SyntaxTree, Unparsable
+from evidence_ladder.model.source import ANY_TEXT, Outline, SourceTest, TestSource
+from evidence_ladder.model.text import lenient_text
 
-_READERS = {
-    Language.PYTHON: "python",
-    Language.JAVASCRIPT: "javascript",
-    Language.TYPESCRIPT: "javascript",
-    Language.GO: "go",
-    Language.JAVA: "java",
-}
+__all__ = ["COVERAGE_MARK", "Language", "TestParts", "Unparsable", "code_lines", "language_of"]
+__all__ += [
+    "Piece",
+    "lexed_pieces",
+    "outline",
+    "parse",
+    "read_test_parts",
+    "read_tests",
+    "source_text",
+]
+
+# A mark that keeps code out of coverage, in any tool's spelling.
+COVERAGE_MARK = re.compile(
+    r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
+    r"|node:coverage\s+(?:ignore|disable)|(?:[GL]COVR?|GRCOV)_EXCL_(?:LINE|START|BR_LINE|BR_START)"
+    r"|@codeCoverageIgnore(?!End)\w*|ExcludeFromCodeCoverage|coverage:ignore(?:-\w+)?|:nocov:"
+    r"|simplecov:disable|\bcoverage\(off\)|not\(tarpaulin_include\)|(?-i:@[\w.]{0,80}Generated\b)",
+    re.IGNORECASE,
+)
+_OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
+_MAY_NOT_BE_BUILT = re.compile(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
+_STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*", re.DOTALL)
 _TOO_DEEP = "it is nested too deeply"
 
 
-class _Reader(Protocol):
-    """A language's module. Both functions raise Unparsable."""
-
-    def read_tests(self, path: str, text: str, focus: Focus | None) -> TestSource: ...
-
-    def outline(self, path: str, text: str) -> Outline: ...
+class Piece(Enum):
+    CODE = auto()
+    COMMENT = auto()
+    STRING = auto()  # and all else in which white space counts
 
 
-def read_tests(path: str, data: bytes, focus: Focus | None = None) -> TestSource:
-    language = language_of(path)
-    if language is None:
-        return TestSource(path, unread=_unsupported("tests", path))
+class TestParts(NamedTuple):
+    """A test, with the nodes that make it one."""
+
+    test: SourceTest
+    node: Node
+    body: Node
+    assertions: list[Assertion]  # its own, not its subtests'
+    skips: list[Node]  # marks and calls that skip it or expect it to fail, with its scopes'
+
+
+def source_text(path: str, data: bytes) -> str:
+    """The text, in which every line ends in a plain newline. A stray byte is replaced."""
+    if language := language_of(path):
+        text = io.TextIOWrapper(io.BytesIO(data), language.encoding(data), "replace").read()
+    else:
+        text = lenient_text(data)
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def parse(path: str, data: bytes) -> SyntaxTree:
+    return _parsed(path, data, "syntax trees")[1]
+
+
+def read_tests(
+    path: str,
+    data: bytes,
+    _focus: object = None,
+    examine: Callable[[SourceTest], bool] | None = None,
+) -> TestSource:
+    """Every test of a file. With `examine`, only the bodies of those that it accepts are judged."""
     try:
-        return _reader(language).read_tests(path, source_text(data, language), focus)
+        language, tree = _parsed(path, data, "tests")
+        found = language.find_tests(path, tree)
+        source, _ = describe(path, tree, found, Examiner(language, tree).checks, examine)
+        return source._replace(level=source.level or language.level_of(path))
     except Unparsable as error:
         return TestSource(path, unread=str(error))
     except RecursionError:
         return TestSource(path, unread=_TOO_DEEP)
 
 
+def read_test_parts(path: str, data: bytes) -> list[TestParts]:
+    language, tree = _parsed(path, data, "tests")
+    examiner = Examiner(language, tree)
+    try:
+        source, blocks = describe(path, tree, language.find_tests(path, tree), examiner.checks)
+        parts: dict[Node, TestParts] = {}
+        for test, block in zip(source.tests, blocks, strict=True):
+            if block.node not in parts:  # the rows of a table are one test here
+                walk = examiner.walk(block)
+                skips = list(dict.fromkeys([*block.skips, *walk.skips]))
+                whole = test._replace(name=ANY_TEXT, collected=True) if block.is_row else test
+                parts[block.node] = TestParts(whole, block.node, block.body, walk.assertions, skips)
+        return list(parts.values())
+    except RecursionError:
+        raise Unparsable(_TOO_DEEP) from None
+
+
 def outline(path: str, data: bytes) -> Outline:
     language = language_of(path)
-    if language is None:
-        executable = any(code_lines(path, data))
-        return Outline({}, executable, unread=_unsupported("symbols", path))
+    if not (language and language.is_parsed):
+        return Outline({}, any(code_lines(path, data)), unread=_unsupported("symbols", path))
+    if language.is_declarations(path):
+        return Outline({}, executable=False)
     try:
-        return _reader(language).outline(path, source_text(data, language))
+        tree = parse(path, data)
+        symbols: dict[str, tuple[range, ...]] = {}
+        for name, start, end in language.symbols(tree):
+            symbols[name] = (*symbols.get(name, ()), tree.lines(start, end))
+        tests = tuple(tree.lines(node.start, node.end) for node in language.inline_tests(tree))
+        functions = tuple(_measured_bodies(language, tree))
+        return Outline(symbols, language.is_executable(tree), None, tests, functions)
     except Unparsable as error:
         return Outline({}, executable=True, unread=str(error))
     except RecursionError:
@@ -56,20 +130,89 @@ def outline(path: str, data: bytes) -> Outline:
 
 
 def code_lines(path: str, data: bytes) -> list[str]:
-    """One entry a line, without comments, Python's docstrings and trailing space."""
-    from evidence_ladder.languages.code import without_comments
+    """One entry a line, without comments, docstrings and trailing space."""
+    text, language = source_text(path, data), language_of(path)
+    if language:
+        try:
+            pieces = list(_parsed_pieces(language, path, text))
+        except Unparsable:
+            pieces = [
+                (piece, kind is not Piece.COMMENT) for piece, kind in lexed_pieces(path, data)
+            ]
+        text = "".join(piece if is_code else "\n" * piece.count("\n") for piece, is_code in pieces)
+    return [line.rstrip() for line in text.split("\n")[:-1]]
 
-    lines = without_comments(path, source_text(data, language_of(path))).split("\n")
-    return [line.rstrip() for line in lines[:-1]]
+
+def lexed_pieces(path: str, data: bytes) -> Iterator[tuple[str, Piece]]:
+    """The whole text in pieces, by Pygments, for a source that has no tree."""
+    from pygments.lexers import get_lexer_by_name
+    from pygments.token import Comment, Other, String, is_token_subtype
+
+    language = language_of(path)
+    lexer = get_lexer_by_name(
+        language.lexer if language else "text", stripnl=False, startinline=True
+    )
+    in_macro_string = False  # Pygments takes the `/*` of `#define GLOB "/*"` for a comment
+    for kind, piece in lexer.get_tokens(source_text(path, data)):
+        if kind in (Comment.Preproc, Comment.PreprocFile):
+            in_macro_string = "\n" not in piece and in_macro_string != (piece.count('"') % 2 == 1)
+            yield piece, Piece.STRING
+        elif (is_token_subtype(kind, Comment) or kind is String.Doc) and not in_macro_string:
+            yield piece, Piece.COMMENT
+        else:
+            is_text = is_token_subtype(kind, String) or is_token_subtype(kind, Other)
+            yield piece, Piece.STRING if is_text else Piece.CODE
 
 
-@cache
-def _reader(language: Language) -> _Reader:
-    return cast(_Reader, import_module(f"{__name__}.{_READERS[language]}"))
+def _parsed(path: str, data: bytes, what: str) -> tuple[Language, SyntaxTree]:
+    language = language_of(path)
+    if not (language and language.is_parsed):
+        raise Unparsable(_unsupported(what, path))
+    return language, language.parse(path, source_text(path, data))
 
 
 def _unsupported(what: str, path: str) -> str:
+    *others, last = (language.name for language in LANGUAGES if language.is_parsed)
     return (
-        f"{what} are not supported in .{ending(path)} files, "
-        "only in Python, JavaScript, TypeScript, Go and Java"
+        f"{what} are not supported in .{ending(path)} files, only in {', '.join(others)} and {last}"
     )
+
+
+def _parsed_pieces(language: Language, path: str, text: str) -> Iterator[tuple[str, bool]]:
+    """The whole text in pieces, each with whether it is code."""
+    tree, position = language.parse(path, text), 0
+    for remark in language.remarks(tree):
+        if remark.start >= position:
+            yield tree.data[position : remark.start].decode(), True
+            yield remark.text, False
+            position = remark.end
+    yield tree.data[position:].decode(), True
+
+
+def _measured_bodies(language: Language, tree: SyntaxTree) -> Iterator[range]:
+    """The bodies of the outermost functions that have something to run, and that no mark excludes.
+
+    Where in doubt, a function is left out.
+    """
+    kinds, text = language.kinds, tree.data.decode("latin-1")  # so that offsets count bytes
+    marks = [*COVERAGE_MARK.finditer(text), *_MAY_NOT_BE_BUILT.finditer(text)]
+    end = min((mark.start() for mark in marks if _OPEN_ENDED.search(mark[0])), default=len(text))
+    offsets = sorted(mark.start() for mark in marks)
+    previous = 0  # a mark may speak for the next definition, and for the one whose line it ends
+
+    def is_marked(node: Node) -> bool:
+        last = node["body"].first.start if node.kind in kinds.classes else text.find("\n", node.end)
+        return bisect_left(offsets, previous) != bisect_left(offsets, max(last, node.start))
+
+    def is_closed(node: Node) -> bool:
+        return node.kind not in kinds.classes or is_marked(node)
+
+    for node in tree.root.find(kinds.functions | kinds.classes | kinds.branches, stop=is_closed):
+        if node.kind in kinds.functions and node.end <= end and not is_marked(node):
+            body = node["body"]
+            statements = language.statements(body) if body.kind in kinds.blocks else []
+            code = [one for one in statements if not language.is_docstring(one)]
+            if code and node["name"].text != "_" and not _STUB.fullmatch(code[0].text):
+                yield tree.lines(code[0].start, code[-1].end)
+        if node.kind not in kinds.classes:
+            previous = text.find("\n", node.end)

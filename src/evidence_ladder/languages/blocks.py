@@ -1,25 +1,32 @@
-"""From the tests and groups that a language's reader found in a tree, to what the source says."""
+"""From the tests and groups that a language finds in a tree, to what the source says of each."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages.text import note_lines
-from evidence_ladder.languages.tree import ABSENT, COMMENTS, Node, Tree
-from evidence_ladder.model.source import Scope, SourceTest, TestSource
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
+from evidence_ladder.model.laws import Level
+from evidence_ladder.model.source import Marker, Scope, SourceTest, TestSource
 
 _JUST_BEFORE = re.compile(rb"[ \t]*+\n?[ \t]*+(?:(?:await|return) +)?")
-# What stands above a test that is commented out spoke for that one.
-_DEAD_TEST = re.compile(r"""[/*\s]++(?:(?:it|test|describe)[\w.]{0,20}\(["'`]|func Test|@Test\b)""")
 _JUST_AFTER = re.compile(rb"[ \t;,]*+")
+# What stands above a test that is commented out spoke for that one, and `//!` for its module.
+_SPEAKS_FOR_OTHERS = re.compile(
+    r"""//!|[/*#\s]++(?:(?:it|test|describe)[\w.]{0,20}[( ]["'`]"""
+    r"|func Test|def test|@Test\b|\[test\])"
+)
+_FENCES = re.compile(r"\*/\Z|\A=begin|^=end\s*\Z", re.MULTILINE)
 
 
-class Checks(NamedTuple):
-    """What the body of a test checks."""
+class Row(NamedTuple):
+    """A row of a test's table."""
 
-    expects_error: bool = False
-    hollow: bool = False
+    node: Node
+    known: Mapping[str, bool]  # whether each of its values is true, by what the body calls it
+    name: str | None = None  # as the runner spells it, if the source tells
+    expects_error: bool = False  # the row itself holds the expectation
+    disabled: bool = False
 
 
 class Block(NamedTuple):
@@ -28,60 +35,104 @@ class Block(NamedTuple):
     node: Node
     name: str
     body: Node
-    checks: Checks | None = None  # None for a group that is no test itself
+    is_test: bool = True
     inner: Sequence["Block"] = ()
-    under: Node = ABSENT  # the comment above this speaks for it too: its loop, its suite's type
+    attributes: Node = ABSENT  # the first, where they stand before the node and not in it
+    under: Sequence[Node] = ()  # comments above these speak for it too: its loop, its row
     label: Node = ABSENT  # its name, where annotations come before that
+    doc: tuple[str, ...] = ()
+    markers: tuple[Marker, ...] = ()
+    tags: tuple[str, ...] = ()
     title: str | None = None
     bases: tuple[str, ...] = ()
+    skips: Sequence[Node] = ()  # marks that skip it or expect it to fail, under a condition or not
     disabled: bool = False
     collected: bool = True
+    expects_error: bool = False  # by an annotation
+    self_checking: bool = False  # the runner checks it, as it does the output of a Go example
+    parameterized: bool = False
+    row_name: str | None = None
+    is_row: bool = False  # one of several tests that share a body, as in a Go table
+    rows: Sequence[Row] = ()
+    row_skips: Sequence[Node] = ()
 
 
-def own_nodes(body: Node, kinds: Container[str], subtests: Iterable[Block]) -> list[Node]:
-    """The nodes of those kinds, which take in calls, in a test's body but outside its subtests."""
-    theirs = {(subtest.node.start, subtest.node.end) for subtest in subtests}
-
-    def is_subtest(node: Node) -> bool:
-        return (node.start, node.end) in theirs
-
-    return [node for node in body.find(kinds, stop=is_subtest) if not is_subtest(node)]
+class FileOfTests(NamedTuple):
+    blocks: Sequence[Block] = ()
+    header_end: int = 0
+    doc: tuple[str, ...] = ()
+    markers: tuple[Marker, ...] = ()
+    level: Level | None = None
 
 
-def weigh(body: Node, subtests: Iterable[Block], expects_error: bool, acts: bool) -> Checks:
-    """A parent that only starts hollow subtests is hollow. A body that is elsewhere never is."""
-    subtests_are_hollow = all(subtest.checks and subtest.checks.hollow for subtest in subtests)
-    return Checks(expects_error, hollow=bool(body) and not acts and subtests_are_hollow)
+class Checks(NamedTuple):
+    """What the body of a test checks."""
+
+    expects_error: bool = False
+    hollow: bool = False
+    smoke: bool = False
+    error_rows: tuple[bool, ...] = ()  # for each row, whether it expects an error
+
+
+def end_of_preamble(root: Node, kinds: Container[str]) -> int:
+    """Where a file's header ends: at the first statement that is not of those kinds."""
+    return next((node.start for node in root.children if node.kind not in kinds), len(root.data))
 
 
 def describe(
-    path: str, tree: Tree, blocks: Sequence[Block], preamble: Container[str]
-) -> TestSource:
-    """`preamble` has the kinds of statement that the file's header may stand among."""
+    path: str,
+    tree: SyntaxTree,
+    found: FileOfTests,
+    checks: Callable[[Block], Checks],
+    wanted: Callable[[SourceTest], bool] | None = None,
+) -> tuple[TestSource, list[Block]]:
+    """What the file says, and the block of each of its tests."""
     comments = _Comments(tree)
-    tests, heirs = [], []
-    for block, scopes in _nested(comments, blocks, ()):
+    tests, blocks, heirs = [], [], []
+    for block, scopes in _nested(comments, found.blocks, ()):
         if block.bases:
             heirs.append((*scopes, _scope(comments, block)))
-        if block.checks is not None:
-            tests.append(
-                SourceTest(
-                    scopes,
-                    block.name,
-                    tree.line((block.label or block.node).start),
-                    tree.lines(*comments.extent(block.node)),
-                    comments.notes(block, block.node.end),
-                    title=block.title,
-                    expects_error=block.checks.expects_error,
-                    hollow=block.checks.hollow,
-                    disabled=block.disabled,
-                    collected=block.collected,
-                )
-            )
-    starts = [node.start for node in tree.root.children if node.kind not in preamble]
-    starts += (block.node.start for block in blocks)
-    header = comments.header(min(starts, default=len(tree.data)), blocks)
-    return TestSource(path, tuple(tests), header, classes=tuple(heirs))
+        if block.is_test:
+            test = _test(tree, comments, block, scopes)
+            is_wanted = wanted is None or wanted(test)
+            tests.append(_judged(test, block.rows, checks(block)) if is_wanted else test)
+            blocks.append(block)
+    end = min([found.header_end, *(block.node.start for block in found.blocks)])
+    header = found.doc + comments.header(end, found.blocks)
+    source = TestSource(path, tuple(tests), header, found.markers, tuple(heirs), level=found.level)
+    return source, blocks
+
+
+def _test(
+    tree: SyntaxTree, comments: "_Comments", block: Block, scopes: tuple[Scope, ...]
+) -> SourceTest:
+    return SourceTest(
+        scopes,
+        block.name,
+        tree.line((block.label or block.node).start),
+        tree.lines(*comments.extent(block)),
+        comments.notes(block, block.node.end),
+        block.markers,
+        block.title,
+        disabled=block.disabled,
+        collected=block.collected,
+        tags=block.tags,
+        parameterized=block.parameterized,
+        row_name=block.row_name,
+        failing_rows=tuple(row.name for row in block.rows if row.disabled and row.name),
+        row_skips=tuple(tree.line(skip.start) for skip in block.row_skips),
+    )
+
+
+def _judged(test: SourceTest, rows: Sequence[Row], checks: Checks) -> SourceTest:
+    errors = [row.name for row, error in zip(rows, checks.error_rows, strict=False) if error]
+    is_by_row = 0 < len(errors) < len(rows) and None not in errors
+    return test._replace(
+        expects_error=checks.expects_error,
+        hollow=checks.hollow,
+        smoke=checks.smoke,
+        error_rows=tuple(filter(None, errors)) if is_by_row else None,
+    )
 
 
 def _nested(
@@ -92,6 +143,8 @@ def _nested(
         if block.inner:
             inner = (
                 one._replace(
+                    tags=block.tags + one.tags,
+                    skips=(*block.skips, *one.skips),
                     disabled=one.disabled or block.disabled,
                     collected=one.collected and block.collected,
                 )
@@ -102,42 +155,50 @@ def _nested(
 
 def _scope(comments: "_Comments", block: Block) -> Scope:
     """A comment further in than the first statement is about that statement, not the whole."""
-    head_end = (block.body.first or block.node).start
-    return Scope(block.name, comments.notes(block, head_end), bases=block.bases, title=block.title)
+    notes = comments.notes(block, (block.body.first or block.node).start)
+    return Scope(block.name, notes, block.markers, block.bases, block.title, block.tags)
 
 
 class _Comments:
     """A file's comments, each known by its index."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: SyntaxTree) -> None:
         self._data = tree.data
-        self._nodes = list(tree.root.find(COMMENTS))
+        self._nodes = tree.comments
         self._starts = [node.start for node in self._nodes]
 
     def notes(self, block: Block, end: int) -> tuple[str, ...]:
         """Those above a block, and in it as far as `end`, but for its inner blocks' own."""
-        start, whole = self.extent(block.node)
+        if not self._nodes:
+            return block.doc
+        start, whole = self.extent(block)
         own = self._between(start, whole if end == block.node.end else end)
-        return self._words({*self._above(block.under), *own}, block.inner)
+        return block.doc + self._words({*self._over(block), *own}, block.inner)
 
     def header(self, end: int, blocks: Iterable[Block]) -> tuple[str, ...]:
         return self._words(set(self._between(0, end)), blocks)
 
-    def extent(self, node: Node) -> tuple[int, int]:
+    def extent(self, block: Block) -> tuple[int, int]:
         """With the comments directly above it, and the one that ends its last line."""
-        above = self._above(node)
-        start, end = self._starts[above[0]] if above else node.start, node.end
+        first = block.attributes or block.node
+        above = self._above(first)
+        start, end = self._starts[above[0]] if above else first.start, block.node.end
         after = bisect_left(self._starts, end)
         if after < len(self._nodes) and _JUST_AFTER.fullmatch(self._data, end, self._starts[after]):
             end = self._nodes[after].end
         return start, end
+
+    def _over(self, block: Block) -> list[int]:
+        return [index for node in block.under for index in self._above(node)]
 
     def _above(self, node: Node) -> range:
         top = below = bisect_left(self._starts, node.start)
         start = node.start
         while top and _JUST_BEFORE.fullmatch(self._data, self._nodes[top - 1].end, start):
             comment = self._nodes[top - 1]
-            if self._ends_a_line_of_code(comment, start) or _DEAD_TEST.match(comment.text):
+            if self._ends_a_line_of_code(comment, start) or _SPEAKS_FOR_OTHERS.match(comment.text):
+                break
+            if comment.parent.end < node.start:  # it ends the indented block before
                 break
             top -= 1
             start = self._starts[top]
@@ -154,8 +215,12 @@ class _Comments:
 
     def _words(self, indices: set[int], others: Iterable[Block]) -> tuple[str, ...]:
         for other in others if indices else ():
-            indices.difference_update(
-                self._between(*self.extent(other.node)), self._above(other.under)
-            )
-        texts = (self._nodes[index].text.removesuffix("*/") for index in sorted(indices))
-        return tuple(line for text in texts for line in note_lines(text, "/*!"))
+            indices.difference_update(self._between(*self.extent(other)), self._over(other))
+        texts = (_FENCES.sub("", self._nodes[index].text) for index in sorted(indices))
+        return tuple(line for text in texts for line in note_lines(text, "/*!#:"))
+
+
+def note_lines(text: str, marks: str = "") -> tuple[str, ...]:
+    """The lines of a docstring or comment that hold words, less the `marks` that open each."""
+    notes = (line.strip().lstrip(marks).lstrip() for line in text.split("\n"))
+    return tuple(filter(None, notes))

@@ -1,18 +1,29 @@
-"""Telling code from tests, and both from everything else, by path alone."""
+"""The kind of a file, by its path alone: code, tests or neither, and whether it is production."""
 
 import re
 from enum import StrEnum
 from functools import cache
 
+from evidence_ladder.languages import table
+from evidence_ladder.languages.table import SHELLS
+from evidence_ladder.languages.table import ending as ending
+
 
 class Language(StrEnum):
-    """The languages whose sources we parse."""
-
     PYTHON = "python"
     JAVASCRIPT = "javascript"
     TYPESCRIPT = "typescript"
     GO = "go"
     JAVA = "java"
+
+
+SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT)
+
+
+@cache
+def language_of(path: str) -> Language | None:
+    found = table.language_of(path)
+    return Language.__members__.get(found.name.upper().partition(",")[0]) if found else None
 
 
 class Kind(StrEnum):
@@ -21,69 +32,69 @@ class Kind(StrEnum):
     OTHER = "other"  # docs, config, data
 
 
-SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT)
-_LANGUAGES = {
-    "py": Language.PYTHON,
-    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), Language.JAVASCRIPT),
-    **dict.fromkeys(("ts", "tsx", "mts", "cts"), Language.TYPESCRIPT),
-    "go": Language.GO,
-    "java": Language.JAVA,
-}
-_SOURCE_ENDINGS = frozenset(_LANGUAGES).union(
-    re.split(
-        " ",
-        "astro bash c cc cl clj cljs cpp cr cs cu cxx dart elm erl ex exs fs groovy h hpp hs jl kt "
-        "lisp lua m ml mm nim php pl pm ps1 pyx r rb rs scala sh sol sql svelte swift vb vue zig",
-    )
-)
 _DATA_ENDINGS = frozenset(
     re.split(" ", "adoc cfg csv ini json lock md mdx png properties rst svg toml txt xml yaml yml")
 )
+_JVM = "(?:java|kotlin|scala|groovy)"
 _TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|__mocks__|e2e|testdata|[^/]+\.\w*Tests?)/|^(?:t|specs?)/"
-    r"|(?:^|/)src/\w+Test/",  # Gradle's source sets
-    re.IGNORECASE,
+    r"(?i:(?:^|/)(?:tests?|__tests__|__mocks__|e2e|testdata)/|^(?:t|specs?)/)"
+    r"|\.(?:\w*Tests?|tests?)/"  # .NET's projects: Shop.UnitTests
+    r"|(?:^|/)src/[a-z]\w*Test/"  # Gradle's source sets: integrationTest
+    rf"|(?:^|/)src/(?:it|testFixtures|[\w-]+tests?)/{_JVM}/"
 )
-_TEST_NAME = re.compile(
-    r"^(?:test[_-].*|tests?\.\w+)$|[._-](?:tests?|spec|cy)\.\w+$"
-    r"|(?:Tests?|[a-z]IT|Spec)\.(?:java|kt|scala|groovy|cs|fs|vb|php|swift)$"
-)
-_MAIN_SOURCES = re.compile(r"^(?!.*tests?/.*src/main/).*src/main/(?:java|kotlin|scala|groovy)/")
+_MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
 _NOT_CODE = re.compile(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
 )
-
-
-def ending(path: str) -> str:
-    _, dot, last = path.rpartition(".")
-    return last.lower() if dot and "/" not in last else ""
-
-
-@cache
-def language_of(path: str) -> Language | None:
-    return _LANGUAGES.get(ending(path))
+# Below a folder of sources, `example` may be a package and `scripts` a web page's.
+_SOURCE_ROOT = re.compile(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
+_BESIDE_THE_PRODUCT = re.compile(
+    r"(?:^|/)_?(?:examples|samples|demos|scripts|benches|benchmarks|dist|\.\w+)/"
+    r"|^(?:example|sample|demo|script|tools|hack|ci|bench|benchmark|xtask|fuzz|playground"
+    r"|notebooks|build|out|target|obj|coverage|htmlcov)/"
+    r"|/(?:build/(?:lib|generated|classes)|target/(?:debug|release|generated-\w+))",
+    re.IGNORECASE,
+)
+_NEVER_SHIPPED = re.compile(
+    r"(?:^|/)(?:node_modules|site-packages|vendor|third_party|_*fixtures_*|mocks|fakes|cypress"
+    r"|test[_-]?(?:util|helper|support|kit|lib)s?)(?:/|\.\w+$)"
+    r"|[._](?:min|bundle|stories|bench|example|mock|fixture)\.\w+$|(?:^|/)(?:mock|fake)_\w+\.\w+$"
+    r"|(?<!src/)\bbuild\.rs$",
+    re.IGNORECASE,
+)
 
 
 def is_source(path: str) -> bool:
-    return ending(path) in _SOURCE_ENDINGS
+    return table.language_of(path) is not None
 
 
 def is_data(path: str) -> bool:
-    """Surely nothing to execute. An ending that we do not know may be a language's."""
+    """Whether there is surely nothing to execute. An unknown ending may be a language's."""
     return ending(path) in _DATA_ENDINGS
 
 
 def is_among_tests(path: str) -> bool:
-    """Tests or their support, whatever the file holds."""
-    folder, slash, name = path.rpartition("/")
-    return name == "conftest.py" or bool(_TEST_FOLDER.search(folder + slash))
+    """Whether it is where tests and their support are kept, whatever it holds."""
+    language = table.language_of(path)
+    return bool(_TEST_FOLDER.search(path) or (language and language.test_folders.search(path)))
 
 
+@cache
 def kind_of(path: str) -> Kind:
-    if not is_source(path):
+    language = table.language_of(path)
+    if language is None:
         return Kind.OTHER
     if _MAIN_SOURCES.search(path):
         return Kind.CODE
-    if _TEST_NAME.search(path.rpartition("/")[2]) or is_among_tests(path):
+    if language.test_files.search(path.rpartition("/")[2]) or is_among_tests(path):
         return Kind.TEST
     return Kind.OTHER if _NOT_CODE.search(path) else Kind.CODE
+
+
+def is_production(path: str) -> bool:
+    """Whether it is code that ships: no example, script, test support or build output."""
+    if kind_of(path) is not Kind.CODE or table.language_of(path) in SHELLS:
+        return False
+    root = _SOURCE_ROOT.search(path)
+    above = path[: root.end()] if root else path
+    return not (_BESIDE_THE_PRODUCT.search(above) or _NEVER_SHIPPED.search(path))

@@ -1,48 +1,81 @@
-"""Syntax trees from tree-sitter, for every language but Python."""
+"""Syntax trees from tree-sitter: one kind of tree for every language that we parse."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache, cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-import tree_sitter
+if TYPE_CHECKING:
+    import tree_sitter
 
-from evidence_ladder.languages.text import Unparsable
-
-Grammar = Callable[[], object]
-# Valid code that a grammar does not know, and the byte to write over it so that it parses.
-Patch = tuple[bytes, bytes]
+# Makes valid code that a grammar does not know parse, and moves no byte.
+Patch = Callable[[bytes], bytes]
 
 COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment"})
 
+_BETWEEN_TOKENS = COMMENTS | {"line_continuation"}
+_COMMENT_OPENING = re.compile(rb"#|//|/\*|<!--|=begin")
 _CHUNK = 512
 _REREADS, _SPARE_CHUNKS = 16, 4096
+
+
+class Unparsable(Exception):
+    """A source has no tree. Says why, as a clause: `line 3: invalid syntax`."""
 
 
 class Node:
     """A node less its comments. A part that is absent is a false node, whose parts are absent."""
 
-    __slots__ = ("_data", "_raw", "end", "kind", "start")
+    __slots__ = ("_raw", "data", "end", "kind", "start")
 
-    def __init__(self, raw: tree_sitter.Node | None, data: bytes) -> None:
-        self._raw, self._data = raw, data
+    def __init__(self, raw: "tree_sitter.Node | None", data: bytes) -> None:
+        self._raw = raw
+        self.data = data  # of the whole file
         self.kind = raw.type if raw else ""
         self.start, self.end = raw.byte_range if raw else (0, 0)
 
     def __bool__(self) -> bool:
         return self._raw is not None
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._place == other._place and self.data is other.data
+
+    def __hash__(self) -> int:
+        return hash(self._place)
+
     def __getitem__(self, field: str) -> "Node":
-        return Node(self._raw.child_by_field_name(field), self._data) if self._raw else self
+        raw = self._raw.child_by_field_name(field) if self._raw else None
+        return Node(raw, self.data) if raw else ABSENT
+
+    @property
+    def _place(self) -> tuple[int, int, str]:
+        return self.start, self.end, self.kind
 
     @property
     def text(self) -> str:
-        return self._data[self.start : self.end].decode()
+        return self.data[self.start : self.end].decode(errors="replace")
+
+    @property
+    def is_named(self) -> bool:
+        """False for a keyword or punctuation."""
+        return bool(self._raw and self._raw.is_named)
+
+    @property
+    def parent(self) -> "Node":
+        return Node(self._raw.parent, self.data) if self._raw else self
 
     @property
     def children(self) -> list["Node"]:
         raws = self._raw.named_children if self._raw else ()
-        return [Node(raw, self._data) for raw in raws if raw.type not in COMMENTS]
+        return [Node(raw, self.data) for raw in raws if raw.type not in _BETWEEN_TOKENS]
+
+    @property
+    def parts(self) -> list["Node"]:
+        """Its children, with the keywords and punctuation between them."""
+        raws = self._raw.children if self._raw else ()
+        return [Node(raw, self.data) for raw in raws if raw.type not in _BETWEEN_TOKENS]
 
     @property
     def tokens(self) -> list[str]:
@@ -51,7 +84,15 @@ class Node:
 
     @property
     def first(self) -> "Node":
-        return next(iter(self.children), ABSENT)
+        for raw in self._raw.named_children if self._raw else ():
+            if raw.type not in _BETWEEN_TOKENS:
+                return Node(raw, self.data)
+        return ABSENT
+
+    def all(self, field: str) -> list["Node"]:
+        """The children of a field that may come several times."""
+        raws = self._raw.children_by_field_name(field) if self._raw else ()
+        return [Node(raw, self.data) for raw in raws if raw.is_named]
 
     def child(self, kinds: Container[str]) -> "Node":
         return next((child for child in self.children if child.kind in kinds), ABSENT)
@@ -64,7 +105,7 @@ class Node:
         while pending:
             raw = pending.pop()
             if raw.type in kinds:
-                node = Node(raw, self._data)
+                node = Node(raw, self.data)
                 yield node
                 if stop and stop(node):
                     continue
@@ -79,15 +120,31 @@ class Node:
             pending += pending.pop().children
         return not pending
 
+    def is_within(self, other: "Node") -> bool:
+        return other.start <= self.start and self.end <= other.end
+
+    def reparsed(self, grammar: str) -> "Node":
+        """Its text parsed as a statement of its own, as for the arguments of a Rust macro."""
+        import tree_sitter
+
+        def read(offset: int, _point: object) -> bytes:
+            return self.data[offset : min(offset + _CHUNK, self.end)] or b";"
+
+        extent = tree_sitter.Range((0, 0), (0, 1), self.start, self.end + 1)
+        root = tree_sitter.Parser(_grammar(grammar), included_ranges=[extent]).parse(read).root_node
+        return ABSENT if root.has_error else Node(root, self.data).first
+
 
 ABSENT = Node(None, b"")
 
 
-class Tree:
-    def __init__(self, root: tree_sitter.Node, data: bytes) -> None:
+class SyntaxTree:
+    """A parsed file. Offsets count bytes of `data`, which is UTF-8 with plain newlines."""
+
+    def __init__(self, root: "tree_sitter.Node", data: bytes) -> None:
+        self._root = root
         self.root = Node(root, data)
         self.data = data
-        self._newlines = [newline.start() for newline in re.finditer(b"\n", data)]
 
     def line(self, offset: int) -> int:
         return bisect_left(self._newlines, offset) + 1
@@ -95,39 +152,46 @@ class Tree:
     def lines(self, start: int, end: int) -> range:
         return range(self.line(start), self.line(end - 1) + 1)
 
-    def comment_spans(self) -> Iterator[tuple[int, int]]:
-        """Counted in characters, where nodes count bytes."""
-        characters = offset = 0
-        for comment in self.root.find(COMMENTS):
-            start = characters + len(self.data[offset : comment.start].decode())
-            characters, offset = start + len(comment.text), comment.end
-            yield start, characters
+    @cached_property
+    def comments(self) -> list[Node]:
+        """In order. Looking up each possible opening is far quicker than walking the tree."""
+        comments, position = [], 0
+        while opening := _COMMENT_OPENING.search(self.data, position):
+            position = opening.start() + 1
+            raw = self._root.named_descendant_for_byte_range(opening.start(), position)
+            if raw and raw.type in COMMENTS:
+                comments.append(Node(raw, self.data))
+                position = raw.end_byte
+        return comments
 
-    def symbols(self, named: Iterable[tuple[str, int, int]]) -> dict[str, tuple[range, ...]]:
-        """Each name's lines, from where its definitions start and end."""
-        places: dict[str, list[range]] = {}
-        for name, start, end in named:
-            places.setdefault(name, []).append(self.lines(start, end))
-        return {name: tuple(ranges) for name, ranges in places.items()}
+    @cached_property
+    def _newlines(self) -> list[int]:
+        return [newline.start() for newline in re.finditer(b"\n", self.data)]
 
 
-def parse(
-    text: str, grammars: Sequence[Grammar], patches: Sequence[Patch], always: Sequence[Patch] = ()
-) -> Tree:
-    """By the first grammar that finds no fault. Patches shape the tree, never a node's text.
+def parse_with(
+    grammars: Sequence[str], text: str, patches: Sequence[Patch] = (), always: Sequence[Patch] = ()
+) -> SyntaxTree:
+    """Parse by the first grammar that finds no error. Each is named as `module.function`.
 
-    `patches` are tried after a fault; `always` are for code that is misread without one.
+    `patches` are tried after an error; `always` are for code that is misread without one. They
+    shape the tree, and never a node's text.
     """
-    data = text.encode()
-    fault = 0
+    data = text.encode(errors="replace")
+    furthest = 0
     for spelling in _spellings(_patched(data, always), patches):
         for grammar in grammars:
             root = _parse_within_budget(spelling, grammar)
             if not root.has_error:
-                return Tree(root, data)
-            fault = max(fault, _first_fault(root))
-    line = data.count(b"\n", 0, min(fault, len(data) - 1)) + 1
+                return SyntaxTree(root, data)
+            furthest = max(furthest, _first_error(root))
+    line = data.count(b"\n", 0, min(furthest, len(data) - 1)) + 1
     raise Unparsable(f"line {line}: invalid syntax")
+
+
+def overwrite(pattern: bytes, filler: bytes) -> Patch:
+    """A patch that writes one byte all over each match."""
+    return lambda data: re.sub(pattern, lambda match: filler * len(match[0]), data)
 
 
 def _spellings(data: bytes, patches: Sequence[Patch]) -> Iterator[bytes]:
@@ -137,18 +201,18 @@ def _spellings(data: bytes, patches: Sequence[Patch]) -> Iterator[bytes]:
 
 
 def _patched(data: bytes, patches: Sequence[Patch]) -> bytes:
-    patched = bytearray(data)
-    for pattern, filler in patches:
-        for match in re.finditer(pattern, data):
-            patched[match.start() : match.end()] = filler * len(match[0])
-    return bytes(patched)
+    for patch in patches:
+        data = patch(data)
+    return data
 
 
-def _parse_within_budget(data: bytes, grammar: Grammar) -> tree_sitter.Node:
-    """tree-sitter scans to the end of the file from each `/*` that is left open.
+def _parse_within_budget(data: bytes, grammar: str) -> "tree_sitter.Node":
+    """Give up on input that takes quadratic time, as many a `/*` left open does.
 
-    What it reads is counted, not timed, so that every machine gives up on the same files.
+    What the parser reads is counted, not timed, so that every machine gives up on the same files.
     """
+    import tree_sitter
+
     budget = _REREADS * len(data) // _CHUNK + _SPARE_CHUNKS
 
     def read(offset: int, _point: object) -> bytes:
@@ -156,18 +220,21 @@ def _parse_within_budget(data: bytes, grammar: Grammar) -> tree_sitter.Node:
         budget -= 1
         return data[offset : offset + _CHUNK] if budget > 0 else b""
 
-    root = tree_sitter.Parser(_language(grammar)).parse(read).root_node
+    root = tree_sitter.Parser(_grammar(grammar)).parse(read).root_node
     if budget <= 0:
         raise Unparsable("it takes too much work to parse")
     return root
 
 
 @cache
-def _language(grammar: Grammar) -> tree_sitter.Language:
-    return tree_sitter.Language(grammar())
+def _grammar(name: str) -> "tree_sitter.Language":
+    import tree_sitter
+
+    module, _, function = name.partition(".")
+    return tree_sitter.Language(getattr(import_module(module), function)())
 
 
-def _first_fault(node: tree_sitter.Node) -> int:
+def _first_error(node: "tree_sitter.Node") -> int:
     while inner := next((child for child in node.children if child.has_error), None):
         node = inner
     return node.start_byte

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from evidence_ladder.model.laws import Level
+
 # Stands in a name for text that is known only at run time: `%i`, `${qty}`, a variable.
 ANY_TEXT = "\0"
 
@@ -24,6 +26,7 @@ class Scope(NamedTuple):
     markers: tuple[Marker, ...] = ()
     bases: tuple[str, ...] = ()  # the classes that it extends, by their last name
     title: str | None = None  # JUnit 5's @DisplayName; the type of a testify suite
+    tags: tuple[str, ...] = ()
 
 
 class SourceTest(NamedTuple):
@@ -37,9 +40,16 @@ class SourceTest(NamedTuple):
     markers: tuple[Marker, ...] = ()
     title: str | None = None
     expects_error: bool = False
-    hollow: bool = False
+    hollow: bool = False  # it cannot fail, or runs no code
     disabled: bool = False  # a todo, a skip or an expected failure: no report's pass counts
     collected: bool = True  # False in a mixin or an abstract class, which runs only through heirs
+    smoke: bool = False  # it calls code and asserts nothing
+    tags: tuple[str, ...] = ()  # as written, with its scopes': @Tag, Playwright's, RSpec's metadata
+    parameterized: bool = False
+    row_name: str | None = None  # the pattern by which JUnit 5 names its rows
+    error_rows: tuple[str, ...] | None = None  # the ids, if only some rows expect an error
+    failing_rows: tuple[str, ...] = ()  # the ids of the rows that are expected to fail
+    row_skips: tuple[int, ...] = ()  # the lines where it skips only some of its subtests
 
     @property
     def steps(self) -> tuple[str, ...]:
@@ -54,6 +64,7 @@ class TestSource(NamedTuple):
     markers: tuple[Marker, ...] = ()  # `pytestmark`
     classes: tuple[tuple[Scope, ...], ...] = ()  # the way to each class that extends another
     unread: str | None = None  # why it did not parse; then it says nothing else
+    level: Level | None = None  # what its ecosystem's convention gives the file
 
 
 class Focus(NamedTuple):
@@ -71,3 +82,5 @@ class Outline(NamedTuple):
     symbols: Mapping[str, tuple[range, ...]]  # `Product.reserve` to its lines; overloads add more
     executable: bool  # False where there is nothing to run: types only, an empty `__init__.py`
     unread: str | None = None  # why it did not parse; then `executable` is True
+    test_lines: tuple[range, ...] = ()  # what is only built for tests, as in Rust
+    functions: tuple[range, ...] = ()  # the bodies of which any coverage report must list a line

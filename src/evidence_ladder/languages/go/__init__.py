@@ -1,44 +1,200 @@
-"""Go."""
+"""Go: its symbols, its build tags, and the assertions of `testing` and testify."""
 
-from collections.abc import Iterator
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-import tree_sitter_go
+from evidence_ladder.languages.assertions import Assertion, Relation, by_matcher
+from evidence_ladder.languages.blocks import FileOfTests, end_of_preamble
+from evidence_ladder.languages.go.tests import ERROR, find_blocks, receiver_type
+from evidence_ladder.languages.language import (
+    LOGGING,
+    Call,
+    Language,
+    NodeKinds,
+    Symbol,
+    camel_case,
+    kinds,
+)
+from evidence_ladder.languages.tree import Node, SyntaxTree, overwrite
+from evidence_ladder.model.laws import Level
 
-from evidence_ladder.languages.blocks import describe
-from evidence_ladder.languages.go.definitions import find_blocks, receiver_type
-from evidence_ladder.languages.tree import Node, Tree, parse
-from evidence_ladder.model.source import Focus, Outline, TestSource
+_PREAMBLE = kinds("package_clause import_declaration")
+_SPECS = kinds("type_spec type_alias var_spec const_spec")
+_CONSTRAINT = re.compile(rb"^//(?:go:| \+)build (.*)", re.MULTILINE)
+_INTEGRATION_TAG = re.compile(r"(?:\w+_)?(?:integration|e2e)(?:_?tests?)?")
 
-_PATCHES = [(rb"\b(?:new|make)(?=\()", b"_")]  # the grammar wants a type; Go 1.26 has `new(1)`
-_PREAMBLE = {"package_clause", "import_declaration"}
-_SPECS = {"type_spec", "type_alias", "var_spec", "const_spec"}
+_TESTER = re.compile(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
+_SUITE = re.compile(rb"func \((\w++) \*?\w++\) Test")
+_MADE_ASSERTER = re.compile(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
+_FAILURE = re.compile(r"(?:Fatal|Error)f?|Fail(?:Now)?")
+_EXPECTATION = re.compile(r"Error(?:Is|As|Contains)?|EqualError|Panics(?:With\w+)?")
+_OF_TESTIFY = re.compile(
+    r"(?:Not?)?(?:Equal\w*|Exactly|Same|True|False|Nil|Empty|Zero|Len|Contains|Subset|Regexp"
+    r"|Error\w*|Panics\w*|ElementsMatch|Greater\w*|Less\w*|In(?:Delta|Epsilon)\w*|IsType|\w+Eq"
+    r"|Eventually\w*|Never|Within\w+|Implements|\w+Exists|Positive|Negative|Condition|Fail\w*)f?"
+)
+_ERROR_CAME = re.compile(rf"{ERROR} != nil &&|&& {ERROR} != nil")
+_NO_ERROR_CAME = re.compile(
+    rf"{ERROR} == nil|!errors\.(?:Is|As)\({ERROR}, (?!nil)|\({ERROR} != nil\) [!=]= "
+    rf"|{ERROR} != (?:(?:\w+\.)?(?:Err|EOF)|\w+\.\w*[eE]rr)"
+    r"|recover\(\) == nil|:= recover\(\); \w+ == nil"
+)
+_AN_ERROR = re.compile(rf"{ERROR}(?: != nil)?")
+_A_KNOWN_ERROR = re.compile(r"(?:\w+\.)?Err[A-Z]\w*|\w+\.\w*[eE]rr\w*")
 
 
-def read_tests(path: str, text: str, focus: Focus | None) -> TestSource:
-    tree = _parse(text)
-    return describe(path, tree, list(find_blocks(tree.root)), _PREAMBLE)
+class _Names(NamedTuple):
+    """What some names stand for, in one file."""
+
+    testers: frozenset[str]  # each `t`
+    suites: frozenset[str]  # the receivers of a testify suite's tests
+    asserters: frozenset[str]
 
 
-def outline(path: str, text: str) -> Outline:
-    tree = _parse(text)
-    executable = any(block.children for block in tree.root.find({"block"}))
-    return Outline(tree.symbols(_named(tree.root)), executable)
+@lru_cache(maxsize=4)
+def _names_in(data: bytes) -> _Names:
+    testers, suites, made = (
+        {name.decode() for name in pattern.findall(data)}
+        for pattern in (_TESTER, _SUITE, _MADE_ASSERTER)
+    )
+    testers.update(f"{suite}.T()" for suite in suites)
+    made.update(f"{suite}.{method}()" for suite in suites for method in ("Require", "Assert"))
+    return _Names(frozenset(testers), frozenset(suites), frozenset({"assert", "require", *made}))
 
 
-def _parse(text: str) -> Tree:
-    return parse(text, [tree_sitter_go.language], _PATCHES)
+class Go(Language):
+    test_files = re.compile(r"_test\.go$|^test(?:_(?:helper|util)s?)?\.go$")
+    has_layout = True
+
+    grammars = ("tree_sitter_go.language",)
+    # The grammar wants a type there, but Go 1.26 has `new(1)`.
+    patches = (overwrite(rb"\b(?:new|make)(?=\()", b"_"),)
+    kinds = NodeKinds(
+        blocks=kinds("source_file block statement_list"),
+        functions=kinds("function_declaration method_declaration func_literal"),
+        calls=kinds("call_expression"),
+        strings=kinds("interpreted_string_literal raw_string_literal"),
+        parentheses=kinds("parenthesized_expression literal_element"),
+        imports=kinds("import_declaration"),
+        names=kinds("identifier"),
+        literals=kinds("true false nil int_literal float_literal rune_literal"),
+        collections=kinds("literal_value keyed_element"),
+        operators=kinds("binary_expression unary_expression"),
+        branches=kinds("if_statement"),
+        loops={"range_clause": "right"},
+        bindings={
+            **dict.fromkeys(("short_var_declaration", "assignment_statement"), ("left", "right")),
+            **dict.fromkeys(("var_spec", "const_spec"), ("name", "value")),
+        },
+        exits=kinds("return_statement break_statement continue_statement"),
+    )
+    idle_calls = re.compile(
+        rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
+        r"|(?:t|tb|\w+\.T\(\))\.(?:Logf?|Parallel|Helper|Name)|(?:\w+\.(?:T|Require|Assert))"
+        r"|(?:assert|require)\.New"
+    )
+    skipping_calls = re.compile(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?")
+
+    def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
+        return f"Test{camel_case([*words, *ending.split()])}"
+
+    def test_file(self, sample: str, folder: str, level_folder: str) -> str:
+        stem = posixpath.basename(sample).split(".")[0].removesuffix("_test")
+        return posixpath.join(posixpath.dirname(sample), f"{stem}_test.go")
+
+    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+        package = tree.root.first.start
+        needs_tag = any(map(_needs_integration_tag, _CONSTRAINT.findall(tree.data, 0, package)))
+        return FileOfTests(
+            find_blocks(self, tree.root),
+            end_of_preamble(tree.root, _PREAMBLE),
+            level=Level.L2 if needs_tag else None,
+        )
+
+    def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
+        for node in tree.root.children:
+            name = node["name"].text
+            if node.kind == "function_declaration":
+                yield name, node.start, node.end
+            elif node.kind == "method_declaration":
+                owner = receiver_type(node)
+                yield f"{owner}.{name}", node.start, node.end
+                yield owner, node.start, node.end  # as a class does, a type takes in its methods
+            else:
+                for spec in node.find(_SPECS, stop=bool):
+                    yield from ((one.text, spec.start, spec.end) for one in spec.all("name"))
+
+    def is_executable(self, tree: SyntaxTree) -> bool:
+        return any(block.first for block in tree.root.find({"block"}))
+
+    def remarks(self, tree: SyntaxTree) -> list[Node]:
+        """A directive changes what is built, so it counts as code."""
+        return [comment for comment in tree.comments if not comment.text.startswith("//go:")]
+
+    def assertion(self, node: Node) -> Assertion | None:
+        if node.kind != "call_expression":
+            return None
+        names = _names_in(node.data)
+        callee, arguments = self.call(node)
+        owner, _, method = callee.rpartition(".")
+        if (owner in names.testers and _FAILURE.fullmatch(method)) or callee == "panic":
+            return Assertion(node, Relation.FAILS)
+        if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
+            return None
+        if owner in ("assert", "require") and arguments and arguments[0].text in names.testers:
+            arguments = arguments[1:]
+        return self._of_testify(node, method.removesuffix("f"), arguments) if arguments else None
+
+    def _of_testify(self, node: Node, method: str, arguments: list[Node]) -> Assertion:
+        if method.startswith("Fail"):
+            return Assertion(node, Relation.FAILS)
+        if _EXPECTATION.fullmatch(method):
+            return Assertion(
+                node, Relation.RAISES, arguments[0], tuple(arguments[1:2]) * (method != "Error")
+            )
+        if method in ("True", "False"):
+            return self.claim(node, arguments[0], method == "True")
+        is_equality = "Equal" in method or "Same" in method or method.startswith("In")
+        assertion = by_matcher(node, method, arguments, expected_first=is_equality)
+        if assertion.relation is Relation.EQUAL and _AN_ERROR.fullmatch(assertion.subject.text):
+            is_known = _A_KNOWN_ERROR.fullmatch(assertion.expected[0].text)
+            return assertion._replace(relation=Relation.RAISES) if is_known else assertion
+        return assertion
+
+    def guard(self, node: Node, condition: Node, holds: bool) -> Assertion:
+        test = f"{node['initializer'].text}; {condition.text}"
+        # After `err != nil &&`, what follows only tolerates some errors.
+        if not holds and _NO_ERROR_CAME.search(test) and not _ERROR_CAME.search(test):
+            return Assertion(node, Relation.RAISES, condition)
+        claim = self.claim(node, condition, holds)
+        if claim.relation is Relation.TRUE and claim.subject.kind == "call_expression":
+            call = self.call(claim.subject)  # `if !reflect.DeepEqual(got, want)`
+            inner = by_matcher(node, call.name, call.arguments)
+            return inner if inner.expected and inner.subject else claim
+        return claim
+
+    def may_assert(self, call: Call, body: Node) -> bool:
+        """Whatever is given `t` can fail the test, and so can a suite's own methods."""
+        names = _names_in(body.data)
+        return call.callee.rpartition(".")[0] in names.suites | names.asserters or any(
+            argument.text in names.testers for argument in call.arguments
+        )
 
 
-def _named(root: Node) -> Iterator[tuple[str, int, int]]:
-    for node in root.children:
-        name = node["name"].text
-        if node.kind == "function_declaration":
-            yield name, node.start, node.end
-        elif node.kind == "method_declaration":
-            owner = receiver_type(node)
-            yield f"{owner}.{name}", node.start, node.end
-            yield owner, node.start, node.end  # as a class does, a type takes in its methods
-        else:
-            for spec in node.find(_SPECS, stop=bool):
-                names = [one for one in spec.children if one.kind == "identifier"] or [spec["name"]]
-                yield from ((one.text, spec.start, spec.end) for one in names)
+def _needs_integration_tag(constraint: bytes) -> bool:
+    """Whether a build constraint is false without an `integration` or `e2e` tag."""
+
+    def is_false(flat: str) -> bool:
+        choices = (re.split("&&|,", choice) for choice in flat.split("||"))
+        return all(any(_INTEGRATION_TAG.fullmatch(tag.strip()) for tag in one) for one in choices)
+
+    text = re.sub(r"(?<=\w) +(?=[\w!])", "||", constraint.decode().strip())  # the old form's "or"
+    while group := re.search(r"\(([^()]*)\)", text):
+        text = text.replace(group[0], "e2e" if is_false(group[1]) else "other")
+    return is_false(text)
+
+
+GO = Go("Go", "go")

@@ -1,44 +1,291 @@
-"""Java."""
+"""Java: its symbols, and the tests and assertions of JUnit 3, 4 and 5, TestNG and AssertJ."""
 
-from collections.abc import Iterator
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
 
-import tree_sitter_java
-
-from evidence_ladder.languages.blocks import describe
-from evidence_ladder.languages.java.definitions import TYPES, find_blocks, members
-from evidence_ladder.languages.tree import Node, Tree, parse
-from evidence_ladder.model.source import Focus, Outline, TestSource
-
-_PATCHES = (
-    (rb"(?<=import )module(?= \w)|(?<=case )final(?= )", b" "),
-    (rb"(?:(?<=case )|(?<=instanceof ))(?:\w++\.)++(?=\w+\()", b" "),  # a qualified record pattern
-    (rb"(?<= _)(?:, [\w.]++ _)++", b" "),  # `case A _, B _`
-    (rb"@\w++(?= ?\.\.\.)", b" "),  # `String @Nullable ... names`
+from evidence_ladder.languages.assertions import (
+    Assertion,
+    Catch,
+    Relation,
+    by_matcher,
+    relation_of_matcher,
 )
-_PREAMBLE = {"package_declaration", "import_declaration"}
-_CODE = {"block", "constructor_body", "lambda_expression", "argument_list"}
+from evidence_ladder.languages.blocks import Block, FileOfTests, end_of_preamble
+from evidence_ladder.languages.language import (
+    LOGGING,
+    Call,
+    Language,
+    NodeKinds,
+    Symbol,
+    camel_case,
+    kinds,
+)
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
+
+_TYPES = frozenset(
+    f"{kind}_declaration" for kind in ("class", "interface", "enum", "record", "annotation_type")
+)
+_PREAMBLE = kinds("package_declaration import_declaration")
+_CODE = kinds("block constructor_body lambda_expression argument_list")
+_INHERITANCE = kinds("superclass super_interfaces extends_interfaces")
+
+# How each annotation that makes several tests names them, unless it is given a `name`.
+_ROW_NAMES = {
+    **dict.fromkeys(
+        ("ParameterizedTest", "CartesianTest", "RetryingTest"), "[{index}] {arguments}"
+    ),
+    **dict.fromkeys(("TestFactory", "TestTemplate"), "{0}"),
+    "RepeatedTest": "repetition {currentRepetition} of {totalRepetitions}",
+}
+_TESTS = {*_ROW_NAMES, "Test", "Theory", "Property"}
+_DISABLING = kinds("Disabled Ignore ExpectedToFail")
+_SKIPPING = re.compile(r"(?:Disabled|Enabled)\w*|Ignore|ExpectedToFail")
+_TAGGING = kinds("Tag Tags Category")
+
+# Of JUnit, TestNG, AssertJ and Reactor.
+_EXPECTATION = re.compile(
+    r"assertThrows(?:Exactly)?|expectThrows|(?:assertThat|then)ThrownBy"
+    r"|catch(?:Throwable|Exception)\w*|(?:assertThat|then)(?!No[A-Z])\w*Exception(?:OfType)?"
+    r"|(?:expect|verify)Error\w*"
+)
+_CATCH_ALL = re.compile(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|ComparisonFailure)\b")
+_LONGEST_CHAIN = 16
 
 
-def read_tests(path: str, text: str, focus: Focus | None) -> TestSource:
-    tree = _parse(text)
-    return describe(path, tree, list(find_blocks(tree.root)), _PREAMBLE)
+class _Modifiers:
+    """The keywords and annotations of a declaration."""
+
+    def __init__(self, declaration: Node) -> None:
+        modifiers = declaration.child({"modifiers"})
+        self.keywords = modifiers.tokens
+        self.annotations = [
+            (one["name"].text.rpartition(".")[2], one) for one in modifiers.children
+        ]
+        self.names = {name for name, _ in self.annotations}
+
+    def argument(self, annotation: str, key: str = "value") -> Node:
+        for argument in dict(self.annotations).get(annotation, ABSENT)["arguments"].children:
+            if (argument["key"].text or "value") == key:
+                return argument["value"] or argument
+        return ABSENT
 
 
-def outline(path: str, text: str) -> Outline:
-    tree = _parse(text)
-    return Outline(tree.symbols(_named(tree.root, "")), tree.root.holds(_CODE))
+class Java(Language):
+    test_files = re.compile(r"(?:Tests?|TestCase|[a-z\d]IT|ITCase|Spec)\.java$")
+    has_layout = True
+
+    grammars = ("tree_sitter_java.language",)
+    patches = (
+        overwrite(rb"(?<=import )module(?= \w)|(?<=case )final(?= )", b" "),
+        overwrite(rb"(?:(?<=case )|(?<=instanceof ))(?:\w++\.)++(?=\w+\()", b" "),  # `a.Box(…)`
+        overwrite(rb"(?<= _)(?:, [\w.]++ _)++", b" "),  # `case A _, B _`
+        overwrite(rb"@\w++(?= ?\.\.\.)", b" "),  # `String @Nullable ... names`
+    )
+    kinds = NodeKinds(
+        blocks=kinds("program block constructor_body class_body interface_body"),
+        functions=kinds(
+            "method_declaration constructor_declaration compact_constructor_declaration "
+            "lambda_expression"
+        ),
+        classes=_TYPES,
+        calls=kinds("method_invocation object_creation_expression"),
+        strings=kinds("string_literal"),
+        parentheses=kinds("parenthesized_expression"),
+        imports=kinds("import_declaration"),
+        names=kinds("identifier"),
+        literals=kinds(
+            "true false null_literal character_literal decimal_integer_literal "
+            "hex_integer_literal decimal_floating_point_literal"
+        ),
+        collections=kinds("array_initializer element_value_array_initializer"),
+        operators=kinds("binary_expression unary_expression"),
+        branches=kinds("if_statement while_statement"),
+        loops={"enhanced_for_statement": "value"},
+        bindings={
+            "variable_declarator": ("name", "value"),
+            "assignment_expression": ("left", "right"),
+        },
+        exits=kinds("return_statement break_statement continue_statement"),
+        throws=kinds("throw_statement"),
+    )
+    idle_calls = re.compile(
+        rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"
+    )
+    skipping_calls = re.compile(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
+
+    def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
+        return f"test{camel_case([*words, *ending.split()])}"
+
+    def test_file(self, sample: str, folder: str, level_folder: str) -> str:
+        package = posixpath.dirname(sample).replace("src/main/", "src/test/")
+        return posixpath.join(package, level_folder, f"{self.stem(sample)}Test.java")
+
+    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+        return FileOfTests(list(self._blocks(tree.root)), end_of_preamble(tree.root, _PREAMBLE))
+
+    def _blocks(self, body: Node, junit3: bool = False) -> Iterator[Block]:
+        for node in _members(body):
+            if node.kind in _TYPES:
+                yield self._class(node)
+            elif node.kind == "method_declaration" and node["body"]:
+                modifiers = _Modifiers(node)
+                by_name = junit3 and "public" in modifiers.keywords
+                if (by_name and node["name"].text.startswith("test")) or modifiers.names & _TESTS:
+                    yield self._method(node, modifiers)
+
+    def _class(self, node: Node) -> Block:
+        modifiers, bases = _Modifiers(node), tuple(_bases(node))
+        junit3 = any(base.endswith("TestCase") for base in bases)
+        return self._annotated(node, modifiers)._replace(
+            is_test=False,
+            inner=list(self._blocks(node["body"], junit3)),
+            bases=bases,
+            collected=node.kind != "interface_declaration" and "abstract" not in modifiers.keywords,
+        )
+
+    def _method(self, node: Node, modifiers: _Modifiers) -> Block:
+        repeated = sorted(modifiers.names & _ROW_NAMES.keys())
+        pattern = modifiers.argument(repeated[0], "name") if repeated else ABSENT
+        errors = (modifiers.argument("Test", key) for key in ("expected", "expectedExceptions"))
+        return self._annotated(node, modifiers)._replace(
+            label=node["name"],
+            expects_error=any(errors),
+            parameterized=bool(repeated),
+            row_name=self.string(pattern) if pattern else next(map(_ROW_NAMES.get, repeated), None),
+        )
+
+    def _annotated(self, node: Node, modifiers: _Modifiers) -> Block:
+        title, enabled = modifiers.argument("DisplayName"), modifiers.argument("Test", "enabled")
+        tagging = [one for name, one in modifiers.annotations if name in _TAGGING]
+        tags = (
+            self.string(tag) if tag.kind == "string_literal" else tag.first.text
+            for holder in (*tagging, modifiers.argument("Test", "groups"))
+            for tag in holder.find({"string_literal", "class_literal"})
+        )
+        skips = [one for name, one in modifiers.annotations if _SKIPPING.fullmatch(name)]
+        return Block(
+            node,
+            node["name"].text,
+            node["body"],
+            tags=tuple(tags),
+            title=self.string(title).strip() if title else None,
+            skips=skips + [enabled] * (enabled.kind == "false"),
+            disabled=enabled.kind == "false" or bool(modifiers.names & _DISABLING),
+        )
+
+    def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
+        return _symbols(tree.root, "")
+
+    def is_executable(self, tree: SyntaxTree) -> bool:
+        return tree.root.holds(_CODE)
+
+    def is_call(self, node: Node) -> bool:
+        return node.kind in self.kinds.calls or node.kind == "method_reference"
+
+    def call(self, node: Node) -> Call:
+        if node.kind == "object_creation_expression":
+            return Call(self.callee(node["type"], node["type"].end), node["arguments"].children)
+        return super().call(node)
+
+    def assertion(self, node: Node) -> Assertion | None:
+        if node.kind == "assert_statement":
+            return self.claim(node, node.first)
+        if node.kind == "throw_statement" and node.first["type"].text.startswith("Assertion"):
+            return Assertion(node, Relation.FAILS)
+        if node.kind != "method_invocation":
+            return None
+        chain = [node]  # the last call first, back to the `assertThat(a)` that starts it
+        while chain[-1]["object"].kind == "method_invocation" and len(chain) < _LONGEST_CHAIN:
+            chain.append(chain[-1]["object"])
+        name, arguments = chain[-1]["name"].text, chain[-1]["arguments"].children
+        owner = chain[-1]["object"].text.rpartition(".")[2]
+        is_rule = name == "expect" and owner and node["arguments"].first.kind == "class_literal"
+        if is_rule or any(_EXPECTATION.fullmatch(link["name"].text) for link in chain):
+            code = next((one for one in arguments if one.kind == "lambda_expression"), ABSENT)
+            return Assertion(
+                node, Relation.RAISES, code, tuple(one for one in arguments if one != code)
+            )
+        if re.fullmatch(r"fail(?:Because\w+)?", name) and (not owner or "Assert" in owner):
+            return Assertion(node, Relation.FAILS)
+        if name == "assertThat" and arguments:
+            return _fluent(chain, arguments)
+        if re.match("assert[A-Z]", name):
+            return self._of_junit(node, name, arguments)
+        if name == "verify" and len(chain) > 1:  # Mockito's
+            return Assertion(
+                node, Relation.OTHER, expected=(*arguments, *node["arguments"].children)
+            )
+        return None
+
+    def _of_junit(self, node: Node, name: str, arguments: list[Node]) -> Assertion:
+        count = 1 if relation_of_matcher(name) in (Relation.TRUE, Relation.FALSE) else 2
+        if len(arguments) > count and arguments[0].text.startswith('"'):
+            last = arguments[-1]  # JUnit 4 puts a message first, and JUnit 5 last
+            if count == 1 or not (last.text.startswith('"') or last.kind == "lambda_expression"):
+                arguments = arguments[1:]
+        if name in ("assertTrue", "assertFalse") and arguments:
+            return self.claim(node, arguments[0], name == "assertTrue")
+        return by_matcher(node, name, arguments, expected_first=True)
+
+    def catch(self, node: Node) -> Catch | None:
+        if not node.kind.startswith("try_"):
+            return None
+        handlers = [one for one in node.children if one.kind == "catch_clause"]
+        catching = (one for one in handlers if _CATCH_ALL.search(one.first.text))
+        handler = next(catching, ABSENT)
+        return Catch(node["body"].children, bool(handler), handler) if handlers else None
+
+    def may_assert(self, call: Call, body: Node) -> bool:
+        """A method that is neither qualified nor named elsewhere in the file is inherited."""
+        is_own = re.search(rb"\w %b\(" % re.escape(call.callee.encode()), body.data)
+        return (call.callee[:1].islower() and "." not in call.callee and not is_own) or (
+            call.name in ("until", "untilAsserted")  # Awaitility's
+        )
 
 
-def _parse(text: str) -> Tree:
-    return parse(text, [tree_sitter_java.language], _PATCHES)
+def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:
+    """AssertJ's `assertThat(a).isEqualTo(b)`, and Hamcrest's `assertThat(a, is(b))`."""
+    node, links = chain[0], chain[-2::-1]
+    subject = arguments[0]
+    if not links and len(arguments) > 1:
+        *_, subject, matcher = arguments
+        while matcher["name"].text == "is" and matcher["arguments"].first["name"]:
+            matcher = matcher["arguments"].first
+        if not matcher["name"]:
+            return Assertion(node, Relation.OTHER, subject, (matcher,))
+        links = [matcher]
+    links = [link for link in links if link["name"].text not in ("as", "describedAs")]
+    if not links:  # as a statement, it checks nothing
+        return Assertion(
+            node, Relation.OTHER, subject, live=node.parent.kind != "expression_statement"
+        )
+    expected = tuple(one for link in links for one in link["arguments"].children)
+    relation = relation_of_matcher(links[-1]["name"].text)
+    is_whole = len(links) == 1 and (expected or relation is not Relation.ORDER)
+    return Assertion(node, relation if is_whole else Relation.OTHER, subject, expected)
 
 
-def _named(body: Node, prefix: str) -> Iterator[tuple[str, int, int]]:
-    for node in members(body):
+def _members(body: Node) -> Iterator[Node]:
+    for node in body.children:
+        yield from node.children if node.kind == "enum_body_declarations" else [node]
+
+
+def _bases(node: Node) -> Iterator[str]:
+    for clause in node.children:
+        if clause.kind in _INHERITANCE:
+            for base in (clause.child({"type_list"}) or clause).children:
+                yield base.text.partition("<")[0].rpartition(".")[2].strip()
+
+
+def _symbols(body: Node, prefix: str) -> Iterator[Symbol]:
+    for node in _members(body):
         if node.kind in _PREAMBLE:
             continue
-        variables = [one for one in node.children if one.kind == "variable_declarator"]
-        for name in filter(None, (one["name"].text for one in variables or [node])):
+        for name in filter(None, (one["name"].text for one in node.all("declarator") or [node])):
             yield prefix + name, node.start, node.end
-        if node.kind in TYPES:
-            yield from _named(node["body"], f"{prefix}{node['name'].text}.")
+        if node.kind in _TYPES:
+            yield from _symbols(node["body"], f"{prefix}{node['name'].text}.")
+
+
+JAVA = Java("Java", "java")

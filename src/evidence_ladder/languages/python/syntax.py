@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 
-from evidence_ladder.languages.text import Unparsable
+from evidence_ladder.languages.tree import Unparsable
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef

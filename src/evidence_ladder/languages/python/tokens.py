@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from evidence_ladder.languages.scanner import PYTHON_STRING, Span
-
+Span = tuple[int, int]
+PYTHON_STRING = "|".join(
+    [rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+(?:{q * 3})?" for q in "\"'"]
+    + [rf"{q}(?:[^{q}\n\\]++|\\.)*+{q}?" for q in "\"'"]
+)
 _FORMATTED = r"""(?<!\w)(?i:[ft]r?|r[ft])(?P<quote>"{3}|'{3}|"|')"""
 _TOKEN = re.compile(rf"""(?=[#"'fFtTrR])(?:#[^\n]*|{_FORMATTED}|{PYTHON_STRING})""", re.DOTALL)
 _IN_FIELD = re.compile(rf"{_TOKEN.pattern}|[(\[{{}}\]):]", re.DOTALL)

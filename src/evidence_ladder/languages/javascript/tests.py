@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.languages.blocks import Block, Checks
-from evidence_ladder.languages.javascript.checks import checks_of
+from evidence_ladder.languages.blocks import Block
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, key_of, unwrapped
-from evidence_ladder.languages.names import STRINGS, merge_unknowns, spelled
+from evidence_ladder.languages.language import Language, merge_unknowns
 from evidence_ladder.languages.tree import ABSENT, Node
 from evidence_ladder.model.source import ANY_TEXT
 
@@ -34,13 +33,13 @@ class _Call(NamedTuple):
     rest: list[Node]  # the options, the function and the time limit, in any order
 
 
-def find_blocks(root: Node) -> list[Block]:
-    return list(_Finder(_aliases(root)).blocks_in(root))
+def find_blocks(language: Language, root: Node) -> list[Block]:
+    return list(_Finder(language, _aliases(root)).blocks_in(root))
 
 
 class _Finder:
-    def __init__(self, aliases: dict[str, str]) -> None:
-        self._aliases = aliases
+    def __init__(self, language: Language, aliases: dict[str, str]) -> None:
+        self._language, self._aliases = language, aliases
 
     def blocks_in(self, body: Node, context: str | None = None) -> Iterator[Block]:
         """`context` is the `t` of `t.test(...)` inside a test, and None outside any."""
@@ -51,30 +50,60 @@ class _Finder:
         for statement in body.children if body.kind in ("program", "statement_block") else [body]:
             for node in statement.find(_HOLDERS, stop=is_block):
                 if call := self._call(node, context):
-                    yield self._block(node, call)._replace(under=statement)
+                    yield self._block(node, call)._replace(under=[statement])
                 elif context is None and (function := _function_of(node)):
                     yield from self._shared(node, function["body"])
 
     def _shared(self, node: Node, body: Node) -> Iterator[Block]:
         """Tests in a function of their own run in whichever groups call it, if any does."""
         if inner := list(self.blocks_in(body)):
-            yield Block(node, ANY_TEXT, body, inner=inner, collected=False)
+            yield Block(node, ANY_TEXT, body, is_test=False, inner=inner, collected=False)
 
     def _block(self, node: Node, call: _Call) -> Block:
         function = next((part for part in call.rest if part.kind in FUNCTIONS), ABSENT)
         body = function["body"]
         options = [part for part in call.rest if part.kind == "object"]
-        has_no_function = len(options) == len(call.rest)
-        disabled = has_no_function or bool(call.words & _DISABLING) or any(map(_disables, options))
-        if call.words & _GROUPS:
-            inner = list(self.blocks_in(body))
-            if body and not any(body.find({"call_expression"})) and ANY_TEXT not in call.name:
-                # `node --test` reports an empty group as a test that passed.
-                return Block(node, call.name, body, Checks(hollow=True), collected=False)
-            return Block(node, call.name, body, None, inner, disabled=disabled)
+        settings = [pair for option in options for pair in option.children]
         parameter = function["parameter"] or function["parameters"].first
-        inner = list(self.blocks_in(body, (parameter["pattern"] or parameter).text))
-        return Block(node, call.name, body, checks_of(body, inner), inner, disabled=disabled)
+        context = (parameter["pattern"] or parameter).text
+        marks = self._marks_in(body)
+        skips = [pair for pair in settings if key_of(pair["key"]) in _DISABLING]
+        if call.words & (_DISABLING | {"skipIf", "runIf", "if"}):
+            skips.append(node["function"])
+        block = Block(
+            node,
+            call.name,
+            body,
+            tags=tuple(self._tags(settings)),
+            skips=skips + marks,
+            disabled=len(options) == len(call.rest)  # it has no function
+            or bool(call.words & _DISABLING)
+            or any(map(_is_switched_on, skips))
+            or any(not mark["arguments"].first or _is_switched_on(mark) for mark in marks),
+            parameterized=bool(call.words & _TABLES),
+        )
+        if not call.words & _GROUPS:
+            return block._replace(inner=list(self.blocks_in(body, context)))
+        if body and not body.holds({"call_expression"}) and ANY_TEXT not in call.name:
+            # `node --test` reports an empty group as a test that passed.
+            return Block(node, call.name, body, collected=False)
+        return block._replace(is_test=False, inner=list(self.blocks_in(body)))
+
+    def _marks_in(self, body: Node) -> list[Node]:
+        """Playwright's `test.fail()` and its kin, as statements of a test or a group."""
+        marks = []
+        for call in (statement.first for statement in body.children):
+            if call["function"]["property"].text in ("fail", "fixme", "skip"):
+                owner = call["function"]["object"].text.removesuffix(".info()")
+                is_test = self._aliases.get(owner, owner) in ("test", "testInfo")
+                if is_test and not self._call(call, None):
+                    marks.append(call)
+        return marks
+
+    def _tags(self, settings: list[Node]) -> Iterator[str]:
+        for pair in settings:
+            if key_of(pair["key"]) in ("tag", "tags"):
+                yield from map(self._language.string, pair["value"].find({"string"}))
 
     def _call(self, node: Node, context: str | None) -> _Call | None:
         if node.kind != "call_expression":
@@ -88,10 +117,10 @@ class _Finder:
         arguments = [unwrapped(argument) for argument in calls[-1].children]
         if not arguments or len(calls) != 1 + len(words & _CURRIED):
             return None
-        name, rest = spelled(arguments[0]), arguments[1:]
+        name, rest = self._language.string(arguments[0]), arguments[1:]
         # Without a function, it may be a pattern's `test(text)` or Playwright's `test.skip(when)`.
         if not any(part.kind in FUNCTIONS for part in rest) and (
-            context is not None or name == ANY_TEXT or any(part.kind in STRINGS for part in rest)
+            context is not None or name == ANY_TEXT or any("string" in one.kind for one in rest)
         ):
             return None
         return _Call(words, _as_template(name) if words & _TABLES else name, rest)
@@ -124,16 +153,12 @@ def _function_of(node: Node) -> Node:
     return node["value"] if node["value"].kind in FUNCTIONS else ABSENT
 
 
-def _disables(options: Node) -> bool:
-    """`{ todo: true }` or `{ skip: "why" }`, but not a condition."""
-    return any(
-        key_of(option["key"]) in _DISABLING
-        and (
-            option["value"].kind == "true"
-            or (option["value"].kind == "string" and option["value"].first)
-        )
-        for option in options.children
+def _is_switched_on(mark: Node) -> bool:
+    """`todo: true`, `skip: "why"` or `test.fail(true, "why")`, but not a condition."""
+    value = mark["value"] or (
+        mark["arguments"].first if mark["function"]["property"].text in _DISABLING else ABSENT
     )
+    return value.kind == "true" or (value.kind == "string" and bool(value.first))
 
 
 def _as_template(name: str) -> str:

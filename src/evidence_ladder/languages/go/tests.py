@@ -1,0 +1,257 @@
+"""The tests of a Go file, named as `go test` names them, with each row of a table by itself."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.languages.blocks import Block, Row
+from evidence_ladder.languages.language import Language, merge_unknowns
+from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.model.source import ANY_TEXT
+
+ERROR = r"\b(?:e|\w*[eE]rr(?:or)?\d*)\b"  # a name for an error
+
+_TEST = re.compile(r"(Test|Fuzz|Example)(.?)")
+_OUTPUT = re.compile(r"// *(?:unordered )?output:", re.IGNORECASE)  # else an example is not run
+_VERB = re.compile(r"%[-+# \d.*\[\]]*+[a-zA-Z%]")
+_CONTROLS = {"\a": r"\a", "\b": r"\b"}
+_ZERO = frozenset({"", "nil", "false", "0", '""', "``"})
+_FIELD = r"\w+\.\w+\b"
+# A comparison that demands an error if a field of the row is set, or if it is not.
+_IF_SET = re.compile(
+    rf"\({ERROR} != nil\) != (?P<a>{_FIELD})|!errors\.Is\({ERROR}, (?P<b>{_FIELD})\)"
+    rf"|{ERROR} != (?P<c>\w+\.(?:err|[a-z]\w*Err)\w*)"
+)
+_IF_UNSET = re.compile(rf"\({ERROR} (?:== nil\) !=|!= nil\) ==) (?P<a>{_FIELD})")
+_ROW_WITH_ERROR = re.compile(r"\b(?:want|expect|should)\w*(?:Err|Fail)\w*+: *+(?!false|nil)")
+_MOST_ROWS = 2000
+
+
+class _Cells(NamedTuple):
+    """A row of a table, by what the loop's body calls each value: `tc.name`."""
+
+    node: Node
+    values: Mapping[str, Node]  # absent for a field that is left at its zero value
+
+
+def find_blocks(go: Language, root: Node) -> list[Block]:
+    return list(_Finder(go, root).blocks())
+
+
+def receiver_type(method: Node) -> str:
+    return next(method["receiver"].find({"type_identifier"}), ABSENT).text
+
+
+class _Finder:
+    def __init__(self, go: Language, root: Node) -> None:
+        self._go, self._root = go, root
+
+    def blocks(self) -> Iterator[Block]:
+        declarations = self._root.children
+        suites = self._suites(declarations)
+        unclaimed = dict(suites)
+        for node in declarations:
+            if node.kind != "function_declaration" or not _is_test(node):
+                continue
+            yield (runner := self._test(node))
+            for name in sorted(_suites_run_by(node) & suites.keys()):
+                unclaimed.pop(name, None)
+                suite = suites[name]
+                yield suite._replace(
+                    node=node, name=runner.name, body=runner.body, under=[suite.node]
+                )
+        yield from unclaimed.values()
+
+    def _suites(self, declarations: list[Node]) -> dict[str, Block]:
+        """testify's, by type. Each runs under the name of a function, maybe of another file."""
+        types = {
+            one.first["name"].text: one for one in declarations if one.kind == "type_declaration"
+        }
+        methods: dict[str, list[Block]] = {}
+        for node in declarations:
+            if node.kind == "method_declaration" and node["name"].text.startswith("Test"):
+                methods.setdefault(receiver_type(node), []).append(self._test(node))
+        return {
+            name: Block(types.get(name, tests[0].node), ANY_TEXT, ABSENT, False, tests, title=name)
+            for name, tests in methods.items()
+        }
+
+    def _test(self, function: Node) -> Block:
+        name, suite = function["name"].text, function["receiver"].first["name"].text
+        block = self._block(function, name, function, {suite}, function)
+        tables = (self._table(loop, function) for loop in block.body.find({"for_statement"}))
+        rows = [cells for table in tables for cells in table]
+        return block._replace(
+            rows=_rows(rows, block.body, function), self_checking=name.startswith("Example")
+        )
+
+    def _block(self, node: Node, name: str, function: Node, testers: set[str], test: Node) -> Block:
+        body = function["body"]
+        body = body.child({"statement_list"}) or body
+        testers = testers | {function["parameters"].first["name"].text}
+        return Block(node, name, body, inner=list(self._subtests(body, testers, test)))
+
+    def _subtests(self, body: Node, testers: set[str], test: Node) -> Iterator[Block]:
+        def is_subtest(call: Node) -> bool:
+            callee = call["function"]
+            return (
+                callee["field"].text == "Run"
+                and callee["operand"].text.removesuffix(".T()") in testers
+                and len(arguments := call["arguments"].children) == 2
+                and arguments[0].text not in testers
+            )
+
+        for statement in body.children:
+            for call in filter(is_subtest, statement.find({"call_expression"}, stop=is_subtest)):
+                name, function = call["arguments"].children
+                block = self._block(call, self._name(name, {}), function, testers, test)
+                table = self._table(_loop_around(call, body), test)
+                yield from self._by_row(block._replace(under=[statement]), name, table, test)
+
+    def _by_row(self, block: Block, name: Node, table: list[_Cells], test: Node) -> Iterator[Block]:
+        """A subtest for each row whose name the source tells, and one for all the others."""
+        unnamed = []
+        for cells, row in zip(table, _rows(table, block.body, test), strict=False):
+            spelled = self._name(name, cells.values)
+            if ANY_TEXT in spelled or ANY_TEXT not in block.name:
+                unnamed.append(row)
+            else:  # the loop may pass a row over, so one that did not run is not missed
+                under = [*block.under, cells.node]
+                yield block._replace(
+                    name=spelled, under=under, rows=[row], collected=False, is_row=True
+                )
+        if unnamed or not table:
+            yield block._replace(rows=unnamed or _rows([], block.body, test))
+
+    def _name(self, node: Node, values: Mapping[str, Node]) -> str:
+        def text(one: Node) -> str:
+            one = values.get(one.text, one)
+            is_plain = re.fullmatch(r"true|false|-?[1-9]\d*|0", one.text)
+            return one.text if is_plain else self._go.string(one)
+
+        if node["function"].text == "fmt.Sprintf":
+            form, *arguments = node["arguments"].children or [ABSENT]
+            pending = iter(arguments)
+
+            def filled(verb: re.Match[str]) -> str:
+                if verb[0] == "%%":
+                    return "%"
+                argument = text(next(pending, ABSENT))
+                return argument if verb[0] in ("%s", "%d", "%v", "%t") else ANY_TEXT
+
+            name = merge_unknowns(_VERB.sub(filled, self._go.string(form)))
+        else:
+            name = text(node)
+        return "".join(map(_rewritten, name)) or "#00"
+
+    def _table(self, loop: Node, test: Node) -> list[_Cells]:
+        """The rows of a loop over a literal slice or map of structs."""
+        clause = loop.child({"range_clause"})
+        table = self._literal(clause["right"], test)
+        key, row, *_ = *(name.text for name in clause["left"].children), "", ""
+        element = table["type"]["element"] or table["type"]["value"]
+        fields = self._fields(element, test)
+        rows = table["body"].children
+        if not fields or not row or len(rows) > _MOST_ROWS:
+            return []
+        found = []
+        for node in rows:
+            literal = next(
+                (node["value"] or node).find({"literal_value", "identifier", "call_expression"}),
+                ABSENT,
+            )
+            if literal.kind != "literal_value":
+                return []
+            values = {f"{row}.{field}": ABSENT for field in fields}
+            for field, cell in zip(fields, literal.children, strict=False):
+                values[f"{row}.{cell['key'].text or field}"] = self._go.unwrapped(
+                    cell["value"] or cell
+                )
+            found.append(_Cells(node, values | ({key: node["key"].first} if node["key"] else {})))
+        return found
+
+    def _literal(self, node: Node, test: Node) -> Node:
+        """The literal that a name is bound to, if it is bound only once."""
+        if node.kind != "identifier":
+            return node
+        name = node.text
+        values = [one for one in self._bindings.get(name, ()) if one.is_within(test)]
+        values = values or [one for one in self._bindings.get(name, ()) if _is_global(one)]
+        return values[0] if len(values) == 1 else ABSENT
+
+    def _fields(self, element: Node, test: Node) -> list[str]:
+        element = element.first if element.kind == "pointer_type" else element
+        if element.kind == "type_identifier":
+            types = self._types.get(element.text, [])
+            near = [one for one in types if one.is_within(test)] or types
+            element = near[0] if len(near) == 1 else ABSENT
+        declarations = element.first.children if element.kind == "struct_type" else []
+        return [name.text for one in declarations for name in one.all("name") or [one["type"]]]
+
+    @cached_property
+    def _bindings(self) -> dict[str, list[Node]]:
+        bindings: dict[str, list[Node]] = {}
+        for name, value, _ in self._go.bindings(self._root):
+            bindings.setdefault(name, []).append(value)
+        return bindings
+
+    @cached_property
+    def _types(self) -> dict[str, list[Node]]:
+        types: dict[str, list[Node]] = {}
+        for spec in self._root.find({"type_spec"}):
+            types.setdefault(spec["name"].text, []).append(spec["type"])
+        return types
+
+
+def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
+    """What each row makes of the conditions in a body."""
+    text = body.text
+    demands = [
+        (found[0], found[found.lastgroup or ""], pattern is _IF_SET)
+        for pattern in (_IF_SET, _IF_UNSET)
+        for found in pattern.finditer(text)
+    ]
+    if not table:  # of a table that cannot be read, the words in the test are all there is
+        doubtful = [whole for whole, field, _ in demands if ".want" in field or "nil" in whole]
+        has_none = doubtful and not _ROW_WITH_ERROR.search(test.text)
+        return [Row(ABSENT, dict.fromkeys(doubtful, False))] if has_none else []
+    rows, used = [], set(re.findall(_FIELD, text))
+    for node, values in table:
+        known = {name: value.text not in _ZERO for name, value in values.items() if name in used}
+        spared = [whole for whole, field, if_set in demands if known.get(field, if_set) != if_set]
+        rows.append(Row(node, known | dict.fromkeys(spared, False)))
+    return rows
+
+
+def _loop_around(node: Node, body: Node) -> Node:
+    while node.start > body.start and node.kind != "for_statement":
+        node = node.parent
+    return node if node.kind == "for_statement" else ABSENT
+
+
+def _is_global(value: Node) -> bool:
+    while value and value.kind != "block":
+        value = value.parent
+    return not value
+
+
+def _is_test(function: Node) -> bool:
+    name = _TEST.match(function["name"].text)
+    if not name or name[2].islower() or function["parameters"].first["type"].text.endswith(".M"):
+        return False
+    return name[1] != "Example" or bool(_OUTPUT.search(function["body"].text))
+
+
+def _suites_run_by(function: Node) -> set[str]:
+    if "suite.Run(" not in function.text:
+        return set()
+    return {name.text for name in function["body"].find({"type_identifier"})}
+
+
+def _rewritten(character: str) -> str:
+    if character.isspace():
+        return "_"
+    if character.isprintable() or character == ANY_TEXT:
+        return character
+    return _CONTROLS.get(character) or ascii(character)[1:-1]

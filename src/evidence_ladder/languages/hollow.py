@@ -1,0 +1,421 @@
+"""Whether a test can fail: which of its assertions are reached, can be false, and are not dropped.
+
+It is the same walk in every language. Where it cannot tell, an assertion is taken to be live.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from evidence_ladder.languages.assertions import Assertion, Catch, Relation, words_of
+from evidence_ladder.languages.blocks import Block, Checks
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
+
+if TYPE_CHECKING:
+    from evidence_ladder.languages.language import Language
+
+_FALSE = frozenset({"False", "false", "None", "null", "nil", "undefined", "0", '""', "''"})
+_SIZE = re.compile(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
+_ALWAYS_TRUE = frozenset({"tuple", "generator_expression", "lambda", "arrow_function"})
+_KEYS = frozenset({"property_identifier", "hash_key_symbol"})
+_COMPARISONS = (Relation.EQUAL, Relation.NEAR)
+_OF_EQUALITY = re.compile(rb"(?<!r)eq|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
+# A function that we cannot see into is taken to assert if its name or its module says so.
+_ASSERTING = frozenset({"assert", "asserts", "expect", "expects", "should", "must", "verify"})
+_ASSERTING_FIRST = frozenset({"check", "test", "compare", "fail", "snapshot", "eventually"})
+_TEST_SUPPORT = re.compile(
+    r"(?<![@a-z:])(?:tests?|specs?|testing|conftest|helpers?|support|test_?(?:util|helper)s?)"
+    r"""(?![a-z"'])|^from \.|(?:helper|util)s?["']""",
+    re.IGNORECASE,
+)
+_OWN_OBJECT = ("self", "this", "cls", "super", "super()")
+
+
+def assertions_in(language: "Language", body: Node) -> list[Assertion]:
+    return Walk(language, body).assertions
+
+
+def truth_of_literal(text: str) -> bool:
+    return text not in _FALSE
+
+
+class Walk:
+    """One pass over a body, which notes its assertions and the calls that it can reach.
+
+    `known` says of some expressions, by their text, whether they are true: a row of a table.
+    """
+
+    def __init__(
+        self,
+        language: "Language",
+        body: Node,
+        subtests: Container[Node] = (),
+        known: Mapping[str, bool] | None = None,
+    ) -> None:
+        self._language, self._kinds = language, language.kinds
+        self._body, self._subtests, self._known = body, subtests, known or {}
+        self.assertions: list[Assertion] = []
+        self.calls: list[tuple[Node, bool]] = []  # each with whether a failure in it is dropped
+        self.skips: list[Node] = []
+        self.throws = False
+        self._may_have_left = False
+        self._last_assertion = -1
+        self._run([body], reached=True, certain=True, dropped=False)
+        self.assertions = [self._settled(one) for one in self.assertions]
+
+    def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
+        """Visit statements in turn. Returns whether they surely leave before their end."""
+        left = False
+        for statement in statements:
+            is_entry = statement.kind in self._kinds.functions or "labeled" in statement.kind
+            runs = reached and (is_entry or not left) and not self._is_never_called(statement)
+            left |= self._visit(statement, runs, certain, dropped)
+        return left
+
+    def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
+        """`certain`: no condition stands over it. Returns whether it surely leaves its block."""
+        language, kinds, kind = self._language, self._kinds, node.kind
+        if self._subtests and node in self._subtests:
+            return False
+        if node.start != self._last_assertion and (assertion := language.assertion(node)):
+            reached = self._note(assertion, reached, certain, dropped)
+        elif catch := language.catch(node):
+            return self._visit_catch(node, catch, reached, dropped)
+        elif kind in kinds.blocks:
+            return self._run(node.children, reached, certain, dropped)
+        elif kind in kinds.branches:
+            return self._visit_branch(node, reached, dropped)
+        elif language.is_throw(node):
+            self.throws |= reached
+        elif language.is_call(node) and self._note_call(node, reached, dropped):
+            return True
+        elif kind in kinds.loops:
+            rows = language.unwrapped(node[kinds.loops[kind]])
+            reached &= rows.kind not in kinds.collections or bool(rows.first)
+        parts = language.inside(node)
+        is_wrapper = kind == "expression_statement"
+        leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
+        self._may_have_left |= kind in kinds.exits and not certain
+        return kind in kinds.exits or (is_wrapper and any(leaves))
+
+    def _note(self, assertion: Assertion, reached: bool, certain: bool, dropped: bool) -> bool:
+        """Returns whether what is inside the assertion can fail the test."""
+        self._last_assertion = assertion.node.start
+        if self._surely_fails(assertion):
+            assertion = assertion._replace(relation=Relation.FAILS)
+        if assertion.relation is Relation.FAILS:
+            can_go_both_ways = not certain or self._may_have_left
+        else:
+            can_go_both_ways = assertion.live and not self._surely_holds(assertion)
+        live = reached and can_go_both_ways and not (dropped and assertion.catchable)
+        self.assertions.append(assertion if live else assertion._replace(live=False))
+        return live
+
+    def _note_call(self, node: Node, reached: bool, dropped: bool) -> bool:
+        """Returns whether the call ends the test as skipped."""
+        call = self._language.call(node)
+        if self._language.skipping_calls.fullmatch(call.callee):
+            self.skips.append(node)
+            return all(one.kind in self._kinds.strings for one in call.arguments)
+        if reached and not self._language.idle_calls.fullmatch(call.callee):
+            self.calls.append((node, dropped))
+        return False
+
+    def _visit_branch(self, node: Node, reached: bool, dropped: bool) -> bool:
+        condition = node["condition"]
+        truth = self._truth(condition)
+        arms = self._language.arms(node)
+        for part in node.children:
+            if part not in arms[0] and part not in arms[1]:
+                self._visit(part, reached, False, dropped)
+        is_fixed = self._is_constant(condition)
+        leaves = {}
+        for holds, arm in zip((True, False), arms, strict=True):
+            runs = reached and truth in (holds, None)
+            start = len(self.assertions)
+            leaves[holds] = self._run(arm, runs, False, dropped) and len(arm) == 1
+            if len(arm) == 1 and (failure := self._failure_in(arm[0], self.assertions[start:])):
+                guard = self._language.guard(node, condition, not holds)
+                live = runs and not is_fixed and not (dropped and failure.catchable)
+                self.assertions[start:] = [
+                    guard._replace(live=live),
+                    *(one for one in self.assertions[start:] if one is not failure),
+                ]
+        if node.kind.startswith("while"):  # `break` only leaves the loop
+            return False
+        return all(leaves.values()) if truth is None else leaves[truth]
+
+    def _failure_in(self, arm: Node, found: Iterable[Assertion]) -> Assertion | None:
+        """The statement that makes a branch an assertion: `if got != want { t.Fatal() }`."""
+        statements = self._language.statements(arm)
+        starts = {statement.start for statement in statements}
+        for assertion in found:
+            if assertion.relation is Relation.FAILS and assertion.node.start in starts:
+                return assertion
+        thrown = (one for one in statements if self._language.is_throw(one) and one.first)
+        return next((Assertion(one, Relation.FAILS) for one in thrown), None)
+
+    def _visit_catch(self, node: Node, catch: Catch, reached: bool, dropped: bool) -> bool:
+        start = len(self.assertions)
+        drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
+        self._run(catch.guarded, reached, False, drops)
+        for part in self._language.inside(node):
+            if not any(one.is_within(part) for one in catch.guarded):
+                self._visit(part, reached, False, dropped)
+        # `try { f(); fail() } catch`: the test fails unless the error comes.
+        ends = [*catch.guarded[-1:], *self._language.statements(catch.otherwise)]
+        starts = {statement.start for statement in ends}
+        for index in range(start, len(self.assertions)):
+            one = self.assertions[index]
+            if one.relation is Relation.FAILS and one.node.start in starts:
+                self.assertions[index] = one._replace(relation=Relation.RAISES)
+        return False
+
+    def _passes_on(self, handler: Node) -> bool:
+        """Whether a handler fails, skips, throws, or hands the error to other code."""
+        body = handler.child(self._kinds.blocks)
+        walk = Walk(self._language, ABSENT)
+        walk._run([body] if body else [], reached=True, certain=False, dropped=False)
+        if walk.throws or walk.skips or any(one.live for one in walk.assertions):
+            return True
+        names = self._kinds.names
+        caught = {name.text for name in handler.find(names) if not name.is_within(body)}
+        return body.holds(self._kinds.bindings) or any(
+            sounds_asserting(self._language.call(call).callee)
+            or any(name.text in caught for name in call.find(names))
+            for call, _ in walk.calls
+        )
+
+    def _is_never_called(self, statement: Node) -> bool:
+        """A function inside the test that nothing names."""
+        name = statement["name"].text if statement.kind in self._kinds.functions else ""
+        if not name or "method" in statement.kind or self._body.text.count(name) != 1:
+            return False
+        return statement.parent.parent.kind not in self._kinds.classes
+
+    def _surely_fails(self, assertion: Assertion) -> bool:
+        """`assert False` and `expect(true).toBe(false)` are ways to say "fail"."""
+        _, relation, subject, expected, *_ = assertion
+        if subject.kind not in self._kinds.literals:
+            return False
+        if relation is Relation.EQUAL:
+            return all(
+                one.kind in self._kinds.literals and one.text != subject.text for one in expected
+            )
+        wanted = {Relation.TRUE: True, Relation.FALSE: False}.get(relation)
+        return wanted is not None and truth_of_literal(subject.text) is not wanted
+
+    def _surely_holds(self, assertion: Assertion) -> bool:
+        _, relation, subject, expected, *_ = assertion
+        if relation is Relation.RAISES:
+            return self._only_throws(subject, expected) or any(
+                self._known.get(one.text) is False for one in expected
+            )
+        if not subject:
+            return False
+        if relation in (Relation.TRUE, Relation.FALSE):
+            truth = self._truth(subject)
+            if truth is not None and subject.text not in self._known:
+                return truth is (relation is Relation.TRUE)
+        if relation is Relation.ORDER and expected[0].text == "0" and self._truth(subject.parent):
+            return True
+        return self._is_constant(subject) and all(map(self._is_constant, expected))
+
+    def _only_throws(self, code: Node, expected: Sequence[Node]) -> bool:
+        """The test raises the very error that it expects."""
+        code = code["body"] if code.kind in self._kinds.functions else code
+        statements = self._language.statements(code)
+        if len(statements) != 1 or not self._language.is_throw(throw := statements[0]):
+            return False
+        makes_more = len(list(throw.find(self._kinds.calls))) > 1
+        return not makes_more and all(one.text in throw.text for one in expected)
+
+    def _settled(self, assertion: Assertion) -> Assertion:
+        """One that compares a name with itself, or only the test's own literals, is not live."""
+        _, relation, subject, expected, live, _ = assertion
+        if not live or subject.kind not in self._kinds.names or relation is Relation.RAISES:
+            return assertion
+        if relation in _COMPARISONS and [one.text for one in expected] == [subject.text]:
+            head = subject.data[max(self._body.start - 120, 0) : self._body.start].rstrip()
+            title = head.rpartition(b"\n")[2]  # a test of equality itself says so in its name
+            return assertion._replace(live=bool(_OF_EQUALITY.search(title)))
+        operands = (subject, *expected)
+        is_fixed = all(self._is_constant(one) or self._is_fixed_name(one) for one in operands)
+        return assertion._replace(live=False) if is_fixed else assertion
+
+    def _is_fixed_name(self, node: Node) -> bool:
+        """A name that is bound once, to a literal, and that only assertions use."""
+        if node.kind not in self._kinds.names:
+            return False
+        name = re.escape(node.data[node.start : node.end])
+        body = node.data[self._body.start : self._body.end]
+        if not re.search(rb"\b%b\b[^=\n]{0,20}= *+[-\d\"'tTfF]" % name, body):
+            return False
+        values = [
+            value for bound, value, _ in self._language.bindings(self._body) if bound == node.text
+        ]
+        if (
+            len(values) != 1
+            or not self._is_constant(values[0])
+            or values[0].kind in self._kinds.collections
+        ):
+            return False
+        return len(re.findall(rb"\b%b\b" % name, body)) == 1 + self._operand_counts[node.text]
+
+    @cached_property
+    def _operand_counts(self) -> Counter[str]:
+        return Counter(
+            one.text for each in self.assertions for one in (each.subject, *each.expected)
+        )
+
+    def _truth(self, node: Node) -> bool | None:
+        """Whether a condition is always true or always false. None if only a run can tell."""
+        node = self._language.unwrapped(node)
+        if node.kind in self._kinds.literals:
+            return truth_of_literal(node.text)
+        if self._known and node.text in self._known:
+            return self._known[node.text]
+        if node.kind in _ALWAYS_TRUE or node.kind in self._kinds.strings:
+            return True if node.kind in _ALWAYS_TRUE and node.first else self._has_text(node)
+        operator, operands = self._language.operation(node)
+        if operator in ("!", "not"):
+            truth = self._truth(operands[0])
+            return None if truth is None else not truth
+        if operator in ("or", "||", "and", "&&"):
+            decisive = operator in ("or", "||")
+            truths = {self._truth(operand) for operand in operands}
+            return decisive if decisive in truths else None if None in truths else not decisive
+        if len(operands) == 2 and not truth_of_literal(operands[1].text):
+            return self._against_nothing(operator, operands[0].text)
+        return None
+
+    def _against_nothing(self, operator: str, left: str) -> bool | None:
+        """A comparison with zero, null or the empty string."""
+        is_size = bool(_SIZE.fullmatch(left))
+        if is_size and operator in (">=", "<"):
+            return operator == ">="
+        truth = self._known.get(left.removeprefix("len(").removesuffix(")") if is_size else left)
+        if truth is None or operator not in ("==", "is", "!=", "is not", ">"):
+            return None
+        return truth is (operator not in ("==", "is"))
+
+    def _has_text(self, string: Node) -> bool | None:
+        is_plain = string.kind in self._kinds.strings and self._is_constant(string)
+        return bool(self._language.string(string)) if is_plain else None
+
+    def _is_constant(self, node: Node) -> bool:
+        kinds, pending = self._kinds, [node]
+        while pending:
+            node = pending.pop()
+            if node.kind in kinds.strings:
+                if node.holds(kinds.names | kinds.calls):
+                    return False
+            elif any(
+                node.kind in one for one in (kinds.operators, kinds.collections, kinds.parentheses)
+            ):
+                pending += node.children
+            elif node.kind not in kinds.literals and node.kind not in _KEYS:
+                return False
+        return True
+
+
+def sounds_asserting(callee: str) -> bool:
+    first = next(iter(words_of(callee.rpartition(".")[2])), "")
+    return first in _ASSERTING_FIRST or not _ASSERTING.isdisjoint(words_of(callee))
+
+
+class Examiner:
+    """Judges the tests of one file, following their calls into its helpers."""
+
+    def __init__(self, language: "Language", tree: SyntaxTree) -> None:
+        self._language, self._tree = language, tree
+        self._asserting: dict[str, bool] = {}
+        self._checks: dict[Node, Checks] = {}
+        self._errors_by_row: dict[tuple[Node, frozenset[tuple[str, bool]]], bool] = {}
+
+    def walk(self, test: Block, known: Mapping[str, bool] | None = None) -> Walk:
+        return Walk(self._language, test.body, {one.node for one in test.inner}, known)
+
+    def checks(self, test: Block) -> Checks:
+        """What a test's body checks. One whose body is written elsewhere is not judged."""
+        if not test.body:
+            return Checks(test.expects_error)
+        if test.body not in self._checks:
+            self._checks[test.body] = self._judge(test)
+        checks = self._checks[test.body]
+        if not test.rows or checks.hollow:
+            return checks
+        errors = tuple(row.expects_error or self._raises(test, row.known) for row in test.rows)
+        return checks._replace(expects_error=test.expects_error or any(errors), error_rows=errors)
+
+    def _raises(self, test: Block, known: Mapping[str, bool]) -> bool:
+        key = test.body, frozenset(known.items())
+        if key not in self._errors_by_row:
+            self._errors_by_row[key] = _expects_error(self.walk(test, known))
+        return self._errors_by_row[key]
+
+    def _judge(self, test: Block) -> Checks:
+        walk = self.walk(test)
+        acts = bool(walk.calls)
+        expects_error = _expects_error(walk) or (test.expects_error and acts)
+        if expects_error or test.self_checking or any(one.live for one in walk.assertions):
+            return Checks(expects_error)
+        helpers = [dropped for call, dropped in walk.calls if self._asserts(call, test.body)]
+        inner = [self.checks(one) for one in test.inner if one.is_test]
+        if not all(helpers) or any(not (one.hollow or one.smoke) for one in inner):
+            return Checks()
+        is_hollow = bool(walk.assertions or helpers) or not acts
+        is_hollow &= all(one.hollow for one in inner)
+        return Checks(hollow=is_hollow, smoke=not is_hollow)
+
+    def _asserts(self, node: Node, body: Node) -> bool:
+        """Whether a call is of a helper that may assert."""
+        call = self._language.call(node)
+        if sounds_asserting(call.callee) or self._language.may_assert(call, body):
+            return True
+        owner, _, name = call.callee.rpartition(".")
+        if name in self._functions and self._helper_asserts(name):
+            return True
+        is_inherited = owner in _OWN_OBJECT and name not in self._functions
+        return is_inherited or call.callee.partition(".")[0] in self._imported_helpers
+
+    def _helper_asserts(self, name: str) -> bool:
+        if name not in self._asserting:
+            self._asserting[name] = False  # in case it calls itself
+            self._asserting[name] = any(map(self._body_asserts, self._functions[name]))
+        return self._asserting[name]
+
+    def _body_asserts(self, body: Node) -> bool:
+        walk = Walk(self._language, body)
+        return any(one.live for one in walk.assertions) or any(
+            self._asserts(call, body) for call, dropped in walk.calls if not dropped
+        )
+
+    @cached_property
+    def _functions(self) -> dict[str, list[Node]]:
+        """The bodies of the file's functions, by name."""
+        kinds, root = self._language.kinds.functions, self._tree.root
+        named = [(function["name"].text, function) for function in root.find(kinds)]
+        named += ((name, value) for name, value, _ in self._language.bindings(root))
+        bodies: dict[str, list[Node]] = {}
+        for name, function in named:
+            if name and function.kind in kinds:
+                bodies.setdefault(name, []).append(function["body"])
+        return bodies
+
+    @cached_property
+    def _imported_helpers(self) -> set[str]:
+        kinds = self._language.kinds
+        imports = (one for one in self._tree.root.children if one.kind in kinds.imports)
+        return {
+            name.text
+            for statement in imports
+            if _TEST_SUPPORT.search(statement.text)
+            for name in statement.find(kinds.names)
+        }
+
+
+def _expects_error(walk: Walk) -> bool:
+    return any(one.live and one.relation is Relation.RAISES for one in walk.assertions)

@@ -1,0 +1,350 @@
+"""The tests that a Python module defines, by the conventions of pytest and unittest."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.languages.blocks import Block, FileOfTests, Row, note_lines
+from evidence_ladder.languages.hollow import Examiner, truth_of_literal
+from evidence_ladder.languages.language import Language, kinds
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
+from evidence_ladder.model.source import ANY_TEXT, Marker
+
+DEFINITIONS = kinds("function_definition class_definition decorated_definition")
+# pytest's, unittest's and Django's, NumPy's, assertpy's and Twisted's.
+EXPECTATION = re.compile(r"raises|RaisesGroup|(?:assert|failUnless)_?[Rr]aises\w*|assertFailure")
+
+_COMPOUND = kinds(
+    "if_statement elif_clause else_clause try_statement except_clause finally_clause block "
+    "for_statement while_statement with_statement match_statement case_clause"
+)
+_SEQUENCES = kinds("list tuple pattern_list tuple_pattern list_pattern expression_list")
+_SKIPS = kinds("skip skipif xfail skipIf skipUnless expectedFailure")
+# Without one of these, a row cannot decide whether the test expects an error or a failure.
+_ROWS_MAY_MATTER = re.compile(rb"aises|except|xfail")
+_SUBTEST = re.compile(rb"subtests\.test\(|\.subTest\(")
+_PLAIN_ID = re.compile(r"[ -\[\]-~]+")
+
+
+def undecorated(node: Node) -> Node:
+    return node["definition"] if node.kind == "decorated_definition" else node
+
+
+def last_name(node: Node) -> str:
+    """`raises`, of `pytest.raises`, `raises(...)` or `raises[...]`."""
+    while node.kind in ("call", "subscript"):
+        node = node.first
+    return (
+        node["attribute"].text
+        if node.kind == "attribute"
+        else node.text * (node.kind == "identifier")
+    )
+
+
+def namespace_statements(body: Node, certain: bool = True) -> Iterator[tuple[Node, bool]]:
+    """Those of one namespace, also under `if`, `try` and the like, and whether each must run."""
+    for node in body.children:
+        if node.kind in _COMPOUND:
+            always = node.kind in ("with_statement", "block")
+            yield from namespace_statements(node, certain and always)
+        elif body.kind in ("module", "block"):
+            yield node, certain
+
+
+def assigned(statement: Node) -> Iterator[tuple[str, Node]]:
+    """Each plain name that a statement binds, with the statement's value."""
+    if statement.kind == "type_alias_statement":
+        yield next(statement["left"].find({"identifier"}), ABSENT).text, statement["right"]
+    targets, value = [], statement.first
+    while value.kind in ("assignment", "augmented_assignment"):
+        targets += value["left"].children if value["left"].kind in _SEQUENCES else [value["left"]]
+        value = value["right"]
+    yield from ((target.text, value) for target in targets if value and target.kind == "identifier")
+
+
+class _Namespace(NamedTuple):
+    """What the names of a module or class stand for, once its body has run."""
+
+    definitions: dict[str, Node]
+    marks: list[Node]  # `pytestmark`
+    opted_in: bool | None  # `__test__`
+
+
+class _Lineage(NamedTuple):
+    """What decides whether a class is collected, with what it inherits from this module."""
+
+    unittest: bool = False
+    constructor: bool = False
+    opted_in: bool | None = None
+    abstract: frozenset[str] = frozenset()
+
+    def is_collected(self, name: str) -> bool:
+        if self.opted_in is False or self.abstract:
+            return False
+        named = name.startswith("Test") or bool(self.opted_in)
+        return self.unittest or (named and not self.constructor)
+
+
+def find_tests(python: Language, tree: SyntaxTree) -> FileOfTests:
+    return _Finder(python, tree).module()
+
+
+class _Finder:
+    def __init__(self, python: Language, tree: SyntaxTree) -> None:
+        self._python, self._tree = python, tree
+        self._lineages: dict[str, _Lineage] = {}
+
+    def module(self) -> FileOfTests:
+        root = self._tree.root
+        namespace = self._namespace(root)
+        blocks = [block for block in self._blocks(namespace) if block.name]
+        skips = _skips(namespace.marks)
+        if skips or namespace.opted_in is False:
+            blocks = [
+                block._replace(
+                    skips=(*skips, *block.skips),
+                    disabled=block.disabled or _expects_failure(skips),
+                    collected=block.collected and namespace.opted_in is not False,
+                )
+                for block in blocks
+            ]
+        first = next(root.find(DEFINITIONS), None)
+        header_end = first.start if first else len(root.data)
+        return FileOfTests(blocks, header_end, self._doc(root), self._markers(namespace.marks))
+
+    def _blocks(self, namespace: _Namespace) -> Iterator[Block]:
+        for name, whole in namespace.definitions.items():
+            node, marks = undecorated(whole), _decorators(whole)
+            worn = {last_name(mark) for mark in marks}
+            if node.kind == "class_definition":
+                yield self._class(name, whole, marks)
+            elif name.startswith("test") and worn.isdisjoint(("fixture", "property")):
+                yield self._test(name, whole, marks, worn)
+            else:  # the comments on it are its own, and not its class's
+                yield Block(whole, "", ABSENT, is_test=False)
+
+    def _test(self, name: str, whole: Node, marks: list[Node], worn: set[str]) -> Block:
+        node = undecorated(whole)
+        body, skips = node["body"], _skips(marks) if worn & _SKIPS else []
+        return Block(
+            whole,
+            name,
+            body,
+            label=node,
+            doc=self._doc(body),
+            markers=self._markers(marks) if "law" in worn else (),
+            skips=skips,
+            disabled=_expects_failure(skips),
+            self_checking="scenario" in worn,  # pytest-bdd runs the steps of a feature file first
+            parameterized=not worn.isdisjoint(("parametrize", "expand", "data", "file_data")),
+            rows=self._rows(whole, marks) if "parametrize" in worn else (),
+            row_skips=list(_row_skips(body))
+            if _SUBTEST.search(body.data, body.start, body.end)
+            else (),
+        )
+
+    def _class(self, name: str, whole: Node, decorators: list[Node]) -> Block:
+        node = undecorated(whole)
+        namespace = self._namespace(node["body"])
+        names = map(last_name, node["superclasses"].children)
+        bases = tuple(base for base in names if base not in ("", "object"))
+        lineage = self._lineages[name] = self._lineage(bases, namespace)
+        marks = decorators + namespace.marks
+        return Block(
+            whole,
+            name,
+            node["body"],
+            is_test=False,
+            inner=list(self._blocks(namespace)),
+            doc=self._doc(node["body"]),
+            markers=self._markers(marks),
+            bases=bases,
+            skips=_skips(marks),
+            disabled=_expects_failure(marks),
+            collected=lineage.is_collected(name),
+        )
+
+    def _lineage(self, bases: tuple[str, ...], namespace: _Namespace) -> _Lineage:
+        # Of a base from another module there is only its name to go by.
+        parents = [
+            self._lineages.get(base) or _Lineage(base.endswith(("TestCase", "TestBase", "Test")))
+            for base in bases
+        ]
+        own = namespace.definitions
+        choices = [namespace.opted_in, *(parent.opted_in for parent in parents)]
+        abstract = {name for parent in parents for name in parent.abstract if name not in own}
+        abstract.update(
+            name
+            for name, node in own.items()
+            if "abstractmethod" in map(last_name, _decorators(node))
+        )
+        return _Lineage(
+            any(parent.unittest for parent in parents),
+            "__init__" in own or "__new__" in own or any(parent.constructor for parent in parents),
+            next((choice for choice in choices if choice is not None), None),
+            frozenset(abstract),
+        )
+
+    def _namespace(self, body: Node) -> _Namespace:
+        definitions: dict[str, Node] = {}
+        marks: list[Node] = []
+        opted_in = None
+        for node, certain in namespace_statements(body):
+            if node.kind in DEFINITIONS:
+                name = undecorated(node)["name"].text
+                # Where either of two may be the one that runs, a hollow one is not overlooked.
+                if certain or not self._is_hollow(definitions.get(name, ABSENT)):
+                    definitions.pop(name, None)
+                    definitions[name] = node
+                continue
+            for name, value in assigned(node):
+                if name == "pytestmark":
+                    marks = marks if node.first.kind == "augmented_assignment" else []
+                    marks += value.children if value.kind in _SEQUENCES else [value]
+                elif name == "__test__" and value.kind in self._python.kinds.literals:
+                    opted_in = truth_of_literal(value.text)
+            for name in _unbound(node) if certain and definitions else ():
+                definitions.pop(name, None)
+        return _Namespace(definitions, marks, opted_in)
+
+    def _is_hollow(self, whole: Node) -> bool:
+        node = undecorated(whole)
+        if node.kind != "function_definition":
+            return False
+        return Examiner(self._python, self._tree).checks(Block(whole, "", node["body"])).hollow
+
+    def _doc(self, body: Node) -> tuple[str, ...]:
+        first = body.first
+        return (
+            note_lines(self._python.string(first.first)) if self._python.is_docstring(first) else ()
+        )
+
+    def _text(self, node: Node) -> str | None:
+        """The value of a literal string."""
+        text = self._python.string(node)
+        return None if ANY_TEXT in text else text
+
+    def _markers(self, marks: Iterable[Node]) -> tuple[Marker, ...]:
+        """Each `pytest.mark.law(...)` whose arguments are literals."""
+        markers = []
+        for mark in marks:
+            if last_name(mark) == "law" and last_name(mark["function"]["object"]) == "mark":
+                arguments, keywords = _arguments(mark)
+                laws = tuple(filter(None, map(self._text, arguments)))
+                level, violation = (keywords.get(key, ABSENT) for key in ("level", "violation"))
+                has_level = level.kind in ("", "none") or self._text(level) is not None
+                if len(laws) == len(arguments) and has_level and violation.text in _FLAGS:
+                    markers.append(Marker(laws, self._text(level), _FLAGS[violation.text]))
+        return tuple(markers)
+
+    def _rows(self, test: Node, marks: Sequence[Node]) -> list[Row]:
+        """The rows of a literal `parametrize`. They have names only if there is no other."""
+        if not _ROWS_MAY_MATTER.search(test.data, test.start, test.end):
+            return []
+        tables = [mark for mark in marks if last_name(mark) == "parametrize"]
+        rows = [row for table in tables for row in self._table(table)]
+        if len(tables) == 1:
+            return rows
+        holding = [row._replace(name=None, disabled=False) for row in rows if row.expects_error]
+        return holding[:1]
+
+    def _table(self, mark: Node) -> Iterator[Row]:
+        arguments, keywords = _arguments(mark)
+        heading, table, *_ = *arguments, ABSENT, ABSENT
+        names = re.findall(r"\w+", heading.text)
+        if table.kind not in _SEQUENCES or table.holds({"list_splat"}):
+            return
+        ids = keywords.get("ids", ABSENT)
+        given = ids.children if ids.kind in _SEQUENCES else []
+        for index, row in enumerate(table.children):
+            values, options = _arguments(row) if last_name(row) == "param" else ([row], {})
+            if len(names) > 1 and values == [row]:
+                values = row.children if row.kind in _SEQUENCES else []
+            own = options.get("id") or next(iter(given[index : index + 1]), ABSENT)
+            pieces = [self._text(own)] if own or ids else [self._id(value) for value in values]
+            name = "-".join(piece or ANY_TEXT for piece in pieces)
+            row_marks = options.get("marks", ABSENT)
+            yield Row(
+                row,
+                {
+                    key: truth
+                    for key, value in zip(names, values, strict=False)
+                    if (truth := self._truth(value)) is not None
+                },
+                name if _PLAIN_ID.fullmatch(name) else None,
+                any(
+                    EXPECTATION.fullmatch(last_name(value))
+                    for value in values
+                    if value.kind == "call"
+                ),
+                _expects_failure(
+                    row_marks.children if row_marks.kind in _SEQUENCES else [row_marks]
+                ),
+            )
+
+    def _id(self, value: Node) -> str | None:
+        """pytest's id for a literal."""
+        return (
+            value.text if re.fullmatch(r"-?\d+|True|False|None", value.text) else self._text(value)
+        )
+
+    def _truth(self, value: Node) -> bool | None:
+        if value.kind in ("true", "false", "none") or last_name(value).endswith(
+            ("Error", "Exception")
+        ):
+            return truth_of_literal(value.text)
+        return True if self._text(value) else None
+
+
+_FLAGS = {"True": True, "False": False, "None": None, "": None}
+
+
+def _decorators(whole: Node) -> list[Node]:
+    if whole.kind != "decorated_definition":
+        return []
+    return [one.first for one in whole.children if one.kind == "decorator"]
+
+
+def _arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
+    arguments = call["arguments"].children
+    keywords = {
+        one["name"].text: one["value"] for one in arguments if one.kind == "keyword_argument"
+    }
+    return [one for one in arguments if one.kind != "keyword_argument"], keywords
+
+
+def _skips(marks: Iterable[Node]) -> list[Node]:
+    return [mark for mark in marks if last_name(mark) in _SKIPS]
+
+
+def _expects_failure(marks: Iterable[Node]) -> bool:
+    """Whether one has no condition. If such a test passes, its report may show a plain pass."""
+    failing = (_arguments(one) for one in marks if last_name(one) in ("xfail", "expectedFailure"))
+    return any(not arguments and "condition" not in keywords for arguments, keywords in failing)
+
+
+def _row_skips(body: Node) -> Iterator[Node]:
+    """The skips in a subtest that depend on a variable of the test, and so may spare some rows."""
+    targets = (node["left"] for node in body.find({"for_statement", "assignment"}))
+    variables = {name.text for target in targets for name in target.find({"identifier"})}
+
+    def is_subtest(node: Node) -> bool:
+        return bool(_SUBTEST.search(node.data, node.start, node["body"].start))
+
+    def depends(node: Node) -> bool:
+        return any(name.text in variables for name in node["condition"].find({"identifier"}))
+
+    for subtest in filter(is_subtest, body.find({"with_statement"}, stop=is_subtest)):
+        for branch in filter(depends, subtest.find({"if_statement"}, stop=depends)):
+            calls = branch.find({"call"})
+            yield from (one for one in calls if last_name(one) in ("skip", "skipTest", "SkipTest"))
+
+
+def _unbound(node: Node) -> Iterator[str]:
+    """The names that lose their definition: `del test_a`, `test_a = None`."""
+    if node.kind == "delete_statement":
+        targets = node.first.children if node.first.kind in _SEQUENCES else [node.first]
+        yield from (target.text for target in targets)
+    for name, value in assigned(node):
+        if not any(part.text == name for part in value.find({"identifier"})):
+            yield name
