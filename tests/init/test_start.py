@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ladder.init.start import start
-from evidence_ladder.init.survey import Reports
+from evidence_ladder.init.survey import Reports, survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo.worktree import WorkTree
@@ -49,7 +49,7 @@ def test_nothing_is_overwritten(project):
     assert {path: project.read(path) for path in files} == files
 
 
-def test_a_faulty_manifest_is_reported_and_nothing_is_written(project):
+def test_a_bad_manifest_is_reported_and_nothing_is_written(project):
     with pytest.raises(UnusableInput, match="no severity"):
         started(project, {"laws.yaml": "laws: {LAW-a: }"})
     assert [path.name for path in project.root.iterdir()] == ["laws.yaml"]
@@ -162,11 +162,14 @@ def test_a_monorepo_gets_a_sound_workflow_with_a_step_for_each_runner(project):
         "${{ github.token }}/pom.xml": "",
     }
     result = started(project, files)
-    assert "pytest in `api`, Go in `core`, Jest in `old`, Vitest in `web app`" in result.guesses[0]
-    assert result.guesses[0].endswith("Maven in `erp`, Gradle in `app`.")
+    assert result.guesses[0] == (
+        "The tests run with pytest in `api`, Gradle in `app`, Go in `core`, Maven in `erp`, "
+        "Jest in `old`, Vitest in `web app`."
+    )
     assert [suite.directory for suite in result.manifest.suites] == [
         "api",
         "core",
+        "erp",
         "old",
         "web app",
     ]
@@ -184,3 +187,75 @@ def test_a_project_below_the_top_of_its_repository_is_run_from_there(project):
     assert inputs(project, "shop")["working-directory"] == "shop"
     assert "branches: [trunk]" in project.read(f"shop/{WORKFLOW_PATH}")
     assert "at the top of the repository" in result.next[-1]
+
+
+def test_yaml_cards_and_maps_are_included_and_other_yaml_is_not(project):
+    result = started(
+        project,
+        {
+            "law-catalog/LAW-a.yaml": "id: LAW-a\nscope: S0",
+            "term-catalog/TERM-b.yml": "definition: A book\nid: TERM-b",
+            "links.yaml": "links: [{law: LAW-a, term: TERM-b}]",
+            "grounding.md": "| Law ID | Test |\n|-|-|\n| LAW-a | test_a |",
+            "index.md": "| Law ID | Page |\n|-|-|\n| LAW-a | 3 |",
+            "requirement.yaml": "id: REQ-1\nlinks: {laws: [LAW-a]}",
+            "site.yaml": "links: [home] # not LAW-a's\ntitle: Shop",
+            "typo.md": "# LAW pay\n- Severity: S0",
+        },
+    )
+    assert result.manifest.sources[1:] == (
+        *("grounding.md", "law-catalog/LAW-a.yaml", "links.yaml", "term-catalog/TERM-b.yml"),
+    )
+    assert "  - law-catalog/*.yaml\n" in project.read("laws.yaml")
+    assert ["typo.md:2" in guess for guess in result.guesses if "Left out" in guess] == [True]
+
+
+def test_a_library_is_asked_for_no_telemetry_and_no_integration_test(project):
+    project.write("a.py", "# LAW-a (S0)")
+    (law,) = start(WorkTree(project.root), None, Reports(), library=True).manifest.laws
+    required = [evidence for evidence, need in law.bar.needs.items() if need == "required"]
+    assert (required, law.bar.coverage) == (["L1", "violation"], 100)
+
+
+@pytest.mark.parametrize(
+    ("files", "ignored"),
+    [({}, ["reports"]), ({".gitignore": "reports/"}, []), ({"reports/views.py": ""}, [])],
+)
+def test_the_reports_folder_is_ignored_unless_it_is_already_or_holds_code(project, files, ignored):
+    project.commit()
+    assert started(project, {"test_a.py": "", **files}).ignored == ignored
+    project.write("reports/junit.xml")
+    untracked = project.git("ls-files", "--others", "--exclude-standard", "reports").split()
+    assert ("reports/junit.xml" in untracked) == ("reports/views.py" in files)
+
+
+def recipe(project, files):
+    for path, text in files.items():
+        project.write(path, text)
+    (setup,) = survey(WorkTree(project.root)).setups
+    toolchain, install, test, junit, *_ = setup.recipe
+    steps = [*map(str, install), f"{test} {test.comment}"]
+    return " ".join([*toolchain.inputs, *(toolchain.version_file or ()), *steps, *junit])
+
+
+@pytest.mark.parametrize(
+    ("files", "part"),
+    [
+        ({"pom.xml": "<java.version>17</java.version>"}, "java-version: 17"),
+        ({"pom.xml": "", ".java-version": "25"}, "java-version-file .java-version"),
+        ({"pom.xml": "", "mvnw": "", "build.gradle": ""}, "./mvnw"),
+        ({"pom.xml": "<!-- jacoco-maven-plugin prepare-agent -->"}, ":0.8.14:prepare-agent verify"),
+        ({"pom.xml": "", "a/pom.xml": "jacoco-maven-plugin prepare-agent"}, "end verify org"),
+        ({"pom.xml": "<configuration><argLine>-Xmx1g</argLine>"}, "put @{argLine}"),
+        ({"settings.gradle": "", "a/build.gradle.kts": "jvmToolchain(11)"}, "java-version: 11"),
+        ({"build.gradle": "jacoco xml.required.set(true)"}, "test jacocoTestReport"),
+        ({"a/Cargo.toml": "[workspace]", "a/b/Cargo.toml": ""}, "a/reports/junit-nextest.xml"),
+        ({"Gemfile": 'gem "rspec"\ngem "simplecov"'}, "bundle add rspec_junit_formatter SIMPLE"),
+        ({"Gemfile": 'ruby "3.2.2"', "spec/a_spec.rb": ""}, 'ruby-version: "3.2.2"'),
+        ({"web/spec/a/b_spec.rb": "", ".ruby-version": "3.3"}, 'working-directory . (cd "web"'),
+        ({"composer.json": "phpunit/phpunit", "src/A.php": "", "tests/ATest.php": ""}, "src tests"),
+        ({"package.json": '{"devDependencies": {"@playwright/test": "1"}}'}, "L2=reports/junit-"),
+    ],
+)
+def test_a_recipe_follows_the_projects_own_settings(project, files, part):
+    assert part in recipe(project, files)

@@ -197,3 +197,79 @@ def test_a_card_that_cannot_be_read_is_refused_and_never_passed_over(text, line,
     found = error(text, path="laws.md")
     assert found.startswith(f"laws.md:{line}: ")
     assert said in found
+
+
+OTHER = "\n\n## LAW-other\n- Severity: S3\n"
+
+
+@pytest.mark.parametrize(
+    "dash", "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u30fc\ufe63\uff0d\uff70"
+)
+def test_any_dash_in_an_id_is_a_hyphen(dash):
+    id = f"LAW{dash}pay{dash}once"
+    table = f"| ID | Severity |\n|-|-|\n| {id} | S0 |"
+    for text in (f"## {id} {dash} Paid once\n- Severity: S0", table):
+        assert severities(text) == {"LAW-pay-once": "S0"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## LAW-\u200bpay\n- Severity: S0",
+        "<details>\n## LAW-pay\n- Severity: S0\n</details>",
+        "## LAW-pay\n\n    - Severity: S0",
+        "> ## LAW-pay\n> - Severity: S0",
+        "- Laws:\n| ID | Severity |\n|---|---|\n| LAW-pay | S0 |",
+        "| ID | Severity | Owner |\n|---|---|\n| LAW-pay | S0 |",
+        "## LAW-pay <!-- new -->\n- Owner: a <!-- was\n  Severity: S3 -->\n- Severity: S0",
+    ],
+)
+def test_a_law_is_read_where_strict_markdown_would_lose_it(text):
+    assert severities(text + OTHER) == {"LAW-pay": "S0", "LAW-other": "S3"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"## {id}\n- Severity: S0"
+            for id in ("LAW pay", "LAW_pay", "LAW: pay", "law.pay", "LAWpay")
+        ),
+        "# LAW - pay\n## Basics\n- Severity: S0",
+        "| ID | Severity |\n|-|-|\n| LAW pay | S0 |",
+        "## LAW-a\n- Severity: S0\n### LAW pay\n- Severity: S0",
+        "> " * 120 + "## LAW-pay",
+    ],
+)
+def test_a_mistyped_id_with_a_severity_is_an_error(text):
+    assert error(text + OTHER, path="laws.md").startswith("laws.md:")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("## Pay once\n- Severity: S0", 2),
+        ("## Pay-once\n- Severity: S0", 2),
+        ("**LAW-pay**\n- Severity: S0", 2),
+        ("<h2>LAW-pay</h2>\n\nSeverity: S0", 3),
+        ("## LAW-a\nSeverity: S0\n\n**LAW-pay**\nSeverity: S0", 5),
+        ("## TERM cent\n- Meaning: Whole money", 2),
+        ("- LAW-pay (S0): paid once", 1),
+        ("| ID | Severty |\n|-|-|\n| LAW-pay | S0 |", 3),
+        ("| Name | Severity |\n|-|-|\n| LAW-pay | S0 |", 3),
+        ("<table>\n<tr><td>LAW-pay</td><td>S0</td></tr>\n</table>", 2),
+    ],
+)
+def test_what_else_looks_like_a_law_is_named(text, line):
+    """LAW-no-false-green: no law is passed over in silence."""
+    assert [one.place.line for one in load(text + OTHER, path="laws.md").unread] == [line]
+
+
+@pytest.mark.parametrize(
+    "example",
+    ["    ## LAW-x\n    - Severity: S0", "\t| ID | Severity |\n\t|-|-|\n\t| LAW-x | S0 |"],
+)
+@pytest.mark.parametrize("above", ["# Laws", "## LAW-a\nSeverity: S1\n\nFor example:", "## TERM-a"])
+def test_an_example_in_an_indented_code_block_is_neither_read_nor_named(above, example):
+    manifest = load(f"{above}\n\n{example}{OTHER}", path="laws.md")
+    assert ([law.id for law in manifest.laws if law.severity == "S0"], manifest.unread) == ([], ())

@@ -149,7 +149,7 @@ def test_yaml_cannot_give_a_card_another_severity():
 
 
 def test_every_example_in_the_docs_is_read():
-    examples, cards = blocks("docs/manifest.md", "yaml"), blocks("docs/manifest.md", "markdown")
+    examples, cards = blocks("docs/manifest.md", "yaml"), blocks("docs/law-files.md", "markdown")
     others = {f"docs/laws/{n}.md": card for n, card in enumerate(cards)} | {PAY: PAY_LAW}
     assert examples
     assert all(load(example, others).laws for example in examples)
@@ -165,7 +165,8 @@ PIECES = [
 
 @st.composite
 def damaged(draw, language):
-    text = draw(st.sampled_from(blocks("docs/manifest.md", language)))
+    examples = blocks("docs/manifest.md", language) + blocks("docs/law-files.md", language)
+    text = draw(st.sampled_from(examples))
     for _ in range(draw(st.integers(1, 5))):
         start = draw(st.integers(0, len(text)))
         piece = draw(st.sampled_from(PIECES) | st.text(max_size=3))
@@ -178,7 +179,7 @@ def damaged(draw, language):
     st.tuples(st.just("laws.yaml"), damaged("yaml") | st.binary())
     | st.tuples(st.just("laws.md"), damaged("markdown"))
 )
-def test_any_input_gives_laws_or_error_with_a_next_action(file):
+def test_any_input_gives_laws_or_errors_with_a_next_action(file):
     """LAW-next-action: a damaged manifest never ends in a traceback."""
     path, data = file
     try:

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from datetime import date, timedelta
 
+from evidence_ladder.cli.check import reports_request
 from evidence_ladder.cli.output import (
     add_output_flags,
     add_project_flags,
@@ -20,8 +21,6 @@ from evidence_ladder.init.adoption import Adoption, adopt
 from evidence_ladder.init.start import Start, start
 from evidence_ladder.init.survey import Reports
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.laws import ReportPattern
-from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import count, some
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 from evidence_ladder.repo.clock import today
@@ -30,6 +29,7 @@ from evidence_ladder.store.json import finding_json
 
 EXAMPLES = """\
   evidence-ladder init
+  evidence-ladder init --library
   evidence-ladder init --adopt
   evidence-ladder init --adopt --junit 'build/*.xml' --owner shop/platform --until 2027-06-30
 """
@@ -42,6 +42,9 @@ def configure(parser: ArgumentParser) -> None:
         parser.add_argument(
             flag, action="append", default=[], metavar=name, help="reports, instead of a guess"
         )
+    parser.add_argument(
+        "--library", action="store_true", help="ask for no telemetry and no integration test"
+    )
     parser.add_argument("--adopt", action="store_true", help="waive today's gaps")
     parser.add_argument(
         "--until",
@@ -64,7 +67,8 @@ def run(arguments: Namespace) -> int:
     until = _last_day(arguments)
     tree = WorkTree(arguments.root)
     given = Reports(tuple(arguments.junit), tuple(arguments.coverage))
-    started = start(tree, arguments.manifest and tree.relative(arguments.manifest), given)
+    manifest = arguments.manifest and tree.relative(arguments.manifest)
+    started = start(tree, manifest, given, arguments.library)
     try:
         adoption = _adopt(started, until, arguments) if arguments.adopt else None
     except UnusableInput:
@@ -89,10 +93,7 @@ def _last_day(arguments: Namespace) -> date:
 
 
 def _adopt(started: Start, until: date, arguments: Namespace) -> Adoption:
-    junit, coverage = (
-        map(ReportPattern.parse, one) for one in (arguments.junit, arguments.coverage)
-    )
-    request = Request(arguments.root, started.manifest.path, tuple(junit), tuple(coverage))
+    request = reports_request(arguments)._replace(manifest=started.manifest.path)
     return adopt(request, until, (arguments.owner or "").strip())
 
 
@@ -106,7 +107,7 @@ def _next(started: Start, adoption: Adoption | None) -> list[str]:
         ]
     steps = list(started.next)
     if adoption.errors:
-        steps.insert(0, "Mend the errors above, which no waiver excuses, and run this again.")
+        steps.insert(0, "Fix the errors above, which no waiver excuses, and run this again.")
     if adoption.waivers:
         steps.append(f"Close each gap by {adoption.until}, and remove its waiver.")
     if set(adoption.changed) - set(started.written):
@@ -120,6 +121,7 @@ def _json(started: Start, adoption: Adoption | None) -> dict[str, object]:
         "findings": [finding_json(finding) for finding in (adoption.errors if adoption else ())],
         "written": started.written,
         "kept": started.kept,
+        "ignored": started.ignored,
         "guesses": started.guesses,
         "waivers": [
             {"law": id, "evidence": waiver.evidence, "until": str(waiver.until)}
@@ -132,6 +134,7 @@ def _json(started: Start, adoption: Adoption | None) -> dict[str, object]:
 
 def _text(started: Start, adoption: Adoption | None, terminal: Terminal) -> str:
     lines = [terminal.paint(inert(f"Wrote {path}"), Colour.GREEN) for path in started.written]
+    lines += [inert(f"Told git to ignore {one}/, in {one}/.gitignore") for one in started.ignored]
     lines += [inert(f"Kept {path}, which was there already") for path in started.kept]
     lines += _section("Guessed", (("  - ", guess) for guess in started.guesses), terminal)
     if adoption:

@@ -1,4 +1,4 @@
-"""The cards, catalogs, severity maps and manifests that a first manifest can include."""
+"""The cards, catalogs, maps and manifests that a first manifest can include."""
 
 import posixpath
 import re
@@ -7,16 +7,24 @@ from typing import NamedTuple
 
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.cards import read_cards
-from evidence_ladder.manifest.editing import EditedTree, flow_list
+from evidence_ladder.manifest.editing import EditedTree
+from evidence_ladder.manifest.entries import Form
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
 from evidence_ladder.manifest.loading import USUAL_PATHS, is_includable, is_markdown
+from evidence_ladder.manifest.maps import is_card_or_map
+from evidence_ladder.manifest.nodes import pairs_of, parse_yaml
+from evidence_ladder.manifest.splices import flow_list
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.repo import globs
-from evidence_ladder.repo.own_files import OwnFiles
+from evidence_ladder.repo.worktree import OwnFiles
 
-_ID = re.compile(r"(?:LAW|TERM)-\w")
-_SEVERITY_MAP = re.compile(r"^(?:LAW|TERM)-\S+:", re.MULTILINE)
+_ID = re.compile(r"(?:LAW|TERM)[\W_]\w|ＬＡＷ|ＴＥＲＭ")
+_SEVERITY_MAP = re.compile(r"^(?:LAW|TERM)\W\S+:", re.MULTILINE)
+_CARD_OR_MAP = re.compile(
+    r"""^\W?(?:id\W?: *\W?(?:LAW|TERM)\W|(?:laws|terms|links)\W?:)""", re.MULTILINE | re.IGNORECASE
+)
+_LINKS_ONLY = re.compile(r"^laws:\s+LAW-\S+:\s+\{?terms:", re.MULTILINE)
 _TEMPLATE = re.compile(r"template|テンプレート|雛形", re.IGNORECASE)
 
 
@@ -50,21 +58,42 @@ def _may_hold_laws(files: OwnFiles, path: str) -> bool:
     if path in USUAL_PATHS or _TEMPLATE.search(name):
         return False
     text = files.text(path)
-    if not is_markdown(path):
-        return name in USUAL_PATHS or bool(_SEVERITY_MAP.search(text))
-    errors = ManifestErrors()
-    try:
-        return bool(_ID.search(text) and (read_cards(text, Origin(path, "", errors)) or errors))
-    except UnusableInput:  # a flood of errors
+    if name in USUAL_PATHS:
         return True
+    try:
+        holds_laws = _markdown_holds_laws if is_markdown(path) else _yaml_holds_laws
+        return bool(_ID.search(text)) and holds_laws(text, path)
+    except UnusableInput:  # the trial names it
+        return True
+
+
+def _yaml_holds_laws(text: str, path: str) -> bool:
+    if _SEVERITY_MAP.search(text) or _LINKS_ONLY.search(text):
+        return True
+    if not _CARD_OR_MAP.search(text):
+        return False
+    top = parse_yaml(text, path)
+    id = pairs_of(top).get("id")  # a requirement's card has one too
+    return is_card_or_map(top) and (not id or bool(_ID.match(str(id[1].value))))
+
+
+def _markdown_holds_laws(text: str, path: str) -> bool:
+    """A page that only mentions laws does not."""
+    errors = ManifestErrors()
+    entries = read_cards(text, Origin(path, "", errors))
+    return bool(errors) or any(
+        entry.form is not Form.MAP or entry.tests or entry.signals or entry.terms
+        for entry in entries
+    )
 
 
 def _as_patterns(paths: list[str], files: OwnFiles) -> list[str]:
     """A folder of nothing but cards is taken whole, so that the next card is judged too."""
     chosen, patterns = set(paths), []
     for path in paths:
-        folder = posixpath.dirname(path)
-        patterns.append(f"{folder}/*.md" if folder and path.endswith(".md") else path)
+        folder, name = posixpath.split(path)
+        is_card = name.endswith(".md") or name.upper().startswith(("LAW-", "TERM-"))
+        patterns.append(f"{folder}/*.{name.rpartition('.')[2]}" if folder and is_card else path)
     whole = {
         pattern
         for pattern in set(patterns)

@@ -1,6 +1,5 @@
 """What a repository already has: runners, reports, files of laws, and ids in its sources."""
 
-import os
 import posixpath
 import re
 from collections import Counter
@@ -13,23 +12,27 @@ from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.linking.ids import IdIndex, identity
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import Severity
+from evidence_ladder.model.laws import Severity, Suite
+from evidence_ladder.repo.foreign import BORROWED_FOLDERS
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.own_files import FOREIGN_FOLDERS, OwnFiles
-from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 from evidence_ladder.reports.formats import Shape, shape_of
-from evidence_ladder.runners.recipes import Recipe, recipes_for
+from evidence_ladder.runners import recipes, runner_named
+from evidence_ladder.runners.detect import detected_suites
+from evidence_ladder.runners.runner import PLAIN_PATH, Recipe, Runner
 
 _LITERAL = re.compile(
     r"(?<![A-Za-z0-9-])((?:LAW|TERM)(?:-(?:[A-Za-z0-9]+(?:\.\d+)*|[^\W\x00-\x7f]++))++)"
     r"(?!-?[{<$%])(?:[\s:(\[]{1,3}(?:[Ss]everity:? *)?(S[0-3])\b)?"
 )
-_TEST_NAME = re.compile(r"\b(?:test_law_|[Tt]est_?(?:Law|LAW)_?(?=[A-Z0-9_]))([A-Za-z0-9_]+)")
+_TEST_NAME = re.compile(
+    r"\b(?:test_law_|(?<=fn )law_|[Tt]est_?(?:Law|LAW)_?(?=[A-Z0-9_]))([A-Za-z0-9_]+)"
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _SIGNAL = re.compile(r"""["']law[._]([\w.]{1,200}?)[._]violat[a-z]*(?:[._]total)?["']""")
 _REPORT_NAME = re.compile(
-    r"\.(?:xml|info|lcov|out|cov|coverprofile)$|^cover(?:age)?(?:-final)?\.(?:json|txt)$"
-    r"|^\.coverage$",
+    r"\.(?:xml|trx|info|lcov|out|cov|coverprofile)$|^cover(?:age)?(?:-final)?\.(?:json|txt)$"
+    r"|^\.coverage$|^\.resultset\.json$",
     re.IGNORECASE,
 )
 # One run is often written in several formats. The first of these is enough.
@@ -103,6 +106,24 @@ def _cut_from_names(names: Iterable[tuple[str, Place]]) -> Iterator[Mention]:
         yield Mention("-".join(["LAW", *shared]), place, is_spelled_out=False)
 
 
+class Setup(NamedTuple):
+    """One runner in one folder, and how CI runs it there."""
+
+    runner: Runner
+    suite: Suite
+    recipe: Recipe
+
+
+def _setups(files: OwnFiles) -> list[Setup]:
+    suites = sorted(detected_suites(files), key=lambda suite: (suite.directory, suite.name))
+    return [
+        Setup(runner, suite, runner.recipe(files, suite))
+        for suite in suites
+        if suite.runner and PLAIN_PATH.fullmatch(suite.directory)
+        for runner in [runner_named(suite.runner)]
+    ]
+
+
 class Reports(NamedTuple):
     """Patterns, as the manifest has them."""
 
@@ -110,13 +131,23 @@ class Reports(NamedTuple):
     coverage: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, recipes: Iterable[Recipe]) -> "Reports":
-        pairs = [(recipe.junit, recipe.coverage) for recipe in recipes]
-        return cls(tuple(junit for junit, _ in pairs), tuple(one for _, one in pairs if one))
+    def of(cls, setups: Iterable[Setup] | Iterable[recipes.Recipe]) -> "Reports":
+        """What the setups write. None, if one needs `run`: `check` then finds what that left."""
+        found = [
+            one.recipe
+            if isinstance(one, Setup)
+            else Recipe(*one[2:5], (one.junit,), (one.coverage,) if one.coverage else ())
+            for one in setups
+        ]
+        if not all(recipe.junit for recipe in found):
+            return cls()
+        junit = (pattern for recipe in found for pattern in recipe.junit)
+        return cls(tuple(junit), tuple(pattern for recipe in found for pattern in recipe.coverage))
 
 
 class Survey(NamedTuple):
-    recipes: list[Recipe]
+    recipes: list[recipes.Recipe]
+    setups: list[Setup]
     reports: Reports  # those that lie on disk
     includes: Includes
     mentions: list[Mention]  # of ids that are not among those
@@ -130,7 +161,8 @@ def survey(tree: WorkTree) -> Survey:
     remote = git.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
     usual = (name for name in ("main", "master", "trunk") if git.commit(f"refs/heads/{name}"))
     return Survey(
-        recipes_for(files),
+        recipes.recipes_for(files),
+        _setups(files),
         _reports(tree),
         includes,
         mentions_in(files, includes.ids),
@@ -142,7 +174,7 @@ def survey(tree: WorkTree) -> Survey:
 def _reports(tree: WorkTree) -> Reports:
     junit: list[str] = []
     coverage: dict[str, dict[Shape, list[str]]] = {}
-    for path in sorted(_named_like_reports(tree)):
+    for path in sorted(filter(_may_be_a_report, tree.walk())):  # git mostly ignores reports
         try:
             shape = shape_of(tree.absolute(path), path)
         except UnusableInput:
@@ -157,12 +189,9 @@ def _reports(tree: WorkTree) -> Reports:
     return Reports(_as_patterns(junit), tuple(path for paths in best for path in paths))
 
 
-def _named_like_reports(tree: WorkTree) -> Iterator[str]:
-    """Git mostly ignores reports, so the tree does not list them."""
-    for folder, folders, names in os.walk(tree.root):
-        folders[:] = [] if "pyvenv.cfg" in names else set(folders) - FOREIGN_FOLDERS
-        for name in filter(_REPORT_NAME.search, names):
-            yield tree.relative(os.path.join(folder, name))
+def _may_be_a_report(path: str) -> bool:
+    *folders, name = path.split("/")
+    return bool(_REPORT_NAME.search(name)) and BORROWED_FOLDERS.isdisjoint(folders)
 
 
 def _as_patterns(junit: list[str]) -> tuple[str, ...]:

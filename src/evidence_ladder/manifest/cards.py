@@ -113,7 +113,9 @@ class _Reader:
         card = self._cards[-1] if self._cards else None
         is_first = card and not card.values and block.lines[0].line <= card.heading.line + 2
         is_awaited = card and self._field and self._field.awaited
-        if (is_first or is_awaited) and not any(one.text.startswith("#") for one in block.lines):
+        if (is_first or is_awaited) and not any(
+            one.text.startswith(("#", "|")) for one in block.lines
+        ):
             for line in block.lines:
                 self.text(line)
 

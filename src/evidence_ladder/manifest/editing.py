@@ -309,10 +309,7 @@ def save(tree: WorkTree, texts: Mapping[str, str]) -> None:
     """Write the files. Each keeps its encoding, line endings, mode and any link to it."""
     contents = {path: _encoded_like(tree.read(path), text) for path, text in texts.items()}
     for path, data in contents.items():
-        target = os.path.realpath(tree.absolute(path))
-        mode = os.stat(target).st_mode
-        write_atomically(target, data)
-        os.chmod(target, mode)
+        write_atomically(os.path.realpath(tree.absolute(path)), data)
 
 
 def _encoded_like(old: bytes, text: str) -> bytes:

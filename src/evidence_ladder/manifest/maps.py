@@ -37,7 +37,10 @@ def is_card_or_map(top: Node) -> bool:
     listed = keys["laws"].value if "laws" in keys else None
     if isinstance(listed, list):
         return any("law" in pairs_of(item) for item in listed)
-    return "links" in keys or any(
+    links = keys["links"].value if "links" in keys else None
+    if isinstance(links, list) and (not links or any("law" in pairs_of(one) for one in links)):
+        return True
+    return any(
         key in telling or (key == "observation" and isinstance(value.value, Pairs))
         for section, telling in _ONLY_IN_MAPS.items()
         if section in keys

@@ -25,12 +25,12 @@ from evidence_ladder.runners.runner import (
 
 _GEMS = ("rspec_junit_formatter", "simplecov")
 _GEM_LISTS = ("Gemfile", "Gemfile.lock")
+_RSPEC = '$0 = "rspec"; require "rspec/core"; RSpec::Core::Runner.invoke'
 # SimpleCov must start before any code loads, so it comes before RSpec reads `.rspec`.
 _MEASURED_RSPEC = (
     'require "simplecov"; SimpleCov.start { command_name "RSpec"; enable_coverage :branch; '
     'add_filter "/spec/"; coverage_dir ENV["SIMPLECOV_DIR"] }; '
-    'require "rspec/core"; RSpec::Core::Runner.invoke'
-)
+) + _RSPEC
 _RESULTS = ".resultset.json"
 _WORDING = Wording(
     signs=(
@@ -93,9 +93,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     if job.tree.has(posixpath.join(job.suite.directory, "Gemfile")):
         ruby = [job.program("bundle", "Install it: gem install bundler"), "exec", "ruby"]
         can_measure = "simplecov" in text_of(job.tree, job.suite.directory, *_GEM_LISTS)
-    script = _MEASURED_RSPEC
-    if not (job.coverage and can_measure):
-        script = script[script.index('require "rspec/core"') :]
+    script = _MEASURED_RSPEC if job.coverage and can_measure else _RSPEC
     picks, coverage = job.picks(), os.path.join(job.folder, "coverage")
     command = job.command(
         *(*ruby, "-e", script, "--", "--no-color", *_format_flags(job.junit)),
