@@ -7,3 +7,11 @@
   always_run: true
   stages: [pre-commit]
   minimum_pre_commit_version: "3.2.0"
+- id: evidence-ladder-commit-msg
+  name: evidence-ladder
+  description: The same, once the commit has its message, so that `[prototype]` in it counts.
+  entry: evidence-ladder check --staged --commit-message
+  language: python
+  always_run: true
+  stages: [commit-msg]
+  minimum_pre_commit_version: "3.2.0"

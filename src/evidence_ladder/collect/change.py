@@ -10,6 +10,7 @@ from evidence_ladder.collect.exclusions import (
     exclusions,
     laws_hit,
     new_patterns,
+    patterns_for,
     patterns_in_force,
 )
 from evidence_ladder.collect.law_code import CodeFinder
@@ -53,8 +54,8 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
             UNCOVERED_CHANGE.not_checked(reason),
         ]
     target = request.target_branch
-    if target is None and request.base and earlier and earlier.prototype_branches:
-        target = branch_named(git, request.base)
+    if target is None and earlier and earlier.prototype_branches:
+        target = branch_named(git, request.base or "HEAD")
     target = target and target.removeprefix("refs/heads/")
     return Change(
         commit,
@@ -116,8 +117,7 @@ def _compare(
         old_path = renamed.get(path) if path in new else path
         old = base.read(old_path) if old_path else b""
         if old_path != path or old.splitlines() != data.splitlines():
-            own = [p for home, each in configs.items() if path.startswith(home) for p in each]
-            marks = tuple(exclusions(old, data, own if path.endswith(".py") else ()))
+            marks = tuple(exclusions(old, data, patterns_for(path, configs)))
             files[path] = file_change(path, old_path, old, data)._replace(exclusions=marks)
     return files, tuple(sorted(set(gone) - set(renamed.values())))
 

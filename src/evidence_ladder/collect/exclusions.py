@@ -4,8 +4,9 @@ import configparser
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cache
 
 from evidence_ladder.model.change import ConfigExclusion, Exclusion
 from evidence_ladder.model.findings import Place
@@ -31,7 +32,7 @@ _SECTIONS = ("report", "coverage:report")
 
 
 def exclusions(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
-    """`own` are the patterns of the project's config, which may give it marks of its own."""
+    """Find the marks in a changed file. `own` are the config's patterns, which may add some."""
     lines = lenient_text(new).split("\n")
     after = [line.strip() for line in lines]
     marks = {at: mark for at, line in enumerate(after) if (mark := _mark_in(line, own))}
@@ -41,8 +42,28 @@ def exclusions(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterat
     marked = {at for at, line in enumerate(before) if _mark_in(line, own)}
     fresh = set(_fresh(before, marked, after, set(marks)))
     for at, mark in marks.items():
-        end = len(lines) if _OPEN_ENDED.search(mark) else _end_of_reach(lines, at)
-        yield Exclusion(range(at + 1, end + 1), mark, at in fresh)
+        yield Exclusion(_reach(lines, at, mark), mark, at in fresh)
+
+
+def excluded_lines(tree: Tree) -> Callable[[str, bytes], list[range]]:
+    """Make a function that gives all that marks and the config may keep out of a file's report."""
+    configs = cache(lambda: patterns_in_force(tree))
+
+    def of_file(path: str, data: bytes) -> list[range]:
+        text = lenient_text(data)
+        lines = text.split("\n")
+        marks = ((at, _mark_in(line, ())) for at, line in enumerate(lines))
+        found = [_reach(lines, at, mark) for at, mark in marks if mark]
+        for pattern in patterns_for(path, configs()):
+            for first, last in _matching_lines(pattern, text):
+                found.append(range(first, max(_reach(lines, first - 1).stop, last + 1)))
+        return found
+
+    return of_file
+
+
+def _reach(lines: Sequence[str], at: int, mark: str = "") -> range:
+    return range(at + 1, (len(lines) if _OPEN_ENDED.search(mark) else _end_of_reach(lines, at)) + 1)
 
 
 def _mark_in(line: str, own: Sequence[re.Pattern[str]]) -> str | None:
@@ -111,7 +132,7 @@ def new_patterns(path: str, old: bytes, new: bytes) -> list[tuple[Place, str]]:
 
 
 def patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
-    """By the folder of each config."""
+    """Read the patterns of every coverage config, by its folder."""
     found: dict[str, list[re.Pattern[str]]] = {}
     for path in tree.paths:
         name = path.rpartition("/")[2]
@@ -121,6 +142,17 @@ def patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
                 filter(None, map(_regex, patterns))
             )
     return found
+
+
+def patterns_for(path: str, configs: Mapping[str, list[re.Pattern[str]]]) -> list[re.Pattern[str]]:
+    """Those of the patterns in force that apply to a file."""
+    folders = (folder for folder in configs if path.startswith(folder) and _is_configured(path))
+    return [pattern for folder in folders for pattern in configs[folder]]
+
+
+def _is_configured(path: str) -> bool:
+    """Whether coverage.py, whose config is the one that we read, measures such a file."""
+    return path.endswith(".py")
 
 
 def _regex(pattern: str) -> re.Pattern[str] | None:
@@ -142,16 +174,20 @@ def laws_hit(
             lines = (
                 Place(path, number)
                 for path in law_code.files
-                if path.endswith(".py")
-                for number in _matching_lines(regex, lenient_text(tree.read(path)))
+                if _is_configured(path)
+                for number, _ in _matching_lines(regex, lenient_text(tree.read(path)))
                 if law_code.holds(path, number)
             )
             if first := next(lines, None):
                 yield ConfigExclusion(law, pattern, place, first)
 
 
-def _matching_lines(regex: re.Pattern[str], text: str) -> Iterator[int]:
-    return (text.count("\n", 0, found.start()) + 1 for found in regex.finditer(text))
+def _matching_lines(regex: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+    """The first and the last line of each match."""
+    line, position = 1, 0
+    for found in regex.finditer(text):
+        line, position = line + text.count("\n", position, found.start()), found.start()
+        yield line, line + found[0].count("\n")
 
 
 def _patterns(path: str, text: str) -> set[str]:

@@ -66,7 +66,7 @@ class Change(NamedTuple):
     moves: tuple[Move, ...] = ()
     has_code: bool = False  # more than layout and comments
     has_tests: bool = False  # or their data
-    has_test_config: bool = False
+    test_config: tuple[str, ...] = ()  # the changed files that decide what runs, and on what
     base_manifest: Manifest | None = None
     # For laws whose code may differ: what the base's `files` name in the project as it is now.
     base_code: Mapping[str, LawCode] = {}
@@ -79,6 +79,10 @@ class Change(NamedTuple):
     not_checked: tuple[NotChecked, ...] = ()
     new_exclusion_patterns: tuple[tuple[Place, str], ...] = ()
     config_exclusions: tuple[ConfigExclusion, ...] = ()
+
+    @property
+    def has_test_config(self) -> bool:
+        return bool(self.test_config)
 
     @property
     def renamed(self) -> dict[str, str]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.repo.files import require_size
+from evidence_ladder.repo.foreign import is_foreign
 from evidence_ladder.repo.git import Git, GitFailed
-from evidence_ladder.repo.worktree import FOREIGN_FOLDERS
 
 _LINK, _SUBMODULE = "120000", "160000"
 _MOST_LINKS = 8
@@ -49,7 +49,7 @@ class StoredTree:
         return {
             path.removeprefix(self.prefix): entry
             for path, entry in self.everything.items()
-            if path.startswith(self.prefix) and FOREIGN_FOLDERS.isdisjoint(path.split("/"))
+            if path.startswith(self.prefix) and not is_foreign(path)
         }
 
     @cached_property

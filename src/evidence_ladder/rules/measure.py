@@ -34,7 +34,7 @@ def measure_code(law: LawCode, coverage: Coverage | None, legacy: Sequence[str])
 def measure_changes(
     changes: Iterable[tuple[FileChange, Iterable[int]]], coverage: Coverage | None
 ) -> Measure:
-    """Each change comes with those of its lines that are asked about."""
+    """Measure changed lines. Each change comes with those of its lines that are asked about."""
     return _measure(
         [
             (change.path, _statements(change, lines, measured_file(coverage, change.path)))
@@ -46,8 +46,10 @@ def measure_changes(
 
 
 def measured_file(coverage: Coverage | None, path: str) -> FileCoverage | None:
-    """None too where a report's path could be this file or another."""
-    return coverage.files.get(path) if coverage and path not in coverage.ambiguous else None
+    """The file's record, unless it could be of another file, or of another version of this one."""
+    if coverage is None or path in coverage.ambiguous or path in coverage.misfits:
+        return None
+    return coverage.files.get(path)
 
 
 def describe_uncovered(uncovered: Sequence[Uncovered]) -> str:
