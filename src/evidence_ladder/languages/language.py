@@ -18,6 +18,7 @@ from evidence_ladder.languages.assertions import (
 )
 from evidence_ladder.languages.blocks import FileOfTests
 from evidence_ladder.languages.hollow import assertions_in
+from evidence_ladder.languages.naming import Naming
 from evidence_ladder.languages.tree import Node, Patch, SyntaxTree, Unparsable, parse_with
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.source import ANY_TEXT
@@ -101,6 +102,8 @@ class Language:
     unique_test_names = False  # whether the runner refuses two files of one name
     has_mutants = False  # whether its package has `mutants.py`, with `edits_in`
     has_layout = False
+    shares_names_in_folder = False  # whether a file sees what the others of its folder define
+    naming = Naming()  # how its runners name its tests
 
     grammars: Sequence[str] = ()
     patches: Sequence[Patch] = ()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.assertions import Assertion, Relation, by_matcher
 from evidence_ladder.languages.blocks import FileOfTests, end_of_preamble
+from evidence_ladder.languages.go.naming import GoNaming
 from evidence_ladder.languages.go.tests import ERROR, find_blocks, receiver_type
 from evidence_ladder.languages.language import (
     LOGGING,
@@ -68,6 +69,8 @@ def _names_in(data: bytes) -> _Names:
 class Go(Language):
     test_files = re.compile(r"_test\.go$|^test(?:_(?:helper|util)s?)?\.go$")
     has_layout = True
+    naming = GoNaming()
+    shares_names_in_folder = True
 
     grammars = ("tree_sitter_go.language",)
     # The grammar wants a type there, but Go 1.26 has `new(1)`.

@@ -12,6 +12,7 @@ from evidence_ladder.languages.assertions import (
     relation_of_matcher,
 )
 from evidence_ladder.languages.blocks import Block, FileOfTests, end_of_preamble
+from evidence_ladder.languages.java.naming import JavaNaming
 from evidence_ladder.languages.language import (
     LOGGING,
     Call,
@@ -74,6 +75,8 @@ class _Modifiers:
 class Java(Language):
     test_files = re.compile(r"(?:Tests?|TestCase|[a-z\d]IT|ITCase|Spec)\.java$")
     has_layout = True
+    naming = JavaNaming()
+    shares_names_in_folder = True
 
     grammars = ("tree_sitter_java.language",)
     patches = (

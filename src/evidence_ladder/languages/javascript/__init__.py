@@ -13,6 +13,7 @@ from evidence_ladder.languages.assertions import (
     relation_of_matcher,
 )
 from evidence_ladder.languages.blocks import FileOfTests, end_of_preamble
+from evidence_ladder.languages.javascript.naming import JavaScriptNaming
 from evidence_ladder.languages.javascript.syntax import (
     FUNCTIONS,
     Chain,
@@ -54,6 +55,7 @@ _FAILING_CALLS = re.compile(r"(?:get|find)(?:All)?By[A-Z]\w*|waitFor\w*|reject|d
 class JavaScript(Language):
     has_mutants = True
     has_layout = True
+    naming = JavaScriptNaming()
 
     grammars = ("tree_sitter_javascript.language", _TSX)  # TSX reads most of Flow's types
     patches = (

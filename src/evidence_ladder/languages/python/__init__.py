@@ -9,6 +9,7 @@ from contextlib import suppress
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, by_matcher
 from evidence_ladder.languages.blocks import FileOfTests
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.python.naming import PythonNaming
 from evidence_ladder.languages.python.tests import (
     DEFINITIONS,
     EXPECTATION,
@@ -53,6 +54,7 @@ class Python(Language):
     unique_test_names = True  # outside packages
     has_mutants = True
     has_layout = True
+    naming = PythonNaming()
 
     grammars = ("tree_sitter_python.language",)
     patches = (

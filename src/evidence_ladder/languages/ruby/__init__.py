@@ -15,6 +15,7 @@ from evidence_ladder.languages.assertions import (
 )
 from evidence_ladder.languages.blocks import Block, FileOfTests
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.ruby.naming import RubyNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 from evidence_ladder.model.source import ANY_TEXT
 
@@ -37,6 +38,7 @@ class Ruby(Language):
     test_files = re.compile(r"^test_.*|_(?:test|spec)\.rb$")
     test_folders = re.compile(r"^(?!(?:.*/)?(?:lib|app)/).*(?:^|/)(?:spec|features)/")
     has_layout = True
+    naming = RubyNaming()
 
     grammars = ("tree_sitter_ruby.language",)
     kinds = NodeKinds(

@@ -8,6 +8,7 @@ from functools import lru_cache
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, by_matcher
 from evidence_ladder.languages.blocks import Block, FileOfTests, end_of_preamble
 from evidence_ladder.languages.language import Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.rust.naming import RustNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 from evidence_ladder.model.laws import Level
 
@@ -33,6 +34,7 @@ class Rust(Language):
     test_files = re.compile(r"^(?:test_.*|tests?\.rs)$|_tests?\.rs$")
     has_inline_tests = True
     has_layout = True
+    naming = RustNaming()
 
     grammars = (_GRAMMAR,)
     patches = (
