@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from evidence_ladder.collect.signals import series_name
-from evidence_ladder.languages.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.languages.kinds import Kind, is_data, is_production, is_source, kind_of
 from evidence_ladder.linking.ids import IdIndex, id_words
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import NearMiss
+from evidence_ladder.model.signals import SignalPattern
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest, shorten
@@ -21,7 +21,7 @@ _DEFINES = re.compile(r"\b(?:def|class|func|void|describe|it|test|Run|law)\b")
 _WHY_NO_SIGNAL = {
     Kind.TEST: "a test is no place for telemetry",
     Kind.OTHER: "docs and config are not code",
-    Kind.CODE: "it is in a comment, or part of a longer name",
+    Kind.CODE: "it is in a comment, a longer name or an unused constant, or lacks a label's value",
 }
 
 
@@ -59,12 +59,17 @@ def _unlinked(law: Law, facts: Facts, tree: Tree) -> Iterator[NearMiss]:
 
 
 def _unwired(law: Law, facts: Facts, tree: Tree) -> Iterator[NearMiss]:
-    if not law.telemetry or law.telemetry in facts.signals:
+    missing = (signal for signal in law.signals if signal not in facts.signals)
+    names = [name for signal in missing for name in SignalPattern.parse(signal).names]
+    if not names:
         return
-    pattern = re.compile(re.escape(series_name(law.telemetry)).replace("_", "[._]"))
+    spellings = (max(name.split("*"), key=len) for name in names)
+    pattern = re.compile("|".join(map(re.escape, spellings)).replace("_", "[._]"))
     for path in facts.paths:
         if (is_source(path) or is_data(path)) and path not in facts.manifest.sources:
             reason = _WHY_NO_SIGNAL[kind_of(path)]
+            if kind_of(path) is Kind.CODE and not is_production(path):
+                reason = "an example, a script or build output is not production code"
             yield from (NearMiss(*found, reason) for found in _lines_with(pattern, path, tree))
 
 

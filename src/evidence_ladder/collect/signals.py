@@ -1,70 +1,175 @@
-"""Finding each law's `telemetry` name in the code."""
+"""Finding where production code emits each signal of the laws' `telemetry`."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
 
-from evidence_ladder.languages import code_lines
-from evidence_ladder.languages.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.collect.mentions import Mention, Source, read_source
+from evidence_ladder.languages.kinds import Kind, is_data, is_production, is_source, kind_of
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.signals import SignalPattern, series_name
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 
 _RUN = re.compile(r"[\w.:/-]+")
+_WORD = re.compile(r"\w+")
 _QUOTES = tuple("\"'`")
+_MOST_ALIASES = 4  # constants between a name and its use
 
 
 def find_signals(
     manifest: Manifest, code: Mapping[str, LawCode], links: Links, tree: Tree
 ) -> dict[str, Place]:
-    """Where each name is, if anywhere. The laws' own files are the likeliest, so they go first."""
-    wanted: dict[str, set[str]] = {}
-    for law in manifest.laws:
-        if law.telemetry:
-            wanted.setdefault(series_name(law.telemetry), set()).add(law.telemetry)
-    if not wanted:
+    """Where each signal, as the manifest writes it, is emitted; if it is."""
+    laws = [law for law in manifest.laws if law.signals]
+    wanted = _Wanted(signal for law in laws for signal in law.signals)
+    if not laws:
         return {}
-    own = dict.fromkeys(p for law in manifest.laws if law.telemetry for p in code[law.id].files)
-    tests: dict[str, list[range]] = {}  # a test may stand in a file whose name does not say so
-    for test in (test for linked in links.by_law.values() for test in linked):
-        if test.place and test.span:
-            tests.setdefault(test.place.file, []).append(test.span)
+    # The laws' own files are the likeliest, so they go first.
+    own = dict.fromkeys(path for law in laws for path in code[law.id].files)
+    named = {entry.glob for law in laws for entry in law.files if not entry.excludes}
+    paths = [path for path in {**own, **dict.fromkeys(tree.paths)} if _counts(path, own, named)]
+    production = _Production(tree, paths, links)
     found: dict[str, Place] = {}
-    openings = {name[:8] for name in wanted}
-    for path in dict.fromkeys([*own, *tree.paths]):
-        if kind_of(path) is Kind.CODE or (
-            path in own and not is_source(path) and not is_data(path)
-        ):
-            for name, line in _occurrences(path, tree.read(path), wanted, openings):
-                if not any(line in span for span in tests.get(path, ())):
-                    found |= dict.fromkeys(wanted.pop(name, ()), Place(path, line))
-            if not wanted:
-                break
+    for path in paths:
+        if not wanted.may_be_in(lenient_text(tree.read(path))):
+            continue
+        for offset, signal, pattern in wanted.named_in(production.source(path).text):
+            mention = None if signal in found else production.mention(path, offset)
+            if mention and production.emits(path, mention, pattern.values):
+                found[signal] = Place(path, mention.line)
+        if len(found) == len(wanted):
+            break
     return found
 
 
-def series_name(name: str) -> str:
-    """The same for all spellings of a signal: `.` and `_` alike, `_total` or not, no labels."""
-    return name.partition("{")[0].strip().replace(".", "_").removesuffix("_total")
+def _counts(path: str, of_laws: Collection[str], named: Collection[str]) -> bool:
+    """Production code; or a law's own code, in an unknown language or named file by file."""
+    if is_source(path):
+        return is_production(path) or (path in named and kind_of(path) is Kind.CODE)
+    return path in of_laws and not is_data(path)
 
 
-def _occurrences(
-    path: str, data: bytes, wanted: Collection[str], openings: Collection[str]
-) -> Iterator[tuple[str, int]]:
-    text = lenient_text(data).replace(".", "_")
-    present = [opening for opening in openings if opening in text]
-    for number, line in enumerate(code_lines(path, data) if present else (), 1):
-        plain = line.replace(".", "_")
-        if any(opening in plain for opening in present):
-            yield from ((name, number) for name in _names(line) if name in wanted)
+class _Wanted:
+    """The signals that are looked for, indexed by their names."""
+
+    def __init__(self, signals: Iterable[str]) -> None:
+        self._patterns = {signal: SignalPattern.parse(signal) for signal in signals}
+        self._exact: dict[str, list[str]] = {}
+        self._wild: list[tuple[list[str], str]] = []
+        self._clues: set[str] = set()  # one of these is in any text that has one of the names
+        for signal, pattern in self._patterns.items():
+            for name in pattern.names:
+                pieces = name.split("*")
+                self._clues.add(max(pieces, key=len)[:8])
+                if pieces[1:]:
+                    self._wild.append((pieces, signal))
+                else:
+                    self._exact.setdefault(name, []).append(signal)
+
+    def __len__(self) -> int:
+        return len(self._patterns)
+
+    def may_be_in(self, text: str) -> bool:
+        plain = text.replace(".", "_")
+        return any(clue in plain for clue in self._clues)
+
+    def named_in(self, text: str) -> Iterator[tuple[int, str, SignalPattern]]:
+        """A string that is one name is that name alone. Elsewhere a dot may part two names."""
+        for run in _RUN.finditer(text):
+            if text.endswith(_QUOTES, 0, run.start()) and text.startswith(_QUOTES, run.end()):
+                parts, name = [run[0]], series_name(run[0])
+                wild = [signal for pieces, signal in self._wild if _fits(name, pieces)]
+            else:
+                parts, wild = [run[0], *re.split("[:/-]", run[0]), *_WORD.findall(run[0])], []
+            for part in dict.fromkeys(parts):
+                for signal in (*self._exact.get(series_name(part), ()), *wild):
+                    yield run.start() + run[0].index(part), signal, self._patterns[signal]
 
 
-def _names(line: str) -> Iterable[str]:
-    """A string that is one name is that name alone. Elsewhere a dot may part two names."""
-    for run in _RUN.finditer(line):
-        yield series_name(run[0])
-        if not (line.endswith(_QUOTES, 0, run.start()) and line.startswith(_QUOTES, run.end())):
-            yield from map(series_name, re.split(r"[:/-]", run[0]))
-            yield from map(series_name, re.split(r"[.:/-]", run[0]))
+def _fits(name: str, pieces: Sequence[str]) -> bool:
+    """Whether the name is the pieces, with anything between them."""
+    position = len(pieces[0])
+    if not name.startswith(pieces[0]):
+        return False
+    for piece in pieces[1:-1]:
+        if (start := name.find(piece, position)) < 0:
+            return False
+        position = start + len(piece)
+    return name.endswith(pieces[-1], position)
+
+
+class _Production:
+    """The production code, in which a name is followed through constants to where it is used."""
+
+    def __init__(self, tree: Tree, paths: Sequence[str], links: Links) -> None:
+        self._tree, self._paths = tree, paths
+        self._tests: dict[str, list[range]] = {}  # in files whose names do not say so
+        for test in (test for linked in links.by_law.values() for test in linked):
+            if test.place and test.span:
+                self._tests.setdefault(test.place.file, []).append(test.span)
+        self.source = lru_cache(64)(self._source)
+        self._constants_of = cache(self._constants)
+
+    def mention(self, path: str, offset: int) -> Mention | None:
+        mention = self.source(path).mention_at(offset)
+        in_test = mention and any(mention.line in span for span in self._tests.get(path, ()))
+        return None if in_test else mention
+
+    def emits(self, path: str, mention: Mention, values: frozenset[str], depth: int = 0) -> bool:
+        """Whether it is used, here or through its holder, with each of the labels' values."""
+        lacking = frozenset(value for value in values if not self._passes(mention.call, value))
+        if mention.is_use and not lacking:
+            return True
+        if mention.holder is None or depth == _MOST_ALIASES:
+            return False
+        uses = self._mentions_of(mention.holder, path)
+        return any(self.emits(other, use, lacking, depth + 1) for other, use in uses)
+
+    def _source(self, path: str) -> Source:
+        return read_source(path, self._tree.read(path))
+
+    def _passes(self, call: str, value: str) -> bool:
+        if re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\w)", call):
+            return True
+        return bool(call) and not self._constants_of(value).isdisjoint(_WORD.findall(call))
+
+    def _constants(self, value: str) -> set[str]:
+        """The names of the constants that hold just this string."""
+        quoted = re.compile(rf"""[=(]\s*["'`]({re.escape(value)})["'`]""")
+        mentions = (
+            self.mention(path, found.start(1))
+            for path in self._files_with(_WORD.findall(value))
+            for found in quoted.finditer(self.source(path).text)
+        )
+        return {one.holder for one in mentions if one and one.holder and not one.is_use}
+
+    def _mentions_of(self, name: str, home: str) -> Iterator[tuple[str, Mention]]:
+        """In its own file, and then in those that have no such name of their own."""
+        word = re.compile(rf"(?<![\w\"']){re.escape(name)}(?![\w\"'])")
+
+        def mentions_in(path: str) -> Iterator[tuple[str, Mention]]:
+            for found in word.finditer(self.source(path).text):
+                mention = self.mention(path, found.start())
+                if mention and mention.holder != name:
+                    yield path, mention
+
+        yield from mentions_in(home)
+        for path in self._files_with(_WORD.findall(name)):
+            if path != home and not self.source(path).defines(name):
+                yield from mentions_in(path)
+
+    def _files_with(self, words: Iterable[str]) -> Sequence[str]:
+        """Files that may hold all the words: those with the rarest of them."""
+        return min((self._files_by_word.get(word, ()) for word in words), key=len, default=())
+
+    @cached_property
+    def _files_by_word(self) -> Mapping[str, Sequence[str]]:
+        files: dict[str, list[str]] = {}
+        for path in self._paths:
+            for word in set(_WORD.findall(lenient_text(self._tree.read(path)))):
+                files.setdefault(word, []).append(path)
+        return files

@@ -5,9 +5,9 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from evidence_ladder.collect.signals import series_name
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
+from evidence_ladder.model.signals import series_name
 from evidence_ladder.model.words import code, count
 from evidence_ladder.prove.prometheus import NOT_PROMETHEUS, Prometheus, QueryFailed, QueryResult
 

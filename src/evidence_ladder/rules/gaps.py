@@ -11,7 +11,7 @@ from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.rules.advice import Adviser
 from evidence_ladder.rules.facts import Facts, Ladder
-from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for
+from evidence_ladder.rules.ladder import TEST_EVIDENCE, missing_signals, tests_for
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line
 
 EVIDENCE_GAP = Rule(
@@ -66,7 +66,7 @@ def _gaps(
         if kind in TEST_EVIDENCE:
             gap = _test_gap(law, kind, evidence.status, facts, adviser)
         elif kind is Evidence.L4:
-            gap = _telemetry_gap(law)
+            gap = _telemetry_gap(law, missing_signals(law, facts))
         elif evidence.status is Status.BELOW:
             gap = _coverage_gap(law, measure)
         elif evidence.is_gap:
@@ -103,11 +103,13 @@ def name_tests(tests: list[LinkedTest]) -> str:
     return f"{first} (and {len(tests) - 1:,} more)" if tests[1:] else first
 
 
-def _telemetry_gap(law: Law) -> _Gap:
-    if law.telemetry:
+def _telemetry_gap(law: Law, missing: list[str]) -> _Gap:
+    if missing:
+        labelled = ", with its labels' values in the same call" * any("{" in one for one in missing)
         return (
-            f"has no telemetry (L4): {code(law.telemetry)} is nowhere in the code",
-            "Emit that signal where the law is enforced. Tests, docs and comments do not count.",
+            f"has no telemetry (L4): production code does not emit {some([*map(code, missing)])}",
+            f"Emit that signal where the law is enforced{labelled}. Tests, scripts, comments and "
+            "unused constants do not count.",
             law.place,
         )
     name = ".".join([*id_words(law.id), "violated_total"])

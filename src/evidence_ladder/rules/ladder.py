@@ -16,7 +16,9 @@ TEST_EVIDENCE = (Evidence.L1, Evidence.VIOLATION, Evidence.L2, Evidence.L3)
 def climb(law: Law, measure: Measure, facts: Facts) -> LawResult:
     tests = facts.links.by_law[law.id]
     evidence = {kind: _tested(law, kind, tests) for kind in TEST_EVIDENCE}
-    evidence[Evidence.L4] = _telemetry(law, wired=law.telemetry in facts.signals)
+    evidence[Evidence.L4] = _telemetry(
+        law, wired=bool(law.signals) and not missing_signals(law, facts)
+    )
     evidence[Evidence.COVERAGE] = coverage_evidence(law, facts.code[law.id], measure)
     if law.severity is Severity.S2:
         evidence |= _stand_in(evidence, Evidence.L1, Evidence.L4)
@@ -34,6 +36,10 @@ def tests_for(kind: Evidence, tests: Sequence[LinkedTest]) -> list[LinkedTest]:
     if kind is Evidence.VIOLATION:
         return [test for test in tests if test.violation]
     return [test for test in tests if test.level == kind.value]
+
+
+def missing_signals(law: Law, facts: Facts) -> list[str]:
+    return [signal for signal in law.signals if signal not in facts.signals]
 
 
 def waivers_in_force(law: Law, today: date) -> list[Waiver]:

@@ -1,0 +1,127 @@
+"""Where a source mentions a name or a string, and what it does with it there."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from evidence_ladder.languages import Unparsable, code_lines, language_of, parse
+from evidence_ladder.languages.language import Language
+from evidence_ladder.languages.tree import Node, SyntaxTree
+
+_ALIAS = re.compile(r"\w+\s+as\s+(\w+)")
+_CONSTANT = re.compile(
+    r"""(?:#\s*define\s+(\w+)|(\w+)(?:\[\])?\s*(?::[^=(]+)?:?=)\s*[@\w]?["'][^(]*$"""
+)
+_MOST_LINES_OF_A_CALL = 12
+
+
+class Mention(NamedTuple):
+    line: int
+    is_use: bool  # in code that runs, and not only the value of a constant
+    holder: str | None = None  # the constant or variable that is given it
+    call: str = ""  # the whole call that it stands in, else its line
+
+
+class Source(Protocol):
+    @property
+    def text(self) -> str:
+        """Without its comments."""
+
+    def mention_at(self, offset: int) -> Mention | None:
+        """What stands at that offset of `text`. None for a definition, an import or an export."""
+
+    def defines(self, name: str) -> bool: ...
+
+
+def read_source(path: str, data: bytes) -> Source:
+    """By its syntax if it parses, else line by line."""
+    language = language_of(path)
+    if language and language.is_parsed:
+        try:
+            return _Parsed(language, parse(path, data))
+        except Unparsable:
+            pass
+    return _Lines(code_lines(path, data))
+
+
+class _Parsed:
+    def __init__(self, language: Language, tree: SyntaxTree) -> None:
+        self._language, self._tree = language, tree
+        self._children: dict[Node, list[Node]] = {}
+        bindings = list(language.bindings(tree.root))
+        self._holders = {value: name for name, value, _ in bindings}
+        self._definitions = {whole: value for _, value, whole in bindings}
+        self._tests = set(language.inline_tests(tree))
+        self._names = set(self._holders.values())
+        self._data = bytearray(tree.data)
+        for comment in tree.comments:
+            self._data[comment.start : comment.end] = b" " * (comment.end - comment.start)
+        self.text = self._data.decode()
+
+    def defines(self, name: str) -> bool:
+        return name in self._names
+
+    def mention_at(self, offset: int) -> Mention | None:
+        byte = offset if self.text.isascii() else len(self.text[:offset].encode())
+        kinds, line = self._language.kinds, self._tree.line(byte)
+        path = list(self._path_to(byte))
+        strings = [node for node in path if node.kind in kinds.strings]
+        if any(node.kind in kinds.imports for node in path):
+            alias = _ALIAS.match(self.text, offset)
+            return Mention(line, False, alias[1]) if alias else None
+        if any(map(self._language.is_docstring, path)) or not self._tests.isdisjoint(path):
+            return None
+        functions = [depth for depth, node in enumerate(path) if node.kind in kinds.functions]
+        inner = path[functions[-1] + 1 :] if functions else path
+        call = next((node for node in inner if node.kind in kinds.calls), None)
+        text = self._data[call.start : call.end].decode() if call else _line_at(self.text, offset)
+        value = next((node for node in reversed(inner) if node in self._holders), None)
+        if value is None:
+            is_defined = not strings and any(node in self._definitions for node in inner)
+            is_only_listed = not (strings or call or functions)  # as in a list of exports
+            return None if is_defined or is_only_listed else Mention(line, True, None, text)
+        holder = self._holders[value]
+        # A counter that a module only creates never counts, unless it is given a function to ask.
+        runs = call and (functions or holder == "_" or value.holds(kinds.functions))
+        return Mention(line, bool(runs), holder, text if call else "")
+
+    def _path_to(self, offset: int) -> Iterator[Node]:
+        node = self._tree.root
+        while True:
+            if node not in self._children:
+                self._children[node] = node.children
+            children = self._children[node]
+            index = bisect_right(children, offset, key=lambda child: child.start) - 1
+            if index < 0 or offset >= children[index].end:
+                return
+            node = children[index]
+            yield node
+
+
+class _Lines:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+        self.text = "\n".join(lines)
+        self._starts = [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def defines(self, name: str) -> bool:
+        return any(name in found.groups() for found in map(_CONSTANT.search, self._lines) if found)
+
+    def mention_at(self, offset: int) -> Mention | None:
+        number = bisect_right(self._starts, offset)
+        line = self._lines[number - 1]
+        constant = _CONSTANT.search(line)
+        if constant and "(" not in line[: constant.start()] and not line.endswith(","):
+            holder = constant[1] or constant[2]
+            return None if self.text.startswith(holder, offset) else Mention(number, False, holder)
+        for following in self._lines[number : number + _MOST_LINES_OF_A_CALL]:
+            if line.count("(") <= line.count(")") and not line.endswith(","):
+                break
+            line += following
+        return Mention(number, True, None, line)
+
+
+def _line_at(text: str, offset: int) -> str:
+    end = text.find("\n", offset)
+    return text[text.rfind("\n", 0, offset) + 1 : None if end < 0 else end]
