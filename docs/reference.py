@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
+from docs import recipes
 from evidence_ladder.model.findings import Rule, SetBy, Weight
 from evidence_ladder.rules.registry import FAMILIES, rules_of, settable_rules
 from evidence_ladder.runners import RUNNABLE
@@ -59,6 +60,7 @@ def _read(path: str) -> str:
 GENERATED: dict[str, Callable[[], str]] = {
     _RULES_PAGE: rules_page,
     _MANIFEST_SCHEMA: manifest_schema,
+    recipes.PAGE: recipes.runners_page,
 }
 
 if __name__ == "__main__":
