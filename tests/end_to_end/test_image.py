@@ -1,12 +1,14 @@
 """The built image, on a real forge."""
 
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
+from tests.support.action import small_job
 from tests.support.gitea import GiteaRunner, Shop, gitea_server
-from tests.support.image import NAME, added_mebibytes, built_image
-from tests.support.workflows import ACTION
+from tests.support.github_server import GitHubServer, self_signed
+from tests.support.image import COMMAND, NAME, added_mebibytes, built_image
 
 pytestmark = pytest.mark.slow
 
@@ -70,13 +72,27 @@ def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_gre
         assert checked[key] == green.report[key]
 
 
+def test_the_images_git_reads_a_reftable_checkout_and_fetches_over_tls(engine, project, tmp_path):
+    with GitHubServer(tmp_path / "server", self_signed(project)) as github:
+        runner = small_job(tmp_path, github)
+        runner.variables["SSL_CERT_FILE"] = str(project.root / "ca.pem")
+        shutil.rmtree(runner.workspace.root / ".git/logs")  # which git cannot migrate
+        migrate = ["git", "-c", "safe.directory=*", "refs", "migrate", "--ref-format=reftable"]
+        done = engine.run(NAME, migrate, {tmp_path: tmp_path}, folder=runner.workspace.root)
+        assert done.returncode == 0, done.stdout
+
+        step = runner.run_image(engine)
+
+    assert (step.status, step.report["base"], len(github.comments)) == (0, runner.base, 1)
+
+
 def test_the_image_adds_under_110_mib_to_its_base(engine):
     assert added_mebibytes(engine) < 110
 
 
 def test_the_image_reads_no_coverage_config_of_the_workspace(engine, project):
     project.write(".coveragerc", "[run]\nplugins = no_such_plugin\nbranch = perhaps\n")
-    command = [ACTION["runs"]["entrypoint"], *ACTION["runs"]["args"], "--help"]
+    command = [*COMMAND, "--help"]
     variables = {"COVERAGE_PROCESS_START": "/github/workspace/.coveragerc"}
 
     done = engine.run(NAME, command, {project.root: "/github/workspace"}, variables)

@@ -216,12 +216,15 @@ def test_check_needs_no_server_once_the_clone_has_fetched_the_entries(runner, gi
 
 
 def test_check_says_why_it_has_none(runner, clone):
+    """LAW-token-stays-secret: [violation] git's complaint quotes the remote's address."""
+    clone.git("config", f"url.http://{TOKEN}@.insteadOf", "http://")
     refused = clone.cli(*CHECK, "--base", "origin/main").json
     runner.push(runner.base)
     runner.call(baseline="auto", name="web")
     clone.git("remote", "set-url", "origin", "../server/acme/shop")
     ambiguous = clone.cli(*CHECK, "--base", "origin/main").json
 
+    assert TOKEN not in str(refused)
     assert "could not be fetched" in why_not_checked(refused)
     assert "each of verdict-shop, verdict-web" in why_not_checked(ambiguous)
     assert "needs `--base`" in why_not_checked(clone.cli(*CHECK).json)

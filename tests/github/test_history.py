@@ -1,12 +1,11 @@
 import os
 import shutil
-import ssl
 
 import pytest
 
 from tests.support.action import small_job, write_reports
 from tests.support.docs import blocks
-from tests.support.github_server import REPO, TOKEN, GitHubServer, Reply, refusal
+from tests.support.github_server import REPO, TOKEN, GitHubServer, Reply, refusal, self_signed
 from tests.support.tools import PATH, tool
 
 
@@ -132,6 +131,26 @@ def test_a_checkout_without_the_bases_files_borrows_them(runner):
     assert runner.call().rules == ["gate-weakened"]
 
 
+def test_a_change_outside_a_sparse_checkout_is_not_passed_over(runner):
+    """LAW-no-false-green: [violation] the law's code is changed where the job cannot see it."""
+    runner.origin.edit("src/stock.py", "- 1", "- 2")
+    runner.propose()
+    runner.origin.git("config", "uploadpack.allowFilter", "true")
+    shutil.rmtree(runner.workspace.root / ".git")
+    shutil.rmtree(runner.workspace.root / "src")
+    runner.workspace.git("init", "-q")
+    runner.workspace.git("remote", "add", "origin", f"file://{runner.origin.root}")
+    runner.workspace.git("sparse-checkout", "set", "docs")
+    runner.workspace.git("fetch", "-q", "--depth=1", "--filter=blob:none", "origin", "topic")
+    runner.workspace.git("checkout", "-qf", runner.head)
+    runner.pull_request(check_out=False)
+
+    report = runner.call().report
+
+    assert report["verdict"] != "error"
+    assert report["laws"][0]["touched"] or "sparse" in str(report["not_checked"])
+
+
 @pytest.mark.parametrize("compare", [None, refusal(404, "Not Found")], ids=["api", "git"])
 @pytest.mark.parametrize("base", ["", "origin/main", "HEAD~2"])
 def test_a_checkout_of_the_branch_itself_is_judged_from_the_merge_base(
@@ -188,13 +207,9 @@ def test_a_server_that_is_down_is_not_blamed_on_a_permission(runner, github):
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", None])
 def test_a_private_certificate_authority_is_trusted_by_git_and_the_api(tmp_path, project, variable):
-    subject = ("-subj", "/CN=tests", "-addext", "subjectAltName=IP:127.0.0.1")
-    key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key.pem")
-    assert project.run("openssl", "req", "-x509", *key, *subject, "-out", "ca.pem").status == 0
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(project.root / "ca.pem", project.root / "key.pem")
-    with GitHubServer(tmp_path / "server", tls) as github:
+    with GitHubServer(tmp_path / "server", self_signed(project)) as github:
         runner = small_job(tmp_path, github)
+        runner.variables["CURL_CA_BUNDLE"] = "/a file that the container does not see"
         runner.variables[variable or "UNUSED"] = str(project.root / "ca.pem")
         step = runner.call()
 

@@ -7,7 +7,7 @@ from textwrap import indent
 import pytest
 import yaml
 
-from evidence_ladder.github.job import Job
+from evidence_ladder.github.job import WorkflowJob
 from evidence_ladder.github.settings import Inputs, read_inputs
 from tests.support.docs import PAGES, blocks
 from tests.support.tools import REPOSITORY
@@ -71,7 +71,7 @@ def test_the_code_reads_the_inputs_of_action_yml_with_the_same_defaults():
     defaults = {
         f"INPUT_{name.upper()}": spec.get("default", "") for name, spec in ACTION["inputs"].items()
     }
-    stated, unset = (read_inputs(given, Job.of({}))[0] for given in (defaults, {}))
+    stated, unset = (read_inputs(given, WorkflowJob.of({}))[0] for given in (defaults, {}))
 
     assert [name.replace("-", "_") for name in ACTION["inputs"]] == list(Inputs._fields)
     assert stated._replace(token=None) == unset._replace(token=None)

@@ -9,6 +9,7 @@ from unittest import mock
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tests.support.github_server import PREFIX, REPO, TOKEN
+from tests.support.image import COMMAND, NAME
 from tests.support.project import Project
 from tests.support.rest_description import overlay, published
 from tests.support.tools import PATH
@@ -65,12 +66,13 @@ class Runner:
         self.head = self.origin.commit(message)
         self.origin.git("switch", "-q", "main")
 
-    def pull_request(self, *, source=REPO, event="pull_request"):
+    def pull_request(self, *, source=REPO, event="pull_request", check_out=True):
         """Start a job on the pull request: its checkout is a merge of the branch into main."""
         tree = self.origin.git("merge-tree", "--write-tree", "main", "topic")
         merge = self.origin.git("commit-tree", tree, "-p", "main", "-p", "topic", "-m", "Merge")
         self.origin.git("update-ref", "refs/pull/7/merge", merge)
-        self.check_out(merge)
+        if check_out:
+            self.check_out(merge)
         head = {"sha": self.head, "ref": "topic", "repo": {"full_name": source}}
         pull = {"number": 7, "head": head, "base": {"sha": self.base, "ref": "main"}}
         self.event(event, merge, {"pull_request": pull})
@@ -114,6 +116,13 @@ class Runner:
         with mock.patch.dict(os.environ, self._environment(inputs), clear=True):
             self.ran = self.workspace.cli("action", *flags)
         return read_step(self.ran.status, self.ran.out + self.ran.err, self._folder, self.workspace)
+
+    def run_image(self, engine, **inputs):
+        """The same in the built image, which sees the files where they are."""
+        variables = self._environment(inputs)
+        del variables["PATH"]
+        done = engine.run(NAME, COMMAND, {self._folder: self._folder}, variables)
+        return read_step(done.returncode, done.stdout, self._folder, self.workspace)
 
     def _environment(self, inputs):
         for file in ("summary", "output"):

@@ -16,10 +16,9 @@ from pathlib import Path
 import requests
 
 from tests.support.action import input_variables, read_step
-from tests.support.image import NAME
+from tests.support.image import COMMAND, NAME
 from tests.support.project import Project
 from tests.support.tools import tool
-from tests.support.workflows import ACTION
 
 OWNER, PASSWORD = "acme", "only-on-this-loopback-port"
 REPO = f"{OWNER}/shop"
@@ -44,6 +43,7 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 ENABLED = false
 [log]
 LEVEL = Error
+console.STDERR = true
 """
 # The runner below does what these steps say.
 WORKFLOW = """\
@@ -112,7 +112,8 @@ def gitea_server():
     with tempfile.TemporaryDirectory(prefix="gitea-") as folder:
         # The server's user may not be able to reach the program where it is installed.
         program = shutil.copy(tool("gitea"), folder)
-        options = {"cwd": folder, "env": {"PATH": os.defpath, "HOME": folder, "USER": "gitea"}}
+        variables = {"PATH": os.defpath, "HOME": folder, "USER": "gitea"}
+        options = {"cwd": folder, "env": variables, "stdout": subprocess.DEVNULL}
         config = Path(folder, "app.ini")
         config.write_text(_CONFIG.format(port=port))
         if not os.geteuid():
@@ -184,8 +185,7 @@ class GiteaRunner:
         if not os.geteuid():  # else the files are another user's than the container's already
             for path in work.rglob("*"):
                 os.lchown(path, RUNNER_USER, RUNNER_USER)
-        command = [ACTION["runs"]["entrypoint"], *ACTION["runs"]["args"]]
-        done = self._engine.run(NAME, command, mounts, variables, "/github/workspace")
+        done = self._engine.run(NAME, COMMAND, mounts, variables, "/github/workspace")
         return read_step(done.returncode, done.stdout, temp.root / "file_commands", self.workspace)
 
     def _call(self, method, **message):

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import ssl
 import subprocess
 import threading
 from base64 import b64encode
@@ -46,6 +47,16 @@ def refusal(status, message, **headers):
 
 def user(login):
     return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+
+
+def self_signed(project):
+    """A TLS context for a server. Its certificate is left in the project, as `ca.pem`."""
+    subject = ("-subj", "/CN=tests", "-addext", "subjectAltName=IP:127.0.0.1")
+    key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key.pem")
+    assert project.run("openssl", "req", "-x509", *key, *subject, "-out", "ca.pem").status == 0
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(project.root / "ca.pem", project.root / "key.pem")
+    return tls
 
 
 class GitHubServer(ThreadingHTTPServer):

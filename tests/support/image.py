@@ -10,9 +10,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from tests.support.tools import REPOSITORY, lacking, tool
+from tests.support.workflows import ACTION
 
 NAME = "localhost/evidence-ladder:end-to-end"
 BASE = re.search(r"^FROM (\S+)", (REPOSITORY / "Dockerfile").read_text(), re.MULTILINE)[1]
+COMMAND = [ACTION["runs"]["entrypoint"], *ACTION["runs"]["args"]]
 _STAND_IN = Path(__file__).with_name("stand-in.sh")
 
 

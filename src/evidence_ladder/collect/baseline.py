@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 
 from evidence_ladder.manifest.loading import USUAL_PATHS
 from evidence_ladder.model.findings import NotChecked
@@ -14,6 +15,7 @@ from evidence_ladder.rules.baseline import COVERAGE_DROP
 AUTO = "auto"
 UNNAMED_USE = "verdict"  # a use of the action that has no `name`
 _HEADER = "http.extraHeader"
+_CREDENTIALS = re.compile(r"://[^/\s]*@")
 
 _Baseline = tuple[Verdict | None, tuple[NotChecked, ...]]
 
@@ -58,7 +60,8 @@ def _stored(request: Request, git: Git, base: str) -> _Baseline:
         try:
             baselines.fetch(scratch, base)
         except GitFailed as failure:
-            return _none(f"the stored baseline could not be fetched: {failure}")
+            cause = _CREDENTIALS.sub("://", str(failure))
+            return _none(f"the stored baseline could not be fetched: {cause}")
         return _pick(scratch.git, baselines.uses(scratch.git, base), base)
 
 

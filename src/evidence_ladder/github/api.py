@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 
 from evidence_ladder import __version__
-from evidence_ladder.github.job import Job, Token
+from evidence_ladder.github import certificates
+from evidence_ladder.github.job import Token, WorkflowJob
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import shorten
 from evidence_ladder.store.json import parse_json
@@ -55,7 +56,7 @@ class _ErrorReply(Struct):
 
 
 class Api:
-    def __init__(self, job: Job, token: Token) -> None:
+    def __init__(self, job: WorkflowJob, token: Token) -> None:
         self.repository = f"/repos/{job.repository}"
         self.requests_sent = 0
         self._job, self._token = job, token
@@ -131,7 +132,7 @@ class Api:
             auth=Auth.Token(self._token.secret),
             base_url=self._job.api_url,
             user_agent=f"evidence-ladder/{__version__}",
-            verify=self._job.certificates or True,
+            verify=certificates.bundle(self._job.authorities) or True,
             retry=None,
             seconds_between_requests=None,
             seconds_between_writes=None,
@@ -170,11 +171,8 @@ def _parse(text: str, shape: type[_Result]) -> _Result:
 
 
 def _unanswered(error: OSError) -> ApiFailed:
-    if "certificate" in str(error).lower():
-        return ApiFailed(
-            "the server's TLS certificate could not be verified",
-            "Set SSL_CERT_FILE to your CA's certificates, in the workspace or in `runner.temp`.",
-        )
+    if certificates.is_about_a_certificate(error):
+        return ApiFailed("the server's TLS certificate is not trusted", certificates.HOW_TO_TRUST)
     return ApiFailed(f"GitHub did not answer ({type(error).__name__})", _TRY_LATER, wait=1)
 
 

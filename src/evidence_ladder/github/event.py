@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct
 
-from evidence_ladder.github.job import Job
+from evidence_ladder.github.job import WorkflowJob
 from evidence_ladder.store.json import read_json
 
 CommitId = Annotated[str, Meta(pattern=r"\A([0-9a-f]{40}|[0-9a-f]{64})\Z")]
@@ -32,7 +32,7 @@ class Event(NamedTuple):
 
 
 class _NamedRepository(Struct):
-    full_name: str
+    full_name: str = ""
 
 
 class _PullRequestEnd(Struct):
@@ -71,8 +71,8 @@ class _MergeGroupPayload(Struct):
 
 
 class _PushPayload(Struct):
-    ref: str = ""
-    before: CommitId | None = None
+    ref: str | None = None
+    before: str | None = None
 
 
 class _WorkflowRun(Struct):
@@ -86,7 +86,7 @@ class _WorkflowRunPayload(Struct):
     workflow_run: _WorkflowRun
 
 
-def read_event(job: Job, publishing: bool) -> Event:
+def read_event(job: WorkflowJob, publishing: bool) -> Event:
     def payload(shape: type[_Payload]) -> _Payload:
         remedy = "Run this as a step of a workflow, whose runner sets GITHUB_EVENT_PATH."
         return read_json(job.event_path, job.event_path or "The event", shape, remedy)
@@ -100,12 +100,13 @@ def read_event(job: Job, publishing: bool) -> Event:
         return Event(job.run, group.head_sha, base=group.base_sha, target_branch=target)
     if job.event_name == "push":
         push = payload(_PushPayload)
+        ref, before = push.ref or "", push.before or ""
         return Event(
             job.run,
             job.commit or None,
-            target_branch=push.ref.removeprefix(_BRANCHES) or None,
-            is_branch_push=not push.ref.startswith("refs/tags/"),
-            before_push=push.before,
+            target_branch=ref.removeprefix(_BRANCHES) or None,
+            is_branch_push=not ref.startswith("refs/tags/"),
+            before_push=before if before.isalnum() else None,
         )
     # What such a job judges itself is its own checkout, and not the other run's commit.
     if job.event_name == "workflow_run" and publishing:

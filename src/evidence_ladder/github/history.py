@@ -10,6 +10,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from evidence_ladder.collect.baseline import AUTO, project_place
+from evidence_ladder.github import certificates
 from evidence_ladder.github.api import Api
 from evidence_ladder.github.event import CommitId
 from evidence_ladder.github.settings import Settings
@@ -22,7 +23,8 @@ from evidence_ladder.repo.scratch import Remote, ScratchRepository, scratch_repo
 from evidence_ladder.store.baselines import Baselines, read_entry
 
 _OPT_OUT = "or set `base: none` to judge without the change."
-_REFUSAL = re.compile(r"\b40[13]\b|denied|permission|not (allowed|granted)|username", re.IGNORECASE)
+# Git asks for a username after a 401, and a server hides from a token what it may not read.
+_REFUSAL = re.compile(r"(?i)error: 40[13]|denied|permission|not (allowed|found|granted)|username")
 
 
 class _ComparedCommit(Struct):
@@ -58,11 +60,13 @@ class CheckoutHistory:
                 f"Run actions/checkout before this step, with git installed, {_OPT_OUT}",
             )
         base = self._merge_base(ref, self.head)
+        # A sparse or filtered checkout may have a commit, and lack its files.
+        is_partial = bool(self._checkout.ask("config", "--get", "remote.origin.promisor"))
         if not self._checkout.commit(base):
             self._fetch_base(base)
-        elif self._checkout.ask("config", "--get", "remote.origin.promisor"):
-            # A sparse or filtered checkout may lack the files of both.
+        elif is_partial:
             self._try_to_fetch(base)
+        if is_partial:
             self._try_to_fetch(self.head)
         if request.head and not self._checkout.commit(request.head):
             self._try_to_fetch(request.head)  # else `[prototype]` goes unseen, which is stricter
@@ -210,13 +214,13 @@ def _remotes(settings: Settings, checkout: Git) -> list[Remote]:
     config = {"credential.helper": "", "http.followRedirects": "false"}
     if server and token.secret:
         config[f"http.{server}/.extraHeader"] = f"Authorization: Basic {token.basic}"
-    if job.certificates:
-        config["http.sslCAInfo"] = os.path.abspath(job.certificates)
     environment = {
         "GIT_CONFIG_GLOBAL": os.devnull,  # earlier steps can write to the container's home
         "GIT_ASKPASS": "",
         "GIT_ALLOW_PROTOCOL": "file:http:https",
     }
+    if server.startswith("https://") and (bundle := certificates.bundle(job.authorities)):
+        environment["GIT_SSL_CAINFO"] = bundle
     return [Remote(url, config, environment) for url in dict.fromkeys(urls)]
 
 
@@ -234,8 +238,8 @@ def _cause(failure: UnusableInput) -> str:
 
 def _remedy(failure: GitFailed, permission: str) -> str:
     """Only a refusal names a permission."""
-    if "certificate" in str(failure).lower():
-        return "Set SSL_CERT_FILE to your CA's certificates, in the workspace or in `runner.temp`."
-    if _REFUSAL.search(str(failure)) or "not found" in str(failure):
+    if certificates.is_about_a_certificate(failure):
+        return certificates.HOW_TO_TRUST
+    if _REFUSAL.search(str(failure)):
         return f"Give the job `{permission}`."
     return "Run the job again when the server can be reached."

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from evidence_ladder.github import certificates
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.render.terminal import printable
 
@@ -13,13 +14,13 @@ SUMMARY_LIMIT = 1 << 20  # bytes, for each step
 _SHORTEST_TOKEN = 8  # a shorter one is a placeholder such as `x`; hiding it would garble text
 
 
-class Job(NamedTuple):
+class WorkflowJob(NamedTuple):
     """What the runner leaves unset is empty. No address has a default: a token goes there."""
 
     repository: str
     server_url: str
     api_url: str
-    certificates: str  # a file of the certificate authorities to trust
+    authorities: tuple[str, ...]  # files of certificate authorities to trust
     workspace: str
     temp: str
     mounts: Mapping[str, str]  # the runner's folders, and where the container sees them
@@ -31,7 +32,7 @@ class Job(NamedTuple):
     output_path: str
 
     @classmethod
-    def of(cls, environment: Mapping[str, str]) -> "Job":
+    def of(cls, environment: Mapping[str, str]) -> "WorkflowJob":
         def variable(name: str) -> str:
             return environment.get(f"GITHUB_{name}", "")
 
@@ -44,9 +45,7 @@ class Job(NamedTuple):
             repository=variable("REPOSITORY"),
             server_url=variable("SERVER_URL").rstrip("/"),
             api_url=variable("API_URL").rstrip("/"),
-            certificates=environment.get("REQUESTS_CA_BUNDLE")
-            or environment.get("CURL_CA_BUNDLE")
-            or environment.get("SSL_CERT_FILE", ""),
+            authorities=tuple({environment.get(name, "") for name in certificates.VARIABLES}),
             workspace=workspace,
             temp=temp,
             mounts={} if is_composite else {outer: to for outer, to in mounts.items() if to},

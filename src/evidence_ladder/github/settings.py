@@ -7,9 +7,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from evidence_ladder.github.event import Event, read_event
-from evidence_ladder.github.job import Job, Token
+from evidence_ladder.github.job import Token, WorkflowJob
 from evidence_ladder.github.workspace import Workspace
-from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.model.words import code
 
@@ -51,7 +51,9 @@ class Inputs(NamedTuple):
         return f"verdict-{plain}"
 
 
-def read_inputs(environment: Mapping[str, str], job: Job) -> tuple[Inputs, list[UnusableInput]]:
+def read_inputs(
+    environment: Mapping[str, str], job: WorkflowJob
+) -> tuple[Inputs, list[UnusableInput]]:
     """A bad value reads as the default, so that its error can be posted as any other is."""
     given = _InputReader(environment, job)
     inputs = Inputs(
@@ -78,7 +80,7 @@ def read_inputs(environment: Mapping[str, str], job: Job) -> tuple[Inputs, list[
 
 
 class _InputReader:
-    def __init__(self, environment: Mapping[str, str], job: Job) -> None:
+    def __init__(self, environment: Mapping[str, str], job: WorkflowJob) -> None:
         self._environment, self._job = environment, job
         self.errors: list[UnusableInput] = []
 
@@ -126,7 +128,7 @@ class _InputReader:
 
 
 class Settings(NamedTuple):
-    job: Job
+    job: WorkflowJob
     inputs: Inputs
     event: Event
     workspace: Workspace
@@ -140,12 +142,12 @@ class Settings(NamedTuple):
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
     """An error is kept and not raised: its verdict has to replace an earlier green comment."""
-    job = Job.of(environment)
+    job = WorkflowJob.of(environment)
     inputs, errors = read_inputs(environment, job)
     event, workspace = Event(job.run), Workspace(job)
     try:
         event = read_event(job, publishing=bool(inputs.publish))
         workspace.enter(inputs.working_directory)
-    except UnusableInput as error:
-        errors.append(error)
+    except Exception as error:
+        errors.append(as_unusable(error))
     return Settings(job, inputs, event, workspace, errors[0] if errors else None)

@@ -6,7 +6,7 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from evidence_ladder.github.job import Job
+from evidence_ladder.github.job import WorkflowJob
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
@@ -16,7 +16,7 @@ from evidence_ladder.repo.git import Git
 class Workspace:
     """`root` is the project's folder: the workspace, until `enter` names another."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: WorkflowJob) -> None:
         self._top = Path(job.workspace).resolve()
         self._writable = [self._top]
         if job.temp:  # as it is spelled, too: on macOS a link leads to it
@@ -24,7 +24,7 @@ class Workspace:
         self.root = str(self._top)
 
     def enter(self, working_directory: str) -> None:
-        root = (self._top / working_directory).resolve()
+        root = Path(os.path.realpath(self._top / working_directory))
         self._writable_above(root, working_directory)
         if not root.is_dir():
             raise UnusableInput(
