@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from evidence_ladder.init.survey import Reports, Survey
-from evidence_ladder.manifest.editing import flow_list, scalar
-from evidence_ladder.runners.recipes import PLAIN_PATH, Command
+from evidence_ladder.manifest.splices import flow_list, scalar
+from evidence_ladder.runners.runner import PLAIN_PATH, Step, Toolchain
 
 WORKFLOW_PATH = ".github/workflows/evidence-ladder.yml"
 ACTION = "OWNER/evidence-ladder@v0"
@@ -63,25 +63,34 @@ def draft_workflow(survey: Survey, manifest: str | None, stated: Reports) -> str
 
 
 def _test_steps(survey: Survey) -> Iterator[str]:
-    recipes = survey.recipes
+    recipes = [setup.recipe for setup in survey.setups]
     for toolchain in dict.fromkeys(recipe.toolchain for recipe in recipes):
-        yield from (f"- uses: {toolchain.action}", "  with:")
-        yield from (f"    {line}" for line in toolchain.inputs)
-    for command in dict.fromkeys(command for recipe in recipes for command in recipe.install):
-        yield from _run_step("Install", command, survey.folder)
-    for number, recipe in enumerate(recipes):
-        yield from _run_step(f"Run {recipe.name}", recipe.test, survey.folder)
+        yield from _toolchain_step(toolchain, survey.folder)
+    for step in dict.fromkeys(step for recipe in recipes for step in recipe.install):
+        yield from _run_step("Install", step, survey.folder)
+    for number, setup in enumerate(survey.setups):
+        yield from _run_step(f"Run {setup.runner.title}", setup.recipe.test, survey.folder)
         if number:
             yield _EVEN_AFTER_A_FAILURE
     if not recipes:
         yield _NO_RUNNER
 
 
-def _run_step(name: str, command: Command, root: str) -> Iterator[str]:
-    yield f"- name: {scalar(f'{name} in {command.folder}' if command.folder else name)}"
-    if folder := posixpath.join(root, command.folder).rstrip("/"):
+def _toolchain_step(toolchain: Toolchain, root: str) -> Iterator[str]:
+    inputs = list(toolchain.inputs)
+    if toolchain.version_file:
+        name, path = toolchain.version_file
+        inputs.append(f"{name}: {scalar(posixpath.join(root, path))}")
+    yield f"- uses: {toolchain.action}"
+    if inputs:
+        yield from ("  with:", *(f"    {line}" for line in inputs))
+
+
+def _run_step(name: str, step: Step, root: str) -> Iterator[str]:
+    yield f"- name: {scalar(f'{name} in {step.folder}' if step.folder else name)}"
+    if folder := posixpath.join(root, step.folder).rstrip("/"):
         yield f"  working-directory: {scalar(folder)}"
-    yield from (f"  run: | {command.comment}".rstrip(), f"    {command.text}")
+    yield from (f"  run: | {step.comment}".rstrip(), indent(step.text, " " * 4))
 
 
 def _gate_step(survey: Survey, manifest: str | None, stated: Reports) -> Iterator[str]:
@@ -90,7 +99,7 @@ def _gate_step(survey: Survey, manifest: str | None, stated: Reports) -> Iterato
         yield f"    working-directory: {scalar(survey.folder)}"
     if manifest:
         yield f"    manifest: {scalar(manifest)}"
-    written = Reports.of(survey.recipes)
+    written = Reports.of(survey.setups)
     for name, patterns, usual in zip(Reports._fields, written, stated, strict=True):
         if patterns and patterns != usual:
             yield f"    {name}: |"
