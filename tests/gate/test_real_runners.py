@@ -22,7 +22,7 @@ def passes_then_fails(project, word, test_file, gap):
     assert (red.status, gap in red.out) == (1, True), red.out + red.err
 
 
-@pytest.mark.parametrize("word", ["coverage run", "pytest --cov"])
+@pytest.mark.parametrize("word", ["coverage run", "python -m pytest"])
 def test_pytest(project, word):
     """LAW-no-false-green: [L2] the example shop."""
     project.copy("examples/shop")
@@ -32,9 +32,7 @@ def test_pytest(project, word):
 def test_vitest(project):
     project.copy("examples/cart").link_node_modules()
     (project.root / "vitest.config.ts").unlink()
-    passes_then_fails(
-        project, "vitest", "test/integration/checkout.test.ts", "`src/checkout.ts` line 5"
-    )
+    passes_then_fails(project, "vitest", "test/integration/checkout.test.ts", "no integration test")
     assert check(project).stands("violation") == "met"
 
 

@@ -52,7 +52,7 @@ def test_a_run_that_stopped_early_or_had_no_test_is_exit_2(project, case):
         ("pytest/xfail", STOCK, "L1", "skipped"),
         ("pytest/collection-error", STOCK, "L1", "not-run"),
         ("pytest/inherited-xunit1", STOCK, "L1", "met"),
-        ("go/rerun-then-pass", STOCK, "L1", "failed"),
+        ("go/rerun-then-pass", STOCK, "L1", "flaky"),
         ("go/skip", RESERVE, "L1", "skipped"),
         ("jest/missing-import", STOCK, "L1", "not-run"),
         ("jest/syntax-error", STOCK, "L1", "not-run"),

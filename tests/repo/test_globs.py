@@ -41,4 +41,5 @@ def _joined(names):
 def test_selecting_from_sorted_paths_equals_trying_each(pattern):
     names = ["a", "ab", "b", "a.b", "[id]", "[a"]
     paths = sorted("/".join(way) for depth in (1, 2, 3) for way in product(names, repeat=depth))
-    assert globs.select(pattern, paths) == [p for p in paths if globs.matches(pattern, p)]
+    matching = [path for path in paths if globs.matches(pattern, path)]
+    assert globs.select(pattern, paths) == globs.PathSet(paths).select(pattern) == matching

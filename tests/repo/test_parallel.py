@@ -1,9 +1,10 @@
 import os
+import signal
 
 import pytest
 
 from evidence_ladder.repo import parallel as module
-from evidence_ladder.repo.parallel import aside, on_two_cores
+from evidence_ladder.repo.parallel import in_background, on_two_cores
 from tests.support.gate import case, check, junit, lcov
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
@@ -18,7 +19,7 @@ def _forking(monkeypatch):
 @pytest.mark.usefixtures("_forking")
 @pytest.mark.parametrize("worth_it", [True, False])
 def test_the_work_is_done_in_another_process_only_if_it_is_worth_it(worth_it):
-    with aside(os.getpid, worth_it=worth_it) as result:
+    with in_background(os.getpid, worth_it=worth_it) as result:
         assert (result() != os.getpid()) is worth_it
 
 
@@ -30,7 +31,7 @@ def test_work_whose_process_is_killed_is_done_here():
     def work():
         return "done" if os.getpid() == parent else os.kill(os.getpid(), 9)
 
-    with aside(work, worth_it=True) as result:
+    with in_background(work, worth_it=True) as result:
         assert result() == "done"
 
 
@@ -40,8 +41,18 @@ def test_work_is_done_here_where_no_process_can_be_started(monkeypatch):
         raise BlockingIOError
 
     monkeypatch.setattr(os, "fork", refuse)
-    with aside(os.getpid, worth_it=True) as result:
+    with in_background(os.getpid, worth_it=True) as result:
         assert result() == os.getpid()
+
+
+def test_work_is_done_here_under_a_parent_that_ignores_the_end_of_its_children(monkeypatch):
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        with in_background(os.getpid, worth_it=True) as result:
+            assert result() == os.getpid()
+    finally:
+        signal.signal(signal.SIGCHLD, before)
 
 
 @pytest.mark.usefixtures("_forking")
@@ -70,7 +81,7 @@ def test_many_sources_give_the_same_verdict_on_one_core_or_two(project, monkeypa
 def test_a_large_report_gives_the_same_verdict_on_one_core_or_two(project, cut):
     """LAW-same-verdict: [L2] errors too."""
     project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.py]}}")
-    project.write("a.py", "f()")
+    project.write("a.py", "f()\n" * 200_000)
     project.write("j.xml", junit(case("test_law_a")))
     report = lcov("a.py", range(1, 200_000), [200_000])
     project.write("lcov.info", report[: len(report) - cut].encode())

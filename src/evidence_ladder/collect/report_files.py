@@ -9,6 +9,7 @@ from evidence_ladder.model.laws import Level, Manifest, ReportPattern
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER
+from evidence_ladder.repo.freshness import Freshness
 from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.reports.formats import Shape, shape_of
 
@@ -20,27 +21,33 @@ class ReportFiles(NamedTuple):
     coverage: Sequence[str]
     from_run: bool = False  # `run` left them, for the sources as they are now
     directories: Mapping[str, str] = {}  # where each one's tests ran, if that is known
+    missing: Sequence[UnusableInput] = ()  # for each pattern that matches no file
 
 
-def find_reports(request: Request, manifest: Manifest, tree: WorkTree) -> ReportFiles:
-    """Those asked for; else the manifest's or those that `run` left, whichever are newer."""
-    stored = None if request.junit else _left_by_run(manifest, tree)
+def find_reports(
+    request: Request, manifest: Manifest, tree: WorkTree, freshness: Freshness | None = None
+) -> ReportFiles:
+    """Find those asked for; else the manifest's or those that `run` left, whichever are newer."""
+    stored = None if request.junit else _left_by_run(manifest, tree, freshness)
     patterns = request.coverage or (() if stored and stored.coverage else manifest.coverage)
-    junit = {}
-    if not stored:
-        junit = _matches(request.junit or manifest.junit, "JUnit", tree, request.workspace)
-        if not junit:
-            raise _no_report(manifest)
-    coverage = list(_matches(patterns, "coverage", tree, request.workspace))
+    junit, unmatched = _matches(() if stored else request.junit or manifest.junit, tree)
+    missing = [_no_match(one, "JUnit", tree, request.mounts) for one in unmatched]
+    if not stored and not junit:
+        raise missing[0] if missing else _no_report(manifest)
+    found, unmatched = _matches(patterns, tree)
+    coverage = list(found)
+    missing += [_no_match(one, "coverage", tree, request.mounts) for one in unmatched]
+    if missing:
+        raise missing[0]
     if stored:
-        return stored._replace(coverage=coverage or stored.coverage)
+        return stored._replace(coverage=coverage or stored.coverage, missing=missing)
     for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
         shape = shape_of(tree.absolute(path), path)
         if not (isinstance(shape, Shape) and shape.holds_tests):
             junit = _without(path, junit)
         elif len(coverage) > 1:
             coverage.remove(path)
-    return ReportFiles(junit, coverage)
+    return ReportFiles(junit, coverage, missing=missing)
 
 
 def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | None]:
@@ -48,7 +55,9 @@ def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | Non
     return {other: level for other, level in junit.items() if other != path} or junit
 
 
-def _left_by_run(manifest: Manifest, tree: WorkTree) -> ReportFiles | None:
+def _left_by_run(
+    manifest: Manifest, tree: WorkTree, freshness: Freshness | None
+) -> ReportFiles | None:
     if not manifest.suites or not os.path.isdir(tree.absolute(STATE_FOLDER)):
         return None
     from evidence_ladder.store.runs import stored_at, stored_reports
@@ -59,25 +68,27 @@ def _left_by_run(manifest: Manifest, tree: WorkTree) -> ReportFiles | None:
         os.path.getmtime(path) > written for path in own if STATE_FOLDER not in path
     ):
         return None
-    stored = stored_reports(tree, manifest)
+    stored = stored_reports(tree, manifest, freshness)
     return stored and ReportFiles(dict(stored.junit), stored.coverage, True, stored.directories)
 
 
 def _matches(
-    patterns: Iterable[ReportPattern], kind: str, tree: WorkTree, workspace: str | None
-) -> dict[str, Level | None]:
-    """Each file once, however many ways lead to it. Of two stated levels, the lower holds."""
+    patterns: Iterable[ReportPattern], tree: WorkTree
+) -> tuple[dict[str, Level | None], list[ReportPattern]]:
+    """Each file once, with the lowest level stated for it; and the patterns that match none."""
+    unmatched = []
     names: dict[str, list[str]] = {}
     levels: dict[str, list[Level]] = {}
     for pattern in patterns:
         found = files_matching(pattern.glob, tree.root)
         if not found:
-            raise _no_match(pattern, kind, tree, workspace)
+            unmatched.append(pattern)
         for path in found:
             real = os.path.realpath(path)
             names.setdefault(real, []).append(tree.relative(path))
             levels.setdefault(real, []).extend([pattern.level] if pattern.level else [])
-    return dict(sorted((min(names[real]), min(levels[real], default=None)) for real in names))
+    files = sorted((min(names[real]), min(levels[real], default=None)) for real in names)
+    return dict(files), unmatched
 
 
 def _no_report(manifest: Manifest) -> UnusableInput:
@@ -88,14 +99,14 @@ def _no_report(manifest: Manifest) -> UnusableInput:
 
 
 def _no_match(
-    pattern: ReportPattern, kind: str, tree: WorkTree, workspace: str | None
+    pattern: ReportPattern, kind: str, tree: WorkTree, mounts: Sequence[str]
 ) -> UnusableInput:
     message = f"The {kind} pattern {code(pattern.glob)} matches no file"
     full = os.path.normpath(tree.absolute(pattern.glob))
-    if workspace and not full.startswith(os.path.join(os.path.realpath(workspace), "")):
+    if mounts and not any(full.startswith(os.path.join(os.path.realpath(m), "")) for m in mounts):
         return UnusableInput(
-            f"{message}: it lies outside the workspace, which is all that the container sees.",
-            "Write the report inside the workspace, and name it by a relative path.",
+            f"{message}: the action's container sees only the workspace and `runner.temp`.",
+            "Write the report into one of them, or use the composite action.",
             pattern.place,
         )
     return UnusableInput(

@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 
 from evidence_ladder.collect.report_files import ReportFiles
-from evidence_ladder.languages.kinds import SCRIPTS, Kind, kind_of, language_of
-from evidence_ladder.linking.definitions import Catalog, may_be_a_script, package_of, with_files
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import path_pattern
-from evidence_ladder.linking.sources import read_relevant, read_whole
+from evidence_ladder.linking.sources import place, possible_test_files, read_relevant
+from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
-from evidence_ladder.repo import globs
+from evidence_ladder.repo.globs import PathSet
 from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.reports.junit import read_junit
 
 
@@ -41,32 +40,27 @@ def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
 
 
 def link_tests(
-    classes: Sequence[TestClass], files: ReportFiles, manifest: Manifest, tree: Tree
+    classes: Sequence[TestClass],
+    files: ReportFiles,
+    manifest: Manifest,
+    tree: RootedTree,
+    change: Change | None = None,
 ) -> Links:
+    """Find each law's tests. One that `change` deleted is left out, whatever a report says."""
     ids = IdIndex(law.id for law in manifest.laws)
+    paths = possible_test_files(tree, classes)
     ran = {tests.file for tests in classes}
-    paths = [p for p in tree.paths if language_of(p) and (p in ran or kind_of(p) is Kind.TEST)]
-    sources = read_whole(tree, _needed_for_placing(classes, paths))
-    if sources:
-        classes = with_files(classes, Catalog(sources))
-    linker = Linker(manifest, ids, classes, files.junit)
+    classes, sources = place(classes, tree, paths)
+    is_deleted = None
+    if change:
+        from evidence_ladder.linking.deleted import Deletions
+
+        is_deleted = Deletions(change, tree, tree.root, files.directories).holds
+    linker = Linker(manifest, ids, classes, files.junit, is_deleted)
     wanted = linker.wanted()
     # These may hold tests that a law claims and that never ran.
-    wanted |= dict.fromkeys(path for path in paths if path not in ran and ids.in_name(path).known)
+    wanted.update(path for path in paths if path not in ran and ids.in_name(path).known)
+    selectable = PathSet(paths)
     for pattern in {path_pattern(selector) for law in manifest.laws for selector in law.tests}:
-        wanted |= dict.fromkeys(globs.select(pattern, paths) if pattern else ())
+        wanted.update(selectable.select(pattern) if pattern else ())
     return linker.link(read_relevant(tree, paths, wanted, ids, sources))
-
-
-def _needed_for_placing(classes: Sequence[TestClass], paths: Sequence[str]) -> list[str]:
-    """Go's reports name only a package, and Jest's and Node's often no file at all."""
-    packages = {tests.file for tests in classes if tests.file.endswith("/")}
-    scripts = any(not tests.file and may_be_a_script(tests) for tests in classes)
-    if not packages and not scripts:
-        return []
-    return [
-        path
-        for path in paths
-        if (scripts and language_of(path) in SCRIPTS)
-        or (path.endswith("_test.go") and package_of(path) in packages)
-    ]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.model.laws import Level
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import SourceTest
 from evidence_ladder.model.tree import Tree
@@ -20,7 +19,6 @@ _DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
 _TITLE_JOINT = re.compile(" [>›] ")
 _PYTHON_MODULE = re.compile(r"tests?|test_.*|.*_test")
 _CLASS_ENDINGS = ("java", "kt", "scala", "groovy", "cs", "php")
-_INTEGRATION_CLASS = re.compile(r"[\w.]+[a-z0-9]IT(?:Case)?(?:\$[\w$]+)?")  # as Failsafe picks them
 
 
 class Address(NamedTuple):
@@ -98,10 +96,6 @@ class Naming:
         if not file:
             return _implied_by(classname)
         return Address(file, tuple(re.split(r"[$+]", re.split(r"[.\\]", classname)[-1])))
-
-    def level(self, classname: str) -> Level | None:
-        """What a convention for the names of classes gives."""
-        return Level.L2 if _INTEGRATION_CLASS.fullmatch(classname) else None
 
     # From a reported name to a definition
 

@@ -3,21 +3,24 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
-from evidence_ladder.linking.addresses import bare_name
+from evidence_ladder.languages.naming import bare_name, without_parameters
 from evidence_ladder.linking.definitions import Definition
 from evidence_ladder.linking.ids import IdIndex, Named
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.links import LevelFrom, Link
-from evidence_ladder.model.results import Properties
+from evidence_ladder.model.results import METHOD, TAG, Properties
 from evidence_ladder.model.source import Marker, Scope, SourceTest
 
-_TAG = re.compile(r"\[(L[123]|violation)\]", re.IGNORECASE)
+_BRACKETED = re.compile(r"\[(L[123]|violation)\]", re.IGNORECASE)
 _INTENTION = re.compile(r"\b(?:TODO|FIXME|XXX)\b")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _LEVELS = {spelling: level for level in Level for spelling in (level.lower(), level[1])}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_INTEGRATION_TAGS = ("integration", "e2e")
+_FAILSAFE_REPORTS = "/failsafe-reports/"
 FOLDER_LEVELS = {
     "integration": Level.L2,
     "e2e": Level.L2,
@@ -30,7 +33,15 @@ FOLDER_LEVELS = {
 class Claim:
     """Gathers what is said of one test, or of all the tests of a class."""
 
-    __slots__ = ("_ids", "laws", "levels", "seems_violation", "stated_violation", "unknown")
+    __slots__ = (
+        "_ids",
+        "convention",
+        "laws",
+        "levels",
+        "seems_violation",
+        "stated_violation",
+        "unknown",
+    )
 
     def __init__(self, ids: IdIndex) -> None:
         self._ids = ids
@@ -39,11 +50,13 @@ class Claim:
         self.levels: tuple[Level, ...] = ()
         self.stated_violation: bool | None = None  # by a marker or a property, which may deny it
         self.seems_violation = False
+        self.convention: Level | None = None  # by a tag, or by its ecosystem's rule for its file
 
     def copy(self) -> "Claim":
         other = Claim(self._ids)
         other.laws, other.unknown, other.levels = self.laws.copy(), self.unknown, self.levels
         other.stated_violation, other.seems_violation = self.stated_violation, self.seems_violation
+        other.convention = self.convention
         return other
 
     @property
@@ -56,13 +69,18 @@ class Claim:
         self.levels += other.levels
         self.seems_violation |= other.seems_violation
 
-    def add_scope_name(self, name: str, *, lisp: bool = False) -> None:
+    def add_ids_in(self, name: str, *, lisp: bool = False) -> None:
         self._link(self._ids.in_name(name, hyphens_join_words=lisp), Link.NAME)
-        if "[" in name:
-            self.levels += self._tags([name])
 
-    def add_name(self, name: str, *, lisp: bool = False) -> None:
-        self.add_scope_name(name, lisp=lisp)
+    def add_scope_name(self, name: str, *, lisp: bool = False) -> None:
+        self.add_ids_in(name, lisp=lisp)
+        if "[" in name:
+            self.levels += self._bracketed([without_parameters(name)])
+
+    def add_words_of(self, name: str) -> None:
+        """Take the level or the violation that a test's name states. It must hold no parameter."""
+        if "[" in name:
+            self.levels += self._bracketed([name])
         self.seems_violation |= _ends_in_violation(name)
 
     def add_properties(self, properties: Properties) -> None:
@@ -75,15 +93,25 @@ class Claim:
                 self.stated_violation = _FLAGS.get(value.strip().lower(), self.stated_violation)
             elif key == "docstring":
                 self.levels += self._notes(value.splitlines())
+            elif key == TAG:
+                self._tags([value])
+            elif key == METHOD:
+                self.add_ids_in(value)
+                self.add_words_of(value)
 
-    def add_definition(self, definition: Definition) -> None:
-        """Of the levels and violations stated around a test, the nearest holds."""
+    def add_definition(self, definition: Definition, expects_error: bool) -> None:
+        """Take what the source says. Of the levels stated around a test, the nearest holds."""
         test = definition.test
+        self.levels += self._bracketed(scope.name for scope in definition.scopes)
+        for name in filter(None, (test.name, test.title)):
+            self.add_words_of(name)
+        self.convention = self.convention or definition.home.level
         nearest: tuple[Level, ...] = ()
         parts: list[SourceTest | Scope] = [test, *reversed(definition.scopes)]
         for part in parts + list(definition.ancestors):
             levels = self._notes(part.notes) + self._markers(part.markers)
             nearest = nearest or levels
+            self._tags(part.tags)
             if part.title:
                 self.add_scope_name(part.title)
         levels = self._markers(definition.home.markers)
@@ -91,15 +119,15 @@ class Claim:
             for line in source.header:
                 named = self._ids.in_notes([line], tagged_only=True)
                 self._link(named, Link.HEADER)
-                levels += self._tags([line]) if named.known else ()
+                levels += self._bracketed([line]) if named.known else ()
         self.levels += nearest or levels
-        self.seems_violation |= test.expects_error or _ends_in_violation(test.name)
+        self.seems_violation |= expects_error
 
     def _notes(self, lines: Sequence[str]) -> tuple[Level, ...]:
         if not lines:
             return ()
         self._link(self._ids.in_notes(lines), Link.NOTE)
-        return self._tags(line for line in lines if not _INTENTION.search(line))
+        return self._bracketed(line for line in lines if not _INTENTION.search(line))
 
     def _markers(self, markers: Iterable[Marker]) -> tuple[Level, ...]:
         levels: tuple[Level, ...] = ()
@@ -110,8 +138,20 @@ class Claim:
                 self.stated_violation = marker.violation
         return levels
 
-    def _tags(self, lines: Iterable[str]) -> tuple[Level, ...]:
-        tags = [tag.lower() for line in lines for tag in _TAG.findall(line)]
+    def _tags(self, tags: Iterable[str]) -> None:
+        """A framework's own tags: `@Tag("LAW-a")`, Playwright's `@LAW-a`, a category of .NET's."""
+        for tag in (one.strip().lstrip("@:") for one in tags):
+            law = self._ids.find(tag)
+            self._link(
+                Named((law,)) if law else Named((), self._ids.in_name(tag).unknown), Link.TAG
+            )
+            self.levels += self._bracketed([f"[{tag}]"])
+            if tag.lower() in _INTEGRATION_TAGS:
+                self.convention = Level.L2
+
+    def _bracketed(self, lines: Iterable[str]) -> tuple[Level, ...]:
+        """Take `[violation]`, and give the levels written as `[L2]`."""
+        tags = [tag.lower() for line in lines for tag in _BRACKETED.findall(line)]
         self.seems_violation |= "violation" in tags
         return tuple(_LEVELS[tag] for tag in tags if tag in _LEVELS)
 
@@ -129,7 +169,7 @@ def _level(text: str) -> tuple[Level, ...]:
 def _ends_in_violation(name: str) -> bool:
     if "violation" not in name.lower():
         return False
-    title = _TAG.sub("", name).strip()
+    title = _BRACKETED.sub("", name).strip()
     for spelling in (title, bare_name(title)):
         if spelling.lower().endswith("violation"):
             words = [word.lower() for word in _WORD.findall(spelling)][-2:]
@@ -137,23 +177,37 @@ def _ends_in_violation(name: str) -> bool:
     return False
 
 
-def level_of(
-    stated: Collection[Level],
-    path: str,
-    reports: Collection[str],
-    report_levels: Mapping[str, Level | None],
-    by_levels: Collection[Level],
-) -> tuple[Level, LevelFrom]:
-    """The first source that says anything. Where equal ones disagree, the lower level."""
-    if stated:
-        return min(stated), LevelFrom.TEST
-    if by_reports := [*filter(None, map(report_levels.get, reports))]:
-        return min(by_reports), LevelFrom.REPORT
-    if by_levels:
-        return min(by_levels), LevelFrom.LEVELS
-    if by_folders := [*filter(None, map(folder_level, (path, *reports)))]:
-        return min(by_folders), LevelFrom.FOLDER
-    return Level.L1, LevelFrom.DEFAULT
+class LevelSources(NamedTuple):
+    """All that may give a test its level, from the strongest."""
+
+    stated: Collection[Level]
+    reports: Collection[str]
+    by_levels: Collection[Level]
+    path: str
+    convention: Level | None
+
+    def level(self, report_levels: Mapping[str, Level | None]) -> tuple[Level, LevelFrom]:
+        """The first source that says anything. Where equal ones disagree, the lower level."""
+        if self.stated:
+            return min(self.stated), LevelFrom.TEST
+        if by_reports := [*filter(None, map(report_levels.get, self.reports))]:
+            return min(by_reports), LevelFrom.REPORT
+        if self.by_levels:
+            return min(self.by_levels), LevelFrom.LEVELS
+        if by_folders := [*filter(None, map(folder_level, (self.path, *self.reports)))]:
+            return min(by_folders), LevelFrom.FOLDER
+        if self.convention or (self.reports and all(map(_is_failsafes, self.reports))):
+            return self.convention or Level.L2, LevelFrom.CONVENTION
+        return Level.L1, LevelFrom.DEFAULT
+
+
+def is_plain_run(report: str, report_levels: Mapping[str, Level | None]) -> bool:
+    """Whether nothing puts a report above L1."""
+    return (report_levels.get(report) or folder_level(report) or Level.L1) is Level.L1
+
+
+def _is_failsafes(report: str) -> bool:
+    return _FAILSAFE_REPORTS in f"/{report}"
 
 
 @cache

@@ -6,15 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import SCRIPTS, Language, language_of
-from evidence_ladder.linking.addresses import Address, address_of, bare_name, is_dotted, plain_title
-from evidence_ladder.linking.merge import NODE_CLASSNAME, MergedTest, TestClass
-from evidence_ladder.linking.selectors import Group, fits_pieces
+from evidence_ladder.languages.naming import Naming, Spelling, plain_title
+from evidence_ladder.linking.locate import naming_of
+from evidence_ladder.linking.merge import MergedTest, TestClass
+from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.source import ANY_TEXT, Scope, SourceTest, TestSource
 
-_GO_REPEAT = re.compile(r"#\d+(?=/|$)")
 _TEST_CLASS = re.compile(r"Test.*|.*(?:Tests?|TestCase|IT)")
-_FEW = 50
+_START = 4  # names that are made at run time are sorted by this many characters of their start
 _Class = tuple[TestSource, tuple[Scope, ...]]
 
 
@@ -32,39 +31,52 @@ class Definition(NamedTuple):
     def steps(self) -> tuple[str, ...]:
         return (*(scope.name for scope in self.scopes), self.test.name)
 
+    @property
+    def is_template(self) -> bool:
+        """Whether a part of its name is known only at run time."""
+        return any(ANY_TEXT in step for step in self.steps)
 
-class _Shelf:
-    """Definitions by the name that their runner gives them."""
+    @property
+    def spelling(self) -> Spelling:
+        steps = [step.replace(ANY_TEXT, "…") for step in self.steps]
+        return naming_of(self.home.path).spell(self.home.path, steps)
 
-    def __init__(self, definitions: Iterable[Definition], *, needs_text: bool = False) -> None:
-        """`needs_text`: a name that is nearly all run-time text could be from any file."""
+
+class _NameIndex:
+    """The definitions of one file or package, by the names that runners give them."""
+
+    def __init__(self, naming: Naming, definitions: Iterable[Definition], has_file: bool) -> None:
+        self._naming, self._has_file = naming, has_file
         self._exact: dict[str, list[Definition]] = {}
         self._by_own_name: dict[str, list[Definition]] = {}
         self._templates: dict[str, list[tuple[list[str], Definition]]] = {}
         for definition in definitions:
-            test = definition.test
-            key = _key(language_of(definition.home.path), definition.steps)
-            if ANY_TEXT not in key:
-                self._exact.setdefault(key, []).append(definition)
-            elif not needs_text or len(key.replace(ANY_TEXT, "").strip()) > 2:
-                pieces = key.split(ANY_TEXT)
-                self._templates.setdefault(pieces[0][:4], []).append((pieces, definition))
-            if ANY_TEXT in definition.steps[:-1]:  # a helper, which may be called at the top level
-                steps = tuple(step for step in definition.steps if step != ANY_TEXT)
-                self._exact.setdefault(plain_title(*steps), []).append(definition)
+            test, steps = definition.test, definition.steps
+            for key in dict.fromkeys(map(naming.key, (steps, *naming.aliases(steps, test)))):
+                self._add(key, definition)
             for name in {plain_title(test.name), test.title or ""} - {""}:
                 self._by_own_name.setdefault(name, []).append(definition)
 
-    def named(self, key: str) -> list[Definition]:
-        return self._exact.get(key) or [
-            definition
-            for length in range(min(len(key), 4) + 1)
-            for pieces, definition in self._templates.get(key[:length], ())
-            if fits_pieces(pieces, key)
-        ]
+    def find(self, scopes: tuple[str, ...], classname: str, name: str) -> list[Definition]:
+        for key in self._naming.keys(scopes, classname, name):
+            if found := self._exact.get(key) or self._fitting(key):
+                return found
+        own_names = self._naming.own_names(name) if self._has_file else ()
+        return next(filter(None, map(self._by_own_name.get, own_names)), [])
 
-    def titled(self, name: str) -> list[Definition]:
-        return self._by_own_name.get(name, [])
+    def _add(self, key: str, definition: Definition) -> None:
+        if ANY_TEXT not in key:
+            self._exact.setdefault(key, []).append(definition)
+        # A name that is nearly all run-time text could be from any file.
+        elif self._has_file or len(key.replace(ANY_TEXT, "").strip()) > 2:
+            pieces = key.split(ANY_TEXT)
+            self._templates.setdefault(pieces[0][:_START], []).append((pieces, definition))
+
+    def _fitting(self, key: str) -> list[Definition]:
+        starts = (key[:length] for length in range(min(len(key), _START) + 1))
+        templates = (one for start in starts for one in self._templates.get(start, ()))
+        found = {id(one): one for pieces, one in templates if fits_pieces(pieces, key)}
+        return list(found.values())
 
 
 class Catalog:
@@ -73,57 +85,65 @@ class Catalog:
     def __init__(self, sources: Mapping[str, TestSource]) -> None:
         self._sources = sources
         self.by_file = {path: list(self._run_from(source)) for path, source in sources.items()}
-        self._shelves: dict[str, _Shelf] = {}
+        self._indexes: dict[str, _NameIndex] = {}
 
     def may_define(self, tests: TestClass) -> bool:
-        if tests.file.endswith("/"):
-            return True
-        return bool(self.by_file.get(tests.file)) if tests.file else may_be_a_script(tests)
+        if paths := self._neighbours.get(tests.file):
+            return naming_of(paths[0]).may_hold(
+                tests.file, tests.classname, next(iter(tests.tests))
+            )
+        return bool(self.by_file.get(tests.file))
 
-    def find_each(self, tests: TestClass, scopes: tuple[str, ...]) -> dict[str, list[Definition]]:
-        """By the test's name. Some of those with no definition are left out."""
-        names: Iterable[str] = tests.tests
-        if language_of(tests.file) is Language.PYTHON:  # an excerpt defines few of them
-            starts = tuple({step for one in self.by_file[tests.file] for step in one.steps})
-            if len(starts) <= _FEW:
-                names = [name for name in names if name.startswith(starts)]
-        return {name: self.find(tests, name, scopes) for name in names}
+    def find_each(self, tests: TestClass) -> dict[str, list[Definition]]:
+        """Each test's definitions, by its name: several where the report cannot tell them apart."""
+        if not self.may_define(tests):
+            return {}
+        index, scopes = self._index(tests.file), tests.address.scopes
+        return {name: index.find(scopes, tests.classname, name) for name in tests.tests}
 
-    def find(self, tests: TestClass, name: str, scopes: tuple[str, ...]) -> list[Definition]:
-        """More than one where the report does not tell them apart."""
-        shelf = self._shelf(tests.file)
-        language = Language.GO if tests.file.endswith("/") else language_of(tests.file)
-        if language is Language.PYTHON:
-            return shelf.named(_key(language, (*scopes, bare_name(name))))
-        if language is Language.JAVA:
-            method = bare_name(name)
-            found = shelf.named(_key(language, (*scopes, method)))
-            return found or shelf.titled(name) or shelf.titled(method)
-        if language is Language.GO:
-            return _go_definitions(shelf, name)
-        # jest-junit's templates may put the `describe`s in the class, or leave them out.
-        return (
-            shelf.named(plain_title(*scopes, name))
-            or shelf.named(plain_title(tests.classname, name))
-            or (shelf.titled(plain_title(name)) if tests.file else [])
-        )
+    def with_files(self, classes: Iterable[TestClass]) -> list[TestClass]:
+        """Give a file to each test that lacks one, where just one file defines it."""
+        placed: dict[tuple[str, str, tuple[str, ...]], dict[str, MergedTest]] = {}
+        settled = []
+        for tests in classes:
+            found = self.find_each(tests) if tests.file in self._neighbours else {}
+            if not found:
+                settled.append(tests)
+            for name, definitions in found.items():
+                files = {one.home.path for one in definitions}
+                key = (files.pop() if len(files) == 1 else tests.file, *tests[1:3])
+                placed.setdefault(key, {})[name] = tests.tests[name]
+        return settled + [TestClass(*key, tests) for key, tests in placed.items()]
 
-    def _shelf(self, file: str) -> _Shelf:
-        if file not in self._shelves:
+    def unrun(self, ran: Collection[int], unexplained: Collection[str]) -> Iterator[Definition]:
+        """The tests that no report holds. `ran` has the `id` of each definition that one does.
+
+        A file in `unexplained` has results that fit no definition. A test whose name is made at run
+        time may be one of those.
+        """
+        for path, definitions in self.by_file.items():
+            absent = [one for one in definitions if one.collected and id(one) not in ran]
+            ways = [one.steps for one in definitions] if absent else []
+            parents = {steps[:end] for steps in ways for end in range(len(steps))}
+            for one in absent:
+                may_have_run = path in unexplained and one.is_template
+                if naming_of(path).is_reported(one.steps in parents) and not may_have_run:
+                    yield one
+
+    def _index(self, file: str) -> _NameIndex:
+        if file not in self._indexes:
             paths = self._neighbours.get(file, [file])
             definitions = (one for path in paths for one in self.by_file.get(path, ()))
-            self._shelves[file] = _Shelf(definitions, needs_text=not file)
-        return self._shelves[file]
+            self._indexes[file] = _NameIndex(naming_of(paths[0]), definitions, bool(file))
+        return self._indexes[file]
 
     @cached_property
     def _neighbours(self) -> dict[str, list[str]]:
         """The files that a test may be in, when its report names only a package, or nothing."""
         files: dict[str, list[str]] = {}
         for path in self._sources:
-            if language_of(path) is Language.GO:
-                files.setdefault(package_of(path), []).append(path)
-            elif language_of(path) in SCRIPTS:
-                files.setdefault("", []).append(path)
+            if (stand_in := naming_of(path).stand_in(path)) is not None:
+                files.setdefault(stand_in, []).append(path)
         return files
 
     def _run_from(self, source: TestSource) -> Iterator[Definition]:
@@ -154,7 +174,7 @@ class Catalog:
         return list(found.values())
 
     def _class_named(self, name: str, near: TestSource) -> _Class | None:
-        """Imports are not followed: of several classes with the name, the nearest, if one is."""
+        """The nearest class of that name, if one is nearest. Imports are not followed."""
         classes = self._classes.get(name, {})
         closeness = {path: len(posixpath.commonpath([path, near.path])) for path in classes}
         nearest = [path for path in classes if closeness[path] == max(closeness.values())]
@@ -177,92 +197,3 @@ class Catalog:
     def _extended(self) -> set[str]:
         sources = self._sources.values()
         return {base for one in sources for scopes in one.classes for base in scopes[-1].bases}
-
-
-def package_of(path: str) -> str:
-    """How a Go package's folder stands in for the file of its tests."""
-    return (path.rpartition("/")[0] or ".") + "/"
-
-
-def may_be_a_script(tests: TestClass) -> bool:
-    """Whether tests with no file could be JavaScript's, whose runners often name none."""
-    classname = tests.classname
-    return classname == NODE_CLASSNAME or classname in tests.tests or not is_dotted(classname)
-
-
-def with_files(classes: Iterable[TestClass], catalog: Catalog) -> list[TestClass]:
-    """Give a file to each test that lacks one, where just one file defines it."""
-    placed: dict[tuple[str, str, tuple[str, ...]], dict[str, MergedTest]] = {}
-    settled = []
-    for tests in classes:
-        if language_of(tests.file) or not catalog.may_define(tests):
-            settled.append(tests)
-            continue
-        scopes = address_of(tests).scopes
-        for name, test in tests.tests.items():
-            files = {one.home.path for one in catalog.find(tests, name, scopes)}
-            file = files.pop() if len(files) == 1 else tests.file
-            placed.setdefault((file, tests.classname, tests.describes), {})[name] = test
-    return settled + [TestClass(*key, tests) for key, tests in placed.items()]
-
-
-def _key(language: Language | None, steps: tuple[str, ...]) -> str:
-    if language in SCRIPTS:
-        return plain_title(*steps)
-    return ("/" if language is Language.GO else "::").join(steps)
-
-
-def _go_definitions(shelf: _Shelf, name: str) -> list[Definition]:
-    """A subtest that the source does not spell out is a part of the test above it."""
-    steps = _GO_REPEAT.sub("", name).split("/")
-    for end in range(len(steps), 0, -1):
-        if found := shelf.named("/".join(steps[:end])):
-            return found
-    return []
-
-
-class Unrun(NamedTuple):
-    definition: Definition
-    address: Address
-    classname: str  # near to how its runner would spell it
-    name: str
-
-    @property
-    def group(self) -> Group:
-        return Group(self.address, self.classname, (self.name,))
-
-
-def unrun_tests(
-    catalog: Catalog, ran: Collection[int], unexplained: Collection[str]
-) -> list[Unrun]:
-    """`ran` has the `id` of each definition that a report holds.
-
-    A file in `unexplained` has results that fit no definition. A test whose name is made at run
-    time may be one of those.
-    """
-    unrun: list[Unrun] = []
-    for path, definitions in catalog.by_file.items():
-        absent = [one for one in definitions if one.collected and id(one) not in ran]
-        if absent and language_of(path) in SCRIPTS:
-            # `node --test` reports a test that has subtests as a suite.
-            parents = {one.steps[:end] for one in definitions for end in range(len(one.steps))}
-            absent = [one for one in absent if one.steps not in parents]
-        if path in unexplained:
-            absent = [one for one in absent if ANY_TEXT not in "".join(one.steps)]
-        unrun += map(_spelled, absent)
-    return unrun
-
-
-def _spelled(definition: Definition) -> Unrun:
-    path = definition.home.path
-    *scopes, name = steps = [step.replace(ANY_TEXT, "…") for step in definition.steps]
-    language = language_of(path)
-    if language is Language.PYTHON:
-        classname = ".".join([path.removesuffix(".py").replace("/", "."), *scopes])
-        return Unrun(definition, Address(path, tuple(scopes)), classname, name)
-    if language is Language.JAVA:
-        package = path.rpartition("java/")[2].split("/")[:-1]
-        classname = ".".join([*package, "$".join(scopes)])
-        return Unrun(definition, Address(path, tuple(scopes)), classname, name)
-    joint = "/" if language is Language.GO else " > "
-    return Unrun(definition, Address(path, joint=joint), path, joint.join(steps))

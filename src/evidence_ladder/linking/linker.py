@@ -1,20 +1,32 @@
 """From tests to laws, in two steps: the reports tell which sources are worth reading."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.linking.addresses import address_of, bare_name, is_named_by_title
-from evidence_ladder.linking.claims import Claim, level_of
-from evidence_ladder.linking.definitions import Catalog, Definition, Unrun, unrun_tests
+from evidence_ladder.languages import language_of
+from evidence_ladder.languages.naming import without_parameters
+from evidence_ladder.linking.claims import Claim, LevelSources, is_plain_run
+from evidence_ladder.linking.definitions import Catalog, Definition
 from evidence_ladder.linking.ids import IdIndex
-from evidence_ladder.linking.merge import MergedTest, TestClass, count_tests, stands_for_a_file
-from evidence_ladder.linking.selectors import Group, Picked, Selection, respellings, selectors_of
+from evidence_ladder.linking.locate import naming_of, stands_for_a_file
+from evidence_ladder.linking.merge import MergedTest, TestClass, count_tests
+from evidence_ladder.linking.selectors import (
+    Group,
+    Picked,
+    Selection,
+    needs_parameters,
+    respellings,
+    selectors_of,
+)
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import Level, Manifest
+from evidence_ladder.model.laws import Level, Manifest, Selector
 from evidence_ladder.model.links import FailedTest, Link, LinkedTest, Links, Mention
 from evidence_ladder.model.results import FAILING, Outcome
-from evidence_ladder.model.source import TestSource
+from evidence_ladder.model.source import SourceTest, TestSource
 from evidence_ladder.model.verdict import STATUS_RANKS, Status
+
+IsDeleted = Callable[[TestClass, MergedTest], bool]
+_ByLaw = list[tuple[str, LinkedTest]]
 
 _STATUSES = {
     Outcome.PASSED: Status.MET,
@@ -29,13 +41,22 @@ class _Subject(NamedTuple):
     """A test, whether it ran or not."""
 
     id: str
-    group: Group
+    classname: str
     name: str
     status: Status
     file: str
-    picked: Sequence[Picked]
+    path: str  # its file, or what its class's name says of that
+    picked: Sequence[Picked] = ()  # by the names in its report
     reports: tuple[str, ...] = ()
     skip_reason: str = ""
+    skip_lines: tuple[int, ...] = ()
+
+
+def written_tests(
+    manifest: Manifest, ids: IdIndex, sources: Mapping[str, TestSource]
+) -> Mapping[str, Sequence[LinkedTest]]:
+    """Each law's tests as the sources alone link them, with no report."""
+    return Linker(manifest, ids, (), {}).by_law(sources)
 
 
 class Linker:
@@ -47,13 +68,16 @@ class Linker:
         ids: IdIndex,
         classes: Sequence[TestClass],
         report_levels: Mapping[str, Level | None],
+        is_deleted: IsDeleted | None = None,
     ) -> None:
         self._manifest, self._ids, self._classes = manifest, ids, classes
-        self._report_levels = report_levels
-        self._groups = [Group(address_of(one), one.classname, one.tests) for one in classes]
+        self._report_levels, self._is_deleted = report_levels, is_deleted
+        self._groups = [Group(one.address, one.classname, one.tests) for one in classes]
         self._selection = Selection(manifest, self._groups)
         self._suite_claims: dict[tuple[str, ...], Claim] = {}
         self._notable = [self._notable_names(number) for number in range(len(classes))]
+        self._picked: dict[int, list[Picked]] = {}  # by the `id` of a definition
+        self._used: set[Selector] = set()
         self._by_law: dict[str, list[LinkedTest]] = {law.id: [] for law in manifest.laws}
         self._unknown: dict[str, list[Mention]] = {}
         self._failed: list[FailedTest] = []
@@ -61,29 +85,37 @@ class Linker:
         self._unexplained: set[str] = set()
         self._ids_taken: set[str] = set()
 
-    def wanted(self) -> dict[str, set[str] | None]:
-        """For each file, the tests whose definitions matter whatever they say. None: all."""
-        wanted: dict[str, set[str] | None] = {}
-        for tests, notable in zip(self._classes, self._notable, strict=True):
-            names = wanted.setdefault(tests.file, set()) if tests.file and notable else None
-            if notable is tests.tests:
-                wanted[tests.file] = None
-            elif names is not None:
-                names.update(map(bare_name, notable))
-        return wanted
+    def wanted(self) -> set[str]:
+        """The files whose definitions matter, whatever they say."""
+        heads = {
+            law_test.text.partition("::")[0]
+            for law in self._manifest.laws
+            for law_test in law.tests
+        }
+        return {
+            tests.file
+            for tests, notable in zip(self._classes, self._notable, strict=True)
+            if notable or tests.classname in heads
+        }
 
-    def link(self, sources: Mapping[str, TestSource]) -> Links:
+    def by_law(self, sources: Mapping[str, TestSource]) -> dict[str, list[LinkedTest]]:
         catalog = Catalog(sources)
+        self._pick_definitions(catalog)
         for number in range(len(self._classes)):
             self._link_class(number, catalog)
-        unrun = unrun_tests(catalog, self._ran, self._unexplained)
-        selection = Selection(self._manifest, [test.group for test in unrun])
-        self._link_unrun(unrun, selection)
-        used = self._selection.used | selection.used
-        stale = [one.selector for one in selectors_of(self._manifest) if one.selector not in used]
+        self._link_unrun(catalog.unrun(self._ran, self._unexplained))
+        return {law: sorted(tests, key=lambda test: test.id) for law, tests in self._by_law.items()}
+
+    def link(self, sources: Mapping[str, TestSource]) -> Links:
+        by_law = self.by_law(sources)
+        stale = [
+            selector
+            for selector, law in selectors_of(self._manifest)
+            if selector not in self._used and (law or selector not in self._selection.used)
+        ]
         return Links(
             count_tests(test for tests in self._classes for test in tests.tests.values()),
-            {law: sorted(tests, key=lambda test: test.id) for law, tests in self._by_law.items()},
+            by_law,
             sorted(self._failed, key=lambda test: test.id),
             self._unknown,
             respellings(stale, self._groups),
@@ -97,18 +129,18 @@ class Linker:
         if mentions(tests.classname) and self._class_claim(tests).laws:
             return tests.tests
         selected = number in self._selection.for_laws
+        any_named = mentions("\n".join(tests.tests))
         suite, suite_links = None, False
         notable = []
-        for name, test in tests.tests.items():
-            result = test.result
+        for name, (result, _, _) in tests.tests.items():
             if result.suite is not suite:
                 suite = result.suite
-                suite_links = bool(self._suite_claim(tests, test).laws)
+                suite_links = bool(self._suite_claim(tests, suite.names).laws)
             if (
                 result.properties
-                or mentions(name)
                 or result.outcome in FAILING
                 or suite_links
+                or (any_named and mentions(name))
                 or (selected and self._selection.of(number, name))
             ):
                 notable.append(name)
@@ -116,68 +148,93 @@ class Linker:
 
     def _class_claim(self, tests: TestClass) -> Claim:
         claim = Claim(self._ids)
-        if not is_named_by_title(tests):
-            claim.add_scope_name(tests.classname, lisp=_is_lisp(next(iter(tests.tests.values()))))
+        if not tests.is_named_by_title:
+            suites = next(iter(tests.tests.values())).result.suite.names
+            claim.add_scope_name(tests.classname, lisp=_is_fiveam(suites))
         return claim
 
-    def _suite_claim(self, tests: TestClass, test: MergedTest) -> Claim:
+    def _suite_claim(self, tests: TestClass, names: tuple[str, ...]) -> Claim:
         # jest-junit names a file's suite after its first `describe`, whatever else it holds.
-        names = () if is_named_by_title(tests) else test.result.suite.names
+        names = () if tests.is_named_by_title else names
         if names not in self._suite_claims:
             claim = self._suite_claims[names] = Claim(self._ids)
             for name in names:
-                claim.add_scope_name(name, lisp=_is_lisp(test))
+                claim.add_scope_name(name, lisp=_is_fiveam(names))
         return self._suite_claims[names]
 
+    def _pick_definitions(self, catalog: Catalog) -> None:
+        """Try the selectors on the sources' own names, which a report may spell otherwise."""
+        groups: dict[tuple[object, ...], tuple[Group, dict[str, list[Definition]]]] = {}
+        for definitions in catalog.by_file.values() if any(selectors_of(self._manifest)) else ():
+            for definition in definitions:
+                address, classname, name = definition.spelling
+                if (address, classname) not in groups:
+                    named: dict[str, list[Definition]] = {}
+                    groups[address, classname] = Group(address, classname, named), named
+                groups[address, classname][1].setdefault(name, []).append(definition)
+        selection = Selection(self._manifest, [group for group, _ in groups.values()])
+        for number, (_, named) in enumerate(groups.values()):
+            for name, definitions in named.items():
+                self._picked.update(dict.fromkeys(map(id, definitions), selection.of(number, name)))
+
     def _link_class(self, number: int, catalog: Catalog) -> None:
-        tests, group, notable = self._classes[number], self._groups[number], self._notable[number]
-        defined = catalog.may_define(tests)
-        if not (defined or notable):
+        tests, notable = self._classes[number], self._notable[number]
+        found = catalog.find_each(tests)
+        if not (found or notable):
             return
         shared = self._class_claim(tests)
         is_notable = set(notable).__contains__
-        found = catalog.find_each(tests, group.address.scopes) if defined else {}
-        for name in tests.tests if defined else notable:
-            definitions = found.get(name, [])
+        tables = _tables_that_ran(tests, found)
+        for name in found or notable:
+            definitions, test = found.get(name, []), tests.tests[name]
             if not definitions:
                 self._unexplained.add(tests.file)
+            runs = tables.get(tuple(map(id, definitions)), test.runs) if tables else test.runs
+            if not 0 < runs < len(definitions):
+                self._ran.update(map(id, definitions))
             if definitions or is_notable(name):
-                self._link_test(number, tests.tests[name], shared, definitions)
+                self._link_test(number, test._replace(runs=runs), shared, definitions)
 
     def _link_test(
         self, number: int, test: MergedTest, shared: Claim, definitions: list[Definition]
     ) -> None:
         tests, result = self._classes[number], test.result
         claim = shared.copy()
-        claim.add_claim(self._suite_claim(tests, test))
-        claim.add_name(result.name, lisp=_is_lisp(test))
+        claim.add_claim(self._suite_claim(tests, result.suite.names))
+        claim.add_ids_in(result.name, lisp=_is_fiveam(result.suite.names))
         claim.add_properties(result.properties)
         file = "" if tests.file.endswith("/") else tests.file
         subject = _Subject(
             self._unique(test.id, file),
-            self._groups[number],
+            tests.classname,
             result.name,
             _STATUSES[result.outcome],
             file,
+            self._groups[number].address.path,
             self._selection.of(number, result.name),
             test.reports,
             result.skip_reason,
+            result.skip_lines,
         )
         readings = [self._read(subject, claim.copy(), one) for one in definitions]
-        found = _agreed(readings or [self._read(subject, claim, None)], test.runs)
-        if not 0 < test.runs < len(definitions):
-            self._ran.update(map(id, definitions))
-        if subject.status is Status.FAILED or not stands_for_a_file(result):
-            for law, linked in found.items():
-                self._by_law[law].append(linked)
+        found = _agreed(readings, test.runs) if readings else self._read(subject, claim, None)
         if subject.status is Status.FAILED:
             place = _place(file, definitions[0] if len(definitions) == 1 else None)
-            errored = result.outcome is Outcome.ERRORED
+            errored, laws = result.outcome is Outcome.ERRORED, (*dict(found),)
             self._failed.append(
-                FailedTest(subject.id, test.reports[0], errored, result.failure, place, (*found,))
+                FailedTest(subject.id, test.reports[0], errored, result.failure, place, laws)
             )
+        elif found and not definitions and self._is_no_test(tests, test):
+            return
+        for law, linked in found:
+            self._by_law[law].append(linked)
 
-    def _link_unrun(self, unrun: Sequence[Unrun], selection: Selection) -> None:
+    def _is_no_test(self, tests: TestClass, test: MergedTest) -> bool:
+        return stands_for_a_file(test.result) or bool(
+            self._is_deleted and self._is_deleted(tests, test)
+        )
+
+    def _link_unrun(self, unrun: Iterable[Definition]) -> None:
         # pytest reports a module that was skipped as a whole as one case with no class.
         skipped_files = {
             tests.file
@@ -185,37 +242,43 @@ class Linker:
             if not tests.classname and tests.file.endswith(".py")
             if all(test.outcome is Outcome.SKIPPED for test in tests.tests.values())
         }
-        unplaced: dict[str, str] = {}  # by law, the names of its tests with no known definition
-        for number, test in enumerate(unrun):
-            path = test.address.path
+        unplaced: dict[str, str] = {}  # by law, the names of its tests with no known file
+        for definition in unrun:
+            (path, _, _), classname, name = definition.spelling
             claim = Claim(self._ids)
-            claim.add_scope_name(test.classname)
-            claim.add_name(test.name)
+            claim.add_scope_name(classname)
+            claim.add_ids_in(name)
             status = Status.SKIPPED if path in skipped_files else Status.NOT_RUN
-            picked = selection.of(number, test.name)
-            name = self._unique(f"{test.classname}::{test.name}", path)
-            subject = _Subject(name, test.group, test.name, status, path, picked)
-            for law, linked in self._read(subject, claim, test.definition).items():
+            test_id = self._unique(f"{classname}::{name}", path)
+            subject = _Subject(test_id, classname, name, status, path, path)
+            for law, linked in self._read(subject, claim, definition):
                 if law not in unplaced:
-                    ran = (one for one in self._by_law[law] if not one.place)
-                    unplaced[law] = "\n".join(one.name for one in ran)
-                if test.definition.test.name not in unplaced[law]:
+                    unplaced[law] = "\n".join(
+                        one.name for one in self._by_law[law] if not one.place
+                    )
+                if definition.test.name not in unplaced[law]:
                     self._by_law[law].append(linked)
 
-    def _read(
-        self, subject: _Subject, claim: Claim, definition: Definition | None
-    ) -> dict[str, LinkedTest]:
-        status, span = subject.status, None
+    def _read(self, subject: _Subject, claim: Claim, definition: Definition | None) -> _ByLaw:
+        """What a test is to each of its laws, if it has that definition."""
+        picked, status, expects_error = subject.picked, subject.status, False
         if definition:
-            claim.add_definition(definition)
-            span = definition.test.span
-            if status is Status.MET and (definition.test.disabled or definition.test.hollow):
-                status = Status.SKIPPED if definition.test.disabled else Status.HOLLOW
+            test = definition.test
+            expects_error = test.expects_error and _is_among(subject.name, test.error_rows)
+            claim.add_definition(definition, expects_error)
+            status = _status_by_source(subject, test)
+            if picked and (test.parameterized or definition.is_template):
+                steps = definition.steps
+                picked = [one for one in picked if not needs_parameters(one.selector, steps)]
+            picked = [*picked, *self._picked.get(id(definition), ())]
+        else:
+            claim.add_words_of(without_parameters(subject.name))
         place = _place(subject.file, definition)
-        for unknown in dict.fromkeys(claim.unknown) if subject.reports else ():
+        for unknown in dict.fromkeys(claim.unknown) if subject.reports and claim.unknown else ():
             self._unknown.setdefault(unknown, []).append(Mention(subject.id, place))
         by_levels, violations = [], set()
-        for selector, law in subject.picked:
+        for selector, law in picked:
+            self._used.add(selector)
             if law:
                 claim.laws.setdefault(law, Link.SELECTOR)
                 claim.levels += (selector.level,) if selector.level else ()
@@ -223,28 +286,44 @@ class Linker:
             elif selector.level:
                 by_levels.append(selector.level)
         if not claim.laws:
-            return {}
-        path = definition.home.path if definition else subject.group.address.path
-        level = level_of(claim.levels, path, subject.reports, self._report_levels, by_levels)
-        return {
-            law: LinkedTest(
-                subject.id,
-                subject.group.classname,
-                subject.name,
-                status,
-                link,
-                *level,
-                claim.violation or law in violations,
-                place,
-                span,
-                subject.skip_reason,
-                bool(definition and definition.test.expects_error),
+            return []
+        level = self._level_sources(subject, claim, definition, by_levels).level(
+            self._report_levels
+        )
+        return [
+            (
+                law,
+                LinkedTest(
+                    subject.id,
+                    subject.classname,
+                    subject.name,
+                    status,
+                    link,
+                    *level,
+                    claim.violation or law in violations,
+                    place,
+                    definition.test.span if definition else None,
+                    subject.skip_reason,
+                    expects_error,
+                    bool(definition and definition.test.smoke),
+                ),
             )
             for law, link in claim.laws.items()
-        }
+        ]
+
+    def _level_sources(
+        self, subject: _Subject, claim: Claim, definition: Definition | None, by_levels: list[Level]
+    ) -> LevelSources:
+        path = definition.home.path if definition else subject.path
+        language, reports = language_of(path), subject.reports
+        convention = claim.convention or (language.level_of(path) if language else None)
+        if naming_of(path).reruns_unit_tests and not convention:
+            plain = tuple(report for report in reports if is_plain_run(report, self._report_levels))
+            reports = plain or reports
+        return LevelSources(claim.levels, reports, by_levels, path, convention)
 
     def _unique(self, test_id: str, file: str) -> str:
-        """Tests in two files or two `describe`s may share their class and name."""
+        """An id for one test. Tests in two files or `describe`s may share their class and name."""
         unique, tries = test_id, 1
         while unique in self._ids_taken:
             unique = f"{test_id} ({file})" if file and tries == 1 else f"{test_id} ({tries + 1})"
@@ -253,26 +332,61 @@ class Linker:
         return unique
 
 
-def _agreed(readings: list[dict[str, LinkedTest]], runs: int) -> dict[str, LinkedTest]:
-    """One result may fit several definitions. Unless all of them ran, take what all support."""
+def _status_by_source(subject: _Subject, test: SourceTest) -> Status:
+    """Correct a report's status by what only the source shows."""
+    status = subject.status
+    if (
+        status is Status.SKIPPED
+        and subject.skip_lines
+        and {*subject.skip_lines} <= {*test.row_skips}
+    ):
+        status = Status.MET  # only some of its subtests were skipped
+    if status is not Status.MET:
+        return status
+    if test.disabled or _is_among(subject.name, test.failing_rows):
+        return Status.SKIPPED
+    return Status.HOLLOW if test.hollow else status
+
+
+def _is_among(name: str, rows: Iterable[str] | None) -> bool:
+    """Whether a test is one of those rows of its table; None stands for all of them."""
+    ids = f"-{name.partition('[')[2].rpartition(']')[0]}-"  # stacked tables join theirs with `-`
+    return rows is None or any(f"-{row}-" in ids for row in rows)
+
+
+def _tables_that_ran(
+    tests: TestClass, found: Mapping[str, list[Definition]]
+) -> dict[tuple[int, ...], int]:
+    """How many ran of each set of definitions whose rows a report does not tell apart."""
+    tables: dict[tuple[int, ...], int] = {}
+    for name, definitions in found.items():
+        if len(definitions) > 1 and naming_of(tests.file).first_row.match(name):
+            test, key = tests.tests[name], tuple(map(id, definitions))
+            if test.outcome is not Outcome.SKIPPED:
+                tables[key] = tables.get(key, 0) + test.runs
+    return tables
+
+
+def _agreed(readings: list[_ByLaw], runs: int) -> _ByLaw:
+    """Join the readings of a result that fits several definitions.
+
+    If all of those ran, each one's evidence counts. If not, only what all of them support does.
+    """
     if len(readings) == 1:
         return readings[0]
     by_law: dict[str, list[LinkedTest]] = {}
-    for reading in readings:
-        for law, linked in reading.items():
-            by_law.setdefault(law, []).append(linked)
-    if not 0 < runs < len(readings):
-        return {
-            law: min(tests, key=lambda t: STATUS_RANKS[t.status]) for law, tests in by_law.items()
-        }
-    return {
-        law: max(tests, key=lambda test: STATUS_RANKS[test.status])._replace(
-            level=min(test.level for test in tests),
-            violation=all(test.violation for test in tests),
-        )
-        for law, tests in by_law.items()
-        if len(tests) == len(readings)
-    }
+    for law, linked in (pair for reading in readings for pair in reading):
+        by_law.setdefault(law, []).append(linked)
+    agreed = []
+    for law, tests in by_law.items():
+        tests.sort(key=lambda test: (STATUS_RANKS[test.status], not test.violation))
+        if not 0 < runs < len(readings):
+            best = {test.level: test for test in reversed(tests) if test.status is tests[0].status}
+            agreed += [(law, test) for test in best.values()]
+        elif len(tests) == len(readings):
+            level, violation = min(one.level for one in tests), all(one.violation for one in tests)
+            agreed.append((law, tests[-1]._replace(level=level, violation=violation)))
+    return agreed
 
 
 def _place(file: str, definition: Definition | None) -> Place | None:
@@ -281,6 +395,5 @@ def _place(file: str, definition: Definition | None) -> Place | None:
     return Place(file) if file else None
 
 
-def _is_lisp(test: MergedTest) -> bool:
-    names = test.result.suite.names
-    return bool(names) and names[0].startswith("fiveam")
+def _is_fiveam(suites: tuple[str, ...]) -> bool:
+    return bool(suites) and suites[0].startswith("fiveam")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from evidence_ladder.languages.naming import NODE_CLASSNAME, Address
+from evidence_ladder.linking.locate import naming_of, stands_for_a_file
 from evidence_ladder.model.results import Failure, JUnitReport, Outcome, TestResult
 from evidence_ladder.model.verdict import TestCounts
 
 _WORST_FIRST = (Outcome.ERRORED, Outcome.FAILED, Outcome.FLAKY, Outcome.PASSED, Outcome.SKIPPED)
-NODE_CLASSNAME = "test"  # of every test that `node --test` reports
-_SCRIPT = re.compile(r"(?:(?:/|[A-Za-z]:\\).*|\S+)\.[cm]?[jt]sx?")
 
 
 class MergedTest(NamedTuple):
@@ -47,16 +47,29 @@ _new_test: Callable[[tuple[object, ...]], MergedTest] = partial(tuple.__new__, M
 class TestClass(NamedTuple):
     """Tests that share a file and a class, which is most of what linking has to look at."""
 
-    file: str  # for Go, the package's folder until the sources tell more; empty if unknown
+    file: str  # a package's folder, ending in a slash, until the sources tell more; or empty
     classname: str
     describes: tuple[str, ...]  # the suites, where they stand in for a class
     tests: dict[str, MergedTest]
+
+    @property
+    def is_named_by_title(self) -> bool:
+        """jest-junit gives a test's whole title as its class too, with spaces between the parts."""
+        return self.classname in self.tests and self.classname != self.file
+
+    @property
+    def address(self) -> Address:
+        if self.is_named_by_title:
+            return Address(self.file, joint=" ")
+        classname = self.classname or ("" if self.file else next(iter(self.tests)))
+        return naming_of(self.file).address(self.file, classname, self.describes)
 
 
 Locate = Callable[[str, TestResult], str]  # a report's path and one of its cases, to a file
 
 
 def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestClass]:
+    """Group the cases of all reports by file and class, with one test for each name."""
     classes: dict[tuple[str, str, tuple[str, ...]], dict[str, MergedTest]] = {}
     repeats: dict[tuple[int, str], list[MergedTest]] = {}
     for report in sorted(reports, key=lambda report: report.path):
@@ -64,16 +77,20 @@ def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestC
         previous = None
         tests: dict[str, MergedTest] = {}
         for result in report.results:
-            # Neighbours mostly share a class. With none, pytest's `name` is a whole module.
-            owner = (result.classname or result.name, result.suite, result.file)
+            # Neighbours mostly share a file. With no class, pytest's name is a whole module;
+            # nextest's class is a whole binary, and its name starts with the module.
+            name = result.name
+            module = name.rpartition("::")[0] if "::" in name else ""
+            owner = (result.classname or name, result.suite, result.file, module)
             if owner != previous:
                 previous = owner
-                key = (locate(report.path, result), result.classname, _describes(result))
+                file = locate(report.path, result)
+                key = (file, result.classname, _describes(result, file))
                 tests = classes.setdefault(key, {})
             test = _new_test((result, origin, 1))
-            first = tests.setdefault(result.name, test)
+            first = tests.setdefault(name, test)
             if first is not test:
-                repeats.setdefault((id(tests), result.name), [first]).append(test)
+                repeats.setdefault((id(tests), name), [first]).append(test)
     by_identity = {id(tests): tests for tests in classes.values()}
     for (identity, name), group in repeats.items():
         by_identity[identity][name] = _merged(group)
@@ -84,7 +101,7 @@ def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestC
 
 
 def merge_reports(reports: Sequence[JUnitReport]) -> list[MergedTest]:
-    """For callers that have no need to know where in the repository a test is."""
+    """Merge the tests without finding where in the repository each is."""
     classes = merge_by_class(reports, lambda _, result: result.file)
     return [test for test_class in classes for test in test_class.tests.values()]
 
@@ -94,19 +111,14 @@ def count_tests(tests: Iterable[MergedTest]) -> TestCounts:
     return TestCounts(outcomes.total(), **{key.value: n for key, n in outcomes.items()})
 
 
-def stands_for_a_file(result: TestResult) -> bool:
-    """`node --test` reports a file in which no test finished as one case, named for the file."""
-    return result.classname == NODE_CLASSNAME and bool(_SCRIPT.fullmatch(result.name))
-
-
-def _describes(result: TestResult) -> tuple[str, ...]:
-    if result.classname == NODE_CLASSNAME or not (result.classname or _is_pytest(result)):
-        return result.suite.names
-    return ()
+def _describes(result: TestResult, file: str) -> tuple[str, ...]:
+    if result.classname:
+        return naming_of(file).describes(result)
+    return () if _is_pytest(result) else result.suite.names
 
 
 def _is_pytest(result: TestResult) -> bool:
-    """The suite's name can be set, so the shape of the names counts too."""
+    """Whether pytest wrote a case. Its suite's name can be set, so the names' shape counts too."""
     return "pytest" in result.suite.names or (
         result.name.startswith("test_")
         and not result.file.endswith(".php")
@@ -134,8 +146,13 @@ def _merged(repeats: list[MergedTest]) -> MergedTest:
 
 
 def _less_retries(in_one_suite: list[MergedTest]) -> list[MergedTest]:
-    """pytest-rerunfailures writes each failed attempt as a clean case before the last one."""
+    """Leave out the attempts that a retry made up for. A test that needed one is flaky."""
     *earlier, last = in_one_suite
+    if last.result.suite.repeats_are_retries:
+        failed = [test for test in in_one_suite if test.outcome is Outcome.FAILED]
+        if failed and any(test.outcome is Outcome.PASSED for test in in_one_suite):
+            return [_with_outcome(failed[0], Outcome.FLAKY)]
+    # pytest-rerunfailures writes each failed attempt as a clean case before the last one.
     if not earlier or not _is_pytest(last.result):
         return in_one_suite
     if last.outcome is Outcome.PASSED:
@@ -144,7 +161,7 @@ def _less_retries(in_one_suite: list[MergedTest]) -> list[MergedTest]:
 
 
 def _discount_empty_passes(test_class: TestClass) -> None:
-    """Some runners report a pass for a container in which nothing ran. That is a skip."""
+    """Make a skip of the pass that some runners report for a container in which nothing ran."""
     tests = test_class.tests
     if test_class.classname == NODE_CLASSNAME:
         empty = {name for name, test in tests.items() if stands_for_a_file(test.result)}

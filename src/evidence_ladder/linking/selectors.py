@@ -1,12 +1,11 @@
 """Finding the tests that a selector picks, without trying every selector on every test."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.linking.addresses import Address, bare_name
+from evidence_ladder.languages.naming import Address, bare_name, without_parameters
 from evidence_ladder.model.laws import Manifest, Selector
 from evidence_ladder.model.words import nearest
 from evidence_ladder.repo import globs
@@ -16,6 +15,9 @@ _Index = tuple[list[str], dict[str, list[int]]]  # sorted keys, and the groups u
 # Each hint is a search through the paths.
 _MOST_HINTS = 5
 _MOST_PATHS = 500
+_FEW_PATHS = 50
+_OPENS_PARAMETERS = re.compile(r"[\[(]| with data set")
+_BETWEEN_WORDS = re.compile(r"::|[*\s>/]")
 
 
 class Group(NamedTuple):
@@ -40,10 +42,11 @@ class SelectorIndex:
 
     def _by_path(self, selector: Selector) -> list[Pick]:
         pattern, rest = path_pattern(selector), selector.text.partition("::")[2]
-        paths, groups_of = self._paths
+        groups_of = self._paths[1]
         if not pattern:
             return []
-        if rest and globs.fixed_start(pattern) == "" and _leaf_start(rest):
+        paths = self._path_set.likely(pattern)
+        if len(paths) > _FEW_PATHS and not globs.fixed_start(pattern) and _leaf_start(rest):
             numbers = [n for n in self._named(rest) if globs.matches(pattern, self._path(n))]
         else:
             numbers = [n for path in globs.select(pattern, paths) for n in groups_of[path]]
@@ -71,6 +74,10 @@ class SelectorIndex:
         text = selector.text
         head, _, rest = text.partition("::")
         start = head.partition("*")[0]
+        if not start and head.strip("*"):  # as in `**/test_a.py`, which is seldom a class
+            piece = max(head.split("*"), key=len)
+            if piece not in self._all_classnames:
+                return
         by_name = not start and _leaf_start(rest)
         for number in self._named(rest) if by_name else _starting(self._classnames, start):
             address, classname, names = self._groups[number]
@@ -98,8 +105,16 @@ class SelectorIndex:
         return _index((group.address.path, n) for n, group in groups if group.address.path)
 
     @cached_property
+    def _path_set(self) -> globs.PathSet:
+        return globs.PathSet(self._paths[0])
+
+    @cached_property
     def _classnames(self) -> _Index:
         return _index((group.classname, number) for number, group in enumerate(self._groups))
+
+    @cached_property
+    def _all_classnames(self) -> str:
+        return "\n".join(self._classnames[0])
 
     @cached_property
     def _steps(self) -> _Index:
@@ -119,8 +134,7 @@ def _index(pairs: Iterable[tuple[str, int]]) -> _Index:
 
 def _starting(index: _Index, start: str) -> list[int]:
     keys, groups = index
-    low, high = bisect_left(keys, start), bisect_left(keys, start + "\U0010ffff")
-    return [number for key in keys[low:high] for number in groups[key]]
+    return [number for key in globs.starting_with(start, keys) for number in groups[key]]
 
 
 def _leaf_start(pattern: str) -> str:
@@ -132,7 +146,7 @@ def _leaf_start(pattern: str) -> str:
 def _leads_to(pattern: str, address: Address, name: str, any_class: bool) -> bool:
     """Whether the pattern names the test, the test less its parameters, or a scope around it."""
     joint = address.joint or "::"
-    steps = address.steps(name)
+    steps = address.steps(name if address.joint else _within_reach(pattern, name))
     ends = [steps[:end] for end in range(1, len(steps) + 1)]
     if not address.joint:
         ends.append((*steps[:-1], bare_name(name)))
@@ -144,9 +158,22 @@ def _leads_to(pattern: str, address: Address, name: str, any_class: bool) -> boo
 
 
 def _is_spelled(pattern: str, classname: str, name: str) -> bool:
-    return _fits(pattern, f"{classname}::{name}") or _fits(
-        pattern, f"{classname}::{bare_name(name)}"
-    )
+    spellings = (_within_reach(pattern, name), bare_name(name))
+    return any(_fits(pattern, f"{classname}::{spelling}") for spelling in spellings)
+
+
+def _within_reach(pattern: str, name: str) -> str:
+    """A `*` reaches into a test's parameters only if the pattern opens them itself."""
+    return name if _OPENS_PARAMETERS.search(pattern) else without_parameters(name)
+
+
+def needs_parameters(selector: Selector, steps: Sequence[str]) -> bool:
+    """Whether only a parameter's value can have made a `*` fit a test with these fixed names."""
+    rest = selector.text.partition("::")[2]
+    if "*" not in rest or _OPENS_PARAMETERS.search(rest):
+        return False
+    fixed = " ".join(steps)
+    return any(word not in fixed for word in _BETWEEN_WORDS.split(rest.rpartition("::")[2]))
 
 
 def _fits(pattern: str, text: str) -> bool:

@@ -1,14 +1,18 @@
-"""Reading the sources of tests: those that could matter, and of them no more than needed."""
+"""Reading the sources of tests, and of those only the ones that could matter."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from evidence_ladder.languages import read_tests
-from evidence_ladder.languages.kinds import Language, language_of
+from evidence_ladder.languages import language_of, read_tests
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.linking.definitions import Catalog, Definition
 from evidence_ladder.linking.ids import IdIndex
+from evidence_ladder.linking.locate import Locator, naming_of
+from evidence_ladder.linking.merge import MergedTest, TestClass, merge_by_class
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.source import Focus, TestSource
+from evidence_ladder.model.results import JUnitReport
+from evidence_ladder.model.source import TestSource
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
@@ -17,11 +21,15 @@ from evidence_ladder.repo.parallel import on_two_cores
 SIZE_LIMIT = 10 * MIB
 
 _WORTH_A_CORE = 200  # files
-_WORTH_EXCERPTS = 10  # files; fewer are read whole in the time that setting up takes
 _Reading = TypeVar("_Reading")
 _CLASS = re.compile(r"class\s+(\w+)([^:{]{0,400})")
 _WORD = re.compile(r"\w+")
-_INHERITING = (Language.PYTHON, Language.JAVA)
+
+
+class PlacedTest(NamedTuple):
+    test: MergedTest
+    file: str  # empty if it is unknown
+    definitions: list[Definition]
 
 
 class _Glance(NamedTuple):
@@ -30,7 +38,63 @@ class _Glance(NamedTuple):
     source: TestSource | None  # only if it is relevant by itself
     defines: tuple[str, ...] = ()  # classes
     extends: tuple[str, ...] = ()
-    is_focused: bool = False  # `source` may lack tests that only an heir makes relevant
+
+
+def placed_tests(
+    reports: Sequence[JUnitReport], tree: Tree, root: str, directories: Mapping[str, str]
+) -> list[PlacedTest]:
+    """Every test of the reports, with its file and its definitions."""
+    merged = merge_by_class(reports, Locator(tree, root, tree.paths, directories))
+    paths = possible_test_files(tree, merged)
+    classes, sources = place(merged, tree, paths)
+    wanted = {tests.file for tests in classes}
+    catalog = Catalog(read_relevant(tree, paths, wanted, IdIndex(()), sources))
+    return [
+        PlacedTest(test, "" if tests.file.endswith("/") else tests.file, found.get(name, []))
+        for tests in classes
+        for found in [catalog.find_each(tests)]
+        for name, test in tests.tests.items()
+    ]
+
+
+def possible_test_files(tree: Tree, classes: Sequence[TestClass]) -> list[str]:
+    """The files in a language that we parse that may hold tests, or that a report says do."""
+    ran = {tests.file for tests in classes}
+    return [
+        path
+        for path in tree.paths
+        if (language := language_of(path))
+        and language.is_parsed
+        and (path in ran or language.has_inline_tests or kind_of(path) is Kind.TEST)
+    ]
+
+
+def place(
+    classes: Sequence[TestClass], tree: Tree, paths: Sequence[str]
+) -> tuple[Sequence[TestClass], dict[str, TestSource]]:
+    """Find the files of tests whose reports name only a package, or no file at all.
+
+    Gives the sources that were read for it too.
+    """
+    unplaced: dict[str, list[TestClass]] = {}
+    for tests in classes:
+        if not language_of(tests.file):
+            unplaced.setdefault(tests.file, []).append(tests)
+    neighbours: dict[str, list[str]] = {}
+    for path in paths if unplaced else ():
+        if (stand_in := naming_of(path).stand_in(path)) is not None:
+            neighbours.setdefault(stand_in, []).append(path)
+    needed = [
+        path
+        for stand_in, files in neighbours.items()
+        if any(
+            naming_of(files[0]).may_hold(stand_in, tests.classname, next(iter(tests.tests)))
+            for tests in unplaced.get(stand_in, ())
+        )
+        for path in files
+    ]
+    sources = read_whole(tree, sorted(needed))
+    return Catalog(sources).with_files(classes) if sources else classes, sources
 
 
 def read_whole(tree: Tree, paths: Sequence[str]) -> dict[str, TestSource]:
@@ -44,33 +108,28 @@ def read_whole(tree: Tree, paths: Sequence[str]) -> dict[str, TestSource]:
 def read_relevant(
     tree: Tree,
     paths: Sequence[str],
-    wanted: Mapping[str, Collection[str] | None],
+    wanted: Collection[str],
     ids: IdIndex,
     already: Mapping[str, TestSource],
 ) -> dict[str, TestSource]:
-    """Files that mention an id, that hold a `wanted` test, or that share tests with such a file."""
+    """Read the files that are wanted or mention an id, and those that share tests with them."""
 
     def glance(path: str) -> _Glance:
         data = _content(tree, path)
         if isinstance(data, TestSource):
             return _Glance(data)
         text = lenient_text(data)
-        classes = _CLASS.findall(text) if language_of(path) in _INHERITING else []
+        classes = _CLASS.findall(text) if naming_of(path).inherits else []
         defines = tuple(name for name, _ in classes)
         extends = tuple(base for _, head in classes for base in _WORD.findall(head))
         if path not in wanted and not ids.mentions(text):
             return _Glance(None, defines, extends)
-        names = wanted.get(path, ())
-        if names is None or len(paths) <= _WORTH_EXCERPTS or language_of(path) != Language.PYTHON:
-            return _Glance(already.get(path) or read_tests(path, data), defines, extends)
-        source = read_tests(path, data, Focus(frozenset(names), ids.mention))
-        return _Glance(source, defines, extends, is_focused=True)
+        return _Glance(already.get(path) or read_tests(path, data), defines, extends)
 
     glances = _each(glance, paths)
     relevant = {path: one.source for path, one in glances.items() if one.source}
-    family = _family(set(relevant), glances)
-    partly_read = [path for path in family if path not in relevant or glances[path].is_focused]
-    sources = {**already, **relevant, **read_whole(tree, sorted(partly_read))}
+    relatives = sorted(_family(set(relevant), glances) - relevant.keys())
+    sources = {**already, **relevant, **read_whole(tree, relatives)}
     # That a file is unread is worth saying only if a law may depend on it.
     return {
         path: one for path, one in sorted(sources.items()) if path in relevant or not one.unread

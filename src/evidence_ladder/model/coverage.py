@@ -99,6 +99,14 @@ class FileCoverage(NamedTuple):
             sum([line.taken for line in branches]),
         )
 
+    def without(self, unwanted: Collection[int]) -> "FileCoverage":
+        return self._part({line for line in self.listed_lines if line not in unwanted})
+
+    @property
+    def listed_lines(self) -> Sequence[int]:
+        """Those that it says anything of."""
+        return sorted(self._spanned(True) | self._spanned(False)) if self.blocks else self.lines
+
     @property
     def run_lines(self) -> list[int]:
         """Those that ran, wholly or in part."""
@@ -155,5 +163,5 @@ class Coverage(NamedTuple):
     files: Mapping[str, FileCoverage]  # by the repository's path
     ambiguous: Mapping[str, str]  # each file that a written path could be, to that path
     total: Tally  # files that are not the repository's count too
-    # Files that are left out because their records are of other code, each with what shows it.
+    # Files whose records are of other code, and so measure nothing; each with what shows it.
     misfits: Mapping[str, str] = {}

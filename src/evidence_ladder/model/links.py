@@ -18,6 +18,7 @@ class Link(StrEnum):
     HEADER = "file header"
     PROPERTY = "property"
     MARKER = "marker"
+    TAG = "tag"
     SELECTOR = "selector"
 
 
@@ -28,6 +29,7 @@ class LevelFrom(StrEnum):
     REPORT = "stated on its report"
     LEVELS = "set by `levels`"
     FOLDER = "told by its folder"
+    CONVENTION = "by its ecosystem's convention"
     DEFAULT = "the default"
 
 
@@ -46,6 +48,7 @@ class LinkedTest(NamedTuple):
     span: range | None = None  # the lines of that definition
     skip_reason: str = ""
     expects_error: bool = False  # by its source, which makes it a violation test
+    smoke: bool = False  # it calls code, and asserts nothing
 
 
 class FailedTest(NamedTuple):

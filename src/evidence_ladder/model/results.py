@@ -34,6 +34,7 @@ class TestSuite(NamedTuple):
 
     names: tuple[str, ...]  # its own and those of the suites around it, outermost first
     number: int  # tells apart two elements of one report that have the same names
+    repeats_are_retries: bool = False  # its runner writes each attempt of a test as a case
 
 
 class TestResult(NamedTuple):

@@ -8,12 +8,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 
 _MAGIC = re.compile(r"[*?\[{]")
 _NOT_FIXED = re.compile(r"[\[{].*[\]}]|[*?/]", re.DOTALL)
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 1024
+_FEW = 20
 
 
 def is_literal(pattern: str) -> bool:
@@ -41,13 +42,72 @@ def matches_any(patterns: Iterable[str], path: str) -> bool:
 
 
 def select(pattern: str, paths: Sequence[str]) -> list[str]:
-    """The matches among sorted `paths`. Only those that hold its fixed text are tried."""
+    """The matches among sorted `paths`. For many patterns on the same paths, use a PathSet."""
     start = "" if pattern == "." else fixed_start(pattern).rstrip("/")
-    likely = paths[bisect_left(paths, start) : bisect_left(paths, start + "\U0010ffff")]
+    likely = starting_with(start, paths)
     for piece in sorted(_NOT_FIXED.split(pattern[len(start) :]), key=len, reverse=True):
         if piece not in ("", "."):
             likely = [path for path in likely if piece in path]
     return [path for path in likely if path == pattern or matches(pattern, path)]
+
+
+def starting_with(start: str, texts: Sequence[str]) -> Sequence[str]:
+    """Those of sorted `texts` that start so."""
+    if not start:
+        return texts
+    return texts[bisect_left(texts, start) : bisect_left(texts, start + "\U0010ffff")]
+
+
+class PathSet:
+    """Sorted paths, indexed so that a pattern is tried on few of them, even one like `**/a.py`."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths
+
+    def select(self, pattern: str) -> list[str]:
+        return select(pattern, self.likely(pattern))
+
+    def likely(self, pattern: str) -> Sequence[str]:
+        """The matches and perhaps more, sorted: the paths that hold the pattern's rarest name."""
+        fewest = starting_with(
+            "" if pattern == "." else fixed_start(pattern).rstrip("/"), self._paths
+        )
+        if len(fewest) <= _FEW or is_literal(pattern):
+            return fewest
+        found = {
+            path for parts in alternatives(pattern) for path in self._with_rarest(parts, fewest)
+        }
+        return sorted(found)
+
+    def _with_rarest(self, parts: list[str], fewest: Sequence[str]) -> Sequence[str]:
+        for part in reversed(parts):
+            pieces = _NOT_FIXED.split(part)
+            starting = starting_with(pieces[0], self._names)
+            ending = starting_with(pieces[-1][::-1], self._reversed_names)
+            if min(len(starting), len(ending)) >= len(fewest):
+                continue
+            names = starting if len(starting) <= len(ending) else [name[::-1] for name in ending]
+            holders = [self._by_name[name] for name in names]
+            if sum(map(len, holders)) < len(fewest):
+                fewest = [path for paths in holders for path in paths]
+        return fewest
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        """The paths that hold each name, as a folder's or as the file's."""
+        paths: dict[str, list[str]] = {}
+        for path in self._paths:
+            for name in path.split("/"):
+                paths.setdefault(name, []).append(path)
+        return paths
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self._by_name)
+
+    @cached_property
+    def _reversed_names(self) -> list[str]:
+        return sorted(name[::-1] for name in self._by_name)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Doing work on another core."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,11 +9,12 @@ from typing import NoReturn, TypeVar, cast
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_KILL = 9
 
 
 @contextmanager
-def aside(work: Callable[[], _Result], *, worth_it: bool) -> Iterator[Callable[[], _Result]]:
+def in_background(
+    work: Callable[[], _Result], *, worth_it: bool
+) -> Iterator[Callable[[], _Result]]:
     """Start `work` in a forked process, and give a function that waits for its result.
 
     If that process gives none, for whatever reason, the work is done here. So an error is raised
@@ -36,23 +38,28 @@ def aside(work: Callable[[], _Result], *, worth_it: bool) -> Iterator[Callable[[
         try:
             yield result
         finally:
-            os.kill(child, _KILL)
+            os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
+
+
+aside = in_background
 
 
 def on_two_cores(
     work: Callable[[_Item], _Result], items: Sequence[_Item], *, worth_it: bool
 ) -> list[_Result]:
-    """`work` on each item, in order. Every other one is done aside, to share the load evenly."""
-    with aside(lambda: list(map(work, items[1::2])), worth_it=worth_it) as odd:
+    """Do `work` on each item, in order. Every other one is done in the background."""
+    with in_background(lambda: list(map(work, items[1::2])), worth_it=worth_it) as odd:
         halves = (list(map(work, items[::2])), odd())
     return [halves[index % 2][index // 2] for index in range(len(items))]
 
 
 def _may_fork() -> bool:
-    """A fork is not safe beside other threads, nor on macOS."""
+    """A fork is not safe beside other threads, nor on macOS; nor if its end cannot be awaited."""
+    if sys.platform != "linux" or signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL:
+        return False
     alone = "threading" not in sys.modules or sys.modules["threading"].active_count() == 1
-    return sys.platform == "linux" and alone and len(os.sched_getaffinity(0)) > 1
+    return alone and len(os.sched_getaffinity(0)) > 1
 
 
 def _fork(work: Callable[[], object]) -> tuple[int, int] | None:

@@ -45,7 +45,7 @@ class PathIndex:
         self._longer: dict[str, dict[str, Candidates]] = {}
         self._homes: dict[str, list[str]] = {}
 
-    def __contains__(self, path: str) -> bool:
+    def __contains__(self, path: object) -> bool:
         return path in self._paths
 
     def find(self, written: str, report: str) -> Candidates:

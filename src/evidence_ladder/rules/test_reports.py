@@ -1,10 +1,11 @@
 """`test-failed`, `empty-report` and `stale-report`: what the reports say of the run itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evidence_ladder.model.findings import Finding, Place, Rule, Weight
-from evidence_ladder.model.links import FailedTest
-from evidence_ladder.model.results import Failure
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import FailedTest, Links
+from evidence_ladder.model.results import Failure, JUnitReport
 from evidence_ladder.model.words import code, shorten, some
 from evidence_ladder.rules.facts import Facts, Ladder
 
@@ -38,6 +39,12 @@ STALE_REPORT = Rule(
 
 
 _MOST_DETAIL_LINES = 12
+
+
+def fails_the_check(reports: Sequence[JUnitReport], links: Links, manifest: Manifest) -> bool:
+    """Whether `test-failed` is sure to give an error."""
+    has_failure = links.failed or any(report.suite_failures for report in reports)
+    return bool(has_failure) and manifest.weight(TEST_FAILED) is Weight.ERROR
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
 _PROJECT = re.compile(r"\A\[[^\]]*\] ")  # Playwright's `includeProjectInTestName`
+_PATH = re.compile(r"\.[cm]?[jt]sx?$")
 _METHOD = re.compile(r"[\w$]+(?:[\[(/].*| with data set .*)?", re.DOTALL)
 
 
@@ -34,9 +35,13 @@ class JavaScriptNaming(Naming):
 
     def describes(self, result: TestResult) -> tuple[str, ...]:
         """Newer Node joins the suites with dots for the class. Bun starts from the innermost."""
-        names = tuple(name for name in result.suite.names if not result.file.endswith(name))
+        names = tuple(name for name in result.suite.names if not _PATH.search(name))
         classname = result.classname.replace("&gt;", ">")
-        if classname in (".".join(names), " > ".join(names), " > ".join(reversed(names))):
+        if classname != result.name and classname in (
+            ".".join(names),
+            " > ".join(names),
+            " > ".join(reversed(names)),
+        ):
             return () if result.name.startswith(f"{classname} ") else names
         return super().describes(result)
 

@@ -7,7 +7,6 @@ from evidence_ladder.languages.naming import Address, Naming, Sources, Spelling,
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
-_BEFORE_A_METHOD = re.compile(r" (?=[#.]|::)")  # RSpec writes `Stock#take` for `Stock` and `#take`
 _NUMBERED = re.compile(r"\Atest_\d{4}_")  # Minitest's name for an `it`
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
@@ -28,7 +27,8 @@ class RubyNaming(Naming):
         return Address(file, joint=" ")
 
     def key(self, steps: Sequence[str]) -> str:
-        return _BEFORE_A_METHOD.sub("", plain_title(*steps).replace("::", " "))
+        """With no spaces, since RSpec writes `Stock#take` for `Stock` and `#take`."""
+        return "".join("".join(steps).replace("::", "").split())
 
     def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterator[tuple[str, ...]]:
         if ANY_TEXT in steps[:-1]:  # shared examples, which may be included at the top level

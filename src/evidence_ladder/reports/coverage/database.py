@@ -4,11 +4,14 @@ It holds only what ran. What could have run comes from the sources, which covera
 never imports. All of it happens on copies, with no configuration and so with no plugins.
 """
 
+import ast
 import os
 import shutil
 import sqlite3
 import tempfile
 import warnings
+from array import array
+from collections.abc import Collection
 
 from coverage import Coverage, CoverageData
 from coverage.exceptions import CoverageException
@@ -81,6 +84,29 @@ def _analysed(data: CoverageData, path: str, source: str) -> FileCoverage:
             measured.add_lines({source: data.lines(path) or []})
         measured.touch_file(source)
         analyser.json_report([source], outfile=report)
+        excluded = analyser.analysis2(source)[2]
     finally:
         measured.close(force=True)
-    return read_json(pieces_of(report, path), path).records[0][1]
+    record = read_json(pieces_of(report, path), path).records[0][1]
+    with open(source, "rb") as file:
+        module = ast.parse(file.read())
+    return _as_its_python_counts(record, module, set(data.lines(path) or ()), set(excluded))
+
+
+def _as_its_python_counts(
+    record: FileCoverage, module: ast.Module, ran: Collection[int], excluded: Collection[int]
+) -> FileCoverage:
+    """Count a class's bare annotations, such as `size: int`, as the Python that ran the tests does.
+
+    They are statements only before 3.14, and the data does not say which Python wrote it. One that
+    did not run, though its class did, is no statement.
+    """
+    lines, missed = set(record.lines), set(record.missed)
+    for holder in (node for node in ast.walk(module) if isinstance(node, ast.ClassDef)):
+        for node in holder.body:
+            if isinstance(node, ast.AnnAssign) and not node.value and node.lineno not in excluded:
+                has_run = any(at in ran for at in range(node.lineno, (node.end_lineno or 0) + 1))
+                is_missed = holder.lineno not in ran
+                (lines.add if has_run or is_missed else lines.discard)(node.lineno)
+                (missed.add if is_missed else missed.discard)(node.lineno)
+    return record._replace(lines=array("I", sorted(lines)), missed=array("I", sorted(missed)))

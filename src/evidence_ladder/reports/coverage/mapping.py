@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Protocol
 
+from evidence_ladder.languages.go.naming import go_modules
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
@@ -15,7 +16,6 @@ from evidence_ladder.repo.report_paths import Candidates, PathIndex, folders_abo
 
 _FEW_SOURCES = 10
 _SEPARATOR = re.compile(r"[\W_]+")
-_MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.MULTILINE)
 _PACKAGE = re.compile(r"^[ \t]*package[ \t]+([\w.`]+)", re.MULTILINE)
 _FREE_LAYOUT = (".kt", ".scala", ".groovy")  # their folders need not spell their packages
 _IMPORT_PATH = re.compile(r"[\w-]+(?:\.[\w-]+)+/.*\.go")
@@ -106,11 +106,8 @@ class Mapper:
     def _go_modules(self) -> Mapping[str, list[str]]:
         """Each module's name, to the folders that declare it."""
         modules: dict[str, list[str]] = {}
-        for path in self._tree.paths:
-            if posixpath.basename(path) == "go.mod":
-                data = self._tree.read(path, 16 * MIB)
-                if named := _MODULE.search(lenient_text(data)):
-                    modules.setdefault(named[1] + "/", []).append(path.removesuffix("go.mod"))
+        for home, name in go_modules(self._tree).items():
+            modules.setdefault(f"{name}/", []).append(home)
         return modules
 
     def _keep_to_the_checkout(self, found: dict[str, Candidates]) -> None:

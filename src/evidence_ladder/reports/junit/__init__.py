@@ -199,6 +199,8 @@ class _JUnitReader:
     def _open_property(self, attributes: Attributes) -> Closer | None:
         name = attributes.get("name", "").strip().lower()
         take: Callable[[str], object]
+        if name == "go.version":  # as gotestsum writes, before the cases
+            self._suite.test_suite = self._suite.test_suite._replace(repeats_are_retries=True)
         if self._open_cases and (name in PROPERTY_NAMES or name == _PLAYWRIGHT_FAIL):
             child = self._child("properties", "property")
             child.set("name", name)

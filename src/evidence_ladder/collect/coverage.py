@@ -1,0 +1,139 @@
+"""Reading a verdict's coverage reports, and finding the records that are not of today's code."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+from itertools import pairwise
+
+from evidence_ladder.collect.report_files import ReportFiles
+from evidence_ladder.languages import language_of, outline
+from evidence_ladder.model.coverage import Coverage, FileCoverage, Tally
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import NotChecked
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo.files import MIB
+from evidence_ladder.repo.globs import PathSet
+from evidence_ladder.repo.parallel import in_background
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.reports.coverage import read_coverage, unite
+from evidence_ladder.reports.coverage.mapping import RootedTree
+from evidence_ladder.rules.gaps import EVIDENCE_GAP
+
+_WORTH_A_CORE = 2 * MIB
+_MAY_OPEN_A_FUNCTION = re.compile(r"\{|=>|\bdef\b")  # only then is a file worth parsing
+
+
+def reading_coverage(
+    files: ReportFiles, manifest: Manifest, disk: WorkTree, tree: RootedTree
+) -> AbstractContextManager[Callable[[], Coverage | None]]:
+    """Start to read the coverage, on another core if it is large. Call the value for the result."""
+
+    def read() -> Coverage | None:
+        if not files.coverage:
+            return None
+        reports = [read_coverage(disk.absolute(path), path, tree) for path in files.coverage]
+        homes = {
+            path: os.path.join(folder, path.replace("/", "-"))
+            for path, folder in files.directories.items()
+        }
+        coverage = unite(
+            [one._replace(path=homes.get(one.path, one.path)) for one in reports], tree
+        )
+        measured = PathSet(list(coverage.files))
+        globs = {one.glob for law in manifest.laws for one in law.files if not one.excludes}
+        named = {path for glob in globs for path in measured.select(glob)}
+        return _without_inline_tests(_with_misfits(coverage, named, tree), tree)
+
+    size = sum(os.path.getsize(p) for p in map(disk.absolute, files.coverage) if os.path.isfile(p))
+    return in_background(read, worth_it=size > _WORTH_A_CORE)
+
+
+def finished_coverage(
+    read: Callable[[], Coverage | None],
+    files: ReportFiles,
+    changed: Iterable[str],
+    tree: Tree,
+    *,
+    tests_failed: bool,
+) -> tuple[Coverage | None, list[NotChecked]]:
+    """Wait for the coverage. Raises for a report that is missing or cannot be read.
+
+    A run in which a test failed often writes no more reports. Then the failure is what matters,
+    and the verdict goes without coverage.
+    """
+    try:
+        if files.missing:
+            raise files.missing[0]
+        coverage = read()
+    except UnusableInput as error:
+        if not tests_failed:
+            raise
+        reason = f"coverage is not judged until the tests pass: {str(error).removesuffix('.')}"
+        return None, [EVIDENCE_GAP.not_checked(reason)]
+    return coverage and _with_misfits(coverage, changed, tree), []
+
+
+def _with_misfits(coverage: Coverage, paths: Iterable[str], tree: Tree) -> Coverage:
+    """Mark those of the files whose records are of other code. They count as unmeasured."""
+    fit = _Fit(tree)
+    found = {path: fit.misfit(path, coverage.files[path]) for path in coverage.files.keys() & paths}
+    misfits = {path: reason for path, reason in found.items() if reason}
+    return coverage._replace(misfits={**misfits, **coverage.misfits})
+
+
+def _without_inline_tests(coverage: Coverage, tree: Tree) -> Coverage:
+    """Take out the lines of tests that stand in files of code, as Rust's do."""
+    files, total = dict(coverage.files), coverage.total
+    for path, record in coverage.files.items():
+        language = language_of(path)
+        if language and language.has_inline_tests and b"test" in (data := tree.read(path)):
+            files[path] = record.without(set().union(*outline(path, data).test_lines))
+            lost = map(int.__sub__, files[path].tally(), record.tally())
+            total = total.plus(Tally(*lost))
+    return coverage._replace(files=files, total=total)
+
+
+class _Fit:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def misfit(self, path: str, record: FileCoverage) -> str | None:
+        """What shows that a record is not of this file, as a clause."""
+        try:
+            data = self._tree.read(path)
+        except UnusableInput:
+            return None  # a law that needs the file says so
+        lines = lenient_text(data).split("\n")
+        listed = record.listed_lines
+        if listed and listed[-1] > len(lines):
+            return f"the report lists line {listed[-1]}, which is past the end of the file"
+        gaps = list(_gaps(listed, lines))
+        if not gaps or not listed:
+            return None
+        shape = outline(path, data)
+        for body in shape.functions:
+            is_unlisted = any(gap.start <= body.start and body.stop <= gap.stop for gap in gaps)
+            if is_unlisted and not self._is_excluded(path, data, body):
+                return f"the report lists no line of the function around line {body.start}"
+        return None
+
+    def _is_excluded(self, path: str, data: bytes, body: range) -> bool:
+        parts = self._excluded(path, data)
+        return any(part.start < body.stop and body.start < part.stop for part in parts)
+
+    @cached_property
+    def _excluded(self) -> Callable[[str, bytes], Iterable[range]]:
+        from evidence_ladder.collect.exclusions import excluded_lines
+
+        return excluded_lines(self._tree)
+
+
+def _gaps(listed: Iterable[int], lines: list[str]) -> Iterator[range]:
+    """The runs of lines that a report does not list, and that may hold a whole function."""
+    for before, after in pairwise([0, *listed, len(lines) + 1]):
+        if after - before > 1 and _MAY_OPEN_A_FUNCTION.search("\n".join(lines[before : after - 1])):
+            yield range(before + 1, after)
