@@ -129,3 +129,63 @@ def test_the_advice_states_the_level_where_the_file_would_give_another(project, 
         project.write(path, files[path])
         cases.append(one)
     assert judge(project, laws, *cases, flags=("--junit", pattern)).status == 0
+
+
+@pytest.mark.parametrize(
+    ("code", "tests", "unit", "integration"),
+    [
+        (
+            "src/a.tsx",
+            ["src/b.spec.ts", "src/c.spec.ts"],
+            "src/a.spec.ts",
+            "src/integration/a.spec.ts",
+        ),
+        ("src/a.vue", ["test/b.test.ts"], "test/a.test.ts", "test/integration/a.test.ts"),
+        ("a.py", ["tests/b_test.py"], "tests/a_test.py", "tests/integration/a_integration_test.py"),
+        (
+            "web/src/a.js",
+            ["api/test/b.test.js", "api/test/c.test.js", "web/__tests__/d.test.js"],
+            "web/__tests__/a.test.js",
+            "web/__tests__/integration/a.test.js",
+        ),
+        (
+            "src/a.py",
+            ["src/test_utils.py", "tests/test_b.py", "tests/test_c.py"],
+            "tests/test_a.py",
+            "tests/integration/test_a_integration.py",
+        ),
+        (
+            "src/main/java/shop/Cart.java",
+            ["src/test/java/shop/TillTest.java", "src/test/java/shop/TillIT.java"],
+            "src/test/java/shop/CartTest.java",
+            "src/test/java/shop/CartIT.java",
+        ),
+        (
+            "src/A.php",
+            ["tests/Unit/BTest.php"],
+            "tests/Unit/ATest.php",
+            "tests/integration/ATest.php",
+        ),
+        ("lib/a.rb", ["spec/spec_helper.rb"], "spec/a_spec.rb", "spec/integration/a_spec.rb"),
+        ("lib/a.rb", ["test/b_test.rb"], "test/a_test.rb", "test/integration/a_test.rb"),
+        ("shop/src/a.rs", ["shop/tests/common/mod.rs"], "shop/src/a.rs", "shop/tests/a.rs"),
+        ("src/a.lisp", ["t/core.lisp"], "t/core.lisp", "t/core.lisp"),
+    ],
+)
+def test_a_new_file_is_named_and_placed_like_the_tests_that_are_there(
+    project, code, tests, unit, integration
+):
+    for path in (code, *tests):
+        project.write(path)
+    laws = f"policy: {{S1: {{L2: required, coverage: 0}}}}\nlaws: {{LAW-a: {{severity: S1, files: {code}}}}}"
+    gaps = [one for one in judge(project, laws).findings("evidence-gap") if one["level"] == "error"]
+    assert [re.findall("`(.*?)`", gap["next"])[1] for gap in gaps] == [unit, integration]
+
+
+def test_a_new_file_stays_within_the_paths_of_a_suite_and_states_its_level(project):
+    project.write("tests/unit/test_b.py")
+    suites = "suites: {unit: {runner: pytest, paths: tests/unit}}\n"
+    gaps = judge(project, f"{POLICY}{suites}laws: {{LAW-a: {{severity: S0}}}}").findings(
+        "evidence-gap"
+    )
+    assert "to `tests/unit/test_a.py` under `# [L2]`" in gaps[2]["next"]

@@ -1,27 +1,29 @@
-"""The test to write for a law: a name that would link, and a file at the right level."""
+"""The test to write for a law: a name that would link, in a file that the runner will load.
+
+A runner's settings are not read. A new file is named and placed like the tests that are there.
+"""
 
 import posixpath
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.kinds import (
-    SCRIPTS,
-    Kind,
-    Language,
-    ending,
-    is_source,
-    kind_of,
-    language_of,
-)
+from evidence_ladder.languages import language_of
+from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_source, kind_of
+from evidence_ladder.languages.language import Language
+from evidence_ladder.languages.table import PYTHON
 from evidence_ladder.linking.claims import folder_level
 from evidence_ladder.linking.ids import id_words
 from evidence_ladder.linking.selectors import path_pattern
-from evidence_ladder.model.laws import Evidence, Law, Level
-from evidence_ladder.model.links import LevelFrom, LinkedTest
+from evidence_ladder.model.laws import Evidence, Law, Level, Manifest
+from evidence_ladder.model.links import LevelFrom
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.facts import Facts
+
+if TYPE_CHECKING:
+    from evidence_ladder.rules.facts import Facts
 
 _USUAL_FOLDERS = {Level.L1: "", Level.L2: "integration", Level.L3: "faults"}
 _NAME_ENDINGS = {
@@ -36,121 +38,180 @@ _PURPOSES = {
     Evidence.L2: ", which runs the real parts together",
     Evidence.L3: ", which makes a dependency fail and checks that the law holds",
 }
+_TEST_FOLDERS = ("test", "tests", "spec", "__tests__")
+_NAMING = re.compile(r"(test[_-])?.+?((?:[._-](?:test|spec)|Tests?|Spec|(?<=[a-z])IT)?\.\w+)")
 
 
 class Adviser:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: "Facts") -> None:
         self._facts = facts
-        self._folders: dict[tuple[str, Level], str] = {}
+        self._layout = _Layout(facts.paths, facts.manifest)
 
     def test_to_add(self, law: Law, kind: Evidence) -> str:
         level = Level.L1 if kind is Evidence.VIOLATION else Level(kind)
-        tests = self._facts.links.by_law[law.id]
-        sample = self._sample(law)
-        language = language_of(sample)
-        known = _file_at(level, tests)
-        file = known or self._new_file(sample, level)
-        name = _test_name(law, language, kind)
-        tag = ""
-        if not known and kind is not Evidence.VIOLATION and not self._gets(file, level):
-            mark = "#" if language is Language.PYTHON else "//"
-            tag = f" under {code(f'{mark} [{level}]')}"
-            if language is None:  # its comments are not read
+        # A file of the law's tests at that level is surely loaded.
+        known = [
+            (test.place.file, test.level_from is LevelFrom.REPORT)
+            for test in self._facts.links.by_law[law.id]
+            if test.place and test.level is level and test.level_from is not LevelFrom.TEST
+        ]
+        file, by_report = known[0] if known else (self._new_file(law, level), False)
+        language, tag = _language(file), ""
+        if kind is not Evidence.VIOLATION and not by_report and not self._gets(file, level):
+            tag = f" under {code(f'{language.comment} [{level}]')}"
+            if not language.is_parsed:  # its comments are not read
                 tag = f" with {code(f'[{level}]')} in its name"
-        return f"Add {code(name)} to {code(file)}{tag}{_PURPOSES[kind]}."
+        return f"Add {code(_test_name(law, language, kind))} to {code(file)}{tag}{_PURPOSES[kind]}."
 
     def _gets(self, file: str, level: Level) -> bool:
         """Whether a test there would have that level without saying so."""
         stated = self._facts.report_levels
-        return self._level(file) is level if None in stated else stated == {level}
+        return self._layout.level(file) is level if None in stated else stated == {level}
 
-    def _sample(self, law: Law) -> str:
-        """A file that tells the law's language, and gives a name to a new file of tests."""
+    def _new_file(self, law: Law, level: Level) -> str:
         own = list(self._facts.code[law.id].files)
         own += [test.place.file for test in self._facts.links.by_law[law.id] if test.place]
-        return next(filter(is_source, own), f"{id_words(law.id)[-1]}.{self._usual_ending}")
+        return self._layout.new_file(self._layout.sample(law, own), level)
 
-    @cached_property
-    def _usual_ending(self) -> str:
-        endings = Counter(ending(path) for path in self._facts.paths if is_source(path))
-        return endings.most_common(1)[0][0] if endings else "py"
 
-    def _new_file(self, sample: str, level: Level) -> str:
-        folder, name = posixpath.split(sample)
-        stem, suffix, language = name.split(".")[0], ending(sample), language_of(sample)
-        if stem in ("__init__", "index"):
-            stem = posixpath.basename(folder) or "laws"
-        if language is Language.GO:
-            return posixpath.join(folder, f"{stem.removesuffix('_test')}_test.go")
-        if language is Language.JAVA:
-            folder = posixpath.join(folder.replace("src/main/", "src/test/"), _USUAL_FOLDERS[level])
-            return posixpath.join(folder, f"{stem.removesuffix('Test')}Test.java")
-        if (suffix, level) not in self._folders:
-            self._folders[suffix, level] = self._folder(suffix, level)
-        stem = stem.removeprefix("test_")
-        name = f"{stem}.test.{suffix}" if language in SCRIPTS else f"test_{stem}.{suffix}"
-        path = posixpath.join(self._folders[suffix, level], name)
-        return self._with_a_name_of_its_own(path, level) if language is Language.PYTHON else path
+def first_test(
+    law: Law, code_file: str, paths: Sequence[str], manifest: Manifest
+) -> tuple[str, str]:
+    """The name and the file of a unit test for code that may not exist yet."""
+    layout = _Layout(paths, manifest)
+    file = layout.new_file(layout.sample(law, [code_file]), Level.L1)
+    return _test_name(law, _language(file), Evidence.L1), file
+
+
+def _test_name(law: Law, language: Language, kind: Evidence) -> str:
+    return language.test_name(law.id, id_words(law.id), _NAME_ENDINGS[kind])
+
+
+def _language(path: str) -> Language:
+    return language_of(path) or PYTHON
+
+
+class _Layout:
+    """Where a project keeps its tests, and how it names their files."""
+
+    def __init__(self, paths: Sequence[str], manifest: Manifest) -> None:
+        self._paths, self._manifest = paths, manifest
+        self._models: dict[tuple[Language, str, Level], tuple[str, str | None]] = {}
+
+    def sample(self, law: Law, own: Iterable[str]) -> str:
+        """A file, perhaps made up, that tells the language and gives a new file its name."""
+        file = next(filter(is_source, own), id_words(law.id)[-1])
+        language = language_of(file)
+        if language and (language.is_parsed or (language, "") in self._tests or not self._tests):
+            return file
+        return f"{posixpath.splitext(file)[0]}.{self._usual_ending}"  # SQL is tested from elsewhere
+
+    def level(self, path: str) -> Level:
+        whole_files = (one for one in self._manifest.levels if "::" not in one.text)
+        stated = [one.level for one in whole_files if globs.matches(path_pattern(one), path)]
+        by_convention = folder_level(path) or _language(path).level_of(path)
+        return min(filter(None, stated), default=None) or by_convention or Level.L1
+
+    def new_file(self, sample: str, level: Level) -> str:
+        language = _language(sample)
+        key = (language, self._project_of(sample), level)
+        if key not in self._models:
+            self._models[key] = self._model(self._tests.get(key[:2], []), level)
+        folder, model = self._models[key]
+        path = language.test_file(sample, folder, _USUAL_FOLDERS[level])
+        naming = _naming(model) if model else None
+        if model and not naming:  # as in Lisp, where a system has to list each file
+            return model
+        if naming and _naming(path) not in (naming, None):
+            path = posixpath.join(folder, naming.format(language.stem(sample)))
+        return self._with_a_name_of_its_own(path, level) if language.unique_test_names else path
+
+    def _project_of(self, sample: str) -> str:
+        """The nearest folder around a file that has tests. One stray `test_utils` is not enough."""
+        folder, language = posixpath.dirname(sample), _language(sample)
+        while folder.strip("/."):
+            tests = self._tests.get((language, folder), [])
+            if tests[1:] or any(map(is_among_tests, tests)):
+                return folder
+            folder = posixpath.dirname(folder)
+        return ""
+
+    def _model(self, tests: Sequence[str], level: Level) -> tuple[str, str | None]:
+        """The folder for a new file at a level, and a file to name it like."""
+        if fitting := [path for path in tests if self.level(path) is level]:
+            model = _typical(fitting)
+            return posixpath.dirname(model), model
+        if not tests:
+            return posixpath.join("tests", _USUAL_FOLDERS[level]).rstrip("/"), None
+        model = _typical([path for path in tests if self.level(path) is Level.L1] or tests)
+        own, name = posixpath.split(model)
+        folder = posixpath.join(_top_test_folder(model), _USUAL_FOLDERS[level]).rstrip("/")
+        is_run = self._is_in_a_suite(f"{folder}/{name}") or not self._is_in_a_suite(model)
+        return folder if is_run else own, model
+
+    def _is_in_a_suite(self, path: str) -> bool:
+        return any(globs.matches_any(suite.paths, path) for suite in self._manifest.suites)
 
     def _with_a_name_of_its_own(self, path: str, level: Level) -> str:
         """Outside packages, pytest refuses two modules of one name."""
-        if path in self._modules.setdefault(posixpath.basename(path), {path}):
+        folder, name = posixpath.split(path)
+        if path in self._by_name.setdefault(name, {path}):
             return path
-        return f"{path.removesuffix('.py')}_{_USUAL_FOLDERS[level] or 'unit'}.py"
+        stem = f"{_language(path).stem(path)}_{_USUAL_FOLDERS[level] or 'unit'}"
+        return posixpath.join(folder, (_naming(path) or name).format(stem))
 
     @cached_property
-    def _modules(self) -> dict[str, set[str]]:
-        """The files of tests that exist or were advised, by their names."""
-        modules: dict[str, set[str]] = {}
+    def _by_name(self) -> dict[str, set[str]]:
+        """The files of tests that exist or were advised."""
+        files: dict[str, set[str]] = {}
         for path in self._test_files:
-            modules.setdefault(posixpath.basename(path), set()).add(path)
-        return modules
+            files.setdefault(posixpath.basename(path), set()).add(path)
+        return files
 
-    def _folder(self, suffix: str, level: Level) -> str:
-        """Where the project keeps such tests, else where it would by convention."""
-        files = [path for path in self._test_files if ending(path) == suffix]
-        fitting = Counter(posixpath.dirname(one) for one in files if self._level(one) is level)
-        if fitting:
-            return fitting.most_common(1)[0][0]
-        tops = Counter(_top_test_folder(path) for path in files)
-        top = tops.most_common(1)[0][0] if tops else "tests"
-        return posixpath.join(top, _USUAL_FOLDERS[level]).rstrip("/")
-
-    def _level(self, path: str) -> Level:
-        whole_files = (one for one in self._facts.manifest.levels if "::" not in one.text)
-        stated = [one.level for one in whole_files if globs.matches(path_pattern(one), path)]
-        return min(filter(None, stated), default=None) or folder_level(path) or Level.L1
+    @cached_property
+    def _tests(self) -> dict[tuple[Language, str], list[str]]:
+        """The files of tests in each language, under each folder around them."""
+        files = defaultdict(list)
+        for path in self._test_files:
+            names = path.split("/")
+            for depth in range(len(names)):
+                files[_language(path), "/".join(names[:depth])].append(path)
+        return dict(files)
 
     @cached_property
     def _test_files(self) -> list[str]:
-        named = (path for path in self._facts.paths if "test" in path or "spec" in path)
-        return [path for path in named if kind_of(path) is Kind.TEST and _holds_tests(path)]
+        """Less their support, which a language that we parse tells by its name."""
+        return [
+            path
+            for path in self._paths
+            if kind_of(path) is Kind.TEST and (_naming(path) or not _language(path).is_parsed)
+        ]
+
+    @cached_property
+    def _usual_ending(self) -> str:
+        endings = Counter(map(ending, self._test_files or filter(is_source, self._paths)))
+        return endings.most_common(1)[0][0] if endings else PYTHON.endings[0]
 
 
-def _holds_tests(path: str) -> bool:
-    name = posixpath.basename(path)
-    return name != "conftest.py" and ("test" in name.lower() or "spec" in name)
-
-
-def _top_test_folder(path: str) -> str:
-    folders = path.split("/")[:-1]
-    ends: Iterator[int] = (at + 1 for at, name in enumerate(folders) if name in ("test", "tests"))
-    return "/".join(folders[: next(ends, 0)]) or "tests"
-
-
-def _file_at(level: Level, tests: Iterable[LinkedTest]) -> str | None:
-    """A file of the law's, in which a new test would get that level without saying so."""
-    for test in tests:
-        if test.place and test.level is level and test.level_from is not LevelFrom.TEST:
-            return test.place.file
+def _naming(path: str) -> str | None:
+    """How a file's name marks it as tests: `test_{}.py`, `{}.spec.ts`."""
+    parts = _NAMING.fullmatch(posixpath.basename(path))
+    if parts and (parts[1] or parts[2] != posixpath.splitext(path)[1]):
+        return f"{parts[1] or ''}{{}}{parts[2]}"
     return None
 
 
-def _test_name(law: Law, language: Language | None, kind: Evidence) -> str:
-    words = id_words(law.id) + _NAME_ENDINGS[kind].split()
-    if language in SCRIPTS:
-        return f'it("{law.id}: {_NAME_ENDINGS[kind]}", …)'
-    if language in (Language.GO, Language.JAVA):
-        camel = "".join(f"_{word}" if word[0].isdigit() else word.title() for word in words)
-        return f"Test{camel}" if language is Language.GO else f"test{camel}"
-    return "_".join(["test", *words])
+def _typical(paths: Sequence[str]) -> str:
+    """A file with the most usual naming, in the folder that has the most of those."""
+    named = [path for path in paths if _naming(path)] or paths
+    naming = Counter(map(_naming, named)).most_common(1)[0][0]
+    alike = [path for path in named if _naming(path) == naming]
+    folder = Counter(map(posixpath.dirname, alike)).most_common(1)[0][0]
+    return next(path for path in alike if posixpath.dirname(path) == folder)
+
+
+def _top_test_folder(path: str) -> str:
+    """The outermost folder of tests around a file, else its own if tests stand beside the code."""
+    folders = path.split("/")[:-1]
+    ends = (at + 1 for at, name in enumerate(folders) if name in _TEST_FOLDERS)
+    return "/".join(folders[: next(ends, len(folders))]) or "tests"
