@@ -70,7 +70,7 @@ def test_ids_in_the_sources_become_laws_with_their_code_and_signal(project):
     assert set(found) == {"LAW-pay-once", "LAW-在庫-1.2", "LAW-cart", "TERM-order"}
     pay = found["LAW-pay-once"]
     assert (pay.severity, found["LAW-cart"].severity) == ("S0", "S1")
-    assert (list(map(str, pay.files)), pay.telemetry) == (
+    assert (list(map(str, pay.files)), *pay.signals) == (
         ["src/pay.ts"],
         "law.pay.once.violated_total",
     )

@@ -46,7 +46,7 @@ def test_a_card_with_nested_japanese_fields_is_read_whole():
     assert (law.statement, law.owner) == ("合計は 負にならない", "会計チーム")
     assert law.terms == ("TERM-cart", "TERM-price", "TERM-tax")
     assert [test.text for test in law.tests] == ["*::test_total_is_positive"]
-    assert law.telemetry == "law.cart.total.violated_total"
+    assert law.signals == ("law.cart.total.violated_total",)
 
 
 def test_a_card_may_give_each_field_a_section_or_a_table_row():
@@ -75,7 +75,7 @@ def test_a_card_may_give_each_field_a_section_or_a_table_row():
         | Telemetry | | |
     """)
     assert (law.severity, law.statement, law.owner) == ("S0", "合計は負にならない", "shop")
-    assert (law.terms, law.telemetry) == (("TERM-cart",), None)
+    assert (law.terms, law.signals) == (("TERM-cart",), ())
     assert [(test.text, test.level) for test in law.tests] == [("*::test_checkout", Level.L2)]
 
 
@@ -168,7 +168,7 @@ def test_a_test_may_stand_under_a_level():
 @pytest.mark.parametrize("text", ["None", "`None`", "TBD", "必須", "a counter", "law.<name>", "-"])
 def test_a_placeholder_is_no_signal(text):
     """LAW-no-false-green: any source holds `None`, which must not pass for wired telemetry."""
-    assert card(f"- Telemetry: {text}").telemetry is None
+    assert card(f"- Telemetry: {text}").signals == ()
 
 
 def test_a_card_may_name_its_files():

@@ -177,7 +177,8 @@ def test_a_new_file_is_named_and_placed_like_the_tests_that_are_there(
 ):
     for path in (code, *tests):
         project.write(path)
-    laws = f"policy: {{S1: {{L2: required, coverage: 0}}}}\nlaws: {{LAW-a: {{severity: S1, files: {code}}}}}"
+    laws = "policy: {S1: {L2: required, coverage: 0}}\n"
+    laws += f"laws: {{LAW-a: {{severity: S1, files: {code}}}}}"
     gaps = [one for one in judge(project, laws).findings("evidence-gap") if one["level"] == "error"]
     assert [re.findall("`(.*?)`", gap["next"])[1] for gap in gaps] == [unit, integration]
 

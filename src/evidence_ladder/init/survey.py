@@ -179,7 +179,7 @@ def _reports(tree: WorkTree) -> Reports:
             shape = shape_of(tree.absolute(path), path)
         except UnusableInput:
             continue
-        if shape is Shape.JUNIT:
+        if isinstance(shape, Shape) and shape.holds_tests:
             junit.append(path)
         elif isinstance(shape, Shape):
             coverage.setdefault(posixpath.dirname(path), {}).setdefault(shape, []).append(path)

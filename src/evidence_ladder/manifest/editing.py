@@ -17,7 +17,7 @@ from evidence_ladder.manifest.fields import ManifestErrors, Origin
 from evidence_ladder.manifest.loading import is_markdown, load_manifest
 from evidence_ladder.manifest.maps import is_card_or_map
 from evidence_ladder.manifest.nodes import Node, Pairs, pairs_of, parse_yaml
-from evidence_ladder.manifest.splices import Additions, Splice, flow_list, scalar
+from evidence_ladder.manifest.splices import Additions, Splice, scalar
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Law, Level, Manifest, Selector, Waiver
@@ -26,8 +26,6 @@ from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.worktree import WorkTree
-
-__all__ = ["Edit", "EditedTree", "can_edit", "diff", "edit_laws", "flow_list", "save", "scalar"]
 
 _Item = FilePattern | Selector | Waiver
 _NAME_IN_MARKDOWN = re.compile(

@@ -220,7 +220,6 @@ def _law(
         or _existing_code((pattern for one in group for pattern in one.source), paths),
         terms=tuple(dict.fromkeys(terms)),
         tests=tuple(test for one in added for test in one.tests),
-        telemetry=next(iter(signals), None),
         waivers=tuple(waiver for one in group for waiver in one.waivers),
         equivalent_mutants=tuple(mutant for one in group for mutant in one.equivalent_mutants),
         signals=signals,

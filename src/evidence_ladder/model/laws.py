@@ -124,10 +124,9 @@ class Law(NamedTuple):
     files: tuple[FilePattern, ...] = ()
     terms: tuple[str, ...] = ()
     tests: tuple[Selector, ...] = ()
-    telemetry: str | None = None
+    signals: tuple[str, ...] = ()  # each entry of `telemetry`, as written; L4 needs them all
     waivers: tuple[Waiver, ...] = ()
     equivalent_mutants: tuple[EquivalentMutant, ...] = ()
-    signals: tuple[str, ...] = ()  # each entry of `telemetry`, as written; L4 needs them all
     type: str | None = None  # what kind of thing a term is
     observation: tuple[str, ...] = ()  # where a term can be seen in the running system
 
