@@ -17,7 +17,7 @@ from evidence_ladder.repo.foreign import BORROWED_FOLDERS
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 from evidence_ladder.reports.formats import Shape, shape_of
-from evidence_ladder.runners import recipes, runner_named
+from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.detect import detected_suites
 from evidence_ladder.runners.runner import PLAIN_PATH, Recipe, Runner
 
@@ -131,14 +131,9 @@ class Reports(NamedTuple):
     coverage: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, setups: Iterable[Setup] | Iterable[recipes.Recipe]) -> "Reports":
+    def of(cls, setups: Iterable[Setup]) -> "Reports":
         """What the setups write. None, if one needs `run`: `check` then finds what that left."""
-        found = [
-            one.recipe
-            if isinstance(one, Setup)
-            else Recipe(*one[2:5], (one.junit,), (one.coverage,) if one.coverage else ())
-            for one in setups
-        ]
+        found = [setup.recipe for setup in setups]
         if not all(recipe.junit for recipe in found):
             return cls()
         junit = (pattern for recipe in found for pattern in recipe.junit)
@@ -146,7 +141,6 @@ class Reports(NamedTuple):
 
 
 class Survey(NamedTuple):
-    recipes: list[recipes.Recipe]
     setups: list[Setup]
     reports: Reports  # those that lie on disk
     includes: Includes
@@ -161,7 +155,6 @@ def survey(tree: WorkTree) -> Survey:
     remote = git.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
     usual = (name for name in ("main", "master", "trunk") if git.commit(f"refs/heads/{name}"))
     return Survey(
-        recipes.recipes_for(files),
         _setups(files),
         _reports(tree),
         includes,
@@ -179,9 +172,11 @@ def _reports(tree: WorkTree) -> Reports:
             shape = shape_of(tree.absolute(path), path)
         except UnusableInput:
             continue
-        if isinstance(shape, Shape) and shape.holds_tests:
+        if not isinstance(shape, Shape):
+            continue
+        if shape.holds_tests:
             junit.append(path)
-        elif isinstance(shape, Shape):
+        else:
             coverage.setdefault(posixpath.dirname(path), {}).setdefault(shape, []).append(path)
     if any(Shape.SQLITE not in shapes for shapes in coverage.values()):
         coverage.get("", {}).pop(Shape.SQLITE, None)  # what the other was made from
