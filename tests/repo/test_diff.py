@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidence_ladder.repo.diff import file_change, renames
+from evidence_ladder.repo.diff import renames
+from evidence_ladder.repo.line_edits import line_edits
 
 LINES = st.lists(
     st.sampled_from(["a()", "b()", "    c()", "", "# note", "a()  # note"]), max_size=12
@@ -15,7 +16,7 @@ def code_of(lines, less=()):
 
 @given(LINES, LINES)
 def test_the_lines_that_did_not_change_were_all_there_in_that_order(old, new):
-    change = file_change("a.py", "a.py", "\n".join(old).encode(), "\n".join(new).encode())
+    change, _ = line_edits("a.py", "\n".join(old).encode(), "a.py", "\n".join(new).encode())
     earlier = iter(code_of(old))
     assert all(line in earlier for line in code_of(new, less=change.lines))
     assert bool(change.lines or change.cuts) == (code_of(old) != code_of(new))

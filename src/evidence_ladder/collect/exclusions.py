@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 
+from evidence_ladder.languages import COVERAGE_MARK
 from evidence_ladder.model.change import ConfigExclusion, Exclusion
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
@@ -15,13 +16,6 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.diff import hunks
 
-_USUAL = re.compile(
-    r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
-    r"|node:coverage\s+(?:ignore|disable)|[GL]COVR?_EXCL_(?:LINE|START|BR_LINE|BR_START)"
-    r"|@codeCoverageIgnore(?!End)\w*|ExcludeFromCodeCoverage|coverage:ignore(?:-\w+)?|:nocov:"
-    r"|(?-i:@[\w.]{0,80}Generated\b)",
-    re.IGNORECASE,
-)
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _LAYOUT = re.compile(r"[\s(),\\]")
@@ -68,7 +62,7 @@ def _reach(lines: Sequence[str], at: int, mark: str = "") -> range:
 
 def _mark_in(line: str, own: Sequence[re.Pattern[str]]) -> str | None:
     """A pattern for code, such as `if TYPE_CHECKING:`, is no mark: the team has let that go."""
-    if usual := _USUAL.search(line):
+    if usual := COVERAGE_MARK.search(line):
         return usual[0].lstrip("# ")
     found = (mark for pattern in own if (mark := pattern.search(line)) and mark[0])
     return next((m[0] for m in found if "#" in line[: m.end()] or "pragma" in m[0]), None)

@@ -1,6 +1,6 @@
 """Finding the code that a law's `files` name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
 from evidence_ladder.languages import outline, read_tests
@@ -25,6 +25,8 @@ _MOST_HINTS = 20  # each is a search through all paths
 
 
 class CodeFinder:
+    """Finds the files and lines that entries of `files` name, and parses each file once."""
+
     def __init__(self, tree: Tree, coverage: Coverage | None) -> None:
         self._tree, self._coverage = tree, coverage
         self._outlines: dict[str, Outline] = {}
@@ -32,39 +34,50 @@ class CodeFinder:
         self._hints_left = _MOST_HINTS
 
     def find(self, patterns: Sequence[FilePattern]) -> LawCode:
-        """What the patterns name, less what those with `!` name, in whatever order they stand."""
-        files: dict[str, Lines] = {}
-        stale = []
-        for pattern in sorted(patterns, key=lambda pattern: pattern.excludes):
-            found = self._named_by(pattern)
-            for path, lines in found.items():
-                files[path] = self._combined(path, files.get(path, frozenset()), lines, pattern)
-            if not found and not pattern.excludes and (pattern.symbol or not self._all(pattern)):
-                stale.append(self._stale(pattern))
-        files = {path: files[path] for path in sorted(files) if files[path] != frozenset()}
+        """Find what the patterns name, less what those with `!` name, in whatever order."""
+        files = self.lines_of(patterns)
+        stale = [self._stale(pattern) for pattern in patterns if self._is_stale(pattern)]
         return LawCode(files, tuple(stale), self._inert(files))
+
+    def lines_of(
+        self, patterns: Sequence[FilePattern], among: Container[str] | None = None
+    ) -> dict[str, Lines]:
+        """The lines alone, by file. With `among`, no other file is read."""
+        files: dict[str, Lines] = {}
+        for pattern in sorted(patterns, key=lambda pattern: pattern.excludes):
+            for path, lines in self.named_by(pattern, among).items():
+                files[path] = self._combined(path, files.get(path, frozenset()), lines, pattern)
+        return {path: files[path] for path in sorted(files) if files[path] != frozenset()}
+
+    def named_by(
+        self, pattern: FilePattern, among: Container[str] | None = None
+    ) -> dict[str, Lines]:
+        paths = self._all(pattern) if pattern.excludes else self._code_among(pattern)
+        paths = [path for path in paths if among is None or path in among]
+        if not pattern.symbol:
+            return dict.fromkeys(paths)
+        spans = {path: self._outline(path).symbols.get(pattern.symbol, ()) for path in paths}
+        return {path: frozenset().union(*spans[path]) for path in paths if spans[path]}
 
     def is_executable(self, path: str) -> bool:
         measured = measured_file(self._coverage, path)
         return bool(measured and any(measured)) or self._outline(path).executable
 
-    def _named_by(self, pattern: FilePattern) -> dict[str, Lines]:
-        paths = self._all(pattern) if pattern.excludes else self._code_among(pattern)
-        if not pattern.symbol:
-            return dict.fromkeys(paths)
-        spans = {path: self._outline(path).symbols.get(pattern.symbol, ()) for path in paths}
-        return {path: frozenset().union(*spans[path]) for path in paths if spans[path]}
+    def _is_stale(self, pattern: FilePattern) -> bool:
+        if pattern.excludes or pattern.implied:
+            return False
+        return not (self.named_by(pattern) if pattern.symbol else self._all(pattern))
 
     def _all(self, pattern: FilePattern) -> list[str]:
         glob = pattern.glob
         if glob not in self._matches:
             # A generated file may be named outright, though git ignores it.
             is_one = glob in self._listed or self._tree.has(glob)
-            self._matches[glob] = [glob] if is_one else globs.select(glob, self._tree.paths)
+            self._matches[glob] = [glob] if is_one else self._paths.select(glob)
         return self._matches[glob]
 
     def _code_among(self, pattern: FilePattern) -> list[str]:
-        """A pattern that takes in a folder does not mean its docs, data and tests."""
+        """The code that a pattern matches: a folder does not mean its docs, data and tests."""
         paths = self._all(pattern)
         if paths == [pattern.glob]:
             return [] if is_data(pattern.glob) and not self._is_measured(pattern.glob) else paths
@@ -79,7 +92,7 @@ class CodeFinder:
         return chosen or [path for path in paths if is_source(path)]
 
     def _only_sounds_a_test(self, path: str) -> bool:
-        """`src/ab_test.py` may be about A/B tests. If it is measured and holds none, it is code."""
+        """Whether a file named like a test, as `src/ab_test.py`, holds none."""
         if is_among_tests(path):
             return False
         source = read_tests(path, self._tree.read(path))
@@ -91,7 +104,7 @@ class CodeFinder:
         if lines is None:
             return frozenset()
         if before is None:
-            before = frozenset(range(1, self._tree.read(path).count(b"\n") + 2))
+            before = frozenset(range(self._tree.read(path).count(b"\n") + 2))
         return before - lines
 
     def _inert(self, paths: Iterable[str]) -> frozenset[str]:
@@ -135,6 +148,10 @@ class CodeFinder:
 
     def _is_measured(self, path: str) -> bool:
         return self._coverage is not None and path in self._coverage.files
+
+    @cached_property
+    def _paths(self) -> globs.PathSet:
+        return globs.PathSet(self._tree.paths)
 
     @cached_property
     def _listed(self) -> frozenset[str]:

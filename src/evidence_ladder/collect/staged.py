@@ -6,7 +6,7 @@ from functools import cached_property
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.languages.kinds import is_source
-from evidence_ladder.linking.addresses import bare_name
+from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evidence_ladder.model.findings import NotChecked, Place
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import FilePattern, Manifest, Selector
+from evidence_ladder.model.laws import FilePattern, Manifest
 from evidence_ladder.model.tree import Tree
 
 
@@ -34,11 +34,14 @@ class FileChange(NamedTuple):
     # Each line whose code is new, with the lines at which the code around it starts, nearest
     # first: a report may list only the first line of a statement.
     lines: Mapping[int, tuple[int, ...]] = {}
-    cuts: frozenset[int] = frozenset()  # lines at which code was only taken away or renamed
+    # Lines in or under which code was only renamed or taken away. The file itself is line 0.
+    cuts: frozenset[int] = frozenset()
     exclusions: tuple[Exclusion, ...] = ()
     executable: bool = True
     same_code: bool = False  # only its layout or its comments differ
-    unread: str | None = None  # why it was compared by lines, and not by syntax
+    unread: str | None = None  # why it was compared by lines, though its language is parsed
+    test_lines: frozenset[int] = frozenset()  # edited lines of tests that stand among the code
+    routines: tuple[str, ...] = ()  # in a new file, the outermost functions and classes
 
 
 class Move(NamedTuple):
@@ -50,12 +53,24 @@ class Move(NamedTuple):
     name: str
 
 
+class Transfer(NamedTuple):
+    """Lines that left one place for another: a function that moved, or a part of one."""
+
+    old_path: str
+    old_lines: frozenset[int]
+    path: str
+    lines: frozenset[int]
+    name: str | None  # of the function or class that holds them now, in a language that is parsed
+    is_used: bool = True  # by code, and not by tests alone
+
+
 class Escape(NamedTuple):
     """Code of a law that now stands where the law's `files` do not reach."""
 
     law: str
     entry: FilePattern  # what `files` would have to gain
     place: Place
+    is_excluded: bool = False  # by an entry with `!`, which no other entry can undo
 
 
 class Change(NamedTuple):
@@ -63,17 +78,19 @@ class Change(NamedTuple):
     base_tree: Tree
     files: Mapping[str, FileChange]
     deleted: tuple[str, ...] = ()
+    removed: Mapping[str, frozenset[int]] = {}  # by old path, the lines edited or taken away
     moves: tuple[Move, ...] = ()
+    transfers: tuple[Transfer, ...] = ()
     has_code: bool = False  # more than layout and comments
-    has_tests: bool = False  # or their data
+    has_tests: bool = False  # the same, or their data
     test_config: tuple[str, ...] = ()  # the changed files that decide what runs, and on what
     base_manifest: Manifest | None = None
-    # For laws whose code may differ: what the base's `files` name in the project as it is now.
+    # For laws whose code may differ: the code that they had in the base, wherever it is now; and
+    # the part of it that has not moved.
     base_code: Mapping[str, LawCode] = {}
+    kept_code: Mapping[str, LawCode] = {}
     edited_laws: frozenset[str] = frozenset()  # those whose code was edited or deleted
     escapes: tuple[Escape, ...] = ()
-    # For the base's selectors whose tests were renamed or moved: what would name them now.
-    followed_selectors: Mapping[Selector, tuple[str, ...]] = {}
     target_branch: str | None = None
     accept_weakening: bool = False
     not_checked: tuple[NotChecked, ...] = ()

@@ -1,87 +1,123 @@
-"""What changed in the code of a file, with comments left out, and which files were renamed."""
+"""Comparing sequences and sets, in time that grows little faster than their length."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import pairwise
+from typing import TypeVar
 
-from evidence_ladder.languages import code_lines
-from evidence_ladder.model.change import FileChange
+Hunk = tuple[range, range]  # indexes of old items, and of the new items in their place
 
-_MOST_HOLDERS = 20  # a line that more files hold says nothing of which is which
-_Hunk = tuple[range, range]  # indexes of old lines, and of the new lines in their place
+_Key = TypeVar("_Key", bound=Hashable)
+_MOST_DEPTH = 24  # a part that is still unsettled below it counts as all changed
+_MOST_HOLDERS = 20  # a feature that more sets hold says nothing of which is which
+_MOST_NAMESAKES = 50
 
 
-def file_change(path: str, old_path: str | None, old: bytes, new: bytes) -> FileChange:
-    before, after = code_lines(old_path or path, old), code_lines(path, new)
-    filled = [index for index, line in enumerate(after) if line]
-    changed: set[int] = set()
-    cuts = set()
-    for removed, added in hunks([line for line in before if line], [after[n] for n in filled]):
-        changed.update(filled[at] + 1 for at in added)
-        if removed and not added:
-            cuts.add(filled[added.start - 1] + 1 if added.start else 1)
-    lines = {number: above for number, above in _enclosing(after) if number in changed}
-    return FileChange(path, old_path, lines, frozenset(cuts))
+def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Hunk]:
+    """Find what differs, in order: match the rarest items first, then look between them."""
+    pending = [(range(len(old)), range(len(new)), 0)]
+    while pending:
+        before, after, depth = pending.pop()
+        for end in (0, -1):
+            while before and after and old[before[end]] == new[after[end]]:
+                before, after = (before[:-1], after[:-1]) if end else (before[1:], after[1:])
+        anchors = _anchors(old, before, new, after) if depth < _MOST_DEPTH else []
+        if anchors:
+            parts = between(anchors, before, after)
+            pending += [(*part, depth + 1) for part in parts if any(part)][::-1]
+        elif before or after:
+            yield before, after
+
+
+def between(pairs: Sequence[tuple[int, int]], old: range, new: range) -> Iterator[Hunk]:
+    """What lies before, between and after rising pairs of indexes."""
+    edges = [(old.start - 1, new.start - 1), *pairs, (old.stop, new.stop)]
+    for (old_from, new_from), (old_to, new_to) in pairwise(edges):
+        yield range(old_from + 1, old_to), range(new_from + 1, new_to)
+
+
+def rising(pairs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The most pairs that keep their order on both sides."""
+    ordered = sorted(pairs)
+    ends: list[int] = []
+    lengths = []
+    for _, second in ordered:
+        lengths.append(at := bisect_left(ends, second))
+        ends[at : at + 1] = [second]
+    kept: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(ordered), reversed(lengths), strict=True):
+        if length == len(ends) - len(kept) - 1:
+            kept.append(pair)
+    return kept[::-1]
+
+
+def _anchors(
+    old: Sequence[Hashable], before: range, new: Sequence[Hashable], after: range
+) -> list[tuple[int, int]]:
+    if not (before and after):
+        return []
+    places: dict[Hashable, tuple[list[int], list[int]]] = {}
+    for index in before:
+        places.setdefault(old[index], ([], []))[0].append(index)
+    for index in after:
+        if new[index] in places:
+            places[new[index]][1].append(index)
+    shared = [both for both in places.values() if both[1]]
+    rarest = min((max(map(len, both)) for both in shared), default=0)
+    rare = (both for both in shared if max(map(len, both)) == rarest)
+    return rising(pair for both in rare for pair in zip(*both, strict=False))
+
+
+def alike(
+    olds: Mapping[_Key, Set[Hashable]],
+    news: Mapping[_Key, Set[Hashable]],
+    name: Callable[[_Key], Hashable] = id,
+) -> Iterator[tuple[float, _Key, _Key]]:
+    """For each new set of features, the old ones most like it, and the share that they have in
+    common. Those of the same `name` are always among them."""
+    holders: dict[Hashable, list[_Key]] = {}
+    namesakes: dict[Hashable, list[_Key]] = {}
+    for old, features in olds.items():
+        namesakes.setdefault(name(old), []).append(old)
+        for feature in features:
+            holders.setdefault(feature, []).append(old)
+    order = {old: number for number, old in enumerate(olds)}
+    for new, features in news.items():
+        telling = (holders[feature] for feature in features if feature in holders)
+        shared = Counter(old for some in telling if len(some) <= _MOST_HOLDERS for old in some)
+        likely = sorted(shared, key=lambda old: (-shared[old], len(olds[old]), order[old]))[:3]
+        for old in dict.fromkeys([*likely, *namesakes.get(name(new), ())[:_MOST_NAMESAKES]]):
+            size = max(len(features), len(olds[old]))
+            yield len(features & olds[old]) / size if size else 1, old, new
+
+
+def one_to_one(pairs: Iterable[tuple[_Key, _Key]]) -> dict[_Key, _Key]:
+    """The old key for each new one. Of pairs that share a key, the first holds."""
+    found: dict[_Key, _Key] = {}
+    taken = set()
+    for old, new in pairs:
+        if new not in found and old not in taken:
+            found[new] = old
+            taken.add(old)
+    return found
 
 
 def renames(gone: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, str]:
     """For new files, the file that is gone with which they share half or more of their lines."""
-    old_lines = {path: _distinct_lines(data) for path, data in gone.items()}
-    holders: dict[bytes, list[str]] = {}
-    for path, lines in old_lines.items():
-        for line in lines:
-            holders.setdefault(line, []).append(path)
-    namesakes: dict[tuple[str, bytes], list[str]] = {}
-    for path, data in gone.items():
-        namesakes.setdefault((_name(path), data), []).append(path)
-    scored = []
-    for path, data in new.items():
-        lines = _distinct_lines(data)
-        telling = (holders[line] for line in lines & holders.keys())
-        shared = Counter(old for olds in telling if len(olds) <= _MOST_HOLDERS for old in olds)
-        for old in {*dict(shared.most_common(3)), *namesakes.get((_name(path), data), ())[:50]}:
-            size = max(len(lines), len(old_lines[old]))
-            likeness = len(lines & old_lines[old]) / size if size else 1
-            if likeness >= 0.5:
-                scored.append((-likeness, _name(old) != _name(path), path, old))
-    found: dict[str, str] = {}
-    for _, _, path, old in sorted(scored):
-        if path not in found and old_lines.pop(old, None) is not None:
-            found[path] = old
-    return found
+    olds, news = ({path: _lines(data) for path, data in side.items()} for side in (gone, new))
+    contents = {**gone, **new}
+    scored = sorted(
+        (-share, _name(old) != _name(path), path, old)
+        for share, old, path in alike(olds, news, lambda path: (_name(path), contents[path]))
+        if share >= 0.5
+    )
+    return one_to_one((old, path) for *_, path, old in scored)
 
 
 def _name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _distinct_lines(data: bytes) -> set[bytes]:
+def _lines(data: bytes) -> set[bytes]:
     return set(map(bytes.strip, data.splitlines())) - {b""}
-
-
-def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[_Hunk]:
-    """The ends that are alike are cut off first, which leaves little for the slow part."""
-    start = _alike(old, new)
-    end = _alike(old[start:][::-1], new[start:][::-1])
-    matcher = SequenceMatcher(None, old[start : len(old) - end], new[start : len(new) - end])
-    for action, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-        if action != "equal":
-            yield range(start + old_from, start + old_to), range(start + new_from, start + new_to)
-
-
-def _alike(old: Sequence[str], new: Sequence[str]) -> int:
-    differing = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
-    return next(differing, min(len(old), len(new)))
-
-
-def _enclosing(lines: Sequence[str]) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Each line's number, and those of the few lines that it is indented under."""
-    above: list[tuple[int, int]] = []
-    for number, line in enumerate(lines, 1):
-        if text := line.lstrip():
-            # A closing bracket belongs to the line that opened it.
-            depth = len(line) - len(text) + (text[0] in ")]}")
-            while above and above[-1][0] >= depth:
-                above.pop()
-            yield number, tuple(parent for _, parent in above[:-7:-1])
-            above.append((depth, number))

@@ -38,7 +38,7 @@ UNCOVERED_CHANGE = Rule(
 )
 
 
-_GRAVE = (Severity.S0, Severity.S1)
+GRAVE = (Severity.S0, Severity.S1)
 _RAN = (Status.MET, Status.FAILED, Status.FLAKY)
 
 
@@ -62,7 +62,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
             continue
         measure = measure_changes(edits, facts.coverage)
         yield from _uncovered(law, results[law.id], measure, facts)
-        if law.severity in _GRAVE:
+        if law.severity in GRAVE:
             yield from _untested(law, measure, facts, change)
             for file, lines in edits:
                 of_grave_laws.setdefault(file.path, set()).update(lines)
@@ -80,14 +80,14 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
 def touches(law: Law, facts: Facts, change: Change) -> bool:
     """Whether the change is to the law's code or its tests."""
     tests = facts.links.by_law[law.id]
-    return change.edits(facts.code[law.id]) or any(is_changed(test, change) for test in tests)
+    return law.id in change.edited_laws or any(is_changed(test, change) for test in tests)
 
 
 def is_changed(test: LinkedTest, change: Change) -> bool:
     file = change.files.get(test.place.file) if test.place else None
     if file is None or test.span is None:
-        return bool(file and file.lines)
-    return any(line in file.lines for line in test.span) or not file.cuts.isdisjoint(test.span[:-1])
+        return bool(file and (file.lines or file.test_lines))
+    return any(n in file.lines or n in file.cuts or n in file.test_lines for n in test.span)
 
 
 def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[Edit]:
@@ -97,7 +97,8 @@ def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[Edit]:
 
 
 def _any_test_changed(facts: Facts, change: Change) -> bool:
-    if any(one.lines and kind_of(path) is Kind.TEST for path, one in change.files.items()):
+    files = change.files.values()
+    if any(one.test_lines or (one.lines and kind_of(one.path) is Kind.TEST) for one in files):
         return True
     linked = (test for tests in facts.links.by_law.values() for test in tests)
     return any(is_changed(test, change) for test in linked)

@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from datetime import date
 
+from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Waiver
 from evidence_ladder.model.verdict import LawResult, Status
-from evidence_ladder.model.words import code, count, nearest
+from evidence_ladder.model.words import code, count, nearest, some
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.gaps import weakness
-from evidence_ladder.rules.ladder import TEST_EVIDENCE
+from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for
 
 STALE_FILES = Rule(
     "stale-files",
     Weight.ERROR,
     meaning="An entry of a law's `files` matches no file or no symbol.",
     remedy="Point the entry at where the code is now.",
-    details="The law's coverage is `unmeasured` until then. An entry with `!` may match nothing.",
+    details="If the change renamed, moved or deleted that code, the law is judged at the new "
+    "place, and [`fix`](changes.md#laws-follow-their-code) makes the edit. Otherwise the law's "
+    "coverage is `unmeasured` until then. An entry with `!` may match nothing.",
     noun=("stale files entry", "stale files entries"),
 )
 
@@ -45,7 +48,8 @@ NO_FILES = Rule(
 WEAK_TEST = Rule(
     "weak-test",
     Weight.WARNING,
-    meaning="A law's test is skipped, flaky, hollow or not run, though others hold the law.",
+    meaning="A law's test is skipped, flaky, hollow or not run, though others hold the law. Or a "
+    "required rung has only tests that assert nothing.",
     remedy="Make the test count again, or delete it.",
 )
 
@@ -72,8 +76,10 @@ _MOST_SPELLING_HINTS = 50  # each is a search through all ids
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     for law in facts.manifest.laws:
         yield from stale_files(law, facts.code[law.id])
+        yield from _followed(law, facts.code[law.id], facts.change)
         yield from _no_files(law, ladder.laws[law.id])
         yield from _weak_tests(law, ladder.laws[law.id], facts)
+        yield from _smoke_tests(law, ladder.laws[law.id], facts)
         for waiver in law.waivers:
             yield from _waiver_expiring(law, waiver, ladder.laws[law.id], facts.today)
     yield from _stale_selectors(facts)
@@ -88,6 +94,27 @@ def stale_files(law: Law, found: LawCode) -> Iterator[Finding]:
         yield STALE_FILES.finding(message, STALE_FILES.remedy + hint, pattern.place, law.id)
 
 
+def fix_command(change: Change) -> str:
+    return code(f"evidence-ladder fix --base {(change.base or 'HEAD')[:12]}")
+
+
+def _followed(law: Law, found: LawCode, change: Change | None) -> Iterator[Finding]:
+    """One finding for all the entries that the change has left behind."""
+    if not (change and found.followed):
+        return
+    fates, edits = [], []
+    for pattern, now in found.followed:
+        places = some([*map(code, now)])
+        fates.append(f"{code(pattern)} {f'is now {places}' if now else 'is gone'}")
+        edits += [f"- {pattern}", *(f"+ {entry}" for entry in now)]
+    action = f"Run {fix_command(change)}, or make this edit to the law's `files`."
+    if not found.files:
+        edits, action = [], "List the code that now keeps the law under `files`, or remove the law."
+    message = f"The `files` of {law.id} are out of date: {some(fates)}."
+    place = found.followed[0].pattern.place
+    yield STALE_FILES.finding(message, action, place, law.id, "\n".join(edits) or None)
+
+
 def _no_files(law: Law, result: LawResult) -> Iterator[Finding]:
     if result.evidence[Evidence.COVERAGE].need is Need.RECOMMENDED:
         yield NO_FILES.finding(
@@ -99,7 +126,7 @@ def _no_files(law: Law, result: LawResult) -> Iterator[Finding]:
 
 
 def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
-    """Those that no gap already speaks of."""
+    """The law's tests that do not count, less those that a gap already names."""
     weak = [
         test
         for test in facts.links.by_law[law.id]
@@ -117,6 +144,30 @@ def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
             message = f"{code(test.id)} {wrong}, so it is no evidence for {law.id}."
             place = test.place or law.place
             yield WEAK_TEST.finding(message, action, place, law.id)
+
+
+def _smoke_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
+    """The required rungs that are held only by tests which call code and assert nothing."""
+    rungs, tests = [], {}
+    for kind in TEST_EVIDENCE:
+        linked = tests_for(kind, facts.links.by_law[law.id])
+        holding = [test for test in linked if test.status is Status.MET]
+        if (
+            result.evidence[kind].need is Need.REQUIRED
+            and holding
+            and all(t.smoke for t in holding)
+        ):
+            rungs.append(kind.value)
+            tests.update({code(test.id): test.place for test in holding})
+    if rungs:
+        first, place = next(iter(tests.items()))
+        yield WEAK_TEST.finding(
+            f"{law.id} holds {' and '.join(rungs)} only through tests that assert nothing: "
+            f"{some([*tests])}.",
+            f"Assert on the result in {first}, so that it fails when the law is broken.",
+            place or law.place,
+            law.id,
+        )
 
 
 def _waiver_expiring(law: Law, waiver: Waiver, result: LawResult, today: date) -> Iterator[Finding]:

@@ -20,9 +20,10 @@ from evidence_ladder.model.laws import (
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.changes import UNTESTED_CHANGE
+from evidence_ladder.rules.changes import GRAVE, UNTESTED_CHANGE
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.ladder import coverage_evidence
+from evidence_ladder.rules.maintenance import fix_command
 from evidence_ladder.rules.measure import measure_code
 from evidence_ladder.rules.registry import settable_rules
 
@@ -39,14 +40,21 @@ warning.
 | The change | Level |
 |---|---|
 | Removes a law, or lowers a severity, a policy or a rule | error |
+| Loosens `policy.changed` or a `drop` | error |
 | Narrows `files`, also by moving a file out of a pattern | error |
+| Moves lines of an S0 or S1 law into code that it does not name: a helper, another file, or \
+another name whose entry is dropped. [`fix`](changes.md#laws-follow-their-code) adds that \
+place | error |
 | Adds or extends a waiver, `legacy`, `ignore` or `prototype_branches` | error |
 | Newly excludes a law's lines from coverage, by a mark such as `pragma: no cover` or \
 `istanbul ignore` on or around them, or by a pattern in coverage.py's config | error |
 | Puts new code of a law under such a mark that was there already | warning |
 | Changes what counts: a selector, `levels`, `reports`, `suites`, a `telemetry` name, \
 `equivalent_mutants` | warning |
-| Drops an entry of `files` whose code is gone, or meets the coverage by adding files | warning |
+| Drops an entry of `files` that named nothing in the base, or a law's last one | warning |
+| Meets the coverage by adding files | warning |
+
+An edit of the manifest that only follows renamed, moved or deleted code or tests is no finding.
 
 It cannot see a change to the workflow, or a forged report.
 [CODEOWNERS](workflows.md#what-codeowners-must-cover) must cover those.""",
@@ -92,7 +100,8 @@ def _finding(step: _Step, change: Change) -> Finding | None:
     if weight is Weight.OFF:
         return None
     if step.allowed or change.accept_weakening:
-        weight, action = Weight.WARNING, _REVIEW if step.allowed else ACCEPTED
+        weight = Weight.WARNING
+        action = (_REVIEW if step.allowed else ACCEPTED) if action == UNDO else action
     message = f"The change {step.what}."
     return GATE_WEAKENED.at(weight).finding(message, action, step.place, step.law)
 
@@ -115,7 +124,8 @@ def _steps(
             yield from _bar(old, law, base, head)
             yield from _links(old, law)
         if law.id in change.base_code:
-            yield from _narrowed(law, facts.code[law.id], change.base_code[law.id])
+            yield from _narrowed(law, facts.code[law.id], change)
+            yield from _escaped(law, old or law, change)
             yield from _diluted(law, results[law.id], change.base_code[law.id], facts)
     for old in earlier.values():
         yield _Step(f"removes {old.id} ({old.severity})", head.place("laws"), old.id)
@@ -209,19 +219,36 @@ def _under(selector: Selector) -> str:
     return "violation " if selector.violation else f"{selector.level} " if selector.level else ""
 
 
-def _narrowed(law: Law, now: LawCode, before: LawCode) -> Iterator[_Step]:
+def _narrowed(law: Law, now: LawCode, change: Change) -> Iterator[_Step]:
     place = law.files[0].place if law.files else law.place
-    lost = []
-    for path, lines in before.files.items():
-        kept = now.files.get(path, frozenset())
-        if path not in before.inert and kept is not None and (lines is None or not lines <= kept):
-            lost.append(f"part of {code(path)}" if kept else code(path))
+    kept, before = change.kept_code[law.id], change.base_code[law.id]
+    lost = [
+        f"part of {code(path)}" if path in now.files else code(path)
+        for path, lines in kept.files.items()
+        if path not in kept.inert and now.lacks(path, lines)
+    ]
     if lost:
         yield _Step(f"narrows the `files` of {law.id}, which lose {some(lost)}", place, law.id)
-    still = {str(one.pattern) for one in now.stale}
-    if gone := [code(one.pattern) for one in before.stale if str(one.pattern) not in still]:
+    # To drop an entry with the code that it named is only to follow, unless it was the last.
+    dropped = [*(one.pattern for one in before.stale)]
+    dropped += [one.pattern for one in before.followed if not one.now and not law.files]
+    still = set(map(str, law.files))
+    if gone := [code(pattern) for pattern in dropped if str(pattern) not in still]:
         what = f"takes {some(gone)}, which is gone, from the `files` of {law.id}"
         yield _Step(what, place, law.id, allowed=True)
+
+
+def _escaped(law: Law, old: Law, change: Change) -> Iterator[_Step]:
+    escapes = [one for one in change.escapes if one.law == law.id]
+    if not escapes:
+        return
+    entries = [code(one.entry) for one in escapes]
+    what = f"moves code of {law.id} to {some(entries)}, outside its `files`"
+    action = f"Run {fix_command(change)}, which adds {some(entries, 12)} to the law's `files`."
+    if any(one.is_excluded for one in escapes):
+        action = f"An entry with `!` leaves that place out of the law. {UNDO}"
+    is_minor = old.severity not in GRAVE and all(one.entry.symbol for one in escapes)
+    yield _Step(what, escapes[0].place, law.id, is_minor, action)
 
 
 def _diluted(law: Law, result: LawResult, before: LawCode, facts: Facts) -> Iterator[_Step]:
@@ -302,7 +329,7 @@ def newly_matched(old: Sequence[str], new: Sequence[str]) -> list[str]:
 
 def newly_exempt(old: Sequence[str], new: Sequence[str], facts: Facts, change: Change) -> list[str]:
     """Such patterns, less those that only follow their files; else the files that are gained."""
-    origins = {p: one.old_path for p, one in change.files.items() if one.old_path not in (None, p)}
+    origins = {path: old for old, path in change.renamed.items()}
 
     def is_gained(path: str) -> bool:
         return _is_gained(origins.get(path) or path, path, old, new)

@@ -1,0 +1,202 @@
+"""Laws follow their code: where a change has taken what each law's `files` named."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from evidence_ladder.collect.exclusions import laws_hit
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.model.change import Change, Escape, Transfer
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.law_code import Followed, LawCode
+from evidence_ladder.model.laws import FilePattern, Law, Manifest
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo import globs
+from evidence_ladder.rules.changes import GRAVE
+
+
+def follow_laws(
+    change: Change, manifest: Manifest, tree: Tree, coverage: Coverage | None
+) -> tuple[dict[str, LawCode], Change]:
+    """Find each law's code at its new place, and add to the change what it does to that code."""
+    follower = Follower(change, CodeFinder(tree, coverage))
+    code = {law.id: follower.find(law.files) for law in manifest.laws}
+    base = change.base_manifest
+    earlier = {law.id.casefold(): law for law in base.laws} if base else {}
+    edited = {law for law, found in code.items() if change.edits(found)}
+    base_code, kept_code = {}, {}
+    escapes: list[Escape] = []
+    for law in manifest.laws:
+        old = earlier.get(law.id.casefold())
+        if old is None:
+            continue
+        before = follower.before(old.files)
+        if any(before.holds(p, line) for p in before.files for line in change.removed.get(p, ())):
+            edited.add(law.id)
+        entries = follower.new_places(old, before)
+        escapes += follower.escapes(law, old, entries, code[law.id], before)
+        if entries or code[law.id].followed or [*map(str, old.files)] != [*map(str, law.files)]:
+            patterns = [*old.files, *follower.moved_exclusions(old.files).values()]
+            base_code[law.id] = follower.find([*patterns, *entries])
+            kept_code[law.id] = follower.now.find(patterns)
+    files = {
+        path: one._replace(executable=follower.now.is_executable(path)) if one.lines else one
+        for path, one in change.files.items()
+    }
+    return code, change._replace(
+        files=files,
+        base_code=base_code,
+        kept_code=kept_code,
+        edited_laws=frozenset(edited),
+        escapes=tuple(escapes),
+        config_exclusions=tuple(laws_hit(change.new_exclusion_patterns, code, tree)),
+    )
+
+
+class Follower:
+    def __init__(self, change: Change, now: CodeFinder) -> None:
+        self.now, self._base = now, CodeFinder(change.base_tree, None)
+        self._change, self._renamed = change, change.renamed
+        edited = (one.old_path for one in change.files.values() if not one.same_code)
+        self._touched = frozenset(filter(None, [*edited, *self._renamed, *change.deleted]))
+        self._moves = {(move.old_path, move.old_name): move for move in change.moves}
+        self._transfers: dict[str, list[Transfer]] = {}
+        for transfer in change.transfers:
+            self._transfers.setdefault(transfer.old_path, []).append(transfer)
+
+    def find(self, patterns: Sequence[FilePattern]) -> LawCode:
+        """Find what the entries name, or named before the change renamed, moved or deleted it."""
+        found = self.now.find(patterns)
+        followed = [
+            Followed(stale.pattern, tuple(one for one in now if not self._holds(found, one)))
+            for stale in found.stale
+            if (now := self._successors(stale.pattern, patterns)) is not None
+        ]
+        if not followed:
+            return found
+        gone = {one.pattern for one in followed}
+        entries = [one for one in patterns if one not in gone]
+        entries += [entry for one in followed for entry in one.now]
+        entries += self.moved_exclusions(patterns).values()
+        return self.now.find(entries)._replace(followed=tuple(followed))
+
+    def before(self, patterns: Sequence[FilePattern]) -> LawCode:
+        """What the entries named in the base, in the files that the change touches."""
+        return LawCode(self._base.lines_of(patterns, among=self._touched))
+
+    def moved_exclusions(self, patterns: Iterable[FilePattern]) -> dict[FilePattern, FilePattern]:
+        """For each entry with `!` that names one thing, which has moved: the entry for it now."""
+        exclusions = (one for one in patterns if one.excludes and one.glob in self._touched)
+        gone = (one for one in exclusions if not self.now.named_by(one))
+        return {one: now for one in gone if (now := self._moved(one, one.glob))}
+
+    def new_places(self, law: Law, before: LawCode) -> list[FilePattern]:
+        """Entries for the law's code that has moved out of the reach of its `files`."""
+        if not before.files or not (self._renamed or self._moves or self._transfers):
+            return []
+        found = self.now.find(law.files)
+        entries = [
+            now
+            for path in before.files
+            for pattern in law.files
+            if not pattern.excludes and (pattern.glob == path or globs.matches(pattern.glob, path))
+            if (now := self._moved(pattern, path)) and not self._still_defines(pattern, path)
+        ]
+        if law.severity in GRAVE:
+            entries += self._taken_from(before, self.now.find([*law.files, *entries]), law.place)
+        return [entry for entry in dict.fromkeys(entries) if not self._holds(found, entry)]
+
+    def escapes(
+        self, law: Law, old: Law, entries: Sequence[FilePattern], now: LawCode, before: LawCode
+    ) -> Iterator[Escape]:
+        """Those of the new places that the law's `files` do not take in."""
+        exclusions = [*old.files, *self.moved_exclusions(old.files).values()]
+        exclusions = [one for one in exclusions if one.excludes]
+        for entry in entries:
+            # What was excluded before it moved is not lost. What moved into an exclusion is.
+            named = self.now.lines_of([entry, *exclusions]) or self.now.named_by(entry)
+            moved = [one for one in self._leaving(before) if one.path == entry.glob]
+            if entry.symbol and (own := [one for one in moved if one.name == entry.symbol]):
+                named = {entry.glob: frozenset().union(*(one.lines for one in own))}
+            if not now.takes_in(named):
+                helps = self.now.find([*law.files, entry]).takes_in(named)
+                place = Place(entry.glob, min(named.get(entry.glob) or (), default=None))
+                yield Escape(law.id, entry._replace(place=law.place), place, is_excluded=not helps)
+
+    def _successors(
+        self, pattern: FilePattern, others: Sequence[FilePattern]
+    ) -> list[FilePattern] | None:
+        """What takes the place of an entry that names nothing. None if the change is not why."""
+        named = self._base.named_by(pattern) if self.before([pattern]).files else {}
+        if not named or not self._touched.issuperset(named):
+            return None
+        files = (self._change.files.get(self._renamed.get(path, path)) for path in named)
+        if pattern.symbol and any(one and one.unread for one in files):
+            return None
+        before = self.before([pattern, *(one for one in others if one.excludes)])
+        entries = list(filter(None, (self._moved(pattern, path) for path in before.files)))
+        entries = self._as_one_pattern(pattern, named, entries) or entries
+        return [*entries, *self._taken_from(before, self.now.find(entries), pattern.place)]
+
+    def _moved(self, pattern: FilePattern, path: str) -> FilePattern | None:
+        """The entry for one file's part of what `pattern` named, if that part is elsewhere now."""
+        if pattern.symbol and (move := self._moves.get((path, pattern.symbol))):
+            return pattern._replace(glob=move.path, symbol=move.name)
+        entry = pattern._replace(glob=self._renamed.get(path, path))
+        return entry if path in self._renamed and self.now.named_by(entry) else None
+
+    def _still_defines(self, pattern: FilePattern, path: str) -> bool:
+        return bool(pattern.symbol and self.now.named_by(pattern._replace(glob=path)))
+
+    def _as_one_pattern(
+        self, pattern: FilePattern, olds: Iterable[str], entries: Sequence[FilePattern]
+    ) -> list[FilePattern]:
+        """A pattern whose folder was renamed stays one pattern."""
+        pairs = [(old, self._renamed[old]) for old in olds if old in self._renamed]
+        if not pairs or pairs[0][0] == pattern.glob:
+            return []
+        old, new = (path.split("/") for path in pairs[0])
+        while old[1:] and new[1:] and old[-1] == new[-1]:
+            old, new = old[:-1], new[:-1]
+        folder = "/".join(old)
+        if not f"{pattern.glob}/".startswith(f"{folder}/"):
+            return []
+        entry = pattern._replace(glob="/".join(new) + pattern.glob.removeprefix(folder))
+        named = self.now.named_by(entry).keys()
+        origins = (self._change.files.get(path) for path in named - {one.glob for one in entries})
+        takes_others = any(one is None or one.old_path for one in origins)
+        return [] if takes_others or not named >= {one.glob for one in entries} else [entry]
+
+    def _leaving(self, before: LawCode) -> Iterator[Transfer]:
+        for path in before.files:
+            for transfer in self._transfers.get(path, ()):
+                if any(before.holds(path, line) for line in transfer.old_lines):
+                    yield transfer
+
+    def _taken_from(self, before: LawCode, now: LawCode, place: Place) -> list[FilePattern]:
+        """The fewest entries for the functions outside `now` that took lines of `before`."""
+        names: dict[str, set[str | None]] = {}
+        by_symbol = set()
+        for one in self._leaving(before):
+            is_for_tests = kind_of(one.path) is Kind.TEST and not one.is_used
+            if not is_for_tests and not now.takes_in({one.path: one.lines}):
+                names.setdefault(one.path, set()).add(one.name)
+                by_symbol.update([one.path] if before.files[one.old_path] else [])
+        entries = []
+        for path, taken in sorted(names.items()):
+            symbols = sorted(filter(None, taken))
+            routines = self._change.files[path].routines
+            if None in taken or (path not in by_symbol and routines and taken >= set(routines)):
+                entries.append(FilePattern(path, place))
+            else:
+                outermost = (one for one in symbols if taken.isdisjoint(_owners(one)))
+                entries += [FilePattern(path, place, symbol) for symbol in outermost]
+        return entries
+
+    def _holds(self, code: LawCode, entry: FilePattern) -> bool:
+        return code.takes_in(self.now.named_by(entry))
+
+
+def _owners(symbol: str) -> Iterator[str]:
+    while symbol := symbol.rpartition(".")[0]:
+        yield symbol

@@ -1,0 +1,49 @@
+"""What gofmt may alter in Go."""
+
+from collections.abc import Sequence
+
+from evidence_ladder.languages.language import kinds
+from evidence_ladder.languages.statements import (
+    Block,
+    Item,
+    Layout,
+    Text,
+    less_trailing_comma,
+    number,
+    without,
+)
+from evidence_ladder.languages.tree import Node
+
+
+def _declaration(node: Node) -> Sequence[Item]:
+    """Each member of a group in parentheses is a statement."""
+    return [Block(node.parts)] if "(" in node.tokens else node.parts
+
+
+def _parameters(node: Node) -> Sequence[Item]:
+    """A single result needs no parentheses."""
+    only = node.children
+    return only if len(only) == 1 and not only[0]["name"] else less_trailing_comma(node.parts)
+
+
+def _file(node: Node) -> list[Item]:
+    """A `//go:` comment decides what is built, so it counts as code."""
+    lines = node.data.split(b"\n")
+    directives = [line.decode(errors="replace") for line in lines if line.startswith(b"//go:")]
+    return [Block(node.parts), *(Text(one.rstrip(), node.start) for one in directives)]
+
+
+LAYOUT = Layout(
+    blocks=kinds("block statement_list import_spec_list var_spec_list"),
+    rewrites={
+        **dict.fromkeys(kinds("const_declaration type_declaration"), _declaration),
+        **dict.fromkeys(kinds("field_declaration_list interface_type"), without(";")),
+        **dict.fromkeys(kinds("int_literal float_literal imaginary_literal"), number),
+        "parameter_list": _parameters,
+        "parenthesized_type": without("(", ")"),
+        "source_file": _file,
+    },
+    silent=kinds("{ } ( ) ;"),
+    optional_semicolons=True,
+    is_unordered=lambda node: node.kind == "import_spec",
+)

@@ -1,0 +1,132 @@
+"""What Black, Ruff and isort may alter in Python."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evidence_ladder.languages.language import kinds
+from evidence_ladder.languages.python import PYTHON
+from evidence_ladder.languages.statements import (
+    Item,
+    Layout,
+    Text,
+    chain,
+    joined_strings,
+    less_trailing_comma,
+    number,
+    unescaped,
+    without,
+)
+from evidence_ladder.languages.tree import Node
+
+_CHAINS = kinds("boolean_operator binary_operator union_type type parenthesized_expression")
+# Backslashes that escape nothing, and so stand for themselves.
+_LONE_BACKSLASH = re.compile(r"""(\\[\n\\'"abfnrtv0-7xNuU])|\\""")
+
+
+def _string(node: Node) -> list[Item]:
+    strings = node.children if node.kind == "concatenated_string" else [node]
+    prefix = "".join(sorted(set(strings[0].first.text.lower()) & {"b", "t"}))
+    pieces = joined_strings(piece for string in strings for piece in _pieces(string))
+    return [*([prefix] if prefix else []), *(pieces or [Text('"', node.start)])]
+
+
+def _pieces(string: Node) -> Iterator[Item]:
+    opening, *inside, closing = string.children
+    prefix, position = opening.text.lower(), opening.end
+    for field in [*(one for one in inside if one.kind == "interpolation"), closing]:
+        # The grammar gives a raw string's last backslashes to its closing quote.
+        end = field.end - len(prefix.lstrip("bfrtu")) if field == closing else field.start
+        text = string.data[position:end].decode(errors="replace")
+        if "f" in prefix or "t" in prefix:
+            text = text.replace("{{", "{").replace("}}", "}")
+        if "r" in prefix:
+            yield Text(text.replace("\\", "\\\\"), position)
+        else:
+            yield Text(unescaped(_LONE_BACKSLASH.sub(lambda m: m[1] or "\\\\", text)), position)
+        if field != closing:
+            yield field
+        position = field.end
+
+
+def _interpolation(node: Node) -> Sequence[Item]:
+    """With `=`, the expression is printed as it is written."""
+    parts = node.parts
+    if "=" in node.tokens:
+        return [Text(node.text, node.start)]
+    return [Text(p.text, p.start) if p.kind == "format_specifier" else p for p in parts]
+
+
+def _tuple(node: Node) -> list[Item]:
+    """With its parentheses or without."""
+    items = node.children
+    return [*items] if len(items) == 1 and "," not in node.tokens else _listed(items)
+
+
+def _listed(items: Sequence[Node]) -> list[Item]:
+    return ["(", *(part for item in items for part in (item, ",")), ")"]
+
+
+def _subscript(node: Node) -> list[Item]:
+    """`a[b, c]` is `a[(b, c)]`, in an expression or in a type."""
+    value, *items = node.children
+    commas = node.tokens
+    if node.kind == "generic_type":
+        items, commas = items[0].children, items[0].tokens
+    return [value, "[", _listed(items) if "," in commas else [*items], "]"]
+
+
+def _operation(node: Node) -> Sequence[Item]:
+    operator = node.parts[1].text
+    return chain(node, operator, _CHAINS) if operator in ("and", "or", "|") else node.parts
+
+
+def _arguments(node: Node) -> Sequence[Item]:
+    parts = less_trailing_comma(node.parts)
+    return parts[1:2] if len(parts) == 3 and parts[1].kind == "generator_expression" else parts
+
+
+def _class(node: Node) -> list[Item]:
+    return [part for part in node.parts if part.kind != "argument_list" or part.first]
+
+
+def _statement(node: Node) -> Sequence[Item]:
+    if PYTHON.is_docstring(node):
+        return []
+    return _listed(node.children) if "," in node.tokens else node.parts
+
+
+def _await(node: Node) -> Sequence[Item]:
+    """The grammar takes `await a ** b` for `await (a ** b)`, which it is not."""
+    if node.first.kind == "binary_operator":
+        operand, *rest = node.first.parts
+        return [["await", operand], *rest]
+    return node.parts or ["await"]
+
+
+def _from_import(node: Node) -> list[Item]:
+    module, *names = node.children
+    return ["from", module, "import", *sorted(names, key=lambda name: name.text.split())]
+
+
+def _is_import(node: Node) -> bool:
+    return node.kind in PYTHON.kinds.imports and not node.text.endswith("*")
+
+
+LAYOUT = Layout(
+    blocks=kinds("module block"),
+    rewrites={
+        **dict.fromkeys(PYTHON.kinds.strings, _string),
+        **dict.fromkeys(kinds("tuple expression_list pattern_list tuple_pattern"), _tuple),
+        **dict.fromkeys(kinds("subscript generic_type"), _subscript),
+        **dict.fromkeys(kinds("boolean_operator binary_operator union_type"), _operation),
+        **dict.fromkeys(kinds("integer float"), number),
+        **dict.fromkeys(kinds("with_clause future_import_statement"), without("(", ")")),
+        "argument_list": _arguments,
+        "await": _await,
+        "class_definition": _class,
+        "expression_statement": _statement,
+        "import_from_statement": _from_import,
+        "interpolation": _interpolation,
+    },
+    is_unordered=_is_import,
+)

@@ -1,0 +1,99 @@
+"""What a change edits in a file that is not parsed, told from its lines and tokens."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evidence_ladder.languages import Piece, code_lines, language_of, lexed_pieces
+from evidence_ladder.languages.language import Spacing
+from evidence_ladder.model.change import FileChange
+from evidence_ladder.repo.diff import hunks
+
+_Line = tuple[str, ...]
+
+_TOKEN = re.compile(r"\w+|\+\+|--|&&|\|\||<<|->|=>|::|\?\?|\.\.|[-+*/%&|^<>=!:]=|\S")
+_MOST_AROUND = 6
+
+
+def line_edits(
+    old_path: str | None, old: bytes, path: str | None, new: bytes
+) -> tuple[FileChange, frozenset[int]]:
+    """The file's change, and the old lines that were edited or taken away."""
+    name = path or old_path or ""
+    language = language_of(name)
+    spacing = language.spacing if language and not language.is_parsed else None
+    before, after = _lines(old_path or name, old, spacing), _lines(name, new, spacing)
+    changed: set[int] = set()
+    lost: set[int] = set()
+    cuts = set()
+    for removed, added, above in _differences(before, after, by_tokens=spacing is Spacing.FREE):
+        changed.update(added)
+        lost.update(removed)
+        if not added:
+            cuts.add(above)
+    lines = {line: above for line, above in _enclosing(code_lines(name, new)) if line in changed}
+    lines = {line: lines.get(line, ()) for line in sorted(changed)}
+    is_same = old_path is not None and not (changed or lost)
+    return FileChange(name, old_path, lines, frozenset(cuts), same_code=is_same), frozenset(lost)
+
+
+def _lines(path: str, data: bytes, spacing: Spacing | None) -> dict[int, _Line]:
+    """The tokens of each line that has some. With no `spacing`, a line is one token."""
+    if spacing is None:
+        return {number: (line,) for number, line in enumerate(code_lines(path, data), 1) if line}
+    rows: list[list[tuple[str, bool]]] = [[]]
+    for text, piece in lexed_pieces(path, data):
+        is_string = piece is Piece.STRING
+        for at, part in enumerate(text.split("\n")):
+            if at:
+                rows[-1] += [("\n", True)] if is_string else []
+                rows.append([])
+            if part:
+                rows[-1].append((" " if piece is Piece.COMMENT else part, is_string))
+    lines = ((number, tuple(_tokens(row, spacing))) for number, row in enumerate(rows, 1))
+    return {number: tokens for number, tokens in lines if tokens}
+
+
+def _tokens(row: Sequence[tuple[str, bool]], spacing: Spacing) -> Iterator[str]:
+    # White space in a string is spelled out, so that it is no gap.
+    text = "".join(_spelled_out(part) if is_string else part for part, is_string in row)
+    code = text.strip()
+    if not code:
+        return
+    if spacing is Spacing.INDENTED:
+        yield text[: len(text) - len(text.lstrip())]
+    if spacing in (Spacing.FREE, Spacing.LINES) and not code.startswith("#"):
+        yield from _TOKEN.findall(code)
+    else:  # a line of the preprocessor is one of these too
+        yield " ".join(code.split()) + "\n"
+
+
+def _spelled_out(string: str) -> str:
+    return re.sub(r"\s", lambda space: f"\0{ord(space[0])}\0", string)
+
+
+def _differences(
+    before: dict[int, _Line], after: dict[int, _Line], *, by_tokens: bool
+) -> Iterator[tuple[list[int], list[int], int]]:
+    """The old and the new lines of each edit, and the new line above it."""
+    olds, news = (
+        [(unit, n) for n, line in side.items() for unit in (line if by_tokens else [line])]
+        for side in (before, after)
+    )
+    for removed, added in hunks([unit for unit, _ in olds], [unit for unit, _ in news]):
+        above = news[added.start - 1][1] if added.start else 0
+        below = news[added.stop][1] if added.stop < len(news) else None
+        lines = [news[at][1] for at in added] or ([above] if above == below else [])
+        yield [olds[at][1] for at in removed], lines, above
+
+
+def _enclosing(lines: Sequence[str]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Each line's number, and those of the few lines that it is indented under."""
+    above: list[tuple[int, int]] = []
+    for number, line in enumerate(lines, 1):
+        if text := line.lstrip():
+            # A closing bracket belongs to the line that opened it.
+            depth = len(line) - len(text) + (text[0] in ")]}")
+            while above and above[-1][0] >= depth:
+                above.pop()
+            yield number, tuple(parent for _, parent in above[: -_MOST_AROUND - 1 : -1])
+            above.append((depth, number))
