@@ -311,8 +311,8 @@ def test_a_lower_floor_is_reported(repo):
     assert weakenings(repo) == [("error", "The change lowers `policy.overall` from 50% to 40%.")]
 
 
-def test_dropping_the_entry_of_a_deleted_file_is_only_listed(repo):
+def test_dropping_the_entry_of_a_deleted_file_only_follows_the_code(repo):
     on_main(repo, "laws.yaml", "src/stock.py", "src/stock.py, src/label.py")
     repo.git("rm", "-q", "src/label.py")
     repo.edit("laws.yaml", ", src/label.py", "")
-    assert [level for level, _ in weakenings(repo)] == ["warning"]
+    assert weakenings(repo) == []

@@ -118,7 +118,7 @@ class Follower:
             moved = [one for one in self._leaving(before) if one.path == entry.glob]
             if entry.symbol and (own := [one for one in moved if one.name == entry.symbol]):
                 named = {entry.glob: frozenset().union(*(one.lines for one in own))}
-            if not now.takes_in(named):
+            if not now.takes_in(named) and self.now.is_executable(entry.glob):
                 helps = self.now.find([*law.files, entry]).takes_in(named)
                 place = Place(entry.glob, min(named.get(entry.glob) or (), default=None))
                 yield Escape(law.id, entry._replace(place=law.place), place, is_excluded=not helps)

@@ -175,17 +175,23 @@ def _waiver_expiring(law: Law, waiver: Waiver, result: LawResult, today: date) -
     renewed = any(
         one.evidence is waiver.evidence and one.until > waiver.until for one in law.waivers
     )
-    action = f"Supply the evidence, or ask {code(waiver.owner)} to renew the waiver."
     if evidence.status is Status.MET or evidence.need is Need.OPTIONAL or renewed:
-        state, action = "is no longer needed", "Remove the waiver."
+        yield _of_waiver(law, waiver, "is no longer needed", "Remove the waiver.")
     elif days < 0:
-        state = f"expired on {waiver.until}"
+        yield expired_waiver(law, waiver)
     elif days <= WAIVER_NOTICE_DAYS:
-        state = f"ends on {waiver.until}, " + (f"in {count(days, 'day')}" if days else "today")
-    else:
-        return
+        when = f"in {count(days, 'day')}" if days else "today"
+        yield _of_waiver(law, waiver, f"ends on {waiver.until}, {when}")
+
+
+def expired_waiver(law: Law, waiver: Waiver) -> Finding:
+    return _of_waiver(law, waiver, f"expired on {waiver.until}")
+
+
+def _of_waiver(law: Law, waiver: Waiver, state: str, action: str = "") -> Finding:
+    action = action or f"Supply the evidence, or ask {code(waiver.owner)} to renew the waiver."
     message = f"The {waiver.evidence} waiver of {law.id} {state}."
-    yield WAIVER_EXPIRING.finding(message, action, waiver.place, law.id)
+    return WAIVER_EXPIRING.finding(message, action, waiver.place, law.id)
 
 
 def _stale_selectors(facts: Facts) -> Iterator[Finding]:
