@@ -59,7 +59,3 @@ class JUnitReport(NamedTuple):
     interrupted: bool = False  # it holds a case with no name
     seconds: float | None = None
     format: str = "junit"
-
-    @property
-    def faults(self) -> tuple[Failure, ...]:
-        return self.suite_failures
