@@ -37,6 +37,8 @@ def find_reports(
     found, unmatched = _matches(patterns, tree)
     coverage = list(found)
     missing += [_no_match(one, "coverage", tree, request.mounts) for one in unmatched]
+    if missing:
+        raise missing[0]
     if stored:
         return stored._replace(coverage=coverage or stored.coverage, missing=missing)
     for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
