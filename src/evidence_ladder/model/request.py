@@ -24,5 +24,4 @@ class Request(NamedTuple):
     head: str | None = None  # the commit to name in the verdict, and to read `[prototype]` from
     base_is_merge_base: bool = False
     borrowed_objects: str | None = None  # a git object folder that holds what the checkout lacks
-    workspace: str | None = None  # all that the container can see
     mounts: tuple[str, ...] = ()  # the folders that the action's container sees

@@ -26,9 +26,14 @@ class Harm(StrEnum):
     UNLINKED = "is no longer linked to the law"
     LOST_ASSERTION = "loses an assertion"
     LOST_ROW = "loses a row of its table"
+    EMPTIED = "no longer runs any code"
+    CONDITIONAL = "now makes an assertion only under a condition"
     LOOSENED = "accepts more than it did"
     CHANGED = "checks another value"
     REPLACED = "is replaced"
+
+
+_LOOSER = (Harm.LOOSENED, Harm.CONDITIONAL)
 
 
 class TestEdit(NamedTuple):
@@ -42,11 +47,11 @@ class TestEdit(NamedTuple):
     @property
     def is_loss(self) -> bool:
         """Whether the law's tests now check less, and not merely something else."""
-        return not self.is_offset and self.harm not in (Harm.LOOSENED, Harm.CHANGED, Harm.REPLACED)
+        return not self.is_offset and self.harm not in (*_LOOSER, Harm.CHANGED, Harm.REPLACED)
 
     @property
     def weakens(self) -> bool:
-        return self.is_loss or self.harm is Harm.LOOSENED
+        return self.is_loss or self.harm in _LOOSER
 
 
 class TestChanges(NamedTuple):

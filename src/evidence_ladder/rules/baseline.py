@@ -1,33 +1,35 @@
 """`coverage-drop` and `evidence-removed`: this verdict against the base's stored one."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import count
 
-from evidence_ladder.linking.addresses import bare_name
+from evidence_ladder.languages.kinds import ending
+from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
-from evidence_ladder.model.laws import Evidence
-from evidence_ladder.model.verdict import (
-    Comparison,
-    Decision,
-    LawResult,
-    Shift,
-    Status,
-    Verdict,
-)
+from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
+from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Status, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
+from evidence_ladder.rules.changes import is_changed
+from evidence_ladder.rules.coverage import measure_changed_code, project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.gaps import WEAKNESSES
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_code
+from evidence_ladder.rules.weakened_tests import is_accounted_for
+from evidence_ladder.rules.weakening import weakened
 
 COVERAGE_DROP = Rule(
     "coverage-drop",
     Weight.ERROR,
-    meaning="Coverage of a law, or of the whole, is lower than in the baseline, and more is "
-    "missed.",
+    meaning="Coverage of a law, or of the whole, fell by more than `policy` allows, and more is "
+    "missed than in the baseline.",
     remedy="Test what is newly uncovered, or restore the tests that covered it.",
-    details="Deleting covered code is no drop. A law whose `files` changed is not compared.",
+    details="Deleting covered code is no drop. It is an error only if the change can have caused "
+    "it. See [coverage](baselines.md#coverage-drops).",
     noun=("coverage drop", "coverage drops"),
 )
 
@@ -36,20 +38,25 @@ EVIDENCE_REMOVED = Rule(
     Weight.WARNING,
     meaning="A test that held a law in the baseline is gone, or no longer runs.",
     remedy="Restore the test, or tell the reviewer what replaces it.",
-    details="A test that moved to another file or class is not gone.",
+    details="A test that was renamed or moved is not gone, and one that `test-weakened` names is "
+    "not named again.",
 )
-
 
 _RULES = (COVERAGE_DROP, EVIDENCE_REMOVED)
 _Pair = tuple[LawResult, LawResult]  # a law in the baseline, and now
+_VARYING = re.compile(r"[0-9a-fA-F-]*\d[0-9a-fA-F-]*")  # a time, a port, an address, a UUID
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     if facts.baseline is None:
         return
-    for before, now in _pairs(facts.baseline, ladder.laws):
-        yield from _law_drop(before, now, facts)
-        yield from _evidence_removed(before, now, facts)
+    pairs = _pairs(facts.baseline, ladder.laws)
+    laws = {law.id: law for law in facts.manifest.laws}
+    yield from _branches_switched_off(facts.baseline, pairs, facts)
+    for before, now in pairs:
+        if not now.carried:
+            yield from _law_drop(laws[now.id], before, now, facts)
+            yield from _evidence_removed(before, now, facts)
     yield from _whole_drop(facts.baseline, facts, ladder.missed)
 
 
@@ -62,24 +69,44 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
     if baseline.coverage is None or facts.coverage is None:
         lacking = "the baseline has" if facts.coverage else "this run has"
         yield COVERAGE_DROP.not_checked(f"{lacking} no coverage report")
-    base = facts.change.base if facts.change else None
-    if base and baseline.commit != base:
-        origin = f"commit {baseline.commit[:12]}" if baseline.commit else "an unknown commit"
-        reason = f"the baseline is from {origin}, not from the merge base {base[:12]}"
-        yield from (rule.not_checked(f"{reason}; it was compared all the same") for rule in _RULES)
+    if doubt := _of_another_commit(facts):
+        yield from (rule.not_checked(f"{doubt}; it was compared all the same") for rule in _RULES)
+
+
+def without_blame(findings: Iterable[Finding], facts: Facts) -> Iterator[Finding]:
+    """Lower each `coverage-drop` that the change cannot be shown to have caused."""
+    change = facts.change
+    for finding in findings:
+        if finding.rule != COVERAGE_DROP.id or change is None:
+            yield finding
+        elif not (change.has_code or change.has_tests or change.has_test_config):
+            yield finding._replace(
+                weight=Weight.NOTE,
+                message=f"{finding.message} The change holds no code, test or test configuration.",
+                next="Nothing in this change. If it recurs, look for coverage that varies by run.",
+            )
+        elif (reason := _of_another_commit(facts)) and finding.weight is Weight.ERROR:
+            message = f"{finding.message} That may not be this change's doing: {reason}."
+            yield finding._replace(weight=Weight.WARNING, message=message)
+        else:
+            yield finding
 
 
 def with_baseline(
     comparison: Comparison, facts: Facts, results: Mapping[str, LawResult]
 ) -> Comparison:
-    baseline = facts.baseline
-    if baseline is None:
+    """Add the coverage of the changed lines, and what differs from the baseline."""
+    if facts.change and facts.coverage:
+        changed = measure_changed_code(facts).tally
+        comparison = comparison._replace(lines=changed.lines, lines_covered=changed.lines_covered)
+    if facts.baseline is None:
         return comparison
-    pairs = _pairs(baseline, results)
-    figures = [(now.id, _percent(before), _percent(now)) for before, now in pairs]
-    shifts = [Shift(law, a, b) for law, a, b in figures if a is not None and b is not None]
-    if baseline.coverage and facts.coverage:
-        shifts.insert(0, Shift(None, baseline.coverage.percent, facts.coverage.total.percent))
+    pairs = _pairs(facts.baseline, results)
+    tallies = [
+        (None, facts.baseline.coverage, project_coverage(facts)[0]),
+        *((now.id, _tally(before), _tally(now)) for before, now in pairs),
+    ]
+    shifts = (Shift(law, *_percents(old, new)) for law, old, new in tallies if old and new)
     return comparison._replace(
         laws_gained=tuple(now.id for before, now in pairs if before.gaps and not now.gaps),
         laws_lost=tuple(now.id for before, now in pairs if now.gaps and not before.gaps),
@@ -88,9 +115,19 @@ def with_baseline(
 
 
 def with_other_tests(baseline: Verdict, results: Mapping[str, LawResult]) -> list[str]:
-    """The laws that have gained or lost a test."""
-    pairs = _pairs(baseline, results)
-    return [now.id for before, now in pairs if before.tests.keys() != now.tests.keys()]
+    return [
+        now.id for old, now in _pairs(baseline, results) if old.tests.keys() != now.tests.keys()
+    ]
+
+
+def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> list[str]:
+    """The laws that have gained or lost a test since the baseline."""
+    pairs = _pairs(facts.baseline, results) if facts.baseline else []
+    return [
+        now.id
+        for before, now in pairs
+        if len(before.tests) != len(now.tests) or _gone(before.tests, before, now, facts)
+    ]
 
 
 def _pairs(baseline: Verdict, results: Mapping[str, LawResult]) -> list[_Pair]:
@@ -100,79 +137,164 @@ def _pairs(baseline: Verdict, results: Mapping[str, LawResult]) -> list[_Pair]:
     ]
 
 
-def _percent(law: LawResult) -> float | None:
-    return law.evidence[Evidence.COVERAGE].percent
+def _of_another_commit(facts: Facts) -> str | None:
+    base, baseline = facts.change.base if facts.change else None, facts.baseline
+    if base is None or baseline is None or baseline.commit == base:
+        return None
+    origin = f"commit {baseline.commit[:12]}" if baseline.commit else "an unknown commit"
+    return f"the baseline is from {origin}, not from the merge base {base[:12]}"
 
 
-def _dropped(before: Tally, now: Tally) -> bool:
-    """Deleting covered code lowers the share too, but leaves no more missed."""
-    return now.missed > before.missed and now.covered * before.total < before.covered * now.total
+# Coverage
 
 
-def _fall(before: Tally, now: Tally) -> str:
+def _tally(law: LawResult) -> Tally | None:
+    """None unless all of the law's code was measured."""
+    coverage = law.evidence[Evidence.COVERAGE]
+    return None if coverage.percent is None else coverage.tally
+
+
+def _share(tally: Tally) -> Fraction:
+    return Fraction(100 * tally.covered, tally.total) if tally.total else Fraction(100)
+
+
+def _percents(before: Tally, now: Tally) -> tuple[float, float]:
+    """Both rounded down to a tenth, or to as many digits as it takes to tell them apart."""
+    shares = _share(before), _share(now)
+    for digits in count(1):
+        old, new = (int(share * 10**digits) / 10**digits for share in shares)
+        if old != new or shares[0] == shares[1]:
+            break
+    return old, new
+
+
+def _fall(before: Tally, now: Tally, allowed: float) -> str | None:
+    """Describe the drop, if it is one. Deleting covered code leaves no more missed, and is none."""
+    counted = "lines and branches"
+    if not (before.branches and now.branches):  # one of the runs may not have measured them
+        before, now, counted = Tally(*before[:2]), Tally(*now[:2]), "lines"
+    if allowed == ANY_DROP or now.missed <= before.missed:
+        return None
+    if _share(before) - _share(now) <= Fraction(str(allowed)):
+        return None
+    old, new = map(percent, _percents(before, now))
+    beyond = f", more than the {allowed:g} points allowed" if allowed else ""
     return (
-        f"fell from {percent(before.percent)} to {percent(now.percent)}: lines and branches "
-        f"missed went from {before.missed:,} to {now.missed:,}"
+        f"fell from {old} to {new}{beyond}: {counted} missed went from {before.missed:,} to "
+        f"{now.missed:,}"
     )
 
 
-def _law_drop(before: LawResult, now: LawResult, facts: Facts) -> Iterator[Finding]:
-    old, current = before.evidence[Evidence.COVERAGE], now.evidence[Evidence.COVERAGE]
-    if _percent(before) is None or _percent(now) is None or not old.tally or not current.tally:
+def _law_drop(law: Law, before: LawResult, now: LawResult, facts: Facts) -> Iterator[Finding]:
+    old, current = _tally(before), _tally(now)
+    if old is None or current is None or (facts.affected and _ran_in_part(now, facts)):
         return
-    new = Measure(current.tally, current.uncovered)
+    new = Measure(current, now.evidence[Evidence.COVERAGE].uncovered)
     base_code = facts.change.base_code.get(now.id) if facts.change else None
     if base_code and base_code.files != facts.code[now.id].files:
         # Like is compared with like: the code that the law had then, as it is now.
         new = measure_code(base_code, facts.coverage, facts.manifest.legacy)
-    if _dropped(old.tally, new.tally):
-        uncovered = [one for one in new.uncovered if one not in old.uncovered] or new.uncovered
+    if fall := _fall(old, new.tally, law.bar.allowed_drop):
+        known = before.evidence[Evidence.COVERAGE].uncovered
+        uncovered = [one for one in new.uncovered if one not in known] or new.uncovered
         yield COVERAGE_DROP.finding(
-            f"The coverage of {now.id} {_fall(old.tally, new.tally)}.",
+            f"The coverage of {now.id} {fall}.",
             f"Test {describe_uncovered(uncovered)}.",
             Place(uncovered[0].file, first_line(uncovered[0])),
             now.id,
         )
 
 
+def _ran_in_part(law: LawResult, facts: Facts) -> bool:
+    """Whether tests that did not run may cover its code, which the change leaves as it was."""
+    edited = facts.change.edited_laws if facts.change else frozenset()
+    return law.id not in edited and law.id not in facts.test_changes.edited
+
+
 def _whole_drop(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> Iterator[Finding]:
-    before, now = baseline.coverage, facts.coverage.total if facts.coverage else None
-    if not before or not now or not _dropped(before, now):
+    before, (now, _) = baseline.coverage, project_coverage(facts)
+    if not before or not now or not (fall := _fall(before, now, facts.manifest.allowed_drop)):
         return
     changes = facts.change.files if facts.change else {}
     earlier = {path: change.old_path or path for path, change in changes.items()}
     more = {path: n - baseline.missed.get(earlier.get(path, path), 0) for path, n in missed.items()}
     ignored = [path for path in more if globs.matches_any(facts.manifest.ignore, path)]
-    if now.missed - sum(max(more.pop(path), 0) for path in ignored) <= before.missed:
-        return
+    if excused := sum(max(more.pop(path), 0) for path in ignored):
+        counted = now._replace(lines=now.lines - excused)
+        if not _fall(before, counted, facts.manifest.allowed_drop):
+            return
     worse = sorted((path for path in more if more[path] > 0), key=lambda path: (-more[path], path))
     files = some([f"{code(path)} ({more[path]:,} more)" for path in worse])
     yield COVERAGE_DROP.finding(
-        f"The project's coverage {_fall(before, now)}.",
+        f"The project's coverage {fall}.",
         f"Test what is newly missed{' in ' if files else ''}{files}.",
         Place(worse[0] if worse else facts.manifest.path),
     )
 
 
+def _branches_switched_off(
+    baseline: Verdict, pairs: list[_Pair], facts: Facts
+) -> Iterator[Finding]:
+    laws = [now for before, now in pairs if _has_lost_branches(baseline, before, now, facts)]
+    if laws and facts.change:
+        what = (
+            f"stops measuring the branches of {some([law.id for law in laws])}: the baseline's "
+            "coverage report has them, and this one has none"
+        )
+        only = None if laws[1:] else laws[0].id
+        if finding := weakened(what, laws[0].place, only, facts.change):
+            yield finding
+
+
+def _has_lost_branches(baseline: Verdict, before: LawResult, now: LawResult, facts: Facts) -> bool:
+    old, new, change, coverage = _tally(before), _tally(now), facts.change, facts.coverage
+    if not (old and new and change and coverage) or new.branches or not old.branches:
+        return False
+    endings = set(map(ending, facts.code[now.id].files))
+    if any(file.branches for path, file in coverage.files.items() if ending(path) in endings):
+        has_same_code = now.id not in change.edited_laws and now.id not in change.base_code
+        return has_same_code and not _of_another_commit(facts)
+    # No file of its language has one. The change may yet have deleted the only ones there were.
+    had_others = baseline.coverage is not None and baseline.coverage.branches > old.branches
+    return had_others or new.lines >= old.lines
+
+
+# Tests
+
+
 def _evidence_removed(before: LawResult, now: LawResult, facts: Facts) -> Iterator[Finding]:
     held = [name for name, status in before.tests.items() if status is Status.MET]
-    lost = [name for name in held if now.tests.get(name) not in (Status.MET, Status.FAILED)]
-    if not lost:
-        return
-    new = (name for name, status in now.tests.items() if status is Status.MET)
-    arrivals = Counter(_own_name(name) for name in new if name not in before.tests)
+    idle = [name for name in held if now.tests.get(name) not in (None, Status.MET, Status.FAILED)]
     places = {test.id: test.place for test in facts.links.by_law[now.id]}
-    for name in lost:
-        if name not in now.tests and arrivals[_own_name(name)]:
-            arrivals[_own_name(name)] -= 1  # it has only moved
+    for name in sorted([*idle, *_gone(held, before, now, facts)]):
+        status = now.tests.get(name)
+        if facts.affected and status in (None, Status.NOT_RUN):
             continue
-        state, action = "is gone", "Restore the test, or tell the reviewer what replaces it."
-        if name in now.tests:
-            state, action = WEAKNESSES[now.tests[name]]
+        if is_accounted_for(name, now.id, facts, is_gone=status is None):
+            continue
+        state, action = WEAKNESSES[status] if status else ("is gone", EVIDENCE_REMOVED.remedy)
         message = f"{code(name)} held {now.id} in the baseline, and now it {state}."
-        place = places.get(name) or now.place
-        yield EVIDENCE_REMOVED.finding(message, action, place, now.id)
+        yield EVIDENCE_REMOVED.finding(message, action, places.get(name) or now.place, now.id)
 
 
-def _own_name(test_id: str) -> str:
-    return bare_name(test_id.partition("::")[2] or test_id)
+def _gone(names: Iterable[str], before: LawResult, now: LawResult, facts: Facts) -> list[str]:
+    """Those of the baseline's tests that this run has under no name."""
+    absent = [name for name in names if name not in now.tests]
+    links = facts.links.by_law[now.id] if absent else ()
+    arrivals = [one for one in links if one.id not in before.tests and one.status is Status.MET]
+    # A new name for a definition that nobody edited was made at run time, whatever it looks like.
+    change = facts.change
+    unedited = [one for one in arrivals if change and one.span and not is_changed(one, change)]
+    spare = Counter(_lasting_name(test.id) for test in arrivals)
+    gone = []
+    for name in absent:
+        spare[_lasting_name(name)] -= 1
+        if spare[_lasting_name(name)] < 0:
+            gone.append(name)
+    renamed = min(sum(spare[_lasting_name(test.id)] > 0 for test in unedited), (+spare).total())
+    return gone[renamed:]
+
+
+def _lasting_name(test_id: str) -> str:
+    """A test's name without its class, its parameters, or a part that varies from run to run."""
+    return _VARYING.sub("#", bare_name(test_id.partition("::")[2] or test_id))

@@ -1,14 +1,17 @@
-"""`coverage-floor`: the whole project's coverage against `policy.overall`."""
+"""The floors for coverage: `policy.overall` for the project, `policy.changed` for a change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.model.coverage import Coverage, Tally
-from evidence_ladder.model.findings import Finding, Rule, Weight
+from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
+from evidence_ladder.rules import changes
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.gaps import why_unmeasured
-from evidence_ladder.rules.measure import measure_changes
+from evidence_ladder.rules.inherited import inherited
+from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_changes
 
 COVERAGE_FLOOR = Rule(
     "coverage-floor",
@@ -19,29 +22,108 @@ COVERAGE_FLOOR = Rule(
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
-    floor, coverage, missed = facts.manifest.overall, facts.coverage, ladder.missed
-    if not floor:
-        return
-    if coverage is None or not coverage.total.total:
+    if facts.manifest.overall:
+        yield from _overall(facts.manifest.overall, facts, ladder.missed)
+    if facts.manifest.changed and facts.change:
+        yield from _changed(facts.manifest.changed, facts)
+
+
+def not_checked(facts: Facts) -> Iterator[NotChecked]:
+    if facts.manifest.changed and facts.change and facts.coverage:
+        unmeasured = measure_changed_code(facts).unmeasured
+        if others := set(unmeasured).difference(_should_be_measured(unmeasured, facts)):
+            files = some([*map(code, sorted(others))])
+            reason = f"`policy.changed` leaves out {files}: no report measures that language"
+            yield changes.UNCOVERED_CHANGE.not_checked(reason)
+
+
+def measure_changed_code(facts: Facts) -> Measure:
+    """The coverage of every changed line of code, whether a law names it or not."""
+    files = facts.change.files.values() if facts.change else ()
+    edits = [
+        (file, file.lines)
+        for file in files
+        if file.lines and kind_of(file.path) is Kind.CODE
+        if not globs.matches_any(facts.manifest.ignore, file.path)
+    ]
+    return measure_changes(edits, facts.coverage)
+
+
+def project_coverage(facts: Facts) -> tuple[Tally | None, dict[str, int]]:
+    """The project's tally, and how many lines and branches each file misses, if any.
+
+    Under `--affected` the reports say little of unchanged files, so the baseline's figures stand
+    for those.
+    """
+    coverage, change, baseline = facts.coverage, facts.change, facts.baseline
+    files = sorted(coverage.files.items()) if coverage else []
+    if not (facts.affected and change and baseline and baseline.coverage):
+        missed = {path: number for path, file in files if (number := file.tally().missed)}
+        return coverage.total if coverage else None, missed
+    changed = {path: file.tally() for path, file in files if path in change.files}
+    replaced = {*change.deleted, *(change.files[path].old_path for path in changed)}
+    missed = {path: number for path, number in baseline.missed.items() if path not in replaced}
+    missed |= {path: tally.missed for path, tally in changed.items() if tally.missed}
+    more = sum(missed.values()) - sum(baseline.missed.values())
+    added = sum(tally.total for path, tally in changed.items() if not change.files[path].old_path)
+    # The baseline does not say how large each file was, so the difference is counted as lines.
+    before = baseline.coverage
+    growth = max(added, more, coverage.total.total - before.total if coverage else 0)
+    tally = before.plus(Tally(growth, growth - more))
+    return tally, dict(sorted(missed.items()))
+
+
+def _overall(floor: float, facts: Facts, missed: Mapping[str, int]) -> Iterator[Finding]:
+    total, _ = project_coverage(facts)
+    if total is None or not total.total:
         state, (_, action) = "was not measured", why_unmeasured((), facts._replace(coverage=None))
     else:
-        legacy = {path for path in coverage.files if globs.matches_any(facts.manifest.legacy, path)}
-        tally = _asked(coverage, legacy, facts)
+        tally = _less_legacy(total, facts.coverage, facts) if facts.coverage else total
         if tally.reaches(floor):
             return
+        legacy = {path for path in missed if globs.matches_any(facts.manifest.legacy, path)}
         worst = sorted(missed, key=lambda path: (path in legacy, -missed[path], path))
         state = f"is {percent(tally.percent)}"
         files = some([f"{code(path)} ({missed[path]:,})" for path in worst])
         action = f"Test the files that miss the most lines and branches: {files}."
     message = f"The project's coverage {state}, and `policy.overall` asks for {percent(floor)}."
-    yield COVERAGE_FLOOR.finding(message, action, facts.manifest.place("policy"))
+    finding = COVERAGE_FLOOR.finding(message, action, facts.manifest.place("policy"))
+    earlier = facts.baseline.findings if facts.baseline else ()
+    yield inherited(finding) if any(one.rule == finding.rule for one in earlier) else finding
 
 
-def _asked(coverage: Coverage, legacy: set[str], facts: Facts) -> Tally:
-    """Of legacy files, only the changed lines."""
-    tally = coverage.total
+def _less_legacy(tally: Tally, coverage: Coverage, facts: Facts) -> Tally:
+    """Count only the changed lines of legacy files."""
+    legacy = {path for path in coverage.files if globs.matches_any(facts.manifest.legacy, path)}
     for path in legacy:
         tally = Tally(*map(int.__sub__, tally, coverage.files[path].tally()))
-    changes = facts.change.files.values() if facts.change else ()
-    changed = [(change, change.lines) for change in changes if change.path in legacy]
+    files = facts.change.files.values() if facts.change else ()
+    changed = [(file, file.lines) for file in files if file.path in legacy]
     return tally.plus(measure_changes(changed, coverage).tally)
+
+
+def _changed(floor: float, facts: Facts) -> Iterator[Finding]:
+    measure = measure_changed_code(facts)
+    lines = Tally(measure.tally.lines, measure.tally.lines_covered)
+    if unmeasured := _should_be_measured(measure.unmeasured, facts):
+        why, action = why_unmeasured(unmeasured, facts)
+        state, place = f"are unmeasured ({why})", Place(unmeasured[0])
+        action += " Code that needs no tests goes under `ignore`."
+    elif not lines.reaches(floor):
+        missed = [one._replace(branches="") for one in measure.uncovered if one.lines]
+        missed = missed or list(measure.uncovered)  # Go: a statement that shares its line
+        state = f"are {percent(lines.percent)} covered ({lines.covered:,} of {lines.total:,})"
+        action = f"Test {describe_uncovered(missed)}."
+        place = Place(missed[0].file, first_line(missed[0]))
+    else:
+        return
+    message = f"The changed lines {state}, and `policy.changed` asks for {percent(floor)}."
+    yield changes.UNCOVERED_CHANGE.finding(message, action, place)
+
+
+def _should_be_measured(unmeasured: tuple[str, ...], facts: Facts) -> tuple[str, ...]:
+    """A report leaves out a file that no test loads. It cannot hold one of another language."""
+    if facts.coverage is None:
+        return unmeasured
+    endings = set(map(ending, facts.coverage.files)) if unmeasured else set()
+    return tuple(path for path in unmeasured if ending(path) in endings)

@@ -1,0 +1,289 @@
+"""What a test checks: its assertions, those of its helpers and hooks, and its tables' rows."""
+
+import re
+from collections.abc import Container, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.collect.test_changes.files import (
+    LITERAL,
+    Arguments,
+    Definition,
+    TestFile,
+    Tokens,
+    literals_in,
+)
+from evidence_ladder.collect.test_changes.tables import rows_around, rows_within
+from evidence_ladder.languages.assertions import Assertion, Relation
+from evidence_ladder.languages.blocks import Block
+from evidence_ladder.languages.hollow import Walk, sounds_asserting
+from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.words import shorten
+
+_DEEPEST_HELPER = 5
+_MOST_HELPER_CALLS = 200  # for one test: helpers that call helpers multiply
+_LONGEST_TEXT = 160
+_HOOK = re.compile(r"(?:^|[@.\s])(?i:set_?up|tear_?down|before|after)|autouse")
+_STATED_ERROR = re.compile(
+    r'should_panic(?:[( =]+(?:expected = )?"[^"]*"\)?)?|expected\w* *= *[\w.]+'
+)
+_TRUTHS = {
+    LITERAL + "true": Relation.TRUE,
+    **{LITERAL + no: Relation.FALSE for no in ("false", "none", "null", "nil", "undefined")},
+}
+_CONJUNCTIONS = {Relation.TRUE: ("and", "&&"), Relation.FALSE: ("or", "||")}
+
+
+class Check(NamedTuple):
+    """An assertion that can fail, or a row of a table."""
+
+    # Tests that share a hook or a table have the same check. Each call of a helper gives another.
+    identity: tuple[str | int, ...]
+    place: Place
+    text: str
+    relation: Relation | None  # None for a row
+    subject: Tokens  # of a row, all of it
+    expected: Tokens = ()
+    written: Tokens = ()  # the claim as it stands, with its operators and its matcher
+    inputs: Tokens = ()  # the literals of the call that it is about
+    is_reversed: bool = False  # `written` has the bound first, or says when to fail
+    conditions: int = 0  # the branches and early exits that may keep it from running
+    # Its loss is none: a table that is computed, or a helper's `if err != nil` about its own work.
+    is_incidental: bool = False
+
+    @property
+    def is_row(self) -> bool:
+        return self.relation is None
+
+
+class Checklists:
+    """Reads the checks of tests, and goes through each helper once."""
+
+    def __init__(self) -> None:
+        self._bodies: dict[tuple[str, Node], _Body] = {}
+        self._hooks: dict[str, list[tuple[Node, Node]]] = {}
+
+    def of(self, file: TestFile, test: Block) -> list[Check]:
+        body = self._body(file, test.body, {one.node for one in test.inner})
+        checks = [*self._checks(body, {}, (), [_MOST_HELPER_CALLS])]
+        for helper in self._implied(file, test):
+            checks += self._checks(helper, {}, (-1,), [_MOST_HELPER_CALLS])
+        if test.expects_error and not test.is_row and (stated := _stated_error(file, test)):
+            checks.append(stated)
+        rows = [_row(*row) for row in rows_around(file, test)]
+        return list({check.identity: check for check in checks + rows}.values())
+
+    def skips(self, file: TestFile, test: Block) -> list[Node]:
+        """The marks and calls that skip a test or expect it to fail, under a condition or not."""
+        body = self._body(file, test.body, {one.node for one in test.inner})
+        return [*test.skips, *body.walk.skips]
+
+    def _body(self, file: TestFile, node: Node, subtests: Container[Node] = ()) -> "_Body":
+        if (file.path, node) not in self._bodies:
+            self._bodies[file.path, node] = _Body(file, node, subtests)
+        return self._bodies[file.path, node]
+
+    def _checks(
+        self, body: "_Body", arguments: Arguments, calls: tuple[int, ...], budget: list[int]
+    ) -> Iterator[Check]:
+        """`calls` has the places of the calls that led to this body."""
+        file = body.file
+        for assertion in body.assertions:
+            yield body.check(assertion, arguments, calls)
+        yield from (_row(*row) for row in body.rows)
+        for call, helper in body.helpers:
+            budget[0] -= 1
+            if len(calls) < _DEEPEST_HELPER and call.start not in calls and budget[0] > 0:
+                inner = self._body(helper.file, helper.value["body"])
+                given = _arguments(file, call, helper, arguments) if inner.may_check else {}
+                conditions = body.conditions(call)
+                for check in self._checks(inner, given, (*calls, call.start), budget):
+                    more = 0 if check.is_row else conditions
+                    yield check._replace(conditions=check.conditions + more)
+
+    def _implied(self, file: TestFile, test: Block) -> Iterator["_Body"]:
+        """What runs for a test without a call: its fixtures, its hooks, a body given by name."""
+        if file.path not in self._hooks:
+            self._hooks[file.path] = list(_hooks(file))
+        for scope, hook in self._hooks[file.path]:
+            if test.node.is_within(scope):
+                yield self._body(file, hook["body"])
+        head = test.body.parent["parameters"] if test.body else test.node["arguments"]
+        for name in head.find(file.kinds.names):
+            found = file.definition(name.text, name)
+            if found and found.value.kind in file.kinds.functions:
+                yield self._body(found.file, found.value["body"])
+
+
+class _Body:
+    """The body of a test or a helper."""
+
+    def __init__(self, file: TestFile, node: Node, subtests: Container[Node]) -> None:
+        self.file, self._node = file, node
+        self.walk = Walk(file.language, node, subtests)
+        self.rows = list(rows_within(file, node, subtests))
+        self.assertions: list[Assertion] = []
+        self.helpers: list[tuple[Node, Definition]] = []
+        for assertion in self.walk.assertions:
+            # A project's own `assertSoldOut(…)` is what its body asserts, whatever its name says.
+            if assertion.live and not self._follow(assertion.node):
+                self.assertions += self._conjuncts(assertion)
+        for call, is_dropped in self.walk.calls:
+            if is_dropped or call in self._asserting or self._follow(call):
+                continue
+            if self._may_assert(call):
+                arguments = tuple(file.language.call(call).arguments)
+                self.assertions.append(Assertion(call, Relation.OTHER, expected=arguments))
+
+    @property
+    def may_check(self) -> bool:
+        return bool(self.assertions or self.helpers)
+
+    def _follow(self, node: Node) -> bool:
+        """Note a call of a helper that a test file defines. Returns whether the node is one."""
+        file = self.file
+        name = file.language.call(node).name if node.kind in file.kinds.calls else ""
+        found = file.definition(name, node) if name.isidentifier() else None
+        if not found or found.value.kind not in file.kinds.functions:
+            return False
+        # The walk has been through a function that is defined within this body.
+        if found.file is not file or not found.value.is_within(self._node):
+            self.helpers.append((node, found))
+        return True
+
+    def _may_assert(self, call: Node) -> bool:
+        """Whether a call of code that cannot be seen is made only to check something."""
+        language, statement = self.file.language, call.parent
+        if statement.kind.startswith("await"):
+            statement = statement.parent
+        if statement.kind != "expression_statement" and statement.kind not in language.kinds.blocks:
+            return False
+        return sounds_asserting(language.call(call).callee)
+
+    def _conjuncts(self, assertion: Assertion) -> Iterator[Assertion]:
+        """`assert a and b` is two assertions."""
+        language, pending = self.file.language, [assertion]
+        while pending:
+            one = pending.pop()
+            operator, operands = language.operation(one.subject)
+            if operator in _CONJUNCTIONS.get(one.relation, ()):
+                holds = one.relation is Relation.TRUE
+                pending += (language.claim(one.node, part, holds) for part in reversed(operands))
+            else:
+                yield one
+
+    def check(self, assertion: Assertion, arguments: Arguments, calls: tuple[int, ...]) -> Check:
+        file, (node, relation, actual, wanted, *_) = self.file, assertion
+        is_guard = node.kind in file.kinds.branches
+        claim = node["condition"] if is_guard else node
+        subject = file.tokens(actual, arguments)
+        expected = tuple(token for one in wanted for token in file.tokens(one, arguments))
+        is_reversed = is_guard
+        if len(wanted) == 1 and relation is not Relation.RAISES and _is_constant(subject):
+            subject, expected, actual, is_reversed = expected, subject, wanted[0], not is_guard
+        if relation is Relation.EQUAL and len(expected) == 1 and expected[0] in _TRUTHS:
+            relation, expected = _TRUTHS[expected[0]], ()
+        # A bare `result` is about the call that gave it.
+        inputs = file.tokens(actual, arguments, depth=0 if actual.holds(file.kinds.calls) else 1)
+        return Check(
+            (file.path, node.start, actual.start, *calls),
+            Place(file.path, file.tree.line(node.start)),
+            _text(f"if {claim.text}" if is_guard else claim.text),
+            relation,
+            subject,
+            expected,
+            file.tokens(claim, depth=0),
+            literals_in(inputs),
+            is_reversed,
+            self.conditions(node),
+            is_incidental=bool(calls) and relation is Relation.FALSE and actual.text == "err",
+        )
+
+    def conditions(self, node: Node) -> int:
+        count = sum(end <= node.start and node.is_within(scope) for end, scope in self._exits)
+        while (node := node.parent) and node.is_within(self._node):
+            count += node.kind in self.file.kinds.branches and node not in self._asserting
+        return count
+
+    @cached_property
+    def _asserting(self) -> set[Node]:
+        return {one.node for one in self.walk.assertions}
+
+    @cached_property
+    def _exits(self) -> list[tuple[int, Node]]:
+        """Where each early exit ends, and its function. One that follows a failure is none."""
+        kinds, exits = self.file.kinds, []
+        for node in self._node.find(kinds.exits):
+            scope, is_failure = node, False
+            while scope != self._node and scope.kind not in kinds.functions:
+                scope = scope.parent
+                is_failure |= scope in self._asserting
+            if not is_failure:
+                exits.append((node.end, scope))
+        return exits
+
+
+def _stated_error(file: TestFile, test: Block) -> Check | None:
+    """The error that an annotation expects: `#[should_panic]`, `@Test(expected = …)`."""
+    start = (test.attributes or test.node).start
+    stated = _STATED_ERROR.search(file.tree.data[start : test.body.start].decode(errors="replace"))
+    if not stated:
+        return None
+    expected = tuple(re.findall(r'"[^"]*(?=")|\b[A-Z]\w*', stated[0]))
+    place, subject = Place(file.path, file.tree.line(start)), file.tokens(test.body)
+    return Check(
+        (file.path, start, -1), place, _text(stated[0]), Relation.RAISES, subject, expected
+    )
+
+
+def _is_constant(tokens: Tokens) -> bool:
+    return bool(tokens) and not any(token[0].isalpha() or token[0] == "_" for token in tokens)
+
+
+def _row(file: TestFile, row: Node, is_computed: bool) -> Check:
+    place, text = Place(file.path, file.tree.line(row.start)), _text(row.text)
+    identity = (file.path, row.start)
+    return Check(identity, place, text, None, file.tokens(row), is_incidental=is_computed)
+
+
+def _text(source: str) -> str:
+    return shorten(" ".join(source[: 10 * _LONGEST_TEXT].split()), _LONGEST_TEXT)
+
+
+def _arguments(file: TestFile, call: Node, helper: Definition, outer: Arguments) -> Arguments:
+    """What a call gives each parameter of a helper."""
+    function, names = helper.value, list[str]()
+    given: dict[str, Tokens] = {}
+    for parameter in function["parameters"].children or [function["parameter"]]:
+        first = next(parameter.find(file.kinds.names), ABSENT)
+        own = [one.text for one in parameter.all("name") or [first]]
+        names += (name for name in own if name not in ("self", "cls", ""))
+        if parameter["value"]:
+            given[own[0]] = helper.file.tokens(parameter["value"])
+    for number, argument in enumerate(file.language.call(call).arguments):
+        if argument["name"].text in names and argument["value"]:
+            given[argument["name"].text] = file.tokens(argument["value"], outer)
+        elif number < len(names):
+            given[names[number]] = file.tokens(argument, outer)
+    return given
+
+
+def _hooks(file: TestFile) -> Iterator[tuple[Node, Node]]:
+    """The functions that a runner calls around tests, each after the block that it serves."""
+    kinds, tests = file.kinds, {test.node for test in file.blocks}
+
+    def is_outside_tests(node: Node) -> bool:
+        return node not in tests and node.parent not in tests
+
+    for function in file.tree.root.find(kinds.functions | kinds.calls, stop=tests.__contains__):
+        if function.kind not in kinds.functions or not is_outside_tests(function):
+            continue
+        statement = function
+        while statement.parent.kind not in kinds.blocks and statement.parent.parent:
+            if statement.parent.parent.kind in kinds.classes:
+                break
+            statement = statement.parent
+        head = file.tree.data[statement.start : function["body"].start].decode(errors="replace")
+        if _HOOK.search(head[:_LONGEST_TEXT].partition('"')[0].partition("'")[0]):
+            yield statement.parent, function

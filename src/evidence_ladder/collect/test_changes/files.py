@@ -1,0 +1,257 @@
+"""The test files of the base or of the change, and what the names in them stand for."""
+
+import posixpath
+import re
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import NamedTuple
+
+from evidence_ladder.languages import Language, Unparsable, language_of, parse
+from evidence_ladder.languages.blocks import describe
+from evidence_ladder.languages.hollow import Examiner
+from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.linking.sources import SIZE_LIMIT
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.tree import Tree
+
+# An expression without its layout, commas and parentheses. A literal starts with LITERAL.
+Tokens = tuple[str, ...]
+Arguments = Mapping[str, Tokens]  # of the call by which a helper was reached, by parameter
+LITERAL = '"'
+
+_NONE: Arguments = MappingProxyType({})
+_NO_MEANING = frozenset({",", ";", "(", ")", "\n", "", "await", "self", "this", "."})
+_LONGEST_VALUE = 200  # tokens; a longer value of a variable is stood in for by its checksum
+_DEEPEST_VALUE = 4  # variables that are defined by variables
+_NEAREST_FILES = 3
+_WORD = re.compile(rb"[A-Za-z_$][\w$]*")
+# A quick look for what a file may define, so that few files need parsing.
+_DEFINITION = re.compile(
+    rb"(?:\b(?:def|fn|function|class|const|let|var|void|module) +(?:self\.)?"
+    rb"|\bfunc (?:\([^()\n]*\) )?|\bstatic [^=(\n]* |\n(?=\w+(?::[^=\n]*)? = ))([\w$]+)"
+)
+
+
+class Definition(NamedTuple):
+    """What a name stands for: a function, or the value that it was given."""
+
+    file: "TestFile"
+    value: Node
+    scope: Node  # the function that it is local to, if any
+    end: int
+
+
+class TestFile:
+    """A parsed file of tests or of their helpers. Raises Unparsable."""
+
+    def __init__(self, path: str, data: bytes, files: "TestFiles") -> None:
+        self.path, self._files = path, files
+        self.tree = parse(path, data)
+        language = language_of(path)
+        assert language
+        self.language: Language = language
+        self.kinds = language.kinds
+        found = language.find_tests(path, self.tree)
+        examine = Examiner(language, self.tree).checks
+        self.source, self.blocks = describe(path, self.tree, found, examine)
+        self._values: dict[tuple[Node, int], Tokens] = {}
+
+    @cached_property
+    def definitions(self) -> dict[str, dict[Node, list[Definition]]]:
+        """By name, then by the function that they are local to, in order."""
+        found: dict[str, dict[Node, list[Definition]]] = {}
+        around: list[Node] = []
+        for node in self.tree.root.find({*self.kinds.functions, *self.kinds.bindings}):
+            while around and around[-1].end <= node.start:
+                around.pop()
+            scope = around[-1] if around else ABSENT
+            for name, value in self._defined_by(node):
+                # A function may be called from above its definition.
+                end = 0 if node.kind in self.kinds.functions else node.end
+                definition = Definition(self, value, scope, end)
+                found.setdefault(name, {}).setdefault(scope, []).append(definition)
+            if node.kind in self.kinds.functions:
+                around.append(node)
+        return found
+
+    def _defined_by(self, node: Node) -> Iterator[tuple[str, Node]]:
+        if node.kind in self.kinds.functions:
+            if node["name"]:
+                yield node["name"].text, node
+            return
+        left, right = (node[field] for field in self.kinds.bindings[node.kind])
+        names = [left] if left.kind in self.kinds.names else left.children
+        values = right.children if right.kind == "expression_list" else [right]
+        if right and not left.text.count(".") and not left.text[1:].count("["):
+            for number, name in enumerate(names):  # `got, err := f()` gives both the call
+                yield name.text, values[number if len(values) == len(names) else 0]
+
+    def definition(self, name: str, at: Node) -> Definition | None:
+        """What a name means at a place: in the functions around it, this file, or another."""
+        scopes = self.definitions.get(name)
+        if not scopes:
+            return self._files.definition(name, self)
+        scope = at
+        while scope and len(scopes) > (ABSENT in scopes):
+            scope = scope.parent
+            if scope and (local := scopes.get(scope)):
+                before = bisect_left(local, at.start + 1, key=lambda one: one.end)
+                if before:
+                    return local[before - 1]
+        outer = scopes.get(ABSENT)
+        if not outer:
+            return None
+        # Classes may each have a method or a constant of the name.
+        owner = self._class_around(at) if outer[1:] else ABSENT
+        return next((one for one in outer if one.value.is_within(owner)), outer[-1])
+
+    def _class_around(self, node: Node) -> Node:
+        while node and node.kind not in self.kinds.classes:
+            node = node.parent
+        return node
+
+    def tokens(
+        self, node: Node, arguments: Arguments = _NONE, depth: int = _DEEPEST_VALUE
+    ) -> Tokens:
+        """Spell a node out, with each variable and parameter replaced by its value."""
+        kinds, tokens = self.kinds, list[str]()
+        pending = [(node, True)] if node else []
+        while pending:
+            node, is_variable = pending.pop()
+            if node.kind in kinds.strings:
+                value = self.language.string(node)
+                tokens.append(LITERAL + value)
+                if ANY_TEXT in value:
+                    pending += ((name, True) for name in node.find(kinds.names))
+            elif node.kind in kinds.literals:
+                tokens.append(LITERAL + _plain_literal(node.text))
+            elif parts := node.parts:
+                pending += reversed(list(_with_roles(parts)))
+            elif (text := node.text) not in _NO_MEANING:
+                is_variable &= node.kind in kinds.names
+                tokens += self._value(text, node, arguments, depth) if is_variable else (text,)
+        return tuple(tokens)
+
+    def _value(self, name: str, node: Node, arguments: Arguments, depth: int) -> Tokens:
+        if name in arguments:
+            return arguments[name]
+        found = self.definition(name, node) if depth else None
+        if not found or found.value.kind in self.kinds.functions:
+            return (name,)
+        if found.scope and arguments:
+            return _bounded(self.tokens(found.value, arguments, depth - 1))
+        known, key = found.file._values, (found.value, depth)
+        if key not in known:
+            known[key] = _bounded(found.file.tokens(found.value, depth=depth - 1))
+        return known[key]
+
+
+def _with_roles(parts: Sequence[Node]) -> Iterator[tuple[Node, bool]]:
+    """Each part, with whether it may be a variable: not a member, a key or a keyword argument."""
+    for number, part in enumerate(parts):
+        is_member = number > 0 and parts[number - 1].kind in (".", "?.", "::")
+        is_key = number + 1 < len(parts) and parts[number + 1].kind in ("=", ":", ":=")
+        yield part, not (is_member or is_key)
+
+
+def _plain_literal(text: str) -> str:
+    """Formatters may change the case of a number, and the zeros around its point."""
+    text = text.lower().replace("_", "")
+    if re.fullmatch(r"\d*\.\d*", text):
+        return text.strip("0").removesuffix(".") or "0"
+    return text
+
+
+def _bounded(tokens: Tokens) -> Tokens:
+    if len(tokens) <= _LONGEST_VALUE:
+        return tokens
+    return (f"{LITERAL}#{zlib.crc32(ascii(values_in(tokens)).encode())}",)
+
+
+def values_in(tokens: Tokens) -> Tokens:
+    """What says which value is meant: the literals, signs, classes and constants."""
+    return tuple(token for token in tokens if token[0] in '"-' or token[0].isupper())
+
+
+def literals_in(tokens: Tokens) -> Tokens:
+    return tuple(token for token in tokens if token[0] == LITERAL)
+
+
+class TestFiles:
+    """The test files of one tree. Each is parsed when it is first needed."""
+
+    def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
+        self._tree, self._paths = tree, paths
+        self._parsed: dict[str, TestFile | None] = {}
+        self._found: dict[tuple[str, str], Definition | None] = {}
+        self._neighbours: dict[str, dict[str, list[str]]] = {}
+        self._names: dict[str, set[str]] = {}
+        self.unread: dict[str, str] = {}  # why each file did not parse
+
+    def data(self, path: str) -> bytes:
+        try:
+            return self._tree.read(path, SIZE_LIMIT)
+        except UnusableInput as error:
+            self.unread[path] = str(error)
+            return b""
+
+    def file(self, path: str) -> TestFile | None:
+        if path not in self._parsed:
+            self._parsed[path] = None
+            try:
+                self._parsed[path] = TestFile(path, self.data(path), self)
+            except Unparsable as error:
+                self.unread[path] = str(error)
+            except RecursionError:
+                self.unread[path] = "it is nested too deeply"
+        return self._parsed[path]
+
+    def definition(self, name: str, user: TestFile) -> Definition | None:
+        """The definition in another test file. Imports are not followed: the nearest is taken."""
+        if (name, user.path) not in self._found:
+            files = filter(None, map(self.file, self.definers(name, user)))
+            outer = (file.definitions.get(name, {}).get(ABSENT) for file in files)
+            self._found[name, user.path] = next((found[-1] for found in outer if found), None)
+        return self._found[name, user.path]
+
+    def definers(self, name: str, user: TestFile) -> list[str]:
+        """The files that `user` may take a name from, nearest first."""
+        if user.path not in self._neighbours:
+            index = self._neighbours[user.path] = {}
+            for path in self._within_reach(user):
+                if path not in self._names:
+                    self._names[path] = names_defined_in(self.data(path))
+                for defined in self._names[path]:
+                    index.setdefault(defined, []).append(path)
+        return self._neighbours[user.path].get(name, [])[:_NEAREST_FILES]
+
+    def _within_reach(self, user: TestFile) -> list[str]:
+        words = words_in(user.tree.data)
+        paths = [path for path in self._paths if may_use(user.path, words, path)]
+        return sorted(paths, key=lambda path: -len(posixpath.commonprefix([path, user.path])))
+
+
+def names_defined_in(data: bytes) -> set[str]:
+    return {name.decode() for name in _DEFINITION.findall(b"\n" + data)}
+
+
+def words_in(data: bytes) -> set[str]:
+    return {word.decode() for word in set(_WORD.findall(data))}
+
+
+def may_use(user: str, words: set[str], path: str) -> bool:
+    """Whether the file `user`, which holds those words, can see what `path` defines."""
+    language = language_of(path)
+    if path == user or language is None or language is not language_of(user):
+        return False
+    folder, _, name = path.rpartition("/")
+    if words.issuperset(re.findall(r"[\w$]+", name.partition(".")[0])):
+        return True
+    if language.test_files.search(name):
+        return language.shares_names_in_folder and folder == posixpath.dirname(user)
+    # The runner loads it, as it does `conftest.py`, or it is imported by its folder's name.
+    return user.startswith(folder) or posixpath.basename(folder) in words or "support" in folder

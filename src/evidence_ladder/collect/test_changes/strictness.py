@@ -1,0 +1,207 @@
+"""Whether a check that was edited asks the same, asks something else, or accepts more."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from evidence_ladder.collect.test_changes.checklists import Check
+from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals_in, values_in
+from evidence_ladder.languages.assertions import Relation, words_of
+from evidence_ladder.model.test_changes import Harm
+
+# How much of its subject a relation pins down.
+_STRICTNESS = {
+    Relation.EQUAL: 3,
+    **dict.fromkeys((Relation.NEAR, Relation.RAISES), 2),
+    **dict.fromkeys((Relation.ORDER, Relation.CONTAINS), 1),
+    **dict.fromkeys((Relation.UNEQUAL, Relation.TRUE, Relation.FALSE), 0),
+}
+_NOTHING = {LITERAL + text for text in ("", "0", "none", "null", "nil", "undefined")}
+_ANY_ERROR = re.compile(r"(?:Base|Runtime)?Exception|(?:Standard)?Error|Throwable")
+_WILDCARD = re.compile(r"ANY|any|any[A-Z]\w*|[Aa]nything|\w+Containing|stringMatching")
+_OF_KIND_ONLY = re.compile(
+    r"callable|hasattr|typeof|instanceof|toBeDefined|toBeTypeOf"
+    r"|(?i:\w*(?:is_?instance|instance_?of|not_?(?:none|null|nil)))"
+)
+_SKIPPING = re.compile(r"(?i:skip(?:if|ped)?|xfail|ignore|disabled|todo)")
+_ALTERNATIVES = {Relation.TRUE: ("or", "||"), Relation.FALSE: ("and", "&&")}
+_UPPER, _LOWER = (
+    {"<", "<=", "less", "below", "most", "lt"},
+    {">", ">=", "greater", "above", "least"},
+)
+_COUNTS_DIGITS = {"places", "decimal", "significant", "toBeCloseTo"}  # so that fewer is looser
+
+
+def harm_of(old: Check, new: Check) -> Harm | None:
+    """None where the edit only respells the check, or makes it stricter."""
+    if old.is_row:
+        return _harm_to_row(old, new)
+    if (old.subject, old.expected) == (new.expected, new.subject) and old.relation is new.relation:
+        return None
+    if _is_looser(old, new):
+        return Harm.LOOSENED
+    is_stricter = old.relation is new.relation and _is_looser(new, old)
+    is_same = _has_the_same_inputs(old, new) and (is_stricter or _expects_the_same(old, new))
+    return None if is_same else Harm.CHANGED
+
+
+def is_vague(check: Check) -> bool:
+    """Whether it asks only that something is there, or is of some kind."""
+    if check.is_row:
+        return False
+    is_not_null = check.relation is Relation.UNEQUAL and _NOTHING.issuperset(check.expected)
+    is_bare = check.relation is Relation.TRUE and len(check.subject) == 1
+    return is_not_null or is_bare or any(map(_OF_KIND_ONLY.fullmatch, check.written))
+
+
+def _all_values(check: Check) -> Tokens:
+    return values_in(check.subject + check.expected)
+
+
+def _keeps(new: Iterable[str], old: Iterable[str]) -> bool:
+    return not Counter(old) - Counter(new)
+
+
+def _has_the_same_inputs(old: Check, new: Check) -> bool:
+    if _keeps(new.inputs, old.inputs) or _keeps(new.subject, literals_in(old.subject)):
+        return True
+    # Another matcher may take as its argument what was a part of the subject.
+    return old.relation is not new.relation and _keeps(_all_values(new), _all_values(old))
+
+
+def _harm_to_row(old: Check, new: Check) -> Harm | None:
+    def skips(row: Check) -> int:
+        return sum(bool(_SKIPPING.fullmatch(token)) for token in row.subject)
+
+    if skips(new) > skips(old):
+        return Harm.SKIPPED
+    before, now = literals_in(old.subject), literals_in(new.subject)
+    return None if _keeps(now, before) and _keeps_constants(old, new) else Harm.CHANGED
+
+
+def _keeps_constants(old: Check, new: Check) -> bool:
+    """A constant may be spelled out, and a type dropped, but not one swapped for another."""
+    before, now = (set(values_in(row.subject)) for row in (old, new))
+    lost, gained = before - now, now - before
+    return not lost or not any(token[0] != LITERAL for token in gained)
+
+
+def _expects_the_same(old: Check, new: Check) -> bool:
+    before, now = values_in(old.expected), values_in(new.expected)
+    if old.relation is new.relation:
+        if old.relation is Relation.ORDER and _direction(old) * _direction(new) < 0:
+            return False
+        is_narrowed = old.relation is Relation.RAISES and not _any_error(new) and _any_error(old)
+        is_open = old.relation in (Relation.RAISES, Relation.OTHER)
+        return sorted(before) == sorted(now) or is_narrowed or (is_open and _keeps(now, before))
+    pair = {old.relation, new.relation}
+    if pair in ({Relation.TRUE, Relation.FALSE}, {Relation.EQUAL, Relation.UNEQUAL}):
+        return is_vague(old)
+    if Relation.RAISES in pair and pair.isdisjoint({Relation.OTHER, Relation.FAILS}):
+        return new.relation is not Relation.FALSE and not now and not before
+    is_tightened = _STRICTNESS.get(new.relation, 0) > _STRICTNESS.get(old.relation, 3)  # type: ignore[arg-type]
+    return is_tightened or _keeps(_all_values(new), set(before) - _NOTHING)
+
+
+def _is_looser(old: Check, new: Check) -> bool:
+    if is_vague(new) and not is_vague(old) and old.relation is not Relation.TRUE:
+        return True
+    if _count(_WILDCARD, new.expected) > _count(_WILDCARD, old.expected):
+        return True
+    if old.relation is not new.relation:
+        return _has_a_weaker_relation(old, new)
+    before, now = set(values_in(old.expected)), set(values_in(new.expected))
+    match old.relation:
+        case Relation.RAISES:
+            has_more_kinds = now > before and not literals_in(tuple(now - before))
+            is_general = _any_error(new) and not _any_error(old)
+            return now < before or is_general or (bool(before) and has_more_kinds)
+        case Relation.NEAR:
+            return _has_more_tolerance(old, new)
+        case Relation.ORDER:
+            return _has_a_wider_bound(old, new)
+        case Relation.CONTAINS:
+            return now < before or _is_part_of(literals_in(new.expected), literals_in(old.expected))
+        case Relation.TRUE | Relation.FALSE:
+            words = _ALTERNATIVES[old.relation]
+            return sum(map(new.subject.count, words)) > sum(map(old.subject.count, words))
+    return old.relation is Relation.OTHER and _words(new) < _words(old) and now <= before
+
+
+def _has_a_weaker_relation(old: Check, new: Check) -> bool:
+    if old.relation not in _STRICTNESS or new.relation not in _STRICTNESS:
+        return False
+    if Relation.RAISES in (old.relation, new.relation):
+        return False
+    if new.relation in _ALTERNATIVES:
+        if any(word in new.subject for word in _ALTERNATIVES[new.relation]):
+            return True
+        # `a == b` says what `equal(a, b)` does, and `a == []` what `not a` does.
+        asked = [token for token in old.expected if token not in _NOTHING and token not in "[]{}"]
+        if _keeps(new.subject, asked) and (asked or new.relation is Relation.FALSE):
+            return False
+    return _STRICTNESS[new.relation] < _STRICTNESS[old.relation]
+
+
+def _any_error(check: Check) -> bool:
+    return any(map(_ANY_ERROR.fullmatch, check.expected)) and not literals_in(check.expected)
+
+
+def _count(pattern: re.Pattern[str], tokens: Tokens) -> int:
+    return sum(bool(pattern.fullmatch(token)) for token in tokens)
+
+
+def _words(check: Check) -> set[str]:
+    return {word for token in check.written if token[0] != LITERAL for word in words_of(token)}
+
+
+def _is_part_of(new: Tokens, old: Tokens) -> bool:
+    return len(new) == len(old) == 1 and new != old and new[0][1:] in old[0]
+
+
+def _numbers(tokens: Tokens) -> list[float]:
+    numbers = []
+    for previous, token in zip(("", *tokens), tokens, strict=False):
+        with suppress(ValueError):
+            if token[0] == LITERAL:
+                numbers.append(float(token[1:].rstrip("fdl")) * (-1 if previous == "-" else 1))
+    return numbers
+
+
+def _has_more_tolerance(old: Check, new: Check) -> bool:
+    before, now = Counter(_numbers(old.expected)), Counter(_numbers(new.expected))
+    was, is_now = list(before - now), list(now - before)
+    if not is_now or _numbers(old.expected)[:1] == was[:1] != []:
+        return False  # the expected value itself changed, or a tolerance was dropped
+    counts_digits = not _COUNTS_DIGITS.isdisjoint(new.written) or (
+        "assertAlmostEqual" in new.written and "delta" not in new.written
+    )
+    if not was:  # it replaces the library's default
+        return (
+            is_now[-1] < (2 if "toBeCloseTo" in new.written else 6)
+            if counts_digits
+            else is_now[-1] > 1e-6
+        )
+    return is_now[-1] < was[-1] if counts_digits else is_now[-1] > was[-1]
+
+
+def _direction(check: Check) -> int:
+    """1 where the subject must stay under its bound, -1 where over, and 0 if that is unclear."""
+    words = _words(check).union(check.written)
+    direction = (not words.isdisjoint(_UPPER)) - (not words.isdisjoint(_LOWER))
+    return -direction if check.is_reversed != ("not" in words) else direction
+
+
+def _has_a_wider_bound(old: Check, new: Check) -> bool:
+    direction = _direction(new)
+    if not direction or direction != _direction(old):
+        return False
+    before, now = _numbers(old.expected), _numbers(new.expected)
+    if before != now:
+        return len(before) == len(now) == 1 and (now[0] - before[0]) * direction > 0
+    is_guard = new.text.startswith("if ")
+    admits, admitted = (
+        not {"<=", ">=", "equal"}.isdisjoint(_words(one).union(one.written)) for one in (new, old)
+    )
+    return admits != admitted and admits != is_guard and is_guard == old.text.startswith("if ")

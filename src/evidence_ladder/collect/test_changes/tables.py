@@ -1,0 +1,133 @@
+"""The rows that a test is run for: of its parameters, and of the loops around and within it."""
+
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from evidence_ladder.collect.test_changes.files import TestFile
+from evidence_ladder.languages.blocks import Block
+from evidence_ladder.languages.tree import Node
+
+
+class Row(NamedTuple):
+    file: TestFile
+    node: Node
+    is_computed: bool = False  # it stands for a whole table that is no literal
+
+
+_TAKES_A_TABLE = frozenset({"parametrize", "each", "for", "expand", "fixture"})
+_LOOPS_OVER_ITS_OWNER = re.compile(r"forEach|for_each|each(?:_pair|_with_index)?")
+_LISTS_ITS_ARGUMENTS = frozenset({"of", "asList", "listOf", "vec", "vec!"})
+_TABLE_KEYWORDS = frozenset({"argvalues", "params"})
+_NAMED_SOURCE = re.compile(r'@(?:Method|Field)Source\b(?:\([^"()]*"(?:[\w.]+#)?(\w+))?')
+_DEEPEST = 6  # names and calls between a loop and its table
+
+
+def rows_around(file: TestFile, test: Block) -> list[Row]:
+    """Those of its parameters and fixtures, and of the groups and loops that it stands in."""
+    rows = [Row(file, row.node) for row in test.rows if row.node]
+    if test.is_row:  # the runner makes a test of each row, which stands for that row alone
+        return rows
+    start = (test.attributes or test.node).start
+    head = file.tree.data[start : test.body.start].decode(errors="replace")
+    for source in _NAMED_SOURCE.finditer(head):
+        rows += _named(file, source[1] or test.name, test.node, _DEEPEST)
+    for name in test.body.parent["parameters"].find(file.kinds.names):
+        fixture = file.definition(name.text, name)
+        if fixture and fixture.value.kind in file.kinds.functions:
+            rows += _before(fixture.file, fixture.value)
+    node = test.body or test.node
+    while node:
+        rows += _before(file, node)
+        rows += _looped_over(file, node)
+        node = node.parent
+    return rows
+
+
+def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterator[Row]:
+    for node in body.find({*file.kinds.loops, *file.kinds.calls}, stop=subtests.__contains__):
+        yield from _looped_over(file, node)
+
+
+def _before(file: TestFile, node: Node) -> Iterator[Row]:
+    """The tables in the decorators of a definition, or in the `each(…)` before a title."""
+    whole = node.parent
+    if whole.kind in file.kinds.calls:
+        heads = [whole["function"]]
+    else:
+        heads = [one for one in whole.children if one.kind == "decorator"] if _is_head(node) else []
+    for call in (call for head in heads for call in head.find(file.kinds.calls, stop=bool)):
+        callee = file.language.call(call)
+        if callee.name in _TAKES_A_TABLE and call != node:
+            keywords = [one for one in callee.arguments if one["name"] and one["value"]]
+            named = [one["value"] for one in keywords if one["name"].text in _TABLE_KEYWORDS]
+            for table in (named or [one for one in callee.arguments if one not in keywords])[-1:]:
+                yield from _table(file, table)
+
+
+def _is_head(node: Node) -> bool:
+    return node.parent["definition"] == node
+
+
+def _looped_over(file: TestFile, node: Node) -> Iterator[Row]:
+    if field := file.kinds.loops.get(node.kind):
+        yield from _table(file, node[field])
+    elif node.kind in file.kinds.calls:
+        if _LOOPS_OVER_ITS_OWNER.fullmatch(file.language.call(node).name):
+            yield from _table(file, _owner(node))
+    elif (clause := node.first).kind in file.kinds.loops:  # Go's `range` stands beside the body
+        yield from _looped_over(file, clause)
+
+
+def _table(file: TestFile, node: Node) -> list[Row]:
+    """No row at all where a literal table is empty, or only a slice of it is taken."""
+    rows = list(_rows(file, node, _DEEPEST))
+    if rows or not node:
+        return rows
+    named = (file.definition(name.text, name) for name in node.find(file.kinds.names))
+    values = [node, *(found.value for found in named if found)]
+    is_literal = any(value.holds(file.kinds.collections) for value in values)
+    return [] if is_literal else [Row(file, node, is_computed=True)]
+
+
+def _rows(file: TestFile, node: Node, depth: int) -> Iterator[Row]:
+    """The elements of the literal table that an expression stands for, if it stands for one."""
+    kinds, node = file.kinds, file.language.unwrapped(node)
+    if not node or not depth:
+        return
+    if node.kind in kinds.collections:
+        for row in node.children:
+            is_spread = row.text.startswith(("*", "..."))
+            yield from _rows(file, row.first, depth - 1) if is_spread else [Row(file, row)]
+    elif node.kind in kinds.names:
+        yield from _named(file, node.text, node, depth)
+    elif node.kind in kinds.calls:
+        call = file.language.call(node)
+        if call.name in _LISTS_ITS_ARGUMENTS and call.arguments[1:]:
+            yield from (Row(file, row) for row in call.arguments)
+            return
+        yield from _named(file, call.name, node, depth)
+        for part in (_owner(node), *call.arguments):  # `table.items()`, `enumerate(table)`
+            yield from _rows(file, part, depth - 1)
+    elif node["attribute"] or node["property"] or node["field"]:  # `self.CASES`
+        yield from _named(file, node.text.rpartition(".")[2], node, depth)
+    elif node.kind not in kinds.strings | kinds.functions and "subscript" not in node.kind:
+        for part in node.children:  # a sum of tables, a cast, a type before its elements
+            yield from _rows(file, part, depth - 1) if part != node["type"] else ()
+
+
+def _named(file: TestFile, name: str, at: Node, depth: int) -> Iterator[Row]:
+    found = file.definition(name, at)
+    if found and found.value.kind not in file.kinds.functions:
+        yield from _rows(found.file, found.value, depth - 1)
+    elif found:
+        for statement in file.language.statements(found.value["body"])[-1:]:
+            result = statement.first if statement.kind in file.kinds.exits else statement
+            yield from _rows(found.file, result, depth - 1)
+
+
+def _owner(call: Node) -> Node:
+    function = call["function"]
+    return (
+        call["object"] or call["receiver"] or function["object"] or function["value"]
+    ) or function["operand"]

@@ -1,0 +1,142 @@
+"""One version of a test, and which version of the change each one of the base became."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from evidence_ladder.collect.test_changes.checklists import Check, Checklists
+from evidence_ladder.collect.test_changes.files import TestFile, Tokens, values_in
+from evidence_ladder.languages.blocks import Block
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.source import SourceTest
+from evidence_ladder.model.test_changes import TestPath
+
+_One = TypeVar("_One")
+_Key = Callable[[_One], Hashable]
+_CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
+_TOO_COMMON = 20  # a check that more new tests share says nothing of which one is meant
+
+
+class Version:
+    """A test as the base or the change has it."""
+
+    def __init__(self, file: TestFile, test: SourceTest, block: Block, reader: Checklists) -> None:
+        self.file, self.test, self._block, self._reader = file, test, block, reader
+        self.path: TestPath = (file.path, test.steps)
+        self.place = Place(file.path, test.line)
+        self.laws: set[str] = set()  # in lower case
+        self.is_silenced = False  # the change keeps it from running, by more than a plain skip
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        if self.test.hollow:
+            return []
+        checks = self._reader.of(self.file, self._block)
+        return checks if self.test.smoke or not all(one.is_row for one in checks) else []
+
+    @cached_property
+    def body(self) -> Tokens:
+        return self.file.tokens(self._block.body or self._block.node, depth=0)
+
+    @cached_property
+    def rows(self) -> set[Tokens]:
+        return {one.subject for one in self.checks if one.is_row}
+
+    @cached_property
+    def asserted_values(self) -> set[str]:
+        assertions = (one for one in self.checks if not one.is_row)
+        return {value for one in assertions for value in values_in(one.subject + one.expected)}
+
+    @cached_property
+    def content(self) -> Hashable:
+        """Equal for two tests that do and check the same."""
+        return self.body, tuple((one.relation, one.subject, one.expected) for one in self.checks)
+
+    @cached_property
+    def only_runs_code(self) -> bool:
+        """Whether it can fail, though by no assertion that is known."""
+        is_group = any(one.is_test for one in self._block.inner)
+        return not (self.test.hollow or is_group) and all(one.is_row for one in self.checks)
+
+    @cached_property
+    def skips(self) -> set[Tokens]:
+        return {self.file.tokens(one) for one in self._reader.skips(self.file, self._block)}
+
+    @cached_property
+    def is_skipped(self) -> bool:
+        """Whether it is skipped or expected to fail, under no condition."""
+        marks = (one.text.partition("(")[0] for one in self._block.skips)
+        plain = (mark for mark in marks if not _CONDITIONAL.search(mark))
+        statements = self.file.language.statements(self._block.body)
+        starts = {one.start for one in statements}
+        calls = (one for one in self._reader.skips(self.file, self._block) if one.start in starts)
+        return self.test.disabled or any(plain) or (any(calls) and not self.checks)
+
+    @property
+    def runs(self) -> bool:
+        return not (self.is_skipped or self.is_silenced)
+
+
+def paired(
+    old: Iterable[_One], new: Iterable[_One], old_key: _Key[_One], new_key: _Key[_One]
+) -> Iterator[tuple[_One, _One]]:
+    """Pair those with equal keys, in order. A key of None pairs with nothing."""
+    waiting: defaultdict[Hashable, deque[_One]] = defaultdict(deque)
+    for one in new:
+        waiting[new_key(one)].append(one)
+    for one in old:
+        key = old_key(one)
+        if key is not None and waiting.get(key):
+            yield one, waiting[key].popleft()
+
+
+def counterparts(
+    before: Sequence[Version], after: Sequence[Version], renamed: Mapping[str, str]
+) -> dict[Version, Version]:
+    """For each test of the base, the test that it became, if there is one."""
+    found: dict[Version, Version] = {}
+
+    def left() -> tuple[list[Version], list[Version]]:
+        taken = set(found.values())
+        return [one for one in before if one not in found], [a for a in after if a not in taken]
+
+    def where(test: Version) -> Hashable:
+        return renamed.get(test.file.path, test.file.path), test.test.steps
+
+    # Titles need not be unique, so those that are also unedited go first.
+    found.update(paired(*left(), lambda t: (where(t), t.body), lambda t: (t.path, t.body)))
+    found.update(paired(*left(), where, lambda test: test.path))
+    keys: list[_Key[Version]] = [
+        lambda test: test.content if test.checks or test.only_runs_code else None,
+        lambda test: test.test.steps,
+    ]
+    for key in keys:
+        found.update(paired(*left(), key, key))
+    found.update(_by_shared_checks(*left()))
+    return found
+
+
+def _by_shared_checks(
+    before: Sequence[Version], after: Sequence[Version]
+) -> Iterator[tuple[Version, Version]]:
+    """A test that was renamed and edited is the new one that has most of its checks."""
+
+    def traits(test: Version) -> set[Hashable]:
+        checks = (one for one in test.checks if not one.is_incidental)
+        return {test.test.name, *(one.subject or one.expected for one in checks)}
+
+    holders: defaultdict[Hashable, list[Version]] = defaultdict(list)
+    for test in after if before else ():
+        for trait in traits(test):
+            holders[trait].append(test)
+    taken: set[Version] = set()
+    for test in before if after else ():
+        own = traits(test)
+        shared = (holders[trait] for trait in own if len(holders[trait]) <= _TOO_COMMON)
+        votes = Counter(other for each in shared for other in each if other not in taken)
+        best = min(votes, key=lambda other: (-votes[other], other.place), default=None)
+        if best and 2 * votes[best] >= len(own):
+            taken.add(best)
+            yield test, best

@@ -1,0 +1,312 @@
+import pytest
+
+from tests.changes.weakened.edits import (
+    ALTERED,
+    LOOSENED,
+    LOSS,
+    QUIET,
+    cases,
+    edited,
+    outcome,
+    project,
+)
+
+SCRIPT = project(
+    "test/stock.test.ts",
+    {
+        "test/stock.test.ts": """
+            import { expectBalanced } from "./ledger";
+
+            describe("stock", () => {
+              afterEach(() => { expect(leaks()).toEqual([]); });
+              const limits = [{ stock: 3, most: 1 }, { stock: 8, most: 2 }] as const;
+              const names = { a: "apple", b: "pear" };
+
+              it("reserves", async () => {
+                expect(reserve(700, 23)).toBe(677);
+                expect(rate()).toBeCloseTo(0.25, 4);
+                expect(order(1)).toEqual({ id: 1, paid: true });
+                expect(items().length).toBe(3);
+                await expect(charge(-1)).rejects.toThrow("negative");
+                expectBalanced(open());
+              });
+              it.each([0, 9])("refuses %i", (n) => {
+                expect(() => reserve(5, n)).toThrow(RangeError);
+              });
+              for (const t of limits) {
+                test(`limits ${t.stock}`, () => { expect(limit(t.stock)).toBe(t.most); });
+              }
+              it("names", () => {
+                Object.entries(names).forEach(([key, name]) => expect(label(key)).toBe(name));
+              });
+            });
+        """,
+        "test/ledger.ts": """
+            export const expectBalanced = (book) => { expect(book.debit).toBe(book.credit); };
+        """,
+    },
+)
+BIG = "expect(reserve(700, 23)).toBe(677);"
+SCRIPT_EDITS = {
+    LOSS: {
+        "an assertion dropped": (BIG, ""),
+        "the matcher dropped": (".toBe(677)", ""),
+        "skipped": ('it("reserves"', 'it.skip("reserves"'),
+        "its group skipped": ("describe(", "xdescribe("),
+        "expected to fail": ('it("reserves"', 'it.fails("reserves"'),
+        "caught": (BIG, f"try {{ {BIG} }} catch {{}}"),
+        "an early return": (BIG, f"return; {BIG}"),
+        "a row of each": ("[0, 9]", "[0]"),
+        "a row of a loop around it": (", { stock: 8, most: 2 }", ""),
+        "an entry of an object": (', b: "pear"', ""),
+        "a hook emptied": ("expect(leaks()).toEqual([]);", ""),
+        "a helper emptied": ("expect(book.debit).toBe(book.credit);", ""),
+    },
+    LOOSENED: {
+        "to defined": ("toBe(677)", "toBeDefined()"),
+        "to a bound": ("toBe(677)", "toBeGreaterThan(0)"),
+        "to any number": ("toBe(677)", "toEqual(expect.any(Number))"),
+        "to a part": ("toEqual({ id: 1, paid: true })", "toMatchObject({ id: 1 })"),
+        "fewer digits": ("0.25, 4", "0.25, 1"),
+        "any error": ("toThrow(RangeError)", "toThrow()"),
+        "no message": ('toThrow("negative")', "toThrow()"),
+    },
+    ALTERED: {"a value": ("paid: true", "paid: false"), "a row": ("most: 2", "most: 3")},
+    QUIET: {
+        "retitled": ('"reserves"', "'takes from the stock'", '"stock"', '"the stock"'),
+        "another equality": ("toBe(677)", "toStrictEqual(677)"),
+        "to node:assert": (BIG, "assert.strictEqual(reserve(700, 23), 677)"),
+        "a matcher for length": ("items().length).toBe(3)", "items()).toHaveLength(3)"),
+        "a loop made each": (
+            "for (const t of limits) {\n    test(`limits ${t.stock}`, () =>",
+            "{ test.each(limits)('limits $stock', (t) =>",
+        ),
+        "a column added": ("most: 1", "most: 1, unit: 'kg'", "most: 2", "most: 2, unit: 'g'"),
+    },
+}
+
+GO = project(
+    "stock_test.go",
+    {
+        "stock_test.go": """
+            package stock
+
+            var limits = map[int]int{3: 1, 8: 2}
+
+            func TestReserve(t *testing.T) {
+                tests := []struct{ name string; n, want int }{
+                    {"one", 1, 4},
+                    {"all", 5, 0},
+                }
+                for _, tc := range tests {
+                    t.Run(tc.name, func(t *testing.T) {
+                        got, err := Reserve(5, tc.n)
+                        if err != nil { t.Fatal(err) }
+                        if got != tc.want { t.Errorf("got %d", got) }
+                    })
+                }
+            }
+
+            func TestLimits(t *testing.T) {
+                path := setUp(t)
+                for stock, most := range limits {
+                    require.Equal(t, most, Limit(stock))
+                }
+                if Delay(path) > 30 { t.Error("slow") }
+                balanced(t, Open(7))
+            }
+        """,
+        "ledger_test.go": """
+            package stock
+
+            func setUp(t *testing.T) string {
+                path, err := os.MkdirTemp("", "stock")
+                if err != nil { t.Fatal(err) }
+                return path
+            }
+
+            func balanced(t *testing.T, book Book) {
+                if book.Debit != book.Credit { t.Fatal("unbalanced") }
+            }
+        """,
+    },
+)
+WANT = 'if got != tc.want { t.Errorf("got %d", got) }'
+GO_EDITS = {
+    LOSS: {
+        "the first row": ('{"one", 1, 4},', ""),
+        "the last row": ('{"all", 5, 0},', ""),
+        "an entry of a map": (", 8: 2", ""),
+        "only logged": ('t.Errorf("got', 't.Logf("got'),
+        "an error ignored": ("tc.n)\n            if err != nil { t.Fatal(err) }", "tc.n)"),
+        "skipped": ("path := setUp(t)", 't.Skip("later"); path := setUp(t)'),
+        "no longer a test": ("func TestLimits", "func testLimits"),
+        "a helper emptied": ('t.Fatal("unbalanced")', ""),
+    },
+    LOOSENED: {
+        "a wider bound": ("> 30", "> 300"),
+        "an exception made": ("got != tc.want", "got != tc.want && got != 3"),
+        "to not nil": ("require.Equal(t, most, ", "require.NotNil(t, "),
+        "a row passed over": (WANT, f"if tc.n == 5 {{ return }}\n{WANT}"),
+    },
+    ALTERED: {"a row": ("1, 4", "1, 3")},
+    QUIET: {
+        "a message": ('"got %d", got', '"want %d, got %d", tc.want, got'),
+        "to testify": (WANT, "assert.Equal(t, tc.want, got)"),
+        "to NoError": (
+            "tc.n)\n            if err != nil { t.Fatal(err) }",
+            "tc.n)\nrequire.NoError(t, err)",
+        ),
+        "to DeepEqual": ("got != tc.want", "!reflect.DeepEqual(got, tc.want)"),
+        "fields named": ('{"one", 1, 4}', '{name: "one", n: 1, want: 4}'),
+        "variables renamed": ("tc", "tt", "got", "left"),
+        "a tighter bound": ("> 30", "> 20"),
+        "setup that needs no check": ("setUp(t)\n", "t.TempDir()\n"),
+        "a row added": ('{"all"', '{"two", 2, 3},\n{"all"'),
+    },
+}
+
+JAVA = project(
+    "src/test/java/StockTest.java",
+    {
+        "src/test/java/StockTest.java": """
+            class StockTest {
+                @Test void reserves() {
+                    assertEquals(677, reserve(700, 23));
+                    assertEquals(0.25, rate(), 0.001);
+                    assertThrows(OversellException.class, () -> reserve(5, 6));
+                    verify(bank).charge(12);
+                }
+                @ParameterizedTest @ValueSource(ints = {0, 9})
+                void refuses(int n) { assertFalse(allows(n)); }
+
+                static Stream<Arguments> limits() {
+                    return Stream.of(Arguments.of(3, 1), Arguments.of(8, 2), Arguments.of(9, 3));
+                }
+                @ParameterizedTest @MethodSource("limits")
+                void isLimited(int stock, int most) { assertThat(limit(stock)).isEqualTo(most); }
+            }
+        """
+    },
+)
+JAVA_EDITS = {
+    LOSS: {
+        "disabled": ("@Test void", "@Disabled @Test void"),
+        "no longer a test": ("@Test void", "void"),
+        "a value dropped": ("{0, 9}", "{0}"),
+        "a row of a method dropped": (", Arguments.of(8, 2)", ""),
+        "a mock not verified": ("verify(bank).charge(12);", ""),
+    },
+    LOOSENED: {
+        "a wider delta": ("0.001", "0.5"),
+        "any exception": ("OversellException", "Exception"),
+        "to not null": ("isEqualTo(most)", "isNotNull()"),
+    },
+    ALTERED: {"a value": ("677", "676")},
+    QUIET: {
+        "to AssertJ": (
+            "assertEquals(677, reserve(700, 23))",
+            "assertThat(reserve(700, 23)).isEqualTo(677)",
+        ),
+        "renamed": ("void reserves", "void takes", "limits", "cases"),
+    },
+}
+
+RUST = project(
+    "src/stock.rs",
+    {
+        "src/stock.rs": """
+            pub fn reserve(stock: u32, n: u32) -> u32 { stock - n }
+
+            #[cfg(test)]
+            mod tests {
+                #[test]
+                fn reserves() {
+                    assert_eq!(reserve(700, 23), 677);
+                    for (n, left) in [(1, 4), (5, 0)] {
+                        assert_eq!(reserve(5, n), left);
+                    }
+                }
+                #[test]
+                #[should_panic(expected = "oversell")]
+                fn refuses() { reserve(5, 6); }
+            }
+        """
+    },
+)
+RUST_EDITS = {
+    LOSS: {
+        "ignored": ("fn reserves", "#[ignore]\nfn reserves"),
+        "an assertion dropped": ("assert_eq!(reserve(700, 23), 677);", ""),
+        "a row dropped": (", (5, 0)", ""),
+        "no longer expected to panic": ('#[should_panic(expected = "oversell")]', ""),
+    },
+    LOOSENED: {
+        "to a bound": ("assert_eq!(reserve(700, 23), 677)", "assert!(reserve(700, 23) > 0)"),
+        "any panic": ('(expected = "oversell")', ""),
+    },
+    ALTERED: {"a value": ("677", "676")},
+    QUIET: {
+        "another macro": ("assert_eq!(reserve(700, 23), 677)", "assert!(reserve(700, 23) == 677)"),
+        "its code edited": ("stock - n", "stock.saturating_sub(n)"),
+    },
+}
+
+RUBY = project(
+    "spec/stock_spec.rb",
+    {
+        "spec/stock_spec.rb": """
+            RSpec.describe Stock do
+              after { expect(leaks).to be_empty }
+
+              it "reserves" do
+                expect(reserve(700, 23)).to eq(677)
+                expect { reserve(5, 6) }.to raise_error(Oversold)
+              end
+              [0, 9].each do |n|
+                it("refuses #{n}") { expect(allows?(n)).to be false }
+              end
+            end
+        """
+    },
+)
+RUBY_EDITS = {
+    LOSS: {
+        "skipped": ('it "reserves"', 'xit "reserves"'),
+        "pending": ('"reserves" do', '"reserves" do\npending "later"'),
+        "an assertion dropped": ("expect(reserve(700, 23)).to eq(677)", ""),
+        "a row dropped": ("[0, 9]", "[0]"),
+        "a hook emptied": ("expect(leaks).to be_empty", "reset"),
+    },
+    LOOSENED: {
+        "to truthy": ("eq(677)", "be_truthy"),
+        "any error": ("Oversold", "StandardError"),
+    },
+    ALTERED: {"a value": ("677", "676")},
+    QUIET: {"restyled": ("eq(677)", "eq 677", '"reserves"', "'takes stock'")},
+}
+
+
+@pytest.mark.parametrize(**cases(SCRIPT_EDITS))
+def test_an_edit_of_typescript_tests(texts, expected):
+    assert outcome(SCRIPT, edited(SCRIPT, *texts)) == expected
+
+
+@pytest.mark.parametrize(**cases(GO_EDITS))
+def test_an_edit_of_go_tests(texts, expected):
+    assert outcome(GO, edited(GO, *texts)) == expected
+
+
+@pytest.mark.parametrize(**cases(JAVA_EDITS))
+def test_an_edit_of_java_tests(texts, expected):
+    assert outcome(JAVA, edited(JAVA, *texts)) == expected
+
+
+@pytest.mark.parametrize(**cases(RUST_EDITS))
+def test_an_edit_of_rust_tests(texts, expected):
+    assert outcome(RUST, edited(RUST, *texts)) == expected
+
+
+@pytest.mark.parametrize(**cases(RUBY_EDITS))
+def test_an_edit_of_ruby_tests(texts, expected):
+    assert outcome(RUBY, edited(RUBY, *texts)) == expected
