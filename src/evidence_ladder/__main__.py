@@ -1,6 +1,7 @@
 """The program: `evidence-ladder`, and `python -m evidence_ladder`."""
 
 import os
+import signal
 import sys
 
 
@@ -8,6 +9,9 @@ def main() -> int:
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         # Reports, manifests and git all spell paths in UTF-8, whatever the locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if hasattr(signal, "SIGCHLD"):
+        # If the parent ignores it, every program that we run would seem to exit with 0.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     from evidence_ladder import cli
 
     return cli.main()

@@ -122,3 +122,10 @@ def test_two_files_that_do_not_load_are_two_items(shop):
     shop.write("j.xml", f"<testsuites>{''.join(suites)}</testsuites>")
     text = shown(shop, "text")
     assert ("no a" in text, "no b" in text) == (True, True)
+
+
+def test_coverage_that_a_failed_run_never_wrote_is_part_of_that_failure(shop):
+    report(shop, case("test_label", "failed"))
+    (shop.root / "c.info").unlink()
+    text = shown(shop, "text")
+    assert (text.count("Next:"), text.startswith("FAIL"), "test_label" in text) == (1, True, True)

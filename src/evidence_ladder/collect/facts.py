@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from evidence_ladder.collect.baseline import read_baseline
+from evidence_ladder.collect.coverage import finished_coverage, reading_coverage
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
@@ -12,21 +13,17 @@ from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
 from evidence_ladder.repo.clock import today
-from evidence_ladder.repo.files import MIB, PROOFS_FOLDER
+from evidence_ladder.repo.files import PROOFS_FOLDER
 from evidence_ladder.repo.freshness import outdated_report
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.parallel import aside
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.facts import Facts
-
-_WORTH_A_CORE = 2 * MIB
+from evidence_ladder.rules.test_reports import fails_the_check
 
 
 def collect(request: Request) -> Facts:
@@ -40,8 +37,7 @@ def collect(request: Request) -> Facts:
     manifest = manifest_of(request, tree, disk)
     files = find_reports(request, manifest, disk)
     paths = tree.paths
-    size = sum(os.path.getsize(p) for p in map(disk.absolute, files.coverage) if os.path.isfile(p))
-    with aside(lambda: _coverage(files, disk, tree), worth_it=size > _WORTH_A_CORE) as measured:
+    with reading_coverage(files, manifest, disk, tree) as measured:
         change = _change(request, git, manifest, tree)
         reports = read_junit_reports(files, disk)
         unchecked: Sequence[NotChecked] = ()
@@ -50,8 +46,12 @@ def collect(request: Request) -> Facts:
             unchecked = staged.unstaged_doubts(index, disk)
         else:
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
-        links = link_tests(classes, files, manifest, tree)
-        coverage = measured()
+        links = link_tests(classes, files, manifest, tree, change)
+        failed = fails_the_check(reports, links, manifest)
+        changed = change.files if change else ()
+        coverage, unmeasured = finished_coverage(
+            measured, files, changed, tree, tests_failed=failed
+        )
     finder = CodeFinder(tree, coverage)
     code = {law.id: finder.find(law.files) for law in manifest.laws}
     if change:
@@ -76,8 +76,9 @@ def collect(request: Request) -> Facts:
         message,
         change,
         baseline,
-        (*unchecked, *unread),
+        (*unchecked, *unmeasured, *unread),
         frozenset(files.junit.values()),
+        run_broke_off=bool(unmeasured),
         only_new=request.only_new,
         affected=request.affected,
     )
@@ -105,17 +106,6 @@ def repository(request: Request) -> Git:
     borrowed = request.borrowed_objects
     environment = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": borrowed} if borrowed else {}
     return Git(os.path.realpath(request.root), environment=environment)
-
-
-def _coverage(files: ReportFiles, disk: WorkTree, tree: RootedTree) -> Coverage | None:
-    if not files.coverage:
-        return None
-    reports = [read_coverage(disk.absolute(path), path, tree) for path in files.coverage]
-    homes = {
-        path: os.path.join(folder, path.replace("/", "-"))
-        for path, folder in files.directories.items()
-    }
-    return unite([one._replace(path=homes.get(one.path, one.path)) for one in reports], tree)
 
 
 def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) -> Change | None:

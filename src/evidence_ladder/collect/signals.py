@@ -35,7 +35,8 @@ def find_signals(
     production = _Production(tree, paths, links)
     found: dict[str, Place] = {}
     for path in paths:
-        if not wanted.may_be_in(lenient_text(tree.read(path))):
+        named_here = wanted.named_in(lenient_text(tree.read(path)))
+        if all(signal in found for _, signal, _ in named_here):  # and it need not be parsed
             continue
         for offset, signal, pattern in wanted.named_in(production.source(path).text):
             mention = None if signal in found else production.mention(path, offset)
@@ -73,13 +74,18 @@ class _Wanted:
     def __len__(self) -> int:
         return len(self._patterns)
 
-    def may_be_in(self, text: str) -> bool:
+    def _may_be_in(self, text: str) -> bool:
         plain = text.replace(".", "_")
         return any(clue in plain for clue in self._clues)
 
+    def _runs(self, text: str) -> Iterator[re.Match[str]]:
+        for line in re.finditer(".+", text) if self._may_be_in(text) else ():
+            if self._may_be_in(line[0]):
+                yield from _RUN.finditer(text, *line.span())
+
     def named_in(self, text: str) -> Iterator[tuple[int, str, SignalPattern]]:
         """A string that is one name is that name alone. Elsewhere a dot may part two names."""
-        for run in _RUN.finditer(text):
+        for run in self._runs(text):
             if text.endswith(_QUOTES, 0, run.start()) and text.startswith(_QUOTES, run.end()):
                 parts, name = [run[0]], series_name(run[0])
                 wild = [signal for pieces, signal in self._wild if _fits(name, pieces)]

@@ -11,7 +11,8 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB
-from evidence_ladder.repo.worktree import FOREIGN_FOLDERS, WorkTree
+from evidence_ladder.repo.foreign import FOREIGN_FOLDERS
+from evidence_ladder.repo.worktree import WorkTree
 
 MOST_IGNORED = 64 * MIB  # of one file or folder that git ignores; a larger one is linked
 

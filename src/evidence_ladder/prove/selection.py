@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from evidence_ladder.languages import read_tests
-from evidence_ladder.linking.addresses import address_of, bare_name
+from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass
@@ -150,7 +150,7 @@ class Casting:
         if suite is None:
             return None
         if suite.runner == Runner.PYTEST:
-            scopes = address_of(TestClass(file, test.classname, (), {})).scopes
+            scopes = TestClass(file, test.classname, (), {}).address.scopes
             return Member(suite, Pick(file, scopes, bare_name(test.name)), test)
         pick = self._pick(test, test.place, suite)
         if suite.runner not in (Runner.VITEST, Runner.JEST):

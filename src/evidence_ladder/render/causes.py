@@ -11,7 +11,7 @@ from evidence_ladder.model.verdict import LawResult, Status, Verdict
 from evidence_ladder.model.words import count, some
 from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
-from evidence_ladder.rules.gaps import EVIDENCE_GAP
+from evidence_ladder.rules.gaps import AFTER_THE_FAILURE, EVIDENCE_GAP
 from evidence_ladder.rules.maintenance import STALE_FILES, WEAK_TEST
 from evidence_ladder.rules.test_reports import TEST_FAILED
 
@@ -87,6 +87,8 @@ class _Keys:
         if not _is_joinable(finding):
             return None
         place = finding.place
+        if finding.next.startswith(AFTER_THE_FAILURE) and self._failed:
+            return self.of(next(iter(self._failed.values())))
         if finding.next in self._batches:
             return finding.next
         if (finding.law, place) in self._stale:

@@ -38,6 +38,7 @@ class Facts(NamedTuple):
     outdated: "Outdated | None" = None
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
     test_changes: TestChanges = TestChanges()
+    run_broke_off: bool = False  # tests failed, and the run then wrote no coverage
     only_new: bool = False
     affected: bool = False
 

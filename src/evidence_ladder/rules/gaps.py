@@ -48,6 +48,7 @@ WEAKNESSES = {
         "file that failed to load.",
     ),
 }
+AFTER_THE_FAILURE = "Fix the failed tests, and run them again."
 _Gap = tuple[str, str, Place]  # what is wrong, the next action, and where
 
 
@@ -144,14 +145,21 @@ def _unmeasured_gap(law: Law, measure: Measure, facts: Facts) -> _Gap:
 def why_unmeasured(paths: tuple[str, ...], facts: Facts) -> tuple[str, str]:
     """The reason, and the next action."""
     coverage = facts.coverage
+    if facts.run_broke_off:
+        return "the run failed before it wrote its coverage", AFTER_THE_FAILURE
     if coverage is None:
         return (
             "no coverage report was given",
             "Run the tests with coverage, and name the report with `--coverage`, the action's "
             "`coverage` or the manifest's `reports`.",
         )
-    if doubtful := [path for path in paths if path in coverage.ambiguous]:
-        written = coverage.ambiguous[doubtful[0]]
+    if stale := [path for path in paths if path in coverage.misfits]:
+        return (
+            f"the coverage of {code(stale[0])} is of other code: {coverage.misfits[stale[0]]}",
+            "Run the tests again with coverage, and delete any older report that the pattern takes in.",
+        )
+    if ambiguous := [path for path in paths if path in coverage.ambiguous]:
+        written = coverage.ambiguous[ambiguous[0]]
         twins = sorted(path for path, other in coverage.ambiguous.items() if other == written)
         return (
             f"a report's path {code(written)} is ambiguous: it could be "

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from datetime import date
 from enum import StrEnum
@@ -187,7 +188,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
 def locked(folder: str) -> Iterator[None]:
     """The lock is on the folder itself, so it leaves no file and ends with its process."""
     os.makedirs(folder, exist_ok=True)
-    if os.name != "posix":
+    if sys.platform == "win32":
         yield
         return
     import fcntl
