@@ -1,5 +1,6 @@
 """The program: `evidence-ladder`, and `python -m evidence_ladder`."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,6 +13,9 @@ def main() -> int:
     if hasattr(signal, "SIGCHLD"):
         # If the parent ignores it, every program that we run would seem to exit with 0.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    # Large reports become millions of tuples. At the default, searching them for cycles again and
+    # again makes the benchmark's large check 15% slower.
+    gc.set_threshold(100_000)
     from evidence_ladder import cli
 
     return cli.main()

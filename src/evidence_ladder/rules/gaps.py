@@ -156,7 +156,7 @@ def why_unmeasured(paths: tuple[str, ...], facts: Facts) -> tuple[str, str]:
     if stale := [path for path in paths if path in coverage.misfits]:
         return (
             f"the coverage of {code(stale[0])} is of other code: {coverage.misfits[stale[0]]}",
-            "Run the tests again with coverage, and delete any older report that the pattern takes in.",
+            "Run the tests again with coverage, and delete older reports that the pattern matches.",
         )
     if ambiguous := [path for path in paths if path in coverage.ambiguous]:
         written = coverage.ambiguous[ambiguous[0]]
