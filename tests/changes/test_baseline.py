@@ -16,6 +16,7 @@ def test_a_baseline_that_is_cut_is_exit_2(repo):
 def test_a_baseline_from_another_commit_is_compared_and_said_to_be_so(repo):
     repo.git("branch", "-f", "main", repo.commit())
     repo.edit("reports/lcov.info", "SF:src/label.py", "SF:src/label.py\nDA:3,0")
+    repo.edit("src/label.py", "title", "upper")
     verdict = repo.judge(*BASELINE)
     assert "not from the merge base" in verdict.not_checked("coverage-drop")
     assert "`src/label.py` (1 more)" in verdict.finding("coverage-drop")["next"]

@@ -8,6 +8,7 @@ from evidence_ladder.model.findings import Finding, NotChecked, Rule, SetBy, Wei
 from evidence_ladder.model.laws import Law, Manifest, Severity
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
+from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.weakening import ACCEPTED
@@ -58,18 +59,22 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
 
 def is_accounted_for(test_id: str, law: str, facts: Facts, *, is_gone: bool) -> bool:
     """Whether this rule names a test of the baseline, or found it only renamed or replaced."""
+    if any(_is_named_in(test_id, edit.test.steps) for edit in _reported(law, facts)):
+        return True
     changes = facts.test_changes
-    tests = [edit.test for edit in _reported(law, facts)]
-    if is_gone:
-        harmed = {edit.test for edit in changes.edits.get(law, ()) if edit.is_loss}
-        left = (one for one in changes.edited.get(law, ()) if one.now != (one.path, one.steps))
-        tests += (test for test in left if test not in harmed)
-        tests += (edit.test for edit in changes.edits.get(law, ()) if not edit.is_loss)
-    return any(_is_named_in(test_id, test) for test in set(tests))
+    edits = changes.edits.get(law, ()) if is_gone else ()
+    if own := [edit for edit in edits if _is_named_in(test_id, edit.test.steps)]:
+        return not any(edit.is_loss for edit in own)
+    passed = [test.id for test in facts.links.by_law[law] if test.status is Status.MET]
+    return is_gone and any(
+        test.now is None or any(_is_named_in(other, test.now[1]) for other in passed)
+        for test in changes.edited.get(law, ())
+        if test.now != (test.path, test.steps) and _is_named_in(test_id, test.steps)
+    )
 
 
-def _is_named_in(test_id: str, test: BaseTest) -> bool:
-    pieces = (re.escape(piece) for piece in test.steps[-1].split(ANY_TEXT))
+def _is_named_in(test_id: str, steps: Sequence[str]) -> bool:
+    pieces = (re.escape(piece) for piece in steps[-1].split(ANY_TEXT))
     return re.search(rf"(?<!\w){'.*'.join(pieces)}(?!\w)", test_id) is not None
 
 

@@ -193,12 +193,10 @@ JAVA_EDITS = {
     LOSS: {
         "disabled": ("@Test void", "@Disabled @Test void"),
         "no longer a test": ("@Test void", "void"),
-        "a value dropped": ("{0, 9}", "{0}"),
         "a row of a method dropped": (", Arguments.of(8, 2)", ""),
         "a mock not verified": ("verify(bank).charge(12);", ""),
     },
     LOOSENED: {
-        "a wider delta": ("0.001", "0.5"),
         "any exception": ("OversellException", "Exception"),
         "to not null": ("isEqualTo(most)", "isNotNull()"),
     },

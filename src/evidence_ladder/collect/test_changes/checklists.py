@@ -26,7 +26,7 @@ _MOST_HELPER_CALLS = 200  # for one test: helpers that call helpers multiply
 _LONGEST_TEXT = 160
 _HOOK = re.compile(r"(?:^|[@.\s])(?i:set_?up|tear_?down|before|after)|autouse")
 _STATED_ERROR = re.compile(
-    r'should_panic(?:[( =]+(?:expected = )?"[^"]*"\)?)?|expected\w* *= *[\w.]+'
+    r'should_panic(?:[( =]+(?:expected = )?"[^"]*"\)?)?|expected\w* *= *[\w.]+\.class'
 )
 _TRUTHS = {
     LITERAL + "true": Relation.TRUE,
