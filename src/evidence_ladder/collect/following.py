@@ -1,6 +1,6 @@
 """Laws follow their code: where a change has taken what each law's `files` named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.collect.exclusions import laws_hit
 from evidence_ladder.collect.law_code import CodeFinder
@@ -135,7 +135,10 @@ class Follower:
             return None
         before = self.before([pattern, *(one for one in others if one.excludes)])
         entries = list(filter(None, (self._moved(pattern, path) for path in before.files)))
-        entries = self._as_one_pattern(pattern, named, entries) or entries
+        if glob := with_renamed_folder(pattern.glob, self._renamed, self._change.base_tree.paths):
+            whole = pattern._replace(glob=glob)
+            reached = LawCode(self.now.named_by(whole))
+            entries = [whole, *(one for one in entries if not self._holds(reached, one))]
         return [*entries, *self._taken_from(before, self.now.find(entries), pattern.place)]
 
     def _moved(self, pattern: FilePattern, path: str) -> FilePattern | None:
@@ -147,25 +150,6 @@ class Follower:
 
     def _still_defines(self, pattern: FilePattern, path: str) -> bool:
         return bool(pattern.symbol and self.now.named_by(pattern._replace(glob=path)))
-
-    def _as_one_pattern(
-        self, pattern: FilePattern, olds: Iterable[str], entries: Sequence[FilePattern]
-    ) -> list[FilePattern]:
-        """A pattern whose folder was renamed stays one pattern."""
-        pairs = [(old, self._renamed[old]) for old in olds if old in self._renamed]
-        if not pairs or pairs[0][0] == pattern.glob:
-            return []
-        old, new = (path.split("/") for path in pairs[0])
-        while old[1:] and new[1:] and old[-1] == new[-1]:
-            old, new = old[:-1], new[:-1]
-        folder = "/".join(old)
-        if not f"{pattern.glob}/".startswith(f"{folder}/"):
-            return []
-        entry = pattern._replace(glob="/".join(new) + pattern.glob.removeprefix(folder))
-        named = self.now.named_by(entry).keys()
-        origins = (self._change.files.get(path) for path in named - {one.glob for one in entries})
-        takes_others = any(one is None or one.old_path for one in origins)
-        return [] if takes_others or not named >= {one.glob for one in entries} else [entry]
 
     def _leaving(self, before: LawCode) -> Iterator[Transfer]:
         for path in before.files:
@@ -195,6 +179,20 @@ class Follower:
 
     def _holds(self, code: LawCode, entry: FilePattern) -> bool:
         return code.takes_in(self.now.named_by(entry))
+
+
+def with_renamed_folder(glob: str, renamed: Mapping[str, str], olds: Sequence[str]) -> str | None:
+    """Respell a pattern whose folder was renamed, unless it would match files of the base too."""
+    old_path = next((old for old in renamed if old != glob and globs.matches(glob, old)), None)
+    if old_path is None:
+        return None
+    old, new = old_path.split("/"), renamed[old_path].split("/")
+    while old[1:] and new[1:] and old[-1] == new[-1]:
+        old, new = old[:-1], new[:-1]
+    folder = "/".join(old)
+    respelled = "/".join(new) + glob.removeprefix(folder)
+    is_within = f"{glob}/".startswith(f"{folder}/")
+    return respelled if is_within and not globs.select(respelled, olds) else None
 
 
 def _owners(symbol: str) -> Iterator[str]:

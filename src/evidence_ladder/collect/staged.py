@@ -4,22 +4,30 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from evidence_ladder.collect.report_files import ReportFiles
-from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.collect.following import follow_laws
+from evidence_ladder.collect.report_files import ReportFiles, find_reports
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.request import Request
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.verdict import TestCounts
 from evidence_ladder.model.words import code, some
-from evidence_ladder.repo.commits import index_tree
+from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.commits import StoredTree, index_tree
 from evidence_ladder.repo.files import require_size
-from evidence_ladder.repo.freshness import outdated_for_commit
+from evidence_ladder.repo.freshness import Freshness, outdated_for_commit
 from evidence_ladder.repo.git import Git, folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 
 _RUN_AGAIN = "Run the tests again, then commit."
@@ -54,9 +62,96 @@ class StagedTree:
                     return spelling
         return self._index.read(path, limit)
 
+    def differs(self, commit: Tree) -> bool:
+        return not (isinstance(commit, StoredTree) and commit.entries == self._index.entries)
+
     def is_as_on_disk(self, path: str) -> bool:
         on_disk = self._disk.read(path).splitlines() if self._disk.has(path) else None
         return on_disk == self.read(path).splitlines()
+
+
+class StagedChange:
+    """Decides which reports and tests stand for what is about to be committed."""
+
+    def __init__(self, index: StagedTree, disk: WorkTree, manifest: Manifest, change: Change):
+        self._index, self._disk, self._manifest, self._change = index, disk, manifest, change
+        self._freshness = Freshness(disk, manifest, index)
+
+    def reports(self, request: Request) -> ReportFiles | None:
+        """None if no code or test is staged, and there are no reports that would tell more."""
+        change = self._change
+        # A test's comments may link it to a law.
+        if change.has_code or change.has_tests or Kind.TEST in map(kind_of, change.files):
+            return find_reports(request, self._manifest, self._disk, freshness=self._freshness)
+        is_other = change.base_manifest == self._manifest and self._index.differs(change.base_tree)
+        if change.files or change.deleted or is_other:
+            return None
+        try:
+            return find_reports(request, self._manifest, self._disk, freshness=self._freshness)
+        except UnusableInput:
+            return None
+
+    def facts_without_reports(self) -> Facts:
+        laws, change = follow_laws(self._change, self._manifest, self._index, None)
+        links = Links(TestCounts(), dict.fromkeys(laws, ()))
+        facts = Facts(today(), self._manifest, self._index.paths, (), links, None, laws, {})
+        unread = EVIDENCE_GAP.not_checked("no code or test is staged, so no report was read")
+        return facts._replace(change=change, not_checked=(unread,))
+
+    def tests(self, reports: Sequence[JUnitReport], files: ReportFiles) -> list[TestClass]:
+        """The tests that ran, less those that will not be in the commit."""
+        index, disk, change = self._index, self._disk, self._change
+        paths = sorted({*index.paths, *disk.paths, *change.deleted, *change.renamed})
+        classes = merge_by_class(reports, Locator(index, disk.root, paths, files.directories))
+        self._require_fresh(files, classes)
+        kept = (self._as_staged(one) if disk.has(one.file) else one for one in classes)
+        return [one for one in kept if one.tests]
+
+    def not_checked(self) -> list[NotChecked]:
+        index = self._index
+        sources = (path for path in self._disk.paths if is_source(path))
+        others = {path for path in sources if not (index.has(path) and index.is_as_on_disk(path))}
+        names = [code(path) for path in sorted(others | self._freshness.set_aside)]
+        reason = f"the tests may have run with code that is not staged: {some(names)}"
+        return [EVIDENCE_GAP.not_checked(reason)] if names else []
+
+    def _as_staged(self, tests: TestClass) -> TestClass:
+        """Leave out the tests whose names only the working tree holds."""
+        if not self._index.has(tests.file):
+            return tests._replace(tests={})
+        if self._index.is_as_on_disk(tests.file):
+            return tests
+        written, staged = (lenient_text(one.read(tests.file)) for one in (self._disk, self._index))
+        kept = {
+            name: test
+            for name, test in tests.tests.items()
+            if not any(one.search(written) and not one.search(staged) for one in _spellings(name))
+        }
+        return tests._replace(tests=kept)
+
+    def _require_fresh(self, files: ReportFiles, classes: Sequence[TestClass]) -> None:
+        """The tests ran on the working tree, so it must have held the staged code by then."""
+        for path in self._change.files:
+            if not self._index.is_as_on_disk(path):
+                raise UnusableInput(
+                    f"{code(path)} has changes that are not staged: no report is of the staged "
+                    "code.",
+                    "Stage them, or set them aside with `git stash --keep-index`. " + _RUN_AGAIN,
+                    Place(path),
+                )
+        if files.from_run:
+            return  # their digest has been checked
+        reports, tested = [*files.junit, *files.coverage], {tests.file for tests in classes}
+        if outdated := outdated_for_commit(self._disk, reports, self._change, tested):
+            report, newer = outdated.report, some([*map(code, outdated.newer)])
+            message = f"{code(report)} is older than the staged change to {newer}."
+            raise UnusableInput(message, _RUN_AGAIN, Place(report))
+
+
+def _spellings(name: str) -> list[re.Pattern[str]]:
+    """How a source may spell a test that a report calls `name`."""
+    spellings = {bare_name(name), name.rpartition(" > ")[2], name.partition("/")[0]}
+    return [re.compile(rf"(?<!\w){re.escape(one)}(?!\w)") for one in spellings]
 
 
 def staged_tests(
@@ -66,56 +161,8 @@ def staged_tests(
     tree: StagedTree,
     disk: WorkTree,
 ) -> list[TestClass]:
-    """A test that will not be in the commit is no evidence for it."""
-    everywhere = sorted({*tree.paths, *disk.paths, *change.deleted, *change.renamed})
-    classes = merge_by_class(reports, Locator(tree, disk.root, everywhere, files.directories))
-    _require_fresh(change, files, classes, tree, disk)
-    kept = (_as_staged(one, tree, disk) if disk.has(one.file) else one for one in classes)
-    return [one for one in kept if one.tests]
-
-
-def _as_staged(tests: TestClass, tree: StagedTree, disk: WorkTree) -> TestClass:
-    """Less the tests whose names only the working tree holds."""
-    if not tree.has(tests.file):
-        return tests._replace(tests={})
-    if tree.is_as_on_disk(tests.file):
-        return tests
-    written, staged = (lenient_text(one.read(tests.file)) for one in (disk, tree))
-
-    def is_unstaged(name: str) -> bool:
-        spellings = {bare_name(name), name.rpartition(" > ")[2], name.partition("/")[0]}
-        patterns = (re.compile(rf"(?<!\w){re.escape(one)}(?!\w)") for one in spellings)
-        return any(one.search(written) and not one.search(staged) for one in patterns)
-
-    return tests._replace(tests={n: one for n, one in tests.tests.items() if not is_unstaged(n)})
-
-
-def _require_fresh(
-    change: Change,
-    files: ReportFiles,
-    classes: Sequence[TestClass],
-    tree: StagedTree,
-    disk: WorkTree,
-) -> None:
-    """The tests ran on the working tree, so it must hold the staged code, since before then."""
-    for path in change.files:
-        if not tree.is_as_on_disk(path):
-            raise UnusableInput(
-                f"{code(path)} has changes that are not staged: no report is of the staged code.",
-                "Stage them, or set them aside with `git stash --keep-index`. " + _RUN_AGAIN,
-                Place(path),
-            )
-    if files.from_run:
-        return  # their digest has been checked
-    reports = [*files.junit, *files.coverage]
-    if outdated := outdated_for_commit(disk, reports, change, {tests.file for tests in classes}):
-        report, newer = outdated
-        message = f"{code(report)} is older than the staged change to {some([*map(code, newer)])}."
-        raise UnusableInput(message, _RUN_AGAIN, Place(report))
+    return StagedChange(tree, disk, Manifest("", ()), change).tests(reports, files)
 
 
 def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:
-    sources = (path for path in disk.paths if is_source(path))
-    others = [code(path) for path in sources if not (tree.has(path) and tree.is_as_on_disk(path))]
-    reason = f"the tests may have run with code that is not staged: {some(others)}"
-    return [EVIDENCE_GAP.not_checked(reason)] if others else []
+    return StagedChange(tree, disk, Manifest("", ()), Change(None, tree, {})).not_checked()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evidence_ladder.model.findings import NotChecked, Place
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import FilePattern, Manifest
+from evidence_ladder.model.laws import FilePattern, Manifest, Selector
 from evidence_ladder.model.tree import Tree
 
 
@@ -91,6 +91,8 @@ class Change(NamedTuple):
     kept_code: Mapping[str, LawCode] = {}
     edited_laws: frozenset[str] = frozenset()  # those whose code was edited or deleted
     escapes: tuple[Escape, ...] = ()
+    # For selectors whose tests were renamed or moved: those that would pick the tests now.
+    followed_selectors: Mapping[Selector, tuple[Selector, ...]] = {}
     target_branch: str | None = None
     accept_weakening: bool = False
     not_checked: tuple[NotChecked, ...] = ()

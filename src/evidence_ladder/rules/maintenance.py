@@ -1,12 +1,12 @@
 """The rules that keep a manifest and its tests from rotting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Evidence, Law, Need, Waiver
+from evidence_ladder.model.laws import Evidence, Law, Need, Selector, Waiver
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, count, nearest, some
 from evidence_ladder.rules.facts import Facts, Ladder
@@ -29,6 +29,8 @@ STALE_SELECTOR = Rule(
     Weight.WARNING,
     meaning="A selector matches no test.",
     remedy="Correct the selector, or remove it.",
+    details="If the change renamed or moved its tests, "
+    "[`fix`](changes.md#laws-follow-their-code) makes the edit.",
 )
 
 UNKNOWN_LAW = Rule(
@@ -198,6 +200,9 @@ def _stale_selectors(facts: Facts) -> Iterator[Finding]:
     owners = {selector: law.id for law in facts.manifest.laws for selector in law.tests}
     for selector, close in facts.links.stale_selectors.items():
         law = owners.get(selector)
+        if facts.change and (now := facts.change.followed_selectors.get(selector)):
+            yield _followed_selector(selector, now, law, facts.change)
+            continue
         remedy = "Write it as `path::Class::test`, or `classname::name` as the report has them"
         if close:
             remedy = f"Did you mean {code(close)}? Correct it"
@@ -207,6 +212,20 @@ def _stale_selectors(facts: Facts) -> Iterator[Finding]:
             selector.place,
             law,
         )
+
+
+def _followed_selector(
+    selector: Selector, now: Sequence[Selector], law: str | None, change: Change
+) -> Finding:
+    texts = [one.text for one in now if one != selector]
+    return STALE_SELECTOR.finding(
+        f"The selector {code(selector.text)} of {law or '`levels`'} matches no test: what it "
+        f"picked is now {some([*map(code, texts)])}.",
+        f"Run {fix_command(change)}, or make this edit." if law else "Make this edit.",
+        selector.place,
+        law,
+        "\n".join([f"- {selector.text}", *(f"+ {text}" for text in texts)]),
+    )
 
 
 def _unknown_laws(facts: Facts) -> Iterator[Finding]:

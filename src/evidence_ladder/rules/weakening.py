@@ -122,7 +122,7 @@ def _steps(
         yield from _exclusions(law, facts, change)
         if old and old is not law:
             yield from _bar(old, law, base, head)
-            yield from _links(old, law)
+            yield from _links(old, law, change)
         if law.id in change.base_code:
             yield from _narrowed(law, facts.code[law.id], change)
             yield from _escaped(law, old or law, change)
@@ -135,7 +135,7 @@ def _steps(
     yield from _policy(base, head)
     yield from _rules(base, head)
     yield from _exemptions(base, head, facts, change)
-    yield from _inputs(base, head)
+    yield from _inputs(base, head, change)
 
 
 def _waivers(old: Law | None, law: Law) -> Iterator[_Step]:
@@ -168,13 +168,14 @@ def _bar(old: Law, law: Law, base: Manifest, head: Manifest) -> Iterator[_Step]:
         yield _Step(f"lowers {law.id} from {old.severity} to {law.severity}", law.place, law.id)
         return
     # What the root's policy explains is said once, and not for each law.
-    told = set(_lowered(base.policy[law.severity], head.policy[law.severity]))
-    for cell in _lowered(old.bar, law.bar):
+    told = set(lowered_cells(base.policy[law.severity], head.policy[law.severity]))
+    for cell in lowered_cells(old.bar, law.bar):
         if cell not in told:
             yield _Step(f"lowers what is asked of {law.id}: {cell}", law.place, law.id)
 
 
-def _lowered(old: Bar, new: Bar) -> Iterator[str]:
+def lowered_cells(old: Bar, new: Bar) -> Iterator[str]:
+    """Describe each cell in which `new` asks for less."""
     for kind, need in new.needs.items():
         if _NEEDS.index(need) > _NEEDS.index(old.needs[kind]):
             yield f"{kind} from {old.needs[kind]} to {need}"
@@ -189,8 +190,8 @@ def _points(drop: float) -> str:
     return "any" if drop == ANY_DROP else f"{drop:g}"
 
 
-def _links(old: Law, law: Law) -> Iterator[_Step]:
-    for what, place in _selector_steps(old.tests, law.tests, law.place):
+def _links(old: Law, law: Law, change: Change) -> Iterator[_Step]:
+    for what, place in _selector_steps(old.tests, law.tests, law.place, change):
         yield _Step(f"{what} of {law.id}", place, law.id, allowed=True)
     if law.signals and set(law.signals) != set(old.signals):
         what = f"names {some([*map(code, law.signals)])} as the telemetry of {law.id}"
@@ -203,15 +204,21 @@ def _links(old: Law, law: Law) -> Iterator[_Step]:
 
 
 def _selector_steps(
-    old: Sequence[Selector], new: Sequence[Selector], place: Place
+    old: Sequence[Selector], new: Sequence[Selector], place: Place, change: Change
 ) -> Iterator[tuple[str, Place]]:
-    """Taking away a level moves tests to another rung, which may close a gap there."""
-    before, now = ({one._replace(place=place): one for one in each} for each in (old, new))
+    """The selectors that were added, and those with a level that were taken away.
+
+    Taking away a level moves tests to another rung, which may close a gap there.
+    """
+    followed = [now for one in old for now in change.followed_selectors.get(one, (one,))]
+    known, before, now = (
+        {one._replace(place=place): one for one in each} for each in (old, followed, new)
+    )
     for key, selector in now.items():
-        if key not in before:
+        if key not in before and key not in known:
             yield f"adds {code(selector.text)} to the {_under(selector)}tests", selector.place
     for key, selector in before.items():
-        if key not in now and selector.level:
+        if key not in now and selector.level and now.keys() != known.keys():
             yield f"takes {code(selector.text)} from the {_under(selector)}tests", place
 
 
@@ -269,7 +276,7 @@ def _diluted(law: Law, result: LawResult, before: LawCode, facts: Facts) -> Iter
 def _policy(base: Manifest, head: Manifest) -> Iterator[_Step]:
     place = head.place("policy")
     for severity in Severity:
-        for cell in _lowered(base.policy[severity], head.policy[severity]):
+        for cell in lowered_cells(base.policy[severity], head.policy[severity]):
             yield _Step(f"lowers the policy for {severity}: {cell}", place)
     floors = ("overall", base.overall, head.overall), ("changed", base.changed, head.changed)
     for key, old, new in floors:
@@ -300,8 +307,8 @@ def _exemptions(base: Manifest, head: Manifest, facts: Facts, change: Change) ->
             yield _Step(f"extends {code(key)} to {some([*map(code, added)])}", head.place(key))
 
 
-def _inputs(base: Manifest, head: Manifest) -> Iterator[_Step]:
-    for what, place in _selector_steps(base.levels, head.levels, head.place("levels")):
+def _inputs(base: Manifest, head: Manifest, change: Change) -> Iterator[_Step]:
+    for what, place in _selector_steps(base.levels, head.levels, head.place("levels"), change):
         yield _Step(f"{what} in `levels`", place, allowed=True)
     before, now = ({one[:2] for one in (*each.junit, *each.coverage)} for each in (base, head))
     for verb, patterns in (("adds {} to", now - before), ("takes {} from", before - now)):

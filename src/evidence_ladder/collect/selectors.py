@@ -1,0 +1,155 @@
+"""Selectors follow their tests: what would pick the tests that a change renamed or moved."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import combinations
+
+from evidence_ladder.collect.following import with_renamed_folder
+from evidence_ladder.languages import read_tests
+from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.linking.selectors import fits_pieces, path_pattern, selectors_of
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.laws import Manifest, Selector
+from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.test_changes import TestPath
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo import globs
+
+_JOINTS = ("::", " > ", "/", " ")  # what runners put between a test's scopes and its name
+_ROW = re.compile(r"\[.*\]$")
+
+
+def follow_selectors(
+    change: Change, manifest: Manifest, tree: Tree, moved: Mapping[TestPath, TestPath]
+) -> Change:
+    """Add `followed_selectors`, for those of the base's manifest and of the change's."""
+    if not (moved or change.renamed):
+        return change
+    follower = _SelectorFollower(change, tree, moved)
+    manifests = filter(None, (change.base_manifest, manifest))
+    selectors = dict.fromkeys(one.selector for each in manifests for one in selectors_of(each))
+    followed = {one: now for one in selectors if (now := follower.successors(one))}
+    return change._replace(followed_selectors=followed)
+
+
+class _SelectorFollower:
+    def __init__(self, change: Change, tree: Tree, moved: Mapping[TestPath, TestPath]) -> None:
+        self._tree, self._olds, self._renamed = tree, change.base_tree.paths, change.renamed
+        self._moved: dict[str, list[tuple[TestPath, TestPath]]] = {old: [] for old in self._renamed}
+        for old, new in moved.items():
+            self._moved.setdefault(old[0], []).append((old, new))
+        self._tests = cache(self._read_tests)
+
+    def successors(self, selector: Selector) -> tuple[Selector, ...]:
+        """What picks its tests now, with itself if it still picks some. Empty if none has left."""
+        paths = [path for path in self._moved if _may_name(selector, path)]
+        pairs = (pair for path in paths for pair in self._moved[path])
+        left = [(a, b) for a, b in pairs if _picks(selector, a) and not _picks(selector, b)]
+        rest = selector.text.partition("::")[2]
+        # Of a file whose tests we cannot read, only the path can be followed.
+        unread = (self._renamed[p] for p in paths if not self._moved[p] and _is_path(selector, p))
+        texts = [
+            _text(selector, path, rest)
+            for path in unread
+            if not (self._tests(path) or _is_path(selector, path)) and is_source(path)
+        ]
+        if not (left or texts):
+            return ()
+        is_stale = not self._picks_any(selector, paths)
+        if is_stale and (whole := self._in_renamed_folder(selector, left)):
+            return (whole,)
+        arrivals = {new for _, new in left}
+        texts += [self._respelled(selector, *pair, arrivals, is_stale=is_stale) for pair in left]
+        now = (selector._replace(text=text) for text in dict.fromkeys(texts))
+        return (*now,) if is_stale else (selector, *now)
+
+    def _picks_any(self, selector: Selector, paths: Sequence[str]) -> bool:
+        matching = [*paths, *globs.select(path_pattern(selector), self._tree.paths)]
+        return any(_picks(selector, test) for path in matching for test in self._tests(path))
+
+    def _in_renamed_folder(
+        self, selector: Selector, left: Sequence[tuple[TestPath, TestPath]]
+    ) -> Selector | None:
+        glob = with_renamed_folder(path_pattern(selector), self._renamed, self._olds)
+        if glob is None:
+            return None
+        whole = selector._replace(text=_text(selector, glob, selector.text.partition("::")[2]))
+        return whole if all(_picks(whole, new) for _, new in left) else None
+
+    def _respelled(
+        self,
+        selector: Selector,
+        old: TestPath,
+        new: TestPath,
+        arrivals: set[TestPath],
+        *,
+        is_stale: bool,
+    ) -> str:
+        """The nearest spelling that picks the test, and few that the selector did not pick."""
+        path, steps = new
+        head, _, rest = selector.text.partition("::")
+        for before, now in zip(reversed(old[1]), reversed(steps), strict=False):
+            rest = _renamed(rest, before, now)
+            head = head if _is_path(selector, old[0]) else _renamed(head, before, now)
+        row = "".join(_ROW.findall(rest)) if not old[1][-1].endswith("]") else ""
+        candidates = [f"{head}::{rest}" if rest else head, _text(selector, path, rest)]
+        for text in candidates if is_stale else ():
+            candidate = selector._replace(text=text)
+            picked = [test for test in self._tests(path) if _picks(candidate, test)]
+            if new in picked and 2 * len(arrivals.intersection(picked)) > len(picked):
+                return text
+        return _text(selector, path, "::".join(steps).replace(ANY_TEXT, "*") + row)
+
+    def _read_tests(self, path: str) -> list[TestPath]:
+        if not (is_source(path) and self._tree.has(path)):
+            return []
+        return [(path, test.steps) for test in read_tests(path, self._tree.read(path)).tests]
+
+
+def _text(selector: Selector, path: str, rest: str) -> str:
+    relative = posixpath.relpath(path, selector.folder) if selector.folder else path
+    return f"{relative}::{rest}" if rest else relative
+
+
+def _renamed(text: str, before: str, now: str) -> str:
+    return re.sub(rf"(?<!\w){re.escape(before)}(?!\w)", lambda _: now, text, count=1)
+
+
+def _is_path(selector: Selector, path: str) -> bool:
+    return globs.matches(path_pattern(selector), path)
+
+
+def _may_name(selector: Selector, path: str) -> bool:
+    """Whether it is that file's path, or a report's class that ends in its module or package."""
+    folder, name = posixpath.split(path)
+    parts = re.split(r"[./$]", selector.text.partition("::")[0])
+    is_class = name.partition(".")[0] in parts or parts[-1] == posixpath.basename(folder)
+    return _is_path(selector, path) or (is_class and not is_source(path_pattern(selector)))
+
+
+def _picks(selector: Selector, test: TestPath) -> bool:
+    """Whether the selector names a test as its source spells it, or a scope around it."""
+    path, steps = test
+    head, _, rest = selector.text.partition("::")
+    if not _may_name(selector, path):
+        return False
+    if not _is_path(selector, path):  # a report's class ends in the test's scopes, if in any
+        last = re.split(r"[./$]", head)[-1]
+        if last not in (*steps[:-1], *re.split(r"[./]", path)):
+            return False
+    if not rest:
+        return True
+    patterns = {rest.removeprefix("*::"), _ROW.sub("", rest.removeprefix("*::"))}
+    return any(_fits(pattern, one) for one in _spellings(steps) for pattern in patterns)
+
+
+def _spellings(steps: Sequence[str]) -> Iterator[str]:
+    """Each run of the steps: a selector may leave out the outer ones, and the inner."""
+    runs = (steps[first:end] for first, end in combinations(range(len(steps) + 1), 2))
+    return (joint.join(run) for run in runs for joint in _JOINTS)
+
+
+def _fits(pattern: str, text: str) -> bool:
+    return fits_pieces(pattern.split("*"), text) if "*" in pattern else pattern == text
