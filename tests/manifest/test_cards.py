@@ -218,6 +218,8 @@ def test_any_dash_in_an_id_is_a_hyphen(dash):
         "## LAW-\u200bpay\n- Severity: S0",
         "<details>\n## LAW-pay\n- Severity: S0\n</details>",
         "## LAW-pay\n\n    - Severity: S0",
+        "- A list\nLAW-pay\n---\n- Severity: S0",
+        "## LAW-pay\nOld: <!--\n\n## LAW-old\n- Severity: S3\n-->\n- Severity: S0",
         "> ## LAW-pay\n> - Severity: S0",
         "- Laws:\n| ID | Severity |\n|---|---|\n| LAW-pay | S0 |",
         "| ID | Severity | Owner |\n|---|---|\n| LAW-pay | S0 |",

@@ -140,6 +140,7 @@ def test_the_advice_states_the_level_where_the_file_would_give_another(project, 
             "src/a.spec.ts",
             "src/integration/a.spec.ts",
         ),
+        ("src/a.js", ["e2e/b.spec.js"], "tests/a.spec.js", "e2e/a.spec.js"),
         ("src/a.vue", ["test/b.test.ts"], "test/a.test.ts", "test/integration/a.test.ts"),
         ("a.py", ["tests/b_test.py"], "tests/a_test.py", "tests/integration/a_integration_test.py"),
         (

@@ -109,11 +109,11 @@ class _Reader:
                 self._add(Value(label, row.cells[1], row.line))
 
     def indented(self, block: Indented) -> None:
-        """An example, unless it is all that stands below a card's heading or a field's label."""
+        """An example, unless an open card still lacks its severity or a field its value."""
         card = self._cards[-1] if self._cards else None
-        is_first = card and not card.values and block.lines[0].line <= card.heading.line + 2
+        is_lacking = card and not any(value.label is Label.SEVERITY for value in card.values)
         is_awaited = card and self._field and self._field.awaited
-        if (is_first or is_awaited) and not any(
+        if (is_lacking or is_awaited) and not any(
             one.text.startswith(("#", "|")) for one in block.lines
         ):
             for line in block.lines:

@@ -5,7 +5,8 @@ Where strict Markdown would lose a law that its writer plainly meant, the writer
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -17,6 +18,8 @@ from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.model.findings import Place
 
 _DEPTH_LIMIT = 100
+_READ = {"heading_open", "paragraph_open", "table_open", "code_block", "html_block", "hr"}
+_UNDERLINE = re.compile(r"=+|-{2,}")
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w+:.*\n)(?:[^#\n].*\n|\n){0,100}?---\n")
 _TIGHT_HEADING = re.compile(r"^( {0,3}#{1,6})(?:[^\S\n\t ]|(?=LAW|TERM))", re.MULTILINE)
 _COMMENT = re.compile(r"`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL)
@@ -73,65 +76,77 @@ def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> boo
 
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": _DEPTH_LIMIT}).enable("table")
-_PARSER.disable(["inline", "reference"])
+_PARSER.disable(["inline", "reference", "lheading"])
 _PARSER.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "blockquote"]})
 
 
 def read_blocks(text: str, origin: Origin) -> list[Block]:
     text = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), text)
     text = _TIGHT_HEADING.sub(r"\1 ", text)
-    lines, tokens = text.split("\n"), _PARSER.parse(f"{text}\n")
+    lines = text.split("\n")
     blocks: list[Block] = []
-    done = 0
-    for index, token in enumerate(tokens):
+    done = 0  # lines
+    for token, following in pairwise([*_PARSER.parse(f"{text}\n"), Token("", "", 0)]):
+        start, end = token.map or (0, 0)
+        if end <= done:
+            continue
         _check_for_hidden_laws(token, origin)
-        if token.map and (found := list(_blocks_of(tokens, index, lines))):
-            start, end = token.map
-            if start > done:
-                blocks.append(Text(start, ""))
-            for block in found:
-                _append(blocks, block)
-            done = end
+        if token.type not in _READ:
+            continue
+        if start > done:
+            blocks.append(Text(start, ""))
+        start, done = max(start, done), _end_with_comment(token, lines, origin)
+        if token.type == "heading_open":
+            title = _uncommented(following.content).partition("<!--")[0]
+            blocks.append(Heading(end, title.strip(), len(token.markup)))
+        elif token.type == "code_block":
+            blocks.append(Indented(_texts(lines, start, end)))
+        elif token.type == "table_open" and end - start > 1:
+            header, _, *rows = _texts(lines, start, done)
+            blocks.append(Table(_row(header), []))
+            _append(blocks, rows)
+        else:
+            _append(blocks, _texts(lines, start, done))
     return blocks
 
 
-def _blocks_of(tokens: Sequence[Token], index: int, lines: Sequence[str]) -> Iterator[Block]:
-    token = tokens[index]
+def _end_with_comment(token: Token, lines: Sequence[str], origin: Origin) -> int:
+    """The line after a block, or after a comment that it opens in the middle of a line."""
     start, end = token.map or (0, 0)
-    if token.type == "heading_open" and token.markup.startswith("#"):
-        yield Heading(end, _uncommented(tokens[index + 1].content).strip(), len(token.markup))
-    elif token.type == "heading_open":
-        *above, title = _texts(lines, start, end - 1)
-        yield from above
-        # Strictly, `**Severity**: S0` above `---` is a heading too, but its writer meant a rule.
-        is_field = title.bulleted or _LABELLED.match(title.text)
-        yield title if is_field else Heading(title.line, title.text, int(token.tag[1]))
-        yield Text(end, "")
-    elif token.type == "table_open":
-        header, _, *rest = _texts(lines, start, end)
-        yield Table(_row(header), [])
-        yield from rest
-    elif token.type in ("paragraph_open", "html_block"):
-        yield from _texts(lines, start, end)
-    elif token.type == "code_block":
-        yield Indented(_texts(lines, start, end))
+    source = "\n".join(lines[start:end])
+    if "<!--" not in source or token.type == "code_block":
+        return end
+    if "<!--" not in _COMMENT.sub("", source):
+        return end
+    closing = next((at + 1 for at in range(end, len(lines)) if "-->" in lines[at]), None)
+    if closing is None:
+        _never_closed("-->", Place(origin.path, start + 1), origin)
+    return closing or len(lines)
 
 
-def _append(blocks: list[Block], block: Block) -> None:
-    """Add a block, or a row to the table above it."""
-    last = blocks[-1] if blocks else None
-    if isinstance(block, Text) and "|" in block.text:
-        # Strictly, a blank line ends a table, and a table needs as many dashes as it has columns.
-        is_stray = isinstance(last, Text) and not last.text and _ROW_OF_A_LAW.match(block.text)
-        above = blocks[-2] if is_stray and blocks[1:] else last
-        if isinstance(above, Table):
-            above.rows.append(_row(block))
+def _append(blocks: list[Block], texts: Iterable[Text]) -> None:
+    """Add each line as text, as a row of the table above it, or as the underline of a heading."""
+    for text in texts:
+        last = blocks[-1] if blocks else None
+        # Strictly, a blank line ends a table.
+        is_stray = isinstance(last, Text) and not last.text and _ROW_OF_A_LAW.match(text.text)
+        above = blocks[-2] if is_stray and len(blocks) > 1 else last
+        if isinstance(above, Table) and "|" in text.text:
+            above.rows.append(_row(text))
             del blocks[len(blocks) - bool(is_stray) :]
-            return
-        if isinstance(last, Text) and "|" in last.text and _DELIMITER_ROW.fullmatch(block.text):
-            blocks[-1] = Table(_row(last), [])
-            return
-    blocks.append(block)
+        elif isinstance(last, Text) and "|" in last.text and _DELIMITER_ROW.fullmatch(text.text):
+            blocks[-1] = Table(_row(last), [])  # though it is in a list, or a column has no dashes
+        elif _UNDERLINE.fullmatch(text.text):
+            # Strictly, `**Severity**: S0` above `---` is a heading too.
+            if isinstance(last, Text) and last.text and not _is_a_field(last):
+                blocks[-1] = Heading(last.line, last.text, 1 if "=" in text.text else 2)
+            blocks.append(Text(text.line, ""))
+        else:
+            blocks.append(text)
+
+
+def _is_a_field(text: Text) -> bool:
+    return text.bulleted or bool(_LABELLED.match(text.text))
 
 
 def _texts(lines: Sequence[str], start: int, end: int) -> list[Text]:
@@ -154,23 +169,22 @@ def _uncommented(text: str) -> str:
 
 def _check_for_hidden_laws(token: Token, origin: Origin) -> None:
     start, end = token.map or (0, 0)
-    place, closer = Place(origin.path, start + 1), None
     if token.type == "fence" and token.content.count("\n") == end - start - 1:
-        closer = token.markup
-    elif token.type == "html_block" and "-->" not in token.content:
-        closer = "-->"
-    if closer:
-        origin.errors.add(
-            "This code block or comment is never closed, so any law below it would be missed.",
-            f"Close it with {closer}, and indent its lines as far as its first.",
-            place,
-        )
-    elif token.map and token.level >= _DEPTH_LIMIT - 1:
+        _never_closed(token.markup, Place(origin.path, start + 1), origin)
+    elif token.level >= _DEPTH_LIMIT - 1:
         origin.errors.add(
             f"Lists or quotes are nested deeper than the limit of {_DEPTH_LIMIT // 2} levels.",
             "Indent these lines less.",
-            place,
+            Place(origin.path, start + 1),
         )
+
+
+def _never_closed(closer: str, place: Place, origin: Origin) -> None:
+    origin.errors.add(
+        "This code block or comment is never closed, so any law below it would be missed.",
+        f"Close it with {closer}, and indent its lines as far as its first.",
+        place,
+    )
 
 
 def plain(text: str) -> str:

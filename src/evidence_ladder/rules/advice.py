@@ -213,5 +213,7 @@ def _typical(paths: Sequence[str]) -> str:
 def _top_test_folder(path: str) -> str:
     """The outermost folder of tests around a file, else its own if tests stand beside the code."""
     folders = path.split("/")[:-1]
-    ends = (at + 1 for at, name in enumerate(folders) if name in _TEST_FOLDERS)
-    return "/".join(folders[: next(ends, len(folders))]) or "tests"
+    for depth, name in enumerate(folders):
+        if name in _TEST_FOLDERS or folder_level(f"{name}/"):  # `e2e` is no home for other levels
+            return "/".join([*folders[:depth], name if name in _TEST_FOLDERS else "tests"])
+    return "/".join(folders) or "tests"
