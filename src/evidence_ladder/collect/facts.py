@@ -16,6 +16,7 @@ from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
+from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.files import PROOFS_FOLDER
 from evidence_ladder.repo.freshness import outdated_report
@@ -54,10 +55,13 @@ def collect(request: Request) -> Facts:
         )
     finder = CodeFinder(tree, coverage)
     code = {law.id: finder.find(law.files) for law in manifest.laws}
+    test_changes = TestChanges()
     if change:
         from evidence_ladder.collect.change import with_code
+        from evidence_ladder.collect.test_changes import compare_tests
 
         change = with_code(change, manifest, code, finder, tree)
+        test_changes = compare_tests(change, manifest, tree, links)
     # What is staged is no commit yet, and has no message.
     commit, message = (
         (None, "") if request.staged else git.commit_and_message(request.head or "HEAD")
@@ -79,6 +83,7 @@ def collect(request: Request) -> Facts:
         (*unchecked, *unmeasured, *unread),
         frozenset(files.junit.values()),
         run_broke_off=bool(unmeasured),
+        test_changes=test_changes,
         only_new=request.only_new,
         affected=request.affected,
     )

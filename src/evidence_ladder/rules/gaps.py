@@ -11,6 +11,7 @@ from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.rules.advice import Adviser
 from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.inherited import marked_if_inherited
 from evidence_ladder.rules.ladder import TEST_EVIDENCE, missing_signals, tests_for
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line
 
@@ -78,7 +79,8 @@ def _gaps(
         ended = _ended_waiver(law, kind, facts.today)
         message = f"{law.id} ({law.severity}) {wrong}.{ended}"
         weight = EVIDENCE_GAP.level if evidence.is_gap else Weight.NOTE
-        yield EVIDENCE_GAP.at(weight).finding(message, action, place, law.id)
+        finding = EVIDENCE_GAP.at(weight).finding(message, action, place, law.id)
+        yield marked_if_inherited(finding, kind, facts)
 
 
 def _test_gap(law: Law, kind: Evidence, status: Status, facts: Facts, adviser: Adviser) -> _Gap:

@@ -41,6 +41,7 @@ _CHANGE = Family(
     (
         "rules.changes",
         "rules.weakening",
+        "rules.weakened_tests",
         "rules.baseline",
         "rules.prototype",
     ),

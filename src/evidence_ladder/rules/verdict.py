@@ -7,11 +7,14 @@ from evidence_ladder.model.findings import Finding, NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
 from evidence_ladder.rules import registry
-from evidence_ladder.rules.baseline import with_baseline, with_other_tests
+from evidence_ladder.rules.affected import with_carried_evidence
+from evidence_ladder.rules.baseline import laws_with_other_tests, with_baseline, without_blame
 from evidence_ladder.rules.changes import touches
+from evidence_ladder.rules.coverage import project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.inherited import with_only_new
 from evidence_ladder.rules.ladder import climb
-from evidence_ladder.rules.measure import measure_code
+from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.prototype import with_prototype
 from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
 
@@ -20,7 +23,9 @@ _OF_THE_RUN = (TEST_FAILED.id, EMPTY_REPORT.id, STALE_REPORT.id)
 
 
 def judge(facts: Facts) -> Verdict:
-    manifest, change, ladder = facts.manifest, facts.change, _climbed(facts)
+    facts, carried = with_carried_evidence(facts)
+    coverage, missed = project_coverage(facts)
+    manifest, change, ladder = facts.manifest, facts.change, _climbed(facts, carried, missed)
     findings = sorted(registry.findings(facts, ladder), key=_precedence)
     comparison = Comparison() if facts.baseline else None
     results = dict(ladder.laws)
@@ -28,7 +33,9 @@ def judge(facts: Facts) -> Verdict:
         comparison = _compared(manifest, change)
         for law in _touched(facts, change, comparison, results, findings):
             results[law] = results[law]._replace(touched=True)
-    findings = list(_weighed(findings, manifest))
+    findings = list(
+        with_only_new(without_blame(_weighed(findings, manifest), facts), results, facts)
+    )
     not_checked = list(_not_checked(facts))
     if facts.proofs:
         from evidence_ladder.rules.proofs import with_proofs
@@ -45,7 +52,7 @@ def judge(facts: Facts) -> Verdict:
         facts.commit,
         change.base if change else None,
         facts.links.counts,
-        facts.coverage.total if facts.coverage else None,
+        coverage,
         tuple(results[law.id] for law in manifest.laws),
         tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
         tuple(not_checked),
@@ -54,12 +61,14 @@ def judge(facts: Facts) -> Verdict:
     )
 
 
-def _climbed(facts: Facts) -> Ladder:
+def _climbed(facts: Facts, carried: Mapping[str, Measure], missed: Mapping[str, int]) -> Ladder:
     laws = sorted(facts.manifest.laws, key=lambda law: law.severity)
     legacy = facts.manifest.legacy
     measures = {law.id: measure_code(facts.code[law.id], facts.coverage, legacy) for law in laws}
+    measures |= carried
     results = {law.id: climb(law, measures[law.id], facts) for law in laws}
-    return Ladder(results, measures, _missed(facts))
+    results |= {law: results[law]._replace(carried=True) for law in carried}
+    return Ladder(results, measures, missed)
 
 
 def _precedence(finding: Finding) -> tuple[bool, bool]:
@@ -81,7 +90,7 @@ def _touched(
         *comparison.laws_added,
         *(one.law for one in findings if registry.is_weakening(one.rule)),
     }
-    edited.update(with_other_tests(facts.baseline, results) if facts.baseline else ())
+    edited.update(facts.test_changes.edited, laws_with_other_tests(facts, results))
     laws = facts.manifest.laws
     return [law.id for law in laws if law.id in edited or touches(law, facts, change)]
 
@@ -94,11 +103,6 @@ def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Findin
             yield finding
         elif weight is not Weight.OFF:
             yield finding._replace(weight=weight)
-
-
-def _missed(facts: Facts) -> Mapping[str, int]:
-    files = sorted(facts.coverage.files.items()) if facts.coverage else []
-    return {path: missed for path, file in files if (missed := file.tally().missed)}
 
 
 def _compared(manifest: Manifest, change: Change) -> Comparison:
