@@ -18,6 +18,7 @@ _COMMANDS = {
     "check": "judge the reports against the laws, and give the verdict",
     "init": "write a first manifest and workflow for this repository",
     "validate": "check the manifest alone",
+    "fix": "point the laws at code and tests that a change has moved",
     "explain": "say why a law stands as it does, or what a rule means",
     "inspect": "say what one report holds",
     "run": "run the manifest's suites, the safe ones side by side",

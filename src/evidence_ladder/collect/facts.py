@@ -1,7 +1,7 @@
 """The order in which everything is read."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from evidence_ladder.collect.baseline import read_baseline
 from evidence_ladder.collect.coverage import finished_coverage, reading_coverage
@@ -13,11 +13,15 @@ from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import NotChecked, Weight
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.findings import Weight
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import Links
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.commit_message import read_commit_message
 from evidence_ladder.repo.files import PROOFS_FOLDER
 from evidence_ladder.repo.freshness import outdated_report
 from evidence_ladder.repo.git import Git
@@ -28,23 +32,29 @@ from evidence_ladder.rules.test_reports import fails_the_check
 
 
 def collect(request: Request) -> Facts:
-    disk = WorkTree(request.root)
-    git = repository(request)
+    disk, git = WorkTree(request.root), repository(request)
     tree: RootedTree = disk
+    staged = change = None
     if request.staged:
-        from evidence_ladder.collect import staged
+        from evidence_ladder.collect.change import read_change
+        from evidence_ladder.collect.staged import StagedChange, StagedTree
 
-        tree = index = staged.StagedTree(disk, git)
-    manifest = manifest_of(request, tree, disk)
-    files = find_reports(request, manifest, disk)
-    paths = tree.paths
+        tree = index = StagedTree(disk, git)
+        manifest = manifest_of(request, tree, disk)
+        change = read_change(request, git, manifest, tree)
+        staged = StagedChange(index, disk, manifest, change)
+        files = staged.reports(request)
+        if files is None:
+            return staged.facts_without_reports()
+    else:
+        manifest = manifest_of(request, tree, disk)
+        files = find_reports(request, manifest, disk)
+    paths = tree.paths  # listed once, before the work is shared between two cores
     with reading_coverage(files, manifest, disk, tree) as measured:
-        change = _change(request, git, manifest, tree)
+        change = change or _change(request, git, manifest, tree)
         reports = read_junit_reports(files, disk)
-        unchecked: Sequence[NotChecked] = ()
-        if request.staged and change:
-            classes = staged.staged_tests(reports, files, change, index, disk)
-            unchecked = staged.unstaged_doubts(index, disk)
+        if staged:
+            classes = staged.tests(reports, files)
         else:
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
         links = link_tests(classes, files, manifest, tree, change)
@@ -53,19 +63,8 @@ def collect(request: Request) -> Facts:
         coverage, unmeasured = finished_coverage(
             measured, files, changed, tree, tests_failed=failed
         )
-    finder = CodeFinder(tree, coverage)
-    code = {law.id: finder.find(law.files) for law in manifest.laws}
-    test_changes = TestChanges()
-    if change:
-        from evidence_ladder.collect.change import with_code
-        from evidence_ladder.collect.test_changes import compare_tests
-
-        change = with_code(change, manifest, code, finder, tree)
-        test_changes = compare_tests(change, manifest, tree, links)
-    # What is staged is no commit yet, and has no message.
-    commit, message = (
-        (None, "") if request.staged else git.commit_and_message(request.head or "HEAD")
-    )
+    code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change)
+    commit, message = _commit_and_message(request, git)
     baseline, unread = read_baseline(request, git, disk, change.base if change else None)
     facts = Facts(
         today(),
@@ -76,18 +75,18 @@ def collect(request: Request) -> Facts:
         coverage,
         code,
         find_signals(manifest, code, links, tree),
-        request.head or commit,
+        commit,
         message,
         change,
         baseline,
-        (*unchecked, *unmeasured, *unread),
+        (*(staged.not_checked() if staged else ()), *unmeasured, *unread),
         frozenset(files.junit.values()),
         run_broke_off=bool(unmeasured),
         test_changes=test_changes,
         only_new=request.only_new,
         affected=request.affected,
     )
-    if not (request.staged or files.from_run):  # these refuse stale reports outright
+    if not (staged or files.from_run):  # these refuse stale reports outright
         written = [*files.junit, *files.coverage]
         outdated = outdated_report(disk, written, manifest, code, links, change)
         facts = facts._replace(outdated=outdated)
@@ -97,8 +96,7 @@ def collect(request: Request) -> Facts:
 def collect_before_any_run(manifest: Manifest, tree: RootedTree) -> Facts:
     """The facts that the sources give alone: every test in them is one that has not run."""
     links = link_tests((), ReportFiles({}, ()), manifest, tree)
-    finder = CodeFinder(tree, None)
-    code = {law.id: finder.find(law.files) for law in manifest.laws}
+    code, _, _ = _code_and_change(manifest, tree, None, links, None)
     signals = find_signals(manifest, code, links, tree)
     return Facts(today(), manifest, tree.paths, (), links, None, code, signals)
 
@@ -113,8 +111,36 @@ def repository(request: Request) -> Git:
     return Git(os.path.realpath(request.root), environment=environment)
 
 
+def _code_and_change(
+    manifest: Manifest,
+    tree: RootedTree,
+    coverage: Coverage | None,
+    links: Links,
+    change: Change | None,
+) -> tuple[Mapping[str, LawCode], Change | None, TestChanges]:
+    """Find each law's code; and follow its code and its tests through a change."""
+    if change is None:
+        finder = CodeFinder(tree, coverage)
+        return {law.id: finder.find(law.files) for law in manifest.laws}, None, TestChanges()
+    from evidence_ladder.collect.following import follow_laws
+    from evidence_ladder.collect.selectors import follow_selectors
+    from evidence_ladder.collect.test_changes import compare_tests
+
+    code, change = follow_laws(change, manifest, tree, coverage)
+    test_changes = compare_tests(change, manifest, tree, links)
+    return code, follow_selectors(change, manifest, tree, test_changes.moved), test_changes
+
+
+def _commit_and_message(request: Request, git: Git) -> tuple[str | None, str]:
+    """What is staged is no commit yet, and has a message only in a `commit-msg` hook."""
+    if request.staged:
+        return None, read_commit_message(request.commit_message) if request.commit_message else ""
+    commit, message = git.commit_and_message(request.head or "HEAD")
+    return request.head or commit, message
+
+
 def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) -> Change | None:
-    if request.base is None and not request.staged:
+    if request.base is None:
         return None
     from evidence_ladder.collect.change import read_change
 

@@ -79,6 +79,8 @@ def headline(verdict: Verdict) -> str:
         return "no verdict could be reached"
     if verdict.decision is Decision.FAIL:
         return ", ".join(_reasons_to_fail(verdict))
+    if not verdict.laws:
+        return "no code or test is staged"
     statuses = Counter(law.status for law in verdict.laws)
     parts = [f"{count(len(verdict.laws), 'law')} met"]
     if statuses[LawStatus.MET] < len(verdict.laws):

@@ -17,7 +17,7 @@ from evidence_ladder.repo import globs
 from evidence_ladder.rules.changes import is_changed
 from evidence_ladder.rules.coverage import measure_changed_code, project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
-from evidence_ladder.rules.gaps import WEAKNESSES
+from evidence_ladder.rules.ladder import WEAKNESSES
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_code
 from evidence_ladder.rules.weakened_tests import is_accounted_for
 from evidence_ladder.rules.weakening import weakened

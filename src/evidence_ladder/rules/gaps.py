@@ -9,10 +9,11 @@ from evidence_ladder.model.laws import Evidence, Law, Need
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent, some
+from evidence_ladder.rules import maintenance
 from evidence_ladder.rules.advice import Adviser
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import marked_if_inherited
-from evidence_ladder.rules.ladder import TEST_EVIDENCE, missing_signals, tests_for
+from evidence_ladder.rules.ladder import TEST_EVIDENCE, missing_signals, tests_for, weakness
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line
 
 EVIDENCE_GAP = Rule(
@@ -32,22 +33,6 @@ _TEST_NOUNS = {
     Evidence.VIOLATION: "violation test",
     Evidence.L2: "integration test (L2)",
     Evidence.L3: "failure-injection test (L3)",
-}
-# What is wrong with a test that is no evidence, and what to do about it.
-WEAKNESSES = {
-    Status.FAILED: ("failed", "Fix the code or the test, so that it passes."),
-    Status.FLAKY: ("passed only on a retry", "Find why it fails at times: a retry is no evidence."),
-    Status.HOLLOW: ("checks nothing", "Make it call the law's code and assert on the result."),
-    Status.SKIPPED: (
-        "was skipped",
-        "Make it run and pass: remove the skip, the todo, the expected failure or another test's "
-        "`.only`, or supply what the skip waits for.",
-    ),
-    Status.NOT_RUN: (
-        "is in no report",
-        "Run it, and give its JUnit report to the check. Look for a filter, an early stop or a "
-        "file that failed to load.",
-    ),
 }
 AFTER_THE_FAILURE = "Fix the failed tests, and run them again."
 _Gap = tuple[str, str, Place]  # what is wrong, the next action, and where
@@ -71,10 +56,10 @@ def _gaps(
             gap = _telemetry_gap(law, missing_signals(law, facts))
         elif evidence.status is Status.BELOW:
             gap = _coverage_gap(law, measure)
-        elif evidence.is_gap:
+        elif evidence.is_gap and not _has_lost_its_code(law, facts):
             gap = _unmeasured_gap(law, measure, facts)
         else:
-            continue  # `no-files` says it
+            continue  # `no-files` or `stale-files` says it
         wrong, action, place = gap
         ended = _ended_waiver(law, kind, facts.today)
         message = f"{law.id} ({law.severity}) {wrong}.{ended}"
@@ -83,21 +68,26 @@ def _gaps(
         yield marked_if_inherited(finding, kind, facts)
 
 
+def _has_lost_its_code(law: Law, facts: Facts) -> bool:
+    """Whether the change deleted the last of its code, which is an error already."""
+    found = facts.code[law.id]
+    is_error = facts.manifest.weight(maintenance.STALE_FILES) is Weight.ERROR
+    return bool(found.followed) and not found.files and is_error
+
+
 def _test_gap(law: Law, kind: Evidence, status: Status, facts: Facts, adviser: Adviser) -> _Gap:
     noun = _TEST_NOUNS[kind]
     if status is Status.MISSING:
+        change = facts.change
+        if change and any(selector in change.followed_selectors for selector in law.tests):
+            action = f"Its tests have moved: run {maintenance.fix_command(change)}."
+            return f"has no {noun}", action, law.place
         return f"has no {noun}", adviser.test_to_add(law, kind), law.place
     tests = tests_for(kind, facts.links.by_law[law.id])
     culprits = [test for test in tests if test.status is status]
     wrong, action = weakness(culprits[0])
     lead = f"has a failing {noun}" if status is Status.FAILED else f"has no {noun} that counts"
     return f"{lead}: {name_tests(culprits)} {wrong}", action, culprits[0].place or law.place
-
-
-def weakness(test: LinkedTest) -> tuple[str, str]:
-    wrong, action = WEAKNESSES[test.status]
-    reason = " ".join(test.skip_reason.split()) if test.status is Status.SKIPPED else ""
-    return f"{wrong} ({code(reason, 100)})" if reason else wrong, action
 
 
 def name_tests(tests: list[LinkedTest]) -> str:

@@ -7,10 +7,27 @@ from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Severity, Waiver
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.verdict import STATUS_RANKS, EvidenceResult, LawResult, Signal, Status
+from evidence_ladder.model.words import code
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.measure import Measure
 
 TEST_EVIDENCE = (Evidence.L1, Evidence.VIOLATION, Evidence.L2, Evidence.L3)
+# What is wrong with a test that is no evidence, and what to do about it.
+WEAKNESSES = {
+    Status.FAILED: ("failed", "Fix the code or the test, so that it passes."),
+    Status.FLAKY: ("passed only on a retry", "Find why it fails at times: a retry is no evidence."),
+    Status.HOLLOW: ("checks nothing", "Make it call the law's code and assert on the result."),
+    Status.SKIPPED: (
+        "was skipped",
+        "Make it run and pass: remove the skip, the todo, the expected failure or another test's "
+        "`.only`, or supply what the skip waits for.",
+    ),
+    Status.NOT_RUN: (
+        "is in no report",
+        "Run it, and give its JUnit report to the check. Look for a filter, an early stop or a "
+        "file that failed to load.",
+    ),
+}
 
 
 def climb(law: Law, measure: Measure, facts: Facts) -> LawResult:
@@ -38,6 +55,13 @@ def tests_for(kind: Evidence, tests: Sequence[LinkedTest]) -> list[LinkedTest]:
     return [test for test in tests if test.level == kind.value]
 
 
+def weakness(test: LinkedTest) -> tuple[str, str]:
+    """What is wrong with a test that is no evidence, and the next action."""
+    wrong, action = WEAKNESSES[test.status]
+    reason = " ".join(test.skip_reason.split()) if test.status is Status.SKIPPED else ""
+    return f"{wrong} ({code(reason, 100)})" if reason else wrong, action
+
+
 def missing_signals(law: Law, facts: Facts) -> list[str]:
     return [signal for signal in law.signals if signal not in facts.signals]
 
@@ -46,21 +70,21 @@ def waivers_in_force(law: Law, today: date) -> list[Waiver]:
     return [waiver for waiver in law.waivers if waiver.until >= today]
 
 
-def coverage_evidence(law: Law, code: LawCode, measure: Measure) -> EvidenceResult:
+def coverage_evidence(law: Law, found: LawCode, measure: Measure) -> EvidenceResult:
     threshold = law.bar.coverage
     need = Need.REQUIRED if threshold else Need.OPTIONAL
     if threshold and not law.files and law.severity is not Severity.S0:
         need = Need.RECOMMENDED
     remark = None
-    if not code.files or code.stale or measure.unmeasured:
+    if not found.files or found.stale or measure.unmeasured:
         status = Status.UNMEASURED
     elif not measure.tally.total:
         status = Status.MET
-        is_inert = code.inert.issuperset(code.files)
+        is_inert = found.inert.issuperset(found.files)
         remark = "nothing to execute" if is_inert else "legacy: asked of changed lines only"
     else:
         status = Status.MET if measure.tally.reaches(threshold) else Status.BELOW
-    has_figure = measure.tally.total or (code.files and code.inert.issuperset(code.files))
+    has_figure = measure.tally.total or (found.files and found.inert.issuperset(found.files))
     tally = measure.tally if has_figure else None
     return EvidenceResult(need, status, (), remark, threshold, tally, measure.uncovered)
 

@@ -10,8 +10,7 @@ from evidence_ladder.model.laws import Evidence, Law, Need, Selector, Waiver
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, count, nearest, some
 from evidence_ladder.rules.facts import Facts, Ladder
-from evidence_ladder.rules.gaps import weakness
-from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for
+from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for, weakness
 
 STALE_FILES = Rule(
     "stale-files",

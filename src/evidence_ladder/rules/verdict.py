@@ -14,6 +14,7 @@ from evidence_ladder.rules.coverage import project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import with_only_new
 from evidence_ladder.rules.ladder import climb
+from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.prototype import with_prototype
 from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
@@ -27,6 +28,10 @@ def judge(facts: Facts) -> Verdict:
     coverage, missed = project_coverage(facts)
     manifest, change, ladder = facts.manifest, facts.change, _climbed(facts, carried, missed)
     findings = sorted(registry.findings(facts, ladder), key=_precedence)
+    if not facts.reports and change:  # no code or test is staged: only the manifest is judged
+        findings = [
+            one for one in findings if one.rule == STALE_FILES.id or registry.is_weakening(one.rule)
+        ]
     comparison = Comparison() if facts.baseline else None
     results = dict(ladder.laws)
     if change:
@@ -53,7 +58,7 @@ def judge(facts: Facts) -> Verdict:
         change.base if change else None,
         facts.links.counts,
         coverage,
-        tuple(results[law.id] for law in manifest.laws),
+        tuple(results[law.id] for law in manifest.laws if facts.reports or not change),
         tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
         tuple(not_checked),
         with_baseline(comparison, facts, results) if comparison else None,
