@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from sys import intern
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
 
 from evidence_ladder.model.results import (
     FAILING,
@@ -22,13 +23,13 @@ from evidence_ladder.model.results import (
 from evidence_ladder.model.words import code, count
 from evidence_ladder.reports.formats import Shape, not_junit, shape_of
 from evidence_ladder.reports.stream import excerpt, pieces_of, without_colours
-from evidence_ladder.reports.xml import Attributes, Closer, XmlStream, made_legal
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
+from evidence_ladder.reports.xml import DEPTH_LIMIT, Attributes, Closer, XmlStream, made_legal
 
 _PASSED, _SKIPPED = Outcome.PASSED, Outcome.SKIPPED
 _BEST_FIRST = (_PASSED, Outcome.FLAKY, _SKIPPED, Outcome.FAILED, Outcome.ERRORED)
+_USUAL = {"classname", "name", "time"}
+_NO_MORE = TestResult("", "", _PASSED, TestSuite((), 0))[5:]
+_new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
 _OUTPUT = ("system-out", "system-err")
 # A case's results, by their tags as junitparser spells them. The last four are attempts of a test
 # that Surefire, Gradle, nextest or Playwright retried.
@@ -66,14 +67,15 @@ def read_junit(path: str, name: str) -> JUnitReport:
         raise not_junit(name, shape)
     pieces = made_legal(pieces_of(path, name))
     if shape is Shape.JUNIT:
-        return _JUnitReader(name).read(pieces)
+        return _JUnitReader(name).report(pieces)
     from evidence_ladder.reports.dotnet import read_dotnet
 
     return read_dotnet(shape, pieces, name)
 
 
-class _JUnitReader:
+class _JUnitReader(XmlStream):
     def __init__(self, name: str) -> None:
+        super().__init__(name)
         self._results: list[TestResult] = []
         self._suite_failures: list[Failure] = []
         self._interrupted = False
@@ -81,22 +83,35 @@ class _JUnitReader:
         self._suites_seen = 0
         self._suite = _OpenSuite(TestSuite((), 0), "", 0, {})
         self._open_cases: list[int] = []  # by their place in the results
+        self._close_plain_case: Closer = self._open_cases.pop
         self._elements: dict[int, Element] = {}  # of the open cases that hold something
-        self._xml = XmlStream(name)
-        self._xml.listen_for_comments(self._comment)
-        self._xml.openers = {
+        self.listen_for_comments(self._comment)
+        self.openers = self._usual_openers = {
             "testsuites": partial(self._open_suite, False),
             "testsuite": partial(self._open_suite, True),
             "testcase": self._open_case,
             "property": self._open_property,
             **{tag.lower(): partial(self._open_result, tag) for tag in _RESULTS},
-            **dict.fromkeys(_OUTPUT, self._xml.ignore_content),
+            **dict.fromkeys(_OUTPUT, self.ignore_content),
         }
 
-    def read(self, pieces: Iterable[str]) -> JUnitReport:
-        self._xml.read(pieces)
+    def report(self, pieces: Iterable[str]) -> JUnitReport:
+        self.read(pieces)
         failures, seconds = tuple(self._suite_failures), self._suite.seconds
-        return JUnitReport(self._xml.name, self._results, failures, self._interrupted, seconds)
+        return JUnitReport(self.name, self._results, failures, self._interrupted, seconds)
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        """Take the usual case, a class, a name and a time, with no further call."""
+        closers = self._closers
+        if tag == "testcase" and attributes.keys() == _USUAL and len(closers) < DEPTH_LIMIT:
+            classname, name, suite = attributes["classname"], attributes["name"], self._suite
+            if self.openers is self._usual_openers and "␛" not in name and "␛" not in classname:
+                self._open_cases.append(len(self._results))
+                result = (intern(classname), name, _PASSED, suite.test_suite, suite.file)
+                self._results.append(_new_result(result + _NO_MORE))
+                closers.append(self._close_plain_case)
+                return
+        super()._start(tag, attributes)
 
     def _open_suite(self, named: bool, attributes: Attributes) -> Closer:
         outer = self._suite
@@ -121,80 +136,63 @@ class _JUnitReader:
 
     def _open_case(self, attributes: Attributes) -> Closer:
         """Record the case as its attributes have it. What it holds may amend that."""
-        name, classname = attributes.get("name"), attributes.get("classname")
-        is_plain = len(attributes) == 3 and "time" in attributes
-        if name is None or classname is None:
-            self._interrupted |= name is None
-            name, classname, is_plain = name or "", classname or attributes.get("class", ""), False
-        if "␛" in name or "␛" in classname:
-            name, classname = without_colours(name), without_colours(classname)
-        suite = self._suite
-        result = TestResult(intern(classname), name, _PASSED, suite.test_suite, suite.file)
+        self._interrupted |= "name" not in attributes
+        result = _as_attributes_say(attributes, self._suite)
+        self._suite.failures_shown += result.outcome in FAILING
         self._open_cases.append(len(self._results))
-        self._results.append(result if is_plain else _with_attributes(result, attributes))
-        return self._close_case
+        self._results.append(result)
+        return self._close_plain_case
 
-    def _close_case(self) -> None:
+    def _element(self) -> Element:
+        """The open case's element, which is made when the case turns out to hold something."""
+        index = self._open_cases[-1]
+        if index not in self._elements:
+            self._elements[index] = Element("testcase")
+            self.replace_closer(self._close_plain_case, self._close_full_case)
+        return self._elements[index]
+
+    def _close_full_case(self) -> None:
+        """Amend the case by what junitparser finds in its element."""
         index = self._open_cases.pop()
-        if index in self._elements:
-            self._results[index] = self._amended(index, self._elements.pop(index))
-        elif self._results[index].outcome in FAILING:
-            self._suite.failures_shown += 1
+        result, element = self._results[index], self._elements.pop(index)
+        case = _case_reader()(element)
+        held = len(element)
+        if element.find("properties") is not None:
+            result, held = _with_properties(result, case.properties()), held - 1
+        self._results[index] = self._with_results(result, list(case), index) if held else result
 
-    def _amended(self, index: int, element: "Element") -> TestResult:
-        """The case with what junitparser finds in its element."""
-        result, (entries, found) = self._results[index], _read_case(element)
-        properties = (*result.properties, *(one for one in found if one[0] in PROPERTY_NAMES))
+    def _with_results(self, result: TestResult, entries: list[Any], index: int) -> TestResult:
         outcomes = [_OUTCOMES[type(entry).__name__.lower()] for entry in entries]
         skips = [entry for entry, one in zip(entries, outcomes, strict=True) if one is _SKIPPED]
-        self._suite.failures_shown += max(len(entries) - len(skips), result.outcome in FAILING)
+        self._suite.failures_shown += max(
+            len(entries) - len(skips) - (result.outcome in FAILING), 0
+        )
         outcome = max([result.outcome, *outcomes], key=_BEST_FIRST.index)
-        failure, reason = result.failure, ""
+        failure, reason = result.failure, result.skip_reason
         if skips:
             reason = intern(skips[0].message[:_REASON_LIMIT])
             self._suite.skip_texts[index] = [skip.text for skip in skips]
         if outcome is Outcome.FAILED and any(map(_expects_failure, skips)):
             outcome = _SKIPPED
-        elif (
-            outcome is _PASSED
-            and _PLAYWRIGHT_FAIL in dict(found)
-            and _SCRIPT.search(result.classname)
-        ):
-            outcome, reason = _SKIPPED, "expected to fail"
         if outcome is _SKIPPED:
             failure = None
         elif outcome in outcomes:
             worst = entries[outcomes.index(outcome)]
             failure = Failure(worst.message, worst.text or "")
-        return result._replace(
-            outcome=outcome, properties=properties, failure=failure, skip_reason=reason
-        )
-
-    def _child(self, *tags: str) -> "Element":
-        """A new element below the open case's, by the way there."""
-        from xml.etree.ElementTree import Element, SubElement
-
-        index = self._open_cases[-1]
-        if index not in self._elements:
-            self._elements[index] = Element("testcase")
-        parent = self._elements[index]
-        for tag in tags[:-1]:
-            holder = parent.find(tag)
-            parent = SubElement(parent, tag) if holder is None else holder
-        return SubElement(parent, tags[-1])
+        return result._replace(outcome=outcome, failure=failure, skip_reason=reason)
 
     def _open_result(self, tag: str, attributes: Attributes) -> Closer:
         message = excerpt(attributes.get("message", ""))
         if self._open_cases:
-            child = self._child(tag)
-            child.attrib = {"message": message, "type": attributes.get("type", "")}
-            return self._xml.capture(partial(setattr, child, "text"), _OUTPUT)
+            kind = attributes.get("type", "")
+            child = SubElement(self._element(), tag, message=message, type=kind)
+            return self.capture(partial(setattr, child, "text"), _OUTPUT)
         if tag not in ("failure", "error"):
-            return self._xml.ignore_content(attributes)
+            return self.ignore_content(attributes)
         self._suite.failures_shown += 1
         message = message or f"{self._suite.title} failed outside any test."
         keep = self._suite_failures.append
-        return self._xml.capture(lambda text: keep(Failure(message, text)), _OUTPUT)
+        return self.capture(lambda text: keep(Failure(message, text)), _OUTPUT)
 
     def _open_property(self, attributes: Attributes) -> Closer | None:
         name = attributes.get("name", "").strip().lower()
@@ -202,21 +200,23 @@ class _JUnitReader:
         if name == "go.version":  # as gotestsum writes, before the cases
             self._suite.test_suite = self._suite.test_suite._replace(repeats_are_retries=True)
         if self._open_cases and (name in PROPERTY_NAMES or name == _PLAYWRIGHT_FAIL):
-            child = self._child("properties", "property")
-            child.set("name", name)
+            case = self._element()
+            holder = case.find("properties")
+            holder = SubElement(case, "properties") if holder is None else holder
+            child = SubElement(holder, "property", name=name)
             take = partial(child.set, "value")
         elif name in PROPERTY_NAMES:
             take = partial(self._suite.add_property, name)
         else:
             return None
         if "value" not in attributes:
-            return self._xml.capture(take, _OUTPUT)
+            return self.capture(take, _OUTPUT)
         take(attributes["value"])
         return None
 
     def _comment(self, text: str) -> None:
         """`node --test` gives its totals as comments, and a parent's own failure nowhere else."""
-        if self._xml.depth != 1 or not _NODE_TOTAL.fullmatch(text) or self._told:
+        if self.depth != 1 or not _NODE_TOTAL.fullmatch(text) or self._told:
             return
         self._told = True
         if not self._suite_failures and not any(one.outcome in FAILING for one in self._results):
@@ -224,26 +224,41 @@ class _JUnitReader:
             self._suite_failures.append(Failure(message, ""))
 
 
-def _read_case(element: "Element") -> tuple[list[Any], list[tuple[str, str]]]:
-    """A case's results and properties. junitparser is slow to import, and often not needed."""
+@cache
+def _case_reader() -> Callable[[Element], Any]:
+    """junitparser is slow to import, and a report of plain passes does not need it."""
     from junitparser import xunit2
 
-    case = cast("Any", xunit2.TestCase).fromelem(element)
-    return list(case), [(intern(one.name), intern(one.value)) for one in case.properties()]
+    return xunit2.TestCase.fromelem
 
 
-def _with_attributes(result: TestResult, attributes: Attributes) -> TestResult:
+def _as_attributes_say(attributes: Attributes, suite: "_OpenSuite") -> TestResult:
     get = attributes.get
-    stated = (_STATUSES.get(get(key, "").strip().lower(), _PASSED) for key in ("status", "result"))
-    outcome = max(stated, key=_BEST_FIRST.index)
-    return result._replace(
-        outcome=outcome,
-        failure=Failure("", "") if outcome in FAILING else None,
-        file=intern(get("file") or result.file),
-        line=_whole_number(get("line", "")),
+    outcome = _PASSED
+    if "status" in attributes or "result" in attributes:
+        stated = (get(key, "").strip().lower() for key in ("status", "result"))
+        outcome = max((_STATUSES.get(one, _PASSED) for one in stated), key=_BEST_FIRST.index)
+    return TestResult(
+        intern(without_colours(get("classname") or get("class", ""))),
+        without_colours(get("name", "")),
+        outcome,
+        suite.test_suite,
+        intern(get("file") or suite.file),
+        _whole_number(attributes["line"]) if "line" in attributes else None,
         # googletest's RecordProperty
-        properties=tuple(pair for pair in attributes.items() if pair[0] in PROPERTY_NAMES),
+        tuple([pair for pair in attributes.items() if pair[0] in PROPERTY_NAMES]),
+        Failure("", "") if outcome in FAILING else None,
     )
+
+
+def _with_properties(result: TestResult, properties: Iterable[Any]) -> TestResult:
+    kept = list(result.properties)
+    for one in properties:
+        if one.name != _PLAYWRIGHT_FAIL:
+            kept.append((intern(one.name), intern(one.value)))
+        elif result.outcome is _PASSED and _SCRIPT.search(result.classname):
+            result = result._replace(outcome=_SKIPPED, skip_reason="expected to fail")
+    return result._replace(properties=tuple(kept))
 
 
 def _expects_failure(skip: Any) -> bool:

@@ -70,7 +70,7 @@ def pieces_of(path: str, name: str, size: int = PIECE) -> Iterator[str]:
 
 
 def without_colours(text: str) -> str:
-    return _COLOUR.sub("", text)
+    return _COLOUR.sub("", text) if "␛" in text or "#" in text else text
 
 
 class Excerpt:
@@ -89,6 +89,8 @@ class Excerpt:
 
 
 def excerpt(text: str) -> str:
+    if len(text) <= EXCERPT_LIMIT:
+        return without_colours(text).strip()
     kept = Excerpt()
     kept.add(text)
     return str(kept)

@@ -88,6 +88,10 @@ class XmlStream:
     def listen_for_comments(self, on_comment: Callable[[str], object]) -> None:
         self._parser.CommentHandler = on_comment
 
+    def replace_closer(self, old: Closer, new: Closer) -> None:
+        """Give the innermost open element that has one closer another."""
+        self._closers[-1 - self._closers[::-1].index(old)] = new
+
     def ignore_content(self, _: Attributes) -> Closer:
         """An opener for captured output, which says nothing, even if it looks like markup."""
         openers, self.openers = self.openers, {}
