@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
 
+from evidence_ladder.languages import language_of
 from evidence_ladder.languages.naming import bare_name, without_parameters
 from evidence_ladder.linking.definitions import Definition
 from evidence_ladder.linking.ids import IdIndex, Named
+from evidence_ladder.linking.locate import naming_of
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.links import LevelFrom, Link
@@ -63,14 +64,9 @@ class Claim:
     def violation(self) -> bool:
         return self.seems_violation if self.stated_violation is None else self.stated_violation
 
-    def add_claim(self, other: "Claim") -> None:
-        self.laws = other.laws | self.laws
-        self.unknown += other.unknown
-        self.levels += other.levels
-        self.seems_violation |= other.seems_violation
-
     def add_ids_in(self, name: str, *, lisp: bool = False) -> None:
-        self._link(self._ids.in_name(name, hyphens_join_words=lisp), Link.NAME)
+        if self._ids.mentions(name):
+            self._link(self._ids.in_name(name, hyphens_join_words=lisp), Link.NAME)
 
     def add_scope_name(self, name: str, *, lisp: bool = False) -> None:
         self.add_ids_in(name, lisp=lisp)
@@ -78,7 +74,7 @@ class Claim:
             self.levels += self._bracketed([without_parameters(name)])
 
     def add_words_of(self, name: str) -> None:
-        """Take the level or the violation that a test's name states. It must hold no parameter."""
+        """Take the level or the violation that a name states. It must hold no parameter."""
         if "[" in name:
             self.levels += self._bracketed([name])
         self.seems_violation |= _ends_in_violation(name)
@@ -177,37 +173,42 @@ def _ends_in_violation(name: str) -> bool:
     return False
 
 
-class LevelSources(NamedTuple):
-    """All that may give a test its level, from the strongest."""
+class Levels:
+    """Gives a test its level. `of_reports` has the level stated for each report, if one was."""
 
-    stated: Collection[Level]
-    reports: Collection[str]
-    by_levels: Collection[Level]
-    path: str
-    convention: Level | None
+    def __init__(self, of_reports: Mapping[str, Level | None]) -> None:
+        self._of_reports = of_reports
+        self._of_runs = cache(self._told_by)
 
-    def level(self, report_levels: Mapping[str, Level | None]) -> tuple[Level, LevelFrom]:
+    def of(
+        self, claim: Claim, path: str, reports: tuple[str, ...], by_levels: Collection[Level]
+    ) -> tuple[Level, LevelFrom]:
         """The first source that says anything. Where equal ones disagree, the lower level."""
-        if self.stated:
-            return min(self.stated), LevelFrom.TEST
-        if by_reports := [*filter(None, map(report_levels.get, self.reports))]:
-            return min(by_reports), LevelFrom.REPORT
-        if self.by_levels:
-            return min(self.by_levels), LevelFrom.LEVELS
-        if by_folders := [*filter(None, map(folder_level, (self.path, *self.reports)))]:
+        if claim.levels:
+            return min(claim.levels), LevelFrom.TEST
+        if len(reports) > 1 and naming_of(path).reruns_unit_tests and not claim.convention:
+            reports = tuple(filter(self._is_plain_run, reports)) or reports
+        stated, by_their_folders = self._of_runs(reports)
+        if stated:
+            return stated, LevelFrom.REPORT
+        if by_levels:
+            return min(by_levels), LevelFrom.LEVELS
+        if by_folders := [*filter(None, (folder_level(path), by_their_folders))]:
             return min(by_folders), LevelFrom.FOLDER
-        if self.convention or (self.reports and all(map(_is_failsafes, self.reports))):
-            return self.convention or Level.L2, LevelFrom.CONVENTION
+        language = language_of(path)
+        if convention := claim.convention or (language and language.level_of(path)):
+            return convention, LevelFrom.CONVENTION
+        if reports and all(_FAILSAFE_REPORTS in f"/{report}" for report in reports):
+            return Level.L2, LevelFrom.CONVENTION
         return Level.L1, LevelFrom.DEFAULT
 
+    def _told_by(self, reports: tuple[str, ...]) -> tuple[Level | None, Level | None]:
+        """The level that is stated on some reports, and the one that their folders give."""
+        stated, by_folders = map(self._of_reports.get, reports), map(folder_level, reports)
+        return min(filter(None, stated), default=None), min(filter(None, by_folders), default=None)
 
-def is_plain_run(report: str, report_levels: Mapping[str, Level | None]) -> bool:
-    """Whether nothing puts a report above L1."""
-    return (report_levels.get(report) or folder_level(report) or Level.L1) is Level.L1
-
-
-def _is_failsafes(report: str) -> bool:
-    return _FAILSAFE_REPORTS in f"/{report}"
+    def _is_plain_run(self, report: str) -> bool:
+        return (self._of_reports.get(report) or folder_level(report) or Level.L1) is Level.L1
 
 
 @cache

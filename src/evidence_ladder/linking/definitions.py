@@ -2,15 +2,19 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.languages.naming import Naming, Spelling, plain_title
+from evidence_ladder.languages.naming import Address, Naming, Spelling, plain_title
 from evidence_ladder.linking.locate import naming_of
 from evidence_ladder.linking.merge import MergedTest, TestClass
-from evidence_ladder.linking.selectors import fits_pieces
+from evidence_ladder.linking.selectors import Group, Picked, Selection, fits_pieces, selectors_of
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.source import ANY_TEXT, Scope, SourceTest, TestSource
+from evidence_ladder.model.verdict import Status
 
 _TEST_CLASS = re.compile(r"Test.*|.*(?:Tests?|TestCase|IT)")
 _START = 4  # names that are made at run time are sorted by this many characters of their start
@@ -36,10 +40,43 @@ class Definition(NamedTuple):
         """Whether a part of its name is known only at run time."""
         return any(ANY_TEXT in step for step in self.steps)
 
+    def expects_error(self, name: str) -> bool:
+        """Whether the test, or the row of it that a report names so, expects an error."""
+        rows = self.test.error_rows
+        return self.test.expects_error and (rows is None or _is_among(name, rows))
+
+    def status(self, reported: Status, name: str, skip_lines: Iterable[int]) -> Status:
+        """Correct the status that a report gives by what only the source shows."""
+        test, skips = self.test, set(skip_lines)
+        only_subtests_skipped = reported is Status.SKIPPED and skips and skips <= {*test.row_skips}
+        if reported is not Status.MET and not only_subtests_skipped:
+            return reported
+        if test.disabled or _is_among(name, test.failing_rows):
+            return Status.SKIPPED
+        return Status.HOLLOW if test.hollow else Status.MET
+
     @property
     def spelling(self) -> Spelling:
         steps = [step.replace(ANY_TEXT, "…") for step in self.steps]
         return naming_of(self.home.path).spell(self.home.path, steps)
+
+
+def _is_among(name: str, rows: Iterable[str]) -> bool:
+    ids = f"-{name.partition('[')[2].rpartition(']')[0]}-"  # stacked tables join theirs with `-`
+    return any(f"-{row}-" in ids for row in rows)
+
+
+def runs_of(tests: TestClass, found: Mapping[str, list[Definition]]) -> dict[str, int]:
+    """How many of its definitions ran, for each result that fits several.
+
+    A report that names rows alone shows that by how many first rows it holds.
+    """
+    ways = {name: tuple(map(id, several)) for name, several in found.items() if len(several) > 1}
+    tables: Counter[tuple[int, ...]] = Counter()
+    for name in filter(naming_of(tests.file).first_row.match, ways):
+        test = tests.tests[name]
+        tables[ways[name]] += test.runs * (test.outcome is not Outcome.SKIPPED)
+    return {name: tables[way] or tests.tests[name].runs for name, way in ways.items()}
 
 
 class _NameIndex:
@@ -129,6 +166,21 @@ class Catalog:
                 may_have_run = path in unexplained and one.is_template
                 if naming_of(path).is_reported(one.steps in parents) and not may_have_run:
                     yield one
+
+    def picks(self, manifest: Manifest) -> dict[int, list[Picked]]:
+        """The selectors that pick each definition, by its `id`: a report may spell it otherwise."""
+        classes: dict[tuple[Address, str], dict[str, list[Definition]]] = {}
+        for definitions in self.by_file.values() if any(selectors_of(manifest)) else ():
+            for definition in definitions:
+                address, classname, name = definition.spelling
+                classes.setdefault((address, classname), {}).setdefault(name, []).append(definition)
+        selection = Selection(manifest, [Group(*key, named) for key, named in classes.items()])
+        return {
+            id(definition): selection.of(number, name)
+            for number, named in enumerate(classes.values())
+            for name, definitions in named.items()
+            for definition in definitions
+        }
 
     def _index(self, file: str) -> _NameIndex:
         if file not in self._indexes:

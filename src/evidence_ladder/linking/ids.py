@@ -1,7 +1,8 @@
 """Finding law ids in test names, docstrings and comments."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 # `TestLAWStock2b` is Test, LAW, Stock, 2, b. Letters beyond ASCII run together.
@@ -27,7 +28,7 @@ class Named(NamedTuple):
 _NOTHING = Named()
 
 
-class _Spelling(NamedTuple):
+class _WordEnds(NamedTuple):
     """Where the words of a text end, counted in letters and digits alone."""
 
     breaks: frozenset[int]  # at a separator
@@ -38,7 +39,7 @@ class IdIndex:
     """An id matches whole words only, whatever their case, and the longest id wins."""
 
     def __init__(self, ids: Iterable[str]) -> None:
-        self._by_letters: dict[str, list[tuple[str, _Spelling]]] = {}
+        self._by_letters: dict[str, list[tuple[str, _WordEnds]]] = {}
         self._prefixes = set(_USUAL_PREFIXES)
         self._spellings: dict[str, str | None] = {}  # each text that was looked up, to its id
         self._lists: dict[str, Named] = {}
@@ -46,7 +47,7 @@ class IdIndex:
         for law in ids:
             words = list(_WORD.finditer(law))
             letters = "".join(word[0] for word in words).lower()
-            self._by_letters.setdefault(letters, []).append((law, _spelling(words)))
+            self._by_letters.setdefault(letters, []).append((law, _word_ends(words)))
             prefix = words[0][0].lower()
             self._prefixes.add(prefix)
             openings.add(letters[len(prefix) : len(prefix) + 1])
@@ -55,15 +56,19 @@ class IdIndex:
         after = re.escape("".join(sorted(openings)))
         # Lower-cased text that this does not match names no id, known or not.
         others = (rf"{re.escape(one)}[-_ \t(:：{after}]" for one in self.prefixes if one != "law")
-        self.mention = re.compile("|".join([*others, "law"]))
+        self._mention = re.compile("|".join([*others, "law"]))
 
     def mentions(self, text: str) -> bool:
         """A quick first look: False only for text that names no id."""
         lowered = text.lower()
         for prefix in self.prefixes:
             if prefix in lowered:
-                return bool(self.mention.search(lowered))
+                return bool(self._mention.search(lowered))
         return False
+
+    def mentioning(self, texts: Collection[str]) -> set[str]:
+        """Those of many texts that may name an id."""
+        return set(compress(texts, map(self._mention.search, map(str.lower, texts))))
 
     def in_name(self, text: str, *, hyphens_join_words: bool = False) -> Named:
         """Anywhere in the name of a test, a class or a suite.
@@ -76,8 +81,9 @@ class IdIndex:
         known, unknown = [], []
         words = list(_WORD.finditer(text))
         done = 0
-        for index, word in enumerate(words):
-            if word.start() < done or word[0].lower() not in self._prefixes:
+        for index in [at for at, word in enumerate(words) if word[0].lower() in self._prefixes]:
+            word = words[index]
+            if word.start() < done:
                 continue
             literal = text.startswith("-", word.end()) and not hyphens_join_words
             found = self._longest_at(text, words[index : index + self._longest], literal)
@@ -149,7 +155,7 @@ class IdIndex:
         words = list(_WORD.finditer(text))
         letters = "".join([word[0] for word in words]).lower()
         for law, spelling in self._by_letters.get(letters, ()):
-            written = _spelling(words)
+            written = _word_ends(words)
             between = set(_WORD.sub("", text[words[0].start() : words[-1].end()]))
             if (
                 spelling.breaks <= written.joints
@@ -160,7 +166,7 @@ class IdIndex:
         return None
 
 
-def _spelling(words: list[re.Match[str]]) -> _Spelling:
+def _word_ends(words: list[re.Match[str]]) -> _WordEnds:
     breaks, joints = [], []
     length = 0
     for word, following in zip(words, words[1:], strict=False):  # noqa: RUF007
@@ -168,7 +174,7 @@ def _spelling(words: list[re.Match[str]]) -> _Spelling:
         joints.append(length)
         if word.end() < following.start():
             breaks.append(length)
-    return _Spelling(frozenset(breaks), frozenset(joints))
+    return _WordEnds(frozenset(breaks), frozenset(joints))
 
 
 def _ends_whole(text: str, end: int, literal: bool) -> bool:

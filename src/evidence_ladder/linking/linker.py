@@ -1,14 +1,14 @@
 """From tests to laws, in two steps: the reports tell which sources are worth reading."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from evidence_ladder.languages import language_of
 from evidence_ladder.languages.naming import without_parameters
-from evidence_ladder.linking.claims import Claim, LevelSources, is_plain_run
-from evidence_ladder.linking.definitions import Catalog, Definition
+from evidence_ladder.linking.claims import Claim, Levels
+from evidence_ladder.linking.definitions import Catalog, Definition, runs_of
 from evidence_ladder.linking.ids import IdIndex
-from evidence_ladder.linking.locate import naming_of, stands_for_a_file
+from evidence_ladder.linking.locate import stands_for_a_file
 from evidence_ladder.linking.merge import MergedTest, TestClass, count_tests
 from evidence_ladder.linking.selectors import (
     Group,
@@ -22,7 +22,7 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Selector
 from evidence_ladder.model.links import FailedTest, Link, LinkedTest, Links, Mention
 from evidence_ladder.model.results import FAILING, Outcome
-from evidence_ladder.model.source import SourceTest, TestSource
+from evidence_ladder.model.source import TestSource
 from evidence_ladder.model.verdict import STATUS_RANKS, Status
 
 IsDeleted = Callable[[TestClass, MergedTest], bool]
@@ -71,10 +71,10 @@ class Linker:
         is_deleted: IsDeleted | None = None,
     ) -> None:
         self._manifest, self._ids, self._classes = manifest, ids, classes
-        self._report_levels, self._is_deleted = report_levels, is_deleted
+        self._levels, self._is_deleted = Levels(report_levels), is_deleted
         self._groups = [Group(one.address, one.classname, one.tests) for one in classes]
         self._selection = Selection(manifest, self._groups)
-        self._suite_claims: dict[tuple[str, ...], Claim] = {}
+        self._claims_around: dict[tuple[str, ...], Claim] = {}
         self._notable = [self._notable_names(number) for number in range(len(classes))]
         self._picked: dict[int, list[Picked]] = {}  # by the `id` of a definition
         self._used: set[Selector] = set()
@@ -87,11 +87,7 @@ class Linker:
 
     def wanted(self) -> set[str]:
         """The files whose definitions matter, whatever they say."""
-        heads = {
-            law_test.text.partition("::")[0]
-            for law in self._manifest.laws
-            for law_test in law.tests
-        }
+        heads = {one.text.partition("::")[0] for law in self._manifest.laws for one in law.tests}
         return {
             tests.file
             for tests, notable in zip(self._classes, self._notable, strict=True)
@@ -100,7 +96,7 @@ class Linker:
 
     def by_law(self, sources: Mapping[str, TestSource]) -> dict[str, list[LinkedTest]]:
         catalog = Catalog(sources)
-        self._pick_definitions(catalog)
+        self._picked = catalog.picks(self._manifest)
         for number in range(len(self._classes)):
             self._link_class(number, catalog)
         self._link_unrun(catalog.unrun(self._ran, self._unexplained))
@@ -114,7 +110,7 @@ class Linker:
             if selector not in self._used and (law or selector not in self._selection.used)
         ]
         return Links(
-            count_tests(test for tests in self._classes for test in tests.tests.values()),
+            count_tests(chain.from_iterable(tests.tests.values() for tests in self._classes)),
             by_law,
             sorted(self._failed, key=lambda test: test.id),
             self._unknown,
@@ -122,85 +118,52 @@ class Linker:
             {path: source.unread for path, source in sources.items() if source.unread},
         )
 
-    def _notable_names(self, number: int) -> Iterable[str]:
+    def _notable_names(self, number: int) -> Collection[str]:
         """The tests that the reports alone give a reason to look at. Most give none."""
         tests = self._classes[number]
-        mentions = self._ids.mentions
-        if mentions(tests.classname) and self._class_claim(tests).laws:
-            return tests.tests
-        selected = number in self._selection.for_laws
-        any_named = mentions("\n".join(tests.tests))
-        suite, suite_links = None, False
-        notable = []
+        notable = self._ids.mentioning(tests.tests)
+        if number in self._selection.for_laws:
+            notable.update(name for name in tests.tests if self._selection.of(number, name))
+        suite, is_linked = None, False
         for name, (result, _, _) in tests.tests.items():
             if result.suite is not suite:
                 suite = result.suite
-                suite_links = bool(self._suite_claim(tests, suite.names).laws)
-            if (
-                result.properties
-                or result.outcome in FAILING
-                or suite_links
-                or (any_named and mentions(name))
-                or (selected and self._selection.of(number, name))
-            ):
-                notable.append(name)
+                is_linked = bool(self._claim_around(tests, suite.names).laws)
+            if is_linked or result.properties or result.outcome in FAILING:
+                notable.add(name)
         return notable
 
-    def _class_claim(self, tests: TestClass) -> Claim:
-        claim = Claim(self._ids)
-        if not tests.is_named_by_title:
-            suites = next(iter(tests.tests.values())).result.suite.names
-            claim.add_scope_name(tests.classname, lisp=_is_fiveam(suites))
-        return claim
-
-    def _suite_claim(self, tests: TestClass, names: tuple[str, ...]) -> Claim:
-        # jest-junit names a file's suite after its first `describe`, whatever else it holds.
-        names = () if tests.is_named_by_title else names
-        if names not in self._suite_claims:
-            claim = self._suite_claims[names] = Claim(self._ids)
+    def _claim_around(self, tests: TestClass, suites: tuple[str, ...]) -> Claim:
+        """What the names of a test's suites and class say. Copy it before adding to it."""
+        names = (*suites, tests.classname)
+        if tests.is_named_by_title:  # jest-junit names a file's suite after its first `describe`
+            names = ()
+        elif "[" not in tests.classname and not self._ids.mentions(tests.classname):
+            names = suites
+        if names not in self._claims_around:
+            claim = self._claims_around[names] = Claim(self._ids)
             for name in names:
-                claim.add_scope_name(name, lisp=_is_fiveam(names))
-        return self._suite_claims[names]
-
-    def _pick_definitions(self, catalog: Catalog) -> None:
-        """Try the selectors on the sources' own names, which a report may spell otherwise."""
-        groups: dict[tuple[object, ...], tuple[Group, dict[str, list[Definition]]]] = {}
-        for definitions in catalog.by_file.values() if any(selectors_of(self._manifest)) else ():
-            for definition in definitions:
-                address, classname, name = definition.spelling
-                if (address, classname) not in groups:
-                    named: dict[str, list[Definition]] = {}
-                    groups[address, classname] = Group(address, classname, named), named
-                groups[address, classname][1].setdefault(name, []).append(definition)
-        selection = Selection(self._manifest, [group for group, _ in groups.values()])
-        for number, (_, named) in enumerate(groups.values()):
-            for name, definitions in named.items():
-                self._picked.update(dict.fromkeys(map(id, definitions), selection.of(number, name)))
+                claim.add_scope_name(name, lisp=_is_fiveam(suites))
+        return self._claims_around[names]
 
     def _link_class(self, number: int, catalog: Catalog) -> None:
         tests, notable = self._classes[number], self._notable[number]
         found = catalog.find_each(tests)
-        if not (found or notable):
-            return
-        shared = self._class_claim(tests)
-        is_notable = set(notable).__contains__
-        tables = _tables_that_ran(tests, found)
-        for name in found or notable:
-            definitions, test = found.get(name, []), tests.tests[name]
+        runs = runs_of(tests, found) if found else {}
+        for name, definitions in found.items():
             if not definitions:
                 self._unexplained.add(tests.file)
-            runs = tables.get(tuple(map(id, definitions)), test.runs) if tables else test.runs
-            if not 0 < runs < len(definitions):
+            elif not 0 < runs.get(name, 0) < len(definitions):
                 self._ran.update(map(id, definitions))
-            if definitions or is_notable(name):
-                self._link_test(number, test._replace(runs=runs), shared, definitions)
+        for name in tests.tests if found else sorted(notable):
+            if (definitions := found.get(name, [])) or name in notable:
+                self._link_test(number, tests.tests[name], definitions, runs.get(name, 0))
 
     def _link_test(
-        self, number: int, test: MergedTest, shared: Claim, definitions: list[Definition]
+        self, number: int, test: MergedTest, definitions: list[Definition], runs: int
     ) -> None:
         tests, result = self._classes[number], test.result
-        claim = shared.copy()
-        claim.add_claim(self._suite_claim(tests, result.suite.names))
+        claim = self._claim_around(tests, result.suite.names).copy()
         claim.add_ids_in(result.name, lisp=_is_fiveam(result.suite.names))
         claim.add_properties(result.properties)
         file = "" if tests.file.endswith("/") else tests.file
@@ -217,7 +180,7 @@ class Linker:
             result.skip_lines,
         )
         readings = [self._read(subject, claim.copy(), one) for one in definitions]
-        found = _agreed(readings, test.runs) if readings else self._read(subject, claim, None)
+        found = _agreed(readings, runs) if readings else self._read(subject, claim, None)
         if subject.status is Status.FAILED:
             place = _place(file, definitions[0] if len(definitions) == 1 else None)
             errored, laws = result.outcome is Outcome.ERRORED, (*dict(found),)
@@ -264,9 +227,9 @@ class Linker:
         picked, status, expects_error = subject.picked, subject.status, False
         if definition:
             test = definition.test
-            expects_error = test.expects_error and _is_among(subject.name, test.error_rows)
+            expects_error = definition.expects_error(subject.name)
             claim.add_definition(definition, expects_error)
-            status = _status_by_source(subject, test)
+            status = definition.status(status, subject.name, subject.skip_lines)
             if picked and (test.parameterized or definition.is_template):
                 steps = definition.steps
                 picked = [one for one in picked if not needs_parameters(one.selector, steps)]
@@ -287,9 +250,8 @@ class Linker:
                 by_levels.append(selector.level)
         if not claim.laws:
             return []
-        level = self._level_sources(subject, claim, definition, by_levels).level(
-            self._report_levels
-        )
+        path = definition.home.path if definition else subject.path
+        level = self._levels.of(claim, path, subject.reports, by_levels)
         return [
             (
                 law,
@@ -311,17 +273,6 @@ class Linker:
             for law, link in claim.laws.items()
         ]
 
-    def _level_sources(
-        self, subject: _Subject, claim: Claim, definition: Definition | None, by_levels: list[Level]
-    ) -> LevelSources:
-        path = definition.home.path if definition else subject.path
-        language, reports = language_of(path), subject.reports
-        convention = claim.convention or (language.level_of(path) if language else None)
-        if naming_of(path).reruns_unit_tests and not convention:
-            plain = tuple(report for report in reports if is_plain_run(report, self._report_levels))
-            reports = plain or reports
-        return LevelSources(claim.levels, reports, by_levels, path, convention)
-
     def _unique(self, test_id: str, file: str) -> str:
         """An id for one test. Tests in two files or `describe`s may share their class and name."""
         unique, tries = test_id, 1
@@ -330,41 +281,6 @@ class Linker:
             tries += 1
         self._ids_taken.add(unique)
         return unique
-
-
-def _status_by_source(subject: _Subject, test: SourceTest) -> Status:
-    """Correct a report's status by what only the source shows."""
-    status = subject.status
-    if (
-        status is Status.SKIPPED
-        and subject.skip_lines
-        and {*subject.skip_lines} <= {*test.row_skips}
-    ):
-        status = Status.MET  # only some of its subtests were skipped
-    if status is not Status.MET:
-        return status
-    if test.disabled or _is_among(subject.name, test.failing_rows):
-        return Status.SKIPPED
-    return Status.HOLLOW if test.hollow else status
-
-
-def _is_among(name: str, rows: Iterable[str] | None) -> bool:
-    """Whether a test is one of those rows of its table; None stands for all of them."""
-    ids = f"-{name.partition('[')[2].rpartition(']')[0]}-"  # stacked tables join theirs with `-`
-    return rows is None or any(f"-{row}-" in ids for row in rows)
-
-
-def _tables_that_ran(
-    tests: TestClass, found: Mapping[str, list[Definition]]
-) -> dict[tuple[int, ...], int]:
-    """How many ran of each set of definitions whose rows a report does not tell apart."""
-    tables: dict[tuple[int, ...], int] = {}
-    for name, definitions in found.items():
-        if len(definitions) > 1 and naming_of(tests.file).first_row.match(name):
-            test, key = tests.tests[name], tuple(map(id, definitions))
-            if test.outcome is not Outcome.SKIPPED:
-                tables[key] = tables.get(key, 0) + test.runs
-    return tables
 
 
 def _agreed(readings: list[_ByLaw], runs: int) -> _ByLaw:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from evidence_ladder.languages.naming import NODE_CLASSNAME, Address
@@ -74,23 +76,16 @@ def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestC
     repeats: dict[tuple[int, str], list[MergedTest]] = {}
     for report in sorted(reports, key=lambda report: report.path):
         origin = (report.path,)
-        previous = None
-        tests: dict[str, MergedTest] = {}
-        for result in report.results:
-            # Neighbours mostly share a file. With no class, pytest's name is a whole module;
-            # nextest's class is a whole binary, and its name starts with the module.
-            name = result.name
-            module = name.rpartition("::")[0] if "::" in name else ""
-            owner = (result.classname or name, result.suite, result.file, module)
-            if owner != previous:
-                previous = owner
-                file = locate(report.path, result)
-                key = (file, result.classname, _describes(result, file))
-                tests = classes.setdefault(key, {})
-            test = _new_test((result, origin, 1))
-            first = tests.setdefault(name, test)
-            if first is not test:
-                repeats.setdefault((id(tests), name), [first]).append(test)
+        for results in _neighbours(report.results):
+            file = locate(report.path, results[0])
+            tests = classes.setdefault(
+                (file, results[0].classname, _describes(results[0], file)), {}
+            )
+            for result in results:
+                test = _new_test((result, origin, 1))
+                first = tests.setdefault(result.name, test)
+                if first is not test:
+                    repeats.setdefault((id(tests), result.name), [first]).append(test)
     by_identity = {id(tests): tests for tests in classes.values()}
     for (identity, name), group in repeats.items():
         by_identity[identity][name] = _merged(group)
@@ -107,8 +102,24 @@ def merge_reports(reports: Sequence[JUnitReport]) -> list[MergedTest]:
 
 
 def count_tests(tests: Iterable[MergedTest]) -> TestCounts:
-    outcomes = Counter([test.result.outcome for test in tests])
+    outcomes = Counter(map(attrgetter("result.outcome"), tests))
     return TestCounts(outcomes.total(), **{key.value: n for key, n in outcomes.items()})
+
+
+def _neighbours(results: Iterable[TestResult]) -> Iterator[list[TestResult]]:
+    """Runs of cases that are surely from one file."""
+    for (classname, _, _), group in groupby(results, attrgetter("classname", "suite", "file")):
+        run = list(group)
+        # With no class, pytest's name is a whole module. nextest's class is a whole binary, and
+        # its name starts with the module.
+        if not classname:
+            yield from ([result] for result in run)
+        elif "::" in "".join(map(attrgetter("name"), run)):
+            yield from (
+                list(part) for _, part in groupby(run, lambda one: one.name.rpartition("::")[0])
+            )
+        else:
+            yield run
 
 
 def _describes(result: TestResult, file: str) -> tuple[str, ...]:
