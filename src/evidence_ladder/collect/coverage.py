@@ -59,6 +59,7 @@ def finished_coverage(
     tree: Tree,
     *,
     tests_failed: bool,
+    none_ran: bool = False,
 ) -> tuple[Coverage | None, list[NotChecked]]:
     """Wait for the coverage. Raises for a report that is missing or cannot be read.
 
@@ -70,6 +71,8 @@ def finished_coverage(
             raise files.missing[0]
         coverage = read()
     except UnusableInput as error:
+        if none_ran and not tests_failed:  # with `--affected`, which then has nothing to measure
+            return None, []
         if not tests_failed:
             raise
         reason = f"coverage is not judged until the tests pass: {str(error).removesuffix('.')}"

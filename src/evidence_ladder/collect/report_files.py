@@ -22,6 +22,7 @@ class ReportFiles(NamedTuple):
     from_run: bool = False  # `run` left them, for the sources as they are now
     directories: Mapping[str, str] = {}  # where each one's tests ran, if that is known
     missing: Sequence[UnusableInput] = ()  # for each pattern that matches no file
+    may_be_empty: bool = False  # only the affected tests were run, and there may be none
 
 
 def find_reports(
@@ -37,17 +38,17 @@ def find_reports(
     found, unmatched = _matches(patterns, tree)
     coverage = list(found)
     missing += [_no_match(one, "coverage", tree, request.mounts) for one in unmatched]
-    if missing:
-        raise missing[0]
     if stored:
-        return stored._replace(coverage=coverage or stored.coverage, missing=missing)
+        return stored._replace(
+            coverage=coverage or stored.coverage, missing=missing, may_be_empty=request.affected
+        )
     for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
         shape = shape_of(tree.absolute(path), path)
         if not (isinstance(shape, Shape) and shape.holds_tests):
             junit = _without(path, junit)
         elif len(coverage) > 1:
             coverage.remove(path)
-    return ReportFiles(junit, coverage, missing=missing)
+    return ReportFiles(junit, coverage, missing=missing, may_be_empty=request.affected)
 
 
 def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | None]:

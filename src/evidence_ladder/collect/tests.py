@@ -22,6 +22,7 @@ from evidence_ladder.reports.junit import read_junit
 
 
 def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
+    """Read the test reports. Refuses those of an interrupted run, or of one with no test."""
     reports = [read_junit(disk.absolute(path), path) for path in files.junit]
     for report in reports:
         if report.interrupted:
@@ -30,7 +31,9 @@ def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
                 "Find what stopped the run, and run the tests to their end.",
                 Place(report.path),
             )
-    if not any(report.results or report.suite_failures for report in reports):
+    if not files.may_be_empty and not any(
+        report.results or report.suite_failures for report in reports
+    ):
         raise UnusableInput(
             f"There is no test at all in {some([code(path) for path in files.junit])}.",
             "Check that the runner finds the tests, and that this is the report it writes.",

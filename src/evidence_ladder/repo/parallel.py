@@ -42,9 +42,6 @@ def in_background(
             os.waitpid(child, 0)
 
 
-aside = in_background
-
-
 def on_two_cores(
     work: Callable[[_Item], _Result], items: Sequence[_Item], *, worth_it: bool
 ) -> list[_Result]:

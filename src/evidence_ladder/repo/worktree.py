@@ -12,10 +12,10 @@ from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import MIB, read_bytes
 from evidence_ladder.repo.foreign import (
     BORROWED_FOLDERS,
+    FOREIGN_FOLDERS,
     is_environment,
     is_foreign,
 )
-from evidence_ladder.repo.foreign import FOREIGN_FOLDERS as FOREIGN_FOLDERS
 from evidence_ladder.repo.git import Git
 
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")  # YAML cannot spell such a name

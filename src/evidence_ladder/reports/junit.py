@@ -23,7 +23,14 @@ from evidence_ladder.model.results import (
 from evidence_ladder.model.words import code, count
 from evidence_ladder.reports.formats import Shape, not_junit, shape_of
 from evidence_ladder.reports.stream import excerpt, pieces_of, without_colours
-from evidence_ladder.reports.xml import DEPTH_LIMIT, Attributes, Closer, XmlStream, made_legal
+from evidence_ladder.reports.xml import (
+    DEPTH_LIMIT,
+    Attributes,
+    Closer,
+    Opener,
+    XmlStream,
+    made_legal,
+)
 
 _PASSED, _SKIPPED = Outcome.PASSED, Outcome.SKIPPED
 _BEST_FIRST = (_PASSED, Outcome.FLAKY, _SKIPPED, Outcome.FAILED, Outcome.ERRORED)
@@ -86,7 +93,7 @@ class _JUnitReader(XmlStream):
         self._close_plain_case: Closer = self._open_cases.pop
         self._elements: dict[int, Element] = {}  # of the open cases that hold something
         self.listen_for_comments(self._comment)
-        self.openers = self._usual_openers = {
+        self._usual_openers: dict[str, Opener] = {
             "testsuites": partial(self._open_suite, False),
             "testsuite": partial(self._open_suite, True),
             "testcase": self._open_case,
@@ -94,6 +101,7 @@ class _JUnitReader(XmlStream):
             **{tag.lower(): partial(self._open_result, tag) for tag in _RESULTS},
             **dict.fromkeys(_OUTPUT, self.ignore_content),
         }
+        self.openers = self._usual_openers
 
     def report(self, pieces: Iterable[str]) -> JUnitReport:
         self.read(pieces)

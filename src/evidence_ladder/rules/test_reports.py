@@ -66,7 +66,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
                 Place(report.path),
                 detail=_detail(failure),
             )
-        if not report.results and not report.suite_failures:
+        if not (report.results or report.suite_failures or facts.affected):
             yield EMPTY_REPORT.finding(
                 f"{code(report.path)} holds no test.",
                 "Find out why that run had no tests, or leave the report out of the pattern.",
