@@ -71,4 +71,4 @@ def test_an_included_policy_that_asks_less_than_the_root_is_a_warning(project):
     project.write("pay/laws.yaml", ONE_LAW + policy)
     (warning,) = warnings(project)
     assert warning.startswith("gate-weakened")
-    assert ": L1 is optional, coverage is 5." in warning
+    assert ": L1 from required to optional, coverage from 80% to 5%." in warning

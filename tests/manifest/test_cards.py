@@ -275,3 +275,9 @@ def test_what_else_looks_like_a_law_is_named(text, line):
 def test_an_example_in_an_indented_code_block_is_neither_read_nor_named(above, example):
     manifest = load(f"{above}\n\n{example}{OTHER}", path="laws.md")
     assert ([law.id for law in manifest.laws if law.severity == "S0"], manifest.unread) == ([], ())
+
+
+def test_a_legend_of_severities_is_no_law_and_no_warning():
+    legend = "# LAW Catalog\n## Severity\n- S0: critical\n- S1: functional"
+    manifest = load(legend + OTHER, path="laws.md")
+    assert (len(manifest.laws), manifest.unread) == (1, ())

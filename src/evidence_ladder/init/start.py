@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from evidence_ladder.init.survey import Mention, Reports, Survey, survey
+from evidence_ladder.init.survey import LawInSource, Reports, Survey, survey
 from evidence_ladder.init.workflow import ACTION, WORKFLOW_PATH, draft_workflow
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.editing import EditedTree
@@ -247,7 +247,7 @@ def _include(survey: Survey) -> Iterator[str]:
         yield from (f"  - {scalar(pattern)}" for pattern in survey.includes.patterns)
 
 
-def _entries(mentions: Iterable[Mention]) -> Iterator[str]:
+def _entries(mentions: Iterable[LawInSource]) -> Iterator[str]:
     for mention in mentions:
         where = scalar(str(mention.place)).strip('"')
         how = "named in" if mention.is_spelled_out else "guessed from a test's name in"

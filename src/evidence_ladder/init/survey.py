@@ -42,7 +42,7 @@ _COVERAGE_SHAPES = (
 )
 
 
-class Mention(NamedTuple):
+class LawInSource(NamedTuple):
     id: str
     place: Place  # the first
     severity: Severity | None = None  # as in `LAW-a (S0)`
@@ -51,14 +51,14 @@ class Mention(NamedTuple):
     is_spelled_out: bool = True  # False where the id is cut from the names of tests
 
 
-def mentions_in(files: OwnFiles, known: Sequence[str]) -> list[Mention]:
-    found: dict[str, Mention] = {}
+def mentions_in(files: OwnFiles, known: Sequence[str]) -> list[LawInSource]:
+    found: dict[str, LawInSource] = {}
     names: dict[str, Place] = {}
     signals: dict[str, str] = {}
     for path in filter(is_source, files.paths):
         text, kind = files.text(path), kind_of(path)
         for literal, place in _matches(_LITERAL, text, path):
-            mention = found.get(identity(literal[1])) or Mention(literal[1], place)
+            mention = found.get(identity(literal[1])) or LawInSource(literal[1], place)
             severity = mention.severity or (Severity(literal[2]) if literal[2] else None)
             is_new_code = kind is Kind.CODE and path not in mention.files[-1:]
             code = (*mention.files, path) if is_new_code else mention.files
@@ -90,7 +90,7 @@ def _matches(
         yield match, Place(path, line)
 
 
-def _cut_from_names(names: Iterable[tuple[str, Place]]) -> Iterator[Mention]:
+def _cut_from_names(names: Iterable[tuple[str, Place]]) -> Iterator[LawInSource]:
     """Nothing marks where the id ends in a name, so it is what names that start alike share."""
     alike: dict[tuple[str, ...], tuple[Place, list[list[str]]]] = {}
     for name, place in names:
@@ -103,7 +103,7 @@ def _cut_from_names(names: Iterable[tuple[str, Place]]) -> Iterator[Mention]:
     for place, spellings in alike.values():
         columns = takewhile(lambda words: len(set(words)) == 1, zip(*spellings, strict=False))
         shared = (words[0] for words in columns)
-        yield Mention("-".join(["LAW", *shared]), place, is_spelled_out=False)
+        yield LawInSource("-".join(["LAW", *shared]), place, is_spelled_out=False)
 
 
 class Setup(NamedTuple):
@@ -144,7 +144,7 @@ class Survey(NamedTuple):
     setups: list[Setup]
     reports: Reports  # those that lie on disk
     includes: Includes
-    mentions: list[Mention]  # of ids that are not among those
+    mentions: list[LawInSource]  # of ids that are not among those
     branch: str
     folder: str  # the root, from the top of its repository
 

@@ -9,8 +9,8 @@ from unicodedata import normalize
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.entries import (
     ID,
-    Entry,
     Form,
+    LawEntry,
     is_term,
     parse_severity,
     severity_remedy,
@@ -115,12 +115,14 @@ def severity_in(text: str) -> Severity | None:
     return severity if others <= {severity} else None
 
 
-def read_fields(id: str, line: int, form: Form, values: Sequence[Value], origin: Origin) -> Entry:
+def read_fields(
+    id: str, line: int, form: Form, values: Sequence[Value], origin: Origin
+) -> LawEntry:
     def under(label: Label) -> list[Value]:
         return [value for value in values if value.label is label]
 
     stated = [value for value in under(Label.SEVERITY) if not is_placeholder(plain(value.text))]
-    return Entry(
+    return LawEntry(
         id,
         Place(origin.path, line),
         form,

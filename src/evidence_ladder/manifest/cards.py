@@ -15,9 +15,9 @@ from evidence_ladder.manifest.card_fields import (
     without_notes,
 )
 from evidence_ladder.manifest.catalogs import mentions_in, read_table
-from evidence_ladder.manifest.entries import Entry, Form, is_term, prefix
+from evidence_ladder.manifest.entries import Form, LawEntry, is_term, prefix
 from evidence_ladder.manifest.fields import Origin
-from evidence_ladder.manifest.markdown import Heading, Indented, Table, Text, plain, read_blocks
+from evidence_ladder.manifest.markdown import Heading, Indented, Table, TextLine, plain, read_blocks
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import UnreadLaw
 
@@ -25,7 +25,10 @@ _FIELD = re.compile(r"([^:：]{1,80})[:：](?!:)(?:(?:\*\*|__|\*|_)(?=\s|$))?")
 _BOLD_FIELD = re.compile(r"\*\*([^*:：]{1,80})[:：]\*\*")
 _NEXT_FIELD = re.compile(r"(?:\s[|/·]\s|[｜／]|<br ?/?>)(?=[^:：|/]{1,30}[:：](?!:))")
 _MENTION = re.compile(r"(?<![A-Za-z0-9])(?:LAW|TERM)[-_\u2010-\u2015]\w")
-_MISTYPED_ID = re.compile(r"[\W\d_]{0,16}(?:(?:LAW|TERM)(?![A-Z])\W*\w|(?i:law|term)[_.:/]\w)")
+_MISTYPED_ID = re.compile(
+    r"[\W\d_]{0,16}(?:(?:LAW|TERM)(?![A-Z]| (?i:catalog|card|list|map|index|template)|\s*一覧)\W*\w"
+    r"|(?i:law|term)[_.:/]\w)"
+)
 _ONE_LINE = (Label.SEVERITY, Label.OWNER, Label.ID, Label.TYPE)
 _START_WITH_THE_ID = "Start the heading with the law's id, as in `## LAW-stock-non-negative`."
 
@@ -53,7 +56,7 @@ class _OpenField(NamedTuple):
     awaited: bool  # nothing of the value has come yet
 
 
-def read_cards(text: str, origin: Origin) -> list[Entry]:
+def read_cards(text: str, origin: Origin) -> list[LawEntry]:
     """The cards and the catalogs' rows of one file, from the top."""
     reader = _Reader(origin)
     for block in read_blocks(text, origin):
@@ -71,7 +74,7 @@ def read_cards(text: str, origin: Origin) -> list[Entry]:
 
 class _Reader:
     def __init__(self, origin: Origin) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[LawEntry] = []
         self._origin = origin
         self._cards: list[_Card] = []  # those that are open, outermost first
         self._field: _OpenField | None = None
@@ -94,7 +97,7 @@ class _Reader:
         elif label := label_of(heading.text):
             self._field = _OpenField(label, -1, awaited=True)
         else:
-            self._read_fields(Text(heading.line, heading.text, -1))
+            self._read_fields(TextLine(heading.line, heading.text, -1))
 
     def table(self, table: Table) -> None:
         self._field = None
@@ -119,7 +122,7 @@ class _Reader:
             for line in block.lines:
                 self.text(line)
 
-    def text(self, text: Text) -> None:
+    def text(self, text: TextLine) -> None:
         field = self._field
         if not text.text:
             self._field = field if field and field.awaited else None
@@ -133,15 +136,19 @@ class _Reader:
         else:
             self._field = None
             self._note_a_law_in(text)
+            unread = self._origin.errors.unread
+            above = Place(self._origin.path, text.line - 1)
+            if unread and unread[-1].place == above and severity_in(text.text):
+                unread.pop()  # a list of what each severity means
 
-    def _note_a_law_in(self, text: Text) -> None:
+    def _note_a_law_in(self, text: TextLine) -> None:
         """A line such as `**LAW-pay**` or `- LAW-pay (S0)`, which is neither a card nor a row."""
         id = leading_id(text.text) if "LAW" in text.text or "TERM" in text.text else None
         if id and _MENTION.match(id) and all(identity(id) != identity(c.id) for c in self._cards):
             self._other_law = True
             if re.search(r"\bS[0-3]\b", text.text):
                 place = Place(self._origin.path, text.line)
-                self.entries.append(Entry(id, place, Form.MAP, is_term(id)))
+                self.entries.append(LawEntry(id, place, Form.MAP, is_term(id)))
 
     def close_cards(self, level: int) -> None:
         while self._cards and self._cards[-1].heading.level >= level:
@@ -157,7 +164,7 @@ class _Reader:
                 for value in card.values:
                     self._pass_over(value)
 
-    def _read_fields(self, text: Text) -> bool:
+    def _read_fields(self, text: TextLine) -> bool:
         """Whether the line has a label of ours. `Severity: S1 | Owner: shop` has two."""
         first, *more = _NEXT_FIELD.split(text.text)
         later = list(filter(None, map(_labelled, more)))
@@ -213,7 +220,7 @@ def _labelled(text: str) -> tuple[Label, str] | None:
     return (label, text.lstrip()[field.end() :].strip()) if field and label else None
 
 
-def _continues(field: _OpenField, text: Text) -> bool:
+def _continues(field: _OpenField, text: TextLine) -> bool:
     if field.label in _ONE_LINE and not field.awaited:
         return False
     if text.indent > field.indent:

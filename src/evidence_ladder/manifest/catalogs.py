@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evidence_ladder.manifest.card_fields import Label, Value, label_of, leading_id, read_fields
-from evidence_ladder.manifest.entries import Entry, Form, is_term, prefix
+from evidence_ladder.manifest.entries import Form, LawEntry, is_term, prefix
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import Table, plain
 from evidence_ladder.model.findings import Place
@@ -22,7 +22,7 @@ _LIKE_AN_ID = re.compile(r"[\W_]*(?:LAW|TERM)(?![A-Z])\W*\w")
 _WRITE_AN_ID = "Write an id such as `LAW-stock-non-negative`, or remove the row."
 
 
-def read_table(table: Table, origin: Origin) -> list[Entry]:
+def read_table(table: Table, origin: Origin) -> list[LawEntry]:
     """An entry for each row. None, if the table has no column of ids."""
     labels = [label_of(cell) for cell in table.header.cells]
     column = _id_column(table, labels)
@@ -55,13 +55,13 @@ def read_table(table: Table, origin: Origin) -> list[Entry]:
     return entries
 
 
-def mentions_in(table: Table, origin: Origin) -> Iterator[Entry]:
+def mentions_in(table: Table, origin: Origin) -> Iterator[LawEntry]:
     """The ids that stand beside a severity in any other table. They must be defined elsewhere."""
     for row in [table.header, *table.rows]:
         if any(map(_SEVERITY.match, row.cells)):
             for id in filter(None, map(leading_id, row.cells)):
                 if _is_usual(id):
-                    yield Entry(id, Place(origin.path, row.line), Form.MAP, is_term(id))
+                    yield LawEntry(id, Place(origin.path, row.line), Form.MAP, is_term(id))
 
 
 def _is_usual(id: str) -> bool:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.entries import (
-    Entry,
     Form,
+    LawEntry,
     Policy,
     is_id,
     is_term,
@@ -16,8 +16,8 @@ from evidence_ladder.manifest.entries import (
     require_id,
     severity_remedy,
 )
-from evidence_ladder.manifest.fields import Field, Keys, Origin, Record
-from evidence_ladder.manifest.nodes import Node, Pairs
+from evidence_ladder.manifest.fields import Keys, Origin, YamlField, YamlRecord
+from evidence_ladder.manifest.nodes import Pairs, YamlNode
 from evidence_ladder.model.errors import UNUSABLE_INPUT
 from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import (
@@ -76,13 +76,13 @@ _NAME = r"\w(?:[\w.-]{0,62}\w)?"
 
 class Document(NamedTuple):
     settings: Manifest  # with no laws yet
-    entries: tuple[Entry, ...]
+    entries: tuple[LawEntry, ...]
     includes: tuple[tuple[str, Place], ...]  # as written
 
 
-def read_document(node: Node, origin: Origin, inherited: Policy) -> Document:
+def read_document(node: YamlNode, origin: Origin, inherited: Policy) -> Document:
     """`inherited` is the policy of the manifest that includes this one, else the default."""
-    top, entries = _without_top_level_laws(Field(origin, "", node.line, node))
+    top, entries = _without_top_level_laws(YamlField(origin, "", node.line, node))
     keys = top.record(TOP_KEYS)
     for section in keys.fields:
         if section in ("laws", "terms"):
@@ -91,13 +91,13 @@ def read_document(node: Node, origin: Origin, inherited: Policy) -> Document:
     return Document(_settings(keys, inherited), tuple(entries), tuple(keys["include"].texts()))
 
 
-def is_severity_map(node: Node) -> bool:
+def is_severity_map(node: YamlNode) -> bool:
     pairs = node.value.items if isinstance(node.value, Pairs) else []
     has_laws = any(isinstance(key.value, str) and key.value.lower() == "laws" for key, _ in pairs)
     return not has_laws and any(map(_is_law, pairs))
 
 
-def _is_law(pair: tuple[Node, Node]) -> bool:
+def _is_law(pair: tuple[YamlNode, YamlNode]) -> bool:
     """A misspelt `prototype-branches` has the shape of an id too."""
     key, value = pair[0].value, pair[1].value
     if not isinstance(key, str) or not is_id(key):
@@ -105,7 +105,7 @@ def _is_law(pair: tuple[Node, Node]) -> bool:
     return prefix(key).upper() in ("LAW", "TERM") or isinstance(value, Pairs)
 
 
-def _without_top_level_laws(top: Field) -> tuple[Field, list[Entry]]:
+def _without_top_level_laws(top: YamlField) -> tuple[YamlField, list[LawEntry]]:
     if not isinstance(top.node.value, Pairs):
         return top, []
     pairs = top.node.value.items
@@ -122,17 +122,17 @@ def _without_top_level_laws(top: Field) -> tuple[Field, list[Entry]]:
     return top._replace(node=rest), entries
 
 
-def read_entry(id: str, field: Field, is_term: bool, keys: Keys = LAW_KEYS) -> Entry:
+def read_entry(id: str, field: YamlField, is_term: bool, keys: Keys = LAW_KEYS) -> LawEntry:
     if not require_id(id, field):
-        return Entry(id, field.place, Form.MANIFEST, is_term, has_error=True)
+        return LawEntry(id, field.place, Form.MANIFEST, is_term, has_error=True)
     if field.given and not field.is_mapping:
         field.refuse("a mapping", f"Write `{id}: {{severity: S1}}`.")
-        return Entry(id, field.place, Form.MANIFEST, is_term, has_error=True)
+        return LawEntry(id, field.place, Form.MANIFEST, is_term, has_error=True)
     errors_before = len(field.origin.errors)
     law = field.record(keys)
     severity = read_severity(law["severity"])
     has_error = severity is None and len(field.origin.errors) > errors_before
-    return Entry(
+    return LawEntry(
         id,
         field.place,
         Form.MANIFEST,
@@ -152,14 +152,14 @@ def read_entry(id: str, field: Field, is_term: bool, keys: Keys = LAW_KEYS) -> E
     )
 
 
-def _optional_texts(field: Field) -> tuple[str, ...]:
+def _optional_texts(field: YamlField) -> tuple[str, ...]:
     """A list of texts, for which an empty string stands for none."""
     if isinstance(field.node.value, str) and not field.text():
         return ()
     return tuple(text for text, _ in field.texts())
 
 
-def read_severity(field: Field) -> Severity | None:
+def read_severity(field: YamlField) -> Severity | None:
     word = field.text()
     severity = parse_severity(word) if word else None
     if word and not severity:
@@ -167,14 +167,14 @@ def read_severity(field: Field) -> Severity | None:
     return severity
 
 
-def _files(field: Field) -> tuple[FilePattern, ...]:
+def _files(field: YamlField) -> tuple[FilePattern, ...]:
     files = tuple(paths.file_pattern(text, place, field.origin) for text, place in field.texts())
     if files and all(pattern.excludes for pattern in files):
         field.error(f"{field.name} only excludes.", "Name the files to exclude from, first.")
     return files
 
 
-def _tests(field: Field) -> Iterator[Selector]:
+def _tests(field: YamlField) -> Iterator[Selector]:
     groups = field.record(TESTS_KEYS).fields if field.is_mapping else {"": field}
     for key, group in groups.items():
         level = key if isinstance(key, Level) else None
@@ -182,7 +182,7 @@ def _tests(field: Field) -> Iterator[Selector]:
             yield paths.selector(text, place, field.origin, level, key == Evidence.VIOLATION)
 
 
-def _waiver(field: Field) -> Waiver | None:
+def _waiver(field: YamlField) -> Waiver | None:
     example = "{evidence: L2, reason: Why, owner: Who, until: 2027-01-31}"
     if not field.is_mapping:
         field.refuse("a list of waivers", f"Write `- {example}`.")
@@ -200,7 +200,7 @@ def _waiver(field: Field) -> Waiver | None:
     return None
 
 
-def _mutant(field: Field) -> EquivalentMutant | None:
+def _mutant(field: YamlField) -> EquivalentMutant | None:
     mutant = field.record(MUTANT_KEYS)
     id, reason = mutant["id"].text(), mutant["reason"].text()
     if id and reason:
@@ -212,7 +212,7 @@ def _mutant(field: Field) -> EquivalentMutant | None:
     return None
 
 
-def _settings(keys: Record, inherited: Policy) -> Manifest:
+def _settings(keys: YamlRecord, inherited: Policy) -> Manifest:
     version = keys["version"]
     if version.text() not in (None, "1"):
         version.refuse("1", "Write `version: 1`, or upgrade evidence-ladder.")
@@ -242,7 +242,7 @@ def _settings(keys: Record, inherited: Policy) -> Manifest:
     )
 
 
-def _reports(field: Field, takes_level: bool) -> Iterator[ReportPattern]:
+def _reports(field: YamlField, takes_level: bool) -> Iterator[ReportPattern]:
     """Unlike sources, reports may lie outside the root."""
     for text, place in field.texts():
         pattern = ReportPattern.parse(text, place)
@@ -255,7 +255,7 @@ def _reports(field: Field, takes_level: bool) -> Iterator[ReportPattern]:
         yield pattern._replace(glob=paths.joined(field.origin.folder, pattern.glob))
 
 
-def _bar(field: Field, inherited: Bar) -> Bar:
+def _bar(field: YamlField, inherited: Bar) -> Bar:
     cells = field.record(BAR_KEYS)
     needs = {
         evidence: cells[evidence].choice(list(Need)) or need
@@ -270,7 +270,7 @@ def _bar(field: Field, inherited: Bar) -> Bar:
     )
 
 
-def _drop(field: Field) -> float | None:
+def _drop(field: YamlField) -> float | None:
     if (field.text() or "").lower() == "any":
         return ANY_DROP
     return field.percent("Write the points of coverage that may be lost, such as 0.5, or `any`.")
@@ -283,7 +283,7 @@ def rules_keys() -> Keys:
     )
 
 
-def _rules(field: Field) -> Mapping[str, Weight]:
+def _rules(field: YamlField) -> Mapping[str, Weight]:
     if field.node.value is None:
         return {}  # and no rule needs to be imported
     settings = field.record(rules_keys()).fields
@@ -292,7 +292,7 @@ def _rules(field: Field) -> Mapping[str, Weight]:
     }
 
 
-def read_suite(name: str, field: Field) -> Suite:
+def read_suite(name: str, field: YamlField) -> Suite:
     if not re.fullmatch(_NAME, name):
         field.error(
             f"{code(name)} cannot name a suite, whose reports go in a folder of that name.",

@@ -16,8 +16,8 @@ from evidence_ladder.manifest.document import is_severity_map
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
 from evidence_ladder.manifest.loading import is_markdown, load_manifest
 from evidence_ladder.manifest.maps import is_card_or_map
-from evidence_ladder.manifest.nodes import Node, Pairs, pairs_of, parse_yaml
-from evidence_ladder.manifest.splices import Additions, Splice, scalar
+from evidence_ladder.manifest.nodes import Pairs, YamlNode, pairs_of, parse_yaml
+from evidence_ladder.manifest.splices import Additions, YamlSplice, scalar
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Law, Level, Manifest, Selector, Waiver
@@ -120,7 +120,7 @@ class _Editor:
             additions = _additions(top, its_items, self._manifest.folders[path])
             self.texts[path] = splices.spliced(text, splices.added(text, top, additions))
 
-    def _manifest_at(self, path: str) -> Node | None:
+    def _manifest_at(self, path: str) -> YamlNode | None:
         top = None if is_markdown(path) else parse_yaml(self._text(path), path)
         return None if top is None or is_card_or_map(top) else top
 
@@ -137,7 +137,9 @@ def _refuse_a_card(path: str) -> NoReturn:
     )
 
 
-def _additions(top: Node, items: Iterable[tuple[Law, _Item]], folder: str) -> dict[str, Additions]:
+def _additions(
+    top: YamlNode, items: Iterable[tuple[Law, _Item]], folder: str
+) -> dict[str, Additions]:
     top_keys, at_top_level = pairs_of(top), is_severity_map(top)
     laws, terms = (
         pairs_of(top_keys[key][1]) if key in top_keys else {} for key in ("laws", "terms")
@@ -157,7 +159,7 @@ def _additions(top: Node, items: Iterable[tuple[Law, _Item]], folder: str) -> di
     return additions
 
 
-def _keys(item: _Item, entry: Node | None) -> list[str]:
+def _keys(item: _Item, entry: YamlNode | None) -> list[str]:
     """The keys, from a law's entry down, of the list that an item belongs in."""
     if not isinstance(item, Selector):
         return ["waivers" if isinstance(item, Waiver) else "files"]
@@ -167,12 +169,12 @@ def _keys(item: _Item, entry: Node | None) -> list[str]:
     return ["tests"]
 
 
-def _changes_in_yaml(text: str, edits: Sequence[Edit], origin: Origin) -> Iterator[Splice]:
+def _changes_in_yaml(text: str, edits: Sequence[Edit], origin: Origin) -> Iterator[YamlSplice]:
     wanted: dict[tuple[str, int | None], list[Edit]] = defaultdict(list)
     for edit in edits:
         wanted[edit.law.casefold(), edit.old.place.line if edit.old else None].append(edit)
     ids = {law for law, _ in wanted}
-    dropped: dict[int, tuple[Node, dict[int, Node]]] = {}
+    dropped: dict[int, tuple[YamlNode, dict[int, YamlNode]]] = {}
     for law, key, whole in _lists(parse_yaml(text, origin.path), ids, "", ""):
         for node in whole.value if isinstance(whole.value, list) else [whole]:
             for edit in wanted.get((law, node.line), ()):
@@ -189,7 +191,9 @@ def _changes_in_yaml(text: str, edits: Sequence[Edit], origin: Origin) -> Iterat
         yield from splices.removed(text, whole, list(nodes.values()))
 
 
-def _lists(node: Node, ids: set[str], law: str, key: str) -> Iterator[tuple[str, str, Node]]:
+def _lists(
+    node: YamlNode, ids: set[str], law: str, key: str
+) -> Iterator[tuple[str, str, YamlNode]]:
     """Each text or list of texts that stands under one of the ids, with that id and its key."""
     value = node.value
     if isinstance(value, Pairs):
@@ -205,7 +209,7 @@ def _lists(node: Node, ids: set[str], law: str, key: str) -> Iterator[tuple[str,
         yield law, key, node
 
 
-def _changes_in_markdown(text: str, edits: Sequence[Edit], origin: Origin) -> Iterator[Splice]:
+def _changes_in_markdown(text: str, edits: Sequence[Edit], origin: Origin) -> Iterator[YamlSplice]:
     starts = [0, *(newline.end() for newline in re.finditer("\n", text)), len(text)]
     for edit in edits:
         line = (edit.old.place.line if edit.old else None) or 1
@@ -217,13 +221,13 @@ def _changes_in_markdown(text: str, edits: Sequence[Edit], origin: Origin) -> It
             if edit.new:
                 new = _spelled(edit.new, origin.folder)
                 new = new if "::" in name[0] else new.removeprefix("*::")
-                yield Splice(start, end, f"`{new}`" if " " in new and not is_code else new)
+                yield YamlSplice(start, end, f"`{new}`" if " " in new and not is_code else new)
             else:
                 start, end = start - is_code, end + is_code
                 after = re.compile(r" *[,、] *").match(text, end)
                 before = re.compile(r"[,、] *\Z").search(text, starts[line - 1], start)
                 start = before.start() if before and not after else start
-                yield Splice(start, after.end() if after else end, "")
+                yield YamlSplice(start, after.end() if after else end, "")
 
 
 def _spells(text: str, edit: Edit, origin: Origin) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import identity
-from evidence_ladder.manifest.fields import Field, ManifestErrors
+from evidence_ladder.manifest.fields import ManifestErrors, YamlField
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import (
     Bar,
@@ -40,7 +40,7 @@ def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
 
 
-def require_id(text: str, field: Field) -> bool:
+def require_id(text: str, field: YamlField) -> bool:
     """Whether the text is an id. If not, that is an error of the field."""
     if not is_id(text):
         field.error(
@@ -86,7 +86,7 @@ _ALWAYS_MERGED = (Form.YAML_CARD, Form.VOCABULARY, Form.MAP)
 _HOW_TO_ADD_A_SEVERITY = {Form.CARD: "Add `- Severity: S1`", Form.ROW: "Fill in its Severity cell"}
 
 
-class Entry(NamedTuple):
+class LawEntry(NamedTuple):
     id: str
     place: Place
     form: Form
@@ -108,14 +108,14 @@ class Entry(NamedTuple):
 
 
 def merge_entries(
-    entries: Iterable[Entry],
+    entries: Iterable[LawEntry],
     policies: Mapping[str, Policy],
     paths: Sequence[str],
     errors: ManifestErrors,
     complete: bool,
 ) -> tuple[Law, ...]:
     """The laws. `policies` is by file; `complete` says that every included file could be read."""
-    groups: dict[str, list[Entry]] = {}
+    groups: dict[str, list[LawEntry]] = {}
     for entry in sorted(entries, key=lambda entry: not _defines(entry)):
         group = groups.setdefault(identity(entry.id), [])
         if _joins(group, entry, errors):
@@ -131,16 +131,16 @@ def merge_entries(
     return tuple(_law(group, policies, ids, paths) for group in defined.values())
 
 
-def _defines(entry: Entry) -> bool:
+def _defines(entry: LawEntry) -> bool:
     return entry.form is not Form.MAP or entry.severity is not None
 
 
-def _rank(entry: Entry) -> tuple[Form, bool, str]:
+def _rank(entry: LawEntry) -> tuple[Form, bool, str]:
     """The order of includes decides nothing among the method's files."""
     return entry.form, not _defines(entry), entry.place.file * (entry.form in _ALWAYS_MERGED)
 
 
-def _undefined(entry: Entry, ids: Iterable[str]) -> UnreadLaw:
+def _undefined(entry: LawEntry, ids: Iterable[str]) -> UnreadLaw:
     close = nearest(entry.id[:80], ids, likeness=0.8)
     guess = f"Did you mean {close}? If not, include" if close else "Include"
     return UnreadLaw(
@@ -150,7 +150,7 @@ def _undefined(entry: Entry, ids: Iterable[str]) -> UnreadLaw:
     )
 
 
-def _joins(group: Sequence[Entry], entry: Entry, errors: ManifestErrors) -> bool:
+def _joins(group: Sequence[LawEntry], entry: LawEntry, errors: ManifestErrors) -> bool:
     if not _defines(entry):
         return True
     conflict = next(filter(None, (_conflict(earlier, entry) for earlier in group)), None)
@@ -159,7 +159,7 @@ def _joins(group: Sequence[Entry], entry: Entry, errors: ManifestErrors) -> bool
     return not conflict
 
 
-def _conflict(earlier: Entry, entry: Entry) -> tuple[str, str] | None:
+def _conflict(earlier: LawEntry, entry: LawEntry) -> tuple[str, str] | None:
     """Why two entries cannot be one law's, and the next action."""
     pair = (earlier, entry)
     duplicate = f"Duplicate id {entry.id}: it is also at {earlier.place}."
@@ -186,7 +186,7 @@ def _conflict(earlier: Entry, entry: Entry) -> tuple[str, str] | None:
     return None
 
 
-def _check_severity(group: Sequence[Entry], errors: ManifestErrors) -> None:
+def _check_severity(group: Sequence[LawEntry], errors: ManifestErrors) -> None:
     if not any(entry.severity or entry.is_term or entry.has_error for entry in group):
         first = group[0]
         how = _HOW_TO_ADD_A_SEVERITY.get(first.form, "Add `severity: S1`")
@@ -194,7 +194,7 @@ def _check_severity(group: Sequence[Entry], errors: ManifestErrors) -> None:
 
 
 def _law(
-    group: Sequence[Entry],
+    group: Sequence[LawEntry],
     policies: Mapping[str, Policy],
     ids: Mapping[str, str],
     paths: Sequence[str],

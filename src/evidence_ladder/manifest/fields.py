@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 from typing import NamedTuple, NoReturn, TypeVar
 
-from evidence_ladder.manifest.nodes import Node, Pairs
+from evidence_ladder.manifest.nodes import Pairs, YamlNode
 from evidence_ladder.model.errors import UNUSABLE_INPUT, UnusableInput
 from evidence_ladder.model.findings import Finding, Place
 from evidence_ladder.model.laws import UnreadLaw
@@ -13,7 +13,7 @@ from evidence_ladder.model.words import code, nearest
 
 MOST_ERRORS = 500
 _Choice = TypeVar("_Choice", bound=str)
-_NOTHING = Node(None, 0, 0, 0)
+_NOTHING = YamlNode(None, 0, 0, 0)
 
 
 class ManifestErrors:
@@ -69,13 +69,13 @@ class Origin(NamedTuple):
     errors: ManifestErrors
 
 
-class Field(NamedTuple):
+class YamlField(NamedTuple):
     """One value of a manifest. An absent one is the same as an empty one."""
 
     origin: Origin
     name: str  # how messages call it: `laws.LAW-a.severity`
     line: int  # of its key, if it has one
-    node: Node = _NOTHING
+    node: YamlNode = _NOTHING
 
     @property
     def place(self) -> Place:
@@ -109,11 +109,11 @@ class Field(NamedTuple):
         self.refuse("text", "Write one value, in quotes if it holds `: ` or starts with a bracket.")
         return None
 
-    def items(self) -> list["Field"]:
+    def items(self) -> list["YamlField"]:
         """The elements of a list. A single value stands for a list of one."""
         value = self.node.value
         if isinstance(value, list):
-            return [Field(self.origin, self.name, node.line, node) for node in value]
+            return [YamlField(self.origin, self.name, node.line, node) for node in value]
         return [] if value is None else [self]
 
     def texts(self) -> Iterator[tuple[str, Place]]:
@@ -124,7 +124,7 @@ class Field(NamedTuple):
             else:
                 item.refuse("a list of texts", "Remove that entry, or write it in quotes.")
 
-    def members(self) -> Iterator[tuple[str, "Field"]]:
+    def members(self) -> Iterator[tuple[str, "YamlField"]]:
         """The keys and values of a mapping whose keys the user chooses."""
         value = self.node.value
         if not isinstance(value, Pairs):
@@ -139,7 +139,7 @@ class Field(NamedTuple):
                 place = Place(self.origin.path, key.line)
                 self.origin.errors.add("A key must be a word.", "Write `key: value`.", place)
                 continue
-            field = Field(self.origin, prefix + word[:80], key.line, node)
+            field = YamlField(self.origin, prefix + word[:80], key.line, node)
             folded = word.casefold()
             if folded in lines:
                 field.error(
@@ -150,7 +150,7 @@ class Field(NamedTuple):
                 lines[folded] = key.line
                 yield word, field
 
-    def record(self, keys: "Keys") -> "Record":
+    def record(self, keys: "Keys") -> "YamlRecord":
         """A mapping whose keys we choose."""
         found = {}
         for word, field in self.members():
@@ -160,9 +160,9 @@ class Field(NamedTuple):
                 field.error(f"Unknown key {code(word)}{where}.", keys.remedy(word, field))
             else:
                 found[key] = field
-        return Record(self, found)
+        return YamlRecord(self, found)
 
-    def only(self, keys: "Keys") -> "Field":
+    def only(self, keys: "Keys") -> "YamlField":
         """The same mapping, less all other keys."""
         value = self.node.value
         if not isinstance(value, Pairs):
@@ -170,7 +170,7 @@ class Field(NamedTuple):
         kept = [pair for pair in value.items if keys.find(str(pair[0].value))]
         return self._replace(node=self.node._replace(value=Pairs(kept)))
 
-    def known(self, keys: "Keys") -> "Record":
+    def known(self, keys: "Keys") -> "YamlRecord":
         """A mapping in which other keys are passed over."""
         return self.only(keys).record(keys)
 
@@ -237,7 +237,7 @@ class Keys:
     def find(self, word: str) -> str | None:
         return self._folded.get(word.casefold())
 
-    def remedy(self, word: str, field: Field) -> str:
+    def remedy(self, word: str, field: YamlField) -> str:
         if ":" in word:
             return "Put a space after the colon."
         if " " in word and not field.given:
@@ -245,19 +245,19 @@ class Keys:
         return self._instead.get(word.casefold()) or suggestion(word, self.all)
 
 
-class Record:
+class YamlRecord:
     __slots__ = ("_absent", "fields")
 
-    def __init__(self, whole: Field, fields: dict[str, Field]) -> None:
+    def __init__(self, whole: YamlField, fields: dict[str, YamlField]) -> None:
         self.fields = fields
-        self._absent = Field(whole.origin, whole.name, whole.line)
+        self._absent = YamlField(whole.origin, whole.name, whole.line)
 
-    def __getitem__(self, key: str) -> Field:
+    def __getitem__(self, key: str) -> YamlField:
         return self.fields.get(key, self._absent)
 
     def lacking(self, keys: Keys) -> list[str]:
         return [key for key in keys.all if not _filled(self[key].node)]
 
 
-def _filled(node: Node) -> bool:
+def _filled(node: YamlNode) -> bool:
     return bool(node.value.strip()) if isinstance(node.value, str) else node.value is not None

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from evidence_ladder.languages.kinds import ending
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.document import is_severity_map, read_document
-from evidence_ladder.manifest.entries import Entry, Policy, merge_entries
+from evidence_ladder.manifest.entries import LawEntry, Policy, merge_entries
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
 from evidence_ladder.manifest.maps import is_card_or_map, read_card_or_map
-from evidence_ladder.manifest.nodes import SIZE_LIMIT, Node, parse_yaml
+from evidence_ladder.manifest.nodes import SIZE_LIMIT, YamlNode, parse_yaml
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest, Suite
@@ -57,7 +57,7 @@ class _Loader:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._errors = ManifestErrors()
-        self._entries: list[Entry] = []
+        self._entries: list[LawEntry] = []
         self._settings: list[Manifest] = []  # of each YAML file, the root's first
         self._policies: dict[str, Policy] = {}  # of each file that was read, in that order
         self._folders: dict[str, str] = {}
@@ -121,7 +121,7 @@ class _Loader:
         self._entries += document.entries
         self._follow(document.includes, origin, (*includers, path))
 
-    def _included_origin(self, node: Node, origin: Origin) -> Origin:
+    def _included_origin(self, node: YamlNode, origin: Origin) -> Origin:
         own = origin._replace(folder=posixpath.dirname(origin.path))
         if node.value is None:
             self._errors.add(

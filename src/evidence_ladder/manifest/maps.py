@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.document import LAW_KEYS, TOP_KEYS, read_entry, read_severity
-from evidence_ladder.manifest.entries import Entry, Form, is_id, is_term, require_id
-from evidence_ladder.manifest.fields import Field, Keys, Origin
-from evidence_ladder.manifest.nodes import Node, Pairs, pairs_of
+from evidence_ladder.manifest.entries import Form, LawEntry, is_id, is_term, require_id
+from evidence_ladder.manifest.fields import Keys, Origin, YamlField
+from evidence_ladder.manifest.nodes import Pairs, YamlNode, pairs_of
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Selector, Severity
 
@@ -28,7 +28,7 @@ _LEVELS = {"unit": Level.L1, "integration": Level.L2}
 _SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（].*)?", re.IGNORECASE)
 
 
-def is_card_or_map(top: Node) -> bool:
+def is_card_or_map(top: YamlNode) -> bool:
     keys = {name: value for name, (_, value) in pairs_of(top).items()}
     if not _ONLY_IN_MANIFESTS.isdisjoint(keys):
         return False
@@ -49,8 +49,8 @@ def is_card_or_map(top: Node) -> bool:
     )
 
 
-def read_card_or_map(node: Node, origin: Origin) -> list[Entry]:
-    top = Field(origin, "", node.line, node)
+def read_card_or_map(node: YamlNode, origin: Origin) -> list[LawEntry]:
+    top = YamlField(origin, "", node.line, node)
     if "id" in pairs_of(node) and pairs_of(node).keys().isdisjoint(("laws", "terms")):
         return list(_card(top))
     sections = top.known(_SECTIONS)
@@ -65,7 +65,7 @@ def read_card_or_map(node: Node, origin: Origin) -> list[Entry]:
     return entries
 
 
-def _card(top: Field) -> Iterator[Entry]:
+def _card(top: YamlField) -> Iterator[LawEntry]:
     card = top.known(_CARD_KEYS)
     id = card["id"].text() or ""
     if not require_id(id, card["id"]):
@@ -73,7 +73,7 @@ def _card(top: Field) -> Iterator[Entry]:
     severity, scope = read_severity(card["severity"]), card["scope"]
     stated = _SEVERITY.fullmatch(scope.node.value) if isinstance(scope.node.value, str) else None
     source = card["source"].known(Keys("file"))["file"] if card["source"].is_mapping else None
-    entry = Entry(
+    entry = LawEntry(
         id,
         card["id"].place,
         Form.YAML_CARD,
@@ -87,13 +87,13 @@ def _card(top: Field) -> Iterator[Entry]:
         has_error=card["severity"].given,
     )
     if stated and severity:  # a second entry, so that the two must agree
-        yield Entry(id, scope.place, Form.MAP, is_term(id), Severity(stated[1].upper()))
+        yield LawEntry(id, scope.place, Form.MAP, is_term(id), Severity(stated[1].upper()))
     elif stated:
         entry = entry._replace(severity=Severity(stated[1].upper()))
     yield entry
 
 
-def _texts_within(field: Field) -> Iterator[tuple[str, Place]]:
+def _texts_within(field: YamlField) -> Iterator[tuple[str, Place]]:
     """Every text in a value of any shape."""
     if isinstance(field.node.value, str):
         yield field.node.value.strip(), field.place
@@ -105,7 +105,7 @@ def _texts_within(field: Field) -> Iterator[tuple[str, Place]]:
             yield from _texts_within(item)
 
 
-def _link(item: Field) -> Iterator[Entry]:
+def _link(item: YamlField) -> Iterator[LawEntry]:
     link = item.known(Keys("law", "term"))
     terms = tuple(text for text, _ in link["term"].texts())
     if not (link["law"].given and terms):
@@ -113,13 +113,13 @@ def _link(item: Field) -> Iterator[Entry]:
     yield from _links_to(terms, link["law"])
 
 
-def _links_to(terms: tuple[str, ...], laws: Field) -> Iterator[Entry]:
+def _links_to(terms: tuple[str, ...], laws: YamlField) -> Iterator[LawEntry]:
     for id, place in laws.texts():
         if require_id(id, laws):
-            yield Entry(id, place, Form.MAP, is_term(id), terms=terms)
+            yield LawEntry(id, place, Form.MAP, is_term(id), terms=terms)
 
 
-def _by_id(id: str, field: Field, in_terms: bool) -> Iterator[Entry]:
+def _by_id(id: str, field: YamlField, in_terms: bool) -> Iterator[LawEntry]:
     """An entry of a manifest, with more keys."""
     keys = field.known(_ENTRY_KEYS)
     observation = keys["observation"]
@@ -143,7 +143,7 @@ def _by_id(id: str, field: Field, in_terms: bool) -> Iterator[Entry]:
         yield from _links_to((id,), keys["laws"])
 
 
-def _listed(item: Field) -> Iterator[Entry]:
+def _listed(item: YamlField) -> Iterator[LawEntry]:
     keys = item.known(Keys("law", "term", "severity", "evidence"))
     named = keys["law"] if keys["law"].given else keys["term"]
     id = named.text()
@@ -161,17 +161,17 @@ def _listed(item: Field) -> Iterator[Entry]:
         elif level != "L0":  # the method's rung for types and linters
             tests += _tests(evidence["verification"], evidence["level"].choice(list(Level)))
     severity = read_severity(keys["severity"])
-    yield Entry(
+    yield LawEntry(
         id, named.place, Form.MAP, is_term(id), severity, tests=tuple(tests), signals=signals
     )
 
 
-def _tests(field: Field, level: Level | None) -> Iterator[Selector]:
+def _tests(field: YamlField, level: Level | None) -> Iterator[Selector]:
     for text, place in field.texts():
         if not paths.is_placeholder(text):
             yield paths.selector(paths.in_any_file(text), place, field.origin, level)
 
 
-def _signals(field: Field) -> tuple[str, ...]:
+def _signals(field: YamlField) -> tuple[str, ...]:
     names = (name.strip("` ") for text, _ in field.texts() for name in paths.SEPARATOR.split(text))
     return tuple(name for name in names if not paths.is_placeholder(name))

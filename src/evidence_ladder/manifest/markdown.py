@@ -41,7 +41,7 @@ class Heading(NamedTuple):
     level: int
 
 
-class Text(NamedTuple):
+class TextLine(NamedTuple):
     """One line of a paragraph or of a list, less its bullet. A blank line has no text."""
 
     line: int
@@ -53,20 +53,20 @@ class Text(NamedTuple):
 class Indented(NamedTuple):
     """An indented code block, which may also be a card's fields, indented too far."""
 
-    lines: list[Text]
+    lines: list[TextLine]
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 class Table(NamedTuple):
-    header: Row
-    rows: list[Row]
+    header: TableRow
+    rows: list[TableRow]
 
 
-Block = Heading | Text | Indented | Table
+Block = Heading | TextLine | Indented | Table
 
 
 def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -94,7 +94,7 @@ def read_blocks(text: str, origin: Origin) -> list[Block]:
         if token.type not in _READ:
             continue
         if start > done:
-            blocks.append(Text(start, ""))
+            blocks.append(TextLine(start, ""))
         start, done = max(start, done), _end_with_comment(token, lines, origin)
         if token.type == "heading_open":
             title = _uncommented(following.content).partition("<!--")[0]
@@ -124,43 +124,45 @@ def _end_with_comment(token: Token, lines: Sequence[str], origin: Origin) -> int
     return closing or len(lines)
 
 
-def _append(blocks: list[Block], texts: Iterable[Text]) -> None:
+def _append(blocks: list[Block], texts: Iterable[TextLine]) -> None:
     """Add each line as text, as a row of the table above it, or as the underline of a heading."""
     for text in texts:
         last = blocks[-1] if blocks else None
         # Strictly, a blank line ends a table.
-        is_stray = isinstance(last, Text) and not last.text and _ROW_OF_A_LAW.match(text.text)
+        is_stray = isinstance(last, TextLine) and not last.text and _ROW_OF_A_LAW.match(text.text)
         above = blocks[-2] if is_stray and len(blocks) > 1 else last
         if isinstance(above, Table) and "|" in text.text:
             above.rows.append(_row(text))
             del blocks[len(blocks) - bool(is_stray) :]
-        elif isinstance(last, Text) and "|" in last.text and _DELIMITER_ROW.fullmatch(text.text):
+        elif (
+            isinstance(last, TextLine) and "|" in last.text and _DELIMITER_ROW.fullmatch(text.text)
+        ):
             blocks[-1] = Table(_row(last), [])  # though it is in a list, or a column has no dashes
         elif _UNDERLINE.fullmatch(text.text):
             # Strictly, `**Severity**: S0` above `---` is a heading too.
-            if isinstance(last, Text) and last.text and not _is_a_field(last):
+            if isinstance(last, TextLine) and last.text and not _is_a_field(last):
                 blocks[-1] = Heading(last.line, last.text, 1 if "=" in text.text else 2)
-            blocks.append(Text(text.line, ""))
+            blocks.append(TextLine(text.line, ""))
         else:
             blocks.append(text)
 
 
-def _is_a_field(text: Text) -> bool:
+def _is_a_field(text: TextLine) -> bool:
     return text.bulleted or bool(_LABELLED.match(text.text))
 
 
-def _texts(lines: Sequence[str], start: int, end: int) -> list[Text]:
+def _texts(lines: Sequence[str], start: int, end: int) -> list[TextLine]:
     texts = []
     for number, line in enumerate(_uncommented("\n".join(lines[start:end])).split("\n"), start + 1):
         if found := _LINE_START.match(line):
             indent = len(found[1].expandtabs(4))
-            texts.append(Text(number, line[found.end() :].rstrip(), indent, bool(found[2])))
+            texts.append(TextLine(number, line[found.end() :].rstrip(), indent, bool(found[2])))
     return texts
 
 
-def _row(text: Text) -> Row:
+def _row(text: TextLine) -> TableRow:
     cells = [cell.strip() for cell in escapedSplit(text.text.removeprefix("|"))]
-    return Row(text.line, cells[:-1] if cells[1:] and not cells[-1] else cells)
+    return TableRow(text.line, cells[:-1] if cells[1:] and not cells[-1] else cells)
 
 
 def _uncommented(text: str) -> str:

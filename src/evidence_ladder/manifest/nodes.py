@@ -27,20 +27,20 @@ _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 class Pairs(NamedTuple):
     """A mapping in the order written, duplicate keys included."""
 
-    items: list[tuple["Node", "Node"]]
+    items: list[tuple["YamlNode", "YamlNode"]]
 
 
-class Node(NamedTuple):
-    value: "str | list[Node] | Pairs | None"
+class YamlNode(NamedTuple):
+    value: "str | list[YamlNode] | Pairs | None"
     line: int
     start: int  # where it stands in the text, in characters
     end: int
 
 
-Pair = tuple[Node, Node]
+Pair = tuple[YamlNode, YamlNode]
 
 
-def pairs_of(mapping: Node) -> dict[str, Pair]:
+def pairs_of(mapping: YamlNode) -> dict[str, Pair]:
     """A mapping's keys and values, by key in lower case."""
     pairs = mapping.value.items if isinstance(mapping.value, Pairs) else []
     return {str(key.value).casefold(): (key, value) for key, value in pairs}
@@ -50,11 +50,11 @@ class _Open(NamedTuple):
     """A list or a mapping whose end is still to come."""
 
     event: Any
-    children: list[Node]
+    children: list[YamlNode]
     size_before: int
 
 
-def parse_yaml(text: str, path: str) -> Node:
+def parse_yaml(text: str, path: str) -> YamlNode:
     """Raises UnusableInput at the first error of syntax, since nothing after it can be trusted."""
     try:
         return _Composer(text, path).document()
@@ -73,11 +73,11 @@ def parse_yaml(text: str, path: str) -> Node:
 class _Composer:
     def __init__(self, text: str, path: str) -> None:
         self._text, self._path = text, path
-        self._anchors: dict[str, tuple[Node, int]] = {}
+        self._anchors: dict[str, tuple[YamlNode, int]] = {}
         self._size = 0  # about how long the text so far would be with its aliases written out
 
-    def document(self) -> Node:
-        documents: list[Node] = []
+    def document(self) -> YamlNode:
+        documents: list[YamlNode] = []
         opened: list[_Open] = []
         siblings = documents
         for event in iter(_Parser(self._text).get_event, None):
@@ -96,14 +96,14 @@ class _Composer:
         filled = [node for node in documents if node.value is not None]
         if len(filled) > 1:
             self._refuse("holds a second YAML document", "Remove the `---`.", filled[1].line)
-        return filled[0] if filled else Node(None, 1, 0, 0)
+        return filled[0] if filled else YamlNode(None, 1, 0, 0)
 
-    def _scalar(self, event: Any) -> Node:
+    def _scalar(self, event: Any) -> YamlNode:
         if event.tag:
             self._check_tag(event)
         value, mark = event.value, event.start_mark
         is_null = value in _NULLS and not event.style
-        node = Node(None if is_null else value, mark.line + 1, mark.index, event.end_mark.index)
+        node = YamlNode(None if is_null else value, mark.line + 1, mark.index, event.end_mark.index)
         self._size += len(value) + 1
         if event.anchor:
             self._anchors[event.anchor] = node, len(value) + 1
@@ -117,15 +117,15 @@ class _Composer:
         self._size += 1
         return _Open(event, [], self._size - 1)
 
-    def _close(self, opened: _Open, end: int) -> Node:
+    def _close(self, opened: _Open, end: int) -> YamlNode:
         event, children, size_before = opened
         value = self._pairs(children) if type(event) is yaml.MappingStartEvent else children
-        node = Node(value, event.start_mark.line + 1, event.start_mark.index, end)
+        node = YamlNode(value, event.start_mark.line + 1, event.start_mark.index, end)
         if event.anchor:
             self._anchors[event.anchor] = node, self._size - size_before
         return node
 
-    def _pairs(self, children: list[Node]) -> Pairs:
+    def _pairs(self, children: list[YamlNode]) -> Pairs:
         pairs = list(zip(children[::2], children[1::2], strict=True))
         merges = [value for key, value in pairs if key.value == "<<"]
         if not merges:
@@ -140,7 +140,7 @@ class _Composer:
                 taken.update(_folded(key) for key, _ in source.value.items)
         return Pairs(pairs)
 
-    def _alias(self, event: Any) -> Node:
+    def _alias(self, event: Any) -> YamlNode:
         line = event.start_mark.line + 1
         if event.anchor not in self._anchors:
             name = shorten(event.anchor, 80)
@@ -172,7 +172,7 @@ class _Composer:
         raise UnusableInput(f"{code(self._path)} {what}.", next, Place(self._path, line))
 
 
-def _folded(key: Node) -> str | None:
+def _folded(key: YamlNode) -> str | None:
     return key.value.casefold() if isinstance(key.value, str) else None
 
 

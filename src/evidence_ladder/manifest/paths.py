@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from evidence_ladder.languages.kinds import is_source
-from evidence_ladder.manifest.fields import Field, Origin
+from evidence_ladder.manifest.fields import Origin, YamlField
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Level, Selector
 from evidence_ladder.model.words import code
@@ -47,12 +47,12 @@ def _is_absolute(path: str) -> bool:
     return path.startswith("/") or path[1:3] == ":/"
 
 
-def path_of(field: Field) -> str | None:
+def path_of(field: YamlField) -> str | None:
     text = field.text()
     return under_root(text, field.place, field.origin) if text else None
 
 
-def globs_of(field: Field) -> tuple[str, ...]:
+def globs_of(field: YamlField) -> tuple[str, ...]:
     """A `!` before a pattern stays."""
     return tuple(
         "!" * text.startswith("!") + under_root(text.removeprefix("!"), place, field.origin)

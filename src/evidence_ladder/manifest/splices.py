@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 from typing import NamedTuple
 
-from evidence_ladder.manifest.nodes import Node, Pair, pairs_of
+from evidence_ladder.manifest.nodes import Pair, YamlNode, pairs_of
 
 _PLAIN = re.compile(r"(?:[^\W\d]|\.\.?/)(?:[\w./*@+-]|(?: |::)(?=[\w./*@+-]))*")
 _OTHER_THAN_TEXT = frozenset({"null", "true", "false", "yes", "no", "on", "off", "y", "n"})
@@ -14,13 +14,13 @@ _ANCHOR = re.compile(r"(?:&\S+\s+)?")
 _LONGEST_FLOW_LIST = 56
 
 
-class Splice(NamedTuple):
+class YamlSplice(NamedTuple):
     start: int
     end: int
     text: str
 
 
-def spliced(text: str, splices: Iterable[Splice]) -> str:
+def spliced(text: str, splices: Iterable[YamlSplice]) -> str:
     """The text with the splices made. Those at the same spot keep their order."""
     pieces, done = [], 0
     for splice in sorted(splices, key=lambda splice: splice.start):
@@ -45,18 +45,20 @@ def flow_list(texts: Iterable[str]) -> str:
     return f"[{', '.join(map(scalar, texts))}]"
 
 
-def replaced(text: str, node: Node, value: str) -> Splice:
+def replaced(text: str, node: YamlNode, value: str) -> YamlSplice:
     """Another text for a scalar, in the same kind of quotes."""
     start = node.start + len(_ANCHOR.findall(text[node.start : node.end])[0])
     if text[start] == "'" and value.isprintable():
-        return Splice(start, node.end, "'" + value.replace("'", "''") + "'")
-    return Splice(start, node.end, _double_quoted(value) if text[start] == '"' else scalar(value))
+        return YamlSplice(start, node.end, "'" + value.replace("'", "''") + "'")
+    return YamlSplice(
+        start, node.end, _double_quoted(value) if text[start] == '"' else scalar(value)
+    )
 
 
-def removed(text: str, whole: Node, items: Sequence[Node]) -> Iterator[Splice]:
+def removed(text: str, whole: YamlNode, items: Sequence[YamlNode]) -> Iterator[YamlSplice]:
     """Take items out of a list, or out of a single value that stands for one."""
     if not isinstance(whole.value, list):
-        yield Splice(whole.start, whole.end, "[]")
+        yield YamlSplice(whole.start, whole.end, "[]")
         return
     starts = {item.start for item in items}
     last_kept = max((one.start for one in whole.value if one.start not in starts), default=-1)
@@ -64,26 +66,26 @@ def removed(text: str, whole: Node, items: Sequence[Node]) -> Iterator[Splice]:
         line = text.rfind("\n", 0, item.start)
         rest = re.compile(r" *,? *(?:#.*)?(?=\n|\Z)").match(text, item.end)
         if rest and text[line + 1 : item.start].strip() in ("", "-"):
-            yield Splice(line, rest.end(), "")
+            yield YamlSplice(line, rest.end(), "")
         elif item.start > last_kept >= 0 and (
             comma := re.compile(r", *\Z").search(text, line + 1, item.start)
         ):
-            yield Splice(comma.start(), item.end, "")
+            yield YamlSplice(comma.start(), item.end, "")
         else:
             comma = re.compile(r" *, *").match(text, item.end)
-            yield Splice(item.start, comma.end() if comma else item.end, "")
+            yield YamlSplice(item.start, comma.end() if comma else item.end, "")
 
 
 # What to add to a value: items for a list, already in YAML; or, by key, what to add to a mapping.
 Additions = list[str] | dict[str, "Additions"]
 
 
-def added(text: str, top: Node, additions: dict[str, Additions]) -> Iterator[Splice]:
+def added(text: str, top: YamlNode, additions: dict[str, Additions]) -> Iterator[YamlSplice]:
     """Add to lists in a document. The mappings and lists on the way are made if they are absent."""
     return _into_mapping(text, None, top, additions, within_flow=False)
 
 
-def _into(text: str, pair: Pair, additions: Additions, within_flow: bool) -> Iterator[Splice]:
+def _into(text: str, pair: Pair, additions: Additions, within_flow: bool) -> Iterator[YamlSplice]:
     key, value = pair
     first = text[value.start : value.end][:1]
     if value.value is None and not first and not within_flow:
@@ -101,8 +103,12 @@ def _into(text: str, pair: Pair, additions: Additions, within_flow: bool) -> Ite
 
 
 def _into_mapping(
-    text: str, key: Node | None, mapping: Node, additions: dict[str, Additions], within_flow: bool
-) -> Iterator[Splice]:
+    text: str,
+    key: YamlNode | None,
+    mapping: YamlNode,
+    additions: dict[str, Additions],
+    within_flow: bool,
+) -> Iterator[YamlSplice]:
     is_flow = within_flow or text[mapping.start] == "{"
     pairs = pairs_of(mapping)
     own = {name: one for name, one in pairs.items() if mapping.start <= one[0].start < mapping.end}
@@ -118,7 +124,7 @@ def _into_mapping(
         yield _below(text, above, _block_entries(pairs, new), _column(text, mapping.start))
 
 
-def _into_list(text: str, pair: Pair, items: list[str]) -> Splice:
+def _into_list(text: str, pair: Pair, items: list[str]) -> YamlSplice:
     key, value = pair
     if not isinstance(value.value, list) or text[value.start] == "*":
         return _instead(value, _flow(value, items))
@@ -128,11 +134,11 @@ def _into_list(text: str, pair: Pair, items: list[str]) -> Splice:
     return _below(text, key, _block(items), _column(text, dash))
 
 
-def _value(pairs: dict[str, Pair], name: str) -> Node | None:
+def _value(pairs: dict[str, Pair], name: str) -> YamlNode | None:
     return pairs[name.casefold()][1] if name.casefold() in pairs else None
 
 
-def _flow(node: Node | None, additions: Additions | None = None) -> str:
+def _flow(node: YamlNode | None, additions: Additions | None = None) -> str:
     """A value on one line, with the additions."""
     value = node.value if node else None
     if isinstance(additions, list) or isinstance(value, list):
@@ -172,34 +178,34 @@ def _column(text: str, offset: int) -> int:
     return offset - text.rfind("\n", 0, offset) - 1
 
 
-def _into_flow(text: str, node: Node, items: Sequence[str]) -> Splice:
+def _into_flow(text: str, node: YamlNode, items: Sequence[str]) -> YamlSplice:
     """At the end of a `[list]` or a `{mapping}`; at its start, if a comment is in the way."""
     before = text[node.start : node.end - 1].rstrip()
     if re.search(r"\s#", before.rpartition("\n")[2]):
-        return Splice(node.start + 1, node.start + 1, ", ".join(items) + ",")
+        return YamlSplice(node.start + 1, node.start + 1, ", ".join(items) + ",")
     comma = "" if before[-1] in "[{" else " " if before[-1] == "," else ", "
-    return Splice(node.start + len(before), node.start + len(before), comma + ", ".join(items))
+    return YamlSplice(node.start + len(before), node.start + len(before), comma + ", ".join(items))
 
 
-def _below(text: str, key: Node, lines: Sequence[str], depth: int) -> Splice:
+def _below(text: str, key: YamlNode, lines: Sequence[str], depth: int) -> YamlSplice:
     """Lines, indented by `depth`, after all that stands under a key."""
     end = _end_of_block(text, key)
-    return Splice(end, end, "\n" + indent("\n".join(lines), " " * depth))
+    return YamlSplice(end, end, "\n" + indent("\n".join(lines), " " * depth))
 
 
-def _instead(node: Node, value: str) -> Splice:
-    return Splice(node.start, node.end, " " * (node.start == node.end) + value)
+def _instead(node: YamlNode, value: str) -> YamlSplice:
+    return YamlSplice(node.start, node.end, " " * (node.start == node.end) + value)
 
 
-def _under_merge_key(text: str, key: Node, value: Node) -> Splice:
+def _under_merge_key(text: str, key: YamlNode, value: YamlNode) -> YamlSplice:
     """Move a shared value one level down, under `<<`, so that keys can be added beside it."""
     end = _end_of_block(text, key)
     moved = text[value.start : end].replace("\n ", "\n   ")
     start = len(text[: value.start].rstrip(" "))
-    return Splice(start, end, f"\n{' ' * (_column(text, key.start) + 2)}<<: {moved}")
+    return YamlSplice(start, end, f"\n{' ' * (_column(text, key.start) + 2)}<<: {moved}")
 
 
-def _end_of_block(text: str, key: Node) -> int:
+def _end_of_block(text: str, key: YamlNode) -> int:
     """A list's dashes and a closing bracket may stand level with their key."""
     depth = _column(text, key.start)
     inner = rf" {{{depth + 1},}}\S| {{{depth}}}(?:-\s|[\]}}])"

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 
 from evidence_ladder.linking.ids import identity
-from evidence_ladder.model.findings import Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Law, Manifest, Need
+from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, nearest
+from evidence_ladder.rules import weakening
 from evidence_ladder.rules.facts import Facts, Ladder
-from evidence_ladder.rules.maintenance import UNKNOWN_LAW, WAIVER_EXPIRING, stale_files
-from evidence_ladder.rules.weakening import GATE_WEAKENED
+from evidence_ladder.rules.maintenance import UNKNOWN_LAW, expired_waiver, stale_files
 
 UNREAD_LAW = Rule(
     "unread-law",
@@ -41,10 +41,6 @@ def manifest_warnings(
     return sorted(warnings, key=lambda finding: finding.place or ())
 
 
-def _warning(rule: Rule, message: str, next: str, place: Place, law: Law) -> Finding:
-    return rule.finding(message, next, place, law.id)
-
-
 def _unread_laws(manifest: Manifest) -> Iterator[Finding]:
     return (UNREAD_LAW.finding(*unread) for unread in manifest.unread)
 
@@ -55,46 +51,27 @@ def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:
     for number, (law, term) in enumerate(undefined):
         close = nearest(term[:80], ids.values()) if number < _MOST_SUGGESTIONS else None
         guess = f"Did you mean {code(close)}? If not, define" if close else "Define"
-        yield _warning(
-            UNKNOWN_LAW,
+        yield UNKNOWN_LAW.finding(
             f"{law.id} names the term {code(term)}, which is not defined.",
             f"{guess} it under `terms`, or include its card.",
             law.place,
-            law,
+            law.id,
         )
 
 
 def _lowered_bars(manifest: Manifest) -> Iterator[Finding]:
     """An included manifest may set the policy of its own laws, but not out of sight."""
-    strictest_first = list(Need)
     for law in manifest.laws:
-        bar = manifest.policy[law.severity]
-        lowered = [
-            f"{evidence} is {need}"
-            for evidence, need in law.bar.needs.items()
-            if strictest_first.index(need) > strictest_first.index(bar.needs[evidence])
-        ]
-        if law.bar.coverage < bar.coverage:
-            lowered.append(f"coverage is {law.bar.coverage:g}")
-        if lowered:
-            yield _warning(
-                GATE_WEAKENED,
+        if lowered := list(weakening.lowered_cells(manifest.policy[law.severity], law.bar)):
+            yield weakening.GATE_WEAKENED.finding(
                 f"An included `policy` asks less of {law.id} than {code(manifest.path)} asks of "
                 f"{law.severity}: {', '.join(lowered)}.",
                 "Remove that override, unless this part of the project is meant to have it.",
                 law.place,
-                law,
+                law.id,
             )
 
 
 def _expired_waivers(manifest: Manifest, today: date) -> Iterator[Finding]:
     for law in manifest.laws:
-        for waiver in law.waivers:
-            if waiver.until < today:
-                yield _warning(
-                    WAIVER_EXPIRING,
-                    f"The waiver of {waiver.evidence} for {law.id} expired on {waiver.until}.",
-                    "Remove it, or give it a later `until`.",
-                    waiver.place,
-                    law,
-                )
+        yield from (expired_waiver(law, waiver) for waiver in law.waivers if waiver.until < today)
