@@ -1,6 +1,6 @@
 """Reading a source that a test spells out."""
 
-from textwrap import dedent
+from textwrap import dedent, indent
 
 from evidence_ladder.languages import outline, read_tests
 from evidence_ladder.model.source import ANY_TEXT
@@ -34,3 +34,23 @@ def symbols(path, text):
     found = outline(path, saved(text))
     assert found.unread is None
     return {name: [(one[0], one[-1]) for one in spans] for name, spans in found.symbols.items()}
+
+
+_AROUND_A_BODY = {
+    "py": ("test_a.py", "def test_a(self):\n", ""),
+    "js": ("a.test.ts", 'test("a", async (t) => {\n', "\n})"),
+    "go": ("a_test.go", "package a\nfunc TestA(t *testing.T) {\n", "\n}"),
+    "java": ("ATest.java", "class A { @Test void a() {\n", "\n} }"),
+    "rs": ("src/a.rs", "#[test]\nfn a() {\n", "\n}"),
+    "rb": ("spec/a_spec.rb", 'it "a" do\n', "\nend"),
+}
+
+
+def around(ending, body):
+    """The path and the text of a file whose one test has that body."""
+    path, before, after = _AROUND_A_BODY[ending]
+    return path, before + indent(body, "    ") + after
+
+
+def with_body(ending, body):
+    return read(*around(ending, body)).tests[0]

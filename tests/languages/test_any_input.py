@@ -1,5 +1,8 @@
 """What holds of every reader, whatever it is given."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,6 +25,14 @@ SAMPLES = {
     "ATest.java": (
         'class A extends B {\n  /** LAW-a 在庫 */\n  @Test @DisplayName("a")\n'
         "  void a() { assertThat(1).isOne(); }\n}\n"
+    ),
+    "a.rs": (
+        "impl A { fn f() {} }\n#[cfg(test)]\nmod t {\n  /// LAW-a 在庫\n  #[test]\n"
+        '  fn a() { assert_eq!(f("é"), Err(1)); }\n}\n'
+    ),
+    "a_spec.rb": (
+        'describe A, :b do\n  # LAW-a 在庫\n  it "a #{b}" do\n'
+        "    expect { f }.to raise_error\n  rescue\n  end\nend\n"
     ),
 }
 SAVED_AS = {
@@ -105,3 +116,13 @@ def test_any_damage_gives_tests_within_the_file_or_a_reason(sample):
     assert not (source.unread and source.tests)
     assert all(test.line in test.span for test in tests)
     assert all(1 <= span.start < span.stop <= len(lines) + 1 for span in spans)
+
+
+def test_a_grammar_is_imported_only_when_one_of_its_files_is_parsed():
+    program = (
+        "import sys; from evidence_ladder.languages import read_tests\n"
+        "read_tests('a_test.go', b'')\n"
+        "print(*(name for name in sys.modules if name.startswith(('tree_sitter_', 'pygments'))))"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {name.partition(".")[0] for name in loaded} == {"tree_sitter_go"}

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from evidence_ladder.languages import code_lines
+from evidence_ladder.languages.table import LANGUAGES
 
 # `keep` is code, often in a string that looks like a comment. `drop` is in a comment.
 SAMPLES = {
@@ -62,3 +63,10 @@ def test_a_line_reads_the_same_with_or_without_its_comment():
 
 def test_a_comment_left_open_runs_to_the_end():
     assert code_lines("a.rs", b"a /* b /* c */\nd") == ["a", ""]
+
+
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda language: language.name)
+def test_every_language_s_own_comment_is_dropped(language):
+    comment = f"{language.comment} drop" + " *)" * (language.comment == "(*")
+    text = f"<script>\n{comment}\n</script>" if language.lexer == "html" else comment
+    assert "drop" not in "".join(code_lines(f"a.{language.endings[0]}", text.encode()))

@@ -1,12 +1,9 @@
 import pytest
 
-from tests.languages.reading import by_name, read
+from evidence_ladder.model.laws import Level
+from tests.languages.reading import by_name, read, those, with_body
 
 FILE = "a_test.go"
-
-
-def with_body(body):
-    return read(FILE, f"package a\nfunc TestA(t *testing.T) {{\n{body}\n}}").tests[0]
 
 
 def test_only_the_functions_that_go_test_runs_are_tests():
@@ -112,7 +109,7 @@ def test_the_methods_of_a_testify_suite_run_under_the_function_that_starts_it():
 )
 def test_a_test_that_checks_nothing_is_hollow(body, hollow):
     """LAW-no-false-green: [violation] an empty test is told from a real one."""
-    assert with_body(body).hollow is hollow
+    assert with_body("go", body).hollow is hollow
 
 
 @pytest.mark.parametrize(
@@ -136,4 +133,72 @@ def test_a_test_that_checks_nothing_is_hollow(body, hollow):
     ],
 )
 def test_expecting_an_error_is_seen(body, expected):
-    assert with_body(body).expects_error is expected
+    assert with_body("go", body).expects_error is expected
+
+
+TABLE = """
+    package a
+    type row struct { name string; n int; wantErr bool; err error; ok bool }
+    func TestA(t *testing.T) {
+        rows := []row{
+            {name: "one", n: 1, ok: true},
+            // LAW-a
+            {"too many", 9, true, ErrEmpty, false},
+        }
+        for _, tc := range rows {
+            t.Run(tc.name, func(t *testing.T) { err := Take(tc.n); %s })
+        }
+    }
+    """
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "if (err != nil) != tc.wantErr { t.Fail() }",
+        "if (err == nil) != tc.ok { t.Fail() }",
+        "if !errors.Is(err, tc.err) { t.Fail() }",
+        "if err != tc.err { t.Fail() }",
+        "if tc.wantErr && err == nil { t.Fail() }",
+        "if tc.err != nil { require.Error(t, err) }",
+        "if tc.ok { require.NoError(t, err); return }; require.Error(t, err)",
+        "require.ErrorIs(t, err, tc.err)",
+        "assert.Equal(t, tc.wantErr, err != nil)",
+    ],
+)
+def test_only_the_row_that_wants_an_error_expects_one(check):
+    """LAW-no-false-green: with that row skipped, the others test no violation."""
+    assert those("expects_error", FILE, TABLE % check) == ["TestA/too_many"]
+
+
+def test_a_comment_on_a_row_is_that_row_s_alone():
+    notes = {name: test.notes for name, test in by_name(FILE, TABLE % "").items()}
+    assert notes == {"TestA": (), "TestA/one": (), "TestA/too_many": ("LAW-a",)}
+
+
+def test_rows_are_named_by_a_map_s_keys_or_by_a_format():
+    text = """
+        package a
+        var rows = map[string]struct{ n int }{"a b": {1}, other: {2}}
+        func TestA(t *testing.T) {
+            for key, tc := range rows {
+                t.Run(fmt.Sprintf("%s=%d", key, tc.n), func(t *testing.T) {})
+            }
+        }
+        """
+    assert list(by_name(FILE, text)) == ["TestA", "TestA/a_b=1", "TestA/*=*"]
+
+
+@pytest.mark.parametrize(
+    ("constraint", "level"),
+    [
+        ("//go:build integration", Level.L2),
+        ("//go:build linux && (integration || e2e)", Level.L2),
+        ("// +build integration,linux", Level.L2),
+        ("//go:build !integration", None),
+        ("//go:build integration || unit", None),
+        ("//go:build !(integration || e2e)", None),
+    ],
+)
+def test_a_file_that_is_built_only_under_an_integration_tag_is_l2(constraint, level):
+    assert read(FILE, f"{constraint}\n\npackage a").level is level

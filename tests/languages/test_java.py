@@ -1,5 +1,6 @@
 import pytest
 
+from evidence_ladder.model.laws import Level
 from tests.languages.reading import by_name, read, those
 
 FILE = "StockTest.java"
@@ -132,3 +133,17 @@ def test_junit_4_expects_an_error_in_the_annotation():
 )
 def test_recent_java_is_read_even_where_the_grammar_lags(body):
     assert with_body(body).name == "a"
+
+
+def test_tags_are_read_from_the_test_and_its_classes():
+    text = """
+        @Tag("integration") class A {
+            @Test @Tags({@Tag("LAW-a"), @Tag("slow")}) @Category(Smoke.class) void a() {}
+        }
+        """
+    assert read(FILE, text).tests[0].tags == ("integration", "LAW-a", "slow", "Smoke")
+
+
+def test_the_names_that_failsafe_runs_are_l2():
+    names = ["TillIT", "ITTill", "TillITCase", "TillTest", "AUDIT", "ITEMTest"]
+    assert [name for name in names if read(f"a/{name}.java", "").level is Level.L2] == names[:3]

@@ -1,12 +1,8 @@
 import pytest
 
-from tests.languages.reading import by_name, read, those
+from tests.languages.reading import by_name, read, those, with_body
 
 FILE = "a.test.ts"
-
-
-def with_body(body):
-    return read(FILE, f'test("a", async (t) => {{ {body} }})').tests[0]
 
 
 @pytest.mark.parametrize(
@@ -118,6 +114,8 @@ def test_each_comment_goes_to_the_header_the_group_or_the_test_that_it_is_on():
     [
         *('test.todo("a")', 'it("a")', 'it.skip("a", f)', 'xit("a", f)', 'test.fails("a", f)'),
         *('test.failing.each([1])("a", f)', 'test("a", { todo: true }, f)'),
+        *('test("a", () => { test.fail(); f() })', 'test("a", () => { test.fail(true, "why") })'),
+        'test.describe("d", () => { test.fail(); test("a", f) })',
         *('test("a", { "skip": "why" }, f)', 'describe.skip("d", () => { it("a", f) })'),
     ],
 )
@@ -130,6 +128,7 @@ def test_todos_skips_and_expected_failures_are_disabled(call):
     "call",
     [
         *('it.only("a", f)', 'it.skipIf(ci)("a", f)'),
+        *('test("a", () => { test.fail(ci, "why") })', 'test("a", () => { if (ci) test.fail() })'),
         *('it("a", { skip: ci }, f)', 'it("a", { todo: false }, f)'),
     ],
 )
@@ -146,7 +145,7 @@ def test_a_test_that_may_run_is_not_disabled(call):
 )
 def test_a_test_that_checks_nothing_is_hollow(body):
     """LAW-no-false-green: [violation] an empty test is told from a real one."""
-    assert with_body(body).hollow
+    assert with_body("js", body).hollow
 
 
 @pytest.mark.parametrize(
@@ -158,7 +157,7 @@ def test_a_test_that_checks_nothing_is_hollow(body):
     ],
 )
 def test_a_test_that_calls_or_checks_something_is_not_hollow(body):
-    assert not with_body(body).hollow
+    assert not with_body("js", body).hollow
 
 
 def test_a_test_whose_function_is_elsewhere_is_not_hollow():
@@ -177,6 +176,7 @@ def test_a_test_whose_function_is_elsewhere_is_not_hollow():
         ("throws(f)", True),
         ("expect(f).to.throw(Error)", True),
         ("try { f(); expect.unreachable() } catch (error) { check(error) }", True),
+        ("expect.assertions(1); try { f() } catch (error) { expect(error.code).toBe(1) }", True),
         ("expect(f).not.toThrow()", False),
         ("await expect(f()).resolves.not.toThrow()", False),
         ("await expect(f()).resolves.toBe(1)", False),
@@ -188,7 +188,7 @@ def test_a_test_whose_function_is_elsewhere_is_not_hollow():
     ],
 )
 def test_expecting_an_error_is_seen(body, expected):
-    assert with_body(body).expects_error is expected
+    assert with_body("js", body).expects_error is expected
 
 
 @pytest.mark.parametrize(
@@ -207,3 +207,8 @@ def test_expecting_an_error_is_seen(body, expected):
 )
 def test_every_dialect_is_read_even_where_the_grammar_lags(path, statement):
     assert list(by_name(path, f'{statement}\ntest("Q&A", () => {{}})')) == ["Q&A"]
+
+
+def test_playwright_s_tags_are_read_from_the_test_and_its_groups():
+    text = 'test.describe("d", { tag: "@e2e" }, () => { test("a", { tag: ["@LAW-a"] }, f) })'
+    assert read(FILE, text).tests[0].tags == ("@e2e", "@LAW-a")

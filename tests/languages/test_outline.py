@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ladder.languages import outline
-from tests.languages.reading import symbols
+from tests.languages.reading import saved, symbols
 
 
 def test_python_symbols_take_in_their_decorators_and_overloads():
@@ -125,7 +125,10 @@ def test_java_symbols_take_in_overloads_and_inner_types():
         ("a.js", '"use strict"; // nothing else'),
         ("a.go", "package a\nconst A = 1\ntype B interface{ C() }\nfunc D() {}"),
         ("A.java", "interface A { int B = 1; void c(); }"),
-        ("a.rs", "// nothing else"),
+        ("a.rs", "pub mod a; pub use a::B; #[derive(Debug)] struct C; trait D { fn e(); }"),
+        ("a.rs", "const A: u8 = 1; #[cfg(test)] mod tests { #[test] fn a() {} }"),
+        ("a.rb", 'require "a"\nmodule A\n  VERSION = "1".freeze\nend'),
+        ("a.kt", "// nothing else"),
     ],
 )
 def test_declarations_alone_are_nothing_to_execute(path, text):
@@ -145,8 +148,67 @@ def test_declarations_alone_are_nothing_to_execute(path, text):
         ("a.go", "package a\nvar A = func() { b() }"),
         ("A.java", "interface A { default int b() { return 1; } }"),
         ("a.rs", "fn a() {}"),
+        ("a.rs", "cfg_if! { if #[cfg(unix)] { fn a() {} } }"),
+        ("a.rb", "class A\n  validates :b\nend"),
+        ("a.kt", "fun a() {}"),
     ],
 )
 def test_anything_else_needs_measuring(path, text):
     """LAW-no-false-green: so does a file that could not be read."""
     assert outline(path, text.encode()).executable
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (
+            "a.py",
+            """
+            def marked():  # pragma: no cover
+                return 0
+            class Hidden:  # pragma: no cover
+                def a(self): return 0
+            class Shown:
+                def a(self):
+                    "Doc."
+                    return "listed"
+                def stub(self): ...
+                @abc.abstractmethod
+                def b(self): return 0
+            if TYPE_CHECKING:
+                def typed(): return 0
+            def last(): return "listed"
+            """,
+        ),
+        (
+            "a.ts",
+            """
+            /* istanbul ignore next */
+            function marked() { return 0 }
+            class A {
+              b() { return "listed" }
+            }
+            /* c8 ignore start */
+            function c() { return 0 }
+            function d() { return 0 }
+            """,
+        ),
+        (
+            "a.rs",
+            """
+            #[cfg(windows)]
+            fn elsewhere() { a(); }
+            impl A {
+                fn b() { a("listed"); }
+            }
+            #[cfg(test)]
+            mod tests { fn c() { a(); } fn d() { a(); } }
+            """,
+        ),
+        ("a.go", 'package a\nfunc _() { a() }\nfunc B() {}\nfunc C() { a("listed") }'),
+    ],
+)
+def test_the_functions_that_a_coverage_report_must_list(path, text):
+    lines = saved(text).decode().split("\n")
+    listed = [range(at, at + 1) for at, line in enumerate(lines, 1) if "listed" in line]
+    assert list(outline(path, saved(text)).functions) == listed

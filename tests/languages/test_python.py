@@ -1,17 +1,12 @@
 import warnings
-from textwrap import indent
 
 import pytest
 
 from evidence_ladder.languages import read_tests
 from evidence_ladder.model.source import Marker
-from tests.languages.reading import by_name, read, saved, those
+from tests.languages.reading import by_name, read, saved, those, with_body
 
 FILE = "test_a.py"
-
-
-def with_body(body):
-    return read(FILE, "def test_a(self):\n" + indent(body, "    ")).tests[0]
 
 
 def test_each_note_goes_to_the_header_the_class_or_the_test_that_it_is_on():
@@ -81,7 +76,7 @@ def test_markers_with_literal_arguments_are_read_from_test_class_and_module():
 )
 def test_a_test_that_checks_nothing_is_hollow(body):
     """LAW-no-false-green: [violation] an empty test is told from a real one."""
-    assert with_body(body).hollow
+    assert with_body("py", body).hollow
 
 
 @pytest.mark.parametrize(
@@ -93,7 +88,7 @@ def test_a_test_that_checks_nothing_is_hollow(body):
     ],
 )
 def test_a_test_that_calls_or_checks_something_is_not_hollow(body):
-    assert not with_body(body).hollow
+    assert not with_body("py", body).hollow
 
 
 def test_the_empty_body_of_a_scenario_is_not_hollow():
@@ -115,7 +110,7 @@ def test_the_empty_body_of_a_scenario_is_not_hollow():
     ],
 )
 def test_expecting_an_error_is_seen(body, expected):
-    assert with_body(body).expects_error is expected
+    assert with_body("py", body).expects_error is expected
 
 
 def test_a_shadowed_test_is_judged_by_the_definition_that_runs():
@@ -206,6 +201,7 @@ def test_an_xfail_without_a_condition_disables():
         'query = t"select {name}"',
         "try: f()\nexcept KeyError, a.Error: pass",
         "lazy import json",
+        "def f():\n    return (a +\nb)",
     ],
 )
 def test_syntax_newer_than_the_interpreter_is_read(statement):
@@ -232,3 +228,28 @@ def test_a_declared_encoding_is_honoured():
 @pytest.mark.parametrize("coding", ["utf-16", "nonesuch", "hex"])
 def test_a_declared_encoding_that_cannot_be_right_is_passed_over(coding):
     assert list(by_name(FILE, f"# coding: {coding}\ndef test_a(): ...")) == ["test_a"]
+
+
+def test_each_row_of_a_table_says_whether_it_expects_an_error_or_a_failure():
+    text = """
+        @pytest.mark.parametrize("n, error", [(1, None), pytest.param(9, ValueError, id="many")])
+        def test_a(n, error):
+            if error:
+                with pytest.raises(error): take(n)
+            else:
+                assert take(n)
+        @pytest.mark.parametrize("n, outcome", [(1, nullcontext()), (9, raises(E))], ids=["a", "b"])
+        def test_b(n, outcome):
+            with outcome: take(n)
+        @pytest.mark.parametrize("n", [1, pytest.param(-9, marks=pytest.mark.xfail)])
+        def test_c(n): assert take(n)
+        """
+    rows = [(one.expects_error, one.error_rows, one.failing_rows) for one in read(FILE, text).tests]
+    assert rows == [(True, ("many",), ()), (True, ("b",), ()), (False, None, ("-9",))]
+
+
+def test_a_skip_that_spares_some_subtests_is_told_from_one_that_spares_none():
+    body = (
+        "for n in ns:\n  with self.subTest(n):\n    if n: pytest.skip()\n    if CI: pytest.skip()"
+    )
+    assert with_body("py", body).row_skips == (4,)

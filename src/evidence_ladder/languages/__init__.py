@@ -1,7 +1,6 @@
 """What a source file holds: its tree, its tests, its symbols, its code less the comments.
 
-Each function takes a file's path and its bytes as they were saved. Only `parse` and
-`read_test_parts` raise, and only Unparsable.
+Each function takes a file's path and its bytes as they were saved. Only `parse` raises.
 """
 
 import io
@@ -9,15 +8,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple
 
-from evidence_ladder.languages.assertions import Assertion
 from evidence_ladder.languages.blocks import describe
 from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.table import LANGUAGES, ending, language_of
 from evidence_ladder.languages.tree import Node, SyntaxTree, Unparsable
-from evidence_ladder.model.source import ANY_TEXT, Outline, SourceTest, TestSource
+from evidence_ladder.model.source import Outline, SourceTest, TestSource
 from evidence_ladder.model.text import lenient_text
 
 __all__ = ["COVERAGE_MARK", "Language", "TestParts", "Unparsable", "code_lines", "language_of"]
@@ -26,7 +23,6 @@ __all__ += [
     "lexed_pieces",
     "outline",
     "parse",
-    "read_test_parts",
     "read_tests",
     "source_text",
 ]
@@ -51,16 +47,6 @@ class Piece(Enum):
     STRING = auto()  # and all else in which white space counts
 
 
-class TestParts(NamedTuple):
-    """A test, with the nodes that make it one."""
-
-    test: SourceTest
-    node: Node
-    body: Node
-    assertions: list[Assertion]  # its own, not its subtests'
-    skips: list[Node]  # marks and calls that skip it or expect it to fail, with its scopes'
-
-
 def source_text(path: str, data: bytes) -> str:
     """The text, in which every line ends in a plain newline. A stray byte is replaced."""
     if language := language_of(path):
@@ -77,7 +63,6 @@ def parse(path: str, data: bytes) -> SyntaxTree:
 def read_tests(
     path: str,
     data: bytes,
-    _focus: object = None,
     examine: Callable[[SourceTest], bool] | None = None,
 ) -> TestSource:
     """Every test of a file. With `examine`, only the bodies of those that it accepts are judged."""
@@ -90,23 +75,6 @@ def read_tests(
         return TestSource(path, unread=str(error))
     except RecursionError:
         return TestSource(path, unread=_TOO_DEEP)
-
-
-def read_test_parts(path: str, data: bytes) -> list[TestParts]:
-    language, tree = _parsed(path, data, "tests")
-    examiner = Examiner(language, tree)
-    try:
-        source, blocks = describe(path, tree, language.find_tests(path, tree), examiner.checks)
-        parts: dict[Node, TestParts] = {}
-        for test, block in zip(source.tests, blocks, strict=True):
-            if block.node not in parts:  # the rows of a table are one test here
-                walk = examiner.walk(block)
-                skips = list(dict.fromkeys([*block.skips, *walk.skips]))
-                whole = test._replace(name=ANY_TEXT, collected=True) if block.is_row else test
-                parts[block.node] = TestParts(whole, block.node, block.body, walk.assertions, skips)
-        return list(parts.values())
-    except RecursionError:
-        raise Unparsable(_TOO_DEEP) from None
 
 
 def outline(path: str, data: bytes) -> Outline:
@@ -214,5 +182,5 @@ def _measured_bodies(language: Language, tree: SyntaxTree) -> Iterator[range]:
             code = [one for one in statements if not language.is_docstring(one)]
             if code and node["name"].text != "_" and not _STUB.fullmatch(code[0].text):
                 yield tree.lines(code[0].start, code[-1].end)
-        if node.kind not in kinds.classes:
+        if is_closed(node):
             previous = text.find("\n", node.end)

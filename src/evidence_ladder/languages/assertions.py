@@ -19,6 +19,7 @@ class Relation(Enum):
     FALSE = auto()  # also "is null" and "is no error"
     RAISES = auto()  # the code refuses, with an exception or an error value
     FAILS = auto()  # the test fails if it gets here
+    COUNT = auto()  # so many assertions must run
     OTHER = auto()
 
 
@@ -57,8 +58,8 @@ _OPPOSITES = {
 _MATCHERS = {
     Relation.TRUE: "|ok|true|truthy|defined|present|exists?",
     Relation.FALSE: "false|falsy|falsey|null|none|nil|undefined|empty|zero|noerror",
-    Relation.EQUAL: r"eq|eql|same|exactly|\w*(?<!almost)(?<!or)(?<!greater)(?<!less)equals?"
-    r"(?:to|values)?",
+    Relation.EQUAL: "eq|eql|same|exactly|(?:deep|strict|deepstrict|array|iterable|list|dict"
+    "|set|tuple|count|sequence|multiline|frame|series)?equals?(?:to|values)?",
     Relation.UNEQUAL: "ne",
     Relation.NEAR: r"almostequals?|close(?:to)?|allclose|in(?:delta|epsilon)|approx\w*|within",
     Relation.ORDER: r"(?:greater|less)\w*|above|below|least|most|[gl]te?|positive|negative",
@@ -68,6 +69,7 @@ _MATCHERS = {
 _FILLERS = frozenset({"assert", "must", "should", "to", "be", "is", "debug", "prop"})
 _NEGATIONS = frozenset({"not", "refute", "wont"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_AMBIGUOUS = re.compile(r"(?i)exist|present|defined|empty|contain|include|match|with|ok$")
 _ONE_OPERAND = (Relation.TRUE, Relation.FALSE)
 
 
@@ -103,7 +105,9 @@ def by_matcher(
     """An assertion such as `assertEqual(a, b)`. One of an unknown name has no subject."""
     relation = relation_of_matcher(name)
     count = 1 if relation in _ONE_OPERAND else 2
-    if relation is Relation.OTHER or len(arguments) < count:
+    # A project's own `assertExists("a.txt")` checks more than its arguments.
+    may_be_own = _AMBIGUOUS.search(name) and all(one.text[0] in "\"'" for one in arguments)
+    if relation is Relation.OTHER or len(arguments) < count or may_be_own:
         return Assertion(node, Relation.OTHER, expected=tuple(arguments))
     operands = list(arguments[:count])
     subject = operands.pop(-1 if expected_first and relation is not Relation.ORDER else 0)

@@ -5,23 +5,21 @@ It is the same walk in every language. Where it cannot tell, an assertion is tak
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, words_of
 from evidence_ladder.languages.blocks import Block, Checks
-from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
+from evidence_ladder.languages.conditions import Evaluator
+from evidence_ladder.languages.tree import Node, SyntaxTree
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.language import Language
 
-_FALSE = frozenset({"False", "false", "None", "null", "nil", "undefined", "0", '""', "''"})
-_SIZE = re.compile(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
-_ALWAYS_TRUE = frozenset({"tuple", "generator_expression", "lambda", "arrow_function"})
-_KEYS = frozenset({"property_identifier", "hash_key_symbol"})
-_COMPARISONS = (Relation.EQUAL, Relation.NEAR)
+# A test of equality itself may well compare a value with itself, and says so in its name.
 _OF_EQUALITY = re.compile(rb"(?<!r)eq|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
+_BINDS_A_LITERAL = re.compile(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
 # A function that we cannot see into is taken to assert if its name or its module says so.
 _ASSERTING = frozenset({"assert", "asserts", "expect", "expects", "should", "must", "verify"})
 _ASSERTING_FIRST = frozenset({"check", "test", "compare", "fail", "snapshot", "eventually"})
@@ -35,10 +33,6 @@ _OWN_OBJECT = ("self", "this", "cls", "super", "super()")
 
 def assertions_in(language: "Language", body: Node) -> list[Assertion]:
     return Walk(language, body).assertions
-
-
-def truth_of_literal(text: str) -> bool:
-    return text not in _FALSE
 
 
 class Walk:
@@ -55,7 +49,8 @@ class Walk:
         known: Mapping[str, bool] | None = None,
     ) -> None:
         self._language, self._kinds = language, language.kinds
-        self._body, self._subtests, self._known = body, subtests, known or {}
+        self._body, self._subtests = body, subtests
+        self._values = Evaluator(language, known or {})
         self.assertions: list[Assertion] = []
         self.calls: list[tuple[Node, bool]] = []  # each with whether a failure in it is dropped
         self.skips: list[Node] = []
@@ -63,15 +58,16 @@ class Walk:
         self._may_have_left = False
         self._last_assertion = -1
         self._run([body], reached=True, certain=True, dropped=False)
-        self.assertions = [self._settled(one) for one in self.assertions]
+        self.assertions = [
+            one._replace(live=False) if self._is_circular(one) else one for one in self.assertions
+        ]
 
     def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
         """Visit statements in turn. Returns whether they surely leave before their end."""
         left = False
         for statement in statements:
             is_entry = statement.kind in self._kinds.functions or "labeled" in statement.kind
-            runs = reached and (is_entry or not left) and not self._is_never_called(statement)
-            left |= self._visit(statement, runs, certain, dropped)
+            left |= self._visit(statement, reached and (is_entry or not left), certain, dropped)
         return left
 
     def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
@@ -91,6 +87,8 @@ class Walk:
             self.throws |= reached
         elif language.is_call(node) and self._note_call(node, reached, dropped):
             return True
+        elif kind in kinds.functions or kind in kinds.bindings:
+            reached &= not self._is_never_called(node)
         elif kind in kinds.loops:
             rows = language.unwrapped(node[kinds.loops[kind]])
             reached &= rows.kind not in kinds.collections or bool(rows.first)
@@ -103,12 +101,12 @@ class Walk:
     def _note(self, assertion: Assertion, reached: bool, certain: bool, dropped: bool) -> bool:
         """Returns whether what is inside the assertion can fail the test."""
         self._last_assertion = assertion.node.start
-        if self._surely_fails(assertion):
+        if self._values.surely_fails(assertion):
             assertion = assertion._replace(relation=Relation.FAILS)
         if assertion.relation is Relation.FAILS:
             can_go_both_ways = not certain or self._may_have_left
         else:
-            can_go_both_ways = assertion.live and not self._surely_holds(assertion)
+            can_go_both_ways = assertion.live and not self._values.surely_holds(assertion)
         live = reached and can_go_both_ways and not (dropped and assertion.catchable)
         self.assertions.append(assertion if live else assertion._replace(live=False))
         return live
@@ -125,12 +123,12 @@ class Walk:
 
     def _visit_branch(self, node: Node, reached: bool, dropped: bool) -> bool:
         condition = node["condition"]
-        truth = self._truth(condition)
+        truth = self._values.truth(condition)
         arms = self._language.arms(node)
         for part in node.children:
             if part not in arms[0] and part not in arms[1]:
                 self._visit(part, reached, False, dropped)
-        is_fixed = self._is_constant(condition)
+        is_fixed = self._values.is_constant(condition)
         leaves = {}
         for holds, arm in zip((True, False), arms, strict=True):
             runs = reached and truth in (holds, None)
@@ -161,6 +159,7 @@ class Walk:
         start = len(self.assertions)
         drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
         self._run(catch.guarded, reached, False, drops)
+        only_handler_asserts = start == len(self.assertions)
         for part in self._language.inside(node):
             if not any(one.is_within(part) for one in catch.guarded):
                 self._visit(part, reached, False, dropped)
@@ -169,156 +168,80 @@ class Walk:
         starts = {statement.start for statement in ends}
         for index in range(start, len(self.assertions)):
             one = self.assertions[index]
-            if one.relation is Relation.FAILS and one.node.start in starts:
+            is_counted = only_handler_asserts and index == start and self._counts_assertions
+            if is_counted or (one.relation is Relation.FAILS and one.node.start in starts):
                 self.assertions[index] = one._replace(relation=Relation.RAISES)
         return False
+
+    @property
+    def _counts_assertions(self) -> bool:
+        """Whether the test has said how many must run: `expect.assertions(1)`, `t.plan(1)`."""
+        return any(one.relation is Relation.COUNT for one in self.assertions)
 
     def _passes_on(self, handler: Node) -> bool:
         """Whether a handler fails, skips, throws, or hands the error to other code."""
         body = handler.child(self._kinds.blocks)
-        walk = Walk(self._language, ABSENT)
-        walk._run([body] if body else [], reached=True, certain=False, dropped=False)
-        if walk.throws or walk.skips or any(one.live for one in walk.assertions):
+        walk = Walk(self._language, body)
+        if (
+            walk.throws
+            or walk.skips
+            or any(
+                one.live or one.relation is Relation.FAILS or self._counts_assertions
+                for one in walk.assertions
+            )
+        ):
             return True
         names = self._kinds.names
         caught = {name.text for name in handler.find(names) if not name.is_within(body)}
-        return body.holds(self._kinds.bindings) or any(
+        bound = (name for name, _, _ in self._language.bindings(body))
+        return any(self._text.count(name) > body.text.count(name) for name in bound) or any(
             sounds_asserting(self._language.call(call).callee)
             or any(name.text in caught for name in call.find(names))
             for call, _ in walk.calls
         )
 
-    def _is_never_called(self, statement: Node) -> bool:
-        """A function inside the test that nothing names."""
-        name = statement["name"].text if statement.kind in self._kinds.functions else ""
-        if not name or "method" in statement.kind or self._body.text.count(name) != 1:
-            return False
-        return statement.parent.parent.kind not in self._kinds.classes
-
-    def _surely_fails(self, assertion: Assertion) -> bool:
-        """`assert False` and `expect(true).toBe(false)` are ways to say "fail"."""
-        _, relation, subject, expected, *_ = assertion
-        if subject.kind not in self._kinds.literals:
-            return False
-        if relation is Relation.EQUAL:
-            return all(
-                one.kind in self._kinds.literals and one.text != subject.text for one in expected
+    def _is_never_called(self, node: Node) -> bool:
+        """Whether it declares a function that nothing in the test names."""
+        kinds, name = self._kinds, node["name"]
+        if node.kind in kinds.bindings and "decl" in node.kind:
+            name, value = (node[field] for field in kinds.bindings[node.kind])
+            is_function = value.kind in kinds.functions
+        else:
+            is_function = node.kind in kinds.functions and node.parent.kind in kinds.blocks
+            is_function &= (
+                "method" not in node.kind and node.parent.parent.kind not in kinds.classes
             )
-        wanted = {Relation.TRUE: True, Relation.FALSE: False}.get(relation)
-        return wanted is not None and truth_of_literal(subject.text) is not wanted
+        return is_function and bool(name) and self._text.count(name.text) == 1
 
-    def _surely_holds(self, assertion: Assertion) -> bool:
+    def _is_circular(self, assertion: Assertion) -> bool:
+        """Whether it compares a name with itself, or only names for the test's own literals."""
         _, relation, subject, expected, *_ = assertion
-        if relation is Relation.RAISES:
-            return self._only_throws(subject, expected) or any(
-                self._known.get(one.text) is False for one in expected
-            )
-        if not subject:
+        if subject.kind not in self._kinds.names or relation is Relation.RAISES:
             return False
-        if relation in (Relation.TRUE, Relation.FALSE):
-            truth = self._truth(subject)
-            if truth is not None and subject.text not in self._known:
-                return truth is (relation is Relation.TRUE)
-        if relation is Relation.ORDER and expected[0].text == "0" and self._truth(subject.parent):
-            return True
-        return self._is_constant(subject) and all(map(self._is_constant, expected))
-
-    def _only_throws(self, code: Node, expected: Sequence[Node]) -> bool:
-        """The test raises the very error that it expects."""
-        code = code["body"] if code.kind in self._kinds.functions else code
-        statements = self._language.statements(code)
-        if len(statements) != 1 or not self._language.is_throw(throw := statements[0]):
-            return False
-        makes_more = len(list(throw.find(self._kinds.calls))) > 1
-        return not makes_more and all(one.text in throw.text for one in expected)
-
-    def _settled(self, assertion: Assertion) -> Assertion:
-        """One that compares a name with itself, or only the test's own literals, is not live."""
-        _, relation, subject, expected, live, _ = assertion
-        if not live or subject.kind not in self._kinds.names or relation is Relation.RAISES:
-            return assertion
-        if relation in _COMPARISONS and [one.text for one in expected] == [subject.text]:
+        if relation is Relation.EQUAL and [one.text for one in expected] == [subject.text]:
             head = subject.data[max(self._body.start - 120, 0) : self._body.start].rstrip()
-            title = head.rpartition(b"\n")[2]  # a test of equality itself says so in its name
-            return assertion._replace(live=bool(_OF_EQUALITY.search(title)))
+            return not _OF_EQUALITY.search(head.rpartition(b"\n")[2])
         operands = (subject, *expected)
-        is_fixed = all(self._is_constant(one) or self._is_fixed_name(one) for one in operands)
-        return assertion._replace(live=False) if is_fixed else assertion
-
-    def _is_fixed_name(self, node: Node) -> bool:
-        """A name that is bound once, to a literal, and that only assertions use."""
-        if node.kind not in self._kinds.names:
-            return False
-        name = re.escape(node.data[node.start : node.end])
-        body = node.data[self._body.start : self._body.end]
-        if not re.search(rb"\b%b\b[^=\n]{0,20}= *+[-\d\"'tTfF]" % name, body):
-            return False
-        values = [
-            value for bound, value, _ in self._language.bindings(self._body) if bound == node.text
-        ]
-        if (
-            len(values) != 1
-            or not self._is_constant(values[0])
-            or values[0].kind in self._kinds.collections
-        ):
-            return False
-        return len(re.findall(rb"\b%b\b" % name, body)) == 1 + self._operand_counts[node.text]
+        return all(self._values.is_constant(one) or one.text in self._fixed for one in operands)
 
     @cached_property
-    def _operand_counts(self) -> Counter[str]:
-        return Counter(
-            one.text for each in self.assertions for one in (each.subject, *each.expected)
-        )
+    def _fixed(self) -> set[str]:
+        """The names that are bound once, to a plain literal, and that only assertions use."""
+        if not _BINDS_A_LITERAL.search(self._text):
+            return set()
+        operands = (one for each in self.assertions for one in (each.subject, *each.expected))
+        uses = Counter(re.findall(r"\w+", self._text)) - Counter(one.text for one in operands)
+        return {
+            name
+            for name, value, _ in self._language.bindings(self._body)
+            if uses[name] == 1
+            and value.kind not in self._kinds.collections
+            and self._values.is_constant(value)
+        }
 
-    def _truth(self, node: Node) -> bool | None:
-        """Whether a condition is always true or always false. None if only a run can tell."""
-        node = self._language.unwrapped(node)
-        if node.kind in self._kinds.literals:
-            return truth_of_literal(node.text)
-        if self._known and node.text in self._known:
-            return self._known[node.text]
-        if node.kind in _ALWAYS_TRUE or node.kind in self._kinds.strings:
-            return True if node.kind in _ALWAYS_TRUE and node.first else self._has_text(node)
-        operator, operands = self._language.operation(node)
-        if operator in ("!", "not"):
-            truth = self._truth(operands[0])
-            return None if truth is None else not truth
-        if operator in ("or", "||", "and", "&&"):
-            decisive = operator in ("or", "||")
-            truths = {self._truth(operand) for operand in operands}
-            return decisive if decisive in truths else None if None in truths else not decisive
-        if len(operands) == 2 and not truth_of_literal(operands[1].text):
-            return self._against_nothing(operator, operands[0].text)
-        return None
-
-    def _against_nothing(self, operator: str, left: str) -> bool | None:
-        """A comparison with zero, null or the empty string."""
-        is_size = bool(_SIZE.fullmatch(left))
-        if is_size and operator in (">=", "<"):
-            return operator == ">="
-        truth = self._known.get(left.removeprefix("len(").removesuffix(")") if is_size else left)
-        if truth is None or operator not in ("==", "is", "!=", "is not", ">"):
-            return None
-        return truth is (operator not in ("==", "is"))
-
-    def _has_text(self, string: Node) -> bool | None:
-        is_plain = string.kind in self._kinds.strings and self._is_constant(string)
-        return bool(self._language.string(string)) if is_plain else None
-
-    def _is_constant(self, node: Node) -> bool:
-        kinds, pending = self._kinds, [node]
-        while pending:
-            node = pending.pop()
-            if node.kind in kinds.strings:
-                if node.holds(kinds.names | kinds.calls):
-                    return False
-            elif any(
-                node.kind in one for one in (kinds.operators, kinds.collections, kinds.parentheses)
-            ):
-                pending += node.children
-            elif node.kind not in kinds.literals and node.kind not in _KEYS:
-                return False
-        return True
+    @cached_property
+    def _text(self) -> str:
+        return self._body.text
 
 
 def sounds_asserting(callee: str) -> bool:
@@ -362,13 +285,21 @@ class Examiner:
         expects_error = _expects_error(walk) or (test.expects_error and acts)
         if expects_error or test.self_checking or any(one.live for one in walk.assertions):
             return Checks(expects_error)
-        helpers = [dropped for call, dropped in walk.calls if self._asserts(call, test.body)]
+        # Beside assertions that cannot fail, a call whose value is kept only sets the test up.
+        calls = [one for one in walk.calls if not (walk.assertions and self._is_kept(one[0]))]
+        helpers = [dropped for call, dropped in calls if self._asserts(call, test.body)]
         inner = [self.checks(one) for one in test.inner if one.is_test]
         if not all(helpers) or any(not (one.hollow or one.smoke) for one in inner):
             return Checks()
         is_hollow = bool(walk.assertions or helpers) or not acts
         is_hollow &= all(one.hollow for one in inner)
         return Checks(hollow=is_hollow, smoke=not is_hollow)
+
+    def _is_kept(self, call: Node) -> bool:
+        holder = call.parent
+        while holder.kind in ("await", "await_expression", "expression_list"):
+            holder = holder.parent
+        return holder.kind in self._language.kinds.bindings
 
     def _asserts(self, node: Node, body: Node) -> bool:
         """Whether a call is of a helper that may assert."""

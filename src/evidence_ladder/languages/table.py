@@ -1,5 +1,6 @@
 """Every language that we know, and which of them a file is in."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from evidence_ladder.languages.go import GO
@@ -13,7 +14,13 @@ from evidence_ladder.languages.rust import RUST
 __all__ = ["GO", "JAVA", "JAVASCRIPT", "LANGUAGES", "LISP", "PYTHON", "RUBY", "RUST", "SHELLS"]
 __all__ += ["ending", "language_of"]
 
-LISP = Language("Common Lisp", "lisp cl", ";", Spacing.WORDS, lexer="common-lisp")
+
+class _Lisp(Language):
+    def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
+        return f"(test {'-'.join([*words, *ending.split()])} …)"
+
+
+LISP = _Lisp("Common Lisp", "lisp cl", ";", Spacing.WORDS, lexer="common-lisp")
 SHELLS = (
     Language("Shell", "sh bash", "#", Spacing.WORDS),
     Language("PowerShell", "ps1", "#", Spacing.WORDS),

@@ -1,6 +1,5 @@
 """What a source file says, read without running it."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -65,15 +64,6 @@ class TestSource(NamedTuple):
     classes: tuple[tuple[Scope, ...], ...] = ()  # the way to each class that extends another
     unread: str | None = None  # why it did not parse; then it says nothing else
     level: Level | None = None  # what its ecosystem's convention gives the file
-
-
-class Focus(NamedTuple):
-    """The tests that matter. A reader may leave out the others, to save time."""
-
-    names: frozenset[str]
-    # Searched in lower-cased text: a test's own, with its comments; the heads, docstrings and
-    # comments of its scopes; the file's header and `pytestmark`.
-    mention: re.Pattern[str]
 
 
 class Outline(NamedTuple):

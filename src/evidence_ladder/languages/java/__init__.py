@@ -11,7 +11,7 @@ from evidence_ladder.languages.assertions import (
     by_matcher,
     relation_of_matcher,
 )
-from evidence_ladder.languages.blocks import Block, FileOfTests, end_of_preamble
+from evidence_ladder.languages.blocks import Block, FileOfTests, Row, end_of_preamble
 from evidence_ladder.languages.java.naming import JavaNaming
 from evidence_ladder.languages.language import (
     LOGGING,
@@ -155,6 +155,7 @@ class Java(Language):
             label=node["name"],
             expects_error=any(errors),
             parameterized=bool(repeated),
+            rows=[Row(row, {}) for row in _rows(modifiers)],
             row_name=self.string(pattern) if pattern else next(map(_ROW_NAMES.get, repeated), None),
         )
 
@@ -229,7 +230,9 @@ class Java(Language):
                 arguments = arguments[1:]
         if name in ("assertTrue", "assertFalse") and arguments:
             return self.claim(node, arguments[0], name == "assertTrue")
-        return by_matcher(node, name, arguments, expected_first=True)
+        has_delta = len(arguments) == 3 and arguments[2].kind == "decimal_floating_point_literal"
+        is_near = name == "assertEquals" and has_delta and not arguments[0].text.startswith('"')
+        return by_matcher(node, "assertClose" if is_near else name, arguments, expected_first=True)
 
     def catch(self, node: Node) -> Catch | None:
         if not node.kind.startswith("try_"):
@@ -241,7 +244,10 @@ class Java(Language):
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """A method that is neither qualified nor named elsewhere in the file is inherited."""
-        is_own = re.search(rb"\w %b\(" % re.escape(call.callee.encode()), body.data)
+        may_inherit = b" extends " in body.data or b" implements " in body.data
+        is_own = not may_inherit or re.search(
+            rb"\w %b\(" % re.escape(call.callee.encode()), body.data
+        )
         return (call.callee[:1].islower() and "." not in call.callee and not is_own) or (
             call.name in ("until", "untilAsserted")  # Awaitility's
         )
@@ -267,6 +273,19 @@ def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:
     relation = relation_of_matcher(links[-1]["name"].text)
     is_whole = len(links) == 1 and (expected or relation is not Relation.ORDER)
     return Assertion(node, relation if is_whole else Relation.OTHER, subject, expected)
+
+
+def _rows(modifiers: _Modifiers) -> Iterator[Node]:
+    """The values that annotations give a parameterized test."""
+    for name, annotation in modifiers.annotations:
+        if name in ("NullSource", "EmptySource", "NullAndEmptySource"):
+            yield annotation
+        elif (
+            name in ("ValueSource", "CsvSource", "EnumSource") and "EXCLUDE" not in annotation.text
+        ):
+            for values in annotation.find({"element_value_array_initializer"}, stop=bool):
+                yield from values.children
+            yield from modifiers.argument(name, "textBlock").find({"string_literal"})
 
 
 def _members(body: Node) -> Iterator[Node]:

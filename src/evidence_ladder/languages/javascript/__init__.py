@@ -147,17 +147,15 @@ class JavaScript(Language):
         if node.kind != "call_expression" or len(chain.arguments) != 1 or not names:
             return None
         name, arguments = names[-1], self.call(node).arguments
+        if chain.names in (["t", "plan"], ["expect", "assertions"], ["expect", "hasAssertions"]):
+            return Assertion(node, Relation.COUNT, expected=tuple(arguments), catchable=False)
         if names[0] == "expect":
-            relation = Relation.FAILS if name in ("fail", "unreachable") else Relation.OTHER
-            is_one = name in ("fail", "unreachable", "assertions", "hasAssertions")
-            return (
-                Assertion(node, relation, catchable=relation is Relation.FAILS) if is_one else None
-            )
+            return Assertion(node, Relation.FAILS) if name in ("fail", "unreachable") else None
         if names[0] == "assert" or (chain.names == [name] and name in _IMPORTED_ALONE):
             return self._asserted(node, name, arguments)
         if chain.names == ["t", name]:  # AVA's and tape's, which record a failure and do not throw
             assertion = self._asserted(node, name, arguments)._replace(catchable=False)
-            if assertion.relation is not Relation.OTHER or name in ("pass", "plan"):
+            if assertion.relation is not Relation.OTHER or name == "pass":
                 return assertion._replace(live=name != "pass")
         return None
 
@@ -182,9 +180,9 @@ class JavaScript(Language):
     def may_assert(self, call: Call, body: Node) -> bool:
         parameter = body.parent["parameter"] or body.parent["parameters"].first
         own = (parameter["pattern"] or parameter).text  # `done`, or the `t` that asserts
-        if own and own in (call.callee, *(one.text for one in call.arguments)):
-            return True
-        return bool(_FAILING_CALLS.fullmatch(call.name))
+        values = (pair["value"] for one in call.arguments for pair in one.children)
+        is_given = own and any(one.text == own for one in (*call.arguments, *values))
+        return bool(is_given or own == call.callee or _FAILING_CALLS.fullmatch(call.name))
 
 
 def _expectation(node: Node, chain: Chain) -> Assertion:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.languages.blocks import Block
+from evidence_ladder.languages.blocks import Block, Row
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, key_of, unwrapped
 from evidence_ladder.languages.language import Language, merge_unknowns
 from evidence_ladder.languages.tree import ABSENT, Node
@@ -66,7 +66,7 @@ class _Finder:
         settings = [pair for option in options for pair in option.children]
         parameter = function["parameter"] or function["parameters"].first
         context = (parameter["pattern"] or parameter).text
-        marks = self._marks_in(body)
+        marks, template = self._marks_in(body), node["function"]["arguments"]
         skips = [pair for pair in settings if key_of(pair["key"]) in _DISABLING]
         if call.words & (_DISABLING | {"skipIf", "runIf", "if"}):
             skips.append(node["function"])
@@ -81,6 +81,9 @@ class _Finder:
             or any(map(_is_switched_on, skips))
             or any(not mark["arguments"].first or _is_switched_on(mark) for mark in marks),
             parameterized=bool(call.words & _TABLES),
+            rows=[
+                Row(cell, {}) for cell in template.children if cell.kind == "template_substitution"
+            ],
         )
         if not call.words & _GROUPS:
             return block._replace(inner=list(self.blocks_in(body, context)))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages.blocks import Block, FileOfTests, Row, note_lines
-from evidence_ladder.languages.hollow import Examiner, truth_of_literal
+from evidence_ladder.languages.conditions import truth_of_literal
+from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.language import Language, kinds
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 from evidence_ladder.model.source import ANY_TEXT, Marker

@@ -16,7 +16,7 @@ from evidence_ladder.languages.assertions import (
 from evidence_ladder.languages.blocks import Block, FileOfTests
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
 from evidence_ladder.languages.ruby.naming import RubyNaming
-from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 from evidence_ladder.model.source import ANY_TEXT
 
 _GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
@@ -41,6 +41,7 @@ class Ruby(Language):
     naming = RubyNaming()
 
     grammars = ("tree_sitter_ruby.language",)
+    patches = (overwrite(rb"[\x80-\xff]", b"_"),)  # a name may hold any character beyond ASCII
     kinds = NodeKinds(
         blocks=kinds("program body_statement block_body then else ensure begin do"),
         functions=_METHODS | kinds("lambda block do_block"),

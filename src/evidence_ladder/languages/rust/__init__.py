@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, by_matcher
-from evidence_ladder.languages.blocks import Block, FileOfTests, end_of_preamble
+from evidence_ladder.languages.blocks import Block, FileOfTests, Row, end_of_preamble
 from evidence_ladder.languages.language import Call, Language, NodeKinds, Symbol, kinds
 from evidence_ladder.languages.rust.naming import RustNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
@@ -17,6 +17,7 @@ _PREAMBLE = kinds("use_declaration extern_crate_declaration inner_attribute_item
 _HOLDERS = kinds("mod_item impl_item trait_item")
 _TABLES = kinds("rstest test_case test_matrix parameterized")
 _TESTS = _TABLES | kinds("test quickcheck proptest wasm_bindgen_test test_log")
+_ROW = re.compile(r"#\[(?:case|test_case)\b")
 _ONLY_FOR_TESTS = re.compile(
     r"cfg\(\s*(?:test|all\((?:[^()]*,)?\s*test\s*(?:,.*)?\))\s*\)", re.DOTALL
 )
@@ -104,6 +105,7 @@ class Rust(Language):
                     # QuickCheck checks the result, and so does `#[test_case(1 => 2)]`.
                     self_checking=node["return_type"].text in ("bool", "TestResult")
                     or any("=>" in one.text for one in attributes),
+                    rows=[Row(one, {}) for one in attributes if _ROW.match(one.text)],
                     parameterized=not _TABLES.isdisjoint(names),
                     collected=not any(map(_is_conditional, attributes)),
                 )

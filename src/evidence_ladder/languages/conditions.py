@@ -1,0 +1,131 @@
+"""What the source alone says of a condition or an assertion: always true, always false, or open."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from evidence_ladder.languages.assertions import Assertion, Relation
+from evidence_ladder.languages.tree import Node
+
+if TYPE_CHECKING:
+    from evidence_ladder.languages.language import Language
+
+_FALSE = frozenset({"False", "false", "None", "null", "nil", "undefined", "0", '""', "''"})
+_TRUTH_VALUES = frozenset({"True", "true", "False", "false"})
+_TRUE_UNLESS_EMPTY = frozenset(
+    {"tuple", "list", "generator_expression", "lambda", "arrow_function"}
+)
+_KEYS = frozenset({"property_identifier", "hash_key_symbol"})
+_SIZE = re.compile(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
+_CONTRARIES = ({"==", "!="}, {"===", "!=="}, {"is", "is not"}, {"in", "not in"})
+
+
+def truth_of_literal(text: str) -> bool:
+    return text not in _FALSE
+
+
+class Evaluator:
+    """`known` says of some expressions, by their text, whether they are true: a row of a table."""
+
+    def __init__(self, language: "Language", known: Mapping[str, bool]) -> None:
+        self._language, self._kinds, self._known = language, language.kinds, known
+
+    def surely_fails(self, assertion: Assertion) -> bool:
+        """`assert False` and `expect(true).toBe(false)` are ways to say "fail"."""
+        _, relation, subject, expected, *_ = assertion
+        literals = self._kinds.literals
+        if subject.kind not in literals:
+            return False
+        if relation is Relation.EQUAL:
+            return any(one.kind in literals and one.text != subject.text for one in expected)
+        wanted = _truth_wanted(assertion)
+        return wanted is not None and truth_of_literal(subject.text) is not wanted
+
+    def surely_holds(self, assertion: Assertion) -> bool:
+        _, relation, subject, expected, *_ = assertion
+        if relation is Relation.RAISES:
+            row_wants_none = any(self._known.get(one.text) is False for one in expected)
+            return row_wants_none or self._only_throws(subject, expected)
+        if not subject:
+            return False
+        wanted = _truth_wanted(assertion)
+        if wanted is not None and subject.text not in self._known and self.truth(subject) is wanted:
+            return True
+        if relation is Relation.ORDER and expected[0].text == "0" and self.truth(subject.parent):
+            return True
+        return self.is_constant(subject) and all(map(self.is_constant, expected))
+
+    def is_constant(self, node: Node) -> bool:
+        kinds, pending = self._kinds, [node]
+        composite = (kinds.operators, kinds.collections, kinds.parentheses)
+        while pending:
+            node = pending.pop()
+            if node.kind in kinds.strings:
+                if node.holds(kinds.names | kinds.calls):
+                    return False
+            elif any(node.kind in one for one in composite):
+                pending += node.children
+            elif node.kind not in kinds.literals and node.kind not in _KEYS:
+                return False
+        return True
+
+    def truth(self, node: Node) -> bool | None:
+        """Whether a condition is always true or always false. None if only a run can tell."""
+        node = self._language.unwrapped(node)
+        if node.kind in self._kinds.literals:
+            return truth_of_literal(node.text)
+        if self._known and node.text in self._known:
+            return self._known[node.text]
+        if node.kind in _TRUE_UNLESS_EMPTY:
+            return True if node.first and "splat" not in node.first.kind else None
+        if node.kind in self._kinds.strings:
+            return bool(self._language.string(node)) if self.is_constant(node) else None
+        operator, operands = self._language.operation(node)
+        if operator in ("!", "not"):
+            truth = self.truth(operands[0])
+            return None if truth is None else not truth
+        if operator in ("or", "||", "and", "&&"):
+            decisive = operator in ("or", "||")
+            truths = {self.truth(operand) for operand in operands}
+            if decisive in truths or self._are_contrary(*operands):
+                return decisive
+            return None if None in truths else not decisive
+        if len(operands) == 2 and not truth_of_literal(operands[1].text):
+            return self._against_nothing(operator, operands[0].text)
+        return None
+
+    def _are_contrary(self, left: Node, right: Node) -> bool:
+        """`a` and `not a`, or `a == b` and `a != b`."""
+        (first, ones), (second, others) = map(self._language.operation, (left, right))
+        if second in ("!", "not"):
+            return others[0].text == left.text
+        same = [one.text for one in ones] == [one.text for one in others]
+        return same and {first, second} in _CONTRARIES
+
+    def _against_nothing(self, operator: str, left: str) -> bool | None:
+        """A comparison with zero, null or the empty string."""
+        is_size = bool(_SIZE.fullmatch(left))
+        if is_size and operator in (">=", "<"):
+            return operator == ">="
+        truth = self._known.get(left.removeprefix("len(").removesuffix(")") if is_size else left)
+        if truth is None or operator not in ("==", "is", "!=", "is not", ">"):
+            return None
+        return truth is (operator not in ("==", "is"))
+
+    def _only_throws(self, code: Node, expected: Sequence[Node]) -> bool:
+        """Whether the test raises the very error that it expects, and runs nothing else."""
+        code = code["body"] if code.kind in self._kinds.functions else code
+        statements = self._language.statements(code)
+        if len(statements) != 1 or not self._language.is_throw(throw := statements[0]):
+            return False
+        calls_more = len(list(throw.find(self._kinds.calls))) > 1
+        return not calls_more and all(one.text in throw.text for one in expected)
+
+
+def _truth_wanted(assertion: Assertion) -> bool | None:
+    """What an assertion asks of its subject, if that is only to be true or false."""
+    if assertion.relation is Relation.EQUAL and len(assertion.expected) == 1:
+        value = assertion.expected[0]
+        is_short = value.end - value.start <= len("false")
+        return truth_of_literal(value.text) if is_short and value.text in _TRUTH_VALUES else None
+    return {Relation.TRUE: True, Relation.FALSE: False}.get(assertion.relation)

@@ -1,0 +1,209 @@
+"""Whether a test can fail, told the same way in every language."""
+
+import pytest
+
+from evidence_ladder.languages import language_of, parse
+from tests.languages.reading import around, by_name, with_body
+
+HOLLOW = {
+    "py": [
+        'print("TODO")\nlogging.getLogger(__name__).info("later {}".format(1))',
+        "return\nassert take(5) == 9",
+        "if True:\n    return\nassert take(5) == 9",
+        "if False:\n    assert take(5) == 9",
+        "for n in []:\n    assert take(n) == 9",
+        "def check():\n    assert take(5) == 9",
+        'assert (take(5) == 9, "a tuple")',
+        "assert (n > 0 for n in take(5))",
+        "assert take(5) == 9 or True",
+        "left = take(5)\nassert left or not left",
+        "assert len(take(5)) >= 0",
+        "left = take(5)\nassert left == left",
+        "ok = True\nassert ok",
+        "take(5)\nassert True",
+        "self.assertTrue(take(5) or True)",
+        "with pytest.raises(ValueError):\n    raise ValueError",
+        "try:\n    assert take(5) == 9\nexcept Exception as error:\n    print(error)",
+        "try:\n    self.assertEqual(take(5), 9)\nexcept (KeyError, AssertionError):\n    undo()",
+        "try:\n    check_left(5, 9)\nexcept:\n    pass",
+        "with suppress(AssertionError):\n    assert take(5) == 9",
+    ],
+    "js": [
+        'console.log("TODO")',
+        "return; expect(take(5)).toBe(9)",
+        "if (false) { expect(take(5)).toBe(9) }",
+        "const check = () => { expect(take(5)).toBe(9) }",
+        "expect(take(5) === 9 || true).toBe(true)",
+        "assert.ok(take(5) === 9 || true)",
+        "expect(take(5) === 9)",
+        "expect(take(5)).toBeDefined",
+        "take(5); t.pass()",
+        "try { expect(take(5)).toBe(9) } catch (error) { console.error(error) }",
+        "try { take(5); assert.fail() } catch {}",
+        "await take(5).then((left) => expect(left).toBe(9)).catch(() => {})",
+    ],
+    "go": [
+        't.Parallel(); t.Log("TODO"); fmt.Println(1)',
+        "return; if Take(5) != 9 { t.Fail() }",
+        "if Take(5) != 9 && false { t.Fail() }",
+        "assert.True(t, Take(5) == 9 || true)",
+        "left := stock(t, 5); _ = left; assert.True(t, true)",
+        "left := Take(5); assert.Equal(t, left, left)",
+    ],
+    "java": [
+        'System.out.println("TODO"); LOG.info("later");',
+        "if (true) return; assertEquals(9, take(5));",
+        "assertTrue(take(5) == 9 || true);",
+        'take(5); assertTrue("a message", true);',
+        "assertThat(take(5) == 9);",
+        "try { assertEquals(9, take(5)); } catch (AssertionError e) { e.printStackTrace(); }",
+    ],
+    "rs": [
+        "",
+        'println!("TODO {}", 1);',
+        "assert_eq!(2 + 2, 4);",
+        "let result = 2 + 2; assert_eq!(result, 4);",
+        "return; assert_eq!(take(5), 9);",
+        "assert!(take(5) == 9 || true);",
+        "let _ = std::panic::catch_unwind(|| assert_eq!(take(5), 9));",
+    ],
+    "rb": [
+        "# later",
+        'puts "TODO"',
+        "expect(true).to be true",
+        "assert true",
+        "next\nexpect(take(5)).to eq 9",
+        "expect(take(5)).to eq 9 unless true",
+        "expect(take(5) == 9 || true).to be_truthy",
+        "expect(take(5) == 9)",
+        "expect(take(5)).to eq 9\nrescue RSpec::Expectations::ExpectationNotMetError\nnil",
+        "begin\nassert_equal 9, take(5)\nrescue Exception => error\nputs error\nend",
+    ],
+}
+SMOKE = {
+    "py": ["take(5)", "print(take(5))", "take(5) == 9", "checkout(cart)"],
+    "js": ["take(5)", "console.log(await take(5))"],
+    "go": ["Take(5)", 'if Take(5) != 9 { t.Log("wrong") }'],
+    "java": ["Stock.take(5);", "new Stock(5);"],
+    "rs": ["take(5);", 'println!("{}", take(5));'],
+    "rb": ["Stock.take(5)", "subject"],
+}
+SOUND = {
+    "py": [
+        "if take is None:\n    return\nassert take(5) == 9",
+        "if a:\n    return\nelif b:\n    pass\nelse:\n    return\nassert take(5) == 9",
+        "while True:\n    take(5)\n    break\nassert left",
+        "if take(5):\n    return\nassert False",
+        "def check():\n    assert take(5) == 9\nrun(check)",
+        "hit = False\ndef spy():\n    nonlocal hit\n    hit = True\nrun(spy)\nassert hit",
+        "seen = []\ntake(seen)\nassert seen",
+        "assert stock.count >= 0",
+        'self.assertExists("a.txt")',
+        'self.assertRendersEqual("a", "a")',
+        "try:\n    assert take(5) == 9\nexcept KeyError:\n    pass",
+        "try:\n    assert take(5) == 9\nexcept AssertionError:\n    undo()\n    raise",
+        "try:\n    assert take(5) == 9\nexcept Exception as error:\n    errors.append(error)",
+        "try:\n    take(5)\n    pytest.fail()\nexcept Exception:\n    pass",
+        "try:\n    take(5)\nexcept Exception:\n    assert False",
+        "self.leaves(5, 9)",
+    ],
+    "js": [
+        "return check(); function check() { expect(take(5)).toBe(9) }",
+        "try { expect(take(5)).toBe(9) } catch (error) { done(error) }",
+        "try { take(5) } catch { expect(true).toBe(false) }",
+        "expect.assertions(1); on('take', () => expect(true).toBe(true))",
+        "await request(app).get('/').expect(200)",
+        "screen.getByText('9 left')",
+    ],
+    "go": ["leaves(t, 5, 9)", "if err := Take(5); err != nil { panic(err) }"],
+    "java": [
+        'assertEquals("a message", 9, take(5));',
+        'assertEquals("9", take(5), "a message");',
+        'assertTrue("a message", take(5) == 9);',
+        "try { assertEquals(9, take(5)); } catch (Exception e) {}",
+        "verify(stock).take(5);",
+    ],
+    "rs": [
+        "take(5).unwrap();",
+        "assert!(matches!(take(5), Some(n) if n > 0));",
+        "leaves!(5 => 9);",
+    ],
+    "rb": [
+        "is_expected.to be_valid",
+        "_(take(5)).must_equal 9",
+        "take(5).should == 9",
+        "begin\nexpect(take(5)).to eq 9\nrescue => error\nputs error\nend",
+        "raise 'wrong' unless Stock.take(5) == 9",
+    ],
+}
+
+
+def each(bodies):
+    return pytest.mark.parametrize(
+        ("ending", "body"), [(ending, body) for ending in bodies for body in bodies[ending]]
+    )
+
+
+@each(HOLLOW)
+def test_a_test_that_cannot_fail_is_hollow(ending, body):
+    """LAW-no-false-green: [violation] it only prints, or no assertion of it can count."""
+    test = with_body(ending, body)
+    assert (test.hollow, test.smoke, test.expects_error) == (True, False, False)
+
+
+@each(SMOKE)
+def test_a_test_that_calls_code_and_asserts_nothing_is_a_smoke_test(ending, body):
+    test = with_body(ending, body)
+    assert (test.hollow, test.smoke) == (False, True)
+
+
+@each(SOUND)
+def test_a_test_that_can_fail_is_neither(ending, body):
+    test = with_body(ending, body)
+    assert (test.hollow, test.smoke) == (False, False)
+
+
+def test_calls_are_followed_into_helpers():
+    text = """
+        from tests.support import leaves_too
+        from shop import take
+        def leaves(n): deeper(n)
+        def deeper(n): assert take(n) == 9
+        def idles(n): idles(take(n))
+        def test_local(): leaves(5)
+        def test_imported(): leaves_too(5)
+        def test_fixture(snap): snap(take(5))
+        def test_idle(): idles(5)
+        """
+    assert [name for name, test in by_name("test_a.py", text).items() if test.smoke] == [
+        "test_idle"
+    ]
+
+
+def test_a_test_of_equality_may_compare_a_value_with_itself():
+    text = "def test_eq_is_reflexive():\n    a = Money(1)\n    assert a == a"
+    assert not by_name("test_a.py", text)["test_eq_is_reflexive"].hollow
+
+
+@pytest.mark.parametrize(
+    ("ending", "body", "claim"),
+    [
+        ("py", "assert not (left != 9)", "EQUAL left 9"),
+        ("py", "self.assertGreater(left, 9)", "ORDER left 9"),
+        ("js", "expect(left).not.toBe(9)", "UNEQUAL left 9"),
+        ("js", "expect(left).toBeTruthy()", "TRUE left"),
+        ("go", 'if left != 9 { t.Errorf("no") }', "EQUAL left 9"),
+        ("go", 'require.Equal(t, 9, left, "no")', "EQUAL left 9"),
+        ("java", "assertThat(left).isCloseTo(9);", "NEAR left 9"),
+        ("java", "assertNotNull(left);", "TRUE left"),
+        ("rs", 'assert_ne!(left, 9, "no");', "UNEQUAL left 9"),
+        ("rb", "expect(left).to include(9)", "CONTAINS left 9"),
+        ("rb", "refute_equal 9, left", "UNEQUAL left 9"),
+    ],
+)
+def test_an_assertion_has_a_relation_a_subject_and_what_it_expects(ending, body, claim):
+    path, text = around(ending, body)
+    language, tree = language_of(path), parse(path, text.encode())
+    (found,) = language.assertions(next(tree.root.find(language.kinds.functions))["body"])
+    operands = (node.text for node in (found.subject, *found.expected))
+    assert " ".join([found.relation.name, *operands]) == claim
