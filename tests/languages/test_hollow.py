@@ -169,11 +169,11 @@ def test_calls_are_followed_into_helpers():
         from shop import take
         def leaves(n): deeper(n)
         def deeper(n): assert take(n) == 9
-        def idles(n): idles(take(n))
+        def check(n): check(take(n))
         def test_local(): leaves(5)
         def test_imported(): leaves_too(5)
         def test_fixture(snap): snap(take(5))
-        def test_idle(): idles(5)
+        def test_idle(): check(5)
         """
     assert [name for name, test in by_name("test_a.py", text).items() if test.smoke] == [
         "test_idle"

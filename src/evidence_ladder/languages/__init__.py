@@ -166,21 +166,25 @@ def _measured_bodies(language: Language, tree: SyntaxTree) -> Iterator[range]:
     marks = [*COVERAGE_MARK.finditer(text), *_MAY_NOT_BE_BUILT.finditer(text)]
     end = min((mark.start() for mark in marks if _OPEN_ENDED.search(mark[0])), default=len(text))
     offsets = sorted(mark.start() for mark in marks)
-    previous = 0  # a mark may speak for the next definition, and for the one whose line it ends
+    definitions = kinds.functions | kinds.classes | kinds.branches
 
-    def is_marked(node: Node) -> bool:
-        last = node["body"].first.start if node.kind in kinds.classes else text.find("\n", node.end)
-        return bisect_left(offsets, previous) != bisect_left(offsets, max(last, node.start))
+    def within(holder: Node) -> Iterator[range]:
+        previous = holder.start  # a mark speaks for the definition that it is on, or before
+        for node in holder.find(definitions, stop=bool):
+            is_class, body, line_end = (
+                node.kind in kinds.classes,
+                node["body"],
+                text.find("\n", node.end),
+            )
+            reach = max(body.first.start, node.start) if is_class else line_end
+            is_marked = bisect_left(offsets, previous) != bisect_left(offsets, reach)
+            previous = line_end
+            if is_class and not is_marked:
+                yield from within(body)
+            elif node.kind in kinds.functions and not is_marked and node.end <= end:
+                statements = language.statements(body) if body.kind in kinds.blocks else []
+                code = [one for one in statements if not language.is_docstring(one)]
+                if code and node["name"].text != "_" and not _STUB.fullmatch(code[0].text):
+                    yield tree.lines(code[0].start, code[-1].end)
 
-    def is_closed(node: Node) -> bool:
-        return node.kind not in kinds.classes or is_marked(node)
-
-    for node in tree.root.find(kinds.functions | kinds.classes | kinds.branches, stop=is_closed):
-        if node.kind in kinds.functions and node.end <= end and not is_marked(node):
-            body = node["body"]
-            statements = language.statements(body) if body.kind in kinds.blocks else []
-            code = [one for one in statements if not language.is_docstring(one)]
-            if code and node["name"].text != "_" and not _STUB.fullmatch(code[0].text):
-                yield tree.lines(code[0].start, code[-1].end)
-        if is_closed(node):
-            previous = text.find("\n", node.end)
+    return within(tree.root)

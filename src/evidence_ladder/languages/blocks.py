@@ -52,6 +52,7 @@ class Block(NamedTuple):
     self_checking: bool = False  # the runner checks it, as it does the output of a Go example
     parameterized: bool = False
     row_name: str | None = None
+    is_row: bool = False  # one of several tests that share a body, as in a Go table
     rows: Sequence[Row] = ()
     row_skips: Sequence[Node] = ()
 

@@ -304,10 +304,10 @@ class Examiner:
     def _asserts(self, node: Node, body: Node) -> bool:
         """Whether a call is of a helper that may assert."""
         call = self._language.call(node)
-        if sounds_asserting(call.callee) or self._language.may_assert(call, body):
-            return True
         owner, _, name = call.callee.rpartition(".")
-        if name in self._functions and self._helper_asserts(name):
+        if name in self._functions and ((asserts := self._helper_asserts(name)) or not owner):
+            return asserts
+        if sounds_asserting(call.callee) or self._language.may_assert(call, body):
             return True
         is_inherited = owner in _OWN_OBJECT and name not in self._functions
         return is_inherited or call.callee.partition(".")[0] in self._imported_helpers
@@ -320,8 +320,10 @@ class Examiner:
 
     def _body_asserts(self, body: Node) -> bool:
         walk = Walk(self._language, body)
-        return any(one.live for one in walk.assertions) or any(
-            self._asserts(call, body) for call, dropped in walk.calls if not dropped
+        return (
+            not body
+            or any(one.live or one.relation is Relation.FAILS for one in walk.assertions)
+            or any(self._asserts(call, body) for call, dropped in walk.calls if not dropped)
         )
 
     @cached_property
