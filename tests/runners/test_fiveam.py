@@ -97,7 +97,8 @@ def test_coverage_is_of_the_code_and_has_its_branches(project):
     project.write(
         "stock.lisp",
         project.read("stock.lisp")
-        + "(defmacro twice (form)\n  `(progn ,form ,form))\n(defun release (n) (twice (1+ n)))\n",
+        + "(defmacro twice (form)\n  `(progn ,form ,form))\n(declaim (inline release))\n"
+        + "(defun release (n &key (by 1)) (twice (+ by n)))\n",
     )
     suites(project, "all", laws={"LAW-stock": {"severity": "S1", "files": ["stock.lisp"]}})
     assert run(project)[0] == 0
@@ -105,8 +106,8 @@ def test_coverage_is_of_the_code_and_has_its_branches(project):
     counts = {"lines": 5, "lines_covered": 4, "branches": 2, "branches_covered": 1}
     assert found["coverage"] == counts
 
-    more = "(signals shop:oversold (shop:reserve 1 2)) (is (= 2 (shop::release 1))) (is (= 3"
-    project.edit("tests.lisp", "(is (= 3", more)
+    more = "(signals shop:oversold (shop:reserve 1 2)) (sb-ext:gc) (is (= 2 (shop::release 1)))"
+    project.edit("tests.lisp", "(is (= 3", f"{more} (is (= 3")
     assert run(project)[0] == 0
     assert verdict(project)["laws"][0]["evidence"]["coverage"]["percent"] == 100
 

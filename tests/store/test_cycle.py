@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from evidence_ladder.model.cycle import Cycle, Green, LastStep, TestId
+from evidence_ladder.model.cycle import Cycle, Green, LastStep, RedTest, TestId
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import PATH, read_cycle, write_cycle
 from tests.support.tools import REPOSITORY
@@ -18,6 +18,7 @@ CYCLE = Cycle(
     failures_in_a_row=1,
     green=Green("tests", OLD, {"tests/__snapshots__/test_a.ambr": "0f"}),
 )
+RED = {TestId("tests/test_a.py", "test_new"): RedTest(NEW, {"0f": "assert left(1) == 0"})}
 
 
 def test_a_version_1_cycle_opens(project):
@@ -26,7 +27,9 @@ def test_a_version_1_cycle_opens(project):
     assert read_cycle(WorkTree(project.root)) == CYCLE
 
 
-@pytest.mark.parametrize("cycle", [Cycle(), CYCLE])
+@pytest.mark.parametrize(
+    "cycle", [Cycle(), CYCLE, CYCLE._replace(red=RED, passing=dict.fromkeys(OLD, "1e"))]
+)
 def test_what_is_written_is_read_back(project, cycle):
     write_cycle(WorkTree(project.root), cycle)
     assert read_cycle(WorkTree(project.root)) == cycle

@@ -78,9 +78,9 @@ def test_green_warns_unless_a_red_saw_a_failure(tdd):
     assert brief(tdd("green", GREEN)) == "GREEN WARNING refactor 0"
 
 
-def test_green_warns_if_the_failing_test_was_skipped_instead(tdd):
+def test_green_fails_if_the_failing_test_was_skipped_instead(tdd):
     tdd("red", PARTIAL)
-    assert tdd("green", {"a": "skip", "b": "pass"})["judgment"] == "WARNING"
+    assert tdd("green", {"a": "skip", "b": "pass"})["judgment"] == "FAILURE"
 
 
 @pytest.mark.parametrize("tests", [{"a": "pass"}, {"a": "pass", "b": "skip"}])
@@ -131,10 +131,10 @@ def test_the_clock_runs_from_the_first_red_warns_at_five_and_stops_at_fifteen(td
     assert (len(step["warnings"]), step["stop"], step["exit"]) == (1, None, 0)
     tdd.wait(seconds=1)
     step = tdd("red", RED)
-    assert (step["judgment"], step["exit"]) == ("SUCCESS", 1)
+    assert brief(step) == "RED FAILURE fix 1"
     assert "split the task" in step["stop"]
     status = tdd("status")
-    assert (status["redSeconds"], status["stop"]) == (901, step["stop"])
+    assert (status["redSeconds"], status["stop"], status["exit"]) == (901, step["stop"], 1)
 
 
 def test_three_failures_in_a_row_are_a_stop_that_stays(tdd):

@@ -14,7 +14,7 @@ A, B = "tests/test_a.py", "other/test_b.py"
 def selected(project):
     project.write(A, "class TestA:\n    def test_x(self): pass\n")
     project.write(B)
-    project.write("spec/stock_spec.rb")
+    project.write("spec/stock_spec.lua")
     manifest(
         project, {"unit": {"runner": "pytest", "paths": ["tests"]}, "rb": command(paths=["spec"])}
     )
@@ -32,7 +32,7 @@ def selected(project):
         (f"{A}::TestA", {"unit": (Pick(A, ("TestA",)),)}),
         (f"{A}::test_x", {"unit": (Pick(A, ("TestA",), "test_x"),)}),
         (B, {"pytest": (Pick(B),)}),
-        ("spec/stock_spec.rb", {"rb": (Pick("spec/stock_spec.rb"),)}),
+        ("spec/stock_spec.lua", {"rb": (Pick("spec/stock_spec.lua"),)}),
     ],
 )
 def test_a_target_is_a_suite_a_folder_a_file_or_a_test(selected, target, found):

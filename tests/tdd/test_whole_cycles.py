@@ -85,12 +85,12 @@ def test_typescript(project):
     outcome, judged = step(project, "refactor", "web")
     assert (outcome, judged["coverage"]["functions"]) == ("GREEN SUCCESS", 100)
 
-    assert gate(project) == ("pass", "met")
+    assert project.cli("check").status == 0  # on the reports that `refactor` left
 
 
 def test_the_json_in_the_docs_is_what_a_project_with_no_manifest_gets(project):
     project.write("tests/test_stock.py", "def test_reserve():\n    assert 5 == 3\n")
-    judged, shown = step(project, "red")[1], json.loads(blocks("docs/cycle.md", "json")[0])
+    judged, shown = step(project, "red")[1], json.loads(blocks("docs/cycle.md", "json")[1])
     shown["summary"]["duration"] = judged["summary"]["duration"]
     assert judged == shown
 

@@ -1,9 +1,10 @@
-"""Judge one step of RED, GREEN, REFACTOR, or show or clear the cycle.
+"""Judge one step of RED, GREEN, REFACTOR, guard an edit, or show or clear the cycle.
 
-red expects the tests to fail, green and refactor to pass. Where the manifest has
+red expects the tests to fail, and the other steps to pass. Where the manifest has
 no suite for a test, or there is no manifest, the runner is inferred.
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, datetime
 
@@ -15,46 +16,60 @@ from evidence_ladder.cli.output import (
     log,
     result_terminal,
 )
-from evidence_ladder.manifest import find_manifest, load_manifest
-from evidence_ladder.model.cycle import Observation, Step
-from evidence_ladder.render import cycle as render
-from evidence_ladder.render.terminal import inert
+from evidence_ladder.model.cycle import Cycle, Observation, Step
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.render.terminal import Terminal, inert
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import clear_cycle, read_cycle, write_cycle
-from evidence_ladder.tdd.judgment import judge_step, read_clock
-from evidence_ladder.tdd.observe import observe_report, observe_run
-from evidence_ladder.tdd.target import canonical
+from evidence_ladder.tdd.clock import read_clock
 
 EXAMPLES = """\
   evidence-ladder tdd red tests/test_stock.py::test_rejects_an_oversell
   evidence-ladder tdd green --format json
-  evidence-ladder tdd refactor --junit reports/junit.xml
-  evidence-ladder tdd status
+  evidence-ladder tdd refactor --junit 'reports/*.xml'
+  evidence-ladder tdd characterize tests/test_prices.py
+  evidence-ladder tdd guard src/shop/stock.py
 
-exit status: 0 SUCCESS or WARNING, 1 FAILURE or a stop, 2 no test ran
+exit status: 0 SUCCESS or WARNING, 1 FAILURE, a refusal or a stop, 2 no test ran
 """
+_SUMMARIES = {
+    "red": "a new test fails",
+    "green": "the code makes it pass",
+    "refactor": "every test still passes, and none has gone",
+    "characterize": "a test of code that exists passes, and is not hollow",
+    "guard": "refuse to edit the code of an S0 or S1 law that has no test",
+    "status": "show the cycle and its RED clock",
+    "reset": "clear the cycle, and any stop",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
     steps = parser.add_subparsers(dest="step", metavar="STEP", required=True)
-    for name, summary in {
-        "red": "a new test fails",
-        "green": "the code makes it pass",
-        "refactor": "every test still passes, and none has gone",
-        "status": "show the cycle and its RED clock",
-        "reset": "clear the cycle, and any stop",
-    }.items():
+    for name, summary in _SUMMARIES.items():
         step = steps.add_parser(name, help=summary, description=summary)
         if name in list(Step):
+            is_optional = name != Step.CHARACTERIZE
             step.add_argument(
                 "target",
                 metavar="TARGET",
-                nargs="?",
-                help="a suite, a folder, a file or FILE::TEST; default: all suites",
+                nargs="?" if is_optional else None,
+                help="a suite, a folder, a file or FILE::TEST" + "; default: all" * is_optional,
             )
-            step.add_argument("--junit", metavar="FILE", help="judge this report, and run nothing")
+            step.add_argument(
+                "--junit",
+                metavar="GLOB",
+                action="append",
+                help="judge these reports, and run nothing",
+            )
+        elif name == "guard":
+            step.add_argument("files", metavar="FILE", nargs="*", help="about to be edited")
+            step.add_argument(
+                "--hook",
+                action="store_true",
+                help="take the file from a coding agent's JSON on standard input; refuse by exit 2",
+            )
         add_project_flags(step)
-        add_output_flags(step, "markdown")
+        add_output_flags(step, *["markdown"] * (name != "guard"))
 
 
 def now() -> datetime:
@@ -62,11 +77,48 @@ def now() -> datetime:
 
 
 def run(arguments: Namespace) -> int:
+    """The guard runs before every edit, so each branch imports only what it needs."""
     tree = WorkTree(arguments.root)
+    if arguments.step == "guard":
+        return _guard(tree, arguments)
     if arguments.step in list(Step):
         return _judge(tree, Step(arguments.step), arguments)
     if arguments.step == "reset":
         clear_cycle(tree)
+    return _status(tree, arguments)
+
+
+def _guard(tree: WorkTree, arguments: Namespace) -> int:
+    from evidence_ladder.tdd.guard import file_in_hook_input, refusals
+
+    if arguments.hook == bool(arguments.files):
+        raise UnusableInput(
+            "Wrong usage: give either FILE or --hook.", "See `evidence-ladder tdd guard --help`."
+        )
+    files = arguments.files or [file_in_hook_input(sys.stdin)]
+    refused = refusals(tree, files, arguments.manifest, now())
+    terminal = Terminal() if arguments.hook else result_terminal(arguments)
+    lines = [
+        line
+        for one in refused
+        for label, text in (("Refused: ", one.reason), ("Next: ", one.next))
+        for line in terminal.paragraph(text, label, "  ")
+    ]
+    if arguments.hook:
+        if refused:
+            log("\n".join(lines))
+        return 2 if refused else 0
+    if arguments.format == "json":
+        shown = [one._asdict() for one in refused]
+        emit_json({"version": 1, "allowed": not refused, "refusals": shown}, arguments)
+    else:
+        emit("\n".join(lines) or "Allowed.", arguments)
+    return 1 if refused else 0
+
+
+def _status(tree: WorkTree, arguments: Namespace) -> int:
+    from evidence_ladder.render import cycle as render
+
     cycle = read_cycle(tree)
     clock = read_clock(cycle, now())
     if arguments.format == "json":
@@ -75,12 +127,15 @@ def run(arguments: Namespace) -> int:
         emit(render.status_markdown(cycle, clock), arguments)
     else:
         emit(render.status_text(cycle, clock, result_terminal(arguments)), arguments)
-    return 0
+    return 1 if clock.stop else 0
 
 
 def _judge(tree: WorkTree, step: Step, arguments: Namespace) -> int:
+    from evidence_ladder.render import cycle as render
+    from evidence_ladder.tdd.judgment import judge_step
+
     cycle = read_cycle(tree)
-    judged, cycle = judge_step(step, _observe(tree, step, arguments), cycle, now())
+    judged, cycle = judge_step(step, _observe(tree, step, cycle, arguments), cycle, now())
     write_cycle(tree, cycle)
     if arguments.format == "json":
         emit_json(render.step_json(judged), arguments)
@@ -91,12 +146,16 @@ def _judge(tree: WorkTree, step: Step, arguments: Namespace) -> int:
     return judged.exit_status
 
 
-def _observe(tree: WorkTree, step: Step, arguments: Namespace) -> Observation:
+def _observe(tree: WorkTree, step: Step, cycle: Cycle, arguments: Namespace) -> Observation:
+    from evidence_ladder.manifest import find_manifest, load_manifest
+    from evidence_ladder.tdd.observe import observe_reports, observe_run
+    from evidence_ladder.tdd.target import canonical
+
     target = canonical(tree, arguments.target)
     if arguments.junit:
-        return observe_report(tree, step, target, arguments.junit)
-    manifest = arguments.manifest or find_manifest(tree)
-    suites = load_manifest(tree, manifest).suites if manifest else ()
+        return observe_reports(tree, step, target, cycle, arguments.junit)
+    path = arguments.manifest or find_manifest(tree)
+    manifest = load_manifest(tree, path) if path else None
     return observe_run(
-        tree, step, target, suites, lambda suite: log(inert(f"{suite.name}: started"))
+        tree, step, target, cycle, manifest, lambda suite: log(inert(f"{suite.name}: started"))
     )

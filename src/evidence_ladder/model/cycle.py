@@ -13,6 +13,7 @@ class Step(StrEnum):
     RED = "red"
     GREEN = "green"
     REFACTOR = "refactor"
+    CHARACTERIZE = "characterize"  # a test of code that exists
 
 
 class State(StrEnum):
@@ -69,6 +70,17 @@ class Diagnosed(NamedTuple):
     place: Place | None = None
     expected: str | None = None
     actual: str | None = None
+    is_test_mistake: bool = False  # no code could make it pass
+
+
+class WrittenTest(NamedTuple):
+    """A test as its source has it. Where there is none to read, it has only its `cases`."""
+
+    cases: frozenset[TestId] = frozenset()  # what the report calls it: one for each row of a table
+    digest: str = ""  # of all of it, whatever its layout
+    assertions: Mapping[str, str] = {}  # from a digest of each, whatever its layout, to its text
+    hollow: bool = False
+    may_not_run: bool = False
 
 
 class Percents(NamedTuple):
@@ -90,6 +102,9 @@ class Observation(NamedTuple):
     typecheck_failed: bool = False
     coverage: Percents = Percents()
     snapshots: Mapping[str, str] = {}  # each file that holds some, to their digest
+    written: Mapping[TestId, WrittenTest] = {}  # those of each file that ran, or that was red
+    unloaded: tuple[frozenset[TestId], ...] = ()  # for each failure to load, the tests that it hit
+    committed: frozenset[str] = frozenset()  # in `red`: the digests of the tests that HEAD has
 
     def having(self, *outcomes: Outcome) -> frozenset[TestId]:
         return frozenset(test for test, outcome in self.tests.items() if outcome in outcomes)
@@ -126,12 +141,21 @@ class Green(NamedTuple):
     snapshots: Mapping[str, str]
 
 
+class RedTest(NamedTuple):
+    """What `green` must see again."""
+
+    cases: frozenset[TestId]  # those that failed; none if its file did not load
+    assertions: Mapping[str, str]
+
+
 class Cycle(NamedTuple):
     last: LastStep | None = None
     red_since: datetime | None = None  # the RED clock
     seen_red: bool = False  # since the last green, a `red` saw a test fail
     failures_in_a_row: int = 0
     green: Green | None = None
+    red: Mapping[TestId, RedTest] = {}  # since the last green, by their names in the source
+    passing: Mapping[TestId, str] = {}  # each case that is known to pass, to its test's digest
 
 
 class Clock(NamedTuple):
@@ -152,7 +176,8 @@ class JudgedStep(NamedTuple):
     warnings: tuple[str, ...] = ()
     stop: str | None = None
     snapshots: Snapshots | None = None  # only `refactor` compares them
+    is_routine: bool = False  # a WARNING only because older tests passed beside the red ones
 
     @property
     def exit_status(self) -> int:
-        return int(self.judgment is Judgment.FAILURE or self.stop is not None)
+        return int(self.judgment is Judgment.FAILURE)

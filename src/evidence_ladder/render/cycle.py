@@ -10,13 +10,14 @@ from evidence_ladder.model.cycle import (
     FailureKind,
     JudgedStep,
     Judgment,
+    NextStep,
     Observation,
     Percents,
     Snapshots,
     Step,
 )
 from evidence_ladder.model.results import Outcome
-from evidence_ladder.model.words import count
+from evidence_ladder.model.words import code, count, some
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 
 _COLOURS = {
@@ -81,7 +82,10 @@ def step_text(judged: JudgedStep, terminal: Terminal) -> str:
         lines += [*terminal.paragraph(failure.diagnosis, "  "), ""]
     facts = [[(label, Colour.DIM), (value, None)] for label, value in _facts(judged)]
     lines += [*terminal.table(facts), ""]
-    lines += _labelled(terminal, judged.judgment, _COLOURS[judged.judgment], judged.reason)
+    if judged.is_routine:
+        lines += _labelled(terminal, "OK", Colour.GREEN, judged.reason)
+    else:
+        lines += _labelled(terminal, judged.judgment, _COLOURS[judged.judgment], judged.reason)
     for warning in judged.warnings:
         lines += _labelled(terminal, "Warning", Colour.YELLOW, warning)
     if judged.stop:
@@ -110,8 +114,8 @@ def status_json(cycle: Cycle, clock: Clock) -> dict[str, object]:
         "version": 1,
         "step": last and last.step,
         "state": last and last.state,
-        "judgment": last and last.judgment,
-        "nextStep": last and last.next_step,
+        "judgment": Judgment.FAILURE if clock.stop else last and last.judgment,
+        "nextStep": NextStep.FIX if clock.stop else last and last.next_step,
         "redSeconds": None if clock.red_seconds is None else int(clock.red_seconds),
         "failuresInARow": cycle.failures_in_a_row,
         "warnings": [clock.warning] if clock.warning else [],
@@ -143,6 +147,7 @@ def _status(cycle: Cycle, clock: Clock) -> list[tuple[str, str]]:
     facts = [
         ("Last step", f"{last.step}, {last.state}, {last.judgment}"),
         ("RED clock", running),
+        ("Red tests", some([code(test.name) for test in sorted(cycle.red)], 5)),
         ("Failures in a row", str(cycle.failures_in_a_row)),
         ("Warning", clock.warning),
         ("STOP", clock.stop) if clock.stop else ("Next", last.next_step),

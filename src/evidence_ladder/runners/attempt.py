@@ -43,6 +43,7 @@ class Attempt(NamedTuple):
     error: UnusableInput | None = None
     ran: Ran | None = None  # None if the runner never started
     seconds: float = 0.0
+    reports: Sequence[JUnitReport] = ()
 
     @property
     def failed(self) -> list[MergedTest]:
@@ -84,7 +85,7 @@ def attempt_in(reports: Sequence[JUnitReport]) -> Attempt:
         SuiteError(Cause.REPORTED, one) for report in reports for one in report.suite_failures
     )
     seconds = sum(report.seconds or 0.0 for report in reports)
-    return Attempt(tuple(merge_reports(reports)), tuple(errors), seconds=seconds)
+    return Attempt(tuple(merge_reports(reports)), tuple(errors), seconds=seconds, reports=reports)
 
 
 def _reports(job: Job, finished: Finished) -> list[JUnitReport]:

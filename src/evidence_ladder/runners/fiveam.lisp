@@ -125,11 +125,26 @@
               t)
       (values outputs finalp))))
 
-(defmethod asdf:perform :around ((operation asdf:compile-op) (file asdf:cl-source-file))
+(defun expand-without-inlining (expander form environment)
+  "sb-cover does not credit a function with what its inlined copies ran."
+  (flet ((inlinep (declaration) (and (consp declaration) (eq (first declaration) 'inline))))
+    (funcall expander
+             (if (and (consp form) (eq (first form) 'declaim)) (remove-if #'inlinep form) form)
+             environment)))
+
+;; On SOURCE-FILE, since FiveAM has methods on CL-SOURCE-FILE that these would replace.
+(defmethod asdf:perform :around ((operation asdf:compile-op) (file asdf:source-file))
   (if (measured-number file)
-      (with-compilation-unit (:policy '(optimize (sb-cover:store-coverage-data 3)))
-        (call-next-method))
+      (let ((*macroexpand-hook* #'expand-without-inlining))
+        (with-compilation-unit (:policy '(optimize (sb-cover:store-coverage-data 3)))
+          (call-next-method)))
       (call-next-method)))
+
+;; A top-level form's mark is in its code, which the next garbage collection would take away.
+(defmethod asdf:perform :around ((operation asdf:load-op) (file asdf:source-file))
+  (when (measured-number file) (sb-ext:gc))
+  (call-next-method)
+  (when (measured-number file) (sb-cover:save-coverage)))
 
 (defun write-coverage ()
   "sb-cover reads the sources again, which a project's own reader syntax can defeat."

@@ -21,11 +21,12 @@ from evidence_ladder.runners.junit import plain, with_text, write_suite
 from evidence_ladder.store.json import read_json
 
 _PAGE_TITLE = re.compile(r"<h3>Coverage report: (.*?) <br")
-_PAGE_LINE = re.compile(r"class='line-number'><code>(\d+)</code></div>(.*?)</nobr>", re.DOTALL)
+_PAGE_LINE = re.compile(r"class='line-number'><code>(\d+)</code></div>(.*?)</div>", re.DOTALL)
 _PAGE_SPAN = re.compile(r"<span class='state-(\d+)'>([^<]*)")
 # sb-cover's states of a form. Each of a condition's two branches was taken, or not.
 _NOT_MEASURED, _RAN, _NOT_RUN = ("0", "15"), "1", ("2", "10")
 _BRANCHES = {"5": (1, 1), "6": (0, 1), "9": (1, 0), "10": (0, 0)}
+_LAMBDA_LIST = re.compile(r"&key\b|&optional\b|[()]", re.IGNORECASE)
 _MACRO = re.compile(r"\((?:defmacro|define-compiler-macro)\s", re.IGNORECASE)
 
 
@@ -172,14 +173,26 @@ def lcov_from_pages(folder: str, tree: WorkTree) -> str:
     return "".join(f"{line}\n" for line in records)
 
 
+def _page_lines(page: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each line's number, and its pieces of text with their states.
+
+    A parameter's default counts as run: sb-cover never credits one that is a constant.
+    """
+    depth = 0  # of parentheses, from a lambda list's `&key` or `&optional` on
+    for number, markup in _PAGE_LINE.findall(page):
+        spans = []
+        for state, escaped in _PAGE_SPAN.findall(markup):
+            text = html.unescape(escaped).replace("\xa0", " ")
+            spans.append((_RAN if depth and state in _NOT_RUN else state, text))
+            for mark in _LAMBDA_LIST.findall(text):
+                depth = depth + {"(": 1, ")": -1}.get(mark, 0) if depth else int(mark[0] == "&")
+        yield number, spans
+
+
 def _lcov_lines(page: str) -> Iterator[str]:
     """A line is missed if a form on it did not run, unless one of its own branches shows that."""
     in_macro = False
-    for number, markup in _PAGE_LINE.findall(page):
-        spans = [
-            (state, html.unescape(text).replace("\xa0", " "))
-            for state, text in _PAGE_SPAN.findall(markup)
-        ]
+    for number, spans in _page_lines(page):
         source = "".join(text for _, text in spans)
         if source.startswith("("):
             in_macro = bool(_MACRO.match(source))  # it runs in the compiler, unmeasured

@@ -63,7 +63,7 @@ _WORDING = Wording(
         (FailureKind.TIMEOUT, r"^[\w.]*Timeout(?:Error|Expired)?\b|^Failed: Timeout"),
         (
             FailureKind.SYNTAX_ERROR,
-            r"^[ \t]*File \".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: ",
+            r"^[ \t]*File \".*\.py\".*\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: ",
         ),
     ),
     comparisons=(
@@ -73,7 +73,7 @@ _WORDING = Wording(
     ),
     test_mistakes=(r"^NameError: name .* is not defined", r"^[ \t]*fixture .* not found"),
     imports_all=r"^from \S+ import \*",
-    no_report=r"ImportError while loading conftest",
+    no_report=r"\AImportError while loading conftest",
 )
 
 

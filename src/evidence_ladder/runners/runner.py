@@ -65,7 +65,7 @@ class Wording(NamedTuple):
     comparisons: Sequence[str] = ()  # each holds EXPECTED and ACTUAL
     test_mistakes: Sequence[str] = ()  # errors that no code can fix, if they arise in a test's file
     imports_all: str | None = None  # in a test's source: code could still supply a missing name
-    no_report: str | None = None  # starts the output when tests do not load, and leave no report
+    no_report: str | None = None  # in the output, when tests do not load and leave no report
     compiler_line: str | None = None  # of the output, where the report says only `unbuilt`
     unbuilt: tuple[str, ...] = ()  # how such a failure's text ends
 

@@ -1,23 +1,29 @@
 """Saying what kind of failure a runner's words describe, and what to do about it."""
 
+import posixpath
 import re
+from collections.abc import Iterator
 
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.linking.locate import Locator
 from evidence_ladder.model.cycle import Diagnosed, FailureKind, Step
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.results import Failure, TestResult
+from evidence_ladder.model.results import Failure
 from evidence_ladder.model.words import code
+from evidence_ladder.repo.foreign import is_third_party
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.stream import excerpt
 from evidence_ladder.runners import all_runners
-from evidence_ladder.runners.runner import ACTUAL, EXPECTED, Wording
-from evidence_ladder.tdd.places import Places
+from evidence_ladder.runners.detect import runners_of
+from evidence_ladder.runners.runner import ACTUAL, EXPECTED, Wording, text_of
 
 IMPORT_ERROR_IN_RED = (
     "Import error: what the test imports does not exist yet. That is normal in RED."
 )
 
 _LONGEST_SEARCHED = 500  # characters of a line
-_LISP_READER = "READ error during COMPILE-FILE"  # also for a symbol that does not exist
+# `path:12`, `path(12,3)` from tsc, and `"path", line 12` from Python.
+_FRAME = re.compile(r"""(?<![^\s("'])([^\s("']{1,500}\.\w{1,6})(?::|\(|", line )(\d{1,9})""")
 _OUR_OWN = Wording(
     signs=((FailureKind.TIMEOUT, r"^It timed out"),),
     comparisons=(rf"\bexpected: ?<{EXPECTED}> but was: ?<{ACTUAL}>",),  # JUnit, under any runner
@@ -43,10 +49,15 @@ _DIAGNOSES = {
     FailureKind.OTHER: "Its message, or else the runner's output, has the cause.",
 }
 
+_MISSING_IN_TEST = (
+    "{name} is not defined in the test: import or define it, or correct its spelling."
+)
+_MISTAKE_IN_TEST = "The mistake is in the test itself: correct it."
+
 _PYTEST_ERROR_LINE = re.compile(r"^E(?: {1,3}(.*))?$", re.MULTILINE)
 _NOISE = re.compile(r"\s*(?:at \S|❯ |=== RUN |--- FAIL: |● Test suite failed to run|⎯+$)")
 _SAYS_NOTHING = ("Failed", "collection failure")  # gotestsum's and pytest's
-# Where a parser stopped. The stack around it names the test, whichever file is at fault.
+# Where a parser stopped. The stack around it names the test, whichever file is wrong.
 _PARSED_FILE = re.compile(
     r"""(?:File "|File: |At file: |SyntaxError: |╭─\[ ?|"file |^)"""
     r"""((?:[A-Za-z]:)?[^\s":(][^\n":(]*\.\w+)(?:[":(]|$)""",
@@ -56,30 +67,86 @@ _PARSED_LINE = re.compile(r"(?:[:(]|\b[Ll]ine:? )(\d{1,9})")
 _DIFF_HEAD = re.compile(r"^[ \t]*- (?:Expected|Snapshot).*\n\s*\+ Received.*\n\s*\n?", re.MULTILINE)
 
 
-def diagnose(
-    name: str,
-    failure: Failure,
-    step: Step,
-    places: Places,
-    test: TestResult | None = None,
-    otherwise: FailureKind = FailureKind.OTHER,
-) -> Diagnosed:
-    failure = failure._replace(text=excerpt(failure.text))  # it may be a runner's whole output
-    error = _error(failure)
-    searched = "\n".join(line[:_LONGEST_SEARCHED] for line in error.split("\n"))
-    kind, subject = _kind(searched) or (otherwise, None)
-    place = places.of_failure(failure.text, test)
-    if kind is FailureKind.SYNTAX_ERROR or _LISP_READER in error:
-        place = _unparsed(searched, places) or place
-    if kind is FailureKind.SYNTAX_ERROR and place and kind_of(place.file) is Kind.TEST:
-        kind = FailureKind.BROKEN_TEST
-    compared = kind in (FailureKind.ASSERTION, FailureKind.SNAPSHOT)
-    expected, actual = (compared and expected_and_actual(searched)) or (None, None)
-    values = f": expected {_brief(expected)}, got {_brief(actual)}" if expected and actual else ""
-    diagnosis = _DIAGNOSES[kind].format(name=code(subject) if subject else "A name", values=values)
-    if kind is FailureKind.IMPORT_ERROR and step is Step.RED:
-        diagnosis = IMPORT_ERROR_IN_RED
-    return Diagnosed(name, error, kind, diagnosis, place, expected, actual)
+class Diagnoser:
+    """Explains the failures of a suite that ran in `directory`, perhaps on another machine."""
+
+    def __init__(self, tree: WorkTree, locator: Locator, directory: str, step: Step) -> None:
+        self._tree, self._locator, self._step = tree, locator, step
+        self._report = posixpath.join(directory, "report")
+
+    def diagnose(
+        self,
+        name: str,
+        failure: Failure,
+        test: Place | None = None,
+        otherwise: FailureKind = FailureKind.OTHER,
+    ) -> Diagnosed:
+        """`test` is where the failed test is defined, as far as that is known."""
+        failure = failure._replace(text=excerpt(failure.text))  # it may be a runner's whole output
+        error = _error(failure)
+        searched = "\n".join(line[:_LONGEST_SEARCHED] for line in error.split("\n"))
+        frames = self.frames(failure.text, test)
+        place = frames[0] if frames else test
+        wordings = _wordings(place)
+        signs = list(_signs(searched, wordings))
+        kind, subject = signs[0] if signs else (otherwise, None)
+        if kind is not FailureKind.ASSERTION and (FailureKind.SYNTAX_ERROR, None) in signs:
+            place = self._where_parsing_stopped(searched) or place
+        if kind is FailureKind.SYNTAX_ERROR and place and _is_test(place):
+            kind = FailureKind.BROKEN_TEST
+        compared = kind in (FailureKind.ASSERTION, FailureKind.SNAPSHOT)
+        expected, actual = (compared and _compared(searched, wordings)) or (None, None)
+        values = ""
+        if expected and actual:
+            values = f": expected {_brief(expected)}, got {_brief(actual)}"
+        is_mistake = not compared and self._is_test_mistake(searched, frames, wordings)
+        template = _DIAGNOSES[kind]
+        if is_mistake:
+            template = _MISSING_IN_TEST if subject else _MISTAKE_IN_TEST
+        elif kind is FailureKind.IMPORT_ERROR and self._step is Step.RED:
+            template = IMPORT_ERROR_IN_RED
+        diagnosis = template.format(name=code(subject) if subject else "A name", values=values)
+        is_mistake |= kind is FailureKind.BROKEN_TEST
+        return Diagnosed(name, error, kind, diagnosis, place, expected, actual, is_mistake)
+
+    def frames(self, text: str, test: Place | None = None) -> list[Place]:
+        """The project's lines in a stack, those of tests first."""
+        folder = posixpath.dirname(test.file) if test else ""
+        frames = [
+            Place(self._file(path, folder), int(line))
+            for path, line in _FRAME.findall(text)
+            if is_source(path) and not is_third_party(path.replace("\\", "/"))
+        ]
+        known = [frame for frame in frames if self._tree.has(frame.file) and frame.is_inside_root]
+        return sorted(known or frames, key=lambda frame: not _is_test(frame))
+
+    def _file(self, written: str, folder: str = "") -> str:
+        """The project's name for it, or as it was written. A bare name may be in `folder`."""
+        beside = posixpath.normpath(posixpath.join(folder, written))
+        if folder and "/" not in written and self._tree.has(beside):
+            return beside
+        return self._locator.file(written, self._report) or written.replace("\\", "/")
+
+    def _where_parsing_stopped(self, error: str) -> Place | None:
+        if not (found := _PARSED_FILE.search(error)):
+            return None
+        line = _PARSED_LINE.search(error, found.end(1)) or re.search(r"Line: (\d{1,9})", error)
+        return Place(self._file(found[1]), line and int(line[1]))
+
+    def _is_test_mistake(self, error: str, frames: list[Place], wordings: list[Wording]) -> bool:
+        if not frames or not all(map(_is_test, frames)):
+            return False
+        source = text_of(self._tree, "", *{frame.file for frame in frames})
+        return any(
+            re.search(mistake, error, re.MULTILINE)
+            for wording in wordings
+            if not (wording.imports_all and re.search(wording.imports_all, source, re.MULTILINE))
+            for mistake in wording.test_mistakes
+        )
+
+
+def _is_test(place: Place) -> bool:
+    return kind_of(place.file) is Kind.TEST
 
 
 def _error(failure: Failure) -> str:
@@ -96,32 +163,29 @@ def _error(failure: Failure) -> str:
     return f"{message}\n{text}".strip()
 
 
-def _wordings() -> list[Wording]:
-    return [*(runner.wording for runner in all_runners()), _OUR_OWN]
+def _wordings(place: Place | None) -> list[Wording]:
+    """Those of the file's own runners. Without a file, a report may be any runner's."""
+    runners = (place and runners_of(place.file)) or all_runners()
+    return [*(runner.wording for runner in runners), _OUR_OWN]
 
 
-def _kind(error: str) -> tuple[FailureKind, str | None] | None:
-    for kind, sign in (sign for wording in _wordings() for sign in wording.signs):
-        if found := re.search(sign, error, re.MULTILINE):
-            return kind, found.groupdict().get("name")
-    return None
-
-
-def _unparsed(error: str, places: Places) -> Place | None:
-    if not (found := _PARSED_FILE.search(error)):
-        return None
-    line = _PARSED_LINE.search(error, found.end(1)) or re.search(r"Line: (\d{1,9})", error)
-    return Place(places.file(found[1]), line and int(line[1]))
+def _signs(error: str, wordings: list[Wording]) -> Iterator[tuple[FailureKind, str | None]]:
+    """Each kind that the words fit, with the name that they are about."""
+    for wording in wordings:
+        for kind, sign in wording.signs:
+            if found := re.search(sign, error, re.MULTILINE):
+                yield kind, found.groupdict().get("name")
 
 
 def _brief(value: str) -> str:
     return code(" ".join(value.split()), 80)
 
 
-def expected_and_actual(error: str) -> tuple[str, str] | None:
+def _compared(error: str, wordings: list[Wording]) -> tuple[str, str] | None:
+    """The expected and the actual value."""
     if head := _DIFF_HEAD.search(error):
         return _sides(error[head.end() :])
-    for form in (form for wording in _wordings() for form in wording.comparisons):
+    for form in (form for wording in wordings for form in wording.comparisons):
         if found := re.search(form, error, re.MULTILINE):
             return found["expected"].strip(), found["actual"].strip()
     return None

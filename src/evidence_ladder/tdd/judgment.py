@@ -1,16 +1,14 @@
-"""Judging what a step showed against what it expects, and moving the cycle on. Pure."""
+"""Judging what a step showed against what it expects. It reads nothing."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime, timedelta
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
 
 from evidence_ladder.model.cycle import (
-    Clock,
     Cycle,
     FailureKind,
-    Green,
     JudgedStep,
     Judgment,
-    LastStep,
     NextStep,
     Observation,
     Snapshots,
@@ -20,6 +18,8 @@ from evidence_ladder.model.cycle import (
 )
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, count, some
+from evidence_ladder.tdd import memory
+from evidence_ladder.tdd.clock import read_clock
 
 _ACTIONS = {
     Step.RED: (
@@ -34,59 +34,93 @@ _ACTIONS = {
         NextStep.COMPLETE,
         "Commit, and start the next behaviour with `evidence-ladder tdd red`.",
     ),
+    Step.CHARACTERIZE: (
+        NextStep.COMPLETE,
+        "Run `evidence-ladder run && evidence-ladder check` to see what is still missing.",
+    ),
 }
-MOST_FAILURES = 3
-_WARN_AFTER = timedelta(minutes=5)
-_STOP_AFTER = timedelta(minutes=15)
-_SPLIT = (
-    "Stop, and split the task into smaller steps: go back to the last green, run "
-    "`evidence-ladder tdd reset`, and start with a test that asks for less."
+_IF_IT_WAS_WRONG = (
+    " If the test was wrong, undo the code, correct the test, and run `evidence-ladder tdd red`."
 )
 
 
 def judge_step(
     step: Step, seen: Observation, cycle: Cycle, now: datetime
 ) -> tuple[JudgedStep, Cycle]:
-    judge = {Step.RED: _red, Step.GREEN: _green, Step.REFACTOR: _refactor}[step]
-    judged = judge(seen, cycle)
-    after = _moved_on(cycle, judged, now)
+    """The judgment, and the cycle after it. At a stop, only a `green` can succeed."""
+    judged = _JUDGES[step](seen, cycle)
+    is_stopped = read_clock(cycle, now).stop is not None
+    if is_stopped and step is not Step.GREEN and judged.judgment is not Judgment.FAILURE:
+        judged = _failure(step, seen, "The cycle has stopped, so this step does not count.", "")
+    after = memory.moved_on(cycle, judged, now)
     clock = read_clock(after, now)
     warnings = (*judged.warnings, *_flaky(seen), *filter(None, [clock.warning]))
-    return judged._replace(warnings=warnings, stop=clock.stop), after
+    action = clock.stop or judged.action
+    return judged._replace(warnings=warnings, stop=clock.stop, action=action), after
 
 
 def _red(seen: Observation, cycle: Cycle) -> JudgedStep:
-    if any(failure.kind is FailureKind.BROKEN_TEST for failure in seen.failures):
+    if refusal := _improper_red(seen, cycle):
+        return refusal
+    warnings = []
+    if dropped := cycle.red.keys() - memory.still_red(seen, cycle).keys():
+        warnings.append(f"No longer there, and so no longer asked for: {_named(dropped)}.")
+    if seen.state is not State.PARTIAL:
+        what = "The typecheck" if seen.typecheck_failed else "Every test"
+        reason = f"{what} failed, as is right before the code."
+        judged = _held(Step.RED, seen, Judgment.SUCCESS, reason)
+    elif new := memory.new_and_passing(seen, cycle):
+        reason = (
+            f"Some tests failed, but {len(new):,} passed that may be new: {_named(new)}. Make "
+            "sure that the new ones are those that fail, or name them as the target."
+        )
+        judged = _held(Step.RED, seen, Judgment.WARNING, reason)
+    else:
+        reason = (
+            f"There {_failures(seen)}, as is right before the code, beside "
+            f"{count(len(seen.passed), 'older test')} that passed."
+        )
+        judged = _held(Step.RED, seen, Judgment.WARNING, reason)._replace(is_routine=True)
+    return judged._replace(warnings=tuple(warnings))
+
+
+def _improper_red(seen: Observation, cycle: Cycle) -> JudgedStep | None:
+    kinds = {failure.kind for failure in seen.failures}
+    if FailureKind.BROKEN_TEST in kinds:
         reason = "The test itself has a syntax error, so its failure says nothing of the code."
         return _failure(Step.RED, seen, reason, "Correct the test")
+    if mistake := next((one for one in seen.failures if one.is_test_mistake), None):
+        reason = f"No code could make {code(mistake.name)} pass: the mistake is in the test."
+        return _failure(Step.RED, seen, reason, "Correct the test, as its diagnosis says")
+    if FailureKind.SYNTAX_ERROR in kinds:
+        reason = "The code does not parse, so any test would fail, whatever it asks for."
+        return _failure(Step.RED, seen, reason, "Correct the syntax error")
     if seen.state is State.GREEN:
         reason = (
             "Every test passed at once, so none shows that anything is missing. Either the "
             "behaviour already exists, or the new test asserts too little, or it did not run."
         )
-        return _failure(Step.RED, seen, reason, "Make the test ask for what the code lacks")
-    broken = seen.failed & cycle.last.passed if cycle.last else frozenset()
-    if broken and seen.passed:
-        reason = f"{_tests(broken)} passed in the last step, and now failed: {_named(broken)}."
-        return _failure(Step.RED, seen, reason, "Unless that is the new test, undo what broke it")
-    if seen.state is State.PARTIAL:
-        reason = (
-            f"Some tests failed, but {len(seen.passed):,} passed. Make sure that the new ones are "
-            "those that fail, or name them as the target."
-        )
-        return _held(Step.RED, seen, Judgment.WARNING, reason)
-    what = "The typecheck" if seen.typecheck_failed else "Every test"
-    return _held(Step.RED, seen, Judgment.SUCCESS, f"{what} failed, as is right before the code.")
+        judged = _failure(Step.RED, seen, reason, "Make the test ask for what the code lacks")
+        other = _command(Step.GREEN, None)
+        if not cycle.red:
+            other = _command(Step.CHARACTERIZE, seen.target or "FILE")
+        return judged._replace(action=f"{judged.action} If the code is there already, run {other}.")
+    if broken := memory.regressions(seen, cycle):
+        reason = f"{_tests(broken)} passed before, and now failed unedited: {_named(broken)}."
+        judged = _failure(Step.RED, seen, reason, "Undo what broke it")
+        more = " If new test data is meant to fail it, run `evidence-ladder tdd reset` first."
+        return judged._replace(action=judged.action + more)
+    return None
 
 
 def _green(seen: Observation, cycle: Cycle) -> JudgedStep:
     if seen.failures:
         reason = f"Every test should pass, but there {_failures(seen)}."
+        if any(failure.is_test_mistake for failure in seen.failures):
+            return _failure(Step.GREEN, seen, reason, "Correct the test, but not what it asserts")
         return _failure(Step.GREEN, seen, reason, "Fix the code, not the tests")
-    dodged = seen.having(Outcome.SKIPPED) & cycle.last.failed if cycle.last else frozenset()
-    if dodged:
-        reason = f"{_tests(dodged)} that failed did not pass, but got skipped: {_named(dodged)}."
-        return _held(Step.GREEN, seen, Judgment.WARNING, reason)
+    if unearned := _unearned(Step.GREEN, seen, cycle):
+        return unearned
     if not cycle.seen_red:
         reason = (
             "Every test passed, but no `red` saw one fail before, so nothing shows that they can."
@@ -95,14 +129,63 @@ def _green(seen: Observation, cycle: Cycle) -> JudgedStep:
     return _held(Step.GREEN, seen, Judgment.SUCCESS, "Every test passed.")
 
 
+def _unearned(step: Step, seen: Observation, cycle: Cycle) -> JudgedStep | None:
+    """The failure of a step in which nothing failed, but a red test did not pass as it was."""
+    left = memory.left_red(seen, cycle)
+    if left.gone:
+        reason = f"What was red is gone or renamed: {_named(left.gone)}."
+        remedy = "Put it back under the same name"
+    elif left.rewritten:
+        test, assertion = min(left.rewritten.items())
+        reason = (
+            f"{code(test.name)} was red with {code(assertion)}, which is gone or has other values."
+        )
+        remedy = "Put that back, and make the code pass it"
+    elif left.skipped:
+        reason = f"What was red did not pass, but got skipped: {_named(left.skipped)}."
+        remedy = "Remove the skip, and make the code pass it"
+    elif left.not_run:
+        reason = f"What was red did not run: {_named(left.not_run)}."
+        if seen.target:
+            action = f"Name a target that takes it in, or run {_command(step, None)} with none."
+            return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
+        remedy = "Put back its rows if it has any, and have a suite run it"
+    else:
+        return None
+    judged = _failure(step, seen, reason, remedy)
+    return judged._replace(action=judged.action + _IF_IT_WAS_WRONG)
+
+
+def _characterize(seen: Observation, cycle: Cycle) -> JudgedStep:
+    step = Step.CHARACTERIZE
+    ran = {test: written for test, written in seen.written.items() if written.cases & seen.passed}
+    if seen.failures:
+        reason = f"A test of code that exists should pass, but there {_failures(seen)}."
+        judged = _failure(step, seen, reason, "Make it expect what the code does")
+        other = f" If the code is what is wrong, run {_command(Step.RED, seen.target)}."
+        return judged._replace(action=judged.action + other)
+    if hollow := [test for test, written in ran.items() if written.hollow]:
+        reason = f"{_tests(hollow)} would pass whatever the code did: {_named(hollow)}."
+        return _failure(step, seen, reason, "Call the code, and assert on what it does")
+    if red := ran.keys() & cycle.red.keys():
+        reason = f"What was red in this cycle is for `green` to judge: {_named(red)}."
+        action = f"Run {_command(Step.GREEN, seen.target)}."
+        return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
+    judged = _held(step, seen, Judgment.SUCCESS, "Every test passed on the code as it is.")
+    if unread := [test for test, written in ran.items() if not written.digest]:
+        warning = f"No source could be read for {_named(unread)}, which may be hollow."
+        return judged._replace(warnings=(warning,))
+    return judged
+
+
 def _refactor(seen: Observation, cycle: Cycle) -> JudgedStep:
     green = cycle.green
     if green is None:
         unknown = "There was no `green` to compare the tests and the snapshots with."
-        return _kept(seen, frozenset())._replace(warnings=(unknown,))
+        return _kept(seen, cycle, frozenset())._replace(warnings=(unknown,))
     absent = green.passed - seen.passed - seen.failed
     gone = frozenset(test for test in absent if _takes_in(seen.target, green.target, test))
-    judged = _kept(seen, gone)._replace(snapshots=Snapshots.UNCHANGED)
+    judged = _kept(seen, cycle, gone)._replace(snapshots=Snapshots.UNCHANGED)
     warnings = []
     if unrun := absent - gone:
         warnings.append(f"This target leaves out {_tests(unrun)} that `green` ran.")
@@ -116,10 +199,12 @@ def _refactor(seen: Observation, cycle: Cycle) -> JudgedStep:
     return judged._replace(warnings=tuple(warnings))
 
 
-def _kept(seen: Observation, gone: frozenset[TestId]) -> JudgedStep:
+def _kept(seen: Observation, cycle: Cycle, gone: frozenset[TestId]) -> JudgedStep:
     if seen.failures:
         reason = f"A refactoring keeps every test passing, but there {_failures(seen)}."
         return _failure(Step.REFACTOR, seen, reason, "Undo the last change")
+    if unearned := _unearned(Step.REFACTOR, seen, cycle):
+        return unearned
     if gone:
         reason = f"Since `green`, {_tests(gone)} went missing or got skipped: {_named(gone)}."
         remedy = "Bring back what is gone (after a renaming, run `green` first)"
@@ -140,21 +225,12 @@ def _changed(before: Mapping[str, str], now: Mapping[str, str]) -> str:
     return some([code(path) for path in sorted(dict(before.items() ^ now.items()))])
 
 
-def _moved_on(cycle: Cycle, judged: JudgedStep, now: datetime) -> Cycle:
-    step, seen = judged.step, judged.observation
-    last = LastStep(step, seen.state, judged.judgment, judged.next_step, seen.passed, seen.failed)
-    cycle = cycle._replace(last=last)
-    if step is Step.RED:
-        cycle = cycle._replace(red_since=cycle.red_since or now)
-    if judged.judgment is Judgment.FAILURE:
-        return cycle._replace(failures_in_a_row=cycle.failures_in_a_row + 1)
-    if step is Step.GREEN:
-        return Cycle(last, green=Green(seen.target, seen.passed, seen.snapshots))
-    stopped = cycle.failures_in_a_row >= MOST_FAILURES  # which only `green` or `reset` lifts
-    return cycle._replace(
-        seen_red=cycle.seen_red or step is Step.RED,
-        failures_in_a_row=cycle.failures_in_a_row if stopped else 0,
-    )
+_JUDGES = {
+    Step.RED: _red,
+    Step.GREEN: _green,
+    Step.REFACTOR: _refactor,
+    Step.CHARACTERIZE: _characterize,
+}
 
 
 def _held(step: Step, seen: Observation, judgment: Judgment, reason: str) -> JudgedStep:
@@ -162,8 +238,15 @@ def _held(step: Step, seen: Observation, judgment: Judgment, reason: str) -> Jud
 
 
 def _failure(step: Step, seen: Observation, reason: str, remedy: str) -> JudgedStep:
-    action = f"{remedy}, then run `evidence-ladder tdd {step}` again."
+    action = f"{remedy}, then run {_command(step, seen.target)} again."
     return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
+
+
+def _command(step: Step, target: str | None) -> str:
+    """A target that a message would have to shorten or respell is left for the user to fill in."""
+    if target and code(target) != f"`{target}`":
+        target = "TARGET"
+    return f"`{shlex.join(['evidence-ladder', 'tdd', step, *filter(None, [target])])}`"
 
 
 def _flaky(seen: Observation) -> Iterator[str]:
@@ -176,22 +259,9 @@ def _failures(seen: Observation) -> str:
     return f"{'is' if number == 1 else 'are'} {count(number, 'failure')}"
 
 
-def _tests(tests: frozenset[TestId]) -> str:
+def _tests(tests: Collection[TestId]) -> str:
     return count(len(tests), "test")
 
 
 def _named(tests: Iterable[TestId]) -> str:
     return some([code(test.name) for test in sorted(tests)], 5)
-
-
-def read_clock(cycle: Cycle, now: datetime) -> Clock:
-    lasted = max(now - (cycle.red_since or now), timedelta())
-    clock = Clock(lasted.total_seconds() if cycle.red_since else None)
-    red = f"RED has lasted {lasted // timedelta(minutes=1)} minutes"
-    if lasted > _STOP_AFTER:
-        return clock._replace(stop=f"{red}, past the limit of 15. {_SPLIT}")
-    if lasted > _WARN_AFTER:
-        clock = clock._replace(warning=f"{red}: past 5, the step may be too large. 15 is a stop.")
-    if cycle.failures_in_a_row >= MOST_FAILURES:
-        return clock._replace(stop=f"{cycle.failures_in_a_row} steps in a row failed. {_SPLIT}")
-    return clock

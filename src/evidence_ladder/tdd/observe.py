@@ -1,125 +1,218 @@
-"""Running a step's tests, or reading their report, and diagnosing what failed."""
+"""Running a step's tests, or reading their reports, and saying what came of each test."""
 
 import contextlib
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from evidence_ladder.linking.locate import Locator
+from evidence_ladder.linking.sources import PlacedTest, placed_tests
 from evidence_ladder.model.coverage import Format, Tally
-from evidence_ladder.model.cycle import Diagnosed, FailureKind, Observation, Percents, Step, TestId
+from evidence_ladder.model.cycle import (
+    Cycle,
+    Diagnosed,
+    FailureKind,
+    Observation,
+    Percents,
+    Step,
+    TestId,
+)
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.laws import Suite
-from evidence_ladder.model.results import Failure, TestResult
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.laws import Manifest, Suite
+from evidence_ladder.model.results import FAILING, Failure, Outcome, TestResult
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.model.words import code
+from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
-from evidence_ladder.run.results import error_of
+from evidence_ladder.run.results import ReportKeeper, error_of
+from evidence_ladder.runners import all_runners
 from evidence_ladder.runners.attempt import Attempt, Cause, SuiteError, attempt_in, attempt_suite
-from evidence_ladder.runners.detect import is_test_file
+from evidence_ladder.runners.detect import holds, is_test_file
 from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.measure import read_report
 from evidence_ladder.runners.process import supervised
-from evidence_ladder.store.json import Field, load
 from evidence_ladder.store.runs import draft_folder
-from evidence_ladder.tdd.diagnosis import diagnose
-from evidence_ladder.tdd.places import Places
-from evidence_ladder.tdd.target import select
+from evidence_ladder.tdd.diagnosis import Diagnoser
+from evidence_ladder.tdd.target import is_named_by, select
+from evidence_ladder.tdd.written import WrittenTests, committed_digests
 
-_CONFTEST = "ImportError while loading conftest"
-_GO_COMPILER = re.compile(r"^\S+\.go:\d+:\d+: .*", re.MULTILINE)
 _SNAPSHOT_FILE = re.compile(r"(?:^|/)__snapshots__/|\.(?:snap|ambr|golden)$")
 _INLINE = re.compile(rb"InlineSnapshot\(\s*`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 
 
 class _Part(NamedTuple):
-    name: str  # of the suite, or of the report
-    directory: str
+    name: str  # of the suite, or of the reports
     attempt: Attempt
+    directory: str = ""
+    files: Sequence[str] = ()  # of the tests that it was to run, where they are known
 
 
-def observe_report(tree: WorkTree, step: Step, target: str | None, path: str) -> Observation:
-    attempt = attempt_in([read_junit(tree.absolute(path), path)])
-    return _observation(tree, step, target, [_Part(path, "", attempt)])
+def observe_reports(
+    tree: WorkTree, step: Step, target: str | None, cycle: Cycle, patterns: Sequence[str]
+) -> Observation:
+    paths: dict[str, str] = {}
+    for pattern in patterns:
+        if not (found := files_matching(pattern, tree.root)):
+            raise UnusableInput(
+                f"The JUnit pattern {code(pattern)} matches no file.",
+                "Run the tests first, so that they write it; or correct the pattern.",
+            )
+        paths |= {tree.relative(path): path for path in found}
+    attempt = attempt_in([read_junit(path, name) for name, path in paths.items()])
+    return _Observer(tree, step, target).observe([_Part(", ".join(patterns), attempt)], cycle)
 
 
 def observe_run(
     tree: WorkTree,
     step: Step,
     target: str | None,
-    suites: Sequence[Suite],
+    cycle: Cycle,
+    manifest: Manifest | None,
     starting: Callable[[Suite], None],
 ) -> Observation:
+    """A `green` or `refactor` leaves the reports of the manifest's suites that it runs whole."""
+    declared = manifest.suites if manifest else ()
+    selections = select(tree, declared, target)
+    kept = [suite for suite, only in selections if suite in declared and not only]
+    leaves_reports = kept and step in (Step.GREEN, Step.REFACTOR)
+    keeper = ReportKeeper(tree, manifest, kept) if manifest and leaves_reports else None
     parts = []
-    with supervised() as processes, contextlib.ExitStack() as folders:
-        for suite, only in select(tree, suites, target):
+    with supervised() as processes, contextlib.ExitStack() as cleanup:
+        for suite, only in selections:
             starting(suite)
-            folder = folders.enter_context(draft_folder(tree))
+            folder = cleanup.enter_context(draft_folder(tree))
             job = Job(suite, tree, folder, only, coverage=step is not Step.RED)
-            attempt = _usable(suite, attempt_suite(job, processes))
-            parts.append(_Part(suite.name, suite.directory, attempt))
+            attempt = attempt_suite(job, processes)
+            if keeper and suite in kept:
+                cleanup.callback(keeper.keep, job, attempt)  # once its coverage has been read
+            held = (path for path in tree.paths if is_test_file(path) and holds(suite, path))
+            files = [pick.file for pick in only] or list(held)
+            parts.append(_Part(suite.name, _usable(suite, attempt), suite.directory, files))
         runs = filter(None, (part.attempt.ran for part in parts))
-        coverage = percents(tree, [ran.coverage for ran in runs if ran.coverage])
+        coverage = _percents(tree, [ran.coverage for ran in runs if ran.coverage])
     # The tests may have written snapshots, so the files are listed again.
-    return _observation(WorkTree(tree.root), step, target, parts)._replace(coverage=coverage)
+    observer = _Observer(WorkTree(tree.root), step, target)
+    return observer.observe(parts, cycle)._replace(coverage=coverage)
 
 
 def _usable(suite: Suite, attempt: Attempt) -> Attempt:
+    """Tests that do not load are a proper RED, even where the runner then writes no report."""
     if not attempt.error:
         return attempt
-    if attempt.output.startswith(_CONFTEST):  # a proper RED, for which pytest writes no report
-        fault = SuiteError(Cause.REPORTED, Failure("", attempt.output))
-        return attempt._replace(error=None, suite_errors=(fault,))
+    signs = filter(None, (runner.wording.no_report for runner in all_runners()))
+    if any(re.search(sign, attempt.output, re.MULTILINE) for sign in signs):
+        error = SuiteError(Cause.REPORTED, Failure("", attempt.output))
+        return attempt._replace(error=None, suite_errors=(error,))
     attempt.error.findings = (error_of(suite, attempt),)
     raise attempt.error
 
 
-def _observation(
-    tree: WorkTree, step: Step, target: str | None, parts: Sequence[_Part]
-) -> Observation:
-    if all(part.attempt.ran_nothing for part in parts):
-        skipped = any(part.attempt.tests for part in parts)
-        raise UnusableInput(
-            "No test ran" + (": all were skipped, or made no check." if skipped else "."),
-            "Check the target's spelling, and that its tests are not skipped.",
+class _Observer:
+    """Gathers the parts of one step into an Observation."""
+
+    def __init__(self, tree: WorkTree, step: Step, target: str | None) -> None:
+        self._tree, self._step, self._target = tree, step, target
+        self._locator = Locator(tree, tree.root, tree.paths, {})
+        self._written = WrittenTests(tree)
+        self._tests: dict[TestId, Outcome] = {}
+        self._failures: list[Diagnosed] = []
+        self._unloaded: list[frozenset[TestId]] = []
+
+    def observe(self, parts: Sequence[_Part], cycle: Cycle) -> Observation:
+        if all(part.attempt.ran_nothing for part in parts):
+            skipped = any(part.attempt.tests for part in parts)
+            raise UnusableInput(
+                "No test ran" + (": all were skipped, or made no check." if skipped else "."),
+                "Check the target's spelling, and that its tests are not skipped.",
+            )
+        for part in parts:
+            self._add(part)
+        for test in cycle.red:
+            self._written.in_file(test.file)
+        is_red = self._step is Step.RED
+        errors = (error for part in parts for error in part.attempt.suite_errors)
+        return Observation(
+            self._target,
+            self._tests,
+            tuple(self._failures),
+            sum(part.attempt.seconds for part in parts),
+            any(error.cause is Cause.TYPECHECK for error in errors),
+            snapshots=_snapshot_digests(self._tree),
+            written=self._written.by_id,
+            unloaded=tuple(filter(None, self._unloaded)),
+            committed=committed_digests(self._tree, self._written) if is_red else frozenset(),
         )
-    tests = {}
-    failures: list[Diagnosed] = []
-    for part in parts:
-        places = Places(tree, part.directory)
-        for test in part.attempt.tests:
-            tests[TestId(places.file_of(test.result), _name(test.result))] = test.outcome
-        failures += _failures(part, step, places)
-    return Observation(
-        target,
-        tests,
-        tuple(failures),
-        sum(part.attempt.seconds for part in parts),
-        any(
-            fault.cause is Cause.TYPECHECK for part in parts for fault in part.attempt.suite_errors
-        ),
-        snapshots=snapshot_digests(tree),
-    )
 
+    def _add(self, part: _Part) -> None:
+        reports = part.attempt.reports
+        directories = {report.path: part.directory for report in reports if part.directory}
+        placed = placed_tests(reports, self._tree, self._tree.root, directories)
+        loaded = {test.file for test in placed if self._written.defining(test)}
+        diagnoser = Diagnoser(self._tree, self._locator, part.directory, self._step)
+        for test in placed:
+            self._add_test(test, test.file in loaded, part, diagnoser)
+        for cause, failure in part.attempt.suite_errors:
+            name = (
+                f"{part.name} ({'typecheck' if cause is Cause.TYPECHECK else 'outside any test'})"
+            )
+            kind = FailureKind.TYPE_ERROR if cause is Cause.TYPECHECK else FailureKind.OTHER
+            failures = [failure._replace(text=failure.text or part.attempt.output)]
+            if cause is Cause.REPORTED and (lines := _compiler_lines(part.attempt.output)):
+                failures = [Failure("", line) for line in lines]
+            self._failures += [diagnoser.diagnose(name, one, None, kind) for one in failures]
+            if cause is Cause.REPORTED:
+                frames = (frame for one in failures for frame in diagnoser.frames(one.text))
+                self._did_not_load([*frames, self._failures[-1].place], part)
 
-def _failures(part: _Part, step: Step, places: Places) -> Iterator[Diagnosed]:
-    output = part.attempt.output
-    # Go's report says only that something did not compile, and its output says what.
-    compiler = dict.fromkeys(_GO_COMPILER.findall(output))
-    for test in part.attempt.failed:
-        failure = test.failure or Failure("", "")
-        if not (compiler and failure.text.endswith(("[build failed]", "[setup failed]"))):
-            yield diagnose(_name(test.result), failure, step, places, test.result)
-        elif not part.attempt.suite_errors:
-            yield diagnose(_name(test.result), Failure("", "\n".join(compiler)), step, places)
-    for cause, failure in part.attempt.suite_errors:
-        name = f"{part.name} ({'typecheck' if cause is Cause.TYPECHECK else 'outside any test'})"
-        if cause is Cause.TYPECHECK:
-            yield diagnose(name, failure, step, places, otherwise=FailureKind.TYPE_ERROR)
-        elif cause is Cause.REPORTED and compiler:
-            yield from (diagnose(name, Failure("", line), step, places) for line in compiler)
+    def _add_test(
+        self, placed: PlacedTest, loaded: bool, part: _Part, diagnoser: Diagnoser
+    ) -> None:
+        result, outcome = placed.test.result, placed.test.outcome
+        case = TestId(placed.file, _name(result))
+        self._tests[case] = outcome
+        if outcome not in FAILING:
+            self._written.add_case(placed, case)
+            return
+        failure = placed.test.failure or Failure("", "")
+        unbuilt = tuple(end for runner in all_runners() for end in runner.wording.unbuilt)
+        if failure.text.endswith(unbuilt) and (lines := _compiler_lines(part.attempt.output)):
+            if not part.attempt.suite_errors:  # which have the same lines
+                failure = Failure("", "\n".join(lines))
+                self._failures.append(diagnoser.diagnose(case.name, failure))
+                self._did_not_load(diagnoser.frames(failure.text), part)
+            return
+        line = placed.definitions[0].test.line if placed.definitions else result.line
+        place = Place(placed.file, line) if placed.file else None
+        self._failures.append(diagnoser.diagnose(case.name, failure, place))
+        # Runners report a file that does not load as if it were one test.
+        stands_for_file = not loaded and self._written.in_file(placed.file)
+        if stands_for_file or (not result.classname and not self._written.defining(placed)):
+            self._did_not_load([place], part)
         else:
-            yield diagnose(name, failure._replace(text=failure.text or output), step, places)
+            self._written.add_case(placed, case)
+
+    def _did_not_load(self, places: Iterable[Place | None], part: _Part) -> None:
+        """Note the tests of the files that a failure names; else all, if none of them ran."""
+        tests = list(self._unrun_in(place.file for place in places if place))
+        if not tests and not part.attempt.tests:
+            tests = list(self._unrun_in(part.files))
+        self._unloaded.append(frozenset(tests))
+
+    def _unrun_in(self, files: Iterable[str]) -> Iterator[TestId]:
+        for file in set(files):
+            for test in self._written.in_file(file):
+                if not self._written.by_id[test].cases and is_named_by(self._target, test):
+                    yield test
+
+
+def _compiler_lines(output: str) -> list[str]:
+    """What did not compile, for a runner whose report does not say."""
+    patterns = filter(None, (runner.wording.compiler_line for runner in all_runners()))
+    lines = (line for one in patterns for line in re.findall(one, output, re.MULTILINE))
+    return list(dict.fromkeys(lines))
 
 
 def _name(result: TestResult) -> str:
@@ -128,7 +221,7 @@ def _name(result: TestResult) -> str:
     return "::".join(dict.fromkeys(filter(None, parts)))
 
 
-def percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
+def _percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
     reports = [read_coverage(path, tree.relative(path), tree) for path in paths]
     total = unite(reports, tree).total
     lines = _percent(total.lines_covered, total.lines)
@@ -139,14 +232,14 @@ def percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
     if formats == {Format.COVERAGE_JSON}:  # to coverage.py the two are one
         return Percents(lines, branches, None, lines)
     if formats == {Format.ISTANBUL} and len(paths) == 1:
-        document = load(paths[0], "The coverage report", "Run the step again.")
+        document = read_report(paths[0]) or {}
         return Percents(_istanbul(document, "s"), branches, _istanbul(document, "f"), lines)
     return Percents(branches=branches, lines=lines)
 
 
-def _istanbul(document: Field, key: str) -> float | None:
+def _istanbul(document: Mapping[str, Any], key: str) -> float | None:
     """No law is judged by statements or functions, so the reader of reports leaves them out."""
-    hits = [count.number() for _, file in document.members() for _, count in file[key].members()]
+    hits = [hit for file in document.values() for hit in file.get("data", file)[key].values()]
     return _percent(sum(hit > 0 for hit in hits), len(hits))
 
 
@@ -154,7 +247,7 @@ def _percent(covered: int, total: int) -> float | None:
     return Tally(total, covered).percent if total else None
 
 
-def snapshot_digests(tree: Tree) -> dict[str, str]:
+def _snapshot_digests(tree: Tree) -> dict[str, str]:
     digests = {}
     for path in tree.paths:
         if _SNAPSHOT_FILE.search(path):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages import read_tests
+from evidence_ladder.model.cycle import TestId
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.words import code, nearest
@@ -56,6 +57,12 @@ def select(tree: WorkTree, suites: Sequence[Suite], target: str | None) -> list[
     for pick in picks:
         by_suite.setdefault(_suite_of(tree, suites, pick.file), []).append(pick)
     return [Selection(suite, tuple(picks)) for suite, picks in by_suite.items()]
+
+
+def is_named_by(target: str | None, test: TestId) -> bool:
+    """False where the target is `FILE::NAME`, and names some other test of the file."""
+    names = (target or "").partition("::")[2].partition("[")[0]
+    return not names or f"::{names}::".casefold() in f"::{test.name}::".casefold()
 
 
 def _suite_of(tree: WorkTree, suites: Sequence[Suite], path: str) -> Suite:

@@ -1,0 +1,177 @@
+"""Refusing an edit to the code of an S0 or S1 law that has no test yet.
+
+This runs before each edit of a coding agent. It reads no report and runs no test, and it imports
+the linker only once a test file names the law.
+"""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple, TextIO
+
+from evidence_ladder.languages import code_lines, language_of, read_tests
+from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_data, kind_of
+from evidence_ladder.linking.ids import IdIndex, id_words
+from evidence_ladder.manifest import find_manifest, load_manifest
+from evidence_ladder.manifest.loading import USUAL_PATHS
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import FilePattern, Law, Manifest, Severity
+from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.words import code
+from evidence_ladder.repo import globs
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.store.cycle import read_clock_state
+from evidence_ladder.tdd.clock import read_clock
+
+_GUARDED = (Severity.S0, Severity.S1)
+
+
+class Refusal(NamedTuple):
+    file: str
+    law: str | None  # None at a stop
+    reason: str
+    next: str
+
+
+def file_in_hook_input(stream: TextIO) -> str:
+    """The full path of the file that a pre-edit hook's JSON is about."""
+    remedy = "Run `tdd guard --hook` only as a hook of the tools that edit a file."
+    try:
+        event = json.loads(b"" if stream.isatty() else stream.buffer.read())
+    except (ValueError, RecursionError) as error:
+        raise UnusableInput(f"The hook's input is not JSON: {error}.", remedy) from None
+    tool = event.get("tool_input") if isinstance(event, dict) else None
+    path = tool.get("file_path") or tool.get("notebook_path") if isinstance(tool, dict) else None
+    if not (path and isinstance(path, str)) or "\0" in path:
+        raise UnusableInput("The hook's input has no path in `tool_input.file_path`.", remedy)
+    folder = event.get("cwd")
+    return os.path.abspath(os.path.join(folder if isinstance(folder, str) else "", path))
+
+
+def refusals(
+    tree: WorkTree, files: Sequence[str], manifest_path: str | None, now: datetime
+) -> list[Refusal]:
+    """Why the files, which need not exist yet, may not be edited."""
+    by_root: dict[str, list[str]] = {}
+    for file in files:
+        root = tree.root if manifest_path else _root_of(tree, file)
+        by_root.setdefault(root, []).append(tree.absolute(file))
+    return [
+        refusal
+        for root, paths in by_root.items()
+        for refusal in _refusals_in(WorkTree(root), paths, manifest_path, now)
+    ]
+
+
+def _root_of(tree: WorkTree, file: str) -> str:
+    """An agent may stand in any folder, so with no manifest here the file's own is looked for."""
+    folder = os.path.realpath(tree.absolute(file))
+    while not any(map(tree.has, USUAL_PATHS)) and folder != os.path.dirname(folder):
+        if any(os.path.isfile(os.path.join(folder, name)) for name in USUAL_PATHS):
+            return folder
+        if os.path.exists(os.path.join(folder, ".git")):
+            break
+        folder = os.path.dirname(folder)
+    return tree.root
+
+
+def _refusals_in(
+    tree: WorkTree, files: Sequence[str], manifest_path: str | None, now: datetime
+) -> Iterator[Refusal]:
+    spellings = (tree.relative(one) for file in files for one in (file, os.path.realpath(file)))
+    paths = [path for path in dict.fromkeys(spellings) if not os.path.isabs(path)]
+    if paths and (stop := read_clock(read_clock_state(tree), now).stop):
+        yield Refusal(paths[0], None, "The cycle has stopped.", stop)
+        return
+    # Tests and data can be edited even while the manifest is broken, which is how it gets fixed.
+    paths = [path for path in paths if not (is_data(path) or is_among_tests(path))]
+    if not paths or not (manifest_path := manifest_path or find_manifest(tree)):
+        return
+    manifest = load_manifest(tree, tree.relative(manifest_path))
+    for law in manifest.laws:
+        own = [path for path in paths if law.severity in _GUARDED and _is_code_of(law, path)]
+        if own and not _has_test(law, manifest, tree):
+            yield _test_first(law, own[0], manifest, tree)
+
+
+def _is_code_of(law: Law, path: str) -> bool:
+    """As for a verdict: a pattern that takes in a folder does not mean its tests and scripts."""
+
+    def takes(pattern: FilePattern) -> bool:
+        return pattern.glob == path or (
+            path.startswith(globs.fixed_start(pattern.glob).removeprefix("."))
+            and globs.matches(pattern.glob, path)
+        )
+
+    taking = [pattern for pattern in law.files if pattern.glob == "." or takes(pattern)]
+    if any(pattern.excludes and not pattern.symbol for pattern in taking):
+        return False
+    kind = kind_of(path)
+    return any(
+        kind is Kind.CODE
+        or pattern.glob == path
+        or (kind is Kind.OTHER and ending(pattern.glob) == ending(path) != "")
+        for pattern in taking
+        if not pattern.excludes
+    )
+
+
+def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
+    """Whether the sources link a test to the law, or may do so once it has run."""
+    ids = None
+    for path, data in _files_that_may_test(law, tree):
+        from evidence_ladder.linking.linker import written_tests
+
+        ids = ids or IdIndex(one.id for one in manifest.laws)
+        source = read_tests(path, data)
+        if source.unread:  # a language that we do not parse, or a test that is half written
+            lines = [path, *code_lines(path, data)]
+            named = (ids.in_name(line, hyphens_join_words=True).known for line in lines)
+            if law.tests or any(law.id in known for known in named):
+                return True
+        elif source.tests and f'"{law.id}")' in lenient_text(data).replace("'", '"'):
+            return True  # as in `record_property("law", ID)`, which only a report shows
+        elif written_tests(manifest, ids, {path: source})[law.id]:
+            return True
+    return False
+
+
+def _files_that_may_test(law: Law, tree: WorkTree) -> Iterator[tuple[str, bytes]]:
+    """The files of tests that a selector of the law may mean, or that have its id's letters."""
+    letters = re.compile(r"[\W_]*".join(map(re.escape, "".join(id_words(law.id)))))
+    for path in filter(_may_hold_tests, tree.paths):
+        data = tree.read(path)
+        if _may_be_selected(law, path) or letters.search(f"{path}\n{lenient_text(data)}".lower()):
+            yield path, data
+
+
+def _may_hold_tests(path: str) -> bool:
+    language = language_of(path)
+    return bool(language and (language.has_inline_tests or kind_of(path) is Kind.TEST))
+
+
+def _may_be_selected(law: Law, path: str) -> bool:
+    for selector in law.tests:
+        head = selector.text.partition("::")[0]
+        if globs.matches(posixpath.join(selector.folder, head), path):
+            return True
+        if posixpath.basename(path).partition(".")[0] in re.split(r"[.$]", head):  # a class's name
+            return True
+    return False
+
+
+def _test_first(law: Law, path: str, manifest: Manifest, tree: WorkTree) -> Refusal:
+    from evidence_ladder.rules.advice import first_test
+
+    name, file = first_test(law, path, tree.paths, manifest)
+    statement = f" ({law.statement})" if law.statement else ""
+    return Refusal(
+        path,
+        law.id,
+        f"{code(path)} is code of the {law.severity} law {law.id}{statement}, which has no test.",
+        f"First add {code(name)} to {code(file)}. Run {code(f'evidence-ladder tdd red {file}')}, "
+        "or `tdd characterize` if the code keeps the law already. Then make this edit.",
+    )

@@ -1,0 +1,131 @@
+"""What the cycle remembers of each test, and how a step compares with that. It reads nothing."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from evidence_ladder.model.cycle import (
+    Cycle,
+    Green,
+    JudgedStep,
+    Judgment,
+    LastStep,
+    Observation,
+    RedTest,
+    Step,
+    TestId,
+)
+from evidence_ladder.model.results import Outcome
+
+# In the name of a table's row: an address, an id or a time, which the next run spells anew.
+_VARYING = re.compile(r"0x[0-9a-f]{6,}|[0-9a-f]{8}-[0-9a-f-]{27}|\d\d:\d\d:[\d.]+", re.IGNORECASE)
+
+
+class LeftRed(NamedTuple):
+    """The red tests that a step did not show to pass as they were."""
+
+    gone: list[TestId]
+    rewritten: dict[TestId, str]  # each with an assertion that it lost
+    skipped: list[TestId]
+    not_run: list[TestId]
+
+
+def left_red(seen: Observation, cycle: Cycle) -> LeftRed:
+    left = LeftRed([], {}, [], [])
+    skipped = seen.having(Outcome.SKIPPED)
+    passed = set(map(_steady, seen.passed))
+    for test, red in cycle.red.items():
+        written = seen.written.get(test)
+        if written is None:
+            # With no source to look in, a test that is not in the report may still exist.
+            (left.not_run if test in red.cases and seen.target else left.gone).append(test)
+        elif skipped & (red.cases or written.cases):
+            left.skipped.append(test)
+        elif lost := [
+            text for key, text in red.assertions.items() if key not in written.assertions
+        ]:
+            left.rewritten[test] = lost[0]
+        elif not written.cases:
+            left.not_run.append(test)
+        else:
+            left.not_run.extend(case for case in red.cases if _steady(case) not in passed)
+    return left
+
+
+def regressions(seen: Observation, cycle: Cycle) -> set[TestId]:
+    """Tests that used to pass, and that fail or do not load though they were not edited."""
+    broken = {
+        case
+        for written in seen.written.values()
+        for case in written.cases
+        if cycle.passing.get(case) == written.digest
+    } & seen.failed
+    green = set(cycle.passing.values())
+    for tests in seen.unloaded:
+        runnable = {test for test in tests if not seen.written[test].may_not_run}
+        if all(seen.written[test].digest in green for test in runnable):
+            broken |= runnable
+    return broken
+
+
+def new_and_passing(seen: Observation, cycle: Cycle) -> set[TestId]:
+    """Tests that passed, and that neither an earlier step nor the last commit had as they are."""
+    return {
+        case
+        for written in seen.written.values()
+        for case in written.cases
+        if cycle.passing.get(case) != written.digest and written.digest not in seen.committed
+    } & seen.passed
+
+
+def still_red(seen: Observation, cycle: Cycle) -> dict[TestId, RedTest]:
+    """After a proper `red`: the tests that it saw fail, and the earlier ones that still exist."""
+    red = {test: one for test, one in cycle.red.items() if test in seen.written}
+    old = seen.committed | set(cycle.passing.values())
+    for tests in seen.unloaded:
+        runnable = [test for test in tests if not seen.written[test].may_not_run]
+        new = [test for test in runnable if seen.written[test].digest not in old]
+        red |= {
+            test: RedTest(frozenset(), seen.written[test].assertions) for test in new or runnable
+        }
+    failed = seen.failed
+    for test, written in seen.written.items():
+        # Where only the typecheck fails, it is the new tests that it fails on.
+        is_untyped = seen.typecheck_failed and written.cases and written.digest not in old
+        if written.cases & failed or (is_untyped and not written.may_not_run and not failed):
+            red[test] = RedTest(written.cases & failed, written.assertions)
+    return red
+
+
+def moved_on(cycle: Cycle, judged: JudgedStep, now: datetime) -> Cycle:
+    step, seen = judged.step, judged.observation
+    last = LastStep(step, seen.state, judged.judgment, judged.next_step, seen.passed, seen.failed)
+    cycle = cycle._replace(last=last)
+    if step is Step.RED:
+        cycle = cycle._replace(red_since=cycle.red_since or now)
+    if judged.judgment is Judgment.FAILURE:
+        return cycle._replace(failures_in_a_row=cycle.failures_in_a_row + 1)
+    if step is Step.RED:
+        cycle = cycle._replace(seen_red=True, red=still_red(seen, cycle))
+    elif step is not Step.CHARACTERIZE or not cycle.seen_red:
+        cycle = cycle._replace(red_since=None, seen_red=False, red={})
+    if step is Step.GREEN:
+        cycle = cycle._replace(green=Green(seen.target, seen.passed, seen.snapshots))
+    return cycle._replace(failures_in_a_row=0, passing=_passing(seen, cycle))
+
+
+def _passing(seen: Observation, cycle: Cycle) -> dict[TestId, str]:
+    """A step that ran everything replaces what was known, so that deleted tests are forgotten."""
+    is_whole = seen.target is None and not seen.failures
+    failed, passed = seen.failed, seen.passed
+    passing = {
+        case: one for case, one in cycle.passing.items() if not is_whole and case not in failed
+    }
+    for test, written in seen.written.items():
+        if test not in cycle.red:
+            passing |= dict.fromkeys(written.cases & passed, written.digest)
+    return passing
+
+
+def _steady(case: TestId) -> TestId:
+    return case._replace(name=_VARYING.sub("", case.name))

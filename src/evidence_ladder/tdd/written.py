@@ -1,0 +1,115 @@
+"""Tests as their sources have them: what each asserts, whatever its layout."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+from evidence_ladder.collect.test_changes.checklists import Check, Checklists
+from evidence_ladder.collect.test_changes.files import TestFile, TestFiles
+from evidence_ladder.languages import language_of
+from evidence_ladder.languages.blocks import Block
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.linking.sources import PlacedTest
+from evidence_ladder.model.cycle import TestId, WrittenTest
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import shorten
+from evidence_ladder.repo.commits import commit_tree
+from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.detect import runners_of
+from evidence_ladder.runners.runner import text_of
+
+
+class WrittenTests:
+    """The tests of one tree. Each file is read when it is first asked about."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._files = TestFiles(tree, [path for path in tree.paths if kind_of(path) is Kind.TEST])
+        self._checklists = Checklists()
+        self.by_file: dict[str, list[TestId]] = {}
+        self.by_id: dict[TestId, WrittenTest] = {}
+
+    def in_file(self, path: str) -> list[TestId]:
+        """Empty if the file cannot be read."""
+        if path not in self.by_file:
+            tests = dict(self._read(path)) if self._tree.has(path) else {}
+            self.by_file[path] = list(tests)
+            self.by_id |= tests
+        return self.by_file[path]
+
+    def defining(self, placed: PlacedTest) -> list[TestId]:
+        """The tests in the sources that a reported one may be."""
+        tests = [_id(one.source.path, one.test) for one in placed.definitions]
+        tests = tests or [TestId(placed.file, placed.test.result.name)]
+        return [test for test in tests if self.in_file(test.file) and test in self.by_id]
+
+    def add_case(self, placed: PlacedTest, case: TestId) -> None:
+        for test in self.defining(placed) or [case]:
+            written = self.by_id.get(test, WrittenTest())
+            self.by_id[test] = written._replace(cases=written.cases | {case})
+
+    def _read(self, path: str) -> Iterator[tuple[TestId, WrittenTest]]:
+        language = language_of(path)
+        if not (language and language.is_parsed):
+            yield from _read_by_runner(path, text_of(self._tree, "", path))
+        elif file := self._files.file(path):
+            namesakes: dict[TestId, list[tuple[SourceTest, Block]]] = {}
+            for test, block in zip(file.source.tests, file.blocks, strict=True):
+                namesakes.setdefault(_id(path, test), []).append((test, block))
+            yield from ((id, self._as_one(id, file, tests)) for id, tests in namesakes.items())
+
+    def _as_one(
+        self, id: TestId, file: TestFile, tests: list[tuple[SourceTest, Block]]
+    ) -> WrittenTest:
+        checks = [check for _, block in tests for check in self._checklists.of(file, block)]
+        assertions = {_digest(_claim(check)): check.text for check in checks}
+        bodies = (file.tokens(block.body or block.node) for _, block in tests)
+        return WrittenTest(
+            digest=_digest([*id, *assertions, *bodies]),
+            assertions=assertions,
+            hollow=any(test.hollow for test, _ in tests),
+            may_not_run=any(
+                self._checklists.skips(file, block) or not (test.collected or block.is_row)
+                for test, block in tests
+            ),
+        )
+
+
+def committed_digests(tree: WorkTree, written: WrittenTests) -> frozenset[str]:
+    """Of the tests that the last commit has in the files that were read."""
+    git = Git(tree.root)
+    if not (commit := git.commit("HEAD")):
+        return frozenset()
+    head = commit_tree(git, commit, folder_in_repository(git))
+    earlier = WrittenTests(head)
+    digests: set[str] = set()
+    for path in (path for path, tests in written.by_file.items() if tests):
+        source = written if head.holds(path, tree.read(path)) else earlier
+        digests.update(source.by_id[test].digest for test in source.in_file(path))
+    return frozenset(digests)
+
+
+def _claim(check: Check) -> Iterable[object]:
+    """What must stay: an assertion's words, values and conditions, but not the test's setup."""
+    if check.is_row:
+        return check.subject
+    if kind_of(check.place.file) is not Kind.TEST:  # an inline test, whose constants are code
+        return check.written, check.conditions
+    return check.written, check.conditions, check.expected, check.inputs
+
+
+def _read_by_runner(path: str, text: str) -> Iterator[tuple[TestId, WrittenTest]]:
+    for runner in runners_of(path):
+        for name, checks in (runner.assertions_in(text) if runner.assertions_in else {}).items():
+            assertions = {_digest([check]): shorten(check, 160) for check in checks}
+            digest = _digest([path, name, *assertions])
+            yield TestId(path, name), WrittenTest(digest=digest, assertions=assertions)
+
+
+def _id(path: str, test: SourceTest) -> TestId:
+    return TestId(path, "::".join(test.steps).replace(ANY_TEXT, "…"))
+
+
+def _digest(words: Iterable[object]) -> str:
+    return hashlib.sha256(ascii(list(words)).encode()).hexdigest()[:16]
