@@ -42,7 +42,7 @@ _WORDING = Wording(
         (FailureKind.TYPE_ERROR, r"^error\[E\d+\]"),
     ),
     comparisons=(rf"^ *left: {ACTUAL}\n *right: {EXPECTED}$",),
-    no_report=r"(?m)^error(?:\[E\d+\]: |: (?:expected |unexpected |.*delimiter))",
+    no_report=r"^error(?:\[E\d+\]: |: (?:expected |unexpected |.*delimiter))",
 )
 
 

@@ -7,6 +7,7 @@ import re
 from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo import globs
 from evidence_ladder.runners.job import Job, Pick, Ran, existing, name_pattern
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import (
@@ -24,7 +25,6 @@ from evidence_ladder.runners.runner import (
 )
 
 _GEMS = ("rspec_junit_formatter", "simplecov")
-_GEM_LISTS = ("Gemfile", "Gemfile.lock")
 _RSPEC = '$0 = "rspec"; require "rspec/core"; RSpec::Core::Runner.invoke'
 # SimpleCov must start before any code loads, so it comes before RSpec reads `.rspec`.
 _MEASURED_RSPEC = (
@@ -38,20 +38,27 @@ _WORDING = Wording(
         (FailureKind.NOT_DEFINED, r"^\s*uninitialized constant (?P<name>[\w:]+)"),
         (FailureKind.NOT_DEFINED, r"^\s*undefined (?:\w+ )*method [`'](?P<name>[^']+)'"),
         (FailureKind.IMPORT_ERROR, r"^\s*cannot load such file"),
-        (FailureKind.SYNTAX_ERROR, r"^\s*SyntaxError\b"),
+        (FailureKind.SYNTAX_ERROR, r"^\s*SyntaxError:\s+(?:--> )?\S.*\.rb\b"),
         (FailureKind.TIMEOUT, r"^\s*Timeout::Error\b"),
         (FailureKind.ASSERTION, r"^\s*expected[: ]|ExpectationNotMetError|MockExpectationError"),
     ),
     comparisons=(rf"^ *expected: {EXPECTED}\n *got: {ACTUAL}$",),
+    no_report=r"^(?:An error occurred while loading|While loading \S+ a `raise SyntaxError`)",
 )
 
 
 def _detect(tree: Tree, path: str) -> Suite | None:
-    if path.endswith("Gemfile") and "rspec" not in text_of(tree, "", path, f"{path}.lock"):
+    if path.endswith("Gemfile") and "rspec" not in _gems(tree, posixpath.dirname(path)):
         return None
     folder = nearest_folder(tree, path, [".rspec", "Gemfile", "spec/spec_helper.rb"])
     above_spec = re.match(r"(?:(.*?)/)??spec/", path)
     return suite_in("rspec", ((above_spec and above_spec[1]) or "") if folder is None else folder)
+
+
+def _gems(tree: Tree, folder: str) -> str:
+    """The text of the files that list a project's gems."""
+    gemspecs = globs.select(posixpath.join(folder, "*.gemspec"), tree.paths)
+    return text_of(tree, folder, "Gemfile", "Gemfile.lock", *map(posixpath.basename, gemspecs))
 
 
 def _format_flags(junit: str) -> list[str]:
@@ -60,7 +67,7 @@ def _format_flags(junit: str) -> list[str]:
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     folder, junit, coverage = suite.directory, "reports/junit-rspec.xml", "reports/rspec"
-    gems = text_of(tree, folder, *_GEM_LISTS)
+    gems = _gems(tree, folder)
     is_bundled = tree.has(posixpath.join(folder, "Gemfile"))
     lacking = [gem for gem in _GEMS if is_bundled and gem not in gems]
     install = ["bundle install"] if is_bundled else [f"gem install rspec {' '.join(_GEMS)}"]
@@ -92,7 +99,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     can_measure = True
     if job.tree.has(posixpath.join(job.suite.directory, "Gemfile")):
         ruby = [job.program("bundle", "Install it: gem install bundler"), "exec", "ruby"]
-        can_measure = "simplecov" in text_of(job.tree, job.suite.directory, *_GEM_LISTS)
+        can_measure = "simplecov" in _gems(job.tree, job.suite.directory)
     script = _MEASURED_RSPEC if job.coverage and can_measure else _RSPEC
     picks, coverage = job.picks(), os.path.join(job.folder, "coverage")
     command = job.command(
