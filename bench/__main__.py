@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import evidence_ladder
-from bench import checks, mutants, suites
+from bench import checks, guard, mutants, suites
 from bench.figures import HEAD
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "scaling": checks.scaling,
     "start-up": checks.start_up,
     "suites": suites.side_by_side,
+    "guard": guard.before_an_edit,
     "mutants": mutants.against_the_whole_suite,
 }
 

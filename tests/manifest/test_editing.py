@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ladder.manifest import load_manifest
-from evidence_ladder.manifest.editing import Edit, can_edit, diff, edit_laws, save
+from evidence_ladder.manifest.editing import LawEdit, can_edit, diff, edit_laws, save
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Level, Selector
 from evidence_ladder.repo.worktree import WorkTree
@@ -17,7 +17,7 @@ def edited(files, *changes):
     manifest = load_manifest(tree)
     law = manifest.laws[0]
     known = {**{str(one): one for one in law.files}, **{one.text: one for one in law.tests}}
-    edits = [Edit(law.id, old and known[old], entry(new)) for old, new in changes]
+    edits = [LawEdit(law.id, old and known[old], entry(new)) for old, new in changes]
     texts = edit_laws(tree, manifest, edits)
     return texts["laws.yaml"] if isinstance(files, str) else texts
 
@@ -122,7 +122,7 @@ def test_a_shared_entry_changes_for_all_of_its_laws_or_not_at_all():
     text = LAW + "    files: &f [a.py]\n  LAW-b: {severity: S1, files: *f}\n"
     tree = MemoryTree({"laws.yaml": text})
     manifest = load_manifest(tree)
-    edits = [Edit(law.id, law.files[0], entry("b.py")) for law in manifest.laws]
+    edits = [LawEdit(law.id, law.files[0], entry("b.py")) for law in manifest.laws]
     assert not can_edit(tree, manifest, edits[0])
     assert edit_laws(tree, manifest, edits) == {"laws.yaml": text.replace("a.py", "b.py")}
 
@@ -134,7 +134,7 @@ def test_a_saved_file_keeps_its_encoding_and_each_lines_ending(project, encoding
     file = project.write("laws.yaml", text.encode(encoding))
     tree = WorkTree(project.root)
     manifest = load_manifest(tree)
-    texts = edit_laws(tree, manifest, [Edit("LAW-a", manifest.laws[0].files[0], entry("b.py"))])
+    texts = edit_laws(tree, manifest, [LawEdit("LAW-a", manifest.laws[0].files[0], entry("b.py"))])
     assert diff(tree, texts).endswith("-    files: [a.py]\n+    files: [b.py]\n")
     save(tree, texts)
     assert file.read_bytes() == text.replace("a.py", "b.py").encode(encoding)

@@ -22,7 +22,7 @@ _COMMANDS = {
     "explain": "say why a law stands as it does, or what a rule means",
     "inspect": "say what one report holds",
     "run": "run the manifest's suites, the safe ones side by side",
-    "tdd": "judge one step of RED, GREEN, REFACTOR",
+    "tdd": "judge a step of RED, GREEN, REFACTOR, or guard an edit",
     "prove": "show that a law's tests and telemetry are real evidence",
     "action": "the GitHub Action's entry point",
     "schema": "print the JSON Schema of the manifest or the verdict",

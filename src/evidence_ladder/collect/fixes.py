@@ -7,7 +7,7 @@ from evidence_ladder.collect.following import Follower, follow_laws
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.selectors import follow_selectors
 from evidence_ladder.collect.test_changes import compare_tests
-from evidence_ladder.manifest.editing import Edit, can_edit, edit_laws
+from evidence_ladder.manifest.editing import LawEdit, can_edit, edit_laws
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
@@ -48,38 +48,38 @@ def plan_fixes(change: Change, manifest: Manifest, tree: Tree) -> Fixes:
     return Fixes(edit_laws(tree, manifest, (e for e in edits if e.law not in stuck)), left)
 
 
-def _can_edit(tree: Tree, manifest: Manifest, edits: Sequence[Edit]) -> bool:
+def _can_edit(tree: Tree, manifest: Manifest, edits: Sequence[LawEdit]) -> bool:
     return all(can_edit(tree, manifest, edit) for edit in edits)
 
 
-def _of_files(law: Law, found: LawCode, change: Change, follower: Follower) -> Iterator[Edit]:
+def _of_files(law: Law, found: LawCode, change: Change, follower: Follower) -> Iterator[LawEdit]:
     escapes = [one.entry for one in change.escapes if one.law == law.id and not one.is_excluded]
     known: set[str] = set()
     for pattern, successors in found.followed if found.files or escapes else ():
         now = [entry for entry in successors if str(entry) not in known]
         known.update(map(str, now))
         yield from _replacing(law, pattern, now)
-    yield from (Edit(law.id, new=entry) for entry in escapes if str(entry) not in known)
-    yield from (Edit(law.id, *pair) for pair in follower.moved_exclusions(law.files).items())
+    yield from (LawEdit(law.id, new=entry) for entry in escapes if str(entry) not in known)
+    yield from (LawEdit(law.id, *pair) for pair in follower.moved_exclusions(law.files).items())
 
 
-def _of_tests(law: Law, change: Change) -> Iterator[Edit]:
+def _of_tests(law: Law, change: Change) -> Iterator[LawEdit]:
     known = {(one.text, one.level, one.violation) for one in law.tests}
     for selector in law.tests:
         successors = change.followed_selectors.get(selector, (selector,))
         now = [one for one in successors if (one.text, one.level, one.violation) not in known]
         known.update((one.text, one.level, one.violation) for one in now)
         if selector in successors:
-            yield from (Edit(law.id, new=one) for one in now)
+            yield from (LawEdit(law.id, new=one) for one in now)
         else:
             yield from _replacing(law, selector, now)
 
 
 def _replacing(
     law: Law, old: FilePattern | Selector, now: Sequence[FilePattern | Selector]
-) -> Iterator[Edit]:
-    yield Edit(law.id, old, now[0] if now else None)
-    yield from (Edit(law.id, new=entry) for entry in now[1:])
+) -> Iterator[LawEdit]:
+    yield LawEdit(law.id, old, now[0] if now else None)
+    yield from (LawEdit(law.id, new=entry) for entry in now[1:])
 
 
 def _beyond_us(law: Law, found: LawCode, change: Change) -> Iterator[str]:
@@ -99,7 +99,7 @@ def _spelled(selector: Selector, now: Sequence[Selector]) -> str:
     return f"{code(selector.text)} should be {some([code(one.text) for one in now], 12)}"
 
 
-def _described(edit: Edit) -> str:
+def _described(edit: LawEdit) -> str:
     old, new = (code(getattr(one, "text", one)) for one in (edit.old, edit.new))
     what = f"replace {old} by {new}" if edit.old and edit.new else f"drop {old}"
     return f"in {edit.law}, {what if edit.old else f'add {new}'}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evidence_ladder.gate import reach_verdict
 from evidence_ladder.manifest import load_manifest
-from evidence_ladder.manifest.editing import Edit, edit_laws, save
+from evidence_ladder.manifest.editing import LawEdit, edit_laws, save
 from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.laws import Manifest, Waiver
 from evidence_ladder.model.request import Request
@@ -55,7 +55,7 @@ def _waivers_for(verdict: Verdict, until: date, owner: str | None, author: str) 
 
 def add_waivers(tree: WorkTree, manifest: Manifest, waivers: Waivers) -> list[str]:
     """The files that were changed. None is, unless all read back with just these waivers more."""
-    edits = [Edit(id, new=waiver) for id, new in waivers.items() for waiver in new]
+    edits = [LawEdit(id, new=waiver) for id, new in waivers.items() for waiver in new]
     texts = edit_laws(tree, manifest, edits)
     save(tree, texts)
     return list(texts)

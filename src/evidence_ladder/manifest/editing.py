@@ -34,7 +34,7 @@ _NAME_IN_MARKDOWN = re.compile(
 _LINE = re.compile(r"([^\r\n]*)(\r\n?|\n)")
 
 
-class Edit(NamedTuple):
+class LawEdit(NamedTuple):
     """With both `old` and `new` it replaces an entry; with one of them, it drops or adds it.
 
     Paths in `new` are relative to the root, or to a selector's `folder`. A new selector's level
@@ -62,7 +62,7 @@ class EditedTree:
         return self._tree.read(path, limit)
 
 
-def edit_laws(tree: Tree, manifest: Manifest, edits: Iterable[Edit]) -> dict[str, str]:
+def edit_laws(tree: Tree, manifest: Manifest, edits: Iterable[LawEdit]) -> dict[str, str]:
     """The new text of each file that the edits change. Nothing is written.
 
     Raises UnusableInput unless the manifest then reads back with just these edits made.
@@ -78,7 +78,7 @@ def edit_laws(tree: Tree, manifest: Manifest, edits: Iterable[Edit]) -> dict[str
     return editor.texts
 
 
-def can_edit(tree: Tree, manifest: Manifest, edit: Edit) -> bool:
+def can_edit(tree: Tree, manifest: Manifest, edit: LawEdit) -> bool:
     try:
         edit_laws(tree, manifest, [edit])
     except UnusableInput:
@@ -86,10 +86,10 @@ def can_edit(tree: Tree, manifest: Manifest, edit: Edit) -> bool:
     return True
 
 
-def _with_implied_files(edit: Edit, law: Law) -> Iterator[Edit]:
+def _with_implied_files(edit: LawEdit, law: Law) -> Iterator[LawEdit]:
     """A card's Scope counts only while no `files` are stated, so the first entry restates it."""
     if isinstance(edit.new, FilePattern) and not edit.old:
-        yield from (Edit(law.id, new=pattern) for pattern in law.files if pattern.implied)
+        yield from (LawEdit(law.id, new=pattern) for pattern in law.files if pattern.implied)
     yield edit
 
 
@@ -98,8 +98,8 @@ class _Editor:
         self.texts: dict[str, str] = {}
         self._tree, self._manifest = tree, manifest
 
-    def change(self, edits: Iterable[Edit]) -> None:
-        by_file: dict[str, list[Edit]] = defaultdict(list)
+    def change(self, edits: Iterable[LawEdit]) -> None:
+        by_file: dict[str, list[LawEdit]] = defaultdict(list)
         for edit in edits:
             by_file[edit.old.place.file if edit.old else ""].append(edit)
         for path, its_edits in by_file.items():
@@ -169,8 +169,8 @@ def _keys(item: _Item, entry: YamlNode | None) -> list[str]:
     return ["tests"]
 
 
-def _changes_in_yaml(text: str, edits: Sequence[Edit], origin: Origin) -> Iterator[YamlSplice]:
-    wanted: dict[tuple[str, int | None], list[Edit]] = defaultdict(list)
+def _changes_in_yaml(text: str, edits: Sequence[LawEdit], origin: Origin) -> Iterator[YamlSplice]:
+    wanted: dict[tuple[str, int | None], list[LawEdit]] = defaultdict(list)
     for edit in edits:
         wanted[edit.law.casefold(), edit.old.place.line if edit.old else None].append(edit)
     ids = {law for law, _ in wanted}
@@ -209,7 +209,9 @@ def _lists(
         yield law, key, node
 
 
-def _changes_in_markdown(text: str, edits: Sequence[Edit], origin: Origin) -> Iterator[YamlSplice]:
+def _changes_in_markdown(
+    text: str, edits: Sequence[LawEdit], origin: Origin
+) -> Iterator[YamlSplice]:
     starts = [0, *(newline.end() for newline in re.finditer("\n", text)), len(text)]
     for edit in edits:
         line = (edit.old.place.line if edit.old else None) or 1
@@ -230,7 +232,7 @@ def _changes_in_markdown(text: str, edits: Sequence[Edit], origin: Origin) -> It
                 yield YamlSplice(start, after.end() if after else end, "")
 
 
-def _spells(text: str, edit: Edit, origin: Origin) -> bool:
+def _spells(text: str, edit: LawEdit, origin: Origin) -> bool:
     """Whether a text in the file is the edit's old entry."""
     place, text = Place(origin.path), text.strip() or "."
     origin = origin._replace(errors=ManifestErrors())
@@ -259,7 +261,7 @@ def _as_yaml(item: _Item, folder: str) -> str:
     return _spelled(item, folder) if isinstance(item, Waiver) else scalar(_spelled(item, folder))
 
 
-def _require_only(edits: Sequence[Edit], edited: Tree, manifest: Manifest) -> None:
+def _require_only(edits: Sequence[LawEdit], edited: Tree, manifest: Manifest) -> None:
     wanted = {law.id: _meaning(law) for law in manifest.laws}
     for edit in edits:
         if edit.old:

@@ -2,13 +2,10 @@
 
 import contextlib
 import json
-import math
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from datetime import date
-from enum import StrEnum
+from collections.abc import Iterator
 from typing import NoReturn, TypeVar
 
 from evidence_ladder.model.errors import UnusableInput
@@ -21,7 +18,6 @@ SIZE_LIMIT = 256 * MIB
 _READ_BY_EYE = MIB
 
 _Value = TypeVar("_Value")
-_Choice = TypeVar("_Choice", bound=StrEnum)
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 _CHOICES = re.compile(r"`str` matching regex '\^\(([\w|-]+)\)[^']*'")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -81,92 +77,6 @@ def typed(value: object, name: str, shape: type[_Value], remedy: str) -> _Value:
 
 def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a number")
-
-
-def load(path: str, name: str, remedy: str, limit: int = SIZE_LIMIT) -> "Field":
-    """`name` is what messages call the file, and `remedy` their next action."""
-    text = decode(read_bytes(path, name, limit), name)
-    try:
-        return Field(json.loads(text), name, remedy)
-    except (ValueError, RecursionError) as error:
-        raise UnusableInput(f"{name} is not valid JSON: {error}.", remedy, Place(name)) from None
-
-
-class Field:
-    """One value of a JSON file. Asking for the wrong type raises UnusableInput."""
-
-    __slots__ = ("_file", "_key", "_remedy", "_value")
-
-    def __init__(self, value: object, file: str, remedy: str, key: str = "") -> None:
-        self._value, self._file, self._remedy, self._key = value, file, remedy, key
-
-    def refuse(self, expected: str) -> NoReturn:
-        raise UnusableInput(
-            f"{self._file}: {self._key.lstrip('.') or 'the document'} must be {expected}.",
-            self._remedy,
-            Place(self._file),
-        )
-
-    def __getitem__(self, key: str) -> "Field":
-        """A key that is absent reads as null."""
-        if not isinstance(self._value, dict):
-            self.refuse("an object")
-        return self._inner(self._value.get(key), f".{key}")
-
-    def optional(self, read: Callable[["Field"], _Value]) -> _Value | None:
-        return None if self._value is None else read(self)
-
-    def elements(self) -> list["Field"]:
-        if not isinstance(self._value, list):
-            self.refuse("a list")
-        return [self._inner(value, f"[{index}]") for index, value in enumerate(self._value)]
-
-    def members(self) -> list[tuple["Field", "Field"]]:
-        """Keys are fields too, so that they can be checked in the same way."""
-        if not isinstance(self._value, dict):
-            self.refuse("an object")
-        return [(self._inner(key, f".{key[:80]}"), self[key]) for key in self._value]
-
-    def text(self) -> str:
-        if not isinstance(self._value, str):
-            self.refuse("a string")
-        return _SURROGATE.sub("\ufffd", self._value)
-
-    def flag(self) -> bool:
-        if not isinstance(self._value, bool):
-            self.refuse("true or false")
-        return self._value
-
-    def count(self) -> int:
-        if type(self._value) is not int or not 0 <= self._value < 2**63:
-            self.refuse("a whole number, zero or more")
-        return self._value
-
-    def number(self) -> float:
-        if type(self._value) is float and math.isfinite(self._value):
-            return self._value
-        if type(self._value) is not int or abs(self._value) >= 2**63:
-            self.refuse("a number")
-        return self._value
-
-    def day(self) -> date:
-        try:
-            return date.fromisoformat(self.text())
-        except ValueError:
-            self.refuse("a date such as 2027-01-31")
-
-    def choice(self, choices: type[_Choice]) -> _Choice:
-        try:
-            return choices(self.text())
-        except ValueError:
-            self.refuse("one of " + ", ".join(choices))
-
-    def require_version(self, newest: int) -> None:
-        if not 1 <= self["version"].count() <= newest:
-            self["version"].refuse(f"{newest} or older; a newer one needs a newer evidence-ladder")
-
-    def _inner(self, value: object, key: str) -> "Field":
-        return Field(value, self._file, self._remedy, self._key + key)
 
 
 def finding_json(finding: Finding) -> dict[str, object]:
