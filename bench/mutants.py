@@ -1,86 +1,112 @@
-"""`prove mutants` on the shop with 200 unrelated tests, against the whole suite for each mutant.
+"""`prove mutants` against mutmut and Stryker: one module, the same tests, one worker. Linux only.
 
-The yardstick is given every advantage but the one being measured: as many runs at once, bytecode
-that is already cached, copies that are already made, and one run for a mutant that two laws share.
-Both start as in CI, after the tests have run once; `prove` finds the laws' tests in that report.
+Each pair runs in one environment, which is installed for the purpose. Times are CPU seconds of the
+whole command and all that it starts. `prove` finds the law's tests in a report, as it does in CI.
 """
 
+import contextlib
+import ctypes
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench.checks import SHOP
 from bench.figures import Figure
-from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.manifest import load_manifest
-from evidence_ladder.prove.mutants import mutants_of
-from evidence_ladder.prove.mutation import Mutant
-from evidence_ladder.prove.selection import Case, Cast
-from evidence_ladder.repo.worktree import WorkTree
 
-_LEFT_BEHIND = shutil.ignore_patterns("reports", "__pycache__", ".*")
-_ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+LENDING = Path(__file__).parent / "lending"
+PYTHON_PACKAGES = ("mutmut>=3,<4", "pytest", "coverage")
+NODE_PACKAGES = ("vitest@4", "@stryker-mutator/core@9", "@stryker-mutator/vitest-runner@9")
+
+_PR_SET_CHILD_SUBREAPER = 36
+_LAWS = "laws: {LAW-lending: {severity: S3, files: [%s], tests: [%s]}}\n"
+_PYPROJECT = """\
+[tool.pytest.ini_options]
+pythonpath = ["src"]
+testpaths = ["tests"]
+
+[tool.mutmut]
+paths_to_mutate = ["src"]
+"""
+_STRYKER = {
+    "testRunner": "vitest",
+    "mutate": ["lending.ts"],
+    "concurrency": 1,
+    "incremental": True,
+    "reporters": ["json"],
+}
 
 
-def against_the_whole_suite(folder: Path, rounds: int) -> Iterator[Figure]:
+def against_the_peers(folder: Path, rounds: int) -> Iterator[Figure]:
     """One round: each is long enough to even out by itself."""
-    for seconds, words in ((0.02, "of 20 ms"), (0, "that take no time")):
-        name = f"`prove mutants` beside 200 tests {words}, against the whole suite for each"
-        yield Figure(name, *_measure(folder / str(seconds), seconds), 0.2)
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # so that an orphan's time counts too
+    yield from against_mutmut(folder / "python")
+    yield from against_stryker(folder / "typescript")
 
 
-def _measure(folder: Path, seconds_a_test: float) -> tuple[float, float]:
-    shop = Path(shutil.copytree(SHOP, folder / "shop", ignore=_LEFT_BEHIND))
-    test = "def test_{0}():\n    time.sleep({1})\n    assert str({0}) == '{0}'\n"
-    for file in range(20):
-        tests = (test.format(number, seconds_a_test) for number in range(10))
-        (shop / f"tests/unit/test_other_{file}.py").write_text("\n".join(["import time", *tests]))
-    reports = ("--junitxml=reports/junit.xml", "--cov", "--cov-report=xml:reports/coverage.xml")
-    assert _run(shop, "pytest", "-q", *reports).returncode == 0
-
-    started = time.perf_counter()
-    proven = _run(shop, "evidence_ladder", "prove", "mutants", "--format", "json")
-    ours = time.perf_counter() - started
-    assert proven.returncode == 0, proven.stderr
-
-    found_mutants = _mutants(shop)
-    copies = [_mutated(shop, mutant, folder / mutant.id) for mutant in found_mutants]
-    started = time.perf_counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = list(pool.map(lambda copy: _run(copy, "pytest", "-q"), copies))
-    theirs = time.perf_counter() - started
-
-    laws = json.loads(proven.stdout)["laws"]
-    assert not any(law["figures"]["untried"] for law in laws), proven.stdout
-    survivors = {
-        mutant.id for mutant, run in zip(found_mutants, runs, strict=True) if not run.returncode
-    }
-    assert survivors <= {mutant for law in laws for mutant in law["survivors"]}
-    return ours, theirs
+def against_mutmut(project: Path) -> Iterator[Figure]:
+    shutil.copytree(LENDING / "python", project)
+    (project / "pyproject.toml").write_text(_PYPROJECT)
+    (project / "laws.yaml").write_text(_LAWS % ("src/lending.py", "tests"))
+    _run(project, sys.executable, "-m", "venv", ".venv")
+    _run(project, ".venv/bin/pip", "install", *PYTHON_PACKAGES)
+    _run(project, ".venv/bin/pytest", "--junitxml=junit.xml")
+    ours = _ours(project)
+    theirs = [_run(project, ".venv/bin/mutmut", "run", "--max-children=1")[0] for _ in range(2)]
+    results = json.loads((project / "mutants/src/lending.py.meta").read_text())["exit_code_by_key"]
+    assert None not in results.values()
+    yield from _figures("Python", "mutmut", 1, ours, (*theirs, len(results)))
 
 
-def _mutants(shop: Path) -> list[Mutant]:
-    tree = WorkTree(str(shop))
-    finder = CodeFinder(tree, None)
-    cases = [Case(law, finder.find(law.files), Cast()) for law in load_manifest(tree, None).laws]
-    return list(
-        dict.fromkeys(mutant for case in cases for mutant in mutants_of(case, None, tree)[0])
-    )
+def against_stryker(project: Path) -> Iterator[Figure]:
+    shutil.copytree(LENDING / "typescript", project)
+    (project / "package.json").write_text('{"type": "module"}')
+    (project / "stryker.conf.json").write_text(json.dumps(_STRYKER))
+    (project / "laws.yaml").write_text(_LAWS % ("lending.ts", "lending.test.ts"))
+    _run(project, "npm", "install", "--save-dev", *NODE_PACKAGES)
+    _run(project, "node_modules/.bin/vitest", "run", "--reporter=junit", "--outputFile=junit.xml")
+    ours = _ours(project)
+    theirs = [_run(project, "node_modules/.bin/stryker", "run")[0] for _ in range(2)]
+    report = json.loads((project / "reports/mutation/mutation.json").read_text())
+    mutants = report["files"]["lending.ts"]["mutants"]
+    assert any(mutant["status"] == "Killed" for mutant in mutants)
+    yield from _figures("TypeScript", "Stryker", 1.25, ours, (*theirs, len(mutants)))
 
 
-def _mutated(shop: Path, mutant: Mutant, copy: Path) -> Path:
-    file = Path(shutil.copytree(shop, copy), mutant.path)
-    file.write_bytes(mutant.applied(file.read_bytes()))
-    shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
-    return copy
+def _ours(project: Path) -> tuple[float, float, int]:
+    """The seconds of a first run and of a second, and the number of mutants."""
+    command = (sys.executable, "-m", "evidence_ladder", "prove", "mutants", "--jobs=1")
+    runs = [_run(project, *command, "--junit=junit.xml", "--format=json") for _ in range(2)]
+    first, second = (json.loads(output)["laws"][0] for _, output in runs)
+    assert first["figures"] == second["figures"]
+    assert not first["figures"]["untried"]
+    assert all(mutant["cached"] for mutant in second["mutants"])
+    return runs[0][0], runs[1][0], len(first["mutants"])
 
 
-def _run(folder: Path, *words: str) -> subprocess.CompletedProcess[str]:
-    command = [sys.executable, "-m", *words]
-    return subprocess.run(command, cwd=folder, env=_ENVIRONMENT, capture_output=True, text=True)
+def _figures(
+    language: str, peer: str, target: float, ours: Sequence[float], theirs: Sequence[float]
+) -> Iterator[Figure]:
+    name = f"`prove mutants` on {language}, CPU for each of {ours[2]}, against {peer}'s {theirs[2]}"
+    yield Figure(name, ours[0] / ours[2], theirs[0] / theirs[2], target)
+    yield Figure("The same again with nothing changed, CPU in all", ours[1], theirs[1], 0.5)
+
+
+def _run(folder: Path, *words: str) -> tuple[float, str]:
+    """A command's CPU seconds, and its output."""
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "VIRTUAL_ENV": ""}
+    before = _cpu_seconds()
+    done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    return _cpu_seconds() - before, done.stdout
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

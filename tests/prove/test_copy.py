@@ -56,7 +56,7 @@ def test_an_editable_install_leads_to_the_copy(project, packages, kind):
     line = str(project.root / "src") if kind == "path" else "import club_finder"
     (packages / "club.pth").write_text(line)
     before = snapshot(project.root / "src")
-    assert mutants(project).says() == "proven: 2 of 2 mutants killed"
+    assert mutants(project).says() == "proven: 3 of 3 mutants killed"
     assert snapshot(project.root / "src") == before
 
 
@@ -78,14 +78,14 @@ def test_a_program_that_runs_the_original_is_not_taken_for_survivors(project, pa
         """,
     )
     proved = mutants(project)
-    assert (proved.says(), proved.findings) == ("unknown: 0 of 2 mutants killed, 2 untried", [])
+    assert (proved.says(), proved.findings) == ("unknown: 0 of 3 mutants killed, 3 untried", [])
     assert "never load `src/club/door.py`" in proved.not_checked
 
 
 def test_a_plugin_that_imports_the_code_early_sees_each_mutant(project, packages):
     (packages / "club.pth").write_text(str(project.root / "src"))
     project.write("pytest.ini", "[pytest]\naddopts = -p club.door\n")
-    assert mutants(project).says() == "proven: 2 of 2 mutants killed"
+    assert mutants(project).says() == "proven: 3 of 3 mutants killed"
 
 
 def test_bytecode_never_hides_an_edit_of_the_same_size(project, tmp_path):

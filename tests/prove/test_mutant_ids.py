@@ -27,7 +27,11 @@ def ids(source, path="src/a.py"):
 
 
 def test_ids_never_change_since_manifests_hold_them():
-    assert ids(PYTHON) == [
+    def first_kinds(*arguments):
+        return [id for id in ids(*arguments) if not id.startswith("condition")]
+
+    assert ids(PYTHON)[1] == "condition-7jwyarti"
+    assert first_kinds(PYTHON) == [
         "negation-3cturdgw",
         "boundary-le3onyhw",
         "logic-brbsbtuk",
@@ -42,7 +46,7 @@ def test_ids_never_change_since_manifests_hold_them():
         "return-e4u5ugrb",
         "arithmetic-nfnxmcon",
     ]
-    assert ids(TYPESCRIPT, "src/a.ts") == [
+    assert first_kinds(TYPESCRIPT, "src/a.ts") == [
         "negation-rwo63x72",
         "boundary-vzj5xamt",
         "raise-o32va2t2",

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from evidence_ladder.prove import mutants
+from evidence_ladder.prove import mutants, trials
 from evidence_ladder.prove.mutation import mutants_in
 from evidence_ladder.render.proofs import Progress
 from evidence_ladder.render.terminal import Terminal
@@ -25,21 +25,25 @@ def test_a_test_that_asserts_only_is_not_none_lets_a_mutant_survive(project):
     """LAW-no-false-green: [violation] though a test of no law would have noticed."""
     club(project, WEAK + FIRM.replace("law_adult", "other"))
     proved = prove(project, "mutants")
-    assert proved.says() == "refuted: 1 of 2 mutants killed"
-    (finding,) = proved.findings
+    assert proved.says() == "refuted: 1 of 3 mutants killed"
+    always, finding = proved.findings
     assert (finding["rule"], finding["line"]) == ("mutant-survived", 2)
     assert finding["detail"] == "- return age >= 18\n+ return age > 18"
+    assert always["detail"] == "- return age >= 18\n+ return True"
+    assert "Link the test `tests/test_door.py: test_other_starts_at_18`" in finding["next"]
 
-    (mutant,) = proved.law()["survivors"]
-    assert mutant in finding["next"]
+    survivors = proved.law()["survivors"]
+    assert survivors[1] in finding["next"]
     flags = reported(project, "test_law_adult_answers")
-    assert check(project, *flags).finding("mutant-survived")["detail"] == finding["detail"]
-    excuse = f"equivalent_mutants: [{{id: {mutant}, reason: Nobody is 18}}], files"
-    project.edit("laws.yaml", "files", excuse)
+    assert check(project, *flags).findings("mutant-survived")[1]["detail"] == finding["detail"]
+    excuses = ", ".join(f"{{id: {mutant}, reason: Nobody is 18}}" for mutant in survivors)
+    project.edit("laws.yaml", "files", f"equivalent_mutants: [{excuses}], files")
     assert check(project, *flags).law()["proofs"]["mutants"] == {
         "status": "proven",
-        "summary": "1 of 2 mutants killed, 1 marked equivalent",
+        "summary": "1 of 3 mutants killed, 2 marked equivalent",
     }
+    statuses = [one["status"] for one in prove(project, "mutants", *flags).law()["mutants"]]
+    assert sorted(statuses) == ["equivalent", "equivalent", "killed"]
 
 
 def test_only_changed_lines_of_the_named_law_are_mutated(project):
@@ -50,7 +54,7 @@ def test_only_changed_lines_of_the_named_law_are_mutated(project):
     project.edit("src/club/door.py", "return years", "return years >= 18")
     flags = reported(project, "test_law_adult_starts_at_18")
     proved = prove(project, "mutants", "law-ADULT", "--base", "main", *flags)
-    assert proved.says() == "proven: 2 of 2 mutants killed"
+    assert proved.says() == "proven: 3 of 3 mutants killed"
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,7 @@ def endless(project):
 
 
 def test_an_endless_loop_is_killed(project, monkeypatch):
-    monkeypatch.setattr(mutants, "patience", lambda seconds: seconds + 1)
+    monkeypatch.setattr(trials, "time_limit", lambda seconds: seconds + 1)
     proved = prove(project, "mutants", *endless(project))
     assert proved.law()["figures"]["untried"] == 0
     assert not any("left.pop()" in finding["detail"] for finding in proved.findings)
@@ -114,7 +118,7 @@ def test_what_a_run_leaves_behind_does_not_kill_the_next_mutant(project):
     """LAW-no-false-green: [violation]"""
     club(project, WEAK + "    open('once', 'x').close()\n")
     flags = reported(project, "test_law_adult_answers")
-    assert prove(project, "mutants", *flags).says() == "refuted: 1 of 2 mutants killed"
+    assert prove(project, "mutants", *flags).says() == "refuted: 1 of 3 mutants killed"
 
 
 def test_code_that_cannot_be_mutated_is_unknown(project):
@@ -133,7 +137,7 @@ def test_a_report_that_is_older_than_a_source_is_not_relied_on(project):
     project.write("laws.yaml", project.read("laws.yaml") + "reports: {junit: [junit.xml]}\n")
     reported(project, "test_law_adult_answers")
     os.utime(project.root / "junit.xml", (1, 1))
-    assert prove(project, "mutants").says() == "proven: 2 of 2 mutants killed"
+    assert prove(project, "mutants").says() == "proven: 3 of 3 mutants killed"
 
 
 @pytest.mark.parametrize(
@@ -150,7 +154,8 @@ def test_a_report_that_is_older_than_a_source_is_not_relied_on(project):
     ],
 )
 def test_wrong_usage_is_refused(project, words, expected):
-    (club(project).root / "tests/test_door.py").unlink()
+    (club(project).root / "pytest.ini").unlink()
+    (project.root / "tests/test_door.py").unlink()
     ran = project.cli("prove", *words)
     assert (ran.status, expected in ran.err) == (2, True), ran.err
 

@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from evidence_ladder.languages.javascript import parse_script
+from evidence_ladder.languages.table import JAVASCRIPT
 from evidence_ladder.prove.mutation import Unparsable, mutants_in
 from tests.support.tools import REPOSITORY
 
@@ -43,6 +43,17 @@ def mutants(path, source, kind=None):
         ("raise", "if a: raise E(\n  b) from c", ["if a: pass"]),
         ("guard", "for a in b:\n if a: continue", ["for a in b:\n if False: continue"]),
         ("call", "async def f(): await g(); h", ["async def f(): pass; h"]),
+        ("argument", "f(a, limit=b, c=1, d=True)", ["f(a,  c=1, d=True)", "f(a, limit=b, c=1)"]),
+        (
+            "argument",
+            "f(a, b.c,); g(a); min(a, b); AError(a, b)",
+            ["f(a, ); g(a); min(a, b); AError(a, b)"],
+        ),
+        ("condition", "if a: b = c", ["if False: b = c", "if True: b = c"]),
+        ("condition", "if a or b: raise E", ["if False or b: raise E", "if a or False: raise E"]),
+        ("condition", "x = a < b and c", ["x = True and c"]),
+        ("condition", "def f(): return a < b", ["def f(): return True"]),
+        ("condition", "while a: b = c or d\nif e := f: pass", []),
         ("return", "def f(): return(a)", ["def f(): return(None)"]),
         (None, "def f(): return not None", ["def f(): return None"]),
         (
@@ -91,6 +102,14 @@ def test_python_mutants(kind, source, expected):
         ("raise", "if (a) throw b + c; else d", ["if (a) ; else d"]),
         ("guard", "for (;;) if (a) { break }", ["for (;;) if (false) { break }"]),
         ("call", "await f()", [";"]),
+        (
+            "argument",
+            "x = f(a, b) + new G(a, {b}) + h(a, 1)",
+            ["x = f(a) + new G(a, {b}) + h(a, 1)", "x = f(a, b) + new G(a) + h(a, 1)"],
+        ),
+        ("condition", "x = a ? b : c", ["x = false ? b : c", "x = true ? b : c"]),
+        ("condition", "if (a && b) throw c", ["if (true && b) throw c", "if (a && true) throw c"]),
+        ("condition", "() => { if (a) return }", ["() => { if (true) return }"]),
         ("return", "() => { return[a] }", ["() => { return undefined }"]),
     ],
 )
@@ -135,11 +154,10 @@ def test_another_language_is_not_taken_for_one_without_mutants(path):
     [
         ("a.py", b"a = f'''\n\n'''\nif a <:\n", "line 4: invalid syntax"),
         ("a.py", b"a = 1\0", "invalid syntax"),
-        ("a.py", b"a = " + b"-" * 20_000 + b"1", "nested too deeply"),
         ("a.py", "a = 1".encode("utf-16")[:-1], "not UTF-16-LE text"),
         ("a.ts", b"\nif (a < ) {", "line 2: invalid syntax"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_a_source_that_does_not_parse_is_refused(path, content, reason):
     with pytest.raises(Unparsable, match=reason):
@@ -196,7 +214,7 @@ def test_a_long_line_is_shown_around_its_mutant():
     "path",
     [
         "src/evidence_ladder/repo/globs.py",
-        "src/evidence_ladder/languages/python/tokens.py",
+        "src/evidence_ladder/prove/mutation.py",
         "src/evidence_ladder/render/templates/report.js",
         "examples/cart/src/cart.ts",
     ],
@@ -208,5 +226,5 @@ def test_the_mutants_of_real_code_parse_and_all_differ(path):
     if path.endswith(".py"):
         shapes = {ast.dump(ast.parse(text)) for text in texts}
     else:
-        shapes = {parse_script(path, text).data for text in texts}
+        shapes = {JAVASCRIPT.parse(path, text).data for text in texts}
     assert len(shapes) - 1 == len({mutant.id for mutant in found}) == len(found) > 5

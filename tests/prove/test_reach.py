@@ -57,7 +57,7 @@ def test_code_is_reached_through_a_shared_fixture_a_program_or_an_inherited_test
     project.write(
         "tests/test_heir.py", "from test_door import Contract\nclass TestHeir(Contract): pass\n"
     )
-    assert prove(project, "reach").says().startswith("proven: 4 of 4 tests on target")
+    assert prove(project, "reach").says().startswith("proven: 5 of 5 tests on target")
 
 
 def test_coverage_by_its_own_tests_stands_beside_that_by_all(project, monkeypatch):

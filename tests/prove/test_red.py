@@ -40,7 +40,39 @@ def test_a_test_for_code_that_was_left_alone_is_exempt(project):
 def test_a_test_that_moved_is_not_new(changed):
     changed.write("tests/test_moved.py", changed.read("tests/test_door.py") + "# moved\n")
     write_tests(changed, "def test_other():\n    assert admits(50)\n")
+    assert red(changed).says() == (
+        "exempt: the change adds no test of it; "
+        "link `test_other`, which is new and runs its changed code"
+    )
+
+
+def test_a_test_that_was_only_renamed_is_not_new(changed):
+    changed.edit("tests/test_door.py", "adult_old", "adult_at_40")
     assert red(changed).says() == "exempt: the change adds no test of it"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("(17, False), (40, True)", "proven: 1 of 1 new test failed on the base"),
+        ("(50, True), (40, True)", "refuted: 0 of 1 new test failed on the base"),
+        ("(41, True)", "exempt: the change adds no test of it"),
+    ],
+)
+def test_a_new_row_of_a_table_is_a_new_test(project, rows, expected):
+    table = """
+    import pytest
+    ROWS = [(40, True)]
+
+    @pytest.mark.parametrize("row", ROWS)
+    def test_law_adult(row):
+        assert admits(row[0]) is row[1]
+    """
+    club(project, table).edit("src/club/door.py", "18", "16")
+    project.commit()
+    project.write("src/club/door.py", DOOR)
+    project.edit("tests/test_door.py", "(40, True)", rows)
+    assert red(project).says() == expected
 
 
 def test_the_base_lacks_new_files_and_has_the_deleted_ones(changed):

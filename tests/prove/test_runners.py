@@ -51,17 +51,17 @@ def test_vitest_meets_the_mutants_through_a_workspace_link(project):
     flags = vitest_club(project, "@club/door")
     before = snapshot(project.root / "packages")
     proved = prove(project, "mutants", *flags)
-    assert proved.says() == "refuted: 1 of 2 mutants killed"
-    assert proved.findings[0]["detail"] == "- return age >= 18;\n+ return age > 18;"
+    assert proved.says() == "refuted: 1 of 3 mutants killed"
+    assert proved.findings[1]["detail"] == "- return age >= 18;\n+ return age > 18;"
     assert snapshot(project.root / "packages") == before
     assert sorted(path.name for path in (project.root / "node_modules").iterdir()) == [
         *("@club", "@vitest", "vitest")
     ]
 
 
-def test_vitest_tests_are_told_apart_when_each_is_measured(project):
-    proved = prove(project, "reach", *vitest_club(project, "@club/door"), "--each")
-    assert proved.says() == "refuted: 1 of 2 tests on target; coverage 100% by its own tests"
+def test_vitest_tests_are_told_apart_in_one_run(project):
+    proved = prove(project, "reach", *vitest_club(project, "@club/door"))
+    assert proved.says() == "refuted: 2 of 3 tests on target; coverage 100% by its own tests"
     assert proved.findings[0]["line"] == 5
 
 
@@ -116,7 +116,8 @@ def test_reach_and_red_with_one_run_for_a_law(project, runner, build):
 
     reach = prove(project, "reach")
     assert reach.law("LAW-adult")["status"] == "proven"
-    assert "tries each); coverage 100% by its own tests, 100% by all" in reach.says()
+    assert "; coverage 100% by its own tests, 100% by all" in reach.says()
+    assert ("reach it together" in reach.says()) == (runner == "go")
     assert reach.says("LAW-idle").startswith("refuted: 0 of 1 test on target")
 
     (finding,) = prove(project, "red", "LAW-adult", "--base", "main").findings
@@ -137,4 +138,4 @@ def test_a_neighbour_with_a_like_name_kills_no_mutant_for_the_law(project):
     cases = (case("works", classname="door.test.ts"), case("age 1", classname="more.test.ts"))
     project.write("junit.xml", junit(*cases, suite="door.test.ts"))
     proved = prove(project, "mutants", "LAW-adult", "--junit", "junit.xml")
-    assert proved.says() == "refuted: 1 of 2 mutants killed"
+    assert proved.says() == "refuted: 1 of 3 mutants killed"

@@ -55,7 +55,7 @@ def test_a_new_name_or_helper_in_the_imports_makes_only_its_users_red(project):
 
 @pytest.mark.parametrize(("data", "status"), [("tests/ages.json", 0), ("limits.json", 2)])
 def test_data_of_the_tests_outdates_a_proof_and_a_laws_own_outdates_the_run(project, data, status):
-    club(project).write(data, "1")
+    club(project, FIRM + f"    with open({data!r}) as file: file.read()\n").write(data, "1")
     laws = LAWS.replace("admits'", "admits', limits.json" if status else "admits'")
     project.write("laws.yaml", laws + "suites: {unit: {runner: pytest, safe: true}}")
     project.cli("run")

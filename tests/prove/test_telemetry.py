@@ -95,7 +95,7 @@ def test_a_query_that_is_refused_leaves_the_other_laws_proven(shop):
 def test_check_shows_as_live_only_what_prometheus_has(shop, project, monkeypatch):
     """LAW-token-stays-secret: [L2] it is neither printed nor stored."""
     project.copy("examples/shop")
-    project.write("src/shop/limits.py", 'OVER = "law.discount.violated_total"  # never exported\n')
+    project.write("src/shop/limits.py", 'count("law.discount.violated_total")  # never imported\n')
     owner = "    owner: shop/pricing\n"
     project.edit("laws.yaml", owner, owner + "    telemetry: law.discount.violated_total\n")
     assert project.run("pytest", "--junitxml=reports/junit.xml", *COVERAGE).status == 0

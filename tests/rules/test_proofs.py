@@ -40,7 +40,7 @@ def store(project, kind, result=PROVEN, age=0, base=None):
     tree, kind = WorkTree(project.root), ProofKind(kind)
     facts = collect(Request(project.root, junit=(ReportPattern("junit.xml"),)))
     law, sources = facts.manifest.laws[0], proof_digest(tree, facts.manifest)
-    basis = basis_of(kind, law, facts.links.by_law[law.id], sources)
+    basis = basis_of(kind, law, (), facts.links.by_law[law.id], None, tree, lambda: sources)
     proof = LawProof(law.id, result, basis, today() - timedelta(days=age), base)
     save_proofs(tree, kind, [proof], [law.id])
 

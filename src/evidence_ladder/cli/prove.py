@@ -6,6 +6,7 @@ The tests run in a copy of the project. What was shown is left in .evidence-ladd
 import math
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 
 from evidence_ladder.cli.check import add_report_flags, reports_request
 from evidence_ladder.cli.output import (
@@ -24,6 +25,7 @@ from evidence_ladder.render.proofs import Progress, proofs_json, proofs_text
 from evidence_ladder.render.terminal import Terminal
 
 EXAMPLES = """\
+  evidence-ladder prove all --base origin/main
   evidence-ladder prove reach
   evidence-ladder prove red --base origin/main
   evidence-ladder prove mutants LAW-stock-non-negative --budget 120
@@ -33,59 +35,69 @@ exit status: 0 no finding is an error, 1 one is, 2 the proof could not be tried
 """
 
 _SHOWS = {
+    ProofKind.KEPT: "the base's tests of a law still pass on the change's code",
     ProofKind.REACH: "each linked test executes some of its law's code",
     ProofKind.RED: "a law's new tests fail on the base's code",
     ProofKind.MUTANTS: "a law's own tests notice small bugs in its code",
     ProofKind.TELEMETRY: "a law's signal is being reported",
 }
+_ALL = (ProofKind.KEPT, ProofKind.RED, ProofKind.REACH, ProofKind.MUTANTS)
 _DEFAULTS = ProofRequest._field_defaults
 
 
 def configure(parser: ArgumentParser) -> None:
     proofs = parser.add_subparsers(dest="proof", metavar="PROOF", required=True)
-    for kind, shows in _SHOWS.items():
-        one = proofs.add_parser(kind.value, help=shows, description=f"Show that {shows}.")
-        one.set_defaults(**_DEFAULTS, junit=[], coverage=[], base=None)
+    commands = [("all", _ALL, f"a change passes {', '.join(_ALL[:-1])} and {_ALL[-1]}")]
+    for name, kinds, shows in [*commands, *((kind, (kind,), _SHOWS[kind]) for kind in _SHOWS)]:
+        one = proofs.add_parser(str(name), help=shows, description=f"Show that {shows}.")
+        one.set_defaults(**_DEFAULTS, kinds=kinds, junit=[], coverage=[], base=None)
         one.add_argument("laws", metavar="LAW", nargs="*", help="default: all of them")
-        _add_own_flags(one, kind)
-        if kind is not ProofKind.TELEMETRY:
-            one.add_argument(
-                "--jobs",
-                metavar="N",
-                type=job_count,
-                help="how many runs of safe suites at once; default: one for each processor",
-            )
-            add_report_flags(one)
+        _add_own_flags(one, kinds)
         add_project_flags(one)
         add_output_flags(one)
 
 
-def _add_own_flags(parser: ArgumentParser, kind: ProofKind) -> None:
+def _add_own_flags(parser: ArgumentParser, kinds: Sequence[ProofKind]) -> None:
     add = parser.add_argument
-    match kind:
-        case ProofKind.REACH:
-            add("--each", action="store_true", help="outside pytest too, measure each test alone")
-        case ProofKind.RED:
-            add("--base", metavar="REF", required=True, help="the change starts at the merge base")
-        case ProofKind.MUTANTS:
-            add("--base", metavar="REF", help="mutate only the lines changed since the merge base")
-            add("--budget", metavar="SECONDS", type=_seconds, help="default: %(default)s")
-            add("--seed", metavar="N", type=int, help="orders the mutants; default: %(default)s")
-        case ProofKind.TELEMETRY:
-            about = "the server to ask; a token is taken from the environment"
-            add("--prometheus", metavar="URL", required=True, help=about)
+    if ProofKind.TELEMETRY in kinds:
+        about = "the server to ask; a token is taken from the environment"
+        add("--prometheus", metavar="URL", required=True, help=about)
+        return
+    if ProofKind.KEPT in kinds or ProofKind.RED in kinds:
+        add("--base", metavar="REF", required=True, help="the change starts at the merge base")
+    elif ProofKind.MUTANTS in kinds:
+        add("--base", metavar="REF", help="mutate only the lines changed since the merge base")
+    if ProofKind.KEPT in kinds:
+        add("--accept-weakening", action="store_true", help="`law-changed` is only a warning")
+    if ProofKind.REACH in kinds:
+        add("--each", action="store_true", help="in Go too, measure each test alone")
+    if ProofKind.MUTANTS in kinds:
+        add("--budget", metavar="SECONDS", type=_seconds, help="default: %(default)s")
+        add("--seed", metavar="N", type=int, help="orders the mutants; default: %(default)s")
+    add_jobs_flag(parser)
+    add_report_flags(parser)
+
+
+def add_jobs_flag(parser: ArgumentParser) -> None:
+    about = "how many runs of safe suites at once; default: one for each processor"
+    parser.add_argument("--jobs", metavar="N", type=job_count, help=about)
+
+
+def progress_on_stderr() -> Progress:
+    return Progress(show_progress, Terminal.of(sys.stderr), can_redraw())
 
 
 def run(arguments: Namespace) -> int:
-    request = reports_request(arguments)._replace(base=arguments.base)
+    accepts = getattr(arguments, "accept_weakening", False)
+    request = reports_request(arguments)._replace(base=arguments.base, accept_weakening=accepts)
     options = {name: getattr(arguments, name) for name in _DEFAULTS}
-    with Progress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
-        result = prove(ProofRequest(ProofKind(arguments.proof), request, **options), progress)
+    with progress_on_stderr() as progress:
+        runs = prove(ProofRequest(arguments.kinds, request, **options), progress)
     if arguments.format == "json":
-        emit_json(proofs_json(result), arguments)
+        emit_json(proofs_json(runs), arguments)
     else:
-        emit(proofs_text(result, result_terminal(arguments)), arguments)
-    return result.decision.exit_status
+        emit(proofs_text(runs, result_terminal(arguments)), arguments)
+    return max(one.decision.exit_status for one in runs)
 
 
 def _seconds(text: str) -> float:

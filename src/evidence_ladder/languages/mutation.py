@@ -1,8 +1,10 @@
-"""The edits that all languages share. Offsets count bytes of UTF-8 with plain newlines."""
+"""The edits that make mutants, in any language. Offsets count the bytes of plain UTF-8."""
 
 import re
 from enum import StrEnum
 from typing import NamedTuple
+
+from evidence_ladder.languages.tree import Node
 
 Span = tuple[int, int]
 
@@ -23,6 +25,8 @@ class MutantKind(StrEnum):
     GUARD = "guard"
     CALL = "call"
     RETURN = "return"
+    ARGUMENT = "argument"
+    CONDITION = "condition"
 
 
 def both_ways(kind: MutantKind, *pairs: tuple[str, str]) -> dict[str, tuple[MutantKind, str]]:
@@ -49,7 +53,7 @@ class Splice(NamedTuple):
     text: str  # ASCII, on one line
 
     def set_apart(self, plain: bytes) -> "Splice":
-        """With a space where it would fuse with a neighbour: `a+-b` must not become `a--b`."""
+        """Add a space where it would fuse with a neighbour: `a+-b` must not become `a--b`."""
         text = self.text.encode()
         before, after = plain[max(self.start - 1, 0) : self.start], plain[self.end : self.end + 1]
         opening = " " if text and _FUSING.match(before + text[:1]) else ""
@@ -57,7 +61,7 @@ class Splice(NamedTuple):
         return self._replace(text=opening + self.text + closing)
 
     def trimmed(self, plain: bytes) -> "Splice":
-        """Less the ending that it leaves as it was."""
+        """The same splice, less the ending that it leaves as it was."""
         start, end, text = self
         while text and end > start and plain[end - 1] == ord(text[-1]):
             end, text = end - 1, text[:-1]
@@ -72,6 +76,10 @@ class Edit(NamedTuple):
     scope: str = ""  # the functions and classes around it
 
 
+def span_of(node: Node) -> Span:
+    return node.start, node.end
+
+
 def replaced(kind: MutantKind, span: Span, old: str, new: str) -> Edit:
     return rewritten(kind, span, new, f"`{old}` becomes `{new}`")
 
@@ -81,7 +89,7 @@ def rewritten(kind: MutantKind, span: Span, new: str, description: str) -> Edit:
 
 
 def between(edit: Edit, left: Span, right: Span) -> Edit:
-    """An operator is another one once an operand beside it has changed, on whichever line."""
+    """Make an operator's id rest on the operands beside it, on whichever line they are."""
     return edit._replace(context=(left[1] - 1, right[0] + 1))
 
 
@@ -103,8 +111,22 @@ def unreturned(value: Span, nothing: str) -> Edit:
     return rewritten(MutantKind.RETURN, value, nothing, f"`{nothing}` is returned instead")
 
 
+def forced(condition: Span, value: str) -> Edit:
+    return rewritten(MutantKind.CONDITION, condition, value, f"the condition is always `{value}`")
+
+
+def dropped(arguments: Node, argument: Node, name: str) -> Edit:
+    """Remove one of a call's arguments, with the comma after it or, if none, the one before."""
+    commas = [part for part in arguments.parts if part.kind == ","]
+    after = next((comma for comma in commas if comma.start >= argument.end), None)
+    start = argument.start if after or not commas else commas[-1].start
+    span = start, (after or argument).end
+    description = f"the argument `{name}` is dropped" if name else "the last argument is dropped"
+    return rewritten(MutantKind.ARGUMENT, span, "", description)
+
+
 def other_constant(literal: str) -> str | None:
-    """Of a truth value or a plain decimal, where adding one to it is sure to change it."""
+    """Flip a truth value, or add one to a plain decimal that this is sure to change."""
     if number := re.fullmatch(r"(0|[1-9][0-9_]{0,14})(\.[0-9]*|n)?", literal):
         return f"{int(number[1]) + 1}{number[2] or ''}"
     return {"True": "False", "False": "True", "true": "false", "false": "true"}.get(literal)

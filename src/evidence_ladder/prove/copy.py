@@ -1,29 +1,28 @@
-"""One copy of the project, which can be changed and put back."""
+"""One copy of the project, which can be changed and put back, and which knows what was read."""
 
 import itertools
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB
-from evidence_ladder.repo.foreign import FOREIGN_FOLDERS
+from evidence_ladder.repo.foreign import ENVIRONMENTS, FOREIGN_FOLDERS, is_environment
 from evidence_ladder.repo.worktree import WorkTree
 
 MOST_IGNORED = 64 * MIB  # of one file or folder that git ignores; a larger one is linked
 
-_ENVIRONMENTS = frozenset({".venv", ".tox", ".nox", "site-packages"})
 _NODE_CACHES = frozenset({".cache", ".tmp", ".vite", ".vite-temp", ".vitest"})
 _CACHES = ("__pycache__", "node_modules")  # what is written there makes the next run quicker
 _LONG_AGO = itertools.count(1_000_000_000, 2)
 
 
 class Layout(NamedTuple):
-    """Paths are from `top`. So is a link's target if it lies in the copy; else it is absolute."""
+    """What a copy holds. Paths are from `top`, and a link's target is absolute if it leads out."""
 
     top: str  # of the repository, since a project may use what lies beside it
     root: str
@@ -33,11 +32,11 @@ class Layout(NamedTuple):
 
 
 def layout_of(tree: WorkTree, workspace: str) -> Layout:
-    """`workspace` is where the copies go, which may be inside the project."""
-    return _Survey(tree, workspace).layout
+    """Decide what to copy and what to link. `workspace`, where the copies go, is left out."""
+    return _LayoutBuilder(tree, workspace).layout
 
 
-class _Survey:
+class _LayoutBuilder:
     def __init__(self, tree: WorkTree, workspace: str) -> None:
         self._root, self._workspace = tree.root, workspace
         self._own = {tree.root}
@@ -57,22 +56,21 @@ class _Survey:
                 self._visit(entry.path, is_ignored=False)
             elif entry.name == "node_modules" and entry.is_dir():
                 self._packages(entry.path)
-            elif entry.name in FOREIGN_FOLDERS - _ENVIRONMENTS or entry.path == self._workspace:
+            elif entry.name in FOREIGN_FOLDERS - ENVIRONMENTS or entry.path == self._workspace:
                 continue
-            elif self._is_only_used(entry, is_ignored):
+            elif self._is_linked(entry, is_ignored):
                 self._link(entry.path)
             elif entry.is_dir():
                 self._visit(entry.path, entry.path not in self._own)
             elif entry.is_file() and os.access(entry.path, os.R_OK):
                 self.layout.files.append(self._name(entry.path))
 
-    def _is_only_used(self, entry: os.DirEntry[str], is_ignored: bool) -> bool:
+    def _is_linked(self, entry: os.DirEntry[str], is_ignored: bool) -> bool:
         if entry.is_symlink():
             return True
         if entry.path in self._own:
             return False
-        marks = (os.path.join(entry.path, mark) for mark in ("pyvenv.cfg", "conda-meta"))
-        if entry.name in _ENVIRONMENTS or any(map(os.path.exists, marks)):
+        if entry.name in ENVIRONMENTS or is_environment(entry.path):
             return True
         if is_ignored:
             return False
@@ -121,7 +119,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _size(first: os.DirEntry[str], most: int) -> int:
-    """It stops counting once it is past `most`."""
+    """The bytes in a file or folder, counted no further than just past `most`."""
     size, pending = 0, [first]
     while pending and size <= most:
         entry = pending.pop()
@@ -162,9 +160,8 @@ class Copy:
             file.write(content)
         if mode is not None:
             os.chmod(full, mode)
-        if path.endswith(".py"):  # bytecode is trusted for as long as size and second are the same
-            moment = next(_LONG_AGO)
-            os.utime(full, (moment, moment))
+        moment = next(_LONG_AGO)  # caches are trusted for as long as size and second are the same
+        os.utime(full, (moment, moment))
 
     def restore(self) -> None:
         """Undo `put`, and what the tests wrote: it could make the next run fail."""
@@ -184,6 +181,29 @@ class Copy:
             else:
                 os.unlink(entry.path)
         self._fill(intact)
+
+    def forget_reads(self) -> None:
+        """Set all access times to zero, and remove bytecode, which spares reading a source."""
+        for name in self._layout.folders:
+            shutil.rmtree(os.path.join(self._top, name, "__pycache__"), ignore_errors=True)
+        for name in (*self._stamps, *self._layout.folders):
+            path = os.path.join(self._top, name)
+            os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+            if name in self._stamps:
+                self._stamps[name] = _stamp(path)
+
+    def reads(self) -> tuple[set[str], set[str]]:
+        """The files read and the folders listed since `forget_reads`, by any program.
+
+        Both are empty on a file system that keeps no access times.
+        """
+
+        def accessed(names: Iterable[str]) -> set[str]:
+            paths = (os.path.join(self._top, name) for name in names)
+            touched = (one for one in paths if not os.path.exists(one) or os.stat(one).st_atime)
+            return {os.path.relpath(path, self.tree.root) for path in touched}
+
+        return accessed(self._stamps), accessed(self._layout.folders)
 
     def _walk(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
         for entry in list(os.scandir(os.path.join(self._top, folder))):
@@ -206,7 +226,7 @@ class Copy:
                 os.symlink(os.path.join(top, target), link)
 
     def _remove_if_empty(self, folder: str) -> None:
-        """Python would import an empty folder as a package."""
+        """Remove a folder that holds no more code, which Python would import as a package."""
         while folder != self.tree.root and os.path.isdir(folder):
             if set(os.listdir(folder)) - {"__pycache__"}:
                 return

@@ -1,88 +1,169 @@
 """`prove mutants`: a law's own tests notice small bugs that are put into its code."""
 
+import contextlib
 import hashlib
 import itertools
-import shutil
 import time
-from collections.abc import Mapping, Sequence
-from enum import Enum, auto
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from evidence_ladder.languages.text import Unparsable
+from evidence_ladder import __version__
+from evidence_ladder.collect.proofs import used_digest
+from evidence_ladder.languages import Unparsable
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.proofs import (
+    Incomplete,
+    MutantResult,
+    MutantStatus,
+    ProofFinding,
+    ProofResult,
+)
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
-from evidence_ladder.prove.mutation import Mutant, mutants_in
-from evidence_ladder.prove.sandbox import (
-    Batch,
-    Sandbox,
-    patience,
-    require_green,
-    timed_out,
-    went_red,
-)
-from evidence_ladder.prove.selection import Case, batches, cannot_run
-from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.job import DEFAULT_TIMEOUT
+from evidence_ladder.prove.mutation import Mutant, mutants_in, without_overlap
+from evidence_ladder.prove.sandbox import Batch, Sandbox, all_used
+from evidence_ladder.prove.selection import LawTests, TestPicker, batches, cannot_run
+from evidence_ladder.prove.trials import Trials, Untried
+from evidence_ladder.repo.freshness import proof_digest
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.detect import is_test_file
+from evidence_ladder.runners.job import Pick
+from evidence_ladder.store.proofs import CachedMutants, load_cache, save_cache
 
-_UNLOADABLE = b")(\n"  # in any language
+_TO_CONFIRM = 0.2  # the share of the budget that is kept to confirm survivors
+_MOST_OTHER_FILES = 10  # of tests, in which an unlinked killer is looked for
 
 
-class Fate(Enum):
-    KILLED = auto()
-    SURVIVED = auto()
-    UNTRIED = auto()  # the budget ran out
-    UNLOADED = auto()  # the tests pass even if its file cannot be loaded
+@dataclass
+class _Plan:
+    """One law's mutants, and what has become of them so far."""
+
+    tests: LawTests
+    mutants: list[Mutant]
+    incomplete: Incomplete | None  # why some of its code has none
+    used: tuple[str, ...] | None = None
+    killed: dict[str, str] = field(default_factory=dict)  # these two are as in CachedMutants
+    survived: dict[str, str | None] = field(default_factory=dict)
+    cached: frozenset[str] = frozenset()
+    suspects: list[Mutant] = field(default_factory=list)
+    unloaded: list[str] = field(default_factory=list)  # files without which the tests pass too
+
+    @property
+    def untried(self) -> list[Mutant]:
+        tried = self.killed.keys() | self.survived.keys()
+        return [mutant for mutant in self.mutants if mutant.id not in tried]
 
 
-class _Plan(NamedTuple):
-    case: Case
-    found_mutants: list[Mutant]
-    incomplete: Incomplete | None  # why some of the law's code has none
+class MutantsProof:
+    """Proves laws within one budget. It reads and writes the cache."""
 
+    def __init__(
+        self, manifest: Manifest, tree: WorkTree, picker: TestPicker, sandbox: Sandbox
+    ) -> None:
+        self._manifest, self._tree, self._picker, self._sandbox = manifest, tree, picker, sandbox
 
-def prove_mutants(
-    cases: Sequence[Case],
-    change: Change | None,
-    tree: Tree,
-    sandbox: Sandbox,
-    budget: float,
-    seed: int,
-) -> dict[str, ProofResult]:
-    read = cache(tree.read)
-    plans = [_plan(case, change, tree, seed) for case in cases]
-    trials = _Trials(sandbox, time.monotonic() + budget)
-    # A turn for each law, so that a short budget is not spent on the first.
-    turns = itertools.zip_longest(
-        *(
-            [(plan.case, one) for one in plan.found_mutants]
-            for plan in plans
-            if plan.case.cast.members
+    def prove(
+        self, laws: Sequence[LawTests], changes: Mapping[str, Change], budget: float, seed: int
+    ) -> dict[str, ProofResult]:
+        """Mutate each law's code: all of it, or only the lines of its entry in `changes`."""
+        cache, plans = load_cache(self._tree), []
+        for law in laws:
+            mutants, incomplete = mutants_of(law, changes.get(law.law.id), self._tree)
+            plans.append(plan := _Plan(law, shuffled(mutants, seed), incomplete))
+            if (held := cache.get(law.law.id)) and held.key == self._key(law, held.used):
+                plan.used, plan.killed, plan.survived = held[1:]
+                plan.cached = frozenset({*held.killed, *held.survived})
+        trials = Trials(self._tree, self._sandbox, time.monotonic() + budget)
+        if pending := [plan for plan in plans if plan.untried and plan.tests.tests]:
+            keys = self._try(pending, trials, budget)
+            for plan in pending:
+                law_id = plan.tests.law.id
+                if law_id in keys:
+                    cache[law_id] = CachedMutants(
+                        keys[law_id], plan.used, plan.killed, plan.survived
+                    )
+            known = (law.id for law in self._manifest.laws)
+            save_cache(self._tree, {law: cache[law] for law in known if law in cache})
+        return {plan.tests.law.id: _result(plan, trials.dirty, self._tree) for plan in plans}
+
+    def _key(self, law: LawTests, used: Collection[str] | None) -> str:
+        """A digest of all that decides a mutant's fate."""
+        runs = [(one.suite._replace(place=Place("")), one.picks) for one in batches(law.tests)]
+        if used is None:
+            files = proof_digest(self._tree, self._manifest)
+        else:
+            files = used_digest(self._tree, [*used, *law.code.files])
+        return hashlib.sha256(ascii((__version__, runs, files)).encode()).hexdigest()
+
+    def _try(self, plans: Sequence[_Plan], trials: Trials, budget: float) -> dict[str, str]:
+        """Fill in the plans, and give the cache's key for each law whose tests were run."""
+        keys, deadline = {}, trials.deadline
+
+        def start(plan: _Plan) -> None:
+            with contextlib.suppress(Untried):
+                plan.used = all_used(trials.start(plan.tests, [one.tests for one in plans]))
+                keys[plan.tests.law.id] = self._key(plan.tests, plan.used)
+
+        def first_pass(turn: tuple[_Plan, Mutant]) -> None:
+            plan, mutant = turn
+            with contextlib.suppress(Untried):
+                if killer := trials.killer(plan.tests, mutant):
+                    plan.killed[mutant.id] = killer
+                else:
+                    plan.suspects.append(mutant)
+                    trials.deadline = deadline - _TO_CONFIRM * budget
+
+        self._sandbox.each("Running each law's tests with no mutant", plans, start)
+        # A turn for each law, so that a short budget is not spent on the first.
+        turns = itertools.zip_longest(*([(plan, one) for one in plan.untried] for plan in plans))
+        self._sandbox.each(
+            "Trying mutants", [one for turn in turns for one in turn if one], first_pass
         )
-    )
-    mutants = [mutant for turn in turns for mutant in turn if mutant]
-    trials.time_tests(list({case.law.id: case for case, _ in mutants}.values()))
-    tried = sandbox.each(
-        "Trying mutants",
-        mutants,
-        lambda one: trials.fate(one[0], one[1].path, one[1].applied(read(one[1].path))),
-    )
-    fates: dict[str, dict[Mutant, Fate]] = {case.law.id: {} for case in cases}
-    for (case, mutant), fate in zip(mutants, tried, strict=True):
-        fates[case.law.id][mutant] = fate
-    return {plan.case.law.id: _result(plan, fates[plan.case.law.id], tree) for plan in plans}
+        trials.deadline = deadline
+        suspected = [plan for plan in plans if plan.suspects]
+        self._sandbox.each("Confirming survivors", suspected, lambda plan: _confirm(plan, trials))
+        for plan in suspected:
+            with contextlib.suppress(Untried):
+                self._find_unlinked_killers(plan, trials)
+        return keys
+
+    def _find_unlinked_killers(self, plan: _Plan, trials: Trials) -> None:
+        survivors = [mutant for mutant in plan.suspects if mutant.id in plan.survived]
+        excused = {mutant.id.casefold() for mutant in plan.tests.law.equivalent_mutants}
+        if survivors := [mutant for mutant in survivors if mutant.id not in excused]:
+            for batch in self._other_tests(plan.tests, {mutant.path for mutant in survivors}):
+                for mutant, test in trials.unlinked_killers(plan.tests, batch, survivors):
+                    plan.survived[mutant.id] = test
+
+    def _other_tests(self, law: LawTests, paths: Collection[str]) -> list[Batch]:
+        """Files with unlinked tests: the law's own, and those that name one of these modules."""
+        tree, own = self._tree, {test.pick.file for test in law.tests}
+        linked = {row.place for test in law.tests for row in test.rows}
+        modules = [path.rpartition("/")[2].partition(".")[0].encode() for path in paths]
+        files = [
+            path
+            for path in sorted(filter(is_test_file, tree.paths), key=lambda path: path not in own)
+            if (path in own or any(module in tree.read(path) for module in modules))
+            and any(Place(path, one.line) not in linked for one in self._picker.defined(tree, path))
+        ][:_MOST_OTHER_FILES]
+        suites = dict.fromkeys(test.suite for test in law.tests)
+        found = (
+            Batch(suite, tuple(Pick(f) for f in files if self._picker.suite(f, tree) == suite))
+            for suite in suites
+        )
+        return [batch for batch in found if batch.picks]
 
 
 def mutants_of(
-    case: Case, change: Change | None, tree: Tree
+    law: LawTests, change: Change | None, tree: Tree
 ) -> tuple[list[Mutant], Incomplete | None]:
-    found_mutants: list[Mutant] = []
+    """The mutants of a law's code, and why some of it has none."""
+    mutants: list[Mutant] = []
     foreign, incomplete = [], None
-    for path in case.code.files:
-        if path in case.code.inert or (change and path not in change.files):
+    for path in law.code.files:
+        if path in law.code.inert or (change and path not in change.files):
             continue
         try:
             found = mutants_in(path, tree.read(path))
@@ -90,109 +171,59 @@ def mutants_of(
             incomplete = Incomplete(f"{code(path)} does not parse: {error}", "Fix its syntax.")
             continue
         foreign += [code(path)] * (found is None)
-        found_mutants += [
+        mutants += [
             mutant
             for mutant in found or ()
-            if case.code.holds(path, mutant.line)
-            and not (change and change.files[path].lines.keys().isdisjoint(_lines(mutant)))
+            if law.code.holds(path, mutant.line)
+            and not (change and change.files[path].lines.keys().isdisjoint(mutant.lines))
         ]
     if foreign:
         incomplete = Incomplete(
             f"only Python, JavaScript and TypeScript are mutated, and not {some(foreign)}",
             "Leave `mutant-survived` a warning, and use that language's own mutation tool.",
         )
-    return found_mutants, incomplete
+    return mutants, incomplete
 
 
-def shuffled(found_mutants: Sequence[Mutant], seed: int) -> list[Mutant]:
-    """By their ids, so that a new mutant leaves the order of the others as it was."""
-    return sorted(
-        found_mutants, key=lambda mutant: hashlib.sha256(f"{seed} {mutant.id}".encode()).digest()
-    )
+def shuffled(mutants: Sequence[Mutant], seed: int) -> list[Mutant]:
+    """Order mutants by a hash of their ids, so that a new one leaves the others as they were."""
+    return sorted(mutants, key=lambda one: hashlib.sha256(f"{seed} {one.id}".encode()).digest())
 
 
-def _lines(mutant: Mutant) -> range:
-    return range(mutant.line, mutant.last_line + 1)
+def _confirm(plan: _Plan, trials: Trials) -> None:
+    with contextlib.suppress(Untried):
+        loaded = {mutant.path for mutant in plan.mutants if mutant.id in plan.killed}
+        for path in sorted({mutant.path for mutant in plan.suspects} - loaded):
+            if not trials.loads(plan.tests, path):
+                plan.unloaded.append(path)
+        for group in without_overlap(
+            [one for one in plan.suspects if one.path not in plan.unloaded]
+        ):
+            for mutant, killer in trials.confirm(plan.tests, group):
+                if killer:
+                    plan.killed[mutant.id] = killer
+                else:
+                    plan.survived[mutant.id] = None
 
 
-def _plan(case: Case, change: Change | None, tree: Tree, seed: int) -> _Plan:
-    found_mutants, incomplete = mutants_of(case, change, tree)
-    return _Plan(case, shuffled(found_mutants, seed), incomplete)
-
-
-class _Trials:
-    def __init__(self, sandbox: Sandbox, deadline: float) -> None:
-        self._sandbox, self._deadline = sandbox, deadline
-        self._patience: dict[Batch, float] = {}  # of those that passed with no mutant
-        self._loaded: dict[tuple[str, str], bool] = {}  # by law and file
-
-    def time_tests(self, cases: Sequence[Case]) -> None:
-        laws = {batch: case.law.id for case in cases for batch in batches(case.cast.members)}
-
-        def run(batch: Batch) -> None:
-            if attempt := self._attempt(batch, {}, batch.suite.timeout or DEFAULT_TIMEOUT):
-                require_green(attempt, batch, f"The tests of {laws[batch]}", "with no mutant")
-                self._patience[batch] = patience(attempt.seconds)
-
-        self._sandbox.each("Running each law's tests with no mutant", list(laws), run)
-
-    def fate(self, case: Case, path: str, content: bytes) -> Fate:
-        """Until a mutant of a file has died, the tests may be running a build of it, or none."""
-        key = (case.law.id, path)
-        if self._loaded.get(key) is False:
-            return Fate.UNLOADED
-        fate = self._try(case, path, content)
-        if fate is Fate.KILLED:
-            self._loaded[key] = True
-        elif fate is Fate.SURVIVED and not self._loaded.get(key):
-            answer = self._try(case, path, _UNLOADABLE)
-            if answer is Fate.UNTRIED:
-                return answer
-            self._loaded[key] = answer is Fate.KILLED
-            return fate if answer is Fate.KILLED else Fate.UNLOADED
-        return fate
-
-    def _try(self, case: Case, path: str, content: bytes) -> Fate:
-        for batch in batches(case.cast.members):
-            seconds = self._patience.get(batch)
-            attempt = self._attempt(batch, {path: content}, seconds) if seconds else None
-            if attempt is None:
-                return Fate.UNTRIED
-            if went_red(attempt):
-                return Fate.KILLED
-        return Fate.SURVIVED
-
-    def _attempt(self, batch: Batch, files: Mapping[str, bytes], seconds: float) -> Attempt | None:
-        """None if the budget ended it, which says nothing of the tests."""
-        if time.monotonic() >= self._deadline:
-            return None
-        with self._sandbox.turn(batch.suite, files) as copy:
-            left = self._deadline - time.monotonic()
-            if left <= 0:
-                return None
-            suite = batch.suite._replace(timeout=min(seconds, left))
-            job = self._sandbox.job(batch._replace(suite=suite), copy)
-            attempt = self._sandbox.attempt(job._replace(stop_early=True), one_of_many=True)
-            shutil.rmtree(job.folder, ignore_errors=True)
-        return None if timed_out(attempt) and left < seconds else attempt
-
-
-def _result(plan: _Plan, fates: Mapping[Mutant, Fate], tree: Tree) -> ProofResult:
-    case, total = plan.case, len(plan.found_mutants)
-    if not total:
+def _result(plan: _Plan, dirty: Incomplete | None, tree: Tree) -> ProofResult:
+    if not plan.mutants:
         if plan.incomplete:
             return ProofResult("no mutant could be made", incomplete=plan.incomplete)
         return ProofResult.nothing_to_prove("no line to mutate")
-    found_mutants = sorted(fates, key=lambda mutant: (mutant.path, mutant.line, mutant.id))
-    by_fate = {fate: [mutant for mutant in found_mutants if fates[mutant] is fate] for fate in Fate}
-    killed, survivors = len(by_fate[Fate.KILLED]), by_fate[Fate.SURVIVED]
-    untried = total - killed - len(survivors)
+    mutants = sorted(plan.mutants, key=lambda mutant: (mutant.path, mutant.splices))
+    survivors = [mutant for mutant in mutants if mutant.id in plan.survived]
+    total, untried = len(mutants), len(plan.untried)
+    killed = total - untried - len(survivors)
     incomplete = plan.incomplete
     if killed < total:
-        incomplete = _unfinished(by_fate) or cannot_run(case.cast.unrunnable) or incomplete
+        unrunnable = cannot_run([test.id for test in plan.tests.unrunnable])
+        incomplete = (
+            (_why_untried(plan, dirty) if plan.tests.tests else None) or unrunnable or incomplete
+        )
     return ProofResult(
         f"{killed:,} of {count(total, 'mutant')} killed" + f", {untried:,} untried" * bool(untried),
-        tuple(_survivor(case, mutant, tree) for mutant in survivors),
+        tuple(_survivor(plan, mutant, tree) for mutant in survivors),
         incomplete,
         figures={
             "mutants": total,
@@ -200,31 +231,49 @@ def _result(plan: _Plan, fates: Mapping[Mutant, Fate], tree: Tree) -> ProofResul
             "survived": len(survivors),
             "untried": untried,
         },
+        used=plan.used,
+        mutants=tuple(_mutant_result(plan, mutant) for mutant in mutants),
     )
 
 
-def _unfinished(by_fate: Mapping[Fate, Sequence[Mutant]]) -> Incomplete | None:
-    if unloaded := by_fate[Fate.UNLOADED]:
-        files = some(list(dict.fromkeys(code(mutant.path) for mutant in unloaded)))
+def _mutant_result(plan: _Plan, mutant: Mutant) -> MutantResult:
+    status = MutantStatus.KILLED if mutant.id in plan.killed else MutantStatus.UNTRIED
+    if mutant.id in plan.survived:
+        is_excused = any(
+            mutant.id == one.id.casefold() for one in plan.tests.law.equivalent_mutants
+        )
+        status = MutantStatus.EQUIVALENT if is_excused else MutantStatus.SURVIVED
+    killer, is_cached = plan.killed.get(mutant.id), mutant.id in plan.cached
+    return MutantResult(mutant.id, mutant.kind, mutant.path, mutant.line, status, killer, is_cached)
+
+
+def _why_untried(plan: _Plan, dirty: Incomplete | None) -> Incomplete | None:
+    if plan.unloaded:
         return Incomplete(
-            f"its tests never load {files} from the copy that holds the mutants",
+            f"its tests never load {some(list(map(code, plan.unloaded)))} from the copy that holds "
+            "the mutants",
             "Add a test of that code. If the tests use a built or installed form of it, have them "
             "import the source.",
         )
-    if untried := by_fate[Fate.UNTRIED]:
-        places = some(list(dict.fromkeys(code(Place(one.path, one.line)) for one in untried)))
-        return Incomplete(
-            f"the budget ran out with {count(len(untried), 'mutant')} untried, at {places}",
-            "Raise `--budget`, or mutate only what changed, with `--base`.",
-        )
-    return None
+    if not (untried := plan.untried):
+        return None
+    places = sorted({Place(mutant.path, mutant.line) for mutant in untried})
+    return dirty or Incomplete(
+        f"the budget ran out with {count(len(untried), 'mutant')} untried, at "
+        + some(list(map(code, places))),
+        "Raise `--budget`, run it again to go on from the cache, or mutate only what changed, "
+        "with `--base`.",
+    )
 
 
-def _survivor(case: Case, mutant: Mutant, tree: Tree) -> ProofFinding:
+def _survivor(plan: _Plan, mutant: Mutant, tree: Tree) -> ProofFinding:
+    action = "Add a test that it breaks. If none can, add to the law's `equivalent_mutants`: "
+    action += code(f"{{id: {mutant.id}, reason: …}}")
+    if unlinked := plan.survived[mutant.id]:
+        action = f"Link the test {code(unlinked)} to the law: it kills this mutant, {mutant.id}."
     return ProofFinding(
-        f"The tests of {case.law.id} still pass with this mutant: {mutant.description}.",
-        "Add a test that it breaks. If none can, add to the law's `equivalent_mutants`: "
-        + code(f"{{id: {mutant.id}, reason: …}}"),
+        f"The tests of {plan.tests.law.id} still pass with this mutant: {mutant.description}.",
+        action,
         Place(mutant.path, mutant.line),
         mutant.diff(tree.read(mutant.path)),
         mutant.id,

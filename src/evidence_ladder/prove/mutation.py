@@ -2,26 +2,24 @@
 
 import codecs
 import hashlib
-import io
 import json
 import re
 from base64 import b32encode
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from tokenize import detect_encoding
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages import code_lines
-from evidence_ladder.languages.kinds import SCRIPTS, Language, language_of
+from evidence_ladder.languages import Unparsable, code_lines, language_of
 from evidence_ladder.languages.mutation import Edit, MutantKind, Splice
-from evidence_ladder.languages.text import Unparsable
 from evidence_ladder.model.words import shorten
 
-_STRAY = re.compile("[\ud800-\udfff]")
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _MOST_LINES, _WIDTH, _LEAD = 5, 120, 40
 
 
-class Saved:
+class SavedFile:
+    """A source as it was saved, beside `plain`, its text as UTF-8 with plain newlines."""
+
     def __init__(self, path: str, content: bytes) -> None:
         self._content, self._codec = content, _codec(path, content)
         self._errors = "surrogatepass" if self._codec[-3:] in ("-le", "-be") else "surrogateescape"
@@ -29,11 +27,11 @@ class Saved:
             self._text = content.decode(self._codec, self._errors)
         except (UnicodeError, LookupError):
             raise Unparsable(f"it is not {self._codec.upper()} text") from None
-        text = re.sub("\r\n?", "\n", _STRAY.sub("\ufffd", self._text.removeprefix("\ufeff")))
+        text = re.sub("\r\n?", "\n", _UNDECODED.sub("\ufffd", self._text.removeprefix("\ufeff")))
         self.plain = (text if text.endswith("\n") else text + "\n").encode()
 
     def spliced(self, splices: Sequence[Splice]) -> bytes:
-        """Every byte outside the splices stays as it is."""
+        """The file with these splices. Every byte outside them stays as it is."""
         content = self._content
         for start, end, text in reversed(splices):
             new = text.encode(self._codec)
@@ -50,19 +48,16 @@ class Saved:
 
 
 def _codec(path: str, content: bytes) -> str:
-    """One that reads a mark as a character, and writes none."""
+    """The file's codec, as one that reads a byte order mark as a character and writes none."""
     marked = json.detect_encoding(content)
     if marked in ("utf-16", "utf-32"):
         return marked + ("-le" if content.startswith(codecs.BOM_LE) else "-be")
-    if marked == "utf-8" and language_of(path) is Language.PYTHON:
-        try:
-            return detect_encoding(io.BytesIO(content).readline)[0]
-        except SyntaxError:
-            pass
+    if marked == "utf-8" and (language := language_of(path)):
+        return language.encoding(content)
     return marked.removesuffix("-sig")
 
 
-class Lines:
+class LineStarts:
     """Where each line starts. Lines count from 1."""
 
     def __init__(self, plain: bytes) -> None:
@@ -80,7 +75,7 @@ class Lines:
 
 
 class Mutant(NamedTuple):
-    """Its methods take the content that it was found in."""
+    """One small bug. Its methods take the content that it was found in."""
 
     id: str
     path: str
@@ -90,34 +85,55 @@ class Mutant(NamedTuple):
     description: str  # a clause: "`<` becomes `<=`"
     splices: tuple[Splice, ...]
 
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.last_line + 1)
+
     def applied(self, content: bytes) -> bytes:
-        return Saved(self.path, content).spliced(self.splices)
+        return SavedFile(self.path, content).spliced(self.splices)
 
     def diff(self, content: bytes) -> str:
-        return diff_of(Saved(self.path, content).plain, self.splices)
+        return diff_of(SavedFile(self.path, content).plain, self.splices)
 
 
 def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
-    """In the order of the file; None for a language that we cannot mutate. Raises Unparsable."""
+    """A file's mutants in order, or None in a language that has none. Raises Unparsable."""
     language = language_of(path)
-    if language is Language.PYTHON:
-        from evidence_ladder.languages.python.mutants import edits_in
-    elif language in SCRIPTS:
-        from evidence_ladder.languages.javascript.mutants import edits_in
-    else:
+    if language is None or not language.has_mutants:
         return None
-    plain = Saved(path, content).plain
+    plain = SavedFile(path, content).plain
     try:
-        edits = sorted(edits_in(path, plain.decode()), key=lambda edit: edit.splices)
+        edits = sorted(language.mutants(path, plain.decode()), key=lambda edit: edit.splices)
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
-    edits, lines = list(_distinct(edits, plain)), Lines(plain)
-    found_mutants = []
+    edits, lines = list(_distinct(edits, plain)), LineStarts(plain)
+    mutants = []
     for id, edit in zip(ids_of(path, edits, lines, code_lines(path, content)), edits, strict=True):
         first, last = lines.spanned(edit.splices[0].start, edit.splices[-1].end)
         splices = tuple(splice.set_apart(plain) for splice in edit.splices)
-        found_mutants.append(Mutant(id, path, first, last, edit.kind, edit.description, splices))
-    return found_mutants
+        mutants.append(Mutant(id, path, first, last, edit.kind, edit.description, splices))
+    return mutants
+
+
+def without_overlap(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
+    """Sort mutants into few groups, each of which can be applied together."""
+    groups: list[list[Mutant]] = []
+    for mutant in sorted(mutants, key=lambda one: (one.path, one.splices)):
+        for group in groups:
+            if (group[-1].path, group[-1].splices[-1].end) < (mutant.path, mutant.splices[0].start):
+                group.append(mutant)
+                break
+        else:
+            groups.append([mutant])
+    return groups
+
+
+def applied_together(mutants: Iterable[Mutant], read: Callable[[str], bytes]) -> dict[str, bytes]:
+    """Each file with all of its mutants in it."""
+    splices: dict[str, list[Splice]] = {}
+    for mutant in mutants:
+        splices.setdefault(mutant.path, []).extend(mutant.splices)
+    return {path: SavedFile(path, read(path)).spliced(sorted(own)) for path, own in splices.items()}
 
 
 def _distinct(edits: Iterable[Edit], plain: bytes) -> Iterator[Edit]:
@@ -129,8 +145,8 @@ def _distinct(edits: Iterable[Edit], plain: bytes) -> Iterator[Edit]:
             yield edit
 
 
-def ids_of(path: str, edits: Sequence[Edit], lines: Lines, code: Sequence[str]) -> list[str]:
-    """`code` is each line less its comments. No line's number or indent goes into an id."""
+def ids_of(path: str, edits: Sequence[Edit], lines: LineStarts, code: Sequence[str]) -> list[str]:
+    """Each edit's id, without any line's number or indent. `code` is the lines less comments."""
     digests = [_digest(line.strip()) if line.strip() else "" for line in code]
     keys, twins = [], dict[str, list[tuple[int, int]]]()
     for index, edit in enumerate(edits):

@@ -1,115 +1,111 @@
 """`prove reach`: each linked test executes some of its law's code."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from enum import Enum, auto
 
 from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Runner
 from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.words import code, count, percent, some
-from evidence_ladder.prove.sandbox import Batch, Sandbox
-from evidence_ladder.prove.selection import Case, Member, batches, cannot_run
-from evidence_ladder.prove.traces import Contexts, Lines, Trace, trace_contexts, trace_run
+from evidence_ladder.prove.sandbox import Batch, ObservedRun, Sandbox, all_used, require_green
+from evidence_ladder.prove.selection import LawTests, RunnableTest, batches, cannot_run
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
 from evidence_ladder.rules.measure import measure_code
+from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.runners.provers.prover import LinesByFile, Trace
 
 
-class _Group(NamedTuple):
-    """Tests of one law that were measured as one."""
-
-    members: Sequence[Member]
-    trace: Trace
+class _Reach(Enum):
+    ON_TARGET = auto()
+    TOGETHER = auto()  # it, or another test of the same run
+    OFF_TARGET = auto()
+    UNMEASURED = auto()
+    NO_FUNCTION = auto()
 
 
 def prove_reach(
-    cases: Sequence[Case], by_all: Coverage | None, tree: WorkTree, sandbox: Sandbox, each: bool
+    laws: Sequence[LawTests], by_all: Coverage | None, tree: WorkTree, sandbox: Sandbox, each: bool
 ) -> dict[str, ProofResult]:
-    """`each`: a run for each test, not for each law, where the runner has no contexts."""
-    groups: dict[str, list[_Group]] = {case.law.id: [] for case in cases}
-    contexts = _pytest_contexts(cases, tree, sandbox)
-    runs: list[tuple[Case, Sequence[Member]]] = []
-    for case in cases:
-        for batch in batches(case.cast.members):
-            members = [member for member in case.cast.members if member.pick in batch.picks]
-            if found := contexts.get(batch.suite.name):
-                own = found.report(batch.picks, case.code.files, sandbox.new_folder())
-                for member in members:
-                    trace = own._replace(called=found.called([member.pick]))
-                    if _any_in(trace.callable, case.code) and not _any_in(trace.called, case.code):
-                        # An earlier test may have filled a cache, or a fixture that they share.
-                        runs.append((case, [member]))
-                    else:
-                        groups[case.law.id].append(_Group([member], trace))
-                groups[case.law.id].append(_Group([], own))
-            else:
-                runs += [(case, [member]) for member in members] if each else [(case, members)]
+    """Prove each law. `each` gives every test a run, where one run cannot tell them apart."""
 
-    def measured(run: tuple[Case, Sequence[Member]]) -> Trace:
-        files, (batch,) = run[0].code.files, batches(run[1])
-        if batch.suite.runner != Runner.PYTEST:
-            return trace_run(batch, files, tree, sandbox)
-        alone = trace_contexts(batch, files, tree, sandbox)
-        return Trace(alone.callable, alone.called(batch.picks), None)
+    def prove(law: LawTests) -> ProofResult:
+        runs, reach = [], {}
+        for batch in batches(law.tests):
+            runs.append(run := _measured(batch, law, sandbox, coverage=True))
+            tells_apart = prover_of(batch.suite).tells_tests_apart or len(batch.picks) == 1
+            for test in (test for test in law.tests if test.pick in batch.picks):
+                found = _reach(test, law.code, run.trace)
+                if found is _Reach.ON_TARGET and not tells_apart:
+                    found = _Reach.TOGETHER
+                # An earlier test may have filled a cache, or a fixture that they share.
+                is_unsure = found is _Reach.OFF_TARGET and tells_apart and len(batch.picks) > 1
+                if is_unsure or (found is _Reach.TOGETHER and each):
+                    found = _reach(test, law.code, _measured(test.alone, law, sandbox).trace)
+                reach[test] = found
+        return _result(law, reach, runs, by_all, tree)
 
-    traces = sandbox.each("Measuring tests on their own", runs, measured)
-    for (case, group), trace in zip(runs, traces, strict=True):
-        groups[case.law.id].append(_Group(group, trace))
-    return {case.law.id: _result(case, groups[case.law.id], by_all, tree) for case in cases}
+    results = sandbox.each("Measuring each law's tests", laws, prove)
+    return {law.law.id: result for law, result in zip(laws, results, strict=True)}
 
 
-def _pytest_contexts(
-    cases: Sequence[Case], tree: WorkTree, sandbox: Sandbox
-) -> dict[str, Contexts]:
-    """One run of each suite serves all laws."""
-    files = {path for case in cases for path in case.code.files}
-    members = (member for case in cases for member in case.cast.members)
-    runs = batches(member for member in members if member.suite.runner == Runner.PYTEST)
-
-    def measured(batch: Batch) -> tuple[str, Contexts]:
-        return batch.suite.name, trace_contexts(batch, files, tree, sandbox)
-
-    return dict(sandbox.each("Measuring the laws' tests", runs, measured))
-
-
-def _any_in(lines: Lines, law: LawCode) -> bool:
+def holds_any(law: LawCode, lines: LinesByFile) -> bool:
     return any(law.holds(path, line) for path in law.files for line in lines.get(path, ()))
 
 
+def require_measured(run: ObservedRun) -> None:
+    """Raise UnusableInput if a runner that can measure did not."""
+    if run.remedy and not run.attempt.error:
+        suite = run.job.suite
+        message = f"Suite {code(suite.name)} cannot measure coverage."
+        raise UnusableInput(message, run.remedy, suite.place)
+
+
+def _measured(batch: Batch, law: LawTests, sandbox: Sandbox, coverage: bool = False) -> ObservedRun:
+    run = sandbox.observe(batch, law.code.files, coverage=coverage)
+    require_green(run.attempt, batch, f"The tests of {law.law.id}", "in a copy of the project")
+    require_measured(run)
+    return run
+
+
+def _reach(test: RunnableTest, law: LawCode, trace: Trace | None) -> _Reach:
+    if trace and holds_any(law, trace.called(test.pick)):
+        return _Reach.ON_TARGET
+    if trace is None or law.files.keys() - law.inert - trace.callable.keys():
+        return _Reach.UNMEASURED
+    return _Reach.OFF_TARGET if holds_any(law, trace.callable) else _Reach.NO_FUNCTION
+
+
 def _result(
-    case: Case, groups: Sequence[_Group], by_all: Coverage | None, tree: WorkTree
+    law: LawTests,
+    reach: dict[RunnableTest, _Reach],
+    runs: Sequence[ObservedRun],
+    by_all: Coverage | None,
+    tree: WorkTree,
 ) -> ProofResult:
-    on_target, findings = 0, []
-    unseen: list[Member] = []
-    files = case.code.files.keys() - case.code.inert
-    for members, trace in groups:
-        if _any_in(trace.called, case.code):
-            on_target += len(members)
-        elif files - trace.callable.keys():
-            unseen += members
-        elif _any_in(trace.callable, case.code):
-            findings += [_off_target(case, member) for member in members]
-    incomplete = cannot_run(case.cast.unrunnable) or _unseen(unseen)
+    tests = {kind: [test for test in reach if reach[test] is kind] for kind in _Reach}
+    on_target = sum(len(test.rows) for test in tests[_Reach.ON_TARGET] + tests[_Reach.TOGETHER])
+    findings = tuple(_off_target(law, test) for test in tests[_Reach.OFF_TARGET])
+    incomplete = cannot_run([test.id for test in law.unrunnable])
+    incomplete = incomplete or _unmeasured(tests[_Reach.UNMEASURED])
     if not (on_target or findings or incomplete):
         return ProofResult.nothing_to_prove("its code has no function to call")
-    total = len(case.cast.members) + len(case.cast.unrunnable)
-    summary = f"{on_target:,} of {count(total, 'test')} on target"
-    together = any(len(one) > 1 and _any_in(trace.called, case.code) for one, trace in groups)
-    if together:
-        summary = f"{on_target:,} of {count(total, 'test')} reach it together (`--each` tries each)"
-    reports = {id(trace.report): trace.report for _, trace in groups if trace.report}
-    own = _percent(case.code, unite(reports.values(), tree), by_all)
-    everyone = _percent(case.code, by_all, None)
+    total = sum(len(test.rows) for test in law.tests) + len(law.unrunnable)
+    summary = f"{on_target:,} of {count(total, 'test')} "
+    summary += "reach it together (`--each` tries each)" if tests[_Reach.TOGETHER] else "on target"
+    reports = [run.trace.report for run in runs if run.trace and run.trace.report]
+    own = _percent(law.code, unite(reports, tree), by_all) if reports else None
+    everyone = _percent(law.code, by_all, None)
     if own is not None:
         summary += f"; coverage {percent(own)} by its own tests"
         summary += f", {percent(everyone)} by all" if everyone is not None else ""
     figures = {"tests": total, "on_target": on_target, "own_coverage": own, "coverage": everyone}
-    return ProofResult(summary, tuple(findings), incomplete, figures=figures)
+    return ProofResult(summary, findings, incomplete, figures=figures, used=all_used(runs))
 
 
 def _percent(law: LawCode, coverage: Coverage | None, like: Coverage | None) -> float | None:
-    """Over the lines that `like` measures, since a project may exclude some."""
+    """The law's coverage over the lines that `like` measures, since a project may exclude some."""
     files = dict(law.files)
     for path in files.keys() & (like.files if like else ()):
         if like and (lines := like.files[path].lines):
@@ -118,23 +114,22 @@ def _percent(law: LawCode, coverage: Coverage | None, like: Coverage | None) -> 
     return measure.tally.percent if measure.tally.total and not measure.unmeasured else None
 
 
-def _unseen(members: Sequence[Member]) -> Incomplete | None:
-    if not members:
+def _unmeasured(tests: Sequence[RunnableTest]) -> Incomplete | None:
+    if not tests:
         return None
-    if all(member.suite.runner == Runner.FIVEAM for member in members):
-        return Incomplete("FiveAM measures no coverage", "Leave `off-target` a warning.")
     return Incomplete(
-        f"the runner of {some([member.title for member in members])} does not measure all of "
-        "the law's code",
-        "Take that code out of the coverage tool's exclusions, or link a test in its language.",
+        f"the runner of {some([test.title for test in tests])} does not measure all of the law's "
+        "code",
+        "Link a test that pytest, Vitest, Jest or Go runs in the language of that code, or leave "
+        "`off-target` a warning.",
     )
 
 
-def _off_target(case: Case, member: Member) -> ProofFinding:
-    named = some([code(pattern) for pattern in case.law.files if not pattern.excludes])
+def _off_target(law: LawTests, test: RunnableTest) -> ProofFinding:
+    named = some([code(pattern) for pattern in law.law.files if not pattern.excludes])
     return ProofFinding(
-        f"{member.title} is a test of {case.law.id}, and executes none of its code.",
+        f"{test.title} is a test of {law.law.id}, and executes none of its code.",
         f"Make the test call {named}, or correct its link or the law's `files`. Code is not seen "
         "in a process that is forked, or started with another environment.",
-        member.test.place,
+        test.rows[0].place,
     )

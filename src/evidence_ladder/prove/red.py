@@ -1,147 +1,264 @@
 """`prove red`: a law's new tests fail on the base's code."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from evidence_ladder.languages import read_tests
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import Kind, is_among_tests, kind_of
+from evidence_ladder.linking.merge import MergedTest
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.links import Links
 from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
+from evidence_ladder.model.results import FAILING, Outcome
+from evidence_ladder.model.source import SourceTest
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.words import count
-from evidence_ladder.prove.deferred_imports import with_lenient_imports
-from evidence_ladder.prove.sandbox import Batch, Sandbox, patience, require_green, went_red
-from evidence_ladder.prove.selection import Case, Member, batches, cannot_run
-from evidence_ladder.repo.commits import StoredTree
+from evidence_ladder.model.words import code, count, some
+from evidence_ladder.prove.sandbox import (
+    Batch,
+    Files,
+    ObservedRun,
+    Sandbox,
+    require_green,
+    time_limit,
+    went_red,
+)
+from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, batches, cannot_run
 from evidence_ladder.rules.changes import is_changed
 from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.provers import prover_of
 
 _SUPPORT = re.compile(r"(?:^|[/_.-])(?:testing|helper|factorie|fixture|fake|mock|stub)s?[/_.-]")
-_Name = tuple[str, ...]
 
 
-def prove_red(
-    cases: Sequence[Case], change: Change, base: StoredTree, tree: Tree, sandbox: Sandbox
-) -> dict[str, ProofResult]:
-    """`cases` are the laws whose code the change touched."""
-    old_code = _old_code(change, base, {path for case in cases for path in case.code.files})
-    cases = [_changed_tests(case, change, old_code) for case in cases]
-    members = [member for case in cases for member in case.cast.members]
+class _OnTheBase(NamedTuple):
+    """How the rows of one test fared on the base's code."""
 
-    def as_it_is(batch: Batch) -> float:
-        with sandbox.turn(batch.suite) as copy:
-            job = sandbox.job(batch, copy)._replace(stop_early=True)
-            attempt = sandbox.attempt(job, one_of_many=True)
-        require_green(attempt, batch, "The change's tests", "on its own code")
-        return attempt.seconds
-
-    seconds = sandbox.each("Running the change's tests", batches(members), as_it_is)
-
-    def on_the_base(batch: Batch) -> Attempt:
-        """Alone, since a file that does not load stops some runners before any test."""
-        file = batch.picks[0].file
-        lenient = {file: with_lenient_imports(tree.read(file))} if file.endswith(".py") else {}
-        with sandbox.turn(batch.suite, {**old_code, **lenient}) as copy:
-            suite = batch.suite._replace(timeout=patience(max(seconds)))
-            job = sandbox.job(batch._replace(suite=suite), copy)._replace(stop_early=True)
-            return sandbox.attempt(job, one_of_many=True)
-
-    singles = list(dict.fromkeys(member.alone for member in members))
-    attempts = sandbox.each("Running them on the base's code", singles, on_the_base)
-    by_test = dict(zip(singles, attempts, strict=True))
-    earlier = _Earlier(change, base, tree)
-    return {case.law.id: _result(case, by_test, earlier) for case in cases}
+    red: int = 0
+    never_red: Sequence[str] = ()  # the names of new rows that passed
+    is_skipped: bool = False
 
 
-def _old_code(change: Change, base: StoredTree, named: set[str]) -> dict[str, bytes | None]:
-    """The tests, their support and the runner's configuration stay as they are now."""
-    renamed = [file.old_path for file in change.files.values() if file.old_path]
-    paths = [
+class RedProof:
+    """Proves the laws whose code a change touched."""
+
+    def __init__(
+        self, change: Change, support: Files, tree: Tree, picker: TestPicker, sandbox: Sandbox
+    ) -> None:
+        """`support` is the base's version of the tests' files that differ."""
+        self._change, self._old_tests = change, support
+        self._tree, self._picker, self._sandbox = tree, picker, sandbox
+
+    def prove(self, laws: Sequence[LawTests], links: Links) -> dict[str, ProofResult]:
+        old_code = self._old_code({path for law in laws for path in law.code.files})
+        laws = [self._with_changed_tests(law, old_code) for law in laws]
+        tests = list({test.alone: test for law in laws for test in law.tests}.values())
+
+        def on_the_change(batch: Batch) -> ObservedRun:
+            run = self._sandbox.observe(batch)
+            require_green(run.attempt, batch, "The change's tests", "on its own code")
+            return run
+
+        runs = self._sandbox.each("Running the change's tests", batches(tests), on_the_change)
+        limit = time_limit(max((run.attempt.seconds for run in runs), default=0))
+        fared = self._sandbox.each(
+            "Running them on the base's code",
+            tests,
+            lambda t: self._on_the_base(t, old_code, limit),
+        )
+        by_test = {test.alone: one for test, one in zip(tests, fared, strict=True)}
+        return {law.law.id: self._result(law, by_test, links) for law in laws}
+
+    def _old_code(self, named: set[str]) -> Files:
+        """The base's code. The tests, their support and the runner's settings stay as they are."""
+        change, base = self._change, self._change.base_tree
+        new_support = {
+            p for p, one in change.files.items() if not one.old_path and _SUPPORT.search(p)
+        }
+        return {
+            path: base.read(path) if base.has(path) else None
+            for path in dict.fromkeys([*change.files, *change.renamed, *change.deleted])
+            if path in named or (kind_of(path) is Kind.CODE and path not in new_support)
+        }
+
+    def _with_changed_tests(self, law: LawTests, old_code: Files) -> LawTests:
+        change = self._change
+        changed = [test for test in _leaves(law.tests) if self._may_be_new(test)]
+        # A test that is written among the code would go back with it.
+        unrunnable = [test.rows[0] for test in changed if test.pick.file in old_code]
+        unrunnable += [one for one in law.unrunnable if not one.place or is_changed(one, change)]
+        tests = tuple(test for test in changed if test.pick.file not in old_code)
+        return law._replace(tests=tests, unrunnable=tuple(unrunnable))
+
+    def _may_be_new(self, test: RunnableTest) -> bool:
+        """Whether it was edited, or may have gained a row from its file or from data."""
+        first = test.rows[0]
+        is_table = len(test.rows) > 1 or first.name != test.pick.name
+        has_new_data = any(kind_of(path) is Kind.OTHER for path in self._old_tests)
+        return is_changed(first, self._change) or (
+            is_table and (has_new_data or test.pick.file in self._change.files)
+        )
+
+    def _on_the_base(self, test: RunnableTest, old_code: Files, limit: float) -> _OnTheBase:
+        """Run a test alone, since a file that does not load stops some runners before any test."""
+        file, batch = test.pick.file, test.alone.within(limit)
+        source = prover_of(test.suite).with_optional_imports(self._tree.read(file))
+        attempt = self._sandbox.run(batch, {**old_code, file: source})
+        rows = _rows(attempt)
+        passed = [row.name for row in rows if row.outcome not in FAILING]
+        red = (
+            len(rows) - len(passed)
+            if passed or len(rows) > 1
+            else len(test.rows) * went_red(attempt)
+        )
+        was_there = self._was_there(test)
+        if not (red or passed):
+            return _OnTheBase(is_skipped=not was_there)
+        if not passed or was_there is False:
+            return _OnTheBase(red, passed)
+        if was_there and (
+            (len(rows) == 1 and not test.pick.scopes) or file not in self._change.base_tree.paths
+        ):
+            return _OnTheBase(red)  # an edit or a move need not make an old test fail
+        return _OnTheBase(
+            red, self._new_rows(test, batch, old_code, len(rows) - red, passed, was_there)
+        )
+
+    def _new_rows(
+        self,
+        test: RunnableTest,
+        batch: Batch,
+        old_code: Files,
+        passing: int,
+        passed: Sequence[str],
+        was_there: bool | None,
+    ) -> Sequence[str]:
+        """Those of the rows that pass which the base's version of the test does not have."""
+        whole = batch._replace(picks=(test.pick._replace(cases=()),))
+        before = {
+            row.name for row in _rows(self._sandbox.run(whole, {**old_code, **self._old_tests}))
+        }
+        new = [name for name in passed if name not in before]
+        # A row's name may hold its number or its values, so only a longer table has a new row.
+        return new[: max(0, passing - len(before))] if before else new
+
+    def _was_there(self, test: RunnableTest) -> bool | None:
+        """Whether the base has the test's definition, perhaps moved or renamed. None: unknown."""
+        place = test.rows[0].place
+        if place is None or place.file != test.pick.file or test.rows[0].span is None:
+            return None
+        defined = self._picker.defined(self._tree, place.file)
+        own = [one for one in defined if one.line == place.line]
+        return any(self._is_old(place.file, one) for one in own)
+
+    def _is_old(self, path: str, test: SourceTest) -> bool:
+        base, file = self._change.base_tree, self._change.files.get(path)
+        old_path = file.old_path if file else path
+        before = self._picker.defined(base, old_path) if old_path and base.has(old_path) else ()
+        marks = {test.steps, _body(self._tree, path, test)}
+        return any(one.steps == test.steps for one in before) or not marks.isdisjoint(self._gone)
+
+    @cached_property
+    def _gone(self) -> set[object]:
+        """The names and the bodies of the base's tests that are no longer where they were."""
+        base, gone = self._change.base_tree, set[object]()
+        for path in (p for p in self._old_tests if kind_of(p) is Kind.TEST and base.has(p)):
+            now = self._picker.defined(self._tree, path) if self._tree.has(path) else ()
+            names = {one.steps for one in now}
+            for test in self._picker.defined(base, path):
+                gone.update(() if test.steps in names else (test.steps, _body(base, path, test)))
+        return gone - {""}
+
+    def _result(
+        self, law: LawTests, fared: Mapping[Batch, _OnTheBase], links: Links
+    ) -> ProofResult:
+        red = sum(fared[test.alone].red for test in law.tests)
+        never_red = {test: rows for test in law.tests if (rows := fared[test.alone].never_red)}
+        incomplete = cannot_run([test.id for test in law.unrunnable])
+        if skipped := [test.title for test in law.tests if fared[test.alone].is_skipped]:
+            reason = f"{some(skipped)} is skipped on the base's code"
+            incomplete = Incomplete(reason, "Let the test fail where what it needs is missing.")
+        total = red + sum(map(len, never_red.values()))
+        if not total and not incomplete:
+            summary = "the change adds no test of it"
+            if unlinked := some([test.title for test in self._meant_for(law, links)]):
+                summary += f"; link {unlinked}, which is new and runs its changed code"
+            return ProofResult.nothing_to_prove(summary)
+        return ProofResult(
+            f"{red:,} of {count(total, 'new test')} failed on the base",
+            tuple(_never_red(law, test, rows) for test, rows in never_red.items()),
+            incomplete,
+            figures={"tests": total, "red": red},
+        )
+
+    def _meant_for(self, law: LawTests, links: Links) -> Iterator[RunnableTest]:
+        """The change's new tests that no law has, and that run this law's changed lines."""
+        tree, files = self._tree, self._change.files
+        linked = {test.place for tests in links.by_law.values() for test in tests}
+        new = [
+            test
+            for path in files
+            if kind_of(path) is Kind.TEST
+            for one in self._picker.defined(tree, path)
+            if Place(path, one.line) not in linked and one.collected and not self._is_old(path, one)
+            if (test := self._picker.of_source(tree, path, one.steps))
+        ]
+        for batch in batches(new):
+            trace = self._sandbox.observe(batch, law.code.files).trace
+            for test in (test for test in new if test.pick in batch.picks):
+                called = trace.called(test.pick) if trace else {}
+                lines = ((p, n) for p in called.keys() & files.keys() for n in called[p])
+                if any(n in files[path].lines and law.code.holds(path, n) for path, n in lines):
+                    yield test
+
+
+def base_tests(change: Change, tree: Tree) -> Files:
+    """The base's version of each changed file of the tests: their sources, support and data."""
+    base = change.base_tree
+    named = {*change.files, *change.renamed, *change.deleted}
+    paths = sorted(
         path
-        for path in dict.fromkeys([*change.files, *renamed, *change.deleted])
-        if path in named or (kind_of(path) is Kind.CODE and not _is_new_support(path, change))
-    ]
-    base.load(paths)
-    return {path: base.read(path) if base.has(path) else None for path in paths}
+        for path in {*base.paths, *tree.paths}
+        if (kind_of(path) is Kind.TEST and path in named)
+        or (kind_of(path) is Kind.OTHER and (is_among_tests(path) or path.endswith(".snap")))
+    )
+
+    def read(source: Tree, path: str) -> bytes | None:
+        return source.read(path) if source.has(path) else None
+
+    versions = ((path, read(base, path), read(tree, path)) for path in paths)
+    return {
+        path: old
+        for path, old, new in versions
+        if old is None or new is None or old.replace(b"\r\n", b"\n") != new.replace(b"\r\n", b"\n")
+    }
 
 
-def _is_new_support(path: str, change: Change) -> bool:
-    file = change.files.get(path)
-    return bool(file and not file.old_path and _SUPPORT.search(path))
+def _leaves(tests: Sequence[RunnableTest]) -> list[RunnableTest]:
+    """The tests, less those that only hold others of them as subtests."""
+    parents = {(test.pick.file, test.pick.scopes) for test in tests}
+    return [test for test in tests if (test.pick.file, test.pick.names) not in parents]
 
 
-def _changed_tests(case: Case, change: Change, old_code: Mapping[str, object]) -> Case:
-    changed = [member for member in case.cast.members if is_changed(member.test, change)]
-    # A test that is written among the code would go back with it.
-    unrunnable = [member.test for member in changed if member.pick.file in old_code]
-    unrunnable += [t for t in case.cast.unrunnable if not t.place or is_changed(t, change)]
-    members = tuple(member for member in changed if member.pick.file not in old_code)
-    return case._replace(cast=case.cast._replace(members=members, unrunnable=tuple(unrunnable)))
+def _rows(attempt: Attempt) -> list[MergedTest]:
+    """The tests of a run that were not skipped, less those that only hold subtests."""
+    ran = [test for test in attempt.tests if test.outcome is not Outcome.SKIPPED]
+    parents = {test.name[: slash.start()] for test in ran for slash in re.finditer("/", test.name)}
+    return [test for test in ran if test.name not in parents]
 
 
-class _Earlier:
-    """Tells a new test from one that was edited, or moved from another file."""
-
-    def __init__(self, change: Change, base: StoredTree, tree: Tree) -> None:
-        self._tree = tree
-        olds = {path: file.old_path for path, file in change.files.items()}
-        olds |= {path: path for path in change.deleted}
-        self._before = {
-            path: set(_names(base, old).values())
-            for path, old in olds.items()
-            if old and kind_of(path) is Kind.TEST
-        }
-        self._moved = {
-            name
-            for path, names in self._before.items()
-            for name in names - set(_names(tree, path).values())
-        }
-
-    def has(self, member: Member) -> bool:
-        place = member.test.place
-        if place is None or member.test.span is None:
-            return False
-        name = _names(self._tree, place.file).get(place.line)
-        return name in self._before.get(place.file, ()) or name in self._moved
+def _body(tree: Tree, path: str, test: SourceTest) -> str:
+    lines = lenient_text(tree.read(path)).split("\n")[test.line : test.span.stop - 1]
+    return " ".join(" ".join(lines).split())
 
 
-def _names(tree: Tree, path: str) -> dict[int | None, _Name]:
-    tests = read_tests(path, tree.read(path)).tests if tree.has(path) else ()
-    return {test.line: test.steps for test in tests}
-
-
-def _result(case: Case, attempts: Mapping[Batch, Attempt], earlier: _Earlier) -> ProofResult:
-    red, findings, incomplete = 0, [], cannot_run(case.cast.unrunnable)
-    for member in case.cast.members:
-        attempt = attempts[member.alone]
-        if went_red(attempt):
-            red += 1
-        elif earlier.has(member):
-            continue  # an edit need not make an old test fail
-        elif attempt.ran_nothing:
-            incomplete = Incomplete(
-                f"{member.title} is skipped on the base's code",
-                "Let the test fail where what it needs is missing.",
-            )
-        elif member.test.span is None:
-            incomplete = Incomplete(
-                f"{member.title} passes on the base's code, and may or may not be new",
-                "Put the change's new tests in a file of their own, or see each fail with "
-                "`evidence-ladder tdd red`.",
-            )
-        else:
-            findings.append(_never_red(case, member))
-    total = red + len(findings)
-    if not total and not incomplete:
-        return ProofResult.nothing_to_prove("the change adds no test of it")
-    summary = f"{red:,} of {count(total, 'new test')} failed on the base"
-    return ProofResult(summary, tuple(findings), incomplete, figures={"tests": total, "red": red})
-
-
-def _never_red(case: Case, member: Member) -> ProofFinding:
+def _never_red(law: LawTests, test: RunnableTest, rows: Sequence[str]) -> ProofFinding:
+    title = some(list(map(code, rows))) if len(test.rows) > 1 else test.title
     return ProofFinding(
-        f"{member.title} is a new test of {case.law.id}, and passes on the base's code too.",
+        f"{title} is a new test of {law.law.id}, and passes on the base's code too.",
         "Make it assert what the change brings. If it only pins down what the code did before, "
         "add it in a change of its own.",
-        member.test.place,
+        test.rows[0].place,
     )

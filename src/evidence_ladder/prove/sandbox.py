@@ -1,35 +1,41 @@
-"""The copies in which tests are run, several at a time. The project itself is only read."""
+"""Running tests in copies of the project, several at a time. The project itself is only read."""
 
 import contextlib
 import itertools
-import json
 import os
+import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
+from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
+from evidence_ladder.collect.proofs import used_entries
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import Runner, Suite
+from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.copy import Copy, layout_of
-from evidence_ladder.prove.forks import Forks
-from evidence_ladder.prove.import_guard import PICKS_PLUGIN, Lookout
-from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.prove.copy import Copy, Layout, layout_of
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
+from evidence_ladder.runners.detect import reads
 from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.process import Processes, supervised
+from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.runners.provers.import_guard import ImportGuard
+from evidence_ladder.runners.provers.prover import Trace, Traced, Tracing
+from evidence_ladder.runners.provers.server import Server, Servers
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _LAST_LINES = 20
 
+Files = Mapping[str, bytes | None]  # new contents for a copy; None removes a file
 
-class Watcher(Protocol):
+
+class OnProgress(Protocol):
     def __call__(self, work: str, done: int, total: int) -> None: ...
 
 
@@ -39,9 +45,22 @@ class Batch(NamedTuple):
     suite: Suite
     picks: tuple[Pick, ...] = ()
 
+    def within(self, seconds: float) -> "Batch":
+        return self._replace(suite=self.suite._replace(timeout=seconds))
+
+
+class ObservedRun(NamedTuple):
+    """A run on the project's own code, and what it touched."""
+
+    job: Job
+    attempt: Attempt
+    trace: Trace | None
+    remedy: str  # what would make the runner measure, if it could and did not
+    used: frozenset[str] | None  # as in ProofResult
+
 
 class Sandbox:
-    """Get one from `opened`."""
+    """Runs tests in copies. Get one from `opened`."""
 
     def __init__(
         self,
@@ -50,13 +69,12 @@ class Sandbox:
         folder: str,
         processes: Processes,
         jobs: int,
-        watcher: Watcher,
+        on_progress: OnProgress,
     ) -> None:
         self._tree, self._folder, self._processes = tree, folder, processes
-        self._jobs, self._watcher = jobs, watcher
-        self._layout = layout_of(tree, folder)
-        self._lookout = Lookout(tree, watched, os.path.join(folder, "inside"))
-        self._forks = Forks(processes)
+        self._jobs, self._on_progress = jobs, on_progress
+        self._guard = ImportGuard(tree, watched, os.path.join(folder, "inside"))
+        self._servers = Servers()
         self._idle: list[Copy] = []
         self._numbers = itertools.count(1)
         self._alone = threading.Lock()
@@ -64,79 +82,115 @@ class Sandbox:
     def each(
         self, work: str, items: Sequence[_Item], do: Callable[[_Item], _Result]
     ) -> list[_Result]:
-        """Started in the order given, which is also that of the results."""
+        """Do something for each item, side by side. They start, and are returned, in order."""
         if not items:
             return []
-        self._watcher(work, 0, len(items))
+        self._on_progress(work, 0, len(items))
         with self._processes.pool(self._jobs) as pool:
             futures = [pool.submit(do, item) for item in items]
             for done, future in enumerate(as_completed(futures), 1):
                 future.result()
-                self._watcher(work, done, len(items))
+                self._on_progress(work, done, len(items))
         return [future.result() for future in futures]
 
     @contextlib.contextmanager
-    def turn(self, suite: Suite, files: Mapping[str, bytes | None] = {}) -> Iterator[Copy]:
-        """A copy with these files changed. A suite that is not `safe` waits for the others."""
+    def turn(self, suite: Suite) -> Iterator[Copy]:
+        """Borrow a clean copy. A suite that is not `safe` waits until no other such has one."""
         with contextlib.nullcontext() if suite.safe else self._alone:
             try:
                 copy = self._idle.pop()
             except IndexError:
-                copy = Copy(self._tree, self._layout, self.new_folder())
-            for path, content in files.items():
-                copy.put(path, content)
-            yield copy
-            copy.restore()
-            self._idle.append(copy)
+                copy = Copy(self._tree, self._layout, self._new_folder())
+            try:
+                yield copy
+            finally:
+                copy.restore()
+                self._idle.append(copy)
 
-    def job(self, batch: Batch, copy: Copy) -> Job:
-        suite = batch.suite._replace(typecheck=None)
-        job = Job(suite, copy.tree, self.new_folder(), batch.picks, home=self._tree.root)
-        return _kept_to_its_picks(job) if suite.runner == Runner.PYTEST and job.only else job
+    def run(self, batch: Batch, files: Files) -> Attempt:
+        """Run tests in a copy with these files changed."""
+        with self.turn(batch.suite) as copy:
+            return self.run_in(copy, batch, files, stop_early=False)
 
-    def attempt(self, job: Job, *, one_of_many: bool = False) -> Attempt:
-        """Raises UnusableInput if the tests did not use the copy's code."""
-        notes = os.path.join(job.folder, "strays.txt")
-        env = {**self._lookout.environment(job.tree, notes), **job.env}
-        processes = self._forks.processes_for(job) if one_of_many else self._processes
-        attempt = attempt_suite(job._replace(env=env), processes)
-        self._lookout.require_no_stray(job.tree, notes)
+    def run_in(self, copy: Copy, batch: Batch, files: Files, *, stop_early: bool) -> Attempt:
+        for path, content in files.items():
+            copy.put(path, content)
+        job = self._job(batch, copy)._replace(stop_early=stop_early)
+        quick = prover_of(batch.suite).quick_start(job, self._processes, self._servers)
+        attempt = self._attempt(job, quick)
+        shutil.rmtree(job.folder, ignore_errors=True)
         return attempt
 
-    def close(self) -> None:
-        self._forks.close()
+    def observe(
+        self, batch: Batch, files: Collection[str] = (), *, coverage: bool = False
+    ) -> ObservedRun:
+        """Run tests, and trace `files`. `coverage` asks for a report: of those, else of all."""
+        prover = prover_of(batch.suite)
+        sources = {path: self._tree.read(path) for path in files if reads(batch.suite, path)}
+        with self.turn(batch.suite) as copy:
+            copy.forget_reads()
+            job = self._job(batch, copy)
+            if sources:
+                traced = prover.traced(Tracing(job, sources, coverage, copy.put, self._attempt))
+            else:
+                traced = Traced(self._attempt(job._replace(coverage=coverage and not files)))
+            read, listed = copy.reads()
+        is_known = any(pick.file in read and pick.file not in sources for pick in batch.picks)
+        used = used_entries(read, listed, prover.compiled_together) if is_known else None
+        return ObservedRun(job, *traced, used)
 
-    def new_folder(self) -> str:
+    def warm(self, copy: Copy, batch: Batch) -> Server | None:
+        """The process that keeps these tests loaded in a copy, which must be clean."""
+
+        def start() -> Server | None:
+            return prover_of(batch.suite).start_warm(self._job(batch, copy), self._processes)
+
+        return self._servers.get((copy, batch), start)
+
+    def close(self) -> None:
+        self._servers.close()
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return layout_of(self._tree, self._folder)
+
+    def _job(self, batch: Batch, copy: Copy) -> Job:
+        suite, folder = batch.suite._replace(typecheck=None), self._new_folder()
+        env = self._guard.environment(copy.tree, folder)
+        job = Job(suite, copy.tree, folder, batch.picks, home=self._tree.root, env=env)
+        return prover_of(suite).prepared(job)
+
+    def _attempt(self, job: Job, processes: Processes | None = None) -> Attempt:
+        attempt = attempt_suite(job, processes or self._processes)
+        self._guard.require_the_copy(job.tree, job.env)
+        return attempt
+
+    def _new_folder(self) -> str:
         folder = os.path.join(self._folder, str(next(self._numbers)))
         os.mkdir(folder)
         return folder
 
 
-def _kept_to_its_picks(job: Job) -> Job:
-    wanted: dict[str, list[str]] = {}
-    for pick in job.only:
-        wanted.setdefault(pick.id, []).extend(pick.cases)
-    wanted |= {pick.id: [] for pick in job.only if not pick.cases}
-    path = os.path.join(job.folder, "picks.json")
-    write_atomically(path, json.dumps(wanted))
-    suite = job.suite._replace(args=(*job.suite.args, "-p", PICKS_PLUGIN))
-    return job._replace(suite=suite, env={"LADDER_PICKS": path})
-
-
 @contextlib.contextmanager
 def opened(
-    tree: WorkTree, watched: Collection[str], jobs: int, watcher: Watcher
+    tree: WorkTree, watched: Collection[str], jobs: int | None, on_progress: OnProgress
 ) -> Iterator[Sandbox]:
-    """`watched` are the files that the tests must load from the copy."""
+    """A sandbox in a temporary folder. The tests must load the `watched` files from the copy."""
     with (
-        tempfile.TemporaryDirectory(
-            prefix="evidence-ladder-", ignore_cleanup_errors=True
-        ) as folder,
+        tempfile.TemporaryDirectory(prefix="evidence-ladder-", ignore_cleanup_errors=True) as temp,
         supervised() as processes,
     ):
-        sandbox = Sandbox(tree, watched, os.path.realpath(folder), processes, jobs, watcher)
-        with contextlib.closing(sandbox):
-            yield sandbox
+        jobs, folder = jobs or os.cpu_count() or 1, os.path.realpath(temp)
+        with contextlib.closing(
+            Sandbox(tree, watched, folder, processes, jobs, on_progress)
+        ) as box:
+            yield box
+
+
+def all_used(runs: Sequence[ObservedRun]) -> tuple[str, ...] | None:
+    """What several runs used, or None if that is unknown for any."""
+    known = [run.used for run in runs if run.used is not None]
+    return tuple(sorted(frozenset().union(*known))) if len(known) == len(runs) else None
 
 
 def went_red(attempt: Attempt) -> bool:
@@ -150,13 +204,13 @@ def timed_out(attempt: Attempt) -> bool:
     return bool(attempt.ran and attempt.ran.finished.timed_out)
 
 
-def patience(clean_seconds: float) -> float:
+def time_limit(clean_seconds: float) -> float:
     """How long tests that took so long may run on other code, before that is an endless loop."""
     return 3 * clean_seconds + 5
 
 
 def require_green(attempt: Attempt, batch: Batch, whose: str, when: str) -> None:
-    """Tests that fail anyway would seem to notice every mutant."""
+    """Raise UnusableInput unless all picks ran and passed, or they would seem to catch bugs."""
     place = Place(batch.picks[0].file)
     if went_red(attempt):
         names = some([code(test.id) for test in attempt.failed])
@@ -172,7 +226,7 @@ def require_green(attempt: Attempt, batch: Batch, whose: str, when: str) -> None
 
 
 def refusal(message: str, attempt: Attempt, place: Place, action: str = "") -> UnusableInput:
-    """With the end of what the runner printed."""
+    """An error about a run, with the end of what the runner printed."""
     action = action or (
         "Make them pass. If they pass in the project, they need something that its copy lacks, "
         "such as `.git`, or they depend on other tests."
@@ -180,6 +234,9 @@ def refusal(message: str, attempt: Attempt, place: Place, action: str = "") -> U
     if attempt.error:
         message, action = f"{message} {attempt.error}", attempt.error.findings[0].next
     error = UnusableInput(message, action, place)
-    output = "\n".join(attempt.output.strip().split("\n")[-_LAST_LINES:])
-    error.findings = (error.findings[0]._replace(detail=output or None),)
+    error.findings = (error.findings[0]._replace(detail=last_lines(attempt) or None),)
     return error
+
+
+def last_lines(attempt: Attempt) -> str:
+    return "\n".join(attempt.output.strip().split("\n")[-_LAST_LINES:])

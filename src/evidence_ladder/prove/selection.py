@@ -1,39 +1,46 @@
-"""From a law's linked tests to what a runner can be asked to run."""
+"""Finding each law's tests, in reports or by a run, and what a runner must be told to run them."""
 
-import re
+import os
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
 
+from evidence_ladder.collect.facts import collect
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.collect.report_files import ReportFiles
+from evidence_ladder.collect.tests import link_tests, read_junit_reports
 from evidence_ladder.languages import read_tests
-from evidence_ladder.languages.naming import bare_name
+from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator
-from evidence_ladder.linking.merge import TestClass
-from evidence_ladder.linking.selectors import fits_pieces
-from evidence_ladder.model.findings import Place
+from evidence_ladder.linking.merge import TestClass, merge_by_class
+from evidence_ladder.model.coverage import Coverage
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Law, Runner, Suite
+from evidence_ladder.model.laws import Law, Manifest, Suite
 from evidence_ladder.model.links import Link, LinkedTest, Links
 from evidence_ladder.model.proofs import Incomplete
+from evidence_ladder.model.request import Request
 from evidence_ladder.model.results import Outcome, TestResult, TestSuite
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
+from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.verdict import Status
-from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.sandbox import Batch
+from evidence_ladder.model.words import code, nearest, some
+from evidence_ladder.prove.sandbox import Batch, ObservedRun, refusal
+from evidence_ladder.repo.files import STATE_FOLDER
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.proofs import tests_that_ran
-from evidence_ladder.runners.detect import suite_for
+from evidence_ladder.runners.detect import holds, infer_suites, suite_for
 from evidence_ladder.runners.job import Pick
+from evidence_ladder.runners.provers import prover_of
 
 
-class Member(NamedTuple):
-    """One definition of a test, with the parameters that are linked."""
+class RunnableTest(NamedTuple):
+    """One definition of a test, and how to run it."""
 
     suite: Suite
     pick: Pick
-    test: LinkedTest
-    beside: frozenset[tuple[str, ...]] = frozenset()  # in a script, the names of its file's tests
+    rows: tuple[LinkedTest, ...] = ()  # the linked tests that the reports have of it
+    neighbours: frozenset[tuple[str, ...]] = frozenset()  # where names can clash: its file's tests
 
     @property
     def title(self) -> str:
@@ -44,134 +51,204 @@ class Member(NamedTuple):
         return Batch(self.suite, (self.pick,))
 
 
-class Cast(NamedTuple):
-    """The tests of one law, the lowest level first."""
-
-    members: tuple[Member, ...] = ()
-    unrunnable: tuple[LinkedTest, ...] = ()
-
-
-class Case(NamedTuple):
-    """All that a proof is told of one law."""
+class LawTests(NamedTuple):
+    """A law with its code and its tests, the lowest level first."""
 
     law: Law
     code: LawCode
-    cast: Cast
+    tests: tuple[RunnableTest, ...] = ()
+    unrunnable: tuple[LinkedTest, ...] = ()
 
 
-def batches(members: Iterable[Member]) -> list[Batch]:
-    by_suite: dict[Suite, list[Member]] = {}
-    for member in members:
-        by_suite.setdefault(member.suite, []).append(member)
-    picks: dict[tuple[Suite, str], dict[Pick, None]] = {}
-    for suite, own in by_suite.items():
-        by_file = _would_run_others(own)
-        for member in own:
-            picks.setdefault((suite, member.pick.file * by_file), {})[member.pick] = None
-    return [Batch(suite, tuple(wanted)) for (suite, _), wanted in picks.items()]
+class TestEvidence(NamedTuple):
+    """What the project's tests gave, in its reports or in a run of our own."""
+
+    links: Links
+    coverage: Coverage | None
 
 
-def _would_run_others(members: Sequence[Member]) -> bool:
-    """Vitest and Jest apply one list of names to every file."""
-    names = {member.pick.names for member in members}
-    picked = {(member.pick.file, member.pick.names) for member in members}
-    files = {member.pick.file: member.beside for member in members if member.beside}
-    return (len(files) > 1 and any(ANY_TEXT in "".join(one) for one in names)) or any(
-        (file, one) not in picked for file, beside in files.items() for one in beside & names
-    )
+def chosen_laws(manifest: Manifest, names: Sequence[str]) -> list[Law]:
+    """The laws with these ids; with none, all of them."""
+    known = {law.id.casefold(): law.id for law in manifest.laws}
+    for name in names:
+        if name.casefold() not in known:
+            close = nearest(name, known.values())
+            raise UnusableInput(
+                f"There is no law {code(name)} in {code(manifest.path)}.",
+                f"Did you mean {code(close)}?" if close else "Name one of the manifest's ids.",
+                manifest.place("laws"),
+            )
+    wanted = {name.casefold() for name in names} or known
+    return [law for law in manifest.laws if law.id.casefold() in wanted]
 
 
-def cannot_run(tests: Sequence[LinkedTest]) -> Incomplete | None:
-    if not tests:
+def code_of(law: Law, finder: CodeFinder) -> LawCode:
+    """A law's code with all of its inert files, which `find` omits when nothing is measured."""
+    found = finder.find(law.files)
+    return found._replace(inert=frozenset(p for p in found.files if not finder.is_executable(p)))
+
+
+def from_reports(request: Request, tree: WorkTree) -> TestEvidence | None:
+    """Read the reports. Those that were not asked for by name count only if no source is newer."""
+    try:
+        facts = collect(request._replace(base=None))
+    except UnusableInput:
+        if request.junit or request.coverage:
+            raise
         return None
-    return Incomplete(
-        f"{some([code(test.id) for test in tests])} cannot be run alone",
-        "Give its file to a suite with a `runner`: pytest, vitest, jest, go or fiveam.",
-    )
+    dated = [report.path for report in facts.reports if not report.path.startswith(STATE_FOLDER)]
+    if dated and not request.junit:
+        written = min(os.path.getmtime(tree.absolute(path)) for path in dated)
+        if any(os.path.getmtime(tree.absolute(p)) > written for p in tree.paths if is_source(p)):
+            return None
+    return TestEvidence(facts.links, facts.coverage)
 
 
-def _may_be_one_case(test: LinkedTest, law: str) -> bool:
-    """Whether the link may be to these parameters alone, and not to the test's definition."""
-    parameters = test.name.removeprefix(bare_name(test.name))
-    return bool(parameters) and (
-        test.link in (Link.PROPERTY, Link.SELECTOR)
-        or bool(IdIndex([law]).in_name(parameters).known)
-    )
+def whole_suites(manifest: Manifest, tree: WorkTree, side_by_side: bool) -> Sequence[Suite]:
+    """The manifest's suites, else those that the test files imply."""
+    return manifest.suites or [one._replace(safe=side_by_side) for one in infer_suites(tree)]
 
 
-def _lookalikes(pick: Pick, beside: Iterable[tuple[str, ...]]) -> tuple[tuple[str, ...], ...]:
-    """`it.each(…)("age %i")` is run as "age *", which "age limits" fits too."""
-    pieces = " ".join(pick.names).split(ANY_TEXT)
-    plain = (one for one in beside if pieces[1:] and ANY_TEXT not in "".join(one))
-    return tuple(sorted(one for one in plain if fits_pieces(pieces, " ".join(one))))
+def link_runs(
+    runs: Sequence[ObservedRun], manifest: Manifest, tree: WorkTree
+) -> tuple[list[TestClass], Links]:
+    """The tests of our own runs of whole suites, and the laws that they are linked to."""
+    if not runs:
+        raise UnusableInput(
+            "There is no report, and no test that a runner of ours would run.",
+            "Name a report with `--junit`, or add `suites` to the manifest.",
+            manifest.place("suites"),
+        )
+    broken = [run for run in runs if run.attempt.error]
+    if broken and (manifest.suites or len(broken) == len(runs)):
+        raise _no_report(broken[0])
+    jobs = [run.job for run in runs if not run.attempt.error]
+    folders = {path: job.suite.directory for job in jobs for path in job.junit_files()}
+    files = ReportFiles(dict.fromkeys(folders), ())
+    locator = Locator(tree, tree.root, tree.paths, folders)
+    classes = merge_by_class(read_junit_reports(files, tree), locator)
+    links = link_tests(classes, files, manifest, tree)
+    for test in (test for tests in links.by_law.values() for test in tests):
+        for run in broken:  # an inferred suite matters only if a law needs it
+            if (
+                test.status is Status.NOT_RUN
+                and test.place
+                and holds(run.job.suite, test.place.file)
+            ):
+                raise _no_report(run)
+    return classes, links
 
 
-class Casting:
-    """`side_by_side`: suites that the manifest does not name are taken to be safe."""
+def _no_report(run: ObservedRun) -> UnusableInput:
+    suite = run.job.suite
+    return refusal(f"Suite {code(suite.name)} left no report.", run.attempt, suite.place)
+
+
+class TestPicker:
+    """Makes tests runnable. With `side_by_side`, a project with no `suites` is taken to be safe."""
 
     def __init__(self, tree: WorkTree, suites: Sequence[Suite], side_by_side: bool) -> None:
         self._tree, self._suites, self._side_by_side = tree, suites, side_by_side
         self._locate = Locator(tree, tree.root, tree.paths, {})
-        self._source = cache(lambda path: read_tests(path, tree.read(path)))
-        self._suite = cache(self._suite_of)
+        self._defined: dict[tuple[Tree, str], Sequence[SourceTest]] = {}
+        self._suite_of: dict[tuple[Tree, str], Suite | None] = {}
 
-    def of(self, law: str, links: Links) -> Cast:
+    def defined(self, tree: Tree, path: str) -> Sequence[SourceTest]:
+        """The tests that a file defines, in the project or in its base."""
+        if (tree, path) not in self._defined:
+            self._defined[tree, path] = read_tests(path, tree.read(path)).tests
+        return self._defined[tree, path]
+
+    def suite(self, path: str, tree: Tree) -> Suite | None:
+        """The suite that can run a file's tests alone."""
+        if (tree, path) not in self._suite_of:
+            suite = suite_for(tree, self._suites, path)
+            if suite and suite not in self._suites:
+                suite = suite._replace(safe=self._side_by_side and not self._suites)
+            self._suite_of[tree, path] = suite
+        return self._suite_of[tree, path]
+
+    def of_law(self, law: Law, law_code: LawCode, links: Links) -> LawTests:
         # The tests of a file that did not load count as not run, and must not be passed over.
         broken = {test.place.file for test in links.failed if test.place and not test.place.line}
-        tests = tests_that_ran(links.by_law[law]) + [
+        linked = tests_that_ran(links.by_law[law.id]) + [
             test
-            for test in links.by_law[law]
+            for test in links.by_law[law.id]
             if test.status is Status.NOT_RUN and test.place and test.place.file in broken
         ]
-        members: dict[Pick, Member] = {}
-        unrunnable = []
-        cases: dict[Pick, list[str]] = {}
-        for test in sorted(tests, key=lambda test: test.level):
-            if member := self._member(test):
-                members.setdefault(member.pick, member)
-                if member.suite.runner == Runner.PYTEST and _may_be_one_case(test, law):
-                    cases.setdefault(member.pick, []).append(test.name)
-            else:
-                unrunnable.append(test)
-        exact = (
-            member._replace(pick=pick._replace(cases=tuple(cases.get(pick, ()))))
-            for pick, member in members.items()
-        )
-        return Cast(tuple(exact), tuple(unrunnable))
+        rows: dict[RunnableTest | None, list[LinkedTest]] = {}
+        for test in sorted(linked, key=lambda test: test.level):
+            rows.setdefault(self._reported(test), []).append(test)
+        tests = (_with_rows(test, own, law) for test, own in rows.items() if test)
+        return LawTests(law, law_code, tuple(tests), tuple(rows.get(None, ())))
 
-    def _member(self, test: LinkedTest) -> Member | None:
-        if test.place is None or not self._tree.has(test.place.file):
-            return None
-        file = test.place.file
-        if file.endswith(".py") and f".{file.split('/')[-1][:-3]}." not in f".{test.classname}.":
-            result = TestResult(test.classname, test.name, Outcome.PASSED, TestSuite((), 0))
-            file = self._locate("", result) or file  # it is inherited, and runs from there
-        suite = self._suite(file)
+    def of_source(self, tree: Tree, path: str, steps: Sequence[str]) -> RunnableTest | None:
+        """A test as a source defines it, in the project or in its base."""
+        suite = self.suite(path, tree)
         if suite is None:
             return None
-        if suite.runner == Runner.PYTEST:
-            scopes = TestClass(file, test.classname, (), {}).address.scopes
-            return Member(suite, Pick(file, scopes, bare_name(test.name)), test)
-        pick = self._pick(test, test.place, suite)
-        if suite.runner not in (Runner.VITEST, Runner.JEST):
-            return Member(suite, pick, test)
-        defined = self._source(pick.file).tests
-        beside = frozenset(one.steps for one in defined)
-        return Member(suite, pick._replace(lookalikes=_lookalikes(pick, beside)), test, beside)
+        pick = prover_of(suite).pick_defined(path, steps, self.defined(tree, path))
+        return self._runnable(suite, pick, tree)
 
-    def _pick(self, test: LinkedTest, place: Place, suite: Suite) -> Pick:
-        defined = [one for one in self._source(place.file).tests if one.line == place.line]
-        if len(defined) == 1 and suite.runner != Runner.GO:
-            steps = list(defined[0].steps)
-            # A scope that is known only at run time may be several, or none.
-            joined = re.sub(f"(^|\n){ANY_TEXT}\n", f"\\1{ANY_TEXT}", "\n".join(steps))
-            *scopes, name = joined.split("\n") if ANY_TEXT in steps[:-1] else steps
-        else:
-            *scopes, name = test.name.strip().split("/" if suite.runner == Runner.GO else " > ")
-        return Pick(place.file, tuple(scopes), name)
+    def _reported(self, test: LinkedTest) -> RunnableTest | None:
+        tree, file = self._tree, test.place.file if test.place else ""
+        suite = self.suite(file, tree) if tree.has(file) else None
+        if suite and prover_of(suite).runs_from_subclass(test):
+            result = TestResult(test.classname, test.name, Outcome.PASSED, TestSuite((), 0))
+            file = self._locate("", result) or file
+            suite = self.suite(file, tree)
+        if suite is None:
+            return None
+        return self._runnable(
+            suite, prover_of(suite).pick(test, file, self.defined(tree, file)), tree
+        )
 
-    def _suite_of(self, path: str) -> Suite | None:
-        suite = suite_for(self._tree, self._suites, path)
-        if suite and suite not in self._suites:
-            return suite._replace(safe=self._side_by_side and not self._suites)
-        return suite
+    def _runnable(self, suite: Suite, pick: Pick, tree: Tree) -> RunnableTest:
+        others = self.defined(tree, pick.file) if prover_of(suite).one_name_filter else ()
+        return RunnableTest(suite, pick, neighbours=frozenset(one.steps for one in others))
+
+
+def _with_rows(test: RunnableTest, rows: Sequence[LinkedTest], law: Law) -> RunnableTest:
+    """The test with its rows, and only those cases where a link may be to them alone."""
+    cases = tuple(
+        row.name
+        for row in rows
+        if (parameters := prover_of(test.suite).case_of(row.name))
+        and (
+            row.link in (Link.PROPERTY, Link.SELECTOR)
+            or IdIndex([law.id]).in_name(parameters).known
+        )
+    )
+    return test._replace(pick=test.pick._replace(cases=cases), rows=tuple(rows))
+
+
+def batches(tests: Iterable[RunnableTest]) -> list[Batch]:
+    """The fewest runs that take these tests and no others."""
+    by_suite: dict[Suite, list[RunnableTest]] = {}
+    for test in tests:
+        by_suite.setdefault(test.suite, []).append(test)
+    picks: dict[tuple[Suite, str], dict[Pick, None]] = {}
+    for suite, own in by_suite.items():
+        by_file = _would_run_others(own)
+        for test in own:
+            picks.setdefault((suite, test.pick.file * by_file), {})[test.pick] = None
+    return [Batch(suite, tuple(wanted)) for (suite, _), wanted in picks.items()]
+
+
+def _would_run_others(tests: Sequence[RunnableTest]) -> bool:
+    """Whether a name that is wanted in one file would also pick a test in another."""
+    names = {test.pick.names for test in tests}
+    picked = {(test.pick.file, test.pick.names) for test in tests}
+    files = {test.pick.file: test.neighbours for test in tests if test.neighbours}
+    return (len(files) > 1 and any(ANY_TEXT in "".join(one) for one in names)) or any(
+        (file, one) not in picked for file, others in files.items() for one in others & names
+    )
+
+
+def cannot_run(names: Sequence[str]) -> Incomplete | None:
+    if not names:
+        return None
+    return Incomplete(
+        f"{some(list(map(code, names)))} cannot be run alone",
+        "Give its file to a suite with a `runner`, such as pytest, vitest, jest or go.",
+    )

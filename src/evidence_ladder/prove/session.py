@@ -1,7 +1,9 @@
 """One `prove` command from end to end: choose the laws, prove them, store what was shown."""
 
+import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.collect.change import read_change
@@ -9,29 +11,35 @@ from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.proofs import basis_of
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Law, Manifest
-from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.laws import Law
 from evidence_ladder.model.proofs import Incomplete, LawProof, ProofResult, ProofRun
 from evidence_ladder.model.request import Request
+from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.model.words import code, nearest
-from evidence_ladder.prove.linked import Linked, from_a_run, from_reports
-from evidence_ladder.prove.sandbox import Sandbox, Watcher, opened
-from evidence_ladder.prove.selection import Case, Casting
+from evidence_ladder.model.words import code
+from evidence_ladder.prove.sandbox import Batch, OnProgress, Sandbox, opened
+from evidence_ladder.prove.selection import (
+    LawTests,
+    TestEvidence,
+    TestPicker,
+    chosen_laws,
+    code_of,
+    from_reports,
+    link_runs,
+    whole_suites,
+)
 from evidence_ladder.repo.clock import today
-from evidence_ladder.repo.commits import commit_tree
 from evidence_ladder.repo.freshness import proof_digest
-from evidence_ladder.repo.git import folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.reports.coverage import unite
 from evidence_ladder.rules.proofs import changes_code, findings_of, not_checked_of, proof_of
-from evidence_ladder.runners.detect import infer_suites
+from evidence_ladder.runners.provers.prover import coverage_of
 from evidence_ladder.store.proofs import save_proofs
 
 
 class ProofRequest(NamedTuple):
-    kind: ProofKind
+    kinds: Sequence[ProofKind]
     request: Request
     laws: Sequence[str] = ()  # none: all of them
     jobs: int | None = None
@@ -41,147 +49,180 @@ class ProofRequest(NamedTuple):
     prometheus: str = ""
 
 
-def prove(order: ProofRequest, watcher: Watcher) -> ProofRun:
-    return _Session(order, watcher).run()
+def prove(asked: ProofRequest, on_progress: OnProgress) -> list[ProofRun]:
+    """Make and store each kind of proof, in the order asked."""
+    with contextlib.ExitStack() as stack:
+        session = _Session(asked, on_progress, stack)
+        return [session.run(kind) for kind in asked.kinds]
 
 
 class _Session:
-    def __init__(self, order: ProofRequest, watcher: Watcher) -> None:
-        self._order, self._watcher, request = order, watcher, order.request
+    """What the proofs of one command share. Each part is made when it is first needed."""
+
+    def __init__(
+        self, asked: ProofRequest, on_progress: OnProgress, stack: contextlib.ExitStack
+    ) -> None:
+        self._asked, self._on_progress, self._stack = asked, on_progress, stack
+        request = asked.request
         self._tree = tree = WorkTree(request.root)
         self._manifest = manifest = manifest_of(request, tree, tree)
-        self._laws = _chosen(manifest, order.laws)
+        self._laws = chosen_laws(manifest, asked.laws)
+        self._at_start = proof_digest(tree, manifest)
         self._change: Change | None = None
         if request.base is not None:
             self._change = read_change(request, repository(request), manifest, tree)
         finder = CodeFinder(tree, None)
-        # `find` stops at a law's first file with code, when it is given no coverage.
-        found = {law.id: finder.find(law.files) for law in self._laws}
-        self._code = {
-            law: one._replace(inert=frozenset(p for p in one.files if not finder.is_executable(p)))
-            for law, one in found.items()
-        }
-        self._tests: Mapping[str, Sequence[LinkedTest]] = {}
+        self._code = {law.id: code_of(law, finder) for law in self._laws}
 
-    def run(self) -> ProofRun:
-        kind, tree, manifest = self._order.kind, self._tree, self._manifest
-        sources = proof_digest(tree, manifest)  # first: an edit meanwhile must leave it stale
-        results = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests()
-        laws = [law for law in self._laws if law.id in results]
-        base = self._change.base if self._change else None
-        proofs = [
-            LawProof(
-                law.id,
-                results[law.id],
-                basis_of(kind, law, self._tests.get(law.id, ()), sources),
-                today(),
-                base,
-            )
-            for law in laws
-        ]
+    def run(self, kind: ProofKind) -> ProofRun:
+        tree, manifest = self._tree, self._manifest
+        change = None if kind in (ProofKind.REACH, ProofKind.TELEMETRY) else self._change
+        found = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests(kind, change)
+        results = {law.id: found[law.id] for law in self._laws}
+        base = change.base if change else None
+        was_edited = proof_digest(tree, manifest) != self._at_start
+        proofs = [self._stored(kind, law, results[law.id], base, was_edited) for law in self._laws]
         save_proofs(tree, kind, proofs, [law.id for law in manifest.laws])
+        pairs = [(law, results[law.id]) for law in self._laws]
         return ProofRun(
             kind,
-            {law.id: proof_of(law, results[law.id]) for law in laws},
+            {law.id: proof_of(law, result) for law, result in pairs},
             results,
-            tuple(f for law in laws for f in findings_of(kind, law, results[law.id], manifest)),
-            tuple(
-                incomplete
-                for law in laws
-                for incomplete in not_checked_of(kind, law, results[law.id])
-            ),
+            tuple(one for pair in pairs for one in findings_of(kind, *pair, manifest, change)),
+            tuple(one for pair in pairs for one in not_checked_of(kind, *pair)),
             base,
         )
+
+    def _stored(
+        self, kind: ProofKind, law: Law, result: ProofResult, base: str | None, was_edited: bool
+    ) -> LawProof:
+        """A proof as `check` will read it. An edit while it was made leaves it stale."""
+        if result.used is not None:  # another job would not have what git ignores
+            own = tuple(path for path in result.used if "*" in path or path in self._listed)
+            result = result._replace(used=None if was_edited else own)
+        tests = () if kind is ProofKind.TELEMETRY else self._evidence.links.by_law[law.id]
+        code_files = self._code[law.id].files
+        basis = basis_of(
+            kind, law, code_files, tests, result.used, self._tree, lambda: self._at_start
+        )
+        return LawProof(law.id, result, basis, today(), base)
 
     def _telemetry(self) -> dict[str, ProofResult]:
         from evidence_ladder.prove.telemetry import prove_telemetry
 
-        return prove_telemetry(self._laws, self._order.prometheus, os.environ)
+        return prove_telemetry(self._laws, self._asked.prometheus, os.environ)
 
-    def _by_tests(self) -> dict[str, ProofResult]:
-        order, tree = self._order, self._tree
-        watched = {path for law_code in self._code.values() for path in law_code.files}
-        with opened(tree, watched, order.jobs or os.cpu_count() or 1, self._watcher) as sandbox:
-            linked = self._linked(sandbox)
-            self._tests = linked.links.by_law
-            casting = Casting(tree, self._manifest.suites, side_by_side=bool(order.jobs))
-            results, cases = {}, []
-            for law in self._laws:
-                case = Case(law, self._code[law.id], casting.of(law.id, linked.links))
-                if settled := self._settled(case):
-                    results[law.id] = settled
-                else:
-                    cases.append(case)
-            return results | self._proven(cases, linked, sandbox)
+    def _by_tests(self, kind: ProofKind, change: Change | None) -> dict[str, ProofResult]:
+        results, laws = {}, []
+        for law in self._laws:
+            tests = self._picker.of_law(law, self._code[law.id], self._evidence.links)
+            if settled := self._without_running(kind, tests, change):
+                results[law.id] = settled
+            else:
+                laws.append(tests)
+        return results | (self._by_running(kind, laws, change) if laws else {})
 
-    def _linked(self, sandbox: Sandbox) -> Linked:
-        order, tree, manifest = self._order, self._tree, self._manifest
-        measure = order.kind is ProofKind.REACH
-        linked = from_reports(order.request, tree)
-        if linked and (linked.coverage or order.request.junit or not measure):
-            return linked
-        inferred = (suite._replace(safe=bool(order.jobs)) for suite in infer_suites(tree))
-        suites = manifest.suites or list(inferred)
-        if linked and not suites:
-            return linked
-        ran = from_a_run(suites, manifest, tree, sandbox, measure)
-        return ran._replace(links=linked.links) if linked else ran
-
-    def _settled(self, case: Case) -> ProofResult | None:
-        """What can be said without running anything."""
-        law, change = case.law, self._change
+    def _without_running(
+        self, kind: ProofKind, tests: LawTests, change: Change | None
+    ) -> ProofResult | None:
+        """What can be said of a law without running anything."""
+        law = tests.law
+        if kind is ProofKind.KEPT and self._test_changes.edited.get(law.id):
+            return None
         if not law.files:
             return ProofResult.nothing_to_prove("it names no files")
-        if change and not changes_code(change, law, case.code):
+        if (
+            change
+            and not changes_code(change, law, tests.code)
+            and not self._is_weakened(kind, law)
+        ):
             return ProofResult.nothing_to_prove("the change leaves its code alone")
-        if incomplete := _without_code(case.code):
+        if incomplete := _without_code(tests.code):
             return ProofResult("its code was not found", incomplete=incomplete)
-        if not self._tests[law.id]:
-            return ProofResult.nothing_to_prove("no test is linked to it")
-        if not case.cast.members and not case.cast.unrunnable:
-            incomplete = Incomplete(
-                "its tests were all skipped, or not run", "Run at least one of them."
-            )
+        if not self._evidence.links.by_law[law.id] and kind is not ProofKind.RED:
+            return ProofResult.nothing_to_prove("no test is linked to it")._replace(used=())
+        if self._evidence.links.by_law[law.id] and not tests.tests and not tests.unrunnable:
+            incomplete = Incomplete("its tests were all skipped, or not run", "Run one of them.")
             return ProofResult("none of its tests ran", incomplete=incomplete)
         return None
 
-    def _proven(
-        self, cases: list[Case], linked: Linked, sandbox: Sandbox
+    def _by_running(
+        self, kind: ProofKind, laws: Sequence[LawTests], change: Change | None
     ) -> dict[str, ProofResult]:
-        order, tree, change = self._order, self._tree, self._change
-        if order.kind is ProofKind.REACH:
+        asked, tree, picker, sandbox = self._asked, self._tree, self._picker, self._sandbox
+        if kind is ProofKind.REACH:
             from evidence_ladder.prove.reach import prove_reach
 
-            return prove_reach(cases, linked.coverage, tree, sandbox, order.each)
-        if order.kind is ProofKind.RED and change:
-            from evidence_ladder.prove.red import prove_red
+            return prove_reach(laws, self._evidence.coverage, tree, sandbox, asked.each)
+        if change and kind is not ProofKind.MUTANTS:
+            from evidence_ladder.prove.kept import KeptProof
+            from evidence_ladder.prove.red import RedProof, base_tests
 
-            git = repository(order.request)
-            base = commit_tree(git, change.base, folder_in_repository(git))
-            return prove_red(cases, change, base, tree, sandbox)
-        from evidence_ladder.prove.mutants import prove_mutants
+            parts = (change, base_tests(change, tree), tree, picker, sandbox)
+            if kind is ProofKind.RED:
+                return RedProof(*parts).prove(laws, self._evidence.links)
+            return KeptProof(*parts).prove(laws, self._test_changes.edited)
+        from evidence_ladder.prove.mutants import MutantsProof
 
-        return prove_mutants(cases, change, tree, sandbox, order.budget, order.seed)
+        in_part = (law.id for law in self._laws if not self._is_weakened(kind, law))
+        changes = dict.fromkeys(in_part, change) if change else {}
+        proof = MutantsProof(self._manifest, tree, picker, sandbox)
+        return proof.prove(laws, changes, asked.budget, asked.seed)
 
+    def _is_weakened(self, kind: ProofKind, law: Law) -> bool:
+        """Whether all of a law's code is mutated, because its tests hold less than in the base."""
+        return kind is ProofKind.MUTANTS and law.id in self._test_changes.weakened
 
-def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Law]:
-    known = {law.id.casefold(): law.id for law in manifest.laws}
-    for name in names:
-        if name.casefold() not in known:
-            close = nearest(name, known.values())
-            raise UnusableInput(
-                f"There is no law {code(name)} in {code(manifest.path)}.",
-                f"Did you mean {code(close)}?" if close else "Name one of the manifest's ids.",
-                manifest.place("laws"),
-            )
-    wanted = {name.casefold() for name in names} or known
-    return [law for law in manifest.laws if law.id.casefold() in wanted]
+    @cached_property
+    def _test_changes(self) -> TestChanges:
+        if self._change is None:
+            return TestChanges()
+        from evidence_ladder.collect.test_changes import compare_tests
+
+        return compare_tests(self._change, self._manifest, self._tree)
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self._tree.paths)
+
+    @cached_property
+    def _picker(self) -> TestPicker:
+        return TestPicker(self._tree, self._manifest.suites, side_by_side=bool(self._asked.jobs))
+
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        watched = {path for law_code in self._code.values() for path in law_code.files}
+        return self._stack.enter_context(
+            opened(self._tree, watched, self._asked.jobs, self._on_progress)
+        )
+
+    @cached_property
+    def _evidence(self) -> TestEvidence:
+        """What the reports say; with none, or none of coverage for `reach`, what a run says."""
+        asked, tree, manifest = self._asked, self._tree, self._manifest
+        measure = ProofKind.REACH in asked.kinds
+        reported = from_reports(asked.request, tree)
+        if reported and (reported.coverage or asked.request.junit or not measure):
+            return reported
+        suites = whole_suites(manifest, tree, side_by_side=bool(asked.jobs))
+        if reported and not suites:
+            return reported
+        runs = self._sandbox.each(
+            "Running the suites, to find each law's tests",
+            suites,
+            lambda suite: self._sandbox.observe(Batch(suite), coverage=measure),
+        )
+        _, links = link_runs(runs, manifest, tree)
+        reports = [report for run in runs if (report := coverage_of(run.job, run.attempt))]
+        return TestEvidence(
+            reported.links if reported else links, unite(reports, tree) if reports else None
+        )
 
 
 def _without_code(law_code: LawCode) -> Incomplete | None:
     if law_code.files and not law_code.stale:
         return None
     reason = "its `files` name no code"
-    for pattern, why, _ in law_code.stale[:1]:
-        reason = f"{code(pattern)} is among its `files`, and {why}"
+    for stale in law_code.stale[:1]:
+        reason = f"{code(stale.pattern)} is among its `files`, and {stale.reason}"
     return Incomplete(reason, "Correct the law's `files`; `evidence-ladder validate` says how.")

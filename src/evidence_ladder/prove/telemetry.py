@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
-from evidence_ladder.model.signals import series_name
+from evidence_ladder.model.signals import SignalPattern
 from evidence_ladder.model.words import code, count
 from evidence_ladder.prove.prometheus import NOT_PROMETHEUS, Prometheus, QueryFailed, QueryResult
 
@@ -83,12 +83,12 @@ def _ask(server: Prometheus, law: Law, signal: str) -> ProofResult:
 
 
 def _selector(signal: str) -> str | None:
-    """Built anew from the name's characters and its labels, so that no PromQL gets through."""
-    name = series_name(signal)
+    """Build a selector from the name's characters and its labels, so no PromQL gets through."""
+    names = SignalPattern.parse(signal).names
     _, brace, labels = signal.partition("{")
-    if not name.strip("*") or (brace and not labels.endswith("}")):
+    if not names or (brace and not labels.endswith("}")):
         return None
-    pattern = "".join(map(_spellings, name)) + "([._]total)?"
+    pattern = "(" + "|".join("".join(map(_spellings, name)) for name in names) + ")([._]total)?"
     matchers = [f"__name__=~{json.dumps(pattern)}"]
     labels = labels[:-1].strip()
     while labels:

@@ -1,13 +1,13 @@
-"""What `prove` shows: progress while it works, then the result as text or JSON."""
+"""What `prove` and `suggest` show: progress while they work, then the result as text or JSON."""
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Self
 
-from evidence_ladder.model.proofs import ProofRun
-from evidence_ladder.model.verdict import Decision, ProofStatus
-from evidence_ladder.model.words import shorten
+from evidence_ladder.model.proofs import ProofRun, Suggestion
+from evidence_ladder.model.verdict import Decision, ProofKind, ProofStatus
+from evidence_ladder.model.words import shorten, some
 from evidence_ladder.render.terminal import ERASE_LINE, Colour, Terminal
 from evidence_ladder.store.json import finding_json
 
@@ -19,6 +19,11 @@ _COLOURS = {
 }
 _QUIET_SECONDS = 10  # between two lines of a log
 _MOST_FINDINGS = 100
+_SUGGESTED = (
+    "Tests that run its code",
+    "Code that its tests run",
+    "Linked tests that run none of its code",
+)
 
 
 class Progress:
@@ -44,65 +49,111 @@ class Progress:
             self._last = now
 
 
-def proofs_text(run: ProofRun, terminal: Terminal) -> str:
-    lines = terminal.findings(run.findings[:_MOST_FINDINGS])
-    if more := len(run.findings[_MOST_FINDINGS:]):
+def proofs_text(runs: Sequence[ProofRun], terminal: Terminal) -> str:
+    findings = [finding for run in runs for finding in run.findings]
+    lines = terminal.findings(findings[:_MOST_FINDINGS])
+    if more := len(findings[_MOST_FINDINGS:]):
         lines += [f"… and {more:,} more: see `--format json`.", ""]
-    said = {(finding.law, finding.next) for finding in run.findings}
-    for law in run.proofs:
-        if (incomplete := run.results[law].incomplete) and (law, incomplete.next) not in said:
-            lines.append(terminal.paint("unknown", Colour.YELLOW))
-            lines += terminal.paragraph(
-                f"The proof of {law} is incomplete: {incomplete.reason}.", "  "
-            )
-            lines += [*terminal.paragraph(incomplete.next, "  Next: "), ""]
-    rows: list[list[tuple[str, Colour | None]]] = [
-        [(title, Colour.BOLD) for title in ("Law", run.kind.capitalize(), "")]
+    said = {(finding.law, finding.next) for finding in findings}
+    for run in runs:
+        for law, result in run.results.items():
+            if result.incomplete and (law, result.incomplete.next) not in said:
+                reason = f"The {run.kind} proof of {law} is incomplete: {result.incomplete.reason}."
+                lines += [
+                    terminal.paint("unknown", Colour.YELLOW),
+                    *terminal.paragraph(reason, "  "),
+                ]
+                lines += [*terminal.paragraph(result.incomplete.next, "  Next: "), ""]
+    for run in (run for run in runs if run.proofs):
+        rows: list[list[tuple[str, Colour | None]]] = [
+            [(title, Colour.BOLD) for title in ("Law", run.kind.capitalize(), "")]
+        ]
+        for law, proof in run.proofs.items():
+            status = (proof.status, _COLOURS[proof.status])
+            rows.append([(law, None), status, (proof.summary, None)])
+        lines += [*terminal.table(rows), ""]
+    return "\n".join([*lines, _last_line(runs, terminal)])
+
+
+def proofs_json(runs: Sequence[ProofRun]) -> dict[str, object]:
+    """The document of one kind of proof; for several, one that holds each of theirs."""
+    documents = list(map(_run_json, runs))
+    if len(documents) == 1:
+        return documents[0]
+    return {"version": 1, "proof": "all", "status": _status(runs), "proofs": documents}
+
+
+def suggestions_text(
+    suggestions: Sequence[Suggestion], written: Sequence[str], terminal: Terminal
+) -> str:
+    lines = []
+    for one in suggestions:
+        lines.append(terminal.paint(one.law, Colour.BOLD))
+        for title, entries in zip(_SUGGESTED, (one.tests, one.files, one.off_target), strict=True):
+            lines += [f"  {title}:"] * bool(entries)
+            lines += [line for entry in entries for line in terminal.paragraph(entry, "    - ")]
+        if one.note or not (one.tests or one.files or one.off_target):
+            lines += terminal.paragraph(one.note or "Nothing to add.", "  ")
+        lines.append("")
+    if written:
+        lines += terminal.paragraph(
+            f"Added to {some(written)}. Remove what does not hold its law.", ""
+        )
+    elif any(one.tests or one.files for one in suggestions):
+        lines.append("`evidence-ladder suggest --write` adds these to the manifest.")
+    return "\n".join(lines)
+
+
+def suggestions_json(
+    suggestions: Sequence[Suggestion], written: Sequence[str]
+) -> dict[str, object]:
+    laws = [
+        {"id": law, "tests": tests, "files": files, "off_target": off_target, "note": note}
+        for law, tests, files, off_target, note in suggestions
     ]
+    return {"version": 1, "laws": laws, "written": written}
+
+
+def _run_json(run: ProofRun) -> dict[str, object]:
+    laws = []
     for law, proof in run.proofs.items():
-        rows.append([(law, None), (proof.status, _COLOURS[proof.status]), (proof.summary, None)])
-    table = [*terminal.table(rows), ""] if run.proofs else []
-    return "\n".join([*lines, *table, _last_line(run, terminal)])
-
-
-def proofs_json(run: ProofRun) -> dict[str, object]:
+        result = run.results[law]
+        row: dict[str, object] = {
+            "id": law,
+            "status": proof.status.value,
+            "summary": proof.summary,
+            "figures": dict(result.figures),
+            "survivors": [finding.mutant for finding in result.findings if finding.mutant],
+        }
+        if run.kind is ProofKind.MUTANTS:
+            row["mutants"] = [mutant._asdict() for mutant in result.mutants]
+        laws.append(row)
     return {
         "version": 1,
         "proof": run.kind.value,
-        "status": _status(run),
+        "status": _status([run]),
         "base": run.base,
-        "laws": [
-            {
-                "id": law,
-                "status": proof.status.value,
-                "summary": proof.summary,
-                "figures": dict(run.results[law].figures),
-                "survivors": [
-                    finding.mutant for finding in run.results[law].findings if finding.mutant
-                ],
-            }
-            for law, proof in run.proofs.items()
-        ],
+        "laws": laws,
         "findings": [finding_json(finding) for finding in run.findings],
         "not_checked": [{"rule": rule, "reason": reason} for rule, reason in run.not_checked],
     }
 
 
-def _status(run: ProofRun) -> str:
-    """Of the whole: the worst of any law."""
-    statuses = {proof.status for proof in run.proofs.values()}
+def _status(runs: Sequence[ProofRun]) -> str:
+    """The worst status of any law."""
+    statuses = {proof.status for run in runs for proof in run.proofs.values()}
     worst_first = (ProofStatus.REFUTED, ProofStatus.UNKNOWN, ProofStatus.PROVEN)
     return next((one for one in worst_first if one in statuses), ProofStatus.EXEMPT).value
 
 
-def _last_line(run: ProofRun, terminal: Terminal) -> str:
-    counts = Counter(proof.status for proof in run.proofs.values())
+def _last_line(runs: Sequence[ProofRun], terminal: Terminal) -> str:
+    counts = Counter(proof.status for run in runs for proof in run.proofs.values())
     parts = [
         terminal.paint(f"{counts[status]:,} {status}", colour)
         for status, colour in _COLOURS.items()
         if counts[status]
     ]
     line = ", ".join(parts) or "Nothing to prove"
-    if run.decision is not Decision.PASS:
+    if any(run.decision is not Decision.PASS for run in runs):
         return f"{terminal.paint('FAIL', Colour.RED)}: {line}."
     return f"{line}."

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Evidence, Law, Manifest
+from evidence_ladder.model.laws import Evidence, Law, Manifest, Severity
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Basis, LawProof, ProofFile, ProofFinding, ProofResult
 from evidence_ladder.model.verdict import (
@@ -20,6 +20,19 @@ from evidence_ladder.model.verdict import (
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts
+
+LAW_CHANGED = Rule(
+    "law-changed",
+    Weight.ERROR,
+    meaning="A law's test, as the base has it, fails on the change's code.",
+    remedy="Restore the behaviour and its test, or have the change of the law accepted.",
+    details="Only `prove kept` finds it. It is a warning for S2 and S3, and with "
+    "`--accept-weakening`. Its level comes from the base's manifest. Stating `law-changed: error` "
+    "also requires the proof.",
+    set_by=SetBy.BASE,
+    holds_in_prototypes=True,
+    noun=("changed law", "changed laws"),
+)
 
 NEVER_RED = Rule(
     "never-red",
@@ -60,6 +73,7 @@ STALE_PROOF = Rule(
 
 
 PROOF_RULES = {
+    ProofKind.KEPT: LAW_CHANGED,
     ProofKind.REACH: OFF_TARGET,
     ProofKind.RED: NEVER_RED,
     ProofKind.MUTANTS: MUTANT_SURVIVED,
@@ -74,7 +88,8 @@ _CHANGED = Basis(
     telemetry="the law's `telemetry` has changed",
 )
 _MISSING = "there is none"
-_FLAGS = {ProofKind.RED: " --base REF", ProofKind.TELEMETRY: " --prometheus URL"}
+_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.RED)
+_FLAGS = {**dict.fromkeys(_OF_A_CHANGE, " --base REF"), ProofKind.TELEMETRY: " --prometheus URL"}
 
 
 class Proven(NamedTuple):
@@ -86,7 +101,10 @@ class Proven(NamedTuple):
 def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> Proven:
     proven = Proven(dict(results), [], [])
     for kind, file in facts.proofs.items():
-        _add_kind(proven, kind, file, facts)
+        if kind is not ProofKind.KEPT or facts.change:
+            _add_kind(proven, kind, file, facts)
+        elif _is_required(kind, facts.manifest):
+            proven.not_checked.append(LAW_CHANGED.not_checked("no base"))
     return proven
 
 
@@ -102,20 +120,29 @@ def proof_of(law: Law, result: ProofResult) -> Proof:
 
 
 def findings_of(
-    kind: ProofKind, law: Law, result: ProofResult, manifest: Manifest
+    kind: ProofKind, law: Law, result: ProofResult, manifest: Manifest, change: Change | None
 ) -> Iterator[Finding]:
+    """A result's findings, at the levels that they have now."""
     rule = PROOF_RULES[kind]
-    weight = manifest.weight(rule)
-    for finding in _unexcused(law, result) if weight is not Weight.OFF else ():
-        yield rule.at(weight).finding(
-            finding.message, finding.next, finding.place, law.id, finding.detail
-        )
-    if result.incomplete and weight is Weight.ERROR:
+    weight = _kept_level(law, manifest, change) if kind is ProofKind.KEPT else manifest.weight(rule)
+    for one in _unexcused(law, result) if weight is not Weight.OFF else ():
+        yield rule.at(weight).finding(one.message, one.next, one.place, law.id, one.detail)
+    if result.incomplete and _is_required(kind, manifest) and weight is Weight.ERROR:
         message = (
             f"{code(rule.id)} is an error, and the {kind} proof of {law.id} is incomplete: "
             f"{result.incomplete.reason}."
         )
         yield STALE_PROOF.at(weight).finding(message, result.incomplete.next, law.place, law.id)
+
+
+def _kept_level(law: Law, manifest: Manifest, change: Change | None) -> Weight:
+    """The level of `law-changed`. The base decides it, so that a change cannot lower it."""
+    base = (change and change.base_manifest) or manifest
+    weight = base.weight(LAW_CHANGED)
+    earlier = (one.severity for one in base.laws if one.id.casefold() == law.id.casefold())
+    is_grave = min([law.severity, *earlier]) <= Severity.S1
+    is_accepted = change is None or change.accept_weakening
+    return Weight.WARNING if weight is Weight.ERROR and (is_accepted or not is_grave) else weight
 
 
 def not_checked_of(kind: ProofKind, law: Law, result: ProofResult) -> Iterator[NotChecked]:
@@ -147,7 +174,7 @@ def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) ->
                 lacking.setdefault(reason, []).append(law)
         else:
             proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof.result))
-            proven.findings.extend(findings_of(kind, law, proof.result, manifest))
+            proven.findings.extend(findings_of(kind, law, proof.result, manifest, facts.change))
             proven.not_checked.extend(not_checked_of(kind, law, proof.result))
     if is_required and facts.change is None:
         proven.not_checked.extend(_without_base(kind, file))
@@ -157,16 +184,19 @@ def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) ->
 
 
 def _is_required(kind: ProofKind, manifest: Manifest) -> bool:
-    return manifest.weight(PROOF_RULES[kind]) is Weight.ERROR
+    """Whether `rules` itself makes the proof's rule an error."""
+    return manifest.rules.get(PROOF_RULES[kind].id) is Weight.ERROR
 
 
 def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
     """Whether the proof could have anything to show."""
     if kind is ProofKind.TELEMETRY:
         return bool(law.signals)
+    if kind is ProofKind.KEPT and facts.test_changes.edited.get(law.id):
+        return True
     if not law.files or not tests_that_ran(facts.links.by_law[law.id]):
         return False
-    if kind is ProofKind.RED:
+    if kind in _OF_A_CHANGE:
         return bool(facts.change and changes_code(facts.change, law, facts.code[law.id]))
     return True
 

@@ -1,11 +1,12 @@
 """Mutants for JavaScript and TypeScript, with or without JSX."""
 
+import re
 from collections.abc import Iterator
 
 from evidence_ladder.languages import mutation as edits
-from evidence_ladder.languages.javascript import outline, parse_script
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, unwrapped
-from evidence_ladder.languages.mutation import Edit, MutantKind, Span, both_ways
+from evidence_ladder.languages.mutation import Edit, MutantKind, both_ways, span_of
+from evidence_ladder.languages.table import JAVASCRIPT
 from evidence_ladder.languages.tree import ABSENT, Node
 
 _OPERATORS = {
@@ -17,6 +18,8 @@ _OPERATORS = {
 _OPPOSITES = both_ways(MutantKind.OPPOSITE, ("min", "max"), ("some", "every"))
 _ORDERINGS = {"<", "<=", ">", ">="}
 _EQUALITIES = {"==", "!=", "===", "!=="}
+_COMPARISONS = _ORDERINGS | _EQUALITIES
+_KEEPS_ITS_ARGUMENTS = re.compile(r"Math\.\w+|.*Error")
 _TYPES = frozenset(
     {"type_annotation", "type_arguments", "type_parameters", "type_alias_declaration"}
     | {"interface_declaration", "ambient_declaration", "enum_declaration", "object_type"}
@@ -26,7 +29,8 @@ _DEFINITIONS = frozenset(
     | {"class_declaration", "abstract_class_declaration", "class", "internal_module"}
 )
 _BINARY = {"binary_expression", "augmented_assignment_expression"}
-_BRANCHES = {"if_statement", "while_statement", "do_statement", "ternary_expression"}
+_CHOICES = {"if_statement", "ternary_expression"}
+_BRANCHES = {*_CHOICES, "while_statement", "do_statement"}
 _EXITS = {"return_statement", "continue_statement", "break_statement"}
 _TIGHTER_THAN_NOT = {"identifier", "member_expression", "call_expression", "subscript_expression"}
 _CONSTANTS = {"number", "true", "false"}
@@ -40,9 +44,9 @@ _VALUES = {
 
 
 def edits_in(path: str, text: str) -> Iterator[Edit]:
-    if not outline(path, text).executable:
+    if JAVASCRIPT.is_declarations(path):
         return
-    pending = [(parse_script(path, text).root, ABSENT, "")]
+    pending = [(JAVASCRIPT.parse(path, text).root, ABSENT, "")]
     while pending:
         node, parent, scope = pending.pop()
         if node.kind in _TYPES or _is_logging(node) or _is_misread_generic(node):
@@ -50,16 +54,20 @@ def edits_in(path: str, text: str) -> Iterator[Edit]:
         if name := _name_of(node):
             scope += f".{name.text}"
         found = [*_not(node, parent)]
-        for find in (_operators, _conditions, _constants, _statements, _opposites):
+        for find in (
+            _operators,
+            _conditions,
+            _constants,
+            _statements,
+            _opposites,
+            _arguments,
+            _forced,
+        ):
             found += find(node)
         yield from (edit._replace(scope=scope) for edit in found)
         if node.kind != "throw_statement":
             holder = parent if node.kind == "parenthesized_expression" else node
             pending += ((child, holder, scope) for child in node.children)
-
-
-def _span(node: Node) -> Span:
-    return node.start, node.end
 
 
 def _name_of(node: Node) -> Node:
@@ -94,12 +102,12 @@ def _operators(node: Node) -> Iterator[Edit]:
     old = _operator(node) if node.kind in _BINARY or node.kind == "update_expression" else ""
     if old in _OPERATORS:
         kind, new = _OPERATORS[old]
-        edit = edits.replaced(kind, _span(node["operator"]), old, new)
+        edit = edits.replaced(kind, span_of(node["operator"]), old, new)
         left, right = node["left"], node["right"]
         if not left:
             yield edit
         elif kind is not MutantKind.ARITHMETIC or not (_is_text(left) or _is_text(right)):
-            yield edits.between(edit, _span(left), _span(right))
+            yield edits.between(edit, span_of(left), span_of(right))
 
 
 def _is_text(node: Node) -> bool:
@@ -112,32 +120,72 @@ def _not(node: Node, parent: Node) -> Iterator[Edit]:
     """Outside a condition `!x` becomes `!!x`, which parses there too and is still a boolean."""
     if _operator(node) == "!" and _operator(parent) != "!":
         is_condition = parent.kind in _BRANCHES - {"ternary_expression"}
-        span = _span(node["operator"])
+        span = span_of(node["operator"])
         if is_condition:
             edit = edits.rewritten(MutantKind.NEGATION, span, "", "`!` is removed")
         else:
             edit = edits.replaced(MutantKind.NEGATION, span, "!", "!!")
-        yield edit._replace(context=_span(node))
+        yield edit._replace(context=span_of(node))
+
+
+def _bare(node: Node) -> Node:
+    while node.kind == "parenthesized_expression":
+        node = node.first
+    return node
 
 
 def _condition_of(node: Node) -> Node:
-    condition = node["condition"] if node.kind in _BRANCHES else ABSENT
-    while condition.kind == "parenthesized_expression":
-        condition = condition.first
+    condition = _bare(node["condition"]) if node.kind in _BRANCHES else ABSENT
     return ABSENT if condition.kind in _CONSTANTS else condition
 
 
 def _conditions(node: Node) -> Iterator[Edit]:
-    """Negated, unless another mutant comes to the same."""
+    """Negate a condition, unless another mutant comes to the same."""
     condition = _condition_of(node)
     if condition.kind in _TIGHTER_THAN_NOT:
-        yield edits.negated(_span(condition), "!")
+        yield edits.negated(span_of(condition), "!")
     elif condition and _operator(condition) not in {*_EQUALITIES, "!"}:
-        yield edits.negated(_span(condition), "!(", ")")
+        yield edits.negated(span_of(condition), "!(", ")")
+
+
+def _forced(node: Node) -> Iterator[Edit]:
+    """Make a condition, or one side of it, always true or always false."""
+    condition = _condition_of(node) if node.kind in _CHOICES else ABSENT
+    if node.kind == "return_statement" and _operator(_bare(node.first)) in _COMPARISONS:
+        yield edits.forced(span_of(node.first), "true")
+    elif (joint := _operator(node)) in ("&&", "||"):
+        for side in (_bare(node["left"]), _bare(node["right"])):
+            is_test = _operator(side) in {*_COMPARISONS, "!"} or _is_tested(node)
+            if is_test and _operator(side) not in ("&&", "||") and side.kind not in _CONSTANTS:
+                yield edits.forced(span_of(side), "true" if joint == "&&" else "false")
+    elif condition and [one.kind for one in _body_of(node)] != ["throw_statement"]:
+        if _operator(condition) != "&&":
+            yield edits.forced(span_of(condition), "true")
+        if _operator(condition) != "||" and not (node.kind == "if_statement" and _is_guard(node)):
+            yield edits.forced(span_of(condition), "false")
+
+
+def _is_tested(node: Node) -> bool:
+    """Whether only the truth of an expression is used, as a condition or a part of one."""
+    holder = node.parent
+    while holder.kind == "parenthesized_expression" or _operator(holder) in ("&&", "||", "!"):
+        holder = holder.parent
+    condition = _condition_of(holder)
+    return bool(condition) and condition.start <= node.start < condition.end
+
+
+def _arguments(node: Node) -> Iterator[Edit]:
+    """Drop the last of several arguments, where it hands on a value or options."""
+    callee = node["function"] or node["constructor"]
+    arguments = node["arguments"].children if node["arguments"].kind == "arguments" else []
+    if len(arguments) > 1 and not _KEEPS_ITS_ARGUMENTS.fullmatch(callee.text):
+        last = arguments[-1]
+        if last.kind in ("identifier", "member_expression", "object"):
+            yield edits.dropped(node["arguments"], last, last.text * (last.kind != "object"))
 
 
 def _constants(node: Node) -> Iterator[Edit]:
-    """Not a call's arguments, which are mostly sizes and timeouts, nor what a boundary covers."""
+    """Change a constant; not an argument, mostly a size or timeout, nor what a boundary covers."""
     values = []
     if node.kind in _VALUES:
         values = [node[_VALUES[node.kind]]]
@@ -147,25 +195,28 @@ def _constants(node: Node) -> Iterator[Edit]:
         values = [node["left"], node["right"]]
     for value in values:
         if value.kind in _CONSTANTS and (new := edits.other_constant(value.text)):
-            yield edits.replaced(MutantKind.CONSTANT, _span(value), value.text, new)
+            yield edits.replaced(MutantKind.CONSTANT, span_of(value), value.text, new)
 
 
 def _statements(node: Node) -> Iterator[Edit]:
     if node.kind == "throw_statement":
-        yield edits.rewritten(MutantKind.RAISE, _span(node), ";", "the `throw` is removed")
+        yield edits.rewritten(MutantKind.RAISE, span_of(node), ";", "the `throw` is removed")
     elif node.kind == "if_statement" and _is_guard(node):
-        yield edits.unguarded(_span(_condition_of(node)), "false")
+        yield edits.unguarded(span_of(_condition_of(node)), "false")
     elif node.kind == "return_statement":
         if node.first.kind not in {*_NOTHING, *_CONSTANTS} and _operator(node.first) != "void":
-            yield edits.unreturned(_span(node.first), "undefined")
+            yield edits.unreturned(span_of(node.first), "undefined")
     elif (call := _call_of(node)) and call["function"].kind != "super":
-        yield edits.uncalled(_span(node), ";")
+        yield edits.uncalled(span_of(node), ";")
+
+
+def _body_of(branch: Node) -> list[Node]:
+    body = branch["consequence"]
+    return body.children if body.kind == "statement_block" else [body]
 
 
 def _is_guard(node: Node) -> bool:
-    body = node["consequence"]
-    ending = body.children[-1:] if body.kind == "statement_block" else [body]
-    exits = any(statement.kind in _EXITS for statement in ending)
+    exits = any(statement.kind in _EXITS for statement in _body_of(node)[-1:])
     return exits and bool(_condition_of(node)) and not node["alternative"]
 
 
@@ -174,5 +225,5 @@ def _opposites(node: Node) -> Iterator[Edit]:
     old = method["property"].text
     if old in _OPPOSITES and (old in ("some", "every") or method["object"].text == "Math"):
         kind, new = _OPPOSITES[old]
-        edit = edits.replaced(kind, _span(method["property"]), old, new)
+        edit = edits.replaced(kind, span_of(method["property"]), old, new)
         yield edit._replace(context=(method["property"].start, node.end))

@@ -1,21 +1,14 @@
-"""Where the nodes of a Python source are, whichever interpreter parses it."""
+"""Mutants of Python."""
 
-import ast
 import re
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from evidence_ladder.languages import mutation as edits
-from evidence_ladder.languages.mutation import Edit, MutantKind, Span, both_ways
-from evidence_ladder.languages.python.newer import respelled
-from evidence_ladder.languages.python.syntax import Definition, last_name, parse
-from evidence_ladder.languages.python.tokens import token_spans
-from evidence_ladder.languages.text import Unparsable
+from evidence_ladder.languages.mutation import Edit, MutantKind, both_ways, span_of
+from evidence_ladder.languages.table import PYTHON
+from evidence_ladder.languages.tree import ABSENT, Node
 
-_OPERATOR = re.compile(rb"[^\s()\\](?:[^()]*[^\s()\\])?")
-# Respelling would take `type in [a]` for an alias named `in`.
-_VARIABLE_NAMED_TYPE = re.compile(rb"\btype(?= +(?:in|is|or|and|if|else)\b)")
-_TYPE_STATEMENT = re.compile(rb"(?:^|[:;])\s*type +\w+ *[=\[]")
 _OPERATORS = {
     **edits.OPERATORS,
     **both_ways(MutantKind.EQUALITY, ("is", "is not"), ("in", "not in")),
@@ -24,204 +17,243 @@ _OPERATORS = {
     "//=": (MutantKind.ARITHMETIC, "*="),
 }
 _OPPOSITES = both_ways(MutantKind.OPPOSITE, ("min", "max"), ("any", "all"))
-_NOT_BEHAVIOUR = {"annotation", "returns", "type_params", "pattern", "exc", "cause", "msg"}
-_ORDERINGS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
-_LOOSER_THAN_NOT = ast.BoolOp | ast.IfExp | ast.Lambda | ast.NamedExpr | ast.Yield | ast.YieldFrom
-
-
-class Source:
-    def __init__(self, text: str) -> None:
-        self._code = _VARIABLE_NAMED_TYPE.sub(b"TYPE", _blanked(text))
-        parsed = respelled(self._code.decode())  # on every interpreter, so that all agree
-        try:
-            self.module = parse(parsed)
-        except Unparsable:
-            parse(text)  # for the right line: a blanked f-string takes only one
-            raise
-        self._lines, self._parsed = self._code.split(b"\n"), parsed.encode().split(b"\n")
-        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
-
-    def span(self, node: ast.expr | ast.stmt) -> Span:
-        end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        return self._offset(node.lineno, node.col_offset), end
-
-    def _offset(self, number: int, column: int) -> int:
-        """Past what respelling took out of a line, a column holds from the line's end."""
-        line, parsed = self._lines[number - 1], self._parsed[number - 1]
-        if len(line) != len(parsed) and line[:column] != parsed[:column]:
-            column += len(line) - len(parsed)
-        return self._starts[number - 1] + column
-
-    def text(self, span: Span) -> str:
-        return self._code[span[0] : span[1]].decode(errors="replace")
-
-    def operator(self, left: ast.expr, right: ast.expr) -> tuple[Span, str]:
-        """Between two operands, with one space in `not in` and `is not`."""
-        found = _OPERATOR.search(self._code, self.span(left)[1], self.span(right)[0])
-        span = found.span() if found else (0, 0)
-        return span, " ".join(self.text(span).replace("\\", " ").split())
-
-    def is_type_alias(self, node: ast.AST) -> bool:
-        """A `type` statement is respelled as an assignment."""
-        if isinstance(node, ast.AnnAssign):
-            return self.text(self.span(node.annotation)).endswith("TypeAlias")
-        return isinstance(node, ast.Assign) and bool(
-            _TYPE_STATEMENT.search(self._lines[node.lineno - 1])
-        )
-
-
-def _blanked(text: str) -> bytes:
-    """Comments and f-strings, at their own size. Versions disagree on places in an f-string."""
-    pieces, position = [], 0
-    for start, end in token_spans(text):
-        token = text[start:end]
-        size = len(token.encode())
-        if token[0] == "#":
-            token = " " * size
-        elif token[0].isalpha() and token[-1] in "\"'":
-            token = "'" + " " * (size - 2) + "'"
-        pieces += [text[position:start], token]
-        position = end
-    return "".join([*pieces, text[position:]]).encode()
+_ORDERINGS = {"<", "<=", ">", ">="}
+_STRINGS = {"string", "concatenated_string"}
+_CONSTANTS = {*_STRINGS, "integer", "float", "true", "false", "none", "ellipsis"}
+_OPERATIONS = {"comparison_operator", "boolean_operator", "binary_operator", "augmented_assignment"}
+_NOT_BEHAVIOUR = {"type", "type_parameter", "type_alias_statement", "case_pattern", *_STRINGS}
+_LOOSER_THAN_NOT = {
+    *("boolean_operator", "conditional_expression", "lambda", "named_expression", "yield")
+}
+_BRANCHES = {"if_statement", "elif_clause"}
+_EXITS = {"return_statement", "continue_statement", "break_statement"}
+# Without its last argument, such a call only crashes; an error's arguments are seldom tested.
+_KEEPS_ITS_ARGUMENTS = re.compile(
+    r"isinstance|issubclass|hasattr|setattr|divmod|min|max|map|filter|super|(?:\w+\.)?cast"
+    r"|.*(?:Error|Exception|Warning|TypeVar)"
+)
 
 
 def edits_in(path: str, text: str) -> Iterator[Edit]:
-    source = Source(text)
-    pending: list[tuple[ast.AST, str]] = [(source.module, "")]
+    pending = [(PYTHON.parse(path, text).root, "")]
     while pending:
         node, scope = pending.pop()
-        if isinstance(node, ast.If) and _is_never_under_test(node.test):
-            pending += ((child, scope) for child in node.orelse)
-        elif not (_is_logging(node, source) or source.is_type_alias(node)):
-            if isinstance(node, Definition):
-                scope += f".{node.name}"
-            for find in (_operators, _conditions, _constants, _statements, _opposites):
-                yield from (edit._replace(scope=scope) for edit in find(node, source))
-            pending += ((child, scope) for child in _children(node))
+        if node.kind in _BRANCHES and _is_never_under_test(_bare(node["condition"])):
+            pending += ((child, scope) for child in _children(node)[2:])
+        elif not (node.kind in _NOT_BEHAVIOUR or _is_logging(node) or _is_type_alias(node)):
+            inner = scope
+            if node.kind in ("function_definition", "class_definition"):
+                inner += f".{node['name'].text}"
+            for find in (_operators, _conditions, _constants, _statements, _calls, _forced):
+                yield from (edit._replace(scope=scope) for edit in find(node))
+            for child in _behaviour_in(node):
+                own = f".{node['definition']['name'].text}" if child.kind == "decorator" else ""
+                pending.append((child, inner + own))
 
 
-def _children(node: ast.AST) -> Iterator[ast.AST]:
-    for field, value in ast.iter_fields(node):
-        if field not in _NOT_BEHAVIOUR:
-            parts = value if isinstance(value, list) else [value]
-            yield from (part for part in parts if isinstance(part, ast.AST))
+def _children(node: Node) -> list[Node]:
+    return [child for child in node.children if child.kind != "line_continuation"]
 
 
-def _is_never_under_test(condition: ast.expr) -> bool:
-    if isinstance(condition, ast.Compare) and isinstance(condition.ops[0], ast.Eq):
-        return isinstance(condition.left, ast.Name) and condition.left.id == "__name__"
-    return last_name(condition) == "TYPE_CHECKING"
+def _bare(node: Node) -> Node:
+    while node.kind == "parenthesized_expression":
+        node = _children(node)[0]
+    return node
 
 
-def _is_logging(node: ast.AST, source: Source) -> bool:
-    call = _call_of(node)
-    return bool(call and edits.LOGGING.fullmatch(source.text(source.span(call.func))))
+def _only_child(node: Node) -> Node:
+    return _bare(next(iter(_children(node)), ABSENT))
 
 
-def _call_of(node: ast.AST) -> ast.Call | None:
+def _behaviour_in(node: Node) -> list[Node]:
+    """A node's children, less what is only said when it raises."""
+    if node.kind == "raise_statement":
+        return []
+    return _children(node)[: 1 if node.kind == "assert_statement" else None]
+
+
+def _last_name(node: Node) -> str:
+    node = node["function"] if node.kind == "call" else node
+    return (node["attribute"] or node).text
+
+
+def _is_never_under_test(condition: Node) -> bool:
+    if condition.kind == "comparison_operator":
+        return condition.first.text == "__name__" and _operators_of(condition)[0][1] == "=="
+    return _last_name(condition) == "TYPE_CHECKING"
+
+
+def _is_type_alias(node: Node) -> bool:
+    return node.kind == "assignment" and node["type"].text.endswith("TypeAlias")
+
+
+def _call_of(node: Node) -> Node:
     """The call that is the whole of a statement."""
-    if not isinstance(node, ast.Expr):
-        return None
-    value = node.value.value if isinstance(node.value, ast.Await) else node.value
-    return value if isinstance(value, ast.Call) else None
+    is_single = node.kind == "expression_statement" and len(node.parts) == 1
+    value = _only_child(node) if is_single else ABSENT
+    value = _only_child(value) if value.kind == "await" else value
+    return value if value.kind == "call" else ABSENT
 
 
-def _operands(node: ast.AST) -> list[ast.expr]:
-    match node:
-        case ast.Compare():
-            return [node.left, *node.comparators]
-        case ast.BoolOp():
-            return node.values
-        case ast.BinOp():
-            return [node.left, node.right]
-        case ast.AugAssign():
-            return [node.target, node.value]
-    return []
+def _is_logging(node: Node) -> bool:
+    return bool(edits.LOGGING.fullmatch(_call_of(node)["function"].text))
 
 
-def _operators(node: ast.AST, source: Source) -> Iterator[Edit]:
-    for left, right in pairwise(_operands(node)):
-        span, old = source.operator(left, right)
+def _operands(node: Node) -> list[Node]:
+    return list(map(_bare, _children(node))) if node.kind in _OPERATIONS else []
+
+
+def _operators_of(node: Node) -> list[tuple[edits.Span, str]]:
+    """Where each operator is, and its text, with one space in `not in` and `is not`."""
+    found = []
+    for left, right in pairwise(_children(node) if node.kind in _OPERATIONS else ()):
+        words = [p for p in node.parts if left.end <= p.start < right.start and not p.is_named]
+        text = " ".join(word.kind for word in words)
+        found.append(((words[0].start, words[-1].end), text))
+    return found
+
+
+def _operators(node: Node) -> Iterator[Edit]:
+    for (left, right), (span, old) in zip(
+        pairwise(_operands(node)), _operators_of(node), strict=True
+    ):
         if old in _OPERATORS:
             kind, new = _OPERATORS[old]
+            if kind is MutantKind.LOGIC and node.first["operator"].text == old:
+                left = _bare(left["right"])
             if kind is not MutantKind.ARITHMETIC or not (_is_text(left) or _is_text(right)):
-                edit = edits.replaced(kind, span, old, new)
-                yield edits.between(edit, source.span(left), source.span(right))
+                yield edits.between(
+                    edits.replaced(kind, span, old, new), span_of(left), span_of(right)
+                )
 
 
-def _is_text(node: ast.expr) -> bool:
-    """Other arithmetic on it is a TypeError, which any test that gets there would notice."""
-    while isinstance(node, ast.BinOp):
-        node = node.right if isinstance(node.right, ast.Constant) else node.left
-    return isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+def _is_text(node: Node) -> bool:
+    """Whether it is a string, on which other arithmetic only crashes."""
+    while node.kind == "binary_operator":
+        left, right = _operands(node)
+        node = right if right.kind in _CONSTANTS else left
+    return node.kind in _STRINGS
 
 
-def _conditions(node: ast.AST, source: Source) -> Iterator[Edit]:
-    match node:
-        case ast.UnaryOp(op=ast.Not()):
-            start, end = source.span(node)
-            rest = source.text((start, end)).removeprefix("not")
-            word = start, start + len("not") + len(rest) - len(rest.lstrip(" "))
-            if not _is_negation(node.operand):
-                edit = edits.rewritten(MutantKind.NEGATION, word, "", "`not` is removed")
-                yield edit._replace(context=(start, end))
-        case ast.If() | ast.While() | ast.IfExp():
-            yield from _negated(node.test, source)
-        case ast.comprehension():
-            for condition in node.ifs:
-                yield from _negated(condition, source)
-        case ast.match_case(guard=ast.expr() as guard):
-            yield from _negated(guard, source)
+def _condition_of(node: Node) -> Node:
+    if node.kind == "conditional_expression":
+        return _bare(_children(node)[1])
+    if node.kind == "if_clause":
+        return _only_child(node)
+    is_branch = node.kind in _BRANCHES or node.kind == "while_statement"
+    return _bare(node["condition"]) if is_branch else ABSENT
 
 
-def _negated(condition: ast.expr, source: Source) -> Iterator[Edit]:
-    """Unless another mutant comes to the same."""
-    is_equality = isinstance(condition, ast.Compare) and (
-        len(condition.ops) == 1 and not isinstance(condition.ops[0], _ORDERINGS)
+def _conditions(node: Node) -> Iterator[Edit]:
+    """Negate a condition, unless another mutant comes to the same."""
+    if node.kind == "not_operator" and _only_child(node).kind != "not_operator":
+        rest = node.text.removeprefix("not")
+        word = node.start, node.start + len("not") + len(rest) - len(rest.lstrip(" "))
+        edit = edits.rewritten(MutantKind.NEGATION, word, "", "`not` is removed")
+        yield edit._replace(context=span_of(node))
+    condition = _condition_of(node)
+    operators = _operators_of(condition) if condition.kind == "comparison_operator" else ()
+    is_equality = len(operators) == 1 and operators[0][1] not in _ORDERINGS
+    if condition.kind in _LOOSER_THAN_NOT:
+        yield edits.negated(span_of(condition), "not (", ")")
+    elif condition and not is_equality and condition.kind not in {*_CONSTANTS, "not_operator"}:
+        yield edits.negated(span_of(condition), "not ")
+
+
+def _forced(node: Node) -> Iterator[Edit]:
+    """Make a condition, or one side of it, always true or always false."""
+    condition = _condition_of(node) if node.kind != "while_statement" else ABSENT
+    if node.kind == "return_statement" and _only_child(node).kind == "comparison_operator":
+        yield edits.forced(span_of(_only_child(node)), "True")
+    elif node.kind == "boolean_operator":
+        neutral = "True" if node["operator"].text == "and" else "False"
+        for side in _operands(node):
+            is_test = side.kind in ("comparison_operator", "not_operator") or _is_tested(node)
+            if is_test and side.kind != node.kind and _can_be_forced(side):
+                yield edits.forced(span_of(side), neutral)
+    elif _can_be_forced(condition):
+        joint = condition["operator"].text if condition.kind == "boolean_operator" else ""
+        body = _children(node["consequence"])
+        only_raises = [statement.kind for statement in body] == ["raise_statement"]
+        if joint != "and" and not only_raises:
+            yield edits.forced(span_of(condition), "True")
+        if joint != "or" and not only_raises and not _is_guard(node):
+            yield edits.forced(span_of(condition), "False")
+
+
+def _is_tested(node: Node) -> bool:
+    """Whether only the truth of an expression is used, as a condition or a part of one."""
+    holder = node.parent
+    while holder.kind in ("parenthesized_expression", "boolean_operator", "not_operator"):
+        holder = holder.parent
+    condition = _condition_of(holder)
+    return bool(condition) and condition.start <= node.start < condition.end
+
+
+def _can_be_forced(condition: Node) -> bool:
+    return (
+        bool(condition)
+        and condition.kind not in _CONSTANTS
+        and not condition.holds({"named_expression"})
     )
-    if isinstance(condition, _LOOSER_THAN_NOT):
-        yield edits.negated(source.span(condition), "not (", ")")
-    elif not (is_equality or _is_negation(condition) or isinstance(condition, ast.Constant)):
-        yield edits.negated(source.span(condition), "not ")
 
 
-def _is_negation(node: ast.expr) -> bool:
-    return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
-
-
-def _constants(node: ast.AST, source: Source) -> Iterator[Edit]:
-    """Not a call's arguments, which are mostly sizes and timeouts, nor what a boundary covers."""
+def _constants(node: Node) -> Iterator[Edit]:
+    """Change a constant; not an argument, mostly a size or timeout, nor what a boundary covers."""
     values = _operands(node)
-    if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return) and node.value:
-        values = [node.value]
-    elif isinstance(node, ast.Compare) and any(isinstance(op, _ORDERINGS) for op in node.ops):
+    if node.kind == "assignment":
+        values = [_bare(node["right"])]
+    elif node.kind == "return_statement":
+        values = [_only_child(node)]
+    elif any(operator in _ORDERINGS for _, operator in _operators_of(node)):
         values = []
     for value in values:
-        if isinstance(value, ast.Constant):
-            span = source.span(value)
-            if new := edits.other_constant(old := source.text(span)):
-                yield edits.replaced(MutantKind.CONSTANT, span, old, new)
+        if value.kind in _CONSTANTS and (new := edits.other_constant(value.text)):
+            yield edits.replaced(MutantKind.CONSTANT, span_of(value), value.text, new)
 
 
-def _statements(node: ast.AST, source: Source) -> Iterator[Edit]:
-    match node:
-        case ast.Raise() if not node.exc or last_name(node.exc) != "NotImplementedError":
-            span = source.span(node)
-            yield edits.rewritten(MutantKind.RAISE, span, "pass", "the `raise` is removed")
-        case ast.If(body=[*_, ast.Return() | ast.Continue() | ast.Break()], orelse=[]):
-            if not isinstance(node.test, ast.Constant):
-                yield edits.unguarded(source.span(node.test), "False")
-        case ast.Return(value=ast.expr() as value):
-            span = source.span(value)
-            if source.text(span) != "None" and not edits.other_constant(source.text(span)):
-                yield edits.unreturned(span, "None")
-        case ast.Expr() if _call_of(node):
-            yield edits.uncalled(source.span(node), "pass")
+def _statements(node: Node) -> Iterator[Edit]:
+    if node.kind == "raise_statement":
+        if _last_name(_only_child(node)) != "NotImplementedError":
+            yield edits.rewritten(MutantKind.RAISE, span_of(node), "pass", "the `raise` is removed")
+    elif node.kind == "return_statement":
+        value = _only_child(node)
+        if value and value.kind != "none" and not edits.other_constant(value.text):
+            yield edits.unreturned(span_of(value), "None")
+    elif _is_guard(node) and _condition_of(node).kind not in _CONSTANTS:
+        yield edits.unguarded(span_of(_condition_of(node)), "False")
+    elif _call_of(node):
+        yield edits.uncalled(span_of(node), "pass")
 
 
-def _opposites(node: ast.AST, source: Source) -> Iterator[Edit]:
-    match node:
-        case ast.Call(func=ast.Name(id=old)) if old in _OPPOSITES:
-            kind, new = _OPPOSITES[old]
-            edit = edits.replaced(kind, source.span(node.func), old, new)
-            yield edit._replace(context=source.span(node))
+def _is_guard(node: Node) -> bool:
+    """Whether it is an `if` that leaves, with no `else`."""
+    if node.kind not in _BRANCHES:
+        return False
+    is_last = (
+        _children(node.parent)[-1] == node
+        if node.kind == "elif_clause"
+        else not node["alternative"]
+    )
+    return is_last and any(last.kind in _EXITS for last in _children(node["consequence"])[-1:])
+
+
+def _calls(node: Node) -> Iterator[Edit]:
+    if node.kind != "call":
+        return
+    callee = _bare(node["function"])
+    if callee.text in _OPPOSITES:
+        kind, new = _OPPOSITES[callee.text]
+        yield edits.replaced(kind, span_of(callee), callee.text, new)._replace(
+            context=span_of(node)
+        )
+    if node["arguments"].kind != "argument_list" or _KEEPS_ITS_ARGUMENTS.fullmatch(callee.text):
+        return
+    arguments = _children(node["arguments"])
+    for at, argument in enumerate(arguments):
+        is_last = at > 0 and at == len(arguments) - 1
+        if argument.kind == "keyword_argument":
+            if argument["value"].kind not in _CONSTANTS - {"true", "false"}:
+                yield edits.dropped(node["arguments"], argument, argument["name"].text)
+        elif is_last and argument.kind in ("identifier", "attribute"):
+            yield edits.dropped(node["arguments"], argument, argument.text)

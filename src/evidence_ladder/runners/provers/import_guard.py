@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
@@ -11,20 +11,17 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.worktree import WorkTree
 
-CONTEXTS_PLUGIN = "evidence_ladder_contexts"
-PICKS_PLUGIN = "evidence_ladder_picks"
-FORKING_PLUGIN = "evidence_ladder_forking"
+PYTEST_PLUGIN = "evidence_ladder_prove"
 
-_INSIDE = {
-    "startup.py": "sitecustomize.py",
-    "contexts.py": f"{CONTEXTS_PLUGIN}.py",
-    "forking.py": f"{FORKING_PLUGIN}.py",
-    "picks.py": f"{PICKS_PLUGIN}.py",
-    "watch.cjs": "watch.cjs",
-}
+_PYTHON_FILES = {"startup.py": "sitecustomize.py", "pytest_plugin.py": f"{PYTEST_PLUGIN}.py"}
 
 
-class Lookout:
+def inside_file(name: str) -> str:
+    """The path of one of the files that the tests' own processes load."""
+    return os.path.join(os.path.dirname(__file__), "inside", name)
+
+
+class ImportGuard:
     """`files` are the laws' code. `folder` is made, to hold what the tests' processes load."""
 
     def __init__(self, tree: WorkTree, files: Collection[str], folder: str) -> None:
@@ -32,29 +29,31 @@ class Lookout:
         self._sure = {name: path for path in files for name in _module_names(tree, path)}
         self._modules = {name: path for path in files for name in _endings(path)} | self._sure
         write_atomically(os.path.join(folder, "modules.txt"), "\n".join(self._modules))
-        for ours, theirs in _INSIDE.items():
-            source = os.path.join(os.path.dirname(__file__), "inside", ours)
-            shutil.copyfile(source, os.path.join(folder, theirs))
+        for ours, theirs in _PYTHON_FILES.items():
+            shutil.copyfile(inside_file(ours), os.path.join(folder, theirs))
 
-    def environment(self, copy: WorkTree, notes: str) -> dict[str, str]:
+    def environment(self, copy: WorkTree, folder: str) -> dict[str, str]:
+        """The variables for one run in a copy, which may write its notes in `folder`."""
         paths = (self._folder, os.environ.get("PYTHONPATH"))
-        watch = os.path.join(self._folder, "watch.cjs").replace("\\", "\\\\").replace('"', '\\"')
+        preload = inside_file("preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
         return {
             "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-            "NODE_OPTIONS": f'--require="{watch}" {os.environ.get("NODE_OPTIONS", "")}',
+            "NODE_OPTIONS": f'--require="{preload}" {os.environ.get("NODE_OPTIONS", "")}',
             "LADDER_ORIGINAL": self._tree.root,
             "LADDER_COPY": copy.root,
-            "LADDER_STRAYS": notes,
+            "LADDER_OUTSIDE": os.path.join(folder, "outside.txt"),
         }
 
-    def require_no_stray(self, copy: WorkTree, notes: str) -> None:
+    def require_the_copy(self, copy: WorkTree, environment: Mapping[str, str]) -> None:
+        """Raise UnusableInput if the run with these variables loaded a law's code elsewhere."""
+        notes = environment["LADDER_OUTSIDE"]
         if not os.path.exists(notes):
             return
         with open(notes, "rb") as file:
             lines = os.fsdecode(file.read()).splitlines()
         for module, _, origin in (line.partition("\t") for line in lines):
             if module and self._is_twin(module, origin):
-                raise _strayed(
+                raise _loaded_elsewhere(
                     self._modules[module],
                     origin.removeprefix(f"{copy.root}/"),  # the link to a virtual environment
                     "Install the project as editable (`pip install -e .`), or put its sources "
@@ -62,10 +61,10 @@ class Lookout:
                 )
             if not module and (path := self._tree.relative(origin)) in self._files:
                 action = "Make the import, alias or link that leads there relative to the project."
-                raise _strayed(path, origin, action)
+                raise _loaded_elsewhere(path, origin, action)
 
     def _is_twin(self, module: str, origin: str) -> bool:
-        """A script may share its name with some library."""
+        """Whether a module is a law's own code, and not some library of the same name."""
         if "." in module and module in self._sure:
             return True
         return self._tree.has(origin) and (
@@ -90,7 +89,7 @@ def _endings(path: str) -> list[str]:
     return [".".join(names[at:]) for at in range(len(names) - 1) if path.endswith(".py")]
 
 
-def _strayed(path: str, origin: str, action: str) -> UnusableInput:
+def _loaded_elsewhere(path: str, origin: str, action: str) -> UnusableInput:
     return UnusableInput(
         f"The tests load {code(path)} from {code(origin)}, and not from the copy that "
         "`prove` works in.",

@@ -55,7 +55,7 @@ class _Redirect:
             return spec_from_file_location(spec.name, moved)
         is_elsewhere = "site-packages" in origin or not origin.startswith((_STANDARD, _OURS))
         if spec.name in self._watched and is_elsewhere:
-            with open(os.environ["LADDER_STRAYS"], "ab") as file:
+            with open(os.environ["LADDER_OUTSIDE"], "ab") as file:
                 file.write(os.fsencode(f"{spec.name}\t{origin}\n"))
         return spec
 

@@ -1,0 +1,271 @@
+"""`prove kept`: the base's tests of a law still pass on the change's code."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
+from evidence_ladder.model.results import Outcome
+from evidence_ladder.model.test_changes import BaseTest
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.verdict import Status
+from evidence_ladder.model.words import code, count, shorten, some
+from evidence_ladder.prove.sandbox import Batch, Files, Sandbox, last_lines, went_red
+from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, cannot_run
+from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.provers import prover_of
+
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+_TOKEN = re.compile(rb"[\w\x80-\xff]+|\S")
+_MOST_RERUNS = 8  # each follows the names that the one before it missed
+_MOST_SHOWN, _WIDTH = 10, 240
+
+
+class _FileResult(NamedTuple):
+    """How the base's tests of one file fared on the change's code."""
+
+    ran: int
+    failures: Mapping[str, str] = {}  # by the test's id
+    incomplete: Incomplete | None = None
+
+
+class KeptProof:
+    """Runs the tests that a change edited or removed, as the base has them."""
+
+    def __init__(
+        self, change: Change, support: Files, tree: Tree, picker: TestPicker, sandbox: Sandbox
+    ) -> None:
+        """`support` is the base's version of the tests' files that differ."""
+        self._change, self._old_tests = change, support
+        self._base, self._tree, self._picker, self._sandbox = (
+            change.base_tree,
+            tree,
+            picker,
+            sandbox,
+        )
+
+    def prove(
+        self, laws: Sequence[LawTests], edited: Mapping[str, Sequence[BaseTest]]
+    ) -> dict[str, ProofResult]:
+        plans = {law.law.id: self._plan(law, edited.get(law.law.id, ())) for law in laws}
+        runs = list(dict.fromkeys(batch for planned, _ in plans.values() for batch in planned))
+        fared = self._sandbox.each("Running the base's tests on the change", runs, self._run)
+        by_batch = dict(zip(runs, fared, strict=True))
+        return {
+            law.law.id: self._result(
+                law,
+                {batch: by_batch[batch] for batch in plans[law.law.id][0]},
+                plans[law.law.id][1],
+            )
+            for law in laws
+        }
+
+    def _plan(self, law: LawTests, edited: Sequence[BaseTest]) -> tuple[list[Batch], list[str]]:
+        """One run for each file, since it may not load; and the tests that cannot be run."""
+        found = {one: self._picker.of_source(self._base, one.path, one.steps) for one in edited}
+        tests = [test for test in found.values() if test]
+        if any(old and kind_of(path) is Kind.OTHER for path, old in self._old_tests.items()):
+            tests += filter(self._is_in_base, law.tests)  # any of them may read that data
+        by_file: dict[str, list[RunnableTest]] = {}
+        for test in tests:
+            by_file.setdefault(test.pick.file, []).append(test)
+        planned = [
+            Batch(own[0].suite, tuple(dict.fromkeys(test.pick._replace(cases=()) for test in own)))
+            for own in by_file.values()
+        ]
+        return planned, [" > ".join(one.steps) for one, test in found.items() if test is None]
+
+    def _is_in_base(self, test: RunnableTest) -> bool:
+        path = test.pick.file
+        defined = self._picker.defined(self._base, path) if self._base.has(path) else ()
+        return any(one.steps == test.pick.names for one in defined)
+
+    def _run(self, batch: Batch) -> _FileResult:
+        attempt, missing = self._on_the_change(batch)
+        ran = sum(test.outcome is not Outcome.SKIPPED for test in attempt.tests)
+        if not went_red(attempt):
+            return _FileResult(ran, incomplete=None if ran else _not_run(batch, "are skipped"))
+        before = self._sandbox.run(batch, self._whole_base)
+        if before.error or before.suite_errors or before.ran_nothing:
+            return _FileResult(
+                0, incomplete=_not_run(batch, "do not run on the base's code either")
+            )
+        failed_before = {test.id for test in before.failed}
+        failures = {
+            test: why for test, why in _failures(attempt, batch) if test not in failed_before
+        }
+        if not failures:
+            return _FileResult(ran, incomplete=_not_run(batch, "fail on the base's code too"))
+        moved = {test for test, why in failures.items() if missing & self._missing(batch, why)}
+        incomplete = None
+        if moved:
+            names = some(sorted(code(name.decode(errors="replace")) for name in missing))
+            incomplete = _not_run(batch, f"use {names}, which the change moved or renamed")
+        blamed = {test: why for test, why in failures.items() if test not in moved}
+        return _FileResult(max(ran, len(failures)), blamed, incomplete)
+
+    def _on_the_change(self, batch: Batch) -> tuple[Attempt, set[bytes]]:
+        """Run the base's tests, following the names that they miss to where those are now.
+
+        Also gives the names that still exist somewhere, and could not be followed.
+        """
+        prover, path = prover_of(batch.suite), batch.picks[0].file
+        files = {path: self._base.read(path), **self._old_tests}
+        newer = self._change.renamed.get(path, path)
+        renames: dict[bytes, bytes] = {}
+        has_new_imports = not self._tree.has(newer)
+        for _ in range(_MOST_RERUNS):
+            attempt = self._sandbox.run(batch, files)
+            missing = set[bytes]().union(
+                *(self._missing(batch, why) for _, why in _failures(attempt, batch))
+            )
+            more = {
+                old: self._renames[old] for old in missing & self._renames.keys() - renames.keys()
+            }
+            if more:
+                renames |= more
+                files = {name: old and _renamed(old, more, batch) for name, old in files.items()}
+            elif missing and not has_new_imports:
+                has_new_imports = True
+                files[path] = prover.with_imports_of(
+                    path, files[path] or b"", self._tree.read(newer)
+                )
+            else:
+                break
+        moves = {move.old_name.rpartition(".")[2].encode() for move in self._change.moves}
+        return attempt, missing & {*moves, *renames, *renames.values()}
+
+    def _missing(self, batch: Batch, failure: str) -> set[bytes]:
+        """The words of those lines of a failure which say that a name is not there."""
+        pattern = re.compile(prover_of(batch.suite).missing_name)
+        lines = (line for line in failure.split("\n") if pattern.search(line))
+        return {word for line in lines for word in _WORD.findall(line.encode(errors="replace"))}
+
+    @cached_property
+    def _renames(self) -> dict[bytes, bytes]:
+        """Old names and new: of definitions, of files, and those that the tests swap likewise."""
+        change = self._change
+        pairs = [(m.old_name.rpartition(".")[2], m.name.rpartition(".")[2]) for m in change.moves]
+        for old, new in change.renamed.items():
+            steps = (re.split("[/.]", path) for path in (old, new))
+            pairs += zip(*map(reversed, steps), strict=False) if kind_of(new) is Kind.CODE else ()
+        renames = {old.encode(): new.encode() for old, new in pairs if old != new}
+        paths = [
+            p for p in (*change.files, *change.renamed, *change.deleted) if kind_of(p) is Kind.CODE
+        ]
+        before, after = _words(self._base, paths), _words(self._tree, paths)
+        for path, old_source in self._old_tests.items():
+            if (
+                old_source
+                and kind_of(path) is Kind.TEST
+                and self._tree.has(now := change.renamed.get(path, path))
+            ):
+                for old_word, new_word in _swaps(old_source, self._tree.read(now)):
+                    if old_word in before - after and new_word in after - before:
+                        renames.setdefault(old_word, new_word)
+        return renames
+
+    @cached_property
+    def _whole_base(self) -> Files:
+        change, base = self._change, self._base
+        paths = (*change.files, *change.renamed, *change.deleted)
+        return {**{p: base.read(p) if base.has(p) else None for p in paths}, **self._old_tests}
+
+    def _result(
+        self, law: LawTests, fared: Mapping[Batch, _FileResult], unrunnable: Sequence[str]
+    ) -> ProofResult:
+        ran = sum(one.ran for one in fared.values())
+        failures = {test: why for one in fared.values() for test, why in one.failures.items()}
+        incomplete = next(filter(None, (one.incomplete for one in fared.values())), None)
+        incomplete = incomplete or cannot_run(unrunnable) or _failing_as_it_is(law)
+        summary = f"{ran - len(failures):,} of {count(ran, 'edited or removed test')} still pass"
+        if not fared:
+            summary = "none of its tests was run" if incomplete else "its tests are as in the base"
+        findings: tuple[ProofFinding, ...] = ()
+        if failures:
+            file = next(batch.picks[0].file for batch, one in fared.items() if one.failures)
+            findings = (_law_changed(law, failures, self._place(law, file)),)
+        figures = {"tests": ran, "failed": len(failures)}
+        return ProofResult(summary, findings, incomplete, figures=figures)
+
+    def _place(self, law: LawTests, test_file: str) -> Place:
+        """The first changed line of the law's code; else the tests' file, or the law."""
+        for path in law.code.files.keys() & self._change.files.keys():
+            file = self._change.files[path]
+            if lines := [n for n in (*file.lines, *file.cuts) if law.code.holds(path, n)]:
+                return Place(path, max(1, min(lines)))
+        return Place(test_file) if self._tree.has(test_file) else law.law.place
+
+
+def _failures(attempt: Attempt, batch: Batch) -> Iterator[tuple[str, str]]:
+    """Each failed test with its message and text; the file, for a failure outside any test."""
+    for test in attempt.failed:
+        yield test.id, "\n".join(test.failure or ())
+    if not attempt.failed and went_red(attempt):
+        said = ["\n".join(error.failure) for error in attempt.suite_errors]
+        yield batch.picks[0].file, "\n".join([*said, str(attempt.error or ""), last_lines(attempt)])
+
+
+def _words(tree: Tree, paths: Sequence[str]) -> set[bytes]:
+    return {word for path in paths if tree.has(path) for word in _WORD.findall(tree.read(path))}
+
+
+def _swaps(old: bytes, new: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The tokens that differ between lines which are otherwise the same."""
+    before, after = (
+        [tuple(_TOKEN.findall(line)) for line in one.splitlines()] for one in (old, new)
+    )
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        if kind == "replace":
+            for was, now in zip(before[start:end], after[new_start:new_end], strict=False):
+                if len(was) == len(now):
+                    yield from (pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
+
+
+def _renamed(source: bytes, renames: Mapping[bytes, bytes], batch: Batch) -> bytes:
+    """A source with names replaced, but not in the titles by which its tests are picked."""
+    titles = (re.escape(name.encode()) for pick in batch.picks for name in pick.names)
+    kept = rb"(?<=[\"'`])(?:%s)(?=[\"'`]\s*,)|" % b"|".join(titles)
+    return re.sub(kept + _WORD.pattern, lambda word: renames.get(word[0], word[0]), source)
+
+
+def _not_run(batch: Batch, why: str) -> Incomplete:
+    return Incomplete(
+        f"the base's tests in {code(batch.picks[0].file)} {why}",
+        "Compare those tests with the change's by eye. Rename things in a change of their own.",
+    )
+
+
+def _failing_as_it_is(law: LawTests) -> Incomplete | None:
+    rows = (*law.unrunnable, *(row for test in law.tests for row in test.rows))
+    if failed := [code(row.id) for row in rows if row.status in (Status.FAILED, Status.NOT_RUN)]:
+        return Incomplete(f"{some(failed)} fails in the change itself", "Make it pass first.")
+    return None
+
+
+def _law_changed(law: LawTests, failures: Mapping[str, str], place: Place) -> ProofFinding:
+    shown = [f"{test}: {_gist(why)}" for test, why in list(failures.items())[:_MOST_SHOWN]]
+    names = some(list(map(code, failures)))
+    return ProofFinding(
+        f"{names}, as the base has {'them' if len(failures) > 1 else 'it'}, "
+        f"{'fail' if len(failures) > 1 else 'fails'} on this change's code: it changes what "
+        f"{law.law.id} holds.",
+        "Restore that behaviour, with its test. If the law is meant to change, have its owner "
+        "accept that with `--accept-weakening`.",
+        place,
+        "\n".join(shown),
+    )
+
+
+def _gist(failure: str) -> str:
+    """The first line of a failure that says more than that it failed."""
+    lines = [line.strip() for line in failure.split("\n")]
+    telling = (line for line in lines if line.lower() not in ("", "failed", "collection failure"))
+    errors = (line[1:].strip() for line in lines if line.startswith("E "))
+    told = (line for line in telling if not line.startswith(("=== ", "--- ", "FAIL", "# ")))
+    return shorten(next(errors, None) or next(told, "it failed"), _WIDTH)

@@ -1,0 +1,265 @@
+"""`suggest`: which tests run a law's code, and which code its tests run."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.languages import outline
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.naming import bare_name
+from evidence_ladder.linking.merge import TestClass
+from evidence_ladder.manifest.editing import Edit
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import FilePattern, Law, Manifest, Selector
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.proofs import Suggestion
+from evidence_ladder.model.results import Outcome
+from evidence_ladder.model.words import count
+from evidence_ladder.prove.reach import require_measured
+from evidence_ladder.prove.sandbox import Batch, ObservedRun, OnProgress, Sandbox, opened
+from evidence_ladder.prove.selection import chosen_laws, code_of, link_runs, whole_suites
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.detect import holds
+from evidence_ladder.runners.job import Pick
+from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.runners.provers.prover import Trace
+
+_Line = tuple[str, int]
+_COMMON_SHARE = 1 / 3  # code that more of the tests run is code that everything runs
+_FEW_TESTS = 8  # so many are always proposed, whatever their share
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+class _Test(NamedTuple):
+    """A test with all of its parameters."""
+
+    file: str
+    steps: tuple[str, ...]
+
+
+class _Runs(NamedTuple):
+    """What each test of the project ran."""
+
+    lines: Mapping[_Test, frozenset[_Line]]  # of every test that was reported, also a skipped one
+    ids: Mapping[_Test, frozenset[str]]  # of those that passed
+    set_up: Mapping[str, frozenset[_Line]]  # by test file, the lines that ran outside its tests
+    measured: Collection[_Line]
+
+
+def suggest(
+    tree: WorkTree, manifest: Manifest, names: Sequence[str], jobs: int | None, progress: OnProgress
+) -> list[Suggestion]:
+    """Run every suite once, traced, and rank what that shows for each of the named laws."""
+    finder = CodeFinder(tree, None)
+    code = {law.id: code_of(law, finder) for law in chosen_laws(manifest, names)}
+    watched = {path for one in code.values() for path in one.files}
+    files = sorted(watched.union(path for path in tree.paths if kind_of(path) is Kind.CODE))
+    with opened(tree, watched, jobs, progress) as sandbox:
+        suites = whole_suites(manifest, tree, side_by_side=bool(jobs))
+        observed = sandbox.each(
+            "Tracing the suites", suites, lambda s: _traced(Batch(s), files, sandbox)
+        )
+        classes, links = link_runs(observed, manifest, tree)
+        ids = _reported(classes)
+        traces = [trace for run in observed for trace in _traces(run, ids, files, sandbox)]
+    ranking = _Ranking(_runs(ids, traces), links, tree)
+    return [ranking.of(law, code[law.id]) for law in manifest.laws if law.id in code]
+
+
+def edits_for(suggestions: Sequence[Suggestion], manifest: Manifest) -> list[Edit]:
+    """The edits that add what was suggested."""
+    places = {law.id: law.place for law in manifest.laws}
+    edits = []
+    for law, tests, files, *_ in suggestions:
+        edits += [Edit(law, new=Selector(text, places[law])) for text in tests]
+        for glob, _, symbol in (entry.partition("::") for entry in files):
+            edits.append(Edit(law, new=FilePattern(glob, places[law], symbol or None)))
+    return edits
+
+
+def _traced(batch: Batch, files: Sequence[str], sandbox: Sandbox) -> ObservedRun:
+    run = sandbox.observe(batch, files if prover_of(batch.suite).tells_tests_apart else ())
+    require_measured(run)
+    return run
+
+
+def _traces(
+    run: ObservedRun, tests: Collection[_Test], files: Sequence[str], sandbox: Sandbox
+) -> list[Trace]:
+    """A suite's trace; where that cannot tell its tests apart, one for each of them."""
+    suite = run.job.suite
+    if run.trace or not prover_of(suite).can_trace:
+        return [run.trace] if run.trace else []
+    own = (test for test in tests if holds(suite, test.file) and len(test.steps) == 1)
+    alone = [Batch(suite, (Pick(test.file, name=test.steps[0]),)) for test in own]
+    runs = sandbox.each("Tracing each test", alone, lambda batch: sandbox.observe(batch, files))
+    return [one.trace for one in runs if one.trace]
+
+
+def _reported(classes: Sequence[TestClass]) -> dict[_Test, frozenset[str]]:
+    """Each test of the reports, with the ids of its rows that passed."""
+    ids: dict[_Test, frozenset[str]] = {}
+    for tests in classes:
+        address = tests.address
+        for name, test in tests.tests.items():
+            key = _Test(tests.file, address.steps(name if address.joint else bare_name(name)))
+            ids[key] = ids.get(key, frozenset()) | (
+                {test.id} if test.outcome is Outcome.PASSED else set()
+            )
+    return ids
+
+
+def _runs(ids: Mapping[_Test, frozenset[str]], traces: Sequence[Trace]) -> _Runs:
+    by_title: dict[tuple[str, str], set[_Line]] = {}
+    for trace in traces:
+        for test, files in trace.by_test.items():
+            lines = by_title.setdefault((test.file, " ".join(test.title.split())), set())
+            lines.update((path, line) for path in files for line in files[path])
+    return _Runs(
+        {
+            t: frozenset(by_title.get((t.file, " ".join(" ".join(t.steps).split())), ()))
+            for t in ids
+        },
+        {test: own for test, own in ids.items() if own},
+        {file: frozenset(lines) for (file, title), lines in by_title.items() if not title},
+        {(path, n) for trace in traces for path, lines in trace.callable.items() for n in lines},
+    )
+
+
+class _Ranking:
+    def __init__(self, runs: _Runs, links: Links, tree: WorkTree) -> None:
+        self._runs, self._links = runs, links
+        self._lines = {test: runs.lines[test] for test in runs.ids}
+        self._runners = Counter(line for lines in self._lines.values() for line in lines)
+        # A line tells the more about a test, the fewer others run it.
+        self._weight = {
+            line: math.log(1 + len(self._lines) / n) for line, n in self._runners.items()
+        }
+        self._symbols = cache(lambda path: outline(path, tree.read(path)).symbols)
+
+    def of(self, law: Law, code: LawCode) -> Suggestion:
+        own = {line for line in self._runs.measured if code.holds(*line)}
+        linked_ids = {test.id for test in self._links.by_law[law.id]}
+        linked = [test for test, ids in self._runs.ids.items() if ids & linked_ids]
+        reaching = [test for test, lines in self._lines.items() if not own.isdisjoint(lines)]
+        reaching.sort(key=lambda test: (-self._focus(test, own), test))
+        chosen, note = reaching, None
+        if len(reaching) > max(_FEW_TESTS, _COMMON_SHARE * len(self._lines)):
+            chosen = self._most_specific(reaching, linked, own, code)
+            note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
+        elif not reaching and not linked:
+            note = (
+                "No test runs a function of its code."
+                if law.files
+                else "Give it `files` or a test."
+            )
+        off_target = [
+            test
+            for test in (linked if own else ())
+            if own.isdisjoint(self._lines[test] | self._runs.set_up.get(test.file, frozenset()))
+        ]
+        return Suggestion(
+            law.id,
+            self._selectors([test for test in chosen if test not in linked], {*chosen, *linked}),
+            self._entries(linked, own, is_first=not law.files),
+            tuple("::".join((test.file, *test.steps)) for test in off_target),
+            note,
+        )
+
+    def _focus(self, test: _Test, own: Collection[_Line]) -> float:
+        """The share of what a test runs that is the law's code."""
+        lines = self._lines[test]
+        mine = math.fsum(self._weight[line] for line in lines if line in own)
+        return mine / math.fsum(self._weight[line] for line in lines)
+
+    def _most_specific(
+        self, reaching: Sequence[_Test], linked: Sequence[_Test], own: set[_Line], code: LawCode
+    ) -> list[_Test]:
+        """The tests that are named for the code, the best of each folder, and of each line."""
+        names = [frozenset(_words(name)) for name in self._names_of(code)]
+        named = [
+            test
+            for test in reaching
+            if any(
+                name and name <= _words(f"{test.file.rpartition('/')[2]} {test.steps}")
+                for name in names
+            )
+        ]
+        most = max(_FEW_TESTS, int(_COMMON_SHARE * len(self._lines)))
+        chosen = {*linked, *(named if len(named) <= most else ())}
+        # Folders give tests their levels.
+        for folder in {test.file.rpartition("/")[0] for test in reaching}:
+            inside = [test for test in reaching if test.file.rpartition("/")[0] == folder]
+            chosen.update(inside[:1] if chosen.isdisjoint(inside) else ())
+        left = own.difference(*(self._lines[test] for test in chosen))
+        while gains := {test: n for test in reaching if (n := len(left & self._lines[test]))}:
+            chosen.add(best := max(gains, key=gains.__getitem__))
+            left -= self._lines[best]
+        return [test for test in reaching if test in chosen]
+
+    def _names_of(self, code: LawCode) -> Iterator[str]:
+        """The names of a law's whole files, and of its symbols in the others."""
+        for path, lines in code.files.items():
+            if lines is None:
+                yield path.rpartition("/")[2].partition(".")[0]
+            for name, spans in self._symbols(path).items() if lines else ():
+                if all(code.holds(path, span[0]) and code.holds(path, span[-1]) for span in spans):
+                    yield name.rpartition(".")[2]
+
+    def _selectors(self, new: Sequence[_Test], allowed: Collection[_Test]) -> tuple[str, ...]:
+        """For each new test, the widest of its file, its scopes and itself that picks no other."""
+        others = (test for test in self._runs.lines if test not in allowed)
+        # A subtest is a part of its test.
+        barred = {
+            (test.file, *test.steps[:depth])
+            for test in others
+            if _Test(test.file, test.steps[:1]) not in allowed
+            for depth in range(len(test.steps))
+        }
+        ways = ([(t.file, *t.steps[:depth]) for depth in range(len(t.steps) + 1)] for t in new)
+        widest = (next(way for way in own if way not in barred or way == own[-1]) for own in ways)
+        return tuple(dict.fromkeys(map("::".join, widest)))
+
+    def _entries(self, linked: Sequence[_Test], own: set[_Line], is_first: bool) -> tuple[str, ...]:
+        """Entries for code that only a law's tests run; for its first, also mostly they."""
+        by_linked = Counter(line for test in linked for line in self._lines[test])
+        shares: dict[tuple[str, str], list[tuple[int, int]]] = {}
+        for line in by_linked.keys() - own:
+            counts = shares.setdefault((line[0], self._symbol_at(*line)), [])
+            counts.append((by_linked[line], self._runners[line]))
+        found = {}
+        for key, counts in shares.items():
+            ours, everyone = max(counts, key=lambda pair: pair[1])  # as at its first line
+            found[key] = (ours / everyone, ours)
+        least = 0.5 * max((share for share, _ in found.values()), default=1) if is_first else 1
+        chosen = sorted(
+            (key for key in found if found[key][0] >= least),
+            key=lambda key: (-found[key][0], -found[key][1], key),
+        )
+        return tuple(dict.fromkeys(self._entry(*key, set(chosen)) for key in chosen))
+
+    def _symbol_at(self, path: str, line: int) -> str:
+        """The innermost definition around a line that `files` can name."""
+        around = (
+            name for name, spans in self._symbols(path).items() if any(line in s for s in spans)
+        )
+        return max(around, key=len, default="")
+
+    def _entry(self, path: str, symbol: str, chosen: set[tuple[str, str]]) -> str:
+        """The widest of a symbol's file, its class and itself whose functions are all chosen."""
+        every = {self._symbol_at(*line) for line in self._runs.measured if line[0] == path}
+        left = {name for name in every if (path, name) not in chosen}
+        owner = symbol.partition(".")[0]
+        if not left or not symbol:
+            return path
+        return (
+            f"{path}::{symbol if any(name.partition('.')[0] == owner for name in left) else owner}"
+        )
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(name)}

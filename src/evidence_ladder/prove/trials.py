@@ -1,0 +1,288 @@
+"""Running a law's tests on its mutants, so that neither a kill nor a survival is an accident.
+
+A mutant first meets only the tests that reach its line, in a warm runner. A failure there counts
+once that test has passed with no mutant and, straight after, failed with it again. A mutant that
+passes is a suspect, until all of the law's tests have passed on it in a new process.
+"""
+
+import contextlib
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from evidence_ladder.languages.naming import plain_title
+from evidence_ladder.model.proofs import Incomplete
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code
+from evidence_ladder.prove.copy import Copy
+from evidence_ladder.prove.mutation import Mutant, applied_together
+from evidence_ladder.prove.sandbox import (
+    Batch,
+    ObservedRun,
+    Sandbox,
+    require_green,
+    time_limit,
+    timed_out,
+    went_red,
+)
+from evidence_ladder.prove.selection import LawTests, batches
+from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.job import DEFAULT_TIMEOUT
+from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.runners.provers.prover import Trace, TracedTest
+
+TIMEOUT = "timeout"
+_UNLOADABLE = b")(\n"  # in any language
+_SPARE_CPU_SECONDS = 0.5
+
+
+class Untried(Exception):
+    """The budget has run out, or the tests no longer pass with no mutant."""
+
+
+class _NotWarm(Exception):
+    """The warm runner cannot be relied on for this mutant."""
+
+
+class _WarmResult(NamedTuple):
+    passed: int
+    failed: TracedTest | None
+    timed_out: bool
+
+
+class _Runs:
+    """Tests that one run takes, and what is known of running them."""
+
+    def __init__(self, batch: Batch, trace: Trace | None, seconds: float, loaded: Batch) -> None:
+        self.batch, self.trace, self.limit = batch, trace, time_limit(seconds)
+        self.loaded = loaded  # all that their warm runner holds
+        self.tests = [test for test in trace.by_test if test.title] if trace else []
+        self.warm_seconds: float | None = None  # 0: they do not pass warm
+
+    def reaching(self, mutant: Mutant) -> list[TracedTest] | None:
+        """The tests that run a mutant's lines. None if those may run outside any test."""
+        if not self.trace or mutant.line not in self.trace.callable.get(mutant.path, ()):
+            return None
+        lines = set(mutant.lines)
+        by_test = self.trace.by_test
+        found = {
+            test for test in by_test if not lines.isdisjoint(by_test[test].get(mutant.path, ()))
+        }
+        is_known = all(test.title for test in found)
+        return [test for test in self.tests if test in found] if is_known else None
+
+
+class Trials:
+    """Tries mutants until a deadline. Any method may raise Untried."""
+
+    def __init__(self, tree: Tree, sandbox: Sandbox, deadline: float) -> None:
+        self._read, self._sandbox, self.deadline = cache(tree.read), sandbox, deadline
+        self._runs: dict[str, list[_Runs]] = {}
+        self.dirty: Incomplete | None = None  # why no more mutants are tried
+
+    def start(self, law: LawTests, everyone: Sequence[LawTests]) -> list[ObservedRun]:
+        """Run a law's tests with no mutant. `everyone` are the laws that share a warm runner."""
+        observed, runs = [], []
+        for batch in batches(law.tests):
+            run = self._observe(batch, law.code.files)
+            if went_red(run.attempt) and run.trace:  # tracing itself may be the cause
+                run = self._observe(batch, ())
+            require_green(run.attempt, batch, f"The tests of {law.law.id}", "with no mutant")
+            picks = (t.pick for one in everyone for t in one.tests if t.suite == batch.suite)
+            loaded = batch._replace(picks=tuple(dict.fromkeys(picks)))
+            observed.append(run)
+            runs.append(_Runs(batch, run.trace, run.attempt.seconds, loaded))
+        self._runs[law.law.id] = runs
+        return observed
+
+    def killer(self, law: LawTests, mutant: Mutant) -> str | None:
+        """What kills a mutant, among the tests that reach it."""
+        if law.law.id not in self._runs:
+            raise Untried
+        for runs in self._runs[law.law.id]:
+            tests = runs.reaching(mutant)
+            if tests == []:
+                continue
+            with self._sandbox.turn(runs.batch.suite) as copy:
+                try:
+                    found = self._warm_killer(copy, runs, tests, mutant)
+                    name = _name(found, law) if isinstance(found, TracedTest) else found
+                except _NotWarm:
+                    name = self._cold_killer(copy, runs, tests, mutant)
+            if name:
+                return name
+        return None
+
+    def confirm(
+        self, law: LawTests, suspects: Sequence[Mutant]
+    ) -> Iterable[tuple[Mutant, str | None]]:
+        """Run all of a law's tests on suspects that do not overlap, and give each one's killer.
+
+        One run settles them all if it passes. If not, each half gets a run of its own.
+        """
+        if self._passes(law, applied_together(suspects, self._read)):
+            yield from ((mutant, None) for mutant in suspects)
+        elif len(suspects) > 1:
+            yield from self.confirm(law, suspects[: len(suspects) // 2])
+            yield from self.confirm(law, suspects[len(suspects) // 2 :])
+        else:
+            for runs in self._runs[law.law.id]:
+                with self._sandbox.turn(runs.batch.suite) as copy:
+                    name = self._cold_killer(copy, runs, None, suspects[0])
+                if name:
+                    break
+            yield suspects[0], name
+
+    def loads(self, law: LawTests, path: str) -> bool:
+        """Whether the law's tests load a file at all, and not a build of it."""
+        traces = (runs.trace for runs in self._runs[law.law.id] if runs.trace)
+        ran = any(path in lines for trace in traces for lines in trace.by_test.values())
+        return ran or not self._passes(law, {path: _UNLOADABLE})
+
+    def unlinked_killers(
+        self, law: LawTests, others: Batch, survivors: Sequence[Mutant]
+    ) -> Iterable[tuple[Mutant, str]]:
+        """For each survivor that has one, a selector of a test among `others` that kills it."""
+        run = self._observe(others, law.code.files)
+        runs = _Runs(others, run.trace, run.attempt.seconds, others)
+        runs.tests = [
+            test for test in runs.tests if not any(test.is_picked_by(t.pick) for t in law.tests)
+        ]
+        for mutant in survivors:
+            if tests := runs.reaching(mutant):
+                with contextlib.suppress(_NotWarm), self._sandbox.turn(others.suite) as copy:
+                    found = self._warm_killer(copy, runs, tests, mutant)
+                    if isinstance(found, TracedTest) and found.title:
+                        yield mutant, f"{found.file}: {found.title}"
+
+    def _warm_killer(
+        self, copy: Copy, runs: _Runs, tests: list[TracedTest] | None, mutant: Mutant
+    ) -> TracedTest | str | None:
+        if tests is None and prover_of(runs.batch.suite).reloads_modules:
+            tests = runs.tests
+        if not tests or runs.warm_seconds == 0:
+            raise _NotWarm
+        if runs.warm_seconds is None:
+            self._warm_up(copy, runs)
+        result = self._warm(copy, runs, tests, mutant)
+        if result.timed_out:
+            self._require_warm_pass(copy, runs, tests)
+            return TIMEOUT
+        if not result.failed:
+            return None
+        failed = result.failed
+        witness = [failed] if failed.title else [next(t for t in tests if t.file == failed.file)]
+        self._require_warm_pass(copy, runs, witness)
+        if not self._warm(copy, runs, witness, mutant).failed:
+            raise _NotWarm
+        runs.tests = sorted(runs.tests, key=lambda test: test != failed)  # it may kill the next
+        return failed
+
+    def _warm_up(self, copy: Copy, runs: _Runs) -> None:
+        """See that the tests pass in the warm runner, and time them there."""
+        try:
+            self._sandbox.warm(copy, runs.loaded)
+            started = time.monotonic()
+            self._require_warm_pass(copy, runs, runs.tests)
+        except _NotWarm:
+            runs.warm_seconds = 0
+            raise
+        runs.warm_seconds = time.monotonic() - started
+
+    def _require_warm_pass(self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest]) -> None:
+        if self._warm(copy, runs, tests, None) != (len(tests), None, False):
+            raise _NotWarm
+
+    def _warm(
+        self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest], mutant: Mutant | None
+    ) -> _WarmResult:
+        seconds = min(runs.limit, self._seconds_left())
+        server = self._sandbox.warm(copy, runs.loaded)
+        if server is None:
+            raise _NotWarm
+        order: dict[str, object] = {"tests": tests, "file": None, "line": 0}
+        order |= {"seconds": seconds, "cpu": runs.limit}
+        if mutant:
+            copy.put(mutant.path, mutant.applied(self._read(mutant.path)))
+            # CPU time, unlike the clock, does not run faster on a busy machine.
+            cpu = 3 * (runs.warm_seconds or runs.limit) + _SPARE_CPU_SECONDS
+            order |= {"file": copy.tree.absolute(mutant.path), "line": mutant.line, "cpu": cpu}
+        try:
+            reply = server.ask(order, seconds)
+        except TimeoutError:
+            if seconds < runs.limit:
+                raise Untried from None
+            return _WarmResult(0, None, timed_out=True)
+        finally:
+            copy.restore()
+        if not reply:
+            raise _NotWarm
+        failed = TracedTest(*reply["failed"]) if reply["failed"] else None
+        return _WarmResult(reply["passed"], failed, reply["timed_out"])
+
+    def _cold_killer(
+        self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest] | None, mutant: Mutant
+    ) -> str | None:
+        """Run tests with no mutant, then with it, each time in a new process."""
+        whole = runs.batch
+        picks = tuple(one for one in whole.picks if any(t.is_picked_by(one) for t in tests or ()))
+        # A few tests may need the others, and a run that fails may clean up after an earlier one.
+        for batch in (whole._replace(picks=picks or whole.picks), whole):
+            control = self._cold(copy, batch, runs.limit, {})
+            if not went_red(control):
+                break
+        else:
+            self.dirty = self.dirty or _dirty(control)
+            raise Untried
+        attempt = self._cold(copy, batch, runs.limit, applied_together([mutant], self._read))
+        if timed_out(attempt):
+            return TIMEOUT
+        if went_red(attempt):
+            return attempt.failed[0].id if attempt.failed else batch.picks[0].file
+        return None
+
+    def _passes(self, law: LawTests, files: Mapping[str, bytes]) -> bool:
+        for runs in self._runs[law.law.id]:
+            with self._sandbox.turn(runs.batch.suite) as copy:
+                if went_red(self._cold(copy, runs.batch, runs.limit, files)):
+                    return False
+        return True
+
+    def _cold(self, copy: Copy, batch: Batch, limit: float, files: Mapping[str, bytes]) -> Attempt:
+        seconds = min(limit, self._seconds_left())
+        attempt = self._sandbox.run_in(copy, batch.within(seconds), files, stop_early=True)
+        copy.restore()
+        if timed_out(attempt) and seconds < limit:
+            raise Untried
+        return attempt
+
+    def _observe(self, batch: Batch, files: Iterable[str]) -> ObservedRun:
+        limit = batch.suite.timeout or DEFAULT_TIMEOUT
+        seconds = min(limit, self._seconds_left())
+        run = self._sandbox.observe(batch.within(seconds), list(files))
+        if timed_out(run.attempt) and seconds < limit:
+            raise Untried
+        return run
+
+    def _seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0 or self.dirty:
+            raise Untried
+        return left
+
+
+def _name(traced: TracedTest, law: LawTests) -> str:
+    """A test's id in the reports; its file, where that did not load."""
+    rows = [row for test in law.tests if traced.is_picked_by(test.pick) for row in test.rows]
+    same = (row for row in rows if plain_title(row.name) in (traced.case, traced.title))
+    return next(same, rows[0]).id if rows else traced.file
+
+
+def _dirty(control: Attempt) -> Incomplete:
+    who = code(control.failed[0].id) if control.failed else "a test"
+    return Incomplete(
+        f"{who} no longer passes with no mutant: a run left something behind, or it is flaky",
+        "Have the tests reset what they share outside the project, such as a database, before "
+        "they start. Reset it once by hand, and prove it again.",
+    )

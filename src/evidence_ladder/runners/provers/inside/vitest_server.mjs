@@ -1,0 +1,60 @@
+// Keeps Vitest and one of its workers alive. The worker is given one test file many times over,
+// and before each turn vitest_setup.mjs waits there to be told which tests to run.
+import { copyFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+import { BroadcastChannel } from "node:worker_threads";
+import { serve } from "./channel.mjs";
+
+const TURNS = 200; // after which a new worker takes over
+const [home, folder, ...args] = process.argv.slice(2);
+const entry = createRequire(`${home}/package.json`).resolve("vitest/package.json");
+const api = await import(new URL("dist/node.js", pathToFileURL(entry)));
+
+Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+const { options } = api.parseCLI(["vitest", "run", ...args]);
+const overrides = { watch: false, reporters: [{}], coverage: { enabled: false }, cache: false };
+const oneWorker = { pool: "threads", isolate: false, maxWorkers: 1, fileParallelism: false };
+const vitest = await api.createVitest("test", { ...options, ...overrides, ...oneWorker });
+await vitest.init();
+
+const setup = `${folder}/vitest_setup.mjs`;
+copyFileSync(new URL("vitest_setup.mjs", import.meta.url), setup);
+for (const project of vitest.projects) {
+  Object.assign(project.config, oneWorker, { bail: 0, poolOptions: { threads: { isolate: false, singleThread: true } } });
+  project.config.setupFiles.unshift(setup);
+  project.config.sequence.setupFiles = "list";
+}
+const specifications = await vitest.globTestSpecifications();
+
+const channel = new BroadcastChannel("evidence-ladder");
+let heard;
+channel.onmessage = ({ data }) => heard(data);
+const nextMessage = () => new Promise((resolve) => (heard = resolve));
+
+let worker = null;
+let mutated = null;
+
+async function startWorker(file) {
+  const specification = specifications.find((one) => one.moduleId === file);
+  const ready = nextMessage();
+  const ended = vitest.runTestSpecifications(Array(TURNS + 1).fill(specification));
+  worker = { file, turns: 0, ended: ended.then(() => null) };
+  await Promise.race([ready, worker.ended]);
+}
+
+async function endWorker() {
+  channel.postMessage({ end: true });
+  await worker.ended;
+}
+
+await serve(async (file, titles, order) => {
+  for (const path of [mutated, order.file]) if (path) vitest.invalidateFile(path);
+  mutated = order.file;
+  if (worker && (worker.file !== file || worker.turns === TURNS)) await endWorker(), (worker = null);
+  if (!worker) await startWorker(file);
+  worker.turns += 1;
+  const result = nextMessage();
+  channel.postMessage({ titles });
+  return (await Promise.race([result, worker.ended])) ?? process.kill(process.pid, "SIGKILL");
+});

@@ -1,0 +1,146 @@
+"""The part of a runner that `prove` uses, with defaults that suit any runner."""
+
+import os
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.linking.selectors import fits_pieces
+from evidence_ladder.model.coverage import CoverageReport
+from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
+from evidence_ladder.reports.coverage import read_coverage
+from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.job import Job, Pick
+from evidence_ladder.runners.process import Processes
+from evidence_ladder.runners.provers.server import Server, Servers
+
+LinesByFile = Mapping[str, Collection[int]]
+
+
+class TracedTest(NamedTuple):
+    """A test as it ran. With no title it is a file's set-up; with no file, the run's."""
+
+    file: str
+    title: str  # its scopes and its name, with spaces between them
+    case: str = ""  # the name with its parameters, where the title lacks them
+
+    def is_picked_by(self, pick: Pick) -> bool:
+        if self.file != pick.file or not self.title:
+            return False
+        pieces = " ".join(pick.names).split(ANY_TEXT)
+        if pieces[1:]:
+            others = map(" ".join, pick.lookalikes)
+            return fits_pieces(pieces, self.title) and self.title not in others
+        return self.title == pieces[0] or not pick.names
+
+
+class Trace(NamedTuple):
+    """Which lines each test ran. Only lines in functions count: the others run on import."""
+
+    callable: LinesByFile  # has each file that was measured
+    by_test: Mapping[TracedTest, LinesByFile]
+    report: CoverageReport | None = None
+
+    def called(self, pick: Pick) -> LinesByFile:
+        """The lines that a test ran, with the set-up of its file."""
+        lines: dict[str, set[int]] = {}
+        for test, files in self.by_test.items():
+            if test.is_picked_by(pick) or test == (pick.file, "", ""):
+                for path, numbers in files.items():
+                    lines.setdefault(path, set()).update(numbers)
+        return lines
+
+
+class Tracing(NamedTuple):
+    """What a prover is given to trace one run in a copy of the project."""
+
+    job: Job
+    sources: Mapping[str, bytes]  # the files to measure
+    with_report: bool  # a coverage report is wanted too
+    put: Callable[[str, bytes], None]  # changes a file of the copy
+    attempt: Callable[[Job], Attempt]
+
+
+class Traced(NamedTuple):
+    attempt: Attempt
+    trace: Trace | None = None  # None if the runner measured nothing
+    remedy: str = ""  # what would make it measure
+
+
+class Prover:
+    """How one runner's tests are picked, traced and rerun."""
+
+    can_trace = False
+    tells_tests_apart = False  # one traced run shows what each of its tests executed
+    one_name_filter = False  # it applies one list of names to every file of a run
+    reloads_modules = False  # kept warm, it still runs the code outside functions anew
+    compiled_together: tuple[str, ...] = ()  # endings of files that count without being imported
+    # In a failure, the words that say that a name or a module is not there.
+    missing_name = "(?!)"
+
+    def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
+        """What runs a reported test. `defined` are all the tests in its file's source."""
+        own = [one for one in defined if test.place and one.line == test.place.line]
+        steps = own[0].steps if len(own) == 1 else test.name.strip().split(" > ")
+        return self.pick_defined(file, steps, defined)
+
+    def pick_defined(self, file: str, steps: Sequence[str], defined: Sequence[SourceTest]) -> Pick:
+        """What runs the test that a source defines under these scopes and this name."""
+        return Pick(file, tuple(steps[:-1]), steps[-1])
+
+    def runs_from_subclass(self, test: LinkedTest) -> bool:
+        """Whether the test is inherited, and runs from another file than its definition's."""
+        return False
+
+    def case_of(self, name: str) -> str | None:
+        """The parameters in a reported name, if one case of a test can be run alone."""
+        return None
+
+    def prepared(self, job: Job) -> Job:
+        """The job, with all that keeps the runner to its picks."""
+        return job
+
+    def traced(self, tracing: Tracing) -> Traced:
+        """Run a job once, and measure it."""
+        return Traced(tracing.attempt(tracing.job))
+
+    def quick_start(self, job: Job, processes: Processes, servers: Servers) -> Processes:
+        """What runs the job as a new process would, but sooner."""
+        return processes
+
+    def start_warm(self, job: Job, processes: Processes) -> Server | None:
+        """Start a process that keeps the job's tests loaded, and reruns them on request.
+
+        It is asked `{tests, file, line, cpu, seconds}`: TracedTests to run up to the first
+        failure, the mutated file or null, and a limit in CPU seconds. It answers `{passed, failed,
+        timed_out}`: a count, and a TracedTest or null; or `{}` if it cannot load that mutant.
+        """
+        return None
+
+    def with_optional_imports(self, source: bytes) -> bytes:
+        """A test file in which a missing name fails only the tests that use it."""
+        return source
+
+    def with_imports_of(self, path: str, source: bytes, newer: bytes) -> bytes:
+        """A test file that finds names where a newer version of it does."""
+        return source
+
+
+def with_args(job: Job, args: Iterable[str], **env: str) -> Job:
+    suite = job.suite._replace(args=(*job.suite.args, *args))
+    return job._replace(suite=suite, env={**job.env, **env})
+
+
+def coverage_of(job: Job, attempt: Attempt) -> CoverageReport | None:
+    """The report of a run in a copy, with its files named as in the project."""
+    if not attempt.ran or not attempt.ran.coverage:
+        return None
+    name = posixpath.join(job.suite.directory, "coverage")
+    report = read_coverage(attempt.ran.coverage, name, job.tree)
+    copy = os.path.join(job.tree.root, "")
+    home = os.path.join(job.home or copy, "")
+    return report._replace(
+        records=[(path.replace(copy, home, 1), record) for path, record in report.records],
+        sources=tuple(f"{path}/".replace(copy, home, 1).rstrip("/") for path in report.sources),
+    )

@@ -1,0 +1,230 @@
+"""pytest: coverage.py's contexts tell its tests apart, and forks spare it the start."""
+
+import contextlib
+import glob
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from evidence_ladder.languages import Unparsable, parse
+from evidence_ladder.languages.naming import bare_name
+from evidence_ladder.languages.table import PYTHON
+from evidence_ladder.languages.tree import Node
+from evidence_ladder.linking.merge import TestClass
+from evidence_ladder.model.coverage import CoverageReport
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.source import SourceTest
+from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.reports.coverage import read_coverage
+from evidence_ladder.runners.job import Job, Pick
+from evidence_ladder.runners.process import Command, Finished, Processes, read_output
+from evidence_ladder.runners.provers.import_guard import PYTEST_PLUGIN
+from evidence_ladder.runners.provers.prover import (
+    Prover,
+    Trace,
+    Traced,
+    TracedTest,
+    Tracing,
+    with_args,
+)
+from evidence_ladder.runners.provers.server import Server, Servers
+from evidence_ladder.runners.pytest import CONFIG_FILES, RUNNER
+
+_PYTEST = ("-m", "pytest")
+_START_SECONDS = 60
+# On macOS, a fork that goes on without `exec` may crash in the system's libraries.
+_CAN_FORK = sys.platform == "linux"
+
+
+class PytestProver(Prover):
+    can_trace = True
+    tells_tests_apart = True
+    missing_name = (
+        r"name '\w+' is not defined|No module named|cannot import name|has no attribute"
+        r"|does not have the attribute|unexpected keyword argument"
+    )
+
+    def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
+        scopes = TestClass(file, test.classname, (), {}).address.scopes
+        return Pick(file, scopes, bare_name(test.name))
+
+    def runs_from_subclass(self, test: LinkedTest) -> bool:
+        return bool(test.place and _module(test.place.file) not in test.classname.split("."))
+
+    def case_of(self, name: str) -> str | None:
+        return name.removeprefix(bare_name(name)) or None
+
+    def prepared(self, job: Job) -> Job:
+        if not job.only or not all(pick.name for pick in job.only):
+            return with_args(job, ["-p", PYTEST_PLUGIN], LADDER_PICKS="")
+        wanted: dict[str, list[str]] = {}
+        for pick in job.only:
+            wanted.setdefault(pick.id, []).extend(pick.cases)
+        wanted |= {pick.id: [] for pick in job.only if not pick.cases}
+        path = os.path.join(job.folder, "picks.json")
+        write_atomically(path, json.dumps(wanted))
+        return with_args(job, ["-p", PYTEST_PLUGIN], LADDER_PICKS=path)
+
+    def traced(self, tracing: Tracing) -> Traced:
+        job = tracing.job
+        # Its sys.monitoring core, the default from Python 3.14, cannot switch contexts.
+        env = {"LADDER_MEASURE": job.folder, "LADDER_TEST": "", "COVERAGE_CORE": "ctrace"}
+        attempt = tracing.attempt(with_args(job, (), **env))
+        written = glob.glob(os.path.join(glob.escape(job.folder), "contexts.*"))
+        if not written:
+            remedy = "Install coverage beside pytest, and let the tests' Python read `PYTHONPATH`."
+            return Traced(attempt, remedy=remedy)
+        return Traced(attempt, _read_trace(written, tracing))
+
+    def quick_start(self, job: Job, processes: Processes, servers: Servers) -> Processes:
+        def run(command: Command, timeout: float) -> Finished:
+            key = (command.argv[0], command.cwd, job.suite.args, *_folders_with_settings(job))
+            server = servers.get(key, lambda: _serving(command, "start", processes, _START_SECONDS))
+            finished = server and _forked(server, command, timeout, f"{job.folder}/output")
+            return finished or processes.run(command, timeout)
+
+        return _Intercepted(processes, run) if _CAN_FORK and job.only else processes
+
+    def start_warm(self, job: Job, processes: Processes) -> Server | None:
+        servers = []
+
+        def start(command: Command, timeout: float) -> Finished:
+            servers.append(_serving(command, "collected", processes, timeout))
+            return Finished(0, "", 0.0)
+
+        if _CAN_FORK and RUNNER.run:
+            job = with_args(job, [f"--basetemp={job.folder}/tmp"])._replace(stop_early=True)
+            RUNNER.run(job, _Intercepted(processes, start))
+        return next(iter(servers), None)
+
+    def with_optional_imports(self, source: bytes) -> bytes:
+        return self.with_imports_of("test.py", source, b"")
+
+    def with_imports_of(self, path: str, source: bytes, newer: bytes) -> bytes:
+        """Each line keeps its number. The newer imports are tried where one of its own fails."""
+        try:
+            tree, newer_root = parse(path, source), parse(path, newer).root
+        except Unparsable:
+            return source
+        fallback = "".join(map(_optional, _imports(newer_root)))
+        data = tree.data
+        for node in reversed(_imports(tree.root)):
+            script = _optional(node, f"exec({fallback!a})") if fallback else _optional(node)
+            padding = "\n" * node.text.count("\n")
+            data = data[: node.start] + f"exec({script!a}{padding})".encode() + data[node.end :]
+        return data.decode().encode(PYTHON.encoding(data), "backslashreplace")
+
+
+def _module(file: str) -> str:
+    return file.rpartition("/")[2].removesuffix(".py").rpartition(".")[2]
+
+
+def _imports(module: Node) -> list[Node]:
+    kinds = ("import_statement", "import_from_statement")
+    return [node for node in module.children if node.kind in kinds]
+
+
+def _optional(statement: Node, otherwise: str = "pass") -> str:
+    """An import statement as one `try` for each of its names."""
+    names, opening = statement.children, "import"
+    if statement.kind == "import_from_statement":
+        names, opening = names[1:], f"from {names[0].text} import"
+    return "".join(
+        f"try: {opening} {' '.join(name.text.split())}\nexcept ImportError: {otherwise}\n"
+        for name in names
+        if name.kind != "line_continuation"
+    )
+
+
+def _read_trace(data_files: Sequence[str], tracing: Tracing) -> Trace:
+    from coverage import CoverageData
+
+    copy = tracing.job.tree
+    files = {copy.absolute(path): path for path in tracing.sources}
+    in_functions = {path: _function_lines(path, data) for path, data in tracing.sources.items()}
+    by_context: dict[str, dict[str, set[int]]] = {}
+    arcs: dict[str, set[tuple[int, int]]] = {path: set() for path in tracing.sources}
+    for data_file in data_files:
+        with contextlib.closing(CoverageData(data_file)) as data:
+            data.read()
+            for measured in data.measured_files() & files.keys():
+                path = files[measured]
+                arcs[path].update(data.arcs(measured) or () if tracing.with_report else ())
+                for line, contexts in data.contexts_by_lineno(measured).items():
+                    for context in contexts if line in in_functions[path] else ():
+                        by_context.setdefault(context, {}).setdefault(path, set()).add(line)
+    by_test = {
+        TracedTest(*json.loads(context or '["", ""]')): lines
+        for context, lines in by_context.items()
+    }
+    return Trace(in_functions, by_test, _report(arcs, tracing.job) if tracing.with_report else None)
+
+
+def _report(arcs: dict[str, set[tuple[int, int]]], job: Job) -> CoverageReport | None:
+    from coverage import CoverageData
+
+    home, path = WorkTree(job.home or job.tree.root), os.path.join(job.folder, "own")
+    with contextlib.closing(CoverageData(path)) as data:
+        data.add_arcs({home.absolute(file): arcs[file] for file in arcs})
+        data.touch_files([home.absolute(file) for file in arcs])
+    try:
+        return read_coverage(path, "coverage", home)
+    except UnusableInput:
+        return None  # it is in a newer Python than ours: then there is no figure
+
+
+def _function_lines(path: str, source: bytes) -> Collection[int]:
+    try:
+        tree = parse(path, source)
+    except Unparsable:
+        return range(1, source.count(b"\n") + 2)
+    bodies = (function["body"] for function in tree.root.find(PYTHON.kinds.functions))
+    return {line for body in bodies for line in tree.lines((body.first or body).start, body.end)}
+
+
+class _Intercepted(Processes):
+    """Hands the command that starts pytest to a function, and runs any other."""
+
+    def __init__(self, processes: Processes, run: Callable[[Command, float], Finished]) -> None:
+        super().__init__()
+        self._processes, self._run = processes, run
+
+    def run(self, command: Command, timeout: float | None = None) -> Finished:
+        if command.argv[1:3] == _PYTEST and timeout:
+            return self._run(command, timeout)
+        return self._processes.run(command, timeout)
+
+
+def _serving(command: Command, fork_at: str, processes: Processes, seconds: float) -> Server:
+    env = {**command.env, "LADDER_FORK_AT": fork_at}
+    return Server(processes, command._replace(env=env), seconds)
+
+
+def _folders_with_settings(job: Job) -> Iterator[str]:
+    """The folders from which pytest may have taken its settings, before it is forked."""
+    folder = os.path.commonpath([pick.file for pick in job.only])
+    while folder:
+        if any(job.tree.has(f"{folder}/{name}") for name in (*CONFIG_FILES, "setup.py")):
+            yield folder
+        folder = os.path.dirname(folder)
+
+
+def _forked(server: Server, command: Command, timeout: float, path: str) -> Finished | None:
+    """Run the command in a fork of the server. None if that is gone."""
+    order = {"args": command.argv[3:], "cwd": command.cwd, "env": command.env, "output": path}
+    started = time.monotonic()
+    with open(path, "w+b") as output:
+        try:
+            reply, timed_out = server.ask({**order, "seconds": timeout}, timeout), False
+        except TimeoutError:
+            reply, timed_out = {"status": -1}, True
+        if reply is None:
+            return None
+        return Finished(reply["status"], read_output(output), time.monotonic() - started, timed_out)
+
+
+PROVER = PytestProver()

@@ -1,0 +1,180 @@
+import pytest
+
+from tests.support.gate import case, check, junit
+from tests.support.proving import DOOR, FIRM, LAWS, WEAK, club, prove, write_tests
+from tests.support.suites import go_project, node_project
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+GRAVE = LAWS.replace("S3", "S1") + "policy: {S1: {coverage: 0}}\n"
+
+
+@pytest.fixture
+def base(project):
+    club(project, FIRM + WEAK).write("laws.yaml", GRAVE)
+    project.commit()
+    return project
+
+
+def kept(project, *flags):
+    return prove(project, "kept", "--base", "main", *flags)
+
+
+def undo(project):
+    project.edit("src/club/door.py", "18", "16")
+    write_tests(project, WEAK)
+    project.write("junit.xml", junit(case("test_law_adult_answers", classname="tests.test_door")))
+    return "--junit", "junit.xml"
+
+
+def test_a_fix_that_is_undone_with_its_test_changes_the_law(base):
+    """LAW-no-false-green: [violation] also where the change switches the rule off."""
+    report = undo(base)
+    base.write("laws.yaml", GRAVE + "rules: {law-changed: off}")
+    flags = (*report, "--base", "main")
+    assert check(base, *flags).findings("law-changed") == []
+    proved = kept(base, *report)
+    assert (proved.status, proved.says()) == (
+        1,
+        "refuted: 0 of 1 edited or removed test still pass",
+    )
+    finding = check(base, *flags).finding("law-changed", "error")
+    assert "test_law_adult_starts_at_18: assert (True, True) == (False, True)" in finding["detail"]
+    assert (finding["file"], finding["line"]) == ("src/club/door.py", 2)
+    assert check(base, *flags, "--accept-weakening").finding("law-changed", "warning")
+    assert check(base, *report).findings("law-changed") == []
+
+
+def test_a_change_of_a_lesser_law_is_a_warning(project):
+    club(project, FIRM + WEAK).commit()
+    proved = kept(project, *undo(project))
+    assert (proved.status, proved.findings[0]["level"]) == (0, "warning")
+
+
+def test_stating_the_rule_as_an_error_requires_the_proof(base):
+    report = undo(base)
+    base.write("laws.yaml", GRAVE + "rules: {law-changed: error}")
+    stale = check(base, *report, "--base", "main").finding("stale-proof", "error")
+    assert "prove kept --base" in stale["next"]
+
+
+def test_tests_that_were_not_edited_are_not_run_again(base):
+    base.edit("src/club/door.py", "age >= 18", "not age < 18")
+    assert kept(base).says() == "proven: its tests are as in the base"
+
+
+@pytest.mark.parametrize(("age", "status"), [("18", "proven"), ("16", "refuted")])
+@pytest.mark.parametrize(
+    ("module", "name", "parameter"),
+    [("door", "lets_in", "age"), ("gate", "lets_in", "years")],
+)
+def test_a_rename_or_a_move_is_followed_and_hides_nothing(
+    project, module, name, parameter, age, status
+):
+    tests = (
+        "from club.{0} import {1}\ndef test_law_adult():\n    assert {1}({2}=18) and not {1}({3})\n"
+    )
+    club(project).write("tests/test_door.py", tests.format("door", "admits", "age", 17))
+    project.write("src/club/door.py", DOOR + "\ndef opens():\n    return 9\n")
+    project.commit()
+    project.write("src/club/door.py", "def opens():\n    return 9\n")
+    project.write(
+        f"src/club/{module}.py", f"def {name}({parameter}):\n    return {parameter} >= {age}\n"
+    )
+    project.edit("laws.yaml", "door.py::admits", f"{module}.py::{name}")
+    project.write("tests/test_door.py", tests.format(module, name, parameter, int(age) - 1))
+    assert kept(project).law()["status"] == status
+
+
+def test_another_error_class_is_no_rename(project):
+    tests = "import pytest\ndef test_law_adult():\n    pytest.raises(KeyError, admits, 1)\n"
+    club(project, tests).write("src/club/door.py", "def admits(age):\n    raise KeyError(age)\n")
+    project.commit()
+    for file in ("src/club/door.py", "tests/test_door.py"):
+        project.edit(file, "KeyError", "OSError")
+    assert kept(project).law()["status"] == "refuted"
+
+
+def test_an_expected_value_in_a_data_file_is_the_bases_too(project):
+    tests = """
+    import pathlib
+    def test_law_adult():
+        assert not admits(int(pathlib.Path("tests/age.txt").read_text()))
+    """
+    club(project, tests)
+    project.write("tests/age.txt", "17")
+    project.commit()
+    project.edit("src/club/door.py", "18", "16")
+    project.write("tests/age.txt", "15")
+    assert kept(project).law()["status"] == "refuted"
+
+
+def test_a_test_that_failed_in_the_base_is_not_blamed_on_the_change(project):
+    club(project, WEAK + "def test_law_adult_wrong():\n    assert admits(1)\n").commit()
+    proved = kept(project, *undo(project))
+    assert (proved.law()["status"], proved.findings) == ("unknown", [])
+    assert "fail on the base's code too" in proved.not_checked
+
+
+SCRIPT = """
+    {}
+    test("LAW-adult: refuses 17", () => expect(admits(17)).toBe(false));
+    """
+PROJECTS = {
+    "vitest": (
+        ("door.js", "export function admits(age) {\n  return age >= 18;\n}\n"),
+        (
+            "door.test.js",
+            SCRIPT.format(
+                'import { expect, test } from "vitest"; import { admits } from "./door";'
+            ),
+        ),
+    ),
+    "jest": (
+        (
+            "door.js",
+            "function admits(age) {\n  return age >= 18;\n}\nmodule.exports = { admits };\n",
+        ),
+        ("door.test.js", SCRIPT.format('const { admits } = require("./door");')),
+    ),
+    "go": (
+        ("door.go", "package shop\n\nfunc admits(age int) bool {\n\treturn age >= 18\n}\n"),
+        (
+            "door_test.go",
+            'package shop\n\nimport "testing"\n\n'
+            'func TestLawAdult(t *testing.T) {\n\tif admits(17) { t.Fatal("too young") }\n}\n',
+        ),
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", PROJECTS)
+def test_other_runners_tell_a_rename_from_a_changed_law(project, runner):
+    go_project(project) if runner == "go" else node_project(project, runner)
+    (door, source), (file, tests) = PROJECTS[runner]
+    project.write(".gitignore", "node_modules\n")
+    project.write("laws.yaml", f"laws: {{LAW-adult: {{severity: S1, files: [{door}]}}}}")
+    project.write(door, source)
+    project.write(file, tests)
+    project.commit()
+    project.write(door, source.replace("admits", "letsIn"))
+    project.write(file, tests.replace("admits", "letsIn"))
+    assert kept(project).law()["status"] == "proven"
+    project.edit(door, "18", "16")
+    project.edit(file, "(17)", "(15)")
+    (finding,) = kept(project).findings
+    assert finding["rule"] == "law-changed"
+    assert (
+        "too young" if runner == "go" else "toBe" if runner == "jest" else "to be false"
+    ) in finding["detail"]
+
+
+def test_one_command_makes_every_proof_of_a_change(base):
+    report = undo(base)
+    ran = base.cli("prove", "all", "--base", "main", *report, "--format", "json")
+    statuses = {one["proof"]: one["status"] for one in ran.json["proofs"]}
+    assert statuses == {"kept": "refuted", "red": "exempt", "reach": "proven", "mutants": "refuted"}
+    assert (ran.status, ran.json["status"]) == (1, "refuted")
+    shown = check(base, *report, "--base", "main").law()["proofs"]
+    assert {kind: proof["status"] for kind, proof in shown.items()} == statuses
