@@ -16,7 +16,7 @@ PARTS = {
     "start-up": checks.start_up,
     "suites": suites.side_by_side,
     "guard": guard.before_an_edit,
-    "mutants": mutants.against_the_whole_suite,
+    "mutants": mutants.against_the_peers,
 }
 
 

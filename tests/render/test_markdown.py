@@ -60,7 +60,7 @@ def test_the_ladder_has_laws_by_rungs_with_gaps_first_and_shows_proofs():
     ]
     assert " | ".join(map(words, rows[0][1:])) == (
         "S0 | ✅ | ✅ | ❌ missing | ○ missing | ✅ wired | "
-        "❌ 88.8% needs 100% | ✅ reach ❌ mutants"
+        "❌ 88.8% needs 100% | ✅ reach ❌ mutants: 11 of 12 mutants killed"
     )
 
 

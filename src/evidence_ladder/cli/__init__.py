@@ -24,6 +24,7 @@ _COMMANDS = {
     "run": "run the manifest's suites, the safe ones side by side",
     "tdd": "judge a step of RED, GREEN, REFACTOR, or guard an edit",
     "prove": "show that a law's tests and telemetry are real evidence",
+    "suggest": "find the tests that run a law's code, and the code that its tests run",
     "action": "the GitHub Action's entry point",
     "schema": "print the JSON Schema of the manifest or the verdict",
 }
