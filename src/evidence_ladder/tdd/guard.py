@@ -14,7 +14,6 @@ from typing import NamedTuple, TextIO
 
 from evidence_ladder.languages import code_lines, language_of, read_tests
 from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_data, kind_of
-from evidence_ladder.linking.ids import IdIndex, id_words
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.loading import USUAL_PATHS
 from evidence_ladder.model.errors import UnusableInput
@@ -27,6 +26,8 @@ from evidence_ladder.store.cycle import read_clock_state
 from evidence_ladder.tdd.clock import read_clock
 
 _GUARDED = (Severity.S0, Severity.S1)
+_NO_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
+_ENOUGH_TESTS = 200  # files, to tell where a project keeps them and how it names them
 
 
 class Refusal(NamedTuple):
@@ -87,7 +88,7 @@ def _refusals_in(
         yield Refusal(paths[0], None, "The cycle has stopped.", stop)
         return
     # Tests and data can be edited even while the manifest is broken, which is how it gets fixed.
-    paths = [path for path in paths if not (is_data(path) or is_among_tests(path))]
+    paths = [path for path in paths if not (is_data(path) or _is_in_test_folder(path))]
     if not paths or not (manifest_path := manifest_path or find_manifest(tree)):
         return
     manifest = load_manifest(tree, tree.relative(manifest_path))
@@ -95,6 +96,10 @@ def _refusals_in(
         own = [path for path in paths if law.severity in _GUARDED and _is_code_of(law, path)]
         if own and not _has_test(law, manifest, tree):
             yield _test_first(law, own[0], manifest, tree)
+
+
+def _is_in_test_folder(path: str) -> bool:
+    return is_among_tests(path) and kind_of(path) is not Kind.CODE
 
 
 def _is_code_of(law: Law, path: str) -> bool:
@@ -121,11 +126,14 @@ def _is_code_of(law: Law, path: str) -> bool:
 
 def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
     """Whether the sources link a test to the law, or may do so once it has run."""
-    ids = None
     for path, data in _files_that_may_test(law, tree):
+        from evidence_ladder.linking.ids import IdIndex
         from evidence_ladder.linking.linker import written_tests
 
-        ids = ids or IdIndex(one.id for one in manifest.laws)
+        # The longest id wins, so only those that start with this one can take a test from it.
+        start = _letters(law.id.encode())
+        rivals = tuple(one for one in manifest.laws if _letters(one.id.encode()).startswith(start))
+        ids = IdIndex(one.id for one in rivals)
         source = read_tests(path, data)
         if source.unread:  # a language that we do not parse, or a test that is half written
             lines = [path, *code_lines(path, data)]
@@ -134,18 +142,24 @@ def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
                 return True
         elif source.tests and f'"{law.id}")' in lenient_text(data).replace("'", '"'):
             return True  # as in `record_property("law", ID)`, which only a report shows
-        elif written_tests(manifest, ids, {path: source})[law.id]:
+        elif written_tests(manifest._replace(laws=rivals), ids, {path: source})[law.id]:
             return True
     return False
 
 
 def _files_that_may_test(law: Law, tree: WorkTree) -> Iterator[tuple[str, bytes]]:
     """The files of tests that a selector of the law may mean, or that have its id's letters."""
-    letters = re.compile(r"[\W_]*".join(map(re.escape, "".join(id_words(law.id)))))
+    letters = _letters(law.id.encode())
     for path in filter(_may_hold_tests, tree.paths):
         data = tree.read(path)
-        if _may_be_selected(law, path) or letters.search(f"{path}\n{lenient_text(data)}".lower()):
+        text = lenient_text(data).encode() if b"\0" in data else data  # as in UTF-16
+        if letters in _letters(os.fsencode(path) + text) or _may_be_selected(law, path):
             yield path, data
+
+
+def _letters(text: bytes) -> bytes:
+    """What is left of an id however a test spells it: its ASCII letters and digits."""
+    return text.translate(None, _NO_LETTERS).lower()
 
 
 def _may_hold_tests(path: str) -> bool:
@@ -166,7 +180,10 @@ def _may_be_selected(law: Law, path: str) -> bool:
 def _test_first(law: Law, path: str, manifest: Manifest, tree: WorkTree) -> Refusal:
     from evidence_ladder.rules.advice import first_test
 
-    name, file = first_test(law, path, tree.paths, manifest)
+    stem = posixpath.basename(path).partition(".")[0]
+    tests = list(filter(_may_hold_tests, tree.paths))
+    sample = {*tests[:: len(tests) // _ENOUGH_TESTS + 1], *(one for one in tests if stem in one)}
+    name, file = first_test(law, path, sorted(sample), manifest)
     statement = f" ({law.statement})" if law.statement else ""
     return Refusal(
         path,
