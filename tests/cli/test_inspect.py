@@ -76,3 +76,10 @@ def test_other_projects_reports_give_their_recounted_answers(project):
         else:
             expected = {key: value for key, value in answer.items() if value is not None}
             assert {key: ran.json.get(key) for key in expected} == expected, name
+
+
+def test_real_reports_of_dotnet_and_ruby_give_their_recounted_figures(project):
+    folder = outside_data("formats")
+    for name, answer in json.loads((folder / "expected.json").read_text()).items():
+        summary = project.cli("inspect", folder / name, "--format", "json").json
+        assert {key: summary[key] for key in answer} == answer, name

@@ -1,7 +1,7 @@
 import tempfile
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evidence_ladder import check
@@ -77,3 +77,75 @@ def test_taking_away_a_passing_test_or_a_covered_line_never_improves_a_verdict(
     assert "error" not in less
     assert less <= held(verdict([*shards, [(one[0], "passed", one[2])]], runs))
     assert less <= held(verdict(shards, [runs[0] | {line}, *runs[1:]]))
+
+
+SOURCE_LAWS = """
+policy: {S1: {L2: required}}
+laws:
+  LAW-a: {severity: S1, files: ["src/**"]}
+"""
+FOLDERS = st.sampled_from(["backtest", "contest", "latest", "testing", "attest", "specs", "mocks"])
+# A test's name, its docstring, its body and its outcome.
+WRITTEN = st.tuples(
+    st.sampled_from(["test_law_a", "test_law_a_violation", "test_other"]),
+    st.sampled_from(["", "LAW-a", "LAW-a [L2]"]),
+    st.sampled_from(["assert f()", "assert f()", "pass", "assert = ="]),
+    st.sampled_from(["passed"] * 4 + ["skipped", "failed"]),
+)
+SUITES = st.lists(WRITTEN, min_size=1, max_size=3, unique_by=lambda test: test[0])
+
+
+def judged(tests, edit=lambda project: None, folder="shop", ran=(1, 2), base=False):
+    """The verdict on a project and its reports, which were written before the edit."""
+    with tempfile.TemporaryDirectory() as root:
+        project = Project(Path(root))
+        project.write("laws.yaml", SOURCE_LAWS)
+        project.write("src/core.py", "f()\n")
+        project.write(f"src/{folder}/a.py", "f()\n" * 2)
+        project.write("tests/test_stock.py", source_of(tests))
+        project.write("j.xml", junit(*(case(name, outcome) for name, _, _, outcome in tests)))
+        missed = {1, 2}.difference(ran)
+        project.write("c.info", lcov("src/core.py", [1]) + lcov(f"src/{folder}/a.py", ran, missed))
+        commit = project.commit() if base else None
+        edit(project)
+        return check(root, junit=["j.xml"], coverage=["c.info"], base=commit)
+
+
+def source_of(tests):
+    return "".join(f'def {name}():\n    "{note}"\n    {body}\n' for name, note, body, _ in tests)
+
+
+@settings(max_examples=20)
+@given(SUITES, FOLDERS, st.sets(st.integers(1, 2)))
+def test_renaming_a_folder_of_production_code_never_improves_a_verdict(tests, folder, ran):
+    """LAW-no-false-green: code does not leave its law by its folder's name."""
+    assert held(judged(tests, folder=folder, ran=ran)) <= held(judged(tests, ran=ran))
+
+
+@settings(max_examples=20)
+@given(SUITES, st.sampled_from([1, 12]), st.sampled_from(["", "def test_other():\n    assert g()"]))
+def test_adding_unrelated_test_files_never_changes_a_verdict(tests, count, text):
+    """LAW-same-verdict: each file is read by itself."""
+
+    def add(project):
+        for number in range(count):
+            project.write(f"tests/more/test_{number}.py", text)
+
+    after, before = judged(tests, add), judged(tests)
+    assert (after["verdict"], after["laws"]) == (before["verdict"], before["laws"])
+
+
+@settings(max_examples=20)
+@given(SUITES, st.integers(0, 2))
+def test_deleting_a_tests_source_in_the_change_never_improves_a_verdict(tests, kept):
+    """LAW-no-false-green: an old report does not stand in for a test."""
+    tests = [test for test in tests if test[2] != "assert = =" and test[3] != "failed"] or [
+        ("test_law_a", "", "pass", "passed")
+    ]
+
+    def delete(project):
+        project.write("tests/test_stock.py", source_of(tests[:kept]))
+        if not kept:
+            (project.root / "tests/test_stock.py").unlink()
+
+    assert held(judged(tests, delete, base=True)) <= held(judged(tests))

@@ -82,3 +82,57 @@ def test_a_test_that_expects_an_error_is_a_violation_test_and_keeps_its_level(pr
     project.write("tests/test_stock.py", "def test_it():\n    with pytest.raises(E):\n        f()")
     verdict = judge(project, LAWS, case("test_it", law="LAW-stock"))
     assert (verdict.stands("violation"), verdict.stands("L1")) == ("met", "met")
+
+
+def java(project, name, heading=""):
+    body = f"{heading} @Test void sells() {{ assertEquals(1, sell()); }}"
+    project.write(f"src/test/java/shop/{name}.java", f"class {name} {{\n{body}\n}}")
+    return case("sells", classname=f"shop.{name}", law="LAW-stock")
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "folder", "level"),
+    [
+        ("TillIT", "", "", "L2"),
+        ("TillTest", '@Tag("Integration")', "", "L2"),
+        ("TillTest", '@Tag("slow")', "", "L1"),
+        ("TillTest", "", "target/failsafe-reports/", "L2"),
+        ("TillIT", '@Tag("L3")', "", "L3"),
+        ("TillIT", "", "chaos/", "L3"),
+        ("AUDIT", "", "", "L1"),
+    ],
+)
+def test_a_convention_gives_l2_where_nothing_else_speaks(project, name, heading, folder, level):
+    project.write("laws.yaml", LAWS)
+    project.write(f"{folder}j.xml", junit(java(project, name, heading), suite=""))
+    assert levels(check(project, "--junit", f"{folder}j.xml")) == [level]
+    project.write("laws.yaml", LAWS + "\nlevels: {L1: [src]}")
+    assert levels(check(project, "--junit", f"{folder}j.xml")) == [
+        "L3" if "L3" in heading else "L1"
+    ]
+
+
+def test_a_tag_links_only_if_it_is_an_id(project):
+    project.write(
+        "a.spec.ts",
+        """
+        test("sells", { tag: ["@LAW-stock", "@LAW-stok"] }, () => { expect(sell()).toBe(1); });
+        test("buys", { tag: "@not-LAW-stock" }, () => { expect(buy()).toBe(1); });
+        """,
+    )
+    verdict = judge(
+        project, LAWS, *(case(name, classname="a.spec.ts") for name in ("sells", "buys"))
+    )
+    assert verdict.names() == ["sells"]
+    assert "LAW-stok" in verdict.finding("unknown-law")["message"]
+
+
+@pytest.mark.parametrize("tagged", ["L2=t.xml", "integration/t.xml"])
+def test_a_tagged_go_run_takes_no_test_from_a_plain_one(project, tagged):
+    """LAW-no-false-green: a unit test that ran again is no integration test."""
+    project.write("laws.yaml", LAWS)
+    project.write("a/a_test.go", "package a\nfunc TestLawStock(t *testing.T) { check(t) }")
+    for report in ("plain.xml", tagged.removeprefix("L2=")):
+        project.write(report, junit(case("TestLawStock", classname="a"), suite="a"))
+    assert levels(check(project, "--junit", "plain.xml", tagged)) == ["L1"]
+    assert levels(check(project, "--junit", tagged)) == ["L2"]

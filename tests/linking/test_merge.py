@@ -76,3 +76,21 @@ def test_a_go_test_whose_subtests_were_all_skipped_can_fail_but_not_pass(project
 
 def test_a_file_in_which_node_finished_no_test_is_no_pass(project):
     assert outcomes(judge(project, LAWS, case("a.test.js", classname="test"))) == {"skipped": 1}
+
+
+@pytest.mark.parametrize(
+    ("suites", "outcome"),
+    [
+        ([["failed", "failed", "passed"]], "flaky"),
+        ([["failed", "failed"]], "failed"),
+        ([["passed", "passed"]], "passed"),
+        ([["failed"], ["passed"]], "failed"),
+    ],
+)
+def test_a_pass_after_a_failure_in_one_of_gotestsums_suites_is_flaky(project, suites, outcome):
+    version = '<properties><property name="go.version" value="go1.26"/></properties>'
+    bodies = ("".join(case("TestLawStock", one, "shop") for one in tries) for tries in suites)
+    report = "".join(f'<testsuite name="shop">{version}{body}</testsuite>' for body in bodies)
+    project.write("laws.yaml", LAWS)
+    project.write("j.xml", f"<testsuites>{report}</testsuites>")
+    assert outcomes(check(project, "--junit", "j.xml")) == {outcome: 1}

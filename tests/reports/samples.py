@@ -66,6 +66,17 @@ def python_json(**entry):
     return json.dumps({"meta": {"format": 3}, "files": {"src/在庫.py": entry}}, ensure_ascii=False)
 
 
+def resultset(*files):
+    """SimpleCov's, with one run for each record of the one file."""
+    runs = {f"run {n}": {"coverage": {"lib/在庫.rb": file}} for n, file in enumerate(files)}
+    return json.dumps(runs, ensure_ascii=False)
+
+
+def ruby_if(then, otherwise):
+    arms = {"[:then, 1, 2, 4, 2, 9]": then, "[:else, 2, 1, 0, 2, 9]": otherwise}
+    return {"[:if, 0, 1, 0, 2, 9]": arms}
+
+
 JUNIT = suite(
     case('<properties><property name="law" value="LAW-a"/></properties>', name="在庫")
     + "\n"
@@ -83,6 +94,7 @@ COVERAGE = {
     "istanbul": json.dumps(
         {"src/在庫.ts": istanbul([(1, 1), (3, 0)], [(1, 0, [1, 0])])}, ensure_ascii=False, indent=1
     ),
+    "simplecov": resultset({"lines": [1, None, 0], "branches": ruby_if(0, 1)}),
     "coverage.py-json": python_json(
         executed_lines=[1],
         missing_lines=[3],

@@ -60,7 +60,7 @@ def test_damaged_coverage_gives_sound_counts_or_is_refused(reports, format, edit
     assert_sound(reports, edited(COVERAGE[format], edits))
 
 
-@pytest.mark.parametrize("format", ["istanbul", "coverage.py-json"])
+@pytest.mark.parametrize("format", ["istanbul", "coverage.py-json", "simplecov"])
 @given(data=st.data(), value=VALUES)
 def test_json_with_any_value_anywhere_gives_sound_counts_or_is_refused(
     reports, format, data, value

@@ -25,6 +25,7 @@ def properties(**values):
         ('<skipped type="pytest.xfail"/>', "", "skipped"),
         ('<skipped type="todo"/><failure type="testCodeFailure"/>', "", "skipped"),
         ("<flakyFailure><stackTrace>x</stackTrace></flakyFailure>", "", "flaky"),
+        ('<skipped message="TEST_CASE tagged with !mayfail"/><failure/>', "", "skipped"),
         ("<flakyError/>", "", "flaky"),
         ("<failure/><rerunFailure/>", "", "failed"),
         ("<rerunError/>", "", "failed"),
@@ -44,6 +45,24 @@ def test_a_case_has_the_worst_outcome_that_it_shows(reports, body, attributes, o
     """LAW-no-false-green: only a case that shows nothing wrong is a pass."""
     first, after = reports.junit(suite(case(body, attributes) + case())).results
     assert (first.outcome, after.outcome) == (outcome, "passed")
+
+
+@pytest.mark.parametrize(
+    ("classname", "body", "outcome"),
+    [("a.spec.ts", "", "skipped"), ("a.spec.ts", "<failure/>", "failed"), ("a", "", "passed")],
+)
+def test_playwrights_mark_of_an_expected_failure_is_a_skip(reports, classname, body, outcome):
+    one = f'<testcase classname="{classname}" name="t">{properties(fail="")}{body}</testcase>'
+    assert reports.junit(suite(one)).results[0].outcome == outcome
+
+
+def test_a_plain_case_is_read_the_same_with_and_without_its_time(reports):
+    """LAW-same-verdict: the usual case takes a shorter way through the reader."""
+    bodies = ("", "<failure/>", "<system-out>" + case() + "</system-out>", case("<error/>"))
+    report = suite("".join(case(body, name=name) for body in bodies for name in ("t", "\x1b[0mu")))
+    assert reports.junit(
+        report.replace('classname="c"', 'classname="c" time="1"')
+    ) == reports.junit(report)
 
 
 def test_repeats_are_kept_as_written_with_the_suite_they_are_in(reports):

@@ -73,3 +73,15 @@ def test_another_database_is_refused(reports, project):
         database.execute("create table meta (other)")
     content = (project.root / "db").read_bytes()
     assert "cannot be read by coverage.py" in reports.refusal(reports.coverage, content)
+
+
+@pytest.mark.parametrize(
+    ("ran", "tally"),
+    [([1, 2, 3], Tally(3, 3)), ([1, 3], Tally(2, 2)), ([], Tally(3, 0))],
+    ids=["before 3.14", "from 3.14", "never imported"],
+)
+def test_a_bare_annotation_counts_as_in_the_python_that_ran_it(reports, project, ran, tally):
+    """LAW-same-verdict: the Python that reads the data makes no difference."""
+    project.write("a.py", "class A:\n    size: int\n    most: int = 3\n")
+    measure(project, {"a.py": ran})
+    assert reports.unite(reports.read(".coverage")).total == tally

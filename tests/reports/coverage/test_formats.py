@@ -4,6 +4,7 @@ import pickle
 import pytest
 
 from evidence_ladder.model.coverage import Tally
+from evidence_ladder.model.errors import UnusableInput
 from tests.reports.samples import (
     COVERAGE,
     JUNIT,
@@ -14,6 +15,8 @@ from tests.reports.samples import (
     lcov,
     line,
     python_json,
+    resultset,
+    ruby_if,
 )
 
 
@@ -24,7 +27,9 @@ def test_the_format_is_told_from_the_content_and_the_result_can_be_pickled(repor
     assert pickle.loads(pickle.dumps(report)) == report
 
 
-@pytest.mark.parametrize("format", ["cobertura", "lcov", "jacoco", "istanbul", "coverage.py-json"])
+@pytest.mark.parametrize(
+    "format", ["cobertura", "lcov", "jacoco", "istanbul", "coverage.py-json", "simplecov"]
+)
 def test_formats_agree_on_the_same_run(reports, format):
     file = reports.file(COVERAGE[format])
     assert file.tally() == Tally(2, 1, 2, 1)
@@ -40,6 +45,56 @@ def test_lcov_takes_checksums_large_counts_and_commas_in_branch_names(reports):
 
 def test_a_negative_hit_count_is_no_proof_that_a_line_ran(reports):
     assert reports.file(lcov("a.c", "DA:1,-3")).missed_lines == [1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(
+            lcov("a.js", "DA:1,1", "BRDA:1,0,0,1", f"BRDA:1,0,1,{odd}", "BRDA:1,U0,2,0")
+            for odd in ("NaN", "-721", "undefined", "18446744073709551615")
+        ),
+        lcov("a.js", "DA:1,1", "BRDA:1,0,0,1", "BRDA:undefined,0,1,0"),
+        json.dumps({"a.js": istanbul([(1, 1)], [(1, 0, [1, -3])])}),
+        cobertura({"a.js": line(1, 1, "1/NaN")}),
+        jacoco('<line nr="1" ci="2" mb="-1" cb="1"/>'),
+        clover('<line num="1" type="cond" truecount="4" falsecount="NaN"/>'),
+    ],
+)
+def test_an_odd_count_is_a_branch_not_taken_and_an_unreachable_branch_is_none(reports, content):
+    assert reports.file(content).tally() == Tally(1, 1, 2, 1)
+
+
+def test_simplecovs_runs_are_united_by_their_branches(reports):
+    runs = ({"lines": [1, hit], "branches": ruby_if(hit, 1 - hit)} for hit in (0, 1))
+    assert reports.unite(reports.coverage(resultset(*runs, [1, 0]))).total == Tally(2, 2, 2, 2)
+
+
+def test_simplecovs_json_formatter_leaves_out_what_is_ignored(reports):
+    arms = [{"type": "then", "start_line": 1, "end_line": 1, "coverage": n} for n in (0, "ignored")]
+    files = {"a.rb": {"lines": [1, "ignored", None, 0], "branches": arms}}
+    report = json.dumps({"meta": {"simplecov_version": "0.22"}, "coverage": files})
+    assert reports.file(report).tally() == Tally(2, 1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "what", "conversion"),
+    [
+        ("<CoverageSession/>", "OpenCover", "reportgenerator"),
+        ("<results><modules/></results>", "Visual Studio", "dotnet-coverage"),
+        (b"\x01\xc0\xc0\x10\x07", "JaCoCo's execution data", "jacoco:report"),
+        ('{"Shop.dll": {"a.cs": {}}}', "Coverlet", "cobertura"),
+        ('{"data": [], "type": "llvm.coverage.json.export"}', "llvm-cov", "lcov"),
+        ('{"result": {"line": 90}}', "SimpleCov's summary", ".resultset.json"),
+        ('{"Time":"2026","Action":"start"}\n{}', "go test -json", "gotestsum"),
+        ("TAP version 13\n", "TAP", "junit"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named_with_its_conversion(reports, content, what, conversion):
+    with pytest.raises(UnusableInput) as raised:
+        reports.coverage(content)
+    assert what in str(raised.value)
+    assert conversion in raised.value.findings[0].next
 
 
 def test_go_counts_statements_and_each_block_once(reports):

@@ -1,6 +1,7 @@
 import pytest
 
 from evidence_ladder.model.coverage import Tally
+from tests.reports import samples
 from tests.reports.samples import cobertura, lcov, line
 
 RUNNER = "/home/runner/work/shop/shop"
@@ -107,3 +108,22 @@ def test_relative_sources_start_from_the_reports_package(reports):
     reports.sources("a/src/util.py", "a/lib/util.py", "src/util.py", "lib/main.py")
     report = reports.coverage(cobertura({"util.py": line(1, 1)}, ["src", "lib"]), "a/coverage.xml")
     assert set(reports.unite(report).ambiguous) == {"a/src/util.py", "a/lib/util.py"}
+
+
+def test_a_kotlin_file_is_the_one_that_declares_the_package(reports, project):
+    project.write("src/main/kotlin/Stock.kt", "package com.shop\n")
+    project.write("src/main/kotlin/shop/Stock.kt", "package com.shop.shop\n")
+    report = reports.coverage(samples.jacoco('<line nr="1" ci="1"/>', "com/shop", "Stock.kt"))
+    assert list(reports.unite(report).files) == ["src/main/kotlin/Stock.kt"]
+
+
+@pytest.mark.parametrize(
+    ("group", "found"),
+    [("stock", ["stock"]), ("shop-stock", ["stock"]), ("Orders", ["orders"]), ("restock", [])],
+)
+def test_a_jacoco_group_tells_the_module_that_is_named_for_it(reports, group, found):
+    reports.sources(*(f"lib/{one}/src/main/java/shop/Stock.java" for one in ("stock", "orders")))
+    report = samples.jacoco('<line nr="1" ci="1"/>')
+    report = report.replace("<package", f'<group name="{group}"><package')
+    coverage = reports.unite(reports.coverage(report.replace("</report>", "</group></report>")))
+    assert [path.split("/")[1] for path in coverage.files] == found

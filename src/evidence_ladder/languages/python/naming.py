@@ -22,8 +22,9 @@ class PythonNaming(Naming):
     def locate(self, result: TestResult, sources: Sources) -> str:
         """By the class, since for an inherited test pytest's `file` is the base class's."""
         classname = result.classname or result.name  # a module that did not load has no class
-        is_function = result.name.startswith("test") and bare_name(result.name).isidentifier()
-        if not is_dotted(classname) or (classname == NODE_CLASSNAME and not is_function):
+        function = bare_name(result.name)
+        is_nodes = classname == NODE_CLASSNAME and not function.startswith("test")
+        if not is_dotted(classname) or " " in function or is_nodes:
             return ""
         parts = classname.split(".")
         for end in range(len(parts), 0, -1):

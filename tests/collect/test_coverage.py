@@ -1,0 +1,84 @@
+"""Coverage must be of the code as it is, and a failed test matters more than a missing report."""
+
+import pytest
+
+from tests.support.gate import case, judge, lcov
+
+FUNCTIONS = {
+    "a.py": "def @():\n    return 1\n\n",
+    "a.ts": "export function @() {\n  return 1;\n}\n",
+    "a.go": "func @() int {\n\treturn 1\n}\n",
+    "a.rs": "fn @() -> u32 {\n    1\n}\n",
+    "a.rb": "def @\n  1\nend\n",
+}
+ONE = FUNCTIONS["a.py"].replace("@", "one")
+
+
+def judged(project, path, text, ran=(1, 2)):
+    project.write(path, text)
+    laws = f"laws: {{LAW-a: {{severity: S1, files: [{path}]}}}}"
+    return judge(project, laws, case("test_law_a"), coverage=lcov(path, ran))
+
+
+@pytest.mark.parametrize("path", FUNCTIONS)
+def test_a_function_that_the_report_does_not_list_makes_its_file_unmeasured(project, path):
+    """LAW-no-false-green: [violation] new code is not covered by an old report."""
+    one, two = (FUNCTIONS[path].replace("@", name) for name in ("one", "two"))
+    assert judged(project, path, one).stands("coverage") == "met"
+    verdict = judged(project, path, one + two)
+    assert verdict.stands("coverage") == "unmeasured"
+    assert "line 5" in verdict.finding("evidence-gap", "error")["message"]
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.cs"])
+def test_a_line_past_the_end_makes_a_file_unmeasured(project, path):
+    assert judged(project, path, "f()\nf()\n", [1, 2, 3]).stands("coverage") == "met"
+    verdict = judged(project, path, "f()\nf()\n", [1, 2, 4])
+    assert "past the end" in verdict.finding("evidence-gap", "error")["message"]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "def two():  # pragma: no cover\n    return 2\n",
+        "def __repr__():\n    return 'A'\n",
+        "if DEBUG:\n    def two():\n        return 2\n",
+        "@overload\ndef two(): ...\n",
+    ],
+)
+def test_a_function_that_is_excluded_need_not_be_listed(project, more):
+    project.write(".coveragerc", "[report]\nexclude_also =\n  def __repr__\n  if DEBUG:\n")
+    assert judged(project, "a.py", ONE + more).stands("coverage") == "met"
+
+
+def test_a_changed_file_of_no_law_must_fit_too(project):
+    project.write("a.py", ONE)
+    laws = "policy: {changed: 80}\nlaws: {LAW-a: {severity: S3}}"
+    project.write("laws.yaml", laws)
+    base = project.commit()
+    project.write("a.py", ONE + ONE.replace("one", "two"))
+    verdict = judge(project, laws, coverage=lcov("a.py", [1, 2]), flags=["--base", base])
+    assert verdict.findings("uncovered-change")
+
+
+def test_inline_tests_count_neither_for_a_law_nor_for_the_total(project):
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn it() { super::one(); }\n}\n"
+    verdict = judged(project, "a.rs", FUNCTIONS["a.rs"].replace("@", "one") + tests, [1, 2, 7])
+    assert verdict.evidence("coverage")["tally"]["lines"] == verdict.json["coverage"]["lines"] == 2
+
+
+@pytest.mark.parametrize(
+    "flags", [("--coverage", "none.xml"), ("--coverage", "cut.info"), ("--junit", "none/*.xml")]
+)
+@pytest.mark.parametrize(
+    ("outcome", "rules", "status"),
+    [("failed", "{}", 1), ("passed", "{}", 2), ("failed", "{test-failed: warning}", 2)],
+)
+def test_only_a_failed_test_excuses_a_report_that_is_missing(
+    project, flags, outcome, rules, status
+):
+    project.write("cut.info", "SF:a.py\nDA:1")
+    laws = f"rules: {rules}\nlaws: {{LAW-a: {{severity: S3}}}}"
+    verdict = judge(project, laws, case("test_a", outcome), flags=flags)
+    assert (verdict.status, bool(verdict.findings("test-failed"))) == (status, status == 1)
+    assert (flags[1] in verdict.not_checked("evidence-gap")) == (status == 1)
