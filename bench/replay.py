@@ -8,15 +8,18 @@ The test command is the repository's own code: replay only what you would run yo
 
 import argparse
 import hashlib
+import io
 import json
 import shlex
 import shutil
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from evidence_ladder import cli
 
 MANIFEST = "laws.yaml"
 REPORTS = "reports"  # the folder that the test command writes, and the manifest's `reports` name
@@ -55,9 +58,13 @@ class Checkout:
         self.git("update-ref", "--no-deref", "HEAD", commit)
         return commit
 
-    def ladder(self, *words: str) -> str:
-        command = [sys.executable, "-m", "evidence_ladder", *words]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True).stdout
+    def ladder(self, *words: str) -> bytes:
+        """Run a command of ours in this process, and return its standard output."""
+        out = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+        with chdir(self.folder), redirect_stdout(out):
+            cli.main(list(words))
+        out.seek(0)
+        return out.buffer.read()
 
 
 class Reports:

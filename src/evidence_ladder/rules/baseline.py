@@ -52,10 +52,13 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
         return
     pairs = _pairs(facts.baseline, ladder.laws)
     laws = {law.id: law for law in facts.manifest.laws}
+    # A file that did not build or load takes its tests with it, and `test-failed` says so.
+    is_broken = any(report.suite_failures for report in facts.reports)
     yield from _branches_switched_off(facts.baseline, pairs, facts)
     for before, now in pairs:
         if not now.carried:
             yield from _law_drop(laws[now.id], before, now, facts)
+        if not (now.carried or is_broken):
             yield from _evidence_removed(before, now, facts)
     yield from _whole_drop(facts.baseline, facts, ladder.missed)
 
@@ -114,12 +117,6 @@ def with_baseline(
     )
 
 
-def with_other_tests(baseline: Verdict, results: Mapping[str, LawResult]) -> list[str]:
-    return [
-        now.id for old, now in _pairs(baseline, results) if old.tests.keys() != now.tests.keys()
-    ]
-
-
 def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> list[str]:
     """The laws that have gained or lost a test since the baseline."""
     pairs = _pairs(facts.baseline, results) if facts.baseline else []
@@ -173,7 +170,7 @@ def _fall(before: Tally, now: Tally, allowed: float) -> str | None:
     counted = "lines and branches"
     if not (before.branches and now.branches):  # one of the runs may not have measured them
         before, now, counted = Tally(*before[:2]), Tally(*now[:2]), "lines"
-    if allowed == ANY_DROP or now.missed <= before.missed:
+    if allowed == ANY_DROP or not before.total or now.missed <= before.missed:
         return None
     if _share(before) - _share(now) <= Fraction(str(allowed)):
         return None
@@ -266,7 +263,10 @@ def _evidence_removed(before: LawResult, now: LawResult, facts: Facts) -> Iterat
     held = [name for name, status in before.tests.items() if status is Status.MET]
     idle = [name for name in held if now.tests.get(name) not in (None, Status.MET, Status.FAILED)]
     places = {test.id: test.place for test in facts.links.by_law[now.id]}
-    for name in sorted([*idle, *_gone(held, before, now, facts)]):
+    gone = _gone(held, before, now, facts)
+    if now.id in facts.test_changes.edited and len(held) <= [*now.tests.values()].count(Status.MET):
+        gone = []  # rows were edited or moved, which `test-weakened` has judged
+    for name in sorted([*idle, *gone]):
         status = now.tests.get(name)
         if facts.affected and status in (None, Status.NOT_RUN):
             continue

@@ -74,7 +74,8 @@ def is_accounted_for(test_id: str, law: str, facts: Facts, *, is_gone: bool) -> 
 
 
 def _is_named_in(test_id: str, steps: Sequence[str]) -> bool:
-    pieces = (re.escape(piece) for piece in steps[-1].split(ANY_TEXT))
+    name = ANY_TEXT.join(steps) if ANY_TEXT in steps[-1] else steps[-1]
+    pieces = (re.escape(piece.strip()) for piece in name.split(ANY_TEXT) if piece.strip())
     return re.search(rf"(?<!\w){'.*'.join(pieces)}(?!\w)", test_id) is not None
 
 

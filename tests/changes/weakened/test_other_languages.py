@@ -38,6 +38,7 @@ SCRIPT = project(
               }
               it("names", () => {
                 Object.entries(names).forEach(([key, name]) => expect(label(key)).toBe(name));
+                for (const key in names) expect(title(key)).toBe(names[key]);
               });
             });
         """,
@@ -81,6 +82,7 @@ SCRIPT_EDITS = {
             "for (const t of limits) {\n    test(`limits ${t.stock}`, () =>",
             "{ test.each(limits)('limits $stock', (t) =>",
         ),
+        "a row added": ('b: "pear"', 'b: "pear", c: "plum"'),
         "a column added": ("most: 1", "most: 1, unit: 'kg'", "most: 2", "most: 2, unit: 'g'"),
     },
 }
@@ -162,6 +164,10 @@ GO_EDITS = {
         "variables renamed": ("tc", "tt", "got", "left"),
         "a tighter bound": ("> 30", "> 20"),
         "setup that needs no check": ("setUp(t)\n", "t.TempDir()\n"),
+        "a call that needs no guard": (
+            "got, err := Reserve(5, tc.n)\n            if err != nil { t.Fatal(err) }",
+            "got := MustReserve(5, tc.n)",
+        ),
         "a row added": ('{"all"', '{"two", 2, 3},\n{"all"'),
     },
 }
@@ -193,10 +199,12 @@ JAVA_EDITS = {
     LOSS: {
         "disabled": ("@Test void", "@Disabled @Test void"),
         "no longer a test": ("@Test void", "void"),
+        "a value dropped": ("{0, 9}", "{0}"),
         "a row of a method dropped": (", Arguments.of(8, 2)", ""),
         "a mock not verified": ("verify(bank).charge(12);", ""),
     },
     LOOSENED: {
+        "a wider delta": ("0.001", "0.5"),
         "any exception": ("OversellException", "Exception"),
         "to not null": ("isEqualTo(most)", "isNotNull()"),
     },

@@ -51,6 +51,7 @@ class Check(NamedTuple):
     conditions: int = 0  # the branches and early exits that may keep it from running
     # Its loss is none: a table that is computed, or a helper's `if err != nil` about its own work.
     is_incidental: bool = False
+    guarded_call: str = ""  # of `got, err := f()`: with the call, the need for this check goes
 
     @property
     def is_row(self) -> bool:
@@ -186,6 +187,7 @@ class _Body:
             relation, expected = _TRUTHS[expected[0]], ()
         # A bare `result` is about the call that gave it.
         inputs = file.tokens(actual, arguments, depth=0 if actual.holds(file.kinds.calls) else 1)
+        is_error_guard = relation is Relation.FALSE and actual.text == "err"
         return Check(
             (file.path, node.start, actual.start, *calls),
             Place(file.path, file.tree.line(node.start)),
@@ -197,8 +199,15 @@ class _Body:
             literals_in(inputs),
             is_reversed,
             self.conditions(node),
-            is_incidental=bool(calls) and relation is Relation.FALSE and actual.text == "err",
+            is_incidental=is_error_guard and bool(calls),
+            guarded_call=self._call_that_gave(actual) if is_error_guard else "",
         )
+
+    def _call_that_gave(self, error: Node) -> str:
+        found = self.file.definition(error.text, error)
+        if found and found.is_one_of_several and found.value.kind in self.file.kinds.calls:
+            return self.file.language.call(found.value).name
+        return ""
 
     def conditions(self, node: Node) -> int:
         count = sum(end <= node.start and node.is_within(scope) for end, scope in self._exits)

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import zlib
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -25,7 +24,8 @@ LITERAL = '"'
 
 _NONE: Arguments = MappingProxyType({})
 _NO_MEANING = frozenset({",", ";", "(", ")", "\n", "", "await", "self", "this", "."})
-_LONGEST_VALUE = 200  # tokens; a longer value of a variable is stood in for by its checksum
+_LONGEST_VALUE = 200  # tokens; a longer value of a variable becomes one literal
+_LONGEST_TEXT = 100_000
 _DEEPEST_VALUE = 4  # variables that are defined by variables
 _NEAREST_FILES = 3
 _WORD = re.compile(rb"[A-Za-z_$][\w$]*")
@@ -43,6 +43,7 @@ class Definition(NamedTuple):
     value: Node
     scope: Node  # the function that it is local to, if any
     end: int
+    is_one_of_several: bool = False  # of a call's results
 
 
 class TestFile:
@@ -56,8 +57,11 @@ class TestFile:
         self.language: Language = language
         self.kinds = language.kinds
         found = language.find_tests(path, self.tree)
-        examine = Examiner(language, self.tree).checks
-        self.source, self.blocks = describe(path, self.tree, found, examine)
+        examiner = Examiner(language, self.tree)
+        # Which rows expect an error takes a walk for each, and does not matter here.
+        self.source, self.blocks = describe(
+            path, self.tree, found, lambda test: examiner.checks(test._replace(rows=()))
+        )
         self._values: dict[tuple[Node, int], Tokens] = {}
 
     @cached_property
@@ -69,10 +73,11 @@ class TestFile:
             while around and around[-1].end <= node.start:
                 around.pop()
             scope = around[-1] if around else ABSENT
-            for name, value in self._defined_by(node):
+            defined = list(self._defined_by(node))
+            for name, value in defined:
                 # A function may be called from above its definition.
                 end = 0 if node.kind in self.kinds.functions else node.end
-                definition = Definition(self, value, scope, end)
+                definition = Definition(self, value, scope, end, len(defined) > 1)
                 found.setdefault(name, {}).setdefault(scope, []).append(definition)
             if node.kind in self.kinds.functions:
                 around.append(node)
@@ -154,8 +159,10 @@ def _with_roles(parts: Sequence[Node]) -> Iterator[tuple[Node, bool]]:
     """Each part, with whether it may be a variable: not a member, a key or a keyword argument."""
     for number, part in enumerate(parts):
         is_member = number > 0 and parts[number - 1].kind in (".", "?.", "::")
-        is_key = number + 1 < len(parts) and parts[number + 1].kind in ("=", ":", ":=")
-        yield part, not (is_member or is_key)
+        following = parts[number + 1].kind if number + 1 < len(parts) else ""
+        # `cases[i]` means a row, and the rows are compared by themselves.
+        is_table = following == "[" and parts[number + 2].text.isidentifier()
+        yield part, not (is_member or is_table or following in ("=", ":", ":="))
 
 
 def _plain_literal(text: str) -> str:
@@ -169,7 +176,10 @@ def _plain_literal(text: str) -> str:
 def _bounded(tokens: Tokens) -> Tokens:
     if len(tokens) <= _LONGEST_VALUE:
         return tokens
-    return (f"{LITERAL}#{zlib.crc32(ascii(values_in(tokens)).encode())}",)
+    return (
+        LITERAL
+        + " ".join(value.removeprefix(LITERAL) for value in values_in(tokens))[:_LONGEST_TEXT],
+    )
 
 
 def values_in(tokens: Tokens) -> Tokens:

@@ -2,16 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from evidence_ladder.collect.test_changes.checklists import Check
-from evidence_ladder.collect.test_changes.files import Tokens, literals_in, values_in
+from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals_in, values_in
 from evidence_ladder.collect.test_changes.strictness import harm_of, is_vague
 from evidence_ladder.collect.test_changes.versions import Version, paired
 from evidence_ladder.languages.assertions import Relation
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.test_changes import Harm
+from evidence_ladder.model.words import shorten
 
+_CONTEXT = 20  # characters shown before the first that differs
 _MOST_CANDIDATES = 40  # for one lost check, so that the time grows no faster than the checks
 
 
@@ -85,6 +88,7 @@ class Ledger:
         self._pair(_shape, within=True)
         self._pair(_same_values, within=False)
         self._pair(_same_subject, within=True)
+        self._pair(lambda check: check.written or None, within=True)
         self._absorb()
         self._pair(_same_call, within=False)
         self._pair_alike()
@@ -188,13 +192,13 @@ class Ledger:
             if harm is None and new.conditions > old.conditions and holder not in grown:
                 harm = Harm.CONDITIONAL if holder is self._successor(test) else None
             if harm:
-                yield Entry(test, harm, new.place, old.text, new.text)
+                yield Entry(test, harm, new.place, *_texts(old, new))
 
     def _losses(self) -> Iterator[Entry]:
         gains = self._gains()
         lost: dict[Version, list[Check]] = {test: [] for test in self._before}
         for check, test in self._lost.values():
-            if not check.is_incidental and not self._is_still_held(check, test):
+            if not check.is_incidental and not self._is_needless(check, test):
                 lost[test].append(check)
         stopped = [test for test in self._before if self._stopped_running_code(test)]
         checks = [check for each in lost.values() for check in each]
@@ -213,10 +217,14 @@ class Ledger:
             elif own or test in stopped:
                 yield self._gone(test, own, all_gains, is_offset)
 
-    def _is_still_held(self, check: Check, test: Version) -> bool:
-        """Whether it is a row that its table had twice."""
+    def _is_needless(self, check: Check, test: Version) -> bool:
+        """Whether it is a row that its table had twice, or guards a call that is gone."""
         successor = self._successor(test)
-        return check.is_row and successor is not None and check.subject in successor.rows
+        if successor is None:
+            return False
+        if check.guarded_call:
+            return check.guarded_call not in successor.body
+        return check.is_row and check.subject in successor.rows
 
     def _table_is_computed(self, test: Version) -> bool:
         """Whether the test gained a table that is no literal, and has no literal one left."""
@@ -286,7 +294,21 @@ def _values(check: Check) -> Tokens:
 
 def _words(check: Check) -> set[str]:
     tokens = check.subject + check.expected
-    return {token for token in tokens if token[0] == '"' or token[0].isalnum()}
+    return {token for token in tokens if token[0] == LITERAL or token[0].isalnum()}
+
+
+def _texts(old: Check, new: Check) -> tuple[str, str]:
+    """Both as written. Where they read alike, a variable differs, and its values are added."""
+    if old.text != new.text or old.conditions < new.conditions:
+        return old.text, new.text
+    before, now = (
+        " ".join(value.removeprefix(LITERAL) for value in _values(one)) for one in (old, new)
+    )
+    same = sum(1 for _ in takewhile(bool, map(str.__eq__, before, now)))
+    start = max(same - _CONTEXT, 0)
+    was, is_now = (shorten(" ".join(text[start:].split()), 4 * _CONTEXT) for text in (before, now))
+    lead = "…" if start else ""
+    return f"{old.text}  with {lead}{was}", f"{new.text}  with {lead}{is_now}"
 
 
 def _all_rows(checks: Sequence[Check]) -> bool:
@@ -308,7 +330,11 @@ def _lost_from(
 ) -> Iterator[Entry]:
     if not lost:  # it only ran code, and now does not even that
         yield Entry(test, Harm.EMPTIED, successor.place, is_offset=is_offset)
-    for number, check in enumerate(lost):
+    alike = {
+        is_row: iter([gain.text for gain in gains if gain.is_row is is_row])
+        for is_row in (True, False)
+    }
+    for check in lost:
         harm = Harm.LOST_ROW if check.is_row else Harm.LOST_ASSERTION
-        after = gains[number].text if is_offset and number < len(gains) else ""
+        after = next(alike[check.is_row], "") if is_offset else ""
         yield Entry(test, harm, successor.place, check.text, after, is_offset)

@@ -25,9 +25,10 @@ _DEEPEST = 6  # names and calls between a loop and its table
 
 def rows_around(file: TestFile, test: Block) -> list[Row]:
     """Those of its parameters and fixtures, and of the groups and loops that it stands in."""
-    rows = [Row(file, row.node) for row in test.rows if row.node]
+    stated = [Row(file, row.node) for row in test.rows if row.node]
     if test.is_row:  # the runner makes a test of each row, which stands for that row alone
-        return rows
+        return stated
+    rows: list[Row] = []
     start = (test.attributes or test.node).start
     head = file.tree.data[start : test.body.start].decode(errors="replace")
     for source in _NAMED_SOURCE.finditer(head):
@@ -41,7 +42,7 @@ def rows_around(file: TestFile, test: Block) -> list[Row]:
         rows += _before(file, node)
         rows += _looped_over(file, node)
         node = node.parent
-    return rows
+    return rows + stated
 
 
 def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterator[Row]:
