@@ -249,6 +249,7 @@ def recipe(project, files):
         ({"pom.xml": "<configuration><argLine>-Xmx1g</argLine>"}, "put @{argLine}"),
         ({"settings.gradle": "", "a/build.gradle.kts": "jvmToolchain(11)"}, "java-version: 11"),
         ({"build.gradle": "jacoco xml.required.set(true)"}, "test jacocoTestReport"),
+        ({"build.gradle": "tasks.register('integrationTest', Test)"}, "test integrationTest"),
         ({"a/Cargo.toml": "[workspace]", "a/b/Cargo.toml": ""}, "a/reports/junit-nextest.xml"),
         ({"Gemfile": 'gem "rspec"\ngem "simplecov"'}, "bundle add rspec_junit_formatter SIMPLE"),
         ({"Gemfile": 'ruby "3.2.2"', "spec/a_spec.rb": ""}, 'ruby-version: "3.2.2"'),

@@ -7,7 +7,7 @@ import pytest
 from tests.support.docs import blocks
 from tests.support.manifests import error, load
 
-CARD = "id: LAW-a\nscope: S0\ncategory: Pre\nstatement: Never twice\nexceptions: []\n"
+CARD = "id: LAW-a\nscope: S0\ncategory: Pre\nstatement: Never twice\nrules: []\nterms: [a]\n"
 CODE = dict.fromkeys(["src/a.py", "src/loans/b.py", "tests/test_a.py", "docs/a.txt"], "")
 
 

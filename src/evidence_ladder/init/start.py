@@ -127,7 +127,7 @@ def _folders_to_ignore(tree: WorkTree, found: Survey) -> list[str]:
         folder
         for folder in sorted(folders)
         if posixpath.basename(folder) == "reports"
-        and not os.path.isfile(tree.absolute(folder))
+        and not (os.path.isfile(tree.absolute(folder)) or os.path.islink(tree.absolute(folder)))
         and not os.path.lexists(tree.absolute(f"{folder}/.gitignore"))
         and git.ask("check-ignore", "--", f"{folder}/junit.xml") is None
         and all(globs.matches_any(on_disk, path) for path in globs.select(folder, tree.paths))

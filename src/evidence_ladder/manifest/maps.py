@@ -30,17 +30,12 @@ _SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（].*)?", re.IGNORECASE)
 
 def is_card_or_map(top: YamlNode) -> bool:
     keys = {name: value for name, (_, value) in pairs_of(top).items()}
+    if _is_card(top) or _lists_laws(keys.get("laws")):
+        return True
     if not _ONLY_IN_MANIFESTS.isdisjoint(keys):
         return False
-    if "id" in keys and keys.keys().isdisjoint(("laws", "terms")):
-        return True
-    listed = keys["laws"].value if "laws" in keys else None
-    if isinstance(listed, list):
-        return any("law" in pairs_of(item) for item in listed)
-    links = keys["links"].value if "links" in keys else None
-    if isinstance(links, list) and (not links or any("law" in pairs_of(one) for one in links)):
-        return True
-    return any(
+    links = keys.get("links")
+    return (links is not None and (links.value in (None, []) or _lists_laws(links))) or any(
         key in telling or (key == "observation" and isinstance(value.value, Pairs))
         for section, telling in _ONLY_IN_MAPS.items()
         if section in keys
@@ -49,9 +44,21 @@ def is_card_or_map(top: YamlNode) -> bool:
     )
 
 
+def _is_card(top: YamlNode) -> bool:
+    """A card may list `terms` or `laws`, but defines none."""
+    keys = pairs_of(top)
+    sections = (keys[name][1] for name in ("laws", "terms") if name in keys)
+    return "id" in keys and not any(pairs_of(one) or _lists_laws(one) for one in sections)
+
+
+def _lists_laws(node: YamlNode | None) -> bool:
+    items = node.value if node and isinstance(node.value, list) else []
+    return any("law" in pairs_of(item) for item in items)
+
+
 def read_card_or_map(node: YamlNode, origin: Origin) -> list[LawEntry]:
     top = YamlField(origin, "", node.line, node)
-    if "id" in pairs_of(node) and pairs_of(node).keys().isdisjoint(("laws", "terms")):
+    if _is_card(node):
         return list(_card(top))
     sections = top.known(_SECTIONS)
     entries = [entry for link in sections["links"].items() for entry in _link(link)]

@@ -10,6 +10,10 @@ from evidence_ladder.runners.runner import Recipe, Runner, Step, folders_with, s
 
 _BUILDS = ("build.gradle", "build.gradle.kts")
 _PROJECT_FILES = (*_BUILDS, "settings.gradle", "settings.gradle.kts")
+_INTEGRATION_TASK = re.compile(
+    r"""\b(?:task |register(?:<\w+>)?\(["'])integrationTest\b"""
+    r"|\bintegrationTest(?:\(JvmTestSuite| by (?:tasks\.)?registering)"
+)
 _WRITES_XML = re.compile(r"\bxml\W+(?:required|(?:is)?[Ee]nabled)\W+(?:set\W+)?true")
 
 
@@ -33,7 +37,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     words = [
         "./gradlew" if tree.has(posixpath.join(folder, "gradlew")) else "gradle",
         "--continue test",
-        *["integrationTest"] * bool(re.search(r"\bintegrationTest\b", build)),
+        *["integrationTest"] * bool(_INTEGRATION_TASK.search(build)),
         *["jacocoTestReport"] * bool(has_xml),
     ]
     return Recipe(
