@@ -17,7 +17,7 @@ from evidence_ladder.languages.tree import Node, SyntaxTree, Unparsable
 from evidence_ladder.model.source import Outline, SourceTest, TestSource
 from evidence_ladder.model.text import lenient_text
 
-__all__ = ["COVERAGE_MARK", "Language", "TestParts", "Unparsable", "code_lines", "language_of"]
+__all__ = ["COVERAGE_MARK", "Language", "Unparsable", "code_lines", "language_of"]
 __all__ += [
     "Piece",
     "lexed_pieces",
