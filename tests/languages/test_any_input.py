@@ -80,7 +80,7 @@ def test_another_language_is_unread_with_the_ones_that_are_read():
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.py", "def test_a(): " + "-" * 100_000 + "1"),
+        ("a.py", "def test_a(): " + "[" * 2000 + "]" * 2000),
         ("a.js", 'describe("a", () => {' * 2000 + "})" * 2000),
         ("A.java", "class A {" * 2000 + "}" * 2000),
     ],

@@ -113,6 +113,7 @@ SOUND = {
         "try { take(5) } catch { expect(true).toBe(false) }",
         "expect.assertions(1); on('take', () => expect(true).toBe(true))",
         "await request(app).get('/').expect(200)",
+        "taken = false; take(5); expect(taken).toBe(true)",
         "screen.getByText('9 left')",
     ],
     "go": ["leaves(t, 5, 9)", "if err := Take(5); err != nil { panic(err) }"],
@@ -121,6 +122,7 @@ SOUND = {
         'assertEquals("9", take(5), "a message");',
         'assertTrue("a message", take(5) == 9);',
         "try { assertEquals(9, take(5)); } catch (Exception e) {}",
+        "then(take(5)).isEqualTo(9);",
         "verify(stock).take(5);",
     ],
     "rs": [
@@ -178,6 +180,10 @@ def test_calls_are_followed_into_helpers():
     assert [name for name, test in by_name("test_a.py", text).items() if test.smoke] == [
         "test_idle"
     ]
+
+
+def test_a_long_sum_is_not_too_deep():
+    assert with_body("java", "Stock.take(" + '"a" + ' * 2000 + "1);").smoke
 
 
 def test_a_test_of_equality_may_compare_a_value_with_itself():

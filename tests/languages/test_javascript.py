@@ -177,6 +177,7 @@ def test_a_test_whose_function_is_elsewhere_is_not_hollow():
         ("expect(f).to.throw(Error)", True),
         ("try { f(); expect.unreachable() } catch (error) { check(error) }", True),
         ("expect.assertions(1); try { f() } catch (error) { expect(error.code).toBe(1) }", True),
+        ("t.plan(1); try { f() } catch (error) { t.assert.ifError(error) } t.ok(a)", False),
         ("expect(f).not.toThrow()", False),
         ("await expect(f()).resolves.not.toThrow()", False),
         ("await expect(f()).resolves.toBe(1)", False),

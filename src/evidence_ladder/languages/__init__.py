@@ -12,14 +12,19 @@ from enum import Enum, auto
 from evidence_ladder.languages.blocks import describe
 from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.language import Language
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.table import LANGUAGES, ending, language_of
 from evidence_ladder.languages.tree import Node, SyntaxTree, Unparsable
 from evidence_ladder.model.source import Outline, SourceTest, TestSource
 from evidence_ladder.model.text import lenient_text
 
-__all__ = ["COVERAGE_MARK", "Language", "Unparsable", "code_lines", "language_of"]
-__all__ += [
+__all__ = [
+    "COVERAGE_MARK",
+    "Language",
     "Piece",
+    "Unparsable",
+    "code_lines",
+    "language_of",
     "lexed_pieces",
     "outline",
     "parse",
@@ -28,16 +33,16 @@ __all__ += [
 ]
 
 # A mark that keeps code out of coverage, in any tool's spelling.
-COVERAGE_MARK = re.compile(
+COVERAGE_MARK = regex(
     r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
     r"|node:coverage\s+(?:ignore|disable)|(?:[GL]COVR?|GRCOV)_EXCL_(?:LINE|START|BR_LINE|BR_START)"
     r"|@codeCoverageIgnore(?!End)\w*|ExcludeFromCodeCoverage|coverage:ignore(?:-\w+)?|:nocov:"
     r"|simplecov:disable|\bcoverage\(off\)|not\(tarpaulin_include\)|(?-i:@[\w.]{0,80}Generated\b)",
     re.IGNORECASE,
 )
-_OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
-_MAY_NOT_BE_BUILT = re.compile(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
-_STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*", re.DOTALL)
+_OPEN_ENDED = regex(r"file|start|disable|:nocov:", re.IGNORECASE)
+_MAY_NOT_BE_BUILT = regex(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
+_STUB = regex(r"pass|\.\.\.|raise NotImplemented.*", re.DOTALL)
 _TOO_DEEP = "it is nested too deeply"
 
 

@@ -5,18 +5,19 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.source import Marker, Scope, SourceTest, TestSource
 
-_JUST_BEFORE = re.compile(rb"[ \t]*+\n?[ \t]*+(?:(?:await|return) +)?")
-_JUST_AFTER = re.compile(rb"[ \t;,]*+")
+_JUST_BEFORE = regex(rb"[ \t]*+\n?[ \t]*+(?:(?:await|return) +)?")
+_JUST_AFTER = regex(rb"[ \t;,]*+")
 # What stands above a test that is commented out spoke for that one, and `//!` for its module.
-_SPEAKS_FOR_OTHERS = re.compile(
+_SPEAKS_FOR_OTHERS = regex(
     r"""//!|[/*#\s]++(?:(?:it|test|describe)[\w.]{0,20}[( ]["'`]"""
     r"|func Test|def test|@Test\b|\[test\])"
 )
-_FENCES = re.compile(r"\*/\Z|\A=begin|^=end\s*\Z", re.MULTILINE)
+_FENCES = regex(r"\*/\Z|\A=begin|^=end\s*\Z", re.MULTILINE)
 
 
 class Row(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.assertions import Assertion, Relation
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ _TRUE_UNLESS_EMPTY = frozenset(
     {"tuple", "list", "generator_expression", "lambda", "arrow_function"}
 )
 _KEYS = frozenset({"property_identifier", "hash_key_symbol"})
-_SIZE = re.compile(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
+_SIZE = regex(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
 _CONTRARIES = ({"==", "!="}, {"===", "!=="}, {"is", "is not"}, {"in", "not in"})
 
 

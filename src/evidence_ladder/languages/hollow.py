@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, words_of
 from evidence_ladder.languages.blocks import Block, Checks
 from evidence_ladder.languages.conditions import Evaluator
-from evidence_ladder.languages.tree import Node, SyntaxTree
+from evidence_ladder.languages.patterns import regex
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.language import Language
 
 # A test of equality itself may well compare a value with itself, and says so in its name.
-_OF_EQUALITY = re.compile(rb"(?<!r)eq|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
-_BINDS_A_LITERAL = re.compile(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
+_OF_EQUALITY = regex(rb"(?<!r)eq|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
+_BINDS_A_LITERAL = regex(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
 # A function that we cannot see into is taken to assert if its name or its module says so.
 _ASSERTING = frozenset({"assert", "asserts", "expect", "expects", "should", "must", "verify"})
 _ASSERTING_FIRST = frozenset({"check", "test", "compare", "fail", "snapshot", "eventually"})
-_TEST_SUPPORT = re.compile(
+_TEST_SUPPORT = regex(
     r"(?<![@a-z:])(?:tests?|specs?|testing|conftest|helpers?|support|test_?(?:util|helper)s?)"
     r"""(?![a-z"'])|^from \.|(?:helper|util)s?["']""",
     re.IGNORECASE,
@@ -57,10 +58,25 @@ class Walk:
         self.throws = False
         self._may_have_left = False
         self._last_assertion = -1
+        self._handler = ABSENT  # of the last construct that catches
         self._run([body], reached=True, certain=True, dropped=False)
         self.assertions = [
             one._replace(live=False) if self._is_circular(one) else one for one in self.assertions
         ]
+        if self._counts_assertions:
+            self._settle_count()
+
+    @property
+    def can_fail(self) -> bool:
+        """For a helper or a handler, which may not run: a failure with no condition counts too."""
+        return any(one.live or one.relation is Relation.FAILS for one in self.assertions)
+
+    def _settle_count(self) -> None:
+        """A count that only a handler's assertions can reach demands that the error comes."""
+        count, *others = self.assertions
+        checks = [one for one in others if one.relation not in (Relation.FAILS, Relation.OTHER)]
+        if checks and all(one.node.is_within(self._handler) for one in others):
+            self.assertions[0] = count._replace(relation=Relation.RAISES)
 
     def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
         """Visit statements in turn. Returns whether they surely leave before their end."""
@@ -92,11 +108,22 @@ class Walk:
         elif kind in kinds.loops:
             rows = language.unwrapped(node[kinds.loops[kind]])
             reached &= rows.kind not in kinds.collections or bool(rows.first)
-        parts = language.inside(node)
+        parts = self._operands(node) if kind in kinds.operators else language.inside(node)
         is_wrapper = kind == "expression_statement"
         leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
         self._may_have_left |= kind in kinds.exits and not certain
         return kind in kinds.exits or (is_wrapper and any(leaves))
+
+    def _operands(self, node: Node) -> list[Node]:
+        """Without recursion, since a sum of strings may have hundreds."""
+        operands, pending = [], [node]
+        while pending:
+            node = pending.pop()
+            if node.kind in self._kinds.operators:
+                pending += reversed(node.children)
+            else:
+                operands.append(node)
+        return operands
 
     def _note(self, assertion: Assertion, reached: bool, certain: bool, dropped: bool) -> bool:
         """Returns whether what is inside the assertion can fail the test."""
@@ -156,10 +183,9 @@ class Walk:
         return next((Assertion(one, Relation.FAILS) for one in thrown), None)
 
     def _visit_catch(self, node: Node, catch: Catch, reached: bool, dropped: bool) -> bool:
-        start = len(self.assertions)
+        start, self._handler = len(self.assertions), catch.handler
         drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
         self._run(catch.guarded, reached, False, drops)
-        only_handler_asserts = start == len(self.assertions)
         for part in self._language.inside(node):
             if not any(one.is_within(part) for one in catch.guarded):
                 self._visit(part, reached, False, dropped)
@@ -168,8 +194,7 @@ class Walk:
         starts = {statement.start for statement in ends}
         for index in range(start, len(self.assertions)):
             one = self.assertions[index]
-            is_counted = only_handler_asserts and index == start and self._counts_assertions
-            if is_counted or (one.relation is Relation.FAILS and one.node.start in starts):
+            if one.relation is Relation.FAILS and one.node.start in starts:
                 self.assertions[index] = one._replace(relation=Relation.RAISES)
         return False
 
@@ -185,10 +210,8 @@ class Walk:
         if (
             walk.throws
             or walk.skips
-            or any(
-                one.live or one.relation is Relation.FAILS or self._counts_assertions
-                for one in walk.assertions
-            )
+            or walk.can_fail
+            or (walk.assertions and self._counts_assertions)
         ):
             return True
         names = self._kinds.names
@@ -231,10 +254,13 @@ class Walk:
             return set()
         operands = (one for each in self.assertions for one in (each.subject, *each.expected))
         uses = Counter(re.findall(r"\w+", self._text)) - Counter(one.text for one in operands)
+        # Where a language declares its locals, a plain assignment may be to what other code sees.
+        declaring = [kind for kind in self._kinds.bindings if "decl" in kind] or ["assignment"]
         return {
             name
-            for name, value, _ in self._language.bindings(self._body)
+            for name, value, whole in self._language.bindings(self._body)
             if uses[name] == 1
+            and whole.kind in declaring
             and value.kind not in self._kinds.collections
             and self._values.is_constant(value)
         }
@@ -320,11 +346,8 @@ class Examiner:
 
     def _body_asserts(self, body: Node) -> bool:
         walk = Walk(self._language, body)
-        return (
-            not body
-            or any(one.live or one.relation is Relation.FAILS for one in walk.assertions)
-            or any(self._asserts(call, body) for call, dropped in walk.calls if not dropped)
-        )
+        calls = (call for call, dropped in walk.calls if not dropped)
+        return not body or walk.can_fail or any(self._asserts(call, body) for call in calls)
 
     @cached_property
     def _functions(self) -> dict[str, list[Node]]:

@@ -4,26 +4,9 @@ import re
 from enum import StrEnum
 from functools import cache
 
-from evidence_ladder.languages import table
-from evidence_ladder.languages.table import SHELLS
+from evidence_ladder.languages.patterns import regex
+from evidence_ladder.languages.table import SHELLS, language_of
 from evidence_ladder.languages.table import ending as ending
-
-
-class Language(StrEnum):
-    PYTHON = "python"
-    JAVASCRIPT = "javascript"
-    TYPESCRIPT = "typescript"
-    GO = "go"
-    JAVA = "java"
-
-
-SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT)
-
-
-@cache
-def language_of(path: str) -> Language | None:
-    found = table.language_of(path)
-    return Language.__members__.get(found.name.upper().partition(",")[0]) if found else None
 
 
 class Kind(StrEnum):
@@ -36,26 +19,26 @@ _DATA_ENDINGS = frozenset(
     re.split(" ", "adoc cfg csv ini json lock md mdx png properties rst svg toml txt xml yaml yml")
 )
 _JVM = "(?:java|kotlin|scala|groovy)"
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = regex(
     r"(?i:(?:^|/)(?:tests?|__tests__|__mocks__|e2e|testdata)/|^(?:t|specs?)/)"
     r"|\.(?:\w*Tests?|tests?)/"  # .NET's projects: Shop.UnitTests
     r"|(?:^|/)src/[a-z]\w*Test/"  # Gradle's source sets: integrationTest
     rf"|(?:^|/)src/(?:it|testFixtures|[\w-]+tests?)/{_JVM}/"
 )
-_MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
-_NOT_CODE = re.compile(
+_MAIN_SOURCES = regex(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
+_NOT_CODE = regex(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
 )
 # Below a folder of sources, `example` may be a package and `scripts` a web page's.
-_SOURCE_ROOT = re.compile(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
-_BESIDE_THE_PRODUCT = re.compile(
+_SOURCE_ROOT = regex(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
+_BESIDE_THE_PRODUCT = regex(
     r"(?:^|/)_?(?:examples|samples|demos|scripts|benches|benchmarks|dist|\.\w+)/"
     r"|^(?:example|sample|demo|script|tools|hack|ci|bench|benchmark|xtask|fuzz|playground"
     r"|notebooks|build|out|target|obj|coverage|htmlcov)/"
     r"|/(?:build/(?:lib|generated|classes)|target/(?:debug|release|generated-\w+))",
     re.IGNORECASE,
 )
-_NEVER_SHIPPED = re.compile(
+_NEVER_SHIPPED = regex(
     r"(?:^|/)(?:node_modules|site-packages|vendor|third_party|_*fixtures_*|mocks|fakes|cypress"
     r"|test[_-]?(?:util|helper|support|kit|lib)s?)(?:/|\.\w+$)"
     r"|[._](?:min|bundle|stories|bench|example|mock|fixture)\.\w+$|(?:^|/)(?:mock|fake)_\w+\.\w+$"
@@ -65,7 +48,7 @@ _NEVER_SHIPPED = re.compile(
 
 
 def is_source(path: str) -> bool:
-    return table.language_of(path) is not None
+    return language_of(path) is not None
 
 
 def is_data(path: str) -> bool:
@@ -75,13 +58,13 @@ def is_data(path: str) -> bool:
 
 def is_among_tests(path: str) -> bool:
     """Whether it is where tests and their support are kept, whatever it holds."""
-    language = table.language_of(path)
+    language = language_of(path)
     return bool(_TEST_FOLDER.search(path) or (language and language.test_folders.search(path)))
 
 
 @cache
 def kind_of(path: str) -> Kind:
-    language = table.language_of(path)
+    language = language_of(path)
     if language is None:
         return Kind.OTHER
     if _MAIN_SOURCES.search(path):
@@ -93,7 +76,7 @@ def kind_of(path: str) -> Kind:
 
 def is_production(path: str) -> bool:
     """Whether it is code that ships: no example, script, test support or build output."""
-    if kind_of(path) is not Kind.CODE or table.language_of(path) in SHELLS:
+    if kind_of(path) is not Kind.CODE or language_of(path) in SHELLS:
         return False
     root = _SOURCE_ROOT.search(path)
     above = path[: root.end()] if root else path

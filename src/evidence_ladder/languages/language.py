@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from importlib import import_module
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.languages.assertions import (
     Assertion,
@@ -19,12 +19,14 @@ from evidence_ladder.languages.assertions import (
 from evidence_ladder.languages.blocks import FileOfTests
 from evidence_ladder.languages.hollow import assertions_in
 from evidence_ladder.languages.naming import Naming
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node, Patch, SyntaxTree, Unparsable, parse_with
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.source import ANY_TEXT
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.mutation import Edit
+    from evidence_ladder.languages.statements import Layout
 
 Symbol = tuple[str, int, int]  # a qualified name, and where one of its definitions starts and ends
 
@@ -35,15 +37,13 @@ LOGGING = (
 )
 
 _NONE: frozenset[str] = frozenset()
-_NO_NAME = re.compile("(?!)")
-_FAILSAFE_NAME = re.compile(
-    r"(?:[a-z\d]IT|ITCase|(?:^|/)IT[A-Z][a-z]\w*)\.(?:java|kt|scala|groovy)$"
-)
+_NO_NAME = regex("(?!)")
+_FAILSAFE_NAME = regex(r"(?:[a-z\d]IT|ITCase|(?:^|/)IT[A-Z][a-z]\w*)\.(?:java|kt|scala|groovy)$")
 _LONGEST_CALLEE = 200  # copying each link of a long chain of calls would be quadratic
-_NO_PART_OF_A_NAME = re.compile(r"\s+|::<.*>|(?<=\w)<[^()]*>|[?&](?=\.)")
+_NO_PART_OF_A_NAME = regex(r"\s+|::<.*>|(?<=\w)<[^()]*>|[?&](?=\.)")
 _ESCAPES = dict(zip("abfnrtv\n", [*"\a\b\f\n\r\t\v", ""], strict=True))
-_CODE_POINT = re.compile(r"\\[xuU]\{?([0-9a-fA-F]+)\}?")
-_UNKNOWNS = re.compile(f"{ANY_TEXT}+")
+_CODE_POINT = regex(r"\\[xuU]\{?([0-9a-fA-F]+)\}?")
+_UNKNOWNS = regex(f"{ANY_TEXT}+")
 
 
 def kinds(names: str) -> frozenset[str]:
@@ -93,7 +93,7 @@ class Call(NamedTuple):
 class Language:
     """A language that we know by its endings and comments. One that we parse is a subclass."""
 
-    test_files = re.compile(  # searched in a file's name
+    test_files = regex(  # searched in a file's name
         r"^(?:test[_-].*|tests?\.\w+)$|[._-](?:(?:unit|browser)?tests?|spec|cy)\.\w+$"
         r"|(?:Tests?|[a-z]IT|Spec)\.(?:kt|scala|groovy|cs|fs|vb|php|swift)$"
     )
@@ -108,7 +108,7 @@ class Language:
     grammars: Sequence[str] = ()
     patches: Sequence[Patch] = ()
     kinds = NodeKinds()
-    idle_calls = re.compile(LOGGING)  # callees that run none of the project's code
+    idle_calls = regex(LOGGING)  # callees that run none of the project's code
     skipping_calls = _NO_NAME  # callees that end a test as skipped
 
     def __init__(
@@ -128,7 +128,7 @@ class Language:
         return bool(self.grammars)
 
     @property
-    def layout(self) -> Any:
+    def layout(self) -> "Layout | None":
         """What its formatters may alter, if its package has `layout.py`."""
         return import_module(f"{type(self).__module__}.layout").LAYOUT if self.has_layout else None
 

@@ -12,7 +12,6 @@ from evidence_ladder.languages.ruby import RUBY
 from evidence_ladder.languages.rust import RUST
 
 __all__ = ["GO", "JAVA", "JAVASCRIPT", "LANGUAGES", "LISP", "PYTHON", "RUBY", "RUST", "SHELLS"]
-__all__ += ["ending", "language_of"]
 
 
 class _Lisp(Language):

@@ -19,32 +19,33 @@ from evidence_ladder.languages.language import (
     camel_case,
     kinds,
 )
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node, SyntaxTree, overwrite
 from evidence_ladder.model.laws import Level
 
 _PREAMBLE = kinds("package_clause import_declaration")
 _SPECS = kinds("type_spec type_alias var_spec const_spec")
-_CONSTRAINT = re.compile(rb"^//(?:go:| \+)build (.*)", re.MULTILINE)
-_INTEGRATION_TAG = re.compile(r"(?:\w+_)?(?:integration|e2e)(?:_?tests?)?")
+_CONSTRAINT = regex(rb"^//(?:go:| \+)build (.*)", re.MULTILINE)
+_INTEGRATION_TAG = regex(r"(?:\w+_)?(?:integration|e2e)(?:_?tests?)?")
 
-_TESTER = re.compile(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
-_SUITE = re.compile(rb"func \((\w++) \*?\w++\) Test")
-_MADE_ASSERTER = re.compile(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
-_FAILURE = re.compile(r"(?:Fatal|Error)f?|Fail(?:Now)?")
-_EXPECTATION = re.compile(r"Error(?:Is|As|Contains)?|EqualError|Panics(?:With\w+)?")
-_OF_TESTIFY = re.compile(
+_TESTER = regex(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
+_SUITE = regex(rb"func \((\w++) \*?\w++\) Test")
+_MADE_ASSERTER = regex(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
+_FAILURE = regex(r"(?:Fatal|Error)f?|Fail(?:Now)?")
+_EXPECTATION = regex(r"Error(?:Is|As|Contains)?|EqualError|Panics(?:With\w+)?")
+_OF_TESTIFY = regex(
     r"(?:Not?)?(?:Equal\w*|Exactly|Same|True|False|Nil|Empty|Zero|Len|Contains|Subset|Regexp"
     r"|Error\w*|Panics\w*|ElementsMatch|Greater\w*|Less\w*|In(?:Delta|Epsilon)\w*|IsType|\w+Eq"
     r"|Eventually\w*|Never|Within\w+|Implements|\w+Exists|Positive|Negative|Condition|Fail\w*)f?"
 )
-_ERROR_CAME = re.compile(rf"{ERROR} != nil &&|&& {ERROR} != nil")
-_NO_ERROR_CAME = re.compile(
+_ERROR_CAME = regex(rf"{ERROR} != nil &&|&& {ERROR} != nil")
+_NO_ERROR_CAME = regex(
     rf"{ERROR} == nil|!errors\.(?:Is|As)\({ERROR}, (?!nil)|\({ERROR} != nil\) [!=]= "
     rf"|{ERROR} != (?:(?:\w+\.)?(?:Err|EOF)|\w+\.\w*[eE]rr)"
     r"|recover\(\) == nil|:= recover\(\); \w+ == nil"
 )
-_AN_ERROR = re.compile(rf"{ERROR}(?: != nil)?")
-_A_KNOWN_ERROR = re.compile(r"(?:\w+\.)?Err[A-Z]\w*|\w+\.\w*[eE]rr\w*")
+_AN_ERROR = regex(rf"{ERROR}(?: != nil)?")
+_A_KNOWN_ERROR = regex(r"(?:\w+\.)?Err[A-Z]\w*|\w+\.\w*[eE]rr\w*")
 
 
 class _Names(NamedTuple):
@@ -67,7 +68,7 @@ def _names_in(data: bytes) -> _Names:
 
 
 class Go(Language):
-    test_files = re.compile(r"_test\.go$|^test(?:_(?:helper|util)s?)?\.go$")
+    test_files = regex(r"_test\.go$|^test(?:_(?:helper|util)s?)?\.go$")
     has_layout = True
     naming = GoNaming()
     shares_names_in_folder = True
@@ -94,12 +95,12 @@ class Go(Language):
         },
         exits=kinds("return_statement break_statement continue_statement"),
     )
-    idle_calls = re.compile(
+    idle_calls = regex(
         rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
         r"|(?:t|tb|\w+\.T\(\))\.(?:Logf?|Parallel|Helper|Name)|(?:\w+\.(?:T|Require|Assert))"
         r"|(?:assert|require)\.New"
     )
-    skipping_calls = re.compile(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?")
+    skipping_calls = regex(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?")
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         return f"Test{camel_case([*words, *ending.split()])}"

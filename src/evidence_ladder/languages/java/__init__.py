@@ -22,6 +22,7 @@ from evidence_ladder.languages.language import (
     camel_case,
     kinds,
 )
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 
 _TYPES = frozenset(
@@ -41,16 +42,16 @@ _ROW_NAMES = {
 }
 _TESTS = {*_ROW_NAMES, "Test", "Theory", "Property"}
 _DISABLING = kinds("Disabled Ignore ExpectedToFail")
-_SKIPPING = re.compile(r"(?:Disabled|Enabled)\w*|Ignore|ExpectedToFail")
+_SKIPPING = regex(r"(?:Disabled|Enabled)\w*|Ignore|ExpectedToFail")
 _TAGGING = kinds("Tag Tags Category")
 
 # Of JUnit, TestNG, AssertJ and Reactor.
-_EXPECTATION = re.compile(
+_EXPECTATION = regex(
     r"assertThrows(?:Exactly)?|expectThrows|(?:assertThat|then)ThrownBy"
     r"|catch(?:Throwable|Exception)\w*|(?:assertThat|then)(?!No[A-Z])\w*Exception(?:OfType)?"
     r"|(?:expect|verify)Error\w*"
 )
-_CATCH_ALL = re.compile(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|ComparisonFailure)\b")
+_CATCH_ALL = regex(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|ComparisonFailure)\b")
 _LONGEST_CHAIN = 16
 
 
@@ -73,7 +74,7 @@ class _Modifiers:
 
 
 class Java(Language):
-    test_files = re.compile(r"(?:Tests?|TestCase|[a-z\d]IT|ITCase|Spec)\.java$")
+    test_files = regex(r"(?:Tests?|TestCase|[a-z\d]IT|ITCase|Spec)\.java$")
     has_layout = True
     naming = JavaNaming()
     shares_names_in_folder = True
@@ -112,10 +113,10 @@ class Java(Language):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
-    idle_calls = re.compile(
+    idle_calls = regex(
         rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"
     )
-    skipping_calls = re.compile(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
+    skipping_calls = regex(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         return f"test{camel_case([*words, *ending.split()])}"
@@ -212,7 +213,8 @@ class Java(Language):
             )
         if re.fullmatch(r"fail(?:Because\w+)?", name) and (not owner or "Assert" in owner):
             return Assertion(node, Relation.FAILS)
-        if name == "assertThat" and arguments:
+        is_bdd = name == "then" and owner in ("", "BDDAssertions") and len(chain) > 1
+        if (name == "assertThat" or is_bdd) and arguments:
             return _fluent(chain, arguments)
         if re.match("assert[A-Z]", name):
             return self._of_junit(node, name, arguments)

@@ -24,8 +24,8 @@ from evidence_ladder.languages.javascript.syntax import (
 )
 from evidence_ladder.languages.javascript.tests import find_blocks
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite, parse_with
-from evidence_ladder.model.source import Outline
 
 _TSX = "tree_sitter_typescript.language_tsx"
 _GRAMMARS = {
@@ -38,18 +38,18 @@ _TYPED_TABLE = overwrite(rb"(?<=\.each)<[^`()]{1,500}>(?=`)", b" ")
 _PREAMBLE = kinds("hash_bang_line import_statement lexical_declaration variable_declaration")
 
 # Of Jest and Vitest, node:assert, Chai, Jasmine, AVA and Deno.
-_EXPECTATION = re.compile(
+_EXPECTATION = regex(
     r"toThrow\w*|toHaveThrown|toBeRejected\w*|toReject\w*|rejects|rejected(?:With)?|isRejected"
     r"|[tT]hrows?(?:Async)?|assert(?:Throws|Rejects)"
 )
-_EXPECT = re.compile(rb"(?:await )?(?:\w+\.)?expect(?:Async|\.soft|\.poll|\.element)?\s*[(<]")
+_EXPECT = regex(rb"(?:await )?(?:\w+\.)?expect(?:Async|\.soft|\.poll|\.element)?\s*[(<]")
 _HOLDERS_OF_ASSERTS = kinds("chai t ctx context")
 _IMPORTED_ALONE = kinds(
     "throws rejects assertThrows assertRejects ok equal strictEqual deepEqual deepStrictEqual "
     "notEqual notStrictEqual assertEquals fail"
 )
 # Testing Library's queries and waits throw, and a promise or callback that never ends times out.
-_FAILING_CALLS = re.compile(r"(?:get|find)(?:All)?By[A-Z]\w*|waitFor\w*|reject|done")
+_FAILING_CALLS = regex(r"(?:get|find)(?:All)?By[A-Z]\w*|waitFor\w*|reject|done")
 
 
 class JavaScript(Language):
@@ -98,11 +98,11 @@ class JavaScript(Language):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
-    idle_calls = re.compile(
+    idle_calls = regex(
         rf"{LOGGING}|console\.\w+|process\.std(?:out|err)\.write|t\.(?:log|diagnostic|comment|end)"
         r"|test\.(?:step|slow|setTimeout|info)|Promise\.resolve|JSON\.stringify"
     )
-    skipping_calls = re.compile(
+    skipping_calls = regex(
         r"(?:test|testInfo|t|this|ctx|context)\.(?:skip|fixme|todo)|test(?:Info)?\.fail|pending|skip"
     )
 
@@ -210,10 +210,3 @@ def _relation(names: list[str]) -> Relation:
 JAVASCRIPT = JavaScript(
     "JavaScript, TypeScript", "js jsx mjs cjs ts tsx mts cts", lexer="typescript"
 )
-parse_script = JAVASCRIPT.parse
-
-
-def outline(path: str, text: str) -> Outline:
-    return Outline(
-        {}, not JAVASCRIPT.is_declarations(path) and is_executable(parse_script(path, text).root)
-    )

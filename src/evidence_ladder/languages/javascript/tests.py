@@ -1,12 +1,12 @@
 """The tests of a script, as Jest, Vitest, node:test, Mocha, Jasmine and Playwright define them."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from evidence_ladder.languages.blocks import Block, Row
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, key_of, unwrapped
 from evidence_ladder.languages.language import Language, merge_unknowns
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node
 from evidence_ladder.model.source import ANY_TEXT
 
@@ -21,7 +21,7 @@ _MODIFIERS = {"only", "concurrent", "sequential", "serial", "parallel", "shuffle
 _WORDS = _GROUPS | _TESTS | _DISABLING | _CURRIED | _MODIFIERS
 
 # Even `%%` is not certain: Vitest may print `% undefined` for it.
-_PLACEHOLDER = re.compile(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
+_PLACEHOLDER = regex(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
 _HOLDERS = {"call_expression", "function_declaration", "variable_declarator"}
 
 

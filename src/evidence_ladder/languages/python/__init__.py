@@ -9,6 +9,7 @@ from contextlib import suppress
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, by_matcher
 from evidence_ladder.languages.blocks import FileOfTests
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.python.naming import PythonNaming
 from evidence_ladder.languages.python.tests import (
     DEFINITIONS,
@@ -28,7 +29,7 @@ _STRING_OR_COMMENT = (
 )
 _TYPE_PARAMETERS = rb"\b(?:def|class|type) +\w+\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
 _CATCH_ALL = frozenset({"Exception", "BaseException", "AssertionError"})
-_ASSERTING = re.compile(r"assert(?:[A-Z_]\w*)?|warns|deprecated_call")
+_ASSERTING = regex(r"assert(?:[A-Z_]\w*)?|warns|deprecated_call")
 
 
 def _join_bracketed_lines(data: bytes) -> bytes:
@@ -49,8 +50,8 @@ def _list_type_defaults(data: bytes) -> bytes:
 
 
 class Python(Language):
-    test_files = re.compile(r"^(?:test[_-].*|tests?\.py)$|[._-](?:unit)?tests?\.py$")
-    test_folders = re.compile(r"(?:^|/)conftest\.py$")
+    test_files = regex(r"^(?:test[_-].*|tests?\.py)$|[._-](?:unit)?tests?\.py$")
+    test_folders = regex(r"(?:^|/)conftest\.py$")
     unique_test_names = True  # outside packages
     has_mutants = True
     has_layout = True
@@ -82,11 +83,11 @@ class Python(Language):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("raise_statement"),
     )
-    idle_calls = re.compile(
+    idle_calls = regex(
         rf"{LOGGING}|print|(?:pprint\.)?pp(?:rint)?|sys\.std(?:out|err)\.\w+|warnings\.warn"
         r"|(?:time\.|asyncio\.)?sleep|logging\.\w+|traceback\.\w+|.*[\"']\.format|.*\.subTest"
     )
-    skipping_calls = re.compile(r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest")
+    skipping_calls = regex(r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest")
 
     def encoding(self, data: bytes) -> str:
         """The one that the file declares, if it is not marked as Unicode."""

@@ -8,12 +8,13 @@ from evidence_ladder.languages.blocks import Block, FileOfTests, Row, note_lines
 from evidence_ladder.languages.conditions import truth_of_literal
 from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.language import Language, kinds
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 from evidence_ladder.model.source import ANY_TEXT, Marker
 
 DEFINITIONS = kinds("function_definition class_definition decorated_definition")
 # pytest's, unittest's and Django's, NumPy's, assertpy's and Twisted's.
-EXPECTATION = re.compile(r"raises|RaisesGroup|(?:assert|failUnless)_?[Rr]aises\w*|assertFailure")
+EXPECTATION = regex(r"raises|RaisesGroup|(?:assert|failUnless)_?[Rr]aises\w*|assertFailure")
 
 _COMPOUND = kinds(
     "if_statement elif_clause else_clause try_statement except_clause finally_clause block "
@@ -22,9 +23,9 @@ _COMPOUND = kinds(
 _SEQUENCES = kinds("list tuple pattern_list tuple_pattern list_pattern expression_list")
 _SKIPS = kinds("skip skipif xfail skipIf skipUnless expectedFailure")
 # Without one of these, a row cannot decide whether the test expects an error or a failure.
-_ROWS_MAY_MATTER = re.compile(rb"aises|except|xfail")
-_SUBTEST = re.compile(rb"subtests\.test\(|\.subTest\(")
-_PLAIN_ID = re.compile(r"[ -\[\]-~]+")
+_ROWS_MAY_MATTER = regex(rb"aises|except|xfail")
+_SUBTEST = regex(rb"subtests\.test\(|\.subTest\(")
+_PLAIN_ID = regex(r"[ -\[\]-~]+")
 
 
 def undecorated(node: Node) -> Node:

@@ -15,12 +15,13 @@ from evidence_ladder.languages.assertions import (
 )
 from evidence_ladder.languages.blocks import Block, FileOfTests
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.ruby.naming import RubyNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 from evidence_ladder.model.source import ANY_TEXT
 
-_GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
-_EXAMPLE = re.compile(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
+_GROUP = regex(r"[xf]?(?:describe|context|feature)|example_group")
+_EXAMPLE = regex(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
 _SHARED = kinds("shared_examples shared_examples_for shared_context")
 _INCLUDING = kinds("it_behaves_like it_should_behave_like include_examples include_context")
 _SKIPS = kinds("skip pending")
@@ -30,13 +31,13 @@ _CLAUSES = kinds("rescue else ensure")
 _LOADING = kinds("require require_relative autoload")
 
 _EXPECTING = kinds("expect is_expected expect_any_instance_of")
-_EXPECTATION = re.compile(r"raise_(?:error|exception)|(?:assert|must)_raises?(?:_with_message)?")
-_CATCH_ALL = re.compile(r"(?<!\w)(?:Exception|Assertion|ExpectationNotMetError)\b")
+_EXPECTATION = regex(r"raise_(?:error|exception)|(?:assert|must)_raises?(?:_with_message)?")
+_CATCH_ALL = regex(r"(?<!\w)(?:Exception|Assertion|ExpectationNotMetError)\b")
 
 
 class Ruby(Language):
-    test_files = re.compile(r"^test_.*|_(?:test|spec)\.rb$")
-    test_folders = re.compile(r"^(?!(?:.*/)?(?:lib|app)/).*(?:^|/)(?:spec|features)/")
+    test_files = regex(r"^test_.*|_(?:test|spec)\.rb$")
+    test_folders = regex(r"^(?!(?:.*/)?(?:lib|app)/).*(?:^|/)(?:spec|features)/")
     has_layout = True
     naming = RubyNaming()
 
@@ -58,11 +59,11 @@ class Ruby(Language):
         bindings=dict.fromkeys(("assignment", "operator_assignment"), ("left", "right")),
         exits=kinds("return break next"),
     )
-    idle_calls = re.compile(
+    idle_calls = regex(
         rf"{LOGGING}|puts|pp?|printf?|warn|sleep|(?:\$std|STD)\w+\.\w+|Rails\.logger"
         r"|aggregate_failures"
     )
-    skipping_calls = re.compile("skip|pending|omit")
+    skipping_calls = regex("skip|pending|omit")
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         return f'it "{law_id}: {ending}"'

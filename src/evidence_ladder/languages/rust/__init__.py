@@ -8,6 +8,7 @@ from functools import lru_cache
 from evidence_ladder.languages.assertions import Assertion, Catch, Relation, by_matcher
 from evidence_ladder.languages.blocks import Block, FileOfTests, Row, end_of_preamble
 from evidence_ladder.languages.language import Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.rust.naming import RustNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 from evidence_ladder.model.laws import Level
@@ -17,22 +18,20 @@ _PREAMBLE = kinds("use_declaration extern_crate_declaration inner_attribute_item
 _HOLDERS = kinds("mod_item impl_item trait_item")
 _TABLES = kinds("rstest test_case test_matrix parameterized")
 _TESTS = _TABLES | kinds("test quickcheck proptest wasm_bindgen_test test_log")
-_ROW = re.compile(r"#\[(?:case|test_case)\b")
-_ONLY_FOR_TESTS = re.compile(
-    r"cfg\(\s*(?:test|all\((?:[^()]*,)?\s*test\s*(?:,.*)?\))\s*\)", re.DOTALL
-)
+_ROW = regex(r"#\[(?:case|test_case)\b")
+_ONLY_FOR_TESTS = regex(r"cfg\(\s*(?:test|all\((?:[^()]*,)?\s*test\s*(?:,.*)?\))\s*\)", re.DOTALL)
 
 _FAILURES = kinds("panic unreachable todo unimplemented")
-_ASSERTING = re.compile(r"(?:debug_|prop_)?assert(?:_\w+)?")
-_ERROR_CAME = re.compile(
+_ASSERTING = regex(r"(?:debug_|prop_)?assert(?:_\w+)?")
+_ERROR_CAME = regex(
     r"(?<!!)\.is_err(?:_and)?\(|^(?:let )?Err\(|^(?:assert_)?matches!\(.*?,\s*Err\(", re.DOTALL
 )
-_NO_ERROR_CAME = re.compile(r"\.is_ok\(\)$|^let Ok\(")
-_UNWRAPPING = re.compile(r"(?:unwrap|expect)_err")
+_NO_ERROR_CAME = regex(r"\.is_ok\(\)$|^let Ok\(")
+_UNWRAPPING = regex(r"(?:unwrap|expect)_err")
 
 
 class Rust(Language):
-    test_files = re.compile(r"^(?:test_.*|tests?\.rs)$|_tests?\.rs$")
+    test_files = regex(r"^(?:test_.*|(?:prop)?tests?\.rs|test(?:util|helper)s?\.rs)$|_tests?\.rs$")
     has_inline_tests = True
     has_layout = True
     naming = RustNaming()
@@ -65,7 +64,7 @@ class Rust(Language):
         },
         exits=kinds("return_expression break_expression continue_expression"),
     )
-    idle_calls = re.compile(
+    idle_calls = regex(
         r"e?print(?:ln)?|dbg|format|vec|Ok|Some|(?:(?:std\.)?thread\.)?sleep"
         r"|(?:(?:log|tracing)\.)?(?:trace|debug|info|warn|error)"
     )
