@@ -146,14 +146,6 @@ class ReportPattern(NamedTuple):
         return cls(text, None, place)
 
 
-class Runner(StrEnum):
-    PYTEST = "pytest"
-    VITEST = "vitest"
-    JEST = "jest"
-    GO = "go"
-    FIVEAM = "fiveam"
-
-
 class Suite(NamedTuple):
     """One entry of `suites`. It has either a `runner` or a `run` command."""
 
