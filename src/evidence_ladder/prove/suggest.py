@@ -12,7 +12,7 @@ from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.merge import TestClass
-from evidence_ladder.manifest.editing import Edit
+from evidence_ladder.manifest.editing import LawEdit
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import FilePattern, Law, Manifest, Selector
 from evidence_ladder.model.links import Links
@@ -70,14 +70,14 @@ def suggest(
     return [ranking.of(law, code[law.id]) for law in manifest.laws if law.id in code]
 
 
-def edits_for(suggestions: Sequence[Suggestion], manifest: Manifest) -> list[Edit]:
+def edits_for(suggestions: Sequence[Suggestion], manifest: Manifest) -> list[LawEdit]:
     """The edits that add what was suggested."""
     places = {law.id: law.place for law in manifest.laws}
     edits = []
     for law, tests, files, *_ in suggestions:
-        edits += [Edit(law, new=Selector(text, places[law])) for text in tests]
+        edits += [LawEdit(law, new=Selector(text, places[law])) for text in tests]
         for glob, _, symbol in (entry.partition("::") for entry in files):
-            edits.append(Edit(law, new=FilePattern(glob, places[law], symbol or None)))
+            edits.append(LawEdit(law, new=FilePattern(glob, places[law], symbol or None)))
     return edits
 
 
