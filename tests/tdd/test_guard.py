@@ -121,3 +121,12 @@ def test_a_broken_manifest_refuses_code_and_can_itself_be_fixed(project, hook):
     """LAW-next-action: [violation]"""
     project.write("laws.yaml", "laws: [")
     assert [hook(edit(path)).status for path in ("src/banner.py", "laws.yaml")] == [2, 0]
+
+
+def test_the_edit_that_brings_an_inline_test_passes(hook):
+    def status(path, text):
+        return hook({"tool_input": {"file_path": path, "new_string": text}}).status
+
+    test = "#[test]\nfn law_seat_once_holds() {}"
+    assert [status("src/seats/lib.rs", text) for text in ("fn book() {}", test)] == [2, 0]
+    assert status(CODE, test) == 2

@@ -150,6 +150,26 @@ def test_a_star_import_leaves_a_missing_name_to_the_code(project):
     assert step(project, "red")["judgment"] == "SUCCESS"
 
 
+@pytest.mark.parametrize(
+    "test", ["(): math.floor(book(1))", "(tmp_pth): book(1)", "(): pytest.raisse(book)"]
+)
+def test_a_test_that_no_code_could_fix_is_no_red(project, test):
+    """LAW-no-false-green: [L2] [violation]"""
+    project.write("seats.py", "def book(n): return n\n")
+    project.write("test_seats.py", f"import pytest\nfrom seats import book\ndef test_a{test}\n")
+    assert step(project, "red")["reason"].startswith("No code could make")
+
+
+@pytest.mark.parametrize(
+    ("body", "judgment"),
+    [("return rate", "SUCCESS"), ("return eval('(')", "SUCCESS"), ("return (", "FAILURE")],
+)
+def test_an_error_in_the_code_is_a_red_unless_the_code_does_not_parse(project, body, judgment):
+    project.write("seats.py", f"def book(n): {body}\n")
+    project.write("test_seats.py", "from seats import book\ndef test_a(): assert book(1)\n")
+    assert step(project, "red")["judgment"] == judgment
+
+
 def test_green_code_that_no_longer_loads_is_no_red(project):
     project.write("seats.py", "def book(n): return n\n")
     project.write("test_seats.py", "from seats import book\ndef test_a():\n    assert book(1)\n")

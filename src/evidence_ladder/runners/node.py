@@ -61,7 +61,11 @@ WORDING = Wording(
         rf"^AssertionError: expected {ACTUAL} to (?:be|(?:\w+ )?equal) {EXPECTED}(?: // .*)?$",
         rf"^[ \t]*actual: {ACTUAL},\n\s*expected: {EXPECTED},$",  # node:assert
     ),
-    test_mistakes=(r"^[ \t]*ReferenceError: \S+ is not defined", r"error TS2304: "),
+    test_mistakes=(
+        r"^[ \t]*ReferenceError: \S+ is not defined",
+        r"error TS2304: ",
+        r"Invalid Chai property: |TypeError: expect\(\.\.\.\)\S+ is not a function",
+    ),
 )
 
 

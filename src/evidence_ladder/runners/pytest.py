@@ -71,7 +71,12 @@ _WORDING = Wording(
         rf"^(?:AssertionError: )?assert {ACTUAL} (?P<expected>{_RELATION} .+)$",
         rf"^AssertionError: (?:\w+ differ: )?{ACTUAL} != {EXPECTED}(?: : .*)?$",  # unittest
     ),
-    test_mistakes=(r"^NameError: name .* is not defined", r"^[ \t]*fixture .* not found"),
+    test_mistakes=(
+        r"^NameError: name .* is not defined|^UnboundLocalError: ",
+        r"^[ \t]*fixture .* not found",
+        r"^AttributeError: module 'pytest' has no",
+        r"^ImportError: cannot import name \S+ from 'pytest'",
+    ),
     imports_all=r"^from \S+ import \*",
     no_report=r"\AImportError while loading conftest",
 )

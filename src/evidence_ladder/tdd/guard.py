@@ -37,33 +37,43 @@ class Refusal(NamedTuple):
     next: str
 
 
-def file_in_hook_input(stream: TextIO) -> str:
-    """The full path of the file that a pre-edit hook's JSON is about."""
+class Edit(NamedTuple):
+    file: str  # from the root, or in full; it need not exist yet
+    text: str = ""  # what is to be written, where that is known
+
+
+def edit_in_hook_input(stream: TextIO) -> Edit:
+    """The edit that a pre-edit hook's JSON is about."""
     remedy = "Run `tdd guard --hook` only as a hook of the tools that edit a file."
     try:
         event = json.loads(b"" if stream.isatty() else stream.buffer.read())
     except (ValueError, RecursionError) as error:
         raise UnusableInput(f"The hook's input is not JSON: {error}.", remedy) from None
     tool = event.get("tool_input") if isinstance(event, dict) else None
-    path = tool.get("file_path") or tool.get("notebook_path") if isinstance(tool, dict) else None
+    tool = tool if isinstance(tool, dict) else {}
+    path = tool.get("file_path") or tool.get("notebook_path")
     if not (path and isinstance(path, str)) or "\0" in path:
         raise UnusableInput("The hook's input has no path in `tool_input.file_path`.", remedy)
     folder = event.get("cwd")
-    return os.path.abspath(os.path.join(folder if isinstance(folder, str) else "", path))
+    return Edit(
+        os.path.abspath(os.path.join(folder if isinstance(folder, str) else "", path)),
+        json.dumps([tool.get(key) for key in ("content", "new_string", "edits")]),
+    )
 
 
 def refusals(
-    tree: WorkTree, files: Sequence[str], manifest_path: str | None, now: datetime
+    tree: WorkTree, edits: Sequence[Edit], manifest_path: str | None, now: datetime
 ) -> list[Refusal]:
-    """Why the files, which need not exist yet, may not be edited."""
-    by_root: dict[str, list[str]] = {}
-    for file in files:
-        root = tree.root if manifest_path else _root_of(tree, file)
-        by_root.setdefault(root, []).append(tree.absolute(file))
+    by_root: dict[str, list[Edit]] = {}
+    for edit in edits:
+        root = tree.root if manifest_path else _root_of(tree, edit.file)
+        full = tree.absolute(edit.file)
+        for spelling in (full, os.path.realpath(full)):
+            by_root.setdefault(root, []).append(edit._replace(file=spelling))
     return [
         refusal
-        for root, paths in by_root.items()
-        for refusal in _refusals_in(WorkTree(root), paths, manifest_path, now)
+        for root, inside in by_root.items()
+        for refusal in _refusals_in(WorkTree(root), inside, manifest_path, now)
     ]
 
 
@@ -80,10 +90,10 @@ def _root_of(tree: WorkTree, file: str) -> str:
 
 
 def _refusals_in(
-    tree: WorkTree, files: Sequence[str], manifest_path: str | None, now: datetime
+    tree: WorkTree, edits: Sequence[Edit], manifest_path: str | None, now: datetime
 ) -> Iterator[Refusal]:
-    spellings = (tree.relative(one) for file in files for one in (file, os.path.realpath(file)))
-    paths = [path for path in dict.fromkeys(spellings) if not os.path.isabs(path)]
+    texts = {tree.relative(edit.file): edit.text for edit in edits}
+    paths = [path for path in texts if not os.path.isabs(path)]
     if paths and (stop := read_clock(read_clock_state(tree), now).stop):
         yield Refusal(paths[0], None, "The cycle has stopped.", stop)
         return
@@ -94,6 +104,7 @@ def _refusals_in(
     manifest = load_manifest(tree, tree.relative(manifest_path))
     for law in manifest.laws:
         own = [path for path in paths if law.severity in _GUARDED and _is_code_of(law, path)]
+        own = [path for path in own if not _adds_inline_test(law, path, texts[path])]
         if own and not _has_test(law, manifest, tree):
             yield _test_first(law, own[0], manifest, tree)
 
@@ -122,6 +133,13 @@ def _is_code_of(law: Law, path: str) -> bool:
         for pattern in taking
         if not pattern.excludes
     )
+
+
+def _adds_inline_test(law: Law, path: str, text: str) -> bool:
+    """Where tests stand in the code's own file, the edit that brings the first one must pass."""
+    language, letters = language_of(path), _letters(text.encode())
+    names_it = b"test" in letters and _letters(law.id.encode()) in letters
+    return bool(language and language.has_inline_tests and names_it)
 
 
 def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:

@@ -69,12 +69,13 @@ def regressions(seen: Observation, cycle: Cycle) -> set[TestId]:
 
 
 def new_and_passing(seen: Observation, cycle: Cycle) -> set[TestId]:
-    """Tests that passed, and that neither an earlier step nor the last commit had as they are."""
+    """Tests that passed, and that neither an earlier step nor the last commit had."""
     return {
         case
-        for written in seen.written.values()
+        for test, written in seen.written.items()
+        if test not in cycle.red and written.digest not in seen.committed
         for case in written.cases
-        if cycle.passing.get(case) != written.digest and written.digest not in seen.committed
+        if case not in cycle.passing
     } & seen.passed
 
 
