@@ -70,6 +70,31 @@ def test_two_titles_alike_are_told_apart_by_their_describes(
     assert statuses(project, report) == ["met" if inner == "reserve" else "not-run"]
 
 
+def loop(title):
+    return f"for (const n of cases) it(`{title}`, () => {{ expect(take(n)).toBe(n); }});\n"
+
+
+@pytest.mark.parametrize(
+    ("other", "title", "status"),
+    [
+        ("takes ${n}", "takes 1", "not-run"),
+        ("takes ${n}", "takes 1 twice", "met"),
+        ("takes ${n} twice", "takes 1 twice", "not-run"),
+        ("gives ${n}", "takes  twice", "met"),
+    ],
+)
+def test_a_title_belongs_to_the_template_that_explains_the_most_of_it(
+    project, other, title, status
+):
+    project.write("a.test.js", loop(other) + "// LAW-stock\n" + loop("takes ${n} twice"))
+    assert statuses(project, junit(script_case("a.test.js", title))) == [status]
+
+
+def test_two_loops_of_one_law_that_name_their_tests_alike_both_ran(project):
+    project.write("a.test.js", "// @law LAW-stock\n\n" + loop("takes ${n}") * 2)
+    assert statuses(project, junit(script_case("a.test.js", "takes 1"))) == ["met"]
+
+
 def java(project, *members):
     project.write(JAVA, "package shop;\nclass StockTest {\n" + "\n".join(members) + "\n}\n")
 

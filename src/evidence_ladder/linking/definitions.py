@@ -107,13 +107,18 @@ class _NameIndex:
         # A name that is nearly all run-time text could be from any file.
         elif self._has_file or len(key.replace(ANY_TEXT, "").strip()) > 2:
             pieces = key.split(ANY_TEXT)
-            self._templates.setdefault(pieces[0][:_START], []).append((pieces, definition))
+            self._templates.setdefault(pieces[0].rstrip()[:_START], []).append((pieces, definition))
 
     def _fitting(self, key: str) -> list[Definition]:
+        """The definitions whose fixed text explains the most of a name."""
         starts = (key[:length] for length in range(min(len(key), _START) + 1))
-        templates = (one for start in starts for one in self._templates.get(start, ()))
-        found = {id(one): one for pieces, one in templates if fits_pieces(pieces, key)}
-        return list(found.values())
+        templates = [one for start in starts for one in self._templates.get(start, ())]
+        # Beside an empty value, a title loses its spaces.
+        found = [one for one in templates if fits_pieces(one[0], key)] or [
+            one for one in templates if fits_pieces([piece.strip() for piece in one[0]], key)
+        ]
+        most = max((len("".join(pieces)) for pieces, _ in found), default=0)
+        return [*{id(one): one for pieces, one in found if len("".join(pieces)) == most}.values()]
 
 
 class Catalog:

@@ -181,6 +181,9 @@ class Linker:
         )
         readings = [self._read(subject, claim.copy(), one) for one in definitions]
         found = _agreed(readings, runs) if readings else self._read(subject, claim, None)
+        if readings[1:] and all(len(one) == len(found) for one in readings):
+            # Two loops may give names alike. Whichever of them ran, the same laws are held.
+            self._ran.update(id(one) for one in definitions if one.is_template)
         if subject.status is Status.FAILED:
             place = _place(file, definitions[0] if len(definitions) == 1 else None)
             errored, laws = result.outcome is Outcome.ERRORED, (*dict(found),)

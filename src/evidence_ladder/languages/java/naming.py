@@ -17,11 +17,7 @@ class JavaNaming(Naming):
         """Gradle names a row by its pattern alone: `[1] 3`. A generator may make words of `_`."""
         if test.row_name and not test.disabled:
             pattern = test.row_name.replace("{displayName}", test.title or f"{test.name}({{}})")
-            row = _PLACEHOLDERS.sub(ANY_TEXT, pattern).replace("''", "'")
-            yield (
-                *steps[:-1],
-                row.replace(f"] {ANY_TEXT}", f"]{ANY_TEXT}"),
-            )  # it may have no value
+            yield (*steps[:-1], _PLACEHOLDERS.sub(ANY_TEXT, pattern).replace("''", "'"))
         if test.title:
             yield (*steps[:-1], test.title)
         if "_" in test.name:
