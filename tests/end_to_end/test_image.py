@@ -4,8 +4,10 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
-from tests.support.action import small_job
+from tests.support.action import REPORT_FLAGS, Runner, small_job
+from tests.support.docs import blocks
 from tests.support.gitea import GiteaRunner, Shop, gitea_server
 from tests.support.github_server import GitHubServer, self_signed
 from tests.support.image import COMMAND, NAME, added_mebibytes, built_image
@@ -70,6 +72,29 @@ def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_gre
     checked = shop.cli("check", "--base", base, "--baseline", "auto", "--format", "json").json
     for key in ("verdict", "laws", "change", "not_checked"):
         assert checked[key] == green.report[key]
+
+
+def test_the_documented_step_proves_a_pull_request_for_the_images_comment(engine, tmp_path):
+    """LAW-same-verdict: [L2] a proof of the job's Python holds in the image's."""
+    (recipe,) = [text for text in blocks("docs/workflows.md", "yaml") if " prove " in text]
+    command = yaml.safe_load(recipe)[2]["run"].splitlines()[-1]
+    with GitHubServer(tmp_path / "server") as github:
+        runner = Runner(tmp_path, github)
+        runner.origin.copy("examples/shop").commit("Start")
+        runner.origin.edit("src/shop/pricing.py", "percent) // 100", "percent) // 100 + 1")
+        runner.origin.edit("tests/unit/test_pricing.py", "== price", "== price + 1")
+        runner.propose()
+        runner.pull_request()
+        runner.workspace.git("fetch", "-q", "--depth=2", runner.origin.root, "refs/pull/7/merge")
+        runner.workspace.run("pytest", *REPORT_FLAGS)
+        proved = runner.workspace.run("sh", "-c", command)
+
+        step = runner.run_image(engine)
+
+    assert (proved.status, step.rules) == (1, ["law-changed"]), proved.out + proved.err
+    assert "law-changed" in github.comments[0]["body"]
+    (law,) = [law for law in step.report["laws"] if law["id"] == "LAW-discount-capped"]
+    assert {"kept", "mutants", "reach"} <= law["proofs"].keys()
 
 
 def test_the_images_git_reads_a_reftable_checkout_and_fetches_over_tls(engine, project, tmp_path):

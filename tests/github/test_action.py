@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.support.action import MANIFEST, Runner, write_reports
+from tests.support.action import MANIFEST, REPORT_FLAGS, Runner, write_reports
 from tests.support.gfm import assert_inert, parse
 from tests.support.github_server import REPO, TOKEN
 from tests.support.verdicts import HOSTILE
@@ -21,8 +21,7 @@ def test_the_shop_gets_one_comment_that_turns_red_when_its_integration_tests_are
     runner.pull_request()
 
     def run_tests_then_action(*flags):
-        reports = ("--junitxml=reports/junit.xml", "--cov", "--cov-report=xml:reports/coverage.xml")
-        ran = runner.workspace.run("pytest", "-q", *reports, *flags)
+        ran = runner.workspace.run("pytest", "-q", *REPORT_FLAGS, *flags)
         assert ran.status == 0, ran.out
         return runner.run(status="laws")
 

@@ -15,6 +15,7 @@ from tests.support.rest_description import overlay, published
 from tests.support.tools import PATH
 from tests.support.workflows import ACTION
 
+REPORT_FLAGS = ("--junitxml=reports/junit.xml", "--cov", "--cov-report=xml:reports/coverage.xml")
 MANIFEST = """\
 reports:
   junit: [reports/junit.xml]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import requests
 
-from tests.support.action import input_variables, read_step
+from tests.support.action import REPORT_FLAGS, input_variables, read_step
 from tests.support.image import COMMAND, NAME
 from tests.support.project import Project
 from tests.support.tools import tool
@@ -153,8 +153,7 @@ class GiteaRunner:
         workspace.git("remote", "add", "origin", f"{self._gitea.url}/{REPO}")
         workspace.git("fetch", "-q", "--depth=1", self._gitea.git_url, context["ref"])
         workspace.git("checkout", "-q", "--detach", context["sha"])
-        reports = ("--junitxml=reports/junit.xml", "--cov", "--cov-report=xml:reports/coverage.xml")
-        workspace.run("pytest", "-q", *reports)
+        workspace.run("pytest", "-q", *REPORT_FLAGS)
 
         step = self._run_action(context, work, inputs)
 
