@@ -1,6 +1,7 @@
 """With each real toolchain: from `init` to a true verdict, to red, and to green by its message."""
 
 import glob
+import os
 import re
 import shutil
 from textwrap import dedent
@@ -296,3 +297,14 @@ def test_a_test_of_code_that_is_still_to_be_written_is_a_proper_red(
     project.edit(file, old, new)
     step = project.cli("tdd", "red", file)
     assert (step.status, f"`{name}` is not defined" in step.out) == (0, True), step.out + step.err
+
+
+@pytest.mark.parametrize("sample", [RUST], ids=["nextest"], indirect=True)
+def test_without_llvms_tools_the_tests_run_unmeasured(project, sample, monkeypatch):
+    if "LLVM_COV" not in os.environ:
+        pytest.skip("rustup has LLVM's tools here")
+    monkeypatch.delenv("LLVM_COV")
+    monkeypatch.delenv("LLVM_PROFDATA")
+    ran = project.cli("run")
+    said = "rustup component add llvm-tools" in ran.out + ran.err
+    assert (ran.status, said) == (0, True), ran.out + ran.err

@@ -10,7 +10,7 @@ from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners.job import Job, Pick, Ran, existing, name_pattern
-from evidence_ladder.runners.process import Processes
+from evidence_ladder.runners.process import Finished, Processes
 from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
@@ -85,19 +85,29 @@ def _run(job: Job, processes: Processes) -> Ran:
     settings = os.path.join(job.folder, "nextest.toml")
     with open(settings, "w", encoding="utf-8") as file:
         file.write(_JUNIT_SETTINGS.format(json.dumps(job.junit, ensure_ascii=False)))
-    can_measure = bool(shutil.which("cargo-llvm-cov"))
-    coverage = os.path.join(job.folder, "coverage.lcov")
     filters = dict.fromkeys(_filter(job.tree, pick) for pick in job.picks())
-    command = job.command(
-        *(cargo, *_cargo(settings, coverage if job.coverage and can_measure else None)),
-        "--fail-fast" if job.stop_early else "--no-fail-fast",
-        *(["-E", " | ".join(filters)] if filters else []),
-        *job.args,
-        NEXTEST_PROFILE=_PROFILE,
-        CARGO_TERM_COLOR="never",
-    )
-    unmeasured = "install cargo-llvm-cov" if job.coverage and not can_measure else None
-    return Ran(processes.run(command, job.timeout), existing(coverage), unmeasured)
+
+    def run(coverage: str | None) -> Finished:
+        command = job.command(
+            *(cargo, *_cargo(settings, coverage)),
+            "--fail-fast" if job.stop_early else "--no-fail-fast",
+            *(["-E", " | ".join(filters)] if filters else []),
+            *job.args,
+            NEXTEST_PROFILE=_PROFILE,
+            CARGO_TERM_COLOR="never",
+            CARGO_LLVM_COV_SETUP="no",  # or it would install LLVM's tools
+        )
+        return processes.run(command, job.timeout)
+
+    if not job.coverage:
+        return Ran(run(None))
+    if not shutil.which("cargo-llvm-cov"):
+        return Ran(run(None), unmeasured="install cargo-llvm-cov")
+    coverage = os.path.join(job.folder, "coverage.lcov")
+    finished = run(coverage)
+    if not job.junit_files() and "failed to find llvm-tools" in finished.output:
+        return Ran(run(None), unmeasured="run `rustup component add llvm-tools`")
+    return Ran(finished, existing(coverage))
 
 
 def _filter(tree: Tree, pick: Pick) -> str:
