@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.gate import case, check, junit, lcov
@@ -208,3 +210,37 @@ def test_a_language_that_we_do_not_know_is_judged_where_a_law_takes_it_in(repo):
     verdict = repo.judge()
     assert (verdict.finding("uncovered-change")["line"], verdict.stands("L4")) == (21, "met")
     assert verdict.json["change"]["files"] == 1
+
+
+def test_a_change_outside_a_sparse_checkout_is_named_and_is_no_deletion(repo):
+    repo.write("admin/kept.py", "f()\n")
+    repo.write("admin/edited.py", "f()\n")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.write("admin/edited.py", "g()\n")
+    repo.commit()
+    repo.git("sparse-checkout", "set", "--cone", "--sparse-index", "src", "tests")
+    verdict = repo.judge()
+    assert verdict.not_checked("untested-change").endswith("not judged: `admin/edited.py`")
+    assert verdict.json["change"]["files"] == 0
+
+
+def test_a_partial_clone_that_lacks_the_base_says_how_to_fetch_it(repo, project):
+    repo.edit("src/label.py", "title", "upper")
+    repo.commit()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    project.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), ".")
+    for name in ("junit.xml", "lcov.info"):
+        project.write(f"reports/{name}", repo.read(f"reports/{name}"))
+    refused = check(project, "--base", "origin/main")
+    assert "git diff --stat" in refused.finding("unusable-input")["next"]
+    project.git("diff", "--stat", "origin/main...")
+    assert check(project, "--base", "origin/main").rules("warning") == {"untested-change"}
+
+
+def test_a_repository_with_sha_256_is_judged(repo):
+    shutil.rmtree(repo.root / ".git")
+    repo.git("init", "-q", "-b", "main", "--object-format=sha256")
+    repo.commit()
+    repo.edit("src/label.py", "title", "upper")
+    verdict = repo.judge()
+    assert verdict.finding("untested-change")["file"] == "src/label.py"

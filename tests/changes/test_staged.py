@@ -120,3 +120,68 @@ def test_a_test_that_only_the_working_copy_of_a_file_holds_is_no_evidence(repo):
     repo.write("reports/junit.xml", junit(case("test_other"), case("test_law_stock[1]")))
     verdict = check(repo, "--staged")
     assert (verdict.stands("L1"), verdict.json["tests"]["total"]) == ("missing", 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "status"),
+    [
+        ("src/stock.py", "left >= 0", "(left >= 0)  # never short", 0),
+        ("laws.yaml", "severity: S1", "severity: S1  # agreed", 0),
+        ("laws.yaml", "severity: S1", "severity: S2", 1),
+        ("laws.yaml", "src/stock.py", "src/stock.py, src/nowhere.py", 1),
+        ("src/stock.py", "left >= 0", "left >= 0  # pragma: no cover", 1),
+        ("src/stock.py", "left >= 0", "left > 0", 2),
+        ("tests/test_stock.py", "LAW-stock", "Of no law", 2),
+    ],
+)
+def test_only_staged_code_or_tests_need_reports_and_the_rest_is_still_judged(
+    repo, path, old, new, status
+):
+    shutil.rmtree(repo.root / "reports")
+    repo.edit(path, old, new)
+    repo.git("add", "-A")
+    assert check(repo, "--staged").status == status
+
+
+def test_the_failure_of_unstaged_work_does_not_refuse_a_docs_commit(repo):
+    repo.write("README.md", "Words")
+    repo.git("add", "-A")
+    repo.write("reports/junit.xml", junit(case("test_takes", "failed")))
+    verdict = check(repo, "--staged")
+    assert (verdict.status, "no report was read" in verdict.not_checked("evidence-gap")) == (
+        0,
+        True,
+    )
+
+
+def run_with_two_edits(repo):
+    """The suite copies the reports that are there. Only one of the edits is then staged."""
+    copy = "cp reports/junit.xml {junit} && cp reports/lcov.info {coverage}"
+    repo.edit("laws.yaml", "policy:", f"suites: {{unit: {{run: '{copy}'}}}}\npolicy:")
+    repo.commit()
+    repo.edit("src/stock.py", "left >= 0", "left > -1")
+    repo.edit("src/label.py", "title", "upper")
+    assert repo.cli("run").status == 0
+    repo.git("add", "src/stock.py")
+
+
+def test_work_that_a_hook_stashed_does_not_make_a_run_stale_but_a_later_edit_does(repo):
+    run_with_two_edits(repo)
+    repo.git("stash", "--keep-index")
+    verdict = check(repo, "--staged")
+    assert (verdict.status, "`src/label.py`" in verdict.not_checked("evidence-gap")) == (0, True)
+    for path, old, new in ("src/label.py", "title", "lower"), ("src/stock.py", "> -1", "> -2"):
+        repo.edit(path, old, new)
+        repo.git("add", path)
+        assert "stale" in check(repo, "--staged").finding("unusable-input")["message"]
+        repo.edit(path, new, old)
+        repo.git("add", path)
+
+
+def test_the_real_pre_commits_stash_does_not_make_a_run_stale(repo, tmp_path):
+    hook = "{id: a, name: a, entry: evidence-ladder check --staged, language: system, %s}"
+    hook %= "pass_filenames: false, always_run: true"
+    repo.write(".pre-commit-config.yaml", f"repos: [{{repo: local, hooks: [{hook}]}}]")
+    run_with_two_edits(repo)
+    ran = repo.run("pre-commit", "run", env={"PRE_COMMIT_HOME": str(tmp_path / "cache")})
+    assert (ran.status, "Stashing unstaged files" in ran.out) == (0, True), ran.out

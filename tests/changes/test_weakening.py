@@ -316,3 +316,18 @@ def test_dropping_the_entry_of_a_deleted_file_only_follows_the_code(repo):
     repo.git("rm", "-q", "src/label.py")
     repo.edit("laws.yaml", ", src/label.py", "")
     assert weakenings(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "what"),
+    [
+        ("changed: 80", "changed: 70", "lowers `policy.changed` from 80% to 70%"),
+        ("changed: 80", "overall: 1", "lowers `policy.changed` from 80% to 0%"),
+        ("drop: 0.5", "drop: any", "raises `policy.drop` from 0.5 to any"),
+        ("S0: {drop: 1}", "S0: {drop: 2}", "lowers the policy for S0: `drop` from 1 to 2"),
+    ],
+)
+def test_a_looser_floor_for_changes_or_a_larger_drop_is_reported(repo, old, new, what):
+    on_main(repo, "laws.yaml", "policy:", f"policy:\n  {old}")
+    repo.edit("laws.yaml", old, new)
+    assert weakenings(repo) == [("error", f"The change {what}.")]

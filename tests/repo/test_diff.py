@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidence_ladder.repo.diff import renames
+from evidence_ladder.repo.diff import hunks, renames
 from evidence_ladder.repo.line_edits import line_edits
 
 LINES = st.lists(
@@ -31,3 +31,12 @@ def test_a_file_that_is_gone_is_the_origin_of_the_one_new_file_most_like_it():
         "c.py": b"7\n9\n0",
     }
     assert renames(gone, new) == {"same.py": "a.py", "y/__init__.py": "x/__init__.py"}
+
+
+@given(st.text("abcd", max_size=30), st.text("abcd", max_size=30))
+def test_the_hunks_turn_the_old_sequence_into_the_new(old, new):
+    made, done = "", 0
+    for removed, added in hunks(old, new):
+        assert done <= removed.start
+        made, done = made + old[done : removed.start] + new[added.start : added.stop], removed.stop
+    assert made + old[done:] == new

@@ -13,8 +13,6 @@ from evidence_ladder.collect.exclusions import (
     patterns_for,
     patterns_in_force,
 )
-from evidence_ladder.collect.following import follow_laws
-from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -27,7 +25,6 @@ from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked, Place
-from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.tree import Tree
@@ -256,11 +253,3 @@ def _root_of(path: str, base: StoredTree, manifest: Manifest) -> str:
         named = (one.glob for law in manifest.laws for one in law.files)
         return base.prefix if path.startswith(base.prefix) and any(map(base.has, named)) else folder
     return path[: path.rfind("/") + 1]
-
-
-def with_code(
-    change: Change, manifest: Manifest, laws: dict[str, LawCode], finder: CodeFinder, tree: Tree
-) -> Change:
-    code, change = follow_laws(change, manifest, tree, finder._coverage)
-    laws.update(code)
-    return change

@@ -152,17 +152,3 @@ def _spellings(name: str) -> list[re.Pattern[str]]:
     """How a source may spell a test that a report calls `name`."""
     spellings = {bare_name(name), name.rpartition(" > ")[2], name.partition("/")[0]}
     return [re.compile(rf"(?<!\w){re.escape(one)}(?!\w)") for one in spellings]
-
-
-def staged_tests(
-    reports: Sequence[JUnitReport],
-    files: ReportFiles,
-    change: Change,
-    tree: StagedTree,
-    disk: WorkTree,
-) -> list[TestClass]:
-    return StagedChange(tree, disk, Manifest("", ()), change).tests(reports, files)
-
-
-def unstaged_doubts(tree: StagedTree, disk: WorkTree) -> list[NotChecked]:
-    return StagedChange(tree, disk, Manifest("", ()), Change(None, tree, {})).not_checked()

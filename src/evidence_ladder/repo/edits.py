@@ -140,6 +140,9 @@ class _SyntaxDiff:
     def file_change(self, old: Source | None, new: Source) -> FileChange:
         lines: dict[int, tuple[int, ...]] = {}
         cuts = set(self._cuts(new))
+        for one in new.definitions.values():
+            if one in self.matches and not self._has_its_owner(one):
+                cuts.update(new.lines(one.heads))
         for index in self.gained(new):
             spot, now = (new, index), new.statements[index]
             before = _statement(self._was[spot]) if spot in self._was else None
@@ -164,6 +167,13 @@ class _SyntaxDiff:
             if old.name != new.name or self._homes.get(new.source) is not old.source:
                 yield new, old
 
+    def _has_its_owner(self, new: Definition) -> bool:
+        """Whether it is a member of what it was a member of, wherever that is now."""
+        old = self.matches[new]
+        if new.owner and old.owner:
+            return self.matches.get(new.owner) is old.owner or new.owner.name == old.owner.name
+        return new.owner is old.owner
+
     def _is_still_there(self, old: Definition) -> bool:
         successor = self._successors.get(old.source)
         return successor is not None and old.name in successor.definitions
@@ -178,8 +188,7 @@ class _SyntaxDiff:
         group_of: dict[_Spot, object] = {}
         for new, old in self.matches.items():
             is_home = self._homes.get(new.source) is old.source
-            has_stayed = self.matches.get(new.owner) is old.owner if new.owner else not old.owner
-            if (old.is_routine and new.is_routine) or not (is_home and has_stayed):
+            if (old.is_routine and new.is_routine) or not (is_home and self._has_its_owner(new)):
                 group_of.update(((one.source, i), new) for one in (old, new) for i in one.indexes)
                 self._relocated.update((new.source, index) for index in new.heads)
         groups: dict[object, tuple[list[_Spot], list[_Spot]]] = {}

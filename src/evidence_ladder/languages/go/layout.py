@@ -1,5 +1,6 @@
 """What gofmt may alter in Go."""
 
+import re
 from collections.abc import Sequence
 
 from evidence_ladder.languages.language import kinds
@@ -28,9 +29,8 @@ def _parameters(node: Node) -> Sequence[Item]:
 
 def _file(node: Node) -> list[Item]:
     """A `//go:` comment decides what is built, so it counts as code."""
-    lines = node.data.split(b"\n")
-    directives = [line.decode(errors="replace") for line in lines if line.startswith(b"//go:")]
-    return [Block(node.parts), *(Text(one.rstrip(), node.start) for one in directives)]
+    found = re.finditer(rb"^[ \t]*(//go:.*\S)", node.data, re.MULTILINE)
+    return [Block(node.parts), *(Text(one[1].decode(), one.start(1)) for one in found)]
 
 
 LAYOUT = Layout(

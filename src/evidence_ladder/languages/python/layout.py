@@ -103,6 +103,17 @@ def _await(node: Node) -> Sequence[Item]:
     return node.parts or ["await"]
 
 
+def _case(node: Node) -> Sequence[Item]:
+    parts, patterns = node.parts, [one for one in node.children if one.kind == "case_pattern"]
+    if "," not in node.tokens:
+        return parts
+    return [
+        parts[0],
+        _listed(patterns),
+        *(p for p in parts[1:] if p.kind not in (",", "case_pattern")),
+    ]
+
+
 def _from_import(node: Node) -> list[Item]:
     module, *names = node.children
     return ["from", module, "import", *sorted(names, key=lambda name: name.text.split())]
@@ -123,6 +134,7 @@ LAYOUT = Layout(
         **dict.fromkeys(kinds("with_clause future_import_statement"), without("(", ")")),
         "argument_list": _arguments,
         "await": _await,
+        "case_clause": _case,
         "class_definition": _class,
         "expression_statement": _statement,
         "import_from_statement": _from_import,

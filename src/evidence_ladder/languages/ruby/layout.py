@@ -16,6 +16,12 @@ from evidence_ladder.languages.statements import (
 )
 from evidence_ladder.languages.tree import Node
 
+# In these, a trailing comma unpacks a list: `first, = pair`.
+_UNPACKING = kinds(
+    "left_assignment_list destructured_left_assignment block_parameters destructured_parameter "
+    "array_pattern"
+)
+
 
 def _string(node: Node) -> list[Item]:
     strings = node.children if node.kind == "chained_string" else [node]
@@ -78,6 +84,7 @@ LAYOUT = Layout(
         **dict.fromkeys(kinds("block do_block"), _block),
         **dict.fromkeys(kinds("class module singleton_class if unless case case_match"), _less_end),
         **dict.fromkeys(kinds("integer float"), number),
+        **dict.fromkeys(_UNPACKING, lambda node: node.parts),
         "heredoc_body": _heredoc,
         "pair": _pair,
         "parenthesized_statements": _parentheses,

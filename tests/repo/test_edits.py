@@ -1,0 +1,294 @@
+"""What counts as an edit, in each language."""
+
+import ast
+from textwrap import dedent
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evidence_ladder.model.change import Move
+from evidence_ladder.repo.edits import Versions, find_edits
+
+
+def encoded(text):
+    return dedent(text).removeprefix("\n").encode()
+
+
+def edits(old, new):
+    """From the files before and after, each by its path."""
+    return find_edits(
+        Versions(
+            path if path in old else None,
+            encoded(old.get(path, "")),
+            path if path in new else None,
+            encoded(new.get(path, "")),
+        )
+        for path in old | new
+    )
+
+
+def change(ending, old, new):
+    path = f"a.{ending}"
+    found = edits({path: old}, {path: new}).files[path]
+    assert found.unread is None
+    return found
+
+
+def wrapped(ending, code):
+    """A whole file around a statement."""
+    frames = {"go": "package a\nfunc f() {\n%s\n}", "java": "class A { void f() {\n%s\n} }"}
+    return (frames | {"rs": "fn f() {\n%s\n}"}).get(ending, "%s") % code
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new"),
+    [
+        ("py", "f('a', b)", 'f(\n    "a",\n    b,\n)  # why'),
+        ("py", "x = (a + (b * c))", "x = a + \\\n    b * c"),
+        ("py", "for (a, b) in (c, d): e; f", "for a, b in c, d:\n\te\n\tf"),
+        ("py", "s = 'it\\'s' ' a' f'{b+1}'", 's = f"it\'s a{b + 1}"'),
+        ("py", "s = '\\\\d' + u'\\xAB'", 's = r"\\d" + "\\xab"'),
+        ("py", "n = 0XFF + 1. + 1E+5", "n = 0xff + 1.0 + 1e5"),
+        ("py", "class A():\n  'Old.'\n  x = a[(1, 2)]", 'class A:\n  """New."""\n  x = a[1, 2]'),
+        ("py", "with a as b, c: f((x for x in y))", "with (a as b, c,): f(x for x in y)"),
+        ("py", "from a import c, b\nimport z", "import z\nfrom a import (b, c,)"),
+        ("js", "const f = x => {return {'a': 1.0}}", "const f = (x) => { return { a: 1, }; };"),
+        ("js", "a && (b && c); new A", ";(a && b && c)\nnew A()"),
+        ("js", "if (a) b(); else if (c) d()", "if (a) { b() } else if (c) { d() }"),
+        ("jsx", "<p a='b'>x y <b>z</b></p>", '(<p a="b">\n x\n y{" "}\n <b>z</b>\n</p>)'),
+        ("ts", "type A = | 'a' | {b: 1, c: 2}", 'type A = "a" | { b: 1; c: 2; };'),
+        ("go", "if (a) { g(0XF, b); h() }", "if a {\n\tg(\n0xF,\nb,\n)\n\th()\n}"),
+        ("java", 'g(x -> 1, "a b"); if (a) b();', 'g((x) -> 1, "a " + "b"); if (a) { b(); }'),
+        ("java", 's = """\n  a\n   b\n  """;', 's = """\n      a\n       b\n      """;'),
+        ("rs", "match a { 1 => { b } _ => g(|x| { x }) }", "match a { 1 => b, _ => g(|x| x,), }"),
+        ("rb", "puts 'a', :b => 1\nx.each { |a| b }", 'puts("a", b: 1)\nx.each do |a|\n  b\nend'),
+        ("cs", "int F() { return a+1; }", "int F()\n{\n\treturn a + 1; // why\n}"),
+        ("kt", "fun f() {\n  g(a,b)\n}", "fun f() {\n\n    g(a, b)\n}"),
+        ("sh", "if a; then\n b  c\nfi", "if a; then\n\tb c\nfi"),
+    ],
+)
+def test_layout_is_no_change(ending, old, new):
+    found = change(ending, wrapped(ending, old), wrapped(ending, new))
+    assert (found.same_code, found.lines, found.cuts) == (True, {}, set())
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new"),
+    [
+        ("py", "(a + b) * c", "a + b * c"),
+        ("py", "x = (a,)", "x = (a)"),
+        ("py", "x = a[b,]", "x = a[b]"),
+        ("py", "a, = b", "a = b"),
+        ("py", "x = await (a ** b)", "x = await a ** b"),
+        ("py", "x = 'a b'", "x = 'a  b'"),
+        ("py", "x = 'a'", "x = b'a'"),
+        ("py", "x = '\\n'", "x = r'\\n'"),
+        ("py", "x = '{a}'", "x = f'{a}'"),
+        ("py", "x = f'{a:>3}'", "x = f'{a:>4}'"),
+        ("py", "x = f'{a=}'", "x = f'{a = }'"),
+        ("py", "x = 1", "x = 1.0"),
+        ("py", "if a:\n    b\n    c", "if a:\n    b\nc"),
+        ("py", "if a:\n    b\n    c\nelse:\n    d", "if a:\n    b\nelse:\n    c\n    d"),
+        ("py", "a()\nb()", "b()\na()"),
+        (
+            "py",
+            "class E:\n    A = auto()\n    B = auto()",
+            "class E:\n    B = auto()\n    A = auto()",
+        ),
+        ("js", "(a?.b).c", "a?.b.c"),
+        ("js", "x = [a,]", "x = [a,,]"),
+        ("js", "for (a;;) f()", "for (;a;) f()"),
+        ("js", "function f() { return a }", "function f() { return\na }"),
+        ("js", "x = `a ${b}`", "x = `a  ${b}`"),
+        ("js", "import 'a'\nimport 'b'", "import 'b'\nimport 'a'"),
+        ("jsx", "<p>a <b/></p>", "<p>a\n<b/></p>"),
+        ("go", "const (\nA = iota\nB\nC\n)", "const (\nA = iota\nC\nB\n)"),
+        ("go", "//go:embed a\nvar x int", "//go:embed b\nvar x int"),
+        ("java", "x = new A();", "x = new A() {};"),
+        ("java", 'x = a + b + "";', "x = a + b;"),
+        ("rs", "{ let g = lock(); } h()", "let g = lock(); h()"),
+        ("rs", "g()", "g();"),
+        ("rs", "g((a,))", "g((a))"),
+        ("rb", "a, b = c\nd, = e", "a, b = c\nd = e"),
+        ("rb", "x = '#{a}'", 'x = "#{a}"'),
+        ("cs", 'var s = "a b";', 'var s = "a  b";'),
+        ("c", "x = a - -b;", "x = a --b;"),
+        ("c", "#define A(x) 1", "#define A (x) 1"),
+        ("kt", "val x = a - b", "val x = a\n- b"),
+        ("sh", "a=b", "a= b"),
+        ("hs", "f = do\n  a\n  b", "f = do\n  a\n    b"),
+    ],
+)
+def test_what_looks_like_layout_and_has_a_meaning_is_a_change(ending, old, new):
+    assert change(ending, wrapped(ending, old), wrapped(ending, new)).lines
+
+
+def test_only_the_edited_lines_of_a_statement_count_and_they_lead_to_its_start():
+    old = "def f():\n    return g(\n        a,\n        [\n            b],\n        '''\n x''')\n"
+    assert change("py", old, old.replace("b]", "c]")).lines == {5: (4, 2, 3, 6, 7, 1)}
+    assert list(change("py", old, old.replace(" x", " y")).lines) == [6]
+
+
+def test_code_that_is_wrapped_is_not_changed_but_code_that_loses_its_guard_is():
+    plain, guarded = (
+        "def f():\n    a()\n    b()\n",
+        "def f():\n    if x:\n        a()\n        b()\n",
+    )
+    assert list(change("py", plain, guarded).lines) == [2]
+    assert list(change("py", guarded, plain).lines) == [2, 3]
+
+
+def test_a_deletion_is_a_cut_in_what_held_it():
+    found = change(
+        "py", "A = 1\ndef f():\n    a()\n    b()\ndef g(): c()", "A = 1\ndef f():\n  a()"
+    )
+    assert (found.lines, found.cuts) == ({}, {0, 2})
+
+
+FUNCTIONS = {
+    "py": ("{}", "def {}(n):\n    if n > {}:\n        fail(n)\n"),
+    "ts": ("{}", "export const {} = (n: number) => {{\n  if (n > {}) fail(n);\n}};\n"),
+    "go": ("package a\n{}", "func {}(n int) {{\n\tif n > {} {{\n\t\tfail(n)\n\t}}\n}}\n"),
+    "java": ("class A {{\n{}}}\n", "void {}(int n) {{\n  if (n > {}) fail(n);\n}}\n"),
+    "rs": ("{}", "#[inline]\nfn {}(n: u8) {{\n    if n > {} {{ fail(n); }}\n}}\n"),
+    "rb": ("{}", "def {}(n)\n  fail(n) if n > {}\nend\n"),
+}
+
+
+def file_of(ending, **limits):
+    frame, function = FUNCTIONS[ending]
+    return frame.format("".join(function.format(*pair) for pair in limits.items()))
+
+
+@pytest.mark.parametrize("ending", FUNCTIONS)
+def test_a_function_that_moves_or_is_renamed_is_followed_and_only_its_edits_count(ending):
+    a, b, owner = f"a.{ending}", f"b.{ending}", "A." * (ending == "java")
+    old = {a: file_of(ending, f=1, g=2, h=3), b: file_of(ending, k=4)}
+
+    def outcome(first, second):
+        found = edits(old, {a: file_of(ending, **first), b: file_of(ending, **second)})
+        return sum(len(one.lines) for one in found.files.values()), found.moves
+
+    assert outcome({"h": 3, "g": 2, "f": 1}, {"k": 4}) == (0, ())
+    moved = Move(a, f"{owner}g", b, f"{owner}g")
+    assert outcome({"f": 1, "h": 3}, {"g": 2, "k": 4}) == (0, (moved,))
+    assert outcome({"f": 1, "h": 3}, {"g": 9, "k": 4}) == (1, (moved,))
+    renamed = Move(a, f"{owner}g", a, f"{owner}vet")
+    assert outcome({"f": 1, "vet": 2, "h": 3}, {"k": 4}) == (0, (renamed,))
+    copied, moves = outcome({"f": 1, "g": 2, "h": 3}, {"g": 2, "k": 4})
+    assert (copied > 1, moves) == (True, ())
+
+
+def test_a_caller_of_a_renamed_function_asks_for_no_test_unless_the_old_one_stays():
+    old = "def f(n):\n    return n + 1\ndef g():\n    return f(2)\n"
+    found = change("py", old, old.replace("f(", "inc("))
+    assert (found.lines, found.cuts) == ({}, {1, 4})
+    new = old.replace("f(2)", "inc(2)") + "def inc(n):\n    return n + 1\n"
+    assert list(change("py", old, new).lines) == [4, 5, 6]
+
+
+def test_a_function_that_is_rewritten_as_it_is_renamed_is_known_by_its_callers():
+    old = {"a.py": "def f(n):\n    return n + 1\n", "b.py": "x = f(2)"}
+    new = {"a.py": "def inc(value):\n    yield from more(value)\n", "b.py": "x = inc(2)"}
+    assert edits(old, new).moves == (Move("a.py", "f", "a.py", "inc"),)
+
+
+def test_the_members_of_a_renamed_class_stay_its_own():
+    body = "class {}:\n    def __init__(self):\n        self.n = 0\n    def f(self):\n        {}\n"
+    one, two = "return self.n + first(1, 2)", "raise Other(self.x, y)"
+    old, new = (body.format(a, one) + body.format(b, two) for a, b in ("AB", "DC"))
+    moves = {(one.old_name, one.name) for one in edits({"a.py": old}, {"a.py": new}).moves}
+    assert moves >= {("A", "D"), ("A.__init__", "D.__init__"), ("B.__init__", "C.__init__")}
+
+
+def test_a_method_that_leaves_its_class_has_changed_though_no_line_of_it_is_new():
+    found = change(
+        "py", "class A:\n  x = 1\n  def f(s):\n    g(s)", "class A:\n  x = 1\ndef f(s):\n  g(s)"
+    )
+    assert (found.lines, found.cuts) == ({}, {3})
+
+
+def test_a_function_that_moves_may_take_its_imports_and_be_exported():
+    function = "function f(n) {\n  return round(n) + 1;\n}\n"
+    old = {"a.js": f"import {{round}} from 'm';\n{function}f(1);"}
+    new = {"a.js": "f(1);", "b.js": f"import {{round}} from 'm';\nexport {function}"}
+    assert edits(old, new).files["b.js"].lines == {}
+
+
+@pytest.mark.parametrize(
+    ("helper", "is_extracted"),
+    [
+        ("def vet(stock, n):\n    if n > stock:\n        raise Short(n, stock)\n", True),
+        ("def vet(have, want):\n    if want > have:\n        raise Short(want, have)\n", True),
+        ("def vet(stock, n):\n    print('unchecked', n)\n", False),
+    ],
+)
+def test_a_helper_that_took_the_lines_of_its_caller_is_found(helper, is_extracted):
+    old = "def f(stock, n):\n    if n > stock:\n        raise Short(n, stock)\n    return n\n"
+    new = {"a.py": "def f(stock, n):\n    vet(stock, n)\n    return n\n", "b.py": helper}
+    found = [(one.path, one.name) for one in edits({"a.py": old}, new).transfers]
+    assert found == [("b.py", "vet")] * is_extracted
+
+
+def test_the_tests_within_a_rust_file_are_not_its_code():
+    old = "fn f() { g(1); }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { g(2); }\n}\n"
+    found = change("rs", old, old.replace("g(2)", "g(3)"))
+    assert (found.lines, found.test_lines) == ({}, {5})
+
+
+@pytest.mark.parametrize("broken", ["old", "new"])
+def test_a_source_that_does_not_parse_is_compared_by_lines_and_says_so(broken):
+    texts = {"old": "a('x')\nb()\n", "new": 'a("x")\nb()\n'}
+    texts[broken] += "def (\n"
+    found = edits({"a.py": texts["old"]}, {"a.py": texts["new"]}).files["a.py"]
+    assert (1 in found.lines, 2 in found.lines) == (True, False)
+    assert found.unread.startswith("in the base, line" if broken == "old" else "line")
+
+
+def test_a_source_that_is_nested_too_deeply_is_compared_by_lines():
+    deep = "x = " + "[" * 3000 + "%d" + "]" * 3000
+    found = edits({"a.js": deep % 1}, {"a.js": deep % 2}).files["a.js"]
+    assert (list(found.lines), found.unread) == ([1], "in the base, it is nested too deeply")
+
+
+# Python's own parser is the judge. `and` and `or` are left out: their grouping has no meaning.
+EXPRESSIONS = st.recursive(
+    st.sampled_from(["a", "b", "1", "1.0", "'a'", '"a"', "b'a'", "'a' 'b'", "'ab'"]),
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            [
+                *("({})", "({},)", "{} + {}", "{} * {}", "{} ** {}", "-{}", "f({})", "f({}, {},)"),
+                *("f(({}, {}))", "[{}]", "a[{},]", "a[{}]", "{} < {}", "{} if a else {}"),
+            ]
+        ),
+        inner,
+        inner,
+    ),
+    max_leaves=3,
+)
+LINES = st.tuples(
+    st.sampled_from(["x = {}", "if {}:", "return {}"]), EXPRESSIONS, st.integers(0, 2)
+)
+
+
+def program(lines):
+    rows, depth = ["def f():"], 1
+    for form, expression, closed in lines:
+        rows.append(" " * depth + form.format(expression))
+        depth = depth + 1 if form.endswith(":") else max(1, depth - closed)
+    return "\n".join([*rows, " " * depth + "pass\n"])
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(LINES, min_size=1, max_size=6), LINES, st.data())
+def test_a_change_is_seen_exactly_where_python_reads_another_program(lines, other, data):
+    edited = list(data.draw(st.sampled_from([lines, lines[::-1], lines[1:] + lines[:1]])))
+    at = data.draw(st.integers(0, len(lines) - 1))
+    mixed = tuple(data.draw(st.sampled_from(pair)) for pair in zip(edited[at], other, strict=True))
+    edited[at : at + data.draw(st.integers(0, 1))] = [mixed] * data.draw(st.integers(0, 1))
+    old, new = program(lines), program(edited)
+    found = change("py", old, new)
+    assert bool(found.lines or found.cuts) == (ast.dump(ast.parse(old)) != ast.dump(ast.parse(new)))
+    assert change("py", old, ast.unparse(ast.parse(old))).same_code
