@@ -6,7 +6,7 @@ Each function takes a file's path and its bytes as they were saved. Only `parse`
 import io
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from evidence_ladder.languages.blocks import describe
@@ -15,7 +15,7 @@ from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.table import LANGUAGES, ending, language_of
 from evidence_ladder.languages.tree import Node, SyntaxTree, Unparsable
-from evidence_ladder.model.source import Outline, SourceTest, TestSource
+from evidence_ladder.model.source import Focus, Outline, TestSource
 from evidence_ladder.model.text import lenient_text
 
 __all__ = [
@@ -65,16 +65,16 @@ def parse(path: str, data: bytes) -> SyntaxTree:
     return _parsed(path, data, "syntax trees")[1]
 
 
-def read_tests(
-    path: str,
-    data: bytes,
-    examine: Callable[[SourceTest], bool] | None = None,
-) -> TestSource:
-    """Every test of a file. With `examine`, only the bodies of those that it accepts are judged."""
+def read_tests(path: str, data: bytes, focus: Focus | None = None) -> TestSource:
+    """The tests of a file. With a focus, some that do not matter may be left out."""
     try:
         language, tree = _parsed(path, data, "tests")
-        found = language.find_tests(path, tree)
-        source, _ = describe(path, tree, found, Examiner(language, tree).checks, examine)
+        found = (
+            language.find_tests_in_focus(path, tree, focus)
+            if focus
+            else language.find_tests(path, tree)
+        )
+        source, _ = describe(path, tree, found, Examiner(language, tree).checks)
         return source._replace(level=source.level or language.level_of(path))
     except Unparsable as error:
         return TestSource(path, unread=str(error))

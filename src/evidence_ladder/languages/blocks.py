@@ -85,7 +85,6 @@ def describe(
     tree: SyntaxTree,
     found: FileOfTests,
     checks: Callable[[Block], Checks],
-    wanted: Callable[[SourceTest], bool] | None = None,
 ) -> tuple[TestSource, list[Block]]:
     """What the file says, and the block of each of its tests."""
     comments = _Comments(tree)
@@ -95,8 +94,7 @@ def describe(
             heirs.append((*scopes, _scope(comments, block)))
         if block.is_test:
             test = _test(tree, comments, block, scopes)
-            is_wanted = wanted is None or wanted(test)
-            tests.append(_judged(test, block.rows, checks(block)) if is_wanted else test)
+            tests.append(_judged(test, block.rows, checks(block)))
             blocks.append(block)
     end = min([found.header_end, *(block.node.start for block in found.blocks)])
     header = found.doc + comments.header(end, found.blocks)

@@ -22,7 +22,7 @@ from evidence_ladder.languages.naming import Naming
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node, Patch, SyntaxTree, Unparsable, parse_with
 from evidence_ladder.model.laws import Level
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, Focus
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.mutation import Edit
@@ -174,6 +174,10 @@ class Language:
 
     def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
         return FileOfTests()
+
+    def find_tests_in_focus(self, path: str, tree: SyntaxTree, focus: Focus) -> FileOfTests:
+        """The same, less any tests that surely do not matter. It only saves time."""
+        return self.find_tests(path, tree)
 
     def symbols(self, tree: SyntaxTree) -> Iterable[Symbol]:
         return ()

@@ -1,6 +1,6 @@
 """What a source file says, read without running it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
 from evidence_ladder.model.laws import Level
@@ -64,6 +64,13 @@ class TestSource(NamedTuple):
     classes: tuple[tuple[Scope, ...], ...] = ()  # the way to each class that extends another
     unread: str | None = None  # why it did not parse; then it says nothing else
     level: Level | None = None  # what its ecosystem's convention gives the file
+
+
+class Focus(NamedTuple):
+    """The tests of a file that matter: those with certain names, and those that may name a law."""
+
+    names: Container[str]  # without parameters
+    mentions: Callable[[str], bool]  # False only for text that names no law
 
 
 class Outline(NamedTuple):

@@ -37,14 +37,14 @@ class _Cells(NamedTuple):
 
 
 def find_blocks(go: Language, root: Node) -> list[Block]:
-    return list(_Finder(go, root).blocks())
+    return list(_GoTests(go, root).blocks())
 
 
 def receiver_type(method: Node) -> str:
     return next(method["receiver"].find({"type_identifier"}), ABSENT).text
 
 
-class _Finder:
+class _GoTests:
     def __init__(self, go: Language, root: Node) -> None:
         self._go, self._root = go, root
 

@@ -34,10 +34,10 @@ class _Call(NamedTuple):
 
 
 def find_blocks(language: Language, root: Node) -> list[Block]:
-    return list(_Finder(language, _aliases(root)).blocks_in(root))
+    return list(_ScriptTests(language, _aliases(root)).blocks_in(root))
 
 
-class _Finder:
+class _ScriptTests:
     def __init__(self, language: Language, aliases: dict[str, str]) -> None:
         self._language, self._aliases = language, aliases
 

@@ -21,6 +21,7 @@ from evidence_ladder.languages.python.tests import (
     undecorated,
 )
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
+from evidence_ladder.model.source import Focus
 
 _STRING_OR_COMMENT = (
     rb'"""(?:[^\\]|\\.)*?(?:"""|\Z)|'
@@ -100,6 +101,9 @@ class Python(Language):
 
     def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
         return find_tests(self, tree)
+
+    def find_tests_in_focus(self, path: str, tree: SyntaxTree, focus: Focus) -> FileOfTests:
+        return find_tests(self, tree, focus)
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
         return _symbols(tree.root, "", variables=True)

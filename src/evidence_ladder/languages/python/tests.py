@@ -10,7 +10,7 @@ from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.language import Language, kinds
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
-from evidence_ladder.model.source import ANY_TEXT, Marker
+from evidence_ladder.model.source import ANY_TEXT, Focus, Marker
 
 DEFINITIONS = kinds("function_definition class_definition decorated_definition")
 # pytest's, unittest's and Django's, NumPy's, assertpy's and Twisted's.
@@ -87,18 +87,22 @@ class _Lineage(NamedTuple):
         return self.unittest or (named and not self.constructor)
 
 
-def find_tests(python: Language, tree: SyntaxTree) -> FileOfTests:
-    return _Finder(python, tree).module()
+def find_tests(python: Language, tree: SyntaxTree, focus: Focus | None = None) -> FileOfTests:
+    return _PythonTests(python, tree).module(focus)
 
 
-class _Finder:
+class _PythonTests:
     def __init__(self, python: Language, tree: SyntaxTree) -> None:
         self._python, self._tree = python, tree
         self._lineages: dict[str, _Lineage] = {}
 
-    def module(self) -> FileOfTests:
+    def module(self, focus: Focus | None) -> FileOfTests:
         root = self._tree.root
         namespace = self._namespace(root)
+        first = next(root.find(DEFINITIONS), None)
+        spare = _spare_tests(namespace.definitions, root.data, focus) if focus else []
+        for name in spare:
+            del namespace.definitions[name]
         blocks = [block for block in self._blocks(namespace) if block.name]
         skips = _skips(namespace.marks)
         if skips or namespace.opted_in is False:
@@ -110,7 +114,6 @@ class _Finder:
                 )
                 for block in blocks
             ]
-        first = next(root.find(DEFINITIONS), None)
         header_end = first.start if first else len(root.data)
         return FileOfTests(blocks, header_end, self._doc(root), self._markers(namespace.marks))
 
@@ -299,6 +302,20 @@ class _Finder:
 
 
 _FLAGS = {"True": True, "False": False, "None": None, "": None}
+
+
+def _spare_tests(definitions: dict[str, Node], data: bytes, focus: Focus) -> list[str]:
+    """The module's own functions that do not matter. A method may, to a class that inherits it."""
+    spare, around, position = [], [], 0
+    for name, node in definitions.items():
+        if name.startswith("test") and node.start >= position:
+            around.append(data[position : node.start])
+            position = node.end
+            if name not in focus.names and not focus.mentions(text := node.text):
+                spare += [name] * ("class " not in text)
+    around.append(data[position:])
+    # What stands between the tests may speak for any of them.
+    return [] if focus.mentions(b"".join(around).decode()) else spare
 
 
 def _decorators(whole: Node) -> list[Node]:
