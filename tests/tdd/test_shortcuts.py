@@ -178,6 +178,13 @@ def test_green_code_that_no_longer_loads_is_no_red(project):
     assert "passed before" in step(project, "red")["reason"]
 
 
+def test_a_misspelt_matcher_is_no_red(project):
+    project.write("a.test.js", 'test("a", () => expect(book()).toBee(1));')
+    case = '<testcase classname="a.test.js" name="a"><failure message="Invalid Chai property: x"/>'
+    report = project.write("j.xml", f"<testsuite>{case}</testcase></testsuite>")
+    assert step(project, "red", "--junit", report)["reason"].startswith("No code could make")
+
+
 def test_junit_takes_a_glob(project):
     project.write("out/a.xml", junit(a="pass"))
     project.write("out/b.xml", junit(b="fail"))

@@ -39,6 +39,13 @@ def test_a_target_is_a_suite_a_folder_a_file_or_a_test(selected, target, found):
     assert selected(target) == found
 
 
+def test_a_folder_takes_in_the_tests_that_stand_in_its_code(project, selected):
+    project.write("crate/Cargo.toml", "[package]")
+    project.write("crate/src/lib.rs", "#[test]\nfn holds() { run() }")
+    project.write("crate/src/main.rs", "fn main() {}")
+    assert list(selected("crate").values()) == [(Pick("crate/src/lib.rs"),)]
+
+
 def test_a_misspelt_target_gets_the_nearest(selected):
     with pytest.raises(UnusableInput) as refusal:
         selected("tests/tset_a.py")

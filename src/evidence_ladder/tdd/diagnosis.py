@@ -99,7 +99,9 @@ class Diagnoser:
         values = ""
         if expected and actual:
             values = f": expected {_brief(expected)}, got {_brief(actual)}"
-        is_mistake = not compared and self._is_test_mistake(searched, frames, wordings)
+        # With no stack, a missing name may as well be the code's.
+        origins = frames or ([place] if place and kind is FailureKind.OTHER else [])
+        is_mistake = not compared and self._is_test_mistake(searched, origins, wordings)
         template = _DIAGNOSES[kind]
         if is_mistake:
             template = _MISSING_IN_TEST if subject else _MISTAKE_IN_TEST

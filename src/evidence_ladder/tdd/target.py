@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages import read_tests
+from evidence_ladder.languages import language_of, read_tests
 from evidence_ladder.model.cycle import TestId
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
@@ -44,7 +44,9 @@ def select(tree: WorkTree, suites: Sequence[Suite], target: str | None) -> list[
         picks = [_as_scope(tree, pick)]
     else:
         files = [] if names else globs.select(path, tree.paths)
-        picks = [Pick(file) for file in files if is_test_file(file)]
+        picks = [
+            Pick(file) for file in files if is_test_file(file) or _has_inline_tests(tree, file)
+        ]
     if not picks:
         close = nearest(
             path, [*(suite.name for suite in suites), *filter(is_test_file, tree.paths)]
@@ -63,6 +65,11 @@ def is_named_by(target: str | None, test: TestId) -> bool:
     """False where the target is `FILE::NAME`, and names some other test of the file."""
     names = (target or "").partition("::")[2].partition("[")[0]
     return not names or f"::{names}::".casefold() in f"::{test.name}::".casefold()
+
+
+def _has_inline_tests(tree: WorkTree, path: str) -> bool:
+    language = language_of(path)
+    return bool(language and language.has_inline_tests and read_tests(path, tree.read(path)).tests)
 
 
 def _suite_of(tree: WorkTree, suites: Sequence[Suite], path: str) -> Suite:
