@@ -1,6 +1,6 @@
 FROM python:3.15-slim-trixie
 
-# Git's package brings Perl, and is ten times what reading, fetching and pushing take. So apt
+# Git's package brings Perl, which reading, fetching and pushing do not need. So apt
 # installs its libraries, and its two programs are taken out of the package.
 # Debian drops a version from its archive when it is superseded, so a pin would break the build.
 # hadolint ignore=DL3003,DL3008
