@@ -44,6 +44,9 @@ class Checkout:
         command = ["git", *_AUTHOR, *words]
         return subprocess.check_output(command, cwd=self.folder, text=True).strip()
 
+    def file(self, commit: str, path: str) -> bytes:
+        return subprocess.check_output(["git", "show", f"{commit}:{path}"], cwd=self.folder)
+
     def show(self, commit: str) -> None:
         """Make the files those of `commit`, and leave HEAD where it is."""
         self.git("read-tree", "--reset", "-u", commit)
@@ -118,14 +121,17 @@ class Replay:
             baseline.write_text(json.dumps(verdict))
             judged = self._judge(commit, base, "--baseline", str(baseline), *self._flags)
             base, verdict = self._checkout.git("rev-parse", "HEAD"), judged.verdict
+            self._checkout.git("branch", "--force", f"replayed-{commit[:8]}")
             yield judged
 
     def undone(self, commit: str) -> Judged:
-        """The change that takes `commit` back, with no baseline. It stays as `undo-<commit>`."""
-        manifest = self._manifest
+        """The change that takes a replayed commit back, with its manifest and no baseline.
+
+        It is kept as the branch `undo-<commit>`.
+        """
+        self._manifest = self._checkout.file(f"replayed-{commit[:8]}", MANIFEST)
         judged = self._judge(f"{commit}^", self._lay_out(commit))._replace(commit=commit)
         self._checkout.git("branch", "--force", f"undo-{commit[:8]}")
-        self._manifest = manifest
         return judged
 
     def _judge(self, commit: str, base: str, *flags: str) -> Judged:
@@ -163,7 +169,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--keep", type=Path, required=True, help="for clones, reports and verdicts")
     parser.add_argument("--flags", default="", help="more flags for `check`: --flags=--only-new")
     parser.add_argument(
-        "--undo", nargs="+", default=[], metavar="COMMIT", help="judge these reversed, instead"
+        "--undo",
+        nargs="+",
+        default=[],
+        metavar="COMMIT",
+        help="after a replay: judge these reversed",
     )
     return parser
 
