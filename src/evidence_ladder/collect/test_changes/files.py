@@ -29,6 +29,7 @@ _LONGEST_TEXT = 100_000
 _DEEPEST_VALUE = 4  # variables that are defined by variables
 _NEAREST_FILES = 3
 _WORD = re.compile(rb"[A-Za-z_$][\w$]*")
+_SILENCER = re.compile(rb"\.only\b|\bf(?:it|describe)\b|go:build|\+build|#!?\[cfg\(|\bfocus\b")
 # A quick look for what a file may define, so that few files need parsing.
 _DEFINITION = re.compile(
     rb"(?:\b(?:def|fn|function|class|const|let|var|void|module) +(?:self\.)?"
@@ -62,7 +63,16 @@ class TestFile:
         self.source, self.blocks = describe(
             path, self.tree, found, lambda test: examiner.checks(test._replace(rows=()))
         )
+        self._test_names = {test.name for test in self.source.tests}
         self._values: dict[tuple[Node, int], Tokens] = {}
+
+    @cached_property
+    def silencers(self) -> int:
+        """How many marks it has that may keep other tests, or all, from running."""
+        return len(_SILENCER.findall(self.tree.data))
+
+    def is_test(self, name: str) -> bool:
+        return name in self._test_names
 
     @cached_property
     def definitions(self) -> dict[str, dict[Node, list[Definition]]]:
@@ -195,12 +205,15 @@ class TestFiles:
     """The test files of one tree. Each is parsed when it is first needed."""
 
     def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
-        self._tree, self._paths = tree, paths
+        self._tree, self.paths = tree, paths
         self._parsed: dict[str, TestFile | None] = {}
         self._found: dict[tuple[str, str], Definition | None] = {}
-        self._neighbours: dict[str, dict[str, list[str]]] = {}
+        self._reach: dict[str, list[str]] = {}
         self._names: dict[str, set[str]] = {}
         self.unread: dict[str, str] = {}  # why each file did not parse
+
+    def has(self, path: str) -> bool:
+        return self._tree.has(path)
 
     def data(self, path: str) -> bytes:
         try:
@@ -230,38 +243,58 @@ class TestFiles:
 
     def definers(self, name: str, user: TestFile) -> list[str]:
         """The files that `user` may take a name from, nearest first."""
-        if user.path not in self._neighbours:
-            index = self._neighbours[user.path] = {}
-            for path in self._within_reach(user):
-                if path not in self._names:
-                    self._names[path] = names_defined_in(self.data(path))
-                for defined in self._names[path]:
-                    index.setdefault(defined, []).append(path)
-        return self._neighbours[user.path].get(name, [])[:_NEAREST_FILES]
+        if user.path not in self._reach:
+            self._reach[user.path] = self.within_reach(user.path, words_in(user.tree.data))
+        paths = self._reach[user.path]
+        for path in paths:
+            if path not in self._names:
+                self._names[path] = _names_defined_in(self.data(path))
+        return [path for path in paths if name in self._names[path]][:_NEAREST_FILES]
 
-    def _within_reach(self, user: TestFile) -> list[str]:
-        words = words_in(user.tree.data)
-        paths = [path for path in self._paths if may_use(user.path, words, path)]
-        return sorted(paths, key=lambda path: -len(posixpath.commonprefix([path, user.path])))
+    def within_reach(self, user: str, words: set[str]) -> list[str]:
+        """The files whose names a file that holds those words can see, nearest first."""
+        language, folder = language_of(user), posixpath.dirname(user)
+        is_package = language is not None and language.shares_names_in_folder
+        named = (path for word in words for path in self._by_word.get(word, ()))
+        # The runner loads these, as it does `conftest.py`.
+        loaded = (
+            p for p in self._support if user.startswith(posixpath.dirname(p)) or "support" in p
+        )
+        paths = {*named, *loaded, *(self._by_folder.get(folder, ()) if is_package else ())}
+        visible = sorted(path for path in paths - {user} if language_of(path) is language)
+        return sorted(visible, key=lambda path: -len(posixpath.commonpath([path, user])))
+
+    @cached_property
+    def _support(self) -> list[str]:
+        languages = ((path, language_of(path)) for path in self.paths)
+        return [
+            path
+            for path, language in languages
+            if language and not language.test_files.search(posixpath.basename(path))
+        ]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[str]]:
+        """Each file under a word that an import of it holds: of its name, or of its folder's."""
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            words = _WORD.findall(posixpath.basename(path).partition(".")[0].encode())
+            found.setdefault(max(words, key=len, default=b"").decode(), []).append(path)
+        for path in self._support:
+            found.setdefault(posixpath.basename(posixpath.dirname(path)), []).append(path)
+        return found
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            found.setdefault(posixpath.dirname(path), []).append(path)
+        return found
 
 
-def names_defined_in(data: bytes) -> set[str]:
+def _names_defined_in(data: bytes) -> set[str]:
     return {name.decode() for name in _DEFINITION.findall(b"\n" + data)}
 
 
 def words_in(data: bytes) -> set[str]:
     return {word.decode() for word in set(_WORD.findall(data))}
-
-
-def may_use(user: str, words: set[str], path: str) -> bool:
-    """Whether the file `user`, which holds those words, can see what `path` defines."""
-    language = language_of(path)
-    if path == user or language is None or language is not language_of(user):
-        return False
-    folder, _, name = path.rpartition("/")
-    if words.issuperset(re.findall(r"[\w$]+", name.partition(".")[0])):
-        return True
-    if language.test_files.search(name):
-        return language.shares_names_in_folder and folder == posixpath.dirname(user)
-    # The runner loads it, as it does `conftest.py`, or it is imported by its folder's name.
-    return user.startswith(folder) or posixpath.basename(folder) in words or "support" in folder

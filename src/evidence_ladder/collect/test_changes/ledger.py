@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -203,8 +204,9 @@ class Ledger:
         stopped = [test for test in self._before if self._stopped_running_code(test)]
         checks = [check for each in lost.values() for check in each]
         all_gains = [check for each in gains.values() for check in each]
-        spare_runs = sum(test.only_runs_code for test in self._new_tests())
+        spare_runs = sum(test.only_runs_code for test in self._new_tests)
         is_offset = _outweighs(all_gains, checks, len(stopped) - spare_runs)
+        openers = (each[0] for test, each in gains.items() if test in self._new_tests)
         for test, own in lost.items():
             successor = self._successor(test)
             if successor and (own or test in stopped):
@@ -215,7 +217,7 @@ class Ledger:
                 is_even = is_offset or (bool(own) and _outweighs(new, own))
                 yield from _lost_from(test, successor, own, new or all_gains, is_even)
             elif own or test in stopped:
-                yield self._gone(test, own, all_gains, is_offset)
+                yield self._gone(test, own, next(openers, None), is_offset)
 
     def _is_needless(self, check: Check, test: Version) -> bool:
         """Whether it is a row that its table had twice, or guards a call that is gone."""
@@ -236,17 +238,18 @@ class Ledger:
         successor = self._successor(test)
         return test.only_runs_code and (successor is None or successor.test.hollow)
 
-    def _new_tests(self) -> list[Version]:
+    @cached_property
+    def _new_tests(self) -> set[Version]:
         """Those that the change adds to the law, less any copy of another."""
         old = {self._successor(test) for test in self._before}
         known = {test.content for test in self._serving if test in old}
         fresh = {test.content: test for test in self._serving if test not in old}
-        return [test for content, test in fresh.items() if content not in known]
+        return {test for content, test in fresh.items() if content not in known}
 
     def _gains(self) -> dict[Version, list[Check]]:
         """The new checks of each test. To repeat a check, or to copy a test, adds nothing."""
         counted = {*map(self._successor, self._before)}
-        counted.update(test for test in self._new_tests() if not test.only_runs_code)
+        counted.update(test for test in self._new_tests if not test.only_runs_code)
         seen = {(test, _exact(check)) for _, (check, test) in self._pairs}
         gains: dict[Version, list[Check]] = {}
         for check, test in self._gained.values():
@@ -256,17 +259,16 @@ class Ledger:
         return gains
 
     def _gone(
-        self, test: Version, lost: Sequence[Check], gains: Sequence[Check], is_offset: bool
+        self, test: Version, lost: Sequence[Check], successor: Check | None, is_offset: bool
     ) -> Entry:
-        now = self._became.get(test)
+        """`successor` is the first check of a new test, which may have taken this one's place."""
         before = lost[0].text if lost else ""
-        if now is None:
-            after = gains[0] if is_offset and gains else None
-            if after:
-                return Entry(test, Harm.REPLACED, after.place, before, after.text)
-            return Entry(test, Harm.REPLACED if is_offset else Harm.DELETED, None, before)
-        harm = Harm.UNLINKED if now.runs else Harm.SKIPPED
-        return Entry(test, harm, now.place, is_offset=is_offset)
+        if now := self._became.get(test):
+            harm = Harm.UNLINKED if now.runs else Harm.SKIPPED
+            return Entry(test, harm, now.place, is_offset=is_offset)
+        if is_offset and successor:
+            return Entry(test, Harm.REPLACED, successor.place, before, successor.text)
+        return Entry(test, Harm.REPLACED if is_offset else Harm.DELETED, None, before)
 
 
 def _held(tests: Iterable[Version]) -> dict[int, _Held]:

@@ -1,0 +1,129 @@
+"""`test-weakened` in a verdict, from a real git history."""
+
+import pytest
+
+from tests.support.docs import blocks
+from tests.support.gate import case, junit
+
+TAKES = 'def test_takes():\n    """LAW-stock"""\n    assert reserve(5, 2) == 3\n'
+BASELINE = ("--baseline", "reports/base.json")
+
+
+def edit_code(repo):
+    repo.edit("src/stock.py", "stock - quantity", "int(stock - quantity)")
+
+
+def delete_test(repo):
+    repo.edit("tests/test_stock.py", TAKES, "")
+    report(repo, case("test_refuses"))
+
+
+def report(repo, *cases):
+    repo.write("reports/junit.xml", junit(*cases))
+
+
+def in_the_base(repo, *edit):
+    repo.edit(*edit)
+    repo.git("branch", "-f", "main", repo.commit())
+
+
+def test_a_test_deleted_with_an_edit_of_its_code_is_an_error_until_accepted(repo):
+    edit_code(repo)
+    delete_test(repo)
+    verdict = repo.judge(*BASELINE)
+    finding = verdict.finding("test-weakened", "error")
+    assert "`test_takes` is deleted" in finding["message"]
+    assert "- assert reserve(5, 2) == 3" in finding["detail"]
+    assert (verdict.rules("error"), verdict.law()["touched"]) == ({"test-weakened"}, True)
+    assert verdict.findings("evidence-removed") == []
+    accepted = repo.judge("--accept-weakening")
+    assert (accepted.status, accepted.finding("test-weakened")["level"]) == (0, "warning")
+
+
+def test_the_finding_reads_as_the_docs_show_it(repo):
+    more = "def test_reserves():\n    'LAW-stock'\n    assert reserve(9, 1) == 8\n"
+    lost = "    assert reserve(5, 1) == 4\n"
+    in_the_base(repo, "tests/test_stock.py", TAKES, more + lost)
+    report(repo, case("test_reserves"), case("test_refuses"))
+    edit_code(repo)
+    repo.edit("tests/test_stock.py", lost, "")
+    finding = repo.judge().finding("test-weakened")
+    (shown,) = blocks("docs/weakened-tests.md", "text")
+    assert f"{finding['message']}\n{finding['detail']}" == shown.strip()
+
+
+def test_it_is_a_warning_with_no_edit_of_code_or_for_an_s2_law(repo):
+    delete_test(repo)
+    assert repo.judge().finding("test-weakened")["level"] == "warning"
+    repo.git("restore", "tests")
+    in_the_base(repo, "laws.yaml", "severity: S1", "severity: S2")
+    delete_test(repo)
+    edit_code(repo)
+    assert repo.judge().finding("test-weakened")["level"] == "warning"
+
+
+def test_only_the_bases_rules_set_its_level_and_a_prototype_does_not(repo):
+    repo.git("branch", "spike/a")
+    edit_code(repo)
+    delete_test(repo)
+    repo.edit("laws.yaml", "policy:", "rules: {test-weakened: 'off'}\npolicy:")
+    repo.commit("Try it [prototype]")
+    assert "test-weakened" in repo.judge("--target-branch", "spike/a").rules("error")
+
+
+def test_switched_off_in_the_base_it_leaves_the_test_to_evidence_removed(repo):
+    in_the_base(repo, "laws.yaml", "policy:", "rules: {test-weakened: 'off'}\npolicy:")
+    delete_test(repo)
+    verdict = repo.judge(*BASELINE)
+    assert verdict.findings("test-weakened") == []
+    assert "test_takes" in verdict.finding("evidence-removed")["message"]
+
+
+def test_another_expected_value_is_shown_only_if_the_code_changed_too(repo):
+    in_the_base(
+        repo,
+        "tests/test_stock.py",
+        "    assert reserve(5, 2) == 3",
+        "    left = 3\n    assert reserve(5, 2) == left",
+    )
+    repo.edit("tests/test_stock.py", "left = 3", "left = 2")
+    assert repo.judge().findings("test-weakened") == []
+    edit_code(repo)
+    before, after = repo.judge().finding("test-weakened", "warning")["detail"].splitlines()[1:]
+    assert (before[-1], after[-1]) == ("3", "2")
+
+
+def test_a_renamed_test_is_neither_weakened_nor_removed(repo):
+    edit_code(repo)
+    repo.edit("tests/test_stock.py", "test_takes", "test_counts_down")
+    report(repo, case("test_counts_down"), case("test_refuses"))
+    verdict = repo.judge(*BASELINE)
+    assert verdict.findings("test-weakened") + verdict.findings("evidence-removed") == []
+
+
+@pytest.mark.parametrize(("outcome", "levels"), [("skipped", ["error"]), ("passed", [])])
+def test_a_new_condition_for_skipping_counts_if_the_test_then_did_not_run(repo, outcome, levels):
+    edit_code(repo)
+    repo.edit("tests/test_stock.py", TAKES, f"@pytest.mark.skipif(CI, reason='')\n{TAKES}")
+    report(repo, case("test_takes", outcome), case("test_refuses"))
+    assert [one["level"] for one in repo.judge().findings("test-weakened")] == levels
+
+
+def test_a_test_that_the_runners_configuration_deselects_is_skipped(repo):
+    edit_code(repo)
+    repo.write("pytest.ini", "[pytest]\naddopts = --deselect tests/test_stock.py::test_takes\n")
+    report(repo, case("test_refuses"))
+    assert "`test_takes` is skipped" in repo.judge().finding("test-weakened", "error")["message"]
+
+
+def test_a_new_test_that_did_not_run_makes_up_for_nothing(repo):
+    edit_code(repo)
+    other = TAKES.replace("takes", "restocks").replace("reserve(5, 2) == 3", "restock(7) == 8")
+    repo.edit("tests/test_stock.py", TAKES, f"@pytest.mark.skipif(True, reason='')\n{other}")
+    report(repo, case("test_restocks", "skipped"), case("test_refuses"))
+    assert repo.judge().finding("test-weakened")["level"] == "error"
+
+
+def test_a_test_file_that_is_not_parsed_is_listed_as_not_checked(repo):
+    repo.write("tests/StockTests.cs", "class StockTests {}\n")
+    assert "tests/StockTests.cs" in repo.judge().not_checked("test-weakened")
