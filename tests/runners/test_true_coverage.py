@@ -35,6 +35,7 @@ def test_pytest(project, options, settings, counted):
     assert lines(project, "pytest") == counted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "export", "head", "config"),
     [
@@ -66,6 +67,7 @@ def test_javascript(project, runner, export, head, config):
     assert lines(project, runner) == (1, 3)
 
 
+@pytest.mark.slow
 def test_go(project):
     go_project(project)
     project.write("stock/stock.go", "package stock\n\nfunc Left(n int) int { return n }\n")

@@ -214,6 +214,7 @@ def fiveam(project):
     return "tests.lisp", "stock.lisp", code + "(defun book (n) (- n %d))", ("(test", "#<(test")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", [go, jest, fiveam])
 def test_a_test_that_did_not_load_is_remembered_by_its_source(project, runner):
     """LAW-no-false-green: [L2] [violation]"""

@@ -18,9 +18,13 @@ def selected(project):
     manifest(
         project, {"unit": {"runner": "pytest", "paths": ["tests"]}, "rb": command(paths=["spec"])}
     )
-    tree = WorkTree(project.root)
-    suites = load_manifest(tree).suites
-    return lambda target: {suite.name: only for suite, only in select(tree, suites, target)}
+
+    def chosen(target):
+        tree = WorkTree(project.root)
+        selections = select(tree, load_manifest(tree).suites, target)
+        return {suite.name: only for suite, only in selections}
+
+    return chosen
 
 
 @pytest.mark.parametrize(
