@@ -244,3 +244,18 @@ def test_a_repository_with_sha_256_is_judged(repo):
     repo.edit("src/label.py", "title", "upper")
     verdict = repo.judge()
     assert verdict.finding("untested-change")["file"] == "src/label.py"
+
+
+def test_a_test_that_was_skipped_before_the_change_is_only_a_note_on_it(repo):
+    repo.write("reports/junit.xml", junit(case("test_takes"), case("test_refuses", "skipped")))
+    assert check(repo).finding("weak-test")["level"] == "warning"
+    assert repo.judge().finding("weak-test")["level"] == "note"
+    assert repo.judge("--baseline", "reports/base.json").finding("weak-test")["level"] == "warning"
+    repo.edit("tests/test_stock.py", "5, 6", "5, 7")
+    assert repo.judge().finding("weak-test")["level"] == "warning"
+
+
+def test_a_required_rung_that_rests_on_tests_with_no_assertion_is_a_warning(repo):
+    repo.write("tests/test_stock.py", 'def test_takes():\n    "LAW-stock"\n    reserve(5, 2)\n')
+    repo.write("reports/junit.xml", junit(case("test_takes")))
+    assert "assert nothing" in check(repo).finding("weak-test", "warning")["message"]

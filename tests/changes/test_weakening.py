@@ -331,3 +331,25 @@ def test_a_looser_floor_for_changes_or_a_larger_drop_is_reported(repo, old, new,
     on_main(repo, "laws.yaml", "policy:", f"policy:\n  {old}")
     repo.edit("laws.yaml", old, new)
     assert weakenings(repo) == [("error", f"The change {what}.")]
+
+
+DUMP = "def dump(stock):  # pragma: no cover\n    text = str('x', stock)\n    print(text)\n"
+
+
+@pytest.mark.parametrize(
+    ("stock", "label", "levels"),
+    [
+        ("", DUMP, []),
+        (DUMP.replace("(stock):", "(\n    stock,\n):").replace("'", '"'), "", []),
+        (DUMP.replace("print", "log"), "", ["warning"]),
+        ("def give(stock):  # pragma: no cover\n    pay(1)\n    return 0\n", "", ["error"]),
+        (DUMP, DUMP, ["error"]),
+    ],
+    ids=["moved", "reformatted", "edited", "replaced", "copied"],
+)
+def test_a_mark_is_judged_by_the_code_under_it(repo, stock, label, levels):
+    repo.write("src/stock.py", repo.read("src/stock.py") + DUMP)
+    on_main(repo, "laws.yaml", "src/stock.py", "src")
+    repo.edit("src/stock.py", DUMP, stock)
+    repo.write("src/label.py", repo.read("src/label.py") + label)
+    assert [level for level, _ in weakenings(repo)] == levels

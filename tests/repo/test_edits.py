@@ -59,6 +59,8 @@ def wrapped(ending, code):
         ("jsx", "<p a='b'>x y <b>z</b></p>", '(<p a="b">\n x\n y{" "}\n <b>z</b>\n</p>)'),
         ("ts", "type A = | 'a' | {b: 1, c: 2}", 'type A = "a" | { b: 1; c: 2; };'),
         ("go", "if (a) { g(0XF, b); h() }", "if a {\n\tg(\n0xF,\nb,\n)\n\th()\n}"),
+        ("go", "g(1)", "_, _ = g(1)"),
+        ("rs", "g(1);", "let _ = g(1);"),
         ("java", 'g(x -> 1, "a b"); if (a) b();', 'g((x) -> 1, "a " + "b"); if (a) { b(); }'),
         ("java", 's = """\n  a\n   b\n  """;', 's = """\n      a\n       b\n      """;'),
         ("rs", "match a { 1 => { b } _ => g(|x| { x }) }", "match a { 1 => b, _ => g(|x| x,), }"),
@@ -144,6 +146,11 @@ def test_a_deletion_is_a_cut_in_what_held_it():
         "py", "A = 1\ndef f():\n    a()\n    b()\ndef g(): c()", "A = 1\ndef f():\n  a()"
     )
     assert (found.lines, found.cuts) == ({}, {0, 2})
+
+
+def test_an_import_that_is_dropped_is_no_edit():
+    found = change("java", "import a.B;\nimport a.C;\nclass A {}", "import a.C;\nclass A {}")
+    assert (found.lines, found.cuts) == ({}, set())
 
 
 FUNCTIONS = {

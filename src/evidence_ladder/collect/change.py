@@ -3,16 +3,10 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.collect.exclusions import (
-    CONFIG_NAMES,
-    exclusions,
-    new_patterns,
-    patterns_for,
-    patterns_in_force,
-)
+from evidence_ladder.collect.exclusions import CONFIG_NAMES, marks_in, new_patterns, with_marks
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -71,8 +65,9 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     missing -= unseen.keys()
     named = _named(filter(None, (manifest, earlier)), [*present, *missing], tree, base)
     changed = _changed(base, tree, named, present, missing, git.folder)
-    edits = find_edits(changed)
-    files = dict(_with_exclusions(edits.files, changed, tree))
+    marks = marks_in(changed, tree)
+    edits = find_edits(changed, traced=marks)
+    files = with_marks(edits, marks, base, tree)
     deleted = tuple(one.old_path for one in changed if one.old_path and not one.path)
     edited = [*deleted, *(p for p, one in files.items() if not one.same_code or one.old_path != p)]
     others = (p for p in (*present, *sorted(missing)) if not is_source(p))
@@ -158,16 +153,6 @@ def _differs(path: str, base: StoredTree, tree: Tree) -> bool:
 
 def _configures_tests(path: str) -> bool:
     return path.endswith(BUILD_FILES) or bool(_TEST_CONFIG.search(path))
-
-
-def _with_exclusions(
-    files: Mapping[str, FileChange], changed: Sequence[Versions], tree: Tree
-) -> Iterator[tuple[str, FileChange]]:
-    configs = patterns_in_force(tree) if files else {}
-    for _, old, path, new in changed:
-        if path:
-            marks = exclusions(old, new, patterns_for(path, configs))
-            yield path, files[path]._replace(exclusions=tuple(marks))
 
 
 def _exclusion_patterns(base: StoredTree, tree: Tree) -> Iterator[tuple[Place, str]]:

@@ -3,21 +3,25 @@
 import configparser
 import re
 import tomllib
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 
-from evidence_ladder.languages import COVERAGE_MARK
-from evidence_ladder.model.change import ConfigExclusion, Exclusion
+from evidence_ladder.languages import COVERAGE_MARK, code_lines
+from evidence_ladder.model.change import ConfigExclusion, Exclusion, FileChange
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.diff import hunks
+from evidence_ladder.repo.edits import Edits, Origins, Versions
 
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
+_WORD = re.compile(r"\w")
+_MOSTLY = 0.75
 _LAYOUT = re.compile(r"[\s(),\\]")
 CONFIG_NAMES = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "tox.ini")
 
@@ -25,8 +29,69 @@ _KEYS = ("exclude_lines", "exclude_also", "partial_branches", "partial_also")
 _SECTIONS = ("report", "coverage:report")
 
 
-def exclusions(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
-    """Find the marks in a changed file. `own` are the config's patterns, which may add some."""
+def marks_in(changed: Iterable[Versions], tree: Tree) -> dict[str, list[Exclusion]]:
+    """Find the marks of each changed file that has some, and which are new by their lines."""
+    configs = cache(lambda: _patterns_in_force(tree))
+    found = (
+        (path, list(_marks(old, new, _patterns_for(path, configs()))))
+        for _, old, path, new in changed
+        if path
+    )
+    return {path: marks for path, marks in found if marks}
+
+
+def with_marks(
+    edits: Edits, marks: Mapping[str, list[Exclusion]], base: Tree, tree: Tree
+) -> dict[str, FileChange]:
+    """Give the changed files their marks, each judged by the code under it."""
+    in_the_base = excluded_lines(base)
+    was_excluded = cache(lambda path: frozenset[int]().union(*in_the_base(path, base.read(path))))
+    files = dict(edits.files)
+    for path, found in marks.items():
+        rows = enumerate(code_lines(path, tree.read(path)), 1)
+        code = [number for number, row in rows if _WORD.search(row)]
+        origins = edits.origins.get(path, {})
+        judged = (_judged(mark, code, files[path], origins, was_excluded) for mark in found)
+        files[path] = files[path]._replace(exclusions=tuple(judged))
+    return files
+
+
+def _judged(
+    mark: Exclusion,
+    code: Sequence[int],
+    file: FileChange,
+    origins: Origins,
+    was_excluded: Callable[[str], frozenset[int]],
+) -> Exclusion:
+    """A mark is old if what it excludes was excluded, wherever that stood and however it looked."""
+    start, stop = bisect_left(code, mark.lines.start), bisect_left(code, mark.lines.stop)
+    lines = code[start:stop] or code[start - 1 : start]  # it may be left on a closing bracket
+    before = (origins[line] for line in lines if line in origins)
+    is_old = bool(lines and lines[0] in origins) and all(was_excluded(p) & ns for p, ns in before)
+    edited = [line for line in lines if line in file.lines]
+    is_replaced = len(edited) > max(1, _MOSTLY * len(lines)) and edited[0] == lines[0]
+    return mark._replace(is_new=mark.is_new and not is_old, is_replaced=is_replaced)
+
+
+def excluded_lines(tree: Tree) -> Callable[[str, bytes], list[range]]:
+    """Make a function that gives all that marks and the config may keep out of a file's report."""
+    configs = cache(lambda: _patterns_in_force(tree))
+
+    def of_file(path: str, data: bytes) -> list[range]:
+        text = lenient_text(data)
+        lines = text.split("\n")
+        marks = ((at, _mark_in(line, ())) for at, line in enumerate(lines))
+        found = [_reach(lines, at, mark) for at, mark in marks if mark]
+        for pattern in _patterns_for(path, configs()):
+            for first, last in _matching_lines(pattern, text):
+                found.append(range(first, max(_reach(lines, first - 1).stop, last + 1)))
+        return found
+
+    return of_file
+
+
+def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
+    """The marks in a changed file. `own` are the config's patterns, which may add some."""
     lines = lenient_text(new).split("\n")
     after = [line.strip() for line in lines]
     marks = {at: mark for at, line in enumerate(after) if (mark := _mark_in(line, own))}
@@ -37,23 +102,6 @@ def exclusions(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterat
     fresh = set(_fresh(before, marked, after, set(marks)))
     for at, mark in marks.items():
         yield Exclusion(_reach(lines, at, mark), mark, at in fresh)
-
-
-def excluded_lines(tree: Tree) -> Callable[[str, bytes], list[range]]:
-    """Make a function that gives all that marks and the config may keep out of a file's report."""
-    configs = cache(lambda: patterns_in_force(tree))
-
-    def of_file(path: str, data: bytes) -> list[range]:
-        text = lenient_text(data)
-        lines = text.split("\n")
-        marks = ((at, _mark_in(line, ())) for at, line in enumerate(lines))
-        found = [_reach(lines, at, mark) for at, mark in marks if mark]
-        for pattern in patterns_for(path, configs()):
-            for first, last in _matching_lines(pattern, text):
-                found.append(range(first, max(_reach(lines, first - 1).stop, last + 1)))
-        return found
-
-    return of_file
 
 
 def _reach(lines: Sequence[str], at: int, mark: str = "") -> range:
@@ -125,7 +173,7 @@ def new_patterns(path: str, old: bytes, new: bytes) -> list[tuple[Place, str]]:
     return [(Place(path), pattern) for pattern in sorted(added)]
 
 
-def patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
+def _patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
     """Read the patterns of every coverage config, by its folder."""
     found: dict[str, list[re.Pattern[str]]] = {}
     for path in tree.paths:
@@ -138,7 +186,7 @@ def patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
     return found
 
 
-def patterns_for(path: str, configs: Mapping[str, list[re.Pattern[str]]]) -> list[re.Pattern[str]]:
+def _patterns_for(path: str, configs: Mapping[str, list[re.Pattern[str]]]) -> list[re.Pattern[str]]:
     """Those of the patterns in force that apply to a file."""
     folders = (folder for folder in configs if path.startswith(folder) and _is_configured(path))
     return [pattern for folder in folders for pattern in configs[folder]]

@@ -15,6 +15,7 @@ class Exclusion(NamedTuple):
     lines: range  # from the mark's own, as far as it may reach
     text: str
     is_new: bool
+    is_replaced: bool = False  # the mark is old, and next to none of the code under it is
 
 
 class ConfigExclusion(NamedTuple):

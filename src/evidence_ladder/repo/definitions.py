@@ -29,9 +29,18 @@ class Source:
     def lines(self, indexes: Iterable[int]) -> frozenset[int]:
         return frozenset(map(self.line, indexes))
 
+    def token_lines(self, index: int) -> frozenset[int]:
+        return frozenset(map(self.tree.line, self.statements[index].offsets))
+
     def has_code_of(self, other: "Source") -> bool:
         ours, theirs = ([(s.tokens, s.parent) for s in one.statements] for one in (self, other))
         return ours == theirs
+
+    @cached_property
+    def imports(self) -> set[int]:
+        """The indexes of the statements that import, outside any block."""
+        nodes = (one for one in self.tree.root.children if one.kind in self.language.kinds.imports)
+        return {index for node in nodes for index in self._within(node.start, node.end)}
 
     @cached_property
     def test_lines(self) -> frozenset[int]:
@@ -42,16 +51,22 @@ class Source:
     @cached_property
     def definitions(self) -> dict[str, "Definition"]:
         """By name, each before its members."""
-        starts = sorted((one.start, index) for index, one in enumerate(self.statements))
         held: dict[str, set[int]] = {}
         for name, start, end in self.language.symbols(self.tree):
-            inside = starts[bisect_left(starts, (start, 0)) : bisect_left(starts, (end, 0))]
-            held.setdefault(name, set()).update(index for _, index in inside)
+            held.setdefault(name, set()).update(self._within(start, end))
         found: dict[str, Definition] = {}
         for name in sorted(filter(held.get, held), key=lambda name: name.count(".")):
             owner = found.get(name.rpartition(".")[0])
             found[name] = Definition(self, name, sorted(held[name]), owner)
         return found
+
+    def _within(self, start: int, end: int) -> list[int]:
+        low, high = (bisect_left(self._starts, (offset, 0)) for offset in (start, end))
+        return [index for _, index in self._starts[low:high]]
+
+    @cached_property
+    def _starts(self) -> list[tuple[int, int]]:
+        return sorted((one.start, index) for index, one in enumerate(self.statements))
 
 
 class Definition:

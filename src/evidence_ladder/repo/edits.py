@@ -1,6 +1,6 @@
 """What a change edits, told from syntax: layout and definitions that only moved are no edit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from evidence_ladder.repo.extractions import extractions
 from evidence_ladder.repo.line_edits import line_edits
 
 _Spot = tuple[Source, int]  # a statement, by its index
+# For each line of a statement that the base had too: the file and the lines that it had there.
+Origins = Mapping[int, tuple[str, frozenset[int]]]
 _ALIKE = 0.3  # the share of their features by which an edited statement is known again
 _FEWEST_LINES = 3
 _MOST_AROUND = 6  # lines, of each kind that may stand in for a line that no report lists
@@ -33,11 +35,14 @@ class Edits(NamedTuple):
     removed: dict[str, frozenset[int]]  # by old path, the lines that were edited or taken away
     moves: tuple[Move, ...]
     transfers: tuple[Transfer, ...]
+    origins: dict[str, Origins]  # for the parsed files that were asked for
 
 
-def find_edits(changed: Iterable[Versions]) -> Edits:
+def find_edits(changed: Iterable[Versions], traced: Container[str] = ()) -> Edits:
+    """Compare the files. For those in `traced`, also say where each line came from."""
     files: dict[str, FileChange] = {}
     removed: dict[str, frozenset[int]] = {}
+    origins: dict[str, Origins] = {}
     parsed, by_lines = [], []
     for versions in changed:
         old_path, _, path, _ = versions
@@ -46,6 +51,8 @@ def find_edits(changed: Iterable[Versions]) -> Edits:
             new = _source(path, versions.new)
             if path and old and new and new.has_code_of(old):
                 files[path] = FileChange(path, old_path, same_code=True)
+                if path in traced:
+                    origins[path] = _origins(zip(_spots(new), _spots(old), strict=True))
                 continue
             parsed.append((old, new))
         except Unparsable as error:
@@ -58,13 +65,15 @@ def find_edits(changed: Iterable[Versions]) -> Edits:
     diff = _SyntaxDiff(parsed)
     for old, new in parsed:
         files.update({new.path: diff.file_change(old, new)} if new else {})
+        if new and new.path in traced:
+            origins[new.path] = _origins(diff.counterparts(new))
         removed.update({old.path: old.lines(diff.lost(old)) - old.test_lines} if old else {})
     transfers = (
         *diff.moved_code(),
         *extractions(parsed, diff.matches, diff.lost, diff.gained),
         *_moved_lines(by_lines, removed, files),
     )
-    return Edits(files, removed, tuple(diff.moves()), transfers)
+    return Edits(files, removed, tuple(diff.moves()), transfers, origins)
 
 
 def _source(path: str | None, data: bytes, where: str = "") -> Source | None:
@@ -127,15 +136,20 @@ class _SyntaxDiff:
                 path, is_used = new.source.path, new.own_name in used
                 yield Transfer(old.source.path, before, path, now, new.name, is_used)
 
+    def counterparts(self, new: Source) -> Iterator[tuple[_Spot, _Spot]]:
+        return ((spot, self._was[spot]) for spot in _spots(new) if spot in self._was)
+
     def lost(self, old: Source) -> list[int]:
-        """The old statements that are gone, or were edited."""
-        spots = ((old, index) for index in range(len(old.statements)))
-        return [s[1] for s in spots if s not in self._is or not self._is_intact(self._is[s])]
+        """The old statements that were edited, or are gone."""
+        return [
+            spot[1]
+            for spot in _spots(old)
+            if (not self._is_intact(self._is[spot]) if spot in self._is else _is_missed(spot))
+        ]
 
     def gained(self, new: Source) -> list[int]:
         """The statements that are new, or were edited."""
-        spots = ((new, index) for index in range(len(new.statements)))
-        return [s[1] for s in spots if not self._is_intact(s) and s not in self._carried]
+        return [s[1] for s in _spots(new) if not self._is_intact(s) and s not in self._carried]
 
     def file_change(self, old: Source | None, new: Source) -> FileChange:
         lines: dict[int, tuple[int, ...]] = {}
@@ -249,28 +263,42 @@ class _SyntaxDiff:
             for spot in _spots(old):
                 parent = _parent(spot)
                 home = self._is.get(parent, (None,))[0] if parent else self._successors.get(old)
-                if spot not in self._is and home:
+                if spot not in self._is and home and _is_missed(spot):
                     found.setdefault(home, []).append(spot)
         return found
 
     def _carried_along(self) -> set[_Spot]:
-        """The imports that a file has gained with the definitions which moved into it."""
+        """What a file has copied from the top of another, with definitions that moved from it."""
         carried = set()
         for source, origin in {(new.source, old.source) for new, old in self._moved()}:
             if self._homes.get(source) is not origin:
-                known = {_statement(spot).tokens for spot in _imports(origin)}
-                carried |= {s for s in _imports(source) if _statement(s).tokens in known}
+                known = {_statement(spot).tokens for spot in _preamble(origin)}
+                carried |= {spot for spot in _preamble(source) if _statement(spot).tokens in known}
         return carried - self._was.keys()
+
+
+def _preamble(source: Source) -> Iterator[_Spot]:
+    """The imports, the package's name, and the other plain statements outside any block."""
+    for index, one in enumerate(source.statements):
+        if index in source.imports or (one.parent is None and not one.defines):
+            yield source, index
 
 
 def _spots(source: Source | None) -> list[_Spot]:
     return [(source, index) for index in range(len(source.statements))] if source else []
 
 
-def _imports(source: Source) -> list[_Spot]:
-    nodes = source.tree.root.children
-    starts = {node.start for node in nodes if node.kind in source.language.kinds.imports}
-    return [spot for spot in _spots(source) if _statement(spot).start in starts]
+def _origins(pairs: Iterable[tuple[_Spot, _Spot]]) -> Origins:
+    found = {}
+    for (new, index), (old, old_index) in pairs:
+        origin = old.path, old.token_lines(old_index)
+        found.update(dict.fromkeys(new.token_lines(index), origin))
+    return found
+
+
+def _is_missed(spot: _Spot) -> bool:
+    """Formatters take away the imports that nothing uses."""
+    return spot[1] not in spot[0].imports
 
 
 def _statement(spot: _Spot) -> Statement:

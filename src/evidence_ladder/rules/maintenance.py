@@ -7,9 +7,12 @@ from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Selector, Waiver
+from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, count, nearest, some
+from evidence_ladder.rules.changes import is_changed
 from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for, weakness
 
 STALE_FILES = Rule(
@@ -52,6 +55,8 @@ WEAK_TEST = Rule(
     meaning="A law's test is skipped, flaky, hollow or not run, though others hold the law. Or a "
     "required rung has only tests that assert nothing.",
     remedy="Make the test count again, or delete it.",
+    details="Where a change is judged, a test that it cannot have weakened is only a note, unless "
+    "`rules` sets the level.",
 )
 
 WAIVER_EXPIRING = Rule(
@@ -144,7 +149,21 @@ def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
             wrong, action = weakness(test)
             message = f"{code(test.id)} {wrong}, so it is no evidence for {law.id}."
             place = test.place or law.place
-            yield WEAK_TEST.finding(message, action, place, law.id)
+            yield _weak_test_rule(law, [test], facts).finding(message, action, place, law.id)
+
+
+def _weak_test_rule(law: Law, tests: Sequence[LinkedTest], facts: Facts) -> Rule:
+    """What was so before a change is only a note on it, unless the manifest sets the level."""
+    change = facts.change
+    if change is None or WEAK_TEST.id in facts.manifest.rules:
+        return WEAK_TEST
+    if before := in_baseline(law.id, facts):
+        is_old = all(before.tests.get(test.id) is test.status for test in tests)
+    else:
+        is_steady = all(test.status not in (Status.FLAKY, Status.NOT_RUN) for test in tests)
+        is_old = is_steady and not change.has_test_config
+    is_old = is_old and not any(is_changed(test, change) for test in tests)
+    return WEAK_TEST.at(Weight.NOTE) if is_old else WEAK_TEST
 
 
 def _smoke_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
@@ -153,20 +172,19 @@ def _smoke_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]
     for kind in TEST_EVIDENCE:
         linked = tests_for(kind, facts.links.by_law[law.id])
         holding = [test for test in linked if test.status is Status.MET]
-        if (
-            result.evidence[kind].need is Need.REQUIRED
-            and holding
-            and all(t.smoke for t in holding)
-        ):
+        is_required = result.evidence[kind].need is Need.REQUIRED
+        if is_required and holding and all(test.smoke for test in holding):
             rungs.append(kind.value)
-            tests.update({code(test.id): test.place for test in holding})
+            tests.update({code(test.id): test for test in holding})
     if rungs:
-        first, place = next(iter(tests.items()))
-        yield WEAK_TEST.finding(
+        first, test = next(iter(tests.items()))
+        is_edited = facts.change and law.id in facts.change.edited_laws
+        rule = WEAK_TEST if is_edited else _weak_test_rule(law, [*tests.values()], facts)
+        yield rule.finding(
             f"{law.id} holds {' and '.join(rungs)} only through tests that assert nothing: "
             f"{some([*tests])}.",
             f"Assert on the result in {first}, so that it fails when the law is broken.",
-            place or law.place,
+            test.place or law.place,
             law.id,
         )
 

@@ -1,6 +1,6 @@
 """`gate-weakened`: a change that lowers the bar, or changes what counts as evidence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import is_source
@@ -48,7 +48,9 @@ place | error |
 | Adds or extends a waiver, `legacy`, `ignore` or `prototype_branches` | error |
 | Newly excludes a law's lines from coverage, by a mark such as `pragma: no cover` or \
 `istanbul ignore` on or around them, or by a pattern in coverage.py's config | error |
-| Puts new code of a law under such a mark that was there already | warning |
+| Replaces the code of an S0 or S1 law under such a mark: its first line, and more than three \
+quarters in all | error |
+| Puts other new code of a law under such a mark that was there already | warning |
 | Changes what counts: a selector, `levels`, `reports`, `suites`, a `telemetry` name, \
 `equivalent_mutants` | warning |
 | Drops an entry of `files` that named nothing in the base, or a law's last one | warning |
@@ -119,7 +121,7 @@ def _steps(
     for law in head.laws:
         old = earlier.pop(law.id.casefold(), None)
         yield from _waivers(old, law)
-        yield from _exclusions(law, facts, change)
+        yield from _joined(_exclusions(law, facts, change))
         if old and old is not law:
             yield from _bar(old, law, base, head)
             yield from _links(old, law, change)
@@ -152,7 +154,7 @@ def _waivers(old: Law | None, law: Law) -> Iterator[_Step]:
 def _exclusions(law: Law, facts: Facts, change: Change) -> Iterator[_Step]:
     law_code = facts.code[law.id]
     for file in (change.files[path] for path in law_code.files if path in change.files):
-        for lines, text, is_new in file.exclusions:
+        for lines, text, is_new, is_replaced in file.exclusions:
             held = [line for line in lines if law_code.holds(file.path, line)]
             edited = [line for line in held if line in file.lines and line != lines.start]
             if held and is_new:
@@ -160,7 +162,18 @@ def _exclusions(law: Law, facts: Facts, change: Change) -> Iterator[_Step]:
                 yield _Step(what, Place(file.path, lines.start), law.id)
             elif edited:
                 what = f"has new code of {law.id} that {code(text)} keeps out of coverage"
-                yield _Step(what, Place(file.path, edited[0]), law.id, allowed=True)
+                is_allowed = not (is_replaced and law.severity in GRAVE)
+                yield _Step(what, Place(file.path, edited[0]), law.id, is_allowed)
+
+
+def _joined(steps: Iterable[_Step]) -> Iterator[_Step]:
+    """One step for all that differ only in their place."""
+    places: dict[_Step, list[Place]] = {}
+    for step in steps:
+        places.setdefault(step._replace(place=Place("")), []).append(step.place)
+    for step, (first, *others) in places.items():
+        more = f", here and at {some([*map(code, others)])}" if others else ""
+        yield step._replace(what=step.what + more, place=first)
 
 
 def _bar(old: Law, law: Law, base: Manifest, head: Manifest) -> Iterator[_Step]:

@@ -27,6 +27,12 @@ def _parameters(node: Node) -> Sequence[Item]:
     return only if len(only) == 1 and not only[0]["name"] else less_trailing_comma(node.parts)
 
 
+def _assignment(node: Node) -> Sequence[Item]:
+    """`_ = f()` only tells a linter that the result is ignored on purpose."""
+    is_blank = all(name.text == "_" for name in node["left"].children)
+    return [node["right"]] if is_blank else node.parts
+
+
 def _file(node: Node) -> list[Item]:
     """A `//go:` comment decides what is built, so it counts as code."""
     found = re.finditer(rb"^[ \t]*(//go:.*\S)", node.data, re.MULTILINE)
@@ -39,6 +45,7 @@ LAYOUT = Layout(
         **dict.fromkeys(kinds("const_declaration type_declaration"), _declaration),
         **dict.fromkeys(kinds("field_declaration_list interface_type"), without(";")),
         **dict.fromkeys(kinds("int_literal float_literal imaginary_literal"), number),
+        "assignment_statement": _assignment,
         "parameter_list": _parameters,
         "parenthesized_type": without("(", ")"),
         "source_file": _file,

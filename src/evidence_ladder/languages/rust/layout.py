@@ -28,6 +28,13 @@ def _statement(node: Node) -> Sequence[Item]:
     return node.children if node.first.kind in _EXITS else node.parts
 
 
+def _let(node: Node) -> Sequence[Item]:
+    """`let _ = f();` only tells the compiler that the result is ignored on purpose."""
+    parts = node.parts
+    is_blank = len(parts) == 5 and parts[1].text == "_"
+    return parts[3:] if is_blank and node["value"].kind == "call_expression" else parts
+
+
 def _tuple(node: Node) -> Sequence[Item]:
     """`(a,)` is a tuple, and `(a)` is not."""
     return node.parts if len(node.children) == 1 else less_trailing_comma(node.parts)
@@ -57,6 +64,7 @@ LAYOUT = Layout(
         **dict.fromkeys(kinds("integer_literal float_literal"), number),
         "empty_statement": without(";"),
         "expression_statement": _statement,
+        "let_declaration": _let,
         "token_tree": _tokens,
         "use_list": sorted_children,
     },
