@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evidence_ladder.model.findings import NotChecked, Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import FilePattern, Manifest, Selector
+from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.tree import Tree
 
 
@@ -114,3 +115,10 @@ class Change(NamedTuple):
         """Whether it adds to or takes from that code, in the files that are still there."""
         files = (self.files[path] for path in code.files if path in self.files)
         return any(code.holds(one.path, line) for one in files for line in (*one.lines, *one.cuts))
+
+    def edits_test(self, test: LinkedTest) -> bool:
+        """Whether it edits the test; or its file, where the test was not found in that."""
+        file = self.files.get(test.place.file) if test.place else None
+        if file is None or test.span is None:
+            return bool(file and (file.lines or file.test_lines))
+        return any(n in file.lines or n in file.cuts or n in file.test_lines for n in test.span)

@@ -80,14 +80,11 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
 def touches(law: Law, facts: Facts, change: Change) -> bool:
     """Whether the change is to the law's code or its tests."""
     tests = facts.links.by_law[law.id]
-    return law.id in change.edited_laws or any(is_changed(test, change) for test in tests)
+    return law.id in change.edited_laws or any(change.edits_test(test) for test in tests)
 
 
 def is_changed(test: LinkedTest, change: Change) -> bool:
-    file = change.files.get(test.place.file) if test.place else None
-    if file is None or test.span is None:
-        return bool(file and (file.lines or file.test_lines))
-    return any(n in file.lines or n in file.cuts or n in file.test_lines for n in test.span)
+    return change.edits_test(test)
 
 
 def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[Edit]:
@@ -101,12 +98,12 @@ def _any_test_changed(facts: Facts, change: Change) -> bool:
     if any(one.test_lines or (one.lines and kind_of(one.path) is Kind.TEST) for one in files):
         return True
     linked = (test for tests in facts.links.by_law.values() for test in tests)
-    return any(is_changed(test, change) for test in linked)
+    return any(change.edits_test(test) for test in linked)
 
 
 def _untested(law: Law, measure: Measure, facts: Facts, change: Change) -> Iterator[Finding]:
     tests = (test for test in facts.links.by_law[law.id] if test.status in _RAN)
-    if _every_line_ran(measure) or any(is_changed(test, change) for test in tests):
+    if _every_line_ran(measure) or any(change.edits_test(test) for test in tests):
         return
     why, action, place = _shortfall(measure, facts)
     yield UNTESTED_CHANGE.finding(

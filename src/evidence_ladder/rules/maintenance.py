@@ -10,7 +10,6 @@ from evidence_ladder.model.laws import Evidence, Law, Need, Selector, Waiver
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, count, nearest, some
-from evidence_ladder.rules.changes import is_changed
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for, weakness
@@ -162,7 +161,7 @@ def _weak_test_rule(law: Law, tests: Sequence[LinkedTest], facts: Facts) -> Rule
     else:
         is_steady = all(test.status not in (Status.FLAKY, Status.NOT_RUN) for test in tests)
         is_old = is_steady and not change.has_test_config
-    is_old = is_old and not any(is_changed(test, change) for test in tests)
+    is_old = is_old and not any(change.edits_test(test) for test in tests)
     return WEAK_TEST.at(Weight.NOTE) if is_old else WEAK_TEST
 
 
