@@ -240,3 +240,10 @@ def test_go_table_tests_take_their_parents_comment_and_their_own_file(project):
     )
     assert verdict.names("L2") == ["TestReserve", "TestReserve/one_over#01"]
     assert {one["file"] for one in verdict.findings("test-failed")} == {"svc/integration/a_test.go"}
+
+
+def test_a_test_that_only_its_files_header_links_is_examined_like_any_other(project):
+    """LAW-same-verdict: no test is passed over that could matter."""
+    source(project, "# @law LAW-stock\n\ndef test_it():\n    pass\ndef test_law_price():\n    BODY")
+    verdict = judge(project, LAWS, case("test_it"), case("test_law_price"))
+    assert verdict.law()["tests"]["tests.test_stock::test_it"] == "hollow"

@@ -60,10 +60,14 @@ def link_tests(
 
         is_deleted = Deletions(change, tree, tree.root, files.directories).holds
     linker = Linker(manifest, ids, classes, files.junit, is_deleted)
-    wanted = linker.wanted()
+    reported = linker.wanted()
     # These may hold tests that a law claims and that never ran.
-    wanted.update(path for path in paths if path not in ran and ids.in_name(path).known)
+    claimed = {path for path in paths if path not in ran and ids.in_name(path).known}
     selectable = PathSet(paths)
-    for pattern in {path_pattern(selector) for law in manifest.laws for selector in law.tests}:
-        wanted.update(selectable.select(pattern) if pattern else ())
-    return linker.link(read_relevant(tree, paths, wanted, ids, sources))
+    patterns = {path_pattern(selector) for law in manifest.laws for selector in law.tests}
+    selected = [selectable.select(pattern) if pattern else [] for pattern in patterns]
+    claimed.update(*selected)
+    # A selector that names no file, but a class, may pick any test of any file.
+    plain = reported.keys() - claimed if all(selected) else ()
+    only = {path: reported[path] for path in plain if not ids.mentions(path)}
+    return linker.link(read_relevant(tree, paths, claimed.union(reported), ids, sources, only))

@@ -95,7 +95,7 @@ class Claim:
                 self.add_ids_in(value)
                 self.add_words_of(value)
 
-    def add_definition(self, definition: Definition, expects_error: bool) -> None:
+    def add_definition(self, definition: Definition) -> None:
         """Take what the source says. Of the levels stated around a test, the nearest holds."""
         test = definition.test
         self.levels += self._bracketed(scope.name for scope in definition.scopes)
@@ -117,7 +117,6 @@ class Claim:
                 self._link(named, Link.HEADER)
                 levels += self._bracketed([line]) if named.known else ()
         self.levels += nearest or levels
-        self.seems_violation |= expects_error
 
     def _notes(self, lines: Sequence[str]) -> tuple[Level, ...]:
         if not lines:

@@ -40,6 +40,15 @@ class Definition(NamedTuple):
         """Whether a part of its name is known only at run time."""
         return any(ANY_TEXT in step for step in self.steps)
 
+    @property
+    def is_annotated(self) -> bool:
+        """Whether anything is written on it or around it that could name a law."""
+        parts: tuple[SourceTest | Scope, ...] = (self.test, *self.scopes, *self.ancestors)
+        in_files = self.home.markers or self.home.header or self.source.header
+        return bool(in_files) or any(
+            one.notes or one.markers or one.tags or one.title for one in parts
+        )
+
     def expects_error(self, name: str) -> bool:
         """Whether the test, or the row of it that a report names so, expects an error."""
         rows = self.test.error_rows
@@ -96,7 +105,7 @@ class _NameIndex:
 
     def find(self, scopes: tuple[str, ...], classname: str, name: str) -> list[Definition]:
         for key in self._naming.keys(scopes, classname, name):
-            if found := self._exact.get(key) or self._fitting(key):
+            if found := self._exact.get(key) or (self._templates and self._fitting(key)):
                 return found
         own_names = self._naming.own_names(name) if self._has_file else ()
         return next(filter(None, map(self._by_own_name.get, own_names)), [])

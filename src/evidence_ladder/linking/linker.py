@@ -85,14 +85,14 @@ class Linker:
         self._unexplained: set[str] = set()
         self._ids_taken: set[str] = set()
 
-    def wanted(self) -> set[str]:
-        """The files whose definitions matter, whatever they say."""
+    def wanted(self) -> dict[str, str]:
+        """The files whose definitions matter whatever they say, each with the names that do."""
         heads = {one.text.partition("::")[0] for law in self._manifest.laws for one in law.tests}
-        return {
-            tests.file
-            for tests, notable in zip(self._classes, self._notable, strict=True)
-            if notable or tests.classname in heads
-        }
+        names: dict[str, list[str]] = {}
+        for tests, notable in zip(self._classes, self._notable, strict=True):
+            if notable or tests.classname in heads:
+                names.setdefault(tests.file, []).extend(notable)
+        return {file: "\n".join(each) for file, each in names.items()}
 
     def by_law(self, sources: Mapping[str, TestSource]) -> dict[str, list[LinkedTest]]:
         catalog = Catalog(sources)
@@ -156,8 +156,16 @@ class Linker:
             elif not 0 < runs.get(name, 0) < len(definitions):
                 self._ran.update(map(id, definitions))
         for name in tests.tests if found else sorted(notable):
-            if (definitions := found.get(name, [])) or name in notable:
-                self._link_test(number, tests.tests[name], definitions, runs.get(name, 0))
+            test, definitions = tests.tests[name], found.get(name, [])
+            if name in notable or any(self._may_link(tests, test, one) for one in definitions):
+                self._link_test(number, test, definitions, runs.get(name, 0))
+            elif definitions:
+                self._unique(test.id, tests.file)  # so that a twin's id is the same either way
+
+    def _may_link(self, tests: TestClass, test: MergedTest, definition: Definition) -> bool:
+        if definition.is_annotated or self._picked.get(id(definition)):
+            return True
+        return bool(self._claim_around(tests, test.result.suite.names).unknown)
 
     def _link_test(
         self, number: int, test: MergedTest, definitions: list[Definition], runs: int
@@ -229,11 +237,8 @@ class Linker:
         """What a test is to each of its laws, if it has that definition."""
         picked, status, expects_error = subject.picked, subject.status, False
         if definition:
-            test = definition.test
-            expects_error = definition.expects_error(subject.name)
-            claim.add_definition(definition, expects_error)
-            status = definition.status(status, subject.name, subject.skip_lines)
-            if picked and (test.parameterized or definition.is_template):
+            claim.add_definition(definition)
+            if picked and (definition.test.parameterized or definition.is_template):
                 steps = definition.steps
                 picked = [one for one in picked if not needs_parameters(one.selector, steps)]
             picked = [*picked, *self._picked.get(id(definition), ())]
@@ -253,6 +258,10 @@ class Linker:
                 by_levels.append(selector.level)
         if not claim.laws:
             return []
+        if definition:
+            status = definition.status(status, subject.name, subject.skip_lines)
+            expects_error = definition.expects_error(subject.name)
+            claim.seems_violation |= expects_error
         path = definition.home.path if definition else subject.path
         level = self._levels.of(claim, path, subject.reports, by_levels)
         return [

@@ -12,7 +12,7 @@ from evidence_ladder.linking.locate import Locator, naming_of
 from evidence_ladder.linking.merge import MergedTest, TestClass, merge_by_class
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.model.source import TestSource
+from evidence_ladder.model.source import Focus, TestSource
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
@@ -48,7 +48,7 @@ def placed_tests(
     paths = possible_test_files(tree, merged)
     classes, sources = place(merged, tree, paths)
     wanted = {tests.file for tests in classes}
-    catalog = Catalog(read_relevant(tree, paths, wanted, IdIndex(()), sources))
+    catalog = Catalog(read_relevant(tree, paths, wanted, IdIndex(()), sources, {}))
     return [
         PlacedTest(test, "" if tests.file.endswith("/") else tests.file, found.get(name, []))
         for tests in classes
@@ -111,8 +111,12 @@ def read_relevant(
     wanted: Collection[str],
     ids: IdIndex,
     already: Mapping[str, TestSource],
+    only: Mapping[str, str],
 ) -> dict[str, TestSource]:
-    """Read the files that are wanted or mention an id, and those that share tests with them."""
+    """Read the files that are wanted or mention an id, and those that share tests with them.
+
+    In a file of `only`, just the tests matter that its text names, or that mention an id.
+    """
 
     def glance(path: str) -> _Glance:
         data = _content(tree, path)
@@ -124,7 +128,8 @@ def read_relevant(
         extends = tuple(base for _, head in classes for base in _WORD.findall(head))
         if path not in wanted and not ids.mentions(text):
             return _Glance(None, defines, extends)
-        return _Glance(already.get(path) or read_tests(path, data), defines, extends)
+        focus = Focus(only[path], ids.mentions) if path in only else None
+        return _Glance(already.get(path) or read_tests(path, data, focus), defines, extends)
 
     glances = _each(glance, paths)
     relevant = {path: one.source for path, one in glances.items() if one.source}

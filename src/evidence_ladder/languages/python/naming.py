@@ -1,7 +1,7 @@
 """How pytest and unittest name tests: by module, classes and function."""
 
-from collections.abc import Iterable, Sequence
-from string import digits
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from evidence_ladder.languages.naming import (
     NODE_CLASSNAME,
@@ -13,7 +13,10 @@ from evidence_ladder.languages.naming import (
     is_dotted,
 )
 from evidence_ladder.model.results import TestResult
-from evidence_ladder.model.source import ANY_TEXT, SourceTest
+from evidence_ladder.model.source import SourceTest
+
+_ROW = "[]"  # a last step that stands for any row
+_ROW_NUMBER = re.compile(r"_\d+(?=_|$)")
 
 
 class PythonNaming(Naming):
@@ -48,8 +51,12 @@ class PythonNaming(Naming):
 
     def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterable[tuple[str, ...]]:
         """`parameterized.expand` and ddt make `test_a_0_label` of `test_a`."""
-        rows = digits if test.parameterized else ""
-        return ((*steps[:-1], f"{test.name}_{digit}{ANY_TEXT}") for digit in rows)
+        return [(*steps, _ROW)] if test.parameterized else []
+
+    def keys(self, scopes: tuple[str, ...], classname: str, name: str) -> Iterator[str]:
+        yield self.key((*scopes, bare_name(name)))
+        for number in reversed(list(_ROW_NUMBER.finditer(name))):
+            yield self.key((*scopes, name[: number.start()], _ROW))
 
     def spell(self, path: str, steps: Sequence[str]) -> Spelling:
         *scopes, name = steps
