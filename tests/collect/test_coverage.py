@@ -30,6 +30,14 @@ def test_a_function_that_the_report_does_not_list_makes_its_file_unmeasured(proj
     assert "line 5" in verdict.finding("evidence-gap", "error")["message"]
 
 
+def test_the_first_function_of_a_file_that_was_empty_is_unmeasured(project):
+    project.write("src/__init__.py", ONE)
+    project.write("src/a.py", ONE)
+    coverage = lcov("src/__init__.py") + lcov("src/a.py", [1, 2])
+    verdict = judge(project, "laws: {LAW-a: {severity: S1, files: [src]}}", coverage=coverage)
+    assert verdict.stands("coverage") == "unmeasured"
+
+
 @pytest.mark.parametrize("path", ["a.py", "a.cs"])
 def test_a_line_past_the_end_makes_a_file_unmeasured(project, path):
     assert judged(project, path, "f()\nf()\n", [1, 2, 3]).stands("coverage") == "met"

@@ -94,3 +94,35 @@ def test_a_moved_test_must_run_again_but_one_that_code_makes_is_believed(project
     for path, text in now.items():
         project.write(path, text)
     assert stands(project, "tests.test_a", "test_law_stock", "--base", base) == status
+
+
+ANY_TITLE = "for (const one of cases) it(one.title, () => { expect(f(one)).toBe(1); });\n"
+TITLED = 'it("LAW-stock takes 1", () => { expect(f(1)).toBe(1); });\n'
+PARENT = "package a\nfunc TestTake(t *testing.T) {\ncheck(t)\n@\n}\n"
+SUBTEST = 't.Run("LAW-stock takes 1", func(t *testing.T) { check(t) })'
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "status"),
+    [
+        ("a.test.js", TITLED + ANY_TITLE, ANY_TITLE, "missing"),
+        (
+            "a.test.js",
+            TITLED,
+            'const cases = [{ title: "LAW-stock takes 1" }];\n' + ANY_TITLE,
+            "met",
+        ),
+        ("a.test.js", TITLED, ANY_TITLE.replace("one.title", "`LAW-stock takes ${one}`"), "met"),
+        ("a/a_test.go", PARENT.replace("@", SUBTEST), PARENT.replace("@", ""), "missing"),
+    ],
+    ids=["beside any title", "into a table", "into a template", "a subtest"],
+)
+def test_a_deleted_test_does_not_hide_behind_one_that_fits_any_name(
+    project, path, before, after, status
+):
+    project.write("laws.yaml", LAWS)
+    project.write(path, before)
+    base = project.commit()
+    project.write(path, after)
+    reported = (path, "LAW-stock takes 1") if ".js" in path else ("a", "TestTake/LAW-stock_takes_1")
+    assert stands(project, *reported, "--base", base) == status

@@ -115,7 +115,7 @@ class _Fit:
         if listed and listed[-1] > len(lines):
             return f"the report lists line {listed[-1]}, which is past the end of the file"
         gaps = list(_gaps(listed, lines))
-        if not gaps or not listed:
+        if not gaps:
             return None
         shape = outline(path, data)
         for body in shape.functions:
@@ -136,7 +136,9 @@ class _Fit:
 
 
 def _gaps(listed: Iterable[int], lines: list[str]) -> Iterator[range]:
-    """The runs of lines that a report does not list, and that may hold a whole function."""
+    """The runs of lines that a report omits, each from the first that may open a function."""
     for before, after in pairwise([0, *listed, len(lines) + 1]):
-        if after - before > 1 and _MAY_OPEN_A_FUNCTION.search("\n".join(lines[before : after - 1])):
-            yield range(before + 1, after)
+        for number in range(before + 1, after):
+            if _MAY_OPEN_A_FUNCTION.search(lines[number - 1]):
+                yield range(number, after)
+                break

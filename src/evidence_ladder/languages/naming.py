@@ -41,7 +41,7 @@ class Spelling(NamedTuple):
     name: str
 
 
-class Sources(NamedTuple):
+class SourceFiles(NamedTuple):
     """The project's source files, as one report sees them."""
 
     find: Callable[[str], str]  # the one file that a written path can be; else nothing
@@ -65,7 +65,7 @@ class Naming:
         """What the project's build files say of the names in reports. It is asked once."""
         return {}
 
-    def locate(self, result: TestResult, sources: Sources) -> str:
+    def locate(self, result: TestResult, sources: SourceFiles) -> str:
         """The file that a test was run from, or its stand-in; nothing if this cannot tell."""
         # With display names, Surefire leaves the class's name only on the suite.
         names = (result.classname or result.name, *result.suite.names[-1:])

@@ -10,7 +10,13 @@ from typing import NamedTuple
 from evidence_ladder.languages.naming import Address, Naming, Spelling, plain_title
 from evidence_ladder.linking.locate import naming_of
 from evidence_ladder.linking.merge import MergedTest, TestClass
-from evidence_ladder.linking.selectors import Group, Picked, Selection, fits_pieces, selectors_of
+from evidence_ladder.linking.selectors import (
+    Group,
+    Picked,
+    SelectorPicks,
+    fits_pieces,
+    selectors_of,
+)
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.source import ANY_TEXT, Scope, SourceTest, TestSource
@@ -188,7 +194,7 @@ class Catalog:
             for definition in definitions:
                 address, classname, name = definition.spelling
                 classes.setdefault((address, classname), {}).setdefault(name, []).append(definition)
-        selection = Selection(manifest, [Group(*key, named) for key, named in classes.items()])
+        selection = SelectorPicks(manifest, [Group(*key, named) for key, named in classes.items()])
         return {
             id(definition): selection.of(number, name)
             for number, named in enumerate(classes.values())

@@ -1,13 +1,13 @@
 """Telling that a change deleted a test, which an old report may still hold."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
 from evidence_ladder.languages import code_lines, language_of, read_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name
-from evidence_ladder.linking.definitions import Catalog
+from evidence_ladder.linking.definitions import Catalog, Definition
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import MergedTest, TestClass
 from evidence_ladder.model.change import Change
@@ -19,7 +19,7 @@ _OWN_NAME = re.compile(r"(?:.*(?: [>›] |::))?([^/]*)", re.DOTALL)
 
 
 class Deletions:
-    """Asked only of linked tests for which the sources have no definition."""
+    """The tests that a change took away. It is asked only of those that are linked."""
 
     def __init__(
         self, change: Change, tree: Tree, root: str, directories: Mapping[str, str]
@@ -29,15 +29,22 @@ class Deletions:
         self._old_code = cache(lambda path: "\n".join(code_lines(path, self._base.read(path))))
         self._code_beside_tests = cache(self._less_test_names)
 
-    def holds(self, tests: TestClass, test: MergedTest) -> bool:
-        """Whether the base had the test, and nothing that the change left can be making it."""
-        if not self._touched:
+    def holds(self, tests: TestClass, test: MergedTest, now: Sequence[Definition]) -> bool:
+        """Whether the base had the test, and nothing that the change left can be making it.
+
+        `now` has the definitions that fit its name today.
+        """
+        if not self._touched or (now and tests.file not in self._change.files):
             return False
         file = self._locator()(test.reports[0], test.result)
         before = tests._replace(file=file, tests={test.name: test})
         if definitions := self._old_tests.find_each(before).get(test.name):
-            name = max(definitions[0].test.name.split(ANY_TEXT), key=len).strip()
-            return not self._is_written(name, *self._change.files)
+            was = definitions[0]
+            name = max(was.test.name.split(ANY_TEXT), key=len).strip()
+            is_replaced = any(_may_replace(one, was) for one in now)
+            return not is_replaced and not self._is_written(name, *self._change.files)
+        if now:
+            return False
         name = bare_name(found[1]) if (found := _OWN_NAME.match(test.name)) else test.name
         if file in self._touched:
             was_there = not self._tree.has(file) or _holds(self._old_code(file), name)
@@ -80,5 +87,13 @@ class Deletions:
         return Catalog({source.path: source for source in sources if not source.unread})
 
 
+def _may_replace(definition: Definition, was: Definition) -> bool:
+    """Whether it is more than a test's parent, or a title of run-time text that fits any name."""
+    has_own_text = len(definition.test.name.replace(ANY_TEXT, "").strip()) > 2
+    is_as_deep = len(definition.steps) >= len(was.steps)
+    return was.is_template or definition.test.name == was.test.name or (has_own_text and is_as_deep)
+
+
 def _holds(code: str, name: str) -> bool:
-    return name in code and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code))
+    """Whether code has a name as whole words. Go and Rails write `_` for a title's spaces."""
+    return bool(re.search(rf"(?<!\w){re.escape(name).replace('_', '[ _]')}(?!\w)", code))

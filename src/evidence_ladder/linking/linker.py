@@ -13,19 +13,19 @@ from evidence_ladder.linking.merge import MergedTest, TestClass, count_tests
 from evidence_ladder.linking.selectors import (
     Group,
     Picked,
-    Selection,
+    SelectorPicks,
     needs_parameters,
     respellings,
     selectors_of,
 )
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Selector
-from evidence_ladder.model.links import FailedTest, Link, LinkedTest, Links, Mention
+from evidence_ladder.model.links import FailedTest, Link, LinkedTest, Links, UnknownId
 from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.source import TestSource
 from evidence_ladder.model.verdict import STATUS_RANKS, Status
 
-IsDeleted = Callable[[TestClass, MergedTest], bool]
+IsDeleted = Callable[[TestClass, MergedTest, Sequence[Definition]], bool]
 _ByLaw = list[tuple[str, LinkedTest]]
 
 _STATUSES = {
@@ -73,13 +73,13 @@ class Linker:
         self._manifest, self._ids, self._classes = manifest, ids, classes
         self._levels, self._is_deleted = Levels(report_levels), is_deleted
         self._groups = [Group(one.address, one.classname, one.tests) for one in classes]
-        self._selection = Selection(manifest, self._groups)
+        self._selection = SelectorPicks(manifest, self._groups)
         self._claims_around: dict[tuple[str, ...], Claim] = {}
         self._notable = [self._notable_names(number) for number in range(len(classes))]
         self._picked: dict[int, list[Picked]] = {}  # by the `id` of a definition
         self._used: set[Selector] = set()
         self._by_law: dict[str, list[LinkedTest]] = {law.id: [] for law in manifest.laws}
-        self._unknown: dict[str, list[Mention]] = {}
+        self._unknown: dict[str, list[UnknownId]] = {}
         self._failed: list[FailedTest] = []
         self._ran: set[int] = set()
         self._unexplained: set[str] = set()
@@ -198,15 +198,12 @@ class Linker:
             self._failed.append(
                 FailedTest(subject.id, test.reports[0], errored, result.failure, place, laws)
             )
-        elif found and not definitions and self._is_no_test(tests, test):
+        elif stands_for_a_file(result) or (
+            found and self._is_deleted and self._is_deleted(tests, test, definitions)
+        ):
             return
         for law, linked in found:
             self._by_law[law].append(linked)
-
-    def _is_no_test(self, tests: TestClass, test: MergedTest) -> bool:
-        return stands_for_a_file(test.result) or bool(
-            self._is_deleted and self._is_deleted(tests, test)
-        )
 
     def _link_unrun(self, unrun: Iterable[Definition]) -> None:
         # pytest reports a module that was skipped as a whole as one case with no class.
@@ -246,7 +243,7 @@ class Linker:
             claim.add_words_of(without_parameters(subject.name))
         place = _place(subject.file, definition)
         for unknown in dict.fromkeys(claim.unknown) if subject.reports and claim.unknown else ():
-            self._unknown.setdefault(unknown, []).append(Mention(subject.id, place))
+            self._unknown.setdefault(unknown, []).append(UnknownId(subject.id, place))
         by_levels, violations = [], set()
         for selector, law in picked:
             self._used.add(selector)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
 from evidence_ladder.languages import language_of
-from evidence_ladder.languages.naming import NODE_CLASSNAME, Naming, Sources
+from evidence_ladder.languages.naming import NODE_CLASSNAME, Naming, SourceFiles
 from evidence_ladder.languages.table import LANGUAGES
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.tree import Tree
@@ -38,7 +38,9 @@ class Locator:
         find = partial(self.file, report=report)
         stated = [language.naming] if (language := language_of(result.file)) else []
         for naming in stated or self._namings:
-            if found := naming.locate(result, Sources(find, self._index, self._packages(naming))):
+            if found := naming.locate(
+                result, SourceFiles(find, self._index, self._packages(naming))
+            ):
                 return found
         suites = (result.name,) if stands_for_a_file(result) else result.suite.names
         written = (result.file, result.classname or result.name, *suites)

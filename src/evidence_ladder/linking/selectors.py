@@ -234,7 +234,7 @@ def _respelled(selector: Selector, groups: Sequence[Group]) -> str | None:
     return "::".join(filter(None, [path.removeprefix(f"{selector.folder}/"), name]))
 
 
-class Selection:
+class SelectorPicks:
     def __init__(self, manifest: Manifest, groups: Sequence[Group]) -> None:
         self.used: set[Selector] = set()
         self.for_laws: set[int] = set()  # the groups in which a law's selector picked a test

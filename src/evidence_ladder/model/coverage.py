@@ -49,7 +49,7 @@ class Format(StrEnum):
     SIMPLECOV = "simplecov"
 
 
-class Naming(StrEnum):
+class BranchNaming(StrEnum):
     """How a report names the branches of a line. Names compare only within one naming."""
 
     NONE = "none"
@@ -65,12 +65,12 @@ class Branches(NamedTuple):
     line: int
     total: int
     taken: int
-    naming: Naming = Naming.NONE
+    naming: BranchNaming = BranchNaming.NONE
     taken_names: tuple[str, ...] = ()
     missed_names: tuple[str, ...] = ()
 
 
-class Block(NamedTuple):
+class StatementBlock(NamedTuple):
     """Statements that run together, which is what Go measures in place of lines."""
 
     first_line: int
@@ -87,7 +87,7 @@ class FileCoverage(NamedTuple):
     lines: Sequence[int] = ()
     missed: Sequence[int] = ()
     branches: Sequence[Branches] = ()
-    blocks: Sequence[Block] = ()
+    blocks: Sequence[StatementBlock] = ()
 
     def tally(self, within: Collection[int] | None = None) -> Tally:
         """Of the whole file, or of some lines. A block counts if it touches one of them."""

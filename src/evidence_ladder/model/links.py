@@ -60,7 +60,7 @@ class FailedTest(NamedTuple):
     laws: tuple[str, ...]
 
 
-class Mention(NamedTuple):
+class UnknownId(NamedTuple):
     """A test that names an id which the manifest lacks."""
 
     test: str
@@ -73,7 +73,7 @@ class Links(NamedTuple):
     counts: TestCounts
     by_law: Mapping[str, Sequence[LinkedTest]]  # every law is a key; its tests are sorted by id
     failed: Sequence[FailedTest] = ()
-    unknown: Mapping[str, Sequence[Mention]] = {}
+    unknown: Mapping[str, Sequence[UnknownId]] = {}
     stale_selectors: Mapping[Selector, str | None] = {}  # each with what it may have meant
     unread: Mapping[str, str] = {}  # why each source that matters did not parse
 

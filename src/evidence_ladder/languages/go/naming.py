@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from evidence_ladder.languages.naming import Address, Naming, Sources, Spelling
+from evidence_ladder.languages.naming import Address, Naming, SourceFiles, Spelling
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
@@ -39,7 +39,7 @@ class GoNaming(Naming):
         uses = Counter(name for name, _ in short)
         return {name: folder for name, folder in short if uses[name] == 1} | full
 
-    def locate(self, result: TestResult, sources: Sources) -> str:
+    def locate(self, result: TestResult, sources: SourceFiles) -> str:
         if not result.name.startswith(_TESTS):
             return ""
         # go-junit-report may give the class only the package's last name, and the suite all of it.

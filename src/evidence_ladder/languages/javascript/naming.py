@@ -7,7 +7,7 @@ from evidence_ladder.languages.naming import (
     NODE_CLASSNAME,
     Address,
     Naming,
-    Sources,
+    SourceFiles,
     Spelling,
     is_dotted,
     plain_title,
@@ -21,7 +21,7 @@ _METHOD = re.compile(r"[\w$]+(?:[\[(/].*| with data set .*)?", re.DOTALL)
 
 
 class JavaScriptNaming(Naming):
-    def locate(self, result: TestResult, sources: Sources) -> str:
+    def locate(self, result: TestResult, sources: SourceFiles) -> str:
         return ""  # a class says nothing of the file, unless it is a path
 
     def stand_in(self, path: str) -> str:

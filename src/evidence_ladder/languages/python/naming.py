@@ -7,7 +7,7 @@ from evidence_ladder.languages.naming import (
     NODE_CLASSNAME,
     Address,
     Naming,
-    Sources,
+    SourceFiles,
     Spelling,
     bare_name,
     is_dotted,
@@ -22,7 +22,7 @@ _ROW_NUMBER = re.compile(r"_\d+(?=_|$)")
 class PythonNaming(Naming):
     inherits = True
 
-    def locate(self, result: TestResult, sources: Sources) -> str:
+    def locate(self, result: TestResult, sources: SourceFiles) -> str:
         """By the class, since for an inherited test pytest's `file` is the base class's."""
         classname = result.classname or result.name  # a module that did not load has no class
         function = bare_name(result.name)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from evidence_ladder.languages.naming import Address, Naming, Sources, Spelling, plain_title
+from evidence_ladder.languages.naming import Address, Naming, SourceFiles, Spelling, plain_title
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
@@ -14,7 +14,7 @@ _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 class RubyNaming(Naming):
     inherits = True
 
-    def locate(self, result: TestResult, sources: Sources) -> str:
+    def locate(self, result: TestResult, sources: SourceFiles) -> str:
         """RSpec's class is its file's path with dots. Minitest's is named for its file."""
         if result.file:
             return ""

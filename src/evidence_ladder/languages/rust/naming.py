@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from evidence_ladder.languages.naming import Address, Naming, Sources, Spelling
+from evidence_ladder.languages.naming import Address, Naming, SourceFiles, Spelling
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.model.text import lenient_text
@@ -40,7 +40,7 @@ class RustNaming(Naming):
                     roots[binary] = posixpath.normpath(home + root)
         return roots
 
-    def locate(self, result: TestResult, sources: Sources) -> str:
+    def locate(self, result: TestResult, sources: SourceFiles) -> str:
         modules = result.name.split("::")[:-1]
         if root := sources.packages.get(result.classname):
             return _module_file(root, modules, sources) or root * (root in sources.paths)
@@ -83,7 +83,7 @@ def _crate(manifest: bytes) -> dict[str, str]:
     return roots
 
 
-def _module_file(root: str, modules: Sequence[str], sources: Sources) -> str:
+def _module_file(root: str, modules: Sequence[str], sources: SourceFiles) -> str:
     """The file of the innermost of the modules that has one."""
     folder = posixpath.dirname(root)
     for end in range(len(modules), 0, -1):

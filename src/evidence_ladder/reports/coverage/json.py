@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from msgspec import DecodeError, Raw, Struct, ValidationError
 from msgspec.json import decode
 
-from evidence_ladder.model.coverage import CoverageReport, FileCoverage, Format, Naming
+from evidence_ladder.model.coverage import BranchNaming, CoverageReport, FileCoverage, Format
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.records import (
     Arm,
@@ -142,7 +142,7 @@ def _istanbul_file(entry: _IstanbulFile) -> FileCoverage:
         name = f"{name} {key}" if name in names else name
         names.add(name)
         arms += [Arm(line, f"{name} {n}", was_taken(hits)) for n, hits in enumerate(entry.b[key])]
-    return record_of(rows, named_branches(Naming.ISTANBUL, arms))
+    return record_of(rows, named_branches(BranchNaming.ISTANBUL, arms))
 
 
 class _PythonSummary(Struct):
@@ -227,4 +227,4 @@ def _ruby_file(entry: _RubyFile | list[Any]) -> FileCoverage:
             for condition, counts_by_arm in (file.branches or {}).items()
             for name, hits in counts_by_arm.items()
         ]
-    return record_of(rows, named_branches(Naming.SIMPLECOV, arms))
+    return record_of(rows, named_branches(BranchNaming.SIMPLECOV, arms))

@@ -8,7 +8,13 @@ from itertools import chain, groupby
 from operator import length_hint
 from typing import Any
 
-from evidence_ladder.model.coverage import Block, CoverageReport, FileCoverage, Format, Naming
+from evidence_ladder.model.coverage import (
+    BranchNaming,
+    CoverageReport,
+    FileCoverage,
+    Format,
+    StatementBlock,
+)
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.reports.coverage.records import (
@@ -111,7 +117,7 @@ class _Lcov:
     def _take_bounds(self, bounds: Iterable[str]) -> None:
         for bound in bounds:
             if bound == _END and self._path:
-                branches = named_branches(Naming.LCOV, self._arms)
+                branches = named_branches(BranchNaming.LCOV, self._arms)
                 self.records.append((self._path, record_of(self._rows, branches)))
                 self._path = ""
                 self._rows.clear()
@@ -147,7 +153,7 @@ def _entry(text: str) -> LineRow | Arm | str | None:
 
 def read_go(pieces: Iterable[str], name: str) -> CoverageReport:
     """As `go test -coverprofile` writes it. With -coverpkg, a block is listed many times."""
-    files: dict[str, set[Block]] = {}
+    files: dict[str, set[StatementBlock]] = {}
     lines = NumberedLines(pieces, name)
     with _refusing(lines):
         for text in lines:
@@ -165,10 +171,10 @@ def read_go(pieces: Iterable[str], name: str) -> CoverageReport:
 
 
 @lru_cache(MEMO)
-def _block(place: str) -> Block | None:
+def _block(place: str) -> StatementBlock | None:
     found = _BLOCK.fullmatch(place)
     if not found:
         return None
     first, last = sorted((line_number(found[1]), line_number(found[3])))
     statements = amount(found[5], "statement count")
-    return Block(first, int(found[2]), last, int(found[4]), statements, was_hit(found[6]))
+    return StatementBlock(first, int(found[2]), last, int(found[4]), statements, was_hit(found[6]))

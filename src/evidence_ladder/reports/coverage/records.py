@@ -8,7 +8,7 @@ from itertools import chain, compress, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from evidence_ladder.model.coverage import Block, Branches, FileCoverage, Naming
+from evidence_ladder.model.coverage import Branches, BranchNaming, FileCoverage, StatementBlock
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.stream import refusal
@@ -91,13 +91,13 @@ def counted_branches(line: int, total: int, taken: int) -> Branches | None:
     return Branches(line, total, taken) if total else None
 
 
-def named_branches(naming: Naming, arms: Iterable[Arm]) -> list[Branches]:
+def named_branches(naming: BranchNaming, arms: Iterable[Arm]) -> list[Branches]:
     """Group arms by line. A line whose arms stand apart comes twice; `record_of` unites it."""
     return [_named_on_one_line(naming, *group) for _, group in groupby(arms, itemgetter(0))]
 
 
 @lru_cache(MEMO)
-def _named_on_one_line(naming: Naming, *arms: Arm) -> Branches:
+def _named_on_one_line(naming: BranchNaming, *arms: Arm) -> Branches:
     taken = {arm.name for arm in arms if arm.taken}
     missed = {arm.name for arm in arms} - taken
     names = (tuple(sorted(taken)), tuple(sorted(missed)))
@@ -109,7 +109,7 @@ def targeted_branches(line: int, total: int, missed: Sequence[str]) -> Branches:
     names = tuple(sorted(set(missed)))
     if len(names) < len(missed):
         return Branches(line, total, total - len(missed))
-    return Branches(line, total, total - len(missed), Naming.MISSED_TARGET, (), names)
+    return Branches(line, total, total - len(missed), BranchNaming.MISSED_TARGET, (), names)
 
 
 def record_of(rows: Sequence[LineRow], branches: Iterable[Branches] = ()) -> FileCoverage:
@@ -142,7 +142,7 @@ def unite_records(records: Sequence[FileCoverage]) -> FileCoverage:
     )
 
 
-def unite_blocks(blocks: Iterable[Block]) -> tuple[Block, ...]:
+def unite_blocks(blocks: Iterable[StatementBlock]) -> tuple[StatementBlock, ...]:
     """Of the blocks at one place, one that ran sorts last, and so is the one that stays."""
     return tuple({block[:-1]: block for block in sorted(blocks)}.values())
 
@@ -160,10 +160,10 @@ def _united_on_one_line(accounts: set[Branches]) -> Branches:
     """By identity within each naming; then the best of those, which is a lower bound."""
     if len(accounts) == 1:
         return accounts.pop()
-    alike: dict[tuple[Naming, int], list[Branches]] = {}
+    alike: dict[tuple[BranchNaming, int], list[Branches]] = {}
     for account in accounts:
         # The missed alone identify the taken only among the same branches.
-        total = account.total if account.naming is Naming.MISSED_TARGET else 0
+        total = account.total if account.naming is BranchNaming.MISSED_TARGET else 0
         alike.setdefault((account.naming, total), []).append(account)
     united = [_by_identity(group) for group in alike.values()]
     return united[0] if len(united) == 1 else _best(united)
@@ -171,11 +171,11 @@ def _united_on_one_line(accounts: set[Branches]) -> Branches:
 
 def _by_identity(accounts: list[Branches]) -> Branches:
     line, total, _, naming, _, _ = accounts[0]
-    if naming is Naming.NONE:
+    if naming is BranchNaming.NONE:
         return _best(accounts)
     taken = {name for account in accounts for name in account.taken_names}
     missed = {name for account in accounts for name in account.missed_names} - taken
-    if naming is Naming.MISSED_TARGET:
+    if naming is BranchNaming.MISSED_TARGET:
         if len(missed) > total:  # the reports are of different code
             return _best(accounts)
         missed.intersection_update(*(account.missed_names for account in accounts))
