@@ -6,7 +6,7 @@ from functools import cache
 
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.naming import bare_name, without_parameters
-from evidence_ladder.linking.definitions import Definition
+from evidence_ladder.linking.definitions import TestDefinition
 from evidence_ladder.linking.ids import IdIndex, Named
 from evidence_ladder.linking.locate import naming_of
 from evidence_ladder.model.findings import Place
@@ -95,7 +95,7 @@ class Claim:
                 self.add_ids_in(value)
                 self.add_words_of(value)
 
-    def add_definition(self, definition: Definition) -> None:
+    def add_definition(self, definition: TestDefinition) -> None:
         """Take what the source says. Of the levels stated around a test, the nearest holds."""
         test = definition.test
         self.levels += self._bracketed(scope.name for scope in definition.scopes)

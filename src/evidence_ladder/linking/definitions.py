@@ -27,7 +27,7 @@ _START = 4  # names that are made at run time are sorted by this many characters
 _Class = tuple[TestSource, tuple[Scope, ...]]
 
 
-class Definition(NamedTuple):
+class TestDefinition(NamedTuple):
     """A test in the class that runs it, which may have inherited it from another file."""
 
     test: SourceTest
@@ -81,7 +81,7 @@ def _is_among(name: str, rows: Iterable[str]) -> bool:
     return any(f"-{row}-" in ids for row in rows)
 
 
-def runs_of(tests: TestClass, found: Mapping[str, list[Definition]]) -> dict[str, int]:
+def runs_of(tests: TestClass, found: Mapping[str, list[TestDefinition]]) -> dict[str, int]:
     """How many of its definitions ran, for each result that fits several.
 
     A report that names rows alone shows that by how many first rows it holds.
@@ -97,11 +97,13 @@ def runs_of(tests: TestClass, found: Mapping[str, list[Definition]]) -> dict[str
 class _NameIndex:
     """The definitions of one file or package, by the names that runners give them."""
 
-    def __init__(self, naming: Naming, definitions: Iterable[Definition], has_file: bool) -> None:
+    def __init__(
+        self, naming: Naming, definitions: Iterable[TestDefinition], has_file: bool
+    ) -> None:
         self._naming, self._has_file = naming, has_file
-        self._exact: dict[str, list[Definition]] = {}
-        self._by_own_name: dict[str, list[Definition]] = {}
-        self._templates: dict[str, list[tuple[list[str], Definition]]] = {}
+        self._exact: dict[str, list[TestDefinition]] = {}
+        self._by_own_name: dict[str, list[TestDefinition]] = {}
+        self._templates: dict[str, list[tuple[list[str], TestDefinition]]] = {}
         for definition in definitions:
             test, steps = definition.test, definition.steps
             for key in dict.fromkeys(map(naming.key, (steps, *naming.aliases(steps, test)))):
@@ -109,14 +111,14 @@ class _NameIndex:
             for name in {plain_title(test.name), test.title or ""} - {""}:
                 self._by_own_name.setdefault(name, []).append(definition)
 
-    def find(self, scopes: tuple[str, ...], classname: str, name: str) -> list[Definition]:
+    def find(self, scopes: tuple[str, ...], classname: str, name: str) -> list[TestDefinition]:
         for key in self._naming.keys(scopes, classname, name):
             if found := self._exact.get(key) or (self._templates and self._fitting(key)):
                 return found
         own_names = self._naming.own_names(name) if self._has_file else ()
         return next(filter(None, map(self._by_own_name.get, own_names)), [])
 
-    def _add(self, key: str, definition: Definition) -> None:
+    def _add(self, key: str, definition: TestDefinition) -> None:
         if ANY_TEXT not in key:
             self._exact.setdefault(key, []).append(definition)
         # A name that is nearly all run-time text could be from any file.
@@ -124,7 +126,7 @@ class _NameIndex:
             pieces = key.split(ANY_TEXT)
             self._templates.setdefault(pieces[0].rstrip()[:_START], []).append((pieces, definition))
 
-    def _fitting(self, key: str) -> list[Definition]:
+    def _fitting(self, key: str) -> list[TestDefinition]:
         """The definitions whose fixed text explains the most of a name."""
         starts = (key[:length] for length in range(min(len(key), _START) + 1))
         templates = [one for start in starts for one in self._templates.get(start, ())]
@@ -151,7 +153,7 @@ class Catalog:
             )
         return bool(self.by_file.get(tests.file))
 
-    def find_each(self, tests: TestClass) -> dict[str, list[Definition]]:
+    def find_each(self, tests: TestClass) -> dict[str, list[TestDefinition]]:
         """Each test's definitions, by its name: several where the report cannot tell them apart."""
         if not self.may_define(tests):
             return {}
@@ -172,7 +174,7 @@ class Catalog:
                 placed.setdefault(key, {})[name] = tests.tests[name]
         return settled + [TestClass(*key, tests) for key, tests in placed.items()]
 
-    def unrun(self, ran: Collection[int], unexplained: Collection[str]) -> Iterator[Definition]:
+    def unrun(self, ran: Collection[int], unexplained: Collection[str]) -> Iterator[TestDefinition]:
         """The tests that no report holds. `ran` has the `id` of each definition that one does.
 
         A file in `unexplained` has results that fit no definition. A test whose name is made at run
@@ -189,7 +191,7 @@ class Catalog:
 
     def picks(self, manifest: Manifest) -> dict[int, list[Picked]]:
         """The selectors that pick each definition, by its `id`: a report may spell it otherwise."""
-        classes: dict[tuple[Address, str], dict[str, list[Definition]]] = {}
+        classes: dict[tuple[Address, str], dict[str, list[TestDefinition]]] = {}
         for definitions in self.by_file.values() if any(selectors_of(manifest)) else ():
             for definition in definitions:
                 address, classname, name = definition.spelling
@@ -218,9 +220,9 @@ class Catalog:
                 files.setdefault(stand_in, []).append(path)
         return files
 
-    def _run_from(self, source: TestSource) -> Iterator[Definition]:
+    def _run_from(self, source: TestSource) -> Iterator[TestDefinition]:
         for test in source.tests:
-            yield Definition(test, source, source, test.scopes, (), test.collected)
+            yield TestDefinition(test, source, source, test.scopes, (), test.collected)
         for scopes in source.classes:
             taken = {test.name for test in self._members(source, scopes)}
             heir = scopes[-1].name
@@ -231,7 +233,7 @@ class Catalog:
                 for test in self._members(origin, base):
                     if test.name not in taken:
                         taken.add(test.name)
-                        yield Definition(test, origin, source, scopes, through, collected)
+                        yield TestDefinition(test, origin, source, scopes, through, collected)
 
     def _ancestors(self, heir: _Class) -> list[_Class]:
         found: dict[tuple[str, str], _Class] = {}

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from evidence_ladder.languages import code_lines, language_of, read_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name
-from evidence_ladder.linking.definitions import Catalog, Definition
+from evidence_ladder.linking.definitions import Catalog, TestDefinition
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import MergedTest, TestClass
 from evidence_ladder.model.change import Change
@@ -29,7 +29,7 @@ class Deletions:
         self._old_code = cache(lambda path: "\n".join(code_lines(path, self._base.read(path))))
         self._code_beside_tests = cache(self._less_test_names)
 
-    def holds(self, tests: TestClass, test: MergedTest, now: Sequence[Definition]) -> bool:
+    def holds(self, tests: TestClass, test: MergedTest, now: Sequence[TestDefinition]) -> bool:
         """Whether the base had the test, and nothing that the change left can be making it.
 
         `now` has the definitions that fit its name today.
@@ -87,7 +87,7 @@ class Deletions:
         return Catalog({source.path: source for source in sources if not source.unread})
 
 
-def _may_replace(definition: Definition, was: Definition) -> bool:
+def _may_replace(definition: TestDefinition, was: TestDefinition) -> bool:
     """Whether it is more than a test's parent, or a title of run-time text that fits any name."""
     has_own_text = len(definition.test.name.replace(ANY_TEXT, "").strip()) > 2
     is_as_deep = len(definition.steps) >= len(was.steps)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.naming import without_parameters
 from evidence_ladder.linking.claims import Claim, Levels
-from evidence_ladder.linking.definitions import Catalog, Definition, runs_of
+from evidence_ladder.linking.definitions import Catalog, TestDefinition, runs_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import stands_for_a_file
 from evidence_ladder.linking.merge import MergedTest, TestClass, count_tests
@@ -25,7 +25,7 @@ from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.source import TestSource
 from evidence_ladder.model.verdict import STATUS_RANKS, Status
 
-IsDeleted = Callable[[TestClass, MergedTest, Sequence[Definition]], bool]
+IsDeleted = Callable[[TestClass, MergedTest, Sequence[TestDefinition]], bool]
 _ByLaw = list[tuple[str, LinkedTest]]
 
 _STATUSES = {
@@ -162,13 +162,13 @@ class Linker:
             elif definitions:
                 self._unique(test.id, tests.file)  # so that a twin's id is the same either way
 
-    def _may_link(self, tests: TestClass, test: MergedTest, definition: Definition) -> bool:
+    def _may_link(self, tests: TestClass, test: MergedTest, definition: TestDefinition) -> bool:
         if definition.is_annotated or self._picked.get(id(definition)):
             return True
         return bool(self._claim_around(tests, test.result.suite.names).unknown)
 
     def _link_test(
-        self, number: int, test: MergedTest, definitions: list[Definition], runs: int
+        self, number: int, test: MergedTest, definitions: list[TestDefinition], runs: int
     ) -> None:
         tests, result = self._classes[number], test.result
         claim = self._claim_around(tests, result.suite.names).copy()
@@ -205,7 +205,7 @@ class Linker:
         for law, linked in found:
             self._by_law[law].append(linked)
 
-    def _link_unrun(self, unrun: Iterable[Definition]) -> None:
+    def _link_unrun(self, unrun: Iterable[TestDefinition]) -> None:
         # pytest reports a module that was skipped as a whole as one case with no class.
         skipped_files = {
             tests.file
@@ -230,7 +230,7 @@ class Linker:
                 if definition.test.name not in unplaced[law]:
                     self._by_law[law].append(linked)
 
-    def _read(self, subject: _Subject, claim: Claim, definition: Definition | None) -> _ByLaw:
+    def _read(self, subject: _Subject, claim: Claim, definition: TestDefinition | None) -> _ByLaw:
         """What a test is to each of its laws, if it has that definition."""
         picked, status, expects_error = subject.picked, subject.status, False
         if definition:
@@ -314,7 +314,7 @@ def _agreed(readings: list[_ByLaw], runs: int) -> _ByLaw:
     return agreed
 
 
-def _place(file: str, definition: Definition | None) -> Place | None:
+def _place(file: str, definition: TestDefinition | None) -> Place | None:
     if definition:
         return Place(definition.source.path, definition.test.line)
     return Place(file) if file else None

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from evidence_ladder.languages import language_of, read_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.linking.definitions import Catalog, Definition
+from evidence_ladder.linking.definitions import Catalog, TestDefinition
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator, naming_of
 from evidence_ladder.linking.merge import MergedTest, TestClass, merge_by_class
@@ -29,7 +29,7 @@ _WORD = re.compile(r"\w+")
 class PlacedTest(NamedTuple):
     test: MergedTest
     file: str  # empty if it is unknown
-    definitions: list[Definition]
+    definitions: list[TestDefinition]
 
 
 class _Glance(NamedTuple):
