@@ -179,7 +179,7 @@ def test_a_comment_on_a_row_is_that_row_s_alone():
 def test_rows_are_named_by_a_map_s_keys_or_by_a_format():
     text = """
         package a
-        var rows = map[string]struct{ n int }{"a b": {1}, other: {2}}
+        var rows = map[string]declaredElsewhere{"a b": {n: 1}, other: {n: 2}}
         func TestA(t *testing.T) {
             for key, tc := range rows {
                 t.Run(fmt.Sprintf("%s=%d", key, tc.n), func(t *testing.T) {})

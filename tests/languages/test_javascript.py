@@ -200,6 +200,8 @@ def test_expecting_an_error_is_seen(body, expected):
         ("a.test.ts", 'let a: import("./a").Stock[];'),
         ("a.test.ts", 'export type * from "./a"; export * from "./b" with { type: "json" };'),
         ("a.test.ts", "interface Box<in out T> {\n  <A>(a: A): A\n  <B>(b: B): B\n}"),
+        ("a.test.ts", "type F = {\n  (): A\n\n  /** B */\n  <\n    B\n  >(b: B): B\n}"),
+        ("a.test.ts", "same<<T>(a: T) => T>()"),
         ("a.test.tsx", 'render(<a href="/?a=1&b=2">Q&A</a> as Link);'),
         ("a.test.jsx", "render(<p>it's // text</p>);"),
         ("a.test.js", "function flow(a: number): void {}"),

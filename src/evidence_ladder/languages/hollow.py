@@ -89,7 +89,8 @@ class Walk:
     def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
         """`certain`: no condition stands over it. Returns whether it surely leaves its block."""
         language, kinds, kind = self._language, self._kinds, node.kind
-        if self._subtests and node in self._subtests:
+        is_leaf = kind in kinds.literals or (kind in kinds.names and not language.is_call(node))
+        if is_leaf or (self._subtests and node in self._subtests):
             return False
         if node.start != self._last_assertion and (assertion := language.assertion(node)):
             reached = self._note(assertion, reached, certain, dropped)

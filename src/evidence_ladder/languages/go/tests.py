@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 from evidence_ladder.languages.blocks import Block, Row
@@ -47,6 +47,7 @@ def receiver_type(method: Node) -> str:
 class _GoTests:
     def __init__(self, go: Language, root: Node) -> None:
         self._go, self._root = go, root
+        self._declarations: dict[Node, dict[str, list[Node]]] = {}
 
     def blocks(self) -> Iterator[Block]:
         declarations = self._root.children
@@ -107,7 +108,7 @@ class _GoTests:
             for call in filter(is_subtest, statement.find({"call_expression"}, stop=is_subtest)):
                 name, function = call["arguments"].children
                 block = self._block(call, self._name(name, {}), function, testers, test)
-                table = self._table(_loop_around(call, body), test)
+                table = self._table(_loop_around(call, statement), test)
                 yield from self._by_row(block._replace(under=[statement]), name, table, test)
 
     def _by_row(self, block: Block, name: Node, table: list[_Cells], test: Node) -> Iterator[Block]:
@@ -149,60 +150,50 @@ class _GoTests:
     def _table(self, loop: Node, test: Node) -> list[_Cells]:
         """The rows of a loop over a literal slice or map of structs."""
         clause = loop.child({"range_clause"})
-        table = self._literal(clause["right"], test)
+        table = clause["right"]
+        table = self._declared(table.text, test) if table.kind == "identifier" else table
         key, row, *_ = *(name.text for name in clause["left"].children), "", ""
         element = table["type"]["element"] or table["type"]["value"]
-        fields = self._fields(element, test)
         rows = table["body"].children
+        # Of a struct that another file declares, there are the keys that the rows use.
+        keys = (cell["key"].text for node in rows for cell in _cells_of(node).children)
+        fields = self._fields(element, test) or [*filter(None, dict.fromkeys(keys))]
         if not fields or not row or len(rows) > _MOST_ROWS:
             return []
         found = []
         for node in rows:
-            literal = next(
-                (node["value"] or node).find({"literal_value", "identifier", "call_expression"}),
-                ABSENT,
-            )
-            if literal.kind != "literal_value":
+            if not (literal := _cells_of(node)):
                 return []
             values = {f"{row}.{field}": ABSENT for field in fields}
             for field, cell in zip(fields, literal.children, strict=False):
-                values[f"{row}.{cell['key'].text or field}"] = self._go.unwrapped(
-                    cell["value"] or cell
-                )
+                value = self._go.unwrapped(cell["value"] or cell)
+                values[f"{row}.{cell['key'].text or field}"] = value
             found.append(_Cells(node, values | ({key: node["key"].first} if node["key"] else {})))
         return found
-
-    def _literal(self, node: Node, test: Node) -> Node:
-        """The literal that a name is bound to, if it is bound only once."""
-        if node.kind != "identifier":
-            return node
-        name = node.text
-        values = [one for one in self._bindings.get(name, ()) if one.is_within(test)]
-        values = values or [one for one in self._bindings.get(name, ()) if _is_global(one)]
-        return values[0] if len(values) == 1 else ABSENT
 
     def _fields(self, element: Node, test: Node) -> list[str]:
         element = element.first if element.kind == "pointer_type" else element
         if element.kind == "type_identifier":
-            types = self._types.get(element.text, [])
-            near = [one for one in types if one.is_within(test)] or types
-            element = near[0] if len(near) == 1 else ABSENT
+            element = self._declared(element.text, test)
         declarations = element.first.children if element.kind == "struct_type" else []
         return [name.text for one in declarations for name in one.all("name") or [one["type"]]]
 
-    @cached_property
-    def _bindings(self) -> dict[str, list[Node]]:
-        bindings: dict[str, list[Node]] = {}
-        for name, value, _ in self._go.bindings(self._root):
-            bindings.setdefault(name, []).append(value)
-        return bindings
+    def _declared(self, name: str, test: Node) -> Node:
+        """The value or type that a name has in a test, or else in the file, if it has only one."""
+        for scope in (test, self._root):
+            if scope not in self._declarations:
+                self._declarations[scope] = self._declarations_in(scope)
+            if found := self._declarations[scope].get(name):
+                return found[0] if len(found) == 1 else ABSENT
+        return ABSENT
 
-    @cached_property
-    def _types(self) -> dict[str, list[Node]]:
-        types: dict[str, list[Node]] = {}
-        for spec in self._root.find({"type_spec"}):
-            types.setdefault(spec["name"].text, []).append(spec["type"])
-        return types
+    def _declarations_in(self, scope: Node) -> dict[str, list[Node]]:
+        declared: dict[str, list[Node]] = {}
+        for part in (one for one in scope.children if one.kind not in self._go.kinds.functions):
+            types = ((spec["name"].text, spec["type"], spec) for spec in part.find({"type_spec"}))
+            for name, value, _ in (*self._go.bindings(part), *types):
+                declared.setdefault(name, []).append(value)
+        return declared
 
 
 def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
@@ -215,7 +206,7 @@ def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
     ]
     if not table:  # of a table that cannot be read, the words in the test are all there is
         doubtful = [whole for whole, field, _ in demands if ".want" in field or "nil" in whole]
-        has_none = doubtful and not _ROW_WITH_ERROR.search(test.text)
+        has_none = doubtful and not _mentions_a_row_with_an_error(test)
         return [Row(ABSENT, dict.fromkeys(doubtful, False))] if has_none else []
     rows, used = [], set(re.findall(_FIELD, text))
     for node, values in table:
@@ -225,16 +216,22 @@ def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
     return rows
 
 
-def _loop_around(node: Node, body: Node) -> Node:
-    while node.start > body.start and node.kind != "for_statement":
+def _cells_of(row: Node) -> Node:
+    """The braces of a row that is written out, and not made by a call or given by name."""
+    kinds = {"literal_value", "identifier", "call_expression"}
+    first = next((row["value"] or row).find(kinds), ABSENT)
+    return first if first.kind == "literal_value" else ABSENT
+
+
+def _loop_around(node: Node, statement: Node) -> Node:
+    while node.start > statement.start and node.kind != "for_statement":
         node = node.parent
     return node if node.kind == "for_statement" else ABSENT
 
 
-def _is_global(value: Node) -> bool:
-    while value and value.kind != "block":
-        value = value.parent
-    return not value
+@lru_cache(maxsize=1)
+def _mentions_a_row_with_an_error(test: Node) -> bool:
+    return bool(_ROW_WITH_ERROR.search(test.text))
 
 
 def _is_test(function: Node) -> bool:

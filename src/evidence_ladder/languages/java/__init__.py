@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from evidence_ladder.languages.assertions import (
     Assertion,
@@ -245,14 +246,14 @@ class Java(Language):
         return Catch(node["body"].children, bool(handler), handler) if handlers else None
 
     def may_assert(self, call: Call, body: Node) -> bool:
-        """A method that is neither qualified nor named elsewhere in the file is inherited."""
-        may_inherit = b" extends " in body.data or b" implements " in body.data
-        is_own = not may_inherit or re.search(
-            rb"\w %b\(" % re.escape(call.callee.encode()), body.data
-        )
-        return (call.callee[:1].islower() and "." not in call.callee and not is_own) or (
-            call.name in ("until", "untilAsserted")  # Awaitility's
-        )
+        """An inherited method may, and Awaitility's waits do."""
+        is_inherited = "." not in call.callee and call.callee[:1].islower() and _inherits(body.data)
+        return is_inherited or call.name in ("until", "untilAsserted")
+
+
+@lru_cache(maxsize=4)
+def _inherits(data: bytes) -> bool:
+    return b" extends " in data or b" implements " in data
 
 
 def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:

@@ -52,6 +52,15 @@ _IMPORTED_ALONE = kinds(
 _FAILING_CALLS = regex(r"(?:get|find)(?:All)?By[A-Z]\w*|waitFor\w*|reject|done")
 
 
+def _end_before_generic_signatures(data: bytes) -> bytes:
+    """With no semicolon before it, the `<T>` of `<T>(a: T): T` is taken for the line above's."""
+    code = rb"^[ \t]*+[^/*\s][^\n]*+(?<=[\w>\])'\"])(?<!=>)\n"
+    gap = rb"(?:[ \t]*+(?:[/*][^\n]*+)?\n)*+"
+    signature = rb"<(?:\n|(?:const )?[A-Z]\w*+(?:>\(|,| extends | = ))"
+    pattern = rb"(?m)(%b%b[ \t]*)[ \t](?=%b)" % (code, gap, signature)
+    return re.sub(pattern, rb"\1;", re.sub(pattern, rb"\1;", data))  # matches may overlap
+
+
 class JavaScript(Language):
     has_mutants = True
     has_layout = True
@@ -67,7 +76,8 @@ class JavaScript(Language):
             rb"(?:(?<=<)|(?<=, )|(?<=  )|(?<=\t))(?:in out|in|out)(?= [A-Z]\w*(?:[,>\n]| =| ext))",
             b" ",
         ),
-        overwrite(rb"(?<=[\w>\])])\n(?=[ \t]*+<[^\n]{1,200}>\()", b";"),  # call signatures
+        _end_before_generic_signatures,
+        overwrite(rb"(?<=<)<(?=[A-Z]\w*(?:>\(| extends ))[^<>]*>", b" "),  # `f<<T>(a: T) => T>()`
         overwrite(rb"\babstract(?=\??:)", b"_"),
         overwrite(rb"(?<=  )global(?= \{)", b" "),
         overwrite(rb"&", b"|"),  # bare in JSX text; as operators, the two fit the same places

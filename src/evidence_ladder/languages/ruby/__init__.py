@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from evidence_ladder.languages.assertions import (
     Assertion,
@@ -271,8 +272,14 @@ class Ruby(Language):
         """A method with no receiver that the file does not define comes from the tests' support."""
         if "." in call.callee or call.callee in ("subject", "allow", "receive", "create", "build"):
             return False
-        name = re.escape(call.callee.encode())
-        return not re.search(rb"(?:def |\(:|\|)%b\b|\b%b =" % (name, name), body.data)
+        return call.callee not in _own_names(body.data)
+
+
+@lru_cache(maxsize=4)
+def _own_names(data: bytes) -> frozenset[str]:
+    """What a file names by `let`, as a block's parameter, or by assigning."""
+    found = re.findall(rb"(?:\(:|\|)(\w+)|\b(\w++) =", data)
+    return frozenset((given or assigned).decode() for given, assigned in found)
 
 
 def _defines_tests(node: Node) -> bool:
