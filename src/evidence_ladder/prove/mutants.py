@@ -122,11 +122,13 @@ class MutantsProof:
             "Trying mutants", [one for turn in turns for one in turn if one], first_pass
         )
         trials.deadline = deadline
+        self._sandbox.end_warm()
         suspected = [plan for plan in plans if plan.suspects]
         self._sandbox.each("Confirming survivors", suspected, lambda plan: _confirm(plan, trials))
         for plan in suspected:
             with contextlib.suppress(Untried):
                 self._find_unlinked_killers(plan, trials)
+            self._sandbox.end_warm()
         return keys
 
     def _find_unlinked_killers(self, plan: _Plan, trials: Trials) -> None:

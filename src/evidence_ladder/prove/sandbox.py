@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
 from functools import cached_property
@@ -74,7 +75,8 @@ class Sandbox:
         self._tree, self._folder, self._processes = tree, folder, processes
         self._jobs, self._on_progress = jobs, on_progress
         self._guard = ImportGuard(tree, watched, os.path.join(folder, "inside"))
-        self._servers = Servers()
+        self._started = Servers()  # runners that wait before the project is loaded
+        self._warm: defaultdict[Copy, Servers] = defaultdict(Servers)
         self._idle: list[Copy] = []
         self._numbers = itertools.count(1)
         self._alone = threading.Lock()
@@ -116,7 +118,7 @@ class Sandbox:
         for path, content in files.items():
             copy.put(path, content)
         job = self._job(batch, copy)._replace(stop_early=stop_early)
-        quick = prover_of(batch.suite).quick_start(job, self._processes, self._servers)
+        quick = prover_of(batch.suite).quick_start(job, self._processes, self._started)
         attempt = self._attempt(job, quick)
         shutil.rmtree(job.folder, ignore_errors=True)
         return attempt
@@ -145,10 +147,16 @@ class Sandbox:
         def start() -> Server | None:
             return prover_of(batch.suite).start_warm(self._job(batch, copy), self._processes)
 
-        return self._servers.get((copy, batch), start)
+        return self._warm[copy].get(batch, start)
+
+    def end_warm(self, copy: Copy | None = None) -> None:
+        """End the warm runners of a copy or of all, which may hold a port or a lock."""
+        for servers in [self._warm[copy]] if copy else self._warm.values():
+            servers.close()
 
     def close(self) -> None:
-        self._servers.close()
+        self.end_warm()
+        self._started.close()
 
     @cached_property
     def _layout(self) -> Layout:

@@ -179,7 +179,7 @@ class _Ranking:
     def _most_specific(
         self, reaching: Sequence[_Test], linked: Sequence[_Test], own: set[_Line], code: LawCode
     ) -> list[_Test]:
-        """The tests that are named for the code, the best of each folder, and of each line."""
+        """The first few tests, those named for the code, and the best of each folder and line."""
         names = [frozenset(_words(name)) for name in self._names_of(code)]
         named = [
             test
@@ -191,14 +191,16 @@ class _Ranking:
         ]
         most = max(_FEW_TESTS, int(_COMMON_SHARE * len(self._lines)))
         chosen = {*linked, *(named if len(named) <= most else ())}
+        best = self._focus(reaching[0], own)
+        chosen.update(test for test in reaching[:_FEW_TESTS] if self._focus(test, own) > best / 2)
         # Folders give tests their levels.
         for folder in {test.file.rpartition("/")[0] for test in reaching}:
             inside = [test for test in reaching if test.file.rpartition("/")[0] == folder]
             chosen.update(inside[:1] if chosen.isdisjoint(inside) else ())
         left = own.difference(*(self._lines[test] for test in chosen))
         while gains := {test: n for test in reaching if (n := len(left & self._lines[test]))}:
-            chosen.add(best := max(gains, key=gains.__getitem__))
-            left -= self._lines[best]
+            chosen.add(widest := max(gains, key=gains.__getitem__))
+            left -= self._lines[widest]
         return [test for test in reaching if test in chosen]
 
     def _names_of(self, code: LawCode) -> Iterator[str]:

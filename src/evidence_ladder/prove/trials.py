@@ -201,13 +201,12 @@ class Trials:
         server = self._sandbox.warm(copy, runs.loaded)
         if server is None:
             raise _NotWarm
-        order: dict[str, object] = {"tests": tests, "file": None, "line": 0}
-        order |= {"seconds": seconds, "cpu": runs.limit}
+        # CPU time, unlike the clock, does not run faster on a busy machine.
+        cpu = 3 * (runs.warm_seconds or runs.limit) + _SPARE_CPU_SECONDS
+        order = {"tests": tests, "file": None, "line": 0, "seconds": seconds, "cpu": cpu}
         if mutant:
             copy.put(mutant.path, mutant.applied(self._read(mutant.path)))
-            # CPU time, unlike the clock, does not run faster on a busy machine.
-            cpu = 3 * (runs.warm_seconds or runs.limit) + _SPARE_CPU_SECONDS
-            order |= {"file": copy.tree.absolute(mutant.path), "line": mutant.line, "cpu": cpu}
+            order |= {"file": copy.tree.absolute(mutant.path), "line": mutant.line}
         try:
             reply = server.ask(order, seconds)
         except TimeoutError:
@@ -232,6 +231,7 @@ class Trials:
             control = self._cold(copy, batch, runs.limit, {})
             if not went_red(control):
                 break
+            self._sandbox.end_warm(copy)
         else:
             self.dirty = self.dirty or _dirty(control)
             raise Untried

@@ -84,7 +84,7 @@ class NodeProver(Prover):
     def start_warm(self, job: Job, processes: Processes) -> Server | None:
         name = str(job.suite.runner)
         argv = (job.program("node", "Install Node.js."), inside_file(f"{name}_server.mjs"))
-        command = job.command(*argv, package(job, name), job.folder, *job.args)
+        command = job.command(*argv, package(job, name), *job.args)
         return Server(processes, command, job.timeout)
 
     def with_imports_of(self, path: str, source: bytes, newer: bytes) -> bytes:

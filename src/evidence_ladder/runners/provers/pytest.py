@@ -73,6 +73,7 @@ class PytestProver(Prover):
         job = tracing.job
         # Its sys.monitoring core, the default from Python 3.14, cannot switch contexts.
         env = {"LADDER_MEASURE": job.folder, "LADDER_TEST": "", "COVERAGE_CORE": "ctrace"}
+        env["LADDER_BRANCHES"] = "1" * tracing.with_report
         attempt = tracing.attempt(with_args(job, (), **env))
         written = glob.glob(os.path.join(glob.escape(job.folder), "contexts.*"))
         if not written:
@@ -97,7 +98,8 @@ class PytestProver(Prover):
             return Finished(0, "", 0.0)
 
         if _CAN_FORK and RUNNER.run:
-            job = with_args(job, [f"--basetemp={job.folder}/tmp"])._replace(stop_early=True)
+            flags = [f"--basetemp={job.folder}/tmp", "--assert=plain", "--tb=no"]
+            job = with_args(job, flags)._replace(stop_early=True)
             RUNNER.run(job, _Intercepted(processes, start))
         return next(iter(servers), None)
 

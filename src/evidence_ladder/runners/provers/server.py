@@ -8,6 +8,8 @@ from typing import Any
 
 from evidence_ladder.runners.process import Command, Processes
 
+_CLOSING_SECONDS = 10
+
 
 class Server:
     """One such process. It finds its end of a socket in `LADDER_CHANNEL`."""
@@ -30,15 +32,23 @@ class Server:
                 self._channel.sendall(json.dumps(order).encode() + b"\n")
             reply: dict[str, Any] = json.loads(self._replies.readline())
         except (OSError, ValueError) as error:
-            self.close()
+            self._kill()
             if isinstance(error, TimeoutError):
                 raise
             return None
         if reply.get("is_last"):
-            self.close()
+            self._kill()
         return reply
 
     def close(self) -> None:
+        """Give it a moment to end by itself, and to clean up."""
+        with contextlib.suppress(OSError):
+            self._channel.shutdown(socket.SHUT_WR)
+            self._channel.settimeout(_CLOSING_SECONDS)
+            self._channel.recv(1)
+        self._kill()
+
+    def _kill(self) -> None:
         if self.is_alive:
             self.is_alive = False
             self._replies.close()

@@ -13,18 +13,21 @@ if (isMainThread) {
     return (await once(worker, "message"))[0];
   });
 } else {
-  const [home, , ...args] = workerData;
+  const [home, ...args] = workerData;
   const jest = createRequire(`${home}/package.json`)(home);
   const own = args.length ? await jest.buildArgv(args) : {};
   const quiet = { coverage: false, collectCoverage: false, reporters: ["summary"], silent: true };
-  const once = { runInBand: true, runTestsByPath: true, bail: 0, watch: false, watchAll: false };
+  const oneRun = { runInBand: true, runTestsByPath: true, bail: 0, watch: false, watchAll: false };
   process.env.NODE_ENV ??= "test";
   parentPort.on("message", async ({ file, titles }) => {
     const escaped = titles.map((title) => title.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-    const argv = { ...own, ...quiet, ...once, _: [file], testNamePattern: `^(${escaped.join("|")})$` };
+    const picked = { _: [file], testNamePattern: `^(${escaped.join("|")})$` };
+    const argv = { ...own, ...quiet, ...oneRun, ...picked };
     const [result] = (await jest.runCLI(argv, [process.cwd()])).results.testResults;
-    const named = (status) => result.testResults.filter((test) => test.status === status).map((test) => test.fullName);
-    parentPort.postMessage({ passed: named("passed"), failed: named("failed")[0] ?? (result.testExecError ? "" : undefined) });
+    const named = (status) =>
+      result.testResults.filter((test) => test.status === status).map((test) => test.fullName);
+    const failed = named("failed")[0] ?? (result.testExecError ? "" : undefined);
+    parentPort.postMessage({ passed: named("passed"), failed });
   });
   parentPort.postMessage("ready");
 }

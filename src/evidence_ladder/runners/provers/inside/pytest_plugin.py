@@ -20,7 +20,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 import pytest
 
@@ -87,7 +87,7 @@ def pytest_load_initial_conftests(
         if _loaded_files():
             os._exit(0)
         importlib.import_module("pdb")  # or pytest would, in each fork
-        order = _serve(lambda status: {"status": status})
+        order = _serve(lambda status: {"status": status}) or os._exit(0)
         os.chdir(order["cwd"])
         os.environ.update(order["env"])
         with open(order["output"], "ab") as output:
@@ -107,8 +107,9 @@ def pytest_runtestloop(session: pytest.Session) -> Iterator[None]:
         if session.testsfailed:
             os._exit(0)
         warm = _WarmRun(session, tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        session.config.pluginmanager.register(warm)
-        warm.begin(_serve(warm.reply))
+        if order := _serve(warm.reply):
+            warm.run(order)
+        session.items = []  # the session ends as usual, and so stops what its start began
     yield
 
 
@@ -119,20 +120,22 @@ def _loaded_files() -> set[str]:
 
 
 def _serve(reply: Callable[[int], object]) -> Any:
-    """Fork for each order. Returns only in a fork, with that order."""
+    """Fork for each order. Returns that order in the fork, and None in the parent at the end."""
     if threading.active_count() > 1:
         os._exit(0)
     gc.freeze()
-    with socket.socket(fileno=int(_CHANNEL)) as channel, channel.makefile("rb") as orders:
+    # A duplicate, so that the socket stays open until the process has ended.
+    with socket.socket(fileno=os.dup(int(_CHANNEL))) as channel, channel.makefile("rb") as orders:
         channel.sendall(b"{}\n")
         for order in map(json.loads, orders):
             child = os.fork()
             if not child:
+                os.close(int(_CHANNEL))
                 os.setsid()
                 importlib.invalidate_caches()
                 return order
             channel.sendall(json.dumps(reply(_wait(child, order["seconds"]))).encode() + b"\n")
-    os._exit(0)
+    return None
 
 
 def _wait(child: int, seconds: float) -> int:
@@ -150,7 +153,7 @@ def _wait(child: int, seconds: float) -> int:
 
 
 class _WarmRun:
-    """A plugin for the forks of a pytest that has collected its tests.
+    """The forks of a pytest that has collected its tests.
 
     A fork writes one byte to `log` for each test that passes, so that even a crash tells which
     test it was in.
@@ -165,26 +168,28 @@ class _WarmRun:
             if type(one) is FunctionType and one.__code__.co_filename in self._loaded:
                 self._functions.setdefault(one.__code__.co_filename, []).append(one)
 
-    def begin(self, order: Any) -> None:
-        """In the fork: load the mutant, and leave only the ordered tests to run."""
-        tests = [tuple(test) for test in order["tests"]]
-        if not self._items.keys() >= set(tests) or not self._swap(order["file"], order["line"]):
+    def run(self, order: Any) -> NoReturn:
+        """In the fork: load the mutant, and run the ordered tests up to the first failure."""
+        try:
+            tests = [tuple(test) for test in order["tests"]]
+            if self._items.keys() >= set(tests) and self._swap(order["file"], order["line"]):
+                self._log.write(json.dumps(tests).encode() + b"\n")
+                atexit._clear()
+                signal.setitimer(signal.ITIMER_PROF, order["cpu"])
+                self._run_items([self._items[test] for test in tests])
+                self._session._setupstate.teardown_exact(None)
+                atexit._run_exitfuncs()
+        finally:
             os._exit(0)
-        self._log.write(json.dumps(tests).encode() + b"\n")
-        self._session.items = [self._items[test] for test in tests]
-        for item in self._session.items:  # wording a failure takes longer than most tests
+
+    def _run_items(self, items: list[pytest.Item]) -> None:
+        for item, following in zip(items, [*items[1:], None]):  # noqa: B905
+            # Wording a failure takes longer than most tests.
             item.repr_failure = lambda *_, **__: "failed"  # type: ignore[method-assign]
-        atexit._clear()
-        signal.setitimer(signal.ITIMER_PROF, order["cpu"])
-
-    def pytest_runtest_logfinish(self) -> None:
-        if not self._session.testsfailed:
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            if self._session.testsfailed:
+                return
             self._log.write(b".")
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self) -> None:
-        atexit._run_exitfuncs()
-        os._exit(0)
 
     def reply(self, status: int) -> object:
         """In the parent: what became of the last fork."""

@@ -61,7 +61,7 @@ class _Redirect:
 
 
 def _load_for_no_test(loader: SourceFileLoader) -> None:
-    """What runs on import, such as a decorator, is not the doing of the test that imports it."""
+    """Count what a module runs on import, such as a decorator, for no test."""
     if not os.environ.get("LADDER_MEASURE") or "coverage" not in sys.modules:
         return
     coverage, load = sys.modules["coverage"].Coverage.current(), loader.exec_module
@@ -80,13 +80,14 @@ def _load_for_no_test(loader: SourceFileLoader) -> None:
 
 
 def _measure(folder: str) -> None:
-    """Started here, it also sees into xdist's workers and the programs that a test starts."""
+    """Start coverage.py. From here, it also sees xdist's workers and the tests' programs."""
     try:
         from coverage import Coverage
     except ImportError:
         return
     data = os.path.join(folder, "contexts")
-    coverage = Coverage(data, data_suffix=True, auto_data=True, branch=True)
+    branch = bool(os.environ.get("LADDER_BRANCHES"))
+    coverage = Coverage(data, data_suffix=True, auto_data=True, branch=branch)
     for option in ("source", "source_pkgs", "source_dirs", "omit", "dynamic_context", "context"):
         if getattr(coverage.config, "run_omit" if option == "omit" else option, None):
             coverage.set_option(f"run:{option}", None if "context" in option else [])

@@ -7,21 +7,22 @@ import { BroadcastChannel } from "node:worker_threads";
 import { serve } from "./channel.mjs";
 
 const TURNS = 200; // after which a new worker takes over
-const [home, folder, ...args] = process.argv.slice(2);
+const [home, ...args] = process.argv.slice(2);
 const entry = createRequire(`${home}/package.json`).resolve("vitest/package.json");
 const api = await import(new URL("dist/node.js", pathToFileURL(entry)));
 
-Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+process.env.TEST = process.env.VITEST = "true";
+process.env.NODE_ENV ??= "test";
 const { options } = api.parseCLI(["vitest", "run", ...args]);
 const overrides = { watch: false, reporters: [{}], coverage: { enabled: false }, cache: false };
 const oneWorker = { pool: "threads", isolate: false, maxWorkers: 1, fileParallelism: false };
 const vitest = await api.createVitest("test", { ...options, ...overrides, ...oneWorker });
-await vitest.init();
+await (vitest.standalone ?? vitest.init).call(vitest);
 
-const setup = `${folder}/vitest_setup.mjs`;
-copyFileSync(new URL("vitest_setup.mjs", import.meta.url), setup);
+const setup = `${process.cwd()}/.evidence-ladder-setup.mjs`; // Vite loads nothing from elsewhere
 for (const project of vitest.projects) {
-  Object.assign(project.config, oneWorker, { bail: 0, poolOptions: { threads: { isolate: false, singleThread: true } } });
+  const beforeVersion4 = { poolOptions: { threads: { isolate: false, singleThread: true } } };
+  Object.assign(project.config, oneWorker, beforeVersion4, { bail: 0 });
   project.config.setupFiles.unshift(setup);
   project.config.sequence.setupFiles = "list";
 }
@@ -46,15 +47,18 @@ async function startWorker(file) {
 async function endWorker() {
   channel.postMessage({ end: true });
   await worker.ended;
+  worker = null;
 }
 
 await serve(async (file, titles, order) => {
-  for (const path of [mutated, order.file]) if (path) vitest.invalidateFile(path);
+  copyFileSync(new URL("vitest_setup.mjs", import.meta.url), setup); // the copy is put back each time
+  const changed = [mutated, order.file].filter(Boolean);
+  for (const path of changed) vitest.invalidateFile(path);
   mutated = order.file;
-  if (worker && (worker.file !== file || worker.turns === TURNS)) await endWorker(), (worker = null);
+  if (worker && (worker.file !== file || worker.turns === TURNS)) await endWorker();
   if (!worker) await startWorker(file);
   worker.turns += 1;
   const result = nextMessage();
-  channel.postMessage({ titles });
-  return (await Promise.race([result, worker.ended])) ?? process.kill(process.pid, "SIGKILL");
+  channel.postMessage({ titles, changed });
+  return (await Promise.race([result, worker.ended])) ?? process.exit();
 });

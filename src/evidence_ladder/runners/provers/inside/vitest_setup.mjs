@@ -15,7 +15,8 @@ function* testsIn(suite, names = []) {
 function lastResult() {
   if (!state.file) return { passed: [], failed: "" };
   const tests = [...testsIn(state.file)];
-  const titles = (outcome) => tests.filter(([, test]) => test.result?.state === outcome).map(([title]) => title);
+  const titles = (outcome) =>
+    tests.filter(([, test]) => test.result?.state === outcome).map(([title]) => title);
   const failed = titles("fail")[0] ?? (state.file.result?.state === "fail" ? "" : undefined);
   return { passed: titles("pass"), failed };
 }
@@ -36,6 +37,10 @@ state.file = null;
 vi.unstubAllEnvs();
 vi.unstubAllGlobals();
 vi.resetModules();
+const modules = globalThis.__vitest_worker__.evaluatedModules; // from version 4, it keeps their code
+for (const path of state.order.changed) {
+  for (const module of modules?.getModulesByFile(path) ?? []) modules.invalidateModule(module);
+}
 
 beforeAll(() => {
   state.file = globalThis.__vitest_worker__.current;
