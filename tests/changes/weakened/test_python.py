@@ -114,6 +114,7 @@ EDITS = {
         "to a choice": ("== 677", "in (677, 676)"),
         "to an alternative": ("== 677", "== 677 or lenient()"),
         "to about": ("== 677", "== pytest.approx(677, rel=0.1)"),
+        "to itself": (ONE, "    left = reserve(5, 1)\n    assert reserve(5, 1) == left\n"),
         "to anything": ("== 677", "== mock.ANY"),
         "a wider tolerance": ("abs=0.001", "abs=0.1"),
         "a wider bound": ("< 30", "< 300"),

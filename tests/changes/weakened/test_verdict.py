@@ -116,6 +116,17 @@ def test_a_test_that_the_runners_configuration_deselects_is_skipped(repo):
     assert "`test_takes` is skipped" in repo.judge().finding("test-weakened", "error")["message"]
 
 
+def test_a_test_that_a_new_mark_or_its_files_new_name_keeps_from_running_is_skipped(repo):
+    edit_code(repo)
+    repo.edit("tests/test_stock.py", TAKES, f"@pytest.mark.slow\n{TAKES}")
+    report(repo, case("test_refuses"))
+    assert "`test_takes` is skipped" in repo.judge().finding("test-weakened", "error")["message"]
+    repo.git("restore", "tests")
+    repo.git("mv", "tests/test_stock.py", "tests/old_stock.py")
+    report(repo, case("test_other", classname="tests.test_other"))
+    assert "`test_takes` is skipped" in repo.judge().finding("test-weakened", "error")["message"]
+
+
 def test_a_new_test_that_did_not_run_makes_up_for_nothing(repo):
     edit_code(repo)
     other = TAKES.replace("takes", "restocks").replace("reserve(5, 2) == 3", "restock(7) == 8")

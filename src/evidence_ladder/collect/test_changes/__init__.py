@@ -80,9 +80,11 @@ class _Side:
             for test, block in zip(file.source.tests, file.blocks, strict=True)
         ]
         self.selected: set[tuple[str, Version]] = set()  # linked by nothing but a selector
-        self._at: dict[Place, list[Version]] = {}
+        # The rows of a table may all be defined by one line, so the name is a second key.
+        self._at: dict[tuple[Place | None, str | None], list[Version]] = {}
         for test in self.tests:
-            self._at.setdefault(test.place, []).append(test)
+            for name in (None, test.test.name):
+                self._at.setdefault((test.place, name), []).append(test)
         if files:
             ids = IdIndex(law.id for law in manifest.laws)
             sources = {file.path: _with_subtests(file.source) for file in files}
@@ -97,10 +99,9 @@ class _Side:
 
     def versions_of(self, tests: Iterable[LinkedTest]) -> Iterator[tuple[LinkedTest, Version]]:
         for linked in tests:
-            if here := self._at.get(linked.place) if linked.place else None:
-                # The rows of a table may all be defined by one line.
-                named = [one for one in here if linked.name.endswith(one.test.name)]
-                yield from ((linked, version) for version in named or here)
+            named = self._at.get((linked.place, linked.name.rpartition("/")[2]))
+            for version in named or self._at.get((linked.place, None), []):
+                yield linked, version
 
     def by_law(self) -> dict[str, list[Version]]:
         by_law: dict[str, list[Version]] = {}
@@ -137,8 +138,7 @@ def _add_what_reports_say(
     for old, new in became.items():
         old.laws |= new.laws - from_sources[new]
         if new in idle and new not in shut_out:
-            has_new_marks = new.file.silencers > old.file.silencers or not new.skips <= old.skips
-            new.is_silenced = has_new_marks
+            new.is_silenced = new.has_more_to_stop_it_than(old)
 
 
 def _follow_selectors(

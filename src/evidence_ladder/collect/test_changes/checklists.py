@@ -1,6 +1,7 @@
 """What a test checks: its assertions, those of its helpers and hooks, and its tables' rows."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -210,9 +211,11 @@ class _Body:
         return ""
 
     def conditions(self, node: Node) -> int:
-        count = sum(end <= node.start and node.is_within(scope) for end, scope in self._exits)
-        while (node := node.parent) and node.is_within(self._node):
+        """How many branches around a node, and early exits before it, may keep it from running."""
+        start, count = node.start, 0
+        while node != self._node and (node := node.parent):
             count += node.kind in self.file.kinds.branches and node not in self._asserting
+            count += bisect_right(self._exits.get(node, ()), start)
         return count
 
     @cached_property
@@ -220,16 +223,16 @@ class _Body:
         return {one.node for one in self.walk.assertions}
 
     @cached_property
-    def _exits(self) -> list[tuple[int, Node]]:
-        """Where each early exit ends, and its function. One that follows a failure is none."""
-        kinds, exits = self.file.kinds, []
+    def _exits(self) -> dict[Node, list[int]]:
+        """Where the early exits of each function end. One that follows a failure is none."""
+        kinds, exits = self.file.kinds, dict[Node, list[int]]()
         for node in self._node.find(kinds.exits):
             scope, is_failure = node, False
             while scope != self._node and scope.kind not in kinds.functions:
                 scope = scope.parent
                 is_failure |= scope in self._asserting
             if not is_failure:
-                exits.append((node.end, scope))
+                exits.setdefault(scope, []).append(node.end)
         return exits
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
-from evidence_ladder.languages import Language, Unparsable, language_of, parse
+from evidence_ladder.languages import Language, Unparsable, language_of, parse, source_text
 from evidence_ladder.languages.blocks import describe
 from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.tree import ABSENT, Node
@@ -29,7 +29,10 @@ _LONGEST_TEXT = 100_000
 _DEEPEST_VALUE = 4  # variables that are defined by variables
 _NEAREST_FILES = 3
 _WORD = re.compile(rb"[A-Za-z_$][\w$]*")
-_SILENCER = re.compile(rb"\.only\b|\bf(?:it|describe)\b|go:build|\+build|#!?\[cfg\(|\bfocus\b")
+_SILENCER = re.compile(
+    rb"\.only\b|\bf(?:it|describe)\b|\bfocus\b|importorskip|allow_module_level|pytestmark"
+    rb"|go:build|\+build|#!?\[cfg\("
+)
 # A quick look for what a file may define, so that few files need parsing.
 _DEFINITION = re.compile(
     rb"(?:\b(?:def|fn|function|class|const|let|var|void|module) +(?:self\.)?"
@@ -70,6 +73,10 @@ class TestFile:
     def silencers(self) -> int:
         """How many marks it has that may keep other tests, or all, from running."""
         return len(_SILENCER.findall(self.tree.data))
+
+    @property
+    def has_a_test_name(self) -> bool:
+        return bool(self.language.test_files.search(posixpath.basename(self.path)))
 
     def is_test(self, name: str) -> bool:
         return name in self._test_names
@@ -215,19 +222,19 @@ class TestFiles:
     def has(self, path: str) -> bool:
         return self._tree.has(path)
 
-    def data(self, path: str) -> bytes:
+    def text(self, path: str) -> bytes:
+        """A file as UTF-8, however it was saved, for a search. Empty if it cannot be read."""
         try:
-            return self._tree.read(path, SIZE_LIMIT)
-        except UnusableInput as error:
-            self.unread[path] = str(error)
+            return source_text(path, self._tree.read(path, SIZE_LIMIT)).encode(errors="replace")
+        except UnusableInput:
             return b""
 
     def file(self, path: str) -> TestFile | None:
         if path not in self._parsed:
             self._parsed[path] = None
             try:
-                self._parsed[path] = TestFile(path, self.data(path), self)
-            except Unparsable as error:
+                self._parsed[path] = TestFile(path, self._tree.read(path, SIZE_LIMIT), self)
+            except (Unparsable, UnusableInput) as error:
                 self.unread[path] = str(error)
             except RecursionError:
                 self.unread[path] = "it is nested too deeply"
@@ -248,7 +255,7 @@ class TestFiles:
         paths = self._reach[user.path]
         for path in paths:
             if path not in self._names:
-                self._names[path] = _names_defined_in(self.data(path))
+                self._names[path] = _names_defined_in(self.text(path))
         return [path for path in paths if name in self._names[path]][:_NEAREST_FILES]
 
     def within_reach(self, user: str, words: set[str]) -> list[str]:

@@ -79,7 +79,7 @@ class ComparedFiles:
 
     def _excluded(self, idle: Sequence[LinkedTest]) -> Iterator[LinkedTest]:
         for path in self._change.test_config if idle else ():
-            old, new = (side.data(path) if side.has(path) else b"" for side in self._sides)
+            old, new = (side.text(path) for side in self._sides)
             for test in idle:
                 names = [test.name, *([posixpath.basename(test.place.file)] if test.place else [])]
                 if any(new.count(name.encode()) > old.count(name.encode()) for name in names):
@@ -98,7 +98,7 @@ class ComparedFiles:
         wanted = {name.encode() for names in edited.values() for name in names}
         users = set()
         for user in set(self._now.paths).intersection(self._base.paths) - paths if wanted else ():
-            data = self._now.data(user)
+            data = self._now.text(user)
             words = words_in(data) if any(name in data for name in wanted) else set()
             seen = self._base.within_reach(user, words) if words else ()
             if any(edited[path] & words for path in seen if path in edited):

@@ -10,9 +10,10 @@ from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals
 from evidence_ladder.languages.assertions import Relation, words_of
 from evidence_ladder.model.test_changes import Harm
 
+_EXACT = 3
 # How much of its subject a relation pins down.
-_STRICTNESS = {
-    Relation.EQUAL: 3,
+_STRICTNESS: dict[Relation | None, int] = {
+    Relation.EQUAL: _EXACT,
     **dict.fromkeys((Relation.NEAR, Relation.RAISES), 2),
     **dict.fromkeys((Relation.ORDER, Relation.CONTAINS), 1),
     **dict.fromkeys((Relation.UNEQUAL, Relation.TRUE, Relation.FALSE), 0),
@@ -30,6 +31,7 @@ _UPPER, _LOWER = (
     {"<", "<=", "less", "below", "most", "lt"},
     {">", ">=", "greater", "above", "least"},
 )
+_USUAL_TOLERANCE = 1e-6
 _COUNTS_DIGITS = {"places", "decimal", "significant", "toBeCloseTo"}  # so that fewer is looser
 
 
@@ -100,11 +102,13 @@ def _expects_the_same(old: Check, new: Check) -> bool:
         return is_vague(old)
     if Relation.RAISES in pair and pair.isdisjoint({Relation.OTHER, Relation.FAILS}):
         return new.relation is not Relation.FALSE and not now and not before
-    is_tightened = _STRICTNESS.get(new.relation, 0) > _STRICTNESS.get(old.relation, 3)  # type: ignore[arg-type]
+    is_tightened = _STRICTNESS.get(new.relation, 0) > _STRICTNESS.get(old.relation, _EXACT)
     return is_tightened or _keeps(_all_values(new), set(before) - _NOTHING)
 
 
 def _is_looser(old: Check, new: Check) -> bool:
+    if new.subject and new.subject == new.expected and old.subject != old.expected:
+        return True  # by way of a variable, it compares a value with itself
     if is_vague(new) and not is_vague(old) and old.relation is not Relation.TRUE:
         return True
     if _count(_WILDCARD, new.expected) > _count(_WILDCARD, old.expected):
@@ -177,13 +181,10 @@ def _has_more_tolerance(old: Check, new: Check) -> bool:
     counts_digits = not _COUNTS_DIGITS.isdisjoint(new.written) or (
         "assertAlmostEqual" in new.written and "delta" not in new.written
     )
-    if not was:  # it replaces the library's default
-        return (
-            is_now[-1] < (2 if "toBeCloseTo" in new.written else 6)
-            if counts_digits
-            else is_now[-1] > 1e-6
-        )
-    return is_now[-1] < was[-1] if counts_digits else is_now[-1] > was[-1]
+    if counts_digits:
+        usual = 2 if "toBeCloseTo" in new.written else 7  # the libraries' defaults
+        return is_now[-1] < (was[-1] if was else usual)
+    return is_now[-1] > (was[-1] if was else _USUAL_TOLERANCE)
 
 
 def _direction(check: Check) -> int:

@@ -16,6 +16,7 @@ from evidence_ladder.model.test_changes import TestPath
 _One = TypeVar("_One")
 _Key = Callable[[_One], Hashable]
 _CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
+_MARK = re.compile(rb"(?:@|#\[)[\w.]+")
 _TOO_COMMON = 20  # a check that more new tests share says nothing of which one is meant
 
 
@@ -73,6 +74,22 @@ class Version:
         starts = {one.start for one in statements}
         calls = (one for one in self._reader.skips(self.file, self._block) if one.start in starts)
         return self.test.disabled or any(plain) or (any(calls) and not self.checks)
+
+    def has_more_to_stop_it_than(self, old: "Version") -> bool:
+        """Whether the change gave it, or its file, something that may be why it did not run."""
+        return (
+            not self.skips <= old.skips
+            or not self._marks <= old._marks
+            or self.file.silencers > old.file.silencers
+            or self.file.has_a_test_name < old.file.has_a_test_name
+        )
+
+    @property
+    def _marks(self) -> set[bytes]:
+        """Its decorators and annotations, by which a runner may be told to leave it out."""
+        block = self._block
+        start = (block.attributes or block.node).start
+        return set(_MARK.findall(self.file.tree.data, start, block.body.start))
 
     @property
     def runs(self) -> bool:
