@@ -188,6 +188,8 @@ def test_anything_else_needs_measuring(path, text):
             class A {
               b() { return "listed" }
             }
+            export const fee = (a) => a + "listed";
+            rows.map((a) => a + 1);
             /* c8 ignore start */
             function c() { return 0 }
             function d() { return 0 }
@@ -205,6 +207,7 @@ def test_anything_else_needs_measuring(path, text):
             mod tests { fn c() { a(); } fn d() { a(); } }
             """,
         ),
+        ("a.rb", 'class A\n  def b = "listed"\n  def c; end\nend'),
         ("a.go", 'package a\nfunc _() { a() }\nfunc B() {}\nfunc C() { a("listed") }'),
     ],
 )

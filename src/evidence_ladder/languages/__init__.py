@@ -186,10 +186,19 @@ def _measured_bodies(language: Language, tree: SyntaxTree) -> Iterator[range]:
             previous = line_end
             if is_class and not is_marked:
                 yield from within(body)
-            elif node.kind in kinds.functions and not is_marked and node.end <= end:
-                statements = language.statements(body) if body.kind in kinds.blocks else []
-                code = [one for one in statements if not language.is_docstring(one)]
-                if code and node["name"].text != "_" and not _STUB.fullmatch(code[0].text):
-                    yield tree.lines(code[0].start, code[-1].end)
+            elif not is_marked and node.end <= end and (code := _code_of(language, node)):
+                yield tree.lines(code[0].start, code[-1].end)
 
     return within(tree.root)
+
+
+def _code_of(language: Language, function: Node) -> list[Node]:
+    """What a function runs: its statements, or the whole of one that is only an expression."""
+    kinds, body, name = language.kinds, function["body"], function["name"].text
+    if function.kind not in kinds.functions:
+        return []
+    if body.kind not in kinds.blocks:
+        whole = function if name else function.parent
+        return [whole] if body and (name or whole.kind in kinds.bindings) else []
+    code = [one for one in language.statements(body) if not language.is_docstring(one)]
+    return code if code and name != "_" and not _STUB.fullmatch(code[0].text) else []

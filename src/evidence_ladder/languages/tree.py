@@ -114,12 +114,6 @@ class Node:
     def holds(self, kinds: Container[str]) -> bool:
         return any(self.find(kinds))
 
-    def is_made_of(self, kinds: Container[str]) -> bool:
-        pending = [self]
-        while pending and pending[-1].kind in kinds:
-            pending += pending.pop().children
-        return not pending
-
     def is_within(self, other: "Node") -> bool:
         return other.start <= self.start and self.end <= other.end
 
