@@ -16,8 +16,10 @@ _TRUTH_VALUES = frozenset({"True", "true", "False", "false"})
 _TRUE_UNLESS_EMPTY = frozenset(
     {"tuple", "list", "generator_expression", "lambda", "arrow_function"}
 )
+_EQUALITIES = {"==": True, "===": True, "!=": False, "!==": False}
 _KEYS = frozenset({"property_identifier", "hash_key_symbol"})
 _SIZE = regex(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
+_AT_LEAST = regex(r"Greater(?:ThanOr)?Equal|\.least\(")
 _CONTRARIES = ({"==", "!="}, {"===", "!=="}, {"is", "is not"}, {"in", "not in"})
 
 
@@ -52,8 +54,8 @@ class Evaluator:
         wanted = _truth_wanted(assertion)
         if wanted is not None and subject.text not in self._known and self.truth(subject) is wanted:
             return True
-        if relation is Relation.ORDER and expected[0].text == "0" and self.truth(subject.parent):
-            return True
+        if relation is Relation.ORDER and expected[0].text == "0" and _SIZE.fullmatch(subject.text):
+            return bool(self.truth(subject.parent) or _AT_LEAST.search(assertion.node.text))
         return self.is_constant(subject) and all(map(self.is_constant, expected))
 
     def is_constant(self, node: Node) -> bool:
@@ -91,6 +93,8 @@ class Evaluator:
             if decisive in truths or self._are_contrary(*operands):
                 return decisive
             return None if None in truths else not decisive
+        if operator in _EQUALITIES and all(one.text.isdecimal() for one in operands):
+            return (len({one.text for one in operands}) == 1) is _EQUALITIES[operator]
         if len(operands) == 2 and not truth_of_literal(operands[1].text):
             return self._against_nothing(operator, operands[0].text)
         return None

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from evidence_ladder.languages.language import Language
 
 # A test of equality itself may well compare a value with itself, and says so in its name.
-_OF_EQUALITY = regex(rb"(?<!r)eq|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
+_OF_EQUALITY = regex(rb"(?<!r)eq|==|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
 _BINDS_A_LITERAL = regex(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
 # A function that we cannot see into is taken to assert if its name or its module says so.
 _ASSERTING = frozenset({"assert", "asserts", "expect", "expects", "should", "must", "verify"})
@@ -55,14 +55,16 @@ class Walk:
         self.assertions: list[Assertion] = []
         self.calls: list[tuple[Node, bool]] = []  # each with whether a failure in it is dropped
         self.skips: list[Node] = []
+        self.prints: list[Node] = []
         self.throws = False
         self._may_have_left = False
         self._last_assertion = -1
         self._handler = ABSENT  # of the last construct that catches
         self._run([body], reached=True, certain=True, dropped=False)
-        self.assertions = [
-            one._replace(live=False) if self._is_circular(one) else one for one in self.assertions
-        ]
+        for index, assertion in enumerate(self.assertions):
+            if assertion.live and self._is_circular(assertion):
+                self.assertions[index] = assertion._replace(live=False)
+                self.calls = [one for one in self.calls if not one[0].is_within(assertion.node)]
         if self._counts_assertions:
             self._settle_count()
 
@@ -92,6 +94,7 @@ class Walk:
         is_leaf = kind in kinds.literals or (kind in kinds.names and not language.is_call(node))
         if is_leaf or (self._subtests and node in self._subtests):
             return False
+        dropped |= kind.startswith("try_") and self._finally_leaves(node)
         if node.start != self._last_assertion and (assertion := language.assertion(node)):
             reached = self._note(assertion, reached, certain, dropped)
         elif catch := language.catch(node):
@@ -114,6 +117,11 @@ class Walk:
         leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
         self._may_have_left |= kind in kinds.exits and not certain
         return kind in kinds.exits or (is_wrapper and any(leaves))
+
+    def _finally_leaves(self, node: Node) -> bool:
+        """A `return` in `finally` drops any error."""
+        last = self._language.statements(node.child({"finally_clause"}).first)[-1:]
+        return any(statement.kind in self._kinds.exits for statement in last)
 
     def _operands(self, node: Node) -> list[Node]:
         """Without recursion, since a sum of strings may have hundreds."""
@@ -145,7 +153,9 @@ class Walk:
         if self._language.skipping_calls.fullmatch(call.callee):
             self.skips.append(node)
             return all(one.kind in self._kinds.strings for one in call.arguments)
-        if reached and not self._language.idle_calls.fullmatch(call.callee):
+        if self._language.idle_calls.fullmatch(call.callee):
+            self.prints.append(node)
+        elif reached:
             self.calls.append((node, dropped))
         return False
 
@@ -222,6 +232,7 @@ class Walk:
             sounds_asserting(self._language.call(call).callee)
             or any(name.text in caught for name in call.find(names))
             for call, _ in walk.calls
+            if not any(map(call.is_within, walk.prints))
         )
 
     def _is_never_called(self, node: Node) -> bool:

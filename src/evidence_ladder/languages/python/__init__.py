@@ -146,7 +146,13 @@ class Python(Language):
         owner = callee.rpartition(".")[0]
         if name == "fail":  # pytest's failure is no Exception
             is_one = owner in ("", "pytest", "self")
-            return Assertion(node, Relation.FAILS, catchable=owner == "self") if is_one else None
+            return (
+                Assertion(
+                    node, Relation.FAILS, catchable=owner == "self" or _is_under_a_bare_except(node)
+                )
+                if is_one
+                else None
+            )
         if EXPECTATION.fullmatch(name):
             item = node.parent.parent if node.parent.kind == "as_pattern" else node.parent
             code = item.parent.parent["body"] if item.kind == "with_item" else ABSENT
@@ -181,6 +187,13 @@ class Python(Language):
         """A fixture that is itself called is most often a helper."""
         parameters = body.parent["parameters"].children
         return call.callee in (one.first.text or one.text for one in parameters)
+
+
+def _is_under_a_bare_except(node: Node) -> bool:
+    while node and node.kind != "try_statement":
+        node = node.parent
+    handlers = (one for one in node.children if one.kind == "except_clause")
+    return any(not one["value"] or "BaseException" in one["value"].text for one in handlers)
 
 
 def _catches_all(errors: Node) -> bool:
