@@ -187,6 +187,13 @@ def test_a_function_that_moves_or_is_renamed_is_followed_and_only_its_edits_coun
     assert (copied > 1, moves) == (True, ())
 
 
+def test_overloads_may_change_places_where_a_language_has_them():
+    one, two = "void f(int n) { g(n); }\n", "void f(String s) { h(s); }\n"
+    assert change("java", f"class A {{{one}{two}}}", f"class A {{{two}{one}}}").lines == {}
+    one, two = "def f(n): g(n)\n", "def f(s): h(s)\n"
+    assert change("py", one + two, two + one).lines
+
+
 def test_a_caller_of_a_renamed_function_asks_for_no_test_unless_the_old_one_stays():
     old = "def f(n):\n    return n + 1\ndef g():\n    return f(2)\n"
     found = change("py", old, old.replace("f(", "inc("))
@@ -198,7 +205,8 @@ def test_a_caller_of_a_renamed_function_asks_for_no_test_unless_the_old_one_stay
 def test_a_function_that_is_rewritten_as_it_is_renamed_is_known_by_its_callers():
     old = {"a.py": "def f(n):\n    return n + 1\n", "b.py": "x = f(2)"}
     new = {"a.py": "def inc(value):\n    yield from more(value)\n", "b.py": "x = inc(2)"}
-    assert edits(old, new).moves == (Move("a.py", "f", "a.py", "inc"),)
+    found = edits(old, new)
+    assert (found.moves, [*found.files["b.py"].lines]) == ((Move("a.py", "f", "a.py", "inc"),), [1])
 
 
 def test_the_members_of_a_renamed_class_stay_its_own():

@@ -22,7 +22,7 @@ _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n"}
 _DECIMAL = re.compile(r"(\d*)(?:(\.)(\d*?)0*)?(?:(e)\+?(-?)0*(\d+))?([a-z]\w*)?")
 
 
-class Block(NamedTuple):
+class Body(NamedTuple):
     """Statements that stand under the one which holds them."""
 
     parts: Sequence[Node]
@@ -35,7 +35,7 @@ class Text(NamedTuple):
     start: int
 
 
-Item = Node | Block | Text | str | list["Item"]  # a list is one expression
+Item = Node | Body | Text | str | list["Item"]  # a list is one expression
 Rewrite = Callable[[Node], Sequence[Item]]
 
 
@@ -46,6 +46,7 @@ class Layout(NamedTuple):
     rewrites: Mapping[str, Rewrite] = {}  # by kind of node: its parts, in one spelling
     silent: frozenset[str] = frozenset({"{", "}", ";"})  # tokens that only delimit a block
     optional_semicolons: bool = False
+    has_overloads: bool = False  # whether functions of one name may stand in any order
     is_unordered: Callable[[Node], bool] = lambda _: False  # a statement that formatters sort
     visibility: frozenset[str] = frozenset()  # the words that a definition gains when it moves
 
@@ -122,7 +123,7 @@ class _Splitter:
         if rewrite := self._layout.rewrites.get(kind):
             items = rewrite(node)
         elif kind in self._layout.blocks:
-            items = [Block(node.parts)]
+            items = [Body(node.parts)]
         elif kind in self._kinds.strings or not (parts := node.parts):
             into.add(node.text, node.start)
             return
@@ -143,7 +144,7 @@ class _Splitter:
         for item in items:
             if isinstance(item, Node):
                 self._node(item, into)
-            elif isinstance(item, Block):
+            elif isinstance(item, Body):
                 self._block(item.parts, into)
             elif isinstance(item, Text):
                 into.add(*item)
@@ -270,6 +271,6 @@ def braced(*fields: str) -> Rewrite:
         parts = node.parts
         if parts[-1].kind == "if_statement" and parts[-2].kind == "else":
             bare.remove(parts[-1])
-        return [Block([part]) if part in bare else part for part in parts]
+        return [Body([part]) if part in bare else part for part in parts]
 
     return rewrite

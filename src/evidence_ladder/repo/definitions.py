@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from evidence_ladder.languages import Language, parse
-from evidence_ladder.languages.statements import Statement, statements_of, words
+from evidence_ladder.languages.statements import Statement, layout_of, statements_of, words
 from evidence_ladder.repo.diff import alike
 
 _ALIKE = 0.5  # the share of their features that two definitions need to be the same one
@@ -97,6 +97,20 @@ class Definition:
         """Whether it is a function or a class, whose place among its neighbours is no matter."""
         return any(self.source.statements[index].defines for index in self.heads)
 
+    def keeps_most_of(self, old: "Definition") -> bool:
+        return len(old.features & self.features) >= _ALIKE * len(old.features)
+
+    def in_order_of(self, new: "Definition") -> list[int]:
+        """Its statements, with its overloads in the order that they have in `new`."""
+        if len(self.heads) < 2 or not layout_of(self.source.language).has_overloads:
+            return self.indexes
+        ranks = {new.source.statements[head].tokens: head for head in new.heads}
+        rank, ranked = -1, []
+        for index, statement in zip(self.indexes, self.statements, strict=True):
+            rank = ranks.get(statement.tokens, rank) if index in self.heads else rank
+            ranked.append((rank, index))
+        return [index for _, index in sorted(ranked)]
+
     @cached_property
     def features(self) -> set[tuple[str, str]]:
         """Those of its body; or where it has none, of all but its name."""
@@ -143,9 +157,8 @@ def match_definitions(
 
 
 def _is_stub_of(new: Definition, old: Definition) -> bool:
-    if len(new.indexes) >= len(old.indexes) > 2:
-        return False
-    return len(old.features & new.features) < _ALIKE * len(old.features)
+    is_no_shorter = len(new.indexes) >= len(old.indexes) > 2
+    return not (is_no_shorter or new.keeps_most_of(old))
 
 
 def _by_likeness(
@@ -164,7 +177,7 @@ def _by_likeness(
         is_one_kind = (
             old.source.language is new.source.language
             and old.is_routine == new.is_routine
-            and not (bool(old.members) != bool(new.members) and share < 1 and not is_namesake)
+            and (bool(old.members) == bool(new.members) or share == 1 or is_namesake)
         )
         if share >= least and is_telling and is_one_kind:
             rank = not (old.members and new.members), -share - is_namesake / 4, not is_home

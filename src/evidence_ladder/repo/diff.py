@@ -72,10 +72,12 @@ def _anchors(
 def alike(
     olds: Mapping[_Key, Set[Hashable]],
     news: Mapping[_Key, Set[Hashable]],
-    name: Callable[[_Key], Hashable] = id,
+    name: Callable[[_Key], Hashable] = lambda key: key,
 ) -> Iterator[tuple[float, _Key, _Key]]:
-    """For each new set of features, the old ones most like it, and the share that they have in
-    common. Those of the same `name` are always among them."""
+    """Find the old sets of features most like each new one, and the share that both hold.
+
+    Those of the same `name` are always among them.
+    """
     holders: dict[Hashable, list[_Key]] = {}
     namesakes: dict[Hashable, list[_Key]] = {}
     for old, features in olds.items():

@@ -1,11 +1,11 @@
 """What a change edits, told from syntax: layout and definitions that only moved are no edit."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from evidence_ladder.languages import Unparsable, language_of
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.languages.statements import CLOSE, OPEN, Statement, layout_of, words
 from evidence_ladder.model.change import FileChange, Move, Transfer
 from evidence_ladder.repo.definitions import Definition, Source, features_of, match_definitions
@@ -46,6 +46,9 @@ def find_edits(changed: Iterable[Versions], traced: Container[str] = ()) -> Edit
     parsed, by_lines = [], []
     for versions in changed:
         old_path, _, path, _ = versions
+        if old_path and path and versions.old == versions.new and ending(old_path) == ending(path):
+            files[path] = FileChange(path, old_path, same_code=True)
+            continue
         try:
             old = _source(old_path, versions.old, "in the base, ")
             new = _source(path, versions.new)
@@ -114,7 +117,9 @@ class _SyntaxDiff:
         self._renames = {
             (old.own_name, new.own_name)
             for new, old in self.matches.items()
-            if old.own_name != new.own_name and not self._is_still_there(old)
+            if old.own_name != new.own_name
+            and new.keeps_most_of(old)
+            and not self._is_still_there(old)
         }
         self._was: dict[_Spot, _Spot] = {}  # for each new statement, the old one, edited or not
         self._relocated: set[_Spot] = set()  # the heads of definitions, which may stand anywhere
@@ -210,6 +215,10 @@ class _SyntaxDiff:
             for side, source in enumerate(versions):
                 for spot in _spots(source):
                     groups.setdefault(group_of.get(spot, versions), ([], []))[side].append(spot)
+        for new, old in self.matches.items():
+            if new in groups and len(old.heads) > 1:
+                spots = ((old.source, index) for index in old.in_order_of(new))
+                groups[new][0][:] = [spot for spot in spots if group_of[spot] is new]
         return groups.values()
 
     def _match_statements(self, olds: Sequence[_Spot], news: Sequence[_Spot]) -> None:
@@ -270,10 +279,10 @@ class _SyntaxDiff:
     def _carried_along(self) -> set[_Spot]:
         """What a file has copied from the top of another, with definitions that moved from it."""
         carried = set()
+        known = cache(lambda origin: {_statement(spot).tokens for spot in _preamble(origin)})
         for source, origin in {(new.source, old.source) for new, old in self._moved()}:
             if self._homes.get(source) is not origin:
-                known = {_statement(spot).tokens for spot in _preamble(origin)}
-                carried |= {spot for spot in _preamble(source) if _statement(spot).tokens in known}
+                carried |= {s for s in _preamble(source) if _statement(s).tokens in known(origin)}
         return carried - self._was.keys()
 
 

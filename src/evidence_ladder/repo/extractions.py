@@ -12,7 +12,7 @@ _FEWEST_WORDS = 3  # of a statement that is known again by its words
 _FEWEST_WORDS_OF_A_SHAPE = 5  # of one that is known again though its variables are renamed
 _FEWEST_WORDS_UNCALLED = 25  # of all that moved, where nothing else ties the two places
 _SHARE_OF_A_HELPER = 0.5
-_MOST_HOLDERS = 5
+_MOST_HOLDERS = 20  # a name or a statement that more functions have says nothing of which it is
 
 
 def extractions(
@@ -37,6 +37,8 @@ def extractions(
                 by_name.setdefault(name, []).append(target)
             for tokens in {one.tokens for one in _statements(target, targets)}:
                 by_tokens.setdefault(tokens, []).append(target)
+    by_name = {name: each for name, each in by_name.items() if len(each) <= _MOST_HOLDERS}
+    by_tokens = {tokens: each for tokens, each in by_tokens.items() if len(each) <= _MOST_HOLDERS}
     for origin in origins:
         gone, successor = _statements(origin, origins), successors.get(origin)
         callers = _statements(successor, targets) if successor else []
@@ -107,8 +109,7 @@ def _uncalled(
     """The functions that gained several statements, word for word."""
     sizes: dict[Definition, list[int]] = {}
     for tokens in dict.fromkeys(one.tokens for one in gone if not one.defines):
-        holders = by_tokens.get(tokens, ())
-        for target in holders if len(holders) <= _MOST_HOLDERS else ():
+        for target in by_tokens.get(tokens, ()):
             sizes.setdefault(target, []).append(len(words(tokens)))
     return [one for one, each in sizes.items() if each[2:] and sum(each) >= _FEWEST_WORDS_UNCALLED]
 

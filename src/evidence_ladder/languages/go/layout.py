@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evidence_ladder.languages.language import kinds
 from evidence_ladder.languages.statements import (
-    Block,
+    Body,
     Item,
     Layout,
     Text,
@@ -18,7 +18,7 @@ from evidence_ladder.languages.tree import Node
 
 def _declaration(node: Node) -> Sequence[Item]:
     """Each member of a group in parentheses is a statement."""
-    return [Block(node.parts)] if "(" in node.tokens else node.parts
+    return [Body(node.parts)] if "(" in node.tokens else node.parts
 
 
 def _parameters(node: Node) -> Sequence[Item]:
@@ -36,7 +36,7 @@ def _assignment(node: Node) -> Sequence[Item]:
 def _file(node: Node) -> list[Item]:
     """A `//go:` comment decides what is built, so it counts as code."""
     found = re.finditer(rb"^[ \t]*(//go:.*\S)", node.data, re.MULTILINE)
-    return [Block(node.parts), *(Text(one[1].decode(), one.start(1)) for one in found)]
+    return [Body(node.parts), *(Text(one[1].decode(), one.start(1)) for one in found)]
 
 
 LAYOUT = Layout(

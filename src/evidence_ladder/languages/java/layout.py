@@ -74,6 +74,7 @@ LAYOUT = Layout(
     },
     silent=kinds("{ } ; ,"),
     optional_semicolons=True,
+    has_overloads=True,
     is_unordered=lambda node: node.kind == "import_declaration",
     visibility=kinds("public protected private static"),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from evidence_ladder.languages.language import kinds
 from evidence_ladder.languages.statements import (
-    Block,
+    Body,
     Item,
     Layout,
     Text,
@@ -60,11 +60,11 @@ def _pair(node: Node) -> Sequence[Item]:
 
 def _block(node: Node) -> list[Item]:
     """In braces, or from `do` to `end`."""
-    return ["do", *(part for part in node.parts if part.is_named), Block([])]
+    return ["do", *(part for part in node.parts if part.is_named), Body([])]
 
 
 def _less_end(node: Node) -> list[Item]:
-    return [Block([]) if part.kind == "end" else part for part in node.parts if part.kind != ";"]
+    return [Body([]) if part.kind == "end" else part for part in node.parts if part.kind != ";"]
 
 
 def _parentheses(node: Node) -> Sequence[Item]:

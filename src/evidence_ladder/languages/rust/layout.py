@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evidence_ladder.languages.language import kinds
 from evidence_ladder.languages.statements import (
-    Block,
+    Body,
     Item,
     Layout,
     less_trailing_comma,
@@ -21,7 +21,7 @@ def _with_body(node: Node) -> list[Item]:
     """The body of a closure or of an arm is the same with braces or without."""
     body = node["value"] or node["body"]
     parts = less_trailing_comma(node.parts)
-    return [Block([part]) if part == body and part.kind != "block" else part for part in parts]
+    return [Body([part]) if part == body and part.kind != "block" else part for part in parts]
 
 
 def _statement(node: Node) -> Sequence[Item]:
