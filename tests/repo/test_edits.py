@@ -261,6 +261,14 @@ def test_a_source_that_does_not_parse_is_compared_by_lines_and_says_so(broken):
     assert found.unread.startswith("in the base, line" if broken == "old" else "line")
 
 
+@pytest.mark.parametrize(
+    "new", ["if a:\n    b\n      c\nd", "if a:\n    b\n    c\n  d", "if a:\nb\nc\nd"]
+)
+def test_indentation_that_python_refuses_is_not_taken_for_layout(new):
+    found = edits({"a.py": "if a:\n    b\n    c\nd"}, {"a.py": new}).files["a.py"]
+    assert (bool(found.lines), bool(found.unread)) == (True, True)
+
+
 def test_a_source_that_is_nested_too_deeply_is_compared_by_lines():
     deep = "x = " + "[" * 3000 + "%d" + "]" * 3000
     found = edits({"a.js": deep % 1}, {"a.js": deep % 2}).files["a.js"]

@@ -35,7 +35,7 @@ def marks_in(changed: Iterable[Versions], tree: Tree) -> dict[str, list[Exclusio
     found = (
         (path, list(_marks(old, new, _patterns_for(path, configs()))))
         for _, old, path, new in changed
-        if path
+        if path and old != new
     )
     return {path: marks for path, marks in found if marks}
 

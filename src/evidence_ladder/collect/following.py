@@ -94,7 +94,7 @@ class Follower:
         """Entries for the law's code that has moved out of the reach of its `files`."""
         if not before.files or not (self._renamed or self._moves or self._transfers):
             return []
-        found = self.now.find(law.files)
+        found = self._lines(law.files)
         entries = [
             now
             for path in before.files
@@ -103,7 +103,7 @@ class Follower:
             if (now := self._moved(pattern, path)) and not self._still_defines(pattern, path)
         ]
         if law.severity in GRAVE:
-            entries += self._taken_from(before, self.now.find([*law.files, *entries]), law.place)
+            entries += self._taken_from(before, self._lines([*law.files, *entries]), law.place)
         return [entry for entry in dict.fromkeys(entries) if not self._holds(found, entry)]
 
     def escapes(
@@ -119,7 +119,7 @@ class Follower:
             if entry.symbol and (own := [one for one in moved if one.name == entry.symbol]):
                 named = {entry.glob: frozenset().union(*(one.lines for one in own))}
             if not now.takes_in(named) and self.now.is_executable(entry.glob):
-                helps = self.now.find([*law.files, entry]).takes_in(named)
+                helps = self._lines([*law.files, entry]).takes_in(named)
                 place = Place(entry.glob, min(named.get(entry.glob) or (), default=None))
                 yield Escape(law.id, entry._replace(place=law.place), place, is_excluded=not helps)
 
@@ -135,11 +135,11 @@ class Follower:
             return None
         before = self.before([pattern, *(one for one in others if one.excludes)])
         entries = list(filter(None, (self._moved(pattern, path) for path in before.files)))
-        if glob := with_renamed_folder(pattern.glob, self._renamed, self._change.base_tree.paths):
+        if glob := with_renamed_folder(pattern.glob, self._renamed, self._base.paths):
             whole = pattern._replace(glob=glob)
             reached = LawCode(self.now.named_by(whole))
             entries = [whole, *(one for one in entries if not self._holds(reached, one))]
-        return [*entries, *self._taken_from(before, self.now.find(entries), pattern.place)]
+        return [*entries, *self._taken_from(before, self._lines(entries), pattern.place)]
 
     def _moved(self, pattern: FilePattern, path: str) -> FilePattern | None:
         """The entry for one file's part of what `pattern` named, if that part is elsewhere now."""
@@ -177,13 +177,16 @@ class Follower:
                 entries += [FilePattern(path, place, symbol) for symbol in outermost]
         return entries
 
+    def _lines(self, patterns: Sequence[FilePattern]) -> LawCode:
+        return LawCode(self.now.lines_of(patterns))
+
     def _holds(self, code: LawCode, entry: FilePattern) -> bool:
         return code.takes_in(self.now.named_by(entry))
 
 
-def with_renamed_folder(glob: str, renamed: Mapping[str, str], olds: Sequence[str]) -> str | None:
+def with_renamed_folder(glob: str, renamed: Mapping[str, str], base: globs.PathSet) -> str | None:
     """Respell a pattern whose folder was renamed, unless it would match files of the base too."""
-    old_path = next((old for old in renamed if old != glob and globs.matches(glob, old)), None)
+    old_path = next((old for old in base.select(glob) if old != glob and old in renamed), None)
     if old_path is None:
         return None
     old, new = old_path.split("/"), renamed[old_path].split("/")
@@ -192,7 +195,7 @@ def with_renamed_folder(glob: str, renamed: Mapping[str, str], olds: Sequence[st
     folder = "/".join(old)
     respelled = "/".join(new) + glob.removeprefix(folder)
     is_within = f"{glob}/".startswith(f"{folder}/")
-    return respelled if is_within and not globs.select(respelled, olds) else None
+    return respelled if is_within and not base.select(respelled) else None
 
 
 def _owners(symbol: str) -> Iterator[str]:

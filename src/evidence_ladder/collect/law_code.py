@@ -73,7 +73,7 @@ class CodeFinder:
         if glob not in self._matches:
             # A generated file may be named outright, though git ignores it.
             is_one = glob in self._listed or self._tree.has(glob)
-            self._matches[glob] = [glob] if is_one else self._paths.select(glob)
+            self._matches[glob] = [glob] if is_one else self.paths.select(glob)
         return self._matches[glob]
 
     def _code_among(self, pattern: FilePattern) -> list[str]:
@@ -150,7 +150,7 @@ class CodeFinder:
         return self._coverage is not None and path in self._coverage.files
 
     @cached_property
-    def _paths(self) -> globs.PathSet:
+    def paths(self) -> globs.PathSet:
         return globs.PathSet(self._tree.paths)
 
     @cached_property

@@ -36,7 +36,8 @@ def follow_selectors(
 
 class _SelectorFollower:
     def __init__(self, change: Change, tree: Tree, moved: Mapping[TestPath, TestPath]) -> None:
-        self._tree, self._olds, self._renamed = tree, change.base_tree.paths, change.renamed
+        self._tree, self._renamed = tree, change.renamed
+        self._olds, self._paths = map(globs.PathSet, (change.base_tree.paths, tree.paths))
         self._moved: dict[str, list[tuple[TestPath, TestPath]]] = {old: [] for old in self._renamed}
         for old, new in moved.items():
             self._moved.setdefault(old[0], []).append((old, new))
@@ -44,7 +45,8 @@ class _SelectorFollower:
 
     def successors(self, selector: Selector) -> tuple[Selector, ...]:
         """What picks its tests now, with itself if it still picks some. Empty if none has left."""
-        paths = [path for path in self._moved if _may_name(selector, path)]
+        matching = self._olds.select(path_pattern(selector)) or self._moved
+        paths = [path for path in matching if path in self._moved and _may_name(selector, path)]
         pairs = (pair for path in paths for pair in self._moved[path])
         left = [(a, b) for a, b in pairs if _picks(selector, a) and not _picks(selector, b)]
         rest = selector.text.partition("::")[2]
@@ -66,7 +68,7 @@ class _SelectorFollower:
         return (*now,) if is_stale else (selector, *now)
 
     def _picks_any(self, selector: Selector, paths: Sequence[str]) -> bool:
-        matching = [*paths, *globs.select(path_pattern(selector), self._tree.paths)]
+        matching = [*paths, *self._paths.select(path_pattern(selector))]
         return any(_picks(selector, test) for path in matching for test in self._tests(path))
 
     def _in_renamed_folder(

@@ -264,7 +264,8 @@ def _escaped(law: Law, old: Law, change: Change) -> Iterator[_Step]:
         return
     entries = [code(one.entry) for one in escapes]
     what = f"moves code of {law.id} to {some(entries)}, outside its `files`"
-    if all(str(one.entry) in change.renamed.values() for one in escapes):
+    files = (change.files.get(one.entry.glob) if not one.entry.symbol else None for one in escapes)
+    if all(file and file.old_path for file in files):
         what = f"narrows the `files` of {law.id}, which lose {some(entries)}"
     action = f"Run {fix_command(change)}, which adds {some(entries, 12)} to the law's `files`."
     if any(one.is_excluded for one in escapes):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from evidence_ladder.languages.language import kinds
 from evidence_ladder.languages.python import PYTHON
 from evidence_ladder.languages.statements import (
+    Body,
     Item,
     Layout,
     Text,
@@ -16,11 +17,31 @@ from evidence_ladder.languages.statements import (
     unescaped,
     without,
 )
-from evidence_ladder.languages.tree import Node
+from evidence_ladder.languages.tree import Node, Unparsable
 
 _CHAINS = kinds("boolean_operator binary_operator union_type type parenthesized_expression")
 # Backslashes that escape nothing, and so stand for themselves.
 _LONE_BACKSLASH = re.compile(r"""(\\[\n\\'"abfnrtv0-7xNuU])|\\""")
+
+
+def _block(node: Node) -> list[Item]:
+    """The grammar accepts indentation that Python refuses, which must not pass for layout."""
+    indents = [b""] if node.kind == "module" else []
+    for statement in node.children:
+        start = node.data.rfind(b"\n", 0, statement.start) + 1
+        indent = node.data[start : statement.start].replace(b"\f", b"")
+        if not indent.strip():
+            indents = indents or [indent]
+            if indent != indents[0]:
+                raise _misindented(statement)
+    if node.kind == "block" and not node.first:
+        raise _misindented(node)
+    return [Body(node.parts)]
+
+
+def _misindented(node: Node) -> Unparsable:
+    line = node.data.count(b"\n", 0, node.start) + 1
+    return Unparsable(f"line {line}: invalid indentation")
 
 
 def _string(node: Node) -> list[Item]:
@@ -126,6 +147,7 @@ def _is_import(node: Node) -> bool:
 LAYOUT = Layout(
     blocks=kinds("module block"),
     rewrites={
+        **dict.fromkeys(kinds("module block"), _block),
         **dict.fromkeys(PYTHON.kinds.strings, _string),
         **dict.fromkeys(kinds("tuple expression_list pattern_list tuple_pattern"), _tuple),
         **dict.fromkeys(kinds("subscript generic_type"), _subscript),
