@@ -178,6 +178,15 @@ def test_work_that_a_hook_stashed_does_not_make_a_run_stale_but_a_later_edit_doe
         repo.git("add", path)
 
 
+def test_a_test_that_a_hook_stashed_is_no_evidence(repo):
+    run_with_two_edits(repo)
+    repo.write("tests/test_stock.py", repo.read("tests/test_stock.py") + "def test_new(): f()\n")
+    repo.write("reports/junit.xml", junit(case("test_takes"), case("test_new")))
+    assert repo.cli("run").status == 0
+    repo.git("stash", "--keep-index")
+    assert check(repo, "--staged").json["tests"]["total"] == 1
+
+
 def test_the_real_pre_commits_stash_does_not_make_a_run_stale(repo, tmp_path):
     hook = "{id: a, name: a, entry: evidence-ladder check --staged, language: system, %s}"
     hook %= "pass_filenames: false, always_run: true"

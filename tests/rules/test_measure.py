@@ -12,6 +12,7 @@ class Product:
     def label(self):
         return "x"
 """
+PLAIN = "f()\n" * 2000  # any report fits it
 
 
 def law(*files, severity="S0", top=""):
@@ -39,17 +40,20 @@ def test_lines_and_branches_count_alike_and_the_next_action_lists_what_is_missed
 
 def test_one_line_in_two_thousand_is_not_rounded_away(project):
     """LAW-no-false-green: 99.95 is not 100."""
+    project.write("src/stock.py", PLAIN)
     report = lcov("src/stock.py", range(1, 2000), [2000])
     assert figure(judge(project, law("src"), coverage=report)) == ("below", 99.9)
 
 
 def test_just_the_threshold_is_enough(project):
+    project.write("src/stock.py", PLAIN)
     report = lcov("src/stock.py", range(1, 30), range(30, 101))
     laws = law("src", top="policy: {S0: {coverage: 29}}")
     assert figure(judge(project, laws, coverage=report)) == ("met", 29)
 
 
 def test_reports_that_each_cover_half_are_united(project):
+    project.write("src/stock.py", PLAIN)
     project.write("other.info", lcov("/ci/shop/src/stock.py", [3, 4], [1, 2]))
     report = lcov("src/stock.py", [1, 2], [3, 4])
     verdict = judge(project, law("src"), coverage=report, flags=["--coverage", "other.info"])
@@ -67,6 +71,7 @@ def test_a_symbol_takes_only_its_own_lines(project, files):
 
 def test_a_file_that_no_report_holds_is_unmeasured(project):
     """LAW-no-false-green: [violation] unknown is not 100%."""
+    project.write("src/stock.py", PLAIN)
     project.write("src/orders.py", "f()")
     verdict = judge(project, law("src/**"), coverage=lcov("src/stock.py", [1]))
     assert figure(verdict) == ("unmeasured", None)
@@ -74,6 +79,7 @@ def test_a_file_that_no_report_holds_is_unmeasured(project):
 
 
 def test_what_holds_nothing_to_execute_needs_no_entry(project):
+    project.write("src/stock.py", PLAIN)
     project.write("src/__init__.py", '"""The shop."""')
     project.write("src/types.ts", "export interface A { b: number }")
     project.write("src/README.md", "Words")

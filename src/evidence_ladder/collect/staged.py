@@ -101,10 +101,14 @@ class StagedChange:
     def tests(self, reports: Sequence[JUnitReport], files: ReportFiles) -> list[TestClass]:
         """The tests that ran, less those that will not be in the commit."""
         index, disk, change = self._index, self._disk, self._change
-        paths = sorted({*index.paths, *disk.paths, *change.deleted, *change.renamed})
+        stashed = self._freshness.set_aside
+        paths = sorted({*index.paths, *disk.paths, *change.deleted, *change.renamed, *stashed})
         classes = merge_by_class(reports, Locator(index, disk.root, paths, files.directories))
         self._require_fresh(files, classes)
-        kept = (self._as_staged(one) if disk.has(one.file) else one for one in classes)
+        kept = (
+            self._as_staged(one) if disk.has(one.file) or one.file in stashed else one
+            for one in classes
+        )
         return [one for one in kept if one.tests]
 
     def not_checked(self) -> list[NotChecked]:
@@ -116,18 +120,22 @@ class StagedChange:
         return [EVIDENCE_GAP.not_checked(reason)] if names else []
 
     def _as_staged(self, tests: TestClass) -> TestClass:
-        """Leave out the tests whose names only the working tree holds."""
+        """Leave out the tests whose names only the working tree holds, or held before a stash."""
         if not self._index.has(tests.file):
             return tests._replace(tests={})
-        if self._index.is_as_on_disk(tests.file):
+        is_stashed = tests.file in self._freshness.set_aside
+        if not is_stashed and self._index.is_as_on_disk(tests.file):
             return tests
-        written, staged = (lenient_text(one.read(tests.file)) for one in (self._disk, self._index))
-        kept = {
-            name: test
-            for name, test in tests.tests.items()
-            if not any(one.search(written) and not one.search(staged) for one in _spellings(name))
-        }
-        return tests._replace(tests=kept)
+        staged = lenient_text(self._index.read(tests.file))
+        written = "" if is_stashed else lenient_text(self._disk.read(tests.file))
+
+        def is_staged(name: str) -> bool:
+            spellings = _spellings(name)
+            if is_stashed:
+                return any(one.search(staged) for one in spellings)
+            return all(one.search(staged) or not one.search(written) for one in spellings)
+
+        return tests._replace(tests={n: one for n, one in tests.tests.items() if is_staged(n)})
 
     def _require_fresh(self, files: ReportFiles, classes: Sequence[TestClass]) -> None:
         """The tests ran on the working tree, so it must have held the staged code by then."""
