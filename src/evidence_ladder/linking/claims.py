@@ -187,27 +187,35 @@ class Levels:
             return min(claim.levels), LevelFrom.TEST
         if len(reports) > 1 and naming_of(path).reruns_unit_tests and not claim.convention:
             reports = tuple(filter(self._is_plain_run, reports)) or reports
-        stated, by_their_folders = self._of_runs(reports)
+        stated, by_their_folders, by_failsafe = self._of_runs(reports)
         if stated:
             return stated, LevelFrom.REPORT
         if by_levels:
             return min(by_levels), LevelFrom.LEVELS
         if by_folders := [*filter(None, (folder_level(path), by_their_folders))]:
             return min(by_folders), LevelFrom.FOLDER
-        language = language_of(path)
-        if convention := claim.convention or (language and language.level_of(path)):
+        if convention := claim.convention or by_failsafe or _level_by_convention(path):
             return convention, LevelFrom.CONVENTION
-        if reports and all(_FAILSAFE_REPORTS in f"/{report}" for report in reports):
-            return Level.L2, LevelFrom.CONVENTION
         return Level.L1, LevelFrom.DEFAULT
 
-    def _told_by(self, reports: tuple[str, ...]) -> tuple[Level | None, Level | None]:
-        """The level that is stated on some reports, and the one that their folders give."""
+    def _told_by(self, reports: tuple[str, ...]) -> tuple[Level | None, ...]:
+        """The level that is stated on some reports, that of their folders, and Failsafe's."""
         stated, by_folders = map(self._of_reports.get, reports), map(folder_level, reports)
-        return min(filter(None, stated), default=None), min(filter(None, by_folders), default=None)
+        is_failsafes = reports and all(_FAILSAFE_REPORTS in f"/{report}" for report in reports)
+        return (
+            min(filter(None, stated), default=None),
+            min(filter(None, by_folders), default=None),
+            Level.L2 if is_failsafes else None,
+        )
 
     def _is_plain_run(self, report: str) -> bool:
         return (self._of_reports.get(report) or folder_level(report) or Level.L1) is Level.L1
+
+
+@cache
+def _level_by_convention(path: str) -> Level | None:
+    language = language_of(path)
+    return language.level_of(path) if language else None
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import compress
 from typing import NamedTuple
 
 # `TestLAWStock2b` is Test, LAW, Stock, 2, b. Letters beyond ASCII run together.
@@ -39,7 +38,7 @@ class IdIndex:
     """An id matches whole words only, whatever their case, and the longest id wins."""
 
     def __init__(self, ids: Iterable[str]) -> None:
-        self._by_letters: dict[str, list[tuple[str, _WordEnds]]] = {}
+        self._by_letters: dict[str, list[str]] = {}
         self._prefixes = set(_USUAL_PREFIXES)
         self._spellings: dict[str, str | None] = {}  # each text that was looked up, to its id
         self._lists: dict[str, Named] = {}
@@ -47,7 +46,8 @@ class IdIndex:
         for law in ids:
             words = list(_WORD.finditer(law))
             letters = "".join(word[0] for word in words).lower()
-            self._by_letters.setdefault(letters, []).append((law, _word_ends(words)))
+            self._by_letters.setdefault(letters, []).append(law)
+            self._spellings[law] = law
             prefix = words[0][0].lower()
             self._prefixes.add(prefix)
             openings.add(letters[len(prefix) : len(prefix) + 1])
@@ -68,7 +68,14 @@ class IdIndex:
 
     def mentioning(self, texts: Collection[str]) -> set[str]:
         """Those of many texts that may name an id."""
-        return set(compress(texts, map(self._mention.search, map(str.lower, texts))))
+        whole = "\n".join(texts).lower()
+        prefixes = [prefix for prefix in self.prefixes if prefix in whole]
+        return {
+            text
+            for one in prefixes
+            for text in texts
+            if one in text.lower() and self.mentions(text)
+        }
 
     def in_name(self, text: str, *, hyphens_join_words: bool = False) -> Named:
         """Anywhere in the name of a test, a class or a suite.
@@ -154,8 +161,8 @@ class IdIndex:
         """`LAW-1-2` and `LAW-12` have the same letters, so the words must line up as well."""
         words = list(_WORD.finditer(text))
         letters = "".join([word[0] for word in words]).lower()
-        for law, spelling in self._by_letters.get(letters, ()):
-            written = _word_ends(words)
+        for law in self._by_letters.get(letters, ()):
+            written, spelling = _word_ends(words), _word_ends(list(_WORD.finditer(law)))
             between = set(_WORD.sub("", text[words[0].start() : words[-1].end()]))
             if (
                 spelling.breaks <= written.joints

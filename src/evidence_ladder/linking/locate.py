@@ -48,7 +48,7 @@ class Locator:
 
     def file(self, written: str, report: str) -> str:
         """The one source file that a report's path can be; else nothing."""
-        if written.replace("\\", "/").rpartition("/")[2] not in self._names:
+        if not written or written.replace("\\", "/").rpartition("/")[2] not in self._names:
             return ""
         found = self._index.find(written, report)
         return found[0] if len(found) == 1 else ""

@@ -249,4 +249,5 @@ class SelectorPicks:
                     self.for_laws.add(number)
 
     def of(self, group: int, name: str) -> list[Picked]:
-        return [picked for picked, names in self._picks.get(group, ()) if name in names]
+        picks = self._picks.get(group)
+        return [picked for picked, names in picks if name in names] if picks else []
