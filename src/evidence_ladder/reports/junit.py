@@ -5,10 +5,10 @@ The file is streamed. Most cases are only attributes; junitparser reads each one
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from operator import attrgetter, countOf
 from sys import intern
-from typing import Any
-from xml.etree.ElementTree import Element, SubElement
+from typing import Any, NamedTuple, cast
 
 from evidence_ladder.model.results import (
     FAILING,
@@ -31,6 +31,9 @@ from evidence_ladder.reports.xml import (
     XmlStream,
     made_legal,
 )
+
+# An element in a case: a result's tag, message, type and text; or a property's tag, name and value.
+_Child = tuple[str, str, str, str]
 
 _PASSED, _SKIPPED = Outcome.PASSED, Outcome.SKIPPED
 _BEST_FIRST = (_PASSED, Outcome.FLAKY, _SKIPPED, Outcome.FAILED, Outcome.ERRORED)
@@ -91,7 +94,7 @@ class _JUnitReader(XmlStream):
         self._suite = _OpenSuite(TestSuite((), 0), "", 0, {})
         self._open_cases: list[int] = []  # by their place in the results
         self._close_plain_case: Closer = self._open_cases.pop
-        self._elements: dict[int, Element] = {}  # of the open cases that hold something
+        self._children: dict[int, list[_Child]] = {}  # of the open cases that have any
         self.listen_for_comments(self._comment)
         self._usual_openers: dict[str, Opener] = {
             "testsuites": partial(self._open_suite, False),
@@ -151,76 +154,60 @@ class _JUnitReader(XmlStream):
         self._results.append(result)
         return self._close_plain_case
 
-    def _element(self) -> Element:
-        """The open case's element, which is made when the case turns out to hold something."""
+    def _add_child(self, child: _Child) -> None:
         index = self._open_cases[-1]
-        if index not in self._elements:
-            self._elements[index] = Element("testcase")
+        if index not in self._children:
+            self._children[index] = []
             self.replace_closer(self._close_plain_case, self._close_full_case)
-        return self._elements[index]
+        self._children[index].append(child)
 
     def _close_full_case(self) -> None:
-        """Amend the case by what junitparser finds in its element."""
+        """Amend the case by what it holds."""
         index = self._open_cases.pop()
-        result, element = self._results[index], self._elements.pop(index)
-        case = _case_reader()(element)
-        held = len(element)
-        if element.find("properties") is not None:
-            result, held = _with_properties(result, case.properties()), held - 1
-        self._results[index] = self._with_results(result, list(case), index) if held else result
-
-    def _with_results(self, result: TestResult, entries: list[Any], index: int) -> TestResult:
-        outcomes = [_OUTCOMES[type(entry).__name__.lower()] for entry in entries]
-        skips = [entry for entry, one in zip(entries, outcomes, strict=True) if one is _SKIPPED]
-        self._suite.failures_shown += max(
-            len(entries) - len(skips) - (result.outcome in FAILING), 0
+        result, held = self._results[index], _read_case(*self._children.pop(index))
+        outcome, failure, reason = result.outcome, result.failure, held.skip_reason
+        self._suite.failures_shown += max(held.failures - (outcome in FAILING), 0)
+        if _BEST_FIRST.index(held.outcome) >= _BEST_FIRST.index(outcome):
+            outcome, failure = held.outcome, held.failure
+        if held.is_marked_to_fail and outcome is _PASSED and _SCRIPT.search(result.classname):
+            outcome, reason = _SKIPPED, "expected to fail"
+        classname, name, _, suite, file, line, own = result[:7]
+        self._results[index] = TestResult(
+            classname, name, outcome, suite, file, line, own + held.properties, failure, reason
         )
-        outcome = max([result.outcome, *outcomes], key=_BEST_FIRST.index)
-        failure, reason = result.failure, result.skip_reason
-        if skips:
-            reason = intern(skips[0].message[:_REASON_LIMIT])
-            self._suite.skip_texts[index] = [skip.text for skip in skips]
-        if outcome is Outcome.FAILED and any(map(_expects_failure, skips)):
-            outcome = _SKIPPED
-        if outcome is _SKIPPED:
-            failure = None
-        elif outcome in outcomes:
-            worst = entries[outcomes.index(outcome)]
-            failure = Failure(worst.message, worst.text or "")
-        return result._replace(outcome=outcome, failure=failure, skip_reason=reason)
 
     def _open_result(self, tag: str, attributes: Attributes) -> Closer:
         message = excerpt(attributes.get("message", ""))
-        if self._open_cases:
-            kind = attributes.get("type", "")
-            child = SubElement(self._element(), tag, message=message, type=kind)
-            return self.capture(partial(setattr, child, "text"), _OUTPUT)
-        if tag not in ("failure", "error"):
-            return self.ignore_content(attributes)
-        self._suite.failures_shown += 1
-        message = message or f"{self._suite.title} failed outside any test."
-        keep = self._suite_failures.append
-        return self.capture(lambda text: keep(Failure(message, text)), _OUTPUT)
+
+        def keep(text: str) -> None:
+            if self._open_cases and tag == "skipped":
+                self._suite.skip_texts.setdefault(self._open_cases[-1], []).append(text)
+                text = ""
+            if self._open_cases:
+                self._add_child((tag, message, attributes.get("type", ""), text))
+            elif tag in ("failure", "error"):
+                self._suite.failures_shown += 1
+                outside = f"{self._suite.title} failed outside any test."
+                self._suite_failures.append(Failure(message or outside, text))
+
+        return self.capture(keep, _OUTPUT)
 
     def _open_property(self, attributes: Attributes) -> Closer | None:
         name = attributes.get("name", "").strip().lower()
-        take: Callable[[str], object]
         if name == "go.version":  # as gotestsum writes, before the cases
             self._suite.test_suite = self._suite.test_suite._replace(repeats_are_retries=True)
-        if self._open_cases and (name in PROPERTY_NAMES or name == _PLAYWRIGHT_FAIL):
-            case = self._element()
-            holder = case.find("properties")
-            holder = SubElement(case, "properties") if holder is None else holder
-            child = SubElement(holder, "property", name=name)
-            take = partial(child.set, "value")
-        elif name in PROPERTY_NAMES:
-            take = partial(self._suite.add_property, name)
-        else:
+        if name not in PROPERTY_NAMES and name != _PLAYWRIGHT_FAIL:
             return None
         if "value" not in attributes:
-            return self.capture(take, _OUTPUT)
-        take(attributes["value"])
+            return self.capture(partial(self._add_property, name), _OUTPUT)
+        self._add_property(name, attributes["value"])
         return None
+
+    def _add_property(self, name: str, value: str) -> None:
+        if self._open_cases:
+            self._add_child(("property", name, value, ""))
+        elif name in PROPERTY_NAMES:
+            self._suite.properties.append((name, value))
 
     def _comment(self, text: str) -> None:
         """`node --test` gives its totals as comments, and a parent's own failure nowhere else."""
@@ -232,12 +219,48 @@ class _JUnitReader(XmlStream):
             self._suite_failures.append(Failure(message, ""))
 
 
-@cache
-def _case_reader() -> Callable[[Element], Any]:
-    """junitparser is slow to import, and a report of plain passes does not need it."""
-    from junitparser import xunit2
+class _Held(NamedTuple):
+    """What the children of a case come to."""
 
-    return xunit2.TestCase.fromelem
+    outcome: Outcome
+    failure: Failure | None
+    failures: int
+    skip_reason: str
+    properties: Properties
+    is_marked_to_fail: bool
+
+
+@lru_cache(1 << 12)  # many cases hold the same law, or the same reason for a skip
+def _read_case(*children: _Child) -> _Held:
+    """Have junitparser read a case. It is slow to import, and plain passes do not need it."""
+    from xml.etree.ElementTree import Element, SubElement
+
+    from junitparser import Skipped, xunit2
+
+    element = Element("testcase")
+    listed = SubElement(element, "properties")
+    for tag, first, second, text in children:
+        if tag == "property":
+            SubElement(listed, tag, name=first, value=second)
+        else:
+            SubElement(element, tag, message=first, type=second).text = text
+    case = cast("Any", xunit2.TestCase).fromelem(element)
+    results = list(case)
+    properties = [(one.name, one.value) for one in case.properties()]
+    skips = [result for result in results if isinstance(result, Skipped)]
+    outcomes = [_OUTCOMES[type(result).__name__.lower()] for result in results]
+    outcome = max(outcomes, key=_BEST_FIRST.index, default=_PASSED)
+    if outcome is Outcome.FAILED and any(map(_expects_failure, skips)):
+        outcome = _SKIPPED
+    worst = None if outcome in (_PASSED, _SKIPPED) else results[outcomes.index(outcome)]
+    return _Held(
+        outcome,
+        None if worst is None else Failure(worst.message, worst.text),
+        len(results) - len(skips),
+        skips[0].message[:_REASON_LIMIT] if skips else "",
+        tuple(one for one in properties if one[0] in PROPERTY_NAMES),
+        _PLAYWRIGHT_FAIL in dict(properties),
+    )
 
 
 def _as_attributes_say(attributes: Attributes, suite: "_OpenSuite") -> TestResult:
@@ -257,16 +280,6 @@ def _as_attributes_say(attributes: Attributes, suite: "_OpenSuite") -> TestResul
         tuple([pair for pair in attributes.items() if pair[0] in PROPERTY_NAMES]),
         Failure("", "") if outcome in FAILING else None,
     )
-
-
-def _with_properties(result: TestResult, properties: Iterable[Any]) -> TestResult:
-    kept = list(result.properties)
-    for one in properties:
-        if one.name != _PLAYWRIGHT_FAIL:
-            kept.append((intern(one.name), intern(one.value)))
-        elif result.outcome is _PASSED and _SCRIPT.search(result.classname):
-            result = result._replace(outcome=_SKIPPED, skip_reason="expected to fail")
-    return result._replace(properties=tuple(kept))
 
 
 def _expects_failure(skip: Any) -> bool:
@@ -289,7 +302,7 @@ class _OpenSuite:
         self.file = file
         self.failures_shown = 0
         self.skip_texts: dict[int, list[str]] = {}  # by the case's place in the results
-        self._properties: list[tuple[str, str]] = []
+        self.properties: list[tuple[str, str]] = []
         self._first = first  # the place of its first result
         self._tests, self._skipped, self._failures, self._errors = (
             _whole_number(attributes.get(key, "")) or 0
@@ -303,9 +316,6 @@ class _OpenSuite:
     def title(self) -> str:
         names = self.test_suite.names
         return f"The suite {code(names[-1])}" if names else "The run"
-
-    def add_property(self, name: str, value: str) -> None:
-        self._properties.append((intern(name), intern(value)))
 
     def unshown_failures(self) -> Failure | None:
         """Totals may be all that tells of a failure, as when a Go package does not compile."""
@@ -330,14 +340,14 @@ class _OpenSuite:
         if not self.skip_texts:
             return
         passes = self._tests - self._skipped - self._failures - self._errors
-        shown = sum(result.outcome is _PASSED for result in results[self._first :])
+        shown = countOf(map(attrgetter("outcome"), results[self._first :]), _PASSED)
         for index, texts in self.skip_texts.items() if passes - shown > 1 else ():
             lines = [int(at[1]) if (at := _SKIP_LINE.search(text)) else 0 for text in texts]
             results[index] = results[index]._replace(skip_lines=tuple(lines))
 
     def hand_down_properties(self, results: list[TestResult]) -> None:
         """Give each case its suite's laws, and its level and violation unless it has its own."""
-        handed = tuple(dict.fromkeys(one for one in self._properties if self._is_for_cases(*one)))
+        handed = tuple(dict.fromkeys(one for one in self.properties if self._is_for_cases(*one)))
         if not handed:
             return
 
