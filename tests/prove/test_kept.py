@@ -109,6 +109,24 @@ def test_an_expected_value_in_a_data_file_is_the_bases_too(project):
     assert kept(project).law()["status"] == "refuted"
 
 
+def test_a_test_that_a_mixin_loses_is_run_in_the_classes_that_inherit_it(project):
+    tests = """
+    class Contract:
+        def test_law_adult_answers(self):
+            assert admits(30)
+        def test_law_adult_refuses(self): assert not admits(17)
+
+    class TestDoor(Contract):
+        pass
+    """
+    club(project, tests).commit()
+    project.edit("src/club/door.py", "18", "16")
+    project.edit(
+        "tests/test_door.py", "def test_law_adult_refuses(self): assert not admits(17)", ""
+    )
+    assert "TestDoor::test_law_adult_refuses" in kept(project).findings[0]["message"]
+
+
 def test_a_test_that_failed_in_the_base_is_not_blamed_on_the_change(project):
     club(project, WEAK + "def test_law_adult_wrong():\n    assert admits(1)\n").commit()
     proved = kept(project, *undo(project))

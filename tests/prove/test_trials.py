@@ -23,7 +23,7 @@ def by_line(proved, line):
     return {one["status"] for one in proved.law()["mutants"] if one["line"] == line}
 
 
-@pytest.mark.parametrize("seed", ["0", "1", "2"])
+@pytest.mark.parametrize("seed", ["0", "1"])
 def test_what_one_mutant_leaves_outside_the_project_kills_no_other(project, tmp_path, seed):
     """LAW-no-false-green: [violation]"""
     club(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
-from evidence_ladder.languages.kinds import ending, is_source
+from evidence_ladder.languages.kinds import Kind, ending, is_source, kind_of
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import LinkedTest
@@ -58,7 +58,9 @@ def basis_of(
     everything: Callable[[], str],
 ) -> Basis:
     """What a proof rests on: the files that it `used`, or if those are unknown, `everything`."""
-    own = [*code_files, *(test.place.file for test in tests if test.place)]
+    # Other files are a law's only where a report measures them, and `prove` may have none.
+    own = [path for path in code_files if kind_of(path) is Kind.CODE]
+    own += [test.place.file for test in tests if test.place]
     sources = everything() if used is None else used_digest(tree, [*used, *own])
     patterns = _digest(map(str, law.files))
     if kind is ProofKind.TELEMETRY:

@@ -160,8 +160,9 @@ class Copy:
             file.write(content)
         if mode is not None:
             os.chmod(full, mode)
-        moment = next(_LONG_AGO)  # caches are trusted for as long as size and second are the same
-        os.utime(full, (moment, moment))
+        if path.endswith(".py"):  # bytecode is trusted for as long as size and second are the same
+            moment = next(_LONG_AGO)
+            os.utime(full, (moment, moment))
 
     def restore(self) -> None:
         """Undo `put`, and what the tests wrote: it could make the next run fail."""

@@ -67,8 +67,8 @@ class KeptProof:
 
     def _plan(self, law: LawTests, edited: Sequence[BaseTest]) -> tuple[list[Batch], list[str]]:
         """One run for each file, since it may not load; and the tests that cannot be run."""
-        found = {one: self._picker.of_source(self._base, one.path, one.steps) for one in edited}
-        tests = [test for test in found.values() if test]
+        found = {one: self._runs_of(one, law) for one in edited}
+        tests = [test for runs in found.values() for test in runs]
         if any(old and kind_of(path) is Kind.OTHER for path, old in self._old_tests.items()):
             tests += filter(self._is_in_base, law.tests)  # any of them may read that data
         by_file: dict[str, list[RunnableTest]] = {}
@@ -78,12 +78,27 @@ class KeptProof:
             Batch(own[0].suite, tuple(dict.fromkeys(test.pick._replace(cases=()) for test in own)))
             for own in by_file.values()
         ]
-        return planned, [" > ".join(one.steps) for one, test in found.items() if test is None]
+        return planned, [" > ".join(one.steps) for one, runs in found.items() if not runs]
+
+    def _runs_of(self, old: BaseTest, law: LawTests) -> list[RunnableTest]:
+        """A test of the base as it runs: itself, and in each class that inherits it."""
+        test = self._picker.of_source(self._base, old.path, old.steps)
+        if test is None or not prover_of(test.suite).inherits_tests:
+            return [test] if test else []
+        now = self._picker.defined(self._tree, old.path) if self._tree.has(old.path) else ()
+        siblings = {Place(old.path, one.line) for one in now if one.steps[:-1] == old.steps[:-1]}
+        heirs = [
+            other._replace(pick=other.pick._replace(name=test.pick.name))
+            for other in law.tests
+            if old.steps[1:] and other.rows[0].place in siblings and self._base.has(other.pick.file)
+        ]
+        defined = self._picker.defined(self._base, old.path)
+        runs_itself = any(one.collected for one in defined if one.steps == old.steps)
+        return [test] * runs_itself + heirs
 
     def _is_in_base(self, test: RunnableTest) -> bool:
-        path = test.pick.file
-        defined = self._picker.defined(self._base, path) if self._base.has(path) else ()
-        return any(one.steps == test.pick.names for one in defined)
+        """Whether a test of the change is one that the base has too, and that was not edited."""
+        return self._base.has(test.pick.file) and not self._change.edits_test(test.rows[0])
 
     def _run(self, batch: Batch) -> _FileResult:
         attempt, missing = self._on_the_change(batch)
@@ -106,7 +121,7 @@ class KeptProof:
         if moved:
             names = some(sorted(code(name.decode(errors="replace")) for name in missing))
             incomplete = _not_run(batch, f"use {names}, which the change moved or renamed")
-        blamed = {test: why for test, why in failures.items() if test not in moved}
+        blamed = {test: _gist(why, batch) for test, why in failures.items() if test not in moved}
         return _FileResult(max(ran, len(failures)), blamed, incomplete)
 
     def _on_the_change(self, batch: Batch) -> tuple[Attempt, set[bytes]]:
@@ -184,7 +199,7 @@ class KeptProof:
         incomplete = next(filter(None, (one.incomplete for one in fared.values())), None)
         incomplete = incomplete or cannot_run(unrunnable) or _failing_as_it_is(law)
         summary = f"{ran - len(failures):,} of {count(ran, 'edited or removed test')} still pass"
-        if not fared:
+        if not ran:
             summary = "none of its tests was run" if incomplete else "its tests are as in the base"
         findings: tuple[ProofFinding, ...] = ()
         if failures:
@@ -249,7 +264,7 @@ def _failing_as_it_is(law: LawTests) -> Incomplete | None:
 
 
 def _law_changed(law: LawTests, failures: Mapping[str, str], place: Place) -> ProofFinding:
-    shown = [f"{test}: {_gist(why)}" for test, why in list(failures.items())[:_MOST_SHOWN]]
+    shown = [f"{test}: {why}" for test, why in list(failures.items())[:_MOST_SHOWN]]
     names = some(list(map(code, failures)))
     return ProofFinding(
         f"{names}, as the base has {'them' if len(failures) > 1 else 'it'}, "
@@ -262,10 +277,11 @@ def _law_changed(law: LawTests, failures: Mapping[str, str], place: Place) -> Pr
     )
 
 
-def _gist(failure: str) -> str:
-    """The first line of a failure that says more than that it failed."""
+def _gist(failure: str, batch: Batch) -> str:
+    """The line of a failure that says most."""
     lines = [line.strip() for line in failure.split("\n")]
+    missing = (line for line in lines if re.search(prover_of(batch.suite).missing_name, line))
     telling = (line for line in lines if line.lower() not in ("", "failed", "collection failure"))
     errors = (line[1:].strip() for line in lines if line.startswith("E "))
     told = (line for line in telling if not line.startswith(("=== ", "--- ", "FAIL", "# ")))
-    return shorten(next(errors, None) or next(told, "it failed"), _WIDTH)
+    return shorten(next(errors, None) or next(missing, None) or next(told, "it failed"), _WIDTH)

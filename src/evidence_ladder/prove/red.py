@@ -26,7 +26,6 @@ from evidence_ladder.prove.sandbox import (
     went_red,
 )
 from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, batches, cannot_run
-from evidence_ladder.rules.changes import is_changed
 from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.provers import prover_of
 
@@ -88,7 +87,7 @@ class RedProof:
         changed = [test for test in _leaves(law.tests) if self._may_be_new(test)]
         # A test that is written among the code would go back with it.
         unrunnable = [test.rows[0] for test in changed if test.pick.file in old_code]
-        unrunnable += [one for one in law.unrunnable if not one.place or is_changed(one, change)]
+        unrunnable += [one for one in law.unrunnable if not one.place or change.edits_test(one)]
         tests = tuple(test for test in changed if test.pick.file not in old_code)
         return law._replace(tests=tests, unrunnable=tuple(unrunnable))
 
@@ -97,7 +96,7 @@ class RedProof:
         first = test.rows[0]
         is_table = len(test.rows) > 1 or first.name != test.pick.name
         has_new_data = any(kind_of(path) is Kind.OTHER for path in self._old_tests)
-        return is_changed(first, self._change) or (
+        return self._change.edits_test(first) or (
             is_table and (has_new_data or test.pick.file in self._change.files)
         )
 
@@ -108,41 +107,30 @@ class RedProof:
         attempt = self._sandbox.run(batch, {**old_code, file: source})
         rows = _rows(attempt)
         passed = [row.name for row in rows if row.outcome not in FAILING]
-        red = (
-            len(rows) - len(passed)
-            if passed or len(rows) > 1
-            else len(test.rows) * went_red(attempt)
-        )
         was_there = self._was_there(test)
-        if not (red or passed):
-            return _OnTheBase(is_skipped=not was_there)
-        if not passed or was_there is False:
+        if not passed:  # a file that does not load fails for each of the rows
+            red = max(len(rows), len(test.rows)) if went_red(attempt) else 0
+            return _OnTheBase(red, is_skipped=not (red or was_there))
+        red = len(rows) - len(passed)
+        if was_there is False:
             return _OnTheBase(red, passed)
-        if was_there and (
-            (len(rows) == 1 and not test.pick.scopes) or file not in self._change.base_tree.paths
-        ):
+        is_table = len(rows) > 1 or bool(test.pick.scopes)  # a row may be a subtest
+        if was_there and not (is_table and self._change.base_tree.has(file)):
             return _OnTheBase(red)  # an edit or a move need not make an old test fail
-        return _OnTheBase(
-            red, self._new_rows(test, batch, old_code, len(rows) - red, passed, was_there)
-        )
+        return _OnTheBase(red, self._new_rows(batch, old_code, passed, bool(was_there)))
 
     def _new_rows(
-        self,
-        test: RunnableTest,
-        batch: Batch,
-        old_code: Files,
-        passing: int,
-        passed: Sequence[str],
-        was_there: bool | None,
+        self, batch: Batch, old_code: Files, passed: Sequence[str], was_there: bool
     ) -> Sequence[str]:
-        """Those of the rows that pass which the base's version of the test does not have."""
-        whole = batch._replace(picks=(test.pick._replace(cases=()),))
-        before = {
-            row.name for row in _rows(self._sandbox.run(whole, {**old_code, **self._old_tests}))
-        }
+        """Those of a test's passing rows that the base's version of it does not have."""
+        whole = batch._replace(picks=(batch.picks[0]._replace(cases=()),))
+        attempt = self._sandbox.run(whole, {**old_code, **self._old_tests})
+        if was_there and attempt.error:
+            return ()  # it had another name then
+        before = {row.name for row in _rows(attempt)}
         new = [name for name in passed if name not in before]
         # A row's name may hold its number or its values, so only a longer table has a new row.
-        return new[: max(0, passing - len(before))] if before else new
+        return new[: max(0, len(passed) - len(before))]
 
     def _was_there(self, test: RunnableTest) -> bool | None:
         """Whether the base has the test's definition, perhaps moved or renamed. None: unknown."""

@@ -82,9 +82,8 @@ def chosen_laws(manifest: Manifest, names: Sequence[str]) -> list[Law]:
     return [law for law in manifest.laws if law.id.casefold() in wanted]
 
 
-def code_of(law: Law, finder: CodeFinder) -> LawCode:
+def with_inert(found: LawCode, finder: CodeFinder) -> LawCode:
     """A law's code with all of its inert files, which `find` omits when nothing is measured."""
-    found = finder.find(law.files)
     return found._replace(inert=frozenset(p for p in found.files if not finder.is_executable(p)))
 
 
@@ -193,9 +192,10 @@ class TestPicker:
     def _reported(self, test: LinkedTest) -> RunnableTest | None:
         tree, file = self._tree, test.place.file if test.place else ""
         suite = self.suite(file, tree) if tree.has(file) else None
-        if suite and prover_of(suite).runs_from_subclass(test):
+        module = file.rpartition("/")[2].rpartition(".")[0]
+        if suite and prover_of(suite).inherits_tests and f".{module}." not in f".{test.classname}.":
             result = TestResult(test.classname, test.name, Outcome.PASSED, TestSuite((), 0))
-            file = self._locate("", result) or file
+            file = self._locate("", result) or file  # it runs from its subclass's file
             suite = self.suite(file, tree)
         if suite is None:
             return None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
+from evidence_ladder.collect.following import follow_laws
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.proofs import basis_of
 from evidence_ladder.model.change import Change
@@ -24,16 +25,16 @@ from evidence_ladder.prove.selection import (
     TestEvidence,
     TestPicker,
     chosen_laws,
-    code_of,
     from_reports,
     link_runs,
     whole_suites,
+    with_inert,
 )
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.freshness import proof_digest
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
-from evidence_ladder.rules.proofs import changes_code, findings_of, not_checked_of, proof_of
+from evidence_ladder.rules.proofs import findings_of, not_checked_of, proof_of
 from evidence_ladder.runners.provers.prover import coverage_of
 from evidence_ladder.store.proofs import save_proofs
 
@@ -69,10 +70,13 @@ class _Session:
         self._laws = chosen_laws(manifest, asked.laws)
         self._at_start = proof_digest(tree, manifest)
         self._change: Change | None = None
-        if request.base is not None:
-            self._change = read_change(request, repository(request), manifest, tree)
         finder = CodeFinder(tree, None)
-        self._code = {law.id: code_of(law, finder) for law in self._laws}
+        if request.base is None:
+            found = {law.id: finder.find(law.files) for law in self._laws}
+        else:
+            change = read_change(request, repository(request), manifest, tree)
+            found, self._change = follow_laws(change, manifest, tree, None)
+        self._code = {law.id: with_inert(found[law.id], finder) for law in self._laws}
 
     def run(self, kind: ProofKind) -> ProofRun:
         tree, manifest = self._tree, self._manifest
@@ -98,7 +102,8 @@ class _Session:
     ) -> LawProof:
         """A proof as `check` will read it. An edit while it was made leaves it stale."""
         if result.used is not None:  # another job would not have what git ignores
-            own = tuple(path for path in result.used if "*" in path or path in self._listed)
+            used = sorted({*result.used, *self._code[law.id].files})
+            own = tuple(path for path in used if "*" in path or path in self._listed)
             result = result._replace(used=None if was_edited else own)
         tests = () if kind is ProofKind.TELEMETRY else self._evidence.links.by_law[law.id]
         code_files = self._code[law.id].files
@@ -131,11 +136,7 @@ class _Session:
             return None
         if not law.files:
             return ProofResult.nothing_to_prove("it names no files")
-        if (
-            change
-            and not changes_code(change, law, tests.code)
-            and not self._is_weakened(kind, law)
-        ):
+        if change and law.id not in change.edited_laws and not self._is_weakened(kind, law):
             return ProofResult.nothing_to_prove("the change leaves its code alone")
         if incomplete := _without_code(tests.code):
             return ProofResult("its code was not found", incomplete=incomplete)
@@ -179,7 +180,7 @@ class _Session:
             return TestChanges()
         from evidence_ladder.collect.test_changes import compare_tests
 
-        return compare_tests(self._change, self._manifest, self._tree)
+        return compare_tests(self._change, self._manifest, self._tree, self._evidence.links)
 
     @cached_property
     def _listed(self) -> frozenset[str]:

@@ -21,7 +21,7 @@ from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import count
 from evidence_ladder.prove.reach import require_measured
 from evidence_ladder.prove.sandbox import Batch, ObservedRun, OnProgress, Sandbox, opened
-from evidence_ladder.prove.selection import chosen_laws, code_of, link_runs, whole_suites
+from evidence_ladder.prove.selection import chosen_laws, link_runs, whole_suites
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import holds
 from evidence_ladder.runners.job import Pick
@@ -55,7 +55,7 @@ def suggest(
 ) -> list[Suggestion]:
     """Run every suite once, traced, and rank what that shows for each of the named laws."""
     finder = CodeFinder(tree, None)
-    code = {law.id: code_of(law, finder) for law in chosen_laws(manifest, names)}
+    code = {law.id: finder.find(law.files) for law in chosen_laws(manifest, names)}
     watched = {path for one in code.values() for path in one.files}
     files = sorted(watched.union(path for path in tree.paths if kind_of(path) is Kind.CODE))
     with opened(tree, watched, jobs, progress) as sandbox:

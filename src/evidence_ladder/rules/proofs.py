@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
-from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Manifest, Severity
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Basis, LawProof, ProofFile, ProofFinding, ProofResult
@@ -18,7 +17,6 @@ from evidence_ladder.model.verdict import (
     Status,
 )
 from evidence_ladder.model.words import code, some
-from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts
 
 LAW_CHANGED = Rule(
@@ -92,14 +90,14 @@ _OF_A_CHANGE = (ProofKind.KEPT, ProofKind.RED)
 _FLAGS = {**dict.fromkeys(_OF_A_CHANGE, " --base REF"), ProofKind.TELEMETRY: " --prometheus URL"}
 
 
-class Proven(NamedTuple):
+class ProofEffects(NamedTuple):
     laws: dict[str, LawResult]
     findings: list[Finding]  # weighed already: what `rules` asks of a proof, it asks of its lack
     not_checked: list[NotChecked]
 
 
-def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> Proven:
-    proven = Proven(dict(results), [], [])
+def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> ProofEffects:
+    proven = ProofEffects(dict(results), [], [])
     for kind, file in facts.proofs.items():
         if kind is not ProofKind.KEPT or facts.change:
             _add_kind(proven, kind, file, facts)
@@ -151,16 +149,11 @@ def not_checked_of(kind: ProofKind, law: Law, result: ProofResult) -> Iterator[N
 
 
 def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
-    """The others are no evidence, so there is nothing to prove of them."""
+    """The tests that were neither skipped nor left out. Only these are evidence."""
     return [test for test in tests if test.status not in (Status.SKIPPED, Status.NOT_RUN)]
 
 
-def changes_code(change: Change, law: Law, law_code: LawCode) -> bool:
-    wholes = ["!" * one.excludes + one.glob for one in law.files if not one.symbol]
-    return change.edits(law_code) or any(globs.matches_any(wholes, path) for path in change.deleted)
-
-
-def _add_kind(proven: Proven, kind: ProofKind, file: ProofFile, facts: Facts) -> None:
+def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Facts) -> None:
     rule, manifest = PROOF_RULES[kind], facts.manifest
     is_required = _is_required(kind, manifest)
     lacking: dict[str, list[Law]] = {}  # by the reason
@@ -197,7 +190,7 @@ def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
     if not law.files or not tests_that_ran(facts.links.by_law[law.id]):
         return False
     if kind in _OF_A_CHANGE:
-        return bool(facts.change and changes_code(facts.change, law, facts.code[law.id]))
+        return bool(facts.change and law.id in facts.change.edited_laws)
     return True
 
 

@@ -73,6 +73,7 @@ class Prover:
 
     can_trace = False
     tells_tests_apart = False  # one traced run shows what each of its tests executed
+    inherits_tests = False  # a test of a class also runs as a test of each subclass
     one_name_filter = False  # it applies one list of names to every file of a run
     reloads_modules = False  # kept warm, it still runs the code outside functions anew
     compiled_together: tuple[str, ...] = ()  # endings of files that count without being imported
@@ -88,10 +89,6 @@ class Prover:
     def pick_defined(self, file: str, steps: Sequence[str], defined: Sequence[SourceTest]) -> Pick:
         """What runs the test that a source defines under these scopes and this name."""
         return Pick(file, tuple(steps[:-1]), steps[-1])
-
-    def runs_from_subclass(self, test: LinkedTest) -> bool:
-        """Whether the test is inherited, and runs from another file than its definition's."""
-        return False
 
     def case_of(self, name: str) -> str | None:
         """The parameters in a reported name, if one case of a test can be run alone."""

@@ -43,6 +43,7 @@ _CAN_FORK = sys.platform == "linux"
 class PytestProver(Prover):
     can_trace = True
     tells_tests_apart = True
+    inherits_tests = True
     missing_name = (
         r"name '\w+' is not defined|No module named|cannot import name|has no attribute"
         r"|does not have the attribute|unexpected keyword argument"
@@ -51,9 +52,6 @@ class PytestProver(Prover):
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
         scopes = TestClass(file, test.classname, (), {}).address.scopes
         return Pick(file, scopes, bare_name(test.name))
-
-    def runs_from_subclass(self, test: LinkedTest) -> bool:
-        return bool(test.place and _module(test.place.file) not in test.classname.split("."))
 
     def case_of(self, name: str) -> str | None:
         return name.removeprefix(bare_name(name)) or None
@@ -119,10 +117,6 @@ class PytestProver(Prover):
             padding = "\n" * node.text.count("\n")
             data = data[: node.start] + f"exec({script!a}{padding})".encode() + data[node.end :]
         return data.decode().encode(PYTHON.encoding(data), "backslashreplace")
-
-
-def _module(file: str) -> str:
-    return file.rpartition("/")[2].removesuffix(".py").rpartition(".")[2]
 
 
 def _imports(module: Node) -> list[Node]:
