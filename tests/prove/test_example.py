@@ -12,7 +12,7 @@ LAW = "LAW-stock-non-negative"
 
 
 @pytest.mark.usefixtures("quick")
-def test_the_s0_law_is_proven_on_all_four(project, tmp_path):
+def test_the_s0_law_is_proven_in_every_way(project, tmp_path):
     project.copy("examples/shop")
     stock, tests = project.read("src/shop/stock.py"), project.read("tests/unit/test_stock.py")
     project.edit("src/shop/stock.py", "quantity < 1", "False")
@@ -34,6 +34,6 @@ def test_the_s0_law_is_proven_on_all_four(project, tmp_path):
         assert shown in printed
     verdict = check(project, "--base", "origin/main")
     proofs = {kind: proof["status"] for kind, proof in verdict.law(LAW)["proofs"].items()}
-    assert proofs == dict.fromkeys(["reach", "red", "mutants", "telemetry"], "proven")
+    assert proofs == dict.fromkeys(["kept", "reach", "red", "mutants", "telemetry"], "proven")
     assert verdict.evidence("L4", LAW)["signal"] == "live"
     assert "✅&nbsp;mutants" in project.cli("check", "--format", "markdown").out

@@ -63,6 +63,7 @@ def test_tests_that_were_not_edited_are_not_run_again(base):
     assert kept(base).says() == "proven: its tests are as in the base"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("age", "status"), [("18", "proven"), ("16", "refuted")])
 @pytest.mark.parametrize(
     ("module", "name", "parameter"),
@@ -86,6 +87,7 @@ def test_a_rename_or_a_move_is_followed_and_hides_nothing(
     assert kept(project).law()["status"] == status
 
 
+@pytest.mark.slow
 def test_another_error_class_is_no_rename(project):
     tests = "import pytest\ndef test_law_adult():\n    pytest.raises(KeyError, admits, 1)\n"
     club(project, tests).write("src/club/door.py", "def admits(age):\n    raise KeyError(age)\n")
@@ -95,6 +97,7 @@ def test_another_error_class_is_no_rename(project):
     assert kept(project).law()["status"] == "refuted"
 
 
+@pytest.mark.slow
 def test_an_expected_value_in_a_data_file_is_the_bases_too(project):
     tests = """
     import pathlib
@@ -109,6 +112,7 @@ def test_an_expected_value_in_a_data_file_is_the_bases_too(project):
     assert kept(project).law()["status"] == "refuted"
 
 
+@pytest.mark.slow
 def test_a_test_that_a_mixin_loses_is_run_in_the_classes_that_inherit_it(project):
     tests = """
     class Contract:

@@ -76,6 +76,7 @@ def test_a_mutant_meets_the_tests_that_reach_it_in_a_runner_that_stays_loaded(pr
     assert log.read_text().split() == ["loaded", "idle", "loaded"]
 
 
+@pytest.mark.slow
 def test_code_that_runs_on_import_and_closures_made_then_are_mutated(project):
     club(project, FIRM)
     project.write(
@@ -116,6 +117,7 @@ def again(project):
     return mutants(project, "test_law_adult_answers").law()["mutants"]
 
 
+@pytest.mark.slow
 def test_only_what_the_tests_can_have_used_outdates_a_proof_and_the_cache(proven):
     """LAW-no-false-green: [violation]"""
     for path in ("src/club/bar.py", "src/club/new.py", "tests/test_new.py", "notes.txt"):
@@ -128,6 +130,7 @@ def test_only_what_the_tests_can_have_used_outdates_a_proof_and_the_cache(proven
         assert not any(one["cached"] for one in again(proven)), path
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_discarded(proven):
     """LAW-no-false-green: [violation] even one that is still well formed."""
     cache = json.loads(proven.read(CACHE_PATH))

@@ -31,7 +31,7 @@ UNKNOWN = ProofResult("cut short", incomplete=Incomplete("time ran out", "Give i
 @pytest.fixture(autouse=True)
 def _shop(project):
     project.write("laws.yaml", LAWS)
-    project.write("a.py", "NAME = 'a.violated'\n")
+    project.write("a.py", "NAME = 'a.violated'\ncount(NAME)\n")
     project.write("rates.tpl", "1\n")
     project.write("junit.xml", junit(case("test_law_a"), case("test_other")))
 

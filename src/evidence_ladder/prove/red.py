@@ -127,7 +127,7 @@ class RedProof:
         attempt = self._sandbox.run(whole, {**old_code, **self._old_tests})
         if was_there and attempt.error:
             return ()  # it had another name then
-        before = {row.name for row in _rows(attempt)}
+        before = {row.name for row in _rows(attempt) if not passed[0].startswith(f"{row.name}/")}
         new = [name for name in passed if name not in before]
         # A row's name may hold its number or its values, so only a longer table has a new row.
         return new[: max(0, len(passed) - len(before))]

@@ -203,7 +203,7 @@ class Trials:
             raise _NotWarm
         # CPU time, unlike the clock, does not run faster on a busy machine.
         cpu = 3 * (runs.warm_seconds or runs.limit) + _SPARE_CPU_SECONDS
-        order = {"tests": tests, "file": None, "line": 0, "seconds": seconds, "cpu": cpu}
+        order: dict[str, object] = {"tests": tests, "seconds": seconds, "cpu": cpu}
         if mutant:
             copy.put(mutant.path, mutant.applied(self._read(mutant.path)))
             order |= {"file": copy.tree.absolute(mutant.path), "line": mutant.line}

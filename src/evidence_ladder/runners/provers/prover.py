@@ -109,9 +109,9 @@ class Prover:
     def start_warm(self, job: Job, processes: Processes) -> Server | None:
         """Start a process that keeps the job's tests loaded, and reruns them on request.
 
-        It is asked `{tests, file, line, cpu, seconds}`: TracedTests to run up to the first
-        failure, the mutated file or null, and a limit in CPU seconds. It answers `{passed, failed,
-        timed_out}`: a count, and a TracedTest or null; or `{}` if it cannot load that mutant.
+        It is asked `{tests, file, line, cpu, seconds}`: TracedTests to run up to the first failure,
+        where the mutant is if there is one, and two limits. It answers `{passed, failed,
+        timed_out}`: a count, a TracedTest or null, and a flag; or `{}` if it cannot load a mutant.
         """
         return None
 

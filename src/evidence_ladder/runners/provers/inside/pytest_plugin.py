@@ -172,7 +172,7 @@ class _WarmRun:
         """In the fork: load the mutant, and run the ordered tests up to the first failure."""
         try:
             tests = [tuple(test) for test in order["tests"]]
-            if self._items.keys() >= set(tests) and self._swap(order["file"], order["line"]):
+            if self._items.keys() >= set(tests) and self._swap(order):
                 self._log.write(json.dumps(tests).encode() + b"\n")
                 atexit._clear()
                 signal.setitimer(signal.ITIMER_PROF, order["cpu"])
@@ -202,9 +202,10 @@ class _WarmRun:
         failed = [*json.loads(ordered), None][len(passed)]
         return {"passed": len(passed), "failed": failed, "timed_out": status == -signal.SIGPROF}
 
-    def _swap(self, file: str | None, line: int) -> bool:
-        """Give the functions around a line the code that their file has now."""
-        if not file or file not in self._loaded:
+    def _swap(self, order: Any) -> bool:
+        """Give the functions around the mutated line the code that their file has now."""
+        file, line = order.get("file"), order.get("line")
+        if file not in self._loaded:
             return True  # it will be imported as it is now
         old, new = (_around(code, line) for code in (self._loaded[file], _compiled(file)))
         swapped = False
