@@ -1,7 +1,6 @@
 """`coverage-drop` and `evidence-removed`: this verdict against the base's stored one."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import count
@@ -11,6 +10,7 @@ from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
+from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Status, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
@@ -279,22 +279,25 @@ def _evidence_removed(before: LawResult, now: LawResult, facts: Facts) -> Iterat
 
 def _gone(names: Iterable[str], before: LawResult, now: LawResult, facts: Facts) -> list[str]:
     """Those of the baseline's tests that this run has under no name."""
-    absent = [name for name in names if name not in now.tests]
-    links = facts.links.by_law[now.id] if absent else ()
-    arrivals = [one for one in links if one.id not in before.tests and one.status is Status.MET]
+    gone = [name for name in names if name not in now.tests]
+    links = facts.links.by_law[now.id] if gone else ()
+    new = [one for one in links if one.id not in before.tests and one.status is Status.MET]
+    for key in (_lasting_name, _lasting_bare_name):
+        waiting: dict[str, list[LinkedTest]] = {}
+        for test in new:
+            waiting.setdefault(key(test.id), []).append(test)
+        gone = [name for name in gone if not (waiting.get(key(name)) and waiting[key(name)].pop())]
+        new = [test for tests in waiting.values() for test in tests]
     # A new name for a definition that nobody edited was made at run time, whatever it looks like.
     change = facts.change
-    unedited = [one for one in arrivals if change and one.span and not is_changed(one, change)]
-    spare = Counter(_lasting_name(test.id) for test in arrivals)
-    gone = []
-    for name in absent:
-        spare[_lasting_name(name)] -= 1
-        if spare[_lasting_name(name)] < 0:
-            gone.append(name)
-    renamed = min(sum(spare[_lasting_name(test.id)] > 0 for test in unedited), (+spare).total())
-    return gone[renamed:]
+    return gone[sum(bool(change and one.span and not is_changed(one, change)) for one in new) :]
 
 
 def _lasting_name(test_id: str) -> str:
-    """A test's name without its class, its parameters, or a part that varies from run to run."""
-    return _VARYING.sub("#", bare_name(test_id.partition("::")[2] or test_id))
+    """A test's name without its class, or a part that varies from run to run."""
+    return _VARYING.sub("#", test_id.partition("::")[2] or test_id)
+
+
+def _lasting_bare_name(test_id: str) -> str:
+    """The same without its parameters."""
+    return _lasting_name(bare_name(test_id.partition("::")[2] or test_id))

@@ -272,6 +272,11 @@ def test_one_of_two_equal_tests_or_rows_may_go():
     assert outcome(twice, SHOP) == QUIET
 
 
+@pytest.mark.parametrize("row", ["9.0", "'9'", "(9,)"])
+def test_a_row_that_differs_only_in_type_is_no_duplicate(row):
+    assert outcome(edited(SHOP, "9, 12", f"9, {row}, 12"), SHOP) == LOSS
+
+
 def test_an_exception_that_the_code_renames_is_the_same():
     move = Move("stock.py", "ValueError", "stock.py", "Oversold")
     assert outcome(SHOP, edited(SHOP, "ValueError", "Oversold"), moves=(move,)) == QUIET

@@ -17,7 +17,8 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.tree import Tree
 
-# An expression without its layout, commas and parentheses. A literal starts with LITERAL.
+# An expression without its layout, commas and parentheses. A literal is marked by a
+# leading LITERAL, after which a string has its own quotes.
 Tokens = tuple[str, ...]
 Arguments = Mapping[str, Tokens]  # of the call by which a helper was reached, by parameter
 LITERAL = '"'
@@ -146,7 +147,8 @@ class TestFile:
             node, is_variable = pending.pop()
             if node.kind in kinds.strings:
                 value = self.language.string(node)
-                tokens.append(LITERAL + value)
+                is_bytes = node.data.startswith((b"b", b"rb"), node.start)
+                tokens.append(f'{LITERAL}{"b" * is_bytes}"{value}"')
                 if ANY_TEXT in value:
                     pending += ((name, True) for name in node.find(kinds.names))
             elif node.kind in kinds.literals:
@@ -186,7 +188,8 @@ def _plain_literal(text: str) -> str:
     """Formatters may change the case of a number, and the zeros around its point."""
     text = text.lower().replace("_", "")
     if re.fullmatch(r"\d*\.\d*", text):
-        return text.strip("0").removesuffix(".") or "0"
+        whole, _, fraction = text.partition(".")
+        return f"{whole or 0}.{fraction.rstrip('0') or 0}"
     return text
 
 

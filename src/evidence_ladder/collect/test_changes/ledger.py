@@ -226,7 +226,7 @@ class Ledger:
             return False
         if check.guarded_call:
             return check.guarded_call not in successor.body
-        return check.is_row and check.subject in successor.rows
+        return check.is_row and (check.subject, check.text) in successor.rows_as_written
 
     def _table_is_computed(self, test: Version) -> bool:
         """Whether the test gained a table that is no literal, and has no literal one left."""

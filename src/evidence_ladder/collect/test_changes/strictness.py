@@ -18,7 +18,7 @@ _STRICTNESS: dict[Relation | None, int] = {
     **dict.fromkeys((Relation.ORDER, Relation.CONTAINS), 1),
     **dict.fromkeys((Relation.UNEQUAL, Relation.TRUE, Relation.FALSE), 0),
 }
-_NOTHING = {LITERAL + text for text in ("", "0", "none", "null", "nil", "undefined")}
+_NOTHING = {LITERAL + text for text in ('""', "0", "none", "null", "nil", "undefined")}
 _ANY_ERROR = re.compile(r"(?:Base|Runtime)?Exception|(?:Standard)?Error|Throwable")
 _WILDCARD = re.compile(r"ANY|any|any[A-Z]\w*|[Aa]nything|\w+Containing|stringMatching")
 _OF_KIND_ONLY = re.compile(
@@ -161,7 +161,7 @@ def _words(check: Check) -> set[str]:
 
 
 def _is_part_of(new: Tokens, old: Tokens) -> bool:
-    return len(new) == len(old) == 1 and new != old and new[0][1:] in old[0]
+    return len(new) == len(old) == 1 and new != old and new[0].strip(LITERAL) in old[0]
 
 
 def _numbers(tokens: Tokens) -> list[float]:

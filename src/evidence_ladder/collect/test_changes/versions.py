@@ -46,6 +46,11 @@ class Version:
         return {one.subject for one in self.checks if one.is_row}
 
     @cached_property
+    def rows_as_written(self) -> set[tuple[Tokens, str]]:
+        """Tokens alone would take `(1, (2, 3))` for `((1, 2), 3)`."""
+        return {(one.subject, one.text) for one in self.checks if one.is_row}
+
+    @cached_property
     def asserted_values(self) -> set[str]:
         assertions = (one for one in self.checks if not one.is_row)
         return {value for one in assertions for value in values_in(one.subject + one.expected)}
