@@ -28,12 +28,13 @@ class Harm(StrEnum):
     LOST_ROW = "loses a row of its table"
     EMPTIED = "no longer runs any code"
     CONDITIONAL = "now makes an assertion only under a condition"
+    FEWER_LINES = "has fewer lines that assert"  # of a whole file, which does not parse
     LOOSENED = "accepts more than it did"
     CHANGED = "checks another value"
     REPLACED = "is replaced"
 
 
-_LOOSER = (Harm.LOOSENED, Harm.CONDITIONAL)
+_LOOSER = (Harm.LOOSENED, Harm.CONDITIONAL, Harm.FEWER_LINES)
 
 
 class TestEdit(NamedTuple):

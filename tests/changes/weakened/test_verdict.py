@@ -135,6 +135,14 @@ def test_a_new_test_that_did_not_run_makes_up_for_nothing(repo):
     assert repo.judge().finding("test-weakened")["level"] == "error"
 
 
-def test_a_test_file_that_is_not_parsed_is_listed_as_not_checked(repo):
-    repo.write("tests/StockTests.cs", "class StockTests {}\n")
-    assert "tests/StockTests.cs" in repo.judge().not_checked("test-weakened")
+def test_a_test_file_that_is_not_parsed_is_compared_by_its_lines_and_said_to_be(repo):
+    lines = "  Assert.Equal(4, Reserve(5, 1));\n", "  Assert.Equal(0, Reserve(5, 5));\n"
+    repo.write("tests/StockTests.cs", f"void LawStock_Takes() {{\n{''.join(lines)}}}\n")
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.edit("tests/StockTests.cs", "Reserve", "Take")
+    assert repo.judge().findings("test-weakened") == []
+    repo.git("restore", "tests")
+    repo.edit("tests/StockTests.cs", lines[1], f"  //{lines[1]}")
+    verdict = repo.judge()
+    assert f"- {lines[1].strip()}" in verdict.finding("test-weakened", "warning")["detail"]
+    assert "tests/StockTests.cs" in verdict.not_checked("test-weakened")

@@ -2,11 +2,13 @@
 
 `scope` picks the files to compare and `files` parses them. `checklists` and `tables` read what
 each test checks. `versions` finds what each test became, `ledger` sets a law's losses against its
-gains, and `strictness` compares two versions of one check.
+gains, and `strictness` compares two versions of one check. `by_lines` takes the files that do
+not parse.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from evidence_ladder.collect.test_changes.by_lines import edits_by_lines
 from evidence_ladder.collect.test_changes.checklists import Checklists
 from evidence_ladder.collect.test_changes.files import TestFile
 from evidence_ladder.collect.test_changes.ledger import Entry, Ledger
@@ -56,13 +58,15 @@ def compare_tests(
             edited[law.id] = tuple(_base_test(test, became) for test in touched)
             if entries := Ledger(tests, new_tests.get(key, []), became, renames).entries():
                 edits[law.id] = tuple(_edit(one, became, law, tree) for one in entries)
+    for law_id, by_lines in edits_by_lines(scope, (law for _, law in laws), links):
+        edits[law_id] = (*edits.get(law_id, ()), *by_lines)
     return TestChanges(
         edited,
         edits,
         {old.path: new.path for old, new in became.items() if old.path != new.path},
         frozenset(new.path for old, new in became.items() if new.laws and new.rows - old.rows),
         tuple(
-            TEST_WEAKENED.not_checked(f"{code(path)} was not compared: {reason}")
+            TEST_WEAKENED.not_checked(f"{code(path)} was compared by its lines alone: {reason}")
             for path, reason in sorted(scope.unread.items())
             if kind_of(path) is Kind.TEST and path not in change.renamed
         ),

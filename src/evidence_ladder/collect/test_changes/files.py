@@ -228,7 +228,8 @@ class TestFiles:
     def text(self, path: str) -> bytes:
         """A file as UTF-8, however it was saved, for a search. Empty if it cannot be read."""
         try:
-            return source_text(path, self._tree.read(path, SIZE_LIMIT)).encode(errors="replace")
+            data = self._tree.read(path, SIZE_LIMIT) if self.has(path) else b""
+            return source_text(path, data).encode(errors="replace")
         except UnusableInput:
             return b""
 

@@ -77,9 +77,13 @@ class ComparedFiles:
             for side in self._sides
         )
 
+    def texts(self, path: str) -> tuple[bytes, bytes]:
+        """A file in the base and now, as UTF-8. Empty where it is not there."""
+        return self._base.text(path), self._now.text(path)
+
     def _excluded(self, idle: Sequence[LinkedTest]) -> Iterator[LinkedTest]:
         for path in self._change.test_config if idle else ():
-            old, new = (side.text(path) for side in self._sides)
+            old, new = self.texts(path)
             for test in idle:
                 names = [test.name, *([posixpath.basename(test.place.file)] if test.place else [])]
                 if any(new.count(name.encode()) > old.count(name.encode()) for name in names):
