@@ -68,6 +68,7 @@ def test_code_that_everything_runs_does_not_get_the_whole_suite(project):
     )
     tests = (f"def test_{n}():\n    assert serves({n})\n" for n in range(20, 40))
     project.write("tests/test_bar.py", "from club.bar import serves\n" + "".join(tests))
+    project.write("laws.yaml", project.read("laws.yaml") + "suites: {all: {run: 'make {junit}'}}")
     found = suggest(project)["LAW-adult"]
     assert found["tests"] == ["tests/test_door.py"]
     assert found["note"].startswith("21 tests run its code")

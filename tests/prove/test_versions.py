@@ -55,10 +55,14 @@ def test_scripts_are_traced_and_kept_warm(project, monkeypatch, tmp_path, runner
         }});
         """,
     )
+    project.write(
+        "more.test.js",
+        IMPORTS[runner] + 'it("LAW-adult: 30", () => expect(admits(30)).toBe(true));',
+    )
     project.write("laws.yaml", project.read("laws.yaml") + f"\nsuites: {{a: {{runner: {runner}}}}}")
     assert project.cli("run").status == 0
     assert prove(project, "reach").says() == (
-        "refuted: 2 of 3 tests on target; coverage 100% by its own tests, 100% by all"
+        "refuted: 3 of 4 tests on target; coverage 100% by its own tests, 100% by all"
     )
     log.unlink()
     assert prove(project, "mutants").says() == "proven: 3 of 3 mutants killed"

@@ -284,4 +284,5 @@ def _gist(failure: str, batch: Batch) -> str:
     telling = (line for line in lines if line.lower() not in ("", "failed", "collection failure"))
     errors = (line[1:].strip() for line in lines if line.startswith("E "))
     told = (line for line in telling if not line.startswith(("=== ", "--- ", "FAIL", "# ")))
-    return shorten(next(errors, None) or next(missing, None) or next(told, "it failed"), _WIDTH)
+    gist = next(errors, None) or next(missing, None) or next(told, "it failed")
+    return shorten(f"{gist} {next(told, '')}" if gist.endswith(":") else gist, _WIDTH)

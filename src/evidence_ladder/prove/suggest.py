@@ -8,22 +8,23 @@ from functools import cache
 from typing import NamedTuple
 
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.languages import outline
+from evidence_ladder.languages import outline, read_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.manifest.editing import LawEdit
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import FilePattern, Law, Manifest, Selector
+from evidence_ladder.model.laws import FilePattern, Law, Manifest, Selector, Suite
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.proofs import Suggestion
 from evidence_ladder.model.results import Outcome
+from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.words import count
 from evidence_ladder.prove.reach import require_measured
 from evidence_ladder.prove.sandbox import Batch, ObservedRun, OnProgress, Sandbox, opened
 from evidence_ladder.prove.selection import chosen_laws, link_runs, whole_suites
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.runners.detect import holds
+from evidence_ladder.runners.detect import holds, infer_suites
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace
@@ -59,7 +60,7 @@ def suggest(
     watched = {path for one in code.values() for path in one.files}
     files = sorted(watched.union(path for path in tree.paths if kind_of(path) is Kind.CODE))
     with opened(tree, watched, jobs, progress) as sandbox:
-        suites = whole_suites(manifest, tree, side_by_side=bool(jobs))
+        suites = _traceable_suites(manifest, tree, side_by_side=bool(jobs))
         observed = sandbox.each(
             "Tracing the suites", suites, lambda s: _traced(Batch(s), files, sandbox)
         )
@@ -79,6 +80,15 @@ def edits_for(suggestions: Sequence[Suggestion], manifest: Manifest) -> list[Law
         for glob, _, symbol in (entry.partition("::") for entry in files):
             edits.append(LawEdit(law, new=FilePattern(glob, places[law], symbol or None)))
     return edits
+
+
+def _traceable_suites(manifest: Manifest, tree: WorkTree, side_by_side: bool) -> list[Suite]:
+    """The suites, with those that the test files imply in place of any `run` command."""
+    suites = whole_suites(manifest, tree, side_by_side)
+    named = [suite for suite in suites if suite.runner]
+    taken = {(suite.runner, suite.directory) for suite in named}
+    implied = infer_suites(tree) if len(named) < len(suites) else ()
+    return named + [suite for suite in implied if (suite.runner, suite.directory) not in taken]
 
 
 def _traced(batch: Batch, files: Sequence[str], sandbox: Sandbox) -> ObservedRun:
@@ -140,6 +150,7 @@ class _Ranking:
             line: math.log(1 + len(self._lines) / n) for line, n in self._runners.items()
         }
         self._symbols = cache(lambda path: outline(path, tree.read(path)).symbols)
+        self._defined = cache(lambda path: read_tests(path, tree.read(path)).tests)
 
     def of(self, law: Law, code: LawCode) -> Suggestion:
         own = {line for line in self._runs.measured if code.holds(*line)}
@@ -151,12 +162,10 @@ class _Ranking:
         if len(reaching) > max(_FEW_TESTS, _COMMON_SHARE * len(self._lines)):
             chosen = self._most_specific(reaching, linked, own, code)
             note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
+        elif law.files and not own:
+            note = "Its `files` hold no function that pytest, Vitest, Jest or Go could trace."
         elif not reaching and not linked:
-            note = (
-                "No test runs a function of its code."
-                if law.files
-                else "Give it `files` or a test."
-            )
+            note = "No test that passes runs its code." if own else "Give it `files`, or a test."
         off_target = [
             test
             for test in (linked if own else ())
@@ -222,9 +231,18 @@ class _Ranking:
             if _Test(test.file, test.steps[:1]) not in allowed
             for depth in range(len(test.steps))
         }
+        barred -= {scope for file in {test.file for test in new} for scope in self._tables(file)}
         ways = ([(t.file, *t.steps[:depth]) for depth in range(len(t.steps) + 1)] for t in new)
         widest = (next(way for way in own if way not in barred or way == own[-1]) for own in ways)
         return tuple(dict.fromkeys(map("::".join, widest)))
+
+    def _tables(self, file: str) -> Iterator[tuple[str, ...]]:
+        """The scopes that hold only the rows of one test, which are linked as one."""
+        defined = [test.steps for test in self._defined(file)]
+        for *scopes, name in defined:
+            alone = sum(list(steps[: len(scopes)]) == scopes for steps in defined) == 1
+            if ANY_TEXT in name and alone:
+                yield (file, *scopes)
 
     def _entries(self, linked: Sequence[_Test], own: set[_Line], is_first: bool) -> tuple[str, ...]:
         """Entries for code that only a law's tests run; for its first, also mostly they."""

@@ -63,13 +63,13 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> Iterator[None]:
     """Give each test its own context in coverage.py."""
     coverage = os.environ.get("LADDER_MEASURE") and sys.modules.get("coverage")
     if coverage:
         _switch(coverage, json.dumps(_traced_test(item)))
     yield
-    if coverage:
+    if coverage and nextitem is None:  # each switch writes to the disk
         _switch(coverage, "")
 
 

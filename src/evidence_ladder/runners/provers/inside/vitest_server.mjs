@@ -1,6 +1,6 @@
 // Keeps Vitest and one of its workers alive. The worker is given one test file many times over,
 // and before each turn vitest_setup.mjs waits there to be told which tests to run.
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { BroadcastChannel } from "node:worker_threads";
@@ -36,8 +36,19 @@ const nextMessage = () => new Promise((resolve) => (heard = resolve));
 let worker = null;
 let mutated = null;
 
+const specificationOf = (file) => specifications.find((one) => one.moduleId === file);
+const isPlain = (file) => !/\.(do)?mock\(|@\w+-environment/i.test(readFileSync(file, "utf8"));
+
+// From version 4, a worker can turn to another file, if neither leaves it in a state of its own.
+function canTake(file) {
+  if (worker.turns + 2 > TURNS) return false;
+  if (worker.file === file) return true;
+  const isAlike = specificationOf(file).project === specificationOf(worker.file).project;
+  return parseInt(api.version) >= 4 && isAlike && [file, worker.file].every(isPlain);
+}
+
 async function startWorker(file) {
-  const specification = specifications.find((one) => one.moduleId === file);
+  const specification = specificationOf(file);
   const ready = nextMessage();
   const ended = vitest.runTestSpecifications(Array(TURNS + 1).fill(specification));
   worker = { file, turns: 0, ended: ended.then(() => null) };
@@ -55,10 +66,11 @@ await serve(async (file, titles, order) => {
   const changed = [mutated, order.file].filter(Boolean);
   for (const path of changed) vitest.invalidateFile(path);
   mutated = order.file;
-  if (worker && (worker.file !== file || worker.turns === TURNS)) await endWorker();
+  if (worker && !canTake(file)) await endWorker();
   if (!worker) await startWorker(file);
-  worker.turns += 1;
+  worker.turns += worker.file === file ? 1 : 2;
+  worker.file = file;
   const result = nextMessage();
-  channel.postMessage({ titles, changed });
+  channel.postMessage({ file, titles, changed });
   return (await Promise.race([result, worker.ended])) ?? process.exit();
 });

@@ -3,6 +3,7 @@
 import { BroadcastChannel } from "node:worker_threads";
 import { beforeAll, vi } from "vitest";
 
+const worker = globalThis.__vitest_worker__;
 const state = (globalThis.evidenceLadder ??= { channel: new BroadcastChannel("evidence-ladder") });
 
 function* testsIn(suite, names = []) {
@@ -22,29 +23,34 @@ function lastResult() {
 }
 
 vi.useRealTimers();
-if (!state.order?.end) {
+if (!state.order) {
   state.order = await new Promise((resolve) => {
     state.channel.onmessage = ({ data }) => resolve(data);
     state.channel.postMessage(lastResult());
   });
 }
-if (state.order.end) {
+const { order } = state;
+if (order.end) {
   state.channel.close();
-  globalThis.__vitest_worker__.ctx.files.length = 0;
-  throw new Error("This worker has no more turns.");
+  worker.ctx.files.length = 0;
+  throw "This worker has no more turns.";
 }
-state.file = null;
+if (order.file !== worker.filepath) {
+  worker.ctx.files.fill({ ...worker.ctx.files[0], filepath: order.file });
+  throw "The next turn is for another file.";
+}
+state.order = state.file = null;
 vi.unstubAllEnvs();
 vi.unstubAllGlobals();
 vi.resetModules();
-const modules = globalThis.__vitest_worker__.evaluatedModules; // from version 4, it keeps their code
-for (const path of state.order.changed) {
+const modules = worker.evaluatedModules; // from version 4, it keeps their code
+for (const path of order.changed) {
   for (const module of modules?.getModulesByFile(path) ?? []) modules.invalidateModule(module);
 }
 
 beforeAll(() => {
-  state.file = globalThis.__vitest_worker__.current;
+  state.file = worker.current;
   for (const [title, test] of testsIn(state.file)) {
-    if (!state.order.titles.includes(title)) test.mode = "skip";
+    if (!order.titles.includes(title)) test.mode = "skip";
   }
 });
