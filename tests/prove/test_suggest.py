@@ -94,7 +94,8 @@ def test_a_scripts_tests_are_told_apart_and_their_selectors_link_them(project, r
         });
         """,
     )
-    assert len(suggest(project, "--write")["LAW-adult"]["tests"]) == 2
+    selectors = [f"door.test.js::the door::admits {age}" for age in (18, 30)]
+    assert suggest(project, "--write")["LAW-adult"]["tests"] == selectors
     assert "2 of 2 tests on target" in project.cli("prove", "reach").out
 
 

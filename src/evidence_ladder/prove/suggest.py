@@ -1,6 +1,7 @@
 """`suggest`: which tests run a law's code, and which code its tests run."""
 
 import math
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -24,7 +25,7 @@ from evidence_ladder.prove.reach import require_measured
 from evidence_ladder.prove.sandbox import Batch, ObservedRun, OnProgress, Sandbox, opened
 from evidence_ladder.prove.selection import chosen_laws, link_runs, whole_suites
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.runners.detect import holds, infer_suites
+from evidence_ladder.runners.detect import holds, infer_suites, is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace
@@ -46,7 +47,7 @@ class _Runs(NamedTuple):
     """What each test of the project ran."""
 
     lines: Mapping[_Test, frozenset[_Line]]  # of every test that was reported, also a skipped one
-    ids: Mapping[_Test, frozenset[str]]  # of those that passed
+    ids: Mapping[_Test, set[str]]  # of those that passed
     set_up: Mapping[str, frozenset[_Line]]  # by test file, the lines that ran outside its tests
     measured: Collection[_Line]
 
@@ -65,7 +66,7 @@ def suggest(
             "Tracing the suites", suites, lambda s: _traced(Batch(s), files, sandbox)
         )
         classes, links = link_runs(observed, manifest, tree)
-        ids = _reported(classes)
+        ids = _reported(classes, tree)
         traces = [trace for run in observed for trace in _traces(run, ids, files, sandbox)]
     ranking = _Ranking(_runs(ids, traces), links, tree)
     return [ranking.of(law, code[law.id]) for law in manifest.laws if law.id in code]
@@ -110,20 +111,47 @@ def _traces(
     return [one.trace for one in runs if one.trace]
 
 
-def _reported(classes: Sequence[TestClass]) -> dict[_Test, frozenset[str]]:
+def _reported(classes: Sequence[TestClass], tree: WorkTree) -> dict[_Test, set[str]]:
     """Each test of the reports, with the ids of its rows that passed."""
-    ids: dict[_Test, frozenset[str]] = {}
+    ids: dict[_Test, set[str]] = {}
     for tests in classes:
         address = tests.address
         for name, test in tests.tests.items():
-            key = _Test(tests.file, address.steps(name if address.joint else bare_name(name)))
-            ids[key] = ids.get(key, frozenset()) | (
-                {test.id} if test.outcome is Outcome.PASSED else set()
-            )
+            steps = address.steps(name if address.joint else bare_name(name))
+            if address.joint == " ":
+                steps = _split_title(name.strip(), _steps_in(tree, tests.file))
+            own = ids.setdefault(_Test(_file_of(tests.file, steps, tree), steps), set())
+            own.update([test.id] * (test.outcome is Outcome.PASSED))
     return ids
 
 
-def _runs(ids: Mapping[_Test, frozenset[str]], traces: Sequence[Trace]) -> _Runs:
+@cache
+def _steps_in(tree: WorkTree, path: str) -> list[tuple[str, ...]]:
+    """The scopes and the name of each test that a file defines."""
+    tests = read_tests(path, tree.read(path)).tests if tree.has(path) else ()
+    return [test.steps for test in tests]
+
+
+def _split_title(title: str, defined: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """The scopes and the name in a title that a reporter joined with spaces."""
+    around = (steps[:-1] for steps in defined if title.startswith(" ".join(steps[:-1]) + " "))
+    scopes = max(around, key=len, default=())
+    return (*scopes, title.removeprefix(" ".join(scopes)).strip())
+
+
+def _file_of(reported: str, steps: tuple[str, ...], tree: WorkTree) -> str:
+    """The file that defines a test, where the report names only its package's folder."""
+    files = _test_files_in(tree, reported) if reported.endswith("/") else ()
+    return next((path for path in files if steps[:1] in _steps_in(tree, path)), reported)
+
+
+@cache
+def _test_files_in(tree: WorkTree, folder: str) -> list[str]:
+    inside = (path for path in tree.paths if (posixpath.dirname(path) or ".") + "/" == folder)
+    return list(filter(is_test_file, inside))
+
+
+def _runs(ids: Mapping[_Test, set[str]], traces: Sequence[Trace]) -> _Runs:
     by_title: dict[tuple[str, str], set[_Line]] = {}
     for trace in traces:
         for test, files in trace.by_test.items():
@@ -142,7 +170,7 @@ def _runs(ids: Mapping[_Test, frozenset[str]], traces: Sequence[Trace]) -> _Runs
 
 class _Ranking:
     def __init__(self, runs: _Runs, links: Links, tree: WorkTree) -> None:
-        self._runs, self._links = runs, links
+        self._runs, self._links, self._tree = runs, links, tree
         self._lines = {test: runs.lines[test] for test in runs.ids}
         self._runners = Counter(line for lines in self._lines.values() for line in lines)
         # A line tells the more about a test, the fewer others run it.
@@ -150,7 +178,6 @@ class _Ranking:
             line: math.log(1 + len(self._lines) / n) for line, n in self._runners.items()
         }
         self._symbols = cache(lambda path: outline(path, tree.read(path)).symbols)
-        self._defined = cache(lambda path: read_tests(path, tree.read(path)).tests)
 
     def of(self, law: Law, code: LawCode) -> Suggestion:
         own = {line for line in self._runs.measured if code.holds(*line)}
@@ -238,7 +265,7 @@ class _Ranking:
 
     def _tables(self, file: str) -> Iterator[tuple[str, ...]]:
         """The scopes that hold only the rows of one test, which are linked as one."""
-        defined = [test.steps for test in self._defined(file)]
+        defined = _steps_in(self._tree, file)
         for *scopes, name in defined:
             alone = sum(list(steps[: len(scopes)]) == scopes for steps in defined) == 1
             if ANY_TEXT in name and alone:
