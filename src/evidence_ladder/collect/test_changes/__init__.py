@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from evidence_ladder.collect.test_changes.by_lines import edits_by_lines
 from evidence_ladder.collect.test_changes.checklists import Checklists
 from evidence_ladder.collect.test_changes.files import TestFile
-from evidence_ladder.collect.test_changes.ledger import Entry, Ledger
+from evidence_ladder.collect.test_changes.ledger import Ledger, LedgerEntry
 from evidence_ladder.collect.test_changes.scope import (
     IDLE,
     ComparedFiles,
@@ -177,7 +177,7 @@ def _base_test(test: Version, became: _Became) -> BaseTest:
     return BaseTest(*test.path, test.test.line, now.path if now else None)
 
 
-def _edit(entry: Entry, became: _Became, law: Law, tree: Tree) -> TestEdit:
+def _edit(entry: LedgerEntry, became: _Became, law: Law, tree: Tree) -> TestEdit:
     path = entry.test.file.path
     place = entry.place or (Place(path) if tree.has(path) else law.place)
     test = _base_test(entry.test, became)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evidence_ladder.collect.test_changes.files import (
     LITERAL,
     Arguments,
-    Definition,
+    Declaration,
     TestFile,
     Tokens,
     literals_in,
@@ -126,7 +126,7 @@ class _Body:
         self.walk = Walk(file.language, node, subtests)
         self.rows = list(rows_within(file, node, subtests))
         self.assertions: list[Assertion] = []
-        self.helpers: list[tuple[Node, Definition]] = []
+        self.helpers: list[tuple[Node, Declaration]] = []
         for assertion in self.walk.assertions:
             # A project's own `assertSoldOut(…)` is what its body asserts, whatever its name says.
             if assertion.live and not self._follow(assertion.node):
@@ -263,7 +263,7 @@ def _text(source: str) -> str:
     return shorten(" ".join(source[: 10 * _LONGEST_TEXT].split()), _LONGEST_TEXT)
 
 
-def _arguments(file: TestFile, call: Node, helper: Definition, outer: Arguments) -> Arguments:
+def _arguments(file: TestFile, call: Node, helper: Declaration, outer: Arguments) -> Arguments:
     """What a call gives each parameter of a helper."""
     function, names = helper.value, list[str]()
     given: dict[str, Tokens] = {}

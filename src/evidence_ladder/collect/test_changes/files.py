@@ -41,7 +41,7 @@ _DEFINITION = re.compile(
 )
 
 
-class Definition(NamedTuple):
+class Declaration(NamedTuple):
     """What a name stands for: a function, or the value that it was given."""
 
     file: "TestFile"
@@ -83,9 +83,9 @@ class TestFile:
         return name in self._test_names
 
     @cached_property
-    def definitions(self) -> dict[str, dict[Node, list[Definition]]]:
+    def definitions(self) -> dict[str, dict[Node, list[Declaration]]]:
         """By name, then by the function that they are local to, in order."""
-        found: dict[str, dict[Node, list[Definition]]] = {}
+        found: dict[str, dict[Node, list[Declaration]]] = {}
         around: list[Node] = []
         for node in self.tree.root.find({*self.kinds.functions, *self.kinds.bindings}):
             while around and around[-1].end <= node.start:
@@ -95,7 +95,7 @@ class TestFile:
             for name, value in defined:
                 # A function may be called from above its definition.
                 end = 0 if node.kind in self.kinds.functions else node.end
-                definition = Definition(self, value, scope, end, len(defined) > 1)
+                definition = Declaration(self, value, scope, end, len(defined) > 1)
                 found.setdefault(name, {}).setdefault(scope, []).append(definition)
             if node.kind in self.kinds.functions:
                 around.append(node)
@@ -113,7 +113,7 @@ class TestFile:
             for number, name in enumerate(names):  # `got, err := f()` gives both the call
                 yield name.text, values[number if len(values) == len(names) else 0]
 
-    def definition(self, name: str, at: Node) -> Definition | None:
+    def definition(self, name: str, at: Node) -> Declaration | None:
         """What a name means at a place: in the functions around it, this file, or another."""
         scopes = self.definitions.get(name)
         if not scopes:
@@ -217,7 +217,7 @@ class TestFiles:
     def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
         self._tree, self.paths = tree, paths
         self._parsed: dict[str, TestFile | None] = {}
-        self._found: dict[tuple[str, str], Definition | None] = {}
+        self._found: dict[tuple[str, str], Declaration | None] = {}
         self._reach: dict[str, list[str]] = {}
         self._names: dict[str, set[str]] = {}
         self.unread: dict[str, str] = {}  # why each file did not parse
@@ -244,7 +244,7 @@ class TestFiles:
                 self.unread[path] = "it is nested too deeply"
         return self._parsed[path]
 
-    def definition(self, name: str, user: TestFile) -> Definition | None:
+    def definition(self, name: str, user: TestFile) -> Declaration | None:
         """The definition in another test file. Imports are not followed: the nearest is taken."""
         if (name, user.path) not in self._found:
             files = filter(None, map(self.file, self.definers(name, user)))

@@ -19,7 +19,7 @@ _CONTEXT = 20  # characters shown before the first that differs
 _MOST_CANDIDATES = 40  # for one lost check, so that the time grows no faster than the checks
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """What befell one test of the base."""
 
     test: Version
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     is_offset: bool = False
 
 
-class _Held(NamedTuple):
+class _OwnedCheck(NamedTuple):
     check: Check
     test: Version
 
@@ -80,9 +80,9 @@ class Ledger:
             for number, held in _held(self._before).items()
         }
         self._gained = _held(self._serving)
-        self._pairs: list[tuple[_Held, _Held]] = []
+        self._pairs: list[tuple[_OwnedCheck, _OwnedCheck]] = []
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LedgerEntry]:
         self._pair(lambda check: (_exact(check), check.written, check.conditions), within=True)
         self._pair(_exact, within=True)
         self._pair(_exact, within=False)
@@ -152,7 +152,7 @@ class Ledger:
             if any(one.relation is check.relation for one in written_out):
                 del self._lost[old]
 
-    def _takes_in(self, host: _Held, spare: Counter[str], lost: _Held) -> bool:
+    def _takes_in(self, host: _OwnedCheck, spare: Counter[str], lost: _OwnedCheck) -> bool:
         """Whether a new check holds the lost one's values. Each expected value serves but once."""
         check, is_same_test = lost.check, host.test is self._successor(lost.test)
         if check.is_row and host.check.is_row:
@@ -186,16 +186,16 @@ class Ledger:
                 del others[best]
                 self._pairs.append((self._lost.pop(old), self._gained.pop(best)))
 
-    def _edits(self) -> Iterator[Entry]:
+    def _edits(self) -> Iterator[LedgerEntry]:
         grown = {test for _, test in self._gained.values()}
         for (old, test), (new, holder) in self._pairs:
             harm = None if old.is_incidental else harm_of(old, new)
             if harm is None and new.conditions > old.conditions and holder not in grown:
                 harm = Harm.CONDITIONAL if holder is self._successor(test) else None
             if harm:
-                yield Entry(test, harm, new.place, *_texts(old, new))
+                yield LedgerEntry(test, harm, new.place, *_texts(old, new))
 
-    def _losses(self) -> Iterator[Entry]:
+    def _losses(self) -> Iterator[LedgerEntry]:
         gains = self._gains()
         lost: dict[Version, list[Check]] = {test: [] for test in self._before}
         for check, test in self._lost.values():
@@ -260,23 +260,23 @@ class Ledger:
 
     def _gone(
         self, test: Version, lost: Sequence[Check], successor: Check | None, is_offset: bool
-    ) -> Entry:
+    ) -> LedgerEntry:
         """`successor` is the first check of a new test, which may have taken this one's place."""
         before = lost[0].text if lost else ""
         if now := self._became.get(test):
             harm = Harm.UNLINKED if now.runs else Harm.SKIPPED
-            return Entry(test, harm, now.place, is_offset=is_offset)
+            return LedgerEntry(test, harm, now.place, is_offset=is_offset)
         if is_offset and successor:
-            return Entry(test, Harm.REPLACED, successor.place, before, successor.text)
-        return Entry(test, Harm.REPLACED if is_offset else Harm.DELETED, None, before)
+            return LedgerEntry(test, Harm.REPLACED, successor.place, before, successor.text)
+        return LedgerEntry(test, Harm.REPLACED if is_offset else Harm.DELETED, None, before)
 
 
-def _held(tests: Iterable[Version]) -> dict[int, _Held]:
+def _held(tests: Iterable[Version]) -> dict[int, _OwnedCheck]:
     """Each check once, with the first test that has it."""
-    held: dict[Hashable, _Held] = {}
+    held: dict[Hashable, _OwnedCheck] = {}
     for test in tests:
         for check in test.checks:
-            held.setdefault(check.identity, _Held(check, test))
+            held.setdefault(check.identity, _OwnedCheck(check, test))
     return dict(enumerate(held.values()))
 
 
@@ -329,9 +329,9 @@ def _lost_from(
     lost: Sequence[Check],
     gains: Sequence[Check],
     is_offset: bool,
-) -> Iterator[Entry]:
+) -> Iterator[LedgerEntry]:
     if not lost:  # it only ran code, and now does not even that
-        yield Entry(test, Harm.EMPTIED, successor.place, is_offset=is_offset)
+        yield LedgerEntry(test, Harm.EMPTIED, successor.place, is_offset=is_offset)
     alike = {
         is_row: iter([gain.text for gain in gains if gain.is_row is is_row])
         for is_row in (True, False)
@@ -339,4 +339,4 @@ def _lost_from(
     for check in lost:
         harm = Harm.LOST_ROW if check.is_row else Harm.LOST_ASSERTION
         after = next(alike[check.is_row], "") if is_offset else ""
-        yield Entry(test, harm, successor.place, check.text, after, is_offset)
+        yield LedgerEntry(test, harm, successor.place, check.text, after, is_offset)
