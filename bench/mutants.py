@@ -19,7 +19,6 @@ from bench.figures import Figure
 
 LENDING = Path(__file__).parent / "lending"
 PYTHON_PACKAGES = ("mutmut>=3,<4", "pytest", "coverage")
-NODE_PACKAGES = ("vitest@4", "@stryker-mutator/core@9", "@stryker-mutator/vitest-runner@9")
 
 _PR_SET_CHILD_SUBREAPER = 36
 _LAWS = "laws: {LAW-lending: {severity: S3, files: [%s], tests: [%s]}}\n"
@@ -63,10 +62,9 @@ def against_mutmut(project: Path) -> Iterator[Figure]:
 
 def against_stryker(project: Path) -> Iterator[Figure]:
     shutil.copytree(LENDING / "typescript", project)
-    (project / "package.json").write_text('{"type": "module"}')
     (project / "stryker.conf.json").write_text(json.dumps(_STRYKER))
     (project / "laws.yaml").write_text(_LAWS % ("lending.ts", "lending.test.ts"))
-    _run(project, "npm", "install", "--save-dev", *NODE_PACKAGES)
+    _run(project, "npm", "ci")
     _run(project, "node_modules/.bin/vitest", "run", "--reporter=junit", "--outputFile=junit.xml")
     ours = _ours(project)
     theirs = [_run(project, "node_modules/.bin/stryker", "run")[0] for _ in range(2)]
