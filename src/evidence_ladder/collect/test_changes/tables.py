@@ -9,7 +9,7 @@ from evidence_ladder.languages.blocks import Block
 from evidence_ladder.languages.tree import Node
 
 
-class TableRow(NamedTuple):
+class FoundRow(NamedTuple):
     file: TestFile
     node: Node
     is_computed: bool = False  # it stands for a whole table that is no literal
@@ -23,12 +23,12 @@ _NAMED_SOURCE = re.compile(r'@(?:Method|Field)Source\b(?:\([^"()]*"(?:[\w.]+#)?(
 _DEEPEST = 6  # names and calls between a loop and its table
 
 
-def rows_around(file: TestFile, test: Block) -> list[TableRow]:
+def rows_around(file: TestFile, test: Block) -> list[FoundRow]:
     """Those of its parameters and fixtures, and of the groups and loops that it stands in."""
-    stated = [TableRow(file, row.node) for row in test.rows if row.node]
+    stated = [FoundRow(file, row.node) for row in test.rows if row.node]
     if test.is_row:  # the runner makes a test of each row, which stands for that row alone
         return stated
-    rows: list[TableRow] = []
+    rows: list[FoundRow] = []
     start = (test.attributes or test.node).start
     head = file.tree.data[start : test.body.start].decode(errors="replace")
     for source in _NAMED_SOURCE.finditer(head):
@@ -45,12 +45,12 @@ def rows_around(file: TestFile, test: Block) -> list[TableRow]:
     return rows + stated
 
 
-def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterator[TableRow]:
+def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterator[FoundRow]:
     for node in body.find({*file.kinds.loops, *file.kinds.calls}, stop=subtests.__contains__):
         yield from _looped_over(file, node)
 
 
-def _before(file: TestFile, node: Node) -> Iterator[TableRow]:
+def _before(file: TestFile, node: Node) -> Iterator[FoundRow]:
     """The tables in the decorators of a definition, or in the `each(…)` before a title."""
     whole = node.parent
     if whole.kind in file.kinds.calls:
@@ -70,7 +70,7 @@ def _is_head(node: Node) -> bool:
     return node.parent["definition"] == node
 
 
-def _looped_over(file: TestFile, node: Node) -> Iterator[TableRow]:
+def _looped_over(file: TestFile, node: Node) -> Iterator[FoundRow]:
     if field := file.kinds.loops.get(node.kind):
         yield from _table(file, node[field])
     elif node.kind in file.kinds.calls:
@@ -80,7 +80,7 @@ def _looped_over(file: TestFile, node: Node) -> Iterator[TableRow]:
         yield from _looped_over(file, clause)
 
 
-def _table(file: TestFile, node: Node) -> list[TableRow]:
+def _table(file: TestFile, node: Node) -> list[FoundRow]:
     """No row at all where a literal table is empty, or only a slice of it is taken."""
     rows = list(_rows(file, node, _DEEPEST))
     if rows or not node:
@@ -88,10 +88,10 @@ def _table(file: TestFile, node: Node) -> list[TableRow]:
     named = (file.definition(name.text, name) for name in node.find(file.kinds.names))
     values = [node, *(found.value for found in named if found)]
     is_literal = any(value.holds(file.kinds.collections) for value in values)
-    return [] if is_literal else [TableRow(file, node, is_computed=True)]
+    return [] if is_literal else [FoundRow(file, node, is_computed=True)]
 
 
-def _rows(file: TestFile, node: Node, depth: int) -> Iterator[TableRow]:
+def _rows(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
     """The elements of the literal table that an expression stands for, if it stands for one."""
     kinds, node = file.kinds, file.language.unwrapped(node)
     if not node or not depth:
@@ -99,13 +99,13 @@ def _rows(file: TestFile, node: Node, depth: int) -> Iterator[TableRow]:
     if node.kind in kinds.collections:
         for row in node.children:
             is_spread = row.text.startswith(("*", "..."))
-            yield from _rows(file, row.first, depth - 1) if is_spread else [TableRow(file, row)]
+            yield from _rows(file, row.first, depth - 1) if is_spread else [FoundRow(file, row)]
     elif node.kind in kinds.names:
         yield from _named(file, node.text, node, depth)
     elif node.kind in kinds.calls:
         call = file.language.call(node)
         if call.name in _LISTS_ITS_ARGUMENTS and call.arguments[1:]:
-            yield from (TableRow(file, row) for row in call.arguments)
+            yield from (FoundRow(file, row) for row in call.arguments)
             return
         yield from _named(file, call.name, node, depth)
         for part in (_owner(node), *call.arguments):  # `table.items()`, `enumerate(table)`
@@ -117,7 +117,7 @@ def _rows(file: TestFile, node: Node, depth: int) -> Iterator[TableRow]:
             yield from _rows(file, part, depth - 1) if part != node["type"] else ()
 
 
-def _named(file: TestFile, name: str, at: Node, depth: int) -> Iterator[TableRow]:
+def _named(file: TestFile, name: str, at: Node, depth: int) -> Iterator[FoundRow]:
     found = file.definition(name, at)
     if found and found.value.kind not in file.kinds.functions:
         yield from _rows(found.file, found.value, depth - 1)
