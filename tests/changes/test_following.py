@@ -154,6 +154,21 @@ def test_an_entry_in_a_file_that_no_longer_parses_is_not_taken_for_deleted(proje
     assert "compared by lines" in judged(project).not_checked("uncovered-change")
 
 
+@pytest.mark.parametrize(
+    ("moved", "now"),
+    [
+        (SHOW + "def (", "src/shop/stock.py::show"),
+        ("def show(stock):\n    print(table(rows))\n", "src/shop/view.py::show"),
+    ],
+    ids=["into a broken file", "rewritten"],
+)
+def test_fix_drops_no_entry_whose_code_may_have_moved(project, shop, moved, now):
+    shop("src/shop/stock.py::show, src/shop/price.py")
+    delete_the_function(project)
+    project.write("src/shop/view.py", moved)
+    assert fixed(project) == f"{now}, src/shop/price.py"
+
+
 def extract_a_helper(project):
     helper = "fail(stock, n)\ndef fail(stock, n):\n    raise ValueError(stock, n)"
     project.edit("src/shop/stock.py", "raise ValueError(stock, n)", helper)
@@ -308,3 +323,39 @@ def test_selectors_follow_in_other_languages(project, shop, path, source, name):
     shop(tests=f'"{path}::{name}"')
     project.edit(path, "old", "fresh")
     assert fixed(project, "tests") == f"{path}::{name.replace('old', 'fresh')}"
+
+
+# A file's frame, a function of a name and a body, a guard, and what a symbol starts with.
+LANGUAGES = {
+    "ts": ("%s", "export const %s = (n: number) => {\n%s\n};\n", "if (n > 9) throw new E(n);", ""),
+    "go": (
+        "package a\n%s",
+        "func (s *Stock) %s(n int) {\n%s\n}\n",
+        "if n > 9 { panic(n) }",
+        "Stock.",
+    ),
+    "java": ("class Stock {\n%s}\n", "void %s(int n) {\n%s\n}\n", "if (n > 9) fail(n);", "Stock."),
+    "rs": ("impl Stock {\n%s}\n", "fn %s(n: u8) {\n%s\n}\n", "if n > 9 { fail(n); }", "Stock."),
+    "rb": ("class Stock\n%send\n", "def %s(n)\n%s\nend\n", "raise E.new(n) if n > 9", "Stock."),
+}
+
+
+@pytest.mark.parametrize("ending", LANGUAGES)
+def test_a_law_follows_a_rename_and_a_helper_in_every_language(project, shop, ending):
+    frame, function, guard, owner = LANGUAGES[ending]
+    path, rest = f"src/Stock.{ending}", "\nsend(n, 1);\nbook(n, 2, 3);\nstore(n, 4);"
+    project.write(path, frame % (function % ("take", guard + rest)))
+    shop(f"{path}::{owner}take")
+    project.write(path, frame % (function % ("sell", "vet(n);" + rest) + function % ("vet", guard)))
+    assert problems(judged(project)) == ["stale-files"]
+    assert fixed(project) == f"{path}::{owner}sell, {path}::{owner}vet"
+    assert problems(judged(project)) == []
+
+
+def test_a_class_that_is_renamed_with_its_file_is_followed(project, shop):
+    source = "package a;\nclass Old {\n  Old() { n = 1; }\n  int f() { return g(n, 2); }\n}\n"
+    project.write("src/a/Old.java", source)
+    shop("src/a/Old.java::Old.f")
+    project.git("rm", "-q", "src/a/Old.java")
+    project.write("src/b/New.java", source.replace("Old", "New").replace("package a", "package b"))
+    assert fixed(project) == "src/b/New.java::New.f"

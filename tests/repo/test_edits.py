@@ -175,7 +175,7 @@ def test_a_function_that_moves_or_is_renamed_is_followed_and_only_its_edits_coun
 
     def outcome(first, second):
         found = edits(old, {a: file_of(ending, **first), b: file_of(ending, **second)})
-        return sum(len(one.lines) for one in found.files.values()), found.moves
+        return sum(len(one.lines) for one in found.files.values()), tuple(found.moves)
 
     assert outcome({"h": 3, "g": 2, "f": 1}, {"k": 4}) == (0, ())
     moved = Move(a, f"{owner}g", b, f"{owner}g")
@@ -206,7 +206,7 @@ def test_a_function_that_is_rewritten_as_it_is_renamed_is_known_by_its_callers()
     old = {"a.py": "def f(n):\n    return n + 1\n", "b.py": "x = f(2)"}
     new = {"a.py": "def inc(value):\n    yield from more(value)\n", "b.py": "x = inc(2)"}
     found = edits(old, new)
-    assert (found.moves, [*found.files["b.py"].lines]) == ((Move("a.py", "f", "a.py", "inc"),), [1])
+    assert (found.moves, [*found.files["b.py"].lines]) == ([Move("a.py", "f", "a.py", "inc")], [1])
 
 
 def test_the_members_of_a_renamed_class_stay_its_own():

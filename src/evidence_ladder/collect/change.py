@@ -58,54 +58,64 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     stored = commit_tree(git, commit, prefix)
     base, earlier, unread = _with_manifest(stored, manifest, tree, named=bool(request.manifest))
     submodules = _submodules(base, git, prefix)
+    sparse = {} if request.staged else outside_sparse_checkout(git)
     inner = tuple(f"{path}/" for path in submodules)
     present = [path for path in tree.paths if not path.startswith(inner)]
-    missing = set(base.paths).difference(present)
-    unseen = outside_sparse_checkout(git) if not request.staged else {}
-    missing -= unseen.keys()
+    missing = sorted(set(base.paths).difference(present, sparse))
     named = _named(filter(None, (manifest, earlier)), [*present, *missing], tree, base)
+
     changed = _changed(base, tree, named, present, missing, git.folder)
     marks = marks_in(changed, tree)
     edits = find_edits(changed, traced=marks)
-    files = with_marks(edits, marks, base, tree)
-    deleted = tuple(one.old_path for one in changed if one.old_path and not one.path)
-    edited = [*deleted, *(p for p, one in files.items() if not one.same_code or one.old_path != p)]
-    others = (p for p in (*present, *sorted(missing)) if not is_source(p))
-    test_config = [
-        p for p in (*edited, *others) if _configures_tests(p) and _differs(p, base, tree)
-    ]
-    test_data = (p for p in (*present, *missing) if not is_source(p) and is_among_tests(p))
+    change = Change(
+        commit,
+        base,
+        with_marks(edits, marks, base, tree),
+        tuple(one.old_path for one in changed if one.old_path and not one.path),
+        edits.removed,
+        tuple(edits.moves),
+        tuple(edits.transfers),
+        base_manifest=earlier,
+        target_branch=_target_branch(request, git, earlier),
+        accept_weakening=request.accept_weakening,
+        new_exclusion_patterns=tuple(_exclusion_patterns(base, tree)) if earlier else (),
+    )
+
+    unseen = (p for p, entry in sparse.items() if entry != base.entries.get(p) and not tree.has(p))
+    not_checked = (
+        *([GATE_WEAKENED.not_checked(unread)] if unread else []),
+        *_unjudged("within a submodule", (path for path, moved in submodules.items() if moved)),
+        *_unjudged(
+            "outside the sparse checkout", (p for p in unseen if is_source(p) or p in named)
+        ),
+        *_compared_by_lines(change.files.values()),
+    )
+    others = [path for path in (*present, *missing) if not is_source(path)]
+    return _with_kinds(change, named, others, base, tree)._replace(not_checked=not_checked)
+
+
+def _with_kinds(
+    change: Change, named: Collection[str], others: Sequence[str], base: StoredTree, tree: Tree
+) -> Change:
+    """Say whether the change holds code, tests or their config. `others` are all but sources."""
+    files = change.files.values()
+    edited = [one.path for one in files if not one.same_code or one.old_path != one.path]
+    edited += change.deleted
+    config = (path for path in dict.fromkeys([*edited, *others]) if _configures_tests(path))
+    return change._replace(
+        has_code=any(kind_of(path) is Kind.CODE or path in named for path in edited),
+        has_tests=Kind.TEST in map(kind_of, edited)
+        or any(one.test_lines for one in files)
+        or any(_differs(path, base, tree) for path in filter(is_among_tests, others)),
+        test_config=tuple(path for path in config if _differs(path, base, tree)),
+    )
+
+
+def _target_branch(request: Request, git: Git, earlier: Manifest | None) -> str | None:
     target = request.target_branch
     if target is None and earlier and earlier.prototype_branches:
         target = branch_named(git, request.base or "HEAD")
-    hidden = (p for p, entry in unseen.items() if entry != base.entries.get(p) and not tree.has(p))
-    not_checked = [
-        *([GATE_WEAKENED.not_checked(unread)] if unread else []),
-        *_unjudged("within a submodule", [path for path, moved in submodules.items() if moved]),
-        *_unjudged(
-            "outside the sparse checkout", [p for p in hidden if is_source(p) or p in named]
-        ),
-        *_compared_by_lines(files.values()),
-    ]
-    return Change(
-        commit,
-        base,
-        files,
-        deleted,
-        edits.removed,
-        edits.moves,
-        edits.transfers,
-        has_code=any(kind_of(path) is Kind.CODE or path in named for path in edited),
-        has_tests=any(kind_of(path) is Kind.TEST for path in edited)
-        or any(one.test_lines for one in files.values())
-        or any(_differs(path, base, tree) for path in test_data),
-        test_config=tuple(dict.fromkeys(test_config)),
-        base_manifest=earlier,
-        target_branch=target and target.removeprefix("refs/heads/"),
-        accept_weakening=request.accept_weakening,
-        not_checked=tuple(not_checked),
-        new_exclusion_patterns=tuple(_exclusion_patterns(base, tree)) if earlier else (),
-    )
+    return target and target.removeprefix("refs/heads/")
 
 
 def _named(manifests: Iterable[Manifest], paths: Iterable[str], tree: Tree, base: Tree) -> set[str]:
@@ -122,7 +132,7 @@ def _changed(
     tree: Tree,
     named: Collection[str],
     present: Iterable[str],
-    missing: Iterable[str],
+    missing: Sequence[str],
     root: str,
 ) -> list[Versions]:
     """Both versions of each source that is new, edited, renamed or deleted."""
@@ -133,7 +143,7 @@ def _changed(
             data = tree.read(path)
             if not base.holds(path, data) and not os.path.islink(f"{root}/{path}"):
                 differing[path] = data
-    gone = sorted(path for path in missing if is_source(path) or path in named)
+    gone = [path for path in missing if is_source(path) or path in named]
     base.load([*gone, *differing])
     new = {path: data for path, data in differing.items() if not base.has(path)}
     renamed = renames({path: base.read(path) for path in gone}, new)
@@ -162,9 +172,10 @@ def _exclusion_patterns(base: StoredTree, tree: Tree) -> Iterator[tuple[Place, s
             yield from new_patterns(path, old, tree.read(path))
 
 
-def _unjudged(where: str, paths: Sequence[str]) -> list[NotChecked]:
-    reason = f"the change {where} is not judged: {some([*map(code, paths)])}"
-    return [rule.not_checked(reason) for rule in (UNTESTED_CHANGE, UNCOVERED_CHANGE) if paths]
+def _unjudged(where: str, paths: Iterable[str]) -> list[NotChecked]:
+    names = [code(path) for path in paths]
+    reason = f"the change {where} is not judged: {some(names)}"
+    return [rule.not_checked(reason) for rule in (UNTESTED_CHANGE, UNCOVERED_CHANGE) if names]
 
 
 def _compared_by_lines(files: Iterable[FileChange]) -> Iterator[NotChecked]:

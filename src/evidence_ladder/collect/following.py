@@ -54,11 +54,14 @@ def follow_laws(
 
 
 class Follower:
+    """Looks entries of `files` up in the base, and finds their code again in the change."""
+
     def __init__(self, change: Change, now: CodeFinder) -> None:
         self.now, self._base = now, CodeFinder(change.base_tree, None)
         self._change, self._renamed = change, change.renamed
         edited = (one.old_path for one in change.files.values() if not one.same_code)
         self._touched = frozenset(filter(None, [*edited, *self._renamed, *change.deleted]))
+        self._has_unread_files = any(one.unread and one.lines for one in change.files.values())
         self._moves = {(move.old_path, move.old_name): move for move in change.moves}
         self._transfers: dict[str, list[Transfer]] = {}
         for transfer in change.transfers:
@@ -110,14 +113,16 @@ class Follower:
         self, law: Law, old: Law, entries: Sequence[FilePattern], now: LawCode, before: LawCode
     ) -> Iterator[Escape]:
         """Those of the new places that the law's `files` do not take in."""
-        exclusions = [*old.files, *self.moved_exclusions(old.files).values()]
-        exclusions = [one for one in exclusions if one.excludes]
+        exclusions = [one for one in old.files if one.excludes]
+        exclusions += self.moved_exclusions(exclusions).values()
+        leaving: dict[tuple[str, str | None], frozenset[int]] = {}
+        for one in self._leaving(before) if entries else ():
+            leaving[one.path, one.name] = leaving.get((one.path, one.name), one.lines) | one.lines
         for entry in entries:
             # What was excluded before it moved is not lost. What moved into an exclusion is.
             named = self.now.lines_of([entry, *exclusions]) or self.now.named_by(entry)
-            moved = [one for one in self._leaving(before) if one.path == entry.glob]
-            if entry.symbol and (own := [one for one in moved if one.name == entry.symbol]):
-                named = {entry.glob: frozenset().union(*(one.lines for one in own))}
+            if entry.symbol and (entry.glob, entry.symbol) in leaving:
+                named = {entry.glob: leaving[entry.glob, entry.symbol]}
             if not now.takes_in(named) and self.now.is_executable(entry.glob):
                 helps = self._lines([*law.files, entry]).takes_in(named)
                 place = Place(entry.glob, min(named.get(entry.glob) or (), default=None))
@@ -139,7 +144,9 @@ class Follower:
             whole = pattern._replace(glob=glob)
             reached = LawCode(self.now.named_by(whole))
             entries = [whole, *(one for one in entries if not self._holds(reached, one))]
-        return [*entries, *self._taken_from(before, self._lines(entries), pattern.place)]
+        entries += self._taken_from(before, self._lines(entries), pattern.place)
+        # What seems to be gone may have moved into a file that does not parse.
+        return None if self._has_unread_files and not entries else entries
 
     def _moved(self, pattern: FilePattern, path: str) -> FilePattern | None:
         """The entry for one file's part of what `pattern` named, if that part is elsewhere now."""

@@ -69,6 +69,10 @@ class Source:
         return sorted((one.start, index) for index, one in enumerate(self.statements))
 
 
+# The old and the new version of a file. One that is new or deleted lacks one.
+SourcePair = tuple[Source | None, Source | None]
+
+
 class Definition:
     """All that a file defines under one name."""
 
@@ -125,12 +129,9 @@ def features_of(statements: Iterable[Statement]) -> set[tuple[str, str]]:
 
 
 def match_definitions(
-    files: Sequence[tuple[Source | None, Source | None]],
+    files: Sequence[SourcePair],
 ) -> dict[Definition, Definition]:
-    """Give the old definition for each new one that has one, each before its members.
-
-    `files` are the old and the new version of each changed file.
-    """
+    """Give the old definition for each new one that has one, each before its members."""
     olds = [one for old, _ in files if old for one in old.definitions.values()]
     news = [one for _, new in files if new for one in new.definitions.values()]
     in_place = {
@@ -172,7 +173,9 @@ def _by_likeness(
     scored = []
     for share, old, new in alike(olds, news, lambda one: one.own_name):
         is_namesake, is_home = old.own_name == new.own_name, homes.get(new.source) is old.source
-        least = _ALIKE_NAMESAKES if is_namesake and old not in stubs else _ALIKE
+        least = _ALIKE
+        if is_namesake and old not in stubs:
+            least = 0 if _has_its_signature(new, old) else _ALIKE_NAMESAKES
         is_telling = is_namesake or is_home or len(old.features) >= _FEW_FEATURES
         is_one_kind = (
             old.source.language is new.source.language
@@ -185,10 +188,17 @@ def _by_likeness(
     return [(old, new) for _, old, new in sorted(scored, key=lambda each: each[0])]
 
 
+def _has_its_signature(new: Definition, old: Definition) -> bool:
+    """Whether it has the same full name, and the same head with something to tell it by."""
+    ours, theirs = ({one.source.statements[i].tokens for i in one.heads} for one in (new, old))
+    is_telling = any(len(words(head)) > _FEW_FEATURES for head in ours)
+    return new.name == old.name and ours == theirs and is_telling
+
+
 def _by_callers(
     gone: Sequence[Definition],
     arrived: Sequence[Definition],
-    files: Sequence[tuple[Source | None, Source | None]],
+    files: Sequence[SourcePair],
 ) -> Iterator[tuple[Definition, Definition]]:
     """A function may be rewritten as it is renamed. Its callers then change only in its name."""
     olds, news = _by_own_name(gone), _by_own_name(arrived)

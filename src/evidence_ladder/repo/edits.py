@@ -8,7 +8,13 @@ from evidence_ladder.languages import Unparsable, language_of
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.languages.statements import CLOSE, OPEN, Statement, layout_of, words
 from evidence_ladder.model.change import FileChange, Move, Transfer
-from evidence_ladder.repo.definitions import Definition, Source, features_of, match_definitions
+from evidence_ladder.repo.definitions import (
+    Definition,
+    Source,
+    SourcePair,
+    features_of,
+    match_definitions,
+)
 from evidence_ladder.repo.diff import alike, between, hunks, one_to_one, renames, rising
 from evidence_ladder.repo.extractions import extractions
 from evidence_ladder.repo.line_edits import line_edits
@@ -33,50 +39,59 @@ class Versions(NamedTuple):
 class Edits(NamedTuple):
     files: dict[str, FileChange]
     removed: dict[str, frozenset[int]]  # by old path, the lines that were edited or taken away
-    moves: tuple[Move, ...]
-    transfers: tuple[Transfer, ...]
+    moves: list[Move]
+    transfers: list[Transfer]
     origins: dict[str, Origins]  # for the parsed files that were asked for
 
 
 def find_edits(changed: Iterable[Versions], traced: Container[str] = ()) -> Edits:
     """Compare the files. For those in `traced`, also say where each line came from."""
-    files: dict[str, FileChange] = {}
-    removed: dict[str, frozenset[int]] = {}
-    origins: dict[str, Origins] = {}
+    edits = Edits({}, {}, [], [], {})
     parsed, by_lines = [], []
     for versions in changed:
-        old_path, _, path, _ = versions
-        if old_path and path and versions.old == versions.new and ending(old_path) == ending(path):
-            files[path] = FileChange(path, old_path, same_code=True)
+        old_path, old_data, path, data = versions
+        if old_path and path and old_data == data and ending(old_path) == ending(path):
+            edits.files[path] = FileChange(path, old_path, same_code=True)
             continue
         try:
-            old = _source(old_path, versions.old, "in the base, ")
-            new = _source(path, versions.new)
-            if path and old and new and new.has_code_of(old):
-                files[path] = FileChange(path, old_path, same_code=True)
-                if path in traced:
-                    origins[path] = _origins(zip(_spots(new), _spots(old), strict=True))
-                continue
-            parsed.append((old, new))
+            old, new = _source(old_path, old_data, "in the base, "), _source(path, data)
         except Unparsable as error:
-            change, lost = line_edits(old_path, versions.old, path, versions.new)
-            languages = filter(None, map(language_of, filter(None, (old_path, path))))
-            unread = str(error) if any(one.is_parsed for one in languages) else None
-            files.update({path: change._replace(unread=unread)} if path else {})
-            removed.update({old_path: lost} if old_path else {})
+            _add_by_lines(edits, versions, str(error))
             by_lines.append(versions)
-    diff = _SyntaxDiff(parsed)
-    for old, new in parsed:
-        files.update({new.path: diff.file_change(old, new)} if new else {})
+            continue
+        if old and new and new.has_code_of(old):
+            edits.files[new.path] = FileChange(new.path, old_path, same_code=True)
+            if new.path in traced:
+                edits.origins[new.path] = _origins(zip(_spots(new), _spots(old), strict=True))
+        else:
+            parsed.append((old, new))
+    _add_by_syntax(edits, parsed, traced)
+    edits.transfers.extend(_moved_lines(by_lines, edits.removed, edits.files))
+    return edits
+
+
+def _add_by_syntax(edits: Edits, files: Sequence[SourcePair], traced: Container[str]) -> None:
+    diff = _SyntaxDiff(files)
+    for old, new in files:
+        if old:
+            edits.removed[old.path] = old.lines(diff.lost(old)) - old.test_lines
+        if new:
+            edits.files[new.path] = diff.file_change(old, new)
         if new and new.path in traced:
-            origins[new.path] = _origins(diff.counterparts(new))
-        removed.update({old.path: old.lines(diff.lost(old)) - old.test_lines} if old else {})
-    transfers = (
-        *diff.moved_code(),
-        *extractions(parsed, diff.matches, diff.lost, diff.gained),
-        *_moved_lines(by_lines, removed, files),
-    )
-    return Edits(files, removed, tuple(diff.moves()), transfers, origins)
+            edits.origins[new.path] = _origins(diff.counterparts(new))
+    edits.moves.extend(diff.moves())
+    edits.transfers.extend(diff.moved_code())
+    edits.transfers.extend(extractions(files, diff.matches, diff.lost, diff.gained))
+
+
+def _add_by_lines(edits: Edits, versions: Versions, reason: str) -> None:
+    change, lost = line_edits(*versions)
+    if versions.old_path:
+        edits.removed[versions.old_path] = lost
+    if versions.path:
+        language = language_of(versions.path)
+        is_unexpected = language and language.is_parsed
+        edits.files[versions.path] = change._replace(unread=reason if is_unexpected else None)
 
 
 def _source(path: str | None, data: bytes, where: str = "") -> Source | None:
@@ -84,7 +99,7 @@ def _source(path: str | None, data: bytes, where: str = "") -> Source | None:
         return None
     language = language_of(path)
     if not (language and language.is_parsed):
-        raise Unparsable("its language is not parsed")
+        raise Unparsable(f"{where}its language is not parsed")
     try:
         return Source(language, path, data)
     except Unparsable as error:
@@ -110,7 +125,7 @@ def _moved_lines(
 class _SyntaxDiff:
     """Matches definitions across files, and then the statements within each."""
 
-    def __init__(self, files: Sequence[tuple[Source | None, Source | None]]) -> None:
+    def __init__(self, files: Sequence[SourcePair]) -> None:
         self.matches = match_definitions(files)
         self._homes = {new: old for old, new in files if old and new}
         self._successors = {old: new for new, old in self._homes.items()}
@@ -197,9 +212,7 @@ class _SyntaxDiff:
         successor = self._successors.get(old.source)
         return successor is not None and old.name in successor.definitions
 
-    def _groups(
-        self, files: Sequence[tuple[Source | None, Source | None]]
-    ) -> Iterable[tuple[list[_Spot], list[_Spot]]]:
+    def _groups(self, files: Sequence[SourcePair]) -> Iterable[tuple[list[_Spot], list[_Spot]]]:
         """The old and new statements of each definition, less its members'; and each file's rest.
 
         A constant that stays with its neighbours is one of the rest, for their order may matter.

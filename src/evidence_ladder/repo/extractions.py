@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from evidence_ladder.languages.statements import Statement, words
 from evidence_ladder.model.change import Transfer
-from evidence_ladder.repo.definitions import Definition, Source, features_of
+from evidence_ladder.repo.definitions import Definition, Source, SourcePair, features_of
 
 _Changed = Mapping[Definition | Source, list[int]]  # statements, by what holds them
 
@@ -16,7 +16,7 @@ _MOST_HOLDERS = 20  # a name or a statement that more functions have says nothin
 
 
 def extractions(
-    files: Sequence[tuple[Source | None, Source | None]],
+    files: Sequence[SourcePair],
     matches: Mapping[Definition, Definition],
     lost: Callable[[Source], list[int]],
     gained: Callable[[Source], list[int]],
