@@ -1,6 +1,8 @@
 # Each target sets up what it needs, given Python 3.11 or later, git and make.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+NODE := tests/node/node_modules/.ok
+OTHER_NODE_VERSIONS := tests/node/oldest/node_modules/.ok tests/node/newest/node_modules/.ok
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test test-slow end-to-end lint gate bench lock reference
@@ -8,10 +10,10 @@ export PATH := $(BIN):$(PATH)
 demo: .venv/demo.ok  ## Judge the example shop: first green, then red
 	@python examples/demo.py
 
-test: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests, leaving reports for `make gate`
+test: .venv/dev.ok $(NODE)  ## Run the tests, leaving reports for `make gate`
 	pytest -n auto --dist worksteal -m "not slow" --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
 
-test-slow: .venv/dev.ok tests/node/node_modules/.ok  ## Run the tests that need heavy toolchains
+test-slow: .venv/dev.ok $(NODE) $(OTHER_NODE_VERSIONS)  ## Run the tests that need heavy toolchains
 	pytest -n auto --dist loadfile -m slow --ignore tests/end_to_end
 
 end-to-end: .venv/dev.ok  ## Build the image and run it against Gitea; run the composite under act
@@ -51,5 +53,5 @@ lock:  ## Pin the dependencies afresh; needs uv
 	@touch $@
 
 # Without npm, the tests that need Vitest or Jest skip and say so.
-tests/node/node_modules/.ok: tests/node/package-lock.json
-	@if command -v npm >/dev/null; then cd tests/node && npm ci --no-audit --no-fund && touch node_modules/.ok; fi
+%/node_modules/.ok: %/package-lock.json
+	@if command -v npm >/dev/null; then cd $* && npm ci --no-audit --no-fund && touch node_modules/.ok; fi

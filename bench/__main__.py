@@ -7,12 +7,14 @@ import tempfile
 from pathlib import Path
 
 import evidence_ladder
-from bench import checks, guard, mutants, suites
+from bench import changes, checks, growth, guard, mutants, suites
 from bench.figures import HEAD
 
 PARTS = {
     "reading": checks.reading,
     "scaling": checks.scaling,
+    "growth": growth.ten_times,
+    "rewrites": changes.growth,
     "start-up": checks.start_up,
     "suites": suites.side_by_side,
     "guard": guard.before_an_edit,
