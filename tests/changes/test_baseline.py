@@ -229,6 +229,17 @@ def test_affected_carries_no_law_that_the_change_touches(repo, edit):
     assert (verdict.status, verdict.law()["carried"]) == (1, False)
 
 
+def test_affected_needs_no_coverage_when_no_test_was_affected(repo):
+    repo.write("README.md", "Stock.\n")
+    repo.write("reports/junit.xml", '<testsuite name="pytest" tests="0"/>')
+    (repo.root / "reports/lcov.info").unlink()
+    assert repo.judge(*BASELINE).status == 2
+    verdict = repo.judge(*BASELINE, "--affected")
+    assert (verdict.status, verdict.law()["carried"]) == (0, True)
+    repo.edit("src/stock.py", "quantity > stock", "quantity >= stock")
+    assert repo.judge(*BASELINE, "--affected").status == 1
+
+
 def test_affected_still_sees_a_drop_in_the_changed_files(repo):
     run_only_the_label(repo)
     repo.write("src/admin.py", "def wipe():\n    drop()\n")

@@ -4,7 +4,7 @@ import pytest
 
 from evidence_ladder.prove import mutants, trials
 from evidence_ladder.prove.mutation import mutants_in
-from evidence_ladder.render.proofs import Progress
+from evidence_ladder.render.proofs import ProofProgress
 from evidence_ladder.render.terminal import Terminal
 from tests.support.docs import blocks
 from tests.support.gate import case, check, junit
@@ -163,7 +163,7 @@ def test_wrong_usage_is_refused(project, words, expected):
 def test_progress_is_one_line_on_a_terminal_and_sparing_in_a_log():
     shown = {True: [], False: []}
     for live, written in shown.items():
-        with Progress(written.append, Terminal(), live) as progress:
+        with ProofProgress(written.append, Terminal(), live) as progress:
             for done in range(3):
                 progress("Trying mutants", done, 2)
     assert shown[False] == ["Trying mutants: 0 of 2\n"]

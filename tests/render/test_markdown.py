@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 
 from evidence_ladder.model.findings import Place
-from evidence_ladder.render.markdown import Links, render_markdown
+from evidence_ladder.render.markdown import Permalinks, render_markdown
 from tests.support.gfm import assert_inert, in_plain_sight, parse, prose, structure, words
 from tests.support.verdicts import (
     COMMIT,
@@ -18,7 +18,9 @@ from tests.support.verdicts import (
     verdict,
 )
 
-LINKS = Links("https://github.example/o/r/blob/4f0c/", "https://github.example/o/r/actions/runs/1")
+LINKS = Permalinks(
+    "https://github.example/o/r/blob/4f0c/", "https://github.example/o/r/actions/runs/1"
+)
 
 
 def assert_well_formed(markdown):
@@ -105,7 +107,9 @@ def test_an_error_gives_its_cause_and_next_action_and_no_ladder():
 )
 def test_only_files_in_the_root_are_linked(file, addresses):
     red = verdict(findings=[finding(place=Place(file, 3))])
-    assert parse(render_markdown(red, links=Links(LINKS.blob))).xpath(".//a/@href") == addresses
+    assert (
+        parse(render_markdown(red, links=Permalinks(LINKS.blob))).xpath(".//a/@href") == addresses
+    )
 
 
 @settings(max_examples=40)
@@ -171,4 +175,4 @@ def test_a_comment_that_just_fits_loses_nothing():
 
 def test_a_place_is_shown_from_the_top_of_the_repository():
     red = verdict(findings=[finding(place=Place("src/a.py", 3))])
-    assert "`app/src/a.py:3`" in render_markdown(red, links=Links(prefix="app/"))
+    assert "`app/src/a.py:3`" in render_markdown(red, links=Permalinks(prefix="app/"))

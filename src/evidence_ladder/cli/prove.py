@@ -21,7 +21,7 @@ from evidence_ladder.cli.output import (
 )
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.prove.session import ProofRequest, prove
-from evidence_ladder.render.proofs import Progress, proofs_json, proofs_text
+from evidence_ladder.render.proofs import ProofProgress, proofs_json, proofs_text
 from evidence_ladder.render.terminal import Terminal
 
 EXAMPLES = """\
@@ -83,8 +83,8 @@ def add_jobs_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--jobs", metavar="N", type=job_count, help=about)
 
 
-def progress_on_stderr() -> Progress:
-    return Progress(show_progress, Terminal.of(sys.stderr), can_redraw())
+def progress_on_stderr() -> ProofProgress:
+    return ProofProgress(show_progress, Terminal.of(sys.stderr), can_redraw())
 
 
 def run(arguments: Namespace) -> int:

@@ -20,7 +20,7 @@ from evidence_ladder.cli.output import (
 )
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.runs import Shard
-from evidence_ladder.render.run import Progress, run_json, run_text
+from evidence_ladder.render.run import SuiteProgress, run_json, run_text
 from evidence_ladder.render.terminal import Terminal
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.run.schedule import run_suites
@@ -53,7 +53,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     tree = WorkTree(arguments.root)
     manifest = load_manifest(tree, arguments.manifest)
-    with Progress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
+    with SuiteProgress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
         result = run_suites(
             tree, manifest, progress, arguments.suites, arguments.jobs, arguments.shard
         )

@@ -89,13 +89,13 @@ def run(arguments: Namespace) -> int:
 
 
 def _guard(tree: WorkTree, arguments: Namespace) -> int:
-    from evidence_ladder.tdd.guard import Edit, edit_in_hook_input, refusals
+    from evidence_ladder.tdd.guard import PlannedEdit, edit_in_hook_input, refusals
 
     if arguments.hook == bool(arguments.files):
         raise UnusableInput(
             "Wrong usage: give either FILE or --hook.", "See `evidence-ladder tdd guard --help`."
         )
-    edits = list(map(Edit, arguments.files)) or [edit_in_hook_input(sys.stdin)]
+    edits = list(map(PlannedEdit, arguments.files)) or [edit_in_hook_input(sys.stdin)]
     refused = refusals(tree, edits, arguments.manifest, now())
     terminal = Terminal() if arguments.hook else result_terminal(arguments)
     lines = [

@@ -59,7 +59,7 @@ def finished_coverage(
     tree: Tree,
     *,
     tests_failed: bool,
-    none_ran: bool = False,
+    none_ran: bool,
 ) -> tuple[Coverage | None, list[NotChecked]]:
     """Wait for the coverage. Raises for a report that is missing or cannot be read.
 

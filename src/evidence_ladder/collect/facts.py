@@ -60,8 +60,9 @@ def collect(request: Request) -> Facts:
         links = link_tests(classes, files, manifest, tree, change)
         failed = fails_the_check(reports, links, manifest)
         changed = change.files if change else ()
+        none_ran = request.affected and not links.counts.total
         coverage, unmeasured = finished_coverage(
-            measured, files, changed, tree, tests_failed=failed
+            measured, files, changed, tree, tests_failed=failed, none_ran=none_ran
         )
     code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change)
     commit, message = _commit_and_message(request, git)

@@ -23,7 +23,7 @@ class Mention(NamedTuple):
     call: str = ""  # the whole call that it stands in, else its line
 
 
-class Source(Protocol):
+class CodeText(Protocol):
     @property
     def text(self) -> str:
         """Without its comments."""
@@ -34,7 +34,7 @@ class Source(Protocol):
     def defines(self, name: str) -> bool: ...
 
 
-def read_source(path: str, data: bytes) -> Source:
+def read_source(path: str, data: bytes) -> CodeText:
     """By its syntax if it parses, else line by line."""
     language = language_of(path)
     if language and language.is_parsed:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
-from evidence_ladder.collect.mentions import Mention, Source, read_source
+from evidence_ladder.collect.mentions import CodeText, Mention, read_source
 from evidence_ladder.languages.kinds import Kind, is_data, is_production, is_source, kind_of
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
@@ -135,7 +135,7 @@ class _Production:
         uses = self._mentions_of(mention.holder, path)
         return any(self.emits(other, use, lacking, depth + 1) for other, use in uses)
 
-    def _source(self, path: str) -> Source:
+    def _source(self, path: str) -> CodeText:
         return read_source(path, self._tree.read(path))
 
     def _passes(self, call: str, value: str) -> bool:

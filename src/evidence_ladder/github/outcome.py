@@ -16,7 +16,7 @@ from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import code
 from evidence_ladder.render.badge import render_badge
 from evidence_ladder.render.html import render_html
-from evidence_ladder.render.markdown import Links, render_markdown
+from evidence_ladder.render.markdown import Permalinks, render_markdown
 from evidence_ladder.render.sarif import render_sarif
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.store.json import dumps
@@ -45,7 +45,7 @@ class StepOutcome(NamedTuple):
             self.verdict,
             limit=limit - len(footer),
             name=settings.inputs.name,
-            links=Links(files and files + prefix, job.run_page(settings.event.run), prefix),
+            links=Permalinks(files and files + prefix, job.run_page(settings.event.run), prefix),
         )
         return settings.inputs.token.hide(text) + footer
 

@@ -50,14 +50,14 @@ _ADDING_TO_A_CARD = """\
 _POLICY = """\
 policy:
   # changed: 80 # a floor for the coverage of all changed lines
-  drop: 0.5 # points of coverage that the project may lose in one change
-  S1: {drop: 1} # the same for an S1 law; an S0 law loses none"""
+  drop: 2 # points of coverage that the project may lose in one change
+  S1: {drop: 5} # the same for an S1 law; an S0 law loses none"""
 _LIBRARY_POLICY = """\
 policy: # A library has no production of its own: no telemetry (L4), and no integration tests (L2).
   # changed: 80 # a floor for the coverage of all changed lines
-  drop: 0.5 # points of coverage that the project may lose in one change
+  drop: 2 # points of coverage that the project may lose in one change
   S0: {L2: optional, L4: optional}
-  S1: {L2: optional, L4: optional, drop: 1}
+  S1: {L2: optional, L4: optional, drop: 5}
   S2: {L4: optional}"""
 _IGNORE_REPORTS = "# Test reports are written here, and are not committed.\n*\n!.gitignore\n"
 _TAIL = """\

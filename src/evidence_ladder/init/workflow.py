@@ -6,7 +6,7 @@ from textwrap import indent
 
 from evidence_ladder.init.survey import Reports, Survey
 from evidence_ladder.manifest.splices import flow_list, scalar
-from evidence_ladder.runners.runner import PLAIN_PATH, Step, Toolchain
+from evidence_ladder.runners.runner import PLAIN_PATH, RecipeStep, Toolchain
 
 WORKFLOW_PATH = ".github/workflows/evidence-ladder.yml"
 ACTION = "OWNER/evidence-ladder@v0"
@@ -86,7 +86,7 @@ def _toolchain_step(toolchain: Toolchain, root: str) -> Iterator[str]:
         yield from ("  with:", *(f"    {line}" for line in inputs))
 
 
-def _run_step(name: str, step: Step, root: str) -> Iterator[str]:
+def _run_step(name: str, step: RecipeStep, root: str) -> Iterator[str]:
     yield f"- name: {scalar(f'{name} in {step.folder}' if step.folder else name)}"
     if folder := posixpath.join(root, step.folder).rstrip("/"):
         yield f"  working-directory: {scalar(folder)}"

@@ -21,7 +21,7 @@ _CACHES = ("__pycache__", "node_modules")  # what is written there makes the nex
 _LONG_AGO = itertools.count(1_000_000_000, 2)
 
 
-class Layout(NamedTuple):
+class CopyPlan(NamedTuple):
     """What a copy holds. Paths are from `top`, and a link's target is absolute if it leads out."""
 
     top: str  # of the repository, since a project may use what lies beside it
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     links: dict[str, str]
 
 
-def layout_of(tree: WorkTree, workspace: str) -> Layout:
+def layout_of(tree: WorkTree, workspace: str) -> CopyPlan:
     """Decide what to copy and what to link. `workspace`, where the copies go, is left out."""
     return _LayoutBuilder(tree, workspace).layout
 
@@ -46,7 +46,7 @@ class _LayoutBuilder:
                 self._own.add(path)
                 path = os.path.dirname(path)
         top = next((one for one in _upwards(tree.root) if os.path.exists(f"{one}/.git")), tree.root)
-        self.layout = Layout(top, os.path.relpath(tree.root, top), [], [], {})
+        self.layout = CopyPlan(top, os.path.relpath(tree.root, top), [], [], {})
         self._visit(top, is_ignored=False)
 
     def _visit(self, folder: str, is_ignored: bool) -> None:
@@ -130,7 +130,7 @@ def _size(first: os.DirEntry[str], most: int) -> int:
 
 
 class Copy:
-    def __init__(self, original: WorkTree, layout: Layout, folder: str) -> None:
+    def __init__(self, original: WorkTree, layout: CopyPlan, folder: str) -> None:
         self._layout = layout
         self._top = os.path.join(folder, os.path.basename(layout.top))
         self._stamps: dict[str, tuple[int, int, int]] = {}

@@ -18,7 +18,7 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.copy import Copy, Layout, layout_of
+from evidence_ladder.prove.copy import Copy, CopyPlan, layout_of
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
 from evidence_ladder.runners.detect import reads
@@ -159,7 +159,7 @@ class Sandbox:
         self._started.close()
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> CopyPlan:
         return layout_of(self._tree, self._folder)
 
     def _job(self, batch: Batch, copy: Copy) -> Job:

@@ -43,7 +43,7 @@ class _Test(NamedTuple):
     steps: tuple[str, ...]
 
 
-class _Runs(NamedTuple):
+class _LinesRun(NamedTuple):
     """What each test of the project ran."""
 
     lines: Mapping[_Test, frozenset[_Line]]  # of every test that was reported, also a skipped one
@@ -151,13 +151,13 @@ def _test_files_in(tree: WorkTree, folder: str) -> list[str]:
     return list(filter(is_test_file, inside))
 
 
-def _runs(ids: Mapping[_Test, set[str]], traces: Sequence[Trace]) -> _Runs:
+def _runs(ids: Mapping[_Test, set[str]], traces: Sequence[Trace]) -> _LinesRun:
     by_title: dict[tuple[str, str], set[_Line]] = {}
     for trace in traces:
         for test, files in trace.by_test.items():
             lines = by_title.setdefault((test.file, " ".join(test.title.split())), set())
             lines.update((path, line) for path in files for line in files[path])
-    return _Runs(
+    return _LinesRun(
         {
             t: frozenset(by_title.get((t.file, " ".join(" ".join(t.steps).split())), ()))
             for t in ids
@@ -169,7 +169,7 @@ def _runs(ids: Mapping[_Test, set[str]], traces: Sequence[Trace]) -> _Runs:
 
 
 class _Ranking:
-    def __init__(self, runs: _Runs, links: Links, tree: WorkTree) -> None:
+    def __init__(self, runs: _LinesRun, links: Links, tree: WorkTree) -> None:
         self._runs, self._links, self._tree = runs, links, tree
         self._lines = {test: runs.lines[test] for test in runs.ids}
         self._runners = Counter(line for lines in self._lines.values() for line in lines)

@@ -19,7 +19,7 @@ _FIRST_ROWS = 10  # of each urgent section, kept before any of them is given mor
 _LONGEST_LINKED_PATH = 300
 
 
-class Links(NamedTuple):
+class Permalinks(NamedTuple):
     blob: str | None = None  # the address of the root's files at the commit
     run: str | None = None
     prefix: str = ""  # from the repository's top to the root: empty, or ending in `/`
@@ -48,10 +48,10 @@ def render_markdown(
     *,
     limit: int | None = None,
     name: str | None = None,
-    links: Links | None = None,
+    links: Permalinks | None = None,
 ) -> str:
     """`limit` is in UTF-8 bytes. `name` tells apart several uses in one repository."""
-    links = links or Links()
+    links = links or Permalinks()
     sections = _sections(verdict)
     sizes = {section.name: len(section.items) for section in sections}
     values = {

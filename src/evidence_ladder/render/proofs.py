@@ -26,7 +26,7 @@ _SUGGESTED = (
 )
 
 
-class Progress:
+class ProofProgress:
     """On a terminal, one line that counts. In a log, a line for each step, and now and then."""
 
     def __init__(self, write: Callable[[str], None], terminal: Terminal, live: bool) -> None:

@@ -16,7 +16,7 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAME_SECONDS = 0.1
 
 
-class Progress:
+class SuiteProgress:
     """A line as each suite ends and, on a terminal, one below them that shows what is running."""
 
     def __init__(self, write: Callable[[str], None], terminal: Terminal, live: bool) -> None:

@@ -42,7 +42,7 @@ GRAVE = (Severity.S0, Severity.S1)
 _RAN = (Status.MET, Status.FAILED, Status.FLAKY)
 
 
-class Edit(NamedTuple):
+class EditedLines(NamedTuple):
     """Some of the lines that changed in one file."""
 
     change: FileChange
@@ -87,9 +87,9 @@ def is_changed(test: LinkedTest, change: Change) -> bool:
     return change.edits_test(test)
 
 
-def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[Edit]:
+def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[EditedLines]:
     changed = (files[path] for path in law.files if path in files)
-    edits = [Edit(one, [n for n in one.lines if law.holds(one.path, n)]) for one in changed]
+    edits = [EditedLines(one, [n for n in one.lines if law.holds(one.path, n)]) for one in changed]
     return [edit for edit in edits if edit.lines]
 
 
@@ -130,7 +130,7 @@ def _uncovered(law: Law, result: LawResult, measure: Measure, facts: Facts) -> I
 
 def _other_code(file: FileChange, judged: set[int], facts: Facts) -> Iterator[Finding]:
     lines = file.lines.keys() - judged
-    measure = measure_changes([Edit(file, lines)] if lines else [], facts.coverage)
+    measure = measure_changes([EditedLines(file, lines)] if lines else [], facts.coverage)
     if _every_line_ran(measure):
         return
     why, action, place = _shortfall(measure, facts)

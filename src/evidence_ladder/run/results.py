@@ -14,7 +14,7 @@ from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.freshness import Sources, sources_now
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.test_reports import TEST_FAILED
-from evidence_ladder.runners.attempt import Attempt, Cause
+from evidence_ladder.runners.attempt import Attempt, FailureCause
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.junit import write_suite_errors
 from evidence_ladder.store import runs
@@ -68,7 +68,7 @@ def _write_reports(job: Job, attempt: Attempt, sources: Sources) -> Record:
         return Record(sources, error=str(attempt.error))
     junit = [os.path.relpath(path, job.folder) for path in job.junit_files()]
     unreported = [
-        error.failure for error in attempt.suite_errors if error.cause is not Cause.REPORTED
+        error.failure for error in attempt.suite_errors if error.cause is not FailureCause.REPORTED
     ]
     if errors := [_ALL_SKIPPED] if attempt.ran_nothing else unreported:
         named = [Failure(_about(job.suite, error.message), _tail(error.text)) for error in errors]
@@ -93,7 +93,9 @@ def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
         message = f"{count(len(failed), 'test')} failed."
         yield failure(message, f"Fix the code or the tests. {log}", "\n".join(lines))
     for cause, error in attempt.suite_errors:
-        remedy = "Fix the type errors." if cause is Cause.TYPECHECK else f"Fix the cause. {log}"
+        remedy = (
+            "Fix the type errors." if cause is FailureCause.TYPECHECK else f"Fix the cause. {log}"
+        )
         yield failure(error.message, remedy, _tail(error.text or attempt.output))
     if attempt.ran_nothing:
         yield failure(_ALL_SKIPPED.message, "Give the tests what they need to run, and a check.")

@@ -21,7 +21,7 @@ from evidence_ladder.runners.shell import run_command, run_typecheck
 _CANNOT_RUN = (126, 127)  # the shell's, for a command that is not executable, or not found
 
 
-class Cause(StrEnum):
+class FailureCause(StrEnum):
     """Of a failure that no test case shows."""
 
     REPORTED = "reported"  # the report itself has it, as for a package that did not compile
@@ -31,7 +31,7 @@ class Cause(StrEnum):
 
 
 class SuiteError(NamedTuple):
-    cause: Cause
+    cause: FailureCause
     failure: Failure
 
 
@@ -82,7 +82,9 @@ def attempt_in(reports: Sequence[JUnitReport]) -> Attempt:
                 "Find what ended it early, such as `pytest.exit`, and run the tests again.",
             )
     errors = (
-        SuiteError(Cause.REPORTED, one) for report in reports for one in report.suite_failures
+        SuiteError(FailureCause.REPORTED, one)
+        for report in reports
+        for one in report.suite_failures
     )
     seconds = sum(report.seconds or 0.0 for report in reports)
     return Attempt(tuple(merge_reports(reports)), tuple(errors), seconds=seconds, reports=reports)
@@ -113,10 +115,10 @@ def _reports(job: Job, finished: Finished) -> list[JUnitReport]:
 def _unreported(job: Job, attempt: Attempt, finished: Finished) -> list[SuiteError]:
     ending, output = _ending(job, finished), plain(finished.output)
     if finished.timed_out:
-        return [SuiteError(Cause.TIMEOUT, Failure(f"It {ending}.", output))]
+        return [SuiteError(FailureCause.TIMEOUT, Failure(f"It {ending}.", output))]
     if finished.status and not attempt.failed and not attempt.suite_errors:
         message = f"It {ending}, though its report shows no failure."
-        return [SuiteError(Cause.EXIT_STATUS, Failure(message, output))]
+        return [SuiteError(FailureCause.EXIT_STATUS, Failure(message, output))]
     return []
 
 
@@ -127,7 +129,7 @@ def _type_errors(job: Job, processes: Processes) -> list[SuiteError]:
     message = f"Its typecheck, {code(job.suite.typecheck)}, {_ending(job, finished)}."
     if finished.timed_out or finished.status in _CANNOT_RUN:  # which is no type error
         raise UnusableInput(message, _remedy(job, finished))
-    return [SuiteError(Cause.TYPECHECK, Failure(message, plain(finished.output)))]
+    return [SuiteError(FailureCause.TYPECHECK, Failure(message, plain(finished.output)))]
 
 
 def _ending(job: Job, finished: Finished) -> str:

@@ -24,8 +24,8 @@ from evidence_ladder.runners.runner import (
     EXPECTED,
     NAME,
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Toolchain,
     Wording,
     suite_in,
@@ -65,12 +65,12 @@ def _detect(tree: Tree, path: str) -> Suite | None:
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     """FiveAM writes no report, so CI runs it through us, and `check` finds what `run` left."""
-    sbcl = Step("", "sudo apt-get update && sudo apt-get install --yes sbcl cl-fiveam")
-    ladder = Step("", "python -m pip install git+https://github.com/OWNER/evidence-ladder@v0")
+    sbcl = RecipeStep("", "sudo apt-get update && sudo apt-get install --yes sbcl cl-fiveam")
+    ladder = RecipeStep("", "python -m pip install git+https://github.com/OWNER/evidence-ladder@v0")
     return Recipe(
         Toolchain("actions/setup-python@v6", ('python-version: "3.x"',)),
         (sbcl, ladder),
-        Step("", "evidence-ladder run"),
+        RecipeStep("", "evidence-ladder run"),
         junit=(),
     )
 

@@ -13,8 +13,8 @@ from evidence_ladder.runners.runner import (
     EXPECTED,
     NAME,
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Toolchain,
     Wording,
     nearest_folder,
@@ -67,8 +67,8 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     test = f"gotestsum --junitfile {junit} -- {' '.join(_coverage_flags(coverage))} ./..."
     return Recipe(
         Toolchain("actions/setup-go@v6", ("go-version: stable",)),
-        (Step(folder, _INSTALL),),
-        Step(folder, f"mkdir -p reports && {test}"),
+        (RecipeStep(folder, _INSTALL),),
+        RecipeStep(folder, f"mkdir -p reports && {test}"),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),
     )

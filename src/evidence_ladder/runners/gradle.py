@@ -6,7 +6,14 @@ import re
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners import jvm
-from evidence_ladder.runners.runner import Recipe, Runner, Step, folders_with, suite_in, text_of
+from evidence_ladder.runners.runner import (
+    Recipe,
+    RecipeStep,
+    Runner,
+    folders_with,
+    suite_in,
+    text_of,
+)
 
 _BUILDS = ("build.gradle", "build.gradle.kts")
 _PROJECT_FILES = (*_BUILDS, "settings.gradle", "settings.gradle.kts")
@@ -43,7 +50,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     return Recipe(
         jvm.toolchain(tree, folder, build),
         (),
-        Step(folder, " ".join(words)),
+        RecipeStep(folder, " ".join(words)),
         (posixpath.join(folder, "**/build/test-results/*/TEST-*.xml"),),
         (posixpath.join(folder, "**/jacocoTestReport.xml"),) if has_xml else (),
     )

@@ -18,8 +18,8 @@ from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Wording,
     folders_with,
     suite_in,
@@ -83,7 +83,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     return Recipe(
         jvm.toolchain(tree, folder, poms),
         (),
-        Step(folder, command, hint if _OWN_ARG_LINE.search(poms) else ""),
+        RecipeStep(folder, command, hint if _OWN_ARG_LINE.search(poms) else ""),
         (posixpath.join(folder, "**", _JUNIT),),
         (posixpath.join(folder, "**", _COVERAGE),),
     )

@@ -15,8 +15,8 @@ from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Toolchain,
     Wording,
     folders_with,
@@ -68,8 +68,10 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     cargo = " ".join(_cargo('"$PWD/reports/nextest.toml"', coverage))
     return Recipe(
         Toolchain("taiki-e/install-action@v2", ("tool: cargo-nextest,cargo-llvm-cov",)),
-        (Step(folder, "rustup component add llvm-tools"),),  # rustup heeds rust-toolchain.toml
-        Step(
+        (
+            RecipeStep(folder, "rustup component add llvm-tools"),
+        ),  # rustup heeds rust-toolchain.toml
+        RecipeStep(
             folder,
             f"mkdir -p reports && printf '{settings}' \"$PWD/{junit}\" > reports/nextest.toml && "
             f"NEXTEST_PROFILE={_PROFILE} cargo {cargo} --no-fail-fast",

@@ -20,7 +20,7 @@ from evidence_ladder.runners.runner import (
     NAME,
     PLAIN_PATH,
     Recipe,
-    Step,
+    RecipeStep,
     Toolchain,
     Wording,
     nearest_folder,
@@ -143,17 +143,17 @@ def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str, *flags: str)
     """`test` is the command, with `{execute}`, `{junit}` and the folder `{coverage}` to fill in."""
     folder = suite.directory
     top, manager = package_manager(tree, folder)
-    install = [Step(top, manager.install)]
+    install = [RecipeStep(top, manager.install)]
     lacks = all(reporter.sign not in text_of(tree, one, "package.json") for one in (folder, top))
     if lacks:
         add = f"{manager.add} {reporter.package}{reporter.version}"
-        install.append(Step(folder, add, _UNLOCKED))
+        install.append(RecipeStep(folder, add, _UNLOCKED))
     junit, coverage = f"reports/junit-{suite.runner}.xml", f"reports/{suite.runner}"
     command = test.format(execute=manager.execute, junit=junit, coverage=coverage)
     return Recipe(
         toolchain(tree, folder),
         tuple(install),
-        Step(folder, " ".join([command, *map(shlex.quote, flags)])),
+        RecipeStep(folder, " ".join([command, *map(shlex.quote, flags)])),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage, "lcov.info"),),
         reporter.package if lacks else None,

@@ -7,8 +7,8 @@ from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners.runner import (
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Toolchain,
     nearest_folder,
     suite_in,
@@ -52,8 +52,8 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
             tuple(inputs),
             ("php-version-file", pinned) if pinned else None,
         ),
-        (Step(folder, "composer install --no-interaction"),) if composer.strip() else (),
-        Step(folder, " ".join(words)),
+        (RecipeStep(folder, "composer install --no-interaction"),) if composer.strip() else (),
+        RecipeStep(folder, " ".join(words)),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),
     )

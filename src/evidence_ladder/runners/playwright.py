@@ -6,7 +6,7 @@ from functools import partial
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners import node
-from evidence_ladder.runners.runner import Recipe, Runner, Step
+from evidence_ladder.runners.runner import Recipe, RecipeStep, Runner
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
@@ -17,8 +17,8 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     test = f'PLAYWRIGHT_JUNIT_OUTPUT_NAME="$PWD/{junit}" {playwright} test --reporter=list,junit'
     return Recipe(
         node.toolchain(tree, folder),
-        (Step(top, manager.install), Step(folder, f"{playwright} install --with-deps")),
-        Step(folder, test),
+        (RecipeStep(top, manager.install), RecipeStep(folder, f"{playwright} install --with-deps")),
+        RecipeStep(folder, test),
         (f"L2={posixpath.join(folder, junit)}",),
     )
 

@@ -25,8 +25,8 @@ from evidence_ladder.runners.runner import (
     EXPECTED,
     NAME,
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Toolchain,
     Wording,
     nearest_folder,
@@ -102,8 +102,8 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     ]
     return Recipe(
         _toolchain(tree, folder),
-        (Step(folder, install),),
-        Step(folder, " ".join(test)),
+        (RecipeStep(folder, install),),
+        RecipeStep(folder, " ".join(test)),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),
     )
@@ -146,12 +146,12 @@ def _test_group(table: object, *keys: str) -> str | None:
     return next((name for name in _TEST_GROUPS if isinstance(table, dict) and name in table), None)
 
 
-class Python(NamedTuple):
+class Interpreter(NamedTuple):
     path: str
     modules: frozenset[str]  # those of the probe's that it has
 
 
-_probed: dict[str, Python] = {}
+_probed: dict[str, Interpreter] = {}
 
 
 def _run(job: Job, processes: Processes) -> Ran:
@@ -190,7 +190,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     return ran._replace(coverage=existing(report))
 
 
-def find_python(job: Job, processes: Processes) -> Python:
+def find_python(job: Job, processes: Processes) -> Interpreter:
     """The first interpreter with pytest: the active venv's, the project's, the PATH's, ours."""
     venvs = [os.environ.get("VIRTUAL_ENV"), *job.nearby(".venv"), *job.nearby("venv")]
     folders = [os.path.join(venv, "bin") for venv in venvs if venv]
@@ -207,7 +207,7 @@ def find_python(job: Job, processes: Processes) -> Python:
             modules = frozenset(probe.output.split() if probe.status == 0 else ())
             if "pytest" not in modules:
                 continue
-            _probed[path] = Python(path, modules)
+            _probed[path] = Interpreter(path, modules)
         return _probed[path]
     raise UnusableInput(
         "pytest is not in the active virtual environment, in .venv or on the PATH.",

@@ -14,8 +14,8 @@ from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
     Recipe,
+    RecipeStep,
     Runner,
-    Step,
     Toolchain,
     Wording,
     nearest_folder,
@@ -76,8 +76,8 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     flags = " ".join(_format_flags(junit))
     return Recipe(
         _toolchain(tree, folder, gems),
-        tuple(Step(folder, text) for text in install),
-        Step(folder, f"SIMPLECOV_DIR={coverage} {ruby} -e '{_MEASURED_RSPEC}' -- {flags}"),
+        tuple(RecipeStep(folder, text) for text in install),
+        RecipeStep(folder, f"SIMPLECOV_DIR={coverage} {ruby} -e '{_MEASURED_RSPEC}' -- {flags}"),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage, _RESULTS),),
         " ".join(lacking) or None,

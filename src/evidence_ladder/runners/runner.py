@@ -35,7 +35,7 @@ class Toolchain(NamedTuple):
     version_file: tuple[str, str] | None = None  # an input, and a file that pins the version
 
 
-class Step(NamedTuple):
+class RecipeStep(NamedTuple):
     """A shell command of a recipe."""
 
     folder: str
@@ -50,8 +50,8 @@ class Recipe(NamedTuple):
     """How CI installs a runner and has it write its reports. Paths are from the root."""
 
     toolchain: Toolchain
-    install: tuple[Step, ...]
-    test: Step
+    install: tuple[RecipeStep, ...]
+    test: RecipeStep
     junit: tuple[str, ...]  # `[LEVEL=]GLOB`
     coverage: tuple[str, ...] = ()
     lacks: str | None = None  # a package that the reports need, and that the project does not have

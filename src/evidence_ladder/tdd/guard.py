@@ -37,12 +37,12 @@ class Refusal(NamedTuple):
     next: str
 
 
-class Edit(NamedTuple):
+class PlannedEdit(NamedTuple):
     file: str  # from the root, or in full; it need not exist yet
     text: str = ""  # what is to be written, where that is known
 
 
-def edit_in_hook_input(stream: TextIO) -> Edit:
+def edit_in_hook_input(stream: TextIO) -> PlannedEdit:
     """The edit that a pre-edit hook's JSON is about."""
     remedy = "Run `tdd guard --hook` only as a hook of the tools that edit a file."
     try:
@@ -55,16 +55,16 @@ def edit_in_hook_input(stream: TextIO) -> Edit:
     if not (path and isinstance(path, str)) or "\0" in path:
         raise UnusableInput("The hook's input has no path in `tool_input.file_path`.", remedy)
     folder = event.get("cwd")
-    return Edit(
+    return PlannedEdit(
         os.path.abspath(os.path.join(folder if isinstance(folder, str) else "", path)),
         json.dumps([tool.get(key) for key in ("content", "new_string", "edits")]),
     )
 
 
 def refusals(
-    tree: WorkTree, edits: Sequence[Edit], manifest_path: str | None, now: datetime
+    tree: WorkTree, edits: Sequence[PlannedEdit], manifest_path: str | None, now: datetime
 ) -> list[Refusal]:
-    by_root: dict[str, list[Edit]] = {}
+    by_root: dict[str, list[PlannedEdit]] = {}
     for edit in edits:
         root = tree.root if manifest_path else _root_of(tree, edit.file)
         full = tree.absolute(edit.file)
@@ -90,7 +90,7 @@ def _root_of(tree: WorkTree, file: str) -> str:
 
 
 def _refusals_in(
-    tree: WorkTree, edits: Sequence[Edit], manifest_path: str | None, now: datetime
+    tree: WorkTree, edits: Sequence[PlannedEdit], manifest_path: str | None, now: datetime
 ) -> Iterator[Refusal]:
     texts = {tree.relative(edit.file): edit.text for edit in edits}
     paths = [path for path in texts if not os.path.isabs(path)]

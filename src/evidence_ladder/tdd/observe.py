@@ -29,7 +29,13 @@ from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
 from evidence_ladder.run.results import ReportKeeper, error_of
 from evidence_ladder.runners import all_runners
-from evidence_ladder.runners.attempt import Attempt, Cause, SuiteError, attempt_in, attempt_suite
+from evidence_ladder.runners.attempt import (
+    Attempt,
+    FailureCause,
+    SuiteError,
+    attempt_in,
+    attempt_suite,
+)
 from evidence_ladder.runners.detect import holds, is_test_file
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.measure import read_report
@@ -104,7 +110,7 @@ def _usable(suite: Suite, attempt: Attempt) -> Attempt:
         return attempt
     signs = filter(None, (runner.wording.no_report for runner in all_runners()))
     if any(re.search(sign, attempt.output, re.MULTILINE) for sign in signs):
-        error = SuiteError(Cause.REPORTED, Failure("", attempt.output))
+        error = SuiteError(FailureCause.REPORTED, Failure("", attempt.output))
         return attempt._replace(error=None, suite_errors=(error,))
     attempt.error.findings = (error_of(suite, attempt),)
     raise attempt.error
@@ -139,7 +145,7 @@ class _Observer:
             self._tests,
             tuple(self._failures),
             sum(part.attempt.seconds for part in parts),
-            any(error.cause is Cause.TYPECHECK for error in errors),
+            any(error.cause is FailureCause.TYPECHECK for error in errors),
             snapshots=_snapshot_digests(self._tree),
             written=self._written.by_id,
             unloaded=tuple(filter(None, self._unloaded)),
@@ -155,15 +161,14 @@ class _Observer:
         for test in placed:
             self._add_test(test, test.file in loaded, part, diagnoser)
         for cause, failure in part.attempt.suite_errors:
-            name = (
-                f"{part.name} ({'typecheck' if cause is Cause.TYPECHECK else 'outside any test'})"
-            )
-            kind = FailureKind.TYPE_ERROR if cause is Cause.TYPECHECK else FailureKind.OTHER
+            of_types = cause is FailureCause.TYPECHECK
+            name = f"{part.name} ({'typecheck' if of_types else 'outside any test'})"
+            kind = FailureKind.TYPE_ERROR if of_types else FailureKind.OTHER
             failures = [failure._replace(text=failure.text or part.attempt.output)]
-            if cause is Cause.REPORTED and (lines := _compiler_lines(part.attempt.output)):
+            if cause is FailureCause.REPORTED and (lines := _compiler_lines(part.attempt.output)):
                 failures = [Failure("", line) for line in lines]
             self._failures += [diagnoser.diagnose(name, one, None, kind) for one in failures]
-            if cause is Cause.REPORTED:
+            if cause is FailureCause.REPORTED:
                 frames = (frame for one in failures for frame in diagnoser.frames(one.text))
                 self._did_not_load([*frames, self._failures[-1].place], part)
 
