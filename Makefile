@@ -11,13 +11,14 @@ demo: .venv/demo.ok  ## Judge the example shop: first green, then red
 	@python examples/demo.py
 
 test: .venv/dev.ok $(NODE)  ## Run the tests, leaving reports for `make gate`
+	@rm -f reports/junit*.xml
 	pytest -n auto --dist worksteal -m "not slow" --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
 
 test-slow: .venv/dev.ok $(NODE) $(OTHER_NODE_VERSIONS)  ## Run the tests that need heavy toolchains
-	pytest -n auto --dist loadfile -m slow --ignore tests/end_to_end
+	pytest -n auto --dist loadfile -m slow --ignore tests/end_to_end --junitxml=reports/junit-slow.xml
 
 end-to-end: .venv/dev.ok  ## Build the image and run it against Gitea; run the composite under act
-	pytest tests/end_to_end
+	pytest tests/end_to_end --junitxml=reports/junit-end-to-end.xml
 
 lint: .venv/dev.ok
 	ruff check .

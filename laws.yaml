@@ -1,7 +1,7 @@
 # The laws of evidence-ladder itself. `make test gate` judges them.
 version: 1
 reports:
-  junit: [reports/junit.xml]
+  junit: [reports/junit*.xml]
   coverage: [reports/coverage.xml]
 policy:
   # It runs in other people's CI and sends nothing home, so it has no telemetry.

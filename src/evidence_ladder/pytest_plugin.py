@@ -167,7 +167,7 @@ def _linked(items: list[pytest.Item], wanted: list[str]) -> Iterator[pytest.Item
     spotter = IdIndex(wanted)
     stated: dict[pytest.Item, list[str]] = {}
     for item in items:
-        stated[item] = _claim(item).laws
+        stated[item] = [spotter.find(law) or law for law in _claim(item).laws]
         for node in item.listchain():
             if isinstance(node, pytest.Module | pytest.Class | pytest.Function):
                 header = isinstance(node, pytest.Module)

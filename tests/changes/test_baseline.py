@@ -142,6 +142,9 @@ def test_branches_switched_on_are_no_drop_and_switched_off_weaken_the_gate(repo)
     repo.store_baseline()
     repo.write("reports/lcov.info", lines)
     assert "branches of LAW-stock" in repo.judge(*BASELINE).finding("gate-weakened")["message"]
+    repo.edit("laws.yaml", "policy:", "rules: {gate-weakened: off}\npolicy:")
+    repo.git("branch", "-f", "main", repo.commit())
+    assert repo.judge(*BASELINE).findings("gate-weakened") == []
 
 
 def test_deleting_the_only_branch_is_not_switching_branches_off(repo):

@@ -57,13 +57,13 @@ def test_a_scripted_history(repo):
     step(repo, "Deleting dead code")
 
     repo.edit("tests/test_stock.py", "def test_refunds", "@pytest.mark.skip\ndef test_refunds")
-    step(repo, "Skipping a test", ["coverage-drop"], ["evidence-removed", "weak-test"], merge=False)
+    step(repo, "Skipping a test", ["coverage-drop"], ["test-weakened", "weak-test"], merge=False)
 
     repo.edit(
         "src/stock.py",
         "def refund(stock, quantity):",
         "def refund(stock, quantity):  # pragma: no cover",
     )
-    warnings = ["evidence-removed", "weak-test"]
+    warnings = ["test-weakened", "weak-test"]
     step(repo, "Hiding its code", ["gate-weakened"], warnings, merge=False)
     step(repo, "Accepted", [], [*warnings, "gate-weakened"], flags=["--accept-weakening"])

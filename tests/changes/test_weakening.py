@@ -120,11 +120,20 @@ def test_moving_a_laws_file_into_legacy_extends_it(repo):
 
 
 def test_meeting_coverage_by_adding_well_covered_files_is_listed(repo):
+    on_main(repo, "src/label.py", "    return", "    name = name.strip()\n" * 6 + "    return")
     repo.write(
         "reports/lcov.info", lcov("src/stock.py", [1], [2]) + lcov("src/label.py", range(1, 9))
     )
     repo.edit("laws.yaml", "src/stock.py", "src")
     assert [level for level, _ in weakenings(repo)] == ["warning"]
+
+
+def test_dropping_an_entry_that_named_nothing_is_listed(repo):
+    on_main(repo, "laws.yaml", "[src/stock.py]", "[src/stock.py, src/gone.py]")
+    repo.edit("laws.yaml", ", src/gone.py", "")
+    assert weakenings(repo) == [
+        ("warning", "The change takes `src/gone.py`, which is gone, from the `files` of LAW-stock.")
+    ]
 
 
 def test_a_lower_severity_in_an_included_card_or_policy_is_reported(repo):

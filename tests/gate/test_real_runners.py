@@ -33,7 +33,8 @@ def test_vitest(project):
     project.copy("examples/cart").link_node_modules()
     (project.root / "vitest.config.ts").unlink()
     passes_then_fails(project, "vitest", "test/integration/checkout.test.ts", "no integration test")
-    assert check(project).stands("violation") == "met"
+    reports = ("--junit", "reports/junit-vitest.xml", "--coverage", "reports/vitest/lcov.info")
+    assert check(project, *reports).stands("violation") == "met"
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,8 @@ def test_prototype_is_read_from_the_pull_requests_own_commit(runner):
 def test_the_baseline_is_an_earlier_runs_report(runner):
     runner.push(runner.base)
     baseline = runner.call().outputs["report"]
+    runner.origin.write("pytest.ini", "[pytest]\n")
+    runner.propose()
     runner.pull_request()
     write_reports(runner.workspace, "test_law_stock", hits=0)
 

@@ -141,24 +141,24 @@ def test_the_keyboard_finds_a_law_by_its_test_and_opens_it(show):
     page.keyboard.press("Tab")
     page.keyboard.type("Test_Reserve\n")
     assert laws_shown(page) == [STOCK]
-    assert not page.is_visible(".statement")
+    assert not page.is_visible(".law .statement")
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    assert page.is_visible(".statement")
+    assert page.is_visible(".law .statement")
 
 
 def test_a_finding_leads_to_its_law_even_if_that_is_filtered_out(show):
     page = show(full_verdict())
     page.get_by_label("Status").select_option("met")
     page.locator("#errors a").first.click()
-    assert page.is_visible(".statement")
+    assert page.is_visible(".law .statement")
 
 
 def test_without_scripts_only_the_filters_are_lost(show):
     page = show(full_verdict(), java_script_enabled=False)
     assert not page.is_visible("#filters")
     page.locator(".law > summary").first.click()
-    assert page.is_visible(".statement")
+    assert page.is_visible(".law .statement")
 
 
 def test_dark_follows_the_reader_and_print_is_light_with_everything_unfolded(show):
