@@ -13,12 +13,14 @@ def main() -> int:
     if hasattr(signal, "SIGCHLD"):
         # If the parent ignores it, every program that we run would seem to exit with 0.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    # Large reports become millions of tuples. At the default, searching them for cycles again and
-    # again makes the benchmark's large check 15% slower.
-    gc.set_threshold(100_000)
+    # Large reports become millions of tuples. Searching them for cycles as often as Python would,
+    # and once more on its way out, makes the benchmark's large check over 15% slower.
+    gc.set_threshold(2_000_000)
     from evidence_ladder import cli
 
-    return cli.main()
+    status = cli.main()
+    gc.freeze()
+    return status
 
 
 if __name__ == "__main__":

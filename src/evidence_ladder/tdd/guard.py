@@ -10,6 +10,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import NamedTuple, TextIO
 
 from evidence_ladder.languages import code_lines, language_of, read_tests
@@ -21,13 +22,15 @@ from evidence_ladder.model.laws import FilePattern, Law, Manifest, Severity
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
+from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import read_clock_state
 from evidence_ladder.tdd.clock import read_clock
 
 _GUARDED = (Severity.S0, Severity.S1)
 _NO_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
-_ENOUGH_TESTS = 200  # files, to tell where a project keeps them and how it names them
+_ENOUGH_FILES = 500  # to tell where a project keeps its tests, and how it names them
+_WORTH_A_CORE = 1_000  # files
 
 
 class Refusal(NamedTuple):
@@ -168,11 +171,16 @@ def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
 def _files_that_may_test(law: Law, tree: WorkTree) -> Iterator[tuple[str, bytes]]:
     """The files of tests that a selector of the law may mean, or that have its id's letters."""
     letters = _letters(law.id.encode())
-    for path in filter(_may_hold_tests, tree.paths):
+
+    def may_test(path: str) -> bool:
+        if not _may_hold_tests(path):
+            return False
         data = tree.read(path)
         text = lenient_text(data).encode() if b"\0" in data else data  # as in UTF-16
-        if letters in _letters(os.fsencode(path) + text) or _may_be_selected(law, path):
-            yield path, data
+        return letters in _letters(os.fsencode(path) + text) or _may_be_selected(law, path)
+
+    found = on_two_cores(may_test, tree.paths, worth_it=len(tree.paths) > _WORTH_A_CORE)
+    return ((path, tree.read(path)) for path in compress(tree.paths, found))
 
 
 def _letters(text: bytes) -> bytes:
@@ -199,9 +207,10 @@ def _test_first(law: Law, path: str, manifest: Manifest, tree: WorkTree) -> Refu
     from evidence_ladder.rules.advice import first_test
 
     stem = posixpath.basename(path).partition(".")[0]
-    tests = list(filter(_may_hold_tests, tree.paths))
-    sample = {*tests[:: len(tests) // _ENOUGH_TESTS + 1], *(one for one in tests if stem in one)}
-    name, file = first_test(law, path, sorted(sample), manifest)
+    paths = tree.paths
+    sample = {*paths[:: len(paths) // _ENOUGH_FILES + 1], *(one for one in paths if stem in one)}
+    tests = sorted(filter(_may_hold_tests, sample)) or list(filter(_may_hold_tests, paths))
+    name, file = first_test(law, path, tests, manifest)
     statement = f" ({law.statement})" if law.statement else ""
     return Refusal(
         path,
