@@ -41,6 +41,14 @@ def test_an_empty_folder_gets_an_example_law_and_a_test_step_that_fails(project)
     lint_workflow(project.read(WORKFLOW_PATH))
 
 
+def test_a_report_that_is_committed_among_the_tests_is_their_data(project):
+    """LAW-no-false-green: it would pass for ever, whatever the tests do."""
+    project.write("tests/data/passing.xml", JUNIT)
+    project.commit()
+    result = started(project, {"tests/out/junit.xml": JUNIT})
+    assert patterns(result.manifest) == ["tests/out/junit.xml"]
+
+
 def test_nothing_is_overwritten(project):
     """LAW-nothing-lost: a manifest and a workflow that are there already stay as they are."""
     files = {".github/laws.yml": ONE_LAW, ".github/workflows/ci.yml": "uses: a/evidence-ladder@v0"}

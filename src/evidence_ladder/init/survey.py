@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from evidence_ladder.init.includes import Includes, find_includes
-from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.languages.kinds import Kind, is_among_tests, is_source, kind_of
 from evidence_ladder.linking.ids import IdIndex, identity
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
@@ -156,7 +156,7 @@ def survey(tree: WorkTree) -> Survey:
     usual = (name for name in ("main", "master", "trunk") if git.commit(f"refs/heads/{name}"))
     return Survey(
         _setups(files),
-        _reports(tree),
+        _reports(tree, git),
         includes,
         mentions_in(files, includes.ids),
         remote.removeprefix("origin/") or next(usual, "main"),
@@ -164,10 +164,14 @@ def survey(tree: WorkTree) -> Survey:
     )
 
 
-def _reports(tree: WorkTree) -> Reports:
+def _reports(tree: WorkTree, git: Git) -> Reports:
+    committed = (git.ask("ls-files", "-z") or "").split("\0")
+    test_data = set(filter(is_among_tests, filter(_may_be_a_report, committed)))
+    # Git mostly ignores reports, so the tree's own list lacks them.
+    on_disk = set(filter(_may_be_a_report, tree.walk())) - test_data
     junit: list[str] = []
     coverage: dict[str, dict[Shape, list[str]]] = {}
-    for path in sorted(filter(_may_be_a_report, tree.walk())):  # git mostly ignores reports
+    for path in sorted(on_disk):
         try:
             shape = shape_of(tree.absolute(path), path)
         except UnusableInput:

@@ -39,6 +39,7 @@ _PURPOSES = {
     Evidence.L3: ", which makes a dependency fail and checks that the law holds",
 }
 _TEST_FOLDERS = ("test", "tests", "spec", "__tests__")
+_JVM_SOURCES = re.compile(r"(?:^|/)src/(?:main|test)/(?:java|kotlin|scala|groovy)/")
 _NAMING = re.compile(r"(test[_-])?.+?((?:[._-](?:test|spec)|Tests?|Spec|(?<=[a-z])IT)?\.\w+)")
 
 
@@ -116,33 +117,46 @@ class _Layout:
         language = _language(sample)
         key = (language, self._project_of(sample), level)
         if key not in self._models:
-            self._models[key] = self._model(self._tests.get(key[:2], []), level)
+            self._models[key] = self._model(*key)
         folder, model = self._models[key]
-        path = language.test_file(sample, folder, _USUAL_FOLDERS[level])
         naming = _naming(model) if model else None
-        if model and not naming:  # as in Lisp, where a system has to list each file
-            return model
+        if _JVM_SOURCES.search(sample):
+            return self._in_its_package(sample, naming, level)
+        if model and not naming and not language.is_parsed:
+            return model  # as in Lisp, where a system has to list each file
+        path = language.test_file(sample, folder, _USUAL_FOLDERS[level])
         if naming and _naming(path) not in (naming, None):
             path = posixpath.join(folder, naming.format(language.stem(sample)))
         return self._with_a_name_of_its_own(path, level) if language.unique_test_names else path
 
+    def _in_its_package(self, sample: str, naming: str | None, level: Level) -> str:
+        """Maven and Gradle compile only what is below a module's `src/test/LANGUAGE`."""
+        package = posixpath.dirname(sample).replace("src/main/", "src/test/")
+        name = (naming or f"{{}}Test.{ending(sample)}").format(_language(sample).stem(sample))
+        has_level = self.level(f"{package}/{name}") is level
+        return posixpath.join(package, "" if has_level else _USUAL_FOLDERS[level], name)
+
     def _project_of(self, sample: str) -> str:
-        """The nearest folder around a file that has tests. One stray `test_utils` is not enough."""
+        """The nearest folder around a file that has tests, or with none anywhere, a suite."""
         folder, language = posixpath.dirname(sample), _language(sample)
+        is_untested = (language, "") not in self._tests
         while folder.strip("/."):
             tests = self._tests.get((language, folder), [])
-            if tests[1:] or any(map(is_among_tests, tests)):
+            if tests[1:] or any(map(_is_surely_a_test, tests)):
+                return folder
+            if is_untested and any(suite.directory == folder for suite in self._manifest.suites):
                 return folder
             folder = posixpath.dirname(folder)
         return ""
 
-    def _model(self, tests: Sequence[str], level: Level) -> tuple[str, str | None]:
+    def _model(self, language: Language, project: str, level: Level) -> tuple[str, str | None]:
         """The folder for a new file at a level, and a file to name it like."""
+        tests = self._tests.get((language, project), [])
         if fitting := [path for path in tests if self.level(path) is level]:
             model = _typical(fitting)
             return posixpath.dirname(model), model
         if not tests:
-            return posixpath.join("tests", _USUAL_FOLDERS[level]).rstrip("/"), None
+            return posixpath.join(project, "tests", _USUAL_FOLDERS[level]).rstrip("/"), None
         model = _typical([path for path in tests if self.level(path) is Level.L1] or tests)
         own, name = posixpath.split(model)
         folder = posixpath.join(_top_test_folder(model), _USUAL_FOLDERS[level]).rstrip("/")
@@ -184,7 +198,8 @@ class _Layout:
         return [
             path
             for path in self._paths
-            if kind_of(path) is Kind.TEST and (_naming(path) or not _language(path).is_parsed)
+            if kind_of(path) is Kind.TEST
+            and (_naming(path) or "__tests__/" in path or not _language(path).is_parsed)
         ]
 
     @cached_property
@@ -199,6 +214,11 @@ def _naming(path: str) -> str | None:
     if parts and (parts[1] or parts[2] != posixpath.splitext(path)[1]):
         return f"{parts[1] or ''}{{}}{parts[2]}"
     return None
+
+
+def _is_surely_a_test(path: str) -> bool:
+    """A `test_utils` among the code is not."""
+    return is_among_tests(path) or not posixpath.basename(path).startswith("test")
 
 
 def _typical(paths: Sequence[str]) -> str:
