@@ -49,6 +49,17 @@ def test_a_report_that_is_committed_among_the_tests_is_their_data(project):
     assert patterns(result.manifest) == ["tests/out/junit.xml"]
 
 
+def test_a_map_that_says_no_more_than_a_manifest_would_is_included_or_named(project):
+    files = {
+        "a/map.yaml": "laws:\n  LAW-a: {severity: S0}",
+        "b/map.yaml": "laws:\n  LAW-b: {severity: S0, notes: none}",
+        "c/other-gate.yaml": "reports: {junit: a.xml}\nlaws:\n  LAW-c: {severity: S0}",
+    }
+    result = started(project, files)
+    assert [law.id for law in result.manifest.laws] == ["LAW-a"]
+    assert "Left out, until it is fixed: b/map.yaml:2" in " ".join(result.guesses)
+
+
 def test_nothing_is_overwritten(project):
     """LAW-nothing-lost: a manifest and a workflow that are there already stay as they are."""
     files = {".github/laws.yml": ONE_LAW, ".github/workflows/ci.yml": "uses: a/evidence-ladder@v0"}

@@ -9,6 +9,7 @@ from tests.support.manifests import error, load
 
 CARD = "id: LAW-a\nscope: S0\ncategory: Pre\nstatement: Never twice\nrules: []\nterms: [a]\n"
 CODE = dict.fromkeys(["src/a.py", "src/loans/b.py", "tests/test_a.py", "docs/a.txt"], "")
+CODE["src/loans/(desk)/c.ts"] = ""
 
 
 def included(*texts, ending="yaml"):
@@ -124,6 +125,48 @@ def test_a_law_that_only_a_map_names_is_a_warning_at_the_maps_line(project):
         assert "Did you mean LAW-loan-limit?" in found["next"]
 
 
+def test_a_link_map_may_hold_nothing_but_terms():
+    links = "laws: {LAW-a: {terms: [TERM-%s]}, LAW-b: {terms: [TERM-b]}}"
+    files = {"d/0.yaml": links % "b", "d/1.yaml": links % "c", "d/2.yaml": "laws: []"}
+    manifest = load("include: d/*\nlaws: {LAW-a: {severity: S1}}", files)
+    assert [set(law.terms) for law in manifest.laws] == [{"TERM-b", "TERM-c"}]
+    assert [str(one.place) for one in manifest.unread] == ["d/0.yaml:1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("id: TERM-b\nseverty: S0", "severity"),
+        ("laws:\n  LAW-a: {fils: [src/a.py], verification: {}}", "files"),
+        ("laws:\n  LAW-a: {verification: {units: [test_a]}}", "unit"),
+        ("laws:\n  - {law: LAW-a, evidence: [{level: L4, metrics: [a_b]}]}", "metric"),
+    ],
+)
+def test_a_key_that_looks_misspelt_is_a_warning(text, meant):
+    (warning,) = included(CARD, text).unread
+    assert (str(warning.place), warning.next) == ("d/1.yaml:2", f"Did you mean `{meant}`?")
+
+
+def test_a_cards_prose_may_have_any_shape_and_its_severity_a_remark():
+    (law,) = included("id: LAW-a\nscope: S0 - critical\nstatement: {en: Never, why: [twice]}").laws
+    assert (law.severity, law.statement) == ("S0", "Never twice")
+
+
+@pytest.mark.parametrize(
+    ("cell", "names"),
+    [
+        ("a.b / c.d", ("a.b", "c.d")),
+        ("a.b and c.d, e_f g_h", ("a.b", "c.d", "e_f", "g_h")),
+        ("loansRefused", ("loansRefused",)),
+        ("see a.b for more", ()),
+        ("OpenTelemetry, gRPC", ()),
+    ],
+)
+def test_each_name_in_a_cell_is_read(cell, names):
+    card = f"## LAW-a\n- Severity: S1\n\n| Law ID | Telemetry |\n|-|-|\n| LAW-a | {cell} |"
+    assert included(card, ending="md").laws[0].signals == names
+
+
 def test_the_tables_give_tests_telemetry_and_terms():
     tables = r"""
         | Law ID | Type | Test | Runtime Check | Telemetry | Notes |
@@ -156,6 +199,8 @@ def test_the_tables_give_tests_telemetry_and_terms():
     ("fields", "files"),
     [
         ("- Scope: src/loans/", ["src/loans"]),
+        ("- Scope: `src/loans/(desk)/c.ts` (the page)", ["src/loans/(desk)/c.ts"]),
+        ("- Scope: src/loans/*.{py,ts}, src/a.pyの予約", ["src/loans/*.{py,ts}", "src/a.py"]),
         ("- 適用範囲：`src/a.py`（予約）、**src/loans/**", ["src/a.py", "src/loans"]),
         ("### Scope\n- File: src/a.py#L3\n- Module: [src/loans](x)", ["src/a.py", "src/loans"]),
         (

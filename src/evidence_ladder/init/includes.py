@@ -11,7 +11,7 @@ from evidence_ladder.manifest.editing import EditedTree
 from evidence_ladder.manifest.entries import Form
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
 from evidence_ladder.manifest.loading import USUAL_PATHS, is_includable, is_markdown
-from evidence_ladder.manifest.maps import is_card_or_map
+from evidence_ladder.manifest.maps import has_settings, is_card_or_map
 from evidence_ladder.manifest.nodes import pairs_of, parse_yaml
 from evidence_ladder.manifest.splices import flow_list
 from evidence_ladder.model.errors import UnusableInput
@@ -24,7 +24,6 @@ _SEVERITY_MAP = re.compile(r"^(?:LAW|TERM)\W\S+:", re.MULTILINE)
 _CARD_OR_MAP = re.compile(
     r"""^\W?(?:id\W?: *\W?(?:LAW|TERM)\W|(?:laws|terms|links)\W?:)""", re.MULTILINE | re.IGNORECASE
 )
-_LINKS_ONLY = re.compile(r"^laws:\s+LAW-\S+:\s+\{?terms:", re.MULTILINE)
 _TEMPLATE = re.compile(r"template|テンプレート|雛形", re.IGNORECASE)
 
 
@@ -68,13 +67,18 @@ def _may_hold_laws(files: OwnFiles, path: str) -> bool:
 
 
 def _yaml_holds_laws(text: str, path: str) -> bool:
-    if _SEVERITY_MAP.search(text) or _LINKS_ONLY.search(text):
+    if _SEVERITY_MAP.search(text):
         return True
     if not _CARD_OR_MAP.search(text):
         return False
     top = parse_yaml(text, path)
-    id = pairs_of(top).get("id")  # a requirement's card has one too
-    return is_card_or_map(top) and (not id or bool(_ID.match(str(id[1].value))))
+    keys = {name: value for name, (_, value) in pairs_of(top).items()}
+    if is_card_or_map(top):
+        id = keys.get("id")  # a requirement's card has one too
+        return not id or bool(_ID.match(str(id.value)))
+    # A map may say no more than a manifest would.
+    ids = (str(key.value) for key, _ in pairs_of(keys.get("laws", top)).values())
+    return not has_settings(top) and any(map(_ID.match, ids))
 
 
 def _markdown_holds_laws(text: str, path: str) -> bool:

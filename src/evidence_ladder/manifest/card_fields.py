@@ -31,6 +31,7 @@ _DASH_AFTER_PREFIX = re.compile(r"[\W\d_]{0,16}[A-Za-z]{2,}([\u2012-\u2015\u2043
 _CODE_OR_NOTE = re.compile(r"`([^`]+)`|(?!(?<=\S)\([\w.* \\]*\|)[(（][^()（）]*[)）]")
 _LINK_OR_BOLD = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|(?<![\w/*])\*\*([^*/][^*]*)\*\*")
 _GROUP = re.compile(r"\{[^{}]*\}|\([^()]*\)")
+_BETWEEN_NAMES = re.compile(r" (?:(?:and|[/+&]) )?")
 _OTHER_LABEL = re.compile(r"[\w *]{1,40}[:：]")
 _TEST_KEY = re.compile(r"\W{0,2}(L[123]|violation)\W{0,2}[:：](?!:)", re.IGNORECASE)
 
@@ -193,8 +194,17 @@ def _names(text: str) -> list[str]:
         if index % 2:
             names.append((piece or "").strip())
         else:
-            names += filter(_looks_like_code, map(_undecorated, SEPARATOR.split(piece)))
+            names += (name for part in SEPARATOR.split(piece) for name in _unquoted_names(part))
     return [name for name in names if not is_placeholder(name)]
+
+
+def _unquoted_names(text: str) -> list[str]:
+    """One name, or several with only spaces or an `and` between them. Prose holds none."""
+    for words in ([text], _BETWEEN_NAMES.split(text.strip())):
+        names = list(map(_undecorated, words))
+        if all(map(_looks_like_code, names)):
+            return names
+    return []
 
 
 def _undecorated(text: str) -> str:
@@ -209,7 +219,7 @@ def _looks_like_code(name: str) -> bool:
         r"[^\W_]", name
     ):
         return False
-    return bool(re.search(r"[._/]|::|^[Tt]est", name))
+    return bool(re.search(r"[._/]|::|^[Tt]est|^[a-z]{2,}[A-Z][a-z]", name))
 
 
 def _terms(text: str) -> Iterator[str]:

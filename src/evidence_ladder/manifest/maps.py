@@ -9,39 +9,54 @@ from collections.abc import Iterator
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.document import LAW_KEYS, TOP_KEYS, read_entry, read_severity
 from evidence_ladder.manifest.entries import Form, LawEntry, is_id, is_term, require_id
-from evidence_ladder.manifest.fields import Keys, Origin, YamlField
+from evidence_ladder.manifest.fields import Keys, Origin, YamlField, YamlRecord
 from evidence_ladder.manifest.nodes import Pairs, YamlNode, pairs_of
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import Level, Selector, Severity
+from evidence_ladder.model.laws import Level, Selector, Severity, UnreadLaw
+from evidence_ladder.model.words import code, nearest
 
 _CARD_KEYS = Keys(
     *("id", "severity", "scope", "statement", "definition", "category", "observation", "source")
 )
 _SECTIONS = Keys("laws", "terms", "links")
-_ENTRY_KEYS = Keys("severity", "verification", "observation", "grounding", "laws", "evidence")
+_ENTRY_KEYS = Keys(*LAW_KEYS.all, "verification", "grounding", "laws")
 _ONLY_IN_MAPS = {
     "laws": {"verification", "grounding", "evidence_level", "evaluator_quality"},
     "terms": {"verification", "grounding", "evidence_level", "laws", "boundaries"},
 }
 _ONLY_IN_MANIFESTS = set(TOP_KEYS.all) - {"version", "laws", "terms"}
 _LEVELS = {"unit": Level.L1, "integration": Level.L2}
-_SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（].*)?", re.IGNORECASE)
+_SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（:：].*|\s+[-–—]\s.*)?", re.IGNORECASE)
+_A_SLIP = 0.8  # how alike an unknown key and one of ours must be
 
 
 def is_card_or_map(top: YamlNode) -> bool:
     keys = {name: value for name, (_, value) in pairs_of(top).items()}
     if _is_card(top) or _lists_laws(keys.get("laws")):
         return True
-    if not _ONLY_IN_MANIFESTS.isdisjoint(keys):
+    if has_settings(top):
         return False
-    links = keys.get("links")
-    return (links is not None and (links.value in (None, []) or _lists_laws(links))) or any(
+    if "links" in keys and (not keys["links"].value or _lists_laws(keys["links"])):
+        return True
+    if "laws" in keys and "terms" not in keys and _only_links(keys["laws"]):
+        return True
+    return any(
         key in telling or (key == "observation" and isinstance(value.value, Pairs))
         for section, telling in _ONLY_IN_MAPS.items()
         if section in keys
         for _, entry in pairs_of(keys[section]).values()
         for key, (_, value) in pairs_of(entry).items()
     )
+
+
+def has_settings(top: YamlNode) -> bool:
+    return not _ONLY_IN_MANIFESTS.isdisjoint(pairs_of(top))
+
+
+def _only_links(laws: YamlNode) -> bool:
+    """A list that is still empty, or laws that have nothing but `terms`."""
+    keys = [list(pairs_of(entry)) for _, entry in pairs_of(laws).values()]
+    return laws.value == [] or (bool(keys) and all(own == ["terms"] for own in keys))
 
 
 def _is_card(top: YamlNode) -> bool:
@@ -60,7 +75,7 @@ def read_card_or_map(node: YamlNode, origin: Origin) -> list[LawEntry]:
     top = YamlField(origin, "", node.line, node)
     if _is_card(node):
         return list(_card(top))
-    sections = top.known(_SECTIONS)
+    sections = _known(top, _SECTIONS)
     entries = [entry for link in sections["links"].items() for entry in _link(link)]
     for name in ("laws", "terms"):
         section = sections[name]
@@ -72,22 +87,39 @@ def read_card_or_map(node: YamlNode, origin: Origin) -> list[LawEntry]:
     return entries
 
 
+def _known(field: YamlField, keys: Keys) -> YamlRecord:
+    """A mapping in which other keys are passed over, with a warning if they look misspelt."""
+    record = field.known(keys)
+    absent = [key for key in keys.all if key not in record.fields]
+    for word, (key, _) in pairs_of(field.node).items():
+        is_ours = keys.find(word) or _SECTIONS.find(word)
+        if not is_ours and (meant := nearest(word[:80], absent, _A_SLIP)):
+            field.origin.errors.unread.append(
+                UnreadLaw(
+                    f"The key {code(word)} is not read.",
+                    f"Did you mean {code(meant)}?",
+                    Place(field.origin.path, key.line),
+                )
+            )
+    return record
+
+
 def _card(top: YamlField) -> Iterator[LawEntry]:
-    card = top.known(_CARD_KEYS)
+    card = _known(top, _CARD_KEYS)
     id = card["id"].text() or ""
     if not require_id(id, card["id"]):
         return
     severity, scope = read_severity(card["severity"]), card["scope"]
     stated = _SEVERITY.fullmatch(scope.node.value) if isinstance(scope.node.value, str) else None
-    source = card["source"].known(Keys("file"))["file"] if card["source"].is_mapping else None
+    source = _known(card["source"], Keys("file"))["file"] if card["source"].is_mapping else None
     entry = LawEntry(
         id,
         card["id"].place,
         Form.YAML_CARD,
         is_term(id),
         severity,
-        card["statement"].text() or card["definition"].text(),
-        type=card["category"].text() if is_term(id) else None,
+        _prose(card["statement"]) or _prose(card["definition"]),
+        type=_prose(card["category"]) if is_term(id) else None,
         observation=tuple(text for text, _ in _texts_within(card["observation"])) * is_term(id),
         scope=paths.mentioned(_texts_within(scope), top.origin),
         source=paths.mentioned(_texts_within(source or card["source"]), top.origin),
@@ -112,8 +144,12 @@ def _texts_within(field: YamlField) -> Iterator[tuple[str, Place]]:
             yield from _texts_within(item)
 
 
+def _prose(field: YamlField) -> str | None:
+    return " ".join(text for text, _ in _texts_within(field)) or None
+
+
 def _link(item: YamlField) -> Iterator[LawEntry]:
-    link = item.known(Keys("law", "term"))
+    link = _known(item, Keys("law", "term"))
     terms = tuple(text for text, _ in link["term"].texts())
     if not (link["law"].given and terms):
         item.error("A link needs a `law` and a `term`.", "Write `- {law: LAW-a, term: TERM-b}`.")
@@ -128,13 +164,13 @@ def _links_to(terms: tuple[str, ...], laws: YamlField) -> Iterator[LawEntry]:
 
 def _by_id(id: str, field: YamlField, in_terms: bool) -> Iterator[LawEntry]:
     """An entry of a manifest, with more keys."""
-    keys = field.known(_ENTRY_KEYS)
+    keys = _known(field, _ENTRY_KEYS)
     observation = keys["observation"]
     own = [key for key in LAW_KEYS.all if key != "observation" or not observation.is_mapping]
     entry = read_entry(id, field.only(Keys(*own)), in_terms or is_term(id))
     verification = keys["verification"]
-    by_level = verification.known(Keys(*_LEVELS)).fields if verification.is_mapping else {}
-    grounding = keys["grounding"].known(Keys("tests", "telemetry"))
+    by_level = _known(verification, Keys(*_LEVELS)).fields if verification.is_mapping else {}
+    grounding = _known(keys["grounding"], Keys("tests", "telemetry"))
     tests = [
         *(test for key, named in by_level.items() for test in _tests(named, _LEVELS[key])),
         *(() if verification.is_mapping else _tests(verification, None)),
@@ -142,7 +178,7 @@ def _by_id(id: str, field: YamlField, in_terms: bool) -> Iterator[LawEntry]:
     ]
     signals = _signals(grounding["telemetry"])
     if observation.is_mapping:
-        signals += _signals(observation.known(Keys("telemetry"))["telemetry"])
+        signals += _signals(_known(observation, Keys("telemetry"))["telemetry"])
     yield entry._replace(
         form=Form.MAP, tests=(*entry.tests, *tests), signals=entry.signals + signals
     )
@@ -151,7 +187,7 @@ def _by_id(id: str, field: YamlField, in_terms: bool) -> Iterator[LawEntry]:
 
 
 def _listed(item: YamlField) -> Iterator[LawEntry]:
-    keys = item.known(Keys("law", "term", "severity", "evidence"))
+    keys = _known(item, Keys("law", "term", "severity", "evidence"))
     named = keys["law"] if keys["law"].given else keys["term"]
     id = named.text()
     if not id:
@@ -161,7 +197,7 @@ def _listed(item: YamlField) -> Iterator[LawEntry]:
     tests: list[Selector] = []
     signals: tuple[str, ...] = ()
     for field in keys["evidence"].items():
-        evidence = field.known(Keys("level", "verification", "metric"))
+        evidence = _known(field, Keys("level", "verification", "metric"))
         level = (evidence["level"].text() or "").upper()
         if level == "L4":
             signals += _signals(evidence["metric"])

@@ -13,7 +13,12 @@ from evidence_ladder.model.words import code
 SEPARATOR = re.compile(r"[,、，;；](?![^{}]{0,200}\})|<br ?/?>")  # between names, outside braces
 _PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "tbd", "todo", "なし", "未定"})
 _ENDPOINT = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)\s+\S+|\w{1,20}://\S+")
-_BETWEEN_PATHS = re.compile(r"[\s`'\",、，;；:：#()（）「」<>|]+")
+_WORD = re.compile(
+    r"(?:(?<=/)\([\w.-]{1,80}\)(?=/)"  # a folder, as in app/(shop)/page.tsx
+    r"|(?<=[/.])\{[\w,.-]{1,200}\}"
+    r"|[^\s`'\",、，;；:：#()（）「」<>|])+"
+)
+_JAPANESE_AFTER_AN_ENDING = re.compile(r"(\.[a-z]{1,5})[\u3040-\u9fff][^/]*$")
 
 
 def is_placeholder(text: str) -> bool:
@@ -93,9 +98,9 @@ def in_any_file(name: str) -> str:
 def mentioned(texts: Iterable[tuple[str, Place]], origin: Origin) -> tuple[FilePattern, ...]:
     """What may be paths in prose, less their line numbers. Whether they exist is still open."""
     words = (
-        (word.rstrip(".。").replace("\\_", "_"), place)
+        (_JAPANESE_AFTER_AN_ENDING.sub(r"\1", word).rstrip(".。").replace("\\_", "_"), place)
         for text, place in texts
-        for word in _BETWEEN_PATHS.split(_ENDPOINT.sub(" ", text))
+        for word in _WORD.findall(_ENDPOINT.sub(" ", text))
     )
     found = (
         FilePattern(joined(origin.folder, word), place, implied=True)

@@ -15,8 +15,8 @@ from evidence_ladder.rules.maintenance import UNKNOWN_LAW, expired_waiver, stale
 UNREAD_LAW = Rule(
     "unread-law",
     Weight.WARNING,
-    meaning="A heading, a row or a map's entry looks like a law, but no law is read from it.",
-    remedy="Write it as a card or a catalog's row, or include the file that defines the law.",
+    meaning="A heading, a row or a key looks like a law or a part of one, but is not read.",
+    remedy="Correct its spelling or its form, or include the file that defines the law.",
 )
 
 _MOST_SUGGESTIONS = 20  # each is a search through all ids
