@@ -95,6 +95,19 @@ def test_a_failed_test_is_one_item_with_its_gap_and_another_failure_is_another(s
     assert (seen.count("Next:"), seen.count("Same cause: evidence-gap.")) == (2, 1)
 
 
+def test_a_file_that_did_not_load_is_one_item_with_the_tests_that_it_holds(shop):
+    shop.write("tests/test_shop.py", "".join(f"def {name}():\n    assert f()\n" for name in TESTS))
+    report(shop, case("tests.test_shop", "errored", ""), tests=())
+    text = shop.cli("check").out
+    assert (text.count("Next:"), "also for LAW-stock, LAW-refund" in text) == (1, True)
+
+
+def test_the_share_of_changed_lines_says_that_it_leaves_branches_out(untested):
+    assert "1 of 2 covered (50%)" in shown(untested)
+    untested.edit("c.info", "DA:4,1\n", "DA:4,1\nBRDA:2,0,0,1\nBRDA:2,0,1,0\n")
+    assert "1 of 2 covered (50%, not counting branches)" in shown(untested)
+
+
 def test_gaps_that_need_different_tests_stay_apart(shop):
     shop.write("laws.yaml", LAWS.replace("{coverage: 100}", "{coverage: 100, L2: required}"))
     assert in_plain_sight(shown(shop)).count("Next:") == 2

@@ -25,6 +25,7 @@ _JOINABLE = [
 ]
 _OF_ONE_TEST = (TEST_FAILED.id, EVIDENCE_REMOVED.id, WEAK_TEST.id)
 _A_BATCH = 4  # from this many, tests that need the same next action are one item
+_NOT_RUN = " is in no report"
 _NAME = re.compile("`[^`]+`")
 
 
@@ -79,6 +80,8 @@ class _Keys:
         actions = Counter(action for action, _ in tests)
         self._batches = {action for action, tests in actions.items() if tests >= _A_BATCH}
         self._failed = {_test(one): one for one in findings if one.rule == TEST_FAILED.id}
+        places = ((one.place, one) for one in self._failed.values())
+        self._unloaded = {place.file: one for place, one in places if place and not place.line}
         self._stale = {(one.law, one.place) for one in findings if one.rule == STALE_FILES.id}
         untested = (one.place for one in reversed(findings) if self._is_untested_code(one))
         self._first_untested = {place.file: place for place in untested if place and place.line}
@@ -89,6 +92,8 @@ class _Keys:
         place = finding.place
         if finding.next.startswith(AFTER_THE_FAILURE) and self._failed:
             return self.of(next(iter(self._failed.values())))
+        if place and place.file in self._unloaded and _NOT_RUN in finding.message:
+            return "failed", self._unloaded[place.file]
         if finding.next in self._batches:
             return finding.next
         if (finding.law, place) in self._stale:

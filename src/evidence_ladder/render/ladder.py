@@ -149,6 +149,8 @@ def changed_lines(verdict: Verdict) -> str | None:
         return None
     tally = Tally(verdict.change.lines, verdict.change.lines_covered)
     share = percent(tally.percent)
+    if verdict.coverage and verdict.coverage.branches:  # which every other percentage counts
+        share += ", not counting branches"
     return f"Changed lines: {tally.lines_covered:,} of {tally.lines:,} covered ({share})"
 
 
