@@ -72,6 +72,19 @@ def test_the_base_is_the_one_that_was_tested_and_not_the_events(runner):
     assert (step.status, step.report["base"]) == (0, newer)
 
 
+@pytest.mark.parametrize("is_merge", [True, False], ids=["the merge", "the branch"])
+def test_an_earlier_step_may_commit_on_top_of_the_checkout(runner, is_merge):
+    newer = runner.origin.commit("Main moves on")
+    runner.pull_request()
+    if not is_merge:
+        runner.check_out(runner.head)
+    runner.workspace.commit("Format")
+
+    step = runner.call()
+
+    assert (step.status, step.report["base"]) == (0, newer if is_merge else runner.base)
+
+
 def test_prototype_is_read_from_the_pull_requests_own_commit(runner):
     runner.propose("Try it [prototype]")
     runner.pull_request()

@@ -131,6 +131,19 @@ def test_a_slow_run_leaves_the_later_runs_verdict_on_the_same_commit(runner, git
     assert [status["state"] for status in github.statuses] == ["failure", "success"]
 
 
+def test_a_slow_failure_leaves_the_status_of_a_later_pass_that_made_no_comment(
+    runner, github, post
+):
+    runner.variables["GITHUB_RUN_ID"] = "101"
+    post(status="laws", comment="failure")
+    runner.variables["GITHUB_RUN_ID"] = "100"
+    break_the_law(runner)
+
+    post(status="laws", comment="failure")
+
+    assert [status["state"] for status in github.statuses] == ["success"]
+
+
 @pytest.mark.parametrize("others", [0, 99])
 def test_of_two_comments_that_two_runs_started_one_is_left(runner, github, post, others):
     """LAW-no-false-green: [violation] the second would stay green for ever."""

@@ -128,12 +128,19 @@ class CheckoutHistory:
                 return self._parents[0]  # it may be newer than the event's base
             if not event.pull_request:
                 return event.base  # a merge queue builds on its base
+            merged = self._checkout.parents(self._job.commit)
+            if merged[1:] == [event.head] and self._descends_from(self._job.commit):
+                return merged[0]  # an earlier step has committed on top of the merge
         if name in self._parents:
             return name
         for spelling in (ref, f"origin/{ref}"):
             if found := self._checkout.ask("merge-base", "--end-of-options", spelling, head):
                 return found
-        return self._remote_merge_base(name, head)
+        pushed = event.head or self._job.commit  # the server knows no commit of an earlier step
+        return self._remote_merge_base(name, pushed if self._descends_from(pushed) else head)
+
+    def _descends_from(self, commit: str) -> bool:
+        return self._checkout.ask("merge-base", "--is-ancestor", commit, "HEAD") is not None
 
     def _is_test_merge(self) -> bool:
         if not self._event.pull_request or len(self._parents) != 2:

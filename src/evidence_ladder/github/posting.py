@@ -206,7 +206,8 @@ class _Poster:
     def _send_text(self, verb: str, path: str) -> None:
         """Send the comment. If its text is what fails, send only the verdict, and still fail."""
         head = f"{self._marker}\n<!-- run {self._event.run} commit {self._event.head} -->\n\n"
-        self._later_run = _LaterRun.NONE
+        if verb == "PATCH" or self._inputs.comment is Commenting.ALWAYS:  # a pass may start none
+            self._later_run = _LaterRun.NONE
         try:
             text = self._outcome.markdown(self._settings, _TEXT_LIMIT)
             self._api.send(verb, path, body=head + text)
