@@ -31,6 +31,13 @@ HOLLOW = {
         "try:\n    take(5)\n    pytest.fail()\nexcept:\n    pass",
         "assert take(5) == 9 or 1 == 1",
         "with suppress(AssertionError):\n    assert take(5) == 9",
+        'import logging\nlogging.info("at %s", datetime.now())',
+        'assert {"left": take(5) == 9}',
+        'assert f"left: {take(5)}"',
+        "if 1 > 2:\n    assert take(5) == 9",
+        "for n in range(0):\n    assert take(n) == 9",
+        "cases = []  # add cases\nfor n in cases:\n    assert take(n) == 9",
+        "def boom():\n    raise KeyError\ntake(boom)\nassert True",
     ],
     "js": [
         'console.log("TODO")',
@@ -48,6 +55,14 @@ HOLLOW = {
         "try { expect(take(5)).toBe(9) } catch (error) { console.error(error) }",
         "try { take(5); assert.fail() } catch {}",
         "await take(5).then((left) => expect(left).toBe(9)).catch(() => {})",
+        "await take(5).then((left) => expect(left).toBe(9)).catch(console.error)",
+        "await take(5).then((left) => expect(left).toBe(9)).catch((e) => console.log(e))",
+        "await expect(take(5)).resolves.toBe(9).catch(() => {})",
+        "const cases = []; cases.forEach((n) => expect(take(n)).toBe(9))",
+        "expect.assertions(1); expect(true).toBe(true)",
+        "expect([take(5)]).toBeTruthy()",
+        'console.log("TODO"); done()',
+        "await new Promise((resolve) => setTimeout(resolve, 10))",
     ],
     "go": [
         't.Parallel(); t.Log("TODO"); fmt.Println(1)',
@@ -56,6 +71,10 @@ HOLLOW = {
         "assert.True(t, Take(5) == 9 || true)",
         "left := stock(t, 5); _ = left; assert.True(t, true)",
         "left := Take(5); assert.Equal(t, left, left)",
+        "assert.GreaterOrEqual(t, len(Take(5)), 0)",
+        "for _, n := range []int{} { if Take(n) != 9 { t.Fail() } }",
+        "rows := []row{\n// TODO: Add test cases.\n}\n"
+        "for _, row := range rows { t.Run(row.name, func(t *testing.T) { leaves(t, row) }) }",
     ],
     "java": [
         'System.out.println("TODO"); LOG.info("later");',
@@ -65,6 +84,10 @@ HOLLOW = {
         "assertThat(take(5) == 9);",
         "try { assertEquals(9, take(5)); } catch (Throwable e) { log.warn(e.getMessage()); }",
         "try { assertEquals(9, take(5)); } catch (AssertionError e) { e.printStackTrace(); }",
+        'LoggerFactory.getLogger(A.class).info("TODO");',
+        "for (int n : List.of()) { assertEquals(9, take(n)); }",
+        "Runnable r = () -> assertEquals(9, take(5));",
+        "assertThrows(Refused.class, () -> { throw new Refused(); });",
     ],
     "rs": [
         "",
@@ -74,12 +97,16 @@ HOLLOW = {
         "return; assert_eq!(take(5), 9);",
         "assert!(take(5) == 9 || true);",
         "let _ = std::panic::catch_unwind(|| assert_eq!(take(5), 9));",
+        "let left = take(5); assert!(left.is_ok() || left.is_err());",
+        "for n in vec![] { assert_eq!(take(n), 9); }",
     ],
     "rb": [
         "# later",
         'puts "TODO"',
         "expect(true).to be true",
         "assert true",
+        "pass",
+        "[].each { |n| expect(take(n)).to eq 9 }",
         "ok = true\nexpect(ok).to be true",
         "next\nexpect(take(5)).to eq 9",
         "expect(take(5)).to eq 9 unless true",
@@ -90,8 +117,8 @@ HOLLOW = {
     ],
 }
 SMOKE = {
-    "py": ["take(5)", "print(take(5))", "take(5) == 9", "checkout(cart)"],
-    "js": ["take(5)", "console.log(await take(5))"],
+    "py": ["take(5)", "print(take(5))", "take(5) == 9", "checkout(cart)", "import stock"],
+    "js": ["take(5)", "console.log(await take(5))", "await stock.ready"],
     "go": ["Take(5)", 'if Take(5) != 9 { t.Log("wrong") }'],
     "java": ["Stock.take(5);", "new Stock(5);"],
     "rs": ["take(5);", 'println!("{}", take(5));'],
@@ -115,6 +142,10 @@ SOUND = {
         "try:\n    take(5)\n    pytest.fail()\nexcept Exception:\n    pass",
         "try:\n    take(5)\nexcept Exception:\n    assert False",
         "self.leaves(5, 9)",
+        "for _ in range(3):\n    with suppress(AssertionError):\n        assert take(5) == 9\n"
+        "        return\nraise TimeoutError",
+        "cases = []\nfill(cases)\nfor n in cases:\n    assert take(n) == 9",
+        'assert f"{take(5)}"',
     ],
     "js": [
         "return check(); function check() { expect(take(5)).toBe(9) }",
@@ -124,8 +155,19 @@ SOUND = {
         "await request(app).get('/').expect(200)",
         "taken = false; take(5); expect(taken).toBe(true)",
         "screen.getByText('9 left')",
+        "try { take(9) } catch { return } throw new Error('no refusal')",
+        "switch (take(5)) { case 9: break; default: throw new Error('wrong') }",
+        "expect('A-1').toBeValidSku()",
+        "take(5).then((left) => expect(left).toBe(9)).catch((error) => done(error))",
+        "take(5).then((left) => expect(left).toBe(9)).catch(done)",
+        "expect([...take(5)]).not.toBeEmpty()",
     ],
-    "go": ["leaves(t, 5, 9)", "if err := Take(5); err != nil { panic(err) }"],
+    "go": [
+        "leaves(t, 5, 9)",
+        "if err := Take(5); err != nil { panic(err) }",
+        'defer func() { recover() }(); Take(9); t.Fatal("no panic")',
+        "if Take(5) != 9 { log.Fatal(1) }",
+    ],
     "java": [
         'assertEquals("a message", 9, take(5));',
         'assertEquals("9", take(5), "a message");',
@@ -133,9 +175,12 @@ SOUND = {
         "try { assertEquals(9, take(5)); } catch (Exception e) {}",
         "then(take(5)).isEqualTo(9);",
         "verify(stock).take(5);",
+        'assertThat("A-1", isValidSku());',
+        'when().get("/").then().statusCode(200);',
     ],
     "rs": [
         "take(5).unwrap();",
+        "take(5)?; Ok(())",
         "assert!(matches!(take(5), Some(n) if n > 0));",
         "leaves!(5 => 9);",
     ],
@@ -189,6 +234,24 @@ def test_calls_are_followed_into_helpers():
     assert [name for name, test in by_name("test_a.py", text).items() if test.smoke] == [
         "test_idle"
     ]
+
+
+@pytest.mark.parametrize(
+    ("helper", "body", "is_hollow"),
+    [
+        ('print("TODO")', "check()", True),
+        ("pass", "check()", True),
+        ("assert True", "check(take(5))", True),
+        ("with suppress(Exception): assert take(5) == 9", "check()", True),
+        ('print("TODO")', "check(take(5))", False),
+        ("print(take(5))", "check()", False),
+        ("return stock.left", "check()", False),
+    ],
+)
+def test_a_helper_that_cannot_fail_counts_as_if_it_were_written_out(helper, body, is_hollow):
+    text = f"def check(n=0):\n    {helper}\ndef test_a():\n    {body}"
+    test = by_name("test_a.py", text)["test_a"]
+    assert (test.hollow, test.smoke) == (is_hollow, not is_hollow)
 
 
 def test_a_long_sum_is_not_too_deep():

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from operator import eq, ge, gt, le, lt, ne
 from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.assertions import Assertion, Relation
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node
+from evidence_ladder.model.source import ANY_TEXT
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.language import Language
@@ -14,13 +16,15 @@ if TYPE_CHECKING:
 _FALSE = frozenset({"False", "false", "None", "null", "nil", "undefined", "0", '""', "''"})
 _TRUTH_VALUES = frozenset({"True", "true", "False", "false"})
 _TRUE_UNLESS_EMPTY = frozenset(
-    {"tuple", "list", "generator_expression", "lambda", "arrow_function"}
+    {"tuple", "list", "set", "dictionary", "array", "object"}
+    | {"generator_expression", "lambda", "arrow_function"}
 )
-_EQUALITIES = {"==": True, "===": True, "!=": False, "!==": False}
+_COMPARISONS = {"==": eq, "===": eq, "!=": ne, "!==": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _KEYS = frozenset({"property_identifier", "hash_key_symbol"})
 _SIZE = regex(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
-_AT_LEAST = regex(r"Greater(?:ThanOr)?Equal|\.least\(")
+_AT_LEAST = regex(r"Greater(?:ThanOr|Or)?Equal|\.least\(")
 _CONTRARIES = ({"==", "!="}, {"===", "!=="}, {"is", "is not"}, {"in", "not in"})
+_CONTRARY_METHODS = ({"is_ok()", "is_err()"}, {"is_some()", "is_none()"})
 
 
 def truth_of_literal(text: str) -> bool:
@@ -56,6 +60,8 @@ class Evaluator:
             return True
         if relation is Relation.ORDER and expected[0].text == "0" and _SIZE.fullmatch(subject.text):
             return bool(self.truth(subject.parent) or _AT_LEAST.search(assertion.node.text))
+        if relation is Relation.OTHER and not expected and subject.text not in _TRUTH_VALUES:
+            return False  # a matcher of the project's own: `expect("A-1").toBeValidSku()`
         return self.is_constant(subject) and all(map(self.is_constant, expected))
 
     def is_constant(self, node: Node) -> bool:
@@ -80,9 +86,10 @@ class Evaluator:
         if self._known and node.text in self._known:
             return self._known[node.text]
         if node.kind in _TRUE_UNLESS_EMPTY:
-            return True if node.first and "splat" not in node.first.kind else None
+            return True if node.first and not re.search("splat|spread", node.first.kind) else None
         if node.kind in self._kinds.strings:
-            return bool(self._language.string(node)) if self.is_constant(node) else None
+            has_text = bool(self._language.string(node).strip(ANY_TEXT))
+            return has_text if has_text or self.is_constant(node) else None
         operator, operands = self._language.operation(node)
         if operator in ("!", "not"):
             truth = self.truth(operands[0])
@@ -93,8 +100,8 @@ class Evaluator:
             if decisive in truths or self._are_contrary(*operands):
                 return decisive
             return None if None in truths else not decisive
-        if operator in _EQUALITIES and all(one.text.isdecimal() for one in operands):
-            return (len({one.text for one in operands}) == 1) is _EQUALITIES[operator]
+        if operator in _COMPARISONS and all(re.fullmatch(r"\d{1,18}", x.text) for x in operands):
+            return bool(_COMPARISONS[operator](*(int(one.text) for one in operands)))
         if len(operands) == 2 and not truth_of_literal(operands[1].text):
             return self._against_nothing(operator, operands[0].text)
         return None
@@ -104,6 +111,9 @@ class Evaluator:
         (first, ones), (second, others) = map(self._language.operation, (left, right))
         if second in ("!", "not"):
             return others[0].text == left.text
+        (one, _, method), (other, _, its) = left.text.rpartition("."), right.text.rpartition(".")
+        if one == other and {method, its} in _CONTRARY_METHODS:
+            return True
         same = [one.text for one in ones] == [one.text for one in others]
         return same and {first, second} in _CONTRARIES
 
@@ -124,7 +134,9 @@ class Evaluator:
         if len(statements) != 1 or not self._language.is_throw(throw := statements[0]):
             return False
         calls_more = len(list(throw.find(self._kinds.calls))) > 1
-        return not calls_more and all(one.text in throw.text for one in expected)
+        return not calls_more and all(
+            one.text.removesuffix(".class") in throw.text for one in expected
+        )
 
 
 def _truth_wanted(assertion: Assertion) -> bool | None:

@@ -5,7 +5,7 @@ It is the same walk in every language. Where it cannot tell, an assertion is tak
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,10 @@ _TEST_SUPPORT = regex(
     r"""(?![a-z"'])|^from \.|(?:helper|util)s?["']""",
     re.IGNORECASE,
 )
+_NOTHING = regex(r"range\(0\)|(?:List|Set|Stream)\.of\(\)|vec!\[\]")
+# What runs code without a call.
+_ACTS = frozenset({"import_statement", "import_from_statement", "await", "await_expression"})
+_EACH = ("forEach", "each", "each_with_index", "map")
 _OWN_OBJECT = ("self", "this", "cls", "super", "super()")
 
 
@@ -56,7 +60,8 @@ class Walk:
         self.calls: list[tuple[Node, bool]] = []  # each with whether a failure in it is dropped
         self.skips: list[Node] = []
         self.prints: list[Node] = []
-        self.throws = False
+        self.throws: list[Node] = []
+        self.unreached: set[Node] = set()  # of the subtests
         self._may_have_left = False
         self._last_assertion = -1
         self._handler = ABSENT  # of the last construct that catches
@@ -73,12 +78,25 @@ class Walk:
         """For a helper or a handler, which may not run: a failure with no condition counts too."""
         return any(one.live or one.relation is Relation.FAILS for one in self.assertions)
 
+    @property
+    def throws_unless_spared(self) -> bool:
+        """Whether it throws outside any `if` and `try`, as after a loop of retries."""
+        shields = self._kinds.functions | self._kinds.branches
+        for node in self.throws:
+            while node != self._body and node.kind not in shields and "try" not in node.kind:
+                node = node.parent or self._body
+            if node == self._body and self._may_have_left:
+                return True
+        return False
+
     def _settle_count(self) -> None:
         """A count that only a handler's assertions can reach demands that the error comes."""
         count, *others = self.assertions
         checks = [one for one in others if one.relation not in (Relation.FAILS, Relation.OTHER)]
         if checks and all(one.node.is_within(self._handler) for one in others):
             self.assertions[0] = count._replace(relation=Relation.RAISES)
+        elif checks and all(one.node.parent.parent == self._body for one in others):
+            self.assertions[0] = count._replace(live=False)  # nothing keeps them from running
 
     def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
         """Visit statements in turn. Returns whether they surely leave before their end."""
@@ -93,6 +111,8 @@ class Walk:
         language, kinds, kind = self._language, self._kinds, node.kind
         is_leaf = kind in kinds.literals or (kind in kinds.names and not language.is_call(node))
         if is_leaf or (self._subtests and node in self._subtests):
+            if not (reached or is_leaf):
+                self.unreached.add(node)
             return False
         dropped |= kind.startswith("try_") and self._finally_leaves(node)
         if node.start != self._last_assertion and (assertion := language.assertion(node)):
@@ -104,19 +124,48 @@ class Walk:
         elif kind in kinds.branches:
             return self._visit_branch(node, reached, dropped)
         elif language.is_throw(node):
-            self.throws |= reached
-        elif language.is_call(node) and self._note_call(node, reached, dropped):
-            return True
+            self.throws += [node] * reached
+        elif language.is_call(node):
+            reached &= not self._is_empty(self._rows_of_call(node))
+            if self._note_call(node, reached, certain, dropped):
+                return True
         elif kind in kinds.functions or kind in kinds.bindings:
             reached &= not self._is_never_called(node)
-        elif kind in kinds.loops:
-            rows = language.unwrapped(node[kinds.loops[kind]])
-            reached &= rows.kind not in kinds.collections or bool(rows.first)
+        elif kind in kinds.loops or kind == "for_statement":
+            loop = node if kind in kinds.loops else node.first  # Go's `range` is beside the body
+            reached &= not (
+                loop.kind in kinds.loops and self._is_empty(loop[kinds.loops[loop.kind]])
+            )
         parts = self._operands(node) if kind in kinds.operators else language.inside(node)
         is_wrapper = kind == "expression_statement"
         leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
         self._may_have_left |= kind in kinds.exits and not certain
         return kind in kinds.exits or (is_wrapper and any(leaves))
+
+    def _rows_of_call(self, node: Node) -> Node:
+        """What `rows.forEach(…)` loops over."""
+        callee = node["function"] or node
+        if (callee["property"] or callee["method"]).text not in _EACH:
+            return ABSENT
+        return callee["object"] or callee["receiver"]
+
+    def _is_empty(self, rows: Node) -> bool:
+        """Whether it is an empty literal, or a name that is given one and used for nothing else."""
+        if not rows:
+            return False
+        if rows.kind == "identifier":
+            uses = sum(one.text == rows.text for one in self._body.find({"identifier"}))
+            values = (value for name, value in self._locals() if name == rows.text)
+            rows = next(values, ABSENT) if uses == 2 else ABSENT
+        rows = rows["body"] if rows.kind == "composite_literal" else self._language.unwrapped(rows)
+        is_literal = rows.kind in self._kinds.collections
+        return not rows.first if is_literal else bool(_NOTHING.fullmatch(rows.text))
+
+    def _locals(self) -> Iterator[tuple[str, Node]]:
+        """Where a language declares its locals, a plain assignment may be to what others see."""
+        declaring = [kind for kind in self._kinds.bindings if "decl" in kind] or ["assignment"]
+        bindings = self._language.bindings(self._body)
+        return ((name, value) for name, value, whole in bindings if whole.kind in declaring)
 
     def _finally_leaves(self, node: Node) -> bool:
         """A `return` in `finally` drops any error."""
@@ -147,13 +196,15 @@ class Walk:
         self.assertions.append(assertion if live else assertion._replace(live=False))
         return live
 
-    def _note_call(self, node: Node, reached: bool, dropped: bool) -> bool:
+    def _note_call(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
         """Returns whether the call ends the test as skipped."""
         call = self._language.call(node)
         if self._language.skipping_calls.fullmatch(call.callee):
             self.skips.append(node)
             return all(one.kind in self._kinds.strings for one in call.arguments)
-        if self._language.idle_calls.fullmatch(call.callee):
+        self._may_have_left |= call.callee == "recover"  # so that a panic ends a Go test well
+        only_ends = certain and call.callee == "done" and not call.arguments
+        if only_ends or self._language.idle_calls.fullmatch(call.callee):
             self.prints.append(node)
         elif reached:
             self.calls.append((node, dropped))
@@ -216,7 +267,7 @@ class Walk:
 
     def _passes_on(self, handler: Node) -> bool:
         """Whether a handler fails, skips, throws, or hands the error to other code."""
-        body = handler.child(self._kinds.blocks)
+        body = handler["body"] or handler.child(self._kinds.blocks)
         walk = Walk(self._language, body)
         if (
             walk.throws
@@ -246,7 +297,7 @@ class Walk:
             is_function &= (
                 "method" not in node.kind and node.parent.parent.kind not in kinds.classes
             )
-        return is_function and bool(name) and self._text.count(name.text) == 1
+        return is_function and bool(name) and self._words[name.text] == 1
 
     def _is_circular(self, assertion: Assertion) -> bool:
         """Whether it compares a name with itself, or only names for the test's own literals."""
@@ -265,14 +316,11 @@ class Walk:
         if not _BINDS_A_LITERAL.search(self._text):
             return set()
         operands = (one for each in self.assertions for one in (each.subject, *each.expected))
-        uses = Counter(re.findall(r"\w+", self._text)) - Counter(one.text for one in operands)
-        # Where a language declares its locals, a plain assignment may be to what other code sees.
-        declaring = [kind for kind in self._kinds.bindings if "decl" in kind] or ["assignment"]
+        uses = self._words - Counter(one.text for one in operands)
         return {
             name
-            for name, value, whole in self._language.bindings(self._body)
+            for name, value in self._locals()
             if uses[name] == 1
-            and whole.kind in declaring
             and value.kind not in self._kinds.collections
             and self._values.is_constant(value)
         }
@@ -280,6 +328,10 @@ class Walk:
     @cached_property
     def _text(self) -> str:
         return self._body.text
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        return Counter(re.findall(r"\w+", self._text))
 
 
 def sounds_asserting(callee: str) -> bool:
@@ -319,19 +371,36 @@ class Examiner:
 
     def _judge(self, test: Block) -> Checks:
         walk = self.walk(test)
-        acts = bool(walk.calls)
-        expects_error = _expects_error(walk) or (test.expects_error and acts)
+        expects_error = _expects_error(walk) or (test.expects_error and bool(walk.calls))
         if expects_error or test.self_checking or any(one.live for one in walk.assertions):
             return Checks(expects_error)
         # Beside assertions that cannot fail, a call whose value is kept only sets the test up.
         calls = [one for one in walk.calls if not (walk.assertions and self._is_kept(one[0]))]
         helpers = [dropped for call, dropped in calls if self._asserts(call, test.body)]
-        inner = [self.checks(one) for one in test.inner if one.is_test]
-        if not all(helpers) or any(not (one.hollow or one.smoke) for one in inner):
+        subtests = (one for one in test.inner if one.is_test and one.node not in walk.unreached)
+        inner = list(map(self.checks, subtests))
+        is_sound = walk.throws_unless_spared or not all(helpers)
+        if is_sound or any(not (one.hollow or one.smoke) for one in inner):
             return Checks()
-        is_hollow = bool(walk.assertions or helpers) or not acts
+        is_hollow = bool(helpers) or self._is_vain(walk, test.body)
         is_hollow &= all(one.hollow for one in inner)
         return Checks(hollow=is_hollow, smoke=not is_hollow)
+
+    def _is_vain(self, walk: Walk, body: Node) -> bool:
+        """Whether a body that cannot fail by an assertion has some, or else runs no code."""
+        if walk.assertions:
+            return True
+        if not walk.calls:
+            return bool(walk.prints) or not body.holds(_ACTS)
+        acts = False
+        for call, _ in walk.calls:
+            helper, *others = self._functions.get(self._language.call(call).callee, [ABSENT])
+            inner = Walk(self._language, ABSENT if others else helper)
+            if inner.assertions:
+                return True
+            is_idle = inner.prints or not helper.holds(self._language.kinds.names)
+            acts |= bool(not helper or others or inner.calls or not is_idle)
+        return not acts
 
     def _is_kept(self, call: Node) -> bool:
         holder = call.parent

@@ -32,6 +32,7 @@ _TESTER = regex(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
 _SUITE = regex(rb"func \((\w++) \*?\w++\) Test")
 _MADE_ASSERTER = regex(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
 _FAILURE = regex(r"(?:Fatal|Error)f?|Fail(?:Now)?")
+_ABORTS = ("panic", "log.Fatal", "log.Fatalf", "log.Fatalln")
 _EXPECTATION = regex(r"Error(?:Is|As|Contains)?|EqualError|Panics(?:With\w+)?")
 _OF_TESTIFY = regex(
     r"(?:Not?)?(?:Equal\w*|Exactly|Same|True|False|Nil|Empty|Zero|Len|Contains|Subset|Regexp"
@@ -144,7 +145,7 @@ class Go(Language):
         names = _names_in(node.data)
         callee, arguments = self.call(node)
         owner, _, method = callee.rpartition(".")
-        if (owner in names.testers and _FAILURE.fullmatch(method)) or callee == "panic":
+        if (owner in names.testers and _FAILURE.fullmatch(method)) or callee in _ABORTS:
             return Assertion(node, Relation.FAILS)
         if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
             return None

@@ -116,6 +116,7 @@ class Java(Language):
     )
     idle_calls = regex(
         rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"
+        r"|(?:Logger|LoggerFactory|LogManager)\.getLogger"
     )
     skipping_calls = regex(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
 
@@ -246,9 +247,9 @@ class Java(Language):
         return Catch(node["body"].children, bool(handler), handler) if handlers else None
 
     def may_assert(self, call: Call, body: Node) -> bool:
-        """An inherited method may, and Awaitility's waits do."""
+        """An inherited method may. Awaitility's waits do, and so does REST Assured's `then()`."""
         is_inherited = "." not in call.callee and call.callee[:1].islower() and _inherits(body.data)
-        return is_inherited or call.name in ("until", "untilAsserted")
+        return is_inherited or call.name in ("until", "untilAsserted") or ").then()." in call.callee
 
 
 @lru_cache(maxsize=4)

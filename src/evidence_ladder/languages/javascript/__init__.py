@@ -111,6 +111,7 @@ class JavaScript(Language):
     idle_calls = regex(
         rf"{LOGGING}|console\.\w+|process\.std(?:out|err)\.write|t\.(?:log|diagnostic|comment|end)"
         r"|test\.(?:step|slow|setTimeout|info)|Promise\.resolve|JSON\.stringify"
+        r"|Promise|setTimeout|Date(?:\.now)?"
     )
     skipping_calls = regex(
         r"(?:test|testInfo|t|this|ctx|context)\.(?:skip|fixme|todo)|test(?:Info)?\.fail|pending|skip"
@@ -149,6 +150,8 @@ class JavaScript(Language):
         if node.kind not in ("call_expression", "member_expression"):
             return None
         chain = chain_of(node)
+        if chain.names[-1] == "catch" and self.catch(node):
+            return None
         names = chain.names[1:] if chain.names[0] in _HOLDERS_OF_ASSERTS else chain.names
         if names[:1] in (["expect"], ["expectAsync"]) and _EXPECT.match(node.data, node.start):
             return _expectation(node, Chain(names[1:], chain.arguments))
@@ -183,7 +186,7 @@ class JavaScript(Language):
             return Catch(node["body"].children, True, node["handler"])
         if node.kind == "call_expression" and node["function"]["property"].text == "catch":
             handler = unwrapped(node["arguments"].first)
-            if handler["body"].kind == "statement_block":
+            if handler["body"] or self.idle_calls.fullmatch(handler.text):
                 return Catch([node["function"]], True, handler)
         return None
 

@@ -87,6 +87,7 @@ class Python(Language):
     idle_calls = regex(
         rf"{LOGGING}|print|(?:pprint\.)?pp(?:rint)?|sys\.std(?:out|err)\.\w+|warnings\.warn"
         r"|(?:time\.|asyncio\.)?sleep|logging\.\w+|traceback\.\w+|.*[\"']\.format|.*\.subTest"
+        r"|(?:datetime\.)+now|time\.time"
     )
     skipping_calls = regex(r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest")
 

@@ -62,7 +62,7 @@ class Ruby(Language):
     )
     idle_calls = regex(
         rf"{LOGGING}|puts|pp?|printf?|warn|sleep|(?:\$std|STD)\w+\.\w+|Rails\.logger"
-        r"|aggregate_failures"
+        r"|aggregate_failures|pass"
     )
     skipping_calls = regex("skip|pending|omit")
 

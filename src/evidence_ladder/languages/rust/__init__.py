@@ -172,6 +172,7 @@ class Rust(Language):
         elif relation in (Relation.TRUE, Relation.EQUAL):
             is_error = any(_ERROR_CAME.search(one.text) for one in (subject, *expected))
             is_error &= [one.text for one in expected] != ["false"]
+            is_error &= not ("||" in subject.text and ".is_ok()" in subject.text)
         else:
             is_error = name.startswith("assert_err") or (
                 name == "assert_matches" and bool(_ERROR_CAME.search(node.text))
@@ -199,8 +200,7 @@ class Rust(Language):
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """Unwrapping asserts that there is a value, and a test's own macro most often asserts."""
-        is_macro = f"{call.name}!".encode() in body.data[body.start : body.end]
-        return is_macro or call.name in ("unwrap", "Err")
+        return f"{call.name}!" in body.text or ")?" in body.text or call.name in ("unwrap", "Err")
 
 
 def _items(body: Node) -> Iterator[tuple[Node, list[Node]]]:
