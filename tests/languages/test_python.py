@@ -248,11 +248,34 @@ def test_each_row_of_a_table_says_whether_it_expects_an_error_or_a_failure():
     assert rows == [(True, ("many",), ()), (True, ("b",), ()), (False, None, ("-9",))]
 
 
-def test_a_skip_that_spares_some_subtests_is_told_from_one_that_spares_none():
-    body = (
-        "for n in ns:\n  with self.subTest(n):\n    if n: pytest.skip()\n    if CI: pytest.skip()"
-    )
-    assert with_body("py", body).row_skips == (4,)
+@pytest.mark.parametrize(
+    ("subtest", "more", "lines"),
+    [
+        ("if n: pytest.skip()\n    if CI: pytest.skip()", "", (4,)),
+        ("pytest.importorskip(n)", "", (4,)),
+        ("pytest.skip()", "", ()),
+        ("pytest.skip()", "with self.subTest(): assert take(5)", (4,)),
+        ("if n: self.skipTest()", "", (4, 0, 1)),
+        ("if n: pytest.xfail()", "", (4, 0, 1)),
+        ("if n: self.skipTest()", "if CI: self.skipTest()", (4,)),
+    ],
+)
+def test_a_skip_that_spares_some_subtests_is_told_from_one_that_spares_none(subtest, more, lines):
+    body = f"for n in ns:\n  with self.subTest(n):\n    {subtest}\n{more}"
+    assert with_body("py", body).row_skips == lines
+
+
+@pytest.mark.parametrize("before", ["@skipIf(CI)", "def setUp(self): self.skipTest('no database')"])
+def test_a_skip_with_no_place_of_its_own_may_be_of_the_whole_test(before):
+    text = f"""
+        class A(TestCase):
+            {before}
+            def test_a(self):
+                for n in ns:
+                    with self.subTest(n):
+                        if n: self.skipTest()
+        """
+    assert read(FILE, text).tests[0].row_skips == (6,)
 
 
 FOCUSED = """

@@ -113,3 +113,56 @@ def test_a_skipped_subtest_skips_its_test_only_if_none_passed(project, lines, te
     totals = f'"pytest" tests="{tests}" skipped="{len(lines)}"'
     project.write("j.xml", report.replace('"pytest"', totals))
     assert check(project, "--junit", "j.xml").stands("L1") == status
+
+
+@pytest.mark.parametrize(
+    ("rows", "ids"),
+    [
+        ("(1, nullcontext()), (9, pytest.raises(ValueError))", ("1-error0", "9-error1")),
+        ("(0.5, None), (9.5, errors.StockError)", ("0.5-None", "9.5-StockError")),
+    ],
+)
+def test_a_row_is_known_by_the_id_that_pytest_makes_for_it(project, rows, ids):
+    project.write(
+        "tests/test_stock.py",
+        f"""
+        @pytest.mark.parametrize("n, error", [{rows}])
+        def test_law_stock(n, error):
+            with {"error" if "raises" in rows else "nullcontext()"}:
+                assert reserve(5, n)
+            if {"False" if "raises" in rows else "error"}:
+                pytest.raises(error, reserve, 5, n)
+        """,
+    )
+    verdict = judge(project, LAWS, *(case(f"test_law_stock[{one}]") for one in ids))
+    assert verdict.names("violation") == [f"test_law_stock[{ids[1]}]"]
+
+
+@pytest.mark.parametrize(("flag", "status"), [("false", "missing"), ("true", "met")])
+@pytest.mark.parametrize(
+    ("row", "given"), [("[1, @]", "n, bad"), ("{ n: 1, bad: @ }", "{ n, bad }")]
+)
+def test_a_scripts_table_tests_a_violation_only_if_a_row_does(project, row, given, flag, status):
+    body = "if (bad) expect(() => f(n)).toThrow(); else expect(f(n)).toBe(1);"
+    table = f'it.each([{row.replace("@", flag)}])("LAW-stock", ({given}) => {{ {body} }});'
+    project.write("a.test.js", table)
+    verdict = judge(project, LAWS, case("LAW-stock", classname="a.test.js"))
+    assert (verdict.stands("L1"), verdict.stands("violation")) == ("met", status)
+
+
+def test_the_name_of_a_go_row_is_a_value(project):
+    project.write("go.mod", "module shop\n")
+    project.write(
+        "a_test.go",
+        """
+        package shop
+        func TestLawStock(t *testing.T) {
+            for _, row := range []struct{ kind string }{{"[L2]"}, {"violation"}} {
+                t.Run(row.kind, func(t *testing.T) { check(t, row) })
+            }
+        }
+        """,
+    )
+    names = ("TestLawStock", "TestLawStock/[L2]", "TestLawStock/violation")
+    verdict = judge(project, LAWS, *(case(name, classname="shop") for name in names))
+    assert [len(verdict.names(kind)) for kind in ("L1", "violation", "L2")] == [3, 0, 0]

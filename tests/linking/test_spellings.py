@@ -254,3 +254,50 @@ def test_any_class_name_gets_a_verdict(project, classname):
     for path in ("a.py", "a.test.js", "A.java", "a_test.go", "a.rs", "a_spec.rb"):
         project.write(path)
     assert judge(project, LAWS, case("TestLawStock", classname=classname)).stands("L1") == "met"
+
+
+@pytest.mark.parametrize("folder", ["tests/v1.2", "tests/my folder"])
+def test_a_python_module_is_found_in_a_folder_that_is_no_identifier(project, folder):
+    project.write(f"{folder}/test_a.py", 'def test_a():\n    "LAW-stock"\n    assert f()\n')
+    project.write("tests/v1.3/test_a.py")
+    one = case("test_a", classname=f"{folder.replace('/', '.')}.test_a")
+    assert statuses(project, junit(one)) == ["met"]
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        ('it("takes one"', "takes one"),
+        ('it.each([1])("takes %i"', "takes 1"),
+        (r'it("ta\nkes"', "takes"),
+    ],
+)
+def test_a_title_alone_is_found_beside_one_that_could_be_any(project, call, name):
+    test = ", () => { expect(f()).toBe(1); });"
+    project.write(
+        "a.test.js", f'it(f.name{test}\ndescribe("A", () => {{\n// LAW-stock\n{call}{test} }});'
+    )
+    assert statuses(project, junit(script_case("a.test.js", name))) == ["met"]
+
+
+@pytest.mark.parametrize(
+    ("group", "title", "name"),
+    [
+        ('A, "x " + "y"', '"z"', "A x y z"),
+        ('A, "x " \\\n"y"', '"z"', "A x y z"),
+        ('"x", A, :slow', '"z"', "x A z"),
+        ("A, type: :model", r"'it\'s'", "A it's"),
+    ],
+)
+def test_an_example_is_named_as_rspec_prints_it(project, group, title, name):
+    example = f"# LAW-stock\nit({title}) {{ expect(A.f).to eq 1 }}"
+    project.write("spec/a_spec.rb", f"describe {group} do\n{example}\nend")
+    assert statuses(project, junit(case(name, classname="spec.a_spec"))) == ["met"]
+
+
+@pytest.mark.parametrize(("ran", "status"), [((1, 2), "met"), ((2,), "not-run")])
+def test_examples_with_no_title_count_if_all_of_them_ran(project, ran, status):
+    examples = "# LAW-stock\nit { expect(A.f).to eq 1 }\nit { expect(A.g).to eq 2 }"
+    project.write("spec/a_spec.rb", f"describe A do\n{examples}\nend")
+    cases = (case(f"A is expected to eq {n}", classname="spec.a_spec") for n in ran)
+    assert set(statuses(project, junit(*cases))) == {status}

@@ -119,8 +119,17 @@ def _test(
         parameterized=block.parameterized,
         row_name=block.row_name,
         failing_rows=tuple(row.name for row in block.rows if row.disabled and row.name),
-        row_skips=tuple(tree.line(skip.start) for skip in block.row_skips),
+        row_skips=tuple(_skip_lines(tree, block)),
     )
+
+
+def _skip_lines(tree: SyntaxTree, block: Block) -> Iterator[int]:
+    """Where a report places the skips of subtests. 0 is for a skip with no place."""
+    for skip in block.row_skips:
+        if skip != block.node:
+            yield tree.line(skip.start)
+        elif not block.skips:
+            yield from (0, tree.line(skip.start))
 
 
 def _judged(test: SourceTest, rows: Sequence[Row], checks: Checks) -> SourceTest:

@@ -43,6 +43,7 @@ _LONGEST_CALLEE = 200  # copying each link of a long chain of calls would be qua
 _NO_PART_OF_A_NAME = regex(r"\s+|::<.*>|(?<=\w)<[^()]*>|[?&](?=\.)")
 _ESCAPES = dict(zip("abfnrtv\n", [*"\a\b\f\n\r\t\v", ""], strict=True))
 _CODE_POINT = regex(r"\\[xuU]\{?([0-9a-fA-F]+)\}?")
+_CONTROLS = regex(r"[\x00-\x08\n-\x1f\x7f]+")
 _UNKNOWNS = regex(f"{ANY_TEXT}+")
 
 
@@ -311,6 +312,11 @@ class Language:
 
 def merge_unknowns(name: str) -> str:
     return _UNKNOWNS.sub(ANY_TEXT, name)
+
+
+def as_reported(title: str) -> str:
+    """A title whose control characters match anything: reporters drop, escape or replace them."""
+    return _CONTROLS.sub(ANY_TEXT, title)
 
 
 def camel_case(words: Iterable[str]) -> str:

@@ -99,7 +99,8 @@ class Claim:
         """Take what the source says. Of the levels stated around a test, the nearest holds."""
         test = definition.test
         self.levels += self._bracketed(scope.name for scope in definition.scopes)
-        for name in filter(None, (test.name, test.title)):
+        is_row = test.row_name and not test.parameterized  # named by the values in a Go table
+        for name in filter(None, (test.row_name if is_row else test.name, test.title)):
             self.add_words_of(name)
         self.convention = self.convention or definition.home.level
         nearest: tuple[Level, ...] = ()

@@ -94,37 +94,25 @@ def runs_of(tests: TestClass, found: Mapping[str, list[TestDefinition]]) -> dict
     return {name: tables[way] or tests.tests[name].runs for name, way in ways.items()}
 
 
-class _NameIndex:
-    """The definitions of one file or package, by the names that runners give them."""
+class _Names:
+    """Definitions by name. A name may hold text that is known only at run time."""
 
-    def __init__(
-        self, naming: Naming, definitions: Iterable[TestDefinition], has_file: bool
-    ) -> None:
-        self._naming, self._has_file = naming, has_file
+    def __init__(self) -> None:
         self._exact: dict[str, list[TestDefinition]] = {}
-        self._by_own_name: dict[str, list[TestDefinition]] = {}
         self._templates: dict[str, list[tuple[list[str], TestDefinition]]] = {}
-        for definition in definitions:
-            test, steps = definition.test, definition.steps
-            for key in dict.fromkeys(map(naming.key, (steps, *naming.aliases(steps, test)))):
-                self._add(key, definition)
-            for name in {plain_title(test.name), test.title or ""} - {""}:
-                self._by_own_name.setdefault(name, []).append(definition)
 
-    def find(self, scopes: tuple[str, ...], classname: str, name: str) -> list[TestDefinition]:
-        for key in self._naming.keys(scopes, classname, name):
-            if found := self._exact.get(key) or (self._templates and self._fitting(key)):
-                return found
-        own_names = self._naming.own_names(name) if self._has_file else ()
-        return next(filter(None, map(self._by_own_name.get, own_names)), [])
-
-    def _add(self, key: str, definition: TestDefinition) -> None:
+    def add(self, key: str, definition: TestDefinition) -> None:
         if ANY_TEXT not in key:
             self._exact.setdefault(key, []).append(definition)
-        # A name that is nearly all run-time text could be from any file.
-        elif self._has_file or len(key.replace(ANY_TEXT, "").strip()) > 2:
+        else:
             pieces = key.split(ANY_TEXT)
             self._templates.setdefault(pieces[0].rstrip()[:_START], []).append((pieces, definition))
+
+    def find(self, keys: Iterable[str]) -> list[TestDefinition]:
+        for key in keys:
+            if found := self._exact.get(key) or (self._templates and self._fitting(key)):
+                return found
+        return []
 
     def _fitting(self, key: str) -> list[TestDefinition]:
         """The definitions whose fixed text explains the most of a name."""
@@ -136,6 +124,37 @@ class _NameIndex:
         ]
         most = max((len("".join(pieces)) for pieces, _ in found), default=0)
         return [*{id(one): one for pieces, one in found if len("".join(pieces)) == most}.values()]
+
+
+class _NameIndex:
+    """The definitions of one file or package, by the names that runners give them."""
+
+    def __init__(
+        self, naming: Naming, definitions: Iterable[TestDefinition], has_file: bool
+    ) -> None:
+        self._naming, self._has_file = naming, has_file
+        self._whole, self._own, self._vague = _Names(), _Names(), _Names()
+        for definition in definitions:
+            test, steps = definition.test, definition.steps
+            for key in dict.fromkeys(map(naming.key, (steps, *naming.aliases(steps, test)))):
+                (self._vague if _is_vague(key) else self._whole).add(key, definition)
+            for name in {plain_title(test.name), test.title or ""}:
+                if name and not _is_vague(name):
+                    self._own.add(name, definition)
+
+    def find(self, scopes: tuple[str, ...], classname: str, name: str) -> list[TestDefinition]:
+        naming = self._naming
+        found = self._whole.find(naming.keys(scopes, classname, name))
+        if found or not self._has_file:  # less than the whole name could be from any file
+            return found
+        return self._own.find(naming.own_names(name)) or self._vague.find(
+            naming.keys(scopes, classname, name)
+        )
+
+
+def _is_vague(name: str) -> bool:
+    """Whether it is nearly all run-time text."""
+    return ANY_TEXT in name and len(name.replace(ANY_TEXT, "").strip()) <= 2
 
 
 class Catalog:

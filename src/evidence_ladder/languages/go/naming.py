@@ -11,7 +11,7 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 
 _MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.MULTILINE)
-_REPEAT = re.compile(r"#\d+(?=/|$)")
+_REPEAT = re.compile(r"(?<!/)#\d+(?=/|$)")  # `#00` alone is the name of a subtest with none
 _TESTS = ("Test", "Example", "Fuzz", "Benchmark")
 _SIZE_LIMIT = 16 << 20
 

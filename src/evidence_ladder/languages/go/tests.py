@@ -121,7 +121,12 @@ class _GoTests:
             else:  # the loop may pass a row over, so one that did not run is not missed
                 under = [*block.under, cells.node]
                 yield block._replace(
-                    name=spelled, under=under, rows=[row], is_row=True, collected=False
+                    name=spelled,
+                    row_name=block.name,
+                    under=under,
+                    rows=[row],
+                    is_row=True,
+                    collected=False,
                 )
         if unnamed or not table:
             yield block._replace(rows=unnamed or _rows([], block.body, test))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evidence_ladder.languages.blocks import Block, Row
+from evidence_ladder.languages.conditions import Evaluator
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, key_of, unwrapped
-from evidence_ladder.languages.language import Language, merge_unknowns
+from evidence_ladder.languages.language import Language, as_reported, merge_unknowns
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node
 from evidence_ladder.model.source import ANY_TEXT
@@ -22,6 +23,7 @@ _WORDS = _GROUPS | _TESTS | _DISABLING | _CURRIED | _MODIFIERS
 
 # Even `%%` is not certain: Vitest may print `% undefined` for it.
 _PLACEHOLDER = regex(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
+_THROWS_IF = regex(r"(?s)\A(?=.*\bif\b).*(?:[tT]hrow|[rR]eject)")
 _HOLDERS = {"call_expression", "function_declaration", "variable_declarator"}
 
 
@@ -83,7 +85,8 @@ class _ScriptTests:
             parameterized=bool(call.words & _TABLES),
             rows=[
                 Row(cell, {}) for cell in template.children if cell.kind == "template_substitution"
-            ],
+            ]
+            or self._rows(template.first, function),
         )
         if not call.words & _GROUPS:
             return block._replace(inner=list(self.blocks_in(body, context)))
@@ -91,6 +94,24 @@ class _ScriptTests:
             # `node --test` reports an empty group as a test that passed.
             return Block(node, call.name, body, collected=False)
         return block._replace(is_test=False, inner=list(self.blocks_in(body)))
+
+    def _rows(self, table: Node, function: Node) -> list[Row]:
+        """What each row of a literal table makes of a condition over an expected error."""
+        rows, names = (
+            table.children,
+            [one["pattern"] or one for one in function["parameters"].children],
+        )
+        if table.kind != "array" or not _THROWS_IF.search(function.text):
+            return []
+        truth, found = Evaluator(self._language, {}).truth, []
+        for row in rows:
+            if row.kind == "array":
+                values = {name.text: cell for name, cell in zip(names, row.children, strict=False)}
+            else:
+                values = {key_of(pair["key"]): pair["value"] for pair in row.children}
+            known = {name: one for name, cell in values.items() if (one := truth(cell)) is not None}
+            found.append(Row(ABSENT, known))
+        return found
 
     def _marks_in(self, body: Node) -> list[Node]:
         """Playwright's `test.fail()` and its kin, as statements of a test or a group."""
@@ -120,7 +141,7 @@ class _ScriptTests:
         arguments = [unwrapped(argument) for argument in calls[-1].children]
         if not arguments or len(calls) != 1 + len(words & _CURRIED):
             return None
-        name, rest = self._language.string(arguments[0]), arguments[1:]
+        name, rest = as_reported(self._language.string(arguments[0])), arguments[1:]
         # Without a function, it may be a pattern's `test(text)` or Playwright's `test.skip(when)`.
         if not any(part.kind in FUNCTIONS for part in rest) and (
             context is not None or name == ANY_TEXT or any("string" in one.kind for one in rest)

@@ -27,11 +27,11 @@ class PythonNaming(Naming):
         classname = result.classname or result.name  # a module that did not load has no class
         function = bare_name(result.name)
         is_nodes = classname == NODE_CLASSNAME and not function.startswith("test")
-        if not is_dotted(classname) or " " in function or is_nodes:
+        if not is_dotted(classname.replace(" ", "_")) or " " in function or is_nodes:
             return ""
         parts = classname.split(".")
         for end in range(len(parts), 0, -1):
-            if found := sources.find("/".join(parts[:end]) + ".py"):
+            if found := _module(parts[:end], sources):
                 return found
             if parts[end - 1][0].islower() and not parts[end - 1].startswith("describe_"):
                 break
@@ -62,3 +62,17 @@ class PythonNaming(Naming):
         *scopes, name = steps
         classname = ".".join([path.removesuffix(".py").replace("/", "."), *scopes])
         return Spelling(Address(path, tuple(scopes)), classname, name)
+
+
+def _module(parts: Sequence[str], sources: SourceFiles) -> str:
+    """The file of a dotted name. A dot may also be a part of a folder's name: `tests/v1.2`."""
+    if found := sources.find("/".join(parts) + ".py"):
+        return found
+    dotted = f".{'.'.join(parts)}.py"
+    files = (
+        sources.find(f"{'.'.join(parts[start:-1])}/{parts[-1]}.py")
+        for start in range(len(parts) - 2)
+    )
+    return next(
+        (file for file in files if file and f".{file}".replace("/", ".").endswith(dotted)), ""
+    )

@@ -21,10 +21,13 @@ _COMPOUND = kinds(
     "for_statement while_statement with_statement match_statement case_clause"
 )
 _SEQUENCES = kinds("list tuple pattern_list tuple_pattern list_pattern expression_list")
+_SKIPPING = kinds("skip skipTest SkipTest xfail importorskip")
 _SKIPS = kinds("skip skipif xfail skipIf skipUnless expectedFailure")
 # Without one of these, a row cannot decide whether the test expects an error or a failure.
 _ROWS_MAY_MATTER = regex(rb"aises|except|xfail")
 _SUBTEST = regex(rb"subtests\.test\(|\.subTest\(")
+_CONTEXT = regex(r"raises|nullcontext|does_not_raise")
+_OWN_ID = regex(r"-?\d+(?:\.\d{0,3}[1-9]|\.0)?|True|False|None")
 _PLAIN_ID = regex(r"[ -\[\]-~]+")
 
 
@@ -143,9 +146,7 @@ class _PythonTests:
             self_checking="scenario" in worn,  # pytest-bdd runs the steps of a feature file first
             parameterized=not worn.isdisjoint(("parametrize", "expand", "data", "file_data")),
             rows=self._rows(whole, marks) if "parametrize" in worn else (),
-            row_skips=list(_row_skips(body))
-            if _SUBTEST.search(body.data, body.start, body.end)
-            else (),
+            row_skips=_row_skips(whole) if _SUBTEST.search(body.data, body.start, body.end) else (),
         )
 
     def _class(self, name: str, whole: Node, decorators: list[Node]) -> Block:
@@ -266,8 +267,7 @@ class _PythonTests:
             if len(names) > 1 and values == [row]:
                 values = row.children if row.kind in _SEQUENCES else []
             own = options.get("id") or next(iter(given[index : index + 1]), ABSENT)
-            pieces = [self._text(own)] if own or ids else [self._id(value) for value in values]
-            name = "-".join(piece or ANY_TEXT for piece in pieces)
+            name = self._text(own) if own or ids else self._id(index, names, values)
             row_marks = options.get("marks", ABSENT)
             yield Row(
                 row,
@@ -276,7 +276,7 @@ class _PythonTests:
                     for key, value in zip(names, values, strict=False)
                     if (truth := self._truth(value)) is not None
                 },
-                name if _PLAIN_ID.fullmatch(name) else None,
+                name if name and _PLAIN_ID.fullmatch(name) else None,
                 any(
                     EXPECTATION.fullmatch(last_name(value))
                     for value in values
@@ -287,11 +287,21 @@ class _PythonTests:
                 ),
             )
 
-    def _id(self, value: Node) -> str | None:
-        """pytest's id for a literal."""
-        return (
-            value.text if re.fullmatch(r"-?\d+|True|False|None", value.text) else self._text(value)
-        )
+    def _id(self, index: int, names: list[str], values: list[Node]) -> str | None:
+        """pytest's id for a row, or a part of it that no other row has."""
+        pieces = []
+        for name, value in zip(names, values, strict=False):
+            if value.kind in ("list", "tuple", "dictionary") or (
+                value.kind == "call" and _CONTEXT.fullmatch(last_name(value))
+            ):
+                return f"{name}{index}"
+            if value.kind in ("identifier", "attribute") and self._truth(value):
+                pieces.append(last_name(value))  # an error's class
+            else:
+                pieces.append(
+                    value.text if _OWN_ID.fullmatch(value.text) else self._text(value) or ANY_TEXT
+                )
+        return "-".join(pieces)
 
     def _truth(self, value: Node) -> bool | None:
         if value.kind in ("true", "false", "none") or last_name(value).endswith(
@@ -342,8 +352,13 @@ def _expects_failure(marks: Iterable[Node]) -> bool:
     return any(not arguments and "condition" not in keywords for arguments, keywords in failing)
 
 
-def _row_skips(body: Node) -> Iterator[Node]:
-    """The skips in a subtest that depend on a variable of the test, and so may spare some rows."""
+def _row_skips(test: Node) -> list[Node]:
+    """The skips in subtests that may spare others: by a condition on the row, or beside another.
+
+    A report places `skipTest` at the test and `xfail` nowhere, so the test itself stands for those,
+    if nothing else can have skipped it.
+    """
+    body = undecorated(test)["body"]
     targets = (node["left"] for node in body.find({"for_statement", "assignment"}))
     variables = {name.text for target in targets for name in target.find({"identifier"})}
 
@@ -351,12 +366,20 @@ def _row_skips(body: Node) -> Iterator[Node]:
         return bool(_SUBTEST.search(node.data, node.start, node["body"].start))
 
     def depends(node: Node) -> bool:
-        return any(name.text in variables for name in node["condition"].find({"identifier"}))
+        asked = node["condition"] or (node if last_name(node) == "importorskip" else ABSENT)
+        return any(name.text in variables for name in asked.find({"identifier"}))
 
-    for subtest in filter(is_subtest, body.find({"with_statement"}, stop=is_subtest)):
-        for branch in filter(depends, subtest.find({"if_statement"}, stop=depends)):
-            calls = branch.find({"call"})
-            yield from (one for one in calls if last_name(one) in ("skip", "skipTest", "SkipTest"))
+    def skips_in(nodes: Iterable[Node]) -> list[Node]:
+        return [one for node in nodes for one in node.find({"call"}) if last_name(one) in _SKIPPING]
+
+    subtests = list(filter(is_subtest, body.find({"with_statement"}, stop=is_subtest)))
+    if all(skips_in([one]) for one in subtests):
+        parts = (one for each in subtests for one in each.find({"if_statement", "call"}, depends))
+        subtests = list(filter(depends, parts))
+    skips = skips_in(subtests)
+    set_ups = (one for one in test.parent.children if "etUp" in undecorated(one)["name"].text)
+    is_unplaced = any(last_name(one) in ("skipTest", "SkipTest", "xfail") for one in skips)
+    return skips + [test] * (is_unplaced and skips == skips_in([body, *set_ups]))
 
 
 def _unbound(node: Node) -> Iterator[str]:

@@ -15,7 +15,15 @@ from evidence_ladder.languages.assertions import (
     relation_of_operator,
 )
 from evidence_ladder.languages.blocks import Block, FileOfTests
-from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
+from evidence_ladder.languages.language import (
+    LOGGING,
+    Call,
+    Language,
+    NodeKinds,
+    Symbol,
+    as_reported,
+    kinds,
+)
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.ruby.naming import RubyNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
@@ -28,6 +36,8 @@ _INCLUDING = kinds("it_behaves_like it_should_behave_like include_examples inclu
 _SKIPS = kinds("skip pending")
 _NAMESPACES = kinds("class module")
 _METHODS = kinds("method singleton_method")
+_NAMES = kinds("constant scope_resolution simple_symbol")
+_METADATA = kinds("pair hash simple_symbol hash_splat_argument splat_argument identifier")
 _CLAUSES = kinds("rescue else ensure")
 _LOADING = kinds("require require_relative autoload")
 
@@ -148,13 +158,19 @@ class Ruby(Language):
         """As RSpec prints it. An example with none is named after its matcher, as it runs."""
         if method in _SHARED | _INCLUDING | {"its"} or not arguments:
             return ANY_TEXT
-        first = arguments[0]
-        is_literal = first.kind in ("constant", "scope_resolution", "simple_symbol")
-        name = first.text.lstrip(":") if is_literal else self.string(first)
-        if _GROUP.fullmatch(method) and arguments[1:] and arguments[1].kind == "string":
-            more = self.string(arguments[1])
-            name += more if is_literal and more.startswith(("#", ".", "::")) else f" {more}"
-        return name
+        first, second, *_ = *arguments, ABSENT
+        name = self._printed(first)
+        if _GROUP.fullmatch(method) and second and second.kind not in _METADATA:
+            more = self._printed(second)
+            is_joined = first.kind in _NAMES and more.startswith(("#", ".", "::"))
+            name += more if is_joined else f" {more}"
+        return as_reported(name)
+
+    def _printed(self, node: Node) -> str:
+        if node.kind in _NAMES:
+            return node.text.lstrip(":")
+        text = self.string(node)
+        return re.sub(r"\\(['\\])", r"\1", text) if node.text.startswith("'") else text
 
     def _values(self, value: Node) -> Iterator[str]:
         for one in value.find({"string", "simple_symbol"}):

@@ -13,6 +13,7 @@ _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 class RubyNaming(Naming):
     inherits = True
+    first_row = re.compile(r".*\b(?:is expected|should) ")  # an example with no title runs once
 
     def locate(self, result: TestResult, sources: SourceFiles) -> str:
         """RSpec's class is its file's path with dots. Minitest's is named for its file."""
