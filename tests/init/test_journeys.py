@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shutil
+from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -300,11 +301,16 @@ def test_a_test_of_code_that_is_still_to_be_written_is_a_proper_red(
 
 
 @pytest.mark.parametrize("sample", [RUST], ids=["nextest"], indirect=True)
-def test_without_llvms_tools_the_tests_run_unmeasured(project, sample, monkeypatch):
-    if "LLVM_COV" not in os.environ:
-        pytest.skip("rustup has LLVM's tools here")
-    monkeypatch.delenv("LLVM_COV")
-    monkeypatch.delenv("LLVM_PROFDATA")
+def test_without_llvms_tools_the_tests_run_unmeasured(project, sample, monkeypatch, tmp_path):
+    own, bare = Path(project.run("rustc", "--print", "sysroot").out.strip()), tmp_path / "sysroot"
+    left_out = shutil.ignore_patterns("llvm-*", "share", "src")
+    shutil.copytree(own, bare, ignore=left_out, copy_function=os.symlink)
+    rustc = tmp_path / "rustc"
+    rustc.write_text(f'#!/bin/sh\nexec "{own}/bin/rustc" --sysroot "{bare}" "$@"\n')
+    rustc.chmod(0o755)
+    monkeypatch.setenv("RUSTC", str(rustc))
+    monkeypatch.delenv("LLVM_COV", raising=False)
+    monkeypatch.delenv("LLVM_PROFDATA", raising=False)
     ran = project.cli("run")
     said = "rustup component add llvm-tools" in ran.out + ran.err
     assert (ran.status, said) == (0, True), ran.out + ran.err

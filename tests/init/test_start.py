@@ -265,6 +265,10 @@ def recipe(project, files):
         ({"pom.xml": "", "mvnw": "", "build.gradle": ""}, "./mvnw"),
         ({"pom.xml": "<!-- jacoco-maven-plugin prepare-agent -->"}, ":0.8.14:prepare-agent verify"),
         ({"pom.xml": "", "a/pom.xml": "jacoco-maven-plugin prepare-agent"}, "end verify org"),
+        (
+            {"pom.xml": "<pluginManagement>jacoco-maven-plugin prepare-agent</pluginManagement>"},
+            "plugin:prepare-agent verify",
+        ),
         ({"pom.xml": "<configuration><argLine>-Xmx1g</argLine>"}, "put @{argLine}"),
         ({"settings.gradle": "", "a/build.gradle.kts": "jvmToolchain(11)"}, "java-version: 11"),
         ({"build.gradle": "jacoco xml.required.set(true)"}, "test jacocoTestReport"),

@@ -69,7 +69,9 @@ def _poms(tree: Tree, folder: str) -> str:
 def _with_coverage(poms: str, phase: str) -> list[str]:
     """The goals that run a phase under JaCoCo, in the project's own version if it has one."""
     plugin = _JACOCO if "jacoco-maven-plugin" in poms else f"{_JACOCO}:{_JACOCO_VERSION}"
-    has_agent = "prepare-agent" in re.sub(r"(?s)<profiles>.*?</profiles>", "", poms)
+    always = re.sub(r"(?s)<profiles>.*?</profiles>", "", poms)
+    applied = re.sub(r"(?s)<pluginManagement>.*?</pluginManagement>", "", always)
+    has_agent = "prepare-agent" in always and "jacoco-maven-plugin" in applied
     agent = [] if has_agent else [f"{plugin}:prepare-agent"]  # a second one would crash
     return [*agent, phase, f"{plugin}:report"]
 
