@@ -60,6 +60,16 @@ def test_a_map_that_says_no_more_than_a_manifest_would_is_included_or_named(proj
     assert "Left out, until it is fixed: b/map.yaml:2" in " ".join(result.guesses)
 
 
+def test_a_card_is_found_whatever_its_id_says_and_however_it_is_laid_out(project):
+    files = {
+        "a/LAW-email-template.md": CARD.format("email-template"),
+        "a/LAW-template.md": CARD.format("template"),
+        "b.yaml": '{"scope": "S2", "id": "LAW-b"}',
+        "c.yaml": b"    id: LAW-c\n    scope: S2\n",
+    }
+    assert set(laws(project, files)) == {"LAW-email-template", "LAW-b", "LAW-c"}
+
+
 def test_nothing_is_overwritten(project):
     """LAW-nothing-lost: a manifest and a workflow that are there already stay as they are."""
     files = {".github/laws.yml": ONE_LAW, ".github/workflows/ci.yml": "uses: a/evidence-ladder@v0"}

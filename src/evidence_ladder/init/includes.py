@@ -22,7 +22,8 @@ from evidence_ladder.repo.worktree import OwnFiles
 _ID = re.compile(r"(?:LAW|TERM)[\W_]\w|ＬＡＷ|ＴＥＲＭ")
 _SEVERITY_MAP = re.compile(r"^(?:LAW|TERM)\W\S+:", re.MULTILINE)
 _CARD_OR_MAP = re.compile(
-    r"""^\W?(?:id\W?: *\W?(?:LAW|TERM)\W|(?:laws|terms|links)\W?:)""", re.MULTILINE | re.IGNORECASE
+    r"""^(?:\{.*?| *\W?)(?:\bid\W?: *\W?(?:LAW|TERM)\W|\b(?:laws|terms|links)\W?:)""",
+    re.MULTILINE | re.IGNORECASE,
 )
 _TEMPLATE = re.compile(r"template|テンプレート|雛形", re.IGNORECASE)
 
@@ -54,9 +55,9 @@ def find_includes(files: OwnFiles) -> Includes:
 
 def _may_hold_laws(files: OwnFiles, path: str) -> bool:
     name = posixpath.basename(path)
-    if path in USUAL_PATHS or _TEMPLATE.search(name):
-        return False
     text = files.text(path)
+    if path in USUAL_PATHS or _is_template(name.rpartition(".")[0], text):
+        return False
     if name in USUAL_PATHS:
         return True
     try:
@@ -64,6 +65,12 @@ def _may_hold_laws(files: OwnFiles, path: str) -> bool:
         return bool(_ID.search(text)) and holds_laws(text, path)
     except UnusableInput:  # the trial names it
         return True
+
+
+def _is_template(stem: str, text: str) -> bool:
+    """The card of `LAW-email-template` is not."""
+    is_its_own_id = _ID.match(stem) and stem.count("-") > 1 and stem in text
+    return bool(_TEMPLATE.search(stem)) and not is_its_own_id
 
 
 def _yaml_holds_laws(text: str, path: str) -> bool:
