@@ -38,10 +38,10 @@ def test_the_first_function_of_a_file_that_was_empty_is_unmeasured(project):
     assert verdict.stands("coverage") == "unmeasured"
 
 
-@pytest.mark.parametrize("path", ["a.py", "a.cs"])
-def test_a_line_past_the_end_makes_a_file_unmeasured(project, path):
-    assert judged(project, path, "f()\nf()\n", [1, 2, 3]).stands("coverage") == "met"
-    verdict = judged(project, path, "f()\nf()\n", [1, 2, 4])
+@pytest.mark.parametrize(("path", "last"), [("a.py", 2), ("a.cs", 3)])
+def test_a_line_past_the_end_makes_a_file_unmeasured(project, path, last):
+    assert judged(project, path, "f()\nf()\n", [1, last]).stands("coverage") == "met"
+    verdict = judged(project, path, "f()\nf()\n", [1, last + 1])
     assert "past the end" in verdict.finding("evidence-gap", "error")["message"]
 
 
@@ -59,6 +59,37 @@ def test_a_function_that_is_excluded_need_not_be_listed(project, more):
     assert judged(project, "a.py", ONE + more).stands("coverage") == "met"
 
 
+@pytest.mark.parametrize(
+    "member",
+    ["@ExcludeFromJacocoGeneratedReport\nint b() { return 2; }", "private A() { super(); }"],
+)
+def test_what_jacoco_filters_need_not_be_listed(project, member):
+    text = f"class A {{\nint a() {{ return 1; }}\n{member}\n}}\n"
+    assert judged(project, "A.java", text).stands("coverage") == "met"
+
+
+@pytest.mark.parametrize(
+    ("main", "head", "other", "text"),
+    [
+        ("lib.rs", "#[cfg(test)]\nmod fakes;\n", "fakes.rs", ""),
+        ("lib.rs", "#[cfg(test)]\npub(crate) mod fakes;\n", "fakes/db.rs", ""),
+        ("a.go", "", "gen.go", "//go:build ignore\n\npackage main\n"),
+        ("a.go", "", "db.go", "//go:build integration\n\npackage a\n"),
+    ],
+)
+def test_a_file_that_the_products_build_leaves_out_is_no_code_of_a_law(
+    project, main, head, other, text
+):
+    function = FUNCTIONS[f"a.{main[-2:]}"].replace("@", "one")
+    laws = "laws: {LAW-a: {severity: S1, files: [src]}}"
+    if "/" in other:
+        project.write("src/fakes/mod.rs", "mod db;\n")
+    for marks, status in (((head, text), "met"), (("", ""), "unmeasured")):
+        project.write(f"src/{main}", function + marks[0])
+        project.write(f"src/{other}", marks[1] + function)
+        assert judge(project, laws, coverage=lcov(f"src/{main}", [2])).stands("coverage") == status
+
+
 def test_a_changed_file_of_no_law_must_fit_too(project):
     project.write("a.py", ONE)
     laws = "policy: {changed: 80}\nlaws: {LAW-a: {severity: S3}}"
@@ -73,6 +104,14 @@ def test_inline_tests_count_neither_for_a_law_nor_for_the_total(project):
     tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn it() { super::one(); }\n}\n"
     verdict = judged(project, "a.rs", FUNCTIONS["a.rs"].replace("@", "one") + tests, [1, 2, 7])
     assert verdict.evidence("coverage")["tally"]["lines"] == verdict.json["coverage"]["lines"] == 2
+
+
+def test_a_module_of_tests_does_not_count_for_the_total(project):
+    project.write("src/lib.rs", "fn one() { f(); }\n#[cfg(test)]\nmod checks;\n")
+    project.write("src/checks.rs", "#[test]\nfn it() { help(); }\nfn help() { f(); }\n")
+    coverage = lcov("src/lib.rs", missed=[1]) + lcov("src/checks.rs", [2, 3])
+    verdict = judge(project, "laws: {LAW-a: {severity: S3}}", coverage=coverage)
+    assert verdict.json["coverage"]["lines_covered"] == 0
 
 
 @pytest.mark.parametrize(

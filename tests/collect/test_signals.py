@@ -57,6 +57,13 @@ def test_a_constant_is_followed_into_other_modules(project, user, status):
     assert stands(project, {"names.py": f'BAD = "{NAME}"', "app.py": user}) == status
 
 
+@pytest.mark.parametrize("export", ['exports.BAD = "@";', 'module.exports = { BAD: "@" };'])
+@pytest.mark.parametrize(("use", "status"), [("", "missing"), ("m.inc(BAD);", "met")])
+def test_a_constant_is_followed_through_commonjs(project, export, use, status):
+    user = f'const {{ BAD }} = require("./names");\n{use}'
+    assert stands(project, {"names.js": export.replace("@", NAME), "app.js": user}) == status
+
+
 def test_a_constant_that_only_a_test_uses_is_unused(project):
     files = {"names.py": f'BAD = "{NAME}"', "tests/test_a.py": "def test_a():\n    f(BAD)\n"}
     assert stands(project, files) == "missing"
@@ -74,6 +81,19 @@ def test_a_constant_that_only_a_test_uses_is_unused(project):
         ("a.js", f'const NAMES = {{ bad: "{NAME}" }};\nm.inc(NAMES.bad);\n', "met"),
         ("A.java", f'class A {{ @Counted("{NAME}") void f() {{}} }}\n', "met"),
         ("src/a.rs", f'#[cfg(test)]\nmod t {{ fn f() {{ counter!("{NAME}"); }} }}\n', "missing"),
+        ("a.js", f'const NAMES = {{ bad: "{NAME}" }};\nm.inc(NAMES.good);\n', "missing"),
+        ("a.py", f'NAMES = {{"bad": "{NAME}"}}\nm.inc(NAMES["good"])\n', "missing"),
+        ("a.py", f'NAMES = {{"bad": "{NAME}"}}\nm.inc(NAMES.get(kind))\n', "met"),
+        ("a.js", f'export default {{ bad: "{NAME}" }};\n', "missing"),
+        ("a.ts", f'export type Name = "{NAME}" | "other";\n', "missing"),
+        ("A.java", f'enum A {{ BAD("{NAME}") }}\n', "missing"),
+        ("A.java", f'enum A {{ BAD("{NAME}"); void f() {{ m.inc(BAD); }} }}\n', "met"),
+        ("A.cs", f'const string Bad =\n    "{NAME}";\n', "missing"),
+        (
+            "a.go",
+            f'//go:build ignore\n\npackage main\nfunc main() {{ inc("{NAME}") }}\n',
+            "missing",
+        ),
         ("examples/a.py", f'inc("{NAME}")\n', "missing"),
         ("scripts/a.sh", f'query "{NAME}"\n', "missing"),
         ("build/lib/a.py", f'inc("{NAME}")\n', "missing"),
@@ -98,6 +118,7 @@ def test_a_script_counts_if_the_law_names_that_very_file(project):
         ("a.js", 'const ID = "LAW-a";\nm.inc("law.violation", { lawId: ID });', "met"),
         ("a.py", 'C = Counter("law_violation", ["lawId"])\nC.labels(lawId="LAW-a").inc()', "met"),
         ("a.py", 'C = Counter("law_violation", ["lawId"])\nC.labels("LAW-b").inc()', "missing"),
+        ("a.py", 'C = Counter("law_violation", "such as LAW-a")\nC.labels(id).inc()', "missing"),
         ("a.php", '<?php\n$m->inc("law.violation",\n  ["lawId" => "LAW-a"]);', "met"),
         ("a.php", '<?php\n$m->inc("law.violation");\nlog("LAW-a");', "missing"),
     ],
@@ -122,6 +143,12 @@ def test_a_label_needs_its_value_in_the_call(project, path, code, status):
 )
 def test_a_pattern_takes_any_one_name_and_a_list_needs_all(project, signals, status):
     assert stands(project, {"a.py": f'emit("{NAME}")'}, *signals) == status
+
+
+@pytest.mark.parametrize(("value", "status"), [("LAW-*", "met"), ("TERM-*", "missing")])
+def test_a_labels_value_may_hold_a_star(project, value, status):
+    code = {"a.py": 'inc("law.violation", lawId="LAW-a")'}
+    assert stands(project, code, LABELLED.replace("LAW-a", value)) == status
 
 
 def test_the_gap_names_only_the_signal_that_is_missing(project):

@@ -93,10 +93,13 @@ def _without_inline_tests(coverage: Coverage, tree: Tree) -> Coverage:
     files, total = dict(coverage.files), coverage.total
     for path, record in coverage.files.items():
         language = language_of(path)
-        if language and language.has_inline_tests and b"test" in (data := tree.read(path)):
+        if not (language and language.has_inline_tests):
+            continue
+        if language.is_left_out(path, tree):
+            files[path] = FileCoverage()
+        elif b"test" in (data := tree.read(path)):
             files[path] = record.without(set().union(*outline(path, data).test_lines))
-            lost = map(int.__sub__, files[path].tally(), record.tally())
-            total = total.plus(Tally(*lost))
+        total = total.plus(Tally(*map(int.__sub__, files[path].tally(), record.tally())))
     return coverage._replace(files=files, total=total)
 
 
@@ -112,7 +115,8 @@ class _Fit:
             return None  # a law that needs the file says so
         lines = lenient_text(data).split("\n")
         listed = record.listed_lines
-        if listed and listed[-1] > len(lines):
+        # Only coverage.py is known never to list the nothing that follows the last line break.
+        if listed and listed[-1] > len(lines) - (path.endswith(".py") and data.endswith(b"\n")):
             return f"the report lists line {listed[-1]}, which is past the end of the file"
         gaps = list(_gaps(listed, lines))
         if not gaps:

@@ -9,6 +9,7 @@ from evidence_ladder.languages.kinds import (
     ending,
     is_among_tests,
     is_data,
+    is_left_out,
     is_source,
     kind_of,
 )
@@ -89,7 +90,14 @@ class CodeFinder:
             or (self._is_measured(path) and (kind is Kind.OTHER or self._only_sounds_a_test(path)))
             or (not is_source(path) and ending(path) in self._measured_endings | {asked} - {""})
         ]
+        chosen = [path for path in chosen if not self._is_left_out(path)]
         return chosen or [path for path in paths if is_source(path)]
+
+    def _is_left_out(self, path: str) -> bool:
+        """Of the tools that measure, only Rust's list such a file; the others spare reading it."""
+        return (path.endswith(".rs") or not self._is_measured(path)) and is_left_out(
+            path, self._tree
+        )
 
     def _only_sounds_a_test(self, path: str) -> bool:
         """Whether a file named like a test, as `src/ab_test.py`, holds none."""

@@ -13,6 +13,7 @@ _ALIAS = re.compile(r"\w+\s+as\s+(\w+)")
 _CONSTANT = re.compile(
     r"""(?:#\s*define\s+(\w+)|(\w+)(?:\[\])?\s*(?::[^=(]+)?:?=)\s*[@\w]?["'][^(]*$"""
 )
+_EXPORTS = re.compile(r"^(?:module\.)?exports(?:\.|$)")
 _MOST_LINES_OF_A_CALL = 12
 
 
@@ -21,6 +22,7 @@ class Mention(NamedTuple):
     is_use: bool  # in code that runs, and not only the value of a constant
     holder: str | None = None  # the constant or variable that is given it
     call: str = ""  # the whole call that it stands in, else its line
+    key: str = ""  # under which the holder, a literal map, has it
 
 
 class CodeText(Protocol):
@@ -70,21 +72,26 @@ class _Parsed:
         if any(node.kind in kinds.imports for node in path):
             alias = _ALIAS.match(self.text, offset)
             return Mention(line, False, alias[1]) if alias else None
-        if any(map(self._language.is_docstring, path)) or not self._tests.isdisjoint(path):
+        is_inert = any(one.kind in kinds.types or self._language.is_docstring(one) for one in path)
+        if is_inert or not self._tests.isdisjoint(path):
             return None
         functions = [depth for depth, node in enumerate(path) if node.kind in kinds.functions]
         inner = path[functions[-1] + 1 :] if functions else path
         call = next((node for node in inner if node.kind in kinds.calls), None)
         text = self._data[call.start : call.end].decode() if call else _line_at(self.text, offset)
         value = next((node for node in reversed(inner) if node in self._holders), None)
+        holder = _EXPORTS.sub("", self._holders[value]) if value else ""
+        keys = [one["key"] for one in inner if one.kind == "pair" and one["key"].end <= byte]
+        key = keys[0].text.strip("\"':") if keys and not call else ""
+        if key and not (holder or functions) and (value or path[0].kind == "export_statement"):
+            return Mention(line, False, key)  # a module's own exports: `module.exports = {…}`
         if value is None:
             is_defined = not strings and any(node in self._definitions for node in inner)
             is_only_listed = not (strings or call or functions)  # as in a list of exports
             return None if is_defined or is_only_listed else Mention(line, True, None, text)
-        holder = self._holders[value]
         # A counter that a module only creates never counts, unless it is given a function to ask.
         runs = call and (functions or holder == "_" or value.holds(kinds.functions))
-        return Mention(line, bool(runs), holder, text if call else "")
+        return Mention(line, bool(runs), holder or None, text if call else "", key)
 
     def _path_to(self, offset: int) -> Iterator[Node]:
         node = self._tree.root
@@ -111,6 +118,10 @@ class _Lines:
     def mention_at(self, offset: int) -> Mention | None:
         number = bisect_right(self._starts, offset)
         line = self._lines[number - 1]
+        if line.endswith("="):  # its value is on the next line
+            line += "".join(self._lines[number : number + 1])
+        elif number > 1 and self._lines[number - 2].endswith("="):
+            line = self._lines[number - 2] + line
         constant = _CONSTANT.search(line)
         if constant and "(" not in line[: constant.start()] and not line.endswith(","):
             holder = constant[1] or constant[2]

@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
 from evidence_ladder.collect.mentions import CodeText, Mention, read_source
-from evidence_ladder.languages.kinds import Kind, is_data, is_production, is_source, kind_of
+from evidence_ladder.languages.kinds import (
+    Kind,
+    is_data,
+    is_left_out,
+    is_production,
+    is_source,
+    kind_of,
+)
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
@@ -118,10 +125,11 @@ class _Production:
             if test.place and test.span:
                 self._tests.setdefault(test.place.file, []).append(test.span)
         self.source = lru_cache(64)(self._source)
+        self._is_left_out = cache(lambda path: is_left_out(path, tree))
         self._constants_of = cache(self._constants)
 
     def mention(self, path: str, offset: int) -> Mention | None:
-        mention = self.source(path).mention_at(offset)
+        mention = None if self._is_left_out(path) else self.source(path).mention_at(offset)
         in_test = mention and any(mention.line in span for span in self._tests.get(path, ()))
         return None if in_test else mention
 
@@ -132,14 +140,15 @@ class _Production:
             return True
         if mention.holder is None or depth == _MOST_ALIASES:
             return False
-        uses = self._mentions_of(mention.holder, path)
+        uses = self._mentions_of(mention.holder, mention.key, path)
         return any(self.emits(other, use, lacking, depth + 1) for other, use in uses)
 
     def _source(self, path: str) -> CodeText:
         return read_source(path, self._tree.read(path))
 
     def _passes(self, call: str, value: str) -> bool:
-        if re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\w)", call):
+        spelled = re.escape(value).replace(r"\*", r"[\w.-]*")
+        if re.search(rf"(?<![\w-])(?<!\w ){spelled}(?![\w-]|\.\w)", call):  # and not in prose
             return True
         return bool(call) and not self._constants_of(value).isdisjoint(_WORD.findall(call))
 
@@ -153,9 +162,10 @@ class _Production:
         )
         return {one.holder for one in mentions if one and one.holder and not one.is_use}
 
-    def _mentions_of(self, name: str, home: str) -> Iterator[tuple[str, Mention]]:
+    def _mentions_of(self, name: str, key: str, home: str) -> Iterator[tuple[str, Mention]]:
         """In its own file, and then in those that have no such name of their own."""
-        word = re.compile(rf"(?<![\w\"']){re.escape(name)}(?![\w\"'])")
+        other_key = rf"""(?!(?:\.|\[["':])(?!{key}\b)\w++(?!\())""" * key.isidentifier()
+        word = re.compile(rf"(?<![\w\"']){re.escape(name)}(?![\w\"']){other_key}")
 
         def mentions_in(path: str) -> Iterator[tuple[str, Mention]]:
             for found in word.finditer(self.source(path).text):

@@ -37,12 +37,13 @@ COVERAGE_MARK = regex(
     r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|(?:istanbul|c8|v8)\s+ignore(?:\s+\w+)?"
     r"|node:coverage\s+(?:ignore|disable)|(?:[GL]COVR?|GRCOV)_EXCL_(?:LINE|START|BR_LINE|BR_START)"
     r"|@codeCoverageIgnore(?!End)\w*|ExcludeFromCodeCoverage|coverage:ignore(?:-\w+)?|:nocov:"
-    r"|simplecov:disable|\bcoverage\(off\)|not\(tarpaulin_include\)|(?-i:@[\w.]{0,80}Generated\b)",
+    r"|simplecov:disable|\bcoverage\(off\)|not\(tarpaulin_include\)|"
+    r"(?-i:@[\w.]{0,80}Generated(?!Value|Column)\w*)",
     re.IGNORECASE,
 )
 _OPEN_ENDED = regex(r"file|start|disable|:nocov:", re.IGNORECASE)
 _MAY_NOT_BE_BUILT = regex(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
-_STUB = regex(r"pass|\.\.\.|raise NotImplemented.*", re.DOTALL)
+_STUB = regex(r"pass|\.\.\.|raise NotImplemented.*|super\(\);", re.DOTALL)
 _TOO_DEEP = "it is nested too deeply"
 
 

@@ -1,4 +1,4 @@
-"""The kind of a file, by its path alone: code, tests or neither, and whether it is production."""
+"""The kind of a file, by its path: code, tests or neither, and whether it is production."""
 
 import re
 from enum import StrEnum
@@ -7,6 +7,7 @@ from functools import cache
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.table import SHELLS, language_of
 from evidence_ladder.languages.table import ending as ending
+from evidence_ladder.model.tree import Tree
 
 
 class Kind(StrEnum):
@@ -22,8 +23,9 @@ _JVM = "(?:java|kotlin|scala|groovy)"
 _TEST_FOLDER = regex(
     r"(?i:(?:^|/)(?:tests?|__tests__|__mocks__|e2e|testdata)/|^(?:t|specs?)/)"
     r"|\.(?:\w*Tests?|tests?)/"  # .NET's projects: Shop.UnitTests
-    r"|(?:^|/)src/[a-z]\w*Test/"  # Gradle's source sets: integrationTest
-    rf"|(?:^|/)src/(?:it|testFixtures|[\w-]+tests?)/{_JVM}/"
+    r"|(?:^|/)(?:unit|integration|e2e|functional|acceptance)[_-]tests?/"
+    # Gradle's source sets: integrationTest
+    rf"|(?:^|/)src/(?:it|testFixtures|[\w-]+[tT]ests?)/(?:{_JVM}|resources)/"
 )
 _MAIN_SOURCES = regex(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
 _NOT_CODE = regex(
@@ -32,16 +34,20 @@ _NOT_CODE = regex(
 # Below a folder of sources, `example` may be a package and `scripts` a web page's.
 _SOURCE_ROOT = regex(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
 _BESIDE_THE_PRODUCT = regex(
-    r"(?:^|/)_?(?:examples|samples|demos|scripts|benches|benchmarks|dist|\.\w+)/"
+    r"(?:^|/)_?(?:examples|samples|demos|scripts|benches|benchmarks|docs|dist|\.\w+)/"
     r"|^(?:example|sample|demo|script|tools|hack|ci|bench|benchmark|xtask|fuzz|playground"
-    r"|notebooks|build|out|target|obj|coverage|htmlcov)/"
+    r"|notebooks|_?build|out|target|obj|coverage|htmlcov|storybook-static|testing|features/steps)/"
+    r"|^(?:(?:example|demo)(?:s|_\w+)?|gulpfile|gruntfile|fabfile|db/seeds?)\.\w+$"
+    r"|/(?:build|out)/.*\.[cm]?js$"
     r"|/(?:build/(?:lib|generated|classes)|target/(?:debug|release|generated-\w+))",
     re.IGNORECASE,
 )
 _NEVER_SHIPPED = regex(
     r"(?:^|/)(?:node_modules|site-packages|vendor|third_party|_*fixtures_*|mocks|fakes|cypress"
+    r"|setupTests|(?:jest|vitest)[.-]setup|src/jmh"
     r"|test[_-]?(?:util|helper|support|kit|lib)s?)(?:/|\.\w+$)"
-    r"|[._](?:min|bundle|stories|bench|example|mock|fixture)\.\w+$|(?:^|/)(?:mock|fake)_\w+\.\w+$"
+    r"|[._](?:min|bundle|stories|bench|example|mock|fixture)\.\w+$|\.(?:e2e|d|test-d)\.[cm]?[jt]sx?$"
+    r"|(?:^|/)(?:(?:mock|fake)_\w+|mock|fake|bundle(?=\.js))\.\w+$"
     r"|(?<!src/)\bbuild\.rs$",
     re.IGNORECASE,
 )
@@ -72,6 +78,12 @@ def kind_of(path: str) -> Kind:
     if language.test_files.search(path.rpartition("/")[2]) or is_among_tests(path):
         return Kind.TEST
     return Kind.OTHER if _NOT_CODE.search(path) else Kind.CODE
+
+
+def is_left_out(path: str, tree: Tree) -> bool:
+    """Whether only tests or tools build a file of code, which its path does not tell."""
+    language = language_of(path)
+    return language is not None and language.is_left_out(path, tree)
 
 
 def is_production(path: str) -> bool:

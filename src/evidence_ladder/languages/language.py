@@ -23,6 +23,7 @@ from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node, Patch, SyntaxTree, Unparsable, parse_with
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.source import ANY_TEXT, Focus
+from evidence_ladder.model.tree import Tree
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.mutation import Edit
@@ -65,6 +66,7 @@ class NodeKinds(NamedTuple):
     """What a grammar calls the nodes that generic code looks for."""
 
     blocks: frozenset[str] = _NONE  # their children are statements
+    types: frozenset[str] = _NONE  # in which a string is no value
     functions: frozenset[str] = _NONE  # named or not; each has a `body`
     classes: frozenset[str] = _NONE
     calls: frozenset[str] = _NONE
@@ -171,6 +173,10 @@ class Language:
 
     def is_declarations(self, path: str) -> bool:
         """Whether the name alone says that a file holds only types."""
+        return False
+
+    def is_left_out(self, path: str, tree: Tree) -> bool:
+        """Whether the sources keep a file, named like code, out of the product's build."""
         return False
 
     def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:

@@ -22,6 +22,7 @@ from evidence_ladder.languages.language import (
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node, SyntaxTree, overwrite
 from evidence_ladder.model.laws import Level
+from evidence_ladder.model.tree import Tree
 
 _PREAMBLE = kinds("package_clause import_declaration")
 _SPECS = kinds("type_spec type_alias var_spec const_spec")
@@ -110,6 +111,14 @@ class Go(Language):
         stem = posixpath.basename(sample).split(".")[0].removesuffix("_test")
         return posixpath.join(posixpath.dirname(sample), f"{stem}_test.go")
 
+    def is_left_out(self, path: str, tree: Tree) -> bool:
+        """A generator under `//go:build ignore`, or the support of tagged tests."""
+        constraints = _CONSTRAINT.findall(tree.read(path).partition(b"\npackage ")[0])
+        return any(
+            one.strip() in (b"ignore", b"tools") or _needs_integration_tag(one)
+            for one in constraints
+        )
+
     def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
         package = tree.root.first.start
         needs_tag = any(map(_needs_integration_tag, _CONSTRAINT.findall(tree.data, 0, package)))
@@ -196,7 +205,9 @@ def _needs_integration_tag(constraint: bytes) -> bool:
         choices = (re.split("&&|,", choice) for choice in flat.split("||"))
         return all(any(_INTEGRATION_TAG.fullmatch(tag.strip()) for tag in one) for one in choices)
 
-    text = re.sub(r"(?<=\w) +(?=[\w!])", "||", constraint.decode().strip())  # the old form's "or"
+    text = re.sub(
+        r"(?<=\w) +(?=[\w!])", "||", constraint.decode(errors="replace").strip()
+    )  # the old form's "or"
     while group := re.search(r"\(([^()]*)\)", text):
         text = text.replace(group[0], "e2e" if is_false(group[1]) else "other")
     return is_false(text)

@@ -110,6 +110,7 @@ class Java(Language):
         bindings={
             "variable_declarator": ("name", "value"),
             "assignment_expression": ("left", "right"),
+            "enum_constant": ("name", "arguments"),
         },
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),

@@ -90,6 +90,7 @@ class JavaScript(Language):
         calls=kinds("call_expression new_expression"),
         strings=kinds("string template_string"),
         parentheses=kinds("parenthesized_expression"),
+        types=kinds("literal_type"),
         imports=kinds("import_statement"),
         names=kinds("identifier shorthand_property_identifier"),
         literals=kinds("true false null undefined number"),

@@ -12,6 +12,7 @@ from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.rust.naming import RustNaming
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 from evidence_ladder.model.laws import Level
+from evidence_ladder.model.tree import Tree
 
 _GRAMMAR = "tree_sitter_rust.language"
 _PREAMBLE = kinds("use_declaration extern_crate_declaration inner_attribute_item")
@@ -84,6 +85,21 @@ class Rust(Language):
             return sample if "src" in sample.split("/") else f"{crate}src/lib.rs"
         ending = "" if level_folder == "integration" else f"_{level_folder}"
         return posixpath.join(crate, "tests", f"{self.stem(sample)}{ending}.rs")
+
+    def is_left_out(self, path: str, tree: Tree) -> bool:
+        """Whether `#[cfg(test)] mod name;` includes it, or a module above it."""
+        folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
+        if not folder or name in ("lib", "main"):
+            return False
+        declared = rb"(?m)^\s*#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod %b;" % re.escape(
+            name.encode()
+        )
+        above = filter(
+            tree.has, (folder + end for end in (".rs", "/mod.rs", "/lib.rs", "/main.rs"))
+        )
+        return any(
+            re.search(declared, tree.read(one)) or self.is_left_out(one, tree) for one in above
+        )
 
     def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
         return FileOfTests(list(self._blocks(tree.root)), end_of_preamble(tree.root, _PREAMBLE))
