@@ -10,15 +10,12 @@ from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.foreign import is_third_party
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.measure import code_in, read_report, rewrite_report, without_tests
+from evidence_ladder.runners.pytest_settings import PytestSettings
 from evidence_ladder.runners.runner import PLAIN_PATH
 
-_COV_FLAG = re.compile(r"""^[^#;\n]*?--cov(?![\w-]).*(?:\n[^-\n].*)?""", re.MULTILINE)
-_COV_SOURCE = re.compile(r"""--cov(?:=|["', \n]+)([\w.][\w./-]*)""")
-_COV_CONFIG = re.compile(r"""--cov-config(?:=|["', \n]+)([\w./-]+)""")
-_RUN_SECTION = re.compile(
-    r"^\[(?:tool\.coverage\.|coverage:)?run\](.*?)(?=^\[|\Z)", re.MULTILINE | re.DOTALL
-)
-_NAMES_SOURCES = re.compile(r"^\s*(?:source|include)\w*\s*[=:]", re.MULTILINE)
+_COV_FLAG = re.compile(r"--cov(?![\w-])")
+_COV_SOURCE = re.compile(r"""--cov[= ]["']?([\w.][\w./-]*)""")
+_COV_CONFIG = re.compile(r"""--cov-config[= ]["']?([\w./-]+)""")
 
 # Run by the project's Python. coverage.py looks for files that were never imported only in folders
 # with an `__init__.py`, but it reports on any file that it is asked about.
@@ -42,27 +39,25 @@ if files:
 """
 
 
-def names_sources(settings: str) -> bool:
-    return any(map(_NAMES_SOURCES.search, _RUN_SECTION.findall(settings)))
-
-
-def plugin_flags(job: Job, settings: str) -> list[str]:
+def plugin_flags(job: Job, settings: PytestSettings) -> list[str]:
     """A `fail_under` counts only where the project's own pytest would have applied it."""
-    if _COV_FLAG.search(settings):
+    if _COV_FLAG.search(settings.options):
         return ["--cov-branch", *["--cov-fail-under=0"] * bool(job.only)]
-    return ["--cov" if names_sources(settings) else "--cov=.", "--cov-branch", "--cov-fail-under=0"]
+    return ["--cov" if settings.names_sources else "--cov=.", "--cov-branch", "--cov-fail-under=0"]
 
 
-def recipe_flags(tree: Tree, folder: str, settings: str) -> list[str]:
+def recipe_flags(tree: Tree, folder: str, settings: PytestSettings) -> list[str]:
     """Name the code: a bare `--cov` counts the tests, and no file that they do not import."""
-    if _COV_FLAG.search(settings):
+    if _COV_FLAG.search(settings.options):
         return []
     tops = {path.partition("/")[0].removesuffix(".py") for path in code_in(tree, folder, ["py"])}
     plain = sorted(top for top in tops if PLAIN_PATH.fullmatch(top) and " " not in top)
-    return ["--cov"] if names_sources(settings) or not plain else [f"--cov={top}" for top in plain]
+    return ["--cov"] if settings.names_sources or not plain else [f"--cov={top}" for top in plain]
 
 
-def complete_report(report: str, job: Job, settings: str, python: Callable[..., object]) -> None:
+def complete_report(
+    report: str, job: Job, settings: PytestSettings, python: Callable[..., object]
+) -> None:
     """Add the code that no test imported, drop the tests, and name each file from the root.
 
     Two packages may both have a src/app.py. `python` runs the project's interpreter.
@@ -88,11 +83,11 @@ def complete_report(report: str, job: Job, settings: str, python: Callable[..., 
 
 
 def _unmeasured(
-    paths: list[str], job: Job, settings: str, python: Callable[..., object]
+    paths: list[str], job: Job, settings: PytestSettings, python: Callable[..., object]
 ) -> dict[str, object]:
     """Entries for those of the files that the project's settings do not leave out."""
-    config = _COV_CONFIG.search(settings)
-    sources = _COV_SOURCE.findall("\n".join(_COV_FLAG.findall(settings)))
+    config = _COV_CONFIG.search(settings.options)
+    sources = _COV_SOURCE.findall(settings.options)
     asked, answer = (os.path.join(job.folder, name) for name in ("asked.json", "unimported.json"))
     question = {"files": paths, "sources": sources, "config": config[1] if config else True}
     write_atomically(asked, json.dumps(question))

@@ -7,8 +7,7 @@ import re
 import shutil
 import sys
 import time
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from evidence_ladder.model.cycle import FailureKind
@@ -20,6 +19,7 @@ from evidence_ladder.repo.files import read_bytes
 from evidence_ladder.runners import coverage_py
 from evidence_ladder.runners.job import Job, Ran, existing
 from evidence_ladder.runners.process import Command, Processes
+from evidence_ladder.runners.pytest_settings import PytestSettings, parsed_tables, pytest_settings
 from evidence_ladder.runners.runner import (
     ACTUAL,
     EXPECTED,
@@ -40,10 +40,6 @@ from importlib.util import find_spec
 print(*(name for name in ("pytest", "pytest_cov", "coverage", "xdist") if find_spec(name)))
 """
 _PROBE_SECONDS = 60
-CONFIG_FILES = (
-    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
-    *("pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc"),
-)
 _PROJECT_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_FILE = re.compile(r"(?:^|/)test_[^/]*\.py$|_test\.py$")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
@@ -91,7 +87,7 @@ def _detect(tree: Tree, path: str) -> Suite | None:
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     folder = suite.directory
-    settings = text_of(tree, folder, *CONFIG_FILES)
+    settings = pytest_settings(lambda name: text_of(tree, folder, name))
     junit = _configured("--junit-?xml[= ]", settings) or "reports/junit.xml"
     coverage = _configured("--cov-report[= ]xml:", settings) or "reports/coverage.xml"
     install = " ".join(["python -m pip install pytest pytest-cov", *_pip_arguments(tree, folder)])
@@ -119,20 +115,17 @@ def _toolchain(tree: Tree, folder: str) -> Toolchain:
     return Toolchain(action, ('python-version: "3.x"',))
 
 
-def _configured(flag: str, settings: str) -> str | None:
-    found = re.search(rf"{flag}(?:\./)?(\w[\w./-]*\.xml)\b", settings)
+def _configured(flag: str, settings: PytestSettings) -> str | None:
+    found = re.search(rf"{flag}(?:\./)?(\w[\w./-]*\.xml)\b", settings.options)
     return found[1] if found else None
 
 
 def _pip_arguments(tree: Tree, folder: str) -> Iterator[str]:
-    try:
-        pyproject = tomllib.loads(text_of(tree, folder, "pyproject.toml"))
-    except (tomllib.TOMLDecodeError, RecursionError):
-        pyproject = {}
+    pyproject = parsed_tables("pyproject.toml", text_of(tree, folder, "pyproject.toml"))
     if {"project", "build-system"} & set(pyproject) or tree.has(posixpath.join(folder, "setup.py")):
-        extra = _test_group(pyproject, "project", "optional-dependencies")
+        extra = _test_group(pyproject.get("project.optional-dependencies", ()))
         yield f"-e '.[{extra}]'" if extra else "-e ."
-    if group := _test_group(pyproject, "dependency-groups"):
+    if group := _test_group(pyproject.get("dependency-groups", ())):
         yield f"--group {group}"
     start = posixpath.join(folder, "")
     for path in tree.paths:
@@ -140,10 +133,8 @@ def _pip_arguments(tree: Tree, folder: str) -> Iterator[str]:
             yield f"-r {path.removeprefix(start)}"
 
 
-def _test_group(table: object, *keys: str) -> str | None:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return next((name for name in _TEST_GROUPS if isinstance(table, dict) and name in table), None)
+def _test_group(groups: Container[str]) -> str | None:
+    return next((name for name in _TEST_GROUPS if name in groups), None)
 
 
 class Interpreter(NamedTuple):
@@ -178,7 +169,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     if has_plugin:
         ran = run(*pytest, *coverage_py.plugin_flags(job, settings), f"--cov-report=json:{report}")
     elif "coverage" in python.modules:
-        source = [] if coverage_py.names_sources(settings) else ["--source=."]
+        source = [] if settings.names_sources else ["--source=."]
         # On its own, coverage.py would not see into xdist's workers.
         ran = run("-m", "coverage", "run", "--branch", *source, *pytest, *serial)
         if not os.path.exists(data):  # `parallel` is set
@@ -226,19 +217,18 @@ def _just_saved(job: Job) -> bool:
     return False
 
 
-def _settings(job: Job) -> str:
-    """All the text that may hold options of pytest or coverage.py."""
-    texts = [os.environ.get("PYTEST_ADDOPTS", ""), *job.suite.args]
-    for name in CONFIG_FILES:
-        for path in job.nearby(name)[:1]:
-            texts.append(lenient_text(read_bytes(path, name)))
-    return "\n".join(texts)
+def _settings(job: Job) -> PytestSettings:
+    def read(name: str) -> str:
+        return "".join(lenient_text(read_bytes(path, name)) for path in job.nearby(name)[:1])
+
+    return pytest_settings(read, [os.environ.get("PYTEST_ADDOPTS", ""), *job.suite.args])
 
 
-def _is_loaded(plugin: str, settings: str) -> bool:
-    if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD") or "--disable-plugin-autoload" in settings:
-        return bool(re.search(rf"-p\W*(?:pytest_)?{plugin}\b", settings))
-    return f"no:{plugin}" not in settings and f"no:pytest_{plugin}" not in settings
+def _is_loaded(plugin: str, settings: PytestSettings) -> bool:
+    options = settings.options
+    if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD") or "--disable-plugin-autoload" in options:
+        return bool(re.search(rf"-p\W*(?:pytest_)?{plugin}\b", options))
+    return f"no:{plugin}" not in options and f"no:pytest_{plugin}" not in options
 
 
 RUNNER = Runner(

@@ -32,7 +32,8 @@ from evidence_ladder.runners.provers.prover import (
     with_args,
 )
 from evidence_ladder.runners.provers.server import Server, Servers
-from evidence_ladder.runners.pytest import CONFIG_FILES, RUNNER
+from evidence_ladder.runners.pytest import RUNNER
+from evidence_ladder.runners.pytest_settings import CONFIG_FILES
 
 _PYTEST = ("-m", "pytest")
 _START_SECONDS = 60
