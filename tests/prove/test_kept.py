@@ -36,7 +36,7 @@ def test_a_fix_that_is_undone_with_its_test_changes_the_law(base):
     proved = kept(base, *report)
     assert (proved.status, proved.says()) == (
         1,
-        "refuted: 0 of 1 edited or removed test still pass",
+        "refuted: 0 of 1 test of the base still pass",
     )
     finding = check(base, *flags).finding("law-changed", "error")
     assert "test_law_adult_starts_at_18: assert (True, True) == (False, True)" in finding["detail"]
@@ -200,3 +200,75 @@ def test_one_command_makes_every_proof_of_a_change(base):
     assert (ran.status, ran.json["status"]) == (1, "refuted")
     shown = check(base, *report, "--base", "main").law()["proofs"]
     assert {kind: proof["status"] for kind, proof in shown.items()} == statuses
+
+
+SET_UP = {
+    "fixture": (
+        "import pytest\n@pytest.fixture\ndef age():\n    return 17\n"
+        "def test_law_adult(age):\n    assert not admits(age)\n"
+    ),
+    "made at run time": (
+        "def refusal(age):\n    def test():\n        assert not admits(age)\n    return test\n"
+        "test_law_adult = refusal(17)\n"
+    ),
+    "subclass": (
+        "class Refusal:\n    def test_law_adult(self):\n        assert not admits(self.age)\n"
+        "class TestTeen(Refusal):\n    age = 17\n"
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "way", [pytest.param(way, marks=[pytest.mark.slow] * (way != "fixture")) for way in SET_UP]
+)
+def test_a_test_that_reads_as_it_did_is_run_as_the_base_set_it_up(project, way):
+    """LAW-no-false-green: [violation] and a test that is not the law's is not held against it."""
+    other = "def test_other():\n    assert not admits(16)\n"
+    club(project, SET_UP[way] + other).commit()
+    project.edit("src/club/door.py", "18", "16")
+    write_tests(project, SET_UP[way].replace("17", "15"))
+    assert kept(project).says() == "refuted: 0 of 1 test of the base still pass"
+
+
+@pytest.mark.slow
+def test_a_new_conftest_cannot_stand_in_for_the_code(project):
+    club(project).commit()
+    project.edit("src/club/door.py", "18", "16")
+    project.write("tests/conftest.py", "import club.door\nclub.door.admits = (17).__lt__\n")
+    assert kept(project).law()["status"] == "refuted"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "status"), [("tests/test_door.py", "proven"), ("tests/conftest.py", "unknown")]
+)
+def test_removing_a_name_that_the_laws_tests_never_used_does_not_change_it(project, file, status):
+    club(project).write("src/club/door.py", DOOR + "def opens():\n    return 9\n")
+    project.write("tests/conftest.py")
+    now = project.read(file)
+    project.write(file, "from club.door import opens\n" + now)
+    project.commit()
+    project.write(file, now)
+    project.write("src/club/door.py", DOOR.replace("age >= 18", "not age < 18"))
+    assert kept(project).law()["status"] == status
+
+
+@pytest.mark.slow
+def test_a_row_that_a_scripts_own_helper_loses_is_run(project):
+    node_project(project, "vitest")
+    project.write(".gitignore", "node_modules\n")
+    (door, source), (file, _) = PROJECTS["vitest"]
+    project.write("laws.yaml", f"laws: {{LAW-adult: {{severity: S1, files: [{door}]}}}}")
+    project.write(door, source)
+    tests = """
+    import { expect, test } from "vitest"; import { admits } from "./door";
+    function refuses(title, ages) {
+      for (const age of ages) test(`${title} ${age}`, () => expect(admits(age)).toBe(false));
+    }
+    refuses("LAW-adult", [1, 17]);
+    """
+    project.write(file, tests)
+    project.commit()
+    project.edit(door, "18", "16")
+    project.edit(file, ", 17", "")
+    assert kept(project).says() == "refuted: 1 of 2 tests of the base still pass"

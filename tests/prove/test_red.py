@@ -105,3 +105,43 @@ def test_a_test_that_fails_on_the_change_too_proves_nothing(changed):
 def test_a_base_that_is_not_there_is_refused(changed):
     proved = prove(changed, "red", "--base", "origin/nowhere")
     assert (proved.status, "git fetch origin nowhere" in proved.err) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rows", "status"),
+    [("(2, 3, 17)", "proven"), ("(2, 3, 4)", "refuted"), ("(2, 4)", "exempt")],
+)
+def test_a_new_row_of_a_loop_is_a_new_test(project, rows, status):
+    loop = "def test_law_adult():\n    for age in AGES:\n        assert not admits(age)\n"
+    club(project, "AGES = (2, 3)\n" + loop).edit("src/club/door.py", "18", "16")
+    project.commit()
+    club(project, f"AGES = {rows}\n" + loop)
+    assert red(project).law()["status"] == status
+
+
+@pytest.mark.slow
+def test_a_longer_loop_that_only_sets_a_test_up_is_no_new_test(project):
+    test = "def test_law_adult():\n    for age in (2, 3): admits(age)\n    assert admits(40)\n"
+    club(project, test).edit("src/club/door.py", "18", "16")
+    project.commit()
+    club(project, test.replace("3)", "3, 4)"))
+    assert red(project).law()["status"] == "exempt"
+
+
+@pytest.mark.slow
+def test_a_new_row_in_a_helper_is_found_among_tables_that_gain_none(project):
+    table = """
+    @pytest.mark.parametrize("age", ages.{0})
+    def test_law_adult_{0}(age):
+        assert not admits(age)
+    """
+    tests = "\n    import ages, pytest" + "".join(map(table.format, "abc"))
+    club(project, tests).edit("src/club/door.py", "18", "16")
+    project.write("tests/ages.py", "a = b = c = [2, 3]\n")
+    project.commit()
+    project.write("src/club/door.py", DOOR)
+    project.write("tests/ages.py", "a = [2, 3]\nb = [2, 17, 3]\nc = [4, 2, 3]\n")
+    proved = red(project)
+    assert proved.says() == "refuted: 1 of 2 new tests failed on the base"
+    assert "test_law_adult_c[4]" in proved.findings[0]["message"]

@@ -1,7 +1,7 @@
 """`prove kept`: the base's tests of a law still pass on the change's code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count, shorten, some
 from evidence_ladder.prove.sandbox import Batch, Files, Sandbox, last_lines, went_red
 from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, cannot_run
+from evidence_ladder.prove.set_up import SetUpChanges
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.provers import prover_of
 
@@ -26,59 +28,69 @@ _MOST_RERUNS = 8  # each follows the names that the one before it missed
 _MOST_SHOWN, _WIDTH = 10, 240
 
 
-class _FileResult(NamedTuple):
-    """How the base's tests of one file fared on the change's code."""
+class _Rerun(NamedTuple):
+    """The base's tests of one file, run on the change's code."""
 
-    ran: int
-    failures: Mapping[str, str] = {}  # by the test's id
+    attempt: Attempt
+    moved: set[bytes]  # names that they miss, which still exist somewhere
+    before: Attempt | None  # the same on the base's code, if any failed
+
+
+class _FileResult(NamedTuple):
+    """How a law's tests fared in a rerun, by their ids."""
+
+    ran: Collection[str] = ()
+    failures: Mapping[str, str] = {}
     incomplete: Incomplete | None = None
 
 
+class _Plan(NamedTuple):
+    edited: list[Batch]  # one for each file, since it may not load
+    whole: list[Batch]  # files whose tests are set up otherwise now
+    unrunnable: list[str]
+
+
 class KeptProof:
-    """Runs the tests that a change edited or removed, as the base has them."""
+    """Runs the tests that a change edited, removed or sets up otherwise, as the base has them."""
 
     def __init__(
-        self, change: Change, support: Files, tree: Tree, picker: TestPicker, sandbox: Sandbox
+        self, change: Change, support: Files, tree: WorkTree, picker: TestPicker, sandbox: Sandbox
     ) -> None:
         """`support` is the base's version of the tests' files that differ."""
-        self._change, self._old_tests = change, support
-        self._base, self._tree, self._picker, self._sandbox = (
-            change.base_tree,
-            tree,
-            picker,
-            sandbox,
-        )
+        self._change, self._base, self._old_tests = change, change.base_tree, support
+        self._tree, self._picker, self._sandbox = tree, picker, sandbox
+        self._set_up = SetUpChanges(change, support, tree, picker)
 
     def prove(
         self, laws: Sequence[LawTests], edited: Mapping[str, Sequence[BaseTest]]
     ) -> dict[str, ProofResult]:
-        plans = {law.law.id: self._plan(law, edited.get(law.law.id, ())) for law in laws}
-        runs = list(dict.fromkeys(batch for planned, _ in plans.values() for batch in planned))
-        fared = self._sandbox.each("Running the base's tests on the change", runs, self._run)
-        by_batch = dict(zip(runs, fared, strict=True))
-        return {
-            law.law.id: self._result(
-                law,
-                {batch: by_batch[batch] for batch in plans[law.law.id][0]},
-                plans[law.law.id][1],
-            )
-            for law in laws
+        plans = [self._plan(law, edited.get(law.law.id, ())) for law in laws]
+        runs = list(dict.fromkeys(batch for plan in plans for batch in plan.edited + plan.whole))
+        done = self._sandbox.each("Running the base's tests on the change", runs, self._rerun)
+        reruns, results = dict(zip(runs, done, strict=True)), {}
+        linked = {
+            batch: self._set_up.tests_by_law(batch, reruns[batch].before or reruns[batch].attempt)
+            for batch in {batch for plan in plans for batch in plan.whole}
         }
+        for law, plan in zip(laws, plans, strict=True):
+            fared = [(one, self._of_edited(one, reruns[one])) for one in plan.edited]
+            for batch in plan.whole:
+                own = linked[batch][law.law.id.casefold()]
+                fared.append((batch, self._of_whole(batch, reruns[batch], law, own)))
+            results[law.law.id] = self._result(law, fared, plan.unrunnable)
+        return results
 
-    def _plan(self, law: LawTests, edited: Sequence[BaseTest]) -> tuple[list[Batch], list[str]]:
-        """One run for each file, since it may not load; and the tests that cannot be run."""
+    def _plan(self, law: LawTests, edited: Sequence[BaseTest]) -> _Plan:
         found = {one: self._runs_of(one, law) for one in edited}
-        tests = [test for runs in found.values() for test in runs]
-        if any(old and kind_of(path) is Kind.OTHER for path, old in self._old_tests.items()):
-            tests += filter(self._is_in_base, law.tests)  # any of them may read that data
         by_file: dict[str, list[RunnableTest]] = {}
-        for test in tests:
+        for test in (test for runs in found.values() for test in runs):
             by_file.setdefault(test.pick.file, []).append(test)
         planned = [
             Batch(own[0].suite, tuple(dict.fromkeys(test.pick._replace(cases=()) for test in own)))
             for own in by_file.values()
         ]
-        return planned, [" > ".join(one.steps) for one, runs in found.items() if not runs]
+        unrunnable = [" > ".join(one.steps) for one, runs in found.items() if not runs]
+        return _Plan(planned, self._set_up.files_to_rerun(law), unrunnable)
 
     def _runs_of(self, old: BaseTest, law: LawTests) -> list[RunnableTest]:
         """A test of the base as it runs: itself, and in each class that inherits it."""
@@ -96,20 +108,18 @@ class KeptProof:
         runs_itself = any(one.collected for one in defined if one.steps == old.steps)
         return [test] * runs_itself + heirs
 
-    def _is_in_base(self, test: RunnableTest) -> bool:
-        """Whether a test of the change is one that the base has too, and that was not edited."""
-        return self._base.has(test.pick.file) and not self._change.edits_test(test.rows[0])
+    def _rerun(self, batch: Batch) -> _Rerun:
+        attempt, moved = self._on_the_change(batch)
+        before = self._sandbox.run(batch, self._whole_base) if went_red(attempt) else None
+        return _Rerun(attempt, moved, before)
 
-    def _run(self, batch: Batch) -> _FileResult:
-        attempt, missing = self._on_the_change(batch)
-        ran = sum(test.outcome is not Outcome.SKIPPED for test in attempt.tests)
-        if not went_red(attempt):
+    def _of_edited(self, batch: Batch, rerun: _Rerun) -> _FileResult:
+        attempt, missing, before = rerun
+        ran = _ran(attempt)
+        if before is None:
             return _FileResult(ran, incomplete=None if ran else _not_run(batch, "are skipped"))
-        before = self._sandbox.run(batch, self._whole_base)
         if before.error or before.suite_errors or before.ran_nothing:
-            return _FileResult(
-                0, incomplete=_not_run(batch, "do not run on the base's code either")
-            )
+            return _FileResult(incomplete=_not_run(batch, "do not run on the base's code either"))
         failed_before = {test.id for test in before.failed}
         failures = {
             test: why for test, why in _failures(attempt, batch) if test not in failed_before
@@ -122,7 +132,28 @@ class KeptProof:
             names = some(sorted(code(name.decode(errors="replace")) for name in missing))
             incomplete = _not_run(batch, f"use {names}, which the change moved or renamed")
         blamed = {test: _gist(why, batch) for test, why in failures.items() if test not in moved}
-        return _FileResult(max(ran, len(failures)), blamed, incomplete)
+        return _FileResult(ran | failures.keys(), blamed, incomplete)
+
+    def _of_whole(self, batch: Batch, rerun: _Rerun, law: LawTests, own: set[str]) -> _FileResult:
+        """Only the law's `own` tests count. A name that they miss may have been for another."""
+        attempt, _, before = rerun
+        if before is None:
+            return _FileResult(_ran(attempt) & own)
+        passed = _ran(before) - {test.id for test in before.failed}
+        held = passed & own
+        ran = _ran(attempt) & held
+        failures = {test: why for test, why in _failures(attempt, batch) if test in held}
+        blamed = {
+            test: _gist(why, batch)
+            for test, why in failures.items()
+            if not self._missing(batch, why)
+        }
+        incomplete = None
+        if held - ran or len(blamed) < len(failures):
+            incomplete = _not_run(batch, "need something that the change removed")
+        elif not passed and any(test.pick.file == batch.picks[0].file for test in law.tests):
+            incomplete = _not_run(batch, "do not run on the base's code either")
+        return _FileResult(ran - (failures.keys() - blamed.keys()), blamed, incomplete)
 
     def _on_the_change(self, batch: Batch) -> tuple[Attempt, set[bytes]]:
         """Run the base's tests, following the names that they miss to where those are now.
@@ -144,7 +175,9 @@ class KeptProof:
             }
             if more:
                 renames |= more
-                files = {name: old and _renamed(old, more, batch) for name, old in files.items()}
+                titles = [name for pick in batch.picks for name in pick.names]
+                titles += (n for one in self._picker.defined(self._base, path) for n in one.steps)
+                files = {name: old and _renamed(old, more, titles) for name, old in files.items()}
             elif missing and not has_new_imports:
                 has_new_imports = True
                 files[path] = prover.with_imports_of(
@@ -192,18 +225,18 @@ class KeptProof:
         return {**{p: base.read(p) if base.has(p) else None for p in paths}, **self._old_tests}
 
     def _result(
-        self, law: LawTests, fared: Mapping[Batch, _FileResult], unrunnable: Sequence[str]
+        self, law: LawTests, fared: Sequence[tuple[Batch, _FileResult]], unrunnable: Sequence[str]
     ) -> ProofResult:
-        ran = sum(one.ran for one in fared.values())
-        failures = {test: why for one in fared.values() for test, why in one.failures.items()}
-        incomplete = next(filter(None, (one.incomplete for one in fared.values())), None)
+        ran = len({test for _, one in fared for test in one.ran})
+        failures = {test: why for _, one in fared for test, why in one.failures.items()}
+        incomplete = next(filter(None, (one.incomplete for _, one in fared)), None)
         incomplete = incomplete or cannot_run(unrunnable) or _failing_as_it_is(law)
-        summary = f"{ran - len(failures):,} of {count(ran, 'edited or removed test')} still pass"
+        summary = f"{ran - len(failures):,} of {count(ran, 'test')} of the base still pass"
         if not ran:
             summary = "none of its tests was run" if incomplete else "its tests are as in the base"
         findings: tuple[ProofFinding, ...] = ()
         if failures:
-            file = next(batch.picks[0].file for batch, one in fared.items() if one.failures)
+            file = next(batch.picks[0].file for batch, one in fared if one.failures)
             findings = (_law_changed(law, failures, self._place(law, file)),)
         figures = {"tests": ran, "failed": len(failures)}
         return ProofResult(summary, findings, incomplete, figures=figures)
@@ -215,6 +248,10 @@ class KeptProof:
             if lines := [n for n in (*file.lines, *file.cuts) if law.code.holds(path, n)]:
                 return Place(path, max(1, min(lines)))
         return Place(test_file) if self._tree.has(test_file) else law.law.place
+
+
+def _ran(attempt: Attempt) -> set[str]:
+    return {test.id for test in attempt.tests if test.outcome is not Outcome.SKIPPED}
 
 
 def _failures(attempt: Attempt, batch: Batch) -> Iterator[tuple[str, str]]:
@@ -242,10 +279,10 @@ def _swaps(old: bytes, new: bytes) -> Iterator[tuple[bytes, bytes]]:
                     yield from (pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
 
 
-def _renamed(source: bytes, renames: Mapping[bytes, bytes], batch: Batch) -> bytes:
+def _renamed(source: bytes, renames: Mapping[bytes, bytes], titles: Sequence[str]) -> bytes:
     """A source with names replaced, but not in the titles by which its tests are picked."""
-    titles = (re.escape(name.encode()) for pick in batch.picks for name in pick.names)
-    kept = rb"(?<=[\"'`])(?:%s)(?=[\"'`]\s*,)|" % b"|".join(titles)
+    escaped = (re.escape(title.encode()) for title in titles)
+    kept = rb"(?<=[\"'`])(?:%s)(?=[\"'`]\s*,)|" % b"|".join(escaped)
     return re.sub(kept + _WORD.pattern, lambda word: renames.get(word[0], word[0]), source)
 
 

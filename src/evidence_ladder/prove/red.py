@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_ladder.collect.test_changes.checklists import Checklists
+from evidence_ladder.collect.test_changes.files import TestFiles
 from evidence_ladder.languages.kinds import Kind, is_among_tests, kind_of
 from evidence_ladder.linking.merge import MergedTest
 from evidence_ladder.model.change import Change
@@ -27,6 +29,8 @@ from evidence_ladder.prove.sandbox import (
 )
 from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, batches, cannot_run
 from evidence_ladder.runners.attempt import Attempt
+from evidence_ladder.runners.detect import is_test_file
+from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
 
 _SUPPORT = re.compile(r"(?:^|[/_.-])(?:testing|helper|factorie|fixture|fake|mock|stub)s?[/_.-]")
@@ -49,6 +53,11 @@ class RedProof:
         """`support` is the base's version of the tests' files that differ."""
         self._change, self._old_tests = change, support
         self._tree, self._picker, self._sandbox = tree, picker, sandbox
+        self._checklists = Checklists()
+        self._sources = {
+            one: TestFiles(one, [path for path in one.paths if kind_of(path) is Kind.TEST])
+            for one in (change.base_tree, tree)
+        }
 
     def prove(self, laws: Sequence[LawTests], links: Links) -> dict[str, ProofResult]:
         old_code = self._old_code({path for law in laws for path in law.code.files})
@@ -62,12 +71,24 @@ class RedProof:
 
         runs = self._sandbox.each("Running the change's tests", batches(tests), on_the_change)
         limit = time_limit(max((run.attempt.seconds for run in runs), default=0))
+        old = self._sandbox.each(
+            "Finding those that the base has",
+            [batch.within(limit) for batch in batches(tests) if len(batch.picks) > 2],
+            lambda batch: self._passing_as_in_the_base(batch, old_code),
+        )
+        settled = set[str]().union(*old)
+        by_test = {test.alone: _OnTheBase() for test in tests}
+        tests = [
+            test
+            for test in tests
+            if any(row.id not in settled for row in test.rows) or self._has_longer_table(test)
+        ]
         fared = self._sandbox.each(
             "Running them on the base's code",
             tests,
             lambda t: self._on_the_base(t, old_code, limit),
         )
-        by_test = {test.alone: one for test, one in zip(tests, fared, strict=True)}
+        by_test |= {test.alone: one for test, one in zip(tests, fared, strict=True)}
         return {law.law.id: self._result(law, by_test, links) for law in laws}
 
     def _old_code(self, named: set[str]) -> Files:
@@ -92,13 +113,50 @@ class RedProof:
         return law._replace(tests=tests, unrunnable=tuple(unrunnable))
 
     def _may_be_new(self, test: RunnableTest) -> bool:
-        """Whether it was edited, or may have gained a row from its file or from data."""
+        """Whether it was edited, or may have gained a row from its file, a helper or data."""
         first = test.rows[0]
         is_table = len(test.rows) > 1 or first.name != test.pick.name
-        has_new_data = any(kind_of(path) is Kind.OTHER for path in self._old_tests)
-        return self._change.edits_test(first) or (
-            is_table and (has_new_data or test.pick.file in self._change.files)
+        has_new_support = not all(map(is_test_file, self._old_tests))
+        return (
+            self._change.edits_test(first)
+            or (is_table and (has_new_support or test.pick.file in self._change.files))
+            or self._has_longer_table(test)
         )
+
+    def _has_longer_table(self, test: RunnableTest) -> bool:
+        """Whether the sources show more rows than in the base. A report shows none of a loop."""
+        before = self._rows_in(self._change.base_tree, test) if self._old_tests else 0
+        return 0 < before < self._rows_in(self._tree, test)
+
+    def _rows_in(self, tree: Tree, test: RunnableTest) -> int:
+        """Count the rows of a test that asserts in a loop. Another loop only sets it up."""
+        file = self._sources[tree].file(test.pick.file) if tree.has(test.pick.file) else None
+        if file is None:
+            return 0
+        blocks = dict(zip((one.steps for one in file.source.tests), file.blocks, strict=True))
+        if not (block := blocks.get(test.pick.names)):
+            return 0
+        checks, heads = self._checklists.of(file, block), block.node.find(file.kinds.loops)
+        loops = (head if head["body"] else head.parent for head in heads)
+        inside = {Place(file.path, n) for one in loops for n in file.tree.lines(one.start, one.end)}
+        asserts_inside = any(check.place in inside for check in checks if not check.is_row)
+        return sum(check.is_row for check in checks) * asserts_inside
+
+    def _passing_as_in_the_base(self, batch: Batch, old_code: Files) -> set[str]:
+        """The ids of the rows that the base has, and that still pass on its code.
+
+        Two runs settle these, where each test would take two of its own.
+        """
+        files = dict.fromkeys(pick.file for pick in batch.picks)
+        prover = prover_of(batch.suite)
+        sources = {path: prover.with_optional_imports(self._tree.read(path)) for path in files}
+        rows = _rows(self._sandbox.run(batch, {**old_code, **sources}))
+        passed = {row.id for row in rows if row.outcome not in FAILING}
+        old_files = tuple(map(Pick, filter(self._change.base_tree.has, files)))
+        if not passed or not old_files:
+            return set()
+        before = self._sandbox.run(batch._replace(picks=old_files), {**old_code, **self._old_tests})
+        return passed & {row.id for row in before.tests}
 
     def _on_the_base(self, test: RunnableTest, old_code: Files, limit: float) -> _OnTheBase:
         """Run a test alone, since a file that does not load stops some runners before any test."""
@@ -112,7 +170,8 @@ class RedProof:
             red = max(len(rows), len(test.rows)) if went_red(attempt) else 0
             return _OnTheBase(red, is_skipped=not (red or was_there))
         red = len(rows) - len(passed)
-        if was_there is False:
+        is_one_loop = len(rows) == 1 and not test.pick.cases
+        if was_there is False or (is_one_loop and self._has_longer_table(test)):
             return _OnTheBase(red, passed)
         is_table = len(rows) > 1 or bool(test.pick.scopes)  # a row may be a subtest
         if was_there and not (is_table and self._change.base_tree.has(file)):
