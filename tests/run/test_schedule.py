@@ -80,9 +80,11 @@ def test_wrong_usage_says_what_is_right(project, arguments, said):
 
 def test_a_manifest_without_suites_is_refused(project):
     manifest(project, {})
+    project.write("api/go.mod", "module api")
     ran = project.cli("run")
     assert ran.status == 2
     assert "has no `suites`" in ran.err
+    assert "{unit: {runner: go, directory: api, safe: true}}" in ran.err
 
 
 @pytest.mark.parametrize(

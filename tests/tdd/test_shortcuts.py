@@ -230,3 +230,15 @@ def test_a_test_that_did_not_load_is_remembered_by_its_source(project, runner):
     project.write(file, code % 1)
     project.write(test, written)
     assert step(project, "green")["judgment"] == "SUCCESS"
+
+
+@pytest.mark.parametrize("mark", ["fails", "failing"])
+def test_a_red_test_that_is_now_expected_to_fail_earns_nothing(project, mark):
+    def judged(name, call, ending):
+        project.write("a.test.js", f'{call}("a", () => expect(book()).toBe(1));')
+        case = f'<testcase classname="a.test.js" name="a">{ending}</testcase>'
+        report = project.write("j.xml", f"<testsuite>{case}</testsuite>")
+        return step(project, name, "--junit", report)
+
+    assert judged("red", "test", "<failure/>")["judgment"] == "SUCCESS"
+    assert "got skipped" in judged("green", f"test.{mark}", "")["reason"]

@@ -18,6 +18,7 @@ from evidence_ladder.run.classification import misclassified
 from evidence_ladder.run.results import ReportKeeper, result_of
 from evidence_ladder.run.timing import longest_first, share_of, slowness
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
+from evidence_ladder.runners.detect import infer_suites
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.process import Processes, supervised
 from evidence_ladder.store import runs
@@ -40,6 +41,8 @@ def run_suites(
     jobs: int = 1,
     shard: Shard | None = None,
 ) -> RunResult:
+    if not manifest.suites:
+        raise _no_suites(manifest, tree)
     suites = _chosen(manifest, names)
     state_folder(tree.root)
     history = History(tree, manifest.timing_history)
@@ -93,13 +96,20 @@ class _Run:
         self._watcher.ended(result_of(suite, attempt))
 
 
+def _no_suites(manifest: Manifest, tree: WorkTree) -> UnusableInput:
+    """Offer the first suite that the project's tests imply."""
+    keys = 'run: "./test.sh {junit}"'
+    for suite in infer_suites(tree)[:1]:
+        stated = {"runner": suite.runner, "directory": suite.directory, "system": suite.system}
+        keys = ", ".join(f"{key}: {value}" for key, value in stated.items() if value)
+    return UnusableInput(
+        f"{code(manifest.path)} has no `suites`.",
+        f"Add one, such as {code(f'suites: {{unit: {{{keys}, safe: true}}}}')}.",
+        manifest.place("suites"),
+    )
+
+
 def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Suite]:
-    if not manifest.suites:
-        raise UnusableInput(
-            f"{code(manifest.path)} has no `suites`.",
-            "Add one, such as `suites: {unit: {runner: pytest, paths: [tests], safe: true}}`.",
-            manifest.place("suites"),
-        )
     known = {suite.name.casefold(): suite.name for suite in manifest.suites}
     for name in names:
         if name.casefold() not in known:

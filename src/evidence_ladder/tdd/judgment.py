@@ -32,7 +32,8 @@ _ACTIONS = {
     ),
     Step.REFACTOR: (
         NextStep.COMPLETE,
-        "Commit, and start the next behaviour with `evidence-ladder tdd red`.",
+        "Commit, once any laws pass `evidence-ladder check`. Start the next behaviour with "
+        "`evidence-ladder tdd red`.",
     ),
     Step.CHARACTERIZE: (
         NextStep.COMPLETE,

@@ -176,6 +176,9 @@ class _Observer:
         self, placed: PlacedTest, loaded: bool, part: _Part, diagnoser: Diagnoser
     ) -> None:
         result, outcome = placed.test.result, placed.test.outcome
+        definitions = placed.definitions
+        if outcome is Outcome.PASSED and definitions and all(d.test.disabled for d in definitions):
+            outcome = Outcome.SKIPPED  # `it.fails` is reported as passed for as long as it fails
         case = TestId(placed.file, _name(result))
         self._tests[case] = outcome
         if outcome not in FAILING:
@@ -189,7 +192,7 @@ class _Observer:
                 self._failures.append(diagnoser.diagnose(case.name, failure))
                 self._did_not_load(diagnoser.frames(failure.text), part)
             return
-        line = placed.definitions[0].test.line if placed.definitions else result.line
+        line = definitions[0].test.line if definitions else result.line
         place = Place(placed.file, line) if placed.file else None
         self._failures.append(diagnoser.diagnose(case.name, failure, place))
         # Runners report a file that does not load as if it were one test.
