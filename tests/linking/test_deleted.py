@@ -45,6 +45,13 @@ TESTS = {
         "A.Tests.ATests",
         "LawStock",
     ),
+    "kotlin": (
+        "src/test/kotlin/ATest.kt",
+        "@Test fun `LAW-stock holds`() { f() }",
+        "class ATest {\n@\n}",
+        "a.ATest",
+        "LAW-stock holds()",
+    ),
     "googletest": ("a_test.cc", "TEST(A, LawStock) { F(); }", "@", "A", "LawStock"),
 }
 

@@ -121,6 +121,9 @@ def ran(*names, classname="shop.StockTest"):
         ("@TestFactory", "any title at all"),
         ("@Test", "keeps_all()"),
         ("@Test", "keeps all"),
+        ("@Test", "StockTest, keeps all"),
+        ("@Test", "shop.StockTest.keeps_all"),
+        ("@ParameterizedTest", "StockTest > keeps_all(int) > [1] 3"),
         ("@Test", "keeps_all[3, true](1)"),
     ],
 )
@@ -128,6 +131,11 @@ def test_a_java_method_is_found_by_each_of_its_names(project, annotation, name):
     java(project, method(f"/** LAW-stock */ {annotation}", "keeps_all"), method("@Test", "other"))
     assert statuses(project, ran(name)) == ["met"]
     assert statuses(project, ran("other()")) == ["not-run"]
+
+
+def test_a_method_in_camel_case_is_found_by_its_words(project):
+    java(project, method("/** LAW-stock */ @Test", "keepsAll"))
+    assert statuses(project, ran("Keeps all")) == ["met"]
 
 
 def test_a_class_under_its_display_name_is_found_by_its_suite(project):
@@ -218,12 +226,13 @@ def test_rspec_joins_a_method_to_its_class_with_no_space(project, file):
     assert statuses(project, junit(one, suite="rspec")) == ["met"]
 
 
-def test_a_minitest_class_is_found_in_the_file_of_its_name(project):
+@pytest.mark.parametrize(("file", "name"), [("stock", "StockTest"), ("api_key", "APIKeyTest")])
+def test_a_minitest_class_is_found_in_the_file_of_its_name(project, file, name):
     project.write(
-        "test/stock_test.rb",
-        "class StockTest < Minitest::Test\n# LAW-stock\ndef test_takes\nassert take(2)\nend\nend",
+        f"test/{file}_test.rb",
+        f"class {name} < Minitest::Test\n# LAW-stock\ndef test_takes\nassert take(2)\nend\nend",
     )
-    assert statuses(project, junit(case("test_takes", classname="StockTest"), suite="")) == ["met"]
+    assert statuses(project, junit(case("test_takes", classname=name), suite="")) == ["met"]
 
 
 def test_rows_that_parameterized_expands_belong_to_their_method(project):

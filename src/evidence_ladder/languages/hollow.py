@@ -16,7 +16,7 @@ from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 
 if TYPE_CHECKING:
-    from evidence_ladder.languages.language import Language
+    from evidence_ladder.languages.language import Call, Language
 
 # A test of equality itself may well compare a value with itself, and says so in its name.
 _OF_EQUALITY = regex(rb"(?<!r)eq|==|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
@@ -32,7 +32,7 @@ _TEST_SUPPORT = regex(
 _NOTHING = regex(r"range\(0\)|(?:List|Set|Stream)\.of\(\)|vec!\[\]")
 # What runs code without a call.
 _ACTS = frozenset({"import_statement", "import_from_statement", "await", "await_expression"})
-_EACH = ("forEach", "each", "each_with_index", "map")
+_EACH = (".forEach", ".each", ".each_with_index", ".map")
 _OWN_OBJECT = ("self", "this", "cls", "super", "super()")
 
 
@@ -126,8 +126,12 @@ class Walk:
         elif language.is_throw(node):
             self.throws += [node] * reached
         elif language.is_call(node):
-            reached &= not self._is_empty(self._rows_of_call(node))
-            if self._note_call(node, reached, certain, dropped):
+            call = language.call(node)
+            reached &= not (
+                call.callee.endswith(_EACH)
+                and self._is_empty(node["function"]["object"] or node["receiver"])
+            )
+            if self._note_call(node, call, reached, certain, dropped):
                 return True
         elif kind in kinds.functions or kind in kinds.bindings:
             reached &= not self._is_never_called(node)
@@ -142,17 +146,8 @@ class Walk:
         self._may_have_left |= kind in kinds.exits and not certain
         return kind in kinds.exits or (is_wrapper and any(leaves))
 
-    def _rows_of_call(self, node: Node) -> Node:
-        """What `rows.forEach(…)` loops over."""
-        callee = node["function"] or node
-        if (callee["property"] or callee["method"]).text not in _EACH:
-            return ABSENT
-        return callee["object"] or callee["receiver"]
-
     def _is_empty(self, rows: Node) -> bool:
         """Whether it is an empty literal, or a name that is given one and used for nothing else."""
-        if not rows:
-            return False
         if rows.kind == "identifier":
             uses = sum(one.text == rows.text for one in self._body.find({"identifier"}))
             values = (value for name, value in self._locals() if name == rows.text)
@@ -196,9 +191,10 @@ class Walk:
         self.assertions.append(assertion if live else assertion._replace(live=False))
         return live
 
-    def _note_call(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
+    def _note_call(
+        self, node: Node, call: "Call", reached: bool, certain: bool, dropped: bool
+    ) -> bool:
         """Returns whether the call ends the test as skipped."""
-        call = self._language.call(node)
         if self._language.skipping_calls.fullmatch(call.callee):
             self.skips.append(node)
             return all(one.kind in self._kinds.strings for one in call.arguments)

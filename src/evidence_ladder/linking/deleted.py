@@ -46,6 +46,7 @@ class Deletions:
         if now:
             return False
         name = bare_name(found[1]) if (found := _OWN_NAME.match(test.name)) else test.name
+        name = name.removesuffix("()")  # Kotlin's, after a name with spaces
         if file in self._touched:
             was_there = not self._tree.has(file) or _holds(self._old_code(file), name)
             return was_there and not self._is_written(name, *self._change.files)

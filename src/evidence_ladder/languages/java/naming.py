@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from evidence_ladder.languages.naming import Address, Naming, Spelling, bare_name, plain_title
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
+_BEFORE_THE_METHOD = re.compile(r"\A(?:[\w$]+(?:\.|, | > ))+")
 _PLACEHOLDERS = re.compile(r"(?:\{[^{}]*\})+")
 
 
@@ -28,7 +29,11 @@ class JavaNaming(Naming):
             yield self.key((*scopes, spelling))
 
     def own_names(self, name: str) -> Iterable[str]:
-        return (plain_title(name), bare_name(name), name.partition("[")[0].rstrip())
+        """A generator of display names may put the class first, and make words of the method."""
+        yield from (plain_title(name), bare_name(name), name.partition("[")[0].rstrip())
+        if words := _BEFORE_THE_METHOD.sub("", name).partition("(")[0].split():
+            yield "_".join(words)
+            yield words[0].lower() + "".join(word[0].upper() + word[1:] for word in words[1:])
 
     def spell(self, path: str, steps: Sequence[str]) -> Spelling:
         *scopes, name = steps

@@ -8,7 +8,7 @@ from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
 _NUMBERED = re.compile(r"\Atest_\d{4}_")  # Minitest's name for an `it`
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 class RubyNaming(Naming):
