@@ -57,6 +57,7 @@ SCRIPT_EDITS = {
         "expected to fail": ('it("reserves"', 'it.fails("reserves"'),
         "caught": (BIG, f"try {{ {BIG} }} catch {{}}"),
         "an early return": (BIG, f"return; {BIG}"),
+        "a table sliced": ("of limits)", "of limits.slice(1))"),
         "a row of each": ("[0, 9]", "[0]"),
         "a row of a loop around it": (", { stock: 8, most: 2 }", ""),
         "an entry of an object": (', b: "pear"', ""),
@@ -68,6 +69,8 @@ SCRIPT_EDITS = {
         "to a bound": ("toBe(677)", "toBeGreaterThan(0)"),
         "to any number": ("toBe(677)", "toEqual(expect.any(Number))"),
         "to a part": ("toEqual({ id: 1, paid: true })", "toMatchObject({ id: 1 })"),
+        "a table filtered": ("of limits)", "of limits.filter(isQuick))"),
+        "after &&": (BIG, f"isStrict && {BIG}"),
         "fewer digits": ("0.25, 4", "0.25, 1"),
         "any error": ("toThrow(RangeError)", "toThrow()"),
         "no message": ('toThrow("negative")', "toThrow()"),
@@ -75,6 +78,7 @@ SCRIPT_EDITS = {
     ALTERED: {"a value": ("paid: true", "paid: false"), "a row": ("most: 2", "most: 3")},
     QUIET: {
         "retitled": ('"reserves"', "'takes from the stock'", '"stock"', '"the stock"'),
+        "assertions counted": (BIG, f"expect.assertions(7); {BIG}"),
         "another equality": ("toBe(677)", "toStrictEqual(677)"),
         "to node:assert": (BIG, "assert.strictEqual(reserve(700, 23), 677)"),
         "a matcher for length": ("items().length).toBe(3)", "items()).toHaveLength(3)"),
@@ -86,6 +90,30 @@ SCRIPT_EDITS = {
         "a column added": ("most: 1", "most: 1, unit: 'kg'", "most: 2", "most: 2, unit: 'g'"),
     },
 }
+
+MADE = "function takes(n, left) { it(`takes ${n}`, () => { expect(take(n)).toBe(left) }) }\n"
+WRITTEN = "it('one', () => expect(take(1)).toBe(4)); it('two', () => expect(take(2)).toBe(3))"
+COUNTED = "it('a', () => { for (let i = 0; i < ns.length; i++) expect(take(ns[i])).toBe(0) })"
+SCRIPT_REWRITES = {
+    LOSS: {
+        "a call that made a test": (f"{MADE}takes(1, 4); takes(2, 3)", f"{MADE}takes(1, 4)"),
+        "a row of a counted loop": (f"const ns = [5, 6]; {COUNTED}", f"const ns = [5]; {COUNTED}"),
+    },
+    QUIET: {
+        "into a function that makes tests": (WRITTEN, f"{MADE}takes(1, 4); takes(2, 3)"),
+        "a count of assertions dropped": (
+            "it('a', () => { expect.assertions(1); expect(take(1)).toBe(4) })",
+            "it('a', () => { expect(take(1)).toBe(4) })",
+        ),
+    },
+}
+
+
+@pytest.mark.parametrize(**cases(SCRIPT_REWRITES))
+def test_a_rewritten_typescript_file(texts, expected):
+    before, after = (project("test", {"test/stock.test.ts": text}) for text in texts)
+    assert outcome(before, after) == expected
+
 
 GO = project(
     "stock_test.go",
@@ -160,6 +188,11 @@ GO_EDITS = {
             "tc.n)\nrequire.NoError(t, err)",
         ),
         "to DeepEqual": ("got != tc.want", "!reflect.DeepEqual(got, tc.want)"),
+        "a row renamed": ('"one"', '"takes one"'),
+        "a call that returns no error any more": (
+            "got, err := Reserve(5, tc.n)\n            if err != nil { t.Fatal(err) }",
+            "got := Reserve(5, tc.n)",
+        ),
         "fields named": ('{"one", 1, 4}', '{name: "one", n: 1, want: 4}'),
         "variables renamed": ("tc", "tt", "got", "left"),
         "a tighter bound": ("> 30", "> 20"),

@@ -104,6 +104,8 @@ EDITS = {
         "for a smoke test": (LAST, "def test_runs():\n    restock(1)\n"),
         "for a copy": (LAST, "def test_again():\n" + BIG + ONE),
         "for a repeated assertion": (ONE, BIG),
+        "a row made a copy of another": ("(8, 2)", "(3, 1)"),
+        "shadowed by another's name": ("def test_limits", "def test_takes_the_last"),
         "unlinked by the manifest": ("test_stock*.py", "test_stock.py::test_re*"),
     },
     LOOSENED: {
@@ -124,6 +126,11 @@ EDITS = {
         "more exceptions": ("(ValueError,", "((ValueError, KeyError),"),
         "under a condition": (ONE, "    if strict():\n    " + ONE),
         "after a conditional return": (ONE, "    if busy():\n        return\n" + ONE),
+        "rounded": ("reserve(700, 23) ==", "round(reserve(700, 23)) =="),
+        "a table filtered": ("[0, 9, 12]", "[n for n in [0, 9, 12] if n < 10]"),
+        "under a condition, beside a vague check": (
+            *(ONE, f"    if strict():\n    {ONE}    assert reserve is not None\n"),
+        ),
         "renamed too": ("test_takes_the_last", "test_last", "5) == 0", "5) >= -1"),
     },
     ALTERED: {
@@ -136,6 +143,8 @@ EDITS = {
         "negated": ("assert is_open(7) and", "assert not is_open(7) and"),
         "replaced by another": (LAST, "def test_restocks():\n    assert restock(2, 'box') == 9\n"),
         "a table that is computed": ("[0, 9, 12]", "bad_quantities()"),
+        "a comprehension": ("[(3, 1), (8, 2)]", "[(n, n // 3) for n in range(9)]"),
+        "a property for a table": (TABLE, "@given(integers(6))\n"),
     },
     QUIET: {
         "reformatted": ('"oversell"', "\n'oversell',\n", "(700, 23) == 677", "((700), 23,)==677"),
@@ -181,6 +190,19 @@ EDITS = {
             "def test_limits():\n    for stock, most in LIMITS:\n    ",
             '@pytest.mark.parametrize(("stock", "most"), LIMITS)\ndef test_limits(stock, most):\n',
         ),
+        "a loop made all()": (
+            "    for stock, most in LIMITS:\n        assert limit(stock) == most\n",
+            "    assert all(limit(stock) == most for stock, most in LIMITS)\n",
+        ),
+        "a call made a fixture": (
+            "def test_costs(ledger):\n    result = cost(7)\n",
+            "@fixture\ndef result():\n    return cost(7)\n\ndef test_costs(ledger, result):\n",
+        ),
+        "into a function of its own": (
+            BIG + ONE,
+            "    def leaves(a, b, c):\n        assert reserve(a, b) == c\n"
+            "    leaves(700, 23, 677)\n    leaves(5, 1, 4)\n",
+        ),
         "rows reordered and named": ("0, 9, 12", "12, pytest.param(0, id='none'), 9"),
         "a row added": ("0, 9, 12", "0, 9, 12, 13"),
         "a tighter tolerance": ("abs=0.001", "abs=0.0001"),
@@ -195,6 +217,105 @@ EDITS = {
 @pytest.mark.parametrize(**cases(EDITS))
 def test_an_edit_of_pytest_tests(texts, expected):
     assert outcome(SHOP, edited(SHOP, *texts)) == expected
+
+
+def body(*lines, name="test_it", table="", names="n"):
+    head = f'@pytest.mark.parametrize("{names}", {table})\n' if table else ""
+    return f"{head}def {name}():\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def takes(n, left):
+    return "stock = Stock(5)", f"stock.take({n})", f"assert stock.left == {left}"
+
+
+def refuses(n):
+    return "with pytest.raises(Short):", f"    take({n})"
+
+
+RAISES = body("with pytest.raises(Short, match='sold'):", "    take(9)")
+TAKES = "".join(body(*takes(n, 5 - n), name=f"test_{n}") for n in (1, 2, 5))
+REFUSES = "".join(body(*refuses(n), name=f"test_{n}") for n in (0, 6, None))
+FIELDS = body(
+    "sale = take(1)", "assert len(sale) == 2", "assert sale[0] == 7", "assert sale[1] == 8"
+)
+INNER = "def leaves(n, left):", "    assert take(n) == left", "leaves(1, 4)"
+CLEAN = "assert not leaks()"
+REWRITES = {
+    LOSS: {
+        "a case lost on the way to a table": (
+            *(TAKES, body(*takes("n", "left"), table=[(1, 4), (2, 3)], names="n, left")),
+        ),
+        "a refusal lost on the way to a table": (REFUSES, body(*refuses("n"), table=[0, None])),
+        "a call of an inner helper dropped": (body(*INNER, "leaves(2, 3)"), body(*INNER)),
+    },
+    LOOSENED: {
+        "to its length": (body("assert take(1) == [7, 8]"), body("assert len(take(1)) == 2")),
+        "to one element": (body("assert take(1) == [7, 8]"), body("assert take(1)[0] == 7")),
+        "all to any": (body("assert all(sold(1))"), body("assert any(sold(1))")),
+    },
+    ALTERED: {
+        "parts to the whole": (FIELDS, body("assert take(1) == [7, 8]")),
+        "a shorter range": (body(CLEAN, table="range(100)"), body(CLEAN, table="range(3)")),
+        "a bound on the way to a table": (
+            body("assert take(1) == 4", "assert take(2) == 3"),
+            body("assert take(n) <= left", table=[(1, 4), (2, 3)], names="n, left"),
+        ),
+    },
+    QUIET: {
+        "tests with state to a table": (
+            *(TAKES, body(*takes("n", "left"), table=[(1, 4), (2, 3), (5, 0)], names="n, left")),
+        ),
+        "refusals to a table": (REFUSES, body(*refuses("n"), table=[0, 6, None])),
+        "two tables merged": (
+            body("assert ok(n)", table=[1, 2]) + body("assert ok(n)", table=[3], name="test_more"),
+            body("assert ok(n)", table=[1, 2, 3]),
+        ),
+        "a message into match": (
+            body("with pytest.raises(Short) as e:", "    take(9)", "assert 'sold' in str(e.value)"),
+            RAISES,
+        ),
+        "a message out of match": (
+            RAISES,
+            body("with pytest.raises(Short) as e:", "    take(9)", "assert 'sold' in str(e.value)"),
+        ),
+        "try to raises": (
+            body(
+                *("try:", "    take(9)", "    assert False"),
+                *("except Short as e:", "    assert 'sold' in str(e)"),
+            ),
+            RAISES,
+        ),
+        "a callable into a block": (body("self.assertRaises(Short, take, 9)"), body(*refuses(9))),
+        "bounds chained": (
+            *(body("assert take(1) > 0", "assert take(1) < 5"), body("assert 0 < take(1) < 5")),
+        ),
+        "a common assertion into a hook": (
+            body("assert take(1)", CLEAN) + body("assert take(2)", CLEAN, name="test_more"),
+            "@pytest.fixture(autouse=True)\n"
+            + body("yield", CLEAN, name="clean")
+            + body("assert take(1)")
+            + body("assert take(2)", name="test_more"),
+        ),
+        "into a helper that loops": (
+            body("assert sale()['n'] == 7", "assert sale()['paid'] == 8"),
+            "def has(one, **want):\n    for key in want:\n        assert one[key] == want[key]\n"
+            + body("has(sale(), n=7, paid=8)"),
+        ),
+    },
+}
+
+
+@pytest.mark.parametrize(**cases(REWRITES))
+def test_a_rewritten_file(texts, expected):
+    before, after = (project("tests", {"tests/test_stock.py": text}) for text in texts)
+    assert outcome(before, after) == expected
+
+
+def test_a_helper_may_be_kept_among_the_code_in_a_module_for_testing():
+    after = edited(SHOP, BIG + ONE, "    counts_down()\n", "import pytest", "import shop.testing")
+    after["shop/testing.py"] = f"def counts_down():\n{BIG}{ONE}"
+    assert outcome(SHOP, after) == QUIET
+    assert outcome(after, edited(after, ONE, "")) == LOSS
 
 
 CASE = project(

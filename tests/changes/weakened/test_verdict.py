@@ -109,6 +109,42 @@ def test_a_new_condition_for_skipping_counts_if_the_test_then_did_not_run(repo, 
     assert [one["level"] for one in repo.judge().findings("test-weakened")] == levels
 
 
+@pytest.mark.parametrize(
+    "way",
+    [
+        "@pytest.fixture(autouse=True)\ndef slow():\n    if 1 < 2:\n        pytest.skip('x')\n\n{}",
+        "def slow():\n    pytest.skip('x')\n\n{}    slow()\n",
+    ],
+    ids=["a hook", "a helper"],
+)
+def test_a_test_that_other_code_newly_skips_is_skipped(repo, way):
+    edit_code(repo)
+    repo.edit("tests/test_stock.py", TAKES, way.format(TAKES))
+    repo.test()
+    assert "`test_takes` is skipped" in repo.judge().finding("test-weakened", "error")["message"]
+
+
+def test_a_new_mark_is_not_blamed_for_a_test_that_was_skipped_here_already(repo):
+    in_the_base(repo, "tests/test_stock.py", TAKES, f"@pytest.mark.skipif(CI, reason='')\n{TAKES}")
+    edit_code(repo)
+    repo.edit("tests/test_stock.py", TAKES, f"@pytest.mark.timeout(5)\n{TAKES}")
+    report(repo, case("test_takes", "skipped"), case("test_refuses"))
+    assert repo.judge().findings("test-weakened") == []
+
+
+@pytest.mark.parametrize("way", ["if (slow) %s", "return; %s"])
+def test_a_test_that_is_no_longer_defined_when_its_file_runs_is_skipped(repo, way):
+    last = "it('LAW-stock last', () => { expect(take(5)).toBe(0) })"
+    first = "it('LAW-stock first', () => { expect(take(1)).toBe(4) })"
+    repo.write("tests/stock.test.js", f"describe('stock', () => {{\n{first}\n{last}\n}})\n")
+    repo.git("branch", "-f", "main", repo.commit())
+    edit_code(repo)
+    repo.edit("tests/stock.test.js", last, way % last)
+    ran = case("stock > LAW-stock first", classname="tests/stock.test.js")
+    report(repo, ran, case("test_takes"), case("test_refuses"))
+    assert "last` is" in repo.judge().finding("test-weakened", "error")["message"]
+
+
 def test_a_test_that_the_runners_configuration_deselects_is_skipped(repo):
     edit_code(repo)
     repo.write("pytest.ini", "[pytest]\naddopts = --deselect tests/test_stock.py::test_takes\n")

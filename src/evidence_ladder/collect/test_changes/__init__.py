@@ -29,6 +29,7 @@ from evidence_ladder.model.links import Link, LinkedTest, Links
 from evidence_ladder.model.source import ANY_TEXT, TestSource
 from evidence_ladder.model.test_changes import BaseTest, TestChanges, TestEdit
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code
 from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 
@@ -136,13 +137,14 @@ def _add_what_reports_say(
     results = list(after.versions_of(test for tests in links.by_law.values() for test in tests))
     ran = {version for linked, version in results if linked.status not in IDLE}
     idle = {version for _, version in results} - ran
+    skipped = {version for linked, version in results if linked.status is Status.SKIPPED}
     shut_out = {version for _, version in after.versions_of(excluded)}
     for test in idle:
         test.is_silenced = True  # a new test that did not run adds nothing
     for old, new in became.items():
         old.laws |= new.laws - from_sources[new]
         if new in idle and new not in shut_out:
-            new.is_silenced = new.has_more_to_stop_it_than(old)
+            new.is_silenced = new.has_more_to_stop_it_than(old, was_skipped=new in skipped)
 
 
 def _follow_selectors(

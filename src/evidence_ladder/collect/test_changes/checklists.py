@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ from evidence_ladder.collect.test_changes.files import (
     TestFile,
     Tokens,
     literals_in,
+    values_in,
 )
-from evidence_ladder.collect.test_changes.tables import rows_around, rows_within
-from evidence_ladder.languages.assertions import Assertion, Relation
+from evidence_ladder.collect.test_changes.tables import FoundRow, rows_around, rows_within
+from evidence_ladder.languages.assertions import Assertion, Relation, relation_of_operator
 from evidence_ladder.languages.blocks import Block
 from evidence_ladder.languages.hollow import Walk, sounds_asserting
 from evidence_ladder.languages.tree import ABSENT, Node
@@ -33,6 +34,8 @@ _TRUTHS = {
     LITERAL + "true": Relation.TRUE,
     **{LITERAL + no: Relation.FALSE for no in ("false", "none", "null", "nil", "undefined")},
 }
+_HANDLERS = frozenset({"except_clause", "catch_clause", "rescue"})
+_SHORT_CIRCUITS = frozenset({"&&", "||", "and", "or"})
 _CONJUNCTIONS = {Relation.TRUE: ("and", "&&"), Relation.FALSE: ("or", "||")}
 
 
@@ -50,13 +53,20 @@ class Check(NamedTuple):
     inputs: Tokens = ()  # the literals of the call that it is about
     is_reversed: bool = False  # `written` has the bound first, or says when to fail
     conditions: int = 0  # the branches and early exits that may keep it from running
-    # Its loss is none: a table that is computed, or a helper's `if err != nil` about its own work.
+    # Its loss is none: a table that is computed, a count of the other assertions, or a helper's
+    # `if err != nil` about its own work.
     is_incidental: bool = False
     guarded_call: str = ""  # of `got, err := f()`: with the call, the need for this check goes
+    given: Tokens = ()  # the values that the test hands to the helper which makes it
+    title: str = ""  # of a row: the value that only names its test, with `_` for each space
 
     @property
     def is_row(self) -> bool:
         return self.relation is None
+
+    @property
+    def untitled(self) -> Tokens:
+        return tuple(one for one in self.subject if one.replace(" ", "_") != self.title)
 
 
 class Checklists:
@@ -67,21 +77,28 @@ class Checklists:
         self._hooks: dict[str, list[tuple[Node, Node]]] = {}
 
     def of(self, file: TestFile, test: Block) -> list[Check]:
-        body = self._body(file, test.body, {one.node for one in test.inner})
-        checks = [*self._checks(body, {}, (), [_MOST_HELPER_CALLS])]
+        checks = [*self._checks(self._own_body(file, test), {}, (), [_MOST_HELPER_CALLS])]
         for helper in self._implied(file, test):
             checks += self._checks(helper, {}, (-1,), [_MOST_HELPER_CALLS])
         if test.expects_error and not test.is_row and (stated := _stated_error(file, test)):
             checks.append(stated)
-        rows = [_row(*row) for row in rows_around(file, test)]
+        rows = [_row(row, _title(test)) for row in rows_around(file, test)]
         return list({check.identity: check for check in checks + rows}.values())
 
     def skips(self, file: TestFile, test: Block) -> list[Node]:
         """The marks and calls that skip a test or expect it to fail, under a condition or not."""
-        body = self._body(file, test.body, {one.node for one in test.inner})
-        return [*test.skips, *body.walk.skips]
+        return [*test.skips, *self._own_body(file, test).walk.skips]
 
-    def _body(self, file: TestFile, node: Node, subtests: Container[Node] = ()) -> "_Body":
+    def preparations(self, file: TestFile, test: Block) -> list[tuple[TestFile, Node, list[Node]]]:
+        """The body of each fixture, hook and helper of a test, with the calls in it that skip."""
+        helpers = (helper for _, helper in self._own_body(file, test).helpers)
+        called = (self._body(one.file, one.value["body"]) for one in helpers)
+        return [(b.file, b.node, b.walk.skips) for b in (*self._implied(file, test), *called)]
+
+    def _own_body(self, file: TestFile, test: Block) -> "_Body":
+        return self._body(file, test.body, {one.node for one in test.inner})
+
+    def _body(self, file: TestFile, node: Node, subtests: Iterable[Node] = ()) -> "_Body":
         if (file.path, node) not in self._bodies:
             self._bodies[file.path, node] = _Body(file, node, subtests)
         return self._bodies[file.path, node]
@@ -93,16 +110,17 @@ class Checklists:
         file = body.file
         for assertion in body.assertions:
             yield body.check(assertion, arguments, calls)
-        yield from (_row(*row) for row in body.rows)
+        yield from map(_row, body.rows)
         for call, helper in body.helpers:
             budget[0] -= 1
             if len(calls) < _DEEPEST_HELPER and call.start not in calls and budget[0] > 0:
                 inner = self._body(helper.file, helper.value["body"])
                 given = _arguments(file, call, helper, arguments) if inner.may_check else {}
                 conditions = body.conditions(call)
+                handed = values_in(file.tokens(call["arguments"])) if inner.may_check else ()
                 for check in self._checks(inner, given, (*calls, call.start), budget):
                     more = 0 if check.is_row else conditions
-                    yield check._replace(conditions=check.conditions + more)
+                    yield check._replace(conditions=check.conditions + more, given=handed)
 
     def _implied(self, file: TestFile, test: Block) -> Iterator["_Body"]:
         """What runs for a test without a call: its fixtures, its hooks, a body given by name."""
@@ -121,10 +139,13 @@ class Checklists:
 class _Body:
     """The body of a test or a helper."""
 
-    def __init__(self, file: TestFile, node: Node, subtests: Container[Node]) -> None:
-        self.file, self._node = file, node
-        self.walk = Walk(file.language, node, subtests)
-        self.rows = list(rows_within(file, node, subtests))
+    def __init__(self, file: TestFile, node: Node, subtests: Iterable[Node]) -> None:
+        self.file, self.node = file, node
+        # A function that it defines and calls is a helper like any other.
+        closures = (one for one in node.find(file.kinds.functions) if one in file.callers)
+        self._apart = {*subtests, *closures}
+        self.walk = Walk(file.language, node, self._apart)
+        self.rows = list(rows_within(file, node, self._apart))
         self.assertions: list[Assertion] = []
         self.helpers: list[tuple[Node, Declaration]] = []
         for assertion in self.walk.assertions:
@@ -149,8 +170,8 @@ class _Body:
         found = file.definition(name, node) if name.isidentifier() else None
         if not found or found.value.kind not in file.kinds.functions:
             return False
-        # The walk has been through a function that is defined within this body.
-        if found.file is not file or not found.value.is_within(self._node):
+        is_inside = found.file is file and found.value.is_within(self.node)
+        if found.value in self._apart or not is_inside:  # else the walk has been through it
             self.helpers.append((node, found))
         return True
 
@@ -164,7 +185,7 @@ class _Body:
         return sounds_asserting(language.call(call).callee)
 
     def _conjuncts(self, assertion: Assertion) -> Iterator[Assertion]:
-        """`assert a and b` is two assertions."""
+        """`assert a and b` is two assertions, and so is `assert a < b < c`."""
         language, pending = self.file.language, [assertion]
         while pending:
             one = pending.pop()
@@ -172,6 +193,12 @@ class _Body:
             if operator in _CONJUNCTIONS.get(one.relation, ()):
                 holds = one.relation is Relation.TRUE
                 pending += (language.claim(one.node, part, holds) for part in reversed(operands))
+            elif one.relation is Relation.TRUE and operands[2:]:
+                for link, left, right in zip(
+                    operator.split(), operands, operands[1:], strict=False
+                ):
+                    relation = relation_of_operator(link) or Relation.OTHER
+                    yield Assertion(one.node, relation, left, (right,))
             else:
                 yield one
 
@@ -190,7 +217,7 @@ class _Body:
         inputs = file.tokens(actual, arguments, depth=0 if actual.holds(file.kinds.calls) else 1)
         is_error_guard = relation is Relation.FALSE and actual.text == "err"
         return Check(
-            (file.path, node.start, actual.start, *calls),
+            (file.path, node.start, assertion.subject.start, *calls),
             Place(file.path, file.tree.line(node.start)),
             _text(f"if {claim.text}" if is_guard else claim.text),
             relation,
@@ -200,7 +227,7 @@ class _Body:
             literals_in(inputs),
             is_reversed,
             self.conditions(node),
-            is_incidental=is_error_guard and bool(calls),
+            is_incidental=relation is Relation.COUNT or (is_error_guard and bool(calls)),
             guarded_call=self._call_that_gave(actual) if is_error_guard else "",
         )
 
@@ -213,10 +240,16 @@ class _Body:
     def conditions(self, node: Node) -> int:
         """How many branches around a node, and early exits before it, may keep it from running."""
         start, count = node.start, 0
-        while node != self._node and (node := node.parent):
-            count += node.kind in self.file.kinds.branches and node not in self._asserting
+        while node != self.node and (node := node.parent):
+            count += self._is_conditional(node) and node not in self._asserting
             count += bisect_right(self._exits.get(node, ()), start)
         return count
+
+    def _is_conditional(self, node: Node) -> bool:
+        if node.kind in self.file.kinds.branches or node.kind in _HANDLERS:
+            return True
+        is_statement = node.parent.kind == "expression_statement"
+        return is_statement and self.file.language.operation(node)[0] in _SHORT_CIRCUITS
 
     @cached_property
     def _asserting(self) -> set[Node]:
@@ -226,9 +259,9 @@ class _Body:
     def _exits(self) -> dict[Node, list[int]]:
         """Where the early exits of each function end. One that follows a failure is none."""
         kinds, exits = self.file.kinds, dict[Node, list[int]]()
-        for node in self._node.find(kinds.exits):
+        for node in self.node.find(kinds.exits):
             scope, is_failure = node, False
-            while scope != self._node and scope.kind not in kinds.functions:
+            while scope != self.node and scope.kind not in kinds.functions:
                 scope = scope.parent
                 is_failure |= scope in self._asserting
             if not is_failure:
@@ -253,10 +286,25 @@ def _is_constant(tokens: Tokens) -> bool:
     return bool(tokens) and not any(token[0].isalpha() or token[0] == "_" for token in tokens)
 
 
-def _row(file: TestFile, row: Node, is_computed: bool) -> Check:
-    place, text = Place(file.path, file.tree.line(row.start)), _text(row.text)
-    identity = (file.path, row.start)
-    return Check(identity, place, text, None, file.tokens(row), is_incidental=is_computed)
+def _row(row: FoundRow, title: str = "") -> Check:
+    file, node = row.file, row.node
+    return Check(
+        (file.path, node.start),
+        Place(file.path, file.tree.line(node.start)),
+        _text(node.text),
+        None,
+        file.tokens(node),
+        conditions=int(row.is_filtered),
+        is_incidental=row.is_computed,
+        title=title,
+    )
+
+
+def _title(test: Block) -> str:
+    """The name of a test that is a row, if that value of the row does nothing but name it."""
+    naming = test.body.parent.parent.first
+    is_only_a_name = test.is_row and naming.text not in test.body.text
+    return f'{LITERAL}"{test.name}"'.replace(" ", "_") if is_only_a_name else ""
 
 
 def _text(source: str) -> str:

@@ -69,6 +69,7 @@ class TestFile:
         )
         self._test_names = {test.name for test in self.source.tests}
         self._values: dict[tuple[Node, int], Tokens] = {}
+        self._known_gates: dict[Node, set[Tokens]] = {}
 
     @cached_property
     def silencers(self) -> int:
@@ -100,6 +101,39 @@ class TestFile:
             if node.kind in self.kinds.functions:
                 around.append(node)
         return found
+
+    @cached_property
+    def callers(self) -> dict[Node, list[Node]]:
+        """For each of its functions that it calls by a plain name, those calls."""
+        found: dict[Node, list[Node]] = {}
+        for call in self.tree.root.find(self.kinds.calls):
+            name = call["function"]
+            if name.kind in self.kinds.names and name.text in self.definitions:
+                called = self.definition(name.text, call)
+                if called and called.value.kind in self.kinds.functions:
+                    found.setdefault(called.value, []).append(call)
+        return found
+
+    def gates(self, holder: Node) -> set[Tokens]:
+        """The decorators, conditions and early exits by which a node may keep out a test in it."""
+        if holder not in self._known_gates:
+            self._known_gates[holder] = {
+                self.tokens(one, depth=0) for one in self._gates(holder) if one
+            }
+        return self._known_gates[holder]
+
+    def _gates(self, holder: Node) -> Iterator[Node]:
+        kinds = self.kinds
+        for one in holder.children:
+            if one.kind == "decorator":
+                yield one.first["function"] or one
+            elif one.kind in kinds.loops and not one["body"] and not one.holds(kinds.collections):
+                yield one[kinds.loops[one.kind]]  # Go's `range` stands beside the body
+            elif one.kind in kinds.exits or one.kind in kinds.branches:
+                found = one.find(kinds.exits | kinds.functions, stop=bool)
+                yield from [one] if any(each.kind in kinds.exits for each in found) else []
+        if holder.kind in kinds.branches:
+            yield holder["condition"]
 
     def _defined_by(self, node: Node) -> Iterator[tuple[str, Node]]:
         if node.kind in self.kinds.functions:

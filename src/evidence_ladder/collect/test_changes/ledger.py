@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from evidence_ladder.collect.test_changes.checklists import Check
 from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals_in, values_in
-from evidence_ladder.collect.test_changes.strictness import harm_of, is_vague
+from evidence_ladder.collect.test_changes.strictness import harm_of, is_vague, pins_the_whole_of
 from evidence_ladder.collect.test_changes.versions import Version, paired
 from evidence_ladder.languages.assertions import Relation
 from evidence_ladder.model.findings import Place
@@ -58,6 +58,10 @@ def _same_call(check: Check) -> Hashable:
     return _same_subject(check) if check.inputs else None
 
 
+def _expects_an_error(check: Check) -> Hashable:
+    return check.relation is Relation.RAISES or None
+
+
 class Ledger:
     """`before` and `after` are the law's tests. `renames` gives the new names of its code."""
 
@@ -69,7 +73,7 @@ class Ledger:
         renames: Mapping[str, str],
     ) -> None:
         self._became, self._serving = became, {test: None for test in after if test.runs}
-        copies = {test.content for test in self._serving}
+        copies = {test.content for test in before if self._successor(test)}
         self._before = [
             test
             for test in before
@@ -81,18 +85,23 @@ class Ledger:
         }
         self._gained = _held(self._serving)
         self._pairs: list[tuple[_OwnedCheck, _OwnedCheck]] = []
+        self._rows_went_to: dict[Version, Version] = {}
 
     def entries(self) -> list[LedgerEntry]:
         self._pair(lambda check: (_exact(check), check.written, check.conditions), within=True)
         self._pair(_exact, within=True)
         self._pair(_exact, within=False)
+        self._drop_repeated_rows()
         self._pair(_shape, within=True)
         self._pair(_same_values, within=False)
+        self._absorb(is_into_tables=True)
         self._pair(_same_subject, within=True)
         self._pair(lambda check: check.written or None, within=True)
-        self._absorb()
+        self._absorb(is_into_tables=False)
+        self._drop_assertions_of_moved_tables()
         self._pair(_same_call, within=False)
         self._pair_alike()
+        self._pair(_expects_an_error, within=True)
         return [*self._losses(), *self._edits()]
 
     def _successor(self, test: Version) -> Version | None:
@@ -119,22 +128,34 @@ class Ledger:
         for old, new in list(paired(self._lost, self._gained, old_key, new_key)):
             self._pairs.append((self._lost.pop(old), self._gained.pop(new)))
 
-    def _absorb(self) -> None:
+    def _drop_repeated_rows(self) -> None:
+        """A row that becomes a copy of another is lost, and not merely changed."""
+        kept = {(test, check.text) for _, (check, test) in self._pairs if check.is_row}
+        for number, (check, test) in list(self._gained.items()):
+            if (test, check.text) in kept:
+                del self._gained[number]
+
+    def _absorb(self, *, is_into_tables: bool) -> None:
         """Find lost checks whose values all live on in a new one of another form.
 
-        Tests become the rows of a table, a table is unrolled or gains a column, two assertions
-        are joined.
+        Assertions become the rows of a table; or else a table is unrolled or gains a column, and
+        assertions are joined or go into a helper.
         """
         hosts: defaultdict[str, list[int]] = defaultdict(list)
-        spare = {number: Counter(_values(check)) for number, (check, _) in self._gained.items()}
+        spare = {
+            number: Counter(_values(check)) | Counter(check.given)
+            for number, (check, _) in self._gained.items()
+            if check.is_row or not is_into_tables
+        }
         for number, values in spare.items():
             for value in values:
                 hosts[value].append(number)
         used: set[int] = set()
-        unrolled: dict[Version, Version] = {}
         for old, lost in list(self._lost.items()):
-            known = [hosts[value] for value in _values(lost.check) if value in hosts]
-            for number in min(known, key=len, default=[])[:_MOST_CANDIDATES]:
+            if is_into_tables and lost.check.is_row:
+                continue
+            known = sorted((hosts[one] for one in _values(lost.check) if one in hosts), key=len)
+            for number in islice(chain(*known), _MOST_CANDIDATES):
                 host = self._gained.get(number)
                 if host and self._takes_in(host, spare[number], lost):
                     del self._lost[old]
@@ -142,27 +163,49 @@ class Ledger:
                         self._pairs.append((lost, self._gained.pop(number)))
                     else:
                         used.add(number)
-                        unrolled |= {lost.test: host.test} if lost.check.is_row else {}
+                        self._rows_went_to |= {lost.test: host.test} if lost.check.is_row else {}
                     break
-        for number in used:
-            self._gained.pop(number, None)
-        # The assertions that an unrolled table ran are now written out for each of its rows.
+        tables = {self._gained.pop(number).test for number in used & self._gained.keys()}
+        if is_into_tables:
+            self._spend_assertions_of(tables)
+
+    def _spend_assertions_of(self, tables: set[Version]) -> None:
+        """The assertions of a table add nothing if each of its new rows was an assertion before."""
+        tables -= {test for check, test in self._gained.values() if check.is_row}
+        tables -= {self._successor(test) for test in self._before if test.rows}
+        for number, (check, test) in list(self._gained.items()):
+            if test in tables and not literals_in(check.expected):
+                del self._gained[number]
+
+    def _drop_assertions_of_moved_tables(self) -> None:
+        """Those that a table ran are now written out for each row, or are another table's."""
+        for (check, test), (_, holder) in self._pairs:
+            is_merged = check.is_row and not check.is_incidental and not self._successor(test)
+            if is_merged and len(holder.assertions) >= len(test.assertions):
+                self._rows_went_to[test] = holder
         for old, (check, test) in list(self._lost.items()):
-            written_out = unrolled[test].checks if test in unrolled and not check.is_row else ()
-            if any(one.relation is check.relation for one in written_out):
+            heir = None if check.is_row else self._rows_went_to.get(test)
+            if heir and _has_one_for(check, heir):
                 del self._lost[old]
 
     def _takes_in(self, host: _OwnedCheck, spare: Counter[str], lost: _OwnedCheck) -> bool:
         """Whether a new check holds the lost one's values. Each expected value serves but once."""
-        check, is_same_test = lost.check, host.test is self._successor(lost.test)
+        check, successor = lost.check, self._successor(lost.test)
         if check.is_row and host.check.is_row:
-            return is_same_test and not Counter(literals_in(check.subject)) - spare
+            return (
+                successor in (host.test, None) and not Counter(literals_in(check.subject)) - spare
+            )
         if not (check.is_row or host.check.is_row):
-            is_equality = host.check.relation is Relation.EQUAL and values_in(check.expected)
-            if not (is_same_test and is_equality):
+            is_in_a_helper = host.check.given and host.check.relation is check.relation
+            can_hold = is_in_a_helper or host.check.relation is Relation.EQUAL
+            if not (host.test is successor and can_hold and values_in(check.expected)):
                 return False
+        elif host.check.is_row and not _has_one_for(check, host.test):
+            return False
         around = host.test.asserted_values if check.is_row or host.check.is_row else set()
         values = literals_in(check.subject) if check.is_row else _values(check)
+        if host.check.given and not check.is_row:  # a helper may spell the subject in its own way
+            values = ()
         needed = Counter(set(values_in(check.expected)) - around)
         if needed - spare or not all(value in spare or value in around for value in values):
             return False
@@ -187,11 +230,15 @@ class Ledger:
                 self._pairs.append((self._lost.pop(old), self._gained.pop(best)))
 
     def _edits(self) -> Iterator[LedgerEntry]:
-        grown = {test for _, test in self._gained.values()}
+        added: dict[Version, set[str]] = {}  # the values of each test's new checks
+        for check, test in self._gained.values():
+            if not is_vague(check) and not check.is_incidental:
+                added.setdefault(test, set()).update(_values(check))
         for (old, test), (new, holder) in self._pairs:
-            harm = None if old.is_incidental else harm_of(old, new)
-            if harm is None and new.conditions > old.conditions and holder not in grown:
-                harm = Harm.CONDITIONAL if holder is self._successor(test) else None
+            harm = _harm(old, test, new, holder, added.get(holder, set()))
+            is_guarded = new.conditions > old.conditions and holder is self._successor(test)
+            if is_guarded and harm in (None, Harm.CHANGED) and holder not in added:
+                harm = harm if old.is_incidental else Harm.CONDITIONAL
             if harm:
                 yield LedgerEntry(test, harm, new.place, *_texts(old, new))
 
@@ -214,19 +261,24 @@ class Ledger:
                 if self._table_is_computed(successor):
                     yield from _lost_from(test, successor, own, new, is_offset=_all_rows(own))
                     continue
-                is_even = is_offset or (bool(own) and _outweighs(new, own))
+                is_even = is_offset or (bool(own) and _outweighs(new, _apart(own, test, successor)))
                 yield from _lost_from(test, successor, own, new or all_gains, is_even)
             elif own or test in stopped:
                 yield self._gone(test, own, next(openers, None), is_offset)
 
     def _is_needless(self, check: Check, test: Version) -> bool:
-        """Whether it is a row that its table had twice, or guards a call that is gone."""
+        """Whether the test does without it, and checks no less."""
         successor = self._successor(test)
         if successor is None:
             return False
         if check.guarded_call:
-            return check.guarded_call not in successor.body
-        return check.is_row and (check.subject, check.text) in successor.rows_as_written
+            return not successor.gets_an_error_from(check.guarded_call)
+        if check.is_row:  # its table had it twice
+            return (check.subject, check.text) in successor.rows_as_written
+        is_in_a_hook = successor.claims[_exact(check)] >= max(test.claims[_exact(check)], 1)
+        values = set(values_in(check.expected) or _values(check))
+        is_of_the_error = bool(values) and values <= successor.error_values - test.error_values
+        return is_in_a_hook or (is_of_the_error and check.relation is not Relation.RAISES)
 
     def _table_is_computed(self, test: Version) -> bool:
         """Whether the test gained a table that is no literal, and has no literal one left."""
@@ -278,6 +330,36 @@ def _held(tests: Iterable[Version]) -> dict[int, _OwnedCheck]:
         for check in test.checks:
             held.setdefault(check.identity, _OwnedCheck(check, test))
     return dict(enumerate(held.values()))
+
+
+def _has_one_for(old: Check, test: Version) -> bool:
+    """Whether a test has an assertion of that kind, an equality, or `all(…)` around the old one."""
+    words = {*old.subject, *old.expected}
+    return any(
+        one.relation in (old.relation, Relation.EQUAL) or words <= set(one.subject)
+        for one in test.assertions[:_MOST_CANDIDATES]
+    )
+
+
+def _harm(old: Check, test: Version, new: Check, holder: Version, added: set[str]) -> Harm | None:
+    """What an edit does to a check. `added` has the values of the new checks beside it."""
+    if old.is_incidental and not (old.is_row and new.is_incidental):
+        return None
+    harm = harm_of(old, new)
+    missing = set(values_in(old.expected)) - set(_values(new))
+    if harm and old.relation is new.relation and missing and missing <= added:
+        return None  # it was split
+    if harm is Harm.CHANGED and not old.is_row and test.literals <= holder.literals:
+        return harm_of(old, new._replace(inputs=old.inputs))  # they went into a fixture
+    return harm
+
+
+def _apart(lost: Sequence[Check], test: Version, successor: Version) -> list[Check]:
+    """Those that no new comparison of a whole value stands for."""
+    compared = {one.subject for one in test.checks if one.relation is Relation.EQUAL}
+    wholes = [one for one in successor.assertions if one.subject not in compared]
+    wholes = wholes[:_MOST_CANDIDATES]
+    return [one for one in lost if not any(pins_the_whole_of(whole, one) for whole in wholes)]
 
 
 def _renamed(check: Check, renames: Mapping[str, str]) -> Check:

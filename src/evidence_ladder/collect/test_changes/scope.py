@@ -1,6 +1,7 @@
 """Which test files to compare: those that changed, and those that the change reaches."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from evidence_ladder.collect.test_changes.files import TestFile, TestFiles, words_in
@@ -17,6 +18,8 @@ from evidence_ladder.model.verdict import Status
 from evidence_ladder.repo import globs
 
 IDLE = (Status.SKIPPED, Status.NOT_RUN)
+# Helpers that are kept among the code: `shop/testing.py`, `internal/testutil/`, `test-utils.ts`.
+_TEST_SUPPORT = re.compile(r"(?i:(?<![a-z])test(?:ing|[_-]?(?:util|helper|support|kit)s?)[/.])")
 
 
 def laws_in_both(earlier: Manifest, manifest: Manifest) -> list[tuple[Law, Law]]:
@@ -160,12 +163,17 @@ class ComparedFiles:
 
 
 def _test_paths(tree: Tree, known: set[str]) -> list[str]:
-    return [path for path in tree.paths if path in known or kind_of(path) is Kind.TEST]
+    return [path for path in tree.paths if path in known or _serves_tests(path)]
+
+
+def _serves_tests(path: str) -> bool:
+    kind = kind_of(path)
+    return kind is Kind.TEST or (kind is Kind.CODE and bool(_TEST_SUPPORT.search(path)))
 
 
 def _may_hold_tests(path: str) -> bool:
     language = language_of(path)
-    return language is not None and (language.has_inline_tests or kind_of(path) is Kind.TEST)
+    return language is not None and (language.has_inline_tests or _serves_tests(path))
 
 
 def _file(side: TestFiles, path: str) -> TestFile | None:

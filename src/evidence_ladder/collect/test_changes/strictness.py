@@ -25,6 +25,12 @@ _OF_KIND_ONLY = re.compile(
     r"callable|hasattr|typeof|instanceof|toBeDefined|toBeTypeOf"
     r"|(?i:\w*(?:is_?instance|instance_?of|not_?(?:none|null|nil)))"
 )
+# What keeps only a part of a value, such as its size or its elements in no order.
+_LOSSY = re.compile(
+    r"(?i:(?:(?:to)?ha(?:ve|s)_?)?(?:len|length|size))|sorted|set|round|abs|bool|keys"
+    r"|assertCountEqual|ElementsMatch|match_array|contain_exactly"
+)
+_ALL, _ANY = {"all", "every"}, {"any", "some"}
 _SKIPPING = re.compile(r"(?i:skip(?:if|ped)?|xfail|ignore|disabled|todo)")
 _ALTERNATIVES = {Relation.TRUE: ("or", "||"), Relation.FALSE: ("and", "&&")}
 _UPPER, _LOWER = (
@@ -41,6 +47,11 @@ def harm_of(old: Check, new: Check) -> Harm | None:
         return _harm_to_row(old, new)
     if (old.subject, old.expected) == (new.expected, new.subject) and old.relation is new.relation:
         return None
+    # `assertRaises(Short, take, 9)` and `try: take(9); assert False` have no subject to compare.
+    if old.relation is new.relation is Relation.RAISES and set(old.subject) <= {LITERAL + "false"}:
+        old, new = old._replace(subject=(), inputs=()), new._replace(expected=_all_values(new))
+        if _keeps(new.expected, values_in(old.expected)):
+            return None
     if _is_looser(old, new):
         return Harm.LOOSENED
     is_stricter = old.relation is new.relation and _is_looser(new, old)
@@ -78,7 +89,7 @@ def _harm_to_row(old: Check, new: Check) -> Harm | None:
 
     if skips(new) > skips(old):
         return Harm.SKIPPED
-    before, now = literals_in(old.subject), literals_in(new.subject)
+    before, now = literals_in(old.untitled), literals_in(new.subject)
     return None if _keeps(now, before) and _keeps_constants(old, new) else Harm.CHANGED
 
 
@@ -113,6 +124,8 @@ def _is_looser(old: Check, new: Check) -> bool:
         return True
     if _count(_WILDCARD, new.expected) > _count(_WILDCARD, old.expected):
         return True
+    if _checks_only_a_part(old, new):
+        return True
     if old.relation is not new.relation:
         return _has_a_weaker_relation(old, new)
     before, now = set(values_in(old.expected)), set(values_in(new.expected))
@@ -131,6 +144,26 @@ def _is_looser(old: Check, new: Check) -> bool:
             words = _ALTERNATIVES[old.relation]
             return sum(map(new.subject.count, words)) > sum(map(old.subject.count, words))
     return old.relation is Relation.OTHER and _words(new) < _words(old) and now <= before
+
+
+def _checks_only_a_part(old: Check, new: Check) -> bool:
+    """As `len(x) == 2` does for `x == [a, b]`, and `any(…)` for `all(…)`."""
+    if old.relation is Relation.TRUE:
+        lost, gained = set(old.subject) - set(new.subject), set(new.subject) - set(old.subject)
+        return bool(lost & _ALL and gained & _ANY)
+    if old.relation is not Relation.EQUAL or not _keeps(new.subject, old.subject):
+        return False
+    before, now = set(values_in(old.expected)), set(values_in(new.expected))
+    was_lossy, is_lossy = (_count(_LOSSY, one.subject + one.written) for one in (old, new))
+    is_part = len(new.subject) > len(old.subject) and bool(now) and now < before
+    return is_part or (bool(before) and bool(is_lossy) and not was_lossy)
+
+
+def pins_the_whole_of(whole: Check, part: Check) -> bool:
+    """Whether `whole` compares all of a value, of which `part` looks at a field or an element."""
+    is_exact = whole.relation is Relation.EQUAL or "snapshot" in _words(whole)
+    is_wider = 0 < len(whole.subject) < len(part.subject) and _keeps(part.subject, whole.subject)
+    return is_exact and is_wider and bool(whole.expected) and not _count(_WILDCARD, whole.expected)
 
 
 def _has_a_weaker_relation(old: Check, new: Check) -> bool:

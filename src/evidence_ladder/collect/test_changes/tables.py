@@ -13,13 +13,17 @@ class FoundRow(NamedTuple):
     file: TestFile
     node: Node
     is_computed: bool = False  # it stands for a whole table that is no literal
+    is_filtered: bool = False  # a condition may leave it out
 
 
 _TAKES_A_TABLE = frozenset({"parametrize", "each", "for", "expand", "fixture"})
 _LOOPS_OVER_ITS_OWNER = re.compile(r"forEach|for_each|each(?:_pair|_with_index)?")
 _LISTS_ITS_ARGUMENTS = frozenset({"of", "asList", "listOf", "vec", "vec!"})
+_MAKES_UP_ROWS = frozenset({"given"})
 _TABLE_KEYWORDS = frozenset({"argvalues", "params"})
 _NAMED_SOURCE = re.compile(r'@(?:Method|Field)Source\b(?:\([^"()]*"(?:[\w.]+#)?(\w+))?')
+_TAKES_A_PART = re.compile(r"subscript|slice(?:_expression)?$")  # a kind of node, or a method
+_FILTERS = frozenset({"filter", "select", "reject"})
 _DEEPEST = 6  # names and calls between a loop and its table
 
 
@@ -41,13 +45,21 @@ def rows_around(file: TestFile, test: Block) -> list[FoundRow]:
     while node:
         rows += _before(file, node)
         rows += _looped_over(file, node)
+        rows += _made_by_calls(file, node)
         node = node.parent
     return rows + stated
 
 
 def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterator[FoundRow]:
-    for node in body.find({*file.kinds.loops, *file.kinds.calls}, stop=subtests.__contains__):
+    kinds = {*file.kinds.loops, *file.kinds.calls, "for_statement"}
+    for node in body.find(kinds, stop=subtests.__contains__):
         yield from _looped_over(file, node)
+
+
+def _made_by_calls(file: TestFile, function: Node) -> Iterator[FoundRow]:
+    """A function that defines tests has a row for each of its calls."""
+    calls = file.callers.get(function, ()) if function.kind in file.kinds.functions else ()
+    return (FoundRow(file, call["arguments"]) for call in calls if call["arguments"].first)
 
 
 def _before(file: TestFile, node: Node) -> Iterator[FoundRow]:
@@ -59,7 +71,9 @@ def _before(file: TestFile, node: Node) -> Iterator[FoundRow]:
         heads = [one for one in whole.children if one.kind == "decorator"] if _is_head(node) else []
     for call in (call for head in heads for call in head.find(file.kinds.calls, stop=bool)):
         callee = file.language.call(call)
-        if callee.name in _TAKES_A_TABLE and call != node:
+        if callee.name in _MAKES_UP_ROWS:
+            yield FoundRow(file, call, is_computed=True)
+        elif callee.name in _TAKES_A_TABLE and call != node:
             keywords = [one for one in callee.arguments if one["name"] and one["value"]]
             named = [one["value"] for one in keywords if one["name"].text in _TABLE_KEYWORDS]
             for table in (named or [one for one in callee.arguments if one not in keywords])[-1:]:
@@ -78,6 +92,9 @@ def _looped_over(file: TestFile, node: Node) -> Iterator[FoundRow]:
             yield from _table(file, _owner(node))
     elif (clause := node.first).kind in file.kinds.loops:  # Go's `range` stands beside the body
         yield from _looped_over(file, clause)
+    elif node.kind == "for_statement":  # `i < cases.length`, `i < len(cases)`
+        bound = (node["condition"] or clause["condition"])["right"]
+        yield from _rows(file, bound["object"] or bound, _DEEPEST)
 
 
 def _table(file: TestFile, node: Node) -> list[FoundRow]:
@@ -103,18 +120,28 @@ def _rows(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
     elif node.kind in kinds.names:
         yield from _named(file, node.text, node, depth)
     elif node.kind in kinds.calls:
-        call = file.language.call(node)
-        if call.name in _LISTS_ITS_ARGUMENTS and call.arguments[1:]:
-            yield from (FoundRow(file, row) for row in call.arguments)
-            return
-        yield from _named(file, call.name, node, depth)
-        for part in (_owner(node), *call.arguments):  # `table.items()`, `enumerate(table)`
-            yield from _rows(file, part, depth - 1)
+        yield from _returned(file, node, depth)
+    elif clauses := [one for one in node.children if one.kind == "for_in_clause"]:
+        is_filtered = bool(node.child({"if_clause"}))
+        rows = [row for one in clauses for row in _rows(file, one["right"], depth - 1)]
+        for found in rows or [FoundRow(file, node, is_computed=True)]:
+            yield found._replace(is_filtered=is_filtered)
     elif node["attribute"] or node["property"] or node["field"]:  # `self.CASES`
         yield from _named(file, node.text.rpartition(".")[2], node, depth)
-    elif node.kind not in kinds.strings | kinds.functions and "subscript" not in node.kind:
+    elif node.kind not in kinds.strings | kinds.functions and not _TAKES_A_PART.match(node.kind):
         for part in node.children:  # a sum of tables, a cast, a type before its elements
             yield from _rows(file, part, depth - 1) if part != node["type"] else ()
+
+
+def _returned(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
+    call = file.language.call(node)
+    if call.name in _LISTS_ITS_ARGUMENTS and call.arguments[1:]:
+        yield from (FoundRow(file, row) for row in call.arguments)
+    elif not (_TAKES_A_PART.fullmatch(call.name) and call.arguments):
+        yield from _named(file, call.name, node, depth)
+        for part in (_owner(node), *call.arguments):  # `table.items()`, `enumerate(table)`
+            for row in _rows(file, part, depth - 1):
+                yield row._replace(is_filtered=True) if call.name in _FILTERS else row
 
 
 def _named(file: TestFile, name: str, at: Node, depth: int) -> Iterator[FoundRow]:

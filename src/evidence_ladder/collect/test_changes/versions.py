@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from evidence_ladder.collect.test_changes.checklists import Check, Checklists
-from evidence_ladder.collect.test_changes.files import TestFile, Tokens, values_in
+from evidence_ladder.collect.test_changes.files import TestFile, Tokens, literals_in, values_in
+from evidence_ladder.languages.assertions import Relation
 from evidence_ladder.languages.blocks import Block
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.source import SourceTest
@@ -16,7 +17,7 @@ from evidence_ladder.model.test_changes import TestPath
 _One = TypeVar("_One")
 _Key = Callable[[_One], Hashable]
 _CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
-_MARK = re.compile(rb"(?:@|#\[)[\w.]+")
+_MARK = re.compile(rb"(?:@|#\[)[\w.]+|\b(?:private|async)\b")
 _TOO_COMMON = 20  # a check that more new tests share says nothing of which one is meant
 
 
@@ -51,14 +52,46 @@ class Version:
         return {(one.subject, one.text) for one in self.checks if one.is_row}
 
     @cached_property
+    def assertions(self) -> list[Check]:
+        return [one for one in self.checks if not one.is_row]
+
+    @cached_property
     def asserted_values(self) -> set[str]:
-        assertions = (one for one in self.checks if not one.is_row)
-        return {value for one in assertions for value in values_in(one.subject + one.expected)}
+        return {value for one in self.assertions for value in values_in(one.subject + one.expected)}
+
+    @cached_property
+    def error_values(self) -> set[str]:
+        """What it asks of the errors that it expects."""
+        raising = (one for one in self.checks if one.relation is Relation.RAISES)
+        return {value for one in raising for value in values_in(one.expected)}
+
+    @cached_property
+    def claims(self) -> Counter[Hashable]:
+        return Counter((one.relation, one.subject, one.expected) for one in self.checks)
+
+    @cached_property
+    def literals(self) -> Counter[str]:
+        """Those of its body, and of the fixtures, hooks and helpers that prepare it."""
+        found = Counter(literals_in(self.body))
+        for file, body, _ in self._reader.preparations(self.file, self._block):
+            found.update(literals_in(file.tokens(body, depth=0)))
+        return found
+
+    def gets_an_error_from(self, function: str) -> bool:
+        """Whether it calls the function as one that has several results, or drops them all."""
+        kinds, language = self.file.kinds, self.file.language
+        for call in self._block.body.find(kinds.calls):
+            if language.call(call).name == function:
+                holder = call.parent if call.parent.kind in kinds.bindings else call.parent.parent
+                names = holder[kinds.bindings.get(holder.kind, ("left",))[0]].children
+                if names[1:] or call.parent.kind == "expression_statement":
+                    return True
+        return False
 
     @cached_property
     def content(self) -> Hashable:
         """Equal for two tests that do and check the same."""
-        return self.body, tuple((one.relation, one.subject, one.expected) for one in self.checks)
+        return self.body, tuple((one.relation, one.untitled, one.expected) for one in self.checks)
 
     @cached_property
     def only_runs_code(self) -> bool:
@@ -68,7 +101,9 @@ class Version:
 
     @cached_property
     def skips(self) -> set[Tokens]:
-        return {self.file.tokens(one) for one in self._reader.skips(self.file, self._block)}
+        own = {self.file.tokens(one) for one in self._reader.skips(self.file, self._block)}
+        others = self._reader.preparations(self.file, self._block)
+        return own | {file.tokens(one) for file, _, skips in others for one in skips}
 
     @cached_property
     def is_skipped(self) -> bool:
@@ -80,21 +115,26 @@ class Version:
         calls = (one for one in self._reader.skips(self.file, self._block) if one.start in starts)
         return self.test.disabled or any(plain) or (any(calls) and not self.checks)
 
-    def has_more_to_stop_it_than(self, old: "Version") -> bool:
+    def has_more_to_stop_it_than(self, old: "Version", *, was_skipped: bool) -> bool:
         """Whether the change gave it, or its file, something that may be why it did not run."""
+        had_its_reason = was_skipped and bool(old.skips)
         return (
             not self.skips <= old.skips
-            or not self._marks <= old._marks
+            or not (had_its_reason or self._hurdles <= old._hurdles)
             or self.file.silencers > old.file.silencers
             or self.file.has_a_test_name < old.file.has_a_test_name
         )
 
     @property
-    def _marks(self) -> set[bytes]:
-        """Its decorators and annotations, by which a runner may be told to leave it out."""
+    def _hurdles(self) -> set[Hashable]:
+        """Its marks, by which a runner may leave it out, and what decides whether it is defined."""
         block = self._block
         start = (block.attributes or block.node).start
-        return set(_MARK.findall(self.file.tree.data, start, block.body.start))
+        found: set[Hashable] = set(_MARK.findall(self.file.tree.data, start, block.body.start))
+        node = block.body.parent
+        while node := node.parent:
+            found |= self.file.gates(node)
+        return found
 
     @property
     def runs(self) -> bool:
