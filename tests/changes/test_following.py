@@ -113,6 +113,7 @@ def delete_the_function(project):
             rename_the_file,
             "src/shop/store.py, '!src/shop/store.py::show'",
         ),
+        ("src/shop, '!src/shop/p*.py'", rename_the_folder, "src/store, '!src/store/p*.py'"),
     ],
 )
 def test_an_entry_that_is_left_behind_is_one_error_that_fix_clears(
@@ -125,6 +126,23 @@ def test_an_entry_that_is_left_behind_is_one_error_that_fix_clears(
     assert "evidence-ladder fix --base" in verdict.finding("stale-files")["next"]
     assert fixed(project).replace("'", "") == now.replace("'", "")
     assert problems(judged(project)) == []
+
+
+def test_a_function_that_is_renamed_and_halved_keeps_both_halves_in_its_law(project, shop):
+    shop("src/shop/stock.py::vet")
+    more = "    if n < 1:\n        raise ValueError('empty order')\n"
+    project.edit("src/shop/stock.py", VET, VET + more)
+    project.commit()
+    halves = VET.replace("vet", "enough") + f"def ensure(stock, n):\n    enough(stock, n)\n{more}"
+    project.write("src/shop/stock.py", halves + TAKE.replace("vet", "ensure") + SHOW)
+    assert {one.partition("::")[2] for one in fixed(project).split(", ")} == {"enough", "ensure"}
+
+
+def test_an_exclusion_is_not_moved_over_code_that_it_did_not_leave_out(project, shop):
+    shop("src/shop, '!src/shop/p*.py'")
+    rename_the_folder(project)
+    project.git("mv", "src/store/stock.py", "src/store/pile.py")
+    assert "!src/store" not in fixed(project)
 
 
 def test_a_law_is_judged_at_its_new_place(project, shop):

@@ -45,6 +45,11 @@ def wrapped(ending, code):
     ("ending", "old", "new"),
     [
         ("py", "f('a', b)", 'f(\n    "a",\n    b,\n)  # why'),
+        (
+            "py",
+            "import b, a\nfrom c import e\nfrom c import d",
+            "from c import d, e\nimport a\nimport b",
+        ),
         ("py", "x = (a + (b * c))", "x = a + \\\n    b * c"),
         ("py", "for (a, b) in (c, d): e; f", "for a, b in c, d:\n\te\n\tf"),
         ("py", "s = 'it\\'s' ' a' f'{b+1}'", 's = f"it\'s a{b + 1}"'),
@@ -80,6 +85,11 @@ def test_layout_is_no_change(ending, old, new):
     [
         ("py", "(a + b) * c", "a + b * c"),
         ("py", "x = (a,)", "x = (a)"),
+        ("py", "from a import b", "from c import b"),
+        ("py", "from a import b", "from a import b as c"),
+        ("py", "x = (a + b) * c", "x: int = a + b * c"),
+        ("py", "def f(n=1): g()", "def f(n: int = 2): g()"),
+        ("ts", "x = (a + b) * c", "x = a + (b as number) * c"),
         ("py", "x = a[b,]", "x = a[b]"),
         ("py", "a, = b", "a = b"),
         ("py", "x = await (a ** b)", "x = await a ** b"),
@@ -146,6 +156,21 @@ def test_a_deletion_is_a_cut_in_what_held_it():
         "py", "A = 1\ndef f():\n    a()\n    b()\ndef g(): c()", "A = 1\ndef f():\n  a()"
     )
     assert (found.lines, found.cuts) == ({}, {0, 2})
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new"),
+    [
+        ("py", "def f(a, b=1, *c):\n  x = a", "def f(a: A, b: B[C] = 1, *c: D) -> E:\n  x: A = a"),
+        ("py", "def f(a: Optional[A]): g()", "def f(a: A | None): g()"),
+        ("py", "def f(a): g()", "@overload\ndef f(a: A) -> A: ...\ndef f(a): g()"),
+        ("ts", "const f = (a) => g(a.b, c)", "const f = <T,>(a: T): B => g<T>(a!.b, c as C)"),
+        ("ts", "function f(a: A) { let x = a }", "function f(a: A[]): void { let x: B = a }"),
+    ],
+)
+def test_an_edit_of_types_alone_asks_for_no_test(ending, old, new):
+    found = change(ending, old, new)
+    assert (found.lines, bool(found.cuts)) == ({}, True)
 
 
 def test_an_import_that_is_dropped_is_no_edit():
@@ -244,6 +269,27 @@ def test_a_helper_that_took_the_lines_of_its_caller_is_found(helper, is_extracte
     new = {"a.py": "def f(stock, n):\n    vet(stock, n)\n    return n\n", "b.py": helper}
     found = [(one.path, one.name) for one in edits({"a.py": old}, new).transfers]
     assert found == [("b.py", "vet")] * is_extracted
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "helper"),
+    [
+        ("py", "def f(a, b):\n  if %s:\n    stop()\n", "def over(x, y):\n  return y > x\n"),
+        ("ts", "function f(a, b) { if (%s) stop() }\n", "const over = (x: N, y: N) => y > x\n"),
+    ],
+)
+def test_a_helper_of_one_expression_is_found(ending, old, helper):
+    path = f"a.{ending}"
+    found = edits({path: old % "b > a"}, {path: old % "over(a, b)" + helper})
+    assert [one.name for one in found.transfers] == ["over"]
+
+
+@pytest.mark.parametrize("rest", ["", "def vet(n):\n    log(n)\n"], ids=["inlined", "in part"])
+def test_lines_that_go_up_into_a_caller_are_found(rest):
+    guard = "    if n < 1:\n        raise ValueError('empty')\n"
+    old = f"def vet(n):\n{guard}    log(n)\ndef take(n):\n    vet(n)\n"
+    found = edits({"a.py": old}, {"a.py": f"{rest}def take(n):\n{guard}"})
+    assert [one.name for one in found.transfers] == ["take"]
 
 
 def test_the_tests_within_a_rust_file_are_not_its_code():

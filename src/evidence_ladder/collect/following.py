@@ -88,10 +88,10 @@ class Follower:
         return LawCode(self._base.lines_of(patterns, among=self._touched))
 
     def moved_exclusions(self, patterns: Iterable[FilePattern]) -> dict[FilePattern, FilePattern]:
-        """For each entry with `!` that names one thing, which has moved: the entry for it now."""
-        exclusions = (one for one in patterns if one.excludes and one.glob in self._touched)
+        """For each entry with `!` whose file, symbol or folder has moved: the entry for it now."""
+        exclusions = (one for one in patterns if one.excludes and (self._renamed or self._moves))
         gone = (one for one in exclusions if not self.now.named_by(one))
-        return {one: now for one in gone if (now := self._moved(one, one.glob))}
+        return {one: now for one in gone if (now := self._moved_exclusion(one))}
 
     def new_places(self, law: Law, before: LawCode) -> list[FilePattern]:
         """Entries for the law's code that has moved out of the reach of its `files`."""
@@ -154,6 +154,16 @@ class Follower:
             return pattern._replace(glob=move.path, symbol=move.name)
         entry = pattern._replace(glob=self._renamed.get(path, path))
         return entry if path in self._renamed and self.now.named_by(entry) else None
+
+    def _moved_exclusion(self, pattern: FilePattern) -> FilePattern | None:
+        if pattern.glob in self._touched:
+            return self._moved(pattern, pattern.glob)
+        glob = with_renamed_folder(pattern.glob, self._renamed, self._base.paths)
+        if glob is None:
+            return None
+        entry = pattern._replace(glob=glob)
+        moved = {self._renamed.get(path) for path in self._base.named_by(pattern)}
+        return entry if moved.issuperset(self.now.named_by(entry)) else None
 
     def _still_defines(self, pattern: FilePattern, path: str) -> bool:
         return bool(pattern.symbol and self.now.named_by(pattern._replace(glob=path)))

@@ -49,6 +49,8 @@ class Layout(NamedTuple):
     has_overloads: bool = False  # whether functions of one name may stand in any order
     is_unordered: Callable[[Node], bool] = lambda _: False  # a statement that formatters sort
     visibility: frozenset[str] = frozenset()  # the words that a definition gains when it moves
+    # Where a file only states types: from which byte to which. No two overlap.
+    types: Callable[[Node], Iterable[tuple[int, int]]] = lambda _: ()
 
 
 class Statement(NamedTuple):
@@ -85,6 +87,24 @@ def tokens_of(language: Language, node: Node) -> tuple[str, ...]:
 def words(tokens: Iterable[str]) -> list[str]:
     """The tokens that stand in the source."""
     return [token for token in tokens if token[:1] != "\0"]
+
+
+def nested(tokens: Iterable[str]) -> list[object]:
+    """The tokens with a list for each expression that still has several parts."""
+    opened: list[list[object]] = [[]]
+    for token in tokens:
+        if token == OPEN:
+            opened.append([])
+        elif token == CLOSE:
+            parts = opened.pop()
+            opened = opened or [[]]  # a statement has no marks at its start
+            opened[-1] += [parts] if parts[1:] else parts
+        else:
+            opened[-1].append(token)
+    while opened[1:]:
+        parts = opened.pop()
+        opened[-1] += [parts] if parts[1:] else parts
+    return opened[0]
 
 
 class _Pending:

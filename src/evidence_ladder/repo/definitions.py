@@ -1,13 +1,21 @@
 """Which function, class or constant of the base became which of the change."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from evidence_ladder.languages import Language, parse
-from evidence_ladder.languages.statements import Statement, layout_of, statements_of, words
+from evidence_ladder.languages.statements import (
+    CLOSE,
+    OPEN,
+    Statement,
+    layout_of,
+    nested,
+    statements_of,
+    words,
+)
 from evidence_ladder.repo.diff import alike
 
 _ALIKE = 0.5  # the share of their features that two definitions need to be the same one
@@ -35,6 +43,21 @@ class Source:
     def has_code_of(self, other: "Source") -> bool:
         ours, theirs = ([(s.tokens, s.parent) for s in one.statements] for one in (self, other))
         return ours == theirs
+
+    def without_types(self, index: int) -> list[object]:
+        """What is left of a statement to run."""
+        one = self.statements[index]
+        return nested(
+            token
+            for token, offset in zip(one.tokens, one.offsets, strict=True)
+            if token in (OPEN, CLOSE) or not bisect_right(self._type_edges, offset) % 2
+        )
+
+    @cached_property
+    def _type_edges(self) -> list[int]:
+        return sorted(
+            edge for span in layout_of(self.language).types(self.tree.root) for edge in span
+        )
 
     @cached_property
     def imports(self) -> set[int]:

@@ -180,7 +180,9 @@ class _SyntaxDiff:
         for index in self.gained(new):
             spot, now = (new, index), new.statements[index]
             before = _statement(self._was[spot]) if spot in self._was else None
-            if before is None or not self._keeps_its_place(spot):
+            if self._only_states_types(spot):
+                cuts.add(new.line(index))
+            elif before is None or not self._keeps_its_place(spot):
                 lines |= _with_surroundings(new, index, range(len(now.tokens)))
             elif self._is_only_renamed(before, now, new):
                 cuts.add(new.line(index))
@@ -271,6 +273,12 @@ class _SyntaxDiff:
             old, new = (tuple(w for w in words(one) if w not in visibility) for one in (old, new))
         pairs = zip(old, new, strict=False)
         return len(old) == len(new) and all(a == b or (a, b) in self._renames for a, b in pairs)
+
+    def _only_states_types(self, spot: _Spot) -> bool:
+        """Whether it is all types, or differs from what it was only in its types."""
+        runs = Source.without_types(*spot)
+        is_in_place = spot in self._was and self._keeps_its_place(spot)
+        return not runs or (is_in_place and runs == Source.without_types(*self._was[spot]))
 
     def _cuts(self, new: Source) -> Iterator[int]:
         """For each statement that is gone, the line of the one that it stood under, or 0."""

@@ -1,6 +1,7 @@
 """Finding statements that left one function for another, as when a helper is extracted."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 
 from evidence_ladder.languages.statements import Statement, words
 from evidence_ladder.model.change import Transfer
@@ -11,6 +12,7 @@ _Changed = Mapping[Definition | Source, list[int]]  # statements, by what holds 
 _FEWEST_WORDS = 3  # of a statement that is known again by its words
 _FEWEST_WORDS_OF_A_SHAPE = 5  # of one that is known again though its variables are renamed
 _FEWEST_WORDS_UNCALLED = 25  # of all that moved, where nothing else ties the two places
+_FEWEST_WORDS_TO_A_CALLER = 10  # more than a check for an error has
 _SHARE_OF_A_HELPER = 0.5
 _MOST_HOLDERS = 20  # a name or a statement that more functions have says nothing of which it is
 
@@ -39,11 +41,19 @@ def extractions(
                 by_tokens.setdefault(tokens, []).append(target)
     by_name = {name: each for name, each in by_name.items() if len(each) <= _MOST_HOLDERS}
     by_tokens = {tokens: each for tokens, each in by_tokens.items() if len(each) <= _MOST_HOLDERS}
+    predecessors = {new: old for old, new in successors.items()}
+    mentions = cache(lambda target: _words_of(target) | _words_of(predecessors.get(target)))
     for origin in origins:
         gone, successor = _statements(origin, origins), successors.get(origin)
         callers = _statements(successor, targets) if successor else []
         called = dict.fromkeys(_called_helpers(gone, callers, by_name, targets))
-        for target in called | dict.fromkeys(_uncalled(gone, by_tokens)):
+        names = {one.own_name for one in (origin, successor) if isinstance(one, Definition)}
+        copies = (
+            target
+            for target, sizes in _shared(gone, by_tokens).items()
+            if _is_telling(sizes, is_a_caller=not names.isdisjoint(mentions(target)))
+        )
+        for target in called | dict.fromkeys(copies):
             if target is not successor:
                 old, new = _source(origin), target.source
                 before, now = old.lines(origins[origin]), new.lines(targets[target])
@@ -81,6 +91,9 @@ def _called_helpers(
     shapes = {shape for one in gone if len(shape := _shape(one)) >= _FEWEST_WORDS_OF_A_SHAPE}
     shapes -= set(map(_shape, callers))
     features = features_of(gone) - features_of(callers)
+    spelled, kept = (
+        " ".join(" ".join([*_shape(one), ""]) for one in each) for each in (gone, callers)
+    )
     pending, seen = list(callers), set()
     while pending:
         for name in [word for word in pending.pop().tokens if word in by_name and word not in seen]:
@@ -89,8 +102,11 @@ def _called_helpers(
                 body = _body(helper, targets)
                 own = {pair for pair in features_of(body) if pair[0]}
                 shared = len(own & features)
-                if (shared > 1 and shared >= _SHARE_OF_A_HELPER * len(own)) or any(
-                    one.tokens in exact or _shape(one) in shapes for one in body
+                result = _result(body)
+                if (
+                    (shared > 1 and shared >= _SHARE_OF_A_HELPER * len(own))
+                    or any(one.tokens in exact or _shape(one) in shapes for one in body)
+                    or (result and spelled.count(result) > kept.count(result))
                 ):
                     yield helper
                     pending += body
@@ -103,15 +119,34 @@ def _body(helper: Definition, targets: _Changed) -> list[Statement]:
     return [helper.source.statements[index] for index in indexes]
 
 
-def _uncalled(
+def _result(body: Sequence[Statement]) -> str:
+    """The shape of the expression that is all of a helper, if there is one to know it by."""
+    shape = _shape(body[0]) if len(body) == 1 else ()
+    starts = [at + 1 for at, word in enumerate(shape) if word in ("return", "=>")]
+    result = shape[starts[0] :] if starts else ()
+    return f" {' '.join(result)} " if len(result) >= _FEWEST_WORDS else ""
+
+
+def _shared(
     gone: Sequence[Statement], by_tokens: Mapping[tuple[str, ...], list[Definition]]
-) -> list[Definition]:
-    """The functions that gained several statements, word for word."""
+) -> dict[Definition, list[int]]:
+    """The functions that gained some of the statements word for word, with the size of each."""
     sizes: dict[Definition, list[int]] = {}
     for tokens in dict.fromkeys(one.tokens for one in gone if not one.defines):
         for target in by_tokens.get(tokens, ()):
             sizes.setdefault(target, []).append(len(words(tokens)))
-    return [one for one, each in sizes.items() if each[2:] and sum(each) >= _FEWEST_WORDS_UNCALLED]
+    return sizes
+
+
+def _is_telling(sizes: Sequence[int], *, is_a_caller: bool) -> bool:
+    """Whether so much is shared that it has moved, and is not alike by chance."""
+    if is_a_caller:
+        return sum(sizes) >= _FEWEST_WORDS_TO_A_CALLER
+    return len(sizes) > 2 and sum(sizes) >= _FEWEST_WORDS_UNCALLED
+
+
+def _words_of(holder: Definition | Source | None) -> set[str]:
+    return {token for one in holder.statements for token in one.tokens} if holder else set()
 
 
 def _shape(statement: Statement) -> tuple[str, ...]:

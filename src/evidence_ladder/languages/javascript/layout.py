@@ -30,6 +30,8 @@ _LINKS = {
     "subscript_expression": "object",
     "call_expression": "function",
 }
+_TYPES = kinds("type_annotation type_arguments type_parameters")
+_CASTS = kinds("as_expression satisfies_expression non_null_expression")
 _LINE_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
 
 
@@ -113,6 +115,11 @@ def _is_import(node: Node) -> bool:
     return node.kind == "import_statement" and node.first.kind == "import_clause"
 
 
+def _types(root: Node) -> Iterator[tuple[int, int]]:
+    found = root.find(_TYPES | _CASTS, stop=lambda node: node.kind in _TYPES)
+    return ((one.first.end if one.kind in _CASTS else one.start, one.end) for one in found)
+
+
 LAYOUT = Layout(
     blocks=kinds("program statement_block class_body switch_body switch_case switch_default"),
     rewrites={
@@ -136,4 +143,5 @@ LAYOUT = Layout(
     optional_semicolons=True,
     is_unordered=_is_import,
     visibility=kinds("export public private protected"),
+    types=_types,
 )

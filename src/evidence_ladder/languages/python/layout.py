@@ -20,6 +20,7 @@ from evidence_ladder.languages.statements import (
 from evidence_ladder.languages.tree import Node, Unparsable
 
 _CHAINS = kinds("boolean_operator binary_operator union_type type parenthesized_expression")
+_NAMES = kinds("dotted_name aliased_import")
 # Backslashes that escape nothing, and so stand for themselves.
 _LONE_BACKSLASH = re.compile(r"""(\\[\n\\'"abfnrtv0-7xNuU])|\\""")
 
@@ -36,7 +37,12 @@ def _block(node: Node) -> list[Item]:
                 raise _misindented(statement)
     if node.kind == "block" and not node.first:
         raise _misindented(node)
-    return [Body(node.parts)]
+    return [Body([one for part in node.parts for one in _imported_names(part) or [part]])]
+
+
+def _imported_names(statement: Node) -> list[Node]:
+    """Each is taken for a statement, since formatters join and split imports."""
+    return statement.all("name") if statement.kind in PYTHON.kinds.imports else []
 
 
 def _misindented(node: Node) -> Unparsable:
@@ -135,13 +141,31 @@ def _case(node: Node) -> Sequence[Item]:
     ]
 
 
-def _from_import(node: Node) -> list[Item]:
-    module, *names = node.children
-    return ["from", module, "import", *sorted(names, key=lambda name: name.text.split())]
+def _name(node: Node) -> Sequence[Item]:
+    if not _is_import(node):
+        return node.parts
+    module = node.parent["module_name"]
+    return ["from", module, "import", *node.parts] if module else ["import", *node.parts]
 
 
 def _is_import(node: Node) -> bool:
-    return node.kind in PYTHON.kinds.imports and not node.text.endswith("*")
+    is_name = node.kind in _NAMES and node.parent.kind in PYTHON.kinds.imports
+    return is_name and node != node.parent["module_name"]
+
+
+def _types(root: Node) -> Iterator[tuple[int, int]]:
+    """Annotations, and functions whose body is `...`: overloads, and the methods of a protocol."""
+    for node in root.find({"type", "function_definition"}, stop=_only_states_types):
+        if node.kind == "type":
+            parts = node.parent.parts
+            sign = parts[parts.index(node) - 1]
+            yield from [(sign.start, node.end)] if sign.kind in (":", "->") else []
+        elif _only_states_types(node):
+            yield (node.parent if node.parent["definition"] else node).start, node.end
+
+
+def _only_states_types(node: Node) -> bool:
+    return node.kind == "type" or node["body"].text == "..."
 
 
 LAYOUT = Layout(
@@ -153,14 +177,15 @@ LAYOUT = Layout(
         **dict.fromkeys(kinds("subscript generic_type"), _subscript),
         **dict.fromkeys(kinds("boolean_operator binary_operator union_type"), _operation),
         **dict.fromkeys(kinds("integer float"), number),
-        **dict.fromkeys(kinds("with_clause future_import_statement"), without("(", ")")),
+        **dict.fromkeys(_NAMES, _name),
         "argument_list": _arguments,
         "await": _await,
         "case_clause": _case,
         "class_definition": _class,
         "expression_statement": _statement,
-        "import_from_statement": _from_import,
         "interpolation": _interpolation,
+        "with_clause": without("(", ")"),
     },
     is_unordered=_is_import,
+    types=_types,
 )
