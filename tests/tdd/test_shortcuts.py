@@ -1,5 +1,7 @@
 """What the cycle remembers of a test's source, and the shortcuts that this refuses."""
 
+from xml.sax.saxutils import quoteattr
+
 import pytest
 
 from tests.support.suites import go_project, junit, lisp_project, node_project
@@ -242,3 +244,33 @@ def test_a_red_test_that_is_now_expected_to_fail_earns_nothing(project, mark):
 
     assert judged("red", "test", "<failure/>")["judgment"] == "SUCCESS"
     assert "got skipped" in judged("green", f"test.{mark}", "")["reason"]
+
+
+@pytest.mark.parametrize(
+    ("file", "error", "is_mistake"),
+    [
+        ("test_a.py", "In test_a.py::test_a: function uses no argument 'w'", True),
+        ("test_a.py", 'test_a.py::test_a: in "parametrize" the number of names (2):', True),
+        ("test_a.py", "TypeError: TestA.test_a() takes 0 positional arguments but 1 was", True),
+        ("test_a.py", "TypeError: book() takes 0 positional arguments but 1 was given", False),
+        ("test_a.py", "AttributeError: 'TestA' object has no attribute 'assertEqaul'", True),
+        ("test_a.py", "AttributeError: 'Seat' object has no attribute 'assert_free'", False),
+        ("test_a.py", "ImportError: cannot import name 'D' from 'os' (/python3.11/os.py)", True),
+        ("test_a.py", "ImportError: cannot import name 'D' from 'os' (/src/os.py)", False),
+        ("test_a.py", 'Failed: Fixture "n" called directly.', True),
+        ("test_a.py", "Failed: async def functions are not natively supported.", True),
+        ("a.test.js", "TypeError: vi.fnn is not a function", True),
+        ("a.test.js", "TypeError: unit.price is not a function", False),
+        ("a.test.js", "Your test suite must contain at least one test.", True),
+        ("a_test.go", "./a_test.go:1:5: t.E undefined (type *testing.T has no field E)", True),
+        ("a_test.go", "./a_test.go:1:5: s.E undefined (type *Seat has no field E)", False),
+        ("a_test.go", "./a_test.go:1:6: TestA redeclared in this block", True),
+    ],
+)
+def test_a_misuse_of_the_runner_is_no_red(project, file, error, is_mistake):
+    project.write(file)
+    failure = f"<failure message={quoteattr(error)}>{file}:1: here</failure>"
+    case = f'<testcase classname="a" name="a" file="{file}">{failure}</testcase>'
+    report = project.write("j.xml", f"<testsuite>{case}</testsuite>")
+    reason = step(project, "red", "--junit", report)["reason"]
+    assert reason.startswith("No code could make") == is_mistake

@@ -48,6 +48,7 @@ _WORDING = Wording(
     test_mistakes=(
         rf"{_COMPILER}.*(?:imported|declared) (?:and|but) not used",
         rf"{_COMPILER}undefined: (?:{_USUAL_IMPORTS})$",
+        rf"{_COMPILER}(?:wrong signature for |\S+ redeclared in |.*\*testing\.(?:T has no|common))",
     ),
     compiler_line=rf"{_COMPILER}.*",
     unbuilt=("[build failed]", "[setup failed]"),

@@ -65,6 +65,8 @@ WORDING = Wording(
         r"^[ \t]*ReferenceError: \S+ is not defined",
         r"error TS2304: ",
         r"Invalid Chai property: |TypeError: expect\(\.\.\.\)\S+ is not a function",
+        r"TypeError: \S*\b(?:vi|jest|it|test|describe|expect)\.\w+ is not a function",
+        r"No test (?:suite )?found in |Your test suite must contain at least one test",
     ),
 )
 

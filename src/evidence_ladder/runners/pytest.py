@@ -70,8 +70,12 @@ _WORDING = Wording(
     test_mistakes=(
         r"^NameError: name .* is not defined|^UnboundLocalError: ",
         r"^[ \t]*fixture .* not found",
-        r"^AttributeError: module 'pytest' has no",
-        r"^ImportError: cannot import name \S+ from 'pytest'",
+        r"^AttributeError: module '(?:pytest|math|os|re|sys)' has no|attribute 'assert[A-Z]",
+        r"^ImportError: cannot import name \S+ from (?:'pytest'|.*/python[\d.]+/(?!\w+-packages))",
+        r"^TypeError: \S*\btest\w*\(\) takes 0 positional arguments",  # it lacks `self`
+        r'function uses no argument|in "parametrize" the number of names|duplicate parametrization',
+        r"not found in `markers`|^Failed: Unknown '\w+' mark",
+        r'^Failed: Fixture ".*" called directly|Failed: ScopeMismatch|^Failed: async def functions',
     ),
     imports_all=r"^from \S+ import \*",
     no_report=r"\AImportError while loading conftest",
