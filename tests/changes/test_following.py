@@ -145,6 +145,25 @@ def test_an_exclusion_is_not_moved_over_code_that_it_did_not_leave_out(project, 
     assert "!src/store" not in fixed(project)
 
 
+def test_a_test_that_moves_out_of_a_file_that_a_selector_names_asks_for_fix(project, shop):
+    shop(tests="tests/test_stock.py")
+    takes, _, limits = TESTS.partition("class ")
+    project.write("tests/test_stock.py", takes)
+    project.write("tests/test_limits.py", f"class {limits}")
+    assert "evidence-ladder fix" in judged(project, RAN[:1]).finding("test-weakened")["next"]
+    assert "tests/test_limits.py::TestLimits::test_last" in fixed(project, "tests")
+
+
+def test_a_test_that_a_selector_is_behind_is_not_also_removed_evidence(project, shop):
+    shop()
+    judged(project)
+    project.cli("check", "--format", "json", "--output", "reports/base.json")
+    project.edit("tests/test_stock.py", "test_takes", "test_counts_down")
+    judged(project, [("tests.test_stock", "test_counts_down")])
+    rules = problems(check(project, "--base", "main", "--baseline", "reports/base.json"))
+    assert ("stale-selector" in rules, "evidence-removed" in rules) == (True, False)
+
+
 def test_a_law_is_judged_at_its_new_place(project, shop):
     shop("src/shop/stock.py::vet")
     rename_the_function(project)

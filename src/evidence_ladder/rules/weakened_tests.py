@@ -11,6 +11,7 @@ from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count
 from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.maintenance import fix_command
 from evidence_ladder.rules.weakening import ACCEPTED
 
 TEST_WEAKENED = Rule(
@@ -46,7 +47,10 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     change = facts.change
     for law in facts.manifest.laws if change and change.base_manifest else ():
         if change and change.base_manifest and (edits := _reported(law.id, facts)):
-            yield _finding(law, edits, change, change.base_manifest)
+            finding = _finding(law, edits, change, change.base_manifest)
+            if edits[0].harm is Harm.UNLINKED and _selectors_are_behind(law.id, facts):
+                finding = finding._replace(next=f"Run {fix_command(change)}, to link what moved.")
+            yield finding
 
 
 def not_checked(facts: Facts) -> Iterator[NotChecked]:
@@ -65,12 +69,21 @@ def is_accounted_for(test_id: str, law: str, facts: Facts, *, is_gone: bool) -> 
     edits = changes.edits.get(law, ()) if is_gone else ()
     if own := [edit for edit in edits if _is_named_in(test_id, edit.test.steps)]:
         return not any(edit.is_loss for edit in own)
+    is_followed = _selectors_are_behind(law, facts)
     passed = [test.id for test in facts.links.by_law[law] if test.status is Status.MET]
     return is_gone and any(
-        test.now is None or any(_is_named_in(other, test.now[1]) for other in passed)
+        test.now is None or is_followed or any(_is_named_in(other, test.now[1]) for other in passed)
         for test in changes.edited.get(law, ())
         if test.now != (test.path, test.steps) and _is_named_in(test_id, test.steps)
     )
+
+
+def _selectors_are_behind(law: str, facts: Facts) -> bool:
+    """Whether `fix` would point a selector of the law at tests that the change moved."""
+    followed = facts.change.followed_selectors if facts.change else {}
+    own = [one for each in facts.manifest.laws if each.id == law for one in each.tests]
+    known = {one.text for one in own}
+    return any(now.text not in known for one in own for now in followed.get(one, ()))
 
 
 def _is_named_in(test_id: str, steps: Sequence[str]) -> bool:
