@@ -254,6 +254,9 @@ REWRITES = {
         "all to any": (body("assert all(sold(1))"), body("assert any(sold(1))")),
     },
     ALTERED: {
+        "a value that a new assertion has by chance": (
+            *(body("assert take(4) == 1"), body("assert take(4) == 2", "assert sold() == 1")),
+        ),
         "parts to the whole": (FIELDS, body("assert take(1) == [7, 8]")),
         "a shorter range": (body(CLEAN, table="range(100)"), body(CLEAN, table="range(3)")),
         "a bound on the way to a table": (
@@ -286,6 +289,10 @@ REWRITES = {
             RAISES,
         ),
         "a callable into a block": (body("self.assertRaises(Short, take, 9)"), body(*refuses(9))),
+        "a loop that only sets up dropped": (
+            "def fill():\n    for n in [7, 8]:\n        add(n)\n" + body("fill()", CLEAN),
+            body("add_all(7, 8)", CLEAN),
+        ),
         "bounds chained": (
             *(body("assert take(1) > 0", "assert take(1) < 5"), body("assert 0 < take(1) < 5")),
         ),

@@ -110,7 +110,8 @@ class Checklists:
         file = body.file
         for assertion in body.assertions:
             yield body.check(assertion, arguments, calls)
-        yield from map(_row, body.rows)
+        if body.may_check or not calls:  # a helper that checks nothing loops only to set up
+            yield from map(_row, body.rows)
         for call, helper in body.helpers:
             budget[0] -= 1
             if len(calls) < _DEEPEST_HELPER and call.start not in calls and budget[0] > 0:

@@ -346,8 +346,8 @@ def _harm(old: Check, test: Version, new: Check, holder: Version, added: set[str
     if old.is_incidental and not (old.is_row and new.is_incidental):
         return None
     harm = harm_of(old, new)
-    missing = set(values_in(old.expected)) - set(_values(new))
-    if harm and old.relation is new.relation and missing and missing <= added:
+    before, now = (set(values_in(one.expected)) for one in (old, new))
+    if old.relation is new.relation and now < before <= added.union(_values(new)):
         return None  # it was split
     if harm is Harm.CHANGED and not old.is_row and test.literals <= holder.literals:
         return harm_of(old, new._replace(inputs=old.inputs))  # they went into a fixture
