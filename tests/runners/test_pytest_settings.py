@@ -28,6 +28,7 @@ def test_settings(files, options, names_sources):
 
 def test_a_run_is_measured_though_tox_has_a_cov_flag_of_its_own(project):
     project.write("tox.ini", TOX)
+    project.write("setup.py", "print('not code of the project')\n")
     project.write("shop.py", "def left(n):\n    return n\n")
     project.write("test_a.py", "from shop import left\ndef test_a(): assert left(1)\n")
     assert lines(project, "pytest") == (2, 2)

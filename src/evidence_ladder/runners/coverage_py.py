@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.foreign import is_third_party
@@ -77,7 +78,8 @@ def complete_report(
     document["files"] = {
         path: lines
         for path, lines in named.items()
-        if not os.path.isabs(path) or is_third_party(path)
+        if (not os.path.isabs(path) or is_third_party(path))
+        and (lines.get("executed_lines") or kind_of(path) is not Kind.OTHER)  # such as setup.py
     }
     rewrite_report(report, document, is_empty=not document["files"])
 

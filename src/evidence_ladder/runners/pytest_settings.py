@@ -15,6 +15,7 @@ _TABLES = {
     "tox.ini": ("pytest", "coverage:run"),
     "setup.cfg": ("tool:pytest", "coverage:run"),
     ".coveragerc": ("", "run"),
+    ".coveragerc.toml": ("", "run"),
 }
 CONFIG_FILES = tuple(_TABLES)
 
