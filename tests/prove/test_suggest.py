@@ -90,13 +90,17 @@ def test_a_scripts_tests_are_told_apart_and_their_selectors_link_them(project, r
         + """
         describe("the door", () => {
           it.each([18, 30])("admits %i", (age) => expect(admits(age)).toBe(true));
+          it("age > 17", () => expect(admits(18)).toBe(true)); it.todo("b");
           it("exists", () => expect(admits).toBeDefined());
         });
         """,
     )
-    selectors = [f"door.test.js::the door::admits {age}" for age in (18, 30)]
-    assert suggest(project, "--write")["LAW-adult"]["tests"] == selectors
-    assert "2 of 2 tests on target" in project.cli("prove", "reach").out
+    table, single = suggest(project, "--write")["LAW-adult"]["tests"]
+    assert (table, single.startswith("door.test.js::the door::age")) == (
+        "door.test.js::the door::admits *",
+        True,
+    )
+    assert "3 of 3 tests on target" in project.cli("prove", "reach").out
 
 
 @pytest.mark.slow
@@ -116,3 +120,16 @@ def test_go_tests_are_traced_one_by_one(project):
         """,
     )
     assert suggest(project)["LAW-adult"]["tests"] == ["door_test.go::TestDoor"]
+
+
+@pytest.mark.slow
+def test_code_that_only_a_hook_runs_is_not_said_to_be_untested(project):
+    node_project(project, "jest")
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S3, files: [door.js]}}")
+    project.write("door.js", "exports.admits = (age) => age >= 18;")
+    project.write(
+        "door.test.js",
+        'let seen; beforeAll(() => { seen = require("./door").admits(18); });\n'
+        'it("admits", () => expect(seen).toBe(true));',
+    )
+    assert suggest(project)["LAW-adult"]["note"].startswith("Only the set-up of door.test.js")

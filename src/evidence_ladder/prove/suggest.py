@@ -11,8 +11,9 @@ from typing import NamedTuple
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.languages import outline, read_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.languages.naming import bare_name
+from evidence_ladder.languages.naming import bare_name, plain_title
 from evidence_ladder.linking.merge import TestClass
+from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.manifest.editing import LawEdit
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import FilePattern, Law, Manifest, Selector, Suite
@@ -20,7 +21,7 @@ from evidence_ladder.model.links import Links
 from evidence_ladder.model.proofs import Suggestion
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.model.words import count
+from evidence_ladder.model.words import count, some
 from evidence_ladder.prove.reach import require_measured
 from evidence_ladder.prove.sandbox import Batch, ObservedRun, OnProgress, Sandbox, opened
 from evidence_ladder.prove.selection import chosen_laws, link_runs, whole_suites
@@ -155,13 +156,10 @@ def _runs(ids: Mapping[_Test, set[str]], traces: Sequence[Trace]) -> _LinesRun:
     by_title: dict[tuple[str, str], set[_Line]] = {}
     for trace in traces:
         for test, files in trace.by_test.items():
-            lines = by_title.setdefault((test.file, " ".join(test.title.split())), set())
+            lines = by_title.setdefault((test.file, plain_title(test.title)), set())
             lines.update((path, line) for path in files for line in files[path])
     return _LinesRun(
-        {
-            t: frozenset(by_title.get((t.file, " ".join(" ".join(t.steps).split())), ()))
-            for t in ids
-        },
+        {t: frozenset(by_title.get((t.file, plain_title(*t.steps)), ())) for t in ids},
         {test: own for test, own in ids.items() if own},
         {file: frozenset(lines) for (file, title), lines in by_title.items() if not title},
         {(path, n) for trace in traces for path, lines in trace.callable.items() for n in lines},
@@ -191,6 +189,8 @@ class _Ranking:
             note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
         elif law.files and not own:
             note = "Its `files` hold no function that pytest, Vitest, Jest or Go could trace."
+        elif not reaching and not linked and (set_up := self._set_up_by(own)):
+            note = f"Only the set-up of {some(set_up)} runs its code: link the tests that check it."
         elif not reaching and not linked:
             note = "No test that passes runs its code." if own else "Give it `files`, or a test."
         off_target = [
@@ -205,6 +205,9 @@ class _Ranking:
             tuple("::".join((test.file, *test.steps)) for test in off_target),
             note,
         )
+
+    def _set_up_by(self, own: set[_Line]) -> list[str]:
+        return [file for file, lines in self._runs.set_up.items() if file and own & lines]
 
     def _focus(self, test: _Test, own: Collection[_Line]) -> float:
         """The share of what a test runs that is the law's code."""
@@ -250,7 +253,7 @@ class _Ranking:
 
     def _selectors(self, new: Sequence[_Test], allowed: Collection[_Test]) -> tuple[str, ...]:
         """For each new test, the widest of its file, its scopes and itself that picks no other."""
-        others = (test for test in self._runs.lines if test not in allowed)
+        others = [test for test in self._runs.lines if test not in allowed]
         # A subtest is a part of its test.
         barred = {
             (test.file, *test.steps[:depth])
@@ -261,7 +264,18 @@ class _Ranking:
         barred -= {scope for file in {test.file for test in new} for scope in self._tables(file)}
         ways = ([(t.file, *t.steps[:depth]) for depth in range(len(t.steps) + 1)] for t in new)
         widest = (next(way for way in own if way not in barred or way == own[-1]) for own in ways)
-        return tuple(dict.fromkeys(map("::".join, widest)))
+        return tuple(dict.fromkeys("::".join(self._with_all_rows(way, others)) for way in widest))
+
+    def _with_all_rows(self, way: tuple[str, ...], others: Sequence[_Test]) -> tuple[str, ...]:
+        """A row's selector as that of its table, `fee * is *`, if this picks none of `others`."""
+        file, scopes, depth = way[0], way[1:-1], len(way) - 2
+        for steps in _steps_in(self._tree, file) if way[1:] else ():
+            pieces = steps[-1].split(ANY_TEXT)
+            if steps[:-1] == scopes and pieces[1:] and any(pieces) and fits_pieces(pieces, way[-1]):
+                near = (t.steps[depth:] for t in others if t.file == file)
+                if not any(fits_pieces(pieces, name) for names in near for name in names):
+                    return (file, *scopes, "*".join(pieces))
+        return way
 
     def _tables(self, file: str) -> Iterator[tuple[str, ...]]:
         """The scopes that hold only the rows of one test, which are linked as one."""

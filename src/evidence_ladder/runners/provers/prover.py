@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.languages.naming import plain_title
 from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.coverage import CoverageReport
 from evidence_ladder.model.links import LinkedTest
@@ -28,11 +29,11 @@ class TracedTest(NamedTuple):
     def is_picked_by(self, pick: Pick) -> bool:
         if self.file != pick.file or not self.title:
             return False
-        pieces = " ".join(pick.names).split(ANY_TEXT)
+        title, pieces = plain_title(self.title), plain_title(*pick.names).split(ANY_TEXT)
         if pieces[1:]:
-            others = map(" ".join, pick.lookalikes)
-            return fits_pieces(pieces, self.title) and self.title not in others
-        return self.title == pieces[0] or not pick.names
+            others = (plain_title(*names) for names in pick.lookalikes)
+            return fits_pieces(pieces, title) and title not in others
+        return title == pieces[0] or not pick.names
 
 
 class Trace(NamedTuple):
