@@ -177,6 +177,7 @@ GO_EDITS = {
         "a wider bound": ("> 30", "> 300"),
         "an exception made": ("got != tc.want", "got != tc.want && got != 3"),
         "to not nil": ("require.Equal(t, most, ", "require.NotNil(t, "),
+        "a row not run": ("t.Run(", "if tc.n == 5 { continue }\nt.Run("),
         "a row passed over": (WANT, f"if tc.n == 5 {{ return }}\n{WANT}"),
     },
     ALTERED: {"a row": ("1, 4", "1, 3")},

@@ -31,7 +31,7 @@ def rows_around(file: TestFile, test: Block) -> list[FoundRow]:
     """Those of its parameters and fixtures, and of the groups and loops that it stands in."""
     stated = [FoundRow(file, row.node) for row in test.rows if row.node]
     if test.is_row:  # the runner makes a test of each row, which stands for that row alone
-        return stated
+        return [row._replace(is_filtered=_may_pass_over(file, test.body)) for row in stated]
     rows: list[FoundRow] = []
     start = (test.attributes or test.node).start
     head = file.tree.data[start : test.body.start].decode(errors="replace")
@@ -54,6 +54,14 @@ def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterat
     kinds = {*file.kinds.loops, *file.kinds.calls, "for_statement"}
     for node in body.find(kinds, stop=subtests.__contains__):
         yield from _looped_over(file, node)
+
+
+def _may_pass_over(file: TestFile, body: Node) -> bool:
+    """Whether the loop that makes a test of each row has a `continue` or another exit."""
+    while body and body.kind != "for_statement":
+        body = body.parent
+    found = body["body"].find(file.kinds.exits | file.kinds.functions, stop=bool)
+    return any(one.kind in file.kinds.exits for one in found)
 
 
 def _made_by_calls(file: TestFile, function: Node) -> Iterator[FoundRow]:
