@@ -178,6 +178,19 @@ def test_work_that_a_hook_stashed_does_not_make_a_run_stale_but_a_later_edit_doe
         repo.git("add", path)
 
 
+def test_unstaged_work_in_another_laws_file_does_not_leave_that_law_unmeasured(repo):
+    repo.edit("laws.yaml", "[src/stock.py]", "[src/stock.py, src/label.py]")
+    repo.edit("tests/test_stock.py", "import pytest", "import label, pytest")
+    repo.edit("laws.yaml", "coverage: 80", "coverage: 50")
+    repo.commit()
+    repo.edit("src/stock.py", "left >= 0", "left > -1")
+    repo.git("add", "src/stock.py")
+    repo.write("src/label.py", repo.read("src/label.py") + "WIDTH = 40\n")
+    repo.test()
+    verdict = check(repo, "--staged")
+    assert (verdict.status, "`src/label.py`" in verdict.not_checked("evidence-gap")) == (0, True)
+
+
 def test_a_test_that_a_hook_stashed_is_no_evidence(repo):
     run_with_two_edits(repo)
     repo.write("tests/test_stock.py", repo.read("tests/test_stock.py") + "def test_new(): f()\n")

@@ -64,6 +64,8 @@ def collect(request: Request) -> Facts:
         coverage, unmeasured = finished_coverage(
             measured, files, changed, tree, tests_failed=failed, none_ran=none_ran
         )
+    if staged and coverage:
+        coverage = staged.coverage(coverage)
     code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change)
     commit, message = _commit_and_message(request, git)
     baseline, unread = read_baseline(request, git, disk, change.base if change else None)

@@ -11,6 +11,7 @@ from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked, Place
 from evidence_ladder.model.laws import Manifest
@@ -111,13 +112,24 @@ class StagedChange:
         )
         return [one for one in kept if one.tests]
 
+    def coverage(self, measured: Coverage) -> Coverage:
+        """A record that fits the work which is not staged is as the run made it, and is named."""
+        misfits = {
+            path: why for path, why in measured.misfits.items() if path not in self._unstaged
+        }
+        return measured._replace(misfits=misfits)
+
     def not_checked(self) -> list[NotChecked]:
+        names = [code(path) for path in sorted(self._unstaged)]
+        reason = f"the tests may have run with code that is not staged: {some(names)}"
+        return [EVIDENCE_GAP.not_checked(reason)] if names else []
+
+    @cached_property
+    def _unstaged(self) -> set[str]:
         index = self._index
         sources = (path for path in self._disk.paths if is_source(path))
         others = {path for path in sources if not (index.has(path) and index.is_as_on_disk(path))}
-        names = [code(path) for path in sorted(others | self._freshness.set_aside)]
-        reason = f"the tests may have run with code that is not staged: {some(names)}"
-        return [EVIDENCE_GAP.not_checked(reason)] if names else []
+        return others | self._freshness.set_aside
 
     def _as_staged(self, tests: TestClass) -> TestClass:
         """Leave out the tests whose names only the working tree holds, or held before a stash."""
