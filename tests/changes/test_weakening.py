@@ -218,6 +218,27 @@ def test_a_mark_counts_for_the_laws_whose_lines_it_reaches(repo):
         assert len(weakenings(repo)) == count
 
 
+@pytest.mark.parametrize(
+    ("start", "stop"),
+    [
+        ("/* c8 ignore start */", "/* c8 ignore stop */"),
+        ("/* node:coverage disable */", "/* node:coverage enable */"),
+        ("// LCOV_EXCL_START", "// LCOV_EXCL_STOP"),
+        ("// :nocov:", "// :nocov:"),
+    ],
+)
+def test_a_mark_with_an_end_excludes_only_as_far_as_that(repo, start, stop):
+    show, pay = "function show() {\n  log(1)\n}\n", "function pay() {\n  return 1\n}\n"
+    repo.write("src/cart.js", show + pay)
+    on_main(repo, "laws.yaml", "src/stock.py", "'src/cart.js::pay'")
+    repo.write("src/cart.js", f"{start}\n{show}{stop}\n{pay}")
+    assert weakenings(repo) == []
+    repo.git("branch", "-f", "main", repo.commit())
+    for end in (f"{stop}\n", ""):
+        repo.write("src/cart.js", f"{start}\n{show}{pay}{end}")
+        assert [level for level, _ in weakenings(repo)] == ["error"]
+
+
 def test_new_code_under_an_old_mark_is_listed(repo):
     on_main(repo, "src/stock.py", "> stock:", "> stock:  # pragma: no cover")
     repo.edit("src/stock.py", "        raise", "        refund(quantity)\n        raise")

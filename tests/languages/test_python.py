@@ -201,6 +201,7 @@ def test_an_xfail_without_a_condition_disables():
         'query = t"select {name}"',
         "try: f()\nexcept KeyError, a.Error: pass",
         "lazy import json",
+        "a, b = *(one for one in c), 1",
         "def f():\n    return (a +\nb)",
     ],
 )

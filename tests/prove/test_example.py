@@ -1,5 +1,6 @@
 """The shop, with the commands and the output that the docs show."""
 
+import re
 import shlex
 
 import pytest
@@ -31,7 +32,8 @@ def test_the_s0_law_is_proven_in_every_way(project, tmp_path):
             printed += ran.out
 
     for shown in blocks("docs/proving.md", "text"):
-        assert shown in printed
+        # From Python 3.14 on, a dataclass's fields are no statements.
+        assert re.sub(r"\d+%", "", shown) in re.sub(r"\d+%", "", printed)
     verdict = check(project, "--base", "origin/main")
     proofs = {kind: proof["status"] for kind, proof in verdict.law(LAW)["proofs"].items()}
     assert proofs == dict.fromkeys(["kept", "reach", "red", "mutants", "telemetry"], "proven")

@@ -3,7 +3,7 @@
 import configparser
 import re
 import tomllib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -19,7 +19,11 @@ from evidence_ladder.repo.diff import hunks
 from evidence_ladder.repo.edits import Edits, Origins, Versions
 
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
-_OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
+_OPENING = re.compile(r"start|disable|:nocov:", re.IGNORECASE)
+_CLOSING = re.compile(
+    r"ignore(?:\s+stop|-?end)|(?:node:coverage\s+|simplecov:)enable|EXCL_(?:BR_)?STOP|:nocov:",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"\w")
 _MOSTLY = 0.75
 _LAYOUT = re.compile(r"[\s(),\\]")
@@ -80,11 +84,10 @@ def excluded_lines(tree: Tree) -> Callable[[str, bytes], list[range]]:
     def of_file(path: str, data: bytes) -> list[range]:
         text = lenient_text(data)
         lines = text.split("\n")
-        marks = ((at, _mark_in(line, ())) for at, line in enumerate(lines))
-        found = [_reach(lines, at, mark) for at, mark in marks if mark]
+        found = [reach for _, reach in _marked(lines, ()).values()]
         for pattern in _patterns_for(path, configs()):
             for first, last in _matching_lines(pattern, text):
-                found.append(range(first, max(_reach(lines, first - 1).stop, last + 1)))
+                found.append(range(first, max(_end_of_statement(lines, first - 1) + 2, last + 1)))
         return found
 
     return of_file
@@ -93,19 +96,36 @@ def excluded_lines(tree: Tree) -> Callable[[str, bytes], list[range]]:
 def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
     """The marks in a changed file. `own` are the config's patterns, which may add some."""
     lines = lenient_text(new).split("\n")
-    after = [line.strip() for line in lines]
-    marks = {at: mark for at, line in enumerate(after) if (mark := _mark_in(line, own))}
+    marks = _marked(lines, own)
     if not marks:
         return
-    before = [line.strip() for line in lenient_text(old).split("\n")]
-    marked = {at for at, line in enumerate(before) if _mark_in(line, own)}
-    fresh = set(_fresh(before, marked, after, set(marks)))
-    for at, mark in marks.items():
-        yield Exclusion(_reach(lines, at, mark), mark, at in fresh)
+    old_lines = lenient_text(old).split("\n")
+    old_marks = _marked(old_lines, own)
+    before, after = ([line.strip() for line in each] for each in (old_lines, lines))
+    fresh = set(_fresh(before, set(old_marks), after, set(marks)))
+    # A range also grows when its end is moved or dropped. Then it takes in lines that were there.
+    hidden = {before[n - 1] for _, reach in old_marks.values() for n in reach}
+    spared = set(filter(_WORD.search, before)) - hidden
+    for at, (mark, reach) in marks.items():
+        has_grown = _OPENING.search(mark) and any(after[n - 1] in spared for n in reach)
+        yield Exclusion(reach, mark, at in fresh or bool(has_grown))
 
 
-def _reach(lines: Sequence[str], at: int, mark: str = "") -> range:
-    return range(at + 1, (len(lines) if _OPEN_ENDED.search(mark) else _end_of_reach(lines, at)) + 1)
+def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, tuple[str, range]]:
+    """Each mark by the index of its line, with the numbers of the lines that it excludes."""
+    last_line = len(lines) - 1
+    ends = [at for at, line in enumerate(lines) if _CLOSING.search(line)]
+    found, end = {}, -1
+    for at, line in enumerate(lines):
+        if at == end or not (mark := _mark_in(line.strip(), own)):
+            continue
+        if _OPENING.search(mark):
+            following = bisect_right(ends, at)
+            last = end = ends[following] if following < len(ends) else last_line
+        else:
+            last = last_line if "file" in mark.lower() else _end_of_statement(lines, at)
+        found[at] = mark, range(at + 1, last + 2)
+    return found
 
 
 def _mark_in(line: str, own: Sequence[re.Pattern[str]]) -> str | None:
@@ -137,7 +157,7 @@ def _fresh(before: list[str], marked: set[int], after: list[str], marks: set[int
                 yield at
 
 
-def _end_of_reach(lines: Sequence[str], at: int) -> int:
+def _end_of_statement(lines: Sequence[str], at: int) -> int:
     """The last line of the statement that a mark is on or above, with all indented under it."""
     while at + 1 < len(lines) and (not lines[at].strip() or _stands_alone(lines[at].strip())):
         at += 1

@@ -45,7 +45,7 @@ class SourceTest(NamedTuple):
     smoke: bool = False  # it calls code and asserts nothing
     tags: tuple[str, ...] = ()  # as written, with its scopes': @Tag, Playwright's, RSpec's metadata
     parameterized: bool = False
-    row_name: str | None = None  # the pattern by which JUnit 5 names its rows
+    row_name: str | None = None  # the pattern by which its rows are named
     error_rows: tuple[str, ...] | None = None  # the ids, if only some rows expect an error
     failing_rows: tuple[str, ...] = ()  # the ids of the rows that are expected to fail
     row_skips: tuple[int, ...] = ()  # the lines where it skips only some of its subtests

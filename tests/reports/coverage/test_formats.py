@@ -181,7 +181,7 @@ def test_a_cut_report_is_refused(reports, format):
         ('{"total": {"lines": {}}}', "a summary with no lines"),
         ('{"name": "shop"}', "JSON of another kind"),
         ('{"a" 1, "b": 2}', "not valid JSON"),
-        ('{"a":' * 50_000, "nested too deep"),
+        pytest.param('{"a":' * 1_000_000, "nested too deep", id="deep"),
         ('{"a.js": {"statementMap": {"0": {}}}}', "entry for `a.js`"),
         (python_json(executed_lines=["x"], missing_lines=[]), "`x` for a line number"),
         (

@@ -63,6 +63,7 @@ class Python(Language):
         _join_bracketed_lines,
         _list_type_defaults,
         overwrite(rb"(?<=\blazy) (?=import |from )", b";"),
+        overwrite(rb"(?<=[=,n] )\*(?=[(\[{])", b" "),  # `a = *(b), c` and `return *[a], b`
     )
     kinds = NodeKinds(
         blocks=kinds("module block else_clause"),
