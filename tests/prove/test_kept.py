@@ -272,3 +272,21 @@ def test_a_row_that_a_scripts_own_helper_loses_is_run(project):
     project.edit(door, "18", "16")
     project.edit(file, ", 17", "")
     assert kept(project).says() == "refuted: 1 of 2 tests of the base still pass"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("user", "status"), [("TestOld", "unknown"), ("TestLawAdultOld", "refuted")]
+)
+def test_a_package_that_misses_a_removed_name_blames_only_a_law_that_used_it(project, user, status):
+    go_project(project)
+    (door, source), (file, tests) = PROJECTS["go"]
+    project.write("laws.yaml", f"laws: {{LAW-adult: {{severity: S1, files: [{door}]}}}}")
+    project.write(door, source + "\nfunc opens() int { return 9 }\n")
+    project.write(
+        file, tests + f"\nfunc {user}(t *testing.T) {{ if opens() != 9 {{ t.Fail() }} }}\n"
+    )
+    project.commit()
+    project.write(door, source)
+    project.write(file, tests.replace("admits(17)", "admits(17) || admits(1)"))
+    assert kept(project).law()["status"] == status

@@ -26,6 +26,7 @@ _WORD = re.compile(rb"[\w\x80-\xff]+")
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|\S")
 _MOST_RERUNS = 8  # each follows the names that the one before it missed
 _MOST_SHOWN, _WIDTH = 10, 240
+_LACKING = "need something that the change removed"
 
 
 class _Rerun(NamedTuple):
@@ -126,6 +127,8 @@ class KeptProof:
         }
         if not failures:
             return _FileResult(ran, incomplete=_not_run(batch, "fail on the base's code too"))
+        if self._unloaded_for_others(batch, failures, before):
+            return _FileResult(incomplete=_not_run(batch, _LACKING))
         moved = {test for test, why in failures.items() if missing & self._missing(batch, why)}
         incomplete = None
         if moved:
@@ -133,6 +136,19 @@ class KeptProof:
             incomplete = _not_run(batch, f"use {names}, which the change moved or renamed")
         blamed = {test: _gist(why, batch) for test, why in failures.items() if test not in moved}
         return _FileResult(ran | failures.keys(), blamed, incomplete)
+
+    def _unloaded_for_others(
+        self, batch: Batch, failures: Mapping[str, str], before: Attempt
+    ) -> bool:
+        """Whether the tests did not load for want of removed names, none of which they use."""
+        path, names = batch.picks[0].file, {pick.names[0] for pick in batch.picks if pick.names}
+        lines = self._base.read(path).splitlines()
+        own = (one for one in self._picker.defined(self._base, path) if one.steps[0] in names)
+        spans = {number for one in own for number in one.span}
+        used = _WORD.findall(b" ".join(line for n, line in enumerate(lines, 1) if n in spans))
+        was, now = self._code_words
+        gone = (was - now) & self._missing(batch, "\n".join(failures.values()))
+        return bool(gone) and gone.isdisjoint(used) and _ran(before).isdisjoint(failures)
 
     def _of_whole(self, batch: Batch, rerun: _Rerun, law: LawTests, own: set[str]) -> _FileResult:
         """Only the law's `own` tests count. A name that they miss may have been for another."""
@@ -150,7 +166,7 @@ class KeptProof:
         }
         incomplete = None
         if held - ran or len(blamed) < len(failures):
-            incomplete = _not_run(batch, "need something that the change removed")
+            incomplete = _not_run(batch, _LACKING)
         elif not passed and any(test.pick.file == batch.picks[0].file for test in law.tests):
             incomplete = _not_run(batch, "do not run on the base's code either")
         return _FileResult(ran - (failures.keys() - blamed.keys()), blamed, incomplete)
@@ -203,10 +219,7 @@ class KeptProof:
             steps = (re.split("[/.]", path) for path in (old, new))
             pairs += zip(*map(reversed, steps), strict=False) if kind_of(new) is Kind.CODE else ()
         renames = {old.encode(): new.encode() for old, new in pairs if old != new}
-        paths = [
-            p for p in (*change.files, *change.renamed, *change.deleted) if kind_of(p) is Kind.CODE
-        ]
-        before, after = _words(self._base, paths), _words(self._tree, paths)
+        before, after = self._code_words
         for path, old_source in self._old_tests.items():
             if (
                 old_source
@@ -217,6 +230,13 @@ class KeptProof:
                     if old_word in before - after and new_word in after - before:
                         renames.setdefault(old_word, new_word)
         return renames
+
+    @cached_property
+    def _code_words(self) -> tuple[set[bytes], set[bytes]]:
+        """The words of the changed code, in the base and now."""
+        named = (*self._change.files, *self._change.renamed, *self._change.deleted)
+        paths = [path for path in named if kind_of(path) is Kind.CODE]
+        return _words(self._base, paths), _words(self._tree, paths)
 
     @cached_property
     def _whole_base(self) -> Files:
