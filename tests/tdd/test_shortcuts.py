@@ -274,3 +274,14 @@ def test_a_misuse_of_the_runner_is_no_red(project, file, error, is_mistake):
     report = project.write("j.xml", f"<testsuite>{case}</testsuite>")
     reason = step(project, "red", "--junit", report)["reason"]
     assert reason.startswith("No code could make") == is_mistake
+
+
+def test_a_green_that_no_change_of_the_code_made_earns_nothing(project):
+    project.write("seats.py", "def book(): return 0\n")
+    project.write("test_seats.py", "import seats\ndef test_a():\n    assert seats.book()\n")
+    assert step(project, "red")["judgment"] == "SUCCESS"
+    project.write("conftest.py", "import seats\nseats.book = lambda: 1\n")
+    assert step(project, "green")["reason"].startswith("Only tests have changed")
+    project.write("seats.py", "def book(): return 1\n")
+    project.write("conftest.py")
+    assert step(project, "green")["judgment"] == "SUCCESS"

@@ -92,6 +92,11 @@ class Percents(NamedTuple):
     lines: float | None = None
 
 
+class FileDigests(NamedTuple):
+    tests: str  # of the sources of tests and of their support
+    others: str
+
+
 class Observation(NamedTuple):
     """What running a target, or reading its report, showed."""
 
@@ -105,6 +110,7 @@ class Observation(NamedTuple):
     written: Mapping[TestId, WrittenTest] = {}  # those of each file that ran, or that was red
     unloaded: tuple[frozenset[TestId], ...] = ()  # for each failure to load, the tests that it hit
     committed: frozenset[str] = frozenset()  # in `red`: the digests of the tests that HEAD has
+    files: FileDigests | None = None
 
     def having(self, *outcomes: Outcome) -> frozenset[TestId]:
         return frozenset(test for test, outcome in self.tests.items() if outcome in outcomes)
@@ -156,6 +162,7 @@ class Cycle(NamedTuple):
     green: Green | None = None
     red: Mapping[TestId, RedTest] = {}  # since the last green, by their names in the source
     passing: Mapping[TestId, str] = {}  # each case that is known to pass, to its test's digest
+    red_files: FileDigests | None = None  # as they were at the last proper `red`
 
 
 class Clock(NamedTuple):

@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict, TypeVar
 
 from evidence_ladder.model.cycle import (
     Cycle,
+    FileDigests,
     Green,
     Judgment,
     LastStep,
@@ -59,6 +60,7 @@ class _StoredCycle(TypedDict):
     green: _StoredGreen | None
     red: NotRequired[dict[str, dict[str, _StoredRed]]]
     passing: NotRequired[dict[str, dict[str, str]]]
+    red_files: NotRequired[FileDigests | None]
 
 
 def read_cycle(tree: WorkTree) -> Cycle:
@@ -78,6 +80,7 @@ def read_cycle(tree: WorkTree) -> Cycle:
         Green(green["target"], _tests(green["passed"]), green["snapshots"]) if green else None,
         {test: RedTest(_tests(one["cases"]), one["assertions"]) for test, one in red.items()},
         _by_test(stored.get("passing", {})),
+        stored.get("red_files"),
     )
 
 
@@ -104,6 +107,7 @@ def write_cycle(tree: WorkTree, cycle: Cycle) -> None:
         "green": green and {**green._asdict(), "passed": _names(green.passed)},
         "red": _by_file(red),
         "passing": _by_file(cycle.passing),
+        "red_files": cycle.red_files,
     }
     state_folder(tree.root)
     write_atomically(tree.absolute(PATH), dumps(document) + "\n")

@@ -151,6 +151,13 @@ def _unearned(step: Step, seen: Observation, cycle: Cycle) -> JudgedStep | None:
             action = f"Name a target that takes it in, or run {_command(step, None)} with none."
             return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
         remedy = "Put back its rows if it has any, and have a suite run it"
+    elif memory.only_tests_changed(seen, cycle):
+        reason = f"Only tests have changed since this was red: {_named(cycle.red)}."
+        action = (
+            "Undo that edit, and make the code pass it. If the code needs no change, run "
+            "`evidence-ladder tdd reset`, then `evidence-ladder tdd characterize FILE`."
+        )
+        return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
     else:
         return None
     judged = _failure(step, seen, reason, remedy)

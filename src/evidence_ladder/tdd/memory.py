@@ -52,6 +52,12 @@ def left_red(seen: Observation, cycle: Cycle) -> LeftRed:
     return left
 
 
+def only_tests_changed(seen: Observation, cycle: Cycle) -> bool:
+    """Whether, since the last `red`, the tests were edited and nothing else was."""
+    then, now = cycle.red_files, seen.files
+    return bool(then and now and then.others == now.others and then.tests != now.tests)
+
+
 def regressions(seen: Observation, cycle: Cycle) -> set[TestId]:
     """Tests that used to pass, and that fail or do not load though they were not edited."""
     broken = {
@@ -107,9 +113,9 @@ def moved_on(cycle: Cycle, judged: JudgedStep, now: datetime) -> Cycle:
     if judged.judgment is Judgment.FAILURE:
         return cycle._replace(failures_in_a_row=cycle.failures_in_a_row + 1)
     if step is Step.RED:
-        cycle = cycle._replace(seen_red=True, red=still_red(seen, cycle))
+        cycle = cycle._replace(seen_red=True, red=still_red(seen, cycle), red_files=seen.files)
     elif step is not Step.CHARACTERIZE or not cycle.seen_red:
-        cycle = cycle._replace(red_since=None, seen_red=False, red={})
+        cycle = cycle._replace(red_since=None, seen_red=False, red={}, red_files=None)
     if step is Step.GREEN:
         cycle = cycle._replace(green=Green(seen.target, seen.passed, seen.snapshots))
     return cycle._replace(failures_in_a_row=0, passing=_passing(seen, cycle))

@@ -2,10 +2,12 @@
 
 import contextlib
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.sources import PlacedTest, placed_tests
 from evidence_ladder.model.coverage import Format, Tally
@@ -13,6 +15,7 @@ from evidence_ladder.model.cycle import (
     Cycle,
     Diagnosed,
     FailureKind,
+    FileDigests,
     Observation,
     Percents,
     Step,
@@ -24,6 +27,7 @@ from evidence_ladder.model.laws import Manifest, Suite
 from evidence_ladder.model.results import FAILING, Failure, Outcome, TestResult
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
+from evidence_ladder.repo.freshness import digest
 from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
@@ -100,8 +104,10 @@ def observe_run(
         runs = filter(None, (part.attempt.ran for part in parts))
         coverage = _percents(tree, [ran.coverage for ran in runs if ran.coverage])
     # The tests may have written snapshots, so the files are listed again.
-    observer = _Observer(WorkTree(tree.root), step, target)
-    return observer.observe(parts, cycle)._replace(coverage=coverage)
+    tree = WorkTree(tree.root)
+    seen = _Observer(tree, step, target).observe(parts, cycle)
+    digests = _file_digests(tree) if step is Step.RED or cycle.red else None
+    return seen._replace(coverage=coverage, files=digests)
 
 
 def _usable(suite: Suite, attempt: Attempt) -> Attempt:
@@ -253,6 +259,15 @@ def _istanbul(document: Mapping[str, Any], key: str) -> float | None:
 
 def _percent(covered: int, total: int) -> float | None:
     return Tally(total, covered).percent if total else None
+
+
+def _file_digests(tree: WorkTree) -> FileDigests:
+    """Sources count by their content. Any other file may be large, and counts by its time."""
+    tests = digest(tree, [path for path in tree.paths if kind_of(path) is Kind.TEST])
+    sources = digest(tree, [path for path in tree.paths if kind_of(path) is Kind.CODE])
+    others = (path for path in tree.paths if kind_of(path) is Kind.OTHER)
+    times = [(path, os.lstat(tree.absolute(path)).st_mtime_ns) for path in others]
+    return FileDigests(tests, hashlib.sha256(ascii((sources, times)).encode()).hexdigest())
 
 
 def _snapshot_digests(tree: Tree) -> dict[str, str]:
