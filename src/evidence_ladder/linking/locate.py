@@ -34,7 +34,8 @@ class Locator:
     def __call__(self, report: str, result: TestResult) -> str:
         """A file; a package's folder, where a report tells no more; or nothing, for a guess."""
         if report in self._directories:
-            report = posixpath.join(self._directories[report], "report")
+            below = report.partition("/junit.xml/")[2]  # a folder of reports keeps their modules
+            report = posixpath.join(self._directories[report], below or "report")
         find = partial(self.file, report=report)
         stated = [language.naming] if (language := language_of(result.file)) else []
         for naming in stated or self._namings:

@@ -68,7 +68,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     test = f"gotestsum --junitfile {junit} -- {' '.join(_coverage_flags(coverage))} ./..."
     return Recipe(
         Toolchain("actions/setup-go@v6", ("go-version: stable",)),
-        (RecipeStep(folder, _INSTALL),),
+        (RecipeStep("", _INSTALL),),
         RecipeStep(folder, f"mkdir -p reports && {test}"),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),

@@ -12,6 +12,7 @@ from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import Recipe, Runner
 
 _NO_THRESHOLDS = "--coverageThreshold={}"
+_ES_MODULES = "--experimental-vm-modules"
 _JEST_JUNIT = node.Reporter("jest-junit", "jest-junit")
 
 
@@ -39,11 +40,17 @@ def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
     return flags + [_NO_THRESHOLDS] * bool(flags and "coverageThreshold" in settings)
 
 
+def _node_flags(tree: Tree, suite: Suite) -> list[str]:
+    """Jest loads ES modules only with a flag, which such a project has in its scripts."""
+    return [_ES_MODULES] * (_ES_MODULES in node.settings(tree, suite.directory))
+
+
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     words = [
+        *(f"NODE_OPTIONS={flag}" for flag in _node_flags(tree, suite)),
         *(f"{name}={value}" for name, value in _junit_settings("{junit}").items()),
         "{execute} jest --reporters=default --reporters=jest-junit --coverage",
-        *_coverage_flags("lcovonly", "{coverage}"),
+        *_coverage_flags("lcovonly", '"$PWD/{coverage}"'),  # else it starts from `rootDir`
     ]
     return node.recipe(tree, suite, _JEST_JUNIT, " ".join(words), *_all_code_flags(tree, suite))
 
@@ -51,8 +58,9 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
 def _run(job: Job, processes: Processes) -> Ran:
     picks = job.picks()
     paths = dict.fromkeys(os.path.normpath(job.tree.absolute(pick.file)) for pick in picks)
+    program, script = node.program(job, "jest", "bin/jest.js")
     argv = [
-        *node.program(job, "jest", "bin/jest.js"),
+        *(program, *_node_flags(job.tree, job.suite), script),
         *(f"{escaped(path)}(/|$)" for path in paths),
         *("--watch=false", "--watchAll=false", "--reporters=default"),
         f"--reporters={node.package(job, 'jest-junit')}",

@@ -23,6 +23,7 @@ from evidence_ladder.runners.runner import (
     RecipeStep,
     Toolchain,
     Wording,
+    folders_with,
     nearest_folder,
     suite_in,
     text_of,
@@ -104,7 +105,21 @@ def detect(runner: str, tree: Tree, path: str) -> Suite | None:
     """The suite of `runner`, if it is the one that the file's project shows first."""
     if next(_runners_shown(tree, path), None) != runner:
         return None
-    return suite_in(runner, nearest_folder(tree, path, ["package.json"]) or "")
+    packages = folders_with(tree, path, ["package.json"])
+    own = packages[0] if packages else ""
+    if re.search(rf'["\s]{runner}["\s]', text_of(tree, own, "package.json")):
+        return suite_in(runner, own)
+    # A workspace's package that does not name the runner is run by the settings above it.
+    configured = (folder for folder in packages if _has_settings(tree, folder, runner))
+    return suite_in(runner, next(configured, own))
+
+
+def _has_settings(tree: Tree, folder: str, runner: str) -> bool:
+    tools = ("vitest", "vite") if runner == "vitest" else (runner,)
+    configs = (f"{tool}.config.{end}" for tool in tools for end in (*ENDINGS, "json"))
+    return any(tree.has(posixpath.join(folder, name)) for name in configs) or bool(
+        re.search(rf'"{runner}"\s*:\s*\{{', text_of(tree, folder, "package.json"))
+    )
 
 
 def _runners_shown(tree: Tree, path: str) -> Iterator[str]:
