@@ -201,6 +201,7 @@ def test_expecting_an_error_is_seen(body, expected):
         ("a.test.ts", 'export type * from "./a"; export * from "./b" with { type: "json" };'),
         ("a.test.ts", "interface Box<in out T> {\n  <A>(a: A): A\n  <B>(b: B): B\n}"),
         ("a.test.ts", "type F = {\n  (): A\n\n  /** B */\n  <\n    B\n  >(b: B): B\n}"),
+        ("a.test.ts", r"const a = String.raw`C:\users\xy`;"),
         ("a.test.ts", "same<<T>(a: T) => T>()"),
         ("a.test.tsx", 'render(<a href="/?a=1&b=2">Q&A</a> as Link);'),
         ("a.test.jsx", "render(<p>it's // text</p>);"),

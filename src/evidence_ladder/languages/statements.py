@@ -223,10 +223,6 @@ def without(*kinds: str) -> Rewrite:
     return lambda node: [p for p in less_trailing_comma(node.parts) if p.kind not in kinds]
 
 
-def verbatim(node: Node) -> list[Item]:
-    return [Text(node.text, node.start)]
-
-
 def nothing(_node: Node) -> list[Item]:
     return []
 

@@ -61,7 +61,6 @@ class TestChanges(NamedTuple):
     edited: Mapping[str, tuple[BaseTest, ...]] = {}
     edits: Mapping[str, tuple[TestEdit, ...]] = {}  # by law, those that are more than refactoring
     moved: Mapping[TestPath, TestPath] = {}  # tests that were renamed, or moved to another file
-    new_rows: frozenset[TestPath] = frozenset()  # tests whose table gained a row
     not_checked: tuple[NotChecked, ...] = ()
 
     @property

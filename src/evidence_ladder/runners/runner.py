@@ -115,10 +115,6 @@ def nearest_folder(tree: Tree, path: str, names: Iterable[str]) -> str | None:
     return next(iter(folders_with(tree, path, names)), None)
 
 
-def outermost_folder(tree: Tree, path: str, names: Iterable[str]) -> str | None:
-    return next(reversed(folders_with(tree, path, names)), None)
-
-
 def text_of(tree: Tree, folder: str, *names: str) -> str:
     """The text of those of a folder's files that can be read: a guess can do without any."""
     texts = []

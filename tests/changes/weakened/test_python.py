@@ -410,13 +410,12 @@ def test_an_exception_that_the_code_renames_is_the_same():
     assert outcome(SHOP, edited(SHOP, "ValueError", "Oversold"), moves=(move,)) == QUIET
 
 
-def test_the_edited_tests_and_new_rows_are_listed_for_the_proofs():
+def test_the_edited_tests_are_listed_for_the_proofs():
     changes = compared(SHOP, edited(SHOP, "9, 12", "9, 12, 13", "book.closed", "book.shut"))
     assert [test.steps for test in changes.edited["LAW-stock"]] == [
         ("test_refuses",),
         ("test_costs",),
     ]
-    assert changes.new_rows == {("tests/test_stock.py", ("test_refuses",))}
     assert changes.weakened == []
 
 

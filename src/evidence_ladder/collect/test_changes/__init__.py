@@ -65,7 +65,6 @@ def compare_tests(
         edited,
         edits,
         {old.path: new.path for old, new in became.items() if old.path != new.path},
-        frozenset(new.path for old, new in became.items() if new.laws and new.rows - old.rows),
         tuple(
             TEST_WEAKENED.not_checked(f"{code(path)} was compared by its lines alone: {reason}")
             for path, reason in sorted(scope.unread.items())

@@ -80,6 +80,7 @@ class JavaScript(Language):
         overwrite(rb"(?<=<)<(?=[A-Z]\w*(?:>\(| extends ))[^<>]*>", b" "),  # `f<<T>(a: T) => T>()`
         overwrite(rb"\babstract(?=\??:)", b"_"),
         overwrite(rb"(?<=  )global(?= \{)", b" "),
+        overwrite(rb"(?<=\\)[ux]", b"_"),  # String.raw`C:\users` holds no escape
         overwrite(rb"&", b"|"),  # bare in JSX text; as operators, the two fit the same places
     )
     kinds = NodeKinds(
