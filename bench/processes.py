@@ -28,7 +28,14 @@ def seconds_side_by_side(commands: Mapping[str, Command], rounds: int) -> dict[s
 
 
 def peak_mebibytes(command: Command) -> float:
-    """Each process's own peak, added up: pages that a fork shares count twice."""
+    """Each process's own peak, added up: pages that a fork shares count twice.
+
+    The median of three runs: a child that is seen only before its `exec` shows its parent's peak.
+    """
+    return statistics.median(_peak_of_a_run(command) for _ in range(3))
+
+
+def _peak_of_a_run(command: Command) -> float:
     peaks: dict[int, int] = {}
 
     def watch(process: subprocess.Popen[bytes]) -> None:
