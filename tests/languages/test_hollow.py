@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ladder.languages import language_of, parse
-from tests.languages.reading import around, by_name, with_body
+from tests.languages.reading import around, by_name, those, with_body
 
 HOLLOW = {
     "py": [
@@ -47,6 +47,7 @@ HOLLOW = {
         "expect(take(5) === 9 || true).toBe(true)",
         "assert.ok(take(5) === 9 || true)",
         "expect(take(5) === 9)",
+        "take(5); setTimeout(() => expect(left()).toBe(9), 10)",
         "expect(take(5)).toBeDefined",
         "take(5); t.pass()",
         "const left = take(5); expect(left).toBe(left)",
@@ -158,6 +159,10 @@ SOUND = {
         "try { take(9) } catch { return } throw new Error('no refusal')",
         "switch (take(5)) { case 9: break; default: throw new Error('wrong') }",
         "expect('A-1').toBeValidSku()",
+        "setTimeout(() => { expect(left()).toBe(9); t.end() })",
+        "setTimeout(() => expect(left()).toBe(9)); await sleep(5)",
+        "setTimeout(() => expect(left()).toBe(9)); vi.runAllTimers()",
+        "await new Promise((end) => { setTimeout(() => end(expect(left()).toBe(9))) })",
         "take(5).then((left) => expect(left).toBe(9)).catch((error) => done(error))",
         "take(5).then((left) => expect(left).toBe(9)).catch(done)",
         "expect([...take(5)]).not.toBeEmpty()",
@@ -252,6 +257,20 @@ def test_a_helper_that_cannot_fail_counts_as_if_it_were_written_out(helper, body
     text = f"def check(n=0):\n    {helper}\ndef test_a():\n    {body}"
     test = by_name("test_a.py", text)["test_a"]
     assert (test.hollow, test.smoke) == (is_hollow, not is_hollow)
+
+
+def test_a_test_whose_function_is_given_by_name_is_judged_by_that_function():
+    text = """
+        import { elsewhere } from "./more"
+        function todo() { console.log("TODO") }
+        const takes = () => { expect(take(5)).toBe(9) }
+        const refuses = () => { expect(() => take(9)).toThrow() }
+        const run = () => {}
+        it("todo", todo); it("takes", takes); it("refuses", refuses); it("imported", elsewhere)
+        for (const run of cases) it("shadowed", run)
+        """
+    assert those("hollow", "a.test.js", text) == ["todo"]
+    assert those("expects_error", "a.test.js", text) == ["refuses"]
 
 
 def test_a_long_sum_is_not_too_deep():

@@ -177,6 +177,32 @@ def test_only_what_pytest_would_collect_is_collected():
     assert read(FILE, text).classes[-1][-1].bases == ("TestAbstract",)
 
 
+def test_a_skip_without_a_condition_disables():
+    """LAW-no-false-green: [violation] a report from before the mark shows a pass."""
+    text = """
+        @pytest.mark.skip(reason="later")
+        def test_a(): ...
+        @pytest.mark.skipif(WINDOWS, reason="later")
+        def test_b(): ...
+        @testing.skip("oracle")
+        def test_c(): ...
+        @pytest.mark.skip
+        class TestD:
+            def test_d(self): ...
+        @unittest.skip("its heirs set __unittest_skip__ back")
+        class Base(TestCase):
+            def test_e(self): ...
+            @unittest.skip("later")
+            def test_f(self): ...
+        if FAST:
+            def test_g(): ...
+        else:
+            @pytest.mark.skip
+            def test_g(): ...
+        """
+    assert those("disabled", FILE, text) == ["test_a", "TestD/test_d", "Base/test_f"]
+
+
 def test_an_xfail_without_a_condition_disables():
     text = """
         @pytest.mark.xfail(reason="known")

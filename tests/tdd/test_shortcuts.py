@@ -163,6 +163,24 @@ def test_a_test_that_no_code_could_fix_is_no_red(project, test):
 
 
 @pytest.mark.parametrize(
+    ("body", "warnings"),
+    [
+        ("assert False", 1),
+        ("book(1); pytest.fail('later')", 1),
+        ("assert book(1) == 2", 0),
+        ("if book(1): pytest.fail('booked')", 0),
+        ("if book(1): return\n    assert False", 0),
+    ],
+)
+def test_a_red_that_only_stands_in_for_a_test_is_named(project, body, warnings):
+    project.write("test_seats.py", f"def test_new():\n    {body}\n")
+    case = '<testcase classname="test_seats" name="test_new"><failure/></testcase>'
+    report = project.write("j.xml", f"<testsuite>{case}</testsuite>")
+    said = step(project, "red", "--junit", report)["warnings"]
+    assert ["whatever the code does: `test_new`" in one for one in said] == [True] * warnings
+
+
+@pytest.mark.parametrize(
     ("body", "judgment"),
     [("return rate", "SUCCESS"), ("return eval('(')", "SUCCESS"), ("return (", "FAILURE")],
 )

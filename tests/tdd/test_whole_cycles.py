@@ -89,7 +89,10 @@ def test_typescript(project):
 
 
 def test_the_json_in_the_docs_is_what_a_project_with_no_manifest_gets(project):
-    project.write("tests/test_stock.py", "def test_reserve():\n    assert 5 == 3\n")
+    project.write(
+        "tests/test_stock.py",
+        "def test_reserve():\n    left = 2 + 3; assert left == 3\n",
+    )
     judged, shown = step(project, "red")[1], json.loads(blocks("docs/cycle.md", "json")[1])
     shown["summary"]["duration"] = judged["summary"]["duration"]
     assert judged == shown

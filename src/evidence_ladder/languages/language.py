@@ -17,10 +17,10 @@ from evidence_ladder.languages.assertions import (
     relation_of_operator,
 )
 from evidence_ladder.languages.blocks import FileOfTests
-from evidence_ladder.languages.hollow import assertions_in
 from evidence_ladder.languages.naming import Naming
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import Node, Patch, SyntaxTree, Unparsable, parse_with
+from evidence_ladder.languages.walk import assertions_in
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.source import ANY_TEXT, Focus
 from evidence_ladder.model.tree import Tree
@@ -214,6 +214,14 @@ class Language:
 
     def catch(self, node: Node) -> Catch | None:
         return None
+
+    def is_too_late(self, call: Node) -> bool:
+        """Whether a function that is handed to the call surely runs after the test has ended."""
+        return False
+
+    def is_not_awaited(self, statement: Node) -> bool:
+        """Whether the test may end before the statement's work has."""
+        return False
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """Whether a call in a test's body is of a kind that can fail the test, unseen."""

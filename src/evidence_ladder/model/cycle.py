@@ -81,6 +81,7 @@ class WrittenTest(NamedTuple):
     assertions: Mapping[str, str] = {}  # from a digest of each, whatever its layout, to its text
     hollow: bool = False
     may_not_run: bool = False
+    cannot_pass: bool = False  # it stands in for a test, with `assert False` or the like
 
 
 class Percents(NamedTuple):

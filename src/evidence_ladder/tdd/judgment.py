@@ -66,6 +66,14 @@ def _red(seen: Observation, cycle: Cycle) -> JudgedStep:
     warnings = []
     if dropped := cycle.red.keys() - memory.still_red(seen, cycle).keys():
         warnings.append(f"No longer there, and so no longer asked for: {_named(dropped)}.")
+    failed = seen.failed
+    if vain := [
+        id for id, test in seen.written.items() if test.cannot_pass and test.cases & failed
+    ]:
+        warnings.append(
+            f"This fails whatever the code does: {_named(vain)}. Assert on what the code "
+            "returns, and run `red` again: `green` asks for the same assertions."
+        )
     if seen.state is not State.PARTIAL:
         what = "The typecheck" if seen.typecheck_failed else "Every test"
         reason = f"{what} failed, as is right before the code."

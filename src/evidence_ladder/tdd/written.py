@@ -8,6 +8,7 @@ from evidence_ladder.collect.test_changes.files import TestFile, TestFiles
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.blocks import Block
 from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.walk import Walk
 from evidence_ladder.linking.sources import PlacedTest
 from evidence_ladder.model.cycle import TestId, WrittenTest
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
@@ -71,6 +72,10 @@ class WrittenTests:
             hollow=any(test.hollow for test, _ in tests),
             may_not_run=any(
                 self._checklists.skips(file, block) or not (test.collected or block.is_row)
+                for test, block in tests
+            ),
+            cannot_pass=all(
+                test.hollow and Walk(file.language, block.body).surely_fails
                 for test, block in tests
             ),
         )

@@ -70,13 +70,25 @@ SCRIPT_EDITS = {
         "to any number": ("toBe(677)", "toEqual(expect.any(Number))"),
         "to a part": ("toEqual({ id: 1, paid: true })", "toMatchObject({ id: 1 })"),
         "a table filtered": ("of limits)", "of limits.filter(isQuick))"),
+        "no longer awaited": ("await expect(charge", "expect(charge"),
+        "in a promise that nothing awaits": (BIG, f"ready().then(() => {{ {BIG} }});"),
         "after &&": (BIG, f"isStrict && {BIG}"),
         "fewer digits": ("0.25, 4", "0.25, 1"),
         "any error": ("toThrow(RangeError)", "toThrow()"),
         "no message": ('toThrow("negative")', "toThrow()"),
     },
-    ALTERED: {"a value": ("paid: true", "paid: false"), "a row": ("most: 2", "most: 3")},
+    ALTERED: {
+        "a value": ("paid: true", "paid: false"),
+        "a row": ("most: 2", "most: 3"),
+        "made to expect its own failure": (BIG, f"expect(() => {{ {BIG} }}).toThrow();"),
+    },
     QUIET: {
+        "in a promise that is awaited": (BIG, f"await ready().then(() => {{ {BIG} }});"),
+        "in a promise that ends the test": (
+            *("async () =>", "async (done) =>"),
+            *(BIG, f"ready().then(() => {{ {BIG} done(); }});"),
+        ),
+        "in a command of Cypress": (BIG, f"cy.get('p').then(() => {{ {BIG} }});"),
         "retitled": ('"reserves"', "'takes from the stock'", '"stock"', '"the stock"'),
         "assertions counted": (BIG, f"expect.assertions(7); {BIG}"),
         "another equality": ("toBe(677)", "toStrictEqual(677)"),
@@ -97,6 +109,10 @@ COUNTED = "it('a', () => { for (let i = 0; i < ns.length; i++) expect(take(ns[i]
 SCRIPT_REWRITES = {
     LOSS: {
         "a call that made a test": (f"{MADE}takes(1, 4); takes(2, 3)", f"{MADE}takes(1, 4)"),
+        "put off until the test has ended": (
+            f"it('a', () => {{ {BIG} expect(take(1)).toBe(4) }})",
+            f"it('a', () => {{ setTimeout(() => {{ {BIG} }}); expect(take(1)).toBe(4) }})",
+        ),
         "a row of a counted loop": (f"const ns = [5, 6]; {COUNTED}", f"const ns = [5]; {COUNTED}"),
     },
     QUIET: {
@@ -233,6 +249,7 @@ JAVA_EDITS = {
     LOSS: {
         "disabled": ("@Test void", "@Disabled @Test void"),
         "no longer a test": ("@Test void", "void"),
+        "expected to fail": ("@Test void", "@Test(expected = AssertionError.class) void"),
         "a value dropped": ("{0, 9}", "{0}"),
         "a row of a method dropped": (", Arguments.of(8, 2)", ""),
         "a mock not verified": ("verify(bank).charge(12);", ""),
@@ -242,7 +259,13 @@ JAVA_EDITS = {
         "any exception": ("OversellException", "Exception"),
         "to not null": ("isEqualTo(most)", "isNotNull()"),
     },
-    ALTERED: {"a value": ("677", "676")},
+    ALTERED: {
+        "a value": ("677", "676"),
+        "made to expect its own failure": (
+            "assertEquals(677, reserve(700, 23));",
+            "assertThrows(AssertionError.class, () -> assertEquals(677, reserve(700, 23)));",
+        ),
+    },
     QUIET: {
         "to AssertJ": (
             "assertEquals(677, reserve(700, 23))",
@@ -279,6 +302,7 @@ RUST_EDITS = {
         "ignored": ("fn reserves", "#[ignore]\nfn reserves"),
         "an assertion dropped": ("assert_eq!(reserve(700, 23), 677);", ""),
         "a row dropped": (", (5, 0)", ""),
+        "newly expected to panic": ("fn reserves", "#[should_panic]\nfn reserves"),
         "no longer expected to panic": ('#[should_panic(expected = "oversell")]', ""),
     },
     LOOSENED: {

@@ -86,6 +86,10 @@ EDITS = {
         "an early return": (ONE, "    return\n" + ONE),
         "under if False": (ONE, "    if False:\n    " + ONE),
         "caught": (ONE, f"    try:\n    {ONE}    except AssertionError:\n        pass\n"),
+        "expected to fail, in a block": (
+            BIG + ONE,
+            f"    with pytest.raises(AssertionError):\n    {BIG}    {ONE}",
+        ),
         "or True": ("== 4", "== 4 or True"),
         "made a tuple": ("assert reserve(5, 1) == 4", "assert (reserve(5, 1) == 4, 'why')"),
         "a row dropped": ("0, 9, 12", "0, 9"),
@@ -138,6 +142,8 @@ EDITS = {
         "an expected constant": ("FEE = 250", "FEE = 300"),
         "an input": ("reserve(700, 23)", "reserve(701, 24)"),
         "an input of a variable": ("cost(7)", "cost(8)"),
+        "made to expect its own failure": (ONE, f"    with pytest.raises(Exception):\n    {ONE}"),
+        "made to expect an error": (ONE, f"    with pytest.raises(Short):\n    {ONE}"),
         "another exception": ("ValueError", "KeyError"),
         "a row": ("(8, 2)", "(8, 3)"),
         "negated": ("assert is_open(7) and", "assert not is_open(7) and"),
@@ -240,8 +246,17 @@ FIELDS = body(
 )
 INNER = "def leaves(n, left):", "    assert take(n) == left", "leaves(1, 4)"
 CLEAN = "assert not leaks()"
+NS = "NS = [3, 4, 5]\n" + body("assert ok(n)", table="NS", name="test_ok")
 REWRITES = {
     LOSS: {
+        "a shared table sliced": (NS + body(CLEAN, table="NS"), NS + body(CLEAN, table="NS[:1]")),
+        "a shared table left for a shorter one": (
+            *(NS + body(CLEAN, table="NS"), NS + body(CLEAN, table=[3, 4])),
+        ),
+        "an assertion before the call that raises": (
+            body("with pytest.raises(Short):", "    assert take(1) == 4", "    take(9)"),
+            body("with pytest.raises(Short):", "    take(1)", "    take(9)"),
+        ),
         "a case lost on the way to a table": (
             *(TAKES, body(*takes("n", "left"), table=[(1, 4), (2, 3)], names="n, left")),
         ),
@@ -267,6 +282,25 @@ REWRITES = {
     QUIET: {
         "tests with state to a table": (
             *(TAKES, body(*takes("n", "left"), table=[(1, 4), (2, 3), (5, 0)], names="n, left")),
+        ),
+        "a shared table written out": (
+            *(NS + body(CLEAN, table="NS"), NS + body(CLEAN, table=[3, 4, 5])),
+        ),
+        "a shared table written out by both": (
+            NS + body(CLEAN, table="NS"),
+            body("assert ok(n)", table=[3, 4, 5], name="test_ok") + body(CLEAN, table=[3, 4, 5]),
+        ),
+        "a shared table split between two tests": (
+            NS + body(CLEAN, table="NS"),
+            NS + body(CLEAN, table=[3]) + body(CLEAN, table=[4, 5], name="test_more"),
+        ),
+        "a shared table handed to a new test": (
+            NS + body("assert take(1) == 4", "assert free(n)", table="NS"),
+            NS + body("assert take(1) == 4") + body("assert free(n)", table="NS", name="test_more"),
+        ),
+        "a row that is no longer used": (
+            NS + body("assert take(1) == 4", "assert free(n)", table="NS"),
+            NS + "    assert free(n)\n" + body("assert take(1) == 4"),
         ),
         "refusals to a table": (REFUSES, body(*refuses("n"), table=[0, 6, None])),
         "two tables merged": (

@@ -18,8 +18,8 @@ from evidence_ladder.collect.test_changes.files import (
 from evidence_ladder.collect.test_changes.tables import FoundRow, rows_around, rows_within
 from evidence_ladder.languages.assertions import Assertion, Relation, relation_of_operator
 from evidence_ladder.languages.blocks import Block
-from evidence_ladder.languages.hollow import Walk, sounds_asserting
 from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.languages.walk import Walk, is_any_failure, sounds_asserting
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import shorten
 
@@ -78,10 +78,12 @@ class Checklists:
 
     def of(self, file: TestFile, test: Block) -> list[Check]:
         checks = [*self._checks(self._own_body(file, test), {}, (), [_MOST_HELPER_CALLS])]
+        if test.expects_error and not test.is_row and (stated := _stated_error(file, test)):
+            if is_any_failure(stated.expected):
+                checks = [check for check in checks if check.is_row]
+            checks.append(stated)
         for helper in self._implied(file, test):
             checks += self._checks(helper, {}, (-1,), [_MOST_HELPER_CALLS])
-        if test.expects_error and not test.is_row and (stated := _stated_error(file, test)):
-            checks.append(stated)
         rows = [_row(row, _title(test)) for row in rows_around(file, test)]
         return list({check.identity: check for check in checks + rows}.values())
 
@@ -248,6 +250,8 @@ class _Body:
 
     def _is_conditional(self, node: Node) -> bool:
         if node.kind in self.file.kinds.branches or node.kind in _HANDLERS:
+            return True
+        if self.file.language.is_not_awaited(node):
             return True
         is_statement = node.parent.kind == "expression_statement"
         return is_statement and self.file.language.operation(node)[0] in _SHORT_CIRCUITS

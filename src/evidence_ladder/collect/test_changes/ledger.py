@@ -1,7 +1,7 @@
 """The checks that one law's tests lose, set against those that they gain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
@@ -81,7 +81,9 @@ class Ledger:
         ]
         self._lost = {
             number: held._replace(check=_renamed(held.check, renames))
-            for number, held in _held(self._before).items()
+            for number, held in enumerate(
+                [*_held(self._before).values(), *self._rows_no_longer_shared()]
+            )
         }
         self._gained = _held(self._serving)
         self._pairs: list[tuple[_OwnedCheck, _OwnedCheck]] = []
@@ -112,6 +114,27 @@ class Ledger:
     def _is_spare(self, test: Version, copies: set[Hashable]) -> bool:
         """Whether it was one of two tests that do the same, of which the other stays."""
         return test not in self._became and test.content in copies
+
+    def _rows_no_longer_shared(self) -> Iterator[_OwnedCheck]:
+        """A table that tests share counts once, and again for one that stops using its rows."""
+        before, now = _shared_rows(self._before), _shared_rows(self._serving)
+        users, users_now = (
+            Counter(row for test in tests for row in test.rows)
+            for tests in (self._before, self._serving)
+        )
+        for test in self._before:
+            successor = self._successor(test)
+            if successor and successor.body == test.body:
+                shared = before[test]
+                left = {
+                    row for row in shared.keys() - successor.rows if 0 < users_now[row] < users[row]
+                }
+                copied = successor.rows - now[successor].keys() if left else set()
+                yield from (
+                    _OwnedCheck(one, test)
+                    for row, one in shared.items()
+                    if row in left or row in copied
+                )
 
     def _pair(self, key: Callable[[Check], Hashable], *, within: bool) -> None:
         """Pair lost with gained checks by a key: within each test, or among all of the law's."""
@@ -330,6 +353,14 @@ def _held(tests: Iterable[Version]) -> dict[int, _OwnedCheck]:
         for check in test.checks:
             held.setdefault(check.identity, _OwnedCheck(check, test))
     return dict(enumerate(held.values()))
+
+
+def _shared_rows(tests: Collection[Version]) -> dict[Version, dict[Tokens, Check]]:
+    users = Counter(check.identity for test in tests for check in test.checks)
+    return {
+        test: {one.subject: one for one in test.checks if one.is_row and users[one.identity] > 1}
+        for test in tests
+    }
 
 
 def _has_one_for(old: Check, test: Version) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from evidence_ladder.collect.test_changes.files import TestFile, TestFiles, words_in
 from evidence_ladder.languages import language_of
-from evidence_ladder.languages.hollow import sounds_asserting
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.languages.walk import sounds_asserting
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Law, Manifest

@@ -23,6 +23,7 @@ from evidence_ladder.languages.javascript.syntax import (
     unwrapped,
 )
 from evidence_ladder.languages.javascript.tests import find_blocks
+from evidence_ladder.languages.javascript.waiting import is_not_awaited, is_too_late
 from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite, parse_with
@@ -191,6 +192,12 @@ class JavaScript(Language):
             if handler["body"] or self.idle_calls.fullmatch(handler.text):
                 return Catch([node["function"]], True, handler)
         return None
+
+    def is_too_late(self, call: Node) -> bool:
+        return is_too_late(call)
+
+    def is_not_awaited(self, statement: Node) -> bool:
+        return is_not_awaited(statement)
 
     def may_assert(self, call: Call, body: Node) -> bool:
         parameter = body.parent["parameter"] or body.parent["parameters"].first

@@ -1,0 +1,42 @@
+"""Code that a test starts and does not wait for, so that its assertions may come too late."""
+
+from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of
+from evidence_ladder.languages.tree import Node
+
+_TIMERS = ("setTimeout", "setImmediate", "setInterval")
+_PROMISING = frozenset({"then", "resolves", "rejects", "expectAsync"})
+
+
+def is_too_late(call: Node) -> bool:
+    """Whether it sets a timer in a test that then ends at once, with no clock to move."""
+    statement, body = call.parent, call.parent.parent
+    if call["function"].text not in _TIMERS or statement.kind != "expression_statement":
+        return False
+    is_a_test = body.parent.kind in FUNCTIONS and "string" in body.parent.parent.first.kind
+    later = (one for one in reversed(body.children) if one.start > call.start)
+    return (
+        is_a_test
+        and all(
+            chain_of(one.first).names[0] == "expect" and not one.holds({"await_expression"})
+            for one in later
+        )
+        and not _uses_a_parameter(body.parent, body)
+    )
+
+
+def is_not_awaited(statement: Node) -> bool:
+    """Whether it drops a promise. Cypress queues its commands, and `done` ends a test later."""
+    if statement.kind != "expression_statement" or statement.first.kind != "call_expression":
+        return False
+    names, function = chain_of(statement.first).names, statement
+    if names[0] == "cy" or _PROMISING.isdisjoint(names):
+        return False
+    while function and function.kind not in FUNCTIONS:
+        function = function.parent
+    return not _uses_a_parameter(function, statement)
+
+
+def _uses_a_parameter(function: Node, code: Node) -> bool:
+    parameter = function["parameter"] or function["parameters"].first
+    name = (parameter["pattern"] or parameter).text
+    return any(one.text == name for one in code.find({"identifier"}))

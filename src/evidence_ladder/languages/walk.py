@@ -1,0 +1,353 @@
+"""Which assertions of a body are reached, can be false, and are not dropped.
+
+It is the same walk in every language. Where it cannot tell, an assertion is taken to be live.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from evidence_ladder.languages.assertions import Assertion, Catch, Relation, words_of
+from evidence_ladder.languages.conditions import Evaluator
+from evidence_ladder.languages.patterns import regex
+from evidence_ladder.languages.tree import ABSENT, Node
+
+if TYPE_CHECKING:
+    from evidence_ladder.languages.language import Call, Language
+
+# A test of equality itself may well compare a value with itself, and says so in its name.
+_OF_EQUALITY = regex(rb"(?<!r)eq|==|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
+_BINDS_A_LITERAL = regex(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
+# A function that we cannot see into is taken to assert if its name or its module says so.
+_ASSERTING = frozenset({"assert", "asserts", "expect", "expects", "should", "must", "verify"})
+_ASSERTING_FIRST = frozenset({"check", "test", "compare", "fail", "snapshot", "eventually"})
+_ANY_FAILURE = regex(
+    r"(?:\w+(?:\.|::))*(?:Assertion(?:Failed)?Error|ExpectationNotMetError|(?:Base)?Exception|Error"
+    r"|Throwable)(?:\.class)?"
+)
+_NOTHING = regex(r"range\(0\)|(?:List|Set|Stream)\.of\(\)|vec!\[\]")
+_EACH = (".forEach", ".each", ".each_with_index", ".map")
+
+
+def assertions_in(language: "Language", body: Node) -> list[Assertion]:
+    return Walk(language, body).assertions
+
+
+class Walk:
+    """One pass over a body, which notes its assertions and the calls that it can reach.
+
+    `known` says of some expressions, by their text, whether they are true: a row of a table.
+    """
+
+    def __init__(
+        self,
+        language: "Language",
+        body: Node,
+        subtests: Container[Node] = (),
+        known: Mapping[str, bool] | None = None,
+    ) -> None:
+        self._language, self._kinds = language, language.kinds
+        self._body, self._subtests = body, subtests
+        self._values = Evaluator(language, known or {})
+        self.assertions: list[Assertion] = []
+        self.calls: list[tuple[Node, bool]] = []  # each with whether a failure in it is dropped
+        self.skips: list[Node] = []
+        self.prints: list[Node] = []
+        self.throws: list[Node] = []
+        self.unreached: set[Node] = set()  # of the subtests
+        self.surely_fails = False
+        self._may_have_left = False
+        self._last_assertion = -1
+        self._handler = ABSENT  # of the last construct that catches
+        self._run([body], reached=True, certain=True, dropped=False)
+        for index, assertion in enumerate(self.assertions):
+            if assertion.live and self._is_circular(assertion):
+                self.assertions[index] = assertion._replace(live=False)
+                self.calls = [one for one in self.calls if not one[0].is_within(assertion.node)]
+        if self._counts_assertions:
+            self._settle_count()
+        self._drop_expected_failures()
+
+    @property
+    def can_fail(self) -> bool:
+        """For a helper or a handler, which may not run: a failure with no condition counts too."""
+        return any(one.live or one.relation is Relation.FAILS for one in self.assertions)
+
+    @property
+    def throws_unless_spared(self) -> bool:
+        """Whether it throws outside any `if` and `try`, as after a loop of retries."""
+        shields = self._kinds.functions | self._kinds.branches
+        for node in self.throws:
+            while node != self._body and node.kind not in shields and "try" not in node.kind:
+                node = node.parent or self._body
+            if node == self._body and self._may_have_left:
+                return True
+        return False
+
+    def _settle_count(self) -> None:
+        """A count that only a handler's assertions can reach demands that the error comes."""
+        count, *others = self.assertions
+        checks = [one for one in others if one.relation not in (Relation.FAILS, Relation.OTHER)]
+        if checks and all(one.node.is_within(self._handler) for one in others):
+            self.assertions[0] = count._replace(relation=Relation.RAISES)
+        elif checks and all(one.node.parent.parent == self._body for one in others):
+            self.assertions[0] = count._replace(live=False)  # nothing keeps them from running
+
+    def _drop_expected_failures(self) -> None:
+        """Where an error is expected, an assertion claims nothing if it is last or may be that."""
+        guarded = last = ABSENT
+        takes_any = False
+        for index, one in enumerate(self.assertions):
+            if guarded and one.node.is_within(guarded):
+                is_last = one.node.start == last.start
+                if one.relation is not Relation.FAILS and (is_last or takes_any):
+                    self.assertions[index] = one._replace(live=False)
+            elif one.live and one.relation is Relation.RAISES:
+                guarded, code = one.subject, one.subject["body"] or one.subject
+                last = (self._language.statements(code) or [code])[-1]
+                takes_any = is_any_failure(one.text for one in one.expected)
+
+    def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
+        """Visit statements in turn. Returns whether they surely leave before their end."""
+        left = False
+        for statement in statements:
+            is_entry = statement.kind in self._kinds.functions or "labeled" in statement.kind
+            left |= self._visit(statement, reached and (is_entry or not left), certain, dropped)
+        return left
+
+    def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
+        """`certain`: no condition stands over it. Returns whether it surely leaves its block."""
+        language, kinds, kind = self._language, self._kinds, node.kind
+        is_leaf = kind in kinds.literals or (kind in kinds.names and not language.is_call(node))
+        if is_leaf or (self._subtests and node in self._subtests):
+            if not (reached or is_leaf):
+                self.unreached.add(node)
+            return False
+        dropped |= kind.startswith("try_") and self._finally_leaves(node)
+        if node.start != self._last_assertion and (assertion := language.assertion(node)):
+            reached = self._note(assertion, reached, certain, dropped)
+        elif catch := language.catch(node):
+            return self._visit_catch(node, catch, reached, dropped)
+        elif kind in kinds.blocks:
+            return self._run(node.children, reached, certain, dropped)
+        elif kind in kinds.branches:
+            return self._visit_branch(node, reached, dropped)
+        elif language.is_throw(node):
+            self.throws += [node] * reached
+        elif language.is_call(node):
+            call = language.call(node)
+            reached &= not (
+                call.callee.endswith(_EACH)
+                and self._is_empty(node["function"]["object"] or node["receiver"])
+            )
+            reached &= not language.is_too_late(node)
+            if self._note_call(node, call, reached, certain, dropped):
+                return True
+        elif kind in kinds.functions or kind in kinds.bindings:
+            reached &= not self._is_never_called(node)
+        elif kind in kinds.loops or kind == "for_statement":
+            loop = node if kind in kinds.loops else node.first  # Go's `range` is beside the body
+            reached &= not (
+                loop.kind in kinds.loops and self._is_empty(loop[kinds.loops[loop.kind]])
+            )
+        parts = self._operands(node) if kind in kinds.operators else language.inside(node)
+        is_wrapper = kind == "expression_statement"
+        leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
+        self._may_have_left |= kind in kinds.exits and not certain
+        return kind in kinds.exits or (is_wrapper and any(leaves))
+
+    def _is_empty(self, rows: Node) -> bool:
+        """Whether it is an empty literal, or a name that is given one and used for nothing else."""
+        if rows.kind == "identifier":
+            uses = sum(one.text == rows.text for one in self._body.find({"identifier"}))
+            values = (value for name, value in self._locals() if name == rows.text)
+            rows = next(values, ABSENT) if uses == 2 else ABSENT
+        rows = rows["body"] if rows.kind == "composite_literal" else self._language.unwrapped(rows)
+        is_literal = rows.kind in self._kinds.collections
+        return not rows.first if is_literal else bool(_NOTHING.fullmatch(rows.text))
+
+    def _locals(self) -> Iterator[tuple[str, Node]]:
+        """Where a language declares its locals, a plain assignment may be to what others see."""
+        declaring = [kind for kind in self._kinds.bindings if "decl" in kind] or ["assignment"]
+        bindings = self._language.bindings(self._body)
+        return ((name, value) for name, value, whole in bindings if whole.kind in declaring)
+
+    def _finally_leaves(self, node: Node) -> bool:
+        """A `return` in `finally` drops any error."""
+        last = self._language.statements(node.child({"finally_clause"}).first)[-1:]
+        return any(statement.kind in self._kinds.exits for statement in last)
+
+    def _operands(self, node: Node) -> list[Node]:
+        """Without recursion, since a sum of strings may have hundreds."""
+        operands, pending = [], [node]
+        while pending:
+            node = pending.pop()
+            if node.kind in self._kinds.operators:
+                pending += reversed(node.children)
+            else:
+                operands.append(node)
+        return operands
+
+    def _note(self, assertion: Assertion, reached: bool, certain: bool, dropped: bool) -> bool:
+        """Returns whether what is inside the assertion can fail the test."""
+        self._last_assertion = assertion.node.start
+        if self._values.surely_fails(assertion):
+            assertion = assertion._replace(relation=Relation.FAILS)
+        if assertion.relation is Relation.FAILS:
+            can_go_both_ways = not certain or self._may_have_left
+            self.surely_fails |= reached and not (can_go_both_ways or dropped)
+        else:
+            can_go_both_ways = assertion.live and not self._values.surely_holds(assertion)
+        live = reached and can_go_both_ways and not (dropped and assertion.catchable)
+        self.assertions.append(assertion if live else assertion._replace(live=False))
+        return live
+
+    def _note_call(
+        self, node: Node, call: "Call", reached: bool, certain: bool, dropped: bool
+    ) -> bool:
+        """Returns whether the call ends the test as skipped."""
+        if self._language.skipping_calls.fullmatch(call.callee):
+            self.skips.append(node)
+            return all(one.kind in self._kinds.strings for one in call.arguments)
+        self._may_have_left |= call.callee == "recover"  # so that a panic ends a Go test well
+        only_ends = certain and call.callee == "done" and not call.arguments
+        if only_ends or self._language.idle_calls.fullmatch(call.callee):
+            self.prints.append(node)
+        elif reached:
+            self.calls.append((node, dropped))
+        return False
+
+    def _visit_branch(self, node: Node, reached: bool, dropped: bool) -> bool:
+        condition = node["condition"]
+        truth = self._values.truth(condition)
+        arms = self._language.arms(node)
+        for part in node.children:
+            if part not in arms[0] and part not in arms[1]:
+                self._visit(part, reached, False, dropped)
+        is_fixed = self._values.is_constant(condition)
+        leaves = {}
+        for holds, arm in zip((True, False), arms, strict=True):
+            runs = reached and truth in (holds, None)
+            start = len(self.assertions)
+            leaves[holds] = self._run(arm, runs, False, dropped) and len(arm) == 1
+            if len(arm) == 1 and (failure := self._failure_in(arm[0], self.assertions[start:])):
+                guard = self._language.guard(node, condition, not holds)
+                live = runs and not is_fixed and not (dropped and failure.catchable)
+                self.assertions[start:] = [
+                    guard._replace(live=live),
+                    *(one for one in self.assertions[start:] if one is not failure),
+                ]
+        if node.kind.startswith("while"):  # `break` only leaves the loop
+            return False
+        return all(leaves.values()) if truth is None else leaves[truth]
+
+    def _failure_in(self, arm: Node, found: Iterable[Assertion]) -> Assertion | None:
+        """The statement that makes a branch an assertion: `if got != want { t.Fatal() }`."""
+        statements = self._language.statements(arm)
+        starts = {statement.start for statement in statements}
+        for assertion in found:
+            if assertion.relation is Relation.FAILS and assertion.node.start in starts:
+                return assertion
+        thrown = (one for one in statements if self._language.is_throw(one) and one.first)
+        return next((Assertion(one, Relation.FAILS) for one in thrown), None)
+
+    def _visit_catch(self, node: Node, catch: Catch, reached: bool, dropped: bool) -> bool:
+        start, self._handler = len(self.assertions), catch.handler
+        drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
+        self._run(catch.guarded, reached, False, drops)
+        for part in self._language.inside(node):
+            if not any(one.is_within(part) for one in catch.guarded):
+                self._visit(part, reached, False, dropped)
+        # `try { f(); fail() } catch`: the test fails unless the error comes.
+        ends = [*catch.guarded[-1:], *self._language.statements(catch.otherwise)]
+        starts = {statement.start for statement in ends}
+        for index in range(start, len(self.assertions)):
+            one = self.assertions[index]
+            if one.relation is Relation.FAILS and one.node.start in starts:
+                self.assertions[index] = one._replace(relation=Relation.RAISES)
+        return False
+
+    @property
+    def _counts_assertions(self) -> bool:
+        """Whether the test has said how many must run: `expect.assertions(1)`, `t.plan(1)`."""
+        return any(one.relation is Relation.COUNT for one in self.assertions)
+
+    def _passes_on(self, handler: Node) -> bool:
+        """Whether a handler fails, skips, throws, or hands the error to other code."""
+        body = handler["body"] or handler.child(self._kinds.blocks)
+        walk = Walk(self._language, body)
+        if (
+            walk.throws
+            or walk.skips
+            or walk.can_fail
+            or (walk.assertions and self._counts_assertions)
+        ):
+            return True
+        names = self._kinds.names
+        caught = {name.text for name in handler.find(names) if not name.is_within(body)}
+        bound = (name for name, _, _ in self._language.bindings(body))
+        return any(self._text.count(name) > body.text.count(name) for name in bound) or any(
+            sounds_asserting(self._language.call(call).callee)
+            or any(name.text in caught for name in call.find(names))
+            for call, _ in walk.calls
+            if not any(map(call.is_within, walk.prints))
+        )
+
+    def _is_never_called(self, node: Node) -> bool:
+        """Whether it declares a function that nothing in the test names."""
+        kinds, name = self._kinds, node["name"]
+        if node.kind in kinds.bindings and "decl" in node.kind:
+            name, value = (node[field] for field in kinds.bindings[node.kind])
+            is_function = value.kind in kinds.functions
+        else:
+            is_function = node.kind in kinds.functions and node.parent.kind in kinds.blocks
+            is_function &= (
+                "method" not in node.kind and node.parent.parent.kind not in kinds.classes
+            )
+        return is_function and bool(name) and self._words[name.text] == 1
+
+    def _is_circular(self, assertion: Assertion) -> bool:
+        """Whether it compares a name with itself, or only names for the test's own literals."""
+        _, relation, subject, expected, *_ = assertion
+        if subject.kind not in self._kinds.names or relation is Relation.RAISES:
+            return False
+        if relation is Relation.EQUAL and [one.text for one in expected] == [subject.text]:
+            head = subject.data[max(self._body.start - 120, 0) : self._body.start].rstrip()
+            return not _OF_EQUALITY.search(head.rpartition(b"\n")[2])
+        operands = (subject, *expected)
+        return all(self._values.is_constant(one) or one.text in self._fixed for one in operands)
+
+    @cached_property
+    def _fixed(self) -> set[str]:
+        """The names that are bound once, to a plain literal, and that only assertions use."""
+        if not _BINDS_A_LITERAL.search(self._text):
+            return set()
+        operands = (one for each in self.assertions for one in (each.subject, *each.expected))
+        uses = self._words - Counter(one.text for one in operands)
+        return {
+            name
+            for name, value in self._locals()
+            if uses[name] == 1
+            and value.kind not in self._kinds.collections
+            and self._values.is_constant(value)
+        }
+
+    @cached_property
+    def _text(self) -> str:
+        return self._body.text
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        return Counter(re.findall(r"\w+", self._text))
+
+
+def is_any_failure(expected: Iterable[str]) -> bool:
+    """Whether a failed assertion would do for an error that is expected in these words."""
+    return all(map(_ANY_FAILURE.fullmatch, expected))
+
+
+def sounds_asserting(callee: str) -> bool:
+    first = next(iter(words_of(callee.rpartition(".")[2])), "")
+    return first in _ASSERTING_FIRST or not _ASSERTING.isdisjoint(words_of(callee))
