@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from evidence_ladder.languages.blocks import describe
+from evidence_ladder.languages.blocks import Checks, describe
 from evidence_ladder.languages.hollow import Examiner
 from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.patterns import regex
@@ -66,8 +66,13 @@ def parse(path: str, data: bytes) -> SyntaxTree:
     return _parsed(path, data, "syntax trees")[1]
 
 
-def read_tests(path: str, data: bytes, focus: Focus | None = None) -> TestSource:
-    """The tests of a file. With a focus, some that do not matter may be left out."""
+def read_tests(
+    path: str, data: bytes, focus: Focus | None = None, *, judged: bool = True
+) -> TestSource:
+    """The tests of a file. With a focus, some that do not matter may be left out.
+
+    Unless `judged`, their bodies are not read: none is hollow, or expects an error.
+    """
     try:
         language, tree = _parsed(path, data, "tests")
         found = (
@@ -75,7 +80,8 @@ def read_tests(path: str, data: bytes, focus: Focus | None = None) -> TestSource
             if focus
             else language.find_tests(path, tree)
         )
-        source, _ = describe(path, tree, found, Examiner(language, tree).checks)
+        checks = Examiner(language, tree).checks if judged else lambda _: Checks()
+        source, _ = describe(path, tree, found, checks)
         return source._replace(level=source.level or language.level_of(path))
     except Unparsable as error:
         return TestSource(path, unread=str(error))

@@ -155,7 +155,7 @@ def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
         start = _letters(law.id.encode())
         rivals = tuple(one for one in manifest.laws if _letters(one.id.encode()).startswith(start))
         ids = IdIndex(one.id for one in rivals)
-        source = read_tests(path, data)
+        source = read_tests(path, data, judged=False)
         if source.unread:  # a language that we do not parse, or a test that is half written
             lines = [path, *code_lines(path, data)]
             named = (ids.in_name(line, hyphens_join_words=True).known for line in lines)
