@@ -156,3 +156,44 @@ def test_the_gap_names_only_the_signal_that_is_missing(project):
     laws = f"laws: {{LAW-a: {{severity: S0, telemetry: [{NAME}, law.stock.checked]}}}}"
     (gap,) = (one for one in judge(project, laws).json["findings"] if "L4" in one["message"])
     assert ("law.stock.checked" in gap["message"], NAME in gap["message"]) == (True, False)
+
+
+OPTS = """package a
+const ns = "law"
+var bad = promauto.NewCounter(prometheus.CounterOpts{
+    Namespace: ns,
+    Subsystem: "stock",
+    Name:      "violated_total",
+    Help:      "Sales of more than is left",
+})
+func F() { bad.Inc() }
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "status"),
+    [
+        ("a.go", OPTS, "met"),
+        ("a.go", OPTS.replace("bad.Inc()", ""), "missing"),
+        ("a.go", OPTS.replace('"law"', '"shop"'), "missing"),
+        ("a.go", OPTS.replace("Namespace: ns,", ""), "missing"),
+        ("a.go", OPTS.replace('"violated', '"stock_violated'), "missing"),
+        ("a.go", OPTS.replace('"stock"', '""').replace('"viol', '"stock_viol'), "met"),
+        ("a.go", 'package a\nfunc F() { c(BuildFQName("law", "stock", "violated_total")) }', "met"),
+        ("a.py", 'C = Counter("stock_violated", "…", namespace="law")\ndef f(): C.inc()', "met"),
+        ("a.py", 'def f(): log("violated", "law", "stock", namespace=other)', "missing"),
+        (
+            "A.java",
+            'class A { void f() { b.name("violated").subsystem("stock").namespace("law"); } }',
+            "met",
+        ),
+    ],
+)
+def test_prometheus_joins_a_name_to_its_namespace_and_subsystem(project, path, code, status):
+    assert stands(project, {path: code}) == status
+
+
+def test_a_prefix_may_be_another_files_constant_unless_this_one_has_its_own(project):
+    other = {"b.go": 'package a\nconst ns = "law"\n'}
+    assert stands(project, {**other, "a.go": OPTS.replace('const ns = "law"', "")}) == "met"
+    assert stands(project, {**other, "a.go": OPTS.replace('"law"', '"shop"')}) == "missing"

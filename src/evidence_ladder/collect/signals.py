@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
 from evidence_ladder.collect.mentions import CodeText, Mention, read_source
+from evidence_ladder.collect.metric_prefixes import MAY_HAVE_PREFIXES, prefixes_in
 from evidence_ladder.languages.kinds import (
     Kind,
     is_data,
@@ -23,6 +24,7 @@ from evidence_ladder.model.tree import Tree
 
 _RUN = re.compile(r"[\w.:/-]+")
 _WORD = re.compile(r"\w+")
+_QUOTED_WORD = re.compile(r"""["'](\w+)["']""")
 _QUOTES = tuple("\"'`")
 _MOST_ALIASES = 4  # constants between a name and its use
 
@@ -50,8 +52,42 @@ def find_signals(
             if mention and production.emits(path, mention, pattern.values):
                 found[signal] = Place(path, mention.line)
         if len(found) == len(wanted):
-            break
-    return found
+            return found
+    missing = {signal for law in laws for signal in law.signals} - found.keys()
+    return {**dict(_with_prefixes(missing, paths, tree, production)), **found}
+
+
+def _with_prefixes(
+    signals: Iterable[str], paths: Sequence[str], tree: Tree, production: "_Production"
+) -> Iterator[tuple[str, Place]]:
+    """Those of which a call has the name's end as a string, and its start as prefixes."""
+    by_end: dict[str, list[tuple[str, str, SignalPattern]]] = {}
+    for signal in signals:
+        pattern = SignalPattern.parse(signal)
+        for name in pattern.names:
+            for start, end in _halves(name):
+                by_end.setdefault(end, []).append((start, signal, pattern))
+
+    def ends_in(text: str) -> Iterator[re.Match[str]]:
+        return (one for one in _QUOTED_WORD.finditer(text) if series_name(one[1]) in by_end)
+
+    for path in paths:
+        text = lenient_text(tree.read(path))
+        if MAY_HAVE_PREFIXES.search(text) and any(ends_in(text)):
+            for quoted in ends_in(production.source(path).text):
+                mention = production.mention(path, quoted.start(1))
+                prefixes = prefixes_in(mention.call) if mention else []
+                for start, signal, pattern in by_end[series_name(quoted[1])]:
+                    if (
+                        mention
+                        and production.spell(path, prefixes, start)
+                        and production.emits(path, mention, pattern.values)
+                    ):
+                        yield signal, Place(path, mention.line)
+
+
+def _halves(name: str) -> Iterator[tuple[str, str]]:
+    return ((name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_")
 
 
 def _counts(path: str, of_laws: Collection[str], named: Collection[str]) -> bool:
@@ -142,6 +178,21 @@ class _Production:
             return False
         uses = self._mentions_of(mention.holder, mention.key, path)
         return any(self.emits(other, use, lacking, depth + 1) for other, use in uses)
+
+    def spell(self, path: str, parts: Sequence[str], text: str) -> bool:
+        """Whether strings and constants give the text, when they are joined by underscores."""
+        if len(parts) != 1:
+            return bool(parts) and any(
+                self.spell(path, parts[:1], start) and self.spell(path, parts[1:], end)
+                for start, end in _halves(text)
+            )
+        if parts[0].startswith(_QUOTES):
+            return parts[0][1:-1] == text
+        name, source = re.split("[.:]", parts[0])[-1], self.source(path)
+        if name == parts[0] and source.defines(name):  # many a file has its own `subsystem`
+            own = rf"""\b{name}\b[^=\n]*=\s*["']{re.escape(text)}["']"""
+            return bool(re.search(own, source.text))
+        return name in self._constants_of(text)
 
     def _source(self, path: str) -> CodeText:
         return read_source(path, self._tree.read(path))
