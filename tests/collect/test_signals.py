@@ -197,3 +197,17 @@ def test_a_prefix_may_be_another_files_constant_unless_this_one_has_its_own(proj
     other = {"b.go": 'package a\nconst ns = "law"\n'}
     assert stands(project, {**other, "a.go": OPTS.replace('const ns = "law"', "")}) == "met"
     assert stands(project, {**other, "a.go": OPTS.replace('"law"', '"shop"')}) == "missing"
+
+
+@pytest.mark.parametrize(
+    "counter",
+    [
+        f'static BAD: LazyLock<Counter> = LazyLock::new(|| register_counter!("{NAME}").unwrap());',
+        f'static BAD: Lazy<Counter> = Lazy::new(|| {{ let c = new("{NAME}"); c }});',
+        f'lazy_static! {{ static ref OK: C = new("ok"); static ref BAD: C = new("{NAME}"); }}',
+    ],
+)
+def test_a_lazy_counter_is_not_even_made_until_something_uses_it(project, counter):
+    """LAW-no-false-green: [violation]"""
+    assert stands(project, {"src/a.rs": counter + "fn f() { OK.inc(); }"}) == "missing"
+    assert stands(project, {"src/a.rs": counter + "fn f() { BAD.inc(); }"}) == "met"

@@ -75,6 +75,8 @@ class _Parsed:
         is_inert = any(one.kind in kinds.types or self._language.is_docstring(one) for one in path)
         if is_inert or not self._tests.isdisjoint(path):
             return None
+        if path and (lazy := self._language.lazy_variable(path[0], byte)):
+            return Mention(line, False, *lazy)
         functions = [depth for depth, node in enumerate(path) if node.kind in kinds.functions]
         inner = path[functions[-1] + 1 :] if functions else path
         call = next((node for node in inner if node.kind in kinds.calls), None)

@@ -215,6 +215,10 @@ class Language:
     def catch(self, node: Node) -> Catch | None:
         return None
 
+    def lazy_variable(self, statement: Node, offset: int) -> tuple[str, str] | None:
+        """The name and the text of a top-level variable at a place, if its first use makes it."""
+        return None
+
     def is_too_late(self, call: Node) -> bool:
         """Whether a function that is handed to the call surely runs after the test has ended."""
         return False

@@ -21,6 +21,9 @@ _TABLES = kinds("rstest test_case test_matrix parameterized")
 _TESTS = _TABLES | kinds("test quickcheck proptest wasm_bindgen_test test_log")
 _ROW = regex(r"#\[(?:case|test_case)\b")
 _ONLY_FOR_TESTS = regex(r"cfg\(\s*(?:test|all\((?:[^()]*,)?\s*test\s*(?:,.*)?\))\s*\)", re.DOTALL)
+_LAZY = regex(r"(?:\w+::)*Lazy(?:Lock)?::new\b")
+_LAZY_STATIC = regex(rb"(?:lazy_static::)?lazy_static!")
+_STATIC_REF = regex(rb"(?s)static ref (\w+)(?:(?!static ref ).)*")
 
 _FAILURES = kinds("panic unreachable todo unimplemented")
 _ASSERTING = regex(r"(?:debug_|prop_)?assert(?:_\w+)?")
@@ -147,6 +150,15 @@ class Rust(Language):
                 stop=lambda one: one in tests or one.kind in code,
             )
         )
+
+    def lazy_variable(self, statement: Node, offset: int) -> tuple[str, str] | None:
+        if statement.kind == "static_item" and _LAZY.match(statement["value"].text):
+            return statement["name"].text, statement.text
+        if _LAZY_STATIC.match(statement.data, statement.start):
+            for item in _STATIC_REF.finditer(statement.data, statement.start, statement.end):
+                if item.start() <= offset < item.end():
+                    return item[1].decode(), item[0].decode()
+        return None
 
     def call(self, node: Node) -> Call:
         if node.kind != "macro_invocation":
