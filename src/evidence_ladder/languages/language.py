@@ -77,7 +77,7 @@ class NodeKinds(NamedTuple):
     literals: frozenset[str] = _NONE  # numbers, truth values and null
     collections: frozenset[str] = _NONE  # literal lists and maps, and the pairs in those
     operators: frozenset[str] = _NONE  # expressions with one operator
-    branches: frozenset[str] = _NONE  # each has a `condition`
+    branches: frozenset[str] = _NONE
     loops: Mapping[str, str] = MappingProxyType({})  # to the field of what is looped over
     bindings: Mapping[str, tuple[str, str]] = MappingProxyType({})  # to the name's and the value's
     exits: frozenset[str] = _NONE  # return, break and continue
@@ -262,6 +262,10 @@ class Language:
         while len(statements) == 1 and statements[0].kind in self.kinds.blocks:
             statements = statements[0].children
         return statements
+
+    def condition(self, branch: Node) -> Node:
+        """Absent for a case that only lists values."""
+        return branch["condition"]
 
     def arms(self, branch: Node) -> tuple[list[Node], list[Node]]:
         """What runs if its condition holds, and what runs if not."""

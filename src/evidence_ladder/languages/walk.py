@@ -220,7 +220,7 @@ class Walk:
         return False
 
     def _visit_branch(self, node: Node, reached: bool, dropped: bool) -> bool:
-        condition = node["condition"]
+        condition = self._language.condition(node)
         truth = self._values.truth(condition)
         arms = self._language.arms(node)
         for part in node.children:
@@ -232,7 +232,8 @@ class Walk:
             runs = reached and truth in (holds, None)
             start = len(self.assertions)
             leaves[holds] = self._run(arm, runs, False, dropped) and len(arm) == 1
-            if len(arm) == 1 and (failure := self._failure_in(arm[0], self.assertions[start:])):
+            is_plain = condition and len(arm) == 1
+            if is_plain and (failure := self._failure_in(arm[0], self.assertions[start:])):
                 guard = self._language.guard(node, condition, not holds)
                 live = runs and not is_fixed and not (dropped and failure.catchable)
                 self.assertions[start:] = [

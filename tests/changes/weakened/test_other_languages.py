@@ -106,6 +106,7 @@ SCRIPT_EDITS = {
 MADE = "function takes(n, left) { it(`takes ${n}`, () => { expect(take(n)).toBe(left) }) }\n"
 WRITTEN = "it('one', () => expect(take(1)).toBe(4)); it('two', () => expect(take(2)).toBe(3))"
 COUNTED = "it('a', () => { for (let i = 0; i < ns.length; i++) expect(take(ns[i])).toBe(0) })"
+CHARGED = "expect(bank).toHaveBeenCalledWith(3)"
 SCRIPT_REWRITES = {
     LOSS: {
         "a call that made a test": (f"{MADE}takes(1, 4); takes(2, 3)", f"{MADE}takes(1, 4)"),
@@ -113,10 +114,26 @@ SCRIPT_REWRITES = {
             f"it('a', () => {{ {BIG} expect(take(1)).toBe(4) }})",
             f"it('a', () => {{ setTimeout(() => {{ {BIG} }}); expect(take(1)).toBe(4) }})",
         ),
+        "a count of two calls": (
+            f"it('a', () => {{ expect(bank).toHaveBeenCalledTimes(2); {CHARGED} }})",
+            f"it('a', () => {{ {CHARGED} }})",
+        ),
+        "a not-null before an optional member": (
+            "it('a', () => { expect(sale).not.toBeNull(); expect(sale?.n).toBe(n) })",
+            "it('a', () => { expect(sale).toBe(sale); expect(sale?.n).toBe(n) })",
+        ),
         "a row of a counted loop": (f"const ns = [5, 6]; {COUNTED}", f"const ns = [5]; {COUNTED}"),
     },
     QUIET: {
         "into a function that makes tests": (WRITTEN, f"{MADE}takes(1, 4); takes(2, 3)"),
+        "a mock's assertions merged": (
+            f"it('a', () => {{ expect(bank).toHaveBeenCalledTimes(1); {CHARGED} }})",
+            "it('a', () => { expect(bank).toHaveBeenCalledExactlyOnceWith(3) })",
+        ),
+        "a call that the next line implies": (
+            f"it('a', () => {{ expect(bank).toHaveBeenCalled(); {CHARGED} }})",
+            f"it('a', () => {{ {CHARGED} }})",
+        ),
         "a count of assertions dropped": (
             "it('a', () => { expect.assertions(1); expect(take(1)).toBe(4) })",
             "it('a', () => { expect(take(1)).toBe(4) })",
@@ -191,6 +208,7 @@ GO_EDITS = {
     },
     LOOSENED: {
         "a wider bound": ("> 30", "> 300"),
+        "to a bound in a switch": (WANT, 'switch { case got < 0: t.Errorf("got %d", got) }'),
         "an exception made": ("got != tc.want", "got != tc.want && got != 3"),
         "to not nil": ("require.Equal(t, most, ", "require.NotNil(t, "),
         "a row not run": ("t.Run(", "if tc.n == 5 { continue }\nt.Run("),
@@ -204,6 +222,7 @@ GO_EDITS = {
             "tc.n)\n            if err != nil { t.Fatal(err) }",
             "tc.n)\nrequire.NoError(t, err)",
         ),
+        "to a switch": (WANT, 'switch { case got != tc.want: t.Errorf("got %d", got) }'),
         "to DeepEqual": ("got != tc.want", "!reflect.DeepEqual(got, tc.want)"),
         "a row renamed": ('"one"', '"takes one"'),
         "a call that returns no error any more": (

@@ -249,6 +249,29 @@ CLEAN = "assert not leaks()"
 NS = "NS = [3, 4, 5]\n" + body("assert ok(n)", table="NS", name="test_ok")
 REWRITES = {
     LOSS: {
+        "a part of a tuple dropped": (
+            *(body("assert (sale.n, sale.paid) == (1, 2)"), body("assert sale.n == 1")),
+        ),
+        "a count of calls dropped": (
+            body("bank.assert_called_once()", "bank.assert_called_with(3)"),
+            body("bank.assert_called_with(3)"),
+        ),
+        "another mock's count dropped": (
+            body("mail.assert_called_once()", "bank.assert_called_once_with(3)"),
+            body("bank.assert_called_once_with(3)"),
+        ),
+        "a not-None that nothing implies": (
+            body("assert sale.id is not None", "assert sale.n == 3"),
+            body("assert sale.n == 3"),
+        ),
+        "a not-None of another call": (
+            body("assert find(1) is not None", "assert find(1, deep) == 3"),
+            body("assert find(1, deep) == 3"),
+        ),
+        "pairs to one column": (
+            body("assert ok(n)", table=[(1, 2), (2, 1), (1, 1), (2, 2)]),
+            body("assert ok(n)", table=[1, 2]),
+        ),
         "a shared table sliced": (NS + body(CLEAN, table="NS"), NS + body(CLEAN, table="NS[:1]")),
         "a shared table left for a shorter one": (
             *(NS + body(CLEAN, table="NS"), NS + body(CLEAN, table=[3, 4])),
@@ -271,6 +294,9 @@ REWRITES = {
     ALTERED: {
         "a value that a new assertion has by chance": (
             *(body("assert take(4) == 1"), body("assert take(4) == 2", "assert sold() == 1")),
+        ),
+        "the end of a bare tuple": tuple(
+            body(f"want = 7, {n}", "assert take(1) == want") for n in (8, 9)
         ),
         "parts to the whole": (FIELDS, body("assert take(1) == [7, 8]")),
         "a shorter range": (body(CLEAN, table="range(100)"), body(CLEAN, table="range(3)")),
@@ -301,6 +327,35 @@ REWRITES = {
         "a row that is no longer used": (
             NS + body("assert take(1) == 4", "assert free(n)", table="NS"),
             NS + "    assert free(n)\n" + body("assert take(1) == 4"),
+        ),
+        "parts to a tuple": (
+            body("assert sale.id is None", "assert sale.n == n", "assert sale.paid"),
+            body("assert (sale.id, sale.n, sale.paid) == (None, n, True)"),
+        ),
+        "an expected tuple named": (
+            body("assert (sale.id, sale.n) == (7, 8)"),
+            body("want = 7, 8", "assert (sale.id, sale.n) == want"),
+        ),
+        "a tuple's parts named": (
+            body("assert (sale.id, sale.n) == (None, n)"),
+            body("got = (sale.id, sale.n)", "assert got == (None, n)"),
+        ),
+        "a mock's assertions merged": (
+            body("bank.assert_called_once()", "bank.assert_called_with(3)"),
+            body("bank.assert_called_once_with(3)"),
+        ),
+        "a count of calls merged": (
+            body("assert bank.call_count == 1", "bank.assert_called_with(3)"),
+            body("bank.assert_called_once_with(3)"),
+        ),
+        "a not-None that the next line implies": (
+            body("sale = take(1)", "assert sale is not None", "assert sale.n == 3"),
+            body("sale = take(1)", "assert sale.n == 3"),
+        ),
+        "pairs to a product": (
+            body("assert ok(n, m)", table=[(n, m) for n in (1, 2, 3) for m in "xy"], names="n, m"),
+            "@pytest.mark.parametrize('m', ['x', 'y'])\n"
+            + body("assert ok(n, m)", table=[1, 2, 3]),
         ),
         "refusals to a table": (REFUSES, body(*refuses("n"), table=[0, 6, None])),
         "two tables merged": (

@@ -58,6 +58,7 @@ class Check(NamedTuple):
     is_incidental: bool = False
     guarded_call: str = ""  # of `got, err := f()`: with the call, the need for this check goes
     given: Tokens = ()  # the values that the test hands to the helper which makes it
+    table: int = 0  # of a row: where its table starts
     title: str = ""  # of a row: the value that only names its test, with `_` for each space
 
     @property
@@ -188,7 +189,7 @@ class _Body:
         return sounds_asserting(language.call(call).callee)
 
     def _conjuncts(self, assertion: Assertion) -> Iterator[Assertion]:
-        """`assert a and b` is two assertions, and so is `assert a < b < c`."""
+        """`assert a and b` is two assertions. So are `a < b < c` and `(a, b) == (1, 2)`."""
         language, pending = self.file.language, [assertion]
         while pending:
             one = pending.pop()
@@ -202,13 +203,37 @@ class _Body:
                 ):
                     relation = relation_of_operator(link) or Relation.OTHER
                     yield Assertion(one.node, relation, left, (right,))
+            elif pairs := self._parts_compared(one):
+                yield from (one._replace(subject=left, expected=(right,)) for left, right in pairs)
             else:
                 yield one
+
+    def _parts_compared(self, assertion: Assertion) -> list[tuple[Node, Node]]:
+        """Of an equality of two sequences that are written out, each with its counterpart."""
+        if assertion.relation is not Relation.EQUAL or len(assertion.expected) != 1:
+            return []
+        subject = assertion.subject
+        if subject.kind in self.file.kinds.names and self._written(subject).text.startswith("["):
+            return []  # it may have been filled since
+        left, right = map(self._elements, (subject, *assertion.expected))
+        return list(zip(left, right, strict=True)) if len(left) == len(right) else []
+
+    def _elements(self, node: Node) -> list[Node]:
+        value = self._written(node)
+        is_sequence = value.kind in self.file.kinds.collections and not value.text.startswith("{")
+        is_spread = any(one.text.startswith(("*", "...")) for one in value.children)
+        return value.children if is_sequence and not is_spread else []
+
+    def _written(self, node: Node) -> Node:
+        """The value of a variable of this file, else the node itself."""
+        file = self.file
+        found = file.definition(node.text, node) if node.kind in file.kinds.names else None
+        return found.value if found and found.file is file and not found.is_one_of_several else node
 
     def check(self, assertion: Assertion, arguments: Arguments, calls: tuple[int, ...]) -> Check:
         file, (node, relation, actual, wanted, *_) = self.file, assertion
         is_guard = node.kind in file.kinds.branches
-        claim = node["condition"] if is_guard else node
+        claim = file.language.condition(node) if is_guard else node
         subject = file.tokens(actual, arguments)
         expected = tuple(token for one in wanted for token in file.tokens(one, arguments))
         is_reversed = is_guard
@@ -301,6 +326,7 @@ def _row(row: FoundRow, title: str = "") -> Check:
         file.tokens(node),
         conditions=int(row.is_filtered),
         is_incidental=row.is_computed,
+        table=node.parent.start,
         title=title,
     )
 

@@ -142,7 +142,8 @@ class TestFile:
             return
         left, right = (node[field] for field in self.kinds.bindings[node.kind])
         names = [left] if left.kind in self.kinds.names else left.children
-        values = right.children if right.kind == "expression_list" else [right]
+        is_a_tuple = left.kind in self.kinds.names and right.children[1:]  # `want = 7, 8`
+        values = right.children if right.kind == "expression_list" and not is_a_tuple else [right]
         if right and not left.text.count(".") and not left.text[1:].count("["):
             for number, name in enumerate(names):  # `got, err := f()` gives both the call
                 yield name.text, values[number if len(values) == len(names) else 0]

@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from evidence_ladder.collect.test_changes.checklists import Check
 from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals_in, values_in
-from evidence_ladder.collect.test_changes.strictness import harm_of, is_vague, pins_the_whole_of
+from evidence_ladder.collect.test_changes.strictness import (
+    harm_of,
+    implies,
+    is_vague,
+    pins_the_whole_of,
+)
 from evidence_ladder.collect.test_changes.versions import Version, paired
 from evidence_ladder.languages.assertions import Relation
 from evidence_ladder.model.findings import Place
@@ -94,6 +99,8 @@ class Ledger:
         self._pair(_exact, within=True)
         self._pair(_exact, within=False)
         self._drop_repeated_rows()
+        self._drop_rows_of_products()
+        self._drop_implied()
         self._pair(_shape, within=True)
         self._pair(_same_values, within=False)
         self._absorb(is_into_tables=True)
@@ -157,6 +164,32 @@ class Ledger:
         for number, (check, test) in list(self._gained.items()):
             if (test, check.text) in kept:
                 del self._gained[number]
+
+    def _drop_rows_of_products(self) -> None:
+        """A row lives on where each of its values is a row of another of several stacked tables."""
+        singles: dict[tuple[Version | None, str], int] = {
+            (test, check.subject[0]): number
+            for number, (check, test) in self._gained.items()
+            if check.is_row and len(check.subject) == 1
+        }
+        used: set[int] = set()
+        for old, (check, test) in list(self._lost.items()) if singles else ():
+            successor = self._successor(test)
+            values = check.subject if check.is_row else ()
+            keys = [(successor, value) for value in values if value not in "[]"]
+            found = [singles[key] for key in keys if key in singles]
+            if 1 < len(keys) == len({self._gained[number].check.table for number in found}):
+                del self._lost[old]
+                used.update(found)
+        for number in used:
+            del self._gained[number]
+
+    def _drop_implied(self) -> None:
+        for old, (check, test) in list(self._lost.items()):
+            successor = None if check.is_row else self._successor(test)
+            others = successor.assertions[:_MOST_CANDIDATES] if successor else ()
+            if any(implies(other, check) for other in others):
+                del self._lost[old]
 
     def _absorb(self, *, is_into_tables: bool) -> None:
         """Find lost checks whose values all live on in a new one of another form.

@@ -18,7 +18,9 @@ _STRICTNESS: dict[Relation | None, int] = {
     **dict.fromkeys((Relation.ORDER, Relation.CONTAINS), 1),
     **dict.fromkeys((Relation.UNEQUAL, Relation.TRUE, Relation.FALSE), 0),
 }
-_NOTHING = {LITERAL + text for text in ('""', "0", "none", "null", "nil", "undefined")}
+_NULL = {LITERAL + text for text in ("none", "null", "nil", "undefined")}
+_NOTHING = _NULL | {LITERAL + '""', LITERAL + "0"}
+_NEGATIVE = {"not", "never"}
 _ANY_ERROR = re.compile(r"(?:Base|Runtime)?Exception|(?:Standard)?Error|Throwable")
 _WILDCARD = re.compile(r"ANY|any|any[A-Z]\w*|[Aa]nything|\w+Containing|stringMatching")
 _OF_KIND_ONLY = re.compile(
@@ -66,6 +68,26 @@ def is_vague(check: Check) -> bool:
     is_not_null = check.relation is Relation.UNEQUAL and _NOTHING.issuperset(check.expected)
     is_bare = check.relation is Relation.TRUE and len(check.subject) == 1
     return is_not_null or is_bare or any(map(_OF_KIND_ONLY.fullmatch, check.written))
+
+
+def implies(check: Check, other: Check) -> bool:
+    """Whether `other` holds wherever `check` does, as "called" does beside "called with 3"."""
+    if check.conditions > other.conditions or not other.subject:
+        return False
+    words, asked = _words(check), _words(other)
+    if {"called", "with"} <= words and _NEGATIVE.isdisjoint(words | asked):
+        mock = tuple(one for one in other.subject if one not in ("call_count", "called"))
+        count = literals_in(other.expected)
+        if mock != check.subject or "with" in asked or asked.isdisjoint({"called", "count"}):
+            return False
+        is_once = "once" in asked or count == (LITERAL + "1",)
+        return "once" in words if is_once else not other.expected
+    is_not_null = other.relation is Relation.UNEQUAL and _NULL.issuperset(other.expected)
+    start, rest = check.subject[: len(other.subject)], check.subject[len(other.subject) :]
+    # After a call, what follows may as well be one more argument.
+    is_member = bool(rest) and (rest[0] == "[" or rest[0].isidentifier()) and "(" not in other.text
+    is_plain = check.relation is Relation.EQUAL and rest[:1] not in (("or",), ("and",), ("if",))
+    return is_not_null and start == other.subject and is_member and is_plain
 
 
 def _all_values(check: Check) -> Tokens:

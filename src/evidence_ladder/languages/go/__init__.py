@@ -20,7 +20,7 @@ from evidence_ladder.languages.language import (
     kinds,
 )
 from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import Node, SyntaxTree, overwrite
+from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.tree import Tree
 
@@ -89,7 +89,7 @@ class Go(Language):
         literals=kinds("true false nil int_literal float_literal rune_literal"),
         collections=kinds("literal_value keyed_element"),
         operators=kinds("binary_expression unary_expression"),
-        branches=kinds("if_statement"),
+        branches=kinds("if_statement expression_case"),
         loops={"range_clause": "right"},
         bindings={
             **dict.fromkeys(("short_var_declaration", "assignment_statement"), ("left", "right")),
@@ -177,6 +177,17 @@ class Go(Language):
             is_known = _A_KNOWN_ERROR.fullmatch(assertion.expected[0].text)
             return assertion._replace(relation=Relation.RAISES) if is_known else assertion
         return assertion
+
+    def condition(self, branch: Node) -> Node:
+        """A `switch` on no value is a chain of `if`s."""
+        if branch.kind != "expression_case":
+            return super().condition(branch)
+        first, *others = branch["value"].children
+        return ABSENT if others or branch.parent["value"] else first
+
+    def arms(self, branch: Node) -> tuple[list[Node], list[Node]]:
+        is_case = branch.kind == "expression_case"
+        return (branch.children[1:], []) if is_case else super().arms(branch)
 
     def guard(self, node: Node, condition: Node, holds: bool) -> Assertion:
         test = f"{node['initializer'].text}; {condition.text}"
