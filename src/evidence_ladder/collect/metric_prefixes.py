@@ -2,15 +2,17 @@
 
 import re
 
-MAY_HAVE_PREFIXES = re.compile(r"(?:[Nn]amespace|[Ss]ubsystem)\s*[:=(]|BuildFQName")
+from evidence_ladder.languages.patterns import regex
+
+MAY_HAVE_PREFIXES = regex(r"(?:[Nn]amespace|[Ss]ubsystem)\s*[:=(]|BuildFQName")
 
 _PART = r"""("[^"\n]*"|'[^'\n]*'|[\w.:]+)"""
-_NAMED = re.compile(rf"\b(namespace|subsystem)\s*[:=(]\s*{_PART}", re.IGNORECASE)
-_IN_ORDER = re.compile(rf"BuildFQName\(\s*{_PART}\s*,\s*{_PART}\s*,")
+_NAMED = regex(rf"\b(namespace|subsystem)\s*[:=(]\s*{_PART}", re.IGNORECASE)
+_IN_ORDER = regex(rf"BuildFQName\(\s*{_PART}\s*,\s*{_PART}\s*,")
 
 
 def prefixes_in(call: str) -> list[str]:
-    """Each as it is written: a string or a constant. None if the call has several of a kind."""
+    """Each as it is written: a string or a constant. Empty if the call has several of a kind."""
     found = {(kind.lower(), part) for kind, part in _NAMED.findall(call)}
     for parts in _IN_ORDER.findall(call):
         found.update(zip(("namespace", "subsystem"), parts, strict=True))

@@ -53,17 +53,19 @@ def find_signals(
                 found[signal] = Place(path, mention.line)
         if len(found) == len(wanted):
             return found
-    missing = {signal for law in laws for signal in law.signals} - found.keys()
+    missing = {signal: one for signal, one in wanted.patterns.items() if signal not in found}
     return {**dict(_with_prefixes(missing, paths, tree, production)), **found}
 
 
 def _with_prefixes(
-    signals: Iterable[str], paths: Sequence[str], tree: Tree, production: "_Production"
+    signals: Mapping[str, SignalPattern],
+    paths: Sequence[str],
+    tree: Tree,
+    production: "_Production",
 ) -> Iterator[tuple[str, Place]]:
     """Those of which a call has the name's end as a string, and its start as prefixes."""
     by_end: dict[str, list[tuple[str, str, SignalPattern]]] = {}
-    for signal in signals:
-        pattern = SignalPattern.parse(signal)
+    for signal, pattern in signals.items():
         for name in pattern.names:
             for start, end in _halves(name):
                 by_end.setdefault(end, []).append((start, signal, pattern))
@@ -73,17 +75,16 @@ def _with_prefixes(
 
     for path in paths:
         text = lenient_text(tree.read(path))
-        if MAY_HAVE_PREFIXES.search(text) and any(ends_in(text)):
-            for quoted in ends_in(production.source(path).text):
-                mention = production.mention(path, quoted.start(1))
-                prefixes = prefixes_in(mention.call) if mention else []
-                for start, signal, pattern in by_end[series_name(quoted[1])]:
-                    if (
-                        mention
-                        and production.spell(path, prefixes, start)
-                        and production.emits(path, mention, pattern.values)
-                    ):
-                        yield signal, Place(path, mention.line)
+        if not (MAY_HAVE_PREFIXES.search(text) and any(ends_in(text))):
+            continue
+        for quoted in ends_in(production.source(path).text):
+            mention = production.mention(path, quoted.start(1))
+            if not (mention and (prefixes := prefixes_in(mention.call))):
+                continue
+            for start, signal, pattern in by_end[series_name(quoted[1])]:
+                is_its_name = production.spell(path, prefixes, start)
+                if is_its_name and production.emits(path, mention, pattern.values):
+                    yield signal, Place(path, mention.line)
 
 
 def _halves(name: str) -> Iterator[tuple[str, str]]:
@@ -101,11 +102,11 @@ class _Wanted:
     """The signals that are looked for, indexed by their names."""
 
     def __init__(self, signals: Iterable[str]) -> None:
-        self._patterns = {signal: SignalPattern.parse(signal) for signal in signals}
+        self.patterns = {signal: SignalPattern.parse(signal) for signal in signals}
         self._exact: dict[str, list[str]] = {}
         self._wild: list[tuple[list[str], str]] = []
         self._clues: set[str] = set()  # one of these is in any text that has one of the names
-        for signal, pattern in self._patterns.items():
+        for signal, pattern in self.patterns.items():
             for name in pattern.names:
                 pieces = name.split("*")
                 self._clues.add(max(pieces, key=len)[:8])
@@ -115,7 +116,7 @@ class _Wanted:
                     self._exact.setdefault(name, []).append(signal)
 
     def __len__(self) -> int:
-        return len(self._patterns)
+        return len(self.patterns)
 
     def _may_be_in(self, text: str) -> bool:
         plain = text.replace(".", "_")
@@ -136,7 +137,7 @@ class _Wanted:
                 parts, wild = [run[0], *re.split("[:/-]", run[0]), *_WORD.findall(run[0])], []
             for part in dict.fromkeys(parts):
                 for signal in (*self._exact.get(series_name(part), ()), *wild):
-                    yield run.start() + run[0].index(part), signal, self._patterns[signal]
+                    yield run.start() + run[0].index(part), signal, self.patterns[signal]
 
 
 def _fits(name: str, pieces: Sequence[str]) -> bool:

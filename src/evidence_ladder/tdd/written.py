@@ -8,7 +8,6 @@ from evidence_ladder.collect.test_changes.files import TestFile, TestFiles
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.blocks import Block
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.languages.walk import Walk
 from evidence_ladder.linking.sources import PlacedTest
 from evidence_ladder.model.cycle import TestId, WrittenTest
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
@@ -75,8 +74,7 @@ class WrittenTests:
                 for test, block in tests
             ),
             cannot_pass=all(
-                test.hollow and Walk(file.language, block.body).surely_fails
-                for test, block in tests
+                test.hollow and self._checklists.surely_fails(file, block) for test, block in tests
             ),
         )
 

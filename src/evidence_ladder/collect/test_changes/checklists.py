@@ -92,6 +92,9 @@ class Checklists:
         """The marks and calls that skip a test or expect it to fail, under a condition or not."""
         return [*test.skips, *self._own_body(file, test).walk.skips]
 
+    def surely_fails(self, file: TestFile, test: Block) -> bool:
+        return self._own_body(file, test).walk.surely_fails
+
     def preparations(self, file: TestFile, test: Block) -> list[tuple[TestFile, Node, list[Node]]]:
         """The body of each fixture, hook and helper of a test, with the calls in it that skip."""
         helpers = (helper for _, helper in self._own_body(file, test).helpers)
@@ -220,9 +223,10 @@ class _Body:
 
     def _elements(self, node: Node) -> list[Node]:
         value = self._written(node)
-        is_sequence = value.kind in self.file.kinds.collections and not value.text.startswith("{")
-        is_spread = any(one.text.startswith(("*", "...")) for one in value.children)
-        return value.children if is_sequence and not is_spread else []
+        if value.kind not in self.file.kinds.collections or value.text.startswith("{"):
+            return []
+        elements = value.children
+        return [] if any(one.text.startswith(("*", "...")) for one in elements) else elements
 
     def _written(self, node: Node) -> Node:
         """The value of a variable of this file, else the node itself."""

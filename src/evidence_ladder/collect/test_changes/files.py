@@ -142,8 +142,9 @@ class TestFile:
             return
         left, right = (node[field] for field in self.kinds.bindings[node.kind])
         names = [left] if left.kind in self.kinds.names else left.children
-        is_a_tuple = left.kind in self.kinds.names and right.children[1:]  # `want = 7, 8`
-        values = right.children if right.kind == "expression_list" and not is_a_tuple else [right]
+        values = right.children if right.kind == "expression_list" else [right]
+        if values[1:] and left.kind in self.kinds.names:  # `want = 7, 8`
+            values = [right]
         if right and not left.text.count(".") and not left.text[1:].count("["):
             for number, name in enumerate(names):  # `got, err := f()` gives both the call
                 yield name.text, values[number if len(values) == len(names) else 0]

@@ -86,11 +86,9 @@ class Ledger:
         ]
         self._lost = {
             number: held._replace(check=_renamed(held.check, renames))
-            for number, held in enumerate(
-                [*_held(self._before).values(), *self._rows_no_longer_shared()]
-            )
+            for number, held in enumerate([*_held(self._before), *self._rows_no_longer_shared()])
         }
-        self._gained = _held(self._serving)
+        self._gained = dict(enumerate(_held(self._serving)))
         self._pairs: list[tuple[_OwnedCheck, _OwnedCheck]] = []
         self._rows_went_to: dict[Version, Version] = {}
 
@@ -379,13 +377,13 @@ class Ledger:
         return LedgerEntry(test, Harm.REPLACED if is_offset else Harm.DELETED, None, before)
 
 
-def _held(tests: Iterable[Version]) -> dict[int, _OwnedCheck]:
+def _held(tests: Iterable[Version]) -> list[_OwnedCheck]:
     """Each check once, with the first test that has it."""
     held: dict[Hashable, _OwnedCheck] = {}
     for test in tests:
         for check in test.checks:
             held.setdefault(check.identity, _OwnedCheck(check, test))
-    return dict(enumerate(held.values()))
+    return list(held.values())
 
 
 def _shared_rows(tests: Collection[Version]) -> dict[Version, dict[Tokens, Check]]:

@@ -18,6 +18,7 @@ from evidence_ladder.languages.javascript.syntax import (
     FUNCTIONS,
     Chain,
     chain_of,
+    first_parameter,
     is_executable,
     named_in,
     unwrapped,
@@ -200,8 +201,7 @@ class JavaScript(Language):
         return is_not_awaited(statement)
 
     def may_assert(self, call: Call, body: Node) -> bool:
-        parameter = body.parent["parameter"] or body.parent["parameters"].first
-        own = (parameter["pattern"] or parameter).text  # `done`, or the `t` that asserts
+        own = first_parameter(body.parent)
         values = (pair["value"] for one in call.arguments for pair in one.children)
         is_given = own and any(one.text == own for one in (*call.arguments, *values))
         return bool(is_given or own == call.callee or _FAILING_CALLS.fullmatch(call.name))

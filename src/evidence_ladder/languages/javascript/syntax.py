@@ -66,6 +66,12 @@ def unwrapped(node: Node) -> Node:
     return node
 
 
+def first_parameter(function: Node) -> str:
+    """Its name: `done`, or the `t` that asserts. Empty if there is none."""
+    parameter = function["parameter"] or function["parameters"].first
+    return (parameter["pattern"] or parameter).text
+
+
 def key_of(node: Node) -> str:
     """A property's name, quoted or not."""
     return node.first.text if node.kind == "string" else node.text

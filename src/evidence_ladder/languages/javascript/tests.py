@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.blocks import Block, Row
 from evidence_ladder.languages.conditions import Evaluator
-from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, key_of, unwrapped
+from evidence_ladder.languages.javascript.syntax import (
+    FUNCTIONS,
+    chain_of,
+    first_parameter,
+    key_of,
+    unwrapped,
+)
 from evidence_ladder.languages.language import Language, as_reported, merge_unknowns
 from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.tree import ABSENT, Node
@@ -66,8 +72,7 @@ class _ScriptTests:
         body = function["body"]
         options = [part for part in call.rest if part.kind == "object"]
         settings = [pair for option in options for pair in option.children]
-        parameter = function["parameter"] or function["parameters"].first
-        context = (parameter["pattern"] or parameter).text
+        context = first_parameter(function)
         marks, template = self._marks_in(body), node["function"]["arguments"]
         skips = [pair for pair in settings if key_of(pair["key"]) in _DISABLING]
         if call.words & (_DISABLING | {"skipIf", "runIf", "if"}):

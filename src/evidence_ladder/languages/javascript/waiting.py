@@ -1,6 +1,6 @@
 """Code that a test starts and does not wait for, so that its assertions may come too late."""
 
-from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of
+from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, first_parameter
 from evidence_ladder.languages.tree import Node
 
 _TIMERS = ("setTimeout", "setImmediate", "setInterval")
@@ -9,9 +9,9 @@ _PROMISING = frozenset({"then", "resolves", "rejects", "expectAsync"})
 
 def is_too_late(call: Node) -> bool:
     """Whether it sets a timer in a test that then ends at once, with no clock to move."""
-    statement, body = call.parent, call.parent.parent
-    if call["function"].text not in _TIMERS or statement.kind != "expression_statement":
+    if call["function"].text not in _TIMERS or call.parent.kind != "expression_statement":
         return False
+    body = call.parent.parent
     is_a_test = body.parent.kind in FUNCTIONS and "string" in body.parent.parent.first.kind
     later = (one for one in reversed(body.children) if one.start > call.start)
     return (
@@ -37,6 +37,5 @@ def is_not_awaited(statement: Node) -> bool:
 
 
 def _uses_a_parameter(function: Node, code: Node) -> bool:
-    parameter = function["parameter"] or function["parameters"].first
-    name = (parameter["pattern"] or parameter).text
+    name = first_parameter(function)
     return any(one.text == name for one in code.find({"identifier"}))

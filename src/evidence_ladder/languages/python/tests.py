@@ -142,7 +142,7 @@ class _PythonTests:
             doc=self._doc(body),
             markers=self._markers(marks) if "law" in worn else (),
             skips=skips,
-            disabled=bool(skips) and (_expects_failure(skips) or _is_always_skipped(whole, skips)),
+            disabled=_expects_failure(skips) or _is_always_skipped(whole, skips),
             self_checking="scenario" in worn,  # pytest-bdd runs the steps of a feature file first
             parameterized=not worn.isdisjoint(("parametrize", "expand", "data", "file_data")),
             rows=self._rows(whole, marks) if "parametrize" in worn else (),
@@ -356,8 +356,8 @@ def _is_always_skipped(whole: Node, decorators: Iterable[Node]) -> bool:
     """Then a report that shows it passed is an old one. An heir may undo unittest's on a class."""
     is_class = undecorated(whole).kind == "class_definition"
     marks = ("pytest.mark.skip", "mark.skip", *["unittest.skip"] * (not is_class))
-    is_conditional = whole.parent.parent.kind in _COMPOUND
-    return not is_conditional and any((one["function"] or one).text in marks for one in decorators)
+    is_marked = any((one["function"] or one).text in marks for one in decorators)
+    return is_marked and whole.parent.parent.kind not in _COMPOUND
 
 
 def _row_skips(test: Node) -> list[Node]:

@@ -154,11 +154,12 @@ class Rust(Language):
     def lazy_variable(self, statement: Node, offset: int) -> tuple[str, str] | None:
         if statement.kind == "static_item" and _LAZY.match(statement["value"].text):
             return statement["name"].text, statement.text
-        if _LAZY_STATIC.match(statement.data, statement.start):
-            for item in _STATIC_REF.finditer(statement.data, statement.start, statement.end):
-                if item.start() <= offset < item.end():
-                    return item[1].decode(), item[0].decode()
-        return None
+        data, opening = statement.data, b"static ref "
+        if not _LAZY_STATIC.match(data, statement.start):
+            return None
+        start = data.rfind(opening, statement.start, offset + len(opening))
+        item = _STATIC_REF.match(data, start, statement.end) if start >= 0 else None
+        return (item[1].decode(), item[0].decode()) if item else None
 
     def call(self, node: Node) -> Call:
         if node.kind != "macro_invocation":
