@@ -8,7 +8,7 @@ from pathlib import Path
 
 from docs import recipes
 from evidence_ladder.model.findings import Rule, SetBy, Weight
-from evidence_ladder.rules.registry import FAMILIES, rules_of, settable_rules
+from evidence_ladder.rules.registry import FAMILIES, settable_rules
 from evidence_ladder.runners import RUNNABLE
 
 _REPOSITORY = Path(__file__).parent.parent
@@ -21,7 +21,7 @@ def rules_page() -> str:
     parts = [_read(_RULES_PAGE).partition(_MARK)[0].strip(), _MARK]
     for family in FAMILIES:
         parts += [f"## {family.title}", family.introduction]
-        for rule in rules_of(family).values():
+        for rule in family.rules:
             summary = _wrapped(f"{_level(rule)} {rule.meaning} {rule.remedy}")
             parts += [f"### {rule.id}", summary, *map(_wrapped, rule.details.split("\n\n"))]
     return "\n\n".join(filter(None, parts)) + "\n"

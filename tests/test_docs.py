@@ -47,6 +47,12 @@ def test_each_rule_has_a_section_that_agrees_with_explain(rule):
     assert f"{rule.meaning} {rule.remedy}" in section
 
 
+def test_every_rule_that_the_source_declares_is_listed():
+    sources = (path.read_text("utf-8") for path in (REPOSITORY / "src").rglob("*.py"))
+    declared = {id for text in sources for id in re.findall(r'= Rule\(\s*"([\w-]+)"', text)}
+    assert declared == set(all_rules())
+
+
 @pytest.mark.parametrize("path", GENERATED)
 def test_what_is_generated_is_current(path):
     assert (REPOSITORY / path).read_text("utf-8") == GENERATED[path](), "Run `make reference`."

@@ -36,7 +36,6 @@ from evidence_ladder.model.laws import (
     Waiver,
 )
 from evidence_ladder.model.words import code
-from evidence_ladder.rules.registry import settable_rules
 from evidence_ladder.runners import RUNNABLE
 
 TOP_KEYS = Keys(
@@ -277,6 +276,8 @@ def _drop(field: YamlField) -> float | None:
 
 
 def rules_keys() -> Keys:
+    from evidence_ladder.rules.registry import settable_rules  # `tdd guard` must start quickly
+
     return Keys(
         *settable_rules(),
         instead={UNUSABLE_INPUT.id: "Remove it: input that cannot be used is always exit 2."},

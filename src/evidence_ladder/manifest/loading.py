@@ -19,7 +19,6 @@ from evidence_ladder.model.text import decode
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.registry import settable_rules
 
 USUAL_PATHS = ("laws.yaml", "laws.yml", ".github/laws.yaml", ".github/laws.yml")
 MARKDOWN_ENDINGS = ("md", "markdown", "mdx")
@@ -189,6 +188,8 @@ class _Loader:
 
     def _check_root_only(self, settings: Manifest, root: Manifest) -> None:
         """Repeating the root's value is fine: a service's manifest may also be used alone."""
+        from evidence_ladder.rules.registry import settable_rules  # `tdd guard` must start quickly
+
         differing = {
             "rules": any(
                 root.weight(settable_rules()[id]) != weight for id, weight in settings.rules.items()

@@ -57,7 +57,7 @@ class NotChecked(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """One rule, declared beside the function that applies it, in a module of `rules.registry`."""
+    """One rule, declared beside the function that applies it, and listed in `rules.registry`."""
 
     id: str  # also the anchor of its section in docs/rules.md
     level: Weight  # unless `rules` sets another

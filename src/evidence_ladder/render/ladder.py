@@ -24,7 +24,7 @@ from evidence_ladder.render.causes import Cause, causes
 from evidence_ladder.rules.coverage import COVERAGE_FLOOR
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 from evidence_ladder.rules.prototype import PROTOTYPE
-from evidence_ladder.rules.registry import JUDGED, is_weakening, rule_named, rules_of
+from evidence_ladder.rules.registry import JUDGED, is_weakening, rule_named
 from evidence_ladder.rules.test_reports import TEST_FAILED
 
 RUNG_NAMES = {
@@ -115,7 +115,7 @@ def _reasons_to_fail(verdict: Verdict) -> list[str]:
 
 
 def _in_declared_order(rule: str) -> int:
-    known = (id for family in JUDGED for id in rules_of(family))
+    known = (declared.id for family in JUDGED for declared in family.rules)
     return next((rank for rank, id in enumerate(known) if id == rule), sys.maxsize)
 
 

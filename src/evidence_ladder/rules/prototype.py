@@ -1,12 +1,11 @@
 """`[prototype]` in the head commit's message: errors become warnings, on some branches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
 from evidence_ladder.model.words import code, count
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts
-from evidence_ladder.rules.registry import all_rules
 
 PROTOTYPE = Rule(
     "prototype",
@@ -18,7 +17,9 @@ PROTOTYPE = Rule(
 )
 
 
-def with_prototype(findings: Sequence[Finding], facts: Facts) -> list[Finding]:
+def with_prototype(
+    findings: Sequence[Finding], facts: Facts, rules: Mapping[str, Rule]
+) -> list[Finding]:
     if "[prototype]" not in facts.message.lower():
         return list(findings)
     place = facts.manifest.place("prototype_branches")
@@ -28,7 +29,7 @@ def with_prototype(findings: Sequence[Finding], facts: Facts) -> list[Finding]:
         return [*findings, PROTOTYPE.finding(message, action, place)]
     softened = [
         one._replace(weight=Weight.WARNING)
-        if one.weight is Weight.ERROR and not all_rules()[one.rule].holds_in_prototypes
+        if one.weight is Weight.ERROR and not rules[one.rule].holds_in_prototypes
         else one
         for one in findings
     ]

@@ -1,19 +1,24 @@
-"""The table of the modules that declare rules.
-
-Such a module holds one or more `Rule`s. If it has `check(facts, ladder)`, every verdict gets the
-findings that this yields; and if it has `not_checked(facts)`, what that says could not be checked.
-"""
+"""Every rule, and every function that applies one. A new rule is added here by name."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from evidence_ladder.model import errors, suite_rules
 from evidence_ladder.model.findings import Finding, NotChecked, Rule, SetBy
-
-if TYPE_CHECKING:
-    from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules import (
+    baseline,
+    changes,
+    coverage,
+    gaps,
+    maintenance,
+    proofs,
+    prototype,
+    test_reports,
+    validation,
+    weakened_tests,
+    weakening,
+)
+from evidence_ladder.rules.facts import Facts, Ladder
 
 
 class Family(NamedTuple):
@@ -21,83 +26,107 @@ class Family(NamedTuple):
 
     title: str
     introduction: str
-    modules: tuple[str, ...]  # in the order of their findings
+    rules: tuple[Rule, ...]
 
 
 _PROJECT = Family(
     "The state of the project",
     "These need only the reports.",
     (
-        "rules.gaps",
-        "rules.test_reports",
-        "rules.coverage",
-        "rules.maintenance",
-        "rules.validation",
+        gaps.EVIDENCE_GAP,
+        test_reports.TEST_FAILED,
+        test_reports.EMPTY_REPORT,
+        test_reports.STALE_REPORT,
+        coverage.COVERAGE_FLOOR,
+        maintenance.STALE_FILES,
+        maintenance.STALE_SELECTOR,
+        maintenance.UNKNOWN_LAW,
+        maintenance.NO_FILES,
+        maintenance.WEAK_TEST,
+        maintenance.WAIVER_EXPIRING,
+        maintenance.UNREAD_SOURCE,
+        validation.UNREAD_LAW,
     ),
 )
 _CHANGE = Family(
     "The change",
     "See [judging a change](changes.md).",
     (
-        "rules.changes",
-        "rules.weakening",
-        "rules.weakened_tests",
-        "rules.baseline",
-        "rules.prototype",
+        changes.UNTESTED_CHANGE,
+        changes.UNCOVERED_CHANGE,
+        weakening.GATE_WEAKENED,
+        weakened_tests.TEST_WEAKENED,
+        baseline.COVERAGE_DROP,
+        baseline.EVIDENCE_REMOVED,
+        prototype.PROTOTYPE,
     ),
 )
-_PROOFS = Family("Proofs", "See [proving](proving.md).", ("rules.proofs",))
-_NO_VERDICT = Family("No verdict", "The exit status is then 2.", ("model.errors",))
+_PROOFS = Family(
+    "Proofs",
+    "See [proving](proving.md).",
+    (
+        proofs.LAW_CHANGED,
+        proofs.NEVER_RED,
+        proofs.MUTANT_SURVIVED,
+        proofs.OFF_TARGET,
+        proofs.SILENT_SIGNAL,
+        proofs.STALE_PROOF,
+    ),
+)
+_NO_VERDICT = Family("No verdict", "The exit status is then 2.", (errors.UNUSABLE_INPUT,))
 _SUITES = Family(
     "Running suites",
     "[`run`](suites.md) gives these. They never fail a run.",
-    ("run.classification", "run.timing", "store.history"),
+    (
+        suite_rules.UNCLASSIFIED_TESTS,
+        suite_rules.CROSS_SUITE_DEPENDENCY,
+        suite_rules.SLOW_SUITE,
+        suite_rules.SLOW_RUN,
+        suite_rules.HISTORY_RESET,
+    ),
 )
 JUDGED = (_PROJECT, _CHANGE, _PROOFS)  # the families of a verdict that passes or fails
 FAMILIES = (*JUDGED, _NO_VERDICT, _SUITES)
+_BY_ID = {rule.id: rule for family in FAMILIES for rule in family.rules}
 
 
-def findings(facts: "Facts", ladder: "Ladder") -> Iterator[Finding]:
-    for module in _modules(_PROJECT, _CHANGE):
-        if hasattr(module, "check"):
-            yield from module.check(facts, ladder)
+def findings(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
+    """Apply the rules about the project and the change, in the order of their findings."""
+    yield from gaps.check(facts, ladder)
+    yield from test_reports.check(facts, ladder)
+    yield from coverage.check(facts, ladder)
+    yield from maintenance.check(facts, ladder)
+    yield from validation.check(facts, ladder)
+    yield from changes.check(facts, ladder)
+    yield from weakening.check(facts, ladder)
+    yield from weakened_tests.check(facts, ladder)
+    yield from baseline.check(facts, ladder)
 
 
-def not_checked(facts: "Facts") -> Iterator[NotChecked]:
-    for module in _modules(_PROJECT, _CHANGE):
-        if hasattr(module, "not_checked"):
-            yield from module.not_checked(facts)
+def not_checked(facts: Facts) -> Iterator[NotChecked]:
+    """Say which rules could not be applied, and why."""
+    yield from coverage.not_checked(facts)
+    yield from changes.not_checked(facts)
+    yield from weakening.not_checked(facts)
+    yield from weakened_tests.not_checked(facts)
+    yield from baseline.not_checked(facts)
 
 
 def rule_named(id: str) -> Rule | None:
-    """Look a rule up, importing no more families than it takes."""
-    return next((rules[id] for rules in map(rules_of, FAMILIES) if id in rules), None)
+    return _BY_ID.get(id)
 
 
 def is_weakening(id: str) -> bool:
-    """Whether the rule is about a change that weakens the gate or its evidence."""
+    """Return True if the rule is about a change that weakens the gate or its evidence."""
     rule = rule_named(id)
     return rule is not None and rule.set_by is SetBy.BASE
 
 
 def all_rules() -> Mapping[str, Rule]:
-    return {id: rule for family in FAMILIES for id, rule in rules_of(family).items()}
+    return _BY_ID
 
 
 def settable_rules() -> Mapping[str, Rule]:
-    """Those that a manifest's `rules` may name."""
-    rules = (rule for family in JUDGED for rule in rules_of(family).values())
+    """Return the rules that a manifest's `rules` may name."""
+    rules = (rule for family in JUDGED for rule in family.rules)
     return {rule.id: rule for rule in rules if rule.set_by is not SetBy.NOBODY}
-
-
-@cache
-def rules_of(family: Family) -> Mapping[str, Rule]:
-    """A module may import a rule of an earlier family, which stays that family's."""
-    earlier = {id for other in FAMILIES[: FAMILIES.index(family)] for id in rules_of(other)}
-    values = (value for module in _modules(family) for value in vars(module).values())
-    return {rule.id: rule for rule in values if isinstance(rule, Rule) and rule.id not in earlier}
-
-
-def _modules(*families: Family) -> list[ModuleType]:
-    names = (name for family in families for name in family.modules)
-    return [import_module(f"evidence_ladder.{name}") for name in names]

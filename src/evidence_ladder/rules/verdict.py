@@ -49,7 +49,7 @@ def judge(facts: Facts) -> Verdict:
         results = proven.laws
         findings += proven.findings
         not_checked += proven.not_checked
-    findings = with_prototype(findings, facts)
+    findings = with_prototype(findings, facts, registry.all_rules())
     failed = any(finding.weight is Weight.ERROR for finding in findings)
     return Verdict(
         Decision.FAIL if failed else Decision.PASS,

@@ -25,7 +25,6 @@ from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.ladder import coverage_evidence
 from evidence_ladder.rules.maintenance import fix_command
 from evidence_ladder.rules.measure import measure_code
-from evidence_ladder.rules.registry import settable_rules
 
 GATE_WEAKENED = Rule(
     "gate-weakened",
@@ -302,7 +301,9 @@ def _policy(base: Manifest, head: Manifest) -> Iterator[_Step]:
 
 
 def _rules(base: Manifest, head: Manifest) -> Iterator[_Step]:
-    for rule in settable_rules().values() if base.rules != head.rules else ():
+    from evidence_ladder.rules.registry import settable_rules  # which imports this module
+
+    for rule in settable_rules().values():
         old, new = base.weight(rule), head.weight(rule)
         if rule is UNTESTED_CHANGE and rule.id not in head.rules and base.rules.get(rule.id) is new:
             new = Weight.WARNING  # what it falls back to for code of no law

@@ -3,30 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding, Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.suite_rules import CROSS_SUITE_DEPENDENCY, UNCLASSIFIED_TESTS
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.detect import holds, is_test_file, reads, runners_of
 from evidence_ladder.runners.job import ListedTest
-
-UNCLASSIFIED_TESTS = Rule(
-    "unclassified-tests",
-    Weight.WARNING,
-    meaning="Some tests are in no suite, or a suite does not say whether it is `safe`.",
-    remedy="Put every test in a suite, and give every suite `safe: true` or `safe: false`.",
-    set_by=SetBy.NOBODY,
-)
-
-CROSS_SUITE_DEPENDENCY = Rule(
-    "cross-suite-dependency",
-    Weight.WARNING,
-    meaning="A FiveAM test's `depends-on` names a test of another suite.",
-    remedy="Move the two into one suite, or share a fixture instead.",
-    set_by=SetBy.NOBODY,
-)
-
 
 _MOST_NAMED = 10
 

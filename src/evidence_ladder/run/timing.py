@@ -3,27 +3,11 @@
 from collections.abc import Iterator, Sequence
 from statistics import mean, median
 
-from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.runs import RunTiming, Shard
+from evidence_ladder.model.suite_rules import SLOW_RUN, SLOW_SUITE
 from evidence_ladder.model.words import code
-
-SLOW_SUITE = Rule(
-    "slow-suite",
-    Weight.WARNING,
-    meaning="A suite took over twice the median of its last five runs.",
-    remedy="Look for a new sleep, network call or heavy fixture.",
-    set_by=SetBy.NOBODY,
-)
-
-SLOW_RUN = Rule(
-    "slow-run",
-    Weight.WARNING,
-    meaning="The run took over 1.5 times the median of the last five.",
-    remedy="Look at the slowest suites, and mark as safe those that are.",
-    set_by=SetBy.NOBODY,
-)
-
 
 _WINDOW = 5  # runs
 _NOISE_SECONDS = 0.5

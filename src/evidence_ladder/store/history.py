@@ -7,21 +7,13 @@ from typing import Annotated
 from msgspec import Meta, Struct, to_builtins
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding, Place
 from evidence_ladder.model.runs import RunTiming, SuiteTiming
+from evidence_ladder.model.suite_rules import HISTORY_RESET
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.json import dumps, locked, read_json
-
-HISTORY_RESET = Rule(
-    "history-reset",
-    Weight.WARNING,
-    meaning="The timing history could not be read, so it was kept aside and started afresh.",
-    remedy="Delete the copy that was kept aside, or fix it and put it back.",
-    set_by=SetBy.NOBODY,
-)
-
 
 USUAL_PATH = f"{STATE_FOLDER}/timing-history.json"
 KEPT_RUNS = 50
