@@ -9,8 +9,7 @@ TYPE_CHECKING = False  # the pytest plugin loads this file in every test run, so
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from os import PathLike
-
-    from evidence_ladder.store.verdict_shape import VerdictDocument
+    from typing import Any
 
     _Path = str | PathLike[str]
 
@@ -31,7 +30,7 @@ def check(
     accept_weakening: bool = False,
     only_new: bool = False,
     affected: bool = False,
-) -> VerdictDocument:
+) -> dict[str, Any]:
     """The verdict, as `evidence-ladder check --format json` gives it for the same flags.
 
     Bad input raises nothing: the verdict is "error", and a finding gives the cause.

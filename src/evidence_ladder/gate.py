@@ -20,7 +20,9 @@ def reach_verdict(request: Request) -> Verdict:
 
 
 def error_verdict(error: UnusableInput, commit: str | None = None) -> Verdict:
-    return Verdict(Decision.ERROR, today(), commit, findings=error.findings)
+    return Verdict(
+        decision=Decision.ERROR, date=today(), commit=commit, laws=(), findings=error.findings
+    )
 
 
 def verdict_or_error(request: Request) -> Verdict:

@@ -6,7 +6,6 @@ import pytest
 from evidence_ladder.init.adoption import add_waivers
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Evidence, Waiver
 from evidence_ladder.repo.worktree import WorkTree
 
@@ -18,7 +17,7 @@ CARD = "# LAW-a\n- Severity: S0\n"
 def waive(project, *ids, owner="me", path=None):
     """The reasons of each law's waivers, once the new one is added to some."""
     tree = WorkTree(project.root)
-    new = [Waiver(Evidence.L2, "New", owner, date(2030, 1, 31), Place(""))]
+    new = [Waiver(Evidence.L2, "New", owner, date(2030, 1, 31), "", None)]
     add_waivers(tree, load_manifest(tree, path), dict.fromkeys(ids or ["LAW-a"], new))
     return {law.id: sorted(w.reason for w in law.waivers) for law in load_manifest(tree).laws}
 

@@ -4,6 +4,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from evidence_ladder.model.findings import Place
+from evidence_ladder.model.records import replace
 from evidence_ladder.render.sarif import MOST_RESULTS, render_sarif
 from evidence_ladder.rules.registry import all_rules
 from tests.support.tools import lacking, node_modules
@@ -98,7 +99,7 @@ def test_an_error_never_looks_like_a_clean_run():
 
 
 def test_what_was_not_checked_or_did_not_fit_is_said():
-    run = run_of(full_verdict()._replace(findings=(finding(),) * (MOST_RESULTS + 2)))
+    run = run_of(replace(full_verdict(), findings=(finding(),) * (MOST_RESULTS + 2)))
     assert len(run["results"]) == MOST_RESULTS
     assert [
         it["message"]["text"] for it in run["invocations"][0]["toolExecutionNotifications"]

@@ -24,7 +24,7 @@ laws:
   LAW-b: {severity: S3}
 """
 PROVEN = ProofResult("all is well")
-REFUTED = ProofResult("not so", (ProofFinding("It is wrong.", "Fix it."),))
+REFUTED = ProofResult("not so", (ProofFinding.at("It is wrong.", "Fix it."),))
 UNKNOWN = ProofResult("cut short", incomplete=Incomplete("time ran out", "Give it more."))
 
 
@@ -41,7 +41,7 @@ def store(project, kind, result=PROVEN, age=0, base=None):
     facts = collect(Request(project.root, junit=(ReportPattern("junit.xml"),)))
     law, sources = facts.manifest.laws[0], proof_digest(tree, facts.manifest)
     basis = basis_of(kind, law, (), facts.links.by_law[law.id], None, tree, lambda: sources)
-    proof = LawProof(law.id, result, basis, today() - timedelta(days=age), base)
+    proof = LawProof.of(law.id, result, basis, today() - timedelta(days=age), base)
     save_proofs(tree, kind, [proof], [law.id])
 
 

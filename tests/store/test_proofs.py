@@ -6,6 +6,7 @@ import pytest
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofFinding, ProofResult
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.proofs import load_proofs, proof_path, save_proofs
@@ -14,7 +15,7 @@ from tests.support.tools import REPOSITORY
 KIND = ProofKind.MUTANTS
 PATH = proof_path(KIND)
 VERSION_1 = (REPOSITORY / "tests/store/fixtures/proofs-version-1.json").read_text()
-FINDING = ProofFinding(
+FINDING = ProofFinding.at(
     "It survived.", "Add a test.", Place("a.py", 2), "- a < b\n+ a <= b", "boundary-k3xq7m2a"
 )
 RESULT = ProofResult(
@@ -23,7 +24,7 @@ RESULT = ProofResult(
     Incomplete("the budget ran out", "Raise it."),
     figures={"mutants": 3, "killed": 1},
 )
-PROOF = LawProof("LAW-a", RESULT, Basis("0a", "0b", "0c", ""), date(2027, 1, 31), "4f0c")
+PROOF = LawProof.of("LAW-a", RESULT, Basis("0a", "0b", "0c", ""), date(2027, 1, 31), "4f0c")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -40,11 +41,11 @@ def test_version_1_is_what_is_written(project):
 
 def test_proving_one_law_keeps_the_proofs_of_the_others_that_still_exist(project):
     """LAW-nothing-lost"""
-    tree, again = WorkTree(project.root), PROOF._replace(result=ProofResult("again"), base=None)
+    tree, again = WorkTree(project.root), replace(PROOF, summary="again", base=None)
     laws = ["LAW-a", "LAW-b", "LAW-c"]
-    save_proofs(tree, KIND, [PROOF._replace(law=law) for law in laws], laws)
+    save_proofs(tree, KIND, [replace(PROOF, law=law) for law in laws], laws)
     save_proofs(tree, KIND, [again], laws[:2])
-    assert load_proofs(tree, KIND) == {"law-a": again, "law-b": PROOF._replace(law="LAW-b")}
+    assert load_proofs(tree, KIND) == {"law-a": again, "law-b": replace(PROOF, law="LAW-b")}
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def test_a_file_over_the_limit_is_refused(load):
         (("laws", 2, "status"), "met", r"laws\[2\].status must be gap"),
         (("laws", 0, "id"), "law-price-in-cents", "no id twice"),
         (("tests", "passed"), 12, "the sum of the outcomes"),
-        (("coverage", "lines_covered"), 81, "no more covered than there are"),
+        (("coverage", "lines_covered"), 81, "`lines_covered` exceeds `lines`"),
         (("change", "coverage", 0, "after"), 101, r"<= 100.* at `change.coverage\[0\].after`"),
         (("change", "coverage", 0, "after"), float("nan"), "a number"),
     ],

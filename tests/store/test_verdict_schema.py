@@ -15,8 +15,7 @@ from evidence_ladder.model.verdict import (
     Status,
 )
 from evidence_ladder.rules.registry import all_rules
-from evidence_ladder.store.verdict import load_verdict, verdict_json
-from evidence_ladder.store.verdict_shape import verdict_schema
+from evidence_ladder.store.verdict import load_verdict, verdict_json, verdict_schema
 from tests.support.docs import blocks
 from tests.support.tools import REPOSITORY
 from tests.support.verdicts import error_verdict, finding, full_verdict, law, verdict

@@ -8,6 +8,7 @@ from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Need, Severity, Waiver
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import (
     Comparison,
     Decision,
@@ -53,8 +54,11 @@ def law(id="LAW-a", severity="S0", *, covered=(10, 10), statuses=None, **fields)
             evidence[kind] = EvidenceResult(need, status, tests)
     evidence[Evidence.COVERAGE] = _coverage(bar.coverage, covered)
     tests = {test: result.status for result in evidence.values() for test in result.tests}
-    fields = {"place": Place("laws.yaml", 8), "tests": tests, **fields}
-    return LawResult(id, Severity(severity), evidence=evidence, **fields)
+    file, line = fields.pop("place", Place("laws.yaml", 8))
+    fields = {"statement": None, "owner": None, "tests": tests, "waivers": (), **fields}
+    return LawResult(
+        id=id, severity=Severity(severity), evidence=evidence, file=file, line=line, **fields
+    )
 
 
 def _coverage(threshold, covered):
@@ -68,7 +72,9 @@ def _coverage(threshold, covered):
 
 
 def finding(rule="evidence-gap", weight="error", message="It is wrong.", next="Mend it.", **fields):
-    return Finding(rule, Weight(weight), message, next, **fields)
+    file, line = fields.pop("place", None) or (None, None)
+    fields = {"law": None, "detail": None, "file": file, "line": line, **fields}
+    return Finding(rule, Weight(weight), message=message, next=next, **fields)
 
 
 def verdict(*laws, findings=(), **fields):
@@ -76,12 +82,12 @@ def verdict(*laws, findings=(), **fields):
     failed = any(each.weight is Weight.ERROR for each in findings)
     fields = {"commit": COMMIT, "tests": TestCounts(12, 11, skipped=1), **fields}
     decision = Decision.FAIL if failed else Decision.PASS
-    return Verdict(decision, TODAY, laws=laws, findings=tuple(findings), **fields)
+    return Verdict(decision=decision, date=TODAY, laws=laws, findings=tuple(findings), **fields)
 
 
 def error_verdict(message="`junit.xml` is cut off.", next="Run the tests again."):
     findings = UnusableInput(message, next, Place("junit.xml")).findings
-    return Verdict(Decision.ERROR, TODAY, COMMIT, findings=findings)
+    return Verdict(decision=Decision.ERROR, date=TODAY, commit=COMMIT, laws=(), findings=findings)
 
 
 def large_verdict(laws, gaps):
@@ -117,18 +123,20 @@ def full_verdict(text=None):
         },
     )
     test = say("tests.test_stock::test_reserve")
-    first = first._replace(
+    first = replace(
+        first,
         tests={test: Status.MET},
         evidence={
             **first.evidence,
             Evidence.L1: EvidenceResult(Need.REQUIRED, Status.MET, (test,), say("by its name")),
             Evidence.VIOLATION: EvidenceResult(Need.REQUIRED, Status.MET, (test,)),
-            Evidence.COVERAGE: first.evidence[Evidence.COVERAGE]._replace(
-                uncovered=(Uncovered(say("src/shop/stock.py"), say("21-22"), say("19")),)
+            Evidence.COVERAGE: replace(
+                first.evidence[Evidence.COVERAGE],
+                uncovered=(Uncovered(say("src/shop/stock.py"), say("21-22"), say("19")),),
             ),
         },
     )
-    waiver = Waiver(Evidence.L2, say("Sandbox is down"), say("shop/pay"), date(2027, 1, 31), place)
+    waiver = Waiver(Evidence.L2, say("Sandbox is down"), say("shop/pay"), date(2027, 1, 31), *place)
     findings = [
         (
             "evidence-gap",

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from importlib.resources import files
 
 from evidence_ladder.cli.output import add_output_flags, emit, emit_json
-from evidence_ladder.store.verdict_shape import verdict_schema
+from evidence_ladder.store.verdict import verdict_schema
 
 EXAMPLES = """\
   evidence-ladder schema manifest --output laws.schema.json

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.languages import language_of, outline
-from evidence_ladder.model.coverage import Coverage, FileCoverage, Tally
+from evidence_ladder.model.coverage import Coverage, FileCoverage
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Manifest
@@ -99,7 +99,7 @@ def _without_inline_tests(coverage: Coverage, tree: Tree) -> Coverage:
             files[path] = FileCoverage()
         elif b"test" in (data := tree.read(path)):
             files[path] = record.without(set().union(*outline(path, data).test_lines))
-        total = total.plus(Tally(*map(int.__sub__, files[path].tally(), record.tally())))
+        total = total.minus(record.tally()).plus(files[path].tally())
     return coverage._replace(files=files, total=total)
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.model.words import shorten
@@ -40,10 +41,10 @@ def with_excerpts(verdict: Verdict, facts: Facts, root: str) -> Verdict:
             return finding
         measured = facts.coverage.files.get(path) if facts.coverage else None
         missed = {*measured.missed_lines, *measured.partial_lines} if measured else set()
-        return finding._replace(excerpt=_excerpt(lines_of(path), line, missed))
+        return replace(finding, excerpt=_excerpt(lines_of(path), line, missed))
 
     first, rest = verdict.findings[:_MOST_EXCERPTS], verdict.findings[_MOST_EXCERPTS:]
-    return verdict._replace(findings=(*map(shown, first), *rest))
+    return replace(verdict, findings=(*map(shown, first), *rest))
 
 
 def _excerpt(lines: Sequence[str], line: int, missed: Collection[int]) -> str | None:

@@ -41,9 +41,7 @@ def read_proofs(disk: WorkTree, tree: Tree, facts: Facts) -> dict[ProofKind, Pro
         for law in facts.manifest.laws:
             if proof := proofs.get(law.id.casefold()):
                 code, tests = facts.code[law.id].files, facts.links.by_law[law.id]
-                bases[law.id] = basis_of(
-                    kind, law, code, tests, proof.result.used, tree, everything
-                )
+                bases[law.id] = basis_of(kind, law, code, tests, proof.used, tree, everything)
         files[kind] = ProofFile(proof_path(kind), proofs, bases)
     return files
 

@@ -11,6 +11,7 @@ from evidence_ladder.github.event import Event
 from evidence_ladder.github.history import checkout_history
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import code
@@ -90,7 +91,7 @@ def _judge(settings: Settings, api: Api) -> StepOutcome:
     with checkout_history(settings, api) as history:
         verdict = reach_verdict(history.with_baseline(history.with_change(request)))
         if moved := history.lines_moved_by_merge(verdict):
-            verdict = verdict._replace(checkout=history.head)
+            verdict = replace(verdict, checkout=history.head)
         report = _write_files(settings, verdict)
         history.store_baseline(request, _json(settings, verdict))
     return StepOutcome(verdict, report, moved=moved, warnings=history.warnings)

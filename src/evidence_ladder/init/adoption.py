@@ -43,7 +43,7 @@ def _waivers_for(verdict: Verdict, until: date, owner: str | None, author: str) 
                 f"Already a gap on {verdict.date}",
                 owner or law.owner or author,
                 until,
-                law.place,
+                *law.place,
             )
             for evidence, result in law.evidence.items()
             if result.is_gap and result.status is not Status.FAILED

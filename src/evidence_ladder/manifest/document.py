@@ -195,7 +195,7 @@ def _waiver(field: YamlField) -> Waiver | None:
     evidence, until = waiver["evidence"].choice(list(Evidence)), waiver["until"].day()
     reason, owner = waiver["reason"].text(), waiver["owner"].text()
     if evidence and reason and owner and until:
-        return Waiver(evidence, reason, owner, until, field.place)
+        return Waiver(evidence, reason, owner, until, *field.place)
     return None
 
 

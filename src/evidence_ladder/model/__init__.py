@@ -1,4 +1,5 @@
 """The values that the layers hand to each other: frozen, typed, no I/O.
 
-They are named tuples because `dataclasses` alone would take a tenth of a small check's time.
+Those that are stored as JSON are `records.Record`s. The others are named tuples, because
+`dataclasses` alone would take a tenth of a small check's time.
 """

@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from evidence_ladder.model.records import Count, Record
 
-class Tally(NamedTuple):
-    lines: int = 0
-    lines_covered: int = 0
-    branches: int = 0
-    branches_covered: int = 0
+
+class Tally(Record, frozen=True):
+    lines: Count = 0
+    lines_covered: Count = 0
+    branches: Count = 0
+    branches_covered: Count = 0
 
     @property
     def total(self) -> int:
@@ -34,7 +36,23 @@ class Tally(NamedTuple):
         return self.covered * 100 * 10**9 >= round(threshold * 10**9) * self.total
 
     def plus(self, other: "Tally") -> "Tally":
-        return Tally(*map(int.__add__, self, other))
+        return Tally(
+            self.lines + other.lines,
+            self.lines_covered + other.lines_covered,
+            self.branches + other.branches,
+            self.branches_covered + other.branches_covered,
+        )
+
+    def minus(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.lines - other.lines,
+            self.lines_covered - other.lines_covered,
+            self.branches - other.branches,
+            self.branches_covered - other.branches_covered,
+        )
+
+    def without_branches(self) -> "Tally":
+        return Tally(self.lines, self.lines_covered)
 
 
 class Format(StrEnum):

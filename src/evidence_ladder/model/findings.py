@@ -1,7 +1,14 @@
 """Rules, and the findings that they give."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
+
+from evidence_ladder.model.records import Count, Record, doc
+
+# A stored verdict may hold the rule of a later release, so only the form of an id is checked.
+RuleId = Annotated[str, Meta(pattern=r"^[a-z]+(-[a-z]+)*(?![\s\S])", max_length=64)]
 
 
 class Weight(StrEnum):
@@ -37,22 +44,28 @@ class Place(NamedTuple):
         return bool(names[0]) and not names[0].endswith(":") and ".." not in names
 
 
-class Finding(NamedTuple):
+class Finding(Record, frozen=True, rename={"weight": "level"}):
     """What is wrong, where, and the next action. Both texts are plain, never markup."""
 
-    rule: str  # its id; a stored verdict may hold one of a later release
+    rule: RuleId
     weight: Weight
-    message: str
-    next: str
-    place: Place | None = None
-    law: str | None = None
-    detail: str | None = None  # lines to show as they are: a diff, a failure's text
-    inherited: bool = False  # a gap that the baseline has too
-    excerpt: str | None = None  # numbered lines of the code at `place`
+    law: str | None
+    message: Annotated[str, doc("What is wrong.")]
+    next: Annotated[str, doc("The next action.")]
+    file: str | None
+    line: Count | None
+    detail: Annotated[str | None, doc("Lines to show as they are: a diff, a failure's text.")]
+    inherited: Annotated[bool, doc("A gap that the baseline has too.")] = False
+    excerpt: Annotated[str | None, doc("Numbered lines of the code in question.")] = None
+    edits: tuple[str, ...] = ()  # the keys of the edits that it objects to; not in the JSON
+
+    @property
+    def place(self) -> Place | None:
+        return Place(self.file, self.line) if self.file else None
 
 
-class NotChecked(NamedTuple):
-    rule: str  # its id; a stored verdict may hold one of a later release
+class NotChecked(Record, frozen=True):
+    rule: RuleId
     reason: str
 
 
@@ -79,8 +92,10 @@ class Rule(NamedTuple):
         place: Place | None = None,
         law: str | None = None,
         detail: str | None = None,
+        edits: tuple[str, ...] = (),
     ) -> Finding:
-        return Finding(self.id, self.level, message, next, place, law, detail)
+        file, line = place or (None, None)
+        return Finding(self.id, self.level, law, message, next, file, line, detail, edits=edits)
 
     def not_checked(self, reason: str) -> NotChecked:
         return NotChecked(self.id, reason)

@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from evidence_ladder.model.findings import Place, Rule, Weight
+from evidence_ladder.model.records import Count, Record, doc
 
 ANY_DROP = math.inf  # `drop: any`
 
@@ -96,12 +97,17 @@ class Selector(NamedTuple):
     violation: bool = False
 
 
-class Waiver(NamedTuple):
+class Waiver(Record, frozen=True):
     evidence: Evidence
     reason: str
     owner: str
-    until: date
-    place: Place
+    until: Annotated[date, doc("The last day that it holds.")]
+    file: str
+    line: Count | None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
 
 
 class EquivalentMutant(NamedTuple):

@@ -1,16 +1,17 @@
 """What `prove` found, law by law, and what each result depends on."""
 
+import datetime
 from collections.abc import Mapping
-from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from evidence_ladder.model.errors import UNUSABLE_INPUT
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Weight
+from evidence_ladder.model.records import Record, asdict
 from evidence_ladder.model.verdict import Decision, Proof, ProofKind
 
 
-class Basis(NamedTuple):
+class Basis(Record, frozen=True):
     """Digests of all that a proof depends on. It is stale once one of them differs."""
 
     sources: str
@@ -19,17 +20,36 @@ class Basis(NamedTuple):
     telemetry: str
 
 
-class ProofFinding(NamedTuple):
+class ProofFinding(Record, frozen=True):
     """A finding without its level, since `rules` may change before `check` reads it."""
 
     message: str
     next: str
-    place: Place | None = None
+    file: str | None = None
+    line: int | None = None
     detail: str | None = None
     mutant: str | None = None  # the id by which `equivalent_mutants` may excuse it
+    edits: tuple[str, ...] = ()  # the keys of the edits that it objects to
+
+    @classmethod
+    def at(
+        cls,
+        message: str,
+        next: str,
+        place: Place | None = None,
+        detail: str | None = None,
+        mutant: str | None = None,
+        edits: tuple[str, ...] = (),
+    ) -> Self:
+        file, line = place or (None, None)
+        return cls(message, next, file, line, detail, mutant, edits)
+
+    @property
+    def place(self) -> Place | None:
+        return Place(self.file, self.line) if self.file else None
 
 
-class Incomplete(NamedTuple):
+class Incomplete(Record, frozen=True):
     """Why a proof was not taken to its end."""
 
     reason: str  # a clause
@@ -43,7 +63,7 @@ class MutantStatus(StrEnum):
     UNTRIED = "untried"
 
 
-class MutantResult(NamedTuple):
+class MutantResult(Record, frozen=True):
     """What became of one mutant."""
 
     id: str
@@ -55,14 +75,17 @@ class MutantResult(NamedTuple):
     cached: bool = False
 
 
-class ProofResult(NamedTuple):
+_STORED_NAMES = {"law": "id", "basis": "digests", "findings": "flaws", "incomplete": "doubt"}
+
+
+class ProofResult(Record, frozen=True, rename=_STORED_NAMES):
     """What one proof showed of one law."""
 
     summary: str
     findings: tuple[ProofFinding, ...] = ()
     incomplete: Incomplete | None = None
     exempt: bool = False
-    figures: Mapping[str, float | None] = {}  # the summary's numbers, for programs
+    figures: Mapping[str, int | float | None] = {}  # the summary's numbers, for programs
     # The files that its tests read, and the `folders/` that they listed. None: it may be any.
     used: tuple[str, ...] | None = None
     mutants: tuple[MutantResult, ...] = ()  # printed, and not stored
@@ -72,14 +95,32 @@ class ProofResult(NamedTuple):
         return cls(summary, exempt=True)
 
 
-class LawProof(NamedTuple):
-    """A result as it is stored."""
+class LawProof(ProofResult, frozen=True, kw_only=True):
+    """A result as it is stored, with what it depends on."""
 
     law: str
-    result: ProofResult
-    basis: Basis
-    date: date
+    date: datetime.date
     base: str | None = None  # the commit that the change was taken from, if one was
+    basis: Basis
+
+    @classmethod
+    def of(
+        cls,
+        law: str,
+        result: ProofResult,
+        basis: Basis,
+        day: datetime.date,
+        base: str | None = None,
+    ) -> Self:
+        return cls(**{**asdict(result), "law": law, "date": day, "base": base, "basis": basis})
+
+
+class StoredProofs(Record, frozen=True, kw_only=True):
+    """The file proofs/KIND.json."""
+
+    version: Literal[1] = 1
+    proof: str
+    laws: tuple[LawProof, ...]
 
 
 class ProofFile(NamedTuple):

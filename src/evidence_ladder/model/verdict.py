@@ -1,13 +1,19 @@
-"""The verdict: all that any report shows, and all that a later run needs of its baseline."""
+"""The verdict: all that any report shows, and all that a later run needs of its baseline.
+
+These classes are also the verdict's JSON and its schema. Give a new field a default.
+"""
 
 from collections.abc import Mapping
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, Literal
+
+from msgspec.structs import force_setattr
 
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place
 from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
+from evidence_ladder.model.records import Count, Percent, Record, doc
 
 
 class Status(StrEnum):
@@ -64,110 +70,128 @@ class ProofStatus(StrEnum):
     EXEMPT = "exempt"  # there was nothing to prove
 
 
-class Proof(NamedTuple):
+class Proof(Record, frozen=True):
     status: ProofStatus
     summary: str  # a few words: "12 of 12 mutants killed"
 
 
-class Uncovered(NamedTuple):
+class Uncovered(Record, frozen=True):
     """What the tests leave out of one file of a law."""
 
     file: str
-    lines: str  # "4-6, 9": never run
-    branches: str  # lines that ran, but with a branch not taken
+    lines: Annotated[str, doc("Never run, such as `4-6, 9`.")]
+    branches: Annotated[str, doc("Lines that ran, but with a branch not taken.")]
 
 
-class EvidenceResult(NamedTuple):
+class EvidenceResult(Record, frozen=True):
+    """Coverage has `percent`, `threshold`, `tally` and `uncovered`; all others have `tests`."""
+
     need: Need
     status: Status
-    tests: tuple[str, ...] = ()  # each `classname::name`, sorted
-    remark: str | None = None  # such as "L1 stands in for it"
-    # COVERAGE only:
-    threshold: float | None = None
+    tests: Annotated[tuple[str, ...], doc("The linked tests, each `classname::name`.")] = ()
+    remark: Annotated[str | None, doc("Why it stands so, where that is not plain.")] = None
+    threshold: Percent | None = None
     tally: Tally | None = None  # None where nothing was measured
     uncovered: tuple[Uncovered, ...] = ()
-    # L4 only:
-    signal: Signal | None = None
+    signal: Annotated[
+        Signal | None,
+        doc("L4 only. Wired: the name is in the code. Live: `prove telemetry` saw it."),
+    ] = None
+    percent: Annotated[  # computed
+        Percent | None, doc("Rounded down. Null unless all of the code was measured.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        is_measured = self.status is not Status.UNMEASURED
+        force_setattr(self, "percent", self.tally.percent if self.tally and is_measured else None)
 
     @property
     def is_gap(self) -> bool:
         return self.need is Need.REQUIRED and self.status not in (Status.MET, Status.WAIVED)
 
-    @property
-    def percent(self) -> float | None:
-        """None unless all of the law's code was measured: a part's figure would flatter."""
-        return self.tally.percent if self.tally and self.status is not Status.UNMEASURED else None
 
-
-class LawResult(NamedTuple):
+class LawResult(Record, frozen=True, kw_only=True):
     id: str
     severity: Severity
-    place: Place
+    status: LawStatus = LawStatus.MET  # computed
+    statement: str | None
+    owner: str | None
+    file: Annotated[str, doc("The manifest that holds it.")]
+    line: Count | None
+    touched: Annotated[bool, doc("The change is to its code, its tests or its entry.")] = False
+    carried: Annotated[bool, doc("Its evidence is the baseline's: `--affected`.")] = False
     evidence: Mapping[Evidence, EvidenceResult]  # always all six, in order
-    statement: str | None = None
-    owner: str | None = None
-    tests: Mapping[str, Status] = {}  # every linked test, and how it stands
-    waivers: tuple[Waiver, ...] = ()
-    proofs: Mapping[ProofKind, Proof] = {}  # only fresh ones
-    touched: bool = False  # the change is to its code, its tests or its entry
-    carried: bool = False  # none of its tests ran, and its evidence is the baseline's
+    tests: Annotated[Mapping[str, Status], doc("Every linked test, and how it stands.")]
+    waivers: tuple[Waiver, ...]
+    proofs: Annotated[Mapping[ProofKind, Proof], doc("Only the fresh ones.")] = {}
+
+    def __post_init__(self) -> None:
+        if self.gaps:
+            status = LawStatus.GAP
+        elif any(result.status is Status.WAIVED for result in self.evidence.values()):
+            status = LawStatus.WAIVED
+        else:
+            status = LawStatus.MET
+        force_setattr(self, "status", status)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
 
     @property
     def gaps(self) -> int:
         return sum(result.is_gap for result in self.evidence.values())
 
-    @property
-    def status(self) -> LawStatus:
-        if self.gaps:
-            return LawStatus.GAP
-        waived = any(result.status is Status.WAIVED for result in self.evidence.values())
-        return LawStatus.WAIVED if waived else LawStatus.MET
+
+class TestCounts(Record, frozen=True):
+    """Merged tests, each under one outcome."""
+
+    total: Count = 0
+    passed: Count = 0
+    failed: Count = 0
+    errored: Count = 0
+    skipped: Count = 0
+    flaky: Count = 0
 
 
-class TestCounts(NamedTuple):
-    total: int = 0
-    passed: int = 0
-    failed: int = 0
-    errored: int = 0
-    skipped: int = 0
-    flaky: int = 0
+class Shift(Record, frozen=True):
+    """Coverage in the baseline and now."""
+
+    law: Annotated[str | None, doc("Null for the whole project.")]
+    before: Percent
+    after: Percent
 
 
-class Shift(NamedTuple):
-    """Coverage in the baseline and now, in percent. `law` is None for the whole project."""
-
-    law: str | None
-    before: float
-    after: float
-
-
-class Comparison(NamedTuple):
+class Comparison(Record, frozen=True):
     """What changed against the base. Gains, losses and shifts need a baseline."""
 
-    files: int = 0
+    files: Annotated[Count, doc("How many files changed.")] = 0
     laws_added: tuple[str, ...] = ()
     laws_removed: tuple[str, ...] = ()
-    laws_gained: tuple[str, ...] = ()  # had a gap, and has none now
-    laws_lost: tuple[str, ...] = ()  # had no gap, and has one now
+    laws_gained: Annotated[tuple[str, ...], doc("Had a gap in the baseline, and none now.")] = ()
+    laws_lost: Annotated[tuple[str, ...], doc("Had no gap in the baseline, and one now.")] = ()
     coverage: tuple[Shift, ...] = ()
-    lines: int = 0  # the changed lines of code that a report measures
-    lines_covered: int = 0
+    lines: Annotated[Count, doc("The changed lines of code that a report measures.")] = 0
+    lines_covered: Count = 0
 
 
-class Verdict(NamedTuple):
+class Verdict(Record, frozen=True, kw_only=True, rename={"decision": "verdict"}):
+    """What `evidence-ladder check --format json` prints. Later releases may add keys and rules."""
+
+    version: Literal[1] = 1
     decision: Decision
-    date: date
-    commit: str | None = None
-    base: str | None = None
-    tests: TestCounts | None = None
-    coverage: Tally | None = None
-    laws: tuple[LawResult, ...] = ()  # in the manifest's order
-    findings: tuple[Finding, ...] = ()  # errors, then warnings, then notes
-    not_checked: tuple[NotChecked, ...] = ()
-    change: Comparison | None = None
-    missed: Mapping[str, int] = {}  # lines and branches not covered, for each file that has some
-    checkout: str | None = None  # the commit whose line numbers it cites, if that is not `commit`
+    gaps: Annotated[Count, doc("How many pieces of required evidence are unmet.")] = 0  # computed
+    commit: Annotated[str | None, doc("The commit that was judged.")]
+    checkout: Annotated[str | None, doc("The commit of its lines, if not `commit`.")] = None
+    base: Annotated[str | None, doc("The commit that the change was judged against.")] = None
+    date: Annotated[date, doc("The day of the verdict, in UTC.")]
+    tests: Annotated[TestCounts | None, doc("Null for an error.")] = None
+    coverage: Annotated[Tally | None, doc("Of the whole project. Null without a report.")] = None
+    laws: Annotated[tuple[LawResult, ...], doc("In the manifest's order. Empty for an error.")]
+    findings: Annotated[tuple[Finding, ...], doc("Errors, then warnings, then notes.")]
+    not_checked: Annotated[tuple[NotChecked, ...], doc("The rules that could not be judged.")] = ()
+    change: Annotated[Comparison | None, doc("Null unless a change was judged.")] = None
+    missed: Annotated[Mapping[str, Count], doc("Lines and branches not covered, by file.")] = {}
 
-    @property
-    def gaps(self) -> int:
-        return sum(law.gaps for law in self.laws)
+    def __post_init__(self) -> None:
+        force_setattr(self, "gaps", sum(law.gaps for law in self.laws))

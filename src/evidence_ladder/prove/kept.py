@@ -323,7 +323,7 @@ def _failing_as_it_is(law: LawTests) -> Incomplete | None:
 def _law_changed(law: LawTests, failures: Mapping[str, str], place: Place) -> ProofFinding:
     shown = [f"{test}: {why}" for test, why in list(failures.items())[:_MOST_SHOWN]]
     names = some(list(map(code, failures)))
-    return ProofFinding(
+    return ProofFinding.at(
         f"{names}, as the base has {'them' if len(failures) > 1 else 'it'}, "
         f"{'fail' if len(failures) > 1 else 'fails'} on this change's code: it changes what "
         f"{law.law.id} holds.",

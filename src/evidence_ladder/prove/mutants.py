@@ -273,7 +273,7 @@ def _survivor(plan: _Plan, mutant: Mutant, tree: Tree) -> ProofFinding:
     action += code(f"{{id: {mutant.id}, reason: …}}")
     if unlinked := plan.survived[mutant.id]:
         action = f"Link the test {code(unlinked)} to the law: it kills this mutant, {mutant.id}."
-    return ProofFinding(
+    return ProofFinding.at(
         f"The tests of {plan.tests.law.id} still pass with this mutant: {mutant.description}.",
         action,
         Place(mutant.path, mutant.line),

@@ -127,7 +127,7 @@ def _unmeasured(tests: Sequence[RunnableTest]) -> Incomplete | None:
 
 def _off_target(law: LawTests, test: RunnableTest) -> ProofFinding:
     named = some([code(pattern) for pattern in law.law.files if not pattern.excludes])
-    return ProofFinding(
+    return ProofFinding.at(
         f"{test.title} is a test of {law.law.id}, and executes none of its code.",
         f"Make the test call {named}, or correct its link or the law's `files`. Code is not seen "
         "in a process that is forked, or started with another environment.",

@@ -303,7 +303,7 @@ def _body(tree: Tree, path: str, test: SourceTest) -> str:
 
 def _never_red(law: LawTests, test: RunnableTest, rows: Sequence[str]) -> ProofFinding:
     title = some(list(map(code, rows))) if len(test.rows) > 1 else test.title
-    return ProofFinding(
+    return ProofFinding.at(
         f"{title} is a new test of {law.law.id}, and passes on the base's code too.",
         "Make it assert what the change brings. If it only pins down what the code did before, "
         "add it in a change of its own.",

@@ -16,6 +16,7 @@ from evidence_ladder.collect.proofs import used_entries
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, some
 from evidence_ladder.prove.copy import Copy, CopyPlan, layout_of
@@ -242,7 +243,7 @@ def refusal(message: str, attempt: Attempt, place: Place, action: str = "") -> U
     if attempt.error:
         message, action = f"{message} {attempt.error}", attempt.error.findings[0].next
     error = UnusableInput(message, action, place)
-    error.findings = (error.findings[0]._replace(detail=last_lines(attempt) or None),)
+    error.findings = (replace(error.findings[0], detail=last_lines(attempt) or None),)
     return error
 
 

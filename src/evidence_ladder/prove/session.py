@@ -15,6 +15,7 @@ from evidence_ladder.model.change import Change
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.proofs import Incomplete, LawProof, ProofResult, ProofRun
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import ProofKind
@@ -104,13 +105,13 @@ class _Session:
         if result.used is not None:  # another job would not have what git ignores
             used = sorted({*result.used, *self._code[law.id].files})
             own = tuple(path for path in used if "*" in path or path in self._listed)
-            result = result._replace(used=None if was_edited else own)
+            result = replace(result, used=None if was_edited else own)
         tests = () if kind is ProofKind.TELEMETRY else self._evidence.links.by_law[law.id]
         code_files = self._code[law.id].files
         basis = basis_of(
             kind, law, code_files, tests, result.used, self._tree, lambda: self._at_start
         )
-        return LawProof(law.id, result, basis, today(), base)
+        return LawProof.of(law.id, result, basis, today(), base)
 
     def _telemetry(self) -> dict[str, ProofResult]:
         from evidence_ladder.prove.telemetry import prove_telemetry
@@ -141,7 +142,7 @@ class _Session:
         if incomplete := _without_code(tests.code):
             return ProofResult("its code was not found", incomplete=incomplete)
         if not self._evidence.links.by_law[law.id] and kind is not ProofKind.RED:
-            return ProofResult.nothing_to_prove("no test is linked to it")._replace(used=())
+            return replace(ProofResult.nothing_to_prove("no test is linked to it"), used=())
         if self._evidence.links.by_law[law.id] and not tests.tests and not tests.unrunnable:
             incomplete = Incomplete("its tests were all skipped, or not run", "Run one of them.")
             return ProofResult("none of its tests ran", incomplete=incomplete)

@@ -136,7 +136,7 @@ def _silent(law: Law, signal: str, answer: QueryResult) -> ProofResult:
             "Export the counter at 0 from start-up, not from its first violation, "
             "and check that Prometheus scrapes its target."
         )
-    finding = ProofFinding(f"The signal of {law.id} is silent: {message}.", action, law.place)
+    finding = ProofFinding.at(f"The signal of {law.id} is silent: {message}.", action, law.place)
     return ProofResult(summary, (finding,), figures={"series": 0, "violations": None})
 
 

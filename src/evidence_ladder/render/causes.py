@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import LawResult, Status, Verdict
 from evidence_ladder.model.words import count, some
 from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
@@ -53,7 +54,7 @@ class Cause(NamedTuple):
     def as_finding(self) -> Finding:
         """The lead, with the others accounted for in its message."""
         also = self.also
-        return self.lead._replace(message=f"{self.lead.message} {also}") if also else self.lead
+        return replace(self.lead, message=f"{self.lead.message} {also}") if also else self.lead
 
 
 def causes(verdict: Verdict) -> list[Cause]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.laws import Evidence, Need
+from evidence_ladder.model.records import asdict
 from evidence_ladder.model.verdict import (
     Decision,
     EvidenceResult,
@@ -136,7 +137,7 @@ def totals(verdict: Verdict) -> list[str]:
     """What was measured: `12 tests: 11 passed, 1 skipped` and `86.9% covered`."""
     lines = []
     if verdict.tests:
-        outcomes = [f"{n:,} {name}" for name, n in verdict.tests._asdict().items() if n]
+        outcomes = [f"{n:,} {name}" for name, n in asdict(verdict.tests).items() if n]
         lines.append(f"{count(verdict.tests.total, 'test')}: {', '.join(outcomes[1:]) or 'none'}")
     if verdict.coverage and verdict.coverage.total:
         lines.append(f"{percent(verdict.coverage.percent)} covered")
@@ -172,7 +173,7 @@ def changes(verdict: Verdict) -> list[str]:
 
 
 def shifted(shift: Shift) -> str:
-    law, before, after = shift
+    law, before, after = shift.law, shift.before, shift.after
     way = "up" if after > before else "down"
     return f"Coverage of {law or 'the project'} is {way}: {percent(before)} → {percent(after)}"
 
@@ -189,8 +190,8 @@ def grouped(verdict: Verdict) -> Findings:
 def unchecked(verdict: Verdict) -> dict[str, list[str]]:
     """The rules that could not be judged, by reason: one missing baseline stops several."""
     rules: dict[str, list[str]] = {}
-    for rule, reason in dict.fromkeys(verdict.not_checked):
-        rules.setdefault(reason, []).append(rule)
+    for entry in dict.fromkeys(verdict.not_checked):
+        rules.setdefault(entry.reason, []).append(entry.rule)
     return rules
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from evidence_ladder.model.proofs import ProofRun, Suggestion
+from evidence_ladder.model.records import asdict
 from evidence_ladder.model.verdict import Decision, ProofKind, ProofStatus
 from evidence_ladder.model.words import shorten, some
 from evidence_ladder.render.terminal import ERASE_LINE, Colour, Terminal
@@ -126,7 +127,7 @@ def _run_json(run: ProofRun) -> dict[str, object]:
             "survivors": [finding.mutant for finding in result.findings if finding.mutant],
         }
         if run.kind is ProofKind.MUTANTS:
-            row["mutants"] = [mutant._asdict() for mutant in result.mutants]
+            row["mutants"] = [asdict(mutant) for mutant in result.mutants]
         laws.append(row)
     return {
         "version": 1,
@@ -135,7 +136,7 @@ def _run_json(run: ProofRun) -> dict[str, object]:
         "base": run.base,
         "laws": laws,
         "findings": [finding_json(finding) for finding in run.findings],
-        "not_checked": [{"rule": rule, "reason": reason} for rule, reason in run.not_checked],
+        "not_checked": [asdict(unchecked) for unchecked in run.not_checked],
     }
 
 

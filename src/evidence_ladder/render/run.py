@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
+from evidence_ladder.model.records import asdict
 from evidence_ladder.model.runs import RunResult, SuiteResult
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import count, shorten
@@ -92,7 +93,7 @@ def run_json(result: RunResult) -> dict[str, object]:
                 "status": suite.status.value,
                 "elapsed": round(suite.elapsed, 3),
                 "checks": suite.checks,
-                "tests": suite.tests._asdict(),
+                "tests": asdict(suite.tests),
                 "findings": [finding_json(finding) for finding in suite.findings],
             }
             for suite in result.suites
@@ -102,7 +103,7 @@ def run_json(result: RunResult) -> dict[str, object]:
 
 
 def _row(suite: SuiteResult) -> list[tuple[str, Colour | None]]:
-    outcomes = suite.tests._asdict().items()
+    outcomes = asdict(suite.tests).items()
     remarks = [f"{n:,} {kind}" for kind, n in outcomes if n and kind not in ("total", "passed")]
     if suite.unmeasured:
         remarks.append(f"no coverage: {suite.unmeasured}")

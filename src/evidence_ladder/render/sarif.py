@@ -79,7 +79,8 @@ def _invocation(verdict: Verdict, left_out: int) -> _Object:
     unusable = verdict.findings if verdict.decision is Decision.ERROR else ()
     notices = [(Weight.ERROR, finding.message) for finding in unusable]
     notices += [
-        (Weight.NOTE, f"{rule} was not checked: {why}") for rule, why in verdict.not_checked
+        (Weight.NOTE, f"{entry.rule} was not checked: {entry.reason}")
+        for entry in verdict.not_checked
     ]
     if left_out:
         notices.append((Weight.WARNING, f"{count(left_out, 'more finding')} did not fit."))

@@ -11,6 +11,7 @@ from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
 from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Status, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
@@ -83,14 +84,15 @@ def without_blame(findings: Iterable[Finding], facts: Facts) -> Iterator[Finding
         if finding.rule != COVERAGE_DROP.id or change is None:
             yield finding
         elif not (change.has_code or change.has_tests or change.has_test_config):
-            yield finding._replace(
+            yield replace(
+                finding,
                 weight=Weight.NOTE,
                 message=f"{finding.message} The change holds no code, test or test configuration.",
                 next="Nothing in this change. If it recurs, look for coverage that varies by run.",
             )
         elif (reason := _of_another_commit(facts)) and finding.weight is Weight.ERROR:
             message = f"{finding.message} That may not be this change's doing: {reason}."
-            yield finding._replace(weight=Weight.WARNING, message=message)
+            yield replace(finding, weight=Weight.WARNING, message=message)
         else:
             yield finding
 
@@ -101,7 +103,7 @@ def with_baseline(
     """Add the coverage of the changed lines, and what differs from the baseline."""
     if facts.change and facts.coverage:
         changed = measure_changed_code(facts).tally
-        comparison = comparison._replace(lines=changed.lines, lines_covered=changed.lines_covered)
+        comparison = replace(comparison, lines=changed.lines, lines_covered=changed.lines_covered)
     if facts.baseline is None:
         return comparison
     pairs = _pairs(facts.baseline, results)
@@ -110,7 +112,8 @@ def with_baseline(
         *((now.id, _tally(before), _tally(now)) for before, now in pairs),
     ]
     shifts = (Shift(law, *_percents(old, new)) for law, old, new in tallies if old and new)
-    return comparison._replace(
+    return replace(
+        comparison,
         laws_gained=tuple(now.id for before, now in pairs if before.gaps and not now.gaps),
         laws_lost=tuple(now.id for before, now in pairs if now.gaps and not before.gaps),
         coverage=tuple(shift for shift in shifts if shift.before != shift.after),
@@ -169,7 +172,7 @@ def _fall(before: Tally, now: Tally, allowed: float) -> str | None:
     """Describe the drop, if it is one. Deleting covered code leaves no more missed, and is none."""
     counted = "lines and branches"
     if not (before.branches and now.branches):  # one of the runs may not have measured them
-        before, now, counted = Tally(*before[:2]), Tally(*now[:2]), "lines"
+        before, now, counted = before.without_branches(), now.without_branches(), "lines"
     if allowed == ANY_DROP or not before.total or now.missed <= before.missed:
         return None
     if _share(before) - _share(now) <= Fraction(str(allowed)):
@@ -217,7 +220,7 @@ def _whole_drop(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> I
     more = {path: n - baseline.missed.get(earlier.get(path, path), 0) for path, n in missed.items()}
     ignored = [path for path in more if globs.matches_any(facts.manifest.ignore, path)]
     if excused := sum(max(more.pop(path), 0) for path in ignored):
-        counted = now._replace(lines=now.lines - excused)
+        counted = replace(now, lines=now.lines - excused)
         if not _fall(before, counted, facts.manifest.allowed_drop):
             return
     worse = sorted((path for path in more if more[path] > 0), key=lambda path: (-more[path], path))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.model.coverage import Coverage, Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
 from evidence_ladder.rules import changes
@@ -96,7 +97,7 @@ def _less_legacy(tally: Tally, coverage: Coverage, facts: Facts) -> Tally:
     """Count only the changed lines of legacy files."""
     legacy = {path for path in coverage.files if globs.matches_any(facts.manifest.legacy, path)}
     for path in legacy:
-        tally = Tally(*map(int.__sub__, tally, coverage.files[path].tally()))
+        tally = tally.minus(coverage.files[path].tally())
     files = facts.change.files.values() if facts.change else ()
     changed = [(file, file.lines) for file in files if file.path in legacy]
     return tally.plus(measure_changes(changed, coverage).tally)
@@ -110,7 +111,7 @@ def _changed(floor: float, facts: Facts) -> Iterator[Finding]:
         state, place = f"are unmeasured ({why})", Place(unmeasured[0])
         action += " Code that needs no tests goes under `ignore`."
     elif not lines.reaches(floor):
-        missed = [one._replace(branches="") for one in measure.uncovered if one.lines]
+        missed = [replace(one, branches="") for one in measure.uncovered if one.lines]
         missed = missed or list(measure.uncovered)  # Go: a statement that shares its line
         state = f"are {percent(lines.percent)} covered ({lines.covered:,} of {lines.total:,})"
         action = f"Test {describe_uncovered(missed)}."

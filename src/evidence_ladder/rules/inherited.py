@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.rules.facts import Facts
 
@@ -21,7 +22,7 @@ def marked_if_inherited(gap: Finding, kind: Evidence, facts: Facts) -> Finding:
 
 def inherited(finding: Finding) -> Finding:
     message = f"{finding.message} The baseline has this gap too."
-    return finding._replace(message=message, inherited=True)
+    return replace(finding, message=message, inherited=True)
 
 
 def with_only_new(
@@ -32,6 +33,6 @@ def with_only_new(
         if not (facts.only_new and finding.inherited and finding.weight is Weight.ERROR):
             yield finding
         elif finding.law and results[finding.law].touched:
-            yield finding._replace(message=f"{finding.message} The change touches the law.")
+            yield replace(finding, message=f"{finding.message} The change touches the law.")
         else:
-            yield finding._replace(weight=Weight.WARNING)
+            yield replace(finding, weight=Weight.WARNING)

@@ -6,6 +6,7 @@ from datetime import date
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Severity, Waiver
 from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import STATUS_RANKS, EvidenceResult, LawResult, Signal, Status
 from evidence_ladder.model.words import code
 from evidence_ladder.rules.facts import Facts
@@ -42,10 +43,18 @@ def climb(law: Law, measure: Measure, facts: Facts) -> LawResult:
         evidence |= _stand_in(evidence, Evidence.L4, Evidence.L1)
     for waiver in waivers_in_force(law, facts.today):
         if evidence[waiver.evidence].status not in (Status.MET, Status.FAILED):
-            evidence[waiver.evidence] = evidence[waiver.evidence]._replace(status=Status.WAIVED)
+            evidence[waiver.evidence] = replace(evidence[waiver.evidence], status=Status.WAIVED)
     standings = {test.id: test.status for test in tests}
     return LawResult(
-        law.id, law.severity, law.place, evidence, law.statement, law.owner, standings, law.waivers
+        id=law.id,
+        severity=law.severity,
+        statement=law.statement,
+        owner=law.owner,
+        file=law.place.file,
+        line=law.place.line,
+        evidence=evidence,
+        tests=standings,
+        waivers=law.waivers,
     )
 
 
@@ -113,5 +122,5 @@ def _stand_in(
         Status.FAILED,
     )
     if is_wanted and evidence[present].status is Status.MET:
-        return {absent: result._replace(status=Status.MET, remark=f"{present} stands in for it")}
+        return {absent: replace(result, status=Status.MET, remark=f"{present} stands in for it")}
     return {}

@@ -55,10 +55,11 @@ def measured_file(coverage: Coverage | None, path: str) -> FileCoverage | None:
 def describe_uncovered(uncovered: Sequence[Uncovered]) -> str:
     """`a.py` lines 4-6, 9 and the branch at line 12"""
     parts = []
-    for file, lines, branches in uncovered:
-        missed = [_lines(lines)] if lines else []
-        missed += [f"the untaken branch at {_lines(branches)}"] if branches else []
-        parts.append(f"{code(file)} {' and '.join(missed)}")
+    for part in uncovered:
+        missed = [_lines(part.lines)] if part.lines else []
+        if part.branches:
+            missed.append(f"the untaken branch at {_lines(part.branches)}")
+        parts.append(f"{code(part.file)} {' and '.join(missed)}")
     return "; ".join(parts[:3]) + (f"; and {len(parts) - 3:,} more files" if parts[3:] else "")
 
 

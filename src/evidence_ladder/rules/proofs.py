@@ -8,6 +8,7 @@ from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Set
 from evidence_ladder.model.laws import Evidence, Law, Manifest, Severity
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import Basis, LawProof, ProofFile, ProofFinding, ProofResult
+from evidence_ladder.model.records import asdict, replace
 from evidence_ladder.model.verdict import (
     LawResult,
     Proof,
@@ -163,12 +164,12 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
             if is_required and _is_due(kind, law, facts) and not file.unread:
                 lacking.setdefault(_MISSING, []).append(law)
         elif reason := _why_stale(kind, proof, file.bases[law.id], facts):
-            if not proof.result.exempt or _is_due(kind, law, facts):
+            if not proof.exempt or _is_due(kind, law, facts):
                 lacking.setdefault(reason, []).append(law)
         else:
-            proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof.result))
-            proven.findings.extend(findings_of(kind, law, proof.result, manifest, facts.change))
-            proven.not_checked.extend(not_checked_of(kind, law, proof.result))
+            proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof))
+            proven.findings.extend(findings_of(kind, law, proof, manifest, facts.change))
+            proven.not_checked.extend(not_checked_of(kind, law, proof))
     if is_required and facts.change is None:
         proven.not_checked.extend(_without_base(kind, file))
     weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
@@ -195,13 +196,13 @@ def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
 
 
 def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> str | None:
-    for then, current, reason in zip(proof.basis, now, _CHANGED, strict=True):
-        if then != current:
-            return reason
+    for part, reason in asdict(_CHANGED).items():
+        if getattr(proof.basis, part) != getattr(now, part):
+            return str(reason)
     if proof.base and facts.change and proof.base != facts.change.base:
         return "it was made against another base"
     is_whole = kind is ProofKind.MUTANTS and not facts.change
-    if is_whole and proof.base and proof.result.exempt and _is_required(kind, facts.manifest):
+    if is_whole and proof.base and proof.exempt and _is_required(kind, facts.manifest):
         return "it tried nothing of a change, and this check has no base"
     # One day ahead is two clocks on either side of midnight.
     if kind is ProofKind.TELEMETRY and not -1 <= (facts.today - proof.date).days <= LIVE_DAYS:
@@ -219,8 +220,8 @@ def _without_base(kind: ProofKind, file: ProofFile) -> Iterator[NotChecked]:
 def _shown(result: LawResult, kind: ProofKind, proof: Proof) -> LawResult:
     evidence, telemetry = dict(result.evidence), result.evidence[Evidence.L4]
     if kind is ProofKind.TELEMETRY and proof.status is ProofStatus.PROVEN and telemetry.signal:
-        evidence[Evidence.L4] = telemetry._replace(signal=Signal.LIVE)
-    return result._replace(evidence=evidence, proofs={**result.proofs, kind: proof})
+        evidence[Evidence.L4] = replace(telemetry, signal=Signal.LIVE)
+    return replace(result, evidence=evidence, proofs={**result.proofs, kind: proof})
 
 
 def _stale(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.words import code, count
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts
@@ -28,7 +29,7 @@ def with_prototype(
         action = "Supply the evidence, or target one of the base's `prototype_branches`."
         return [*findings, PROTOTYPE.finding(message, action, place)]
     softened = [
-        one._replace(weight=Weight.WARNING)
+        replace(one, weight=Weight.WARNING)
         if one.weight is Weight.ERROR and not rules[one.rule].holds_in_prototypes
         else one
         for one in findings

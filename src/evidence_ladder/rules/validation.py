@@ -7,6 +7,7 @@ from evidence_ladder.linking.ids import identity
 from evidence_ladder.model.findings import Finding, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.rules import weakening
 from evidence_ladder.rules.facts import Facts, Ladder
@@ -37,7 +38,7 @@ def manifest_warnings(
         *_lowered_bars(manifest),
         *_expired_waivers(manifest, today),
     ]
-    warnings = (finding._replace(weight=Weight.WARNING) for finding in found)
+    warnings = (replace(finding, weight=Weight.WARNING) for finding in found)
     return sorted(warnings, key=lambda finding: finding.place or ())
 
 

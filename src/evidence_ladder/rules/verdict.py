@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Weight
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
 from evidence_ladder.rules import registry
 from evidence_ladder.rules.affected import with_carried_evidence
@@ -37,7 +38,7 @@ def judge(facts: Facts) -> Verdict:
     if change:
         comparison = _compared(manifest, change)
         for law in _touched(facts, change, comparison, results, findings):
-            results[law] = results[law]._replace(touched=True)
+            results[law] = replace(results[law], touched=True)
     findings = list(
         with_only_new(without_blame(_weighed(findings, manifest), facts), results, facts)
     )
@@ -52,17 +53,17 @@ def judge(facts: Facts) -> Verdict:
     findings = with_prototype(findings, facts, registry.all_rules())
     failed = any(finding.weight is Weight.ERROR for finding in findings)
     return Verdict(
-        Decision.FAIL if failed else Decision.PASS,
-        facts.today,
-        facts.commit,
-        change.base if change else None,
-        facts.links.counts,
-        coverage,
-        tuple(results[law.id] for law in manifest.laws if facts.reports or not change),
-        tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
-        tuple(not_checked),
-        with_baseline(comparison, facts, results) if comparison else None,
-        ladder.missed,
+        decision=Decision.FAIL if failed else Decision.PASS,
+        date=facts.today,
+        commit=facts.commit,
+        base=change.base if change else None,
+        tests=facts.links.counts,
+        coverage=coverage,
+        laws=tuple(results[law.id] for law in manifest.laws if facts.reports or not change),
+        findings=tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
+        not_checked=tuple(not_checked),
+        change=with_baseline(comparison, facts, results) if comparison else None,
+        missed=ladder.missed,
     )
 
 
@@ -72,7 +73,7 @@ def _climbed(facts: Facts, carried: Mapping[str, Measure], missed: Mapping[str, 
     measures = {law.id: measure_code(facts.code[law.id], facts.coverage, legacy) for law in laws}
     measures |= carried
     results = {law.id: climb(law, measures[law.id], facts) for law in laws}
-    results |= {law: results[law]._replace(carried=True) for law in carried}
+    results |= {law: replace(results[law], carried=True) for law in carried}
     return Ladder(results, measures, missed)
 
 
@@ -107,7 +108,7 @@ def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Findin
         if weight is None or (finding.weight is Weight.NOTE and weight is not Weight.OFF):
             yield finding
         elif weight is not Weight.OFF:
-            yield finding._replace(weight=weight)
+            yield replace(finding, weight=weight)
 
 
 def _compared(manifest: Manifest, change: Change) -> Comparison:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Rule, SetBy, Weight
 from evidence_ladder.model.laws import Law, Manifest, Severity
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
 from evidence_ladder.model.verdict import Status
@@ -49,7 +50,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
         if change and change.base_manifest and (edits := _reported(law.id, facts)):
             finding = _finding(law, edits, change, change.base_manifest)
             if edits[0].harm is Harm.UNLINKED and _selectors_are_behind(law.id, facts):
-                finding = finding._replace(next=f"Run {fix_command(change)}, to link what moved.")
+                finding = replace(finding, next=f"Run {fix_command(change)}, to link what moved.")
             yield finding
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from evidence_ladder.linking.merge import count_tests
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Manifest, Suite
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.results import Failure
 from evidence_ladder.model.runs import Shard, SuiteResult
 from evidence_ladder.model.verdict import Decision
@@ -105,9 +106,11 @@ def error_of(suite: Suite, attempt: Attempt) -> Finding:
     """Why an attempt left no report that can be used."""
     assert attempt.error
     finding = attempt.error.findings[0]
-    return finding._replace(
+    return replace(
+        finding,
         message=_about(suite, finding.message),
-        place=suite.place,
+        file=suite.place.file,
+        line=suite.place.line,
         detail=_tail(attempt.output) or None,
     )
 

@@ -6,10 +6,13 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.records import Record
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.words import shorten
 from evidence_ladder.repo.files import MIB, read_bytes
@@ -19,7 +22,6 @@ _READ_BY_EYE = MIB
 
 _Value = TypeVar("_Value")
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
-_CHOICES = re.compile(r"`str` matching regex '\^\(([\w|-]+)\)[^']*'")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -65,13 +67,10 @@ def parse_json(
 
 def typed(value: object, name: str, shape: type[_Value], remedy: str) -> _Value:
     """Check and convert parsed JSON. Keys that `shape` lacks are passed over."""
-    import msgspec  # only what reads JSON pays for the import
-
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        choices = _CHOICES.sub(lambda found: "one of " + found[1].replace("|", ", "), str(error))
-        cause = shorten(choices.replace("$.", ""), 300)
+        cause = shorten(str(error).replace("$.", ""), 300)
         raise UnusableInput(f"{name}: {cause}.", remedy, Place(name)) from None
 
 
@@ -79,19 +78,27 @@ def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a number")
 
 
-def finding_json(finding: Finding) -> dict[str, object]:
-    return {
-        "rule": finding.rule,
-        "level": finding.weight.value,
-        "law": finding.law,
-        "message": finding.message,
-        "next": finding.next,
-        "file": finding.place.file if finding.place else None,
-        "line": finding.place.line if finding.place else None,
-        "detail": finding.detail,
-        "inherited": finding.inherited,
-        "excerpt": finding.excerpt,
-    }
+def as_json(record: Record) -> dict[str, Any]:
+    """Return a record as `json.loads` would give it."""
+    document: dict[str, Any] = _with_lists(msgspec.to_builtins(record))
+    return document
+
+
+def _with_lists(value: Any) -> Any:
+    """Turn tuples into lists, at any depth."""
+    if isinstance(value, dict):
+        return {
+            key: item if type(item) is str else _with_lists(item) for key, item in value.items()
+        }
+    if isinstance(value, tuple | list):
+        return [item if type(item) is str else _with_lists(item) for item in value]
+    return value
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
+    document = as_json(finding)
+    del document["edits"]
+    return document
 
 
 @contextlib.contextmanager

@@ -5,58 +5,17 @@ import hashlib
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
-from datetime import date
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple, TypedDict
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofFinding, ProofResult
+from evidence_ladder.model.proofs import LawProof, StoredProofs
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.files import PROOFS_FOLDER, STATE_FOLDER, state_folder, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import dumps, locked, read_json
+from evidence_ladder.store.json import as_json, dumps, locked, read_json
 
-VERSION = 1
 CACHE_PATH = f"{STATE_FOLDER}/cache/mutants.json"
-
-
-class _DigestsJson(TypedDict):
-    sources: str
-    files: str
-    tests: str
-    telemetry: str
-
-
-class _IncompleteJson(TypedDict):
-    reason: str
-    next: str
-
-
-class _ProofFindingJson(TypedDict):
-    message: str
-    next: str
-    file: NotRequired[str | None]
-    line: NotRequired[int | None]
-    detail: NotRequired[str | None]
-    mutant: NotRequired[str | None]
-
-
-class _LawProofJson(TypedDict):
-    id: str
-    date: str
-    base: NotRequired[str | None]
-    digests: _DigestsJson
-    summary: str
-    exempt: bool
-    doubt: NotRequired[_IncompleteJson | None]
-    figures: dict[str, int | float | None]
-    flaws: list[_ProofFindingJson]
-    used: NotRequired[list[str]]
-
-
-class _ProofsJson(TypedDict):
-    proof: str
-    laws: list[_LawProofJson]
 
 
 def proof_path(kind: ProofKind) -> str:
@@ -68,13 +27,10 @@ def load_proofs(tree: WorkTree, kind: ProofKind) -> dict[str, LawProof]:
     name, remedy = proof_path(kind), f"Run `evidence-ladder prove {kind}` again."
     if not os.path.lexists(tree.absolute(name)):
         return {}
-    document = read_json(tree.absolute(name), name, _ProofsJson, remedy, newest=VERSION)
-    if document["proof"] != kind:
+    stored = read_json(tree.absolute(name), name, StoredProofs, remedy, newest=1)
+    if stored.proof != kind:
         raise UnusableInput(f"{name}: proof must be {kind}.", remedy, Place(name))
-    try:
-        return {proof.law.casefold(): proof for proof in map(_read_proof, document["laws"])}
-    except ValueError:
-        raise UnusableInput(f"{name}: a date is not valid.", remedy, Place(name)) from None
+    return {proof.law.casefold(): proof for proof in stored.laws}
 
 
 def save_proofs(
@@ -88,57 +44,16 @@ def save_proofs(
         with contextlib.suppress(UnusableInput):
             held = load_proofs(tree, kind)
         held |= {proof.law.casefold(): proof for proof in proofs}
-        kept = [_proof_json(held[law]) for law in map(str.casefold, laws) if law in held]
-        write_atomically(path, dumps({"version": VERSION, "proof": kind, "laws": kept}) + "\n")
-
-
-def _proof_json(proof: LawProof) -> dict[str, object]:
-    result = proof.result
-    return {
-        "id": proof.law,
-        "date": proof.date.isoformat(),
-        "base": proof.base,
-        "digests": proof.basis._asdict(),
-        "summary": result.summary,
-        "exempt": result.exempt,
-        "doubt": result.incomplete and result.incomplete._asdict(),
-        "figures": dict(result.figures),
-        "flaws": [_finding_json(finding) for finding in result.findings],
-        **({} if result.used is None else {"used": result.used}),
-    }
-
-
-def _finding_json(finding: ProofFinding) -> dict[str, object]:
-    return {
-        "message": finding.message,
-        "next": finding.next,
-        "file": finding.place and finding.place.file,
-        "line": finding.place and finding.place.line,
-        "detail": finding.detail,
-        "mutant": finding.mutant,
-    }
-
-
-def _read_proof(stored: _LawProofJson) -> LawProof:
-    incomplete = stored.get("doubt")
-    result = ProofResult(
-        stored["summary"],
-        tuple(map(_read_finding, stored["flaws"])),
-        Incomplete(**incomplete) if incomplete else None,
-        stored["exempt"],
-        stored["figures"],
-        tuple(stored["used"]) if "used" in stored else None,
-    )
-    basis, day = Basis(**stored["digests"]), date.fromisoformat(stored["date"])
-    return LawProof(stored["id"], result, basis, day, stored.get("base"))
-
-
-def _read_finding(stored: _ProofFindingJson) -> ProofFinding:
-    file = stored.get("file")
-    place = Place(file, stored.get("line")) if file else None
-    return ProofFinding(
-        stored["message"], stored["next"], place, stored.get("detail"), stored.get("mutant")
-    )
+        kept = tuple(held[law] for law in map(str.casefold, laws) if law in held)
+        document = as_json(StoredProofs(proof=kind, laws=kept))
+        for proof in document["laws"]:
+            del proof["mutants"]
+            if proof["used"] is None:
+                del proof["used"]
+            for finding in proof["flaws"]:
+                if not finding["edits"]:
+                    del finding["edits"]
+        write_atomically(path, dumps(document) + "\n")
 
 
 class CachedMutants(NamedTuple):

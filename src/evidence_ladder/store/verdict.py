@@ -1,130 +1,75 @@
-"""The verdict as JSON, and back again as a baseline or as another run's verdict to publish."""
-
-from __future__ import annotations
+"""Writing the verdict as JSON, and reading it back as a baseline or as a verdict to publish."""
 
 from collections.abc import Iterator
-from datetime import date
-from typing import TYPE_CHECKING, Final, cast
+from typing import Any
 
-from evidence_ladder.model.coverage import Tally
+import msgspec
+
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Weight
-from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
+from evidence_ladder.model.findings import Place, Weight
+from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.text import decode
-from evidence_ladder.model.verdict import (
-    Comparison,
-    Decision,
-    EvidenceResult,
-    LawResult,
-    Proof,
-    ProofKind,
-    ProofStatus,
-    Shift,
-    Signal,
-    Status,
-    TestCounts,
-    Uncovered,
-    Verdict,
-)
+from evidence_ladder.model.verdict import Decision, LawResult, Verdict
 from evidence_ladder.repo.files import read_bytes
-from evidence_ladder.store.json import SIZE_LIMIT, finding_json, parse_json
-
-if TYPE_CHECKING:
-    from evidence_ladder.store import verdict_shape as shape
-
-VERSION: Final = 1
+from evidence_ladder.store.json import SIZE_LIMIT, as_json, parse_json, typed
 
 _REMEDY = "Give the unedited output of `evidence-ladder check --format json`."
+_COVERAGE_KEYS = ("percent", "threshold", "tally", "uncovered")
+# These have defaults in the code, but every release has written them.
+_ALWAYS_WRITTEN = {
+    "Verdict": "version gaps base tests coverage not_checked change missed",
+    "LawResult": "status touched proofs",
+    "Comparison": "files laws_added laws_removed laws_gained laws_lost coverage",
+    "TestCounts": "total passed failed errored skipped flaky",
+    "Tally": "lines lines_covered branches branches_covered",
+}
 
 
-def verdict_json(verdict: Verdict) -> shape.VerdictDocument:
-    tests = verdict.tests._asdict() if verdict.tests else None
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    document = as_json(verdict)
+    for law in document["laws"]:
+        _trim_evidence(law)
+    for finding in document["findings"]:
+        del finding["edits"]
+    return document
+
+
+def law_json(law: LawResult) -> dict[str, Any]:
+    document = as_json(law)
+    _trim_evidence(document)
+    return document
+
+
+def _trim_evidence(law: dict[str, Any]) -> None:
+    """Remove from each piece of evidence the keys that only other kinds have."""
+    for kind, entry in law["evidence"].items():
+        if kind == Evidence.COVERAGE:
+            del entry["tests"]
+            if entry["threshold"] is not None and entry["threshold"] % 1 == 0:
+                entry["threshold"] = int(entry["threshold"])
+        else:
+            for key in _COVERAGE_KEYS:
+                del entry[key]
+        if kind != Evidence.L4:
+            del entry["signal"]
+        if entry["remark"] is None:
+            del entry["remark"]
+
+
+def verdict_schema() -> dict[str, Any]:
+    definitions = msgspec.json.schema(Verdict)["$defs"]
+    definitions["Weight"]["enum"].remove(Weight.OFF)
+    del definitions["Finding"]["properties"]["edits"]
+    for name, keys in _ALWAYS_WRITTEN.items():
+        definitions[name]["required"] += keys.split()
+    for definition in definitions.values():
+        for key in definition.get("properties", {}).values():
+            key.pop("default", None)
     return {
-        "version": VERSION,
-        "verdict": verdict.decision.value,
-        "gaps": verdict.gaps,
-        "commit": verdict.commit,
-        "checkout": verdict.checkout,
-        "base": verdict.base,
-        "date": verdict.date.isoformat(),
-        "tests": cast("shape.TestCountsDocument | None", tests),
-        "coverage": _tally_json(verdict.coverage),
-        "laws": [law_json(law) for law in verdict.laws],
-        "findings": [cast("shape.FindingDocument", finding_json(f)) for f in verdict.findings],
-        "not_checked": [{"rule": rule, "reason": why} for rule, why in verdict.not_checked],
-        "change": _change_json(verdict.change) if verdict.change else None,
-        "missed": dict(verdict.missed),
-    }
-
-
-def law_json(law: LawResult) -> shape.LawDocument:
-    return {
-        "id": law.id,
-        "severity": law.severity.value,
-        "status": law.status.value,
-        "statement": law.statement,
-        "owner": law.owner,
-        "file": law.place.file,
-        "line": law.place.line,
-        "touched": law.touched,
-        "carried": law.carried,
-        "evidence": {kind.value: _evidence_json(kind, law.evidence[kind]) for kind in Evidence},
-        "tests": {name: status.value for name, status in law.tests.items()},
-        "waivers": [_waiver_json(waiver) for waiver in law.waivers],
-        "proofs": {
-            kind.value: {"status": proof.status.value, "summary": proof.summary}
-            for kind, proof in law.proofs.items()
-        },
-    }
-
-
-def _evidence_json(kind: Evidence, result: EvidenceResult) -> shape.EvidenceDocument:
-    entry: shape.EvidenceDocument = {"need": result.need.value, "status": result.status.value}
-    if kind is Evidence.COVERAGE:
-        threshold = result.threshold
-        entry["percent"] = result.percent
-        entry["threshold"] = int(threshold) if threshold and threshold % 1 == 0 else threshold
-        entry["tally"] = _tally_json(result.tally)
-        entry["uncovered"] = [
-            {"file": file, "lines": lines, "branches": branches}
-            for file, lines, branches in result.uncovered
-        ]
-    else:
-        entry["tests"] = list(result.tests)
-    if kind is Evidence.L4:
-        entry["signal"] = result.signal.value if result.signal else None
-    if result.remark is not None:
-        entry["remark"] = result.remark
-    return entry
-
-
-def _tally_json(tally: Tally | None) -> shape.TallyDocument | None:
-    return cast("shape.TallyDocument", tally._asdict()) if tally else None
-
-
-def _waiver_json(waiver: Waiver) -> shape.WaiverDocument:
-    return {
-        "evidence": waiver.evidence.value,
-        "reason": waiver.reason,
-        "owner": waiver.owner,
-        "until": waiver.until.isoformat(),
-        "file": waiver.place.file,
-        "line": waiver.place.line,
-    }
-
-
-def _change_json(change: Comparison) -> shape.ChangeDocument:
-    return {
-        "files": change.files,
-        "laws_added": list(change.laws_added),
-        "laws_removed": list(change.laws_removed),
-        "laws_gained": list(change.laws_gained),
-        "laws_lost": list(change.laws_lost),
-        "coverage": [
-            {"law": law, "before": old, "after": new} for law, old, new in change.coverage
-        ],
-        "lines": change.lines,
-        "lines_covered": change.lines_covered,
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **definitions.pop("Verdict"),
+        "title": "Evidence Ladder verdict",
+        "$defs": definitions,
     }
 
 
@@ -134,26 +79,35 @@ def load_verdict(path: str, name: str, limit: int = SIZE_LIMIT) -> Verdict:
 
 
 def parse_verdict(data: bytes, name: str) -> Verdict:
-    from evidence_ladder.store.verdict_shape import VerdictDocument
-
-    document = parse_json(decode(data, name), name, VerdictDocument, _REMEDY, VERSION)
-    try:
-        verdict = _verdict(document)
-    except ValueError as error:
-        raise UnusableInput(f"{name}: {error}.", _REMEDY, Place(name)) from None
-    if contradiction := next(_contradictions(document, verdict), None):
-        raise UnusableInput(f"{name}: {contradiction}.", _REMEDY, Place(name))
+    document = parse_json(decode(data, name), name, dict[str, Any], _REMEDY, newest=1)
+    verdict = typed(document, name, Verdict, _REMEDY)
+    if problem := next(_problems(document, verdict), None):
+        raise UnusableInput(f"{name}: {problem}.", _REMEDY, Place(name))
     return verdict
 
 
-def _contradictions(document: shape.VerdictDocument, verdict: Verdict) -> Iterator[str]:
-    blocked = any(finding.weight is Weight.ERROR for finding in verdict.findings)
-    if blocked and verdict.decision is Decision.PASS:
+def _problems(document: dict[str, Any], verdict: Verdict) -> Iterator[str]:
+    """Find what the types allow, but no run of ours can have written."""
+    for key in _ALWAYS_WRITTEN["Verdict"].split():
+        if key not in document:
+            yield f"the key `{key}` is missing"
+    for index, finding in enumerate(verdict.findings):
+        if finding.weight is Weight.OFF:
+            yield f"Expected one of error, warning, note - at `findings[{index}].level`"
+    has_error = any(finding.weight is Weight.ERROR for finding in verdict.findings)
+    if has_error and verdict.decision is Decision.PASS:
         yield "verdict must be fail or error, since a finding is an error"
-    if not blocked and verdict.decision is not Decision.PASS:
+    if not has_error and verdict.decision is not Decision.PASS:
         yield f"findings must be a list with an error, since the verdict is {verdict.decision}"
-    for index, (stored, law) in enumerate(zip(document["laws"], verdict.laws, strict=True)):
-        if stored["status"] != law.status:
+    yield from _problems_of_laws(document, verdict)
+    yield from _problems_of_counts(verdict)
+
+
+def _problems_of_laws(document: dict[str, Any], verdict: Verdict) -> Iterator[str]:
+    for index, law in enumerate(verdict.laws):
+        if len(law.evidence) < len(Evidence):
+            yield f"laws[{index}].evidence must have all of {', '.join(Evidence)}"
+        if document["laws"][index].get("status") != law.status:
             yield f"laws[{index}].status must be {law.status}, which is what its evidence shows"
     if document["gaps"] != verdict.gaps:
         yield f"gaps must be {verdict.gaps}, which is how many the laws have"
@@ -161,105 +115,17 @@ def _contradictions(document: shape.VerdictDocument, verdict: Verdict) -> Iterat
         yield "laws must be a list with no id twice"
     if verdict.laws and verdict.decision is Decision.ERROR:
         yield "laws must be empty, since the verdict is error"
-    if verdict.tests and verdict.tests.total != sum(verdict.tests[1:]):
-        yield "tests.total must be the sum of the outcomes"
-    if verdict.change and verdict.change.lines_covered > verdict.change.lines:
-        yield "change must have no more covered than there are"
 
 
-def _verdict(stored: shape.VerdictDocument) -> Verdict:
-    return Verdict(
-        Decision(stored["verdict"]),
-        _day(stored["date"]),
-        stored["commit"],
-        stored["base"],
-        TestCounts(**stored["tests"]) if stored["tests"] else None,
-        _tally(stored["coverage"]),
-        tuple(map(_law, stored["laws"])),
-        tuple(map(_finding, stored["findings"])),
-        tuple(NotChecked(**one) for one in stored["not_checked"]),
-        _change(stored["change"]) if stored["change"] else None,
-        stored["missed"],
-        stored.get("checkout"),
-    )
-
-
-def _law(stored: shape.LawDocument) -> LawResult:
-    if len(stored["evidence"]) < len(Evidence):
-        raise ValueError(f"the evidence of each law must be of {', '.join(Evidence)}")
-    return LawResult(
-        stored["id"],
-        Severity(stored["severity"]),
-        Place(stored["file"], stored["line"]),
-        {kind: _evidence(stored["evidence"][kind]) for kind in Evidence},
-        stored["statement"],
-        stored["owner"],
-        {name: Status(status) for name, status in stored["tests"].items()},
-        tuple(map(_waiver, stored["waivers"])),
-        {
-            ProofKind(kind): Proof(ProofStatus(proof["status"]), proof["summary"])
-            for kind, proof in stored["proofs"].items()
-        },
-        stored["touched"],
-        stored.get("carried", False),
-    )
-
-
-def _evidence(stored: shape.EvidenceDocument) -> EvidenceResult:
-    signal = stored.get("signal")
-    return EvidenceResult(
-        Need(stored["need"]),
-        Status(stored["status"]),
-        tuple(stored.get("tests", ())),
-        stored.get("remark"),
-        stored.get("threshold"),
-        _tally(stored.get("tally")),
-        tuple(Uncovered(**one) for one in stored.get("uncovered", ())),
-        Signal(signal) if signal else None,
-    )
-
-
-def _waiver(stored: shape.WaiverDocument) -> Waiver:
-    evidence, place = Evidence(stored["evidence"]), Place(stored["file"], stored["line"])
-    return Waiver(evidence, stored["reason"], stored["owner"], _day(stored["until"]), place)
-
-
-def _finding(stored: shape.FindingDocument) -> Finding:
-    return Finding(
-        stored["rule"],
-        Weight(stored["level"]),
-        stored["message"],
-        stored["next"],
-        Place(stored["file"], stored["line"]) if stored["file"] else None,
-        stored["law"],
-        stored["detail"],
-        stored.get("inherited", False),
-        stored.get("excerpt"),
-    )
-
-
-def _change(stored: shape.ChangeDocument) -> Comparison:
-    return Comparison(
-        stored["files"],
-        tuple(stored["laws_added"]),
-        tuple(stored["laws_removed"]),
-        tuple(stored["laws_gained"]),
-        tuple(stored["laws_lost"]),
-        tuple(Shift(**one) for one in stored["coverage"]),
-        stored.get("lines", 0),
-        stored.get("lines_covered", 0),
-    )
-
-
-def _tally(stored: shape.TallyDocument | None) -> Tally | None:
-    tally = Tally(**stored) if stored else None
-    if tally and (tally.lines_covered > tally.lines or tally.branches_covered > tally.branches):
-        raise ValueError("a tally must be counts with no more covered than there are")
-    return tally
-
-
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ValueError("a date must be written as 2027-01-31") from None
+def _problems_of_counts(verdict: Verdict) -> Iterator[str]:
+    if tests := verdict.tests:
+        outcomes = tests.passed + tests.failed + tests.errored + tests.skipped + tests.flaky
+        if tests.total != outcomes:
+            yield "tests.total must be the sum of the outcomes"
+    of_laws = [law.evidence[Evidence.COVERAGE].tally for law in verdict.laws]
+    for counts in (verdict.change, verdict.coverage, *of_laws):
+        if counts and counts.lines_covered > counts.lines:
+            yield "`lines_covered` exceeds `lines`"
+    for tally in (verdict.coverage, *of_laws):
+        if tally and tally.branches_covered > tally.branches:
+            yield "`branches_covered` exceeds `branches`"

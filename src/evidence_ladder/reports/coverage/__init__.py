@@ -1,6 +1,7 @@
 """Coverage reports: reading one, whatever its format, and uniting several."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import repeat
 
 from evidence_ladder.model.coverage import Coverage, CoverageReport, FileCoverage, Tally
@@ -71,4 +72,4 @@ def _with_modules(report: CoverageReport) -> Iterator[tuple[str, str, FileCovera
 
 
 def _sum(files: Iterable[FileCoverage]) -> Tally:
-    return Tally(*map(sum, zip(*(file.tally() for file in files), strict=True)))
+    return reduce(Tally.plus, (file.tally() for file in files), Tally())
