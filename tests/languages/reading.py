@@ -2,8 +2,9 @@
 
 from textwrap import dedent, indent
 
-from evidence_ladder.languages import outline, read_tests
+from evidence_ladder.languages import outline
 from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.testcode import read_tests
 
 
 def saved(text):

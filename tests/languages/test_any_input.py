@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_ladder.languages import code_lines, outline, read_tests
+from evidence_ladder.languages import code_lines, outline
+from evidence_ladder.testcode import read_tests
 
 SAMPLES = {
     "test_a.py": (
@@ -120,7 +121,7 @@ def test_any_damage_gives_tests_within_the_file_or_a_reason(sample):
 
 def test_a_grammar_is_imported_only_when_one_of_its_files_is_parsed():
     program = (
-        "import sys; from evidence_ladder.languages import read_tests\n"
+        "import sys; from evidence_ladder.testcode import read_tests\n"
         "read_tests('a_test.go', b'')\n"
         "print(*(name for name in sys.modules if name.startswith(('tree_sitter_', 'pygments'))))"
     )

@@ -3,6 +3,7 @@
 import pytest
 
 from evidence_ladder.languages import language_of, parse
+from evidence_ladder.testcode.walk import Walk
 from tests.languages.reading import around, by_name, those, with_body
 
 HOLLOW = {
@@ -300,7 +301,7 @@ def test_a_test_of_equality_may_compare_a_value_with_itself():
 )
 def test_an_assertion_has_a_relation_a_subject_and_what_it_expects(ending, body, claim):
     path, text = around(ending, body)
-    language, tree = language_of(path), parse(path, text.encode())
-    (found,) = language.assertions(next(tree.root.find(language.kinds.functions))["body"])
+    language, tree = language_of(path).grammar, parse(path, text.encode())
+    (found,) = Walk(language, next(tree.root.find(language.kinds.functions))["body"]).assertions
     operands = (node.text for node in (found.subject, *found.expected))
     assert " ".join([found.relation.name, *operands]) == claim

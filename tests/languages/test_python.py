@@ -2,8 +2,8 @@ import warnings
 
 import pytest
 
-from evidence_ladder.languages import read_tests
 from evidence_ladder.model.source import Focus, Marker
+from evidence_ladder.testcode import read_tests
 from tests.languages.reading import by_name, read, saved, those, with_body
 
 FILE = "test_a.py"

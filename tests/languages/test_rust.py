@@ -1,8 +1,9 @@
 import pytest
 
-from evidence_ladder.languages import outline, read_tests
+from evidence_ladder.languages import outline
 from evidence_ladder.languages.table import RUST
 from evidence_ladder.model.laws import Level
+from evidence_ladder.testcode import read_tests
 from tests.languages.reading import by_name, read, saved, symbols, those, with_body
 
 FILE = "src/stock.rs"

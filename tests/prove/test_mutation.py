@@ -226,5 +226,5 @@ def test_the_mutants_of_real_code_parse_and_all_differ(path):
     if path.endswith(".py"):
         shapes = {ast.dump(ast.parse(text)) for text in texts}
     else:
-        shapes = {JAVASCRIPT.parse(path, text).data for text in texts}
+        shapes = {JAVASCRIPT.grammar.parse(path, text).data for text in texts}
     assert len(shapes) - 1 == len({mutant.id for mutant in found}) == len(found) > 5

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 
-from evidence_ladder.languages import COVERAGE_MARK, code_lines
+from evidence_ladder.languages import code_lines
+from evidence_ladder.languages.outlines import COVERAGE_MARK
 from evidence_ladder.model.change import ConfigExclusion, Exclusion, FileChange
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode

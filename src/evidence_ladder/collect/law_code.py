@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
-from evidence_ladder.languages import outline, read_tests
+from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -21,6 +21,7 @@ from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.measure import measured_file
+from evidence_ladder.testcode import read_tests
 
 _MOST_HINTS = 20  # each is a search through all paths
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from evidence_ladder.languages import Unparsable, code_lines, language_of, parse
-from evidence_ladder.languages.language import Language
-from evidence_ladder.languages.tree import Node, SyntaxTree
+from evidence_ladder.syntax.grammar import Grammar
+from evidence_ladder.syntax.nodes import Node, SyntaxTree
 
 _ALIAS = re.compile(r"\w+\s+as\s+(\w+)")
 _CONSTANT = re.compile(
@@ -41,14 +41,14 @@ def read_source(path: str, data: bytes) -> CodeText:
     language = language_of(path)
     if language and language.is_parsed:
         try:
-            return _Parsed(language, parse(path, data))
+            return _Parsed(language.grammar, parse(path, data))
         except Unparsable:
             pass
     return _Lines(code_lines(path, data))
 
 
 class _Parsed:
-    def __init__(self, language: Language, tree: SyntaxTree) -> None:
+    def __init__(self, language: Grammar, tree: SyntaxTree) -> None:
         self._language, self._tree = language, tree
         self._children: dict[Node, list[Node]] = {}
         bindings = list(language.bindings(tree.root))

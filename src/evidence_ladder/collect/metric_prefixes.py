@@ -2,13 +2,11 @@
 
 import re
 
-from evidence_ladder.languages.patterns import regex
-
-MAY_HAVE_PREFIXES = regex(r"(?:[Nn]amespace|[Ss]ubsystem)\s*[:=(]|BuildFQName")
+MAY_HAVE_PREFIXES = re.compile(r"(?:[Nn]amespace|[Ss]ubsystem)\s*[:=(]|BuildFQName")
 
 _PART = r"""("[^"\n]*"|'[^'\n]*'|[\w.:]+)"""
-_NAMED = regex(rf"\b(namespace|subsystem)\s*[:=(]\s*{_PART}", re.IGNORECASE)
-_IN_ORDER = regex(rf"BuildFQName\(\s*{_PART}\s*,\s*{_PART}\s*,")
+_NAMED = re.compile(rf"\b(namespace|subsystem)\s*[:=(]\s*{_PART}", re.IGNORECASE)
+_IN_ORDER = re.compile(rf"BuildFQName\(\s*{_PART}\s*,\s*{_PART}\s*,")
 
 
 def prefixes_in(call: str) -> list[str]:

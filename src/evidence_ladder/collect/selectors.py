@@ -7,7 +7,6 @@ from functools import cache
 from itertools import combinations
 
 from evidence_ladder.collect.following import with_renamed_folder
-from evidence_ladder.languages import read_tests
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.linking.selectors import fits_pieces, path_pattern, selectors_of
 from evidence_ladder.model.change import Change
@@ -16,6 +15,7 @@ from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestPath
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
+from evidence_ladder.testcode import read_tests
 
 _JOINTS = ("::", " > ", "/", " ")  # what runners put between a test's scopes and its name
 _ROW = re.compile(r"\[.*\]$")

@@ -4,7 +4,6 @@ import re
 from enum import StrEnum
 from functools import cache
 
-from evidence_ladder.languages.patterns import regex
 from evidence_ladder.languages.table import SHELLS, language_of
 from evidence_ladder.languages.table import ending as ending
 from evidence_ladder.model.tree import Tree
@@ -20,20 +19,20 @@ _DATA_ENDINGS = frozenset(
     re.split(" ", "adoc cfg csv ini json lock md mdx png properties rst svg toml txt xml yaml yml")
 )
 _JVM = "(?:java|kotlin|scala|groovy)"
-_TEST_FOLDER = regex(
+_TEST_FOLDER = re.compile(
     r"(?i:(?:^|/)(?:tests?|__tests__|__mocks__|e2e|testdata)/|^(?:t|specs?)/)"
     r"|\.(?:\w*Tests?|tests?)/"  # .NET's projects: Shop.UnitTests
     r"|(?:^|/)(?:unit|integration|e2e|functional|acceptance)[_-]tests?/"
     # Gradle's source sets: integrationTest
     rf"|(?:^|/)src/(?:it|testFixtures|[\w-]+[tT]ests?)/(?:{_JVM}|resources)/"
 )
-_MAIN_SOURCES = regex(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
-_NOT_CODE = regex(
+_MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
+_NOT_CODE = re.compile(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
 )
 # Below a folder of sources, `example` may be a package and `scripts` a web page's.
-_SOURCE_ROOT = regex(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
-_BESIDE_THE_PRODUCT = regex(
+_SOURCE_ROOT = re.compile(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
+_BESIDE_THE_PRODUCT = re.compile(
     r"(?:^|/)_?(?:examples|samples|demos|scripts|benches|benchmarks|docs|dist|\.\w+)/"
     r"|^(?:example|sample|demo|script|tools|hack|ci|bench|benchmark|xtask|fuzz|playground"
     r"|notebooks|_?build|out|target|obj|coverage|htmlcov|storybook-static|testing|features/steps)/"
@@ -42,7 +41,7 @@ _BESIDE_THE_PRODUCT = regex(
     r"|/(?:build/(?:lib|generated|classes)|target/(?:debug|release|generated-\w+))",
     re.IGNORECASE,
 )
-_NEVER_SHIPPED = regex(
+_NEVER_SHIPPED = re.compile(
     r"(?:^|/)(?:node_modules|site-packages|vendor|third_party|_*fixtures_*|mocks|fakes|cypress"
     r"|setupTests|(?:jest|vitest)[.-]setup|src/jmh"
     r"|test[_-]?(?:util|helper|support|kit|lib)s?)(?:/|\.\w+$)"

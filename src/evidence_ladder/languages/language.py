@@ -1,56 +1,25 @@
-"""The Language object: all that the rest of the program knows of a programming language."""
+"""What we know of a language without parsing it: its endings, and where its tests are kept."""
 
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from importlib import import_module
-from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.assertions import (
-    Assertion,
-    Catch,
-    Relation,
-    negated,
-    relation_of_operator,
-)
-from evidence_ladder.languages.blocks import FileOfTests
 from evidence_ladder.languages.naming import Naming
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import Node, Patch, SyntaxTree, Unparsable, parse_with
-from evidence_ladder.languages.walk import assertions_in
 from evidence_ladder.model.laws import Level
-from evidence_ladder.model.source import ANY_TEXT, Focus
 from evidence_ladder.model.tree import Tree
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.mutation import Edit
-    from evidence_ladder.languages.statements import Layout
+    from evidence_ladder.syntax.grammar import Grammar
 
-Symbol = tuple[str, int, int]  # a qualified name, and where one of its definitions starts and ends
-
-# A call that only logs, whatever the language: `log.info`, `self._logger.debug`.
-LOGGING = (
-    r"(?:.*\.)?[_#@]*(?i:log|logger|logging|slog|get_?logger)(?:\(.*\))?\."
-    r"(?i:log|trace|debug|info|warn|warning|error|exception|critical|print|println)f?"
+_FAILSAFE_NAME = re.compile(
+    r"(?:[a-z\d]IT|ITCase|(?:^|/)IT[A-Z][a-z]\w*)\.(?:java|kt|scala|groovy)$"
 )
-
-_NONE: frozenset[str] = frozenset()
-_NO_NAME = regex("(?!)")
-_FAILSAFE_NAME = regex(r"(?:[a-z\d]IT|ITCase|(?:^|/)IT[A-Z][a-z]\w*)\.(?:java|kt|scala|groovy)$")
-_LONGEST_CALLEE = 200  # copying each link of a long chain of calls would be quadratic
-_NO_PART_OF_A_NAME = regex(r"\s+|::<.*>|(?<=\w)<[^()]*>|[?&](?=\.)")
-_ESCAPES = dict(zip("abfnrtv\n", [*"\a\b\f\n\r\t\v", ""], strict=True))
-_CODE_POINT = regex(r"\\[xuU]\{?([0-9a-fA-F]+)\}?")
-_CONTROLS = regex(r"[\x00-\x08\n-\x1f\x7f]+")
-_UNKNOWNS = regex(f"{ANY_TEXT}+")
-
-
-def kinds(names: str) -> frozenset[str]:
-    """A set of node kinds, from their names with spaces between."""
-    return frozenset(names.split())
 
 
 class Spacing(Enum):
@@ -62,57 +31,20 @@ class Spacing(Enum):
     INDENTED = auto()  # indentation too
 
 
-class NodeKinds(NamedTuple):
-    """What a grammar calls the nodes that generic code looks for."""
-
-    blocks: frozenset[str] = _NONE  # their children are statements
-    types: frozenset[str] = _NONE  # in which a string is no value
-    functions: frozenset[str] = _NONE  # named or not; each has a `body`
-    classes: frozenset[str] = _NONE
-    calls: frozenset[str] = _NONE
-    strings: frozenset[str] = _NONE  # each is one token: its parts may not cover its text
-    parentheses: frozenset[str] = _NONE  # they only wrap their first child
-    imports: frozenset[str] = _NONE
-    names: frozenset[str] = _NONE
-    literals: frozenset[str] = _NONE  # numbers, truth values and null
-    collections: frozenset[str] = _NONE  # literal lists and maps, and the pairs in those
-    operators: frozenset[str] = _NONE  # expressions with one operator
-    branches: frozenset[str] = _NONE
-    loops: Mapping[str, str] = MappingProxyType({})  # to the field of what is looped over
-    bindings: Mapping[str, tuple[str, str]] = MappingProxyType({})  # to the name's and the value's
-    exits: frozenset[str] = _NONE  # return, break and continue
-    throws: frozenset[str] = _NONE
-
-
-class Call(NamedTuple):
-    callee: str  # with dots between its names: `self.stock.reserve`, `shop(1).reserve`
-    arguments: list[Node]
-
-    @property
-    def name(self) -> str:
-        return self.callee.rpartition(".")[2]
-
-
 class Language:
     """A language that we know by its endings and comments. One that we parse is a subclass."""
 
-    test_files = regex(  # searched in a file's name
+    is_parsed = False  # whether its package has a `grammar.py`
+    test_files = re.compile(  # searched in a file's name
         r"^(?:test[_-].*|tests?\.\w+)$|[._-](?:(?:unit|browser)?tests?|spec|cy)\.\w+$"
         r"|(?:Tests?|[a-z]IT|Spec)\.(?:kt|scala|groovy|cs|fs|vb|php|swift)$"
     )
-    test_folders = _NO_NAME  # besides those of every language; searched in the path
+    test_folders = re.compile("(?!)")  # besides those of every language; searched in the path
     has_inline_tests = False  # whether a file of code may hold tests too
     unique_test_names = False  # whether the runner refuses two files of one name
     has_mutants = False  # whether its package has `mutants.py`, with `edits_in`
-    has_layout = False
     shares_names_in_folder = False  # whether a file sees what the others of its folder define
     naming = Naming()  # how its runners name its tests
-
-    grammars: Sequence[str] = ()
-    patches: Sequence[Patch] = ()
-    kinds = NodeKinds()
-    idle_calls = regex(LOGGING)  # callees that run none of the project's code
-    skipping_calls = _NO_NAME  # callees that end a test as skipped
 
     def __init__(
         self,
@@ -126,14 +58,15 @@ class Language:
         self.name, self.endings, self.comment = name, tuple(endings.split()), comment
         self.spacing, self.lexer = spacing, lexer or name.lower()
 
-    @property
-    def is_parsed(self) -> bool:
-        return bool(self.grammars)
+    @cached_property
+    def grammar(self) -> "Grammar":
+        """Load what reads its syntax. Raises Unparsable for a language that is not parsed."""
+        from evidence_ladder.syntax.nodes import Unparsable
 
-    @property
-    def layout(self) -> "Layout | None":
-        """What its formatters may alter, if its package has `layout.py`."""
-        return import_module(f"{type(self).__module__}.layout").LAYOUT if self.has_layout else None
+        if not self.is_parsed:
+            raise Unparsable(f"{self.name} is not a language that is parsed")
+        grammar: Grammar = import_module(f"{type(self).__module__}.grammar").GRAMMAR
+        return grammar
 
     def encoding(self, data: bytes) -> str:
         return json.detect_encoding(data)
@@ -141,8 +74,6 @@ class Language:
     def level_of(self, path: str) -> Level | None:
         """The level that the ecosystem's convention gives a file of tests, by its path."""
         return Level.L2 if _FAILSAFE_NAME.search(path) else None
-
-    # How a next action spells a new test
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         """A name that links to the law. `words` are those of its id; `ending` says the rest."""
@@ -164,13 +95,6 @@ class Language:
             return posixpath.basename(folder.removesuffix("src").rstrip("/")) or "laws"
         return stem
 
-    # What a parsed language supplies
-
-    def parse(self, path: str, text: str) -> SyntaxTree:
-        if not self.grammars:
-            raise Unparsable(f"{self.name} is not a language that is parsed")
-        return parse_with(self.grammars, text, self.patches)
-
     def is_declarations(self, path: str) -> bool:
         """Whether the name alone says that a file holds only types."""
         return False
@@ -179,174 +103,10 @@ class Language:
         """Whether the sources keep a file, named like code, out of the product's build."""
         return False
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
-        return FileOfTests()
-
-    def find_tests_in_focus(self, path: str, tree: SyntaxTree, focus: Focus) -> FileOfTests:
-        """The same, less any tests that surely do not matter. It only saves time."""
-        return self.find_tests(path, tree)
-
-    def symbols(self, tree: SyntaxTree) -> Iterable[Symbol]:
-        return ()
-
-    def is_executable(self, tree: SyntaxTree) -> bool:
-        """Whether a coverage tool finds anything to run in it."""
-        return True
-
-    def inline_tests(self, tree: SyntaxTree) -> list[Node]:
-        """The parts of a file of code that are only built for tests."""
-        return []
-
-    def remarks(self, tree: SyntaxTree) -> list[Node]:
-        """The comments and docstrings, in order."""
-        return tree.comments
-
-    def is_docstring(self, node: Node) -> bool:
-        return False
-
-    def assertion(self, node: Node) -> Assertion | None:
-        """The assertion that a node is, if it is one. An outer node is asked before an inner."""
-        return None
-
-    def guard(self, node: Node, condition: Node, holds: bool) -> Assertion:
-        """The assertion of a branch that fails the test, unless its condition is `holds`."""
-        return self.claim(node, condition, holds)
-
-    def catch(self, node: Node) -> Catch | None:
-        return None
-
-    def lazy_variable(self, statement: Node, offset: int) -> tuple[str, str] | None:
-        """The name and the text of a top-level variable at a place, if its first use makes it."""
-        return None
-
-    def is_too_late(self, call: Node) -> bool:
-        """Whether a function that is handed to the call surely runs after the test has ended."""
-        return False
-
-    def is_not_awaited(self, statement: Node) -> bool:
-        """Whether the test may end before the statement's work has."""
-        return False
-
-    def may_assert(self, call: Call, body: Node) -> bool:
-        """Whether a call in a test's body is of a kind that can fail the test, unseen."""
-        return False
-
     def mutants(self, path: str, text: str) -> Iterator["Edit"]:
         if self.has_mutants:
             yield from import_module(f"{type(self).__module__}.mutants").edits_in(path, text)
 
-    # Reading expressions, as most grammars spell them
-
-    def is_call(self, node: Node) -> bool:
-        return node.kind in self.kinds.calls
-
-    def is_throw(self, node: Node) -> bool:
-        return node.kind in self.kinds.throws
-
-    def call(self, node: Node) -> Call:
-        arguments = node["arguments"]
-        return Call(self.callee(node, arguments.start or node.end), arguments.children)
-
-    @staticmethod
-    def callee(node: Node, end: int) -> str:
-        text = node.data[max(node.start, end - _LONGEST_CALLEE) : end].decode(errors="ignore")
-        return text if text.isidentifier() else _NO_PART_OF_A_NAME.sub("", text).replace("::", ".")
-
-    def inside(self, node: Node) -> list[Node]:
-        """The statements and expressions that run as parts of a node."""
-        return node.children
-
-    def statements(self, body: Node) -> list[Node]:
-        """Those of a function or a branch, whose body may also be a single expression."""
-        statements = [body] if body else []
-        while len(statements) == 1 and statements[0].kind in self.kinds.blocks:
-            statements = statements[0].children
-        return statements
-
-    def condition(self, branch: Node) -> Node:
-        """Absent for a case that only lists values."""
-        return branch["condition"]
-
-    def arms(self, branch: Node) -> tuple[list[Node], list[Node]]:
-        """What runs if its condition holds, and what runs if not."""
-        return [branch["consequence"] or branch["body"]], branch.all("alternative")
-
-    def unwrapped(self, node: Node) -> Node:
-        while node.kind in self.kinds.parentheses:
-            node = node.first
-        return node
-
-    def operation(self, node: Node) -> tuple[str, list[Node]]:
-        """The operator and the operands. The operator is empty for any other node."""
-        if node.kind not in self.kinds.operators:
-            return "", []
-        return " ".join(node.tokens), [self.unwrapped(child) for child in node.children]
-
-    def claim(self, node: Node, condition: Node, holds: bool = True) -> Assertion:
-        """The assertion that a condition holds, or does not."""
-        condition = self.unwrapped(condition)
-        operator, operands = self.operation(condition)
-        if operator in ("!", "not"):
-            return self.claim(node, operands[0], not holds)
-        if relation := relation_of_operator(operator):
-            relation = relation if holds else negated(relation)
-            return Assertion(node, relation, operands[0], tuple(operands[1:]))
-        return Assertion(node, Relation.TRUE if holds else Relation.FALSE, condition)
-
-    def assertions(self, body: Node) -> list[Assertion]:
-        """Those in the body of any function, in order."""
-        return assertions_in(self, body)
-
-    def bindings(self, root: Node) -> Iterator[tuple[str, Node, Node]]:
-        """The name, the value and the whole of each `name = value` below a node."""
-        for node in root.find(self.kinds.bindings):
-            left, right = (node[field] for field in self.kinds.bindings[node.kind])
-            names, values = [left], [right]
-            if right.kind == "expression_list":  # `a, b = 1, 2`
-                names = left.children or node.all(self.kinds.bindings[node.kind][0])
-                values = right.children
-            for name, value in zip(names, values, strict=False):
-                if name and value:
-                    yield name.text, value, node
-
-    def string(self, node: Node) -> str:
-        """The value of a string, a template or a sum of them. All else is ANY_TEXT."""
-        text = "".join(self._pieces(node))
-        # JavaScript and Java escape a character beyond 16 bits as two halves.
-        return merge_unknowns(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-
-    def _pieces(self, whole: Node) -> Iterator[str]:
-        pending = [whole]
-        while pending:
-            node = pending.pop()
-            is_sum = node.kind in self.kinds.operators and node.tokens == ["+"]
-            if is_sum or node.kind in self.kinds.strings or node.kind in self.kinds.parentheses:
-                pending += reversed(node.children)
-            elif node.kind.endswith(("_fragment", "_content")):
-                position = node.start
-                for escape in node.children:
-                    yield node.data[position : escape.start].decode() + _unescaped(escape.text)
-                    position = escape.end
-                yield node.data[position : node.end].decode()
-            elif not node.kind.endswith(("_start", "_end")):
-                yield _unescaped(node.text) if node.kind == "escape_sequence" else ANY_TEXT
-
-
-def merge_unknowns(name: str) -> str:
-    return _UNKNOWNS.sub(ANY_TEXT, name)
-
-
-def as_reported(title: str) -> str:
-    """A title whose control characters match anything: reporters drop, escape or replace them."""
-    return _CONTROLS.sub(ANY_TEXT, title)
-
 
 def camel_case(words: Iterable[str]) -> str:
     return "".join(f"_{word}" if word[0].isdigit() else word.title() for word in words)
-
-
-def _unescaped(escape: str) -> str:
-    if digits := _CODE_POINT.fullmatch(escape):
-        code = int(digits[1], 16)
-        return chr(code) if code < 0x110000 else ANY_TEXT
-    return ANY_TEXT if escape[1:].isdigit() else _ESCAPES.get(escape[1:], escape[1:])

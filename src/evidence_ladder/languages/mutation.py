@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from evidence_ladder.languages.tree import Node
+from evidence_ladder.syntax.nodes import Node
 
 Span = tuple[int, int]
 

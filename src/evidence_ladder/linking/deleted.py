@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
-from evidence_ladder.languages import code_lines, language_of, read_tests
+from evidence_ladder.languages import code_lines, language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.definitions import Catalog, TestDefinition
@@ -13,6 +13,7 @@ from evidence_ladder.linking.merge import MergedTest, TestClass
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.testcode import read_tests
 
 # What parts a test's own name from the suites before it, or from the subtests after it.
 _OWN_NAME = re.compile(r"(?:.*(?: [>›] |::))?([^/]*)", re.DOTALL)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from evidence_ladder.languages import language_of, read_tests
+from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.definitions import Catalog, TestDefinition
 from evidence_ladder.linking.ids import IdIndex
@@ -12,13 +12,11 @@ from evidence_ladder.linking.locate import Locator, naming_of
 from evidence_ladder.linking.merge import MergedTest, TestClass, merge_by_class
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.model.source import Focus, TestSource
+from evidence_ladder.model.source import SIZE_LIMIT, Focus, TestSource
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.repo.files import MIB
 from evidence_ladder.repo.parallel import on_two_cores
-
-SIZE_LIMIT = 10 * MIB
+from evidence_ladder.testcode import read_tests
 
 _WORTH_A_CORE = 200  # files
 _Reading = TypeVar("_Reading")

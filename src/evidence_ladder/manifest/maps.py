@@ -6,7 +6,6 @@ Each is told by its content. Unlike a manifest, it may hold keys that mean nothi
 import re
 from collections.abc import Iterator
 
-from evidence_ladder.languages.patterns import regex
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.document import LAW_KEYS, TOP_KEYS, read_entry, read_severity
 from evidence_ladder.manifest.entries import Form, LawEntry, is_id, is_term, require_id
@@ -27,7 +26,7 @@ _ONLY_IN_MAPS = {
 }
 _ONLY_IN_MANIFESTS = set(TOP_KEYS.all) - {"version", "laws", "terms"}
 _LEVELS = {"unit": Level.L1, "integration": Level.L2}
-_SEVERITY = regex(r"(S[0-3])(?:\s*[(（:：].*|\s+[-–—]\s.*)?", re.IGNORECASE)
+_SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（:：].*|\s+[-–—]\s.*)?", re.IGNORECASE)
 _A_SLIP = 0.8  # how alike an unknown key and one of ours must be
 
 

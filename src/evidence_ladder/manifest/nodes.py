@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from evidence_ladder.languages.patterns import regex
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import code, shorten
@@ -21,7 +20,7 @@ DEPTH_LIMIT = 50
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CORE_TAG = "tag:yaml.org,2002:"
-_LOOKALIKE = regex(r" *+[A-Za-z0-9_.-]*+:? ?([\u00a0\u3000：])")
+_LOOKALIKE = re.compile(r" *+[A-Za-z0-9_.-]*+:? ?([\u00a0\u3000：])")
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 

@@ -5,21 +5,20 @@ import re
 from collections.abc import Iterable
 
 from evidence_ladder.languages.kinds import is_source
-from evidence_ladder.languages.patterns import regex
 from evidence_ladder.manifest.fields import Origin, YamlField
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Level, Selector
 from evidence_ladder.model.words import code
 
-SEPARATOR = regex(r"[,、，;；](?![^{}]{0,200}\})|<br ?/?>")  # between names, outside braces
+SEPARATOR = re.compile(r"[,、，;；](?![^{}]{0,200}\})|<br ?/?>")  # between names, outside braces
 _PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "tbd", "todo", "なし", "未定"})
-_ENDPOINT = regex(r"\b(?:GET|POST|PUT|PATCH|DELETE)\s+\S+|\w{1,20}://\S+")
-_WORD = regex(
+_ENDPOINT = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)\s+\S+|\w{1,20}://\S+")
+_WORD = re.compile(
     r"(?:(?<=/)\([\w.-]{1,80}\)(?=/)"  # a folder, as in app/(shop)/page.tsx
     r"|(?<=[/.])\{[\w,.-]{1,200}\}"
     r"|[^\s`'\",、，;；:：#()（）「」<>|])+"
 )
-_JAPANESE_AFTER_AN_ENDING = regex(r"(\.[a-z]{1,5})[\u3040-\u9fff][^/]*$")
+_JAPANESE_AFTER_AN_ENDING = re.compile(r"(\.[a-z]{1,5})[\u3040-\u9fff][^/]*$")
 
 
 def is_placeholder(text: str) -> bool:

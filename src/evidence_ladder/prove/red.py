@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.collect.test_changes.checklists import Checklists
-from evidence_ladder.collect.test_changes.files import TestFiles
 from evidence_ladder.languages.kinds import Kind, is_among_tests, kind_of
 from evidence_ladder.linking.merge import MergedTest
 from evidence_ladder.model.change import Change
@@ -32,6 +30,8 @@ from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.testcode.checklists import Checklists
+from evidence_ladder.testcode.files import TestFiles
 
 _SUPPORT = re.compile(r"(?:^|[/_.-])(?:testing|helper|factorie|fixture|fake|mock|stub)s?[/_.-]")
 

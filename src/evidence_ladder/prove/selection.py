@@ -8,7 +8,6 @@ from evidence_ladder.collect.facts import collect
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
-from evidence_ladder.languages import read_tests
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator
@@ -32,6 +31,7 @@ from evidence_ladder.rules.proofs import tests_that_ran
 from evidence_ladder.runners.detect import holds, infer_suites, suite_for
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.testcode import read_tests
 
 
 class RunnableTest(NamedTuple):

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.languages import outline, read_tests
+from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name, plain_title
 from evidence_ladder.linking.merge import TestClass
@@ -30,6 +30,7 @@ from evidence_ladder.runners.detect import holds, infer_suites, is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace
+from evidence_ladder.testcode import read_tests
 
 _Line = tuple[str, int]
 _COMMON_SHARE = 1 / 3  # code that more of the tests run is code that everything runs

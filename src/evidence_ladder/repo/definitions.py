@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from evidence_ladder.languages import Language, parse
-from evidence_ladder.languages.statements import (
+from evidence_ladder.languages import Language
+from evidence_ladder.languages.source import source_file
+from evidence_ladder.repo.diff import alike
+from evidence_ladder.syntax.statements import (
     CLOSE,
     OPEN,
     Statement,
-    layout_of,
     nested,
-    statements_of,
     words,
 )
-from evidence_ladder.repo.diff import alike
 
 _ALIKE = 0.5  # the share of their features that two definitions need to be the same one
 _ALIKE_NAMESAKES = 0.25
@@ -27,9 +26,9 @@ class Source:
     """One version of a file, parsed. Raises Unparsable."""
 
     def __init__(self, language: Language, path: str, data: bytes) -> None:
-        self.language, self.path = language, path
-        self.tree = parse(path, data)
-        self.statements = statements_of(language, self.tree.root)
+        file = source_file(path, data)
+        self.language, self.path = language.grammar, path
+        self.tree, self.statements = file.tree, file.statements
 
     def line(self, index: int) -> int:
         return self.tree.line(self.statements[index].start)
@@ -55,9 +54,7 @@ class Source:
 
     @cached_property
     def _type_edges(self) -> list[int]:
-        return sorted(
-            edge for span in layout_of(self.language).types(self.tree.root) for edge in span
-        )
+        return sorted(edge for span in self.language.layout.types(self.tree.root) for edge in span)
 
     @cached_property
     def imports(self) -> set[int]:
@@ -129,7 +126,7 @@ class Definition:
 
     def in_order_of(self, new: "Definition") -> list[int]:
         """Its statements, with its overloads in the order that they have in `new`."""
-        if len(self.heads) < 2 or not layout_of(self.source.language).has_overloads:
+        if len(self.heads) < 2 or not self.source.language.layout.has_overloads:
             return self.indexes
         ranks = {new.source.statements[head].tokens: head for head in new.heads}
         rank, ranked = -1, []

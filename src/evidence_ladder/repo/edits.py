@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from evidence_ladder.languages import Unparsable, language_of
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
-from evidence_ladder.languages.statements import CLOSE, OPEN, Statement, layout_of, words
 from evidence_ladder.model.change import FileChange, Move, Transfer
 from evidence_ladder.repo.definitions import (
     Definition,
@@ -18,6 +17,7 @@ from evidence_ladder.repo.definitions import (
 from evidence_ladder.repo.diff import alike, between, hunks, one_to_one, renames, rising
 from evidence_ladder.repo.extractions import extractions
 from evidence_ladder.repo.line_edits import line_edits
+from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, words
 
 _Spot = tuple[Source, int]  # a statement, by its index
 # For each line of a statement that the base had too: the file and the lines that it had there.
@@ -268,7 +268,7 @@ class _SyntaxDiff:
     def _is_only_renamed(self, before: Statement, now: Statement, source: Source) -> bool:
         """Whether it differs only in names that the change renamed, or in who may use it."""
         old, new = before.tokens, now.tokens
-        visibility = layout_of(source.language).visibility
+        visibility = source.language.layout.visibility
         if now.defines and visibility.intersection(old) != visibility.intersection(new):
             old, new = (tuple(w for w in words(one) if w not in visibility) for one in (old, new))
         pairs = zip(old, new, strict=False)

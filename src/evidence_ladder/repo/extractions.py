@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
-from evidence_ladder.languages.statements import Statement, words
 from evidence_ladder.model.change import Transfer
 from evidence_ladder.repo.definitions import Definition, Source, SourcePair, features_of
+from evidence_ladder.syntax.statements import Statement, words
 
 _Changed = Mapping[Definition | Source, list[int]]  # statements, by what holds them
 

@@ -1,8 +1,8 @@
 """Which folders hold files that are not the project's own."""
 
 import os
+import re
 
-from evidence_ladder.languages.patterns import regex
 from evidence_ladder.repo.files import STATE_FOLDER
 
 ENVIRONMENTS = frozenset({".venv", ".tox", ".nox", "site-packages"})
@@ -15,8 +15,8 @@ BORROWED_FOLDERS = frozenset(
 )
 
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_INSTALLED = regex(r"(?:.*/)?(?:site|dist)-packages/")
-_DEPENDENCY = regex(
+_INSTALLED = re.compile(r"(?:.*/)?(?:site|dist)-packages/")
+_DEPENDENCY = re.compile(
     r"(?:^|/)(?:node_modules|bower_components|vendor|third[_-]?party|_deps|\.cargo|\.rustup|\.nuget"
     r"|\.gradle|\.m2|\.yarn|gems|pkg/mod|lib/python[\d.]+|hostedtoolcache)/"
     r"|^/usr/(?:local/)?(?:include|lib\w*|go)/|^/rustc/"

@@ -6,11 +6,11 @@ import posixpath
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from evidence_ladder.languages import read_tests
 from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, kind_of
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.runners.job import Job
+from evidence_ladder.testcode import read_tests
 
 
 def code_in(tree: Tree, folder: str, endings: Collection[str]) -> list[str]:

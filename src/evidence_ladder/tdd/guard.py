@@ -13,7 +13,7 @@ from datetime import datetime
 from itertools import compress
 from typing import NamedTuple, TextIO
 
-from evidence_ladder.languages import code_lines, language_of, read_tests
+from evidence_ladder.languages import code_lines, language_of
 from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_data, kind_of
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.loading import USUAL_PATHS
@@ -26,6 +26,7 @@ from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import read_clock_state
 from evidence_ladder.tdd.clock import read_clock
+from evidence_ladder.testcode import read_tests
 
 _GUARDED = (Severity.S0, Severity.S1)
 _NO_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())

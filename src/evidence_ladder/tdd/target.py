@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages import language_of, read_tests
+from evidence_ladder.languages import language_of
 from evidence_ladder.model.cycle import TestId
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
@@ -13,6 +13,7 @@ from evidence_ladder.repo import globs
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import holds, infer_suites, is_test_file, suite_for
 from evidence_ladder.runners.job import Pick
+from evidence_ladder.testcode import read_tests
 
 _OTHER_WAYS = "Give the manifest a suite for them, or run them yourself and pass --junit FILE."
 

@@ -3,10 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 
-from evidence_ladder.collect.test_changes.checklists import Check, Checklists
-from evidence_ladder.collect.test_changes.files import TestFile, TestFiles
 from evidence_ladder.languages import language_of
-from evidence_ladder.languages.blocks import Block
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.sources import PlacedTest
 from evidence_ladder.model.cycle import TestId, WrittenTest
@@ -18,6 +15,9 @@ from evidence_ladder.repo.git import Git, folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import runners_of
 from evidence_ladder.runners.runner import text_of
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.testcode.checklists import Check, Checklists
+from evidence_ladder.testcode.files import TestFile, TestFiles
 
 
 class WrittenTests:

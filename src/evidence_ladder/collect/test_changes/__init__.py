@@ -9,8 +9,6 @@ not parse.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.collect.test_changes.by_lines import edits_by_lines
-from evidence_ladder.collect.test_changes.checklists import Checklists
-from evidence_ladder.collect.test_changes.files import TestFile
 from evidence_ladder.collect.test_changes.ledger import Ledger, LedgerEntry
 from evidence_ladder.collect.test_changes.scope import (
     IDLE,
@@ -32,6 +30,8 @@ from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code
 from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
+from evidence_ladder.testcode.checklists import Checklists
+from evidence_ladder.testcode.files import TestFile
 
 _Became = Mapping[Version, Version]
 

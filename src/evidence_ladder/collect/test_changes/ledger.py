@@ -6,8 +6,6 @@ from functools import cached_property
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from evidence_ladder.collect.test_changes.checklists import Check
-from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals_in, values_in
 from evidence_ladder.collect.test_changes.strictness import (
     harm_of,
     implies,
@@ -15,10 +13,12 @@ from evidence_ladder.collect.test_changes.strictness import (
     pins_the_whole_of,
 )
 from evidence_ladder.collect.test_changes.versions import Version, paired
-from evidence_ladder.languages.assertions import Relation
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.testcode.checklists import Check
+from evidence_ladder.testcode.files import LITERAL, Tokens, literals_in, values_in
 
 _CONTEXT = 20  # characters shown before the first that differs
 _MOST_CANDIDATES = 40  # for one lost check, so that the time grows no faster than the checks

@@ -4,11 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from evidence_ladder.collect.test_changes.files import TestFile, TestFiles, words_in
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.languages.tree import ABSENT, Node
-from evidence_ladder.languages.walk import sounds_asserting
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Law, Manifest
@@ -16,6 +13,9 @@ from evidence_ladder.model.links import LinkedTest, Links
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.repo import globs
+from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.files import TestFile, TestFiles, words_in
+from evidence_ladder.testcode.walk import Walk, sounds_asserting
 
 IDLE = (Status.SKIPPED, Status.NOT_RUN)
 # Helpers that are kept among the code: `shop/testing.py`, `internal/testutil/`, `test-utils.ts`.
@@ -196,7 +196,7 @@ def _shared(file: TestFile) -> dict[str, list[Node]]:
 def _may_check(file: TestFile, node: Node, helpers: set[str]) -> bool:
     """False for a function that only sets things up. Editing that changes no test's checks."""
     kinds, function = file.kinds, node["definition"] or node
-    if function.kind not in kinds.functions or file.language.assertions(function["body"]):
+    if function.kind not in kinds.functions or Walk(file.language, function["body"]).assertions:
         return True
     calls = (file.language.call(call) for call in node.find(kinds.calls))
     if any(call.name in helpers or sounds_asserting(call.callee) for call in calls):

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from evidence_ladder.collect.test_changes.checklists import Check
-from evidence_ladder.collect.test_changes.files import LITERAL, Tokens, literals_in, values_in
-from evidence_ladder.languages.assertions import Relation, words_of
 from evidence_ladder.model.test_changes import Harm
+from evidence_ladder.syntax.assertions import Relation, words_of
+from evidence_ladder.testcode.checklists import Check
+from evidence_ladder.testcode.files import LITERAL, Tokens, literals_in, values_in
 
 _EXACT = 3
 # How much of its subject a relation pins down.

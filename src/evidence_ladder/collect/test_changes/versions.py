@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from functools import cached_property
 from typing import TypeVar
 
-from evidence_ladder.collect.test_changes.checklists import Check, Checklists
-from evidence_ladder.collect.test_changes.files import TestFile, Tokens, literals_in, values_in
-from evidence_ladder.languages.assertions import Relation
-from evidence_ladder.languages.blocks import Block
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.source import SourceTest
 from evidence_ladder.model.test_changes import TestPath
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.testcode.checklists import Check, Checklists
+from evidence_ladder.testcode.files import TestFile, Tokens, literals_in, values_in
 
 _One = TypeVar("_One")
 _Key = Callable[[_One], Hashable]

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from evidence_ladder.languages.language import kinds
-from evidence_ladder.languages.statements import (
+from evidence_ladder.syntax.grammar import kinds
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import (
     Body,
     Item,
     Layout,
@@ -13,7 +14,6 @@ from evidence_ladder.languages.statements import (
     number,
     without,
 )
-from evidence_ladder.languages.tree import Node
 
 
 def _declaration(node: Node) -> Sequence[Item]:

@@ -5,27 +5,26 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from evidence_ladder.languages.blocks import Block, Row
-from evidence_ladder.languages.language import Language, merge_unknowns
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node
 from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.syntax.blocks import Block, Row
+from evidence_ladder.syntax.grammar import Grammar, merge_unknowns
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 ERROR = r"\b(?:e|\w*[eE]rr(?:or)?\d*)\b"  # a name for an error
 
-_TEST = regex(r"(Test|Fuzz|Example)(.?)")
-_OUTPUT = regex(r"// *(?:unordered )?output:", re.IGNORECASE)  # else an example is not run
-_VERB = regex(r"%[-+# \d.*\[\]]*+[a-zA-Z%]")
+_TEST = re.compile(r"(Test|Fuzz|Example)(.?)")
+_OUTPUT = re.compile(r"// *(?:unordered )?output:", re.IGNORECASE)  # else an example is not run
+_VERB = re.compile(r"%[-+# \d.*\[\]]*+[a-zA-Z%]")
 _CONTROLS = {"\a": r"\a", "\b": r"\b"}
 _ZERO = frozenset({"", "nil", "false", "0", '""', "``"})
 _FIELD = r"\w+\.\w+\b"
 # A comparison that demands an error if a field of the row is set, or if it is not.
-_IF_SET = regex(
+_IF_SET = re.compile(
     rf"\({ERROR} != nil\) != (?P<a>{_FIELD})|!errors\.Is\({ERROR}, (?P<b>{_FIELD})\)"
     rf"|{ERROR} != (?P<c>\w+\.(?:err|[a-z]\w*Err)\w*)"
 )
-_IF_UNSET = regex(rf"\({ERROR} (?:== nil\) !=|!= nil\) ==) (?P<a>{_FIELD})")
-_ROW_WITH_ERROR = regex(r"\b(?:want|expect|should)\w*(?:Err|Fail)\w*+: *+(?!false|nil)")
+_IF_UNSET = re.compile(rf"\({ERROR} (?:== nil\) !=|!= nil\) ==) (?P<a>{_FIELD})")
+_ROW_WITH_ERROR = re.compile(r"\b(?:want|expect|should)\w*(?:Err|Fail)\w*+: *+(?!false|nil)")
 _MOST_ROWS = 2000
 
 
@@ -36,7 +35,7 @@ class _Cells(NamedTuple):
     values: Mapping[str, Node]  # absent for a field that is left at its zero value
 
 
-def find_blocks(go: Language, root: Node) -> list[Block]:
+def find_blocks(go: Grammar, root: Node) -> list[Block]:
     return list(_GoTests(go, root).blocks())
 
 
@@ -45,7 +44,7 @@ def receiver_type(method: Node) -> str:
 
 
 class _GoTests:
-    def __init__(self, go: Language, root: Node) -> None:
+    def __init__(self, go: Grammar, root: Node) -> None:
         self._go, self._root = go, root
         self._declarations: dict[Node, dict[str, list[Node]]] = {}
 

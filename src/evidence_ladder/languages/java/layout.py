@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from textwrap import dedent
 
-from evidence_ladder.languages.language import kinds
-from evidence_ladder.languages.statements import (
+from evidence_ladder.syntax.grammar import kinds
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import (
     Item,
     Layout,
     Text,
@@ -13,7 +14,6 @@ from evidence_ladder.languages.statements import (
     number,
     unescaped,
 )
-from evidence_ladder.languages.tree import Node
 
 
 def _value(string: Node) -> Text:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidence_ladder.languages.language import kinds
-from evidence_ladder.languages.statements import (
+from evidence_ladder.syntax.grammar import kinds
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import (
     Item,
     Layout,
     Text,
@@ -16,7 +17,6 @@ from evidence_ladder.languages.statements import (
     unescaped,
     without,
 )
-from evidence_ladder.languages.tree import Node
 
 _CHAINS = kinds(
     "binary_expression parenthesized_expression union_type intersection_type parenthesized_type"

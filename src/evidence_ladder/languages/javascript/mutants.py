@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from evidence_ladder.languages import mutation as edits
+from evidence_ladder.languages.javascript import JAVASCRIPT as LANGUAGE
+from evidence_ladder.languages.javascript.grammar import JAVASCRIPT
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, unwrapped
 from evidence_ladder.languages.mutation import Edit, MutantKind, both_ways, span_of
-from evidence_ladder.languages.table import JAVASCRIPT
-from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 _OPERATORS = {
     **edits.OPERATORS,
@@ -44,7 +45,7 @@ _VALUES = {
 
 
 def edits_in(path: str, text: str) -> Iterator[Edit]:
-    if JAVASCRIPT.is_declarations(path):
+    if LANGUAGE.is_declarations(path):
         return
     pending = [(JAVASCRIPT.parse(path, text).root, ABSENT, "")]
     while pending:

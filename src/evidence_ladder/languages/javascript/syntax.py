@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.languages.tree import Node
+from evidence_ladder.syntax.nodes import Node
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
 # They leave a value as it is. TypeScript's grammar takes `await f<T>()` for a call of `await f`.

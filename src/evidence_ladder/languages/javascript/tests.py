@@ -1,10 +1,9 @@
 """The tests of a script, as Jest, Vitest, node:test, Mocha, Jasmine and Playwright define them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.languages.blocks import Block, Row
-from evidence_ladder.languages.conditions import Evaluator
 from evidence_ladder.languages.javascript.syntax import (
     FUNCTIONS,
     chain_of,
@@ -12,10 +11,11 @@ from evidence_ladder.languages.javascript.syntax import (
     key_of,
     unwrapped,
 )
-from evidence_ladder.languages.language import Language, as_reported, merge_unknowns
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node
 from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.syntax.blocks import Block, Row
+from evidence_ladder.syntax.conditions import Evaluator
+from evidence_ladder.syntax.grammar import Grammar, as_reported, merge_unknowns
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 _GROUPS = {"describe", "suite", "context", "fdescribe", "xdescribe", "xcontext"}
 _TESTS = {"it", "test", "specify", "fit", "xit", "xtest", "xspecify"}
@@ -28,8 +28,8 @@ _MODIFIERS = {"only", "concurrent", "sequential", "serial", "parallel", "shuffle
 _WORDS = _GROUPS | _TESTS | _DISABLING | _CURRIED | _MODIFIERS
 
 # Even `%%` is not certain: Vitest may print `% undefined` for it.
-_PLACEHOLDER = regex(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
-_THROWS_IF = regex(r"(?s)\A(?=.*\bif\b).*(?:[tT]hrow|[rR]eject)")
+_PLACEHOLDER = re.compile(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
+_THROWS_IF = re.compile(r"(?s)\A(?=.*\bif\b).*(?:[tT]hrow|[rR]eject)")
 _HOLDERS = {"call_expression", "function_declaration", "variable_declarator"}
 
 
@@ -41,12 +41,12 @@ class _Call(NamedTuple):
     rest: list[Node]  # the options, the function and the time limit, in any order
 
 
-def find_blocks(language: Language, root: Node) -> list[Block]:
+def find_blocks(language: Grammar, root: Node) -> list[Block]:
     return list(_ScriptTests(language, _aliases(root)).blocks_in(root))
 
 
 class _ScriptTests:
-    def __init__(self, language: Language, aliases: dict[str, str]) -> None:
+    def __init__(self, language: Grammar, aliases: dict[str, str]) -> None:
         self._language, self._aliases = language, aliases
 
     def blocks_in(self, body: Node, context: str | None = None) -> Iterator[Block]:

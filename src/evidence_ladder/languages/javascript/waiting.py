@@ -1,7 +1,7 @@
 """Code that a test starts and does not wait for, so that its assertions may come too late."""
 
 from evidence_ladder.languages.javascript.syntax import FUNCTIONS, chain_of, first_parameter
-from evidence_ladder.languages.tree import Node
+from evidence_ladder.syntax.nodes import Node
 
 _TIMERS = ("setTimeout", "setImmediate", "setInterval")
 _PROMISING = frozenset({"then", "resolves", "rejects", "expectAsync"})

@@ -1,96 +1,21 @@
-"""Python: its symbols, and the assertions of pytest, unittest and their kin."""
+"""Python: where its tests are kept, and how they are named."""
 
 import io
 import re
 import tokenize
-from collections.abc import Iterator
 from contextlib import suppress
 
-from evidence_ladder.languages.assertions import Assertion, Catch, Relation, by_matcher
-from evidence_ladder.languages.blocks import FileOfTests
-from evidence_ladder.languages.language import LOGGING, Call, Language, NodeKinds, Symbol, kinds
-from evidence_ladder.languages.patterns import regex
+from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.python.naming import PythonNaming
-from evidence_ladder.languages.python.tests import (
-    DEFINITIONS,
-    EXPECTATION,
-    assigned,
-    find_tests,
-    last_name,
-    namespace_statements,
-    undecorated,
-)
-from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree, overwrite
-from evidence_ladder.model.source import Focus
-
-_STRING_OR_COMMENT = (
-    rb'"""(?:[^\\]|\\.)*?(?:"""|\Z)|'
-    rb"'''(?:[^\\]|\\.)*?(?:'''|\Z)|"
-    rb""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|#[^\n]*+\n|\\\n"""
-)
-_TYPE_PARAMETERS = rb"\b(?:def|class|type) +\w+\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
-_CATCH_ALL = frozenset({"Exception", "BaseException", "AssertionError"})
-_ASSERTING = regex(r"assert(?:[A-Z_]\w*)?|warns|deprecated_call")
-
-
-def _join_bracketed_lines(data: bytes) -> bytes:
-    """The grammar takes a line in brackets that is indented too little for the end of a block."""
-    depth = 0
-
-    def joined(token: re.Match[bytes]) -> bytes:
-        nonlocal depth
-        depth += (token[0] in b"([{") - (token[0] in b")]}")
-        return b" " if token[0] == b"\n" and depth > 0 else token[0]
-
-    return re.sub(_STRING_OR_COMMENT + rb"|[][(){}\n]", joined, data, flags=re.DOTALL)
-
-
-def _list_type_defaults(data: bytes) -> bytes:
-    """The grammar knows no `class Box[T = int]`, but does know `class Box[T, int]`."""
-    return re.sub(_TYPE_PARAMETERS, lambda found: found[0].replace(b"=", b","), data)
 
 
 class Python(Language):
-    test_files = regex(r"^(?:test[_-].*|tests?\.py)$|[._-](?:unit)?tests?\.py$")
-    test_folders = regex(r"(?:^|/)conftest\.py$")
+    is_parsed = True
+    test_files = re.compile(r"^(?:test[_-].*|tests?\.py)$|[._-](?:unit)?tests?\.py$")
+    test_folders = re.compile(r"(?:^|/)conftest\.py$")
     unique_test_names = True  # outside packages
     has_mutants = True
-    has_layout = True
     naming = PythonNaming()
-
-    grammars = ("tree_sitter_python.language",)
-    patches = (
-        _join_bracketed_lines,
-        _list_type_defaults,
-        overwrite(rb"(?<=\blazy) (?=import |from )", b";"),
-        overwrite(rb"(?<=[=,n] )\*(?=[(\[{])", b" "),  # `a = *(b), c` and `return *[a], b`
-    )
-    kinds = NodeKinds(
-        blocks=kinds("module block else_clause"),
-        functions=kinds("function_definition lambda"),
-        classes=kinds("class_definition"),
-        calls=kinds("call"),
-        strings=kinds("string concatenated_string"),
-        parentheses=kinds("parenthesized_expression"),
-        imports=kinds("import_statement import_from_statement future_import_statement"),
-        names=kinds("identifier"),
-        literals=kinds("integer float true false none ellipsis"),
-        collections=kinds("list tuple set dictionary pair expression_list"),
-        operators=kinds(
-            "binary_operator boolean_operator comparison_operator not_operator unary_operator"
-        ),
-        branches=kinds("if_statement elif_clause while_statement"),
-        loops={"for_statement": "right"},
-        bindings={"assignment": ("left", "right"), "augmented_assignment": ("left", "right")},
-        exits=kinds("return_statement break_statement continue_statement"),
-        throws=kinds("raise_statement"),
-    )
-    idle_calls = regex(
-        rf"{LOGGING}|print|(?:pprint\.)?pp(?:rint)?|sys\.std(?:out|err)\.\w+|warnings\.warn"
-        r"|(?:time\.|asyncio\.)?sleep|logging\.\w+|traceback\.\w+|.*[\"']\.format|.*\.subTest"
-        r"|(?:datetime\.)+now|time\.time"
-    )
-    skipping_calls = regex(r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest")
 
     def encoding(self, data: bytes) -> str:
         """The one that the file declares, if it is not marked as Unicode."""
@@ -100,125 +25,6 @@ class Python(Language):
                 declared, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
                 return declared if b"#".decode(declared) == "#" else marked
         return marked
-
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
-        return find_tests(self, tree)
-
-    def find_tests_in_focus(self, path: str, tree: SyntaxTree, focus: Focus) -> FileOfTests:
-        return find_tests(self, tree, focus)
-
-    def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
-        return _symbols(tree.root, "", variables=True)
-
-    def is_executable(self, tree: SyntaxTree) -> bool:
-        return not all(self.is_docstring(one) or one.text == "..." for one in tree.root.children)
-
-    def remarks(self, tree: SyntaxTree) -> list[Node]:
-        statements = tree.root.find({"expression_statement"}, stop=bool)
-        remarks = [*tree.comments, *filter(self.is_docstring, statements)]
-        return sorted(remarks, key=lambda node: node.start)
-
-    def is_docstring(self, node: Node) -> bool:
-        """Whether it is a statement that is only a plain string."""
-        if node.kind != "expression_statement" or node.first.kind not in self.kinds.strings:
-            return False
-        return len(node.children) == 1 and not node.holds({"interpolation"})
-
-    def call(self, node: Node) -> Call:
-        arguments = node["arguments"]
-        listed = arguments.children if arguments.kind == "argument_list" else [arguments]
-        return Call(self.callee(node, arguments.start), listed)
-
-    def assertion(self, node: Node) -> Assertion | None:
-        if node.kind == "assert_statement":
-            claim = self.claim(node, node.first)
-            is_near = (
-                claim.relation is Relation.EQUAL and b"approx(" in node.data[node.start : node.end]
-            )
-            return claim._replace(relation=Relation.NEAR) if is_near else claim
-        if node.kind == "raise_statement" and last_name(node.first) == "AssertionError":
-            return Assertion(node, Relation.FAILS)
-        return self._asserting_call(node) if node.kind == "call" else None
-
-    def _asserting_call(self, node: Node) -> Assertion | None:
-        name = last_name(node["function"]) if node["function"].kind != "call" else ""
-        if not (name == "fail" or EXPECTATION.fullmatch(name) or _ASSERTING.fullmatch(name)):
-            return None
-        callee, arguments = self.call(node)
-        owner = callee.rpartition(".")[0]
-        if name == "fail":  # pytest's failure is no Exception
-            is_one = owner in ("", "pytest", "self")
-            return (
-                Assertion(
-                    node, Relation.FAILS, catchable=owner == "self" or _is_under_a_bare_except(node)
-                )
-                if is_one
-                else None
-            )
-        if EXPECTATION.fullmatch(name):
-            item = node.parent.parent if node.parent.kind == "as_pattern" else node.parent
-            code = item.parent.parent["body"] if item.kind == "with_item" else ABSENT
-            return Assertion(
-                node, Relation.RAISES, code, tuple(arguments), catchable=name != "raises"
-            )
-        if name in ("assertTrue", "assertFalse") and arguments:
-            return self.claim(node, arguments[0], name == "assertTrue")
-        if owner == "self" or not name.startswith(("assert_called", "assert_not", "assert_any")):
-            return by_matcher(node, name, arguments)
-        return Assertion(node, Relation.OTHER, node["function"]["object"], tuple(arguments))
-
-    def catch(self, node: Node) -> Catch | None:
-        if node.kind == "with_statement":
-            managers = (item["value"] for item in node.first.children)
-            suppressed = (one["arguments"] for one in managers if last_name(one) == "suppress")
-            return (
-                Catch(node["body"].children, True) if any(map(_catches_all, suppressed)) else None
-            )
-        if node.kind != "try_statement":
-            return None
-        handlers = [one for one in node.children if one.kind == "except_clause"]
-        catching = [
-            one for one in handlers if not one["value"] or any(map(_catches_all, one.all("value")))
-        ]
-        if not handlers:
-            return None
-        otherwise = node.child({"else_clause"})
-        return Catch(node["body"].children, bool(catching), next(iter(catching), ABSENT), otherwise)
-
-    def may_assert(self, call: Call, body: Node) -> bool:
-        """A fixture that is itself called is most often a helper."""
-        parameters = body.parent["parameters"].children
-        return call.callee in (one.first.text or one.text for one in parameters)
-
-
-def _is_under_a_bare_except(node: Node) -> bool:
-    while node and node.kind != "try_statement":
-        node = node.parent
-    handlers = (one for one in node.children if one.kind == "except_clause")
-    return any(not one["value"] or "BaseException" in one["value"].text for one in handlers)
-
-
-def _catches_all(errors: Node) -> bool:
-    return any(name.text in _CATCH_ALL for name in errors.find({"identifier"}))
-
-
-def _symbols(body: Node, prefix: str, variables: bool) -> Iterator[Symbol]:
-    for statement, _ in namespace_statements(body):
-        if statement.kind in DEFINITIONS:
-            node = undecorated(statement)
-            name = prefix + node["name"].text
-            yield name, statement.start, _end_of_code(node)
-            yield from _symbols(node["body"], f"{name}.", node.kind == "class_definition")
-        elif variables:
-            for name, _ in assigned(statement):
-                yield prefix + name, statement.start, statement.end
-
-
-def _end_of_code(node: Node) -> int:
-    """Where a definition ends, less the comments that end its body."""
-    while node.kind not in PYTHON.kinds.strings and (parts := node.parts):
-        node = parts[-1]
-    return node.end
 
 
 PYTHON = Python("Python", "py", "#")

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidence_ladder.languages.language import kinds
-from evidence_ladder.languages.python import PYTHON
-from evidence_ladder.languages.statements import (
+from evidence_ladder.languages.python.grammar import PYTHON
+from evidence_ladder.syntax.grammar import kinds
+from evidence_ladder.syntax.nodes import Node, Unparsable
+from evidence_ladder.syntax.statements import (
     Body,
     Item,
     Layout,
@@ -17,7 +18,6 @@ from evidence_ladder.languages.statements import (
     unescaped,
     without,
 )
-from evidence_ladder.languages.tree import Node, Unparsable
 
 _CHAINS = kinds("boolean_operator binary_operator union_type type parenthesized_expression")
 _NAMES = kinds("dotted_name aliased_import")

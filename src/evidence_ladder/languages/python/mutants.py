@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from evidence_ladder.languages import mutation as edits
 from evidence_ladder.languages.mutation import Edit, MutantKind, both_ways, span_of
-from evidence_ladder.languages.table import PYTHON
-from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.languages.python.grammar import PYTHON
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 _OPERATORS = {
     **edits.OPERATORS,

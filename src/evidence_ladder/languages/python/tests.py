@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages.blocks import Block, FileOfTests, Row, note_lines
-from evidence_ladder.languages.conditions import truth_of_literal
-from evidence_ladder.languages.hollow import Examiner
-from evidence_ladder.languages.language import Language, kinds
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
 from evidence_ladder.model.source import ANY_TEXT, Focus, Marker
+from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, note_lines
+from evidence_ladder.syntax.conditions import truth_of_literal
+from evidence_ladder.syntax.grammar import Grammar, kinds
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
 
 DEFINITIONS = kinds("function_definition class_definition decorated_definition")
 # pytest's, unittest's and Django's, NumPy's, assertpy's and Twisted's.
-EXPECTATION = regex(r"raises|RaisesGroup|(?:assert|failUnless)_?[Rr]aises\w*|assertFailure")
+EXPECTATION = re.compile(r"raises|RaisesGroup|(?:assert|failUnless)_?[Rr]aises\w*|assertFailure")
 
 _COMPOUND = kinds(
     "if_statement elif_clause else_clause try_statement except_clause finally_clause block "
@@ -24,11 +22,11 @@ _SEQUENCES = kinds("list tuple pattern_list tuple_pattern list_pattern expressio
 _SKIPPING = kinds("skip skipTest SkipTest xfail importorskip")
 _SKIPS = kinds("skip skipif xfail skipIf skipUnless expectedFailure")
 # Without one of these, a row cannot decide whether the test expects an error or a failure.
-_ROWS_MAY_MATTER = regex(rb"aises|except|xfail")
-_SUBTEST = regex(rb"subtests\.test\(|\.subTest\(")
-_CONTEXT = regex(r"raises|nullcontext|does_not_raise")
-_OWN_ID = regex(r"-?\d+(?:\.\d{0,3}[1-9]|\.0)?|True|False|None")
-_PLAIN_ID = regex(r"[ -\[\]-~]+")
+_ROWS_MAY_MATTER = re.compile(rb"aises|except|xfail")
+_SUBTEST = re.compile(rb"subtests\.test\(|\.subTest\(")
+_CONTEXT = re.compile(r"raises|nullcontext|does_not_raise")
+_OWN_ID = re.compile(r"-?\d+(?:\.\d{0,3}[1-9]|\.0)?|True|False|None")
+_PLAIN_ID = re.compile(r"[ -\[\]-~]+")
 
 
 def undecorated(node: Node) -> Node:
@@ -90,14 +88,15 @@ class _Lineage(NamedTuple):
         return self.unittest or (named and not self.constructor)
 
 
-def find_tests(python: Language, tree: SyntaxTree, focus: Focus | None = None) -> FileOfTests:
+def find_tests(python: Grammar, tree: SyntaxTree, focus: Focus | None = None) -> FileOfTests:
     return _PythonTests(python, tree).module(focus)
 
 
 class _PythonTests:
-    def __init__(self, python: Language, tree: SyntaxTree) -> None:
+    def __init__(self, python: Grammar, tree: SyntaxTree) -> None:
         self._python, self._tree = python, tree
         self._lineages: dict[str, _Lineage] = {}
+        self._rivals: dict[Node, list[Node]] = {}
 
     def module(self, focus: Focus | None) -> FileOfTests:
         root = self._tree.root
@@ -139,6 +138,10 @@ class _PythonTests:
             name,
             body,
             label=node,
+            rivals=[
+                Block(rival, name, undecorated(rival)["body"])
+                for rival in self._rivals.get(whole, ())
+            ],
             doc=self._doc(body),
             markers=self._markers(marks) if "law" in worn else (),
             skips=skips,
@@ -198,10 +201,10 @@ class _PythonTests:
         for node, certain in namespace_statements(body):
             if node.kind in DEFINITIONS:
                 name = undecorated(node)["name"].text
-                # Where either of two may be the one that runs, a hollow one is not overlooked.
-                if certain or not self._is_hollow(definitions.get(name, ABSENT)):
-                    definitions.pop(name, None)
-                    definitions[name] = node
+                earlier = definitions.pop(name, None)
+                definitions[name] = node
+                if earlier and not certain:  # either of the two may be the one that runs
+                    self._rivals[node] = [earlier, *self._rivals.get(earlier, ())]
                 continue
             for name, value in assigned(node):
                 if name == "pytestmark":
@@ -212,12 +215,6 @@ class _PythonTests:
             for name in _unbound(node) if certain and definitions else ():
                 definitions.pop(name, None)
         return _Namespace(definitions, marks, opted_in)
-
-    def _is_hollow(self, whole: Node) -> bool:
-        node = undecorated(whole)
-        if node.kind != "function_definition":
-            return False
-        return Examiner(self._python, self._tree).checks(Block(whole, "", node["body"])).hollow
 
     def _doc(self, body: Node) -> tuple[str, ...]:
         first = body.first

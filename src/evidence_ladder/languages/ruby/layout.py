@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidence_ladder.languages.language import kinds
-from evidence_ladder.languages.statements import (
+from evidence_ladder.syntax.grammar import kinds
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import (
     Body,
     Item,
     Layout,
@@ -14,7 +15,6 @@ from evidence_ladder.languages.statements import (
     number,
     unescaped,
 )
-from evidence_ladder.languages.tree import Node
 
 # In these, a trailing comma unpacks a list: `first, = pair`.
 _UNPACKING = kinds(

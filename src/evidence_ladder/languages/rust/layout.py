@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from evidence_ladder.languages.language import kinds
-from evidence_ladder.languages.statements import (
+from evidence_ladder.syntax.grammar import kinds
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import (
     Body,
     Item,
     Layout,
@@ -12,7 +13,6 @@ from evidence_ladder.languages.statements import (
     sorted_children,
     without,
 )
-from evidence_ladder.languages.tree import Node
 
 _EXITS = kinds("return_expression break_expression continue_expression")
 

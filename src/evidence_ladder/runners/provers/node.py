@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.table import JAVASCRIPT
-from evidence_ladder.languages.tree import Node
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.node import package
@@ -24,6 +23,7 @@ from evidence_ladder.runners.provers.prover import (
     with_args,
 )
 from evidence_ladder.runners.provers.server import Server
+from evidence_ladder.syntax.nodes import Node
 
 _PROBE = "globalThis.process?.ladderProbe?.(globalThis,{})"  # see inside/preload.cjs
 _BLOCKS = frozenset({"statement_block", "switch_case", "switch_default"})
@@ -130,7 +130,7 @@ def with_probes(path: str, source: bytes, first: int) -> tuple[bytes, list[set[i
 
 def _probed(program: Node) -> Iterator[tuple[Node, int]]:
     """The statements in functions and the values of arrows, each with where its lines start."""
-    functions = JAVASCRIPT.kinds.functions
+    functions = JAVASCRIPT.grammar.kinds.functions
     for outermost in program.find(functions, stop=bool):
         for node in outermost.find(functions | _BLOCKS):
             if node.kind not in _BLOCKS:

@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.languages.table import PYTHON
-from evidence_ladder.languages.tree import Node
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.model.coverage import CoverageReport
 from evidence_ladder.model.errors import UnusableInput
@@ -34,6 +33,7 @@ from evidence_ladder.runners.provers.prover import (
 from evidence_ladder.runners.provers.server import Server, Servers
 from evidence_ladder.runners.pytest import RUNNER
 from evidence_ladder.runners.pytest_settings import CONFIG_FILES
+from evidence_ladder.syntax.nodes import Node
 
 _PYTEST = ("-m", "pytest")
 _START_SECONDS = 60
@@ -179,7 +179,7 @@ def _function_lines(path: str, source: bytes) -> Collection[int]:
         tree = parse(path, source)
     except Unparsable:
         return range(1, source.count(b"\n") + 2)
-    bodies = (function["body"] for function in tree.root.find(PYTHON.kinds.functions))
+    bodies = (function["body"] for function in tree.root.find(PYTHON.grammar.kinds.functions))
     return {line for body in bodies for line in tree.lines((body.first or body).start, body.end)}
 
 

@@ -2,68 +2,21 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
-from evidence_ladder.model.laws import Level
-from evidence_ladder.model.source import Marker, Scope, SourceTest, TestSource
+from evidence_ladder.model.source import Scope, SourceTest, TestSource
+from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, note_lines
+from evidence_ladder.syntax.nodes import Node, SyntaxTree
 
-_JUST_BEFORE = regex(rb"[ \t]*+\n?[ \t]*+(?:(?:await|return) +)?")
-_JUST_AFTER = regex(rb"[ \t;,]*+")
+_JUST_BEFORE = re.compile(rb"[ \t]*+\n?[ \t]*+(?:(?:await|return) +)?")
+_JUST_AFTER = re.compile(rb"[ \t;,]*+")
 # What stands above a test that is commented out spoke for that one, and `//!` for its module.
-_SPEAKS_FOR_OTHERS = regex(
+_SPEAKS_FOR_OTHERS = re.compile(
     r"""//!|[/*#\s]++(?:(?:it|test|describe)[\w.]{0,20}[( ]["'`]"""
     r"|func Test|def test|@Test\b|\[test\])"
 )
-_FENCES = regex(r"\*/\Z|\A=begin|^=end\s*\Z", re.MULTILINE)
-
-
-class Row(NamedTuple):
-    """A row of a test's table."""
-
-    node: Node
-    known: Mapping[str, bool]  # whether each of its values is true, by what the body calls it
-    name: str | None = None  # as the runner spells it, if the source tells
-    expects_error: bool = False  # the row itself holds the expectation
-    disabled: bool = False
-
-
-class Block(NamedTuple):
-    """A test, a group of tests, or both."""
-
-    node: Node
-    name: str
-    body: Node
-    is_test: bool = True
-    inner: Sequence["Block"] = ()
-    attributes: Node = ABSENT  # the first, where they stand before the node and not in it
-    under: Sequence[Node] = ()  # comments above these speak for it too: its loop, its row
-    label: Node = ABSENT  # its name, where annotations come before that
-    doc: tuple[str, ...] = ()
-    markers: tuple[Marker, ...] = ()
-    tags: tuple[str, ...] = ()
-    title: str | None = None
-    bases: tuple[str, ...] = ()
-    skips: Sequence[Node] = ()  # marks that skip it or expect it to fail, under a condition or not
-    disabled: bool = False
-    collected: bool = True
-    expects_error: bool = False  # by an annotation
-    self_checking: bool = False  # the runner checks it, as it does the output of a Go example
-    parameterized: bool = False
-    row_name: str | None = None
-    is_row: bool = False  # one of several tests that share a body, as in a Go table
-    rows: Sequence[Row] = ()
-    row_skips: Sequence[Node] = ()
-
-
-class FileOfTests(NamedTuple):
-    blocks: Sequence[Block] = ()
-    header_end: int = 0
-    doc: tuple[str, ...] = ()
-    markers: tuple[Marker, ...] = ()
-    level: Level | None = None
+_FENCES = re.compile(r"\*/\Z|\A=begin|^=end\s*\Z", re.MULTILINE)
 
 
 class Checks(NamedTuple):
@@ -73,11 +26,6 @@ class Checks(NamedTuple):
     hollow: bool = False
     smoke: bool = False
     error_rows: tuple[bool, ...] = ()  # for each row, whether it expects an error
-
-
-def end_of_preamble(root: Node, kinds: Container[str]) -> int:
-    """Where a file's header ends: at the first statement that is not of those kinds."""
-    return next((node.start for node in root.children if node.kind not in kinds), len(root.data))
 
 
 def describe(
@@ -226,9 +174,3 @@ class _Comments:
             indices.difference_update(self._between(*self.extent(other)), self._over(other))
         texts = (_FENCES.sub("", self._nodes[index].text) for index in sorted(indices))
         return tuple(line for text in texts for line in note_lines(text, "/*!#:"))
-
-
-def note_lines(text: str, marks: str = "") -> tuple[str, ...]:
-    """The lines of a docstring or comment that hold words, less the `marks` that open each."""
-    notes = (line.strip().lstrip(marks).lstrip() for line in text.split("\n"))
-    return tuple(filter(None, notes))

@@ -6,7 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.collect.test_changes.files import (
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.words import shorten
+from evidence_ladder.syntax.assertions import Assertion, Relation, relation_of_operator
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.files import (
     LITERAL,
     Arguments,
     Declaration,
@@ -15,13 +20,8 @@ from evidence_ladder.collect.test_changes.files import (
     literals_in,
     values_in,
 )
-from evidence_ladder.collect.test_changes.tables import FoundRow, rows_around, rows_within
-from evidence_ladder.languages.assertions import Assertion, Relation, relation_of_operator
-from evidence_ladder.languages.blocks import Block
-from evidence_ladder.languages.tree import ABSENT, Node
-from evidence_ladder.languages.walk import Walk, is_any_failure, sounds_asserting
-from evidence_ladder.model.findings import Place
-from evidence_ladder.model.words import shorten
+from evidence_ladder.testcode.tables import FoundRow, rows_around, rows_within
+from evidence_ladder.testcode.walk import Walk, is_any_failure, sounds_asserting
 
 _DEEPEST_HELPER = 5
 _MOST_HELPER_CALLS = 200  # for one test: helpers that call helpers multiply

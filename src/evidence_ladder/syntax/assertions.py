@@ -6,8 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 
 class Relation(Enum):
@@ -69,8 +68,8 @@ _MATCHERS = {
 }
 _FILLERS = frozenset({"assert", "must", "should", "to", "be", "is", "debug", "prop"})
 _NEGATIONS = frozenset({"not", "refute", "wont"})
-_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_AMBIGUOUS = regex(r"(?i)exist|present|defined|empty|contain|include|match|with|ok$")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_AMBIGUOUS = re.compile(r"(?i)exist|present|defined|empty|contain|include|match|with|ok$")
 _ONE_OPERAND = (Relation.TRUE, Relation.FALSE)
 
 

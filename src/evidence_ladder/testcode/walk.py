@@ -9,30 +9,25 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.assertions import Assertion, Catch, Relation, words_of
-from evidence_ladder.languages.conditions import Evaluator
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node
+from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, words_of
+from evidence_ladder.syntax.conditions import Evaluator
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 if TYPE_CHECKING:
-    from evidence_ladder.languages.language import Call, Language
+    from evidence_ladder.syntax.grammar import Call, Grammar
 
 # A test of equality itself may well compare a value with itself, and says so in its name.
-_OF_EQUALITY = regex(rb"(?<!r)eq|==|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
-_BINDS_A_LITERAL = regex(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
+_OF_EQUALITY = re.compile(rb"(?<!r)eq|==|reflex|same|itself|ident|hash|compar|cmp", re.IGNORECASE)
+_BINDS_A_LITERAL = re.compile(r"""[^=!<>]= *+(?:[-\d"']|[tT]rue|[fF]alse)""")
 # A function that we cannot see into is taken to assert if its name or its module says so.
 _ASSERTING = frozenset({"assert", "asserts", "expect", "expects", "should", "must", "verify"})
 _ASSERTING_FIRST = frozenset({"check", "test", "compare", "fail", "snapshot", "eventually"})
-_ANY_FAILURE = regex(
+_ANY_FAILURE = re.compile(
     r"(?:\w+(?:\.|::))*(?:Assertion(?:Failed)?Error|ExpectationNotMetError|(?:Base)?Exception|Error"
     r"|Throwable)(?:\.class)?"
 )
-_NOTHING = regex(r"range\(0\)|(?:List|Set|Stream)\.of\(\)|vec!\[\]")
+_NOTHING = re.compile(r"range\(0\)|(?:List|Set|Stream)\.of\(\)|vec!\[\]")
 _EACH = (".forEach", ".each", ".each_with_index", ".map")
-
-
-def assertions_in(language: "Language", body: Node) -> list[Assertion]:
-    return Walk(language, body).assertions
 
 
 class Walk:
@@ -43,14 +38,14 @@ class Walk:
 
     def __init__(
         self,
-        language: "Language",
+        grammar: "Grammar",
         body: Node,
         subtests: Container[Node] = (),
         known: Mapping[str, bool] | None = None,
     ) -> None:
-        self._language, self._kinds = language, language.kinds
+        self._grammar, self._kinds = grammar, grammar.kinds
         self._body, self._subtests = body, subtests
-        self._values = Evaluator(language, known or {})
+        self._values = Evaluator(grammar, known or {})
         self.assertions: list[Assertion] = []
         self.calls: list[tuple[Node, bool]] = []  # each with whether a failure in it is dropped
         self.skips: list[Node] = []
@@ -106,7 +101,7 @@ class Walk:
                     self.assertions[index] = one._replace(live=False)
             elif one.live and one.relation is Relation.RAISES:
                 guarded, code = one.subject, one.subject["body"] or one.subject
-                last = (self._language.statements(code) or [code])[-1]
+                last = (self._grammar.statements(code) or [code])[-1]
                 takes_any = is_any_failure(one.text for one in one.expected)
 
     def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
@@ -119,30 +114,30 @@ class Walk:
 
     def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
         """`certain`: no condition stands over it. Returns whether it surely leaves its block."""
-        language, kinds, kind = self._language, self._kinds, node.kind
-        is_leaf = kind in kinds.literals or (kind in kinds.names and not language.is_call(node))
+        grammar, kinds, kind = self._grammar, self._kinds, node.kind
+        is_leaf = kind in kinds.literals or (kind in kinds.names and not grammar.is_call(node))
         if is_leaf or (self._subtests and node in self._subtests):
             if not (reached or is_leaf):
                 self.unreached.add(node)
             return False
         dropped |= kind.startswith("try_") and self._finally_leaves(node)
-        if node.start != self._last_assertion and (assertion := language.assertion(node)):
+        if node.start != self._last_assertion and (assertion := grammar.assertion(node)):
             reached = self._note(assertion, reached, certain, dropped)
-        elif catch := language.catch(node):
+        elif catch := grammar.catch(node):
             return self._visit_catch(node, catch, reached, dropped)
         elif kind in kinds.blocks:
             return self._run(node.children, reached, certain, dropped)
         elif kind in kinds.branches:
             return self._visit_branch(node, reached, dropped)
-        elif language.is_throw(node):
+        elif grammar.is_throw(node):
             self.throws += [node] * reached
-        elif language.is_call(node):
-            call = language.call(node)
+        elif grammar.is_call(node):
+            call = grammar.call(node)
             reached &= not (
                 call.callee.endswith(_EACH)
                 and self._is_empty(node["function"]["object"] or node["receiver"])
             )
-            reached &= not language.is_too_late(node)
+            reached &= not grammar.is_too_late(node)
             if self._note_call(node, call, reached, certain, dropped):
                 return True
         elif kind in kinds.functions or kind in kinds.bindings:
@@ -152,7 +147,7 @@ class Walk:
             reached &= not (
                 loop.kind in kinds.loops and self._is_empty(loop[kinds.loops[loop.kind]])
             )
-        parts = self._operands(node) if kind in kinds.operators else language.inside(node)
+        parts = self._operands(node) if kind in kinds.operators else grammar.inside(node)
         is_wrapper = kind == "expression_statement"
         leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
         self._may_have_left |= kind in kinds.exits and not certain
@@ -164,19 +159,19 @@ class Walk:
             uses = sum(one.text == rows.text for one in self._body.find({"identifier"}))
             values = (value for name, value in self._locals() if name == rows.text)
             rows = next(values, ABSENT) if uses == 2 else ABSENT
-        rows = rows["body"] if rows.kind == "composite_literal" else self._language.unwrapped(rows)
+        rows = rows["body"] if rows.kind == "composite_literal" else self._grammar.unwrapped(rows)
         is_literal = rows.kind in self._kinds.collections
         return not rows.first if is_literal else bool(_NOTHING.fullmatch(rows.text))
 
     def _locals(self) -> Iterator[tuple[str, Node]]:
         """Where a language declares its locals, a plain assignment may be to what others see."""
         declaring = [kind for kind in self._kinds.bindings if "decl" in kind] or ["assignment"]
-        bindings = self._language.bindings(self._body)
+        bindings = self._grammar.bindings(self._body)
         return ((name, value) for name, value, whole in bindings if whole.kind in declaring)
 
     def _finally_leaves(self, node: Node) -> bool:
         """A `return` in `finally` drops any error."""
-        last = self._language.statements(node.child({"finally_clause"}).first)[-1:]
+        last = self._grammar.statements(node.child({"finally_clause"}).first)[-1:]
         return any(statement.kind in self._kinds.exits for statement in last)
 
     def _operands(self, node: Node) -> list[Node]:
@@ -208,21 +203,21 @@ class Walk:
         self, node: Node, call: "Call", reached: bool, certain: bool, dropped: bool
     ) -> bool:
         """Returns whether the call ends the test as skipped."""
-        if self._language.skipping_calls.fullmatch(call.callee):
+        if self._grammar.skipping_calls.fullmatch(call.callee):
             self.skips.append(node)
             return all(one.kind in self._kinds.strings for one in call.arguments)
         self._may_have_left |= call.callee == "recover"  # so that a panic ends a Go test well
         only_ends = certain and call.callee == "done" and not call.arguments
-        if only_ends or self._language.idle_calls.fullmatch(call.callee):
+        if only_ends or self._grammar.idle_calls.fullmatch(call.callee):
             self.prints.append(node)
         elif reached:
             self.calls.append((node, dropped))
         return False
 
     def _visit_branch(self, node: Node, reached: bool, dropped: bool) -> bool:
-        condition = self._language.condition(node)
+        condition = self._grammar.condition(node)
         truth = self._values.truth(condition)
-        arms = self._language.arms(node)
+        arms = self._grammar.arms(node)
         for part in node.children:
             if part not in arms[0] and part not in arms[1]:
                 self._visit(part, reached, False, dropped)
@@ -234,7 +229,7 @@ class Walk:
             leaves[holds] = self._run(arm, runs, False, dropped) and len(arm) == 1
             is_plain = condition and len(arm) == 1
             if is_plain and (failure := self._failure_in(arm[0], self.assertions[start:])):
-                guard = self._language.guard(node, condition, not holds)
+                guard = self._grammar.guard(node, condition, not holds)
                 live = runs and not is_fixed and not (dropped and failure.catchable)
                 self.assertions[start:] = [
                     guard._replace(live=live),
@@ -246,23 +241,23 @@ class Walk:
 
     def _failure_in(self, arm: Node, found: Iterable[Assertion]) -> Assertion | None:
         """The statement that makes a branch an assertion: `if got != want { t.Fatal() }`."""
-        statements = self._language.statements(arm)
+        statements = self._grammar.statements(arm)
         starts = {statement.start for statement in statements}
         for assertion in found:
             if assertion.relation is Relation.FAILS and assertion.node.start in starts:
                 return assertion
-        thrown = (one for one in statements if self._language.is_throw(one) and one.first)
+        thrown = (one for one in statements if self._grammar.is_throw(one) and one.first)
         return next((Assertion(one, Relation.FAILS) for one in thrown), None)
 
     def _visit_catch(self, node: Node, catch: Catch, reached: bool, dropped: bool) -> bool:
         start, self._handler = len(self.assertions), catch.handler
         drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
         self._run(catch.guarded, reached, False, drops)
-        for part in self._language.inside(node):
+        for part in self._grammar.inside(node):
             if not any(one.is_within(part) for one in catch.guarded):
                 self._visit(part, reached, False, dropped)
         # `try { f(); fail() } catch`: the test fails unless the error comes.
-        ends = [*catch.guarded[-1:], *self._language.statements(catch.otherwise)]
+        ends = [*catch.guarded[-1:], *self._grammar.statements(catch.otherwise)]
         starts = {statement.start for statement in ends}
         for index in range(start, len(self.assertions)):
             one = self.assertions[index]
@@ -278,7 +273,7 @@ class Walk:
     def _passes_on(self, handler: Node) -> bool:
         """Whether a handler fails, skips, throws, or hands the error to other code."""
         body = handler["body"] or handler.child(self._kinds.blocks)
-        walk = Walk(self._language, body)
+        walk = Walk(self._grammar, body)
         if (
             walk.throws
             or walk.skips
@@ -288,9 +283,9 @@ class Walk:
             return True
         names = self._kinds.names
         caught = {name.text for name in handler.find(names) if not name.is_within(body)}
-        bound = (name for name, _, _ in self._language.bindings(body))
+        bound = (name for name, _, _ in self._grammar.bindings(body))
         return any(self._text.count(name) > body.text.count(name) for name in bound) or any(
-            sounds_asserting(self._language.call(call).callee)
+            sounds_asserting(self._grammar.call(call).callee)
             or any(name.text in caught for name in call.find(names))
             for call, _ in walk.calls
             if not any(map(call.is_within, walk.prints))

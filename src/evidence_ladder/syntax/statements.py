@@ -7,12 +7,11 @@ and end of each expression take the place of parentheses, so `(a + b) * c` stays
 
 import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from evidence_ladder.languages.language import Language
-from evidence_ladder.languages.tree import Node, Unparsable
+from evidence_ladder.syntax.grammar import Grammar
+from evidence_ladder.syntax.nodes import Node, Unparsable
 
 OPEN, CLOSE = "\0(", "\0)"  # around each expression of several parts; no token starts like them
 
@@ -63,14 +62,9 @@ class Statement(NamedTuple):
     defines: bool  # whether it heads a function or a class
 
 
-@cache
-def layout_of(language: Language) -> Layout:
-    return language.layout or Layout(language.kinds.blocks)
-
-
-def statements_of(language: Language, node: Node) -> list[Statement]:
+def statements_of(grammar: Grammar, node: Node) -> list[Statement]:
     """Split a file's root, or any other node. Raises Unparsable if it is nested too deeply."""
-    splitter = _Splitter(language)
+    splitter = _Splitter(grammar)
     try:
         splitter.statement(node, None)
     except RecursionError:
@@ -78,9 +72,9 @@ def statements_of(language: Language, node: Node) -> list[Statement]:
     return splitter.statements
 
 
-def tokens_of(language: Language, node: Node) -> tuple[str, ...]:
+def tokens_of(grammar: Grammar, node: Node) -> tuple[str, ...]:
     """A key that is equal for two nodes if they differ only in layout."""
-    statements = statements_of(language, node)
+    statements = statements_of(grammar, node)
     return tuple(token for one in statements for token in (f"\0{one.parent}", *one.tokens))
 
 
@@ -127,10 +121,10 @@ class _Pending:
 
 
 class _Splitter:
-    def __init__(self, language: Language) -> None:
-        self._language, self._kinds = language, language.kinds
-        self._layout = layout_of(language)
-        self._definitions = language.kinds.functions | language.kinds.classes
+    def __init__(self, grammar: Grammar) -> None:
+        self._grammar, self._kinds = grammar, grammar.kinds
+        self._layout = grammar.layout
+        self._definitions = grammar.kinds.functions | grammar.kinds.classes
         self.statements: list[Statement] = []
 
     def statement(self, node: Node, parent: int | None) -> None:
@@ -189,7 +183,7 @@ class _Splitter:
         self._finish(into)
 
     def _key(self, node: Node) -> tuple[str, ...]:
-        return tokens_of(self._language, node)
+        return tokens_of(self._grammar, node)
 
     def _finish(self, pending: _Pending) -> None:
         tokens, offsets = pending.tokens, pending.offsets

@@ -4,9 +4,9 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from evidence_ladder.collect.test_changes.files import TestFile
-from evidence_ladder.languages.blocks import Block
-from evidence_ladder.languages.tree import Node
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.testcode.files import TestFile
 
 
 class FoundRow(NamedTuple):

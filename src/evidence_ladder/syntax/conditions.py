@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from operator import eq, ge, gt, le, lt, ne
 from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.assertions import Assertion, Relation
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import Node
 from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.syntax.assertions import Assertion, Relation
+from evidence_ladder.syntax.nodes import Node
 
 if TYPE_CHECKING:
-    from evidence_ladder.languages.language import Language
+    from evidence_ladder.syntax.grammar import Grammar
 
 _FALSE = frozenset({"False", "false", "None", "null", "nil", "undefined", "0", '""', "''"})
 _TRUTH_VALUES = frozenset({"True", "true", "False", "false"})
@@ -21,8 +20,8 @@ _TRUE_UNLESS_EMPTY = frozenset(
 )
 _COMPARISONS = {"==": eq, "===": eq, "!=": ne, "!==": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _KEYS = frozenset({"property_identifier", "hash_key_symbol"})
-_SIZE = regex(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
-_AT_LEAST = regex(r"Greater(?:ThanOr|Or)?Equal|\.least\(")
+_SIZE = re.compile(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
+_AT_LEAST = re.compile(r"Greater(?:ThanOr|Or)?Equal|\.least\(")
 _CONTRARIES = ({"==", "!="}, {"===", "!=="}, {"is", "is not"}, {"in", "not in"})
 _CONTRARY_METHODS = ({"is_ok()", "is_err()"}, {"is_some()", "is_none()"})
 
@@ -34,8 +33,8 @@ def truth_of_literal(text: str) -> bool:
 class Evaluator:
     """`known` says of some expressions, by their text, whether they are true: a row of a table."""
 
-    def __init__(self, language: "Language", known: Mapping[str, bool]) -> None:
-        self._language, self._kinds, self._known = language, language.kinds, known
+    def __init__(self, grammar: "Grammar", known: Mapping[str, bool]) -> None:
+        self._grammar, self._kinds, self._known = grammar, grammar.kinds, known
 
     def surely_fails(self, assertion: Assertion) -> bool:
         """`assert False` and `expect(true).toBe(false)` are ways to say "fail"."""
@@ -80,7 +79,7 @@ class Evaluator:
 
     def truth(self, node: Node) -> bool | None:
         """Whether a condition is always true or always false. None if only a run can tell."""
-        node = self._language.unwrapped(node)
+        node = self._grammar.unwrapped(node)
         if node.kind in self._kinds.literals:
             return truth_of_literal(node.text)
         if self._known and node.text in self._known:
@@ -88,9 +87,9 @@ class Evaluator:
         if node.kind in _TRUE_UNLESS_EMPTY:
             return True if node.first and not re.search("splat|spread", node.first.kind) else None
         if node.kind in self._kinds.strings:
-            has_text = bool(self._language.string(node).strip(ANY_TEXT))
+            has_text = bool(self._grammar.string(node).strip(ANY_TEXT))
             return has_text if has_text or self.is_constant(node) else None
-        operator, operands = self._language.operation(node)
+        operator, operands = self._grammar.operation(node)
         if operator in ("!", "not"):
             truth = self.truth(operands[0])
             return None if truth is None else not truth
@@ -108,7 +107,7 @@ class Evaluator:
 
     def _are_contrary(self, left: Node, right: Node) -> bool:
         """`a` and `not a`, or `a == b` and `a != b`."""
-        (first, ones), (second, others) = map(self._language.operation, (left, right))
+        (first, ones), (second, others) = map(self._grammar.operation, (left, right))
         if second in ("!", "not"):
             return others[0].text == left.text
         (one, _, method), (other, _, its) = left.text.rpartition("."), right.text.rpartition(".")
@@ -130,8 +129,8 @@ class Evaluator:
     def _only_throws(self, code: Node, expected: Sequence[Node]) -> bool:
         """Whether the test raises the very error that it expects, and runs nothing else."""
         code = code["body"] if code.kind in self._kinds.functions else code
-        statements = self._language.statements(code)
-        if len(statements) != 1 or not self._language.is_throw(throw := statements[0]):
+        statements = self._grammar.statements(code)
+        if len(statements) != 1 or not self._grammar.is_throw(throw := statements[0]):
             return False
         calls_more = len(list(throw.find(self._kinds.calls))) > 1
         return not calls_more and all(

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.assertions import Relation
-from evidence_ladder.languages.blocks import Block, Checks
-from evidence_ladder.languages.patterns import regex
-from evidence_ladder.languages.tree import ABSENT, Node, SyntaxTree
-from evidence_ladder.languages.walk import Walk, sounds_asserting
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.testcode.descriptions import Checks
+from evidence_ladder.testcode.walk import Walk, sounds_asserting
 
 if TYPE_CHECKING:
-    from evidence_ladder.languages.language import Language
+    from evidence_ladder.syntax.grammar import Grammar
 
-_TEST_SUPPORT = regex(
+_TEST_SUPPORT = re.compile(
     r"(?<![@a-z:])(?:tests?|specs?|testing|conftest|helpers?|support|test_?(?:util|helper)s?)"
     r"""(?![a-z"'])|^from \.|(?:helper|util)s?["']""",
     re.IGNORECASE,
@@ -28,14 +28,14 @@ _OWN_OBJECT = ("self", "this", "cls", "super", "super()")
 class Examiner:
     """Judges the tests of one file, following their calls into its helpers."""
 
-    def __init__(self, language: "Language", tree: SyntaxTree) -> None:
-        self._language, self._tree = language, tree
+    def __init__(self, grammar: "Grammar", tree: SyntaxTree) -> None:
+        self._grammar, self._tree = grammar, tree
         self._asserting: dict[str, bool] = {}
         self._checks: dict[Node, Checks] = {}
         self._errors_by_row: dict[tuple[Node, frozenset[tuple[str, bool]]], bool] = {}
 
     def walk(self, test: Block, known: Mapping[str, bool] | None = None) -> Walk:
-        return Walk(self._language, test.body, {one.node for one in test.inner}, known)
+        return Walk(self._grammar, test.body, {one.node for one in test.inner}, known)
 
     def checks(self, test: Block) -> Checks:
         """What a test's body checks. One whose body is written in another file is not judged."""
@@ -46,6 +46,8 @@ class Examiner:
         if test.body not in self._checks:
             self._checks[test.body] = self._judge(test)
         checks = self._checks[test.body]
+        if any(self.checks(rival).hollow for rival in test.rivals):
+            return Checks(hollow=True)
         if not test.rows or checks.hollow:
             return checks
         errors = tuple(row.expects_error or self._raises(test, row.known) for row in test.rows)
@@ -54,14 +56,14 @@ class Examiner:
     def _body_given_by_name(self, test: Block) -> Node:
         """Of `it("takes", takes)`, if the name means one function throughout the file."""
         for argument in test.node["arguments"].children:
-            if argument.kind in self._language.kinds.names and self._mentions[argument.text] == 1:
+            if argument.kind in self._grammar.kinds.names and self._mentions[argument.text] == 1:
                 return self._functions.get(argument.text, [ABSENT])[0]
         return ABSENT
 
     @cached_property
     def _mentions(self) -> Counter[str]:
         """How often each name is written other than in a call."""
-        kinds = self._language.kinds
+        kinds = self._grammar.kinds
         return Counter(
             name.text
             for name in self._tree.root.find(kinds.names)
@@ -99,11 +101,11 @@ class Examiner:
             return bool(walk.prints) or not body.holds(_ACTS)
         acts = False
         for call, _ in walk.calls:
-            helper, *others = self._functions.get(self._language.call(call).callee, [ABSENT])
-            inner = Walk(self._language, ABSENT if others else helper)
+            helper, *others = self._functions.get(self._grammar.call(call).callee, [ABSENT])
+            inner = Walk(self._grammar, ABSENT if others else helper)
             if inner.assertions:
                 return True
-            is_idle = inner.prints or not helper.holds(self._language.kinds.names)
+            is_idle = inner.prints or not helper.holds(self._grammar.kinds.names)
             acts |= bool(not helper or others or inner.calls or not is_idle)
         return not acts
 
@@ -111,15 +113,15 @@ class Examiner:
         holder = call.parent
         while holder.kind in ("await", "await_expression", "expression_list"):
             holder = holder.parent
-        return holder.kind in self._language.kinds.bindings
+        return holder.kind in self._grammar.kinds.bindings
 
     def _asserts(self, node: Node, body: Node) -> bool:
         """Whether a call is of a helper that may assert."""
-        call = self._language.call(node)
+        call = self._grammar.call(node)
         owner, _, name = call.callee.rpartition(".")
         if name in self._functions and ((asserts := self._helper_asserts(name)) or not owner):
             return asserts
-        if sounds_asserting(call.callee) or self._language.may_assert(call, body):
+        if sounds_asserting(call.callee) or self._grammar.may_assert(call, body):
             return True
         is_inherited = owner in _OWN_OBJECT and name not in self._functions
         return is_inherited or call.callee.partition(".")[0] in self._imported_helpers
@@ -131,16 +133,16 @@ class Examiner:
         return self._asserting[name]
 
     def _body_asserts(self, body: Node) -> bool:
-        walk = Walk(self._language, body)
+        walk = Walk(self._grammar, body)
         calls = (call for call, dropped in walk.calls if not dropped)
         return not body or walk.can_fail or any(self._asserts(call, body) for call in calls)
 
     @cached_property
     def _functions(self) -> dict[str, list[Node]]:
         """The bodies of the file's functions, by name."""
-        kinds, root = self._language.kinds.functions, self._tree.root
+        kinds, root = self._grammar.kinds.functions, self._tree.root
         named = [(function["name"].text, function) for function in root.find(kinds)]
-        named += ((name, value) for name, value, _ in self._language.bindings(root))
+        named += ((name, value) for name, value, _ in self._grammar.bindings(root))
         bodies: dict[str, list[Node]] = {}
         for name, function in named:
             if name and function.kind in kinds:
@@ -149,7 +151,7 @@ class Examiner:
 
     @cached_property
     def _imported_helpers(self) -> set[str]:
-        kinds = self._language.kinds
+        kinds = self._grammar.kinds
         imports = (one for one in self._tree.root.children if one.kind in kinds.imports)
         return {
             name.text

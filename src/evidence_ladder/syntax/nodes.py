@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Patch = Callable[[bytes], bytes]
 
 COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment"})
+TOO_DEEP = "it is nested too deeply"
 
 _BETWEEN_TOKENS = COMMENTS | {"line_continuation"}
 _COMMENT_OPENING = re.compile(rb"#|//|/\*|<!--|=begin")

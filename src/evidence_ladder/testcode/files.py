@@ -8,14 +8,14 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
-from evidence_ladder.languages import Language, Unparsable, language_of, parse, source_text
-from evidence_ladder.languages.blocks import describe
-from evidence_ladder.languages.hollow import Examiner
-from evidence_ladder.languages.tree import ABSENT, Node
-from evidence_ladder.linking.sources import SIZE_LIMIT
+from evidence_ladder.languages import Unparsable, language_of, source_text
+from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, SIZE_LIMIT
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.descriptions import describe
+from evidence_ladder.testcode.hollow import Examiner
 
 # An expression without its layout, commas and parentheses. A literal is marked by a
 # leading LITERAL, after which a string has its own quotes.
@@ -56,10 +56,9 @@ class TestFile:
 
     def __init__(self, path: str, data: bytes, files: "TestFiles") -> None:
         self.path, self._files = path, files
-        self.tree = parse(path, data)
-        language = language_of(path)
-        assert language
-        self.language: Language = language
+        source = source_file(path, data)
+        self.tree = source.tree
+        self.language = language = source.grammar
         self.kinds = language.kinds
         found = language.find_tests(path, self.tree)
         examiner = Examiner(language, self.tree)
@@ -78,7 +77,8 @@ class TestFile:
 
     @property
     def has_a_test_name(self) -> bool:
-        return bool(self.language.test_files.search(posixpath.basename(self.path)))
+        language = language_of(self.path)
+        return bool(language and language.test_files.search(posixpath.basename(self.path)))
 
     def is_test(self, name: str) -> bool:
         return name in self._test_names

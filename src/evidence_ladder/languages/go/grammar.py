@@ -1,0 +1,186 @@
+"""Go: its symbols, its build tags, and the assertions of `testing` and testify."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from evidence_ladder.languages.go import CONSTRAINT, needs_integration_tag
+from evidence_ladder.languages.go.tests import ERROR, find_blocks, receiver_type
+from evidence_ladder.model.laws import Level
+from evidence_ladder.syntax.assertions import Assertion, Relation, by_matcher
+from evidence_ladder.syntax.blocks import FileOfTests, end_of_preamble
+from evidence_ladder.syntax.grammar import (
+    LOGGING,
+    Call,
+    Grammar,
+    NodeKinds,
+    Symbol,
+    kinds,
+)
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+
+_PREAMBLE = kinds("package_clause import_declaration")
+_SPECS = kinds("type_spec type_alias var_spec const_spec")
+
+_TESTER = re.compile(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
+_SUITE = re.compile(rb"func \((\w++) \*?\w++\) Test")
+_MADE_ASSERTER = re.compile(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
+_FAILURE = re.compile(r"(?:Fatal|Error)f?|Fail(?:Now)?")
+_ABORTS = ("panic", "log.Fatal", "log.Fatalf", "log.Fatalln")
+_EXPECTATION = re.compile(r"Error(?:Is|As|Contains)?|EqualError|Panics(?:With\w+)?")
+_OF_TESTIFY = re.compile(
+    r"(?:Not?)?(?:Equal\w*|Exactly|Same|True|False|Nil|Empty|Zero|Len|Contains|Subset|Regexp"
+    r"|Error\w*|Panics\w*|ElementsMatch|Greater\w*|Less\w*|In(?:Delta|Epsilon)\w*|IsType|\w+Eq"
+    r"|Eventually\w*|Never|Within\w+|Implements|\w+Exists|Positive|Negative|Condition|Fail\w*)f?"
+)
+_ERROR_CAME = re.compile(rf"{ERROR} != nil &&|&& {ERROR} != nil")
+_NO_ERROR_CAME = re.compile(
+    rf"{ERROR} == nil|!errors\.(?:Is|As)\({ERROR}, (?!nil)|\({ERROR} != nil\) [!=]= "
+    rf"|{ERROR} != (?:(?:\w+\.)?(?:Err|EOF)|\w+\.\w*[eE]rr)"
+    r"|recover\(\) == nil|:= recover\(\); \w+ == nil"
+)
+_AN_ERROR = re.compile(rf"{ERROR}(?: != nil)?")
+_A_KNOWN_ERROR = re.compile(r"(?:\w+\.)?Err[A-Z]\w*|\w+\.\w*[eE]rr\w*")
+
+
+class _Names(NamedTuple):
+    """What some names stand for, in one file."""
+
+    testers: frozenset[str]  # each `t`
+    suites: frozenset[str]  # the receivers of a testify suite's tests
+    asserters: frozenset[str]
+
+
+@lru_cache(maxsize=4)
+def _names_in(data: bytes) -> _Names:
+    testers, suites, made = (
+        {name.decode() for name in pattern.findall(data)}
+        for pattern in (_TESTER, _SUITE, _MADE_ASSERTER)
+    )
+    testers.update(f"{suite}.T()" for suite in suites)
+    made.update(f"{suite}.{method}()" for suite in suites for method in ("Require", "Assert"))
+    return _Names(frozenset(testers), frozenset(suites), frozenset({"assert", "require", *made}))
+
+
+class GoGrammar(Grammar):
+    parsers = ("tree_sitter_go.language",)
+    # The grammar wants a type there, but Go 1.26 has `new(1)`.
+    patches = (overwrite(rb"\b(?:new|make)(?=\()", b"_"),)
+    kinds = NodeKinds(
+        blocks=kinds("source_file block statement_list"),
+        functions=kinds("function_declaration method_declaration func_literal"),
+        calls=kinds("call_expression"),
+        strings=kinds("interpreted_string_literal raw_string_literal"),
+        parentheses=kinds("parenthesized_expression literal_element"),
+        imports=kinds("import_declaration"),
+        names=kinds("identifier"),
+        literals=kinds("true false nil int_literal float_literal rune_literal"),
+        collections=kinds("literal_value keyed_element"),
+        operators=kinds("binary_expression unary_expression"),
+        branches=kinds("if_statement expression_case"),
+        loops={"range_clause": "right"},
+        bindings={
+            **dict.fromkeys(("short_var_declaration", "assignment_statement"), ("left", "right")),
+            **dict.fromkeys(("var_spec", "const_spec"), ("name", "value")),
+        },
+        exits=kinds("return_statement break_statement continue_statement"),
+    )
+    idle_calls = re.compile(
+        rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
+        r"|(?:t|tb|\w+\.T\(\))\.(?:Logf?|Parallel|Helper|Name)|(?:\w+\.(?:T|Require|Assert))"
+        r"|(?:assert|require)\.New"
+    )
+    skipping_calls = re.compile(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?")
+
+    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+        package = tree.root.first.start
+        needs_tag = any(map(needs_integration_tag, CONSTRAINT.findall(tree.data, 0, package)))
+        return FileOfTests(
+            find_blocks(self, tree.root),
+            end_of_preamble(tree.root, _PREAMBLE),
+            level=Level.L2 if needs_tag else None,
+        )
+
+    def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
+        for node in tree.root.children:
+            name = node["name"].text
+            if node.kind == "function_declaration":
+                yield name, node.start, node.end
+            elif node.kind == "method_declaration":
+                owner = receiver_type(node)
+                yield f"{owner}.{name}", node.start, node.end
+                yield owner, node.start, node.end  # as a class does, a type takes in its methods
+            else:
+                for spec in node.find(_SPECS, stop=bool):
+                    yield from ((one.text, spec.start, spec.end) for one in spec.all("name"))
+
+    def is_executable(self, tree: SyntaxTree) -> bool:
+        return any(block.first for block in tree.root.find({"block"}))
+
+    def remarks(self, tree: SyntaxTree) -> list[Node]:
+        """A directive changes what is built, so it counts as code."""
+        return [comment for comment in tree.comments if not comment.text.startswith("//go:")]
+
+    def assertion(self, node: Node) -> Assertion | None:
+        if node.kind != "call_expression":
+            return None
+        names = _names_in(node.data)
+        callee, arguments = self.call(node)
+        owner, _, method = callee.rpartition(".")
+        if (owner in names.testers and _FAILURE.fullmatch(method)) or callee in _ABORTS:
+            return Assertion(node, Relation.FAILS)
+        if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
+            return None
+        if owner in ("assert", "require") and arguments and arguments[0].text in names.testers:
+            arguments = arguments[1:]
+        return self._of_testify(node, method.removesuffix("f"), arguments) if arguments else None
+
+    def _of_testify(self, node: Node, method: str, arguments: list[Node]) -> Assertion:
+        if method.startswith("Fail"):
+            return Assertion(node, Relation.FAILS)
+        if _EXPECTATION.fullmatch(method):
+            return Assertion(
+                node, Relation.RAISES, arguments[0], tuple(arguments[1:2]) * (method != "Error")
+            )
+        if method in ("True", "False"):
+            return self.claim(node, arguments[0], method == "True")
+        is_equality = "Equal" in method or "Same" in method or method.startswith("In")
+        assertion = by_matcher(node, method, arguments, expected_first=is_equality)
+        if assertion.relation is Relation.EQUAL and _AN_ERROR.fullmatch(assertion.subject.text):
+            is_known = _A_KNOWN_ERROR.fullmatch(assertion.expected[0].text)
+            return assertion._replace(relation=Relation.RAISES) if is_known else assertion
+        return assertion
+
+    def condition(self, branch: Node) -> Node:
+        """A `switch` on no value is a chain of `if`s."""
+        if branch.kind != "expression_case":
+            return super().condition(branch)
+        first, *others = branch["value"].children
+        return ABSENT if others or branch.parent["value"] else first
+
+    def arms(self, branch: Node) -> tuple[list[Node], list[Node]]:
+        is_case = branch.kind == "expression_case"
+        return (branch.children[1:], []) if is_case else super().arms(branch)
+
+    def guard(self, node: Node, condition: Node, holds: bool) -> Assertion:
+        test = f"{node['initializer'].text}; {condition.text}"
+        # After `err != nil &&`, what follows only tolerates some errors.
+        if not holds and _NO_ERROR_CAME.search(test) and not _ERROR_CAME.search(test):
+            return Assertion(node, Relation.RAISES, condition)
+        claim = self.claim(node, condition, holds)
+        if claim.relation is Relation.TRUE and claim.subject.kind == "call_expression":
+            call = self.call(claim.subject)  # `if !reflect.DeepEqual(got, want)`
+            inner = by_matcher(node, call.name, call.arguments)
+            return inner if inner.expected and inner.subject else claim
+        return claim
+
+    def may_assert(self, call: Call, body: Node) -> bool:
+        """Whatever is given `t` can fail the test, and so can a suite's own methods."""
+        names = _names_in(body.data)
+        return call.callee.rpartition(".")[0] in names.suites | names.asserters or any(
+            argument.text in names.testers for argument in call.arguments
+        )
+
+
+GO = GRAMMAR = GoGrammar()

@@ -1,0 +1,320 @@
+"""Ruby: its symbols, and the tests and assertions of RSpec and Minitest."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.syntax.assertions import (
+    Assertion,
+    Catch,
+    Relation,
+    by_matcher,
+    negated,
+    relation_of_matcher,
+    relation_of_operator,
+)
+from evidence_ladder.syntax.blocks import Block, FileOfTests
+from evidence_ladder.syntax.grammar import (
+    LOGGING,
+    Call,
+    Grammar,
+    NodeKinds,
+    Symbol,
+    as_reported,
+    kinds,
+)
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+
+_GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
+_EXAMPLE = re.compile(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
+_SHARED = kinds("shared_examples shared_examples_for shared_context")
+_INCLUDING = kinds("it_behaves_like it_should_behave_like include_examples include_context")
+_SKIPS = kinds("skip pending")
+_NAMESPACES = kinds("class module")
+_METHODS = kinds("method singleton_method")
+_NAMES = kinds("constant scope_resolution simple_symbol")
+_METADATA = kinds("pair hash simple_symbol hash_splat_argument splat_argument identifier")
+_CLAUSES = kinds("rescue else ensure")
+_LOADING = kinds("require require_relative autoload")
+
+_EXPECTING = kinds("expect is_expected expect_any_instance_of")
+_EXPECTATION = re.compile(r"raise_(?:error|exception)|(?:assert|must)_raises?(?:_with_message)?")
+_CATCH_ALL = re.compile(r"(?<!\w)(?:Exception|Assertion|ExpectationNotMetError)\b")
+
+
+class RubyGrammar(Grammar):
+    parsers = ("tree_sitter_ruby.language",)
+    patches = (overwrite(rb"[\x80-\xff]", b"_"),)  # a name may hold any character beyond ASCII
+    kinds = NodeKinds(
+        blocks=kinds("program body_statement block_body then else ensure begin do"),
+        functions=_METHODS | kinds("lambda block do_block"),
+        classes=_NAMESPACES | kinds("singleton_class"),
+        calls=kinds("call"),
+        strings=kinds("string chained_string heredoc_body"),
+        parentheses=kinds("parenthesized_statements"),
+        names=kinds("identifier constant instance_variable"),
+        literals=kinds("true false nil integer float simple_symbol"),
+        collections=kinds("array hash pair"),
+        operators=kinds("binary unary"),
+        branches=kinds("if elsif unless while if_modifier unless_modifier"),
+        loops={"for": "value"},
+        bindings=dict.fromkeys(("assignment", "operator_assignment"), ("left", "right")),
+        exits=kinds("return break next"),
+    )
+    idle_calls = re.compile(
+        rf"{LOGGING}|puts|pp?|printf?|warn|sleep|(?:\$std|STD)\w+\.\w+|Rails\.logger"
+        r"|aggregate_failures|pass"
+    )
+    skipping_calls = re.compile("skip|pending|omit")
+
+    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+        code = (one for one in tree.root.children if one["method"].text not in _LOADING)
+        header_end = next((node.start for node in code), len(tree.data))
+        return FileOfTests(list(self._blocks(tree.root)), header_end)
+
+    def _blocks(self, body: Node) -> Iterator[Block]:
+        for statement in body.children:
+            for node in statement.find(_NAMESPACES | {"call", "method"}, stop=_defines_tests):
+                if _defines_tests(node):
+                    yield from (one._replace(under=[statement]) for one in self._defined(node))
+
+    def _defined(self, node: Node) -> Iterator[Block]:
+        name, body = node["name"].text, _body_of(node)
+        if node.kind == "call":
+            yield self._of_rspec(node)
+        elif node.kind in _NAMESPACES:
+            inner = list(self._blocks(body))
+            # A group is not named after the module that it stands in, but its constants may be.
+            for group in (one for one in inner if not _is_minitest(one)):
+                yield (
+                    group._replace(name=ANY_TEXT + group.name.lstrip(ANY_TEXT))
+                    if _of_a_constant(group)
+                    else group
+                )
+            if inner := [one for one in inner if _is_minitest(one)]:
+                base = node["superclass"].first.text.rpartition(":")[2]
+                is_mixin = node.kind == "module" and any(one.is_test for one in inner)
+                yield Block(
+                    node,
+                    name,
+                    body,
+                    False,
+                    inner,
+                    bases=(base,) * bool(base),
+                    collected=not is_mixin,
+                )
+        elif name.startswith("test_"):
+            yield Block(node, name, body)
+        elif inner := list(self._blocks(body)):  # they run wherever the method is called
+            yield Block(node, ANY_TEXT, body, False, inner, collected=False)
+
+    def _of_rspec(self, node: Node) -> Block:
+        method, arguments, body = node["method"].text, node["arguments"].children, _body_of(node)
+        if method == "test":  # Rails names the method after the title
+            return Block(node, "test_" + re.sub(r"\s+", "_", self.string(arguments[0])), body)
+        metadata = {
+            (one["key"] or one).text.strip(":\"'"): one
+            for one in arguments[1:] + [one for one in arguments[:1] if one.kind == "pair"]
+            if one.kind in ("pair", "simple_symbol") and one["value"].kind not in ("false", "nil")
+        }
+        skips = [one for key, one in metadata.items() if key in _SKIPS]
+        is_off = method.startswith("x") or method in _SKIPS or not body
+        block = Block(
+            node,
+            self._description(method, arguments),
+            body,
+            tags=tuple(
+                tag for key, one in metadata.items() for tag in (key, *self._values(one["value"]))
+            ),
+            skips=skips + [node["method"]] * is_off,
+            disabled=is_off or any(one["value"].kind in ("", "true", "string") for one in skips),
+        )
+        if _EXAMPLE.fullmatch(method):
+            return block
+        return block._replace(
+            is_test=False, inner=list(self._blocks(body)), collected=bool(_GROUP.fullmatch(method))
+        )
+
+    def _description(self, method: str, arguments: list[Node]) -> str:
+        """As RSpec prints it. An example with none is named after its matcher, as it runs."""
+        if method in _SHARED | _INCLUDING | {"its"} or not arguments:
+            return ANY_TEXT
+        first, second, *_ = *arguments, ABSENT
+        name = self._printed(first)
+        if _GROUP.fullmatch(method) and second and second.kind not in _METADATA:
+            more = self._printed(second)
+            is_joined = first.kind in _NAMES and more.startswith(("#", ".", "::"))
+            name += more if is_joined else f" {more}"
+        return as_reported(name)
+
+    def _printed(self, node: Node) -> str:
+        if node.kind in _NAMES:
+            return node.text.lstrip(":")
+        text = self.string(node)
+        return re.sub(r"\\(['\\])", r"\1", text) if node.text.startswith("'") else text
+
+    def _values(self, value: Node) -> Iterator[str]:
+        for one in value.find({"string", "simple_symbol"}):
+            yield self.string(one) if one.kind == "string" else one.text[1:]
+
+    def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
+        """`Stock.take` is also `Shop.Stock.take`, since a gem puts all that it has in a module."""
+        for names, node in _definitions(tree.root, ()):
+            for start in range(max(len(names) - 1, 1)):
+                yield ".".join(names[start:]), node.start, node.end
+            if len(names) > 1 and node.kind in _NAMESPACES:
+                yield names[-1], node.start, node.end
+
+    def is_executable(self, tree: SyntaxTree) -> bool:
+        """A file like `version.rb` is loaded before coverage starts, and has nothing to test."""
+        calls = (one["method"].text for one in tree.root.find({"call"}))
+        has_logic = tree.root.holds(self.kinds.functions | self.kinds.branches)
+        return has_logic or any(name not in _LOADING and name != "freeze" for name in calls)
+
+    def is_call(self, node: Node) -> bool:
+        """A bare name may be a call too."""
+        if node.kind == "identifier":
+            holder = node.parent
+            return holder.kind in self.kinds.blocks or node in (holder["right"], holder["body"])
+        return node.kind in ("call", "super", "yield", "element_reference")
+
+    def is_throw(self, node: Node) -> bool:
+        return (node["method"] or node).kind == "identifier" and (
+            node["method"] or node
+        ).text == "raise"
+
+    def call(self, node: Node) -> Call:
+        return Call(self.callee(node, (node["method"] or node).end), node["arguments"].children)
+
+    def arms(self, branch: Node) -> tuple[list[Node], list[Node]]:
+        first, second = super().arms(branch)
+        return (second, first) if branch.kind.startswith("unless") else (first, second)
+
+    def assertion(self, node: Node) -> Assertion | None:
+        if node.kind != "call":
+            return (
+                Assertion(node, Relation.FAILS)
+                if node.kind == "identifier" and node.text == "flunk"
+                else None
+            )
+        name, receiver, arguments = (
+            node["method"].text,
+            node["receiver"],
+            node["arguments"].children,
+        )
+        if (
+            name in ("to", "not_to", "to_not")
+            and (receiver["method"] or receiver).text in _EXPECTING
+        ):
+            subject = receiver["arguments"].first or receiver["block"] or receiver
+            return self._matched(node, subject, name == "to")
+        if name in ("should", "should_not") and not node["block"]:
+            return self._matched(node, receiver, name == "should")
+        if _EXPECTATION.fullmatch(name) and not name.startswith("raise"):
+            return Assertion(node, Relation.RAISES, node["block"], tuple(arguments))
+        if re.match("(?:must|wont)_", name) and receiver:
+            subject = receiver["arguments"].first if receiver["method"].text == "_" else receiver
+            return by_matcher(node, name, [subject, *arguments])
+        if receiver:
+            return None
+        if name in ("fail", "flunk"):
+            return Assertion(node, Relation.FAILS)
+        if name in ("assert", "refute", "assert_not") and arguments:
+            return self.claim(node, arguments[0], name == "assert")
+        if re.match("(?:assert|refute)_", name):
+            return by_matcher(node, name, arguments, expected_first="include" not in name)
+        # `expect(a == b)` with no matcher checks nothing.
+        is_bare = name == "expect" and node.parent.kind in self.kinds.blocks
+        return (
+            Assertion(node, Relation.OTHER, node["arguments"].first, live=False)
+            if is_bare
+            else None
+        )
+
+    def _matched(self, node: Node, subject: Node, holds: bool) -> Assertion:
+        matcher = node["arguments"].first
+        operator, operands = self.operation(matcher)  # `be > 3`
+        name, expected = (
+            (matcher["method"] or matcher).text,
+            operands[1:] or matcher["arguments"].children,
+        )
+        raising = (one for one in matcher.find({"identifier"}) if _EXPECTATION.fullmatch(one.text))
+        if holds and any(raising):
+            return Assertion(node, Relation.RAISES, subject, tuple(expected))
+        relation = relation_of_operator(operator) or relation_of_matcher(name[:50])
+        if (
+            matcher["receiver"]
+            or relation is Relation.OTHER
+            or (relation is Relation.ORDER and not expected)
+        ):
+            is_near = matcher["receiver"]["method"].text == "be_within"
+            return Assertion(
+                node, Relation.NEAR if is_near else Relation.OTHER, subject, (matcher,)
+            )
+        return Assertion(node, relation if holds else negated(relation), subject, tuple(expected))
+
+    def catch(self, node: Node) -> Catch | None:
+        parts = node.children if node.kind in ("begin", "body_statement") else []
+        handlers = [one for one in parts if one.kind == "rescue"]
+        if not handlers:
+            return None
+        # A failed expectation is no StandardError, so a bare `rescue` lets it through.
+        handler = next(
+            (one for one in handlers if _CATCH_ALL.search(one["exceptions"].text)), ABSENT
+        )
+        guarded = [one for one in parts if one.kind not in _CLAUSES]
+        return Catch(guarded, bool(handler), handler, node.child({"else"}))
+
+    def may_assert(self, call: Call, body: Node) -> bool:
+        """A method with no receiver that the file does not define comes from the tests' support."""
+        if "." in call.callee or call.callee in ("subject", "allow", "receive", "create", "build"):
+            return False
+        return call.callee not in _own_names(body.data)
+
+
+@lru_cache(maxsize=4)
+def _own_names(data: bytes) -> frozenset[str]:
+    """What a file names by `let`, as a block's parameter, or by assigning."""
+    found = re.findall(rb"(?:\(:|\|)(\w+)|\b(\w++) =", data)
+    return frozenset((given or assigned).decode() for given, assigned in found)
+
+
+def _defines_tests(node: Node) -> bool:
+    """Whether it is a class, a method, a group or an example."""
+    if node.kind != "call":
+        return True
+    method, has_title = node["method"].text, bool(node["arguments"].first)
+    if node["receiver"].text not in ("", "RSpec", "::RSpec"):
+        return False
+    if _EXAMPLE.fullmatch(method):
+        return bool(node["block"]) or (has_title and method not in _SKIPS)
+    is_group = _GROUP.fullmatch(method) or method in _SHARED | _INCLUDING
+    return bool(node["block"] and (is_group or (method == "test" and has_title)))
+
+
+def _is_minitest(block: Block) -> bool:
+    return block.node.kind in _NAMESPACES or (block.is_test and block.name.startswith("test_"))
+
+
+def _of_a_constant(group: Block) -> bool:
+    return group.node["arguments"].first.kind in ("constant", "scope_resolution")
+
+
+def _body_of(node: Node) -> Node:
+    """The statements of a class, a method or a call's block. An empty one stands for its own."""
+    holder = node["block"] if node.kind == "call" else node
+    return holder["body"] or holder["parameters"] or (holder.parts or [ABSENT])[-1]
+
+
+def _definitions(body: Node, names: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Node]]:
+    for node in body.find(_NAMESPACES | _METHODS | {"assignment"}, stop=bool):
+        if node.kind in _NAMESPACES:
+            inner = (*names, *filter(None, node["name"].text.split("::")))
+            yield inner, node
+            yield from _definitions(node["body"], inner)
+        elif node.kind in _METHODS or node["left"].kind == "constant":
+            yield (*names, (node["name"] or node["left"]).text), node
+
+
+RUBY = GRAMMAR = RubyGrammar()

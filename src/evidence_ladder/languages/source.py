@@ -1,0 +1,187 @@
+"""One version of one source file, which is parsed at most once, and only when asked."""
+
+import io
+from collections import OrderedDict
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from evidence_ladder.languages.table import LANGUAGES, ending, language_of
+from evidence_ladder.model.source import Outline
+from evidence_ladder.model.text import lenient_text
+from evidence_ladder.syntax.nodes import TOO_DEEP, SyntaxTree, Unparsable
+
+if TYPE_CHECKING:
+    from evidence_ladder.syntax.grammar import Grammar
+    from evidence_ladder.syntax.statements import Statement
+
+# A tree takes about fifty times the memory of its text, so only the latest ones are kept.
+_KEPT_BYTES = 2 << 20
+_KEPT_FILES = 4  # however large they are
+
+
+class Piece(Enum):
+    CODE = auto()
+    COMMENT = auto()
+    STRING = auto()  # and all else in which white space counts
+
+
+class SourceFile:
+    """A file's path and bytes, and what they say. Get one from `source_file` or a `Snapshot`."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data = path, data
+        self.language = language_of(path)
+        self._tree: SyntaxTree | None = None
+        self._statements: list[Statement] | None = None
+        self._error = ""
+
+    @property
+    def is_parsed(self) -> bool:
+        """Return True if we parse its language. The file itself may still be unparsable."""
+        return self.language is not None and self.language.is_parsed
+
+    @property
+    def grammar(self) -> "Grammar":
+        """Raises Unparsable for a language that we do not parse."""
+        if not (self.language and self.is_parsed):
+            raise Unparsable(unsupported("syntax trees", self.path))
+        return self.language.grammar
+
+    @property
+    def text(self) -> str:
+        """Decode it, so that every line ends in a plain newline. A stray byte is replaced."""
+        if self.language:
+            encoding = self.language.encoding(self.data)
+            text = io.TextIOWrapper(io.BytesIO(self.data), encoding, "replace").read()
+        else:
+            text = lenient_text(self.data)
+        return text if not text or text.endswith("\n") else text + "\n"
+
+    @property
+    def tree(self) -> SyntaxTree:
+        """Parse it. Raises Unparsable. Whoever keeps a node keeps the whole tree in memory."""
+        if self._error:
+            raise Unparsable(self._error)
+        if self._tree is None:
+            try:
+                self._tree = self.grammar.parse(self.path, self.text)
+            except Unparsable as error:
+                self._error = str(error)
+                raise
+        _RECENT.keep(self)
+        return self._tree
+
+    @property
+    def statements(self) -> "list[Statement]":
+        """Split it into statements of tokens. Raises Unparsable."""
+        from evidence_ladder.syntax.statements import statements_of
+
+        tree = self.tree
+        if self._statements is None:
+            self._statements = statements_of(self.grammar, tree.root)
+        return self._statements
+
+    def drop_tree(self) -> None:
+        self._tree = self._statements = None
+
+    @cached_property
+    def outline(self) -> Outline:
+        """Find its symbols, and which of its lines a coverage report must list."""
+        from evidence_ladder.languages.outlines import outline_of
+
+        if not (self.language and self.is_parsed):
+            return Outline({}, any(self.code_lines), unread=unsupported("symbols", self.path))
+        if self.language.is_declarations(self.path):
+            return Outline({}, executable=False)
+        try:
+            return outline_of(self.grammar, self.tree)
+        except Unparsable as error:
+            return Outline({}, executable=True, unread=str(error))
+        except RecursionError:
+            return Outline({}, executable=True, unread=TOO_DEEP)
+
+    @property
+    def code_lines(self) -> list[str]:
+        """Return one entry a line, without comments, docstrings and trailing space."""
+        if self.language is None:
+            text = self.text
+        else:
+            try:
+                pieces = list(self._parsed_pieces())
+            except Unparsable:
+                pieces = list(self.lexed_pieces())
+            text = "".join(
+                "\n" * piece.count("\n") if kind is Piece.COMMENT else piece
+                for piece, kind in pieces
+            )
+        return [line.rstrip() for line in text.split("\n")[:-1]]
+
+    def _parsed_pieces(self) -> Iterator[tuple[str, Piece]]:
+        tree, position = self.tree, 0
+        for remark in self.grammar.remarks(tree):
+            if remark.start >= position:
+                yield tree.data[position : remark.start].decode(), Piece.CODE
+                yield remark.text, Piece.COMMENT
+                position = remark.end
+        yield tree.data[position:].decode(), Piece.CODE
+
+    def lexed_pieces(self) -> Iterator[tuple[str, Piece]]:
+        """Cut the whole text into pieces with Pygments, for a source that has no tree."""
+        from pygments.lexers import get_lexer_by_name
+        from pygments.token import Comment, Other, String, is_token_subtype
+
+        name = self.language.lexer if self.language else "text"
+        lexer = get_lexer_by_name(name, stripnl=False, startinline=True)
+        in_macro_string = False  # Pygments takes the `/*` of `#define GLOB "/*"` for a comment
+        for kind, piece in lexer.get_tokens(self.text):
+            if kind in (Comment.Preproc, Comment.PreprocFile):
+                opens_or_closes = piece.count('"') % 2 == 1
+                in_macro_string = "\n" not in piece and in_macro_string != opens_or_closes
+                yield piece, Piece.STRING
+            elif (is_token_subtype(kind, Comment) or kind is String.Doc) and not in_macro_string:
+                yield piece, Piece.COMMENT
+            else:
+                is_text = is_token_subtype(kind, String) or is_token_subtype(kind, Other)
+                yield piece, Piece.STRING if is_text else Piece.CODE
+
+
+class _RecentTrees:
+    """The files whose trees are in memory, the one that was used last at the end."""
+
+    def __init__(self) -> None:
+        self._files: OrderedDict[SourceFile, None] = OrderedDict()
+        self._bytes = 0
+
+    def keep(self, file: SourceFile) -> None:
+        if file in self._files:
+            self._files.move_to_end(file)
+            return
+        self._files[file] = None
+        self._bytes += len(file.data)
+        while self._bytes > _KEPT_BYTES and len(self._files) > _KEPT_FILES:
+            oldest, _ = self._files.popitem(last=False)
+            self._bytes -= len(oldest.data)
+            oldest.drop_tree()
+
+
+_RECENT = _RecentTrees()
+_VERSIONS: WeakValueDictionary[tuple[str, bytes], SourceFile] = WeakValueDictionary()
+
+
+def source_file(path: str, data: bytes) -> SourceFile:
+    """Return the one object for this version of a file, whichever tree it was read from."""
+    file = _VERSIONS.get((path, data))
+    if file is None:
+        file = _VERSIONS[path, data] = SourceFile(path, data)
+    return file
+
+
+def unsupported(what: str, path: str) -> str:
+    """Say that something cannot be read from a file, because of its language."""
+    *others, last = (language.name for language in LANGUAGES if language.is_parsed)
+    return (
+        f"{what} are not supported in .{ending(path)} files, only in {', '.join(others)} and {last}"
+    )
