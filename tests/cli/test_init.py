@@ -51,7 +51,7 @@ def write(project, files):
 
 
 def run_the_workflows_tests(project):
-    steps = yaml.safe_load(project.read(WORKFLOW_PATH))["jobs"]["laws"]["steps"]
+    steps = yaml.safe_load(project.read(WORKFLOW_PATH))["jobs"]["tests"]["steps"]
     (command,) = [step["run"] for step in steps if step.get("name", "").startswith("Run ")]
     ran = project.run("bash", "-ec", command, env={"npm_config_offline": "true"})
     assert ran.status == 0, ran.out + ran.err

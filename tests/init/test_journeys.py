@@ -217,7 +217,7 @@ def use_llvm_tools(project, monkeypatch):
 
 
 def run_the_workflows_tests(project):
-    steps = yaml.safe_load(project.read(WORKFLOW_PATH))["jobs"]["laws"]["steps"]
+    steps = yaml.safe_load(project.read(WORKFLOW_PATH))["jobs"]["tests"]["steps"]
     (command,) = [step["run"] for step in steps if step.get("name", "").startswith("Run ")]
     ran = project.run("bash", "-ec", command)
     assert ran.status == 0, ran.out + ran.err

@@ -1,10 +1,12 @@
 import pytest
+import yaml
 
 from evidence_ladder.init.start import start
 from evidence_ladder.init.survey import Reports, survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo.worktree import WorkTree
+from tests.support.docs import blocks
 from tests.support.manifests import ONE_LAW
 from tests.support.workflows import lint_workflow, our_steps
 
@@ -293,3 +295,49 @@ def recipe(project, files):
 )
 def test_a_recipe_follows_the_projects_own_settings(project, files, part):
     assert part in recipe(project, files)
+
+
+def test_the_tests_can_only_read_and_the_gate_judges_whatever_became_of_them(project):
+    """LAW-no-false-green: a failed, cancelled or skipped test job reaches the required check."""
+    started(project, {"test_a.py": ""})
+    jobs = yaml.safe_load(project.read(WORKFLOW_PATH))["jobs"]
+    tests, gate = jobs["tests"], jobs["laws"]
+    assert tests["permissions"] == {"contents": "read"}
+    assert (gate["needs"], gate["if"]) == (["tests"], "always()")
+    assert not any("run" in step for step in gate["steps"])
+    assert "needs.*.result" in inputs(project)["tests-result"]
+    assert tests["steps"][-1]["with"]["path"].split() == [
+        "reports/junit.xml",
+        "reports/coverage.xml",
+        ".evidence-ladder/proofs",
+    ]
+
+
+def test_the_docs_show_the_workflow_that_is_written(project):
+    started(project, {"test_a.py": ""})
+    before, after = blocks("docs/workflows.md", "yaml")[0].split("      - run: make test\n")
+    written = project.read(WORKFLOW_PATH)
+    assert (written.startswith(before), written.endswith(after)) == (True, True)
+
+
+def test_cards_among_resources_are_included_unless_they_belong_to_code_or_tests(project):
+    files = {
+        "docs/resources/laws/a.md": CARD.format("a"),
+        "src/test/resources/b.md": CARD.format("b"),
+        "tests/unit/resources/c.md": CARD.format("c"),
+    }
+    assert set(laws(project, files)) == {"LAW-a"}
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (["pnpm-lock.yaml", "pnpm-workspace.yaml"], "pnpm add -D -w jest-junit"),
+        (["pnpm-lock.yaml"], "pnpm add -D jest-junit"),
+        (["yarn.lock"], "yarn add -D -W jest-junit"),
+        (["yarn.lock", ".yarnrc.yml"], "yarn add -D jest-junit"),
+    ],
+)
+def test_a_reporter_is_added_at_a_workspaces_root_as_its_manager_allows(project, files, command):
+    package = '{"workspaces": ["a/*"], "devDependencies": {"jest": "30"}}'
+    assert command in recipe(project, {"package.json": package, **dict.fromkeys(files, "")})

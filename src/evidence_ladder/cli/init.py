@@ -111,7 +111,7 @@ def _next(started: Start, adoption: Adoption | None) -> list[str]:
     if adoption.waivers:
         steps.append(f"Close each gap by {adoption.until}, and remove its waiver.")
     if set(adoption.changed) - set(started.written):
-        steps.append("If the gate is on your main branch already, merge with `accept-weakening`.")
+        steps.append("If the gate is on your main branch already, run `evidence-ladder amend` too.")
     return steps
 
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from evidence_ladder.init.steps import ACTION_OWNER, Project
 from evidence_ladder.init.survey import LawInSource, Reports, Survey, survey
-from evidence_ladder.init.workflow import ACTION, WORKFLOW_PATH, draft_workflow
+from evidence_ladder.init.workflow import WORKFLOW_PATH, draft_workflow
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.editing import EditedTree
 from evidence_ladder.manifest.entries import is_term
@@ -95,7 +96,8 @@ def start(
     workflow = _workflow_path(tree)
     if not os.path.lexists(tree.absolute(workflow)):
         unusual = None if path in USUAL_PATHS else path
-        texts[workflow] = draft_workflow(found, unusual, _stated(manifest))
+        project = Project(found.folder, unusual, Reports.of(found.setups), _stated(manifest))
+        texts[workflow] = draft_workflow(found, project)
         steps += _workflow_steps(found)
     for file, text in texts.items():
         write_atomically(tree.absolute(file), text)
@@ -201,9 +203,8 @@ def _review(found: Survey, path: str) -> str:
 
 
 def _workflow_steps(found: Survey) -> Iterator[str]:
-    owner = ACTION.partition("/")[0]
     tests = "" if found.setups else ", and fill in the step that runs the tests"
-    yield f"In {code(WORKFLOW_PATH)}, replace {owner} with the action's owner{tests}."
+    yield f"In {code(WORKFLOW_PATH)}, replace {ACTION_OWNER} with the action's owner{tests}."
     packages = (name for setup in found.setups for name in (setup.recipe.lacks or "").split())
     if lacking := dict.fromkeys(map(code, packages)):
         yield f"Add {' and '.join(lacking)} to the development dependencies, for the reports."

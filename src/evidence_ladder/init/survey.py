@@ -13,7 +13,7 @@ from evidence_ladder.linking.ids import IdIndex, identity
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Severity, Suite
-from evidence_ladder.repo.foreign import BORROWED_FOLDERS
+from evidence_ladder.repo.foreign import is_borrowed
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 from evidence_ladder.reports.formats import Shape, shape_of
@@ -189,8 +189,7 @@ def _reports(tree: WorkTree, git: Git) -> Reports:
 
 
 def _may_be_a_report(path: str) -> bool:
-    *folders, name = path.split("/")
-    return bool(_REPORT_NAME.search(name)) and BORROWED_FOLDERS.isdisjoint(folders)
+    return bool(_REPORT_NAME.search(posixpath.basename(path))) and not is_borrowed(path)
 
 
 def _as_patterns(junit: list[str]) -> tuple[str, ...]:

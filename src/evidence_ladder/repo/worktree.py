@@ -11,8 +11,8 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import MIB, read_bytes
 from evidence_ladder.repo.foreign import (
-    BORROWED_FOLDERS,
     FOREIGN_FOLDERS,
+    is_borrowed,
     is_environment,
     is_foreign,
 )
@@ -101,7 +101,7 @@ class OwnFiles:
         return [
             path
             for path in self._tree.paths
-            if BORROWED_FOLDERS.isdisjoint(path.split("/")) and not _NOT_UNICODE.search(path)
+            if not is_borrowed(path) and not _NOT_UNICODE.search(path)
         ]
 
     def has(self, path: str) -> bool:

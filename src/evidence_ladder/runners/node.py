@@ -163,7 +163,7 @@ def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str, *flags: str)
     install = [RecipeStep(top, manager.install)]
     lacks = all(reporter.sign not in text_of(tree, one, "package.json") for one in (folder, top))
     if lacks:
-        add = f"{manager.add} {reporter.package}{reporter.version}"
+        add = f"{_add_command(tree, folder, manager)} {reporter.package}{reporter.version}"
         install.append(RecipeStep(folder, add, _UNLOCKED))
     junit, coverage = f"reports/junit-{suite.runner}.xml", f"reports/{suite.runner}"
     command = test.format(execute=manager.execute, junit=junit, coverage=coverage)
@@ -175,6 +175,16 @@ def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str, *flags: str)
         (posixpath.join(folder, coverage, "lcov.info"),),
         reporter.package if lacks else None,
     )
+
+
+def _add_command(tree: Tree, folder: str, manager: PackageManager) -> str:
+    """Return the command that adds a package. At a workspace's root it may need a flag."""
+    if manager.lock == "pnpm-lock.yaml" and tree.has(posixpath.join(folder, "pnpm-workspace.yaml")):
+        return f"{manager.add} -w"
+    is_yarn_1 = manager.lock == "yarn.lock" and not tree.has(posixpath.join(folder, ".yarnrc.yml"))
+    if is_yarn_1 and '"workspaces"' in text_of(tree, folder, "package.json"):
+        return f"{manager.add} -W"
+    return manager.add
 
 
 def program(job: Job, name: str, script: str) -> tuple[str, str]:
