@@ -16,7 +16,7 @@ laws:
     severity: S0
     statement: What could not be read, found or measured is never a pass
     files:
-      - src/evidence_ladder/rules/{ladder,measure,verdict,weakening}.py
+      - src/evidence_ladder/rules/{ladder,measure,verdict,weakening,law_edits,setting_edits}.py
       - src/evidence_ladder/linking/merge.py
       - src/evidence_ladder/collect/tests.py
   LAW-text-stays-text:

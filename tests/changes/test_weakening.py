@@ -21,7 +21,14 @@ def weakenings(repo, *flags):
 @pytest.mark.parametrize(
     ("old", "new", "level", "words"),
     [
-        ("LAW-stock", "LAW-other", "error", "removes LAW-stock"),
+        (
+            f"LAW-stock:\n    severity: S1\n{FILES}",
+            "LAW-b: {severity: S3}",
+            "error",
+            "removes LAW-",
+        ),
+        ("LAW-stock:\n    severity: S1", "LAW-b:\n    severity: S2", "error", "from S1 to S2"),
+        (FILES, FILES + "\n    owner: shop", "warning", "gives LAW-stock the owner"),
         ("severity: S1", "severity: S2", "error", "from S1 to S2"),
         ("coverage: 80", "coverage: 79.5", "error", "from 80% to 79.5%"),
         ("coverage: 80", "L2: optional", "error", "L2 from recommended to optional"),
@@ -53,6 +60,9 @@ def test_lowering_the_bar_is_reported(repo, old, new, level, words):
     [
         ("severity: S1", "severity: s1  # as before"),
         ("LAW-stock", "law-Stock"),
+        ("LAW-stock", "LAW-other"),
+        ("severity: S1", "severity: S0" + waiver(30)),
+        ("laws:", "laws:\n  LAW-new:\n    severity: S0" + waiver(30)),
         ("severity: S1", "severity: S0"),
         ("coverage: 80", "coverage: 90"),
         ("src/stock.py", "'src/st*.py'"),
@@ -119,13 +129,13 @@ def test_moving_a_laws_file_into_legacy_extends_it(repo):
     assert "`legacy` to `src/old/label.py`" in weakenings(repo)[0][1]
 
 
-def test_meeting_coverage_by_adding_well_covered_files_is_listed(repo):
+def test_meeting_coverage_by_adding_well_covered_files_is_an_error(repo):
     on_main(repo, "src/label.py", "    return", "    name = name.strip()\n" * 6 + "    return")
     repo.write(
         "reports/lcov.info", lcov("src/stock.py", [1], [2]) + lcov("src/label.py", range(1, 9))
     )
     repo.edit("laws.yaml", "src/stock.py", "src")
-    assert [level for level, _ in weakenings(repo)] == ["warning"]
+    assert [level for level, _ in weakenings(repo)] == ["error"]
 
 
 def test_dropping_an_entry_that_named_nothing_is_listed(repo):
@@ -161,6 +171,7 @@ def test_a_new_manifest_cannot_shadow_the_old_one(repo):
     repo.git("rm", "-q", "laws.yaml")
     repo.git("branch", "-f", "main", repo.commit())
     repo.write("laws.yaml", repo.read(".github/laws.yaml").replace("LAW-stock", "LAW-easy"))
+    repo.edit("laws.yaml", "src/stock.py", "src/label.py")
     assert weakenings(repo) == [("error", "The change removes LAW-stock (S1).")]
 
 
@@ -383,3 +394,58 @@ def test_a_mark_is_judged_by_the_code_under_it(repo, stock, label, levels):
     repo.edit("src/stock.py", DUMP, stock)
     repo.write("src/label.py", repo.read("src/label.py") + label)
     assert [level for level, _ in weakenings(repo)] == levels
+
+
+@pytest.mark.parametrize(
+    ("field", "before", "after", "levels"),
+    [
+        ("statement", "Stock is never negative", "Stock may be negative", ["error"]),
+        ("statement", "Stock is over -1", "Stock is over 1", ["error"]),
+        ("statement", "At most 1.5 kg", "At most 15 kg", ["error"]),
+        ("statement", "sold <= stock", "sold >= stock", ["error"]),
+        ("statement", "sold != stock", "sold = stock", ["error"]),
+        ("statement", "A well-kept `stock`", "a well kept stock.", ["warning"]),
+        ("statement", "Never negative", "Never   negative", []),
+        ("owner", "shop/stock", "shop-stock", ["error"]),
+        ("owner", "shop/stock", "@Shop/stock", ["warning"]),
+    ],
+)
+def test_rewording_a_serious_law_is_reported_with_both_versions(repo, field, before, after, levels):
+    on_main(repo, "laws.yaml", FILES, f"{FILES}\n    {field}: '{before}'")
+    repo.edit("laws.yaml", before, after)
+    found = weakenings(repo)
+    assert [level for level, _ in found] == levels
+    assert all(before in message and after in message for _, message in found)
+
+
+@pytest.mark.parametrize(("severity", "level"), [("S1", "error"), ("S2", "warning")])
+def test_removing_a_statement_counts_by_the_severity_in_the_base(repo, severity, level):
+    on_main(repo, "laws.yaml", "severity: S1", f"severity: {severity}\n    statement: Enough")
+    repo.edit("laws.yaml", f"{severity}\n    statement: Enough", "S0")
+    assert weakenings(repo) == [(level, "The change removes the statement of LAW-stock, “Enough”.")]
+
+
+@pytest.mark.parametrize("evidence", ["L1", "coverage"])
+def test_a_higher_severity_does_not_excuse_waiving_what_was_required(repo, evidence):
+    repo.edit("laws.yaml", "severity: S1", "severity: S0" + waiver(30).replace("L2", evidence))
+    assert [level for level, _ in weakenings(repo)] == ["error"]
+
+
+def test_with_only_new_an_expired_waiver_fails_its_own_law_and_a_run_with_no_base(repo):
+    repo.edit("laws.yaml", "coverage: 80", "L2: required")
+    on_main(repo, "laws.yaml", FILES, FILES + waiver(-1))
+    repo.store_baseline()
+    assert repo.judge().status == 1
+    assert repo.judge("--only-new").status == 0
+    assert repo.cli("check", "--only-new", "--baseline", "reports/base.json").status == 1
+    repo.edit("src/stock.py", "left >= 0", "0 <= left")
+    repo.test()
+    assert repo.judge("--only-new").status == 1
+
+
+def test_with_only_new_a_waiver_that_the_change_ends_still_fails(repo):
+    repo.edit("laws.yaml", "coverage: 80", "L2: required")
+    on_main(repo, "laws.yaml", FILES, FILES + waiver(30))
+    repo.store_baseline()
+    repo.edit("laws.yaml", day(30), day(-1))
+    assert repo.judge("--only-new", "--baseline", "reports/base.json").status == 1

@@ -12,6 +12,7 @@ from evidence_ladder.model.words import code, nearest
 from evidence_ladder.rules import weakening
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.maintenance import UNKNOWN_LAW, expired_waiver, stale_files
+from evidence_ladder.rules.setting_edits import lowered_cells
 
 UNREAD_LAW = Rule(
     "unread-law",
@@ -63,7 +64,7 @@ def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:
 def _lowered_bars(manifest: Manifest) -> Iterator[Finding]:
     """An included manifest may set the policy of its own laws, but not out of sight."""
     for law in manifest.laws:
-        if lowered := list(weakening.lowered_cells(manifest.policy[law.severity], law.bar)):
+        if lowered := list(lowered_cells(manifest.policy[law.severity], law.bar)):
             yield weakening.GATE_WEAKENED.finding(
                 f"An included `policy` asks less of {law.id} than {code(manifest.path)} asks of "
                 f"{law.severity}: {', '.join(lowered)}.",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Weight
+from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
@@ -112,12 +113,11 @@ def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Findin
 
 
 def _compared(manifest: Manifest, change: Change) -> Comparison:
-    earlier = change.base_manifest.laws if change.base_manifest else ()
-    before, now = ({law.id.casefold(): law.id for law in laws} for laws in (earlier, manifest.laws))
+    earlier = earlier_laws(change.base_manifest, manifest)
     return Comparison(
         len(change.files) + len(change.deleted),
-        tuple(law for key, law in now.items() if key not in before),
-        tuple(law for key, law in before.items() if key not in now),
+        tuple(law.id for law in manifest.laws if law.id not in earlier),
+        tuple(law.id for law in removed_laws(change.base_manifest, manifest)),
     )
 
 
