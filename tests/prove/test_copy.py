@@ -11,7 +11,7 @@ import venv
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.prove import copy as layout
+from evidence_ladder.prove import copy_plan
 from evidence_ladder.prove.copy import Copy
 from evidence_ladder.repo.worktree import WorkTree
 from tests.support.gate import case, junit
@@ -102,11 +102,11 @@ def test_bytecode_never_hides_an_edit_of_the_same_size(project, tmp_path):
 
 def copy_of(project, tmp_path, root=""):
     tree = WorkTree(str(project.root / root))
-    return Copy(tree, layout.layout_of(tree, str(tmp_path / "work")), str(tmp_path / "work"))
+    return Copy(tree, copy_plan.plan_copy(tree, str(tmp_path / "work")), str(tmp_path / "work"))
 
 
 def test_ignored_files_are_copied_unless_they_are_large(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "MOST_IGNORED", 20_000)
+    monkeypatch.setattr(copy_plan, "MOST_IGNORED", 20_000)
     project.write(".gitignore", "_version.py\ndata/\n")
     project.write("shop/src/a.py")
     project.write("shop/src/_version.py", "V = 1\n")
@@ -158,8 +158,12 @@ def test_a_kill_while_a_mutant_is_in_place_leaves_the_files_as_they_were(project
     test = int(waiting.read_text())
     if number == signal.SIGTERM:
         assert (process.returncode, os.listdir(temporary), is_running(test)) == (2, [], False)
-    waiting.unlink()
+        return
     wait_until(lambda: not is_running(test))
+    assert os.listdir(temporary)
+    club(project)
+    subprocess.run(command, cwd=project.root, env=env, check=True)
+    assert os.listdir(temporary) == []
 
 
 def test_an_installed_twin_of_a_namespace_package_is_refused_too(project, packages):

@@ -1,141 +1,29 @@
 """One copy of the project, which can be changed and put back, and which knows what was read."""
 
+import contextlib
 import itertools
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.words import code
-from evidence_ladder.repo.files import MIB
-from evidence_ladder.repo.foreign import ENVIRONMENTS, FOREIGN_FOLDERS, is_environment
+from evidence_ladder.prove.copy_plan import NODE_CACHES, CopyPlan
+from evidence_ladder.repo.temporary import remove
 from evidence_ladder.repo.worktree import WorkTree
 
-MOST_IGNORED = 64 * MIB  # of one file or folder that git ignores; a larger one is linked
-
-_NODE_CACHES = frozenset({".cache", ".tmp", ".vite", ".vite-temp", ".vitest"})
-_CACHES = ("__pycache__", "node_modules")  # what is written there makes the next run quicker
 _LONG_AGO = itertools.count(1_000_000_000, 2)
 
 
-class CopyPlan(NamedTuple):
-    """What a copy holds. Paths are from `top`, and a link's target is absolute if it leads out."""
-
-    top: str  # of the repository, since a project may use what lies beside it
-    root: str
-    folders: list[str]  # each after the one that holds it
-    files: list[str]
-    links: dict[str, str]
-
-
-def layout_of(tree: WorkTree, workspace: str) -> CopyPlan:
-    """Decide what to copy and what to link. `workspace`, where the copies go, is left out."""
-    return _LayoutBuilder(tree, workspace).layout
-
-
-class _LayoutBuilder:
-    def __init__(self, tree: WorkTree, workspace: str) -> None:
-        self._root, self._workspace = tree.root, workspace
-        self._own = {tree.root}
-        self._room_beside = MOST_IGNORED  # for all that lies beside the root
-        for path in map(tree.absolute, tree.paths):
-            while path not in self._own:
-                self._own.add(path)
-                path = os.path.dirname(path)
-        top = next((one for one in _upwards(tree.root) if os.path.exists(f"{one}/.git")), tree.root)
-        self.layout = CopyPlan(top, os.path.relpath(tree.root, top), [], [], {})
-        self._visit(top, is_ignored=False)
-
-    def _visit(self, folder: str, is_ignored: bool) -> None:
-        self.layout.folders.append(self._name(folder))
-        for entry in _entries(folder):
-            if _is_within(self._root, entry.path):
-                self._visit(entry.path, is_ignored=False)
-            elif entry.name == "node_modules" and entry.is_dir():
-                self._packages(entry.path)
-            elif entry.name in FOREIGN_FOLDERS - ENVIRONMENTS or entry.path == self._workspace:
-                continue
-            elif self._is_linked(entry, is_ignored):
-                self._link(entry.path)
-            elif entry.is_dir():
-                self._visit(entry.path, entry.path not in self._own)
-            elif entry.is_file() and os.access(entry.path, os.R_OK):
-                self.layout.files.append(self._name(entry.path))
-
-    def _is_linked(self, entry: os.DirEntry[str], is_ignored: bool) -> bool:
-        if entry.is_symlink():
-            return True
-        if entry.path in self._own:
-            return False
-        if entry.name in ENVIRONMENTS or is_environment(entry.path):
-            return True
-        if is_ignored:
-            return False
-        if _is_within(entry.path, self._root):
-            return _size(entry, MOST_IGNORED) > MOST_IGNORED
-        size = _size(entry, self._room_beside)
-        if size > self._room_beside:
-            return True
-        self._room_beside -= size
-        return False
-
-    def _packages(self, folder: str) -> None:
-        """One link for each, so that a workspace's own package leads to the copy's."""
-        self.layout.folders.append(self._name(folder))
-        for entry in _entries(folder):
-            if entry.name.startswith("@") and entry.is_dir():
-                self._packages(entry.path)
-            elif entry.name not in _NODE_CACHES:
-                self._link(entry.path)
-
-    def _link(self, path: str) -> None:
-        target = os.path.realpath(path)
-        is_ours = target != path and _is_within(target, self._root)
-        is_copied = is_ours and FOREIGN_FOLDERS.isdisjoint(self._name(target).split(os.sep))
-        self.layout.links[self._name(path)] = self._name(target) if is_copied else target
-
-    def _name(self, path: str) -> str:
-        return path[len(self.layout.top) :].lstrip(os.sep)
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    while folder != os.path.dirname(folder):
-        yield folder
-        folder = os.path.dirname(folder)
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        return sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError:
-        return []  # the tests could not read it either
-
-
-def _size(first: os.DirEntry[str], most: int) -> int:
-    """The bytes in a file or folder, counted no further than just past `most`."""
-    size, pending = 0, [first]
-    while pending and size <= most:
-        entry = pending.pop()
-        size += max(entry.stat(follow_symlinks=False).st_size, 4096)
-        if entry.is_dir(follow_symlinks=False) and entry.name not in FOREIGN_FOLDERS:
-            pending += _entries(entry.path)
-    return size
-
-
 class Copy:
-    def __init__(self, original: WorkTree, layout: CopyPlan, folder: str) -> None:
-        self._layout = layout
-        self._top = os.path.join(folder, os.path.basename(layout.top))
+    def __init__(self, original: WorkTree, plan: CopyPlan, folder: str) -> None:
+        self._plan, self._folders = plan, frozenset(plan.folders)
+        self._top = os.path.join(folder, os.path.basename(plan.top))
         self._stamps: dict[str, tuple[int, int, int]] = {}
         self._fill(set())
-        self.tree = WorkTree(os.path.join(self._top, layout.root))
+        self.tree = WorkTree(os.path.join(self._top, plan.root))
         self.tree.paths = original.paths
 
     def put(self, path: str, content: bytes | None) -> None:
@@ -143,8 +31,8 @@ class Copy:
         full = os.path.realpath(self.tree.absolute(path))
         if not full.startswith(os.path.join(self.tree.root, "")):
             raise UnusableInput(
-                f"{code(path)} cannot be changed in a copy: it lies behind a link, or in a large "
-                "folder that git ignores.",
+                f"{code(path)} cannot be changed in a copy: it lies outside the project, or in a "
+                "large folder that is only linked.",
                 "Name only the project's own files in the law's `files`.",
                 Place(path),
             )
@@ -166,65 +54,84 @@ class Copy:
 
     def restore(self) -> None:
         """Undo `put`, and what the tests wrote: it could make the next run fail."""
-        folders = set(self._layout.folders)
-        intact = {""}
-        for name, entry in self._walk(""):
-            if entry.is_symlink():
-                is_intact = name in self._layout.links
-            elif entry.is_dir():
-                is_intact = name in folders or entry.name in _CACHES
-            else:
-                is_intact = self._stamps.get(name) == _stamp(entry.path)
-            if is_intact:
-                intact.add(name)
-            elif entry.is_dir(follow_symlinks=False):
-                shutil.rmtree(entry.path, ignore_errors=True)
-            else:
-                os.unlink(entry.path)
+        intact: set[str] = set()
+        if os.path.isdir(self._top) and not os.path.islink(self._top):
+            self._remove_changes("", intact)
+        else:
+            remove(self._top)
         self._fill(intact)
 
     def forget_reads(self) -> None:
         """Set all access times to zero, and remove bytecode, which spares reading a source."""
-        for name in self._layout.folders:
+        for name in self._plan.folders:
             shutil.rmtree(os.path.join(self._top, name, "__pycache__"), ignore_errors=True)
-        for name in (*self._stamps, *self._layout.folders):
+        for name in (*self._stamps, *self._plan.folders):
             path = os.path.join(self._top, name)
-            os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
-            if name in self._stamps:
-                self._stamps[name] = _stamp(path)
+            with contextlib.suppress(FileNotFoundError):  # `put` has removed it
+                os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+                if name in self._stamps:
+                    self._stamps[name] = _stamp(path)
 
     def reads(self) -> tuple[set[str], set[str]]:
-        """The files read and the folders listed since `forget_reads`, by any program.
+        """List the files read and the folders listed since `forget_reads`, by any program.
 
         Both are empty on a file system that keeps no access times.
         """
+        return self._accessed(self._stamps), self._accessed(self._plan.folders)
 
-        def accessed(names: Iterable[str]) -> set[str]:
-            paths = (os.path.join(self._top, name) for name in names)
-            touched = (one for one in paths if not os.path.exists(one) or os.stat(one).st_atime)
-            return {os.path.relpath(path, self.tree.root) for path in touched}
+    def _accessed(self, names: Iterable[str]) -> set[str]:
+        found = set()
+        for name in names:
+            path = os.path.join(self._top, name)
+            was_used = not os.path.exists(path) or os.stat(path).st_atime
+            if was_used and ".git" not in name.split(os.sep):
+                found.add(os.path.relpath(path, self.tree.root))
+        return found
 
-        return accessed(self._stamps), accessed(self._layout.folders)
-
-    def _walk(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        for entry in list(os.scandir(os.path.join(self._top, folder))):
+    def _remove_changes(self, folder: str, intact: set[str]) -> None:
+        """Remove from a folder what differs from the plan, and add the rest to `intact`."""
+        intact.add(folder)
+        path = os.path.join(self._top, folder)
+        if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(path, 0o755)
+        for entry in list(os.scandir(path)):
             name = os.path.join(folder, entry.name)
-            yield name, entry
-            is_folder = entry.is_dir(follow_symlinks=False) and os.path.isdir(entry.path)
-            if is_folder and entry.name not in _CACHES:
-                yield from self._walk(name)
+            if name in self._folders and entry.is_dir(follow_symlinks=False):
+                self._remove_changes(name, intact)
+            elif self._is_intact(name, entry):
+                intact.add(name)
+            else:
+                remove(entry.path)
+
+    def _is_intact(self, name: str, entry: os.DirEntry[str]) -> bool:
+        if entry.is_symlink():
+            target = self._plan.links.get(name)
+            return target is not None and os.readlink(entry.path) == os.path.join(self._top, target)
+        if entry.is_dir():
+            return _is_cache(name)
+        return self._stamps.get(name) == _stamp(entry.path)
 
     def _fill(self, intact: set[str]) -> None:
-        layout, top = self._layout, self._top
-        for name in layout.folders:
+        for name in self._plan.folders:
             if name not in intact:
-                os.makedirs(os.path.join(top, name), exist_ok=True)
-        for name in layout.files:
-            if name not in intact and os.path.exists(source := os.path.join(layout.top, name)):
-                self._stamps[name] = _stamp(shutil.copy2(source, os.path.join(top, name)))
-        for name, target in layout.links.items():
-            if name not in intact and not os.path.lexists(link := os.path.join(top, name)):
-                os.symlink(os.path.join(top, target), link)
+                os.makedirs(os.path.join(self._top, name), exist_ok=True)
+        for name, source in self._plan.files.items():
+            if name not in intact:
+                self._write(name, source)
+        for name, target in self._plan.links.items():
+            if name not in intact:
+                os.symlink(os.path.join(self._top, target), os.path.join(self._top, name))
+
+    def _write(self, name: str, source: str | bytes) -> None:
+        path = os.path.join(self._top, name)
+        if isinstance(source, bytes):
+            with open(path, "xb") as file:
+                file.write(source)
+        elif os.path.exists(source):
+            shutil.copy2(source, path)
+        else:
+            return
+        self._stamps[name] = _stamp(path)
 
     def _remove_if_empty(self, folder: str) -> None:
         """Remove a folder that holds no more code, which Python would import as a package."""
@@ -233,6 +140,14 @@ class Copy:
                 return
             shutil.rmtree(folder)
             folder = os.path.dirname(folder)
+
+
+def _is_cache(folder: str) -> bool:
+    """Return True for a folder that a run wrote, and that makes the next run quicker."""
+    parent, name = os.path.split(folder)
+    if os.path.basename(parent) == "node_modules":
+        return name in NODE_CACHES
+    return name in ("__pycache__", "node_modules")
 
 
 def _stamp(path: str) -> tuple[int, int, int]:

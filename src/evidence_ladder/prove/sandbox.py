@@ -3,13 +3,13 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
-import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
-from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple, Protocol, TypeVar
 
 from evidence_ladder.collect.proofs import used_entries
@@ -19,22 +19,32 @@ from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.copy import Copy, CopyPlan, layout_of
+from evidence_ladder.prove.copy import Copy
+from evidence_ladder.prove.copy_git import GIT_VARIABLES
+from evidence_ladder.prove.copy_plan import CopyPlan, plan_copy
+from evidence_ladder.prove.originals import originals_of
+from evidence_ladder.repo.temporary import temporary_folder
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
 from evidence_ladder.runners.detect import reads
 from evidence_ladder.runners.job import Job, Pick
-from evidence_ladder.runners.process import Processes, supervised
+from evidence_ladder.runners.process import Confinement, Processes, supervised
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.import_guard import ImportGuard
 from evidence_ladder.runners.provers.prover import Trace, Traced, Tracing
 from evidence_ladder.runners.provers.server import Server, Servers
+from evidence_ladder.runners.read_only import read_only
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _LAST_LINES = 20
+_WRITE_REFUSED = re.compile(
+    r"read-only file system|permission denied|operation not permitted|readonly database",
+    re.IGNORECASE,
+)
 
 Files = Mapping[str, bytes | None]  # new contents for a copy; None removes a file
+NO_FILES: Files = MappingProxyType({})
 
 
 class OnProgress(Protocol):
@@ -68,13 +78,14 @@ class Sandbox:
         self,
         tree: WorkTree,
         watched: Collection[str],
+        plan: CopyPlan,
         folder: str,
         processes: Processes,
         jobs: int,
         on_progress: OnProgress,
     ) -> None:
         self._tree, self._folder, self._processes = tree, folder, processes
-        self._jobs, self._on_progress = jobs, on_progress
+        self._plan, self._jobs, self._on_progress = plan, jobs, on_progress
         self._guard = ImportGuard(tree, watched, os.path.join(folder, "inside"))
         self._started = Servers()  # runners that wait before the project is loaded
         self._warm: defaultdict[Copy, Servers] = defaultdict(Servers)
@@ -103,7 +114,7 @@ class Sandbox:
             try:
                 copy = self._idle.pop()
             except IndexError:
-                copy = Copy(self._tree, self._layout, self._new_folder())
+                copy = Copy(self._tree, self._plan, self._new_folder())
             try:
                 yield copy
             finally:
@@ -125,13 +136,23 @@ class Sandbox:
         return attempt
 
     def observe(
-        self, batch: Batch, files: Collection[str] = (), *, coverage: bool = False
+        self,
+        batch: Batch,
+        files: Collection[str] = (),
+        *,
+        coverage: bool = False,
+        laid: Files = NO_FILES,
     ) -> ObservedRun:
-        """Run tests, and trace `files`. `coverage` asks for a report: of those, else of all."""
+        """Run tests, and trace `files`. `coverage` asks for a report: of those, else of all.
+
+        `laid` are files to change in the copy first.
+        """
         prover = prover_of(batch.suite)
         sources = {path: self._tree.read(path) for path in files if reads(batch.suite, path)}
         with self.turn(batch.suite) as copy:
             copy.forget_reads()
+            for path, content in laid.items():
+                copy.put(path, content)
             job = self._job(batch, copy)
             if sources:
                 traced = prover.traced(Tracing(job, sources, coverage, copy.put, self._attempt))
@@ -159,10 +180,6 @@ class Sandbox:
         self.end_warm()
         self._started.close()
 
-    @cached_property
-    def _layout(self) -> CopyPlan:
-        return layout_of(self._tree, self._folder)
-
     def _job(self, batch: Batch, copy: Copy) -> Job:
         suite, folder = batch.suite._replace(typecheck=None), self._new_folder()
         env = self._guard.environment(copy.tree, folder)
@@ -184,16 +201,34 @@ class Sandbox:
 def opened(
     tree: WorkTree, watched: Collection[str], jobs: int | None, on_progress: OnProgress
 ) -> Iterator[Sandbox]:
-    """A sandbox in a temporary folder. The tests must load the `watched` files from the copy."""
-    with (
-        tempfile.TemporaryDirectory(prefix="evidence-ladder-", ignore_cleanup_errors=True) as temp,
-        supervised() as processes,
-    ):
-        jobs, folder = jobs or os.cpu_count() or 1, os.path.realpath(temp)
-        with contextlib.closing(
-            Sandbox(tree, watched, folder, processes, jobs, on_progress)
-        ) as box:
-            yield box
+    """Open a sandbox in a temporary folder. Tests must load the `watched` files from the copy."""
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(temporary_folder())
+        plan, confinement = _confined(tree, folder)
+        processes = stack.enter_context(supervised(confinement))
+        jobs = jobs or os.cpu_count() or 1
+        sandbox = Sandbox(tree, watched, plan, folder, processes, jobs, on_progress)
+        yield stack.enter_context(contextlib.closing(sandbox))
+
+
+def _confined(tree: WorkTree, folder: str) -> tuple[CopyPlan, Confinement]:
+    """Plan a copy, and make what it links to read-only. If that cannot be done, link nothing."""
+    plan = plan_copy(tree, folder)
+    launcher = read_only(originals_of(plan), folder, temp=os.path.dirname(folder))
+    environment = {name: value for name, value in os.environ.items() if name not in GIT_VARIABLES}
+    if launcher is None:
+        plan = plan_copy(tree, folder, may_link=False)
+    elif not launcher.allows_temp_files:
+        environment["TMPDIR"] = temp = os.path.join(folder, "tmp")
+        os.mkdir(temp)
+        java_options = environment.get("JAVA_TOOL_OPTIONS", "")  # Java ignores TMPDIR
+        environment["JAVA_TOOL_OPTIONS"] = f'"-Djava.io.tmpdir={temp}" {java_options}'.strip()
+    return plan, Confinement(launcher, environment, folder)
+
+
+def wrote_outside(attempt: Attempt) -> bool:
+    """Return True if a run seems to have failed because it may not write to the user's files."""
+    return bool(_WRITE_REFUSED.search(attempt.output))
 
 
 def all_used(runs: Sequence[ObservedRun]) -> tuple[str, ...] | None:
@@ -237,11 +272,17 @@ def require_green(attempt: Attempt, batch: Batch, whose: str, when: str) -> None
 def refusal(message: str, attempt: Attempt, place: Place, action: str = "") -> UnusableInput:
     """An error about a run, with the end of what the runner printed."""
     action = action or (
-        "Make them pass. If they pass in the project, they need something that its copy lacks, "
-        "such as `.git`, or they depend on other tests."
+        "Make them pass. If they pass in the project, they depend on other tests or on the "
+        "project's own path."
     )
     if attempt.error:
         message, action = f"{message} {attempt.error}", attempt.error.findings[0].next
+    if wrote_outside(attempt):
+        message += " A write was refused."
+        action = (
+            "`prove` runs tests in a copy, where the project itself, its installed packages and "
+            "its large ignored files are read-only. Have the tests write to a temporary folder."
+        )
     error = UnusableInput(message, action, place)
     error.findings = (replace(error.findings[0], detail=last_lines(attempt) or None),)
     return error

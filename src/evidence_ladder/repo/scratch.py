@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from evidence_ladder.repo.git import Git, GitFailed
+from evidence_ladder.repo.temporary import temporary_folder
 
 _TIMEOUT = 300
 _ENVIRONMENT = {"GIT_DIR": ".", "GIT_NO_LAZY_FETCH": "1"}
@@ -94,5 +94,5 @@ class ScratchRepository:
 
 @contextmanager
 def scratch_repository(checkout: Git, remotes: Sequence[Remote]) -> Iterator[ScratchRepository]:
-    with TemporaryDirectory(prefix="evidence-ladder-", ignore_cleanup_errors=True) as folder:
+    with temporary_folder() as folder:
         yield ScratchRepository(folder, checkout, remotes)

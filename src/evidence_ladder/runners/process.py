@@ -12,12 +12,11 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, NamedTuple
 
-import psutil
-
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo.files import MIB
+from evidence_ladder.runners.read_only import Launcher
+from evidence_ladder.runners.watchdog import MARK, Watchdog, end_groups, marked_groups
 
-_GRACE_SECONDS = 2.0  # between SIGTERM and SIGKILL, for a script's own clean-up
 _KEPT_OUTPUT = MIB
 
 
@@ -34,10 +33,20 @@ class Finished(NamedTuple):
     timed_out: bool = False
 
 
+class Confinement(NamedTuple):
+    """What keeps programs apart from the user's files."""
+
+    launcher: Launcher | None  # None on a system that cannot restrict a program
+    environment: Mapping[str, str]  # instead of our own
+    folder: str  # which they can write to
+
+
 class Processes:
     """Runs commands, from any number of threads. Get one from `supervised`."""
 
-    def __init__(self) -> None:
+    def __init__(self, confinement: Confinement | None = None) -> None:
+        self._confinement, self._mark = confinement, os.urandom(8).hex()
+        self._watchdog: Watchdog | None = None
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._stopped = False
@@ -45,7 +54,8 @@ class Processes:
     def run(self, command: Command, timeout: float | None = None) -> Finished:
         """Raises UnusableInput if it cannot start, and KeyboardInterrupt after `stop`."""
         # A file, not a pipe: a grandchild that kept a pipe open would keep us waiting.
-        with tempfile.TemporaryFile() as output:
+        folder = self._confinement.folder if self._confinement else None
+        with tempfile.TemporaryFile(dir=folder) as output:
             started = time.monotonic()
             process = self._start(command, output)
             in_time = self._wait(process, timeout)
@@ -77,28 +87,51 @@ class Processes:
             self._stopped = True
             _end(list(self._running))
 
+    def close(self) -> None:
+        """Stop, and end the daemons of confined runs too: a later build must not find them."""
+        self.stop()
+        if self._confinement and self._confinement.launcher:
+            self._confinement.launcher.thread.shutdown()
+        if self._watchdog:
+            if self._confinement:
+                end_groups(marked_groups(self._mark))
+            self._watchdog.dismiss()
+
     def _start(self, command: Command, output: IO[bytes], *shared: int) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._stopped:
                 raise KeyboardInterrupt
             try:
-                process = subprocess.Popen(
-                    command.argv,
-                    cwd=command.cwd,
-                    env={**os.environ, "PWD": command.cwd, **command.env},
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    start_new_session=True,
-                    pass_fds=shared,
-                )
+                self._watchdog = self._watchdog or Watchdog(self._mark)
+                process = self._spawn(command, output, shared)
             except (OSError, ValueError) as error:
                 raise UnusableInput(
                     f"{command.argv[0]} could not be started: {error}.",
                     "Check that it is installed, and that the suite's directory exists.",
                 ) from None
             self._running.add(process)
+            self._watchdog.watch(process.pid)
             return process
+
+    def _spawn(
+        self, command: Command, output: IO[bytes], shared: tuple[int, ...]
+    ) -> subprocess.Popen[bytes]:
+        inherited = self._confinement.environment if self._confinement else os.environ
+        launcher = self._confinement.launcher if self._confinement else None
+
+        def spawn() -> subprocess.Popen[bytes]:
+            return subprocess.Popen(
+                (*launcher.prefix, *command.argv) if launcher else command.argv,
+                cwd=command.cwd,
+                env={**inherited, "PWD": command.cwd, MARK: self._mark, **command.env},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                pass_fds=shared,
+            )
+
+        return launcher.thread.submit(spawn).result() if launcher else spawn()
 
     def _wait(self, process: subprocess.Popen[bytes], timeout: float | None) -> bool:
         # Popen.wait(timeout) polls, which would add up to 50 ms to every command.
@@ -114,20 +147,23 @@ class Processes:
         _end([process])
         with self._lock:
             self._running.discard(process)
+            if self._watchdog:
+                self._watchdog.forget(process.pid)
 
 
 @contextlib.contextmanager
-def supervised() -> Iterator[Processes]:
+def supervised(confinement: Confinement | None = None) -> Iterator[Processes]:
     """Inside, SIGTERM and SIGHUP act as Ctrl-C does: all ends, and KeyboardInterrupt is raised.
 
     The handler ends the processes before it raises, so a thread pool can be left in any order.
+    After SIGKILL, a watchdog ends them.
     """
     if os.name != "posix":
         raise UnusableInput(
             "Running tests needs Linux or macOS.",
             "Use WSL, or run the tests yourself and pass the report with --junit.",
         )
-    processes = Processes()
+    processes = Processes(confinement)
 
     def interrupt(_number: int, _frame: object) -> None:
         if not interrupted.is_set():  # a second Ctrl-C must not cut the clean-up short
@@ -145,54 +181,15 @@ def supervised() -> Iterator[Processes]:
     try:
         yield processes
     finally:
-        processes.stop()
+        processes.close()
         for number, handler in before.items():
             signal.signal(number, handler)
 
 
 def _end(processes: list[subprocess.Popen[bytes]]) -> None:
-    """End each one's process group, and those of its descendants that have left it."""
-    groups = {process.pid for process in processes if _signal(process.pid, 0)}
-    if not groups:
-        return
-    groups = _with_descendants(groups)
-    for group in groups:
-        _signal(group, signal.SIGTERM)
-    deadline = time.monotonic() + _GRACE_SECONDS
-    while time.monotonic() < deadline and _members(groups):
-        time.sleep(0.02)
-    for group in _with_descendants(groups):
-        _signal(group, signal.SIGKILL)
+    end_groups(process.pid for process in processes)
     for process in processes:
         process.wait()
-
-
-def _signal(group: int, number: int) -> bool:
-    try:
-        os.killpg(group, number)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
-
-
-def _with_descendants(groups: set[int]) -> set[int]:
-    found = set(groups)
-    for member in _members(groups):
-        with contextlib.suppress(psutil.Error):
-            found.update(filter(None, map(_group_of, member.children(recursive=True))))
-    return found
-
-
-def _members(groups: set[int]) -> list[psutil.Process]:
-    return [process for process in psutil.process_iter() if _group_of(process) in groups]
-
-
-def _group_of(process: psutil.Process) -> int | None:
-    """None for a zombie, which lingers in a container whose first process reaps nothing."""
-    try:
-        return None if process.status() == psutil.STATUS_ZOMBIE else os.getpgid(process.pid)
-    except (psutil.Error, OSError):
-        return None
 
 
 def read_output(output: IO[bytes]) -> str:
