@@ -2,23 +2,23 @@ from datetime import UTC, datetime
 
 import pytest
 
-from evidence_ladder.model.cycle import Cycle, Green, LastStep, RedTest, TestId
+from evidence_ladder.model.cycle import NEW_CYCLE, Cycle, Green, LastStep, RedTest
+from evidence_ladder.model.records import replace
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import PATH, read_cycle, write_cycle
 from tests.support.tools import REPOSITORY
 
 VERSION_1 = (REPOSITORY / "tests/store/fixtures/cycle-version-1.json").read_text()
-OLD, NEW = (
-    frozenset({TestId("tests/test_a.py", f"tests.test_a::test_{n}")}) for n in ("old", "new")
-)
+OLD, NEW = ({"tests/test_a.py": (f"tests.test_a::test_{n}",)} for n in ("old", "new"))
 CYCLE = Cycle(
-    LastStep("green", "PARTIAL", "FAILURE", "fix", OLD, NEW),
+    last=LastStep("green", "PARTIAL", "FAILURE", "fix", OLD, NEW),
     red_since=datetime(2027, 1, 31, 12, tzinfo=UTC),
     seen_red=True,
     failures_in_a_row=1,
     green=Green("tests", OLD, {"tests/__snapshots__/test_a.ambr": "0f"}),
 )
-RED = {TestId("tests/test_a.py", "test_new"): RedTest(NEW, {"0f": "assert left(1) == 0"})}
+RED = {"tests/test_a.py": {"test_new": RedTest(NEW, {"0f": "assert left(1) == 0"})}}
+PASSING = {"tests/test_a.py": {"tests.test_a::test_old": "1e"}}
 
 
 def test_a_version_1_cycle_opens(project):
@@ -28,7 +28,7 @@ def test_a_version_1_cycle_opens(project):
 
 
 @pytest.mark.parametrize(
-    "cycle", [Cycle(), CYCLE, CYCLE._replace(red=RED, passing=dict.fromkeys(OLD, "1e"))]
+    "cycle", [NEW_CYCLE, CYCLE, replace(CYCLE, red_by_file=RED, passing_by_file=PASSING)]
 )
 def test_what_is_written_is_read_back(project, cycle):
     write_cycle(WorkTree(project.root), cycle)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.runs import RunTiming, SuiteTiming
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.history import USUAL_PATH, History
@@ -21,7 +22,7 @@ def test_a_version_1_history_opens_however_it_was_saved(project, encoding):
     """LAW-nothing-lost"""
     text = (REPOSITORY / "tests/store/fixtures/history-version-1.json").read_text()
     project.write(USUAL_PATH, text.replace("\n", "\r\n").encode(encoding))
-    assert history(project).read() == [RUN, RUN._replace(partial=True)]
+    assert history(project).read() == [RUN, replace(RUN, partial=True)]
 
 
 def test_it_is_written_as_the_docs_show(project):
@@ -31,14 +32,14 @@ def test_it_is_written_as_the_docs_show(project):
 
 def test_the_last_fifty_runs_are_kept(project):
     for number in range(52):
-        history(project).add(RUN._replace(total_wall=number))
+        history(project).add(replace(RUN, total_wall=number))
     assert [run.total_wall for run in history(project).read()] == list(range(2, 52))
 
 
 def test_writers_at_the_same_time_lose_no_entry(project):
     """LAW-nothing-lost"""
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: history(project).add(RUN._replace(total_wall=n)), range(32)))
+        list(pool.map(lambda n: history(project).add(replace(RUN, total_wall=n)), range(32)))
     assert sorted(run.total_wall for run in history(project).read()) == list(range(32))
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+from unicodedata import normalize
 
 import pytest
 
@@ -130,3 +131,31 @@ def test_the_edit_that_brings_an_inline_test_passes(hook):
     test = "#[test]\nfn law_seat_once_holds() {}"
     assert [status("src/seats/lib.rs", text) for text in ("fn book() {}", test)] == [2, 0]
     assert status(CODE, test) == 2
+
+
+@pytest.mark.parametrize(("in_manifest", "in_edit"), [("NFC", "NFD"), ("NFD", "NFC")])
+@pytest.mark.parametrize("entry", ["src/café.py", "src/café*"])
+def test_accents_match_however_they_are_composed(project, guard, entry, in_manifest, in_edit):
+    laws = f"laws: {{LAW-a: {{severity: S1, files: ['{entry}']}}}}"
+    project.write("laws.yaml", normalize(in_manifest, laws))
+    assert guard(normalize(in_edit, "src/café.py")).status == 1
+
+
+@pytest.mark.parametrize("flags", [(), ("--manifest", "laws.yaml")])
+def test_a_worktree_is_judged_by_its_own_manifest_and_tests(project, guard, flags):
+    project.write("tests/test_a.py", "def test_law_seat_once(): ...")
+    project.write("trees/task/.git", "gitdir: elsewhere")
+    project.write("trees/task/laws.yaml", LAWS)
+    assert (guard(CODE, *flags).status, guard(f"trees/task/{CODE}", *flags).status) == (0, 1)
+    project.write("trees/task/laws.yaml", "laws: {LAW-other: {severity: S3}}")
+    project.write("laws.yaml", "laws: {LAW-all: {severity: S1, files: ['**/book.py']}}")
+    assert (guard(CODE, *flags).status, guard(f"trees/task/{CODE}", *flags).status) == (1, 0)
+
+
+def test_an_included_manifest_is_judged_with_the_root_s_laws_and_tests(project, guard):
+    project.write(
+        "laws.yaml", "include: [a/laws.yaml]\nlaws: {LAW-x: {severity: S1, files: [a/x.py]}}"
+    )
+    project.write("a/laws.yaml", "laws: {LAW-y: {severity: S1, files: [y.py]}}")
+    project.write("tests/test_a.py", "def test_law_y(): ...")
+    assert (guard("a/x.py").status, guard("a/y.py").status) == (1, 0)

@@ -126,7 +126,7 @@ def test_an_older_test_that_passes_beside_the_red_one_is_no_warning_in_the_text(
     project.write("test_seats.py", RED.partition("@")[0])
     project.commit()
     project.write("test_seats.py", RED)
-    assert ending().startswith("OK: There is 1 failure, as is right before the code")
+    assert ending().startswith("SUCCESS: There is 1 failure, as expected before the code")
 
 
 def test_a_test_that_passes_at_once_is_sent_to_characterize_which_stops_the_clock(project):
@@ -163,7 +163,7 @@ def test_a_test_that_no_code_could_fix_is_no_red(project, test):
 
 
 @pytest.mark.parametrize(
-    ("body", "warnings"),
+    ("body", "is_placeholder"),
     [
         ("assert False", 1),
         ("book(1); pytest.fail('later')", 1),
@@ -172,12 +172,13 @@ def test_a_test_that_no_code_could_fix_is_no_red(project, test):
         ("if book(1): return\n    assert False", 0),
     ],
 )
-def test_a_red_that_only_stands_in_for_a_test_is_named(project, body, warnings):
+def test_a_red_that_only_stands_in_for_a_test_fails(project, body, is_placeholder):
     project.write("test_seats.py", f"def test_new():\n    {body}\n")
     case = '<testcase classname="test_seats" name="test_new"><failure/></testcase>'
     report = project.write("j.xml", f"<testsuite>{case}</testsuite>")
-    said = step(project, "red", "--junit", report)["warnings"]
-    assert ["whatever the code does: `test_new`" in one for one in said] == [True] * warnings
+    red = step(project, "red", "--junit", report)
+    assert red["judgment"] == ("FAILURE" if is_placeholder else "SUCCESS")
+    assert ("whatever the code does: `test_new`" in red["reason"]) == is_placeholder
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
 """RED, GREEN, REFACTOR: what one step showed, how it is judged, and what is remembered."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, TypeVar
+
+from msgspec import Meta
 
 from evidence_ladder.model.findings import Place
+from evidence_ladder.model.records import Record
 from evidence_ladder.model.results import FAILING, Outcome
 
 
@@ -93,7 +97,7 @@ class Percents(NamedTuple):
     lines: float | None = None
 
 
-class FileDigests(NamedTuple):
+class FileDigests(Record, frozen=True):
     tests: str  # of the sources of tests and of their support
     others: str
 
@@ -131,39 +135,82 @@ class Observation(NamedTuple):
         return State.PARTIAL if self.passed and not self.typecheck_failed else State.RED
 
 
-class LastStep(NamedTuple):
+_Value = TypeVar("_Value")
+TestNames = Mapping[str, tuple[str, ...]]  # the names of some tests, by their files
+
+
+def by_file(values: Mapping[TestId, _Value]) -> dict[str, dict[str, _Value]]:
+    """Group values by their tests' files, which is how the cycle stores them."""
+    files: dict[str, dict[str, _Value]] = {}
+    for test in sorted(values):
+        files.setdefault(test.file, {})[test.name] = values[test]
+    return files
+
+
+def _by_test(files: Mapping[str, Mapping[str, _Value]]) -> dict[TestId, _Value]:
+    return {TestId(file, name): value for file in files for name, value in files[file].items()}
+
+
+def names_of(tests: Iterable[TestId]) -> TestNames:
+    return {file: tuple(names) for file, names in by_file(dict.fromkeys(tests)).items()}
+
+
+def tests_in(files: TestNames) -> frozenset[TestId]:
+    return frozenset(TestId(file, name) for file, names in files.items() for name in names)
+
+
+class LastStep(Record, frozen=True):
     step: Step
     state: State
     judgment: Judgment
     next_step: NextStep
-    passed: frozenset[TestId]
-    failed: frozenset[TestId]
+    passed: TestNames
+    failed: TestNames
 
 
-class Green(NamedTuple):
+class Green(Record, frozen=True):
     """What `refactor` must keep."""
 
     target: str | None
-    passed: frozenset[TestId]
+    passed: TestNames
     snapshots: Mapping[str, str]
 
 
-class RedTest(NamedTuple):
+class RedTest(Record, frozen=True):
     """What `green` must see again."""
 
-    cases: frozenset[TestId]  # those that failed; none if its file did not load
+    cases: TestNames  # those that failed; none if its file did not load
     assertions: Mapping[str, str]
 
 
-class Cycle(NamedTuple):
+_STORED_NAMES = {"red_by_file": "red", "passing_by_file": "passing"}
+
+
+class Cycle(Record, frozen=True, kw_only=True, dict=True, rename=_STORED_NAMES):
+    """The file cycle.json."""
+
+    version: Literal[1] = 1
     last: LastStep | None = None
-    red_since: datetime | None = None  # the RED clock
+    red_since: Annotated[datetime, Meta(tz=True)] | None  # the RED clock
     seen_red: bool = False  # since the last green, a `red` saw a test fail
-    failures_in_a_row: int = 0
+    failures_in_a_row: int
     green: Green | None = None
-    red: Mapping[TestId, RedTest] = {}  # since the last green, by their names in the source
-    passing: Mapping[TestId, str] = {}  # each case that is known to pass, to its test's digest
+    red_by_file: Mapping[str, Mapping[str, RedTest]] = {}
+    passing_by_file: Mapping[str, Mapping[str, str]] = {}
     red_files: FileDigests | None = None  # as they were at the last proper `red`
+
+    @cached_property
+    def red(self) -> Mapping[TestId, RedTest]:
+        """The tests that were red since the last green, by their names in the source."""
+        return _by_test(self.red_by_file)
+
+    @cached_property
+    def passing(self) -> Mapping[TestId, str]:
+        """Each case that is known to pass, with its test's digest."""
+        return _by_test(self.passing_by_file)
+
+
+NEW_CYCLE = Cycle(red_since=None, failures_in_a_row=0)
 
 
 class Clock(NamedTuple):
@@ -184,7 +231,6 @@ class JudgedStep(NamedTuple):
     warnings: tuple[str, ...] = ()
     stop: str | None = None
     snapshots: Snapshots | None = None  # only `refactor` compares them
-    is_routine: bool = False  # a WARNING only because older tests passed beside the red ones
 
     @property
     def exit_status(self) -> int:

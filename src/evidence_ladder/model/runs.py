@@ -1,9 +1,12 @@
 """What came of running suites."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
 
 from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.records import Count, Record
 from evidence_ladder.model.verdict import Decision, TestCounts
 
 
@@ -43,17 +46,20 @@ class RunResult(NamedTuple):
         return max(statuses, key=lambda status: status.exit_status, default=Decision.PASS)
 
 
-class SuiteTiming(NamedTuple):
-    elapsed: float
-    checks: int
+_Seconds = Annotated[float, Meta(ge=0, le=1e12)]
 
 
-class RunTiming(NamedTuple):
+class SuiteTiming(Record, frozen=True):
+    elapsed: _Seconds
+    checks: Count
+
+
+class RunTiming(Record, frozen=True, rename="kebab", omit_defaults=True):
     """One entry of the timing history."""
 
     timestamp: str  # UTC
-    total_wall: float
-    safe_wall: float
-    unsafe_wall: float
+    total_wall: _Seconds
+    safe_wall: _Seconds
+    unsafe_wall: _Seconds
     suites: Mapping[str, SuiteTiming]
-    partial: bool = False  # some suite did not run, so its total says nothing of a whole run's
+    partial: bool | None = False  # some suite did not run, so the total is not a whole run's

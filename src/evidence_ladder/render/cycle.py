@@ -82,10 +82,7 @@ def step_text(judged: JudgedStep, terminal: Terminal) -> str:
         lines += [*terminal.paragraph(failure.diagnosis, "  "), ""]
     facts = [[(label, Colour.DIM), (value, None)] for label, value in _facts(judged)]
     lines += [*terminal.table(facts), ""]
-    if judged.is_routine:
-        lines += _labelled(terminal, "OK", Colour.GREEN, judged.reason)
-    else:
-        lines += _labelled(terminal, judged.judgment, _COLOURS[judged.judgment], judged.reason)
+    lines += _labelled(terminal, judged.judgment, _COLOURS[judged.judgment], judged.reason)
     for warning in judged.warnings:
         lines += _labelled(terminal, "Warning", Colour.YELLOW, warning)
     if judged.stop:

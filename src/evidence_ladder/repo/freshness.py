@@ -16,6 +16,7 @@ from evidence_ladder.model.change import Change
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.records import Record
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.commits import StoredTree, commit_tree
 from evidence_ladder.repo.git import Git, folder_in_repository
@@ -30,7 +31,7 @@ _TEST_DATA = (".csv", ".json", ".toml", ".tsv", ".txt", ".yaml", ".yml")
 _SLACK_SECONDS = 2  # a copy takes a moment, and some file systems count no finer
 
 
-class Sources(NamedTuple):
+class Sources(Record, frozen=True):
     """The sources that a run saw. The last two tell if it also stands for a part of its edits."""
 
     digest: str  # of all of them

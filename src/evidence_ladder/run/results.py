@@ -19,7 +19,7 @@ from evidence_ladder.runners.attempt import Attempt, FailureCause
 from evidence_ladder.runners.job import Job
 from evidence_ladder.runners.junit import write_suite_errors
 from evidence_ladder.store import runs
-from evidence_ladder.store.runs import OUTPUT, Record, suite_folder
+from evidence_ladder.store.runs import OUTPUT, SuiteRecord, suite_folder, suite_record
 
 _ERRORS = "errors.xml"
 _MOST_LISTED = 20  # failed tests, or last lines of output
@@ -62,11 +62,11 @@ class ReportKeeper:
         runs.keep(job.tree, job.folder, job.suite, _write_reports(job, attempt, self.sources))
 
 
-def _write_reports(job: Job, attempt: Attempt, sources: Sources) -> Record:
+def _write_reports(job: Job, attempt: Attempt, sources: Sources) -> SuiteRecord:
     """Complete the job's folder, so that whatever failed `run` fails `check` too."""
     write_atomically(os.path.join(job.folder, OUTPUT), attempt.output)
     if attempt.error or not attempt.ran:
-        return Record(sources, error=str(attempt.error))
+        return suite_record(job.suite, sources, error=str(attempt.error))
     junit = [os.path.relpath(path, job.folder) for path in job.junit_files()]
     unreported = [
         error.failure for error in attempt.suite_errors if error.cause is not FailureCause.REPORTED
@@ -76,7 +76,7 @@ def _write_reports(job: Job, attempt: Attempt, sources: Sources) -> Record:
         write_suite_errors(os.path.join(job.folder, _ERRORS), job.suite.name, named)
         junit.append(_ERRORS)
     coverage = [os.path.relpath(attempt.ran.coverage, job.folder)] if attempt.ran.coverage else []
-    return Record(sources, tuple(junit), tuple(coverage))
+    return suite_record(job.suite, sources, junit, coverage)
 
 
 def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:

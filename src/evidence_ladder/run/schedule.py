@@ -127,15 +127,15 @@ def _chosen(manifest: Manifest, names: Sequence[str]) -> list[Suite]:
 def _timing(result: RunResult, manifest: Manifest) -> RunTiming:
     """The time of a suite that crashed or never started says nothing of its next run."""
     suites = {
-        suite.name: SuiteTiming(suite.elapsed, suite.checks)
+        suite.name: SuiteTiming(round(suite.elapsed, 3), suite.checks)
         for suite in result.suites
         if suite.status is not Decision.ERROR
     }
     return RunTiming(
         datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"),
-        result.total_wall,
-        result.safe_wall,
-        result.unsafe_wall,
+        round(result.total_wall, 3),
+        round(result.safe_wall, 3),
+        round(result.unsafe_wall, 3),
         suites,
         partial=len(suites) < len(manifest.suites),
     )

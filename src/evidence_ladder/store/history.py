@@ -2,38 +2,18 @@
 
 import itertools
 import os
-from typing import Annotated
-
-from msgspec import Meta, Struct, to_builtins
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Place
-from evidence_ladder.model.runs import RunTiming, SuiteTiming
+from evidence_ladder.model.runs import RunTiming
 from evidence_ladder.model.suite_rules import HISTORY_RESET
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import dumps, locked, read_json
+from evidence_ladder.store.json import as_json, dumps, locked, read_json
 
 USUAL_PATH = f"{STATE_FOLDER}/timing-history.json"
 KEPT_RUNS = 50
-
-
-_Seconds = Annotated[float, Meta(ge=0, le=1e12)]
-
-
-class _StoredSuite(Struct):
-    elapsed: _Seconds
-    checks: Annotated[int, Meta(ge=0)]
-
-
-class _StoredRun(Struct, rename="kebab", omit_defaults=True):
-    timestamp: str
-    total_wall: _Seconds
-    safe_wall: _Seconds
-    unsafe_wall: _Seconds
-    suites: dict[str, _StoredSuite]
-    partial: bool | None = False
 
 
 class History:
@@ -55,7 +35,7 @@ class History:
         try:
             with locked(os.path.dirname(self._path)):
                 runs = [*self._read_or_reset(), run][-KEPT_RUNS:]
-                write_atomically(self._path, dumps(to_builtins(list(map(_stored, runs)))) + "\n")
+                write_atomically(self._path, dumps([as_json(kept) for kept in runs]) + "\n")
         except (OSError, UnusableInput):
             self._warn(
                 f"This run's times could not be written to {code(self._name)}.",
@@ -66,7 +46,7 @@ class History:
         if not os.path.isfile(self._path):
             return []
         try:
-            return list(map(_from_stored, read_json(self._path, self._name, list[_StoredRun], "")))
+            return read_json(self._path, self._name, list[RunTiming], "")
         except UnusableInput as error:
             endings = (".corrupt" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
             ending = next(end for end in endings if not os.path.lexists(self._path + end))
@@ -81,18 +61,3 @@ class History:
     def _warn(self, message: str, next: str) -> None:
         place = Place(self._name)
         self.findings.append(HISTORY_RESET.finding(message, next, place))
-
-
-def _stored(run: RunTiming) -> _StoredRun:
-    total, safe, unsafe = (round(s, 3) for s in (run.total_wall, run.safe_wall, run.unsafe_wall))
-    suites = {
-        name: _StoredSuite(round(suite.elapsed, 3), suite.checks)
-        for name, suite in run.suites.items()
-    }
-    return _StoredRun(run.timestamp, total, safe, unsafe, suites, run.partial)
-
-
-def _from_stored(run: _StoredRun) -> RunTiming:
-    suites = {name: SuiteTiming(one.elapsed, one.checks) for name, one in run.suites.items()}
-    walls = (run.total_wall, run.safe_wall, run.unsafe_wall)
-    return RunTiming(run.timestamp, *walls, suites, bool(run.partial))

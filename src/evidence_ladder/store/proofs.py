@@ -5,11 +5,12 @@ import hashlib
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.proofs import LawProof, StoredProofs
+from evidence_ladder.model.records import Record
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.files import PROOFS_FOLDER, STATE_FOLDER, state_folder, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
@@ -65,7 +66,7 @@ class CachedMutants(NamedTuple):
     survived: dict[str, str | None]  # each mutant's id, and an unlinked test that would kill it
 
 
-class _CacheJson(TypedDict):
+class _Cache(Record, frozen=True):
     checksum: str
     laws: dict[str, CachedMutants]
 
@@ -73,10 +74,10 @@ class _CacheJson(TypedDict):
 def load_cache(tree: WorkTree) -> dict[str, CachedMutants]:
     """The cache by law. It is empty if the file is missing, or damaged in any way."""
     try:
-        cache = read_json(tree.absolute(CACHE_PATH), CACHE_PATH, _CacheJson, "")
+        cache = read_json(tree.absolute(CACHE_PATH), CACHE_PATH, _Cache, "")
     except UnusableInput:
         return {}
-    return cache["laws"] if cache["checksum"] == _checksum(cache["laws"]) else {}
+    return cache.laws if cache.checksum == _checksum(cache.laws) else {}
 
 
 def save_cache(tree: WorkTree, laws: Mapping[str, CachedMutants]) -> None:

@@ -12,23 +12,25 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, NotRequired, TypedDict, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Suite
+from evidence_ladder.model.records import asdict
 from evidence_ladder.model.runs import Shard
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
 from evidence_ladder.repo.freshness import Freshness, Sources
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import dumps, locked, read_json
+from evidence_ladder.store.json import as_json, dumps, locked, read_json
 
 RUNS = f"{STATE_FOLDER}/runs"
 OUTPUT = "output.log"  # in a suite's folder
 
 _RECORD = "run.json"
 _SHARD = r"shard-(\d{1,9})-of-(\d{1,9})\.json"
+_UNFINISHED = "Its run was interrupted, or has not finished."
 _RUN_AGAIN = "Run `evidence-ladder run` again."
 
 
@@ -40,33 +42,40 @@ class StoredReports(NamedTuple):
     directories: Mapping[str, str] = {}  # for each report, where its suite ran
 
 
-class Record(NamedTuple):
-    """What one suite left. Paths are relative to its folder."""
+class SuiteRecord(Sources, frozen=True, kw_only=True):
+    """The file run.json: what a suite left, and the sources before it ran."""
 
-    sources: Sources  # before the run
-    junit: tuple[str, ...] = ()
-    coverage: tuple[str, ...] = ()
+    version: Literal[1] = 1
+    definition: str
+    junit: tuple[str, ...]  # paths from the suite's folder
+    coverage: tuple[str, ...]
     error: str | None = None  # why there is no report that can be used
 
 
-class _Stamp(TypedDict):
-    digest: str
-    committed: NotRequired[str]
-    uncommitted: NotRequired[dict[str, str]]
+class ShardRecord(Sources, frozen=True, kw_only=True):
+    """The file shard-N-of-M.json: the suites of a shard, and the sources before they ran."""
+
+    version: Literal[1] = 1
+    suites: tuple[str, ...]
 
 
-class _StoredRecord(_Stamp):
-    definition: str
-    junit: list[str]
-    coverage: list[str]
-    error: NotRequired[str | None]
+_Stored = TypeVar("_Stored", SuiteRecord, ShardRecord)
 
 
-class _StoredShard(_Stamp):
-    suites: list[str]
-
-
-_Stored = TypeVar("_Stored", bound=_Stamp)
+def suite_record(
+    suite: Suite,
+    sources: Sources,
+    junit: Sequence[str] = (),
+    coverage: Sequence[str] = (),
+    error: str | None = None,
+) -> SuiteRecord:
+    return SuiteRecord(
+        **asdict(sources),
+        definition=_definition(suite),
+        junit=tuple(junit),
+        coverage=tuple(coverage),
+        error=error,
+    )
 
 
 def suite_folder(name: str) -> str:
@@ -92,18 +101,11 @@ def draft_folder(tree: WorkTree) -> Iterator[str]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def keep(tree: WorkTree, draft: str, suite: Suite, record: Record) -> None:
+def keep(tree: WorkTree, draft: str, suite: Suite, record: SuiteRecord) -> None:
     """Put a draft folder in the place of whatever the suite left before."""
     import shutil
 
-    document = {
-        **_stamp(record.sources),
-        "definition": _definition(suite),
-        "junit": record.junit,
-        "coverage": record.coverage,
-        "error": record.error,
-    }
-    write_atomically(os.path.join(draft, _RECORD), dumps(document))
+    write_atomically(os.path.join(draft, _RECORD), dumps(as_json(record)))
     folder = tree.absolute(suite_folder(suite.name))
     with locked(tree.absolute(RUNS)):
         if os.path.lexists(folder):
@@ -114,7 +116,7 @@ def keep(tree: WorkTree, draft: str, suite: Suite, record: Record) -> None:
 def withdraw(tree: WorkTree, suite: Suite, sources: Sources) -> None:
     """Before a suite runs, so that no earlier report can pass in the place of one cut short."""
     with draft_folder(tree) as draft:
-        keep(tree, draft, suite, Record(sources, error="Its run was interrupted, or is not over."))
+        keep(tree, draft, suite, suite_record(suite, sources, error=_UNFINISHED))
 
 
 def write_shard(
@@ -126,9 +128,9 @@ def write_shard(
             if shard is None or other.of != shard.of:
                 os.unlink(tree.absolute(path))
     if shard:
-        document = {**_stamp(sources), "suites": [suite.name for suite in suites]}
+        record = ShardRecord(**asdict(sources), suites=tuple(suite.name for suite in suites))
         path = f"{RUNS}/shard-{shard.number}-of-{shard.of}.json"
-        write_atomically(tree.absolute(path), dumps(document))
+        write_atomically(tree.absolute(path), dumps(as_json(record)))
 
 
 def stored_at(tree: WorkTree) -> float | None:
@@ -181,21 +183,13 @@ def _shards(tree: WorkTree) -> dict[Shard, str]:
     return {Shard(int(name[1]), int(name[2])): f"{RUNS}/{name[0]}" for name in found}
 
 
-def _stamp(sources: Sources) -> dict[str, object]:
-    return {"version": 1, **sources._asdict()}
-
-
-def _sources_of(stamp: _Stamp) -> Sources:
-    return Sources(stamp["digest"], stamp.get("committed", ""), stamp.get("uncommitted", {}))
-
-
 def _load(tree: WorkTree, path: str, shape: type[_Stored]) -> _Stored:
     return read_json(tree.absolute(path), path, shape, _RUN_AGAIN, newest=1)
 
 
 def _require_every_shard(tree: WorkTree, freshness: Freshness) -> None:
-    documents = {shard: _load(tree, path, _StoredShard) for shard, path in _shards(tree).items()}
-    fresh = [shard for shard in documents if freshness.accepts(_sources_of(documents[shard]))]
+    documents = {shard: _load(tree, path, ShardRecord) for shard, path in _shards(tree).items()}
+    fresh = [shard for shard in documents if freshness.accepts(documents[shard])]
     for total in {shard.of for shard in fresh}:
         # One of these is missing, if any is.
         for shard in (Shard(number, total) for number in range(1, min(total, len(fresh) + 1) + 1)):
@@ -208,7 +202,7 @@ def _require_every_shard(tree: WorkTree, freshness: Freshness) -> None:
                 )
     owners: dict[str, Shard] = {}
     for shard in fresh:
-        for name in documents[shard]["suites"]:
+        for name in documents[shard].suites:
             if owners.setdefault(name, shard) != shard:
                 raise UnusableInput(
                     f"Shards {owners[name]} and {shard} both ran suite {code(name)}, so one's "
@@ -230,19 +224,17 @@ def _require_every_suite(tree: WorkTree, manifest: Manifest) -> None:
         )
 
 
-def _fresh_record(tree: WorkTree, suite: Suite, freshness: Freshness) -> Record:
+def _fresh_record(tree: WorkTree, suite: Suite, freshness: Freshness) -> SuiteRecord:
     path = f"{suite_folder(suite.name)}/{_RECORD}"
-    document = _load(tree, path, _StoredRecord)
-    junit, coverage = tuple(document["junit"]), tuple(document["coverage"])
-    for report in (*junit, *coverage):
+    record = _load(tree, path, SuiteRecord)
+    for report in (*record.junit, *record.coverage):
         if not {"", ".."}.isdisjoint(report.split("/")):
             message = f"{path}: {code(report)} must be a path inside the suite's folder."
             raise UnusableInput(message, _RUN_AGAIN, Place(path))
-    record = Record(_sources_of(document), junit, coverage, document.get("error"))
     name = code(suite.name)
-    if not freshness.accepts(record.sources):
+    if not freshness.accepts(record):
         problem = "are stale: the sources have changed since it ran."
-    elif document["definition"] != _definition(suite):
+    elif record.definition != _definition(suite):
         problem = "are stale: its definition has changed since it ran."
     elif record.error or not record.junit:
         raise UnusableInput(

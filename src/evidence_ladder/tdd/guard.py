@@ -8,10 +8,11 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import compress
 from typing import NamedTuple, TextIO
+from unicodedata import normalize
 
 from evidence_ladder.languages import code_lines, language_of
 from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_data, kind_of
@@ -24,7 +25,7 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.cycle import read_clock_state
+from evidence_ladder.store.cycle import read_cycle
 from evidence_ladder.tdd.clock import read_clock
 from evidence_ladder.testcode import read_tests
 
@@ -68,63 +69,90 @@ def edit_in_hook_input(stream: TextIO) -> PlannedEdit:
 def refusals(
     tree: WorkTree, edits: Sequence[PlannedEdit], manifest_path: str | None, now: datetime
 ) -> list[Refusal]:
-    by_root: dict[str, list[PlannedEdit]] = {}
+    if manifest_path:
+        manifest_path = tree.relative(manifest_path)
+    texts_by_root: dict[str, dict[str, str]] = {}
     for edit in edits:
-        root = tree.root if manifest_path else _root_of(tree, edit.file)
-        full = tree.absolute(edit.file)
-        for spelling in (full, os.path.realpath(full)):
-            by_root.setdefault(root, []).append(edit._replace(file=spelling))
-    return [
-        refusal
-        for root, inside in by_root.items()
-        for refusal in _refusals_in(WorkTree(root), inside, manifest_path, now)
-    ]
+        full = os.path.normpath(tree.absolute(edit.file))
+        for root in _projects_of(tree, full, manifest_path):
+            for path in _paths_from(root, full):
+                texts_by_root.setdefault(root, {})[path] = edit.text
+    refused: list[Refusal] = []
+    included: set[str] = set()  # the files that state the laws which have been checked
+    for root in sorted(texts_by_root):  # a project before those inside it
+        project, texts = WorkTree(root), texts_by_root[root]
+        if any(project.absolute(name) in included for name in USUAL_PATHS):
+            continue
+        if stop := read_clock(read_cycle(project), now).stop:
+            refused.append(Refusal(next(iter(texts)), None, "The cycle has stopped.", stop))
+            continue
+        # Tests and data can be edited even while the manifest is broken, so that it can be fixed.
+        texts = {path: text for path, text in texts.items() if _may_be_code(path)}
+        if texts and (found := manifest_path or find_manifest(project)):
+            manifest = load_manifest(project, found)
+            included.update(project.absolute(law.place.file) for law in manifest.laws)
+            refused += _untested_laws(project, manifest, texts)
+    return refused
 
 
-def _root_of(tree: WorkTree, file: str) -> str:
-    """An agent may stand in any folder, so with no manifest here the file's own is looked for."""
-    folder = os.path.realpath(tree.absolute(file))
-    while not any(map(tree.has, USUAL_PATHS)) and folder != os.path.dirname(folder):
-        if any(os.path.isfile(os.path.join(folder, name)) for name in USUAL_PATHS):
-            return folder
-        if os.path.exists(os.path.join(folder, ".git")):
+def _projects_of(tree: WorkTree, file: str, manifest_path: str | None) -> list[str]:
+    """Find the roots of the projects that hold a file: the folders above it with a manifest.
+
+    An agent may stand in any folder. The search ends at the top of the file's own checkout, so a
+    git worktree inside the project is judged by its own manifest and tests.
+    """
+    if manifest_path and os.path.isabs(manifest_path):
+        return [tree.root]
+    names = [manifest_path] if manifest_path else USUAL_PATHS
+    roots = []
+    folder = os.path.dirname(os.path.realpath(file))
+    while folder != os.path.dirname(folder):
+        has_manifest = any(os.path.isfile(os.path.join(folder, name)) for name in names)
+        if has_manifest and os.path.basename(folder) != ".github":
+            roots.append(folder)
+        if tree.root in roots or os.path.exists(os.path.join(folder, ".git")):
             break
         folder = os.path.dirname(folder)
-    return tree.root
+    return roots or [tree.root]
 
 
-def _refusals_in(
-    tree: WorkTree, edits: Sequence[PlannedEdit], manifest_path: str | None, now: datetime
+def _paths_from(root: str, file: str) -> Iterator[str]:
+    """Give the file's path from the root, as written and with its links followed."""
+    start = _composed(os.path.join(root, ""))
+    for spelling in map(_composed, (file, os.path.realpath(file))):
+        if spelling.startswith(start):
+            yield spelling.removeprefix(start).replace(os.sep, "/")
+
+
+def _composed(path: str) -> str:
+    """Write each accented letter as one character. macOS may give a letter and an accent."""
+    return normalize("NFC", path)
+
+
+def _untested_laws(
+    tree: WorkTree, manifest: Manifest, texts: Mapping[str, str]
 ) -> Iterator[Refusal]:
-    texts = {tree.relative(edit.file): edit.text for edit in edits}
-    paths = [path for path in texts if not os.path.isabs(path)]
-    if paths and (stop := read_clock(read_clock_state(tree), now).stop):
-        yield Refusal(paths[0], None, "The cycle has stopped.", stop)
-        return
-    # Tests and data can be edited even while the manifest is broken, which is how it gets fixed.
-    paths = [path for path in paths if not (is_data(path) or _is_in_test_folder(path))]
-    if not paths or not (manifest_path := manifest_path or find_manifest(tree)):
-        return
-    manifest = load_manifest(tree, tree.relative(manifest_path))
     for law in manifest.laws:
-        own = [path for path in paths if law.severity in _GUARDED and _is_code_of(law, path)]
-        own = [path for path in own if not _adds_inline_test(law, path, texts[path])]
-        if own and not _has_test(law, manifest, tree):
-            yield _test_first(law, own[0], manifest, tree)
+        if law.severity not in _GUARDED:
+            continue
+        paths = [path for path in texts if _is_code_of(law, path)]
+        paths = [path for path in paths if not _adds_inline_test(law, path, texts[path])]
+        if paths and not _has_test(law, manifest, tree):
+            yield _test_first(law, paths[0], manifest, tree)
 
 
-def _is_in_test_folder(path: str) -> bool:
-    return is_among_tests(path) and kind_of(path) is not Kind.CODE
+def _may_be_code(path: str) -> bool:
+    is_test_support = is_among_tests(path) and kind_of(path) is not Kind.CODE
+    return not (is_data(path) or is_test_support)
 
 
 def _is_code_of(law: Law, path: str) -> bool:
     """As for a verdict: a pattern that takes in a folder does not mean its tests and scripts."""
 
     def takes(pattern: FilePattern) -> bool:
-        return pattern.glob == path or (
-            path.startswith(globs.fixed_start(pattern.glob).removeprefix("."))
-            and globs.matches(pattern.glob, path)
-        )
+        glob = _composed(pattern.glob)
+        could_match = path.startswith(globs.fixed_start(glob).removeprefix("."))
+        return glob == path or (could_match and globs.matches(glob, path))
 
     taking = [pattern for pattern in law.files if pattern.glob == "." or takes(pattern)]
     if any(pattern.excludes and not pattern.symbol for pattern in taking):
@@ -132,7 +160,7 @@ def _is_code_of(law: Law, path: str) -> bool:
     kind = kind_of(path)
     return any(
         kind is Kind.CODE
-        or pattern.glob == path
+        or _composed(pattern.glob) == path
         or (kind is Kind.OTHER and ending(pattern.glob) == ending(path) != "")
         for pattern in taking
         if not pattern.excludes

@@ -15,6 +15,7 @@ from evidence_ladder.model.cycle import (
     State,
     Step,
     TestId,
+    tests_in,
 )
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, count, some
@@ -63,34 +64,28 @@ def judge_step(
 def _red(seen: Observation, cycle: Cycle) -> JudgedStep:
     if refusal := _improper_red(seen, cycle):
         return refusal
-    warnings = []
-    if dropped := cycle.red.keys() - memory.still_red(seen, cycle).keys():
-        warnings.append(f"No longer there, and so no longer asked for: {_named(dropped)}.")
-    failed = seen.failed
-    if vain := [
-        id for id, test in seen.written.items() if test.cannot_pass and test.cases & failed
-    ]:
-        warnings.append(
-            f"This fails whatever the code does: {_named(vain)}. Assert on what the code "
-            "returns, and run `red` again: `green` asks for the same assertions."
-        )
+    judgment = Judgment.SUCCESS
     if seen.state is not State.PARTIAL:
         what = "The typecheck" if seen.typecheck_failed else "Every test"
-        reason = f"{what} failed, as is right before the code."
-        judged = _held(Step.RED, seen, Judgment.SUCCESS, reason)
+        reason = f"{what} failed, as expected before the code is written."
     elif new := memory.new_and_passing(seen, cycle):
+        judgment = Judgment.WARNING
         reason = (
             f"Some tests failed, but {len(new):,} passed that may be new: {_named(new)}. Make "
-            "sure that the new ones are those that fail, or name them as the target."
+            "sure that the new tests are the ones that fail, or name them as the target."
         )
-        judged = _held(Step.RED, seen, Judgment.WARNING, reason)
     else:
         reason = (
-            f"There {_failures(seen)}, as is right before the code, beside "
-            f"{count(len(seen.passed), 'older test')} that passed."
+            f"There {_failures(seen)}, as expected before the code is written, and "
+            f"{count(len(seen.passed), 'older test')} passed."
         )
-        judged = _held(Step.RED, seen, Judgment.WARNING, reason)._replace(is_routine=True)
-    return judged._replace(warnings=tuple(warnings))
+    judged = _held(Step.RED, seen, judgment, reason)
+    if dropped := cycle.red.keys() - memory.still_red(seen, cycle).keys():
+        warning = (
+            f"These red tests no longer exist, so `green` will not need them: {_named(dropped)}."
+        )
+        return judged._replace(warnings=(warning,))
+    return judged
 
 
 def _improper_red(seen: Observation, cycle: Cycle) -> JudgedStep | None:
@@ -101,6 +96,9 @@ def _improper_red(seen: Observation, cycle: Cycle) -> JudgedStep | None:
     if mistake := next((one for one in seen.failures if one.is_test_mistake), None):
         reason = f"No code could make {code(mistake.name)} pass: the mistake is in the test."
         return _failure(Step.RED, seen, reason, "Correct the test, as its diagnosis says")
+    if placeholders := _placeholders(seen):
+        reason = f"This test fails whatever the code does: {_named(placeholders)}."
+        return _failure(Step.RED, seen, reason, "Assert on what the code returns")
     if FailureKind.SYNTAX_ERROR in kinds:
         reason = "The code does not parse, so any test would fail, whatever it asks for."
         return _failure(Step.RED, seen, reason, "Correct the syntax error")
@@ -120,6 +118,12 @@ def _improper_red(seen: Observation, cycle: Cycle) -> JudgedStep | None:
         more = " If new test data is meant to fail it, run `evidence-ladder tdd reset` first."
         return judged._replace(action=judged.action + more)
     return None
+
+
+def _placeholders(seen: Observation) -> list[TestId]:
+    """Find the failed tests that no code can pass, such as `assert False`."""
+    failed = seen.failed
+    return [id for id, test in seen.written.items() if test.cannot_pass and test.cases & failed]
 
 
 def _green(seen: Observation, cycle: Cycle) -> JudgedStep:
@@ -199,7 +203,7 @@ def _refactor(seen: Observation, cycle: Cycle) -> JudgedStep:
     if green is None:
         unknown = "There was no `green` to compare the tests and the snapshots with."
         return _kept(seen, cycle, frozenset())._replace(warnings=(unknown,))
-    absent = green.passed - seen.passed - seen.failed
+    absent = tests_in(green.passed) - seen.passed - seen.failed
     gone = frozenset(test for test in absent if _takes_in(seen.target, green.target, test))
     judged = _kept(seen, cycle, gone)._replace(snapshots=Snapshots.UNCHANGED)
     warnings = []

@@ -14,7 +14,11 @@ from evidence_ladder.model.cycle import (
     RedTest,
     Step,
     TestId,
+    by_file,
+    names_of,
+    tests_in,
 )
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.results import Outcome
 
 # In the name of a table's row: an address, an id or a time, which the next run spells anew.
@@ -35,11 +39,11 @@ def left_red(seen: Observation, cycle: Cycle) -> LeftRed:
     skipped = seen.having(Outcome.SKIPPED)
     passed = set(map(_steady, seen.passed))
     for test, red in cycle.red.items():
-        written = seen.written.get(test)
+        written, cases = seen.written.get(test), tests_in(red.cases)
         if written is None:
             # With no source to look in, a test that is not in the report may still exist.
-            (left.not_run if test in red.cases and seen.target else left.gone).append(test)
-        elif skipped & (red.cases or written.cases):
+            (left.not_run if test in cases and seen.target else left.gone).append(test)
+        elif skipped & (cases or written.cases):
             left.skipped.append(test)
         elif lost := [
             text for key, text in red.assertions.items() if key not in written.assertions
@@ -48,7 +52,7 @@ def left_red(seen: Observation, cycle: Cycle) -> LeftRed:
         elif not written.cases:
             left.not_run.append(test)
         else:
-            left.not_run.extend(case for case in red.cases if _steady(case) not in passed)
+            left.not_run.extend(case for case in cases if _steady(case) not in passed)
     return left
 
 
@@ -87,38 +91,39 @@ def new_and_passing(seen: Observation, cycle: Cycle) -> set[TestId]:
 
 def still_red(seen: Observation, cycle: Cycle) -> dict[TestId, RedTest]:
     """After a proper `red`: the tests that it saw fail, and the earlier ones that still exist."""
-    red = {test: one for test, one in cycle.red.items() if test in seen.written}
+    red = {test: known for test, known in cycle.red.items() if test in seen.written}
     old = seen.committed | set(cycle.passing.values())
     for tests in seen.unloaded:
         runnable = [test for test in tests if not seen.written[test].may_not_run]
         new = [test for test in runnable if seen.written[test].digest not in old]
-        red |= {
-            test: RedTest(frozenset(), seen.written[test].assertions) for test in new or runnable
-        }
+        red |= {test: RedTest({}, seen.written[test].assertions) for test in new or runnable}
     failed = seen.failed
     for test, written in seen.written.items():
         # Where only the typecheck fails, it is the new tests that it fails on.
         is_untyped = seen.typecheck_failed and written.cases and written.digest not in old
         if written.cases & failed or (is_untyped and not written.may_not_run and not failed):
-            red[test] = RedTest(written.cases & failed, written.assertions)
+            red[test] = RedTest(names_of(written.cases & failed), written.assertions)
     return red
 
 
 def moved_on(cycle: Cycle, judged: JudgedStep, now: datetime) -> Cycle:
+    """Return the cycle after a step."""
     step, seen = judged.step, judged.observation
-    last = LastStep(step, seen.state, judged.judgment, judged.next_step, seen.passed, seen.failed)
-    cycle = cycle._replace(last=last)
+    passed, failed = names_of(seen.passed), names_of(seen.failed)
+    last = LastStep(step, seen.state, judged.judgment, judged.next_step, passed, failed)
+    cycle = replace(cycle, last=last)
     if step is Step.RED:
-        cycle = cycle._replace(red_since=cycle.red_since or now)
+        cycle = replace(cycle, red_since=cycle.red_since or now)
     if judged.judgment is Judgment.FAILURE:
-        return cycle._replace(failures_in_a_row=cycle.failures_in_a_row + 1)
+        return replace(cycle, failures_in_a_row=cycle.failures_in_a_row + 1)
     if step is Step.RED:
-        cycle = cycle._replace(seen_red=True, red=still_red(seen, cycle), red_files=seen.files)
+        red = by_file(still_red(seen, cycle))
+        cycle = replace(cycle, seen_red=True, red_by_file=red, red_files=seen.files)
     elif step is not Step.CHARACTERIZE or not cycle.seen_red:
-        cycle = cycle._replace(red_since=None, seen_red=False, red={}, red_files=None)
+        cycle = replace(cycle, red_since=None, seen_red=False, red_by_file={}, red_files=None)
     if step is Step.GREEN:
-        cycle = cycle._replace(green=Green(seen.target, seen.passed, seen.snapshots))
-    return cycle._replace(failures_in_a_row=0, passing=_passing(seen, cycle))
+        cycle = replace(cycle, green=Green(seen.target, passed, seen.snapshots))
+    return replace(cycle, failures_in_a_row=0, passing_by_file=by_file(_passing(seen, cycle)))
 
 
 def _passing(seen: Observation, cycle: Cycle) -> dict[TestId, str]:
@@ -126,7 +131,9 @@ def _passing(seen: Observation, cycle: Cycle) -> dict[TestId, str]:
     is_whole = seen.target is None and not seen.failures
     failed, passed = seen.failed, seen.passed
     passing = {
-        case: one for case, one in cycle.passing.items() if not is_whole and case not in failed
+        case: digest
+        for case, digest in cycle.passing.items()
+        if not is_whole and case not in failed
     }
     for test, written in seen.written.items():
         if test not in cycle.red:
