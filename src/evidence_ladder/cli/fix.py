@@ -6,10 +6,10 @@ is read. The bar is never lowered: a law keeps all the code and tests that it ha
 
 from argparse import ArgumentParser, Namespace
 
+from evidence_ladder.change.fixes import plan_fixes
 from evidence_ladder.cli.output import add_project_flags, emit
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
-from evidence_ladder.collect.fixes import plan_fixes
 from evidence_ladder.manifest import editing
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import some

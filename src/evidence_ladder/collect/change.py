@@ -6,7 +6,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.collect.exclusions import CONFIG_NAMES, marks_in, new_patterns, with_marks
+from evidence_ladder.change.diff import Diff, Versions
+from evidence_ladder.change.exclusions import CONFIG_NAMES, marks_in, new_patterns, with_marks
+from evidence_ladder.change.sequences import renames
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -30,8 +32,6 @@ from evidence_ladder.repo.commits import (
     index_tree,
     outside_sparse_checkout,
 )
-from evidence_ladder.repo.diff import renames
-from evidence_ladder.repo.edits import Versions, find_edits
 from evidence_ladder.repo.freshness import BUILD_FILES
 from evidence_ladder.repo.git import Git, branch_named, folder_in_repository, merge_base
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
@@ -66,7 +66,7 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
 
     changed = _changed(base, tree, named, present, missing, git.folder)
     marks = marks_in(changed, tree)
-    edits = find_edits(changed, traced=marks)
+    edits = Diff(changed, traced=marks)
     change = Change(
         commit,
         base,
@@ -75,6 +75,7 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         edits.removed,
         tuple(edits.moves),
         tuple(edits.transfers),
+        changed_functions=tuple(edits.functions),
         base_manifest=earlier,
         target_branch=_target_branch(request, git, earlier),
         accept_weakening=request.accept_weakening,

@@ -134,7 +134,7 @@ class _Fit:
 
     @cached_property
     def _excluded(self) -> Callable[[str, bytes], Iterable[range]]:
-        from evidence_ladder.collect.exclusions import excluded_lines
+        from evidence_ladder.change.exclusions import excluded_lines
 
         return excluded_lines(self._tree)
 

@@ -125,9 +125,9 @@ def _code_and_change(
     if change is None:
         finder = CodeFinder(tree, coverage)
         return {law.id: finder.find(law.files) for law in manifest.laws}, None, TestChanges()
-    from evidence_ladder.collect.following import follow_laws
-    from evidence_ladder.collect.selectors import follow_selectors
-    from evidence_ladder.collect.test_changes import compare_tests
+    from evidence_ladder.change.following import follow_laws
+    from evidence_ladder.change.selectors import follow_selectors
+    from evidence_ladder.change.test_changes import compare_tests
 
     code, change = follow_laws(change, manifest, tree, coverage)
     test_changes = compare_tests(change, manifest, tree, links)

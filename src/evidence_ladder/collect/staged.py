@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from evidence_ladder.collect.following import follow_laws
+from evidence_ladder.change.following import follow_laws
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.naming import bare_name

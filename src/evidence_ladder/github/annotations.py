@@ -4,12 +4,12 @@ import posixpath
 from collections.abc import Mapping
 from functools import cache
 
+from evidence_ladder.change.sequences import hunks
 from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.model.words import count, shorten
 from evidence_ladder.render.causes import one_for_each_cause
 from evidence_ladder.render.terminal import inert
-from evidence_ladder.repo.diff import hunks
 
 _SHOWN = 10  # errors, and warnings, of one step: GitHub drops the rest in silence
 _LONGEST = 1500  # of a message and of its next action: the runner cuts the whole at 4,096

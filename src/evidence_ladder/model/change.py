@@ -1,6 +1,6 @@
 """A change, from its base to the working tree or the index."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from evidence_ladder.model.findings import NotChecked, Place
@@ -28,6 +28,29 @@ class ConfigExclusion(NamedTuple):
     first_match: Place
 
 
+class Origin(NamedTuple):
+    """Where a line's statement stood in the base."""
+
+    path: str
+    lines: frozenset[int]
+
+
+class ChangedFunction(NamedTuple):
+    """A function, class or constant that is new, edited or gone. A member is one of its own."""
+
+    name: str  # empty for the statements outside any definition, and in a file that is not parsed
+    path: str
+    lines: range  # empty if it is gone
+    digest: str  # the same for any layout; empty if it is gone
+    old_path: str | None = None  # None if it is new
+    old_name: str = ""
+    old_lines: range = range(0)
+    edited: frozenset[int] = frozenset()  # those of `lines` that differ, or under which code went
+    removed: frozenset[int] = frozenset()  # those of `old_lines` that were edited or taken away
+    is_logic: bool = True  # more than its types, names and messages differ
+    is_own: bool = True  # the law's `files` name it; else the law only uses it
+
+
 class FileChange(NamedTuple):
     """A source file that is new, renamed, or differs in more than its line endings."""
 
@@ -44,6 +67,8 @@ class FileChange(NamedTuple):
     unread: str | None = None  # why it was compared by lines, though its language is parsed
     test_lines: frozenset[int] = frozenset()  # edited lines of tests that stand among the code
     routines: tuple[str, ...] = ()  # in a new file, the outermost functions and classes
+    origins: Mapping[int, Origin] = {}  # for those of `lines` that were edited or moved
+    restated: frozenset[int] = frozenset()  # those that were only moved, respelled or reworded
 
 
 class Move(NamedTuple):
@@ -91,7 +116,11 @@ class Change(NamedTuple):
     # the part of it that has not moved.
     base_code: Mapping[str, LawCode] = {}
     kept_code: Mapping[str, LawCode] = {}
-    edited_laws: frozenset[str] = frozenset()  # those whose code was edited or deleted
+    changed_functions: tuple[ChangedFunction, ...] = ()  # of all files, tests too
+    # For laws whose code changed: what changed in it. Here a law's code includes the definitions
+    # that it uses directly; and for a law with no `files`, it is the code that its tests import.
+    functions: Mapping[str, tuple[ChangedFunction, ...]] = {}
+    guarded_code: Mapping[str, LawCode] = {}  # by law, its `files` with that other code
     escapes: tuple[Escape, ...] = ()
     # For selectors whose tests were renamed or moved: those that would pick the tests now.
     followed_selectors: Mapping[Selector, tuple[Selector, ...]] = {}
@@ -102,6 +131,10 @@ class Change(NamedTuple):
     config_exclusions: tuple[ConfigExclusion, ...] = ()
 
     @property
+    def edited_laws(self) -> Collection[str]:
+        return self.functions.keys()
+
+    @property
     def has_test_config(self) -> bool:
         return bool(self.test_config)
 
@@ -110,11 +143,6 @@ class Change(NamedTuple):
         """The new path of each file that was renamed, by its old one."""
         pairs = ((one.old_path, path) for path, one in self.files.items())
         return {old: path for old, path in pairs if old and old != path}
-
-    def edits(self, code: LawCode) -> bool:
-        """Whether it adds to or takes from that code, in the files that are still there."""
-        files = (self.files[path] for path in code.files if path in self.files)
-        return any(code.holds(one.path, line) for one in files for line in (*one.lines, *one.cuts))
 
     def edits_test(self, test: LinkedTest) -> bool:
         """Whether it edits the test; or its file, where the test was not found in that."""

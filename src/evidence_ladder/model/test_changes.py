@@ -16,6 +16,23 @@ class BaseTest(NamedTuple):
     steps: tuple[str, ...]  # the scopes around it, then its name
     line: int
     now: TestPath | None  # where it is after the change, if anywhere
+    digest: str = ""  # of what it became, the same for any layout; empty if it is gone
+    is_linked: bool = True  # to the law in question; else it refers to a changed function of it
+
+
+class SupportKind(StrEnum):
+    HELPER = "helper"  # source code: helpers, fixtures, hooks and tables
+    SETTINGS = "settings"  # of a test runner
+    DATA = "data"
+
+
+class SupportEdit(NamedTuple):
+    """An edit of something that tests rely on."""
+
+    path: str  # in the base, if it is there
+    name: str  # of the definition; empty for a whole file, or for its other statements
+    digest: str  # of what it became; empty if it is gone
+    kind: SupportKind
 
 
 class Harm(StrEnum):
@@ -62,6 +79,9 @@ class TestChanges(NamedTuple):
     edits: Mapping[str, tuple[TestEdit, ...]] = {}  # by law, those that are more than refactoring
     moved: Mapping[TestPath, TestPath] = {}  # tests that were renamed, or moved to another file
     not_checked: tuple[NotChecked, ...] = ()
+    all_edited: tuple[BaseTest, ...] = ()  # the base's tests that are edited or gone, of any law
+    added: tuple[TestPath, ...] = ()
+    support: tuple[SupportEdit, ...] = ()
 
     @property
     def weakened(self) -> list[str]:

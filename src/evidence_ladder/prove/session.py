@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_ladder.change.following import follow_laws
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
-from evidence_ladder.collect.following import follow_laws
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.proofs import basis_of
 from evidence_ladder.model.change import Change
@@ -179,7 +179,7 @@ class _Session:
     def _test_changes(self) -> TestChanges:
         if self._change is None:
             return TestChanges()
-        from evidence_ladder.collect.test_changes import compare_tests
+        from evidence_ladder.change.test_changes import compare_tests
 
         return compare_tests(self._change, self._manifest, self._tree, self._evidence.links)
 

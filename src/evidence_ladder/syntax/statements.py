@@ -6,6 +6,7 @@ and end of each expression take the place of parentheses, so `(a + b) * c` stays
 """
 
 import re
+import zlib
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from evidence_ladder.syntax.nodes import Node, Unparsable
 
 OPEN, CLOSE = "\0(", "\0)"  # around each expression of several parts; no token starts like them
 
+_DEEPEST_DEFINITION = 3  # below its statement, as in `export const f = () => …`
 _OPENERS, _CLOSERS = frozenset("([{<,"), frozenset(")]}>")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n"}
@@ -62,9 +64,12 @@ class Statement(NamedTuple):
     defines: bool  # whether it heads a function or a class
 
 
-def statements_of(grammar: Grammar, node: Node) -> list[Statement]:
-    """Split a file's root, or any other node. Raises Unparsable if it is nested too deeply."""
-    splitter = _Splitter(grammar)
+def statements_of(grammar: Grammar, node: Node, opaque: Container[Node] = ()) -> list[Statement]:
+    """Split a file's root, or any other node. Raises Unparsable if it is nested too deeply.
+
+    A statement in `opaque` is not looked into: it becomes one token, which stands for its bytes.
+    """
+    splitter = _Splitter(grammar, opaque)
     try:
         splitter.statement(node, None)
     except RecursionError:
@@ -121,7 +126,8 @@ class _Pending:
 
 
 class _Splitter:
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, opaque: Container[Node]) -> None:
+        self._opaque = opaque
         self._grammar, self._kinds = grammar, grammar.kinds
         self._layout = grammar.layout
         self._definitions = grammar.kinds.functions | grammar.kinds.classes
@@ -129,8 +135,19 @@ class _Splitter:
 
     def statement(self, node: Node, parent: int | None) -> None:
         pending = _Pending(node.start, parent)
-        self._node(node, pending)
+        if node in self._opaque:
+            pending.add(f"#{zlib.crc32(node.data[node.start : node.end])}", node.start)
+            pending.defines = self._is_definition(node, _DEEPEST_DEFINITION)
+        else:
+            self._node(node, pending)
         self._finish(pending)
+
+    def _is_definition(self, node: Node, depth: int) -> bool:
+        if node.kind in self._definitions:
+            return True
+        if depth == 0 or node.kind in self._kinds.calls or node.kind in self._kinds.collections:
+            return False
+        return any(self._is_definition(child, depth - 1) for child in node.children)
 
     def _node(self, node: Node, into: _Pending) -> None:
         kind = node.kind

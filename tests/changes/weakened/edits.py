@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from evidence_ladder.collect.test_changes import compare_tests
+from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.change import Change, FileChange
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from evidence_ladder.collect.exclusions import laws_hit
+from evidence_ladder.change.exclusions import laws_hit
+from evidence_ladder.change.guarded import changes_by_law
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change, Escape, Transfer
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import Followed, LawCode
+from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import FilePattern, Law, Manifest
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
@@ -21,33 +23,32 @@ def follow_laws(
     """Find each law's code at its new place, and add to the change what it does to that code."""
     follower = Follower(change, CodeFinder(tree, coverage))
     code = {law.id: follower.find(law.files) for law in manifest.laws}
-    base = change.base_manifest
-    earlier = {law.id.casefold(): law for law in base.laws} if base else {}
-    edited = {law for law, found in code.items() if change.edits(found)}
-    base_code, kept_code = {}, {}
+    base_code, kept_code, code_before = {}, {}, {}
     escapes: list[Escape] = []
+    earlier = earlier_laws(change.base_manifest, manifest)
     for law in manifest.laws:
-        old = earlier.get(law.id.casefold())
+        old = earlier.get(law.id)
         if old is None:
             continue
-        before = follower.before(old.files)
-        if any(before.holds(p, line) for p in before.files for line in change.removed.get(p, ())):
-            edited.add(law.id)
+        before = code_before[law.id] = follower.before(old.files)
         entries = follower.new_places(old, before)
         escapes += follower.escapes(law, old, entries, code[law.id], before)
-        if entries or code[law.id].followed or [*map(str, old.files)] != [*map(str, law.files)]:
+        has_other_files = list(map(str, old.files)) != list(map(str, law.files))
+        if entries or code[law.id].followed or has_other_files:
             patterns = [*old.files, *follower.moved_exclusions(old.files).values()]
             base_code[law.id] = follower.find([*patterns, *entries])
             kept_code[law.id] = follower.now.find(patterns)
-    files = {
-        path: one._replace(executable=follower.now.is_executable(path)) if one.lines else one
-        for path, one in change.files.items()
-    }
+    files = dict(change.files)
+    for path, file in change.files.items():
+        if file.lines and kind_of(path) is not Kind.TEST:
+            files[path] = file._replace(executable=follower.now.is_executable(path))
+    functions, guarded_code = changes_by_law(change, manifest, tree, code, code_before)
     return code, change._replace(
         files=files,
         base_code=base_code,
         kept_code=kept_code,
-        edited_laws=frozenset(edited),
+        functions=functions,
+        guarded_code=guarded_code,
         escapes=tuple(escapes),
         config_exclusions=tuple(laws_hit(change.new_exclusion_patterns, code, tree)),
     )

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 
+from evidence_ladder.change.diff import Diff, Versions
+from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages import code_lines
 from evidence_ladder.languages.outlines import COVERAGE_MARK
-from evidence_ladder.model.change import ConfigExclusion, Exclusion, FileChange
+from evidence_ladder.model.change import ConfigExclusion, Exclusion, FileChange, Origin
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.repo.diff import hunks
-from evidence_ladder.repo.edits import Edits, Origins, Versions
 
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s*(?:#|//|/\*).*")
 _OPENING = re.compile(r"start|disable|:nocov:", re.IGNORECASE)
@@ -46,7 +46,7 @@ def marks_in(changed: Iterable[Versions], tree: Tree) -> dict[str, list[Exclusio
 
 
 def with_marks(
-    edits: Edits, marks: Mapping[str, list[Exclusion]], base: Tree, tree: Tree
+    edits: Diff, marks: Mapping[str, list[Exclusion]], base: Tree, tree: Tree
 ) -> dict[str, FileChange]:
     """Give the changed files their marks, each judged by the code under it."""
     in_the_base = excluded_lines(base)
@@ -65,7 +65,7 @@ def _judged(
     mark: Exclusion,
     code: Sequence[int],
     file: FileChange,
-    origins: Origins,
+    origins: Mapping[int, Origin],
     was_excluded: Callable[[str], frozenset[int]],
 ) -> Exclusion:
     """A mark is old if what it excludes was excluded, wherever that stood and however it looked."""

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evidence_ladder.change.diff import Diff, Versions
 from evidence_ladder.model.change import Move
-from evidence_ladder.repo.edits import Versions, find_edits
 
 
 def encoded(text):
@@ -17,7 +17,7 @@ def encoded(text):
 
 def edits(old, new):
     """From the files before and after, each by its path."""
-    return find_edits(
+    return Diff(
         Versions(
             path if path in old else None,
             encoded(old.get(path, "")),

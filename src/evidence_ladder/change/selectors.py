@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import combinations
 
-from evidence_ladder.collect.following import with_renamed_folder
+from evidence_ladder.change.following import with_renamed_folder
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.linking.selectors import fits_pieces, path_pattern, selectors_of
 from evidence_ladder.model.change import Change

@@ -6,13 +6,14 @@ from functools import cached_property
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from evidence_ladder.collect.test_changes.strictness import (
+from evidence_ladder.change.pairing import Version
+from evidence_ladder.change.sequences import paired
+from evidence_ladder.change.strictness import (
     harm_of,
     implies,
     is_vague,
     pins_the_whole_of,
 )
-from evidence_ladder.collect.test_changes.versions import Version, paired
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from evidence_ladder.collect.test_changes.scope import ComparedFiles
+from evidence_ladder.change.scope import ComparedFiles
 from evidence_ladder.languages import code_lines
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.model.findings import Place

@@ -1,7 +1,7 @@
 """Comparing sequences and sets, in time that grows little faster than their length."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from typing import TypeVar
@@ -9,6 +9,7 @@ from typing import TypeVar
 Hunk = tuple[range, range]  # indexes of old items, and of the new items in their place
 
 _Key = TypeVar("_Key", bound=Hashable)
+_Item = TypeVar("_Item")
 _MOST_DEPTH = 24  # a part that is still unsettled below it counts as all changed
 _MOST_HOLDERS = 20  # a feature that more sets hold says nothing of which is which
 _MOST_NAMESAKES = 50
@@ -28,6 +29,33 @@ def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Hunk]:
             pending += [(*part, depth + 1) for part in parts if any(part)][::-1]
         elif before or after:
             yield before, after
+
+
+def same_items(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """List the old and the new index of each item that no hunk touches."""
+    pairs: list[tuple[int, int]] = []
+    old_at = new_at = 0
+    for removed, added in hunks(old, new):
+        pairs += zip(range(old_at, removed.start), range(new_at, added.start), strict=True)
+        old_at, new_at = removed.stop, added.stop
+    pairs += zip(range(old_at, len(old)), range(new_at, len(new)), strict=True)
+    return pairs
+
+
+def paired(
+    old: Iterable[_Item],
+    new: Iterable[_Item],
+    key: Callable[[_Item], Hashable],
+    new_key: Callable[[_Item], Hashable] | None = None,
+) -> Iterator[tuple[_Item, _Item]]:
+    """Pair the items with equal keys, in order. A key of None pairs with nothing."""
+    waiting: defaultdict[Hashable, deque[_Item]] = defaultdict(deque)
+    for item in new:
+        waiting[(new_key or key)(item)].append(item)
+    for item in old:
+        own = key(item)
+        if own is not None and waiting.get(own):
+            yield item, waiting[own].popleft()
 
 
 def between(pairs: Sequence[tuple[int, int]], old: range, new: range) -> Iterator[Hunk]:

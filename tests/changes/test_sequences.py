@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidence_ladder.repo.diff import hunks, renames
-from evidence_ladder.repo.line_edits import line_edits
+from evidence_ladder.change.line_edits import line_edits
+from evidence_ladder.change.sequences import hunks, renames
 
 LINES = st.lists(
     st.sampled_from(["a()", "b()", "    c()", "", "# note", "a()  # note"]), max_size=12

@@ -1,11 +1,12 @@
 """One version of a test, and which version of the change each one of the base became."""
 
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from evidence_ladder.change.sequences import paired
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.source import SourceTest
 from evidence_ladder.model.test_changes import TestPath
@@ -139,19 +140,6 @@ class Version:
     @property
     def runs(self) -> bool:
         return not (self.is_skipped or self.is_silenced)
-
-
-def paired(
-    old: Iterable[_One], new: Iterable[_One], old_key: _Key[_One], new_key: _Key[_One]
-) -> Iterator[tuple[_One, _One]]:
-    """Pair those with equal keys, in order. A key of None pairs with nothing."""
-    waiting: defaultdict[Hashable, deque[_One]] = defaultdict(deque)
-    for one in new:
-        waiting[new_key(one)].append(one)
-    for one in old:
-        key = old_key(one)
-        if key is not None and waiting.get(key):
-            yield one, waiting[key].popleft()
 
 
 def counterparts(

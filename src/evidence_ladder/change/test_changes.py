@@ -8,15 +8,15 @@ not parse.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from evidence_ladder.collect.test_changes.by_lines import edits_by_lines
-from evidence_ladder.collect.test_changes.ledger import Ledger, LedgerEntry
-from evidence_ladder.collect.test_changes.scope import (
+from evidence_ladder.change.by_lines import edits_by_lines
+from evidence_ladder.change.ledger import Ledger, LedgerEntry
+from evidence_ladder.change.pairing import Version, counterparts
+from evidence_ladder.change.scope import (
     IDLE,
     ComparedFiles,
     laws_in_both,
     selectors_of,
 )
-from evidence_ladder.collect.test_changes.versions import Version, counterparts
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker

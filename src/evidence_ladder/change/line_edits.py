@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from evidence_ladder.change.sequences import hunks
+from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages import Piece, code_lines, language_of, lexed_pieces
 from evidence_ladder.languages.language import Spacing
-from evidence_ladder.model.change import FileChange
-from evidence_ladder.repo.diff import hunks
+from evidence_ladder.model.change import ChangedFunction, FileChange
 
 _Line = tuple[str, ...]
 
@@ -16,8 +17,8 @@ _MOST_AROUND = 6
 
 def line_edits(
     old_path: str | None, old: bytes, path: str | None, new: bytes
-) -> tuple[FileChange, frozenset[int]]:
-    """The file's change, and the old lines that were edited or taken away."""
+) -> tuple[FileChange, ChangedFunction]:
+    """Compare two versions. The whole file counts as one function, with no name."""
     name = path or old_path or ""
     language = language_of(name)
     spacing = language.spacing if language and not language.is_parsed else None
@@ -33,7 +34,22 @@ def line_edits(
     lines = {line: above for line, above in _enclosing(code_lines(name, new)) if line in changed}
     lines = {line: lines.get(line, ()) for line in sorted(changed)}
     is_same = old_path is not None and not (changed or lost)
-    return FileChange(name, old_path, lines, frozenset(cuts), same_code=is_same), frozenset(lost)
+    tokens = (token for line in after.values() for token in line)
+    function = ChangedFunction(
+        name="",
+        path=name,
+        lines=_span(changed),
+        digest=digest_of(tokens) if path else "",
+        old_path=old_path,
+        old_lines=_span(lost),
+        edited=frozenset(changed | cuts),
+        removed=frozenset(lost),
+    )
+    return FileChange(name, old_path, lines, frozenset(cuts), same_code=is_same), function
+
+
+def _span(lines: set[int]) -> range:
+    return range(min(lines), max(lines) + 1) if lines else range(0)
 
 
 def _lines(path: str, data: bytes, spacing: Spacing | None) -> dict[int, _Line]:

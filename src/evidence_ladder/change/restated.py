@@ -1,0 +1,148 @@
+"""Statements that the base had too, and that the change only moves, respells or rewords."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+from evidence_ladder.change.sequences import hunks
+from evidence_ladder.change.statements import Spot, StatementDiff
+from evidence_ladder.change.versions import Definition
+from evidence_ladder.syntax.statements import words
+
+# A word after which a string is a message for people.
+_STARTS_A_MESSAGE = re.compile(
+    r"raise|throw|panic|fail|bail|anyhow|unreachable|expect|abort|errors|Errorf|Wrapf?|Err"
+    r"|\w*(?:Error|Exception|Warning)|_*(?i:log|logger|logging|slog|console|warnings|warn)"
+    r"|e?(?i:print(?:ln|f)?)"
+)
+_STRING = re.compile(r"[a-z]?#*[\"'`]")
+_VARIABLE = re.compile(r"(?!(?:true|false|nil|null|undefined|and|or|not|in|is)$)[a-z_]\w*")
+_JOINTS = (".", "::")
+_FEWEST_WORDS = 4  # of a statement that is known again in another function
+
+_Rename = tuple[Definition | None, str, str]
+
+
+class Restatements:
+    """Finds the old statement that a gained one only says again."""
+
+    def __init__(self, diff: StatementDiff) -> None:
+        self.reworded: dict[Spot, Spot] = {}  # with another message, or respelled
+        self.moved: dict[Spot, Spot] = {}
+        gained = [spot for spots in diff.gained.values() for spot in spots]
+        edited = {spot: diff.was[spot] for spot in gained if spot in diff.was}
+        renames = _renamed_variables(edited)
+        for new, old in edited.items():
+            if _has_only_another_message(old, new) or _is_respelled(old, new, renames):
+                self.reworded[new] = old
+        self._find_moved(diff, [spot for spot in gained if spot not in self.reworded])
+
+    def _find_moved(self, diff: StatementDiff, gained: Sequence[Spot]) -> None:
+        waiting: defaultdict[object, deque[Spot]] = defaultdict(deque)
+        for lost in diff.lost.values():
+            for spot in lost:
+                waiting[_identity(spot, spot.holder)].append(spot)
+        for spot in gained:
+            old_holder = diff.matches.get(spot.holder) if spot.holder else None
+            if candidates := waiting.get(_identity(spot, old_holder)):
+                self.moved[spot] = candidates.popleft()
+
+
+def _identity(spot: Spot, old_holder: Definition | None) -> object:
+    """Return what a moved statement is known by. A short one counts only in its own function."""
+    tokens = spot.statement.tokens
+    return tokens if len(words(tokens)) >= _FEWEST_WORDS else (tokens, old_holder)
+
+
+def _has_only_another_message(old: Spot, new: Spot) -> bool:
+    """Return True for `raise Short("sold")` and `raise Short(f"{sku} is sold out")`."""
+    before, now = words(old.statement.tokens), words(new.statement.tokens)
+    start = _message_start(before)
+    if start is None or start != _message_start(now) or before[:start] != now[:start]:
+        return False
+    if before[0] in ("if", "elif", "while", "unless", "else") or now.count("(") > before.count("("):
+        return False
+    old_texts, old_rest = _split_strings(before[start:])
+    texts, rest = _split_strings(now[start:])
+    has_other_values = any(
+        word[0].isdigit() or word[0].isupper() for word in old_rest.symmetric_difference(rest)
+    )
+    return old_texts != texts and not has_other_values
+
+
+def _message_start(spelled: Sequence[str]) -> int | None:
+    """Find the first string after a word that raises an error or writes to a log."""
+    is_message = False
+    for index, word in enumerate(spelled):
+        if is_message and _STRING.match(word):
+            return index
+        is_message = is_message or bool(_STARTS_A_MESSAGE.fullmatch(word))
+    return None
+
+
+def _split_strings(spelled: Sequence[str]) -> tuple[list[str], set[str]]:
+    strings = [word for word in spelled if _STRING.match(word)]
+    return strings, set(spelled).difference(strings)
+
+
+def _is_respelled(old: Spot, new: Spot, renames: set[_Rename]) -> bool:
+    """Return True if names only gain or lose a prefix, as `os.environ` may, or are renamed."""
+    differences = list(_differences(old, new))
+    for removed, added in differences:
+        is_renamed = (new.holder, *removed, *added) in renames and len(removed) == 1
+        is_prefix = not (removed and added) and _is_a_prefix(removed or added)
+        if not (is_renamed or is_prefix):
+            return False
+    return bool(differences)
+
+
+def _differences(old: Spot, new: Spot) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield the words that go and come at each edit, with a following `.` for a prefix."""
+    before, now = _with_prefixes(old), _with_prefixes(new)
+    for removed, added in hunks(before, now):
+        yield before[removed.start : removed.stop], now[added.start : added.stop]
+
+
+def _with_prefixes(spot: Spot) -> list[str]:
+    joined: list[str] = []
+    for word in words(spot.statement.tokens):
+        if word in _JOINTS and joined and joined[-1].isidentifier():
+            joined[-1] += "."
+        else:
+            joined.append(word)
+    return joined
+
+
+def _is_a_prefix(spelled: Sequence[str]) -> bool:
+    return all(word.endswith(".") and word[:-1].isidentifier() for word in spelled)
+
+
+def _renamed_variables(edited: dict[Spot, Spot]) -> set[_Rename]:
+    """Find the variables that have a new name in several statements, and keep the old in none."""
+    counts: Counter[tuple[Definition, Definition, str, str]] = Counter()
+    for new, old in edited.items():
+        if new.holder and old.holder:
+            swaps = {
+                (removed[0].removesuffix("."), added[0].removesuffix("."))
+                for removed, added in _differences(old, new)
+                if len(removed) == len(added) == 1
+            }
+            counts.update((old.holder, new.holder, *swap) for swap in swaps)
+    renames: set[_Rename] = set()
+    for (old_holder, holder, before, now), count in counts.items():
+        if count > 1 and _VARIABLE.fullmatch(before) and _VARIABLE.fullmatch(now):
+            old_names, names = _variables(old_holder), _variables(holder)
+            if before in old_names - names and now in names - old_names:
+                renames |= {(holder, before, now), (holder, f"{before}.", f"{now}.")}
+    return renames
+
+
+def _variables(definition: Definition) -> set[str]:
+    """Find the words that are neither called nor members of something."""
+    found = set()
+    for statement in definition.statements:
+        spelled = ["", *words(statement.tokens), ""]
+        for before, word, after in zip(spelled, spelled[1:], spelled[2:], strict=False):
+            if before not in _JOINTS and after != "(":
+                found.add(word)
+    return found
