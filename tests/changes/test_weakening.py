@@ -175,14 +175,14 @@ def test_a_new_manifest_cannot_shadow_the_old_one(repo):
     assert weakenings(repo) == [("error", "The change removes LAW-stock (S1).")]
 
 
-@pytest.mark.parametrize("earlier", [None, "laws: ["])
-def test_a_base_with_no_usable_manifest_is_said_to_be_unchecked(repo, earlier):
+@pytest.mark.parametrize(("earlier", "status"), [(None, 0), ("laws: [", 1)])
+def test_a_base_with_no_usable_manifest_is_said_to_be_unchecked(repo, earlier, status):
     laws = repo.read("laws.yaml")
     repo.write("laws.yaml", earlier) if earlier else repo.git("rm", "-q", "laws.yaml")
     repo.git("branch", "-f", "main", repo.commit())
     repo.write("laws.yaml", laws)
     verdict = repo.judge()
-    assert (verdict.status, "manifest" in verdict.not_checked("gate-weakened")) == (0, True)
+    assert (verdict.status, "manifest" in verdict.not_checked("gate-weakened")) == (status, True)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,12 @@ def test_tests_are_a_list_or_stand_under_a_level():
 
 def test_a_waiver_has_four_fields():
     (waiver,) = law("waivers: [{evidence: l2, reason: Down, owner: me, until: 2027-01-31}]").waivers
-    assert waiver[:4] == (Evidence.L2, "Down", "me", date(2027, 1, 31))
+    assert (waiver.evidence, waiver.reason, waiver.owner, waiver.until) == (
+        Evidence.L2,
+        "Down",
+        "me",
+        date(2027, 1, 31),
+    )
 
 
 def test_an_equivalent_mutant_has_an_id_and_a_reason():

@@ -1,10 +1,12 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.text import decode
-from evidence_ladder.repo.files import read_bytes, write_atomically
+from evidence_ladder.repo.files import read_bytes, write_atomically, write_together
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
@@ -50,3 +52,43 @@ def test_a_device_is_written_to_and_never_replaced():
     """LAW-nothing-lost: `--output /dev/null` must leave the device as it is."""
     write_atomically(os.devnull, "text")
     assert not os.path.isfile(os.devnull)
+
+
+@pytest.mark.parametrize("fails_at", ["draft", "replacement"])
+def test_files_that_belong_together_are_all_written_or_none(tmp_path, monkeypatch, fails_at):
+    """LAW-nothing-lost: [L3] the last of three files cannot be written."""
+    first, new, last = (tmp_path / name for name in ("first.yaml", "new.yaml", "last/laws.yaml"))
+    first.write_text("old")
+    if fails_at == "draft":
+        last.parent.write_text("a file, where a folder is needed")
+    replace = os.replace
+
+    def refuse_the_last(source, target):
+        if target == str(last):
+            raise PermissionError(13, "Permission denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", refuse_the_last)
+    with pytest.raises(UnusableInput, match=r"laws\.yaml cannot be written"):
+        write_together({str(path): "new" for path in (first, new, last)})
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["first.yaml", "last"]
+    assert first.read_text() == "old"
+
+
+def test_the_next_write_removes_what_a_killed_one_left(tmp_path):
+    """LAW-nothing-lost: [L3] the process is killed before it moves its draft."""
+    script = """
+import os, sys
+from evidence_ladder.repo.files import write_atomically
+os.replace = lambda *_: os.kill(os.getpid(), 9)
+write_atomically(sys.argv[1], "half")
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path / "verdict.json"], check=False)
+    assert len(list(tmp_path.glob(".*.tmp"))) == 1
+    others = {".notes.tmp", f".laws.yaml.{os.getppid()}-0123456789ab.tmp"}  # the last is in use
+    for name in others:
+        (tmp_path / name).touch()
+
+    write_atomically(str(tmp_path / "verdict.json"), "whole")
+
+    assert {path.name for path in tmp_path.iterdir()} == {"verdict.json", *others}

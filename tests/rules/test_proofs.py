@@ -149,5 +149,6 @@ def test_a_check_without_proofs_imports_nothing_of_them(project):
     words = ("-X", "importtime", "-m", "evidence_ladder", "check", "--junit", "junit.xml")
     ran = project.run(sys.executable, *words)
     assert (ran.status, "evidence_ladder.rules.verdict" in ran.err) == (0, True)
-    assert ".proofs" not in ran.err
+    assert "collect.proofs" not in ran.err
+    assert "store.proofs" not in ran.err
     assert ".prove" not in ran.err

@@ -61,7 +61,9 @@ class Follower:
         self.now, self._base = now, CodeFinder(change.base_tree, None)
         self._change, self._renamed = change, change.renamed
         edited = (one.old_path for one in change.files.values() if not one.same_code)
-        self._touched = frozenset(filter(None, [*edited, *self._renamed, *change.deleted]))
+        self._unlinked = self._base.real_paths.unlinked_in(now.real_paths)
+        touched = [*edited, *self._renamed, *change.deleted, *self._unlinked]
+        self._touched = frozenset(filter(None, touched))
         self._has_unread_files = any(one.unread and one.lines for one in change.files.values())
         self._moves = {(move.old_path, move.old_name): move for move in change.moves}
         self._transfers: dict[str, list[Transfer]] = {}
@@ -96,7 +98,8 @@ class Follower:
 
     def new_places(self, law: Law, before: LawCode) -> list[FilePattern]:
         """Entries for the law's code that has moved out of the reach of its `files`."""
-        if not before.files or not (self._renamed or self._moves or self._transfers):
+        has_moves = self._renamed or self._moves or self._transfers or self._unlinked
+        if not before.files or not has_moves:
             return []
         found = self._lines(law.files)
         entries = [
@@ -106,6 +109,8 @@ class Follower:
             if not pattern.excludes and (pattern.glob == path or globs.matches(pattern.glob, path))
             if (now := self._moved(pattern, path)) and not self._still_defines(pattern, path)
         ]
+        unlinked = self._unlinked.intersection(before.files).difference(self._change.deleted)
+        entries += [FilePattern(path, law.place) for path in sorted(unlinked)]
         if law.severity in GRAVE:
             entries += self._taken_from(before, self._lines([*law.files, *entries]), law.place)
         return [entry for entry in dict.fromkeys(entries) if not self._holds(found, entry)]

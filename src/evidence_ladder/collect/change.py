@@ -1,14 +1,15 @@
 """Reading a change: its base, the files that differ from it, and what they edit."""
 
+import contextlib
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.diff import Diff, Versions
 from evidence_ladder.change.exclusions import CONFIG_NAMES, marks_in, new_patterns, with_marks
 from evidence_ladder.change.sequences import renames
+from evidence_ladder.collect.base_laws import read_base
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -17,12 +18,12 @@ from evidence_ladder.languages.kinds import (
     is_source,
     kind_of,
 )
-from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked, Place
-from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.request import Request
+from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo import globs
@@ -31,13 +32,15 @@ from evidence_ladder.repo.commits import (
     commit_tree,
     index_tree,
     outside_sparse_checkout,
+    unedited_files,
 )
+from evidence_ladder.repo.differences import Differences
+from evidence_ladder.repo.files import MIB, TooLarge
 from evidence_ladder.repo.freshness import BUILD_FILES
 from evidence_ladder.repo.git import Git, branch_named, folder_in_repository, merge_base
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.rules.weakening import GATE_WEAKENED
 
-_MOST_CANDIDATES = 200
 # Besides BUILD_FILES: what picks the tests, their dependencies and their environment.
 _TEST_CONFIG = re.compile(
     r"(?:^|/)(?:[^/]*\.config\.\w+|\.[^/]*rc(?:\.\w+)?|(?:conftest|setup|noxfile)\.py|\.rspec"
@@ -56,7 +59,7 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     if request.base is not None:
         commit = merge_base(git, request.base, is_known=request.base_is_merge_base)
     stored = commit_tree(git, commit, prefix)
-    base, earlier, unread = _with_manifest(stored, manifest, tree, named=bool(request.manifest))
+    base, earlier, unread = read_base(stored, manifest, tree, named=bool(request.manifest))
     submodules = _submodules(base, git, prefix)
     sparse = {} if request.staged else outside_sparse_checkout(git)
     inner = tuple(f"{path}/" for path in submodules)
@@ -64,7 +67,13 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     missing = sorted(set(base.paths).difference(present, sparse))
     named = _named(filter(None, (manifest, earlier)), [*present, *missing], tree, base)
 
-    changed = _changed(base, tree, named, present, missing, git.folder)
+    known = index_tree(git, prefix).entries if request.staged else unedited_files(git)
+    if request.committed_only:
+        tracked = index_tree(git, prefix).entries
+        present = [path for path in present if path in tracked]
+    differences = Differences(base, tree, known)
+    changed, too_large = _changed(base, tree, differences, named, present, missing)
+    _refuse_a_laws_file(too_large, manifest)
     marks = marks_in(changed, tree)
     edits = Diff(changed, traced=marks)
     change = Change(
@@ -77,14 +86,18 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         tuple(edits.transfers),
         changed_functions=tuple(edits.functions),
         base_manifest=earlier,
+        unread_base_laws=unread,
         target_branch=_target_branch(request, git, earlier),
         accept_weakening=request.accept_weakening,
-        new_exclusion_patterns=tuple(_exclusion_patterns(base, tree)) if earlier else (),
+        new_exclusion_patterns=tuple(_exclusion_patterns(base, tree, differences))
+        if earlier
+        else (),
     )
 
     unseen = (p for p, entry in sparse.items() if entry != base.entries.get(p) and not tree.has(p))
     not_checked = (
-        *([GATE_WEAKENED.not_checked(unread)] if unread else []),
+        *([] if earlier else [GATE_WEAKENED.not_checked(unread or "the base has no manifest")]),
+        *_unjudged(f"of a source of more than {SIZE_LIMIT // MIB} MiB", too_large),
         *_unjudged("within a submodule", (path for path, moved in submodules.items() if moved)),
         *_unjudged(
             "outside the sparse checkout", (p for p in unseen if is_source(p) or p in named)
@@ -92,11 +105,11 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         *_compared_by_lines(change.files.values()),
     )
     others = [path for path in (*present, *missing) if not is_source(path)]
-    return _with_kinds(change, named, others, base, tree)._replace(not_checked=not_checked)
+    return _with_kinds(change, named, others, differences)._replace(not_checked=not_checked)
 
 
 def _with_kinds(
-    change: Change, named: Collection[str], others: Sequence[str], base: StoredTree, tree: Tree
+    change: Change, named: Collection[str], others: Sequence[str], differences: Differences
 ) -> Change:
     """Say whether the change holds code, tests or their config. `others` are all but sources."""
     files = change.files.values()
@@ -107,9 +120,27 @@ def _with_kinds(
         has_code=any(kind_of(path) is Kind.CODE or path in named for path in edited),
         has_tests=Kind.TEST in map(kind_of, edited)
         or any(one.test_lines for one in files)
-        or any(_differs(path, base, tree) for path in filter(is_among_tests, others)),
-        test_config=tuple(path for path in config if _differs(path, base, tree)),
+        or any(differences.includes(path) for path in filter(is_among_tests, others)),
+        test_config=tuple(path for path in config if differences.includes(path)),
     )
+
+
+def _refuse_a_laws_file(too_large: Iterable[str], manifest: Manifest) -> None:
+    """A change to a law's code, or to a test, cannot pass without being read."""
+    for path in too_large:
+        if kind_of(path) is Kind.TEST or any(_names(law, path) for law in manifest.laws):
+            raise UnusableInput(
+                f"{code(path)} has changed, and is over the limit of {SIZE_LIMIT // MIB} MiB "
+                "for a source file.",
+                "Split it. If it is generated, keep it out of the tests' folders, and exclude it "
+                "from the laws' `files` with `!`.",
+                Place(path),
+            )
+
+
+def _names(law: Law, path: str) -> bool:
+    matching = [entry for entry in law.files if globs.matches_any([entry.glob], path)]
+    return bool(matching) and not any(entry.excludes and not entry.symbol for entry in matching)
 
 
 def _target_branch(request: Request, git: Git, earlier: Manifest | None) -> str | None:
@@ -125,26 +156,51 @@ def _named(manifests: Iterable[Manifest], paths: Iterable[str], tree: Tree, base
     named = {one.glob for one in patterns if not one.excludes}
     others = globs.PathSet(sorted(p for p in paths if not is_source(p) and not is_data(p)))
     taken = {path for glob in named for path in others.select(glob)}
-    return named | {p for p in taken if b"\0" not in (tree if tree.has(p) else base).read(p)}
+    return named | {path for path in taken if _is_text(path, tree if tree.has(path) else base)}
+
+
+def _is_text(path: str, tree: Tree) -> bool:
+    try:
+        return b"\0" not in tree.read(path, SIZE_LIMIT)
+    except TooLarge:
+        return False
 
 
 def _changed(
     base: StoredTree,
     tree: Tree,
+    differences: Differences,
     named: Collection[str],
     present: Iterable[str],
     missing: Sequence[str],
-    root: str,
-) -> list[Versions]:
-    """Both versions of each source that is new, edited, renamed or deleted."""
-    differing: dict[str, bytes] = {}
+) -> tuple[list[Versions], list[str]]:
+    """Read both versions of each changed source. Also list those that are too large to read."""
     endings = {ending(path) for path in missing if path in named} - {""}
+    edited = []
     for path in present:
-        if is_source(path) or path in named or (ending(path) in endings and not base.has(path)):
-            data = tree.read(path)
-            if not base.holds(path, data) and not os.path.islink(f"{root}/{path}"):
-                differing[path] = data
+        may_be_renamed = ending(path) in endings and not base.has(path)
+        is_judged = is_source(path) or path in named or may_be_renamed
+        if is_judged and differences.includes(path):
+            edited.append(path)
+    edited = [path for path in edited if not os.path.islink(f"{base.git.folder}/{path}")]
     gone = [path for path in missing if is_source(path) or path in named]
+    gone = [path for path in gone if not base.entries[path].is_link]
+
+    too_large = base.larger_than(SIZE_LIMIT, [*gone, *edited])
+    differing: dict[str, bytes] = {}
+    for path in edited:
+        with contextlib.suppress(TooLarge):
+            if path not in too_large:
+                differing[path] = tree.read(path, SIZE_LIMIT)
+    too_large.update(path for path in edited if path not in differing)
+    gone = [path for path in gone if path not in too_large]
+    return _paired(base, differing, gone, named), sorted(too_large)
+
+
+def _paired(
+    base: StoredTree, differing: Mapping[str, bytes], gone: Sequence[str], named: Collection[str]
+) -> list[Versions]:
+    """Give each file its version in the base, which may have had another name."""
     base.load([*gone, *differing])
     new = {path: data for path, data in differing.items() if not base.has(path)}
     renamed = renames({path: base.read(path) for path in gone}, new)
@@ -158,17 +214,15 @@ def _changed(
     return changed
 
 
-def _differs(path: str, base: StoredTree, tree: Tree) -> bool:
-    return not (tree.has(path) and base.holds(path, tree.read(path)))
-
-
 def _configures_tests(path: str) -> bool:
     return path.endswith(BUILD_FILES) or bool(_TEST_CONFIG.search(path))
 
 
-def _exclusion_patterns(base: StoredTree, tree: Tree) -> Iterator[tuple[Place, str]]:
+def _exclusion_patterns(
+    base: StoredTree, tree: Tree, differences: Differences
+) -> Iterator[tuple[Place, str]]:
     for path in tree.paths:
-        if posixpath.basename(path) in CONFIG_NAMES and _differs(path, base, tree):
+        if posixpath.basename(path) in CONFIG_NAMES and differences.includes(path):
             old = base.read(path) if base.has(path) else b""
             yield from new_patterns(path, old, tree.read(path))
 
@@ -195,58 +249,3 @@ def _submodules(base: StoredTree, git: Git, prefix: str) -> dict[str, bool]:
         return {}
     now = index_tree(git, prefix).entries
     return {path: entry != before.get(path) for path, entry in now.items() if entry.is_submodule}
-
-
-class Base(NamedTuple):
-    tree: StoredTree  # the base, seen from the project's root as it was then
-    manifest: Manifest | None
-    unread: str | None = None  # why there is none
-
-
-def _with_manifest(base: StoredTree, manifest: Manifest, tree: Tree, *, named: bool) -> Base:
-    """Find the base's manifest. `named` says that ours was not looked for in the usual place."""
-    usual = find_manifest(base)
-    path = manifest.path if base.has(manifest.path) and (named or not usual) else None
-    path = path or (None if named else usual)
-    if path is None:
-        moved = _moved(base, manifest, usual)
-        return moved or Base(base, None, "the base has no manifest")
-    if manifest.sources == (path,) and base.read(path) == tree.read(path):
-        return Base(base, manifest)
-    try:
-        return Base(base, load_manifest(base, path))
-    except UnusableInput as error:
-        return Base(base, None, f"the base's manifest is unusable: {error}")
-
-
-def _moved(base: StoredTree, manifest: Manifest, usual: str | None) -> Base | None:
-    """Find a manifest with some of these laws: the usual one, or one gone from its place."""
-    top = base.git.folder.removesuffix(base.prefix.rstrip("/").replace("/", os.sep))
-    name = posixpath.basename(manifest.path)
-    gone = [
-        path
-        for path in base.everything
-        if path.endswith((".yaml", ".yml", name)) and not os.path.exists(os.path.join(top, path))
-    ]
-    gone.sort(key=lambda path: (posixpath.basename(path) != name, len(path)))
-    ids = {law.id.casefold() for law in manifest.laws}
-    for path in [*([base.prefix + usual] if usual else []), *gone[:_MOST_CANDIDATES]]:
-        earlier = StoredTree(base.git, base.everything, _root_of(path, base, manifest))
-        try:
-            found = load_manifest(earlier, path.removeprefix(earlier.prefix))
-        except UnusableInput:
-            continue
-        if any(law.id.casefold() in ids for law in found.laws):
-            return Base(earlier, found)
-    return None
-
-
-def _root_of(path: str, base: StoredTree, manifest: Manifest) -> str:
-    """The root of the base's manifest at `path`: ours, unless the whole project has moved."""
-    if path.startswith(base.prefix) and not path.endswith(f"/{manifest.path}"):
-        return base.prefix
-    if f"/{path}".endswith(f"/{manifest.path}"):
-        folder = path.removesuffix(manifest.path)
-        named = (one.glob for law in manifest.laws for one in law.files)
-        return base.prefix if path.startswith(base.prefix) and any(map(base.has, named)) else folder
-    return path[: path.rfind("/") + 1]

@@ -20,6 +20,7 @@ from evidence_ladder.model.source import Outline
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
+from evidence_ladder.repo.links import RealPaths
 from evidence_ladder.rules.measure import measured_file
 from evidence_ladder.testcode import read_tests
 
@@ -34,6 +35,7 @@ class CodeFinder:
         self._outlines: dict[str, Outline] = {}
         self._matches: dict[str, list[str]] = {}
         self._hints_left = _MOST_HINTS
+        self.real_paths = RealPaths(tree)
 
     def find(self, patterns: Sequence[FilePattern]) -> LawCode:
         """Find what the patterns name, less what those with `!` name, in whatever order."""
@@ -75,14 +77,15 @@ class CodeFinder:
         if glob not in self._matches:
             # A generated file may be named outright, though git ignores it.
             is_one = glob in self._listed or self._tree.has(glob)
-            self._matches[glob] = [glob] if is_one else self.paths.select(glob)
+            real = self.real_paths
+            self._matches[glob] = [real.real(glob)] if is_one else list(real.select(glob))
         return self._matches[glob]
 
     def _code_among(self, pattern: FilePattern) -> list[str]:
         """The code that a pattern matches: a folder does not mean its docs, data and tests."""
         paths = self._all(pattern)
-        if paths == [pattern.glob]:
-            return [] if is_data(pattern.glob) and not self._is_measured(pattern.glob) else paths
+        if paths == [self.real_paths.real(pattern.glob)]:
+            return [] if is_data(paths[0]) and not self._is_measured(paths[0]) else paths
         asked = "" if is_data(pattern.glob) else ending(pattern.glob)
         chosen = [
             path

@@ -1,7 +1,7 @@
 """Judging the index: the reports must be of the code that is about to be committed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from evidence_ladder.change.following import follow_laws
@@ -24,7 +24,6 @@ from evidence_ladder.model.verdict import TestCounts
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.commits import StoredTree, index_tree
-from evidence_ladder.repo.files import require_size
 from evidence_ladder.repo.freshness import Freshness, outdated_for_commit
 from evidence_ladder.repo.git import Git, folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
@@ -48,6 +47,10 @@ class StagedTree:
         inner = (path for path in self._disk.paths if path.startswith(self._submodules))
         return sorted([*self._index.paths, *inner])
 
+    @property
+    def links(self) -> Mapping[str, str]:
+        return self._index.links
+
     def has(self, path: str) -> bool:
         return self._disk.has(path) if path.startswith(self._submodules) else self._index.has(path)
 
@@ -56,10 +59,9 @@ class StagedTree:
             return self._disk.read(path, limit)
         entry = self._index.entries.get(path)
         if entry and self._disk.has(path):
-            data = self._disk.read(path)
+            data = self._disk.read(path, limit)
             for spelling in (data, data.replace(b"\r\n", b"\n")):
                 if entry.holds(spelling):
-                    require_size(len(spelling), path, limit)
                     return spelling
         return self._index.read(path, limit)
 

@@ -86,6 +86,7 @@ def _judge(settings: Settings, api: Api) -> StepOutcome:
         target_branch=event.target_branch,
         accept_weakening=inputs.accept_weakening,
         head=event.head,
+        committed_only=True,
         mounts=tuple(settings.job.mounts.values()),
     )
     with checkout_history(settings, api) as history:

@@ -14,8 +14,8 @@ from evidence_ladder.manifest.card_fields import (
     with_plain_hyphens,
     without_notes,
 )
-from evidence_ladder.manifest.catalogs import mentions_in, read_table
-from evidence_ladder.manifest.entries import Form, LawEntry, is_term, prefix
+from evidence_ladder.manifest.catalogs import mention, mentions_in, read_table
+from evidence_ladder.manifest.entries import Form, LawEntry, prefix
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import Heading, Indented, Table, TextLine, plain, read_blocks
 from evidence_ladder.model.findings import Place
@@ -148,7 +148,7 @@ class _Reader:
             self._other_law = True
             if re.search(r"\bS[0-3]\b", text.text):
                 place = Place(self._origin.path, text.line)
-                self.entries.append(LawEntry(id, place, Form.MAP, is_term(id)))
+                self.entries.append(mention(id, place, text.text))
 
     def close_cards(self, level: int) -> None:
         while self._cards and self._cards[-1].heading.level >= level:
@@ -206,6 +206,7 @@ class _Reader:
                     f"This {what} belongs to no card, so no law is read from it.",
                     f"{_START_WITH_THE_ID} If it is an example, put it in a code block.",
                     Place(self._origin.path, value.line),
+                    severity_in(value.text) if _is_severity(value) else None,
                 )
             )
 

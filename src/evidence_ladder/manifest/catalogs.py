@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evidence_ladder.manifest.card_fields import Label, Value, label_of, leading_id, read_fields
-from evidence_ladder.manifest.entries import Form, LawEntry, is_term, prefix
+from evidence_ladder.manifest.entries import Form, LawEntry, is_term, parse_severity, prefix
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import Table, plain
 from evidence_ladder.model.findings import Place
@@ -61,7 +61,13 @@ def mentions_in(table: Table, origin: Origin) -> Iterator[LawEntry]:
         if any(map(_SEVERITY.match, row.cells)):
             for id in filter(None, map(leading_id, row.cells)):
                 if _is_usual(id):
-                    yield LawEntry(id, Place(origin.path, row.line), Form.MAP, is_term(id))
+                    yield mention(id, Place(origin.path, row.line), " ".join(row.cells))
+
+
+def mention(id: str, place: Place, line: str) -> LawEntry:
+    """Make the entry for an id that stands beside a severity, and defines no law."""
+    gravest = min(re.findall(r"\bS[0-3]\b", line.upper()), default="")
+    return LawEntry(id, place, Form.MAP, is_term(id), severity_beside=parse_severity(gravest))
 
 
 def _is_usual(id: str) -> bool:

@@ -24,7 +24,7 @@ from evidence_ladder.model.laws import FilePattern, Law, Level, Manifest, Select
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
-from evidence_ladder.repo.files import write_atomically
+from evidence_ladder.repo.files import write_together
 from evidence_ladder.repo.worktree import WorkTree
 
 _Item = FilePattern | Selector | Waiver
@@ -310,10 +310,12 @@ def diff(tree: Tree, texts: Mapping[str, str]) -> str:
 
 
 def save(tree: WorkTree, texts: Mapping[str, str]) -> None:
-    """Write the files. Each keeps its encoding, line endings, mode and any link to it."""
-    contents = {path: _encoded_like(tree.read(path), text) for path, text in texts.items()}
-    for path, data in contents.items():
-        write_atomically(os.path.realpath(tree.absolute(path)), data)
+    """Write all files or none. Each keeps its encoding, line endings, mode and any link to it."""
+    contents = {
+        os.path.realpath(tree.absolute(path)): _encoded_like(tree.read(path), text)
+        for path, text in texts.items()
+    }
+    write_together(contents)
 
 
 def _encoded_like(old: bytes, text: str) -> bytes:

@@ -105,6 +105,7 @@ class LawEntry(NamedTuple):
     scope: tuple[FilePattern, ...] = ()  # what may be paths in a card's Scope
     source: tuple[FilePattern, ...] = ()  # and in its Source
     has_error: bool = False  # its severity could not be read, which has been reported
+    severity_beside: Severity | None = None  # of an id that is only mentioned
 
 
 def merge_entries(
@@ -125,8 +126,9 @@ def merge_entries(
     if complete:
         for group in defined.values():
             _check_severity(group, errors)
-    undefined = (group[0] for key, group in groups.items() if key not in defined)
-    for number, entry in enumerate(undefined):
+    undefined = (group for key, group in groups.items() if key not in defined)
+    for number, group in enumerate(undefined):
+        entry = min(group, key=lambda entry: entry.severity_beside or "none")  # the gravest
         errors.unread.append(_undefined(entry, ids.values() if number < _MOST_SUGGESTIONS else ()))
     return tuple(_law(group, policies, ids, paths) for group in defined.values())
 
@@ -147,6 +149,7 @@ def _undefined(entry: LawEntry, ids: Iterable[str]) -> UnreadLaw:
         f"{entry.id} is named here, but no card, catalog or manifest defines it.",
         f"{guess} the file that gives its severity, or remove this entry.",
         entry.place,
+        entry.severity_beside,
     )
 
 

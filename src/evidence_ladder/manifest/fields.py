@@ -21,7 +21,7 @@ class ManifestErrors:
 
     def __init__(self) -> None:
         self._found: dict[Finding, None] = {}  # an ordered set
-        self.unread: list[UnreadLaw] = []  # these are only warnings
+        self.unread: list[UnreadLaw] = []  # these leave the manifest usable
 
     def __len__(self) -> int:
         return len(self._found)

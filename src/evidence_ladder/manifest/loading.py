@@ -49,13 +49,27 @@ def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
             _remedy_for_miss(path, tree),
             Place(path),
         )
-    return _Loader(tree).load(path)
+    manifest, error = load_readable_part(tree, path)
+    if error:
+        raise error
+    return manifest
+
+
+def load_readable_part(tree: Tree, path: str) -> tuple[Manifest, UnusableInput | None]:
+    """Read the laws that can be read, and return the errors beside them."""
+    loader, manifest = _Loader(tree), Manifest(path, ())
+    try:
+        manifest = loader.load(path)
+        loader.errors.raise_any()
+    except UnusableInput as error:
+        return manifest, error
+    return manifest, None
 
 
 class _Loader:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._errors = ManifestErrors()
+        self.errors = ManifestErrors()
         self._entries: list[LawEntry] = []
         self._settings: list[Manifest] = []  # of each YAML file, the root's first
         self._policies: dict[str, Policy] = {}  # of each file that was read, in that order
@@ -63,22 +77,21 @@ class _Loader:
         self._complete = True
 
     def load(self, path: str) -> Manifest:
-        self._read(Origin(path, "", self._errors), DEFAULT_POLICY, ())
+        self._read(Origin(path, "", self.errors), DEFAULT_POLICY, ())
         laws = merge_entries(
-            self._entries, self._policies, self._tree.paths, self._errors, self._complete
+            self._entries, self._policies, self._tree.paths, self.errors, self._complete
         )
         root, *included = self._settings or [Manifest(path, ())]
         for settings in included:
             self._check_root_only(settings, root)
             self._check_own_folder(settings, root)
-        if not laws and not self._errors:
-            self._errors.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
+        if not laws and not self.errors:
+            self.errors.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
         every = self._settings
         root_last = [*included, root]  # of patterns that match, the last one decides
         suites = _with_unique_names(
-            [one for each in every for one in each.suites], path, self._errors
+            [one for each in every for one in each.suites], path, self.errors
         )
-        self._errors.raise_any()
         return root._replace(
             laws=laws,
             sources=tuple(self._policies),
@@ -89,7 +102,7 @@ class _Loader:
             ignore=tuple(one for each in root_last for one in each.ignore),
             suites=suites,
             folders=self._folders,
-            unread=tuple(sorted(self._errors.unread, key=lambda one: one.place)),
+            unread=tuple(sorted(self.errors.unread, key=lambda one: one.place)),
         )
 
     def _read(self, origin: Origin, policy: Policy, includers: tuple[str, ...]) -> None:
@@ -101,7 +114,7 @@ class _Loader:
             node = None if is_markdown(path) else parse_yaml(text, path)
         except UnusableInput as error:
             self._complete = False
-            self._errors.absorb(error)
+            self.errors.absorb(error)
             return
         if node is None:
             from evidence_ladder.manifest.cards import read_cards
@@ -123,7 +136,7 @@ class _Loader:
     def _included_origin(self, node: YamlNode, origin: Origin) -> Origin:
         own = origin._replace(folder=posixpath.dirname(origin.path))
         if node.value is None:
-            self._errors.add(
+            self.errors.add(
                 f"{code(own.path)} is empty.", _how_to_add_a_law(own.path), Place(own.path, 1)
             )
         if not is_severity_map(node) or own == origin:
@@ -153,9 +166,9 @@ class _Loader:
     def _may_follow(self, glob: str, place: Place, chain: tuple[str, ...]) -> bool:
         if glob in chain:
             cycle = " -> ".join([*chain[chain.index(glob) :], glob])
-            self._errors.add(f"The includes form a cycle: {cycle}.", "Remove this one.", place)
+            self.errors.add(f"The includes form a cycle: {cycle}.", "Remove this one.", place)
         elif len(chain) > INCLUDE_DEPTH_LIMIT:
-            self._errors.add(
+            self.errors.add(
                 f"Includes are nested deeper than the limit of {INCLUDE_DEPTH_LIMIT}.",
                 f"Include these files from {code(chain[0])}.",
                 place,
@@ -170,7 +183,7 @@ class _Loader:
         found = list(filter(is_includable, globs.select(glob, self._tree.paths)))
         if not found:
             self._complete = False
-            self._errors.add(
+            self.errors.add(
                 f"The include {code(glob)} matches no YAML or Markdown file.",
                 _remedy_for_miss(glob, self._tree),
                 place,
@@ -182,7 +195,7 @@ class _Loader:
         if found and all(map(is_markdown, found)) and self._complete:
             files = set(found)
             if not any(entry.place.file in files for entry in reversed(self._entries)):
-                self._errors.add(
+                self.errors.add(
                     f"The include {code(glob)} holds no law.", _how_to_add_a_law(found[0]), place
                 )
 
@@ -201,7 +214,7 @@ class _Loader:
             "timing_history": settings.timing_history not in (None, root.timing_history),
         }
         for key in filter(differing.get, differing):
-            self._errors.add(
+            self.errors.add(
                 f"`{key}` holds for the whole project, so an included manifest cannot change it.",
                 f"Move it to {code(root.path)}, or give it the same value there.",
                 settings.place(key.partition(".")[0]),
@@ -213,7 +226,7 @@ class _Loader:
         for key, patterns in (("legacy", settings.legacy), ("ignore", settings.ignore)):
             for glob in patterns:
                 if folder and not f"{glob}/".startswith((f"{folder}/", "!")):
-                    self._errors.add(
+                    self.errors.add(
                         f"`{key}` names {code(glob)}, outside this included manifest's folder.",
                         f"Move that pattern to {code(root.path)}.",
                         settings.place(key),

@@ -112,6 +112,7 @@ class Change(NamedTuple):
     has_tests: bool = False  # the same, or their data
     test_config: tuple[str, ...] = ()  # the changed files that decide what runs, and on what
     base_manifest: Manifest | None = None
+    unread_base_laws: str | None = None  # why some or all of the base's laws could not be read
     # For laws whose code may differ: the code that they had in the base, wherever it is now; and
     # the part of it that has not moved.
     base_code: Mapping[str, LawCode] = {}

@@ -176,6 +176,7 @@ class UnreadLaw(NamedTuple):
     message: str
     next: str
     place: Place
+    severity: Severity | None = None  # the one that stands beside it
 
 
 class Manifest(NamedTuple):

@@ -1,6 +1,8 @@
 """The files of a commit or of the index."""
 
+import contextlib
 import hashlib
+import os
 import posixpath
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -30,10 +32,14 @@ class Entry(NamedTuple):
         return self.mode == _SUBMODULE
 
     def holds(self, data: bytes) -> bool:
-        """Whether it is that content. Git would run the repository's filters to say."""
+        """Return True if it is that content. Git would run the repository's filters to say."""
+        return self.holds_pieces([data], len(data))
+
+    def holds_pieces(self, pieces: Iterable[bytes], size: int) -> bool:
         algorithm = "sha1" if len(self.object) == _SHA1_LENGTH else "sha256"
-        digest = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
-        digest.update(data)
+        digest = hashlib.new(algorithm, b"blob %d\0" % size, usedforsecurity=False)
+        for piece in pieces:
+            digest.update(piece)
         return digest.hexdigest() == self.object
 
 
@@ -56,11 +62,22 @@ class StoredTree:
     def paths(self) -> list[str]:
         return sorted(p for p, entry in self.entries.items() if entry.mode < _LINK or self.has(p))
 
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """For each link to a file or a folder of the project, the real path of that."""
+        links = (path for path, entry in self.entries.items() if entry.is_link)
+        targets = {path: self.resolve(path) for path in links}
+        return {
+            path: target.removeprefix(self.prefix)
+            for path, target in targets.items()
+            if target and target.startswith(self.prefix) and not target.startswith(("/", "../"))
+        }
+
     def has(self, path: str) -> bool:
-        return self._file(path) is not None
+        return self.file(path) is not None
 
     def read(self, path: str, limit: int | None = None) -> bytes:
-        entry = self._file(path)
+        entry = self.file(path)
         if entry is None:
             raise UnusableInput(
                 f"{path} is not in git.", "Add it, or correct the path.", Place(path)
@@ -71,22 +88,58 @@ class StoredTree:
 
     def holds(self, path: str, data: bytes) -> bool:
         """Whether the file is there with that content, perhaps with other line endings."""
-        entry = self._file(path)
+        entry = self.file(path)
         return bool(entry and (entry.holds(data) or entry.holds(data.replace(b"\r\n", b"\n"))))
 
     def load(self, paths: Iterable[str]) -> None:
         """Fetch many files by one call, ahead of reading them."""
-        self._fetch(entry.object for entry in map(self._file, paths) if entry)
+        self._fetch(entry.object for entry in map(self.file, paths) if entry)
 
-    def _file(self, path: str) -> Entry | None:
-        full = posixpath.normpath(self.prefix + path)
-        for _ in range(_MOST_LINKS):
-            entry = self.everything.get(full)
+    def larger_than(self, limit: int, paths: Iterable[str]) -> set[str]:
+        """Find the files that have more bytes than `limit`, without reading them."""
+        entries = {path: entry for path in paths if (entry := self.file(path))}
+        if not entries:
+            return set()
+        names = [entry.object for entry in entries.values()]
+        sizes = self._cat("--batch-check=%(objectsize)", names).splitlines()
+        pairs = zip(entries, sizes, strict=True)
+        return {path for path, size in pairs if size.isdigit() and int(size) > limit}
+
+    def file(self, path: str) -> Entry | None:
+        """Find the file that a path leads to, through any links."""
+        entry = self.everything.get(self.prefix + path)
+        if entry is None or entry.is_link:
+            entry = self.everything.get(self.resolve(path) or "")
+        return entry if entry and not entry.is_submodule else None
+
+    def resolve(self, path: str) -> str | None:
+        """Return the real path from the repository's top, or None if a link cannot be followed."""
+        done, pending = "", posixpath.normpath(self.prefix + path).split("/")
+        links_left = _MOST_LINKS
+        while pending:
+            step = posixpath.normpath(posixpath.join(done, pending.pop(0) or "/"))
+            entry = self.everything.get(step)
             if entry is None or not entry.is_link:
-                return entry if entry and not entry.is_submodule else None
-            target = self._blob(entry).decode("utf-8", "surrogateescape")
-            full = posixpath.normpath(posixpath.join(posixpath.dirname(full), target))
-        return None
+                done = step
+                continue
+            target = self._link_target(step, entry)
+            links_left -= 1
+            if target is None or links_left < 0:
+                return None
+            pending = [*target.rstrip("/").split("/"), *pending]
+        return done
+
+    def _link_target(self, full_path: str, entry: Entry) -> str | None:
+        """Read a link. The one on disk is mostly the same, which spares a call of git."""
+        top = os.path.join(self.git.folder, "../" * self.prefix.count("/"))
+        with contextlib.suppress(OSError):
+            on_disk = os.readlink(os.path.join(top, full_path))
+            if entry.holds(os.fsencode(on_disk)):
+                return on_disk
+        try:
+            return os.fsdecode(self._blob(entry))
+        except UnusableInput:
+            return None  # a partial clone lacks what is outside its sparse checkout
 
     def _blob(self, entry: Entry) -> bytes:
         self._fetch([entry.object])
@@ -96,10 +149,7 @@ class StoredTree:
         absent = sorted(set(objects).difference(self._blobs))
         if not absent:
             return
-        try:
-            output = self.git.run("cat-file", "--batch", stdin="\n".join([*absent, ""]).encode())
-        except GitFailed as error:
-            raise (_not_fetched() if "promisor" in str(error) else error) from None
+        output = self._cat("--batch", absent)
         at = 0
         for name in absent:
             start = output.index(b"\n", at) + 1
@@ -108,6 +158,12 @@ class StoredTree:
                 raise _not_fetched()
             self._blobs[name] = output[start : start + int(size)]
             at = start + int(size) + 1
+
+    def _cat(self, mode: str, objects: list[str]) -> bytes:
+        try:
+            return self.git.run("cat-file", mode, stdin="\n".join([*objects, ""]).encode())
+        except GitFailed as error:
+            raise (_not_fetched() if "promisor" in str(error) else error) from None
 
 
 def _not_fetched() -> UnusableInput:
@@ -135,6 +191,22 @@ def outside_sparse_checkout(git: Git) -> dict[str, Entry]:
     """List the files below git's folder that are in the index and are kept off the disk."""
     rows = _rows(git.run("ls-files", "--stage", "-t", "-z"))
     return {path: Entry(mode, name) for (tag, mode, name, _), path in rows if tag == "S"}
+
+
+def unedited_files(git: Git) -> dict[str, Entry]:
+    """List the files below git's folder that are on disk as git checked them out or added them.
+
+    Git knows that from file times, so it reads few files, and what it expands is no edit.
+    """
+    drivers = git.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
+    settings = {"core.fileMode": "false", "core.checkStat": "default", "core.trustctime": "true"}
+    for key in filter(None, drivers.split("\0")):  # switch off the programs that the config names
+        driver = key.rpartition(".")[0]
+        settings |= {f"{driver}.clean": "", f"{driver}.process": "", f"{driver}.required": "false"}
+    careful = Git(git.folder, git.settings | settings, git.environment)
+    rows = _rows(careful.run("ls-files", "--stage", "--cached", "--modified", "-v", "-z"))
+    edited = {path for (tag, *_), path in rows if tag != "H"}  # or git was told not to look
+    return {path: Entry(mode, name) for (_, mode, name, _), path in rows if path not in edited}
 
 
 def _rows(listing: bytes) -> list[tuple[list[str], str]]:

@@ -1,16 +1,24 @@
 """Reading files within limits, and writing them whole or not at all."""
 
 import contextlib
+import functools
 import os
+import re
 import stat
+from collections.abc import Iterator, Mapping
 
 from evidence_ladder.model.errors import UnusableInput, remedy_for
 from evidence_ladder.model.findings import Place
 
 MIB = 1 << 20
 _MOST_LINKS = 40
+_DRAFT = re.compile(r"\..+\.(?P<process>\d{1,9})-[0-9a-f]{12}\.tmp")
 STATE_FOLDER = ".evidence-ladder"
 PROOFS_FOLDER = f"{STATE_FOLDER}/proofs"
+
+
+class TooLarge(UnusableInput):
+    """A file has more bytes than its limit."""
 
 
 def require_file(path: str, name: str, limit: int | None = None) -> int:
@@ -28,7 +36,7 @@ def require_file(path: str, name: str, limit: int | None = None) -> int:
 def require_size(size: int, name: str, limit: int | None) -> None:
     if limit is not None and size > limit:
         shown = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
-        raise UnusableInput(
+        raise TooLarge(
             f"{name} is over the size limit of {shown}.",
             "Split it into smaller files.",
             Place(name),
@@ -58,25 +66,73 @@ def write_atomically(path: str, content: str | bytes) -> None:
 
     Text is written as UTF-8. A link is replaced, and not followed.
     """
-    data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
-    folder, name = os.path.split(os.path.abspath(path))
-    draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-            with open(path, "wb") as file:
-                file.write(data)
-            return
-        os.makedirs(folder, exist_ok=True)
-        with open(draft, "xb") as file:
-            file.write(data)
-        if os.path.isfile(path) and not os.path.islink(path):
-            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        with _writing(path), open(path, "wb") as file:
+            file.write(_encoded(content))
+        return
+    with _draft_of(path, _encoded(content)) as draft, _writing(path):
         os.replace(draft, path)
-    except OSError as error:
-        raise unwritable(path, error) from None
+
+
+def write_together(contents: Mapping[str, str | bytes]) -> None:
+    """Replace several files. If one cannot be written, all are left as they were."""
+    with contextlib.ExitStack() as drafts, contextlib.ExitStack() as undo:
+        steps = []
+        for path, content in contents.items():
+            old = read_bytes(path, path) if os.path.exists(path) else None
+            backup = None if old is None else drafts.enter_context(_draft_of(path, old))
+            steps.append((path, drafts.enter_context(_draft_of(path, _encoded(content))), backup))
+        for path, draft, backup in steps:
+            with _writing(path):
+                os.replace(draft, path)
+            if backup:
+                undo.callback(os.replace, backup, path)
+            else:
+                undo.callback(os.unlink, path)
+        undo.pop_all()
+
+
+@contextlib.contextmanager
+def _draft_of(path: str, data: bytes) -> Iterator[str]:
+    """Write the data beside `path`, with its mode. Remove the draft unless it was moved."""
+    folder, name = os.path.split(os.path.abspath(path))
+    draft = os.path.join(folder, f".{name}.{os.getpid()}-{os.urandom(6).hex()}.tmp")
+    try:
+        with _writing(path):
+            os.makedirs(folder, exist_ok=True)
+            _remove_abandoned_drafts(folder)
+            with open(draft, "xb") as file:
+                file.write(data)
+            if os.path.isfile(path) and not os.path.islink(path):
+                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+        yield draft
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+
+
+@functools.cache  # once for each folder is enough
+def _remove_abandoned_drafts(folder: str) -> None:
+    """Remove the drafts of processes that were killed while they wrote."""
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder):
+            if draft := _DRAFT.fullmatch(name):
+                import psutil
+
+                if not psutil.pid_exists(int(draft["process"])):
+                    os.unlink(os.path.join(folder, name))
+
+
+@contextlib.contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(path, error) from None
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
 
 
 def write_through(path: str, text: str) -> None:
@@ -85,11 +141,9 @@ def write_through(path: str, text: str) -> None:
     if not _is_a_descriptor(path):
         write_atomically(target if os.path.islink(path) else path, text)
         return
-    try:
-        with open(path, "ab") as stream:  # the shell has already emptied it, if it was asked to
-            stream.write(text.encode("utf-8", "backslashreplace"))
-    except OSError as error:
-        raise unwritable(path, error) from None
+    # The shell has already emptied it, if it was asked to.
+    with _writing(path), open(path, "ab") as stream:
+        stream.write(_encoded(text))
 
 
 def _is_a_descriptor(path: str) -> bool:

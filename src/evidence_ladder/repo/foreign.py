@@ -15,6 +15,10 @@ _BORROWED = re.compile(
     r"|(?:^|/)(?:src/[^/]+|tests?|spec|__tests__)/(?:.*/)?resources/"
 )
 
+_INSTALL_FOLDERS = frozenset(
+    {"vendor", "bower_components", "_deps", "Pods", "__pypackages__"}
+    | {".bundle", ".cargo", ".gradle", ".m2", ".nuget", ".pixi", ".pnpm-store", ".yarn"}
+)
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _INSTALLED = re.compile(r"(?:.*/)?(?:site|dist)-packages/")
 _DEPENDENCY = re.compile(
@@ -32,6 +36,11 @@ def is_foreign(path: str) -> bool:
 def is_borrowed(path: str) -> bool:
     """Return True for vendored code, examples, fixtures and the resources of code or tests."""
     return bool(_BORROWED.search(path))
+
+
+def is_installed(path: str) -> bool:
+    """Return True if a file that git does not track lies where a package manager puts files."""
+    return not _INSTALL_FOLDERS.isdisjoint(path.split("/")[:-1]) or "/pkg/mod/" in f"/{path}"
 
 
 def is_environment(folder: str) -> bool:

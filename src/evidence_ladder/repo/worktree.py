@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,6 +16,7 @@ from evidence_ladder.repo.foreign import (
     is_borrowed,
     is_environment,
     is_foreign,
+    is_installed,
 )
 from evidence_ladder.repo.git import Git
 
@@ -34,10 +36,18 @@ class WorkTree:
                 "Start it with PYTHONUTF8=1, or in a UTF-8 locale.",
             )
         self.root = os.path.realpath(root)
+        self._link_names: set[str] = set()  # filled as the files are listed
 
     @cached_property
     def paths(self) -> list[str]:
-        return sorted(self._listed_by_git(self.root) or self.walk())
+        return sorted(self._listed_by_git("") or self.walk())
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """For each link to a file or a folder of the project, the real path of that."""
+        names = sorted(self._link_names) if self.paths else []
+        targets = {path: self.relative(os.path.realpath(self.absolute(path))) for path in names}
+        return {path: target for path, target in targets.items() if not os.path.isabs(target)}
 
     def has(self, path: str) -> bool:
         return os.path.isfile(self.absolute(path))
@@ -57,16 +67,27 @@ class WorkTree:
         return full
 
     def _listed_by_git(self, folder: str) -> set[str]:
-        listing = Git(folder).ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        """`folder` is empty, or is a submodule's path with a slash at its end."""
+        flags = ("-z", "-t", "--cached", "--others", "--exclude-standard")
+        listing = Git(self.absolute(folder)).ask("ls-files", *flags) or ""
         found = set()
-        for path in (listing or "").split("\0"):
-            if not path or is_foreign(path):
+        for row in filter(None, listing.split("\0")):
+            is_tracked, path = row[0] != "?", folder + row[2:]
+            if is_foreign(path) or (not is_tracked and is_installed(path)):
                 continue
-            full = f"{folder}/{path}"
-            if os.path.isfile(full):
+            full = f"{self.root}/{path}"
+            try:
+                mode = os.lstat(full).st_mode
+            except OSError:
+                continue  # deleted, or outside a sparse checkout
+            if stat.S_ISREG(mode):
                 found.add(path)
-            elif not os.path.islink(full) and os.path.exists(f"{full}/.git"):  # a submodule
-                found.update(f"{path.rstrip('/')}/{inner}" for inner in self._listed_by_git(full))
+            elif stat.S_ISLNK(mode):
+                self._link_names.add(path)
+                if os.path.isfile(full):
+                    found.add(path)
+            elif os.path.exists(f"{full}/.git"):
+                found.update(self._listed_by_git(f"{path.rstrip('/')}/"))
         return found
 
     def walk(self) -> set[str]:
@@ -87,6 +108,8 @@ class WorkTree:
                         pending.append(f"{folder}{entry.name}/")
                 elif entry.is_file():
                     found.add(folder + entry.name)
+                if entry.is_symlink():
+                    self._link_names.add(folder + entry.name)
         return found
 
 
@@ -151,5 +174,9 @@ def _matching(path: str, parts: list[str]) -> Iterator[str]:
     for entry in entries:
         if part != "**" and globs.fits(part, entry.name):
             yield from _matching(entry.path, rest)
-        elif part == "**" and entry.name not in FOREIGN_FOLDERS:
-            yield from _matching(entry.path, parts) if entry.is_dir(follow_symlinks=False) else ()
+        elif part == "**" and _is_own_folder(entry):
+            yield from _matching(entry.path, parts)
+
+
+def _is_own_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.name not in FOREIGN_FOLDERS and entry.is_dir(follow_symlinks=False)

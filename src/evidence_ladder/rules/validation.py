@@ -10,6 +10,7 @@ from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.rules import weakening
+from evidence_ladder.rules.changes import GRAVE
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.maintenance import UNKNOWN_LAW, expired_waiver, stale_files
 from evidence_ladder.rules.setting_edits import lowered_cells
@@ -19,6 +20,7 @@ UNREAD_LAW = Rule(
     Weight.WARNING,
     meaning="A heading, a row or a key looks like a law or a part of one, but is not read.",
     remedy="Correct its spelling or its form, or include the file that defines the law.",
+    details="It is an error where the text gives the law the severity S0 or S1.",
 )
 
 _MOST_SUGGESTIONS = 20  # each is a search through all ids
@@ -44,7 +46,9 @@ def manifest_warnings(
 
 
 def _unread_laws(manifest: Manifest) -> Iterator[Finding]:
-    return (UNREAD_LAW.finding(*unread) for unread in manifest.unread)
+    for unread in manifest.unread:
+        rule = UNREAD_LAW.at(Weight.ERROR) if unread.severity in GRAVE else UNREAD_LAW
+        yield rule.finding(unread.message, unread.next, unread.place)
 
 
 def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:

@@ -74,6 +74,15 @@ def gate_edits(facts: Facts, results: Mapping[str, LawResult]) -> Iterator[GateE
     from evidence_ladder.rules.registry import settable_rules  # which imports this module
 
     change = facts.change
+    if change and change.unread_base_laws:
+        yield GateEdit(
+            f"may weaken laws that cannot be compared, because {change.unread_base_laws}",
+            Place(facts.manifest.path),
+            "unread laws",
+            [change.unread_base_laws],
+            action="If the laws are in a submodule, fetch its history: "
+            "`git submodule foreach git fetch --unshallow`.",
+        )
     if change and change.base_manifest:
         yield from law_edits(facts, change, change.base_manifest, results)
         yield from setting_edits(facts, change, change.base_manifest, settable_rules().values())

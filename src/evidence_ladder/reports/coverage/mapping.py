@@ -12,6 +12,7 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.repo.foreign import installed_module, is_third_party
+from evidence_ladder.repo.links import RealPaths
 from evidence_ladder.repo.report_paths import Candidates, PathIndex, folders_above, normal
 
 _FEW_SOURCES = 10
@@ -31,6 +32,7 @@ class Mapper:
     def __init__(self, tree: RootedTree) -> None:
         self._tree = tree
         self._index = PathIndex(tree.paths, tree.root)
+        self._real = RealPaths(tree).real
         self._folder_of = cache(self._index.folder_named)
         self._package_of = cache(self._declared_package)
         self._is_absolute = cache(lambda source: normal(source).startswith("/"))
@@ -48,7 +50,7 @@ class Mapper:
         }
         self._keep_to_the_package(found, report)
         _keep_the_closest(found)
-        return found
+        return {path: tuple(sorted({*map(self._real, files)})) for path, files in found.items()}
 
     def _readings(self, written: str, sources: Sequence[str]) -> list[str]:
         """The path under each source, less the folders of ours that are known to lack it."""
