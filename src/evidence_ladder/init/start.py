@@ -272,4 +272,6 @@ def _suites(survey: Survey) -> Iterator[str]:
         name = "-".join([*re.findall(r"\w+", suite.directory), runner])[-64:].lstrip("-")
         values = {key: getattr(suite, key) for key in ("runner", "directory", *RUNNABLE[runner])}
         keys = ", ".join(f"{key}: {scalar(value)}" for key, value in values.items() if value)
+        if suite.args:
+            keys += f", args: {flow_list(suite.args)}"
         yield f"  {name}: {{{keys}, safe: false}}"

@@ -89,7 +89,7 @@ def _into(text: str, pair: Pair, additions: Additions, within_flow: bool) -> Ite
     key, value = pair
     first = text[value.start : value.end][:1]
     if value.value is None and not first and not within_flow:
-        yield _below(text, key, _block(additions), _column(text, key.start) + 2)
+        yield below(text, key, _block(additions), column(text, key.start) + 2)
     elif isinstance(additions, list):
         yield _into_list(text, pair, additions)
     elif value.value is None or (first == "*" and within_flow):
@@ -97,7 +97,7 @@ def _into(text: str, pair: Pair, additions: Additions, within_flow: bool) -> Ite
     elif first in "&*":  # what is added to it would be added to those that share it
         yield _under_merge_key(text, key, value)
         lines = _block_entries(pairs_of(value), additions)
-        yield _below(text, key, lines, _column(text, key.start) + 2)
+        yield below(text, key, lines, column(text, key.start) + 2)
     else:
         yield from _into_mapping(text, key, value, additions, within_flow)
 
@@ -118,10 +118,10 @@ def _into_mapping(
     new = {name: more for name, more in additions.items() if name.casefold() not in own}
     if new and is_flow:
         entries = [f"{name}: {_flow(_value(pairs, name), more)}" for name, more in new.items()]
-        yield _into_flow(text, mapping, entries)
+        yield into_flow(text, mapping, entries)
     elif new:
         above = key or max((one for one, _ in own.values()), key=lambda node: node.start)
-        yield _below(text, above, _block_entries(pairs, new), _column(text, mapping.start))
+        yield below(text, above, _block_entries(pairs, new), column(text, mapping.start))
 
 
 def _into_list(text: str, pair: Pair, items: list[str]) -> YamlSplice:
@@ -129,9 +129,9 @@ def _into_list(text: str, pair: Pair, items: list[str]) -> YamlSplice:
     if not isinstance(value.value, list) or text[value.start] == "*":
         return _instead(value, _flow(value, items))
     if text[value.end - 1] == "]" and not text.startswith("-", value.start):
-        return _into_flow(text, value, items)
+        return into_flow(text, value, items)
     dash = text.rfind("-", 0, value.value[0].start)
-    return _below(text, key, _block(items), _column(text, dash))
+    return below(text, key, _block(items), column(text, dash))
 
 
 def _value(pairs: dict[str, Pair], name: str) -> YamlNode | None:
@@ -174,11 +174,11 @@ def _block_entries(inherited: dict[str, Pair], additions: dict[str, Additions]) 
     return lines
 
 
-def _column(text: str, offset: int) -> int:
+def column(text: str, offset: int) -> int:
     return offset - text.rfind("\n", 0, offset) - 1
 
 
-def _into_flow(text: str, node: YamlNode, items: Sequence[str]) -> YamlSplice:
+def into_flow(text: str, node: YamlNode, items: Sequence[str]) -> YamlSplice:
     """At the end of a `[list]` or a `{mapping}`; at its start, if a comment is in the way."""
     before = text[node.start : node.end - 1].rstrip()
     if re.search(r"\s#", before.rpartition("\n")[2]):
@@ -187,7 +187,7 @@ def _into_flow(text: str, node: YamlNode, items: Sequence[str]) -> YamlSplice:
     return YamlSplice(node.start + len(before), node.start + len(before), comma + ", ".join(items))
 
 
-def _below(text: str, key: YamlNode, lines: Sequence[str], depth: int) -> YamlSplice:
+def below(text: str, key: YamlNode, lines: Sequence[str], depth: int) -> YamlSplice:
     """Lines, indented by `depth`, after all that stands under a key."""
     end = _end_of_block(text, key)
     return YamlSplice(end, end, "\n" + indent("\n".join(lines), " " * depth))
@@ -202,12 +202,12 @@ def _under_merge_key(text: str, key: YamlNode, value: YamlNode) -> YamlSplice:
     end = _end_of_block(text, key)
     moved = text[value.start : end].replace("\n ", "\n   ")
     start = len(text[: value.start].rstrip(" "))
-    return YamlSplice(start, end, f"\n{' ' * (_column(text, key.start) + 2)}<<: {moved}")
+    return YamlSplice(start, end, f"\n{' ' * (column(text, key.start) + 2)}<<: {moved}")
 
 
 def _end_of_block(text: str, key: YamlNode) -> int:
     """A list's dashes and a closing bracket may stand level with their key."""
-    depth = _column(text, key.start)
+    depth = column(text, key.start)
     inner = rf" {{{depth + 1},}}\S| {{{depth}}}(?:-\s|[\]}}])"
     block = re.compile(rf".*(?:(?:\n(?!{inner}) *(?:#.*)?(?=\n))*+\n(?={inner}).*)*+")
     found = block.match(text, key.start)

@@ -11,12 +11,12 @@ from evidence_ladder.runners.job import Job, Ran, escaped
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import Recipe, Runner
 
-_NO_THRESHOLDS = "--coverageThreshold={}"
+NO_THRESHOLDS = "--coverageThreshold={}"
 _ES_MODULES = "--experimental-vm-modules"
 _JEST_JUNIT = node.Reporter("jest-junit", "jest-junit")
 
 
-def _junit_settings(path: str) -> dict[str, str]:
+def junit_settings(path: str) -> dict[str, str]:
     return {
         "JEST_JUNIT_OUTPUT_FILE": path,
         "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true",
@@ -30,25 +30,26 @@ def _coverage_flags(reporter: str, folder: str) -> list[str]:
 
 def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
     """Name the code, unless the project does. Its thresholds were not set for the wider total."""
-    settings = " ".join([node.settings(tree, suite.directory, "jest"), *suite.args])
+    settings = node.settings(tree, suite, "jest")
     if "collectCoverageFrom" in settings:
         return []
     patterns = node.code_patterns(tree, suite.directory)
-    if "rootDir" in settings.replace("<rootDir>", ""):  # which the patterns start from
+    # The patterns start from `rootDir`, which is by default the folder of the config file.
+    if "rootDir" in settings.replace("<rootDir>", "") or "--config" in " ".join(suite.args):
         patterns = sorted({f"**/*.{ending(pattern)}" for pattern in patterns})
     flags = [f"--collectCoverageFrom={pattern}" for pattern in patterns]
-    return flags + [_NO_THRESHOLDS] * bool(flags and "coverageThreshold" in settings)
+    return flags + [NO_THRESHOLDS] * bool(flags and "coverageThreshold" in settings)
 
 
 def _node_flags(tree: Tree, suite: Suite) -> list[str]:
     """Jest loads ES modules only with a flag, which such a project has in its scripts."""
-    return [_ES_MODULES] * (_ES_MODULES in node.settings(tree, suite.directory))
+    return [_ES_MODULES] * (_ES_MODULES in node.settings(tree, suite))
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     words = [
         *(f"NODE_OPTIONS={flag}" for flag in _node_flags(tree, suite)),
-        *(f"{name}={value}" for name, value in _junit_settings("{junit}").items()),
+        *(f"{name}={value}" for name, value in junit_settings("{junit}").items()),
         "{execute} jest --reporters=default --reporters=jest-junit --coverage",
         *_coverage_flags("lcovonly", '"$PWD/{coverage}"'),  # else it starts from `rootDir`
     ]
@@ -69,12 +70,12 @@ def _run(job: Job, processes: Processes) -> Ran:
     ]
     if job.coverage:
         argv += _coverage_flags("json", f"{job.folder}/coverage")
-        argv += [_NO_THRESHOLDS] if job.only else _all_code_flags(job.tree, job.suite)
+        argv += [NO_THRESHOLDS] if job.only else _all_code_flags(job.tree, job.suite)
     command = job.command(
         *argv,
         f"--coverage={str(job.coverage).lower()}",  # it ends the lists that flags before it take
         *job.args,
-        **_junit_settings(job.junit),
+        **junit_settings(job.junit),
         JEST_JUNIT_FILE_PATH_PREFIX=job.suite.directory,
     )
     return Ran(processes.run(command, job.timeout), node.coverage_report(job))

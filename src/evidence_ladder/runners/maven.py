@@ -60,13 +60,13 @@ def _detect(tree: Tree, path: str) -> Suite | None:
     return suite_in("maven", builds[-1]) if builds else None
 
 
-def _poms(tree: Tree, folder: str) -> str:
+def poms_text(tree: Tree, folder: str) -> str:
     start = posixpath.join(folder, "")
     poms = (path for path in tree.paths if path.startswith(start) and path.endswith("pom.xml"))
     return re.sub(r"(?s)<!--.*?-->", "", text_of(tree, "", *poms))
 
 
-def _with_coverage(poms: str, phase: str) -> list[str]:
+def with_coverage(poms: str, phase: str) -> list[str]:
     """The goals that run a phase under JaCoCo, in the project's own version if it has one."""
     plugin = _JACOCO if "jacoco-maven-plugin" in poms else f"{_JACOCO}:{_JACOCO_VERSION}"
     always = re.sub(r"(?s)<profiles>.*?</profiles>", "", poms)
@@ -78,9 +78,9 @@ def _with_coverage(poms: str, phase: str) -> list[str]:
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     folder = suite.directory
-    poms = _poms(tree, folder)
+    poms = poms_text(tree, folder)
     maven = "./mvnw" if tree.has(posixpath.join(folder, "mvnw")) else "mvn"
-    command = " ".join([maven, "--batch-mode", "--fail-at-end", *_with_coverage(poms, "verify")])
+    command = " ".join([maven, "--batch-mode", "--fail-at-end", *with_coverage(poms, "verify")])
     hint = "# For coverage, put @{argLine} in the pom's <argLine>."
     return Recipe(
         jvm.toolchain(tree, folder, poms),
@@ -94,7 +94,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
 def _run(job: Job, processes: Processes) -> Ran:
     wrapper = os.path.join(job.cwd, "mvnw")
     maven = wrapper if os.access(wrapper, os.X_OK) else job.program("mvn", "Install Maven.")
-    poms = _poms(job.tree, job.suite.directory)
+    poms = poms_text(job.tree, job.suite.directory)
     phase, filters = _selection(job, has_failsafe="maven-failsafe-plugin" in poms)
     before = _written(job)
     command = job.command(
@@ -102,7 +102,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         # The reports name the failures; the later modules and JaCoCo still have to run.
         "-Dsurefire.skipAfterFailureCount=1" if job.stop_early else "-Dmaven.test.failure.ignore",
         *job.args,
-        *(_with_coverage(poms, phase) if job.coverage else [phase]),
+        *(with_coverage(poms, phase) if job.coverage else [phase]),
     )
     for data in _in_modules(job, "target/jacoco.exec") if job.coverage else ():
         os.remove(data)  # JaCoCo would add this run to the last one

@@ -1,5 +1,6 @@
 """What Vitest and Jest share. Both come from the project's node_modules, and are never fetched."""
 
+import json
 import os
 import posixpath
 import re
@@ -30,6 +31,7 @@ from evidence_ladder.runners.runner import (
     upwards,
     version_file,
 )
+from evidence_ladder.runners.scripts import commands_in, flag_value
 
 ENDINGS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 
@@ -37,6 +39,8 @@ _TEST_FILE = re.compile(r"\.(?:test|spec)\.\w+$|(?:^|/)__tests__/")
 _IMPORTED_RUNNER = re.compile(
     r"""(?:\bfrom|\brequire\()\s*["'](?:(vitest)|@(jest)/globals|@(playwright)/test|(node):test)["']"""
 )
+_CONFIG_FLAGS = ("--config", "-c")
+_SETTINGS_FLAGS = (_CONFIG_FLAGS, ("--rootDir",), ("--root",), ("--dir",), ("--env",))
 _UNLOCKED = "# zizmor: ignore[adhoc-packages] Remove this step once package.json has it."
 
 _ERROR = r"^[ \t]*(?:cause: )?(?:[\w.]*Error(?: \[\w+\])?: )"
@@ -108,18 +112,54 @@ def detect(runner: str, tree: Tree, path: str) -> Suite | None:
     packages = folders_with(tree, path, ["package.json"])
     own = packages[0] if packages else ""
     if re.search(rf'["\s]{runner}["\s]', text_of(tree, own, "package.json")):
-        return suite_in(runner, own)
+        return _suite(tree, runner, own)
     # A workspace's package that does not name the runner is run by the settings above it.
     configured = (folder for folder in packages if _has_settings(tree, folder, runner))
-    return suite_in(runner, next(configured, own))
+    return _suite(tree, runner, next(configured, own))
+
+
+def _suite(tree: Tree, runner: str, folder: str) -> Suite:
+    """Make a suite that uses the same settings as `npm test` does."""
+    words = _words_of_test_script(tree, folder, runner)
+    args = []
+    for flags in _SETTINGS_FLAGS:
+        value = flag_value(words, *flags)
+        if value and PLAIN_PATH.fullmatch(value.lstrip("./")):
+            args.append(f"{flags[0]}={value}")
+    return suite_in(runner, folder)._replace(args=tuple(args))
+
+
+def _words_of_test_script(tree: Tree, folder: str, runner: str) -> list[str]:
+    """Return what the `test` script, or a script that it calls, passes to the runner."""
+    scripts = package_scripts(tree, folder)
+    pending = ["test"]
+    while pending:
+        for command in commands_in(scripts.pop(pending.pop(0), "")):
+            words = [word.value for word in command]
+            for index, word in enumerate(words):
+                if posixpath.basename(word) in (runner, f"{runner}.js"):
+                    return words[index + 1 :]
+            pending += [word for word in words if word in scripts]
+    return []
+
+
+def package_scripts(tree: Tree, folder: str) -> dict[str, str]:
+    """Read the `scripts` of a package.json. A file that is missing or damaged has none."""
+    try:
+        scripts = json.loads(text_of(tree, folder, "package.json"))["scripts"]
+        return {name: text for name, text in scripts.items() if isinstance(text, str)}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
 
 
 def _has_settings(tree: Tree, folder: str, runner: str) -> bool:
     tools = ("vitest", "vite") if runner == "vitest" else (runner,)
     configs = (f"{tool}.config.{end}" for tool in tools for end in (*ENDINGS, "json"))
-    return any(tree.has(posixpath.join(folder, name)) for name in configs) or bool(
-        re.search(rf'"{runner}"\s*:\s*\{{', text_of(tree, folder, "package.json"))
-    )
+    if any(tree.has(posixpath.join(folder, name)) for name in configs):
+        return True
+    if flag_value(_words_of_test_script(tree, folder, runner), *_CONFIG_FLAGS):
+        return True
+    return bool(re.search(rf'"{runner}"\s*:\s*\{{', text_of(tree, folder, "package.json")))
 
 
 def _runners_shown(tree: Tree, path: str) -> Iterator[str]:
@@ -170,7 +210,7 @@ def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str, *flags: str)
     return Recipe(
         toolchain(tree, folder),
         tuple(install),
-        RecipeStep(folder, " ".join([command, *map(shlex.quote, flags)])),
+        RecipeStep(folder, " ".join([command, *map(shlex.quote, [*suite.args, *flags])])),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage, "lcov.info"),),
         reporter.package if lacks else None,
@@ -203,10 +243,12 @@ def package(job: Job, name: str) -> str:
     )
 
 
-def settings(tree: Tree, folder: str, *tools: str) -> str:
-    """The text of all that may hold a runner's options."""
-    configs = (f"{tool}.config.{end}" for tool in tools for end in (*ENDINGS, "json"))
-    return text_of(tree, folder, "package.json", *configs)
+def settings(tree: Tree, suite: Suite, *tools: str) -> str:
+    """Return the text of all that may hold a runner's options."""
+    configs = [f"{tool}.config.{end}" for tool in tools for end in (*ENDINGS, "json")]
+    if named := flag_value(suite.args, *_CONFIG_FLAGS):
+        configs = [posixpath.normpath(named)]
+    return " ".join([text_of(tree, suite.directory, "package.json", *configs), *suite.args])
 
 
 def code_patterns(tree: Tree, folder: str) -> list[str]:

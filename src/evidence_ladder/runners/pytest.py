@@ -4,6 +4,7 @@ import contextlib
 import os
 import posixpath
 import re
+import shlex
 import shutil
 import sys
 import time
@@ -42,6 +43,8 @@ print(*(name for name in ("pytest", "pytest_cov", "coverage", "xdist") if find_s
 _PROBE_SECONDS = 60
 _PROJECT_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_FILE = re.compile(r"(?:^|/)test_[^/]*\.py$|_test\.py$")
+_DJANGO_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)["']""")
+_SIGNS_OF_PYTEST = ("pytest.ini", "conftest.py", "tests/conftest.py")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(r"(?:(?:dev|tests?)[-_])?requirements(?:[-_/](?:dev|tests?))?\.txt")
 _RELATION = r"(?:[<>]=?|!=|is not|(?:not )?in)"
@@ -86,7 +89,18 @@ def _detect(tree: Tree, path: str) -> Suite | None:
     # Any Python tool may have a pyproject.toml.
     if not path.endswith(".py") and "pytest" not in path + text_of(tree, "", path):
         return None
-    return suite_in("pytest", nearest_folder(tree, path, _PROJECT_FILES) or "")
+    folder = nearest_folder(tree, path, _PROJECT_FILES) or ""
+    return suite_in("pytest", folder)._replace(args=_django_arguments(tree, folder))
+
+
+def _django_arguments(tree: Tree, folder: str) -> tuple[str, ...]:
+    """Tell pytest about a Django project that has so far run its tests with `manage.py test`."""
+    module = _DJANGO_SETTINGS.search(text_of(tree, folder, "manage.py"))
+    if not module or "pytest" in text_of(tree, folder, *_PROJECT_FILES):
+        return ()
+    if any(tree.has(posixpath.join(folder, name)) for name in _SIGNS_OF_PYTEST):
+        return ()
+    return (f"--ds={module[1]}", "--override-ini=python_files=test*.py")
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
@@ -94,9 +108,10 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     settings = pytest_settings(lambda name: text_of(tree, folder, name))
     junit = _configured("--junit-?xml[= ]", settings) or "reports/junit.xml"
     coverage = _configured("--cov-report[= ]xml:", settings) or "reports/coverage.xml"
-    install = " ".join(["python -m pip install pytest pytest-cov", *_pip_arguments(tree, folder)])
+    install = " ".join(["python -m pip install", *packages(suite), *_pip_arguments(tree, folder)])
     test = [
         f"python -m pytest --junitxml={junit}",
+        *map(shlex.quote, suite.args),
         *coverage_py.recipe_flags(tree, folder, settings),
         f"--cov-branch --cov-report=xml:{coverage}",
     ]
@@ -107,6 +122,14 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),
     )
+
+
+def packages(suite: Suite) -> list[str]:
+    """List the packages that run and measure the suite."""
+    names = ["pytest", "pytest-cov"]
+    if any(word.startswith("--ds=") for word in suite.args):
+        names.append("pytest-django")
+    return names
 
 
 def _toolchain(tree: Tree, folder: str) -> Toolchain:
@@ -240,7 +263,7 @@ RUNNER = Runner(
     title="pytest",
     endings=("py",),
     collects=lambda path: bool(_TEST_FILE.search(path)),
-    project_files=_PROJECT_FILES,
+    project_files=(*_PROJECT_FILES, "manage.py"),
     detect=_detect,
     recipe=_recipe,
     run=_run,

@@ -27,10 +27,11 @@ from evidence_ladder.runners.runner import (
 _GEMS = ("rspec_junit_formatter", "simplecov")
 _RSPEC = '$0 = "rspec"; require "rspec/core"; RSpec::Core::Runner.invoke'
 # SimpleCov must start before any code loads, so it comes before RSpec reads `.rspec`.
-_MEASURED_RSPEC = (
+START_SIMPLECOV = (
     'require "simplecov"; SimpleCov.start { command_name "RSpec"; enable_coverage :branch; '
-    'add_filter "/spec/"; coverage_dir ENV["SIMPLECOV_DIR"] }; '
-) + _RSPEC
+    'add_filter "/spec/"; coverage_dir ENV["SIMPLECOV_DIR"] }'
+)
+_MEASURED_RSPEC = f"{START_SIMPLECOV}; {_RSPEC}"
 _RESULTS = ".resultset.json"
 _WORDING = Wording(
     signs=(
@@ -61,7 +62,7 @@ def _gems(tree: Tree, folder: str) -> str:
     return text_of(tree, folder, "Gemfile", "Gemfile.lock", *map(posixpath.basename, gemspecs))
 
 
-def _format_flags(junit: str) -> list[str]:
+def format_flags(junit: str) -> list[str]:
     return ["--format", "progress", "--format", "RspecJunitFormatter", "--out", junit]
 
 
@@ -73,7 +74,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     install = ["bundle install"] if is_bundled else [f"gem install rspec {' '.join(_GEMS)}"]
     install += [f"bundle add {' '.join(lacking)}"] * bool(lacking)
     ruby = "bundle exec ruby" if is_bundled else "ruby"
-    flags = " ".join(_format_flags(junit))
+    flags = " ".join(format_flags(junit))
     return Recipe(
         _toolchain(tree, folder, gems),
         tuple(RecipeStep(folder, text) for text in install),
@@ -103,7 +104,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     script = _MEASURED_RSPEC if job.coverage and can_measure else _RSPEC
     picks, coverage = job.picks(), os.path.join(job.folder, "coverage")
     command = job.command(
-        *(*ruby, "-e", script, "--", "--no-color", *_format_flags(job.junit)),
+        *(*ruby, "-e", script, "--", "--no-color", *format_flags(job.junit)),
         *["--fail-fast"] * job.stop_early,
         *_name_filter(picks),
         *job.args,

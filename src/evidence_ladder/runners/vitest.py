@@ -14,7 +14,7 @@ from evidence_ladder.runners.job import Job, Pick, Ran, escaped
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import Recipe, Runner
 
-_NO_THRESHOLDS = [
+NO_THRESHOLDS = [
     f"--coverage.thresholds.{name}=0" for name in ("lines", "branches", "functions", "statements")
 ]
 _NAMES_CODE = re.compile(r"""coverage\.include\b|coverage\W+\{(?:[^{}]|\{[^{}]*\})*?\binclude\W""")
@@ -40,11 +40,11 @@ def _coverage_flags(reporter: str, folder: str) -> list[str]:
 
 def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
     """Name the code, unless the project does. Its thresholds were not set for the wider total."""
-    settings = " ".join([node.settings(tree, suite.directory, "vitest", "vite"), *suite.args])
+    settings = node.settings(tree, suite, "vitest", "vite")
     if _NAMES_CODE.search(settings):
         return []
     flags = [f"--coverage.include={one}" for one in node.code_patterns(tree, suite.directory)]
-    return flags + _NO_THRESHOLDS * bool(flags and "thresholds" in settings)
+    return flags + NO_THRESHOLDS * bool(flags and "thresholds" in settings)
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
@@ -70,7 +70,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         argv += _coverage_flags("json", f"{job.folder}/coverage")
         if len(providers) == 1:
             argv.append(f"--coverage.provider={providers[0]}")
-        argv += _NO_THRESHOLDS if job.only else _all_code_flags(job.tree, job.suite)
+        argv += NO_THRESHOLDS if job.only else _all_code_flags(job.tree, job.suite)
     else:
         argv.append("--coverage.enabled=false")
     finished = processes.run(job.command(*argv), job.timeout)
