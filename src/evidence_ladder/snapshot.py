@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evidence_ladder.languages.imports import Imports
 from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.tree import Tree
@@ -16,6 +17,7 @@ class Snapshot:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._files: dict[str, SourceFile] = {}
+        self.imports = Imports(tree, self.file)
 
     @property
     def paths(self) -> Sequence[str]:

@@ -26,6 +26,8 @@ _TEST_FOLDER = re.compile(
     # Gradle's source sets: integrationTest
     rf"|(?:^|/)src/(?:it|testFixtures|[\w-]+[tT]ests?)/(?:{_JVM}|resources)/"
 )
+# Helpers that are kept among the code: `shop/testing.py`, `internal/testutil/`, `test-utils.ts`.
+_TEST_SUPPORT = re.compile(r"(?i:(?<![a-z])test(?:ing|[_-]?(?:util|helper|support|kit)s?)[/.])")
 _MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
 _NOT_CODE = re.compile(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
@@ -77,6 +79,12 @@ def kind_of(path: str) -> Kind:
     if language.test_files.search(path.rpartition("/")[2]) or is_among_tests(path):
         return Kind.TEST
     return Kind.OTHER if _NOT_CODE.search(path) else Kind.CODE
+
+
+def serves_tests(path: str) -> bool:
+    """Return True for tests and their support, also where that is kept among the code."""
+    kind = kind_of(path)
+    return kind is Kind.TEST or (kind is Kind.CODE and bool(_TEST_SUPPORT.search(path)))
 
 
 def is_left_out(path: str, tree: Tree) -> bool:

@@ -14,6 +14,7 @@ from evidence_ladder.model.laws import Level
 from evidence_ladder.model.tree import Tree
 
 if TYPE_CHECKING:
+    from evidence_ladder.languages.modules import Modules
     from evidence_ladder.languages.mutation import Edit
     from evidence_ladder.syntax.grammar import Grammar
 
@@ -34,7 +35,7 @@ class Spacing(Enum):
 class Language:
     """A language that we know by its endings and comments. One that we parse is a subclass."""
 
-    is_parsed = False  # whether its package has a `grammar.py`
+    is_parsed = False  # whether its package has `grammar.py`, `layout.py` and `modules.py`
     test_files = re.compile(  # searched in a file's name
         r"^(?:test[_-].*|tests?\.\w+)$|[._-](?:(?:unit|browser)?tests?|spec|cy)\.\w+$"
         r"|(?:Tests?|[a-z]IT|Spec)\.(?:kt|scala|groovy|cs|fs|vb|php|swift)$"
@@ -67,6 +68,12 @@ class Language:
             raise Unparsable(f"{self.name} is not a language that is parsed")
         grammar: Grammar = import_module(f"{type(self).__module__}.grammar").GRAMMAR
         return grammar
+
+    @cached_property
+    def modules(self) -> "type[Modules]":
+        """Load what reads and follows its imports. Only a parsed language has that."""
+        modules: type[Modules] = import_module(f"{type(self).__module__}.modules").MODULES
+        return modules
 
     def encoding(self, data: bytes) -> str:
         return json.detect_encoding(data)

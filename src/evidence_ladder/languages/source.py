@@ -2,7 +2,8 @@
 
 import io
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.syntax.nodes import TOO_DEEP, SyntaxTree, Unparsable
 
 if TYPE_CHECKING:
+    from evidence_ladder.languages.modules import Import
     from evidence_ladder.syntax.grammar import Grammar
     from evidence_ladder.syntax.statements import Statement
 
@@ -86,6 +88,31 @@ class SourceFile:
 
     def drop_tree(self) -> None:
         self._tree = self._statements = None
+
+    @cached_property
+    def symbols(self) -> Mapping[str, list[range]]:
+        """Find the bytes of the tree that define each name. Empty if it has no tree."""
+        symbols: dict[str, list[range]] = {}
+        with suppress(Unparsable, RecursionError):
+            for name, start, end in self.grammar.symbols(self.tree):
+                symbols.setdefault(name, []).append(range(start, end))
+        return symbols
+
+    @cached_property
+    def imports(self) -> "list[Import]":
+        """Read what it imports. Empty if it has no tree."""
+        with suppress(Unparsable, RecursionError):
+            tree = self.tree
+            if self.language:
+                return list(dict.fromkeys(self.language.modules.imports_in(tree)))
+        return []
+
+    @cached_property
+    def imports_by_name(self) -> "Mapping[str, list[Import]]":
+        imports: dict[str, list[Import]] = {}
+        for item in self.imports:
+            imports.setdefault(item.name, []).append(item)
+        return imports
 
     @cached_property
     def outline(self) -> Outline:

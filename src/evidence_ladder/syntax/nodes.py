@@ -18,6 +18,16 @@ TOO_DEEP = "it is nested too deeply"
 
 _BETWEEN_TOKENS = COMMENTS | {"line_continuation"}
 _COMMENT_OPENING = re.compile(rb"#|//|/\*|<!--|=begin")
+_JOINT = re.compile(rb"[?&!]?\.|::")
+_WORD = rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+"
+# It does not start in a word, nor after a single dot. Two or three dots are an operator.
+_NAME = re.compile(
+    rb"(?<![\w$\x80-\xff])(?<![^.]\.)%b(?:(?:%b)%b)*+" % (_WORD, _JOINT.pattern, _WORD)
+)
+_NAME_KINDS = frozenset(
+    {"identifier", "type_identifier", "package_identifier", "shorthand_property_identifier"}
+    | {"constant", "self", "this", "super", "crate"}
+)
 _CHUNK = 512
 _REREADS, _SPARE_CHUNKS = 16, 4096
 
@@ -146,6 +156,23 @@ class SyntaxTree:
 
     def lines(self, start: int, end: int) -> range:
         return range(self.line(start), self.line(end - 1) + 1)
+
+    def opened_by(self, keyword: re.Pattern[bytes], kinds: Container[str]) -> Iterator[Node]:
+        """Yield the nodes of those kinds that a keyword belongs to, without walking the tree."""
+        for found in keyword.finditer(self.data):
+            raw = self._root.descendant_for_byte_range(*found.span())
+            if raw and raw.byte_range == found.span() and raw.parent and raw.parent.type in kinds:
+                yield Node(raw.parent, self.data)
+
+    def names_in(self, span: range) -> list[str]:
+        """Return the names that some code uses, each once, with dots: `stock.Product.reserve`."""
+        names: dict[bytes, None] = {}
+        for found in _NAME.finditer(self.data, span.start, span.stop):
+            if found[0] not in names:
+                raw = self._root.descendant_for_byte_range(found.start(), found.start() + 1)
+                if raw and raw.type in _NAME_KINDS:  # not in a string or a comment, and no keyword
+                    names[found[0]] = None
+        return [_JOINT.sub(b".", name).decode(errors="replace") for name in names]
 
     @cached_property
     def comments(self) -> list[Node]:

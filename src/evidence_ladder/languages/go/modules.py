@@ -1,0 +1,92 @@
+"""Go's imports. A package is a folder, whose files all see each other's names."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from evidence_ladder.languages.go.naming import go_modules
+from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.syntax.nodes import SyntaxTree
+
+_OWN_PACKAGE = "."
+_VERSION = re.compile(r"[/.]v\d+$")
+# A quick look for what a file declares, so that only the right file of a package is parsed.
+_DECLARED = re.compile(
+    r"\n(?:func (?:\((?:\w+ )?\*?(\w+)[^()\n]*\) )?(\w+)|(?:type|var|const) (\w+(?:, \w+)*))"
+)
+_GROUP = re.compile(r"\n(?:type|var|const) \(((?s:.*?))(?:\n\)|\Z)")
+_IN_GROUP = re.compile(r"\n(?:\t| {1,4})(\w+(?:, \w+)*)")
+
+
+class GoModules(Modules):
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self._definers: dict[tuple[str, bool], dict[str, list[str]]] = {}
+
+    @staticmethod
+    def imports_in(tree: SyntaxTree) -> Iterator[Import]:
+        for declaration in tree.root.children:
+            if declaration.kind != "import_declaration":
+                continue
+            for item in declaration.find({"import_spec"}):
+                package = item["path"].text[1:-1]
+                name = item["name"].text or re.split("[/-]", _VERSION.sub("", package))[-1]
+                yield Import({".": ALL_NAMES, "_": ""}.get(name, name), package)
+
+    def files(self, module: str, importer: str, member: str) -> Sequence[str]:
+        folder = posixpath.dirname(importer) if module == _OWN_PACKAGE else self._folder(module)
+        if folder is None:
+            return []
+        if not member:
+            return [path for path in self._by_folder.get(folder, ()) if not _is_test(path)]
+        sees_tests = _is_test(importer) and folder == posixpath.dirname(importer)
+        in_tests = self._declared(folder, tests=True).get(member, []) if sees_tests else []
+        return in_tests + self._declared(folder, tests=False).get(member, [])
+
+    def implied(self, name: str, path: str) -> Import:
+        return Import(name, _OWN_PACKAGE, name)
+
+    def _folder(self, package: str) -> str | None:
+        for module, folder in self._modules:
+            if f"{package}/".startswith(f"{module}/"):
+                return f"{folder}{package[len(module) + 1 :]}".rstrip("/")
+        return None
+
+    def _declared(self, folder: str, *, tests: bool) -> dict[str, list[str]]:
+        """Return the files by each name that they declare. A method counts for its type too."""
+        if (folder, tests) not in self._definers:
+            definers = self._definers[folder, tests] = {}
+            for path in self._by_folder.get(folder, ()):
+                if _is_test(path) == tests:
+                    for name in _declared_in(self.text(path)):
+                        definers.setdefault(name, []).append(path)
+        return self._definers[folder, tests]
+
+    @cached_property
+    def _modules(self) -> list[tuple[str, str]]:
+        """Return each module's name and folder. Of nested ones, the inner comes first."""
+        modules = ((name, folder) for folder, name in go_modules(self.tree).items())
+        return sorted(modules, reverse=True)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        for path in self.tree.paths:
+            if path.endswith(".go"):
+                files.setdefault(path.rpartition("/")[0], []).append(path)
+        return files
+
+
+def _is_test(path: str) -> bool:
+    return path.endswith("_test.go")
+
+
+def _declared_in(text: str) -> set[str]:
+    names = [name for groups in _DECLARED.findall(text) for name in groups]
+    names += _IN_GROUP.findall("".join(_GROUP.findall(text)))
+    return set(", ".join(names).split(", "))
+
+
+MODULES = GoModules

@@ -1,0 +1,38 @@
+"""Java's imports. A class is in a file of its name, in a folder that spells its package."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, nearest
+from evidence_ladder.syntax.nodes import SyntaxTree
+
+_OWN_PACKAGE = "."
+_SOURCE_ROOT = re.compile(r"^(?:.*/)?src/[\w-]+/java(?:/|$)|^(?:.*?/)?(?:src|tests?)(?:/|$)")
+
+
+class JavaModules(Modules):
+    @staticmethod
+    def imports_in(tree: SyntaxTree) -> Iterator[Import]:
+        for statement in tree.root.children:
+            if statement.kind != "import_declaration":
+                continue
+            names = statement.first.text.split(".")
+            classes = (index for index, name in enumerate(names) if name[:1].isupper())
+            start = next(classes, len(names))
+            name = ALL_NAMES if statement.child({"asterisk"}) else names[-1]
+            yield Import(name, ".".join(names[:start]), ".".join(names[start:]))
+
+    def files(self, module: str, importer: str, member: str) -> Sequence[str]:
+        if not self.named(f"{member}.java"):
+            return []
+        folder = module.replace(".", "/")
+        if module == _OWN_PACKAGE:
+            folder = _SOURCE_ROOT.sub("", posixpath.dirname(importer))
+        return nearest(self.ending_with(posixpath.join(folder, f"{member}.java")), importer)
+
+    def implied(self, name: str, path: str) -> Import:
+        return Import(name, _OWN_PACKAGE, name)
+
+
+MODULES = JavaModules

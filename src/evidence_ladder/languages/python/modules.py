@@ -1,0 +1,83 @@
+"""Python's imports. The import path is unknown, so any folder that is no package may be on it."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator, Sequence
+
+from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, folders_above, nearest
+from evidence_ladder.syntax.nodes import Node, SyntaxTree
+
+_KEYWORD = re.compile(rb"import\b")
+_STATEMENTS = ("import_statement", "import_from_statement")
+_PLUGINS = re.compile(r"^pytest_plugins\b[^=\n]*=\s*(\[[^\]]*|\([^)]*|.*)", re.MULTILINE)
+_USUAL_ROOTS = ("", "src/")
+
+
+class PythonModules(Modules):
+    joint = "."
+
+    @staticmethod
+    def imports_in(tree: SyntaxTree) -> Iterator[Import]:
+        for statement in tree.opened_by(_KEYWORD, _STATEMENTS):
+            yield from _imports_of(statement)
+
+    def files(self, module: str, importer: str, member: str) -> Sequence[str]:
+        stem = module.lstrip(".").replace(".", "/")
+        if module.startswith("."):
+            levels_up = len(module) - len(module.lstrip("."))
+            stem = posixpath.normpath(posixpath.join(importer, *[".."] * levels_up, stem))
+            return [path for path in _spellings(stem) if path in self.paths][:1]
+        is_standard = module.partition(".")[0] in sys.stdlib_module_names
+        for root in (*folders_above(importer), "src/"):
+            may_be_a_root = root in _USUAL_ROOTS or not (is_standard or self._is_package(root))
+            for path in _spellings(root + stem):
+                if may_be_a_root and path in self.paths and path != importer:
+                    return [path]
+        return [] if is_standard else self._under_another_root(stem, importer)
+
+    def _under_another_root(self, stem: str, importer: str) -> list[str]:
+        """Find a module through an installed package, or through pytest's `pythonpath`."""
+        found = []
+        for spelling in _spellings(stem):
+            for path in self.ending_with(spelling):
+                root = path.removesuffix(spelling)
+                is_among_tests = root.endswith(("tests/", "test/"))
+                if path != importer and (is_among_tests or not self._is_package(root)):
+                    found.append(path)
+        return nearest(found, importer)
+
+    def _is_package(self, folder: str) -> bool:
+        return f"{folder}__init__.py" in self.paths
+
+    def loaded_for(self, test: str) -> Sequence[str]:
+        loaded = []
+        for folder in folders_above(test):
+            conftest = f"{folder}conftest.py"
+            if conftest in self.paths:
+                loaded.append(conftest)
+                for plugin in re.findall(r"[\w.]+", "".join(_PLUGINS.findall(self.text(conftest)))):
+                    loaded += self.files(plugin, conftest, "")
+        return loaded
+
+
+def _spellings(stem: str) -> tuple[str, str]:
+    return posixpath.normpath(f"{stem}/__init__.py"), f"{stem}.py"
+
+
+def _imports_of(statement: Node) -> Iterator[Import]:
+    module = statement["module_name"].text
+    if statement.child({"wildcard_import"}):
+        yield Import(ALL_NAMES, module)
+    for item in statement.all("name"):
+        name, alias = (item["name"] or item).text, item["alias"].text
+        if module:
+            yield Import(alias or name, module, name)
+        elif alias or "." not in name:
+            yield Import(alias or name, name)
+        else:  # `import a.b` binds `a`, and loads `a.b`
+            package = name.partition(".")[0]
+            yield from (Import(package, package), Import("", name))
+
+
+MODULES = PythonModules
