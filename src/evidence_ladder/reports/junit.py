@@ -1,14 +1,15 @@
 """JUnit XML, in all the dialects that runners write.
 
-The file is streamed. Most cases are only attributes; junitparser reads each one that holds more.
+The file is parsed a piece at a time, and each case is read and dropped once it is complete.
+This module follows the suites and their totals. `junit_case` reads the cases.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, partial
 from operator import attrgetter, countOf
 from sys import intern
-from typing import Any, NamedTuple, cast
+from xml.etree.ElementTree import Element
 
 from evidence_ladder.model.results import (
     FAILING,
@@ -22,51 +23,26 @@ from evidence_ladder.model.results import (
 )
 from evidence_ladder.model.words import code, count
 from evidence_ladder.reports.formats import Shape, not_junit, shape_of
-from evidence_ladder.reports.stream import excerpt, pieces_of, without_colours
-from evidence_ladder.reports.xml import (
-    DEPTH_LIMIT,
-    Attributes,
-    Closer,
-    Opener,
-    XmlStream,
-    made_legal,
-)
+from evidence_ladder.reports.junit_case import read_case, read_failure, read_property, whole_number
+from evidence_ladder.reports.stream import pieces_of, without_colours
+from evidence_ladder.reports.xml import DEPTH_LIMIT, GrowingTree, made_legal, plain
 
-# An element in a case: a result's tag, message, type and text; or a property's tag, name and value.
-_Child = tuple[str, str, str, str]
-
-_PASSED, _SKIPPED = Outcome.PASSED, Outcome.SKIPPED
-_BEST_FIRST = (_PASSED, Outcome.FLAKY, _SKIPPED, Outcome.FAILED, Outcome.ERRORED)
-_USUAL = {"classname", "name", "time"}
-_NO_MORE = TestResult("", "", _PASSED, TestSuite((), 0))[5:]
-_new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
+_SUITES = ("testsuites", "testsuite")
 _OUTPUT = ("system-out", "system-err")
-# A case's results, by their tags as junitparser spells them. The last four are attempts of a test
-# that Surefire, Gradle, nextest or Playwright retried.
-_RESULTS = {
-    "skipped": _SKIPPED,
-    "failure": Outcome.FAILED,
-    "error": Outcome.ERRORED,
-    **dict.fromkeys(("rerunFailure", "rerunError"), Outcome.FAILED),
-    **dict.fromkeys(("flakyFailure", "flakyError"), Outcome.FLAKY),
+_ATTEMPTS = {
+    tag.lower(): tag for tag in ("rerunFailure", "rerunError", "flakyFailure", "flakyError")
 }
-_OUTCOMES = {tag.lower(): outcome for tag, outcome in _RESULTS.items()}
-# The `status` or `result` attribute of googletest, CTest, Bazel, Behave and others.
-_STATUSES = {
-    **dict.fromkeys(("notrun", "disabled", "skipped", "ignored", "inconclusive"), _SKIPPED),
-    **dict.fromkeys(("skip", "suppressed", "pending", "todo", "untested", "xfail"), _SKIPPED),
-    **dict.fromkeys(("fail", "failed", "failure"), Outcome.FAILED),
-    **dict.fromkeys(("error", "errored", "interrupted", "cancelled", "timeout"), Outcome.ERRORED),
-}
-_REASON_LIMIT = 200
-_PLAYWRIGHT_FAIL = (
-    "fail"  # the property that `test.fail()` leaves on a case that is shown as passed
-)
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_WITH_TEXT = {"skipped", "failure", "error", "property", *_ATTEMPTS.values()}
+_READ_WHOLE = {"testcase", *_OUTPUT, *_WITH_TEXT}
+_TOTALS = "#totals"  # the element that stands for a comment of `node --test`
+
+_PLAIN_ATTRIBUTES = {"classname", "name", "time"}
+_PLAIN_DEFAULTS = TestResult("", "", Outcome.PASSED, TestSuite((), 0))[5:]
+_new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
+
 _SKIP_LINE = re.compile(r"\.py:(\d{1,9}): ")
 _NODE_TOTAL = re.compile(r"\s*(?:fail|cancelled) [1-9]\d*\s*")
 _LEVEL = re.compile(r"\s*[Ll][1-3]\s*")
-_COUNT = re.compile(r"\s*\+?(\d{1,18})\d*(?:\.0*)?\s*", re.ASCII)
 _SECONDS = re.compile(r"\d{1,12}(?:[.,]\d+)?", re.ASCII)
 
 
@@ -83,220 +59,177 @@ def read_junit(path: str, name: str) -> JUnitReport:
     return read_dotnet(shape, pieces, name)
 
 
-class _JUnitReader(XmlStream):
+class _JUnitReader(GrowingTree):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._results: list[TestResult] = []
         self._suite_failures: list[Failure] = []
         self._interrupted = False
-        self._told = False  # whether a comment has claimed a failure
         self._suites_seen = 0
-        self._suite = _OpenSuite(TestSuite((), 0), "", 0, {})
-        self._open_cases: list[int] = []  # by their place in the results
-        self._close_plain_case: Closer = self._open_cases.pop
-        self._children: dict[int, list[_Child]] = {}  # of the open cases that have any
-        self.listen_for_comments(self._comment)
-        self._usual_openers: dict[str, Opener] = {
-            "testsuites": partial(self._open_suite, False),
-            "testsuite": partial(self._open_suite, True),
-            "testcase": self._open_case,
-            "property": self._open_property,
-            **{tag.lower(): partial(self._open_result, tag) for tag in _RESULTS},
-            **dict.fromkeys(_OUTPUT, self.ignore_content),
-        }
-        self.openers = self._usual_openers
+        self._run = _OpenSuite(TestSuite((), 0), "", 0, {})
+        self._unfinished: dict[Element, _OpenSuite] = {}
 
     def report(self, pieces: Iterable[str]) -> JUnitReport:
         self.read(pieces)
-        failures, seconds = tuple(self._suite_failures), self._suite.seconds
+        failures, seconds = tuple(self._suite_failures), self._run.seconds
         return JUnitReport(self.name, self._results, failures, self._interrupted, seconds)
 
-    def _start(self, tag: str, attributes: Attributes) -> None:
-        """Take the usual case, a class, a name and a time, with no further call."""
-        closers = self._closers
-        if tag == "testcase" and attributes.keys() == _USUAL and len(closers) < DEPTH_LIMIT:
-            classname, name, suite = attributes["classname"], attributes["name"], self._suite
-            if self.openers is self._usual_openers and "␛" not in name and "␛" not in classname:
-                self._open_cases.append(len(self._results))
-                result = (intern(classname), name, _PASSED, suite.test_suite, suite.file)
-                self._results.append(_new_result(result + _NO_MORE))
-                closers.append(self._close_plain_case)
-                return
-        super()._start(tag, attributes)
+    def take_elements(self, is_complete: bool) -> None:
+        self._take_children(self.document, self._run, 1, is_complete)
 
-    def _open_suite(self, named: bool, attributes: Attributes) -> Closer:
-        outer = self._suite
-        name = without_colours(attributes.get("name", "")) if named else ""
-        names = (*outer.test_suite.names, name) if name else outer.test_suite.names
-        self._suites_seen += 1
-        self._suite = _OpenSuite(
-            TestSuite(names, self._suites_seen),
-            attributes.get("file") or attributes.get("filepath") or outer.file,
-            len(self._results),
-            attributes,
-        )
-        return partial(self._close_suite, outer)
+    def take_comment(self, text: str) -> None:
+        """`node --test` gives its totals as comments, and a parent's own failure nowhere else."""
+        if _NODE_TOTAL.fullmatch(text):
+            self.builder.start(_TOTALS, {"text": text.strip()})
+            self.builder.end(_TOTALS)
 
-    def _close_suite(self, outer: "_OpenSuite") -> None:
-        suite, self._suite = self._suite, outer
+    def _take_children(
+        self, parent: Element, suite: "_OpenSuite", depth: int, is_complete: bool
+    ) -> None:
+        """Read and remove the finished children, and what is finished within the last one."""
+        finished = parent[:]
+        if finished and depth > DEPTH_LIMIT:
+            self.refuse_depth()
+        unfinished = finished.pop() if finished and not is_complete else None
+        del parent[: len(finished)]
+        for child in finished:
+            if child.tag != "testcase" or not self._take_plain_pass(child, suite):
+                self._take(child, suite, depth, is_complete=True)
+        if unfinished is not None:
+            self._take(unfinished, suite, depth, is_complete=False)
+
+    def _take_plain_pass(self, case: Element, suite: "_OpenSuite") -> bool:
+        """Take the usual case, which has no results to read: a class, a name and a time."""
+        attributes = case.attrib
+        if attributes.keys() != _PLAIN_ATTRIBUTES:
+            return False
+        for child in case:
+            if child.tag not in _OUTPUT:
+                return False
+        classname, name = attributes["classname"], attributes["name"]
+        if "␛" in name or "␛" in classname:
+            return False
+        fields = (intern(classname), name, Outcome.PASSED, suite.test_suite, suite.file)
+        self._results.append(_new_result(fields + _PLAIN_DEFAULTS))
+        return True
+
+    def _take(self, element: Element, suite: "_OpenSuite", depth: int, is_complete: bool) -> None:
+        tag = _respell(element)
+        if tag in _SUITES:
+            self._take_suite(element, suite, depth, is_complete)
+        elif tag == _TOTALS and depth == 2 and is_complete:
+            self._take_totals(element.attrib["text"])
+        elif tag not in _READ_WHOLE:
+            self._take_children(element, suite, depth + 1, is_complete)
+        elif not is_complete or tag in _OUTPUT:
+            return
+        elif tag == "testcase":
+            self._take_case(element, suite, depth)
+        elif tag == "property":
+            self._flatten(element, depth)
+            suite.add_property(*read_property(element))
+        elif tag in ("failure", "error"):
+            self._flatten(element, depth)
+            message, text = read_failure(element)
+            suite.failures_shown += 1
+            outside = f"{suite.title} failed outside any test."
+            self._suite_failures.append(Failure(message or outside, text))
+
+    def _take_suite(
+        self, element: Element, outer: "_OpenSuite", depth: int, is_complete: bool
+    ) -> None:
+        suite = self._unfinished.pop(element, None) or self._open_suite(element, outer)
+        self._take_children(element, suite, depth + 1, is_complete)
+        if not is_complete:
+            self._unfinished[element] = suite
+            return
         if failure := suite.unshown_failures():
             self._suite_failures.append(failure)
         suite.hand_down_properties(self._results)
         suite.mark_subtest_skips(self._results)
         outer.absorb(suite)
 
-    def _open_case(self, attributes: Attributes) -> Closer:
-        """Record the case as its attributes have it. What it holds may amend that."""
-        self._interrupted |= "name" not in attributes
-        result = _as_attributes_say(attributes, self._suite)
-        self._suite.failures_shown += result.outcome in FAILING
-        self._open_cases.append(len(self._results))
-        self._results.append(result)
-        return self._close_plain_case
+    def _open_suite(self, element: Element, outer: "_OpenSuite") -> "_OpenSuite":
+        names = outer.test_suite.names
+        if element.tag == "testsuite" and (name := without_colours(element.get("name", ""))):
+            names += (name,)
+        self._suites_seen += 1
+        file = element.get("file") or element.get("filepath") or outer.file
+        test_suite = TestSuite(names, self._suites_seen)
+        return _OpenSuite(test_suite, file, len(self._results), element.attrib)
 
-    def _add_child(self, child: _Child) -> None:
-        index = self._open_cases[-1]
-        if index not in self._children:
-            self._children[index] = []
-            self.replace_closer(self._close_plain_case, self._close_full_case)
-        self._children[index].append(child)
+    def _take_case(self, element: Element, suite: "_OpenSuite", depth: int) -> None:
+        inner = self._tidy(element, depth)
+        case = read_case(element, suite.test_suite, suite.file)
+        self._interrupted |= "name" not in element.attrib
+        suite.failures_shown += case.failures
+        if case.skip_texts:
+            suite.skip_texts[len(self._results)] = case.skip_texts
+        self._results.append(case.result)
+        for child in inner:
+            self._take(child, suite, depth + 1, is_complete=True)
 
-    def _close_full_case(self) -> None:
-        """Amend the case by what it holds."""
-        index = self._open_cases.pop()
-        result, held = self._results[index], _read_case(*self._children.pop(index))
-        outcome, failure, reason = result.outcome, result.failure, held.skip_reason
-        self._suite.failures_shown += max(held.failures - (outcome in FAILING), 0)
-        if _BEST_FIRST.index(held.outcome) >= _BEST_FIRST.index(outcome):
-            outcome, failure = held.outcome, held.failure
-        if held.is_marked_to_fail and outcome is _PASSED and _SCRIPT.search(result.classname):
-            outcome, reason = _SKIPPED, "expected to fail"
-        classname, name, _, suite, file, line, own = result[:7]
-        self._results[index] = TestResult(
-            classname, name, outcome, suite, file, line, own + held.properties, failure, reason
-        )
+    def _tidy(self, parent: Element, depth: int) -> list[Element]:
+        """Remove what junitparser would take for the case's own: output, and inner cases.
 
-    def _open_result(self, tag: str, attributes: Attributes) -> Closer:
-        message = excerpt(attributes.get("message", ""))
+        Return the inner cases and suites.
+        """
+        if depth >= DEPTH_LIMIT and len(parent):
+            self.refuse_depth()
+        own, inner = [], []
+        for child in parent:
+            tag = _respell(child)
+            if tag == "testcase" or tag in _SUITES:
+                inner.append(child)
+            elif tag in _WITH_TEXT:
+                self._flatten(child, depth + 1)
+                own.append(child)
+            elif tag not in _OUTPUT:
+                inner += self._tidy(child, depth + 1)
+                own.append(child)
+        parent[:] = own
+        return inner
 
-        def keep(text: str) -> None:
-            if self._open_cases and tag == "skipped":
-                self._suite.skip_texts.setdefault(self._open_cases[-1], []).append(text)
-                text = ""
-            if self._open_cases:
-                self._add_child((tag, message, attributes.get("type", ""), text))
-            elif tag in ("failure", "error"):
-                self._suite.failures_shown += 1
-                outside = f"{self._suite.title} failed outside any test."
-                self._suite_failures.append(Failure(message or outside, text))
-
-        return self.capture(keep, _OUTPUT)
-
-    def _open_property(self, attributes: Attributes) -> Closer | None:
-        name = attributes.get("name", "").strip().lower()
-        if name == "go.version":  # as gotestsum writes, before the cases
-            self._suite.test_suite = self._suite.test_suite._replace(repeats_are_retries=True)
-        if name not in PROPERTY_NAMES and name != _PLAYWRIGHT_FAIL:
-            return None
-        if "value" not in attributes:
-            return self.capture(partial(self._add_property, name), _OUTPUT)
-        self._add_property(name, attributes["value"])
-        return None
-
-    def _add_property(self, name: str, value: str) -> None:
-        if self._open_cases:
-            self._add_child(("property", name, value, ""))
-        elif name in PROPERTY_NAMES:
-            self._suite.properties.append((name, value))
-
-    def _comment(self, text: str) -> None:
-        """`node --test` gives its totals as comments, and a parent's own failure nowhere else."""
-        if self.depth != 1 or not _NODE_TOTAL.fullmatch(text) or self._told:
+    def _flatten(self, element: Element, depth: int) -> None:
+        """Replace the element's children by their text, but leave out captured output."""
+        if not len(element):
             return
-        self._told = True
-        if not self._suite_failures and not any(one.outcome in FAILING for one in self._results):
-            message = f"The run's totals say {code(text.strip())}, but no test case shows it."
+        if depth >= DEPTH_LIMIT:
+            self.refuse_depth()
+        texts = [element.text]
+        for child in element:
+            if _respell(child) not in _OUTPUT:
+                self._flatten(child, depth + 1)
+                texts.append(child.text)
+            texts.append(child.tail)
+        element.text = "".join(filter(None, texts))
+        del element[:]
+
+    def _take_totals(self, text: str) -> None:
+        is_shown = self._suite_failures or any(case.outcome in FAILING for case in self._results)
+        if not is_shown:
+            message = f"The run's totals say {code(text)}, but no test case shows it."
             self._suite_failures.append(Failure(message, ""))
 
 
-class _Held(NamedTuple):
-    """What the children of a case come to."""
-
-    outcome: Outcome
-    failure: Failure | None
-    failures: int
-    skip_reason: str
-    properties: Properties
-    is_marked_to_fail: bool
+def _respell(element: Element) -> str:
+    """Spell the tag and the attributes' names as junitparser expects, and return the tag."""
+    element.tag = tag = _usual_tag(element.tag)
+    if (names := element.keys()) and not "".join(names).islower():
+        element.attrib = {name.lower(): value for name, value in element.items()}
+    return tag
 
 
-@lru_cache(1 << 12)  # many cases hold the same law, or the same reason for a skip
-def _read_case(*children: _Child) -> _Held:
-    """Have junitparser read a case. It is slow to import, and plain passes do not need it."""
-    from xml.etree.ElementTree import Element, SubElement
-
-    from junitparser import Skipped, xunit2
-
-    element = Element("testcase")
-    listed = SubElement(element, "properties")
-    for tag, first, second, text in children:
-        if tag == "property":
-            SubElement(listed, tag, name=first, value=second)
-        else:
-            SubElement(element, tag, message=first, type=second).text = text
-    case = cast("Any", xunit2.TestCase).fromelem(element)
-    results = list(case)
-    properties = [(one.name, one.value) for one in case.properties()]
-    skips = [result for result in results if isinstance(result, Skipped)]
-    outcomes = [_OUTCOMES[type(result).__name__.lower()] for result in results]
-    outcome = max(outcomes, key=_BEST_FIRST.index, default=_PASSED)
-    if outcome is Outcome.FAILED and any(map(_expects_failure, skips)):
-        outcome = _SKIPPED
-    worst = None if outcome in (_PASSED, _SKIPPED) else results[outcomes.index(outcome)]
-    return _Held(
-        outcome,
-        None if worst is None else Failure(worst.message, worst.text),
-        len(results) - len(skips),
-        skips[0].message[:_REASON_LIMIT] if skips else "",
-        tuple(one for one in properties if one[0] in PROPERTY_NAMES),
-        _PLAYWRIGHT_FAIL in dict(properties),
-    )
-
-
-def _as_attributes_say(attributes: Attributes, suite: "_OpenSuite") -> TestResult:
-    get = attributes.get
-    outcome = _PASSED
-    if "status" in attributes or "result" in attributes:
-        stated = (get(key, "").strip().lower() for key in ("status", "result"))
-        outcome = max((_STATUSES.get(one, _PASSED) for one in stated), key=_BEST_FIRST.index)
-    return TestResult(
-        intern(without_colours(get("classname") or get("class", ""))),
-        without_colours(get("name", "")),
-        outcome,
-        suite.test_suite,
-        intern(get("file") or suite.file),
-        _whole_number(attributes["line"]) if "line" in attributes else None,
-        # googletest's RecordProperty
-        tuple([pair for pair in attributes.items() if pair[0] in PROPERTY_NAMES]),
-        Failure("", "") if outcome in FAILING else None,
-    )
-
-
-def _expects_failure(skip: Any) -> bool:
-    """`node --test` and Catch2 write an expected failure as a failure beside such a skip."""
-    return bool(skip.type == "todo" or skip.message.endswith("!mayfail"))
-
-
-def _whole_number(text: str) -> int | None:
-    found = _COUNT.fullmatch(text)
-    return int(found[1]) if found else None
+@lru_cache(256)
+def _usual_tag(tag: str) -> str:
+    return _ATTEMPTS.get(plain(tag), plain(tag))
 
 
 class _OpenSuite:
     """What is gathered of a <testsuite> or <testsuites> until it closes."""
 
     def __init__(
-        self, test_suite: TestSuite, file: str, first: int, attributes: Attributes
+        self, test_suite: TestSuite, file: str, first: int, attributes: Mapping[str, str]
     ) -> None:
         self.test_suite = test_suite
         self.file = file
@@ -305,7 +238,7 @@ class _OpenSuite:
         self.properties: list[tuple[str, str]] = []
         self._first = first  # the place of its first result
         self._tests, self._skipped, self._failures, self._errors = (
-            _whole_number(attributes.get(key, "")) or 0
+            whole_number(attributes.get(key, "")) or 0
             for key in ("tests", "skipped", "failures", "errors")
         )
         time = _SECONDS.fullmatch(attributes.get("time", ""))
@@ -316,6 +249,12 @@ class _OpenSuite:
     def title(self) -> str:
         names = self.test_suite.names
         return f"The suite {code(names[-1])}" if names else "The run"
+
+    def add_property(self, name: str, value: str) -> None:
+        if name == "go.version":  # as gotestsum writes, before the cases
+            self.test_suite = self.test_suite._replace(repeats_are_retries=True)
+        elif name in PROPERTY_NAMES:
+            self.properties.append((name, value))
 
     def unshown_failures(self) -> Failure | None:
         """Totals may be all that tells of a failure, as when a Go package does not compile."""
@@ -340,14 +279,16 @@ class _OpenSuite:
         if not self.skip_texts:
             return
         passes = self._tests - self._skipped - self._failures - self._errors
-        shown = countOf(map(attrgetter("outcome"), results[self._first :]), _PASSED)
-        for index, texts in self.skip_texts.items() if passes - shown > 1 else ():
+        shown = countOf(map(attrgetter("outcome"), results[self._first :]), Outcome.PASSED)
+        if passes - shown <= 1:
+            return
+        for index, texts in self.skip_texts.items():
             lines = [int(at[1]) if (at := _SKIP_LINE.search(text)) else 0 for text in texts]
             results[index] = results[index]._replace(skip_lines=tuple(lines))
 
     def hand_down_properties(self, results: list[TestResult]) -> None:
         """Give each case its suite's laws, and its level and violation unless it has its own."""
-        handed = tuple(dict.fromkeys(one for one in self.properties if self._is_for_cases(*one)))
+        handed = tuple(dict.fromkeys(pair for pair in self.properties if self._is_for_cases(*pair)))
         if not handed:
             return
 

@@ -73,27 +73,29 @@ def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if "␛" in text or "#" in text else text
 
 
+def start_and_end(text: str) -> str:
+    """Cut the middle out of a long text. pytest says where a test failed at the end."""
+    if len(text) <= EXCERPT_LIMIT:
+        return text
+    half = EXCERPT_LIMIT // 2
+    return f"{text[: half - 3]}\n…\n{text[-half:]}"
+
+
+def excerpt(text: str) -> str:
+    return without_colours(start_and_end(text)).strip()
+
+
 class Excerpt:
-    """The start and the end of a text of any length. pytest says where a test failed last."""
+    """The excerpt of a text that arrives in pieces."""
 
     def __init__(self) -> None:
         self._text = ""
 
     def add(self, more: str) -> None:
-        text, half = self._text + more, EXCERPT_LIMIT // 2
-        too_long = len(text) > EXCERPT_LIMIT
-        self._text = f"{text[: half - 3]}\n…\n{text[-half:]}" if too_long else text
+        self._text = start_and_end(self._text + more)
 
     def __str__(self) -> str:
-        return without_colours(self._text).strip()
-
-
-def excerpt(text: str) -> str:
-    if len(text) <= EXCERPT_LIMIT:
-        return without_colours(text).strip()
-    kept = Excerpt()
-    kept.add(text)
-    return str(kept)
+        return excerpt(self._text)
 
 
 def _text_of(file: BinaryIO, head: bytes, name: str) -> TextIOWrapper:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NoReturn
+from xml.etree.ElementTree import TreeBuilder
 from xml.parsers import expat
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo.files import MIB
-from evidence_ladder.reports.stream import PIECE, Excerpt, cut_off, refusal
+from evidence_ladder.reports.stream import PIECE, Excerpt, cut_off, refusal, start_and_end
 
 DEPTH_LIMIT = 200
 TAG_LIMIT = 16 * MIB  # expat holds a tag or comment whole
@@ -85,32 +86,21 @@ class XmlStream:
     def listen(self, on_text: Callable[[str], object] | None) -> None:
         self._parser.CharacterDataHandler = on_text
 
-    def listen_for_comments(self, on_comment: Callable[[str], object]) -> None:
-        self._parser.CommentHandler = on_comment
-
-    def replace_closer(self, old: Closer, new: Closer) -> None:
-        """Give the innermost open element that has one closer another."""
-        self._closers[-1 - self._closers[::-1].index(old)] = new
-
     def ignore_content(self, _: Attributes) -> Closer:
         """An opener for captured output, which says nothing, even if it looks like markup."""
         openers, self.openers = self.openers, {}
         return partial(setattr, self, "openers", openers)
 
-    def capture(self, take: Callable[[str], object], muted: Iterable[str] = ()) -> Closer:
-        """Hand an excerpt of the open element's text to `take`, less that of `muted` children."""
+    def capture(self, take: Callable[[str], object]) -> Closer:
+        """Hand an excerpt of the open element's text to `take`."""
         text = Excerpt()
-
-        def mute(_: Attributes) -> Closer:
-            self.listen(None)
-            return partial(self.listen, text.add)
 
         def close() -> None:
             self.listen(None)
             self.openers = openers
             take(str(text))
 
-        openers, self.openers = self.openers, dict.fromkeys(muted, mute)
+        openers, self.openers = self.openers, {}
         self.listen(text.add)
         return close
 
@@ -146,10 +136,13 @@ class XmlStream:
     def refuse(self, cause: str, next: str) -> NoReturn:
         raise refusal(self.name, cause, next, self.line) from None
 
+    def refuse_depth(self) -> NoReturn:
+        self.refuse(f"is nested deeper than the limit of {DEPTH_LIMIT}", "Flatten the report.")
+
     def _start(self, tag: str, attributes: Attributes) -> None:
         closers = self._closers
         if len(closers) >= DEPTH_LIMIT:
-            self.refuse(f"is nested deeper than the limit of {DEPTH_LIMIT}", "Flatten the report.")
+            self.refuse_depth()
         opener = self.openers.get(tag) or self.openers.get(plain(tag))
         if opener and not "".join(attributes).islower():
             attributes = {key.lower(): value for key, value in attributes.items()}
@@ -173,6 +166,45 @@ class XmlStream:
         if error.code == _JUNK:
             return refusal(self.name, cause, "Give each report a file of its own.", line)
         return refusal(self.name, cause, "Have its tool write it again, on its own.", line)
+
+
+class GrowingTree(XmlStream):
+    """An element tree that is built a piece at a time, with no Python call for each element.
+
+    After each piece `take_elements` is called, which should remove the elements that it has read.
+    Until the end of the file, the last child of each element may still be open.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.builder = TreeBuilder()
+        self.document = self.builder.start("document", {})
+        self._parser.StartElementHandler = self.builder.start
+        self._parser.EndElementHandler = self.builder.end
+        self._parser.CharacterDataHandler = self.builder.data
+        self._parser.CommentHandler = self.take_comment
+
+    def take_elements(self, is_complete: bool) -> None:
+        raise NotImplementedError
+
+    def take_comment(self, text: str) -> None:
+        raise NotImplementedError
+
+    def _feed(self, text: str, last: bool = False) -> None:
+        super()._feed(text, last)
+        self._shorten_open_texts()
+        self.take_elements(is_complete=last)
+
+    def _shorten_open_texts(self) -> None:
+        """Keep only the start and the end of a long text, such as a test's captured output."""
+        self.builder.comment("")  # makes the builder put its pending text into the tree
+        element, depth = self.document, 0
+        while len(element):
+            element, depth = element[-1], depth + 1
+            if depth > DEPTH_LIMIT:
+                self.refuse_depth()
+            element.text = element.text and start_and_end(element.text)
+            element.tail = element.tail and start_and_end(element.tail)
 
 
 class _FirstTags(XmlStream):

@@ -20,6 +20,10 @@ def branches(*found):
     return json.dumps({PATH: istanbul([(1, 1)], found)})
 
 
+def branch_counts(file):
+    return file.tally().branches, file.tally().branches_covered
+
+
 def united(reports, *contents):
     reports.sources(PATH)
     return reports.unite(*map(reports.coverage, contents)).files[PATH]
@@ -49,8 +53,8 @@ def test_two_reports_that_each_cover_half_cover_the_whole(reports):
     ids=["lcov", "coverage.py's cobertura", "istanbul", "coverage.py's cobertura and json"],
 )
 def test_named_branches_unite_by_identity(reports, first, second):
-    assert united(reports, first, second).tally()[2:] == (2, 2)
-    assert united(reports, first, first).tally()[2:] == (2, 1)
+    assert branch_counts(united(reports, first, second)) == (2, 2)
+    assert branch_counts(united(reports, first, first)) == (2, 1)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +71,7 @@ def test_named_branches_unite_by_identity(reports, first, second):
 )
 def test_branches_that_cannot_be_matched_are_never_added_up(reports, first, second, counts):
     """LAW-no-false-green: without identity, the union is a lower bound."""
-    assert united(reports, first, second).tally()[2:] == counts
+    assert branch_counts(united(reports, first, second)) == counts
 
 
 def test_go_profiles_unite_by_block_and_with_other_formats_by_line(reports):
