@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from importlib import import_module
@@ -15,8 +15,8 @@ from evidence_ladder.model.tree import Tree
 
 if TYPE_CHECKING:
     from evidence_ladder.languages.modules import Modules
-    from evidence_ladder.languages.mutation import Edit
     from evidence_ladder.syntax.grammar import Grammar
+    from evidence_ladder.syntax.mutator import Dialect
 
 _FAILSAFE_NAME = re.compile(
     r"(?:[a-z\d]IT|ITCase|(?:^|/)IT[A-Z][a-z]\w*)\.(?:java|kt|scala|groovy)$"
@@ -43,7 +43,7 @@ class Language:
     test_folders = re.compile("(?!)")  # besides those of every language; searched in the path
     has_inline_tests = False  # whether a file of code may hold tests too
     unique_test_names = False  # whether the runner refuses two files of one name
-    has_mutants = False  # whether its package has `mutants.py`, with `edits_in`
+    has_mutants = False  # whether its package has a `mutants.py`, with a `DIALECT`
     shares_names_in_folder = False  # whether a file sees what the others of its folder define
     naming = Naming()  # how its runners name its tests
 
@@ -110,9 +110,11 @@ class Language:
         """Whether the sources keep a file, named like code, out of the product's build."""
         return False
 
-    def mutants(self, path: str, text: str) -> Iterator["Edit"]:
-        if self.has_mutants:
-            yield from import_module(f"{type(self).__module__}.mutants").edits_in(path, text)
+    @cached_property
+    def dialect(self) -> "Dialect":
+        """Load how it spells what the mutator changes. Only a language with mutants has this."""
+        dialect: Dialect = import_module(f"{type(self).__module__}.mutants").DIALECT
+        return dialect
 
 
 def camel_case(words: Iterable[str]) -> str:

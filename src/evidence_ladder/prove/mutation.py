@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages import Unparsable, code_lines, language_of
-from evidence_ladder.languages.mutation import Edit, MutantKind, Splice
 from evidence_ladder.model.words import shorten
+from evidence_ladder.syntax.mutation import Edit, MutantKind, Splice
+from evidence_ladder.syntax.mutator import edits_in
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _MOST_LINES, _WIDTH, _LEAD = 5, 120, 40
@@ -101,9 +102,12 @@ def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
     language = language_of(path)
     if language is None or not language.has_mutants:
         return None
+    if language.is_declarations(path):
+        return []
     plain = SavedFile(path, content).plain
     try:
-        edits = sorted(language.mutants(path, plain.decode()), key=lambda edit: edit.splices)
+        root = language.grammar.parse(path, plain.decode()).root
+        edits = sorted(edits_in(root, language.dialect), key=lambda edit: edit.splices)
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
     edits, lines = list(_distinct(edits, plain)), LineStarts(plain)

@@ -15,6 +15,7 @@ _INTEGRATION_TAG = re.compile(r"(?:\w+_)?(?:integration|e2e)(?:_?tests?)?")
 class Go(Language):
     is_parsed = True
     test_files = re.compile(r"_test\.go$|^test(?:_(?:helper|util)s?)?\.go$")
+    has_mutants = True
     naming = GoNaming()
     shares_names_in_folder = True
 

@@ -40,11 +40,6 @@ OPERATORS = {
     **dict.fromkeys(("%", "**"), (MutantKind.ARITHMETIC, "*")),
     **dict.fromkeys(("%=", "**="), (MutantKind.ARITHMETIC, "*=")),
 }
-# What is only said is seldom tested, so mutants in it would survive and teach nothing.
-LOGGING = re.compile(
-    r"(?:.*\.)?[_#]*(?:print|console\.\w+|warnings\.warn"
-    r"|(?i:log|logger|logging)\.(?:log|trace|debug|info|warn|warning|error|exception|critical))"
-)
 
 
 class Splice(NamedTuple):
@@ -88,39 +83,23 @@ def rewritten(kind: MutantKind, span: Span, new: str, description: str) -> Edit:
     return Edit(kind, description, (Splice(*span, new),), span)
 
 
-def between(edit: Edit, left: Span, right: Span) -> Edit:
-    """Make an operator's id rest on the operands beside it, on whichever line they are."""
-    return edit._replace(context=(left[1] - 1, right[0] + 1))
-
-
-def negated(span: Span, opening: str, closing: str = "") -> Edit:
+def wrapped(kind: MutantKind, span: Span, opening: str, closing: str, description: str) -> Edit:
+    """Put text before some code, and perhaps after it."""
     start, end = span
-    splices = Splice(start, start, opening), Splice(end, end, closing)
-    return Edit(MutantKind.NEGATION, "the condition is negated", splices[: 1 + bool(closing)], span)
-
-
-def unguarded(condition: Span, false: str) -> Edit:
-    return rewritten(MutantKind.GUARD, condition, false, "the guard is removed")
-
-
-def uncalled(statement: Span, nothing: str) -> Edit:
-    return rewritten(MutantKind.CALL, statement, nothing, "the call is removed")
-
-
-def unreturned(value: Span, nothing: str) -> Edit:
-    return rewritten(MutantKind.RETURN, value, nothing, f"`{nothing}` is returned instead")
-
-
-def forced(condition: Span, value: str) -> Edit:
-    return rewritten(MutantKind.CONDITION, condition, value, f"the condition is always `{value}`")
+    splices = [Splice(start, start, opening)]
+    if closing:
+        splices.append(Splice(end, end, closing))
+    return Edit(kind, description, tuple(splices), span)
 
 
 def dropped(arguments: Node, argument: Node, name: str) -> Edit:
     """Remove one of a call's arguments, with the comma after it or, if none, the one before."""
     commas = [part for part in arguments.parts if part.kind == ","]
     after = next((comma for comma in commas if comma.start >= argument.end), None)
-    start = argument.start if after or not commas else commas[-1].start
-    span = start, (after or argument).end
+    if after:
+        span = argument.start, after.end
+    else:
+        span = commas[-1].start if commas else argument.start, argument.end
     description = f"the argument `{name}` is dropped" if name else "the last argument is dropped"
     return rewritten(MutantKind.ARGUMENT, span, "", description)
 
