@@ -122,12 +122,12 @@ def test_what_a_run_leaves_behind_does_not_kill_the_next_mutant(project):
 
 
 def test_code_that_cannot_be_mutated_is_unknown(project):
-    club(project).write("src/club/door.go", "package club\nfunc F() int { return 1 }\n")
+    club(project).write("src/club/door.rb", "def f\n  1\nend\n")
     project.write("src/club/broken.py", "def f(:\n")
     law = "{severity: S3, tests: [tests], files: [src/club/%s]}"
-    project.write("laws.yaml", f"laws: {{LAW-a: {law % 'door.go'}, LAW-b: {law % 'broken.py'}}}")
+    project.write("laws.yaml", f"laws: {{LAW-a: {law % 'door.rb'}, LAW-b: {law % 'broken.py'}}}")
     ran = project.cli("prove", "mutants", *reported(project, "test_law_adult_starts_at_18"))
-    assert "and not `src/club/door.go`" in ran.out
+    assert "and not `src/club/door.rb`" in ran.out
     assert "`src/club/broken.py` does not parse" in ran.out
     assert ran.out.endswith("\n2 unknown.\n")
 

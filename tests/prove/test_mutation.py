@@ -144,7 +144,42 @@ def test_what_is_no_behaviour_has_no_mutant(path, source):
     assert mutants(path, source) == []
 
 
-@pytest.mark.parametrize("path", ["a.go", "A.java", "rules.sql", "Makefile"])
+@pytest.mark.parametrize(
+    ("kind", "body", "expected"),
+    [
+        ("boundary", "for i := 0; i < n; i++ {}", ["for i := 0; i <= n; i++ {}"]),
+        ("arithmetic", 'n++; n *= 2; s += "a"', ['n--; n *= 2; s += "a"', 'n++; n /= 2; s += "a"']),
+        ("negation", "for more() {}; for range a {}", ["for !(more()) {}; for range a {}"]),
+        ("negation", "switch { case !a: }", ["switch { case a: }"]),
+        ("constant", "a, b := 1, true", ["a, b := 2, true", "a, b := 1, false"]),
+        ("opposite", "a = math.Min(b, c)", ["a = math.Max(b, c)"]),
+        (
+            "guard",
+            "if e := g(); e != nil { return }",
+            ["if e := g(); false && (e != nil) { return }"],
+        ),
+        ("condition", "a = b < c && d", ["a = (true || (b < c)) && d"]),
+        ("call", "if g(); a { h() }", ["if g(); a { if false { h() } }"]),
+        ("raise", 'if a { panic("a") }; panic(1)', ['if a { if false { panic("a") } }; panic(1)']),
+        ("raise", "return 0, e", ["return 0, func(error) error { return nil }(e)"]),
+        ("raise", "if a { return 0, e }", []),
+        ("return", "return n, nil", ["return 0 * (n), nil"]),
+        ("return", "return g()", []),
+        ("return", "g = func() string { return s }", ["g = func() string { return (s)[:0] }"]),
+        (
+            "return",
+            "g = func() (b bool) { return a }",
+            ["g = func() (b bool) { return false && (a) }"],
+        ),
+        (None, 'log.Printf("%d", a+1); e = fmt.Errorf("%d", a+1); var b [1 + 1]int', []),
+    ],
+)
+def test_go_mutants_keep_every_name_in_use(kind, body, expected):
+    source = "package a\nfunc (s *Shop) f() (int, error) {\n%s\n}\n"
+    assert mutants("a.go", source % body, kind) == [source % text for text in expected]
+
+
+@pytest.mark.parametrize("path", ["a.rb", "A.java", "rules.sql", "Makefile"])
 def test_another_language_is_not_taken_for_one_without_mutants(path):
     assert mutants_in(path, b"a < b") is None
 

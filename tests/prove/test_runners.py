@@ -125,6 +125,19 @@ def test_reach_and_red_with_one_run_for_a_law(project, runner, build):
     assert "admits" in finding["message"]
 
 
+def test_go_mutants_run_on_go_test_and_one_that_does_not_compile_is_not_counted(project):
+    door, file, tests = go_club(project)
+    joined = "\nfunc join(a, b string) (both string) {\n\tboth = a + b\n\treturn\n}\n"
+    project.write(door, project.read(door).replace("16", "18") + joined)
+    project.write(file, tests)
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S3, files: [door.go]}}")
+    proved = prove(project, "mutants")
+    assert proved.says() == "refuted: 2 of 3 mutants killed"
+    assert [finding["detail"] for finding in proved.findings] == [
+        "- return age >= 18\n+ return age > 18"
+    ]
+
+
 def test_a_neighbour_with_a_like_name_kills_no_mutant_for_the_law(project):
     vitest_club(project, "@club/door")
     head = 'import { expect, it } from "vitest";\nimport { admits } from "@club/door";\n'

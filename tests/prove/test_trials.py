@@ -46,6 +46,25 @@ def test_what_one_mutant_leaves_outside_the_project_kills_no_other(project, tmp_
     assert "no longer passes with no mutant" in proved.not_checked
 
 
+@pytest.mark.parametrize("period", [2, 3])
+def test_a_flaky_test_kills_no_mutant(project, tmp_path, period):
+    """LAW-no-false-green: [violation]"""
+    runs = tmp_path / "runs"
+    runs.write_text("")
+    club(
+        project,
+        f"""
+        import pathlib
+        def test_law_adult():
+            runs = pathlib.Path({str(runs)!r})
+            runs.write_text(runs.read_text() + "x")
+            admits(18)
+            assert len(runs.read_text()) % {period}
+        """,
+    )
+    assert "killed" not in by_line(mutants(project, "test_law_adult", flags=("--jobs", "1")), 2)
+
+
 def test_a_test_that_only_reads_a_cached_result_still_kills(project):
     club(
         project,

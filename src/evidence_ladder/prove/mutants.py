@@ -25,7 +25,7 @@ from evidence_ladder.model.words import code, count, some
 from evidence_ladder.prove.mutation import Mutant, mutants_in, without_overlap
 from evidence_ladder.prove.sandbox import Batch, Sandbox, all_used
 from evidence_ladder.prove.selection import LawTests, TestPicker, batches, cannot_run
-from evidence_ladder.prove.trials import Trials, Untried
+from evidence_ladder.prove.trials import COMPILER, Trials, Untried
 from evidence_ladder.repo.freshness import proof_digest
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import is_test_file
@@ -181,7 +181,7 @@ def mutants_of(
         ]
     if foreign:
         incomplete = Incomplete(
-            f"only Python, JavaScript and TypeScript are mutated, and not {some(foreign)}",
+            f"only Python, JavaScript, TypeScript and Go are mutated, and not {some(foreign)}",
             "Leave `mutant-survived` a warning, and use that language's own mutation tool.",
         )
     return mutants, incomplete
@@ -209,11 +209,12 @@ def _confirm(plan: _Plan, trials: Trials) -> None:
 
 
 def _result(plan: _Plan, dirty: Incomplete | None, tree: Tree) -> ProofResult:
-    if not plan.mutants:
+    mutants = [mutant for mutant in plan.mutants if plan.killed.get(mutant.id) != COMPILER]
+    if not mutants:
         if plan.incomplete:
             return ProofResult("no mutant could be made", incomplete=plan.incomplete)
         return ProofResult.nothing_to_prove("no line to mutate")
-    mutants = sorted(plan.mutants, key=lambda mutant: (mutant.path, mutant.splices))
+    mutants.sort(key=lambda mutant: (mutant.path, mutant.splices))
     survivors = [mutant for mutant in mutants if mutant.id in plan.survived]
     total, untried = len(mutants), len(plan.untried)
     killed = total - untried - len(survivors)

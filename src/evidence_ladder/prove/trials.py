@@ -1,7 +1,8 @@
 """Running a law's tests on its mutants, so that neither a kill nor a survival is an accident.
 
 A mutant first meets only the tests that reach its line, in a warm runner. A failure there counts
-once that test has passed with no mutant and, straight after, failed with it again. A mutant that
+once that test has passed with no mutant and, straight after, failed with it again. The first time,
+it must fail twice in a row, which a test that fails every second run does not. A mutant that
 passes is a suspect, until all of the law's tests have passed on it in a new process.
 """
 
@@ -27,12 +28,14 @@ from evidence_ladder.prove.sandbox import (
     went_red,
 )
 from evidence_ladder.prove.selection import LawTests, batches
+from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.job import DEFAULT_TIMEOUT
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace, TracedTest
 
 TIMEOUT = "timeout"
+COMPILER = "the compiler"  # it refused the mutant, which is thus no bug that a test could find
 _UNLOADABLE = b")(\n"  # in any language
 _SPARE_CPU_SECONDS = 0.5
 
@@ -79,6 +82,7 @@ class Trials:
     def __init__(self, tree: Tree, sandbox: Sandbox, deadline: float) -> None:
         self._read, self._sandbox, self.deadline = cache(tree.read), sandbox, deadline
         self._runs: dict[str, list[_Runs]] = {}
+        self._steady: set[TracedTest | str] = set()  # tests that failed twice in a row on a mutant
         self.dirty: Incomplete | None = None  # why no more mutants are tried
 
     def start(self, law: LawTests, everyone: Sequence[LawTests]) -> list[ObservedRun]:
@@ -174,8 +178,10 @@ class Trials:
         failed = result.failed
         witness = [failed] if failed.title else [next(t for t in tests if t.file == failed.file)]
         self._require_warm_pass(copy, runs, witness)
-        if not self._warm(copy, runs, witness, mutant).failed:
-            raise _NotWarm
+        for _ in range(1 if failed in self._steady else 2):
+            if not self._warm(copy, runs, witness, mutant).failed:
+                raise _NotWarm
+        self._steady.add(failed)
         runs.tests = sorted(runs.tests, key=lambda test: test != failed)  # it may kill the next
         return failed
 
@@ -235,12 +241,24 @@ class Trials:
         else:
             self.dirty = self.dirty or _dirty(control)
             raise Untried
-        attempt = self._cold(copy, batch, runs.limit, applied_together([mutant], self._read))
+        return self._steady_killer(copy, batch, runs.limit, mutant)
+
+    def _steady_killer(self, copy: Copy, batch: Batch, limit: float, mutant: Mutant) -> str | None:
+        """Run tests on a mutant in a new process. A test's first kill must happen twice."""
+        files = applied_together([mutant], self._read)
+        attempt = self._cold(copy, batch, limit, files)
+        if not went_red(attempt):
+            return None
         if timed_out(attempt):
             return TIMEOUT
-        if went_red(attempt):
-            return attempt.failed[0].id if attempt.failed else batch.picks[0].file
-        return None
+        if did_not_build(attempt, batch):
+            return COMPILER
+        name = attempt.failed[0].id if attempt.failed else batch.picks[0].file
+        if name not in self._steady and not went_red(self._cold(copy, batch, limit, files)):
+            self.dirty = self.dirty or _flaky(name)
+            raise Untried
+        self._steady.add(name)
+        return name
 
     def _passes(self, law: LawTests, files: Mapping[str, bytes]) -> bool:
         for runs in self._runs[law.law.id]:
@@ -277,6 +295,19 @@ def _name(traced: TracedTest, law: LawTests) -> str:
     rows = [row for test in law.tests if traced.is_picked_by(test.pick) for row in test.rows]
     same = (row for row in rows if plain_title(row.name) in (traced.case, traced.title))
     return next(same, rows[0]).id if rows else traced.file
+
+
+def did_not_build(attempt: Attempt, batch: Batch) -> bool:
+    """Return True if the compiler refused the code, so that no test ran on it."""
+    wording = runner_named(batch.suite.runner).wording if batch.suite.runner else None
+    return any(sign in attempt.output for sign in wording.unbuilt) if wording else False
+
+
+def _flaky(name: str) -> Incomplete:
+    return Incomplete(
+        f"{code(name)} is flaky: it failed with a mutant, and then passed with the same one",
+        "Make the test give the same result on every run.",
+    )
 
 
 def _dirty(control: Attempt) -> Incomplete:

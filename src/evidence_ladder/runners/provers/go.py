@@ -6,7 +6,7 @@ from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.source import SourceTest
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
-from evidence_ladder.runners.job import Pick
+from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.provers.prover import (
     Prover,
     Trace,
@@ -14,6 +14,7 @@ from evidence_ladder.runners.provers.prover import (
     TracedTest,
     Tracing,
     coverage_of,
+    with_args,
 )
 
 
@@ -27,6 +28,9 @@ class GoProver(Prover):
 
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
         return self.pick_defined(file, test.name.strip().split("/"), defined)
+
+    def prepared(self, job: Job) -> Job:
+        return with_args(job, ["-vet=off"])  # it is slow, and refuses some mutants
 
     def traced(self, tracing: Tracing) -> Traced:
         job = tracing.job._replace(coverage=True)
