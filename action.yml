@@ -6,41 +6,61 @@ branding:
 
 inputs:
   manifest:
-    description: The manifest. By default laws.yaml or laws.yml, here or under .github/.
+    description: The manifest's path. By default laws.yaml or laws.yml, here or under .github/.
   junit:
-    description: JUnit XML reports, one [LEVEL=]GLOB a line. They replace the manifest's.
+    description: JUnit XML reports, one [LEVEL=]GLOB a line. By default those that the manifest lists.
   coverage:
-    description: Coverage reports, one glob a line. They replace the manifest's.
+    description: Coverage reports, one glob a line. By default those that the manifest lists.
+  artifacts:
+    description: >-
+      The folder into which the test jobs' artifacts were downloaded.
+      The reports and the proofs are taken from there.
+  tests-result:
+    description: >-
+      The results of the test jobs, separated by spaces. The check fails unless each one is success.
   working-directory:
     description: The project's root. Every other path is relative to it.
     default: .
   token:
-    description: Posts the comment and the status, fetches the base, and stores the baseline.
+    description: Used to post the comment and the status, fetch the base, and store the baseline.
     default: ${{ github.token }}
   name:
-    description: Keeps several uses of this action apart. Each name has its own comment and report.
+    description: >-
+      Set this if a repository uses the action more than once.
+      Each name has its own comment, report and baseline.
   comment:
-    description: When to comment on the pull request. One of always, failure and off.
+    description: "When to comment on the pull request: always, failure or off."
     default: always
   status:
     description: The name of a commit status to set. By default none is set.
   base:
-    description: The ref to judge the change against. By default the pull request's; none opts out.
+    description: >-
+      The branch or commit to compare the change with. By default the pull request's base.
+      With none, the rules about a change are skipped.
   baseline:
-    description: The base's verdict as a file, or auto to store one on each push and find it again.
+    description: >-
+      A file with the verdict on the base. With auto, each run on a branch stores its verdict
+      in the repository, and pull requests read it from there.
   only-new:
-    description: With true, a gap that the baseline has too is a warning, unless its law is touched.
+    description: >-
+      With true, a gap that the base already had is only a warning, unless the change touches its law.
     default: "false"
   affected:
-    description: With true, an untouched law of which no test ran keeps the baseline's evidence.
+    description: >-
+      Set this to true if only the affected tests were run. A law that the change does not touch,
+      and whose tests did not run, then keeps its result from the baseline.
     default: "false"
   accept-weakening:
-    description: With true, a change that weakens the gate is a warning and not an error.
+    description: >-
+      With true, a change that weakens a law or its tests is a warning and not an error.
+      Use it if you have an approval system of your own. Otherwise, use amendments.
     default: "false"
   publish:
-    description: A verdict file from another run. It is posted, and nothing is judged.
+    description: A verdict file from another run. The action posts it, and checks nothing itself.
   fail:
-    description: With false, a failing verdict does not fail the step. An error always does.
+    description: >-
+      With false, a failing verdict does not fail the step.
+      The step still fails if no verdict can be reached.
     default: "true"
   html:
     description: Where to write the HTML report.
@@ -51,9 +71,9 @@ inputs:
 
 outputs:
   verdict:
-    description: One of pass, fail and error.
+    description: "The result: pass, fail or error."
   gaps:
-    description: How many pieces of required evidence are unmet.
+    description: How many pieces of required evidence are missing or failing.
   report:
     description: The path of the verdict as JSON, relative to the workspace.
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Install the locked dependencies into an environment of our own, below RUNNER_TEMP, and name its
 # Python in the step's outputs. The job's own Python, PATH and packages stay as they are.
+#   install.sh [LEVEL]    LEVEL is that of the annotation if it fails: error, or warning
 set -euo pipefail
 shopt -s nullglob
 
@@ -27,7 +28,7 @@ for candidate in "${candidates[@]}" python3 python; do
   fi
 done
 if [ -z "${python:-}" ]; then
-  echo "::error title=Evidence Ladder::The runner has no Python 3.11 or later with venv.%0ANext:" \
+  echo "::${1:-error} title=Evidence Ladder::The runner has no Python 3.11 or later with venv.%0ANext:" \
     "Run actions/setup-python first, with update-environment: false."
   exit 2
 fi
@@ -45,4 +46,4 @@ for hook in packages.glob("*coverage.pth"):
     hook.unlink()
 PYTHON
 
-echo "python=$python" >>"$GITHUB_OUTPUT"
+printf 'python=%s\nfolder=%s\n' "$python" "$venv" >>"$GITHUB_OUTPUT"

@@ -92,13 +92,13 @@ def test_a_checkout_of_another_commit_is_not_stored_as_the_pushed_one(runner):
     assert (runner.call(baseline="auto").status, stored(runner)) == (0, [])
 
 
-def test_the_token_is_not_stored(runner):
+def test_a_baseline_stores_no_failure_text(runner):
     """LAW-token-stays-secret: [violation] a failing test printed it."""
     write_reports(runner.workspace, ("test_law_stock", f"401 for {TOKEN}"))
     store_the_base(runner)
 
     shown = runner.origin.git("log", "--patch", "--glob=refs/evidence-ladder")
-    assert ("401 for ***" in shown, TOKEN in shown) == (True, False)
+    assert ("test-failed" in shown, "401 for" in shown, TOKEN in shown) == (True, False, False)
 
 
 @pytest.mark.parametrize("is_refused", [True, False])

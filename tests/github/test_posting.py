@@ -25,7 +25,7 @@ def break_the_law(runner):
     write_reports(runner.workspace, "test_other")
 
 
-def test_editing_our_comment_takes_three_requests_and_no_sleep(runner, github, waits):
+def test_editing_our_comment_takes_four_requests_and_no_sleep(runner, github, waits):
     for _ in range(60):
         github.add_comment("ann", "Looks good")
     runner.call()
@@ -33,7 +33,7 @@ def test_editing_our_comment_takes_three_requests_and_no_sleep(runner, github, w
 
     runner.call(status="laws")
 
-    assert verbs(github) == ["GET", "PATCH", "POST"]
+    assert verbs(github) == ["GET", "PATCH", "GET", "POST"]
     assert waits == []
 
 
@@ -178,7 +178,7 @@ def test_a_long_thread_is_not_read_to_its_end(github, post):
 
     post(status="laws")
 
-    assert verbs(github) == ["GET", "GET", "PATCH", "POST"]
+    assert verbs(github) == ["GET", "GET", "PATCH", "GET", "POST"]
 
 
 @pytest.mark.parametrize("file", ["GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT"])
@@ -325,7 +325,7 @@ def test_a_comment_deleted_meanwhile_is_posted_again(github, post):
     github.fail("PATCH", refusal(404, "Not Found"))
 
     assert post().commands() == []
-    assert verbs(github)[-2:] == ["PATCH", "POST"]
+    assert verbs(github)[-3:] == ["PATCH", "POST", "GET"]
 
 
 def test_a_comment_that_may_not_be_edited_is_not_doubled(github, post):
@@ -393,7 +393,7 @@ def test_the_token_follows_no_link_to_a_next_page(github, elsewhere, post):
 
     post()
 
-    assert [call.query.get("page") for call in github.calls] == ["1", "2", None]
+    assert [call.query.get("page") for call in github.calls] == ["1", "2", None, "1", "2"]
 
 
 @pytest.mark.parametrize(

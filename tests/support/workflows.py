@@ -10,7 +10,8 @@ import yaml
 from tests.support.tools import REPOSITORY, tool
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text(encoding="utf-8"))
-_OURS = re.compile(r"\./(composite)?|.*/evidence-ladder(/composite)?@.*")
+PROVE_ACTION = yaml.safe_load((REPOSITORY / "prove/action.yml").read_text(encoding="utf-8"))
+_OURS = re.compile(r"\./(composite|prove)?|.*/evidence-ladder(/composite|/prove)?@.*")
 
 
 def our_steps(text):
@@ -26,7 +27,8 @@ def lint_workflow(text):
     zizmor is told only that a tag is pin enough.
     """
     for step in our_steps(text):
-        unknown = set(step.get("with", {})) - set(ACTION["inputs"])
+        action = PROVE_ACTION if "/prove" in step["uses"] else ACTION
+        unknown = set(step.get("with", {})) - set(action["inputs"])
         assert not unknown, f"action.yml has no input named {sorted(unknown)}"
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, ".github/workflows/workflow.yml")

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from evidence_ladder.cli.output import add_output_flags, emit, log, result_terminal
 from evidence_ladder.github.annotations import annotation, render_annotations
 from evidence_ladder.github.api import Api
+from evidence_ladder.github.certificates import forget_missing_files
 from evidence_ladder.github.job import SUMMARY_LIMIT
 from evidence_ladder.github.outcome import StepOutcome, reach_outcome
 from evidence_ladder.github.posting import post
@@ -27,9 +28,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    forget_missing_files(os.environ)
     settings = read_settings(os.environ)
-    job, token = settings.job, settings.inputs.token
-    api = Api(job, token)
+    job, api = settings.job, Api(settings)
 
     outcome = reach_outcome(settings, api)
     verdict = outcome.verdict
@@ -40,23 +41,23 @@ def run(arguments: Namespace) -> int:
     finally:  # whatever could not be written, an earlier verdict is replaced
         not_posted = post(outcome, settings, api)
         for message, remedy in filter(None, (*outcome.warnings, not_posted)):
-            warning = annotation(Weight.WARNING, message, f"Next: {remedy}")
-            _tell_runner(token.hide(warning), arguments)
+            lines = map(settings.secrets.mask, (message, f"Next: {remedy}"))
+            _tell_runner(annotation(Weight.WARNING, *lines), arguments)
 
     is_let_off = verdict.decision is Decision.FAIL and not settings.inputs.fail
     return 0 if is_let_off else verdict.decision.exit_status
 
 
 def _print(outcome: StepOutcome, settings: Settings, arguments: Namespace) -> None:
-    verdict, hide = outcome.verdict, settings.inputs.token.hide
+    verdict = outcome.verdict
     if arguments.format == "json":
-        emit(hide(dumps(verdict_json(verdict))), arguments)
+        emit(dumps(verdict_json(verdict)), arguments)
     else:
-        emit(hide(render_text(verdict, result_terminal(arguments))), arguments)
+        emit(render_text(verdict, result_terminal(arguments)), arguments)
     # A run that publishes belongs to the default branch's commit, whose lines are other ones.
     prefix = None if outcome.received else settings.workspace.prefix
     for command in render_annotations(verdict, prefix, outcome.moved, len(outcome.warnings) + 1):
-        _tell_runner(hide(command), arguments)
+        _tell_runner(command, arguments)
 
 
 def _tell_runner(command: str, arguments: Namespace) -> None:

@@ -19,6 +19,7 @@ from evidence_ladder.cli.output import (
     result_terminal,
     show_progress,
 )
+from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.prove.session import ProofRequest, prove
 from evidence_ladder.render.proofs import ProofProgress, proofs_json, proofs_text
@@ -90,6 +91,11 @@ def progress_on_stderr() -> ProofProgress:
 def run(arguments: Namespace) -> int:
     accepts = getattr(arguments, "accept_weakening", False)
     request = reports_request(arguments)._replace(base=arguments.base, accept_weakening=accepts)
+    return prove_and_print(request, arguments)
+
+
+def prove_and_print(request: Request, arguments: Namespace) -> int:
+    """Run the proofs. The `prove` action calls this with a base that it has fetched."""
     options = {name: getattr(arguments, name) for name in _DEFAULTS}
     with progress_on_stderr() as progress:
         runs = prove(ProofRequest(arguments.kinds, request, **options), progress)

@@ -44,7 +44,7 @@ def project_place(request: Request, git: Git) -> str:
 def _stored(request: Request, git: Git, base: str) -> _Baseline:
     """From the clone if it has fetched the entry, and else from its remote."""
     from evidence_ladder.repo.scratch import Remote, scratch_repository
-    from evidence_ladder.store.baselines import Baselines
+    from evidence_ladder.store.baselines import Baselines, ancestors
 
     baselines = Baselines(project_place(request, git))
     if uses := baselines.uses(git, base):
@@ -59,6 +59,8 @@ def _stored(request: Request, git: Git, base: str) -> _Baseline:
     with scratch_repository(git, [remote]) as scratch:
         try:
             baselines.fetch(scratch, base)
+            if request.only_new and not baselines.uses(scratch.git, base):
+                base = baselines.fetch_nearest(scratch, ancestors(git, base)) or base
         except GitFailed as failure:
             cause = _CREDENTIALS.sub("://", str(failure))
             return _none(f"the stored baseline could not be fetched: {cause}")

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from evidence_ladder import __version__
 from evidence_ladder.github import certificates
-from evidence_ladder.github.job import Token, WorkflowJob
+from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import shorten
 from evidence_ladder.store.json import parse_json
@@ -56,10 +56,10 @@ class _ErrorReply(Struct):
 
 
 class Api:
-    def __init__(self, job: WorkflowJob, token: Token) -> None:
-        self.repository = f"/repos/{job.repository}"
-        self.requests_sent = 0
-        self._job, self._token = job, token
+    def __init__(self, settings: Settings) -> None:
+        self.repository = f"/repos/{settings.job.repository}"
+        self._job, self._token = settings.job, settings.inputs.token
+        self._secrets = settings.secrets
         self._time_left, self._retries_left = DEADLINE, _RETRIES
         self._rate_limit: ApiFailed | None = None  # until it has been waited out
         self._requester: Requester | None = None
@@ -102,7 +102,6 @@ class Api:
         if self._time_left <= 0:
             raise ApiFailed(f"GitHub took over {DEADLINE:g} seconds in all", _TRY_LATER)
         requester = self._requester = self._requester or self._connect()
-        self.requests_sent += 1
         started = time.monotonic()
         try:
             status, headers, text = _within(
@@ -132,7 +131,7 @@ class Api:
             auth=Auth.Token(self._token.secret),
             base_url=self._job.api_url,
             user_agent=f"evidence-ladder/{__version__}",
-            verify=certificates.bundle(self._job.authorities) or True,
+            verify=certificates.bundle(self._job.authorities) or certificates.public_bundle(),
             retry=None,
             seconds_between_requests=None,
             seconds_between_writes=None,
@@ -141,7 +140,7 @@ class Api:
     def _failure(self, status: int, headers: Mapping[str, str], text: str) -> ApiFailed:
         said = ""
         with contextlib.suppress(UnusableInput):  # a proxy's error page
-            said = shorten(self._token.hide(_parse(text, _ErrorReply).message), 200)
+            said = shorten(self._secrets.mask(_parse(text, _ErrorReply).message), 200)
         message = f"GitHub answered {status}" + (f" ({said})" if said else "")
         if (wait := _wait_asked_for(status, headers, said)) is not None:
             self._rate_limit = ApiFailed(message, _TRY_LATER, status, wait)

@@ -27,7 +27,7 @@ class Event(NamedTuple):
     pull_request: int | None = None
     base: str | None = None
     target_branch: str | None = None
-    is_branch_push: bool = False
+    branch_tip: str | None = None  # the commit, in a run on a branch and not on a change
     before_push: str | None = None  # where the branch stood
 
 
@@ -105,9 +105,11 @@ def read_event(job: WorkflowJob, publishing: bool) -> Event:
             job.run,
             job.commit or None,
             target_branch=ref.removeprefix(_BRANCHES) or None,
-            is_branch_push=not ref.startswith("refs/tags/"),
+            branch_tip=None if ref.startswith("refs/tags/") else job.commit,
             before_push=before if before.isalnum() else None,
         )
+    if job.event_name in ("workflow_dispatch", "schedule"):
+        return Event(job.run, branch_tip=None if job.ref.startswith("refs/tags/") else job.commit)
     # What such a job judges itself is its own checkout, and not the other run's commit.
     if job.event_name == "workflow_run" and publishing:
         run = payload(_WorkflowRunPayload).workflow_run

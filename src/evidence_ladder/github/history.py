@@ -16,11 +16,11 @@ from evidence_ladder.github.event import CommitId
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.verdict import Verdict
+from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.git import Git, GitFailed
 from evidence_ladder.repo.scratch import Remote, ScratchRepository, scratch_repository
-from evidence_ladder.store.baselines import Baselines, read_entry
+from evidence_ladder.store.baselines import MOST_ANCESTORS, Baselines, ancestors, read_entry
 
 _OPT_OUT = "or set `base: none` to judge without the change."
 # Git asks for a username after a 401, and a server hides from a token what it may not read.
@@ -45,6 +45,7 @@ class CheckoutHistory:
         self.warnings: list[tuple[str, str]] = []
         self._job, self._event, self._inputs = settings.job, settings.event, settings.inputs
         self._api, self._checkout, self._scratch = api, checkout, scratch
+        self._lacks_baseline = False
         self.head = checkout.commit("HEAD")
         self._parents = checkout.parents(self.head) if self.head else []
 
@@ -75,17 +76,31 @@ class CheckoutHistory:
         )
 
     def with_baseline(self, request: Request) -> Request:
-        """The request with a file in place of `baseline: auto`, or with no baseline."""
+        """Replace `baseline: auto` by the file of the stored baseline, or by no baseline."""
         if request.baseline != AUTO:
             return request
         # A push has no base, and would be red for every gap that its branch has long had.
         commit = request.base or (self._event.before_push if request.only_new else None)
         return request._replace(baseline=commit and self._fetch_baseline(request, commit))
 
+    def explain_missing_baseline(self, verdict: Verdict) -> None:
+        """Warn if `only-new` may have failed the verdict only because a baseline is missing."""
+        base, has_gaps = verdict.base, verdict.decision is Decision.FAIL and verdict.gaps
+        if self._inputs.only_new and base and has_gaps and self._lacks_baseline:
+            self.warnings.append(
+                (
+                    f"No baseline is stored for the base {base[:12]}, "
+                    "so `only-new` may count old gaps as new ones.",
+                    "Run this workflow on the base branch, by a push or by hand. "
+                    "Then run this job again.",
+                )
+            )
+
     def store_baseline(self, request: Request, verdict: str) -> None:
-        """Store a verdict's JSON, if it is the whole verdict on a commit that was just pushed."""
-        is_due = self._inputs.baseline == AUTO and self._event.is_branch_push
-        if not is_due or request.affected or not self.head or self.head != self._event.head:
+        """Store a verdict's JSON, if it is the whole verdict on the tip of a branch."""
+        if self._inputs.baseline != AUTO or request.affected:
+            return
+        if not self.head or self.head != self._event.branch_tip:
             return
         baselines = Baselines(project_place(request, self._checkout))
         try:
@@ -186,18 +201,30 @@ class CheckoutHistory:
             ) from None
 
     def _fetch_baseline(self, request: Request, commit: str) -> str | None:
-        baselines = Baselines(project_place(request, self._checkout))
+        """Fetch the commit's baseline into a file. For `only-new`, an ancestor's will do."""
+        baselines, scratch = Baselines(project_place(request, self._checkout)), self._scratch
+        key = self._inputs.key
         try:
-            baselines.fetch(self._scratch, commit)
+            baselines.fetch(scratch, commit)
+            self._lacks_baseline = key not in baselines.uses(scratch.git, commit)
+            if self._lacks_baseline and request.only_new and commit.strip("0"):
+                commit = baselines.fetch_nearest(scratch, self._ancestors(commit), key) or commit
         except GitFailed as failure:
             self._warn("The baseline was not fetched", failure, "contents: read")
             return None
-        ref = baselines.uses(self._scratch.git, commit).get(self._inputs.key)
+        ref = baselines.uses(scratch.git, commit).get(key)
         if not ref:
             return None
-        file = Path(self._scratch.folder, "baseline.json")
-        file.write_bytes(read_entry(self._scratch.git, ref, commit)[1])
+        file = Path(scratch.folder, "baseline.json")
+        file.write_bytes(read_entry(scratch.git, ref, commit)[1])
         return str(file)
+
+    def _ancestors(self, commit: str) -> list[str]:
+        if self._checkout.ask("rev-parse", "--is-shallow-repository") == "false":
+            return ancestors(self._checkout, commit)
+        with contextlib.suppress(GitFailed):  # a forced push may have replaced the commit
+            self._scratch.fetch(f"+{commit}:refs/fetched", depth=MOST_ANCESTORS)
+        return ancestors(self._scratch.git, commit)
 
     def _warn(self, what: str, failure: GitFailed, permission: str) -> None:
         self.warnings.append((f"{what}: {_cause(failure)}.", _remedy(failure, permission)))
@@ -206,11 +233,11 @@ class CheckoutHistory:
 @contextlib.contextmanager
 def checkout_history(settings: Settings, api: Api) -> Iterator[CheckoutHistory]:
     checkout = Git(settings.workspace.root)
-    with scratch_repository(checkout, _remotes(settings, checkout)) as scratch:
+    with scratch_repository(checkout, remotes_of(settings, checkout)) as scratch:
         yield CheckoutHistory(settings, api, checkout, scratch)
 
 
-def _remotes(settings: Settings, checkout: Git) -> list[Remote]:
+def remotes_of(settings: Settings, checkout: Git) -> list[Remote]:
     """The checkout's config is not trusted to name a host, only a folder or our own server."""
     job, token = settings.job, settings.inputs.token
     server = job.server_url

@@ -11,7 +11,6 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.render.terminal import printable
 
 SUMMARY_LIMIT = 1 << 20  # bytes, for each step
-_SHORTEST_TOKEN = 8  # a shorter one is a placeholder such as `x`; hiding it would garble text
 
 
 class WorkflowJob(NamedTuple):
@@ -25,6 +24,7 @@ class WorkflowJob(NamedTuple):
     temp: str
     mounts: Mapping[str, str]  # the runner's folders, and where the container sees them
     commit: str
+    ref: str
     run: int
     event_name: str
     event_path: str
@@ -40,7 +40,7 @@ class WorkflowJob(NamedTuple):
         name = variable("REPOSITORY").rpartition("/")[2]
         above = environment.get("RUNNER_WORKSPACE") or f"/home/runner/work/{name}"
         mounts = {f"{above}/{name}": workspace, f"{posixpath.dirname(above)}/_temp": temp}
-        is_composite = bool(variable("ACTION_PATH"))
+        is_composite = bool(environment.get("EVIDENCE_LADDER_COMPOSITE"))
         return cls(
             repository=variable("REPOSITORY"),
             server_url=variable("SERVER_URL").rstrip("/"),
@@ -50,6 +50,7 @@ class WorkflowJob(NamedTuple):
             temp=temp,
             mounts={} if is_composite else {outer: to for outer, to in mounts.items() if to},
             commit=variable("SHA"),
+            ref=variable("REF"),
             run=int(variable("RUN_ID")) if variable("RUN_ID").isdecimal() else 0,
             event_name=variable("EVENT_NAME"),
             event_path=variable("EVENT_PATH"),
@@ -112,8 +113,7 @@ class Token:
         """As git's HTTP authentication spells it."""
         return b64encode(f"x-access-token:{self.secret}".encode()).decode()
 
-    def hide(self, text: str) -> str:
-        """Mask the token. The runner does so in the log, but not in a comment or a file."""
-        if len(self.secret) < _SHORTEST_TOKEN:
-            return text
-        return text.replace(self.secret, "***").replace(self.basic, "***")
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """What to mask. The runner does that in the log, but not in a comment or a file."""
+        return (self.secret, self.basic) if self.secret else ()

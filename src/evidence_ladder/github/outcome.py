@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from evidence_ladder.gate import error_verdict, reach_verdict
 from evidence_ladder.github.api import Api
+from evidence_ladder.github.artifacts import unpack_artifacts
 from evidence_ladder.github.event import Event
 from evidence_ladder.github.history import checkout_history
+from evidence_ladder.github.masking import masked_verdict, without_failure_text
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
+from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import code
 from evidence_ladder.render.badge import render_badge
@@ -20,10 +22,12 @@ from evidence_ladder.render.html import render_html
 from evidence_ladder.render.markdown import Permalinks, render_markdown
 from evidence_ladder.render.sarif import render_sarif
 from evidence_ladder.repo.files import MIB
+from evidence_ladder.rules.test_reports import TEST_FAILED
 from evidence_ladder.store.json import dumps
 from evidence_ladder.store.verdict import load_verdict, verdict_json
 
 SIZE_LIMIT = 32 * MIB  # of a verdict to publish
+_JOB_ENDINGS = {"failure": "failed", "cancelled": "was cancelled", "skipped": "was skipped"}
 _PROVENANCE = (
     "\n\n<sub>This verdict came from the pull request's own run, which its author controls. "
     "It was posted as received, and not judged again.</sub>\n"
@@ -48,7 +52,7 @@ class StepOutcome(NamedTuple):
             name=settings.inputs.name,
             links=Permalinks(files and files + prefix, job.run_page(settings.event.run), prefix),
         )
-        return settings.inputs.token.hide(text) + footer
+        return text + footer
 
 
 def reach_outcome(settings: Settings, api: Api) -> StepOutcome:
@@ -60,11 +64,13 @@ def reach_outcome(settings: Settings, api: Api) -> StepOutcome:
         if settings.error:
             raise settings.error
         if path := settings.inputs.publish:
-            verdict = _load_published(settings.workspace.root, path, settings.event)
+            received = _load_published(settings.workspace.root, path, settings.event)
+            verdict = masked_verdict(received, settings.secrets)
             return StepOutcome(verdict, _write_files(settings, verdict), received=True)
         return _judge(settings, api)
     except Exception as error:
         verdict = error_verdict(as_unusable(error), settings.event.head)
+    verdict = masked_verdict(verdict, settings.secrets)
     # Writing may be what went wrong.
     with contextlib.suppress(Exception):
         _write_views(settings, verdict)
@@ -74,28 +80,33 @@ def reach_outcome(settings: Settings, api: Api) -> StepOutcome:
 
 
 def _judge(settings: Settings, api: Api) -> StepOutcome:
-    inputs, event = settings.inputs, settings.event
-    request = Request(
-        settings.workspace.root,
-        inputs.manifest,
-        inputs.junit,
-        inputs.coverage,
-        baseline=inputs.baseline,
-        only_new=inputs.only_new,
-        affected=inputs.affected,
-        target_branch=event.target_branch,
-        accept_weakening=inputs.accept_weakening,
-        head=event.head,
-        committed_only=True,
-        mounts=tuple(settings.job.mounts.values()),
-    )
+    inputs, request = settings.inputs, settings.request()
+    if inputs.artifacts:
+        request = unpack_artifacts(inputs.artifacts, request, settings.workspace)
     with checkout_history(settings, api) as history:
         verdict = reach_verdict(history.with_baseline(history.with_change(request)))
         if moved := history.lines_moved_by_merge(verdict):
             verdict = replace(verdict, checkout=history.head)
+        verdict = masked_verdict(_with_test_jobs(verdict, inputs.tests_result), settings.secrets)
         report = _write_files(settings, verdict)
-        history.store_baseline(request, _json(settings, verdict))
+        history.explain_missing_baseline(verdict)
+        if set(inputs.tests_result) <= {"success", "failure"}:  # else the reports are incomplete
+            history.store_baseline(request, _json(without_failure_text(verdict)))
     return StepOutcome(verdict, report, moved=moved, warnings=history.warnings)
+
+
+def _with_test_jobs(verdict: Verdict, results: Sequence[str]) -> Verdict:
+    """Fail the verdict if a test job did not succeed, and no failed test already says why."""
+    others = [result for result in results if result != "success"]
+    errors = {finding.rule for finding in verdict.findings if finding.weight is Weight.ERROR}
+    if not others or TEST_FAILED.id in errors:
+        return verdict
+    ending = _JOB_ENDINGS.get(others[0], f"ended as {code(others[0])}")
+    finding = TEST_FAILED.finding(
+        f"A test job {ending}, so its reports may be incomplete.",
+        "Read that job's log, fix what stopped it, and run it again.",
+    )
+    return replace(verdict, decision=Decision.FAIL, findings=(finding, *verdict.findings))
 
 
 def _load_published(root: str, path: str, event: Event) -> Verdict:
@@ -107,12 +118,12 @@ def _load_published(root: str, path: str, event: Event) -> Verdict:
     verdict = load_verdict(os.path.join(root, path), path, SIZE_LIMIT)
     if verdict.commit != event.head:
         raise UnusableInput(
-            f"{code(path)} is a verdict for another commit than this event's, {event.head[:12]}.",
+            f"{code(path)} is a verdict for another commit. This event is about {event.head[:12]}.",
             "Download the artifact of the run that started this one: give its `run-id`.",
         )
     if verdict.decision is Decision.PASS and not verdict.laws:
         raise UnusableInput(
-            f"{code(path)} claims a pass without a single law.",
+            f"{code(path)} says that the check passed, but lists no law.",
             "Upload the file that the action's `report` output names, as it is.",
         )
     return verdict
@@ -126,16 +137,16 @@ def _write_files(settings: Settings, verdict: Verdict) -> str:
 def _write_views(settings: Settings, verdict: Verdict) -> None:
     inputs, workspace = settings.inputs, settings.workspace
     if inputs.html:
-        workspace.write(inputs.html, inputs.token.hide(render_html(verdict)))
+        workspace.write(inputs.html, render_html(verdict))
     if inputs.sarif:
-        workspace.write(inputs.sarif, inputs.token.hide(render_sarif(verdict, workspace.prefix)))
+        workspace.write(inputs.sarif, render_sarif(verdict, workspace.prefix))
     if inputs.badge:
         workspace.write(inputs.badge, render_badge(verdict))
 
 
 def _write_report(settings: Settings, verdict: Verdict) -> str:
-    return settings.workspace.write_state(f"{settings.inputs.key}.json", _json(settings, verdict))
+    return settings.workspace.write_state(f"{settings.inputs.key}.json", _json(verdict))
 
 
-def _json(settings: Settings, verdict: Verdict) -> str:
-    return settings.inputs.token.hide(dumps(verdict_json(verdict))) + "\n"
+def _json(verdict: Verdict) -> str:
+    return dumps(verdict_json(verdict)) + "\n"

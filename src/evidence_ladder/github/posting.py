@@ -5,8 +5,7 @@ A failure here is a warning, and never changes the exit status.
 
 import contextlib
 import re
-from collections.abc import Callable
-from enum import Enum, auto
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -56,14 +55,6 @@ class _OurComment(NamedTuple):
     commit: str | None
 
 
-class _LaterRun(Enum):
-    """What the comment tells of a later run's verdict on this commit."""
-
-    POSTED = auto()
-    NONE = auto()
-    UNKNOWN = auto()
-
-
 def post(outcome: StepOutcome, settings: Settings, api: Api) -> tuple[str, str] | None:
     """Returns one warning's message and next action, or None if all went well."""
     poster = _Poster(outcome, settings, api)
@@ -92,11 +83,27 @@ def _failure_of(put: Callable[[], None], api: Api) -> UnusableInput | None:
 
 def _how_to_permit(settings: Settings) -> str:
     if settings.is_from_fork and not settings.inputs.publish:
-        return "A fork's token is read-only: post from a `workflow_run` job, with `publish`."
+        return (
+            "A pull request from a fork gets a read-only token. "
+            "Post the verdict from a `workflow_run` job, with the input `publish`."
+        )
     return (
         "Add that to the job's `permissions`. "
-        "Dependabot's token is read-only until they say otherwise."
+        "On Dependabot's pull requests, the token is read-only unless `permissions` grants more."
     )
+
+
+def _latest(comments: list[_OurComment]) -> _OurComment | None:
+    """Pick the latest run's comment. Two runs that see the same comments pick the same one."""
+    return max(comments, key=lambda comment: (comment.run, -comment.id), default=None)
+
+
+def _marked(comments: list[_IssueComment], marker: str) -> Iterator[_OurComment]:
+    for comment in comments:
+        if comment.user and comment.body and comment.body.startswith(marker):
+            stamp = _STAMP.search(comment.body)
+            run, commit = (int(stamp[1]), stamp[2]) if stamp else (0, None)
+            yield _OurComment(comment.id, comment.user, run, commit)
 
 
 class _Poster:
@@ -106,36 +113,45 @@ class _Poster:
         self._outcome, self._settings, self._api = outcome, settings, api
         self._inputs, self._event = settings.inputs, settings.event
         self._marker = f"<!-- evidence-ladder {self._inputs.key} -->"
-        self._later_run = _LaterRun.UNKNOWN
+        self._is_outdated = False  # a later run has commented on this same commit
 
     def put_comment(self) -> None:
         """Leave one comment of ours, with the verdict of the latest run."""
-        api, event = self._api, self._event
+        event = self._event
         if self._inputs.comment is Commenting.OFF or not event.source:
             return
         number = event.pull_request or self._find_pull_request(event.source)
         if not number:
             return
-        thread = f"{api.repository}/issues/{number}/comments"
-        ours = self._our_comments(thread)
-        latest = max(ours, key=lambda comment: comment.run, default=None)
-        kept: _OurComment | None
+        thread = f"{self._api.repository}/issues/{number}/comments"
+        comments = self._our_comments(thread)
+        latest = _latest(comments)
         if latest and 0 < event.run < latest.run:
-            kept = latest
-            self._later_run = _LaterRun.POSTED if latest.commit == event.head else _LaterRun.NONE
-        else:
-            kept = next(filter(self._edit, ours), None)
-            if not kept and self._is_worth_a_comment():
-                self._send_text("POST", thread)
-        for twin in ours:  # two runs that found no comment have each started one
-            if kept and twin != kept:
-                self._send_unless_deleted(lambda url: api.send("DELETE", url), twin)
+            self._is_outdated = latest.commit == event.head
+            self._delete_others(comments, latest)
+        elif edited := next(filter(self._edit, comments), None):
+            self._delete_others(comments, edited)
+        elif self._is_worth_a_comment():
+            self._start_comment(thread)
+
+    def _start_comment(self, thread: str) -> None:
+        """Post a comment. If another run has just done the same, keep only the later run's."""
+        self._send_text("POST", thread)
+        with contextlib.suppress(UnusableInput):  # ours is posted, and the next run tidies up
+            comments = self._our_comments(thread)
+            if latest := _latest(comments):
+                self._delete_others(comments, latest)
+
+    def _delete_others(self, comments: list[_OurComment], kept: _OurComment) -> None:
+        for comment in comments:
+            if comment != kept:
+                self._send_unless_deleted(lambda url: self._api.send("DELETE", url), comment)
 
     def put_status(self) -> None:
         verdict, name = self._outcome.verdict, self._inputs.status
         commit = self._event.head or verdict.commit
-        is_a_strangers_word = self._inputs.publish and self._settings.is_from_fork
-        if not name or not commit or is_a_strangers_word or self._has_later_status(commit):
+        is_from_a_fork = self._inputs.publish and self._settings.is_from_fork
+        if not name or not commit or is_from_a_fork or self._has_later_status(commit):
             return
         self._api.send(
             "POST",
@@ -160,29 +176,27 @@ class _Poster:
         return None
 
     def _our_comments(self, thread: str) -> list[_OurComment]:
-        """Those with our marker that are the first such bot's, or the token's own user's."""
+        """List the comments with our marker that a bot wrote, or else the token's own user."""
         marked: list[_OurComment] = []
-        for page in self._api.pages(thread, list[_IssueComment]):
-            for comment in page:
-                if comment.user and comment.body and comment.body.startswith(self._marker):
-                    stamp = _STAMP.search(comment.body)
-                    run, commit = (int(stamp[1]), stamp[2]) if stamp else (0, None)
-                    marked.append(_OurComment(comment.id, comment.user, run, commit))
-            # A twin follows within seconds, so a long thread need not be read to its end.
-            if self._api.requests_sent > 1 and any(one.author.is_bot for one in marked):
+        bot = None
+        for number, page in enumerate(self._api.pages(thread, list[_IssueComment]), 1):
+            marked += _marked(page, self._marker)
+            bot = next((comment.author.login for comment in marked if comment.author.is_bot), None)
+            # A duplicate follows within seconds, so a long thread need not be read to its end.
+            if bot and number > 1:
                 break
-        authors = [one.author.login for one in marked if one.author.is_bot][:1]
-        if marked and not authors:
-            authors = self._own_login()
-        return [one for one in marked if one.author.login in authors]
+        if not marked:
+            return []
+        login = bot or self._own_login()
+        return [comment for comment in marked if comment.author.login == login]
 
-    def _own_login(self) -> list[str]:
+    def _own_login(self) -> str | None:
         try:
-            return [self._api.get("/user", _Author).login]
+            return self._api.get("/user", _Author).login
         except ApiFailed as failure:
             if failure.wait is not None:
                 raise
-            return []  # a job's token, like any App's, is refused here
+            return None  # a job's token, like any App's, is refused here
 
     def _is_worth_a_comment(self) -> bool:
         """If not, an earlier comment is still brought up to date."""
@@ -206,8 +220,6 @@ class _Poster:
     def _send_text(self, verb: str, path: str) -> None:
         """Send the comment. If its text is what fails, send only the verdict, and still fail."""
         head = f"{self._marker}\n<!-- run {self._event.run} commit {self._event.head} -->\n\n"
-        if verb == "PATCH" or self._inputs.comment is Commenting.ALWAYS:  # a pass may start none
-            self._later_run = _LaterRun.NONE
         try:
             text = self._outcome.markdown(self._settings, _TEXT_LIMIT)
             self._api.send(verb, path, body=head + text)
@@ -218,9 +230,11 @@ class _Poster:
             raise
 
     def _has_later_status(self, commit: str) -> bool:
-        """Whether a later run has set the status. It is asked for only if no comment tells."""
-        if self._later_run is not _LaterRun.UNKNOWN or not self._event.source:
-            return self._later_run is _LaterRun.POSTED
+        """Return True if a later run has set the status. That run may have failed to comment."""
+        if self._is_outdated:
+            return True
+        if not self._event.source:
+            return False
         path = f"{self._api.repository}/commits/{commit}/statuses"
         with contextlib.suppress(UnusableInput):  # ours is better than a status that may be stale
             for status in self._api.get(path, list[_CommitStatus], per_page=100):

@@ -11,7 +11,9 @@ from evidence_ladder.github.job import Token, WorkflowJob
 from evidence_ladder.github.workspace import Workspace
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.laws import ReportPattern
+from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import code
+from evidence_ladder.repo.secrets import Secrets
 
 
 class Commenting(StrEnum):
@@ -24,6 +26,8 @@ class Inputs(NamedTuple):
     manifest: str | None
     junit: tuple[ReportPattern, ...]
     coverage: tuple[ReportPattern, ...]
+    artifacts: str | None
+    tests_result: tuple[str, ...]
     working_directory: str
     token: Token
     name: str | None
@@ -60,6 +64,8 @@ def read_inputs(
         manifest=given.path("manifest"),
         junit=tuple(map(given.junit_pattern, given.lines("junit"))),
         coverage=tuple(ReportPattern(job.mounted(line)) for line in given.lines("coverage")),
+        artifacts=given.path("artifacts"),
+        tests_result=tuple(" ".join(given.lines("tests-result")).lower().replace(",", " ").split()),
         working_directory=given.path("working-directory") or ".",
         token=Token(given.token()),
         name=given.line("name"),
@@ -108,7 +114,11 @@ class _InputReader:
         token = self.line("token") or ""
         if re.fullmatch(r"[!-~]*", token):
             return token
-        self._refuse("token", "holds characters that no token has", "`${{ github.token }}`")
+        self._refuse(
+            "token",
+            "contains a space or another character that a token cannot have",
+            "`${{ github.token }}`",
+        )
         return ""
 
     def path(self, name: str) -> str | None:
@@ -132,12 +142,31 @@ class Settings(NamedTuple):
     inputs: Inputs
     event: Event
     workspace: Workspace
+    secrets: Secrets
     error: UnusableInput | None
 
     @property
     def is_from_fork(self) -> bool:
         source = self.event.source
         return bool(source and source.repository != self.job.repository.lower())
+
+    def request(self) -> Request:
+        """Say what to judge. The base and the stored baseline are still to be found."""
+        inputs = self.inputs
+        return Request(
+            self.workspace.root,
+            inputs.manifest,
+            inputs.junit,
+            inputs.coverage,
+            baseline=inputs.baseline,
+            only_new=inputs.only_new,
+            affected=inputs.affected,
+            target_branch=self.event.target_branch,
+            accept_weakening=inputs.accept_weakening,
+            head=self.event.head,
+            committed_only=True,
+            mounts=tuple(self.job.mounts.values()),
+        )
 
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
@@ -150,4 +179,5 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         workspace.enter(inputs.working_directory)
     except Exception as error:
         errors.append(as_unusable(error))
-    return Settings(job, inputs, event, workspace, errors[0] if errors else None)
+    secrets = Secrets(environment, inputs.token.spellings)
+    return Settings(job, inputs, event, workspace, secrets, errors[0] if errors else None)

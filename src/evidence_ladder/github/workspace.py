@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,8 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
 from evidence_ladder.repo.git import Git
+
+_NOT_FROM_ARTIFACTS = frozenset((".git", ".amendments"))
 
 
 class Workspace:
@@ -45,45 +48,65 @@ class Workspace:
         return prefix or ""
 
     def write(self, path: str, text: str) -> str:
-        """Write at a path from the root, through no link. Returns the path from the workspace."""
+        """Write at a path from the root, and return that path from the workspace."""
+        file = self._prepare(path)
+        write_atomically(str(file), text)
+        self.give_to_owner(file)
+        return self._shown(file)
+
+    def copy(self, source: Path, path: str) -> None:
+        """Copy a file that another job made to a path from the root."""
+        if _NOT_FROM_ARTIFACTS.intersection(path.lower().split("/")):
+            raise UnusableInput(
+                f"The artifact's file {code(path)} lies in a folder where no report belongs.",
+                "Remove that path from the report patterns.",
+            )
+        file = self._prepare(path)
+        shutil.copyfile(source, file)
+        self.give_to_owner(file)
+
+    def write_state(self, name: str, text: str) -> str:
+        """Write into our own folder, which git ignores."""
+        self.make_state_folder()
+        return self.write(f"{STATE_FOLDER}/{name}", text)
+
+    def make_state_folder(self) -> None:
+        ignore = self._prepare(f"{STATE_FOLDER}/.gitignore")
+        state_folder(self.root)
+        self.give_to_owner(ignore)
+
+    def _prepare(self, path: str) -> Path:
+        """Make the folders above a file that is about to be written. No link is followed."""
         file = Path(os.path.normpath(Path(self.root, path)))
         top = self._writable_above(file.parent, path)
         for folder in reversed(file.parents[: file.parents.index(top)]):
             if folder.is_symlink():
                 raise UnusableInput(
                     f"{code(self._shown(folder))} is a symbolic link, "
-                    "and the action writes through none.",
+                    "and the action does not write through links.",
                     "Remove the link, or name another folder.",
                 )
             if not folder.is_dir():
                 folder.mkdir()
-                self._give_to_owner(folder)
+                self.give_to_owner(folder)
         if file.is_symlink():
             file.unlink()
-        write_atomically(str(file), text)
-        self._give_to_owner(file)
-        return self._shown(file)
-
-    def write_state(self, name: str, text: str) -> str:
-        """Write into our own folder, which git ignores."""
-        path = self.write(f"{STATE_FOLDER}/{name}", text)
-        self._give_to_owner(Path(state_folder(self.root), ".gitignore"))
-        return path
+        return file
 
     def _writable_above(self, path: Path, name: str) -> Path:
         for top in self._writable:
             if path.is_relative_to(top):
                 return top
         raise UnusableInput(
-            f"{code(name)} is outside the workspace and `runner.temp`, "
-            "which are all that the action writes to, and that its container sees.",
+            f"{code(name)} is outside the workspace and `runner.temp`. "
+            "The action can use only those two folders.",
             "Name a path inside one of them.",
         )
 
     def _shown(self, path: Path) -> str:
         return (path.relative_to(self._top) if path.is_relative_to(self._top) else path).as_posix()
 
-    def _give_to_owner(self, path: Path) -> None:
+    def give_to_owner(self, path: Path) -> None:
         """The container runs as root, and the runner must be able to clean up after it."""
         if sys.platform != "win32":
             owner = self._top.stat()

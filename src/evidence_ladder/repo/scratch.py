@@ -55,8 +55,8 @@ class ScratchRepository:
         folder = os.path.join(self.folder, "objects")
         return folder if os.path.isdir(folder) else None
 
-    def fetch(self, refspec: str, *, history: bool = False) -> None:
-        self._exchange("fetch", _FETCH if history else (*_FETCH, "--depth=1"), [refspec])
+    def fetch(self, refspec: str, *, history: bool = False, depth: int = 1) -> None:
+        self._exchange("fetch", _FETCH if history else (*_FETCH, f"--depth={depth}"), [refspec])
 
     def fetch_commit(self, ref: str, *, history: bool = False) -> str:
         """Fetch what `ref` names, and return the commit's id."""

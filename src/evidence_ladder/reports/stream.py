@@ -10,6 +10,7 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.text import text_stream
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB, require_file, unreadable
+from evidence_ladder.repo.secrets import environment_secrets
 
 SIZE_LIMIT = 2048 * MIB
 EXCERPT_LIMIT = 8000
@@ -73,16 +74,21 @@ def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if "␛" in text or "#" in text else text
 
 
-def start_and_end(text: str) -> str:
-    """Cut the middle out of a long text. pytest says where a test failed at the end."""
-    if len(text) <= EXCERPT_LIMIT:
+def start_and_end(text: str, limit: int = 2 * EXCERPT_LIMIT) -> str:
+    """Cut the middle out of a long text. pytest says where a test failed at the end.
+
+    By default it keeps twice an excerpt's length, so that a secret at the last cut is still whole.
+    """
+    if len(text) <= limit:
         return text
-    half = EXCERPT_LIMIT // 2
+    half = limit // 2
     return f"{text[: half - 3]}\n…\n{text[-half:]}"
 
 
 def excerpt(text: str) -> str:
-    return without_colours(start_and_end(text)).strip()
+    """Remove colour codes, mask secrets, and only then shorten the text."""
+    plain = without_colours(start_and_end(text))
+    return start_and_end(environment_secrets().mask_output(plain), EXCERPT_LIMIT).strip()
 
 
 class Excerpt:

@@ -25,6 +25,7 @@ from evidence_ladder.store.json import SIZE_LIMIT
 from evidence_ladder.store.verdict import parse_verdict
 
 KEPT = 100  # the latest entries of each use; those of a branch's tip are kept too
+MOST_ANCESTORS = 100  # how far back to look for a baseline, when a commit has none
 _MOST_PRUNED = 100  # by one push, whose command line is limited
 _FILE = "verdict.json"
 _ENTRY = re.compile(r"refs/evidence-ladder/\w+/(?P<commit>\w+)/(?P<use>[\w.-]+)/(?P<time>\d{1,20})")
@@ -49,6 +50,22 @@ class Baselines:
         refs = f"{self._prefix}/{commit}/*"
         scratch.fetch(f"+{refs}:{refs}", history=True)  # a shallow fetch fails if nothing matches
 
+    def fetch_nearest(
+        self, scratch: ScratchRepository, commits: Iterable[str], use: str = "*"
+    ) -> str | None:
+        """Fetch the entries of the first of these commits that has one, and return that commit.
+
+        A commit has none if its push started no run, as after `[skip ci]`, or if it is an earlier
+        entry of a merge queue.
+        """
+        refs = scratch.remote_refs(f"{self._prefix}/*/{use}/*")
+        stored = {entry.commit for entry in _oldest_first(refs)}
+        for commit in commits:
+            if commit in stored:
+                self.fetch(scratch, commit)
+                return commit
+        return None
+
     def uses(self, git: Git, commit: str) -> dict[str, str]:
         """For each use that has an entry for the commit in this repository, its latest ref."""
         refs = git.ask("for-each-ref", "--format=%(refname)", f"{self._prefix}/{commit}/") or ""
@@ -66,6 +83,12 @@ class Baselines:
             refs = scratch.remote_refs(f"{self._prefix}/*", "refs/heads/*")
             if old := _outdated(refs, use)[:_MOST_PRUNED]:
                 scratch.push(*(f":{ref}" for ref in old))
+
+
+def ancestors(git: Git, commit: str) -> list[str]:
+    """List a commit and those before it on its branch, the nearest first."""
+    listed = git.ask("rev-list", "--first-parent", f"--max-count={MOST_ANCESTORS}", commit, "--")
+    return (listed or "").split()
 
 
 def read_entry(git: Git, ref: str, commit: str) -> tuple[Verdict, bytes]:
