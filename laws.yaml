@@ -25,8 +25,11 @@ laws:
     files: ["src/evidence_ladder/render/{html_text,markdown_text,terminal}.py", src/evidence_ladder/github/annotations.py]
   LAW-token-stays-secret:
     severity: S0
-    statement: The token reaches no log and no other host
-    files: ["src/evidence_ladder/github/api.py", src/evidence_ladder/prove/prometheus.py]
+    statement: No token or password reaches a log, a comment, a stored file or another host
+    files:
+      - src/evidence_ladder/github/{api,masking}.py
+      - src/evidence_ladder/prove/prometheus.py
+      - src/evidence_ladder/repo/secrets.py
   LAW-same-verdict:
     severity: S1
     statement: The same files give the same verdict, anywhere and in any order

@@ -32,7 +32,7 @@ def test_the_shop_gets_one_comment_that_turns_red_when_its_integration_tests_are
     red = run_tests_then_action("--ignore=tests/integration")
     assert (red.status, red.outputs["verdict"]) == (1, "fail")
     assert [call.verb for call in github.calls if "comments" in call.path] == [
-        *("GET", "POST"),
+        *("GET", "POST", "GET"),
         *("GET", "PATCH"),
     ]
     (comment,) = github.comments
@@ -108,6 +108,17 @@ def test_a_path_outside_the_workspace_is_said_to_be_out_of_sight(runner, tmp_pat
     assert step.status == 2
     assert "workspace" in step.summary
     assert "container" in step.summary
+
+
+@pytest.mark.parametrize(
+    ("variable", "status"), [("GITHUB_ACTION_PATH", 0), ("EVIDENCE_LADDER_COMPOSITE", 2)]
+)
+def test_the_runners_paths_are_mapped_inside_any_composite_action_but_ours(
+    runner, variable, status
+):
+    runner.variables[variable] = "set"
+
+    assert runner.call(junit="L1=/home/runner/work/shop/shop/reports/junit.xml").status == status
 
 
 def test_a_push_gets_a_verdict_and_a_status_but_no_comment(runner, github):

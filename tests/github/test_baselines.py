@@ -175,6 +175,49 @@ def test_with_only_new_a_branchs_old_gap_fails_neither_its_pushes_nor_its_pull_r
     assert [step.status for step in (first, proposed, merged)] == [1, 0, 0]
 
 
+def with_an_old_gap_and_commits_that_started_no_run(runner):
+    write_reports(runner.workspace, "test_other")
+    runner.push(runner.base)
+    runner.call(baseline="auto", only_new="true")
+    return [runner.origin.commit(f"Release {number} [skip ci]") for number in range(3)][-1]
+
+
+def test_only_new_takes_the_nearest_ancestors_baseline_in_the_action_and_the_command(runner):
+    """LAW-same-verdict: [L2] the base's push started no run."""
+    with_an_old_gap_and_commits_that_started_no_run(runner)
+    runner.pull_request()
+
+    assert runner.call(baseline="auto", only_new="true").status == 0
+
+    clone = runner.workspace
+    clone.git("fetch", "-q", "--unshallow", runner.origin.root, "main:origin/main")
+    clone.git("remote", "set-url", "origin", runner.origin.root)
+    assert clone.cli(*CHECK, "--base", "origin/main", "--only-new").status == 0
+
+
+def test_only_new_passes_a_merge_queues_entry_that_builds_on_another(runner):
+    with_an_old_gap_and_commits_that_started_no_run(runner)
+    runner.origin.git("switch", "-q", "-c", "gh-readonly-queue/main/pr-8")
+    first, second = runner.origin.commit("First"), runner.origin.commit("Second")
+    runner.check_out(second)
+    group = {"base_sha": first, "head_sha": second, "base_ref": "refs/heads/main"}
+    runner.event("merge_group", second, {"merge_group": group})
+
+    assert runner.call(baseline="auto", only_new="true").status == 0
+
+
+def test_only_new_names_the_missing_baseline_and_a_run_by_hand_stores_it(runner):
+    write_reports(runner.workspace, "test_other")
+    failed = runner.call(baseline="auto", only_new="true")
+    runner.check_out(runner.base)
+    runner.event("workflow_dispatch", runner.base, {})
+    runner.call(baseline="auto")
+    runner.pull_request()
+
+    assert f"No baseline is stored for the base {runner.base[:12]}" in failed.commands("warning")[0]
+    assert (failed.status, runner.call(baseline="auto", only_new="true").status) == (1, 0)
+
+
 def test_affected_needs_the_stored_baseline_and_then_carries_a_law(runner):
     write_reports(runner.workspace, "test_other")
     assert runner.call(baseline="auto", affected="true").status == 2

@@ -224,7 +224,8 @@ def test_a_server_that_is_down_is_not_blamed_on_a_permission(runner, github):
 def test_a_private_certificate_authority_is_trusted_by_git_and_the_api(tmp_path, project, variable):
     with GitHubServer(tmp_path / "server", self_signed(project)) as github:
         runner = small_job(tmp_path, github)
-        runner.variables["CURL_CA_BUNDLE"] = "/a file that the container does not see"
+        for unseen in ("CURL_CA_BUNDLE", "GIT_SSL_CAINFO"):
+            runner.variables[unseen] = "/a file that the container does not see"
         runner.variables[variable or "UNUSED"] = str(project.root / "ca.pem")
         step = runner.call()
 

@@ -322,6 +322,7 @@ def test_a_list_that_never_ends_is_given_up(github, post):
 
 def test_a_comment_deleted_meanwhile_is_posted_again(github, post):
     post()
+    github.fail("GET", Reply(200, [github.comments.pop()]))
     github.fail("PATCH", refusal(404, "Not Found"))
 
     assert post().commands() == []
@@ -409,3 +410,32 @@ def test_the_server_holds_requests_and_replies_to_githubs_description(path, body
     outside_data("github")
     with pytest.raises(AssertionError, match="description"):
         conform(Call("POST", f"/repos/{REPO}{path}", {}, body, None), Reply(201, reply))
+
+
+@pytest.mark.parametrize(("rival", "kept"), [(99, "run 100"), (101, "run 101")])
+def test_two_runs_that_start_a_comment_at_once_leave_the_later_ones(github, post, rival, kept):
+    """LAW-no-false-green: [violation] the other's comment arrives after this run has looked."""
+    post()
+    github.comments[0]["body"] = github.comments[0]["body"].replace("run 100", f"run {rival}")
+    github.fail("GET", Reply(200, []))
+
+    post()
+
+    assert [kept in comment["body"] for comment in github.comments] == [True]
+
+
+def test_an_older_green_leaves_the_status_of_a_later_red_that_could_not_comment(
+    runner, github, post
+):
+    """LAW-no-false-green: [violation] the comment shows no sign of the later run."""
+    post()
+    runner.variables["GITHUB_RUN_ID"] = "101"
+    break_the_law(runner)
+    github.fail("PATCH", refusal(403, "No"))
+    post(status="laws")
+    runner.variables["GITHUB_RUN_ID"] = "100"
+    write_reports(runner.workspace, "test_law_stock")
+
+    post(status="laws")
+
+    assert [status["state"] for status in github.statuses] == ["failure"]

@@ -57,14 +57,14 @@ def test_a_forks_verdict_is_posted_by_the_second_workflow_without_a_status(runne
     assert not github.statuses
 
 
-def test_a_branchs_verdict_sets_the_status_in_four_requests(runner, github):
+def test_a_branchs_verdict_sets_the_status_in_five_requests(runner, github):
     runner.call()
     github.calls.clear()
     start_publishing(runner, REPO)
 
     runner.call(publish=".evidence-ladder/verdict.json", status="laws")
 
-    assert [call.verb for call in github.calls] == ["GET", "GET", "PATCH", "POST"]
+    assert [call.verb for call in github.calls] == ["GET", "GET", "PATCH", "GET", "POST"]
     assert [(s["commit"], s["state"]) for s in github.statuses] == [(runner.head, "success")]
 
 
@@ -94,7 +94,7 @@ def test_a_strangers_words_stay_text(runner, github):
     [
         ({"commit": verdicts.COMMIT}, "another commit"),
         ({"commit": None}, "another commit"),
-        ({"laws": []}, "without a single law"),
+        ({"laws": []}, "lists no law"),
         ({"verdict": "great"}, "`verdict`"),
         ({"padding": " " * SIZE_LIMIT}, "size limit"),
     ],

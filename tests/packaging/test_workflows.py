@@ -17,7 +17,11 @@ AROUND_STEPS = """\
 on: pull_request
 permissions: {}
 jobs:
+  tests:
+    runs-on: ubuntu-latest
+    steps: [run: make test]
   example:
+    needs: tests
     runs-on: ubuntu-latest
     steps:
 """

@@ -104,7 +104,7 @@ class Runner:
         done = subprocess.run(
             [sys.executable, *ACTION["runs"]["args"]],
             cwd=self.workspace.root,
-            env=self._environment(inputs),
+            env=self.environment(inputs),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -114,18 +114,18 @@ class Runner:
 
     def call(self, *flags, **inputs):
         """The same in this process, which is quick and counts for coverage."""
-        with mock.patch.dict(os.environ, self._environment(inputs), clear=True):
+        with mock.patch.dict(os.environ, self.environment(inputs), clear=True):
             self.ran = self.workspace.cli("action", *flags)
         return read_step(self.ran.status, self.ran.out + self.ran.err, self._folder, self.workspace)
 
     def run_image(self, engine, **inputs):
         """The same in the built image, which sees the files where they are."""
-        variables = self._environment(inputs)
+        variables = self.environment(inputs)
         del variables["PATH"]
         done = engine.run(NAME, COMMAND, {self._folder: self._folder}, variables)
         return read_step(done.returncode, done.stdout, self._folder, self.workspace)
 
-    def _environment(self, inputs):
+    def environment(self, inputs):
         for file in ("summary", "output"):
             (self._folder / file).write_bytes(b"")
         return {

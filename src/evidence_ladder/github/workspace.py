@@ -99,7 +99,7 @@ class Workspace:
                 return top
         raise UnusableInput(
             f"{code(name)} is outside the workspace and `runner.temp`. "
-            "The action can use only those two folders.",
+            "The action and its container can use only those two folders.",
             "Name a path inside one of them.",
         )
 
