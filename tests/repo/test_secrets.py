@@ -135,7 +135,7 @@ def test_what_a_runner_has_left_of_a_value_is_masked():
 @pytest.mark.parametrize("shift", range(0, 30, 6))
 def test_no_cut_of_a_long_failure_leaves_a_part_of_a_secret(shift):
     url, padding = "redis://:QQQQQQQQQQQQ@c", " " * (EXCERPT_LIMIT // 2 - shift)
-    text, kept = f"a{padding}{url}{' ' * 50_000}{url}{padding}z", Excerpt(Secrets({}))
+    text, kept = f"a{padding}{url}{' ' * 50_000}{url}{padding}z", Excerpt()
     for start in range(0, len(text), 1000):
         kept.add(text[start : start + 1000])
 

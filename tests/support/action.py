@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unittest import mock
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from evidence_ladder.repo.secrets import environment_secrets
 from tests.support.github_server import PREFIX, REPO, TOKEN
 from tests.support.image import COMMAND, NAME
 from tests.support.project import Project
@@ -115,7 +116,9 @@ class Runner:
     def call(self, *flags, **inputs):
         """The same in this process, which is quick and counts for coverage."""
         with mock.patch.dict(os.environ, self.environment(inputs), clear=True):
+            environment_secrets.cache_clear()
             self.ran = self.workspace.cli("action", *flags)
+        environment_secrets.cache_clear()
         return read_step(self.ran.status, self.ran.out + self.ran.err, self._folder, self.workspace)
 
     def run_image(self, engine, **inputs):
