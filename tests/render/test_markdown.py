@@ -34,14 +34,21 @@ def assert_well_formed(markdown):
 def test_the_comment_goes_from_verdict_to_gaps_to_ladder_to_the_folded_rest_to_commit():
     tree = parse(render_markdown(full_verdict(), name="web"))
     assert words(tree[0]) == "❌ Evidence Ladder (web) failed: 2 gaps in 1 law"
-    assert words(tree[1][0]) == (
-        "LAW-stock-non-negative has no L2 test. The law: Stock is never below zero "
+    assert [words(node) for node in tree.xpath("p[strong]")] == [
+        "Amendments",
+        "Errors",
+        "The gate itself",
+        "S0 and S1 laws that this change touches",
+    ]
+    assert words(tree[4][0]) == (
+        "LAW-stock-non-negative has no L2 test. The law: Stock is never negative "
         "Next: Add tests/integration/a.py . "
         "evidence-gap · laws.yaml:8"
     )
     tags = [node.tag for node in tree]
     assert tags.index("table") < tags.index("details")
     assert [words(node) for node in tree.iter("summary")] == [
+        "If the change is intended: 1 amendment to paste",
         "1 warning",
         "The whole ladder: 3 laws",
         "Against the base",

@@ -8,6 +8,7 @@ from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.laws import Evidence, Need, Severity
 from evidence_ladder.model.verdict import (
     Decision,
+    EditKind,
     LawStatus,
     ProofKind,
     ProofStatus,
@@ -63,7 +64,7 @@ def test_every_key_of_the_schema_is_written_and_is_in_the_manual():
 
 def test_the_schema_s_choices_are_the_code_s():
     choices = Decision, Severity, Evidence, Need, Status, LawStatus, ProofKind, ProofStatus
-    expected = [*choices, Signal, {1}, set(Weight) - {Weight.OFF}]
+    expected = [*choices, EditKind, Signal, {1}, set(Weight) - {Weight.OFF}]
     assert set(map(frozenset, each("enum"))) == set(map(frozenset, expected))
 
 

@@ -4,6 +4,7 @@ from datetime import date
 
 from hypothesis import strategies as st
 
+from evidence_ladder.model.amendments import Amendment, AmendmentItem, AmendmentResult, Draft
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Place, Weight
@@ -12,11 +13,14 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import (
     Comparison,
     Decision,
+    Edited,
+    EditKind,
     EvidenceResult,
     LawResult,
     Proof,
     ProofKind,
     ProofStatus,
+    Review,
     Shift,
     Signal,
     Status,
@@ -117,6 +121,13 @@ def full_verdict(text=None):
         statement=say("Stock is never below zero"),
         owner=say("shop/inventory"),
         touched=True,
+        review=Review(
+            Severity.S0,
+            say("Stock is never negative"),
+            say("shop/inventory"),
+            (Edited(say("reserve"), EditKind.CHANGED, say("src/shop/stock.py"), 19),),
+            (Edited(say("test_refuses"), EditKind.DELETED, say("tests/test_stock.py"), None),),
+        ),
         proofs={
             ProofKind.REACH: Proof(ProofStatus.PROVEN, say("2 of 2 tests reach its code")),
             ProofKind.MUTANTS: Proof(ProofStatus.REFUTED, say("11 of 12 mutants killed")),
@@ -137,6 +148,8 @@ def full_verdict(text=None):
         },
     )
     waiver = Waiver(Evidence.L2, say("Sandbox is down"), say("shop/pay"), date(2027, 1, 31), *place)
+    item = AmendmentItem(say("Changes `reserve`."), say("code:stock.py::reserve"), "0" * 32)
+    draft = Amendment(version=1, law=stock, date=date(2027, 1, 2), reason="Why", items=(item,))
     findings = [
         (
             "evidence-gap",
@@ -171,4 +184,15 @@ def full_verdict(text=None):
             (Shift(None, 85.0, 86.9), Shift(stock, 100.0, 88.8)),
         ),
         missed={say("src/shop/stock.py"): 2},
+        amendments=(
+            AmendmentResult(
+                say(".amendments/LAW-price-in-cents/1.yaml"),
+                say(price),
+                say("Agreed with finance"),
+                (say("@shop/pay"),),
+                (say("Adds a waiver."),),
+                say("`price` changed after it was written."),
+            ),
+        ),
+        drafts=(Draft(say(".amendments/LAW-stock-non-negative/2.yaml"), draft),),
     )

@@ -19,14 +19,16 @@ _COMMANDS = {
     "init": "write a first manifest and workflow for this repository",
     "validate": "check the manifest alone",
     "fix": "point the laws at code and tests that a change has moved",
-    "explain": "say why a law stands as it does, or what a rule means",
+    "amend": "record that a change alters a law on purpose, for its owner to review",
+    "explain": "explain a law's status, a rule, or the laws of a file",
+    "log": "list what became of the laws since a commit, for a release's audit",
     "inspect": "say what one report holds",
     "run": "run the manifest's suites, the safe ones side by side",
     "tdd": "judge a step of RED, GREEN, REFACTOR, or guard an edit",
     "prove": "show that a law's tests and telemetry are real evidence",
     "suggest": "find the tests that run a law's code, and the code that its tests run",
     "action": "the GitHub Action's entry point",
-    "schema": "print the JSON Schema of the manifest or the verdict",
+    "schema": "print the JSON Schema of the manifest, the verdict or an amendment",
 }
 _EXAMPLES = """\
 examples:

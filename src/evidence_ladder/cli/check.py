@@ -53,7 +53,7 @@ def configure(parser: ArgumentParser) -> None:
     change.add_argument(
         "--accept-weakening",
         action="store_true",
-        help="make gate-weakened, test-weakened and law-changed warnings",
+        help="accept every weakening with no amendment, for your own approval system",
     )
     change.add_argument(
         "--only-new",

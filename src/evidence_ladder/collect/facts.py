@@ -45,7 +45,7 @@ def collect(request: Request) -> Facts:
         staged = StagedChange(index, disk, manifest, change)
         files = staged.reports(request)
         if files is None:
-            return staged.facts_without_reports()
+            return _with_amendments(staged.facts_without_reports(), request, git, tree)
     else:
         manifest = manifest_of(request, tree, disk)
         files = find_reports(request, manifest, disk)
@@ -93,7 +93,20 @@ def collect(request: Request) -> Facts:
         written = [*files.junit, *files.coverage]
         outdated = outdated_report(disk, written, manifest, code, links, change)
         facts = facts._replace(outdated=outdated)
-    return _with_proofs(facts, disk, tree)
+    return _with_proofs(_with_amendments(facts, request, git, tree), disk, tree)
+
+
+def collect_without_reports(request: Request) -> Facts:
+    """Read a change from git and the sources alone."""
+    tree, git = WorkTree(request.root), repository(request)
+    manifest = manifest_of(request, tree, tree)
+    change = _change(request, git, manifest, tree)
+    # With these links, every test would look as if the change had kept it from running.
+    links = link_tests((), ReportFiles({}, ()), manifest, tree, change)
+    code, change, test_changes = _code_and_change(manifest, tree, None, None, change)
+    facts = Facts(today(), manifest, tree.paths, (), links, None, code, {})
+    facts = facts._replace(change=change, test_changes=test_changes)
+    return _with_proofs(_with_amendments(facts, request, git, tree), tree, tree)
 
 
 def collect_before_any_run(manifest: Manifest, tree: RootedTree) -> Facts:
@@ -118,7 +131,7 @@ def _code_and_change(
     manifest: Manifest,
     tree: RootedTree,
     coverage: Coverage | None,
-    links: Links,
+    links: Links | None,
     change: Change | None,
 ) -> tuple[Mapping[str, LawCode], Change | None, TestChanges]:
     """Find each law's code; and follow its code and its tests through a change."""
@@ -148,6 +161,14 @@ def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) ->
     from evidence_ladder.collect.change import read_change
 
     return read_change(request, git, manifest, tree)
+
+
+def _with_amendments(facts: Facts, request: Request, git: Git, tree: RootedTree) -> Facts:
+    if facts.change is None:
+        return facts
+    from evidence_ladder.collect.amendments import read_amendments
+
+    return facts._replace(amendments=read_amendments(request, git, facts.change, tree))
 
 
 def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree) -> Facts:

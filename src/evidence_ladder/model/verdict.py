@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from msgspec.structs import force_setattr
 
+from evidence_ladder.model.amendments import AmendmentResult, Draft
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place
 from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
@@ -110,6 +111,35 @@ class EvidenceResult(Record, frozen=True):
         return self.need is Need.REQUIRED and self.status not in (Status.MET, Status.WAIVED)
 
 
+class EditKind(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class Edited(Record, frozen=True):
+    """A function or a test that the change edits."""
+
+    name: Annotated[str, doc("Empty for the code of a file outside its functions.")]
+    kind: EditKind
+    file: str
+    line: Annotated[Count | None, doc("Null if it is deleted.")]
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
+
+
+class Review(Record, frozen=True):
+    """A touched law as the base has it, if it does, and what the change edits of it."""
+
+    severity: Severity
+    statement: str | None
+    owner: str | None
+    functions: tuple[Edited, ...]
+    tests: tuple[Edited, ...]
+
+
 class LawResult(Record, frozen=True, kw_only=True):
     id: str
     severity: Severity
@@ -124,6 +154,7 @@ class LawResult(Record, frozen=True, kw_only=True):
     tests: Annotated[Mapping[str, Status], doc("Every linked test, and how it stands.")]
     waivers: tuple[Waiver, ...]
     proofs: Annotated[Mapping[ProofKind, Proof], doc("Only the fresh ones.")] = {}
+    review: Annotated[Review | None, doc("Null unless the law is touched.")] = None
 
     def __post_init__(self) -> None:
         if self.gaps:
@@ -192,6 +223,8 @@ class Verdict(Record, frozen=True, kw_only=True, rename={"decision": "verdict"})
     not_checked: Annotated[tuple[NotChecked, ...], doc("The rules that could not be judged.")] = ()
     change: Annotated[Comparison | None, doc("Null unless a change was judged.")] = None
     missed: Annotated[Mapping[str, Count], doc("Lines and branches not covered, by file.")] = {}
+    amendments: Annotated[tuple[AmendmentResult, ...], doc("Those of the change.")] = ()
+    drafts: Annotated[tuple[Draft, ...], doc("The amendments that would accept its errors.")] = ()
 
     def __post_init__(self) -> None:
         force_setattr(self, "gaps", sum(law.gaps for law in self.laws))

@@ -17,6 +17,10 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def line_ranges(lines: Iterable[int]) -> str:
     """`4-6, 9`"""
     runs: list[list[int]] = []

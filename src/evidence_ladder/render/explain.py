@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.collect.laws_of_code import GoverningLaw
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy
 from evidence_ladder.model.laws import Evidence, Law
 from evidence_ladder.model.links import LinkedTest, NearMiss
 from evidence_ladder.model.verdict import LawResult, Signal, Status
-from evidence_ladder.model.words import percent
+from evidence_ladder.model.words import count, percent, some
 from evidence_ladder.render import ladder
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 from evidence_ladder.render.text import TONE_COLOURS
@@ -30,6 +31,27 @@ def render_rule(rule: Rule, terminal: Terminal) -> str:
     meaning, remedy = rule.meaning, rule.remedy
     lines = [terminal.paint(rule.id, Colour.BOLD) + default, *terminal.paragraph(meaning, "  ")]
     return "\n".join([*lines, *terminal.paragraph(remedy, "  To clear it: ", "  ")])
+
+
+def render_laws_at(place: Place, laws: Sequence[GoverningLaw], terminal: Terminal) -> str:
+    if not laws:
+        return inert(f"No law covers {place}.")
+    lines = [inert(f"{place} is covered by {count(len(laws), 'law')}.")]
+    for law, is_code, tests, commands in laws:
+        title = f"{law.id} ({law.severity})" + ("" if is_code else ", whose tests are here")
+        lines += ["", terminal.paint(inert(title), Colour.BOLD)]
+        about = [law.statement, law.owner and f"Owner: {law.owner}", f"Defined at {law.place}"]
+        for text in filter(None, about):
+            lines += terminal.paragraph(text, "  ")
+        if commands:
+            lines.append(f"  Run its {count(len(tests), 'test')}:")
+            lines += [inert(f"    {command}") for command in commands]
+        elif tests:
+            files = dict.fromkeys(test.place.file for test in tests if test.place)
+            lines += terminal.paragraph(f"Its tests are in {some(list(files))}", "  ")
+        else:
+            lines.append("  No test is linked to it in the sources.")
+    return "\n".join(lines)
 
 
 def render_law(explanation: Explanation, terminal: Terminal) -> str:

@@ -10,7 +10,7 @@ from evidence_ladder import __version__
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence, Need
 from evidence_ladder.model.verdict import Verdict
-from evidence_ladder.render import ladder
+from evidence_ladder.render import ladder, review
 from evidence_ladder.render.ladder import Tone
 from evidence_ladder.render.templates import load_template, read_source
 
@@ -23,9 +23,9 @@ def render_html(verdict: Verdict) -> str:
         findings_of[finding.law].append(finding)
     # Anchors are numbers, so that no id of a user's can take the name of one of the page's own.
     anchors = {law.id: f"law-{number}" for number, law in enumerate(laws, 1)}
-    statements = {law.id: law.statement for law in laws if law.statement}
+    statements = review.statements(verdict)
     macros = load_template(
-        "report-parts.html.j2", ladder=ladder, anchors=anchors, statements=statements
+        "report-parts.html.j2", ladder=ladder, review=review, anchors=anchors, statements=statements
     ).module
     return load_template("report.html.j2").render(
         verdict=verdict,
@@ -35,6 +35,7 @@ def render_html(verdict: Verdict) -> str:
         owners=sorted({law.owner or "" for law in laws}),
         rungs=_rungs(verdict),
         ladder=ladder,
+        review=review,
         parts=macros,
         version=__version__,
         policy=Markup(

@@ -88,6 +88,8 @@ def headline(verdict: Verdict) -> str:
         parts = [f"{statuses[LawStatus.MET]:,} of {parts[0]}"]
     if statuses[LawStatus.WAIVED]:
         parts.append(f"{statuses[LawStatus.WAIVED]:,} waived")
+    if amendments := sum(not amendment.problem for amendment in verdict.amendments):
+        parts.append(count(amendments, "amendment") + " to review")
     if verdict.gaps:  # `rules` or `[prototype]` lets them through
         parts.append(f"{_gaps(verdict)} not enforced")
     if warnings := sum(cause.lead.weight is Weight.WARNING for cause in causes(verdict)):

@@ -1,5 +1,6 @@
 """The verdict as a pull request's comment or a job's summary."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -7,12 +8,15 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from evidence_ladder.manifest.amendments import amendment_text
+from evidence_ladder.model.amendments import Draft
 from evidence_ladder.model.findings import Finding, Place
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import count
-from evidence_ladder.render import ladder
+from evidence_ladder.render import ladder, markdown_text, review
 from evidence_ladder.render.causes import Cause
 from evidence_ladder.render.templates import load_template
+from evidence_ladder.render.terminal import inert
 
 _MOST_STATEMENTS = 3
 _FIRST_ROWS = 10  # of each urgent section, kept before any of them is given more
@@ -57,12 +61,14 @@ def render_markdown(
     values = {
         "verdict": verdict,
         "ladder": ladder,
+        "review": review,
         "has_proofs": any(law.proofs for law in verdict.laws),
     }
     macros = load_template(
         "verdict-rows.md.j2",
         address=lambda place: _address(links.blob, place),
         prefix=links.prefix,
+        file_to_paste=lambda draft: _file_to_paste(draft, links.prefix, limit),
         **values,
     ).module
     page = load_template(
@@ -98,7 +104,7 @@ def render_markdown(
 
 
 def _sections(verdict: Verdict) -> list[_Section]:
-    """The most important first. Their order on the page is the template's business."""
+    """List the most important first. The template decides their order on the page."""
     findings = ladder.grouped(verdict)
     laws = ladder.ordered(verdict.laws)
     touched = {law.id for law in laws if law.touched}
@@ -106,12 +112,15 @@ def _sections(verdict: Verdict) -> list[_Section]:
     pressing = 0 if is_quiet else sum(bool(law.gaps or law.touched) for law in laws)
     waivers = [(law, waiver) for law in laws for waiver in law.waivers]
     suggestions = [cause for cause in findings.notes if cause.lead.law in touched]
-    unstated = {law.id: law.statement for law in laws if law.statement}
+    unstated = review.statements(verdict)
     return [
         _Section("errors", "item", _items(findings.errors, unstated), urgent=True),
+        _Section("amendments", "amendment", verdict.amendments, urgent=True),
         _Section("gate", "gate_item", _items(findings.gate, unstated), urgent=True),
+        _Section("reviews", "law_review", review.touched_laws(verdict), urgent=True),
         _Section("pressing_laws", "law", laws[:pressing], urgent=True),
         _Section("not_checked", "not_checked", [*ladder.unchecked(verdict).items()], urgent=True),
+        _Section("drafts", "draft", verdict.drafts, urgent=True),
         _Section("warnings", "item", _items(findings.warnings, {})),
         _Section("changes", "change", ladder.changes(verdict)),
         _Section("waivers", "waiver", waivers),
@@ -128,6 +137,15 @@ def _items(causes: Iterable[Cause], unstated: dict[str, str]) -> list[_Item]:
         laws = [law for law in cause.laws if law in unstated][:_MOST_STATEMENTS]
         items.append(_Item(cause.lead, cause.also, {law: unstated.pop(law) for law in laws}))
     return items
+
+
+def _file_to_paste(draft: Draft, prefix: str, limit: int | None) -> Markup | None:
+    """Return the whole file in a fence, or None if it would push the rest out of a comment."""
+    lines = [f"# {prefix}{draft.file}", *amendment_text(draft.amendment).rstrip("\n").split("\n")]
+    text = re.sub("`{100,}", "`", "\n".join(map(inert, lines)))
+    if limit is not None and len(text.encode()) > limit // 2:
+        return None
+    return markdown_text.fenced(text, "yaml")
 
 
 def _summary(verdict: Verdict) -> str:

@@ -1,13 +1,15 @@
 """The verdict for a person at a terminal: the verdict, the reasons and next actions, the ladder."""
 
+from collections.abc import Sequence
+
 from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.laws import Evidence
-from evidence_ladder.model.verdict import Decision, LawResult, Verdict
-from evidence_ladder.model.words import count
-from evidence_ladder.render import ladder
+from evidence_ladder.model.verdict import Decision, Edited, EditKind, LawResult, Verdict
+from evidence_ladder.model.words import count, one_line, some
+from evidence_ladder.render import ladder, review
 from evidence_ladder.render.causes import one_for_each_cause
 from evidence_ladder.render.ladder import Tone
-from evidence_ladder.render.terminal import Colour, Terminal
+from evidence_ladder.render.terminal import Colour, Terminal, inert
 
 TONE_COLOURS = {
     Tone.GAP: Colour.RED,
@@ -25,11 +27,12 @@ _Cell = tuple[str, Colour | None]
 def render_text(verdict: Verdict, terminal: Terminal) -> str:
     colour = Colour.GREEN if verdict.decision is Decision.PASS else Colour.RED
     title = f"{terminal.paint(verdict.decision.upper(), colour)}: {ladder.headline(verdict)}"
-    lines = [title, ""]
+    lines = [title, "", *_amendments(verdict, terminal)]
     findings = one_for_each_cause(verdict)
     for weight in (Weight.ERROR, Weight.WARNING):
         lines += _findings([one for one in findings if one.weight is weight], terminal)
     if verdict.laws:
+        lines += _touched_laws(verdict, terminal)
         lines += [*_ladder(verdict, terminal), ""]
         sentences = filter(None, [ladder.changed_lines(verdict), *ladder.changes(verdict)])
         lines += [line for text in sentences for line in terminal.paragraph(text)]
@@ -37,6 +40,52 @@ def render_text(verdict: Verdict, terminal: Terminal) -> str:
     if terminal.width and len(lines) > 40:  # the first line has scrolled away
         lines += ["", title]
     return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _amendments(verdict: Verdict, terminal: Terminal) -> list[str]:
+    lines = []
+    for amendment in verdict.amendments:
+        where = terminal.paint(inert(f"  {amendment.file}"), Colour.DIM)
+        lines.append(terminal.paint("amendment", Colour.BOLD) + where)
+        lines += terminal.paragraph(one_line(amendment.reason), "  Reason: ")
+        for what in amendment.accepts:
+            lines += terminal.paragraph(what, "  - ")
+        if amendment.problem:
+            lines += terminal.paragraph(amendment.problem, "  Does not count: ", "  ")
+        else:
+            lines += terminal.paragraph(review.reviewers(amendment), "  Needs a review from: ")
+        lines.append("")
+    return lines
+
+
+def _touched_laws(verdict: Verdict, terminal: Terminal) -> list[str]:
+    lines = []
+    for law in review.touched_laws(verdict)[:_MOST_QUIET_LAWS]:
+        if law.review is None:
+            continue
+        title = inert(f"{law.id} ({review.severity(law)})")
+        lines.append(f"{terminal.paint('touched', Colour.BOLD)} {title}")
+        proofs = [f"{kind} {proof.status} ({proof.summary})" for kind, proof in law.proofs.items()]
+        rows = {
+            "  ": law.review.statement,
+            "  Owner: ": law.review.owner,
+            "  Code: ": _edited(law.review.functions),
+            "  Tests: ": _edited(law.review.tests),
+            "  Proofs: ": "; ".join(filter(None, [*proofs, review.proofs_not_run(law)])),
+        }
+        for label, text in rows.items():
+            if text:
+                lines += terminal.paragraph(text, label)
+        lines.append("")
+    return lines
+
+
+def _edited(edits: Sequence[Edited]) -> str:
+    names = []
+    for edit in edits:
+        kind = "" if edit.kind is EditKind.CHANGED else f" ({edit.kind})"
+        names.append((edit.name or edit.file) + kind)
+    return some(names, review.MOST_EDITS)
 
 
 def _findings(findings: list[Finding], terminal: Terminal) -> list[str]:

@@ -46,9 +46,15 @@ class Entry(NamedTuple):
 class StoredTree:
     """A Tree of one folder of a repository. `everything` has paths from the repository's top."""
 
-    def __init__(self, git: Git, everything: Mapping[str, Entry], prefix: str) -> None:
+    def __init__(
+        self,
+        git: Git,
+        everything: Mapping[str, Entry],
+        prefix: str,
+        blobs: dict[str, bytes] | None = None,
+    ) -> None:
         self.git, self.everything, self.prefix = git, everything, prefix
-        self._blobs: dict[str, bytes] = {}
+        self._blobs = {} if blobs is None else blobs  # by object; several trees may share them
 
     @cached_property
     def entries(self) -> dict[str, Entry]:

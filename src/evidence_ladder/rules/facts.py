@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
+from evidence_ladder.model.amendments import Amendments
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import NotChecked, Place
@@ -41,6 +42,7 @@ class Facts(NamedTuple):
     run_broke_off: bool = False  # tests failed, and the run then wrote no coverage
     only_new: bool = False
     affected: bool = False
+    amendments: Amendments | None = None
 
 
 class Ladder(NamedTuple):

@@ -10,6 +10,7 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
 from evidence_ladder.rules import registry
 from evidence_ladder.rules.affected import with_carried_evidence
+from evidence_ladder.rules.amendments import is_amendable, with_amendments
 from evidence_ladder.rules.baseline import laws_with_other_tests, with_baseline, without_blame
 from evidence_ladder.rules.changes import touches
 from evidence_ladder.rules.coverage import project_coverage
@@ -19,6 +20,7 @@ from evidence_ladder.rules.ladder import climb
 from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.prototype import with_prototype
+from evidence_ladder.rules.review import reviews
 from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
 
 _WEIGHTS = list(Weight)
@@ -32,14 +34,17 @@ def judge(facts: Facts) -> Verdict:
     findings = sorted(registry.findings(facts, ladder), key=_precedence)
     if not facts.reports and change:  # no code or test is staged: only the manifest is judged
         findings = [
-            one for one in findings if one.rule == STALE_FILES.id or registry.is_weakening(one.rule)
+            finding
+            for finding in findings
+            if finding.rule == STALE_FILES.id or is_amendable(finding)
         ]
     comparison = Comparison() if facts.baseline else None
     results = dict(ladder.laws)
     if change:
         comparison = _compared(manifest, change)
-        for law in _touched(facts, change, comparison, results, findings):
-            results[law] = replace(results[law], touched=True)
+        touched = _touched(facts, change, comparison, results, findings)
+        for law, review in reviews(touched, facts, change).items():
+            results[law] = replace(results[law], touched=True, review=review)
     findings = list(
         with_only_new(without_blame(_weighed(findings, manifest), facts), results, facts)
     )
@@ -51,7 +56,8 @@ def judge(facts: Facts) -> Verdict:
         results = proven.laws
         findings += proven.findings
         not_checked += proven.not_checked
-    findings = with_prototype(findings, facts, registry.all_rules())
+    amended = with_amendments(findings, facts)
+    findings = with_prototype(amended.findings, facts, registry.all_rules())
     failed = any(finding.weight is Weight.ERROR for finding in findings)
     return Verdict(
         decision=Decision.FAIL if failed else Decision.PASS,
@@ -65,6 +71,8 @@ def judge(facts: Facts) -> Verdict:
         not_checked=tuple(not_checked),
         change=with_baseline(comparison, facts, results) if comparison else None,
         missed=ladder.missed,
+        amendments=amended.amendments,
+        drafts=amended.drafts,
     )
 
 

@@ -7,7 +7,7 @@ from types import CodeType
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from evidence_ladder.model.words import count, percent
+from evidence_ladder.model.words import count, one_line, percent
 from evidence_ladder.render import html_text, markdown_text
 
 
@@ -30,7 +30,7 @@ def _compiled(name: str) -> tuple[Environment, CodeType]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(counted=count, percent=percent)
+    environment.filters.update(counted=count, percent=percent, one_line=one_line)
     if name.endswith(".md.j2"):
         as_text = markdown_text.text
         environment.filters.update(

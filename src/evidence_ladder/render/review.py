@@ -1,0 +1,56 @@
+"""What every format tells a reviewer about amendments and touched laws."""
+
+from evidence_ladder.model.amendments import AmendmentResult
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.laws import Severity
+from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict
+from evidence_ladder.model.words import some
+
+MOST_EDITS = 10  # in one list
+_PROOFS_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind.MUTANTS)
+
+
+def touched_laws(verdict: Verdict) -> list[LawResult]:
+    """List the touched laws that are S0 or S1, before or after the change. S0 comes first."""
+    laws = [law for law in verdict.laws if law.review and _gravest(law) <= Severity.S1]
+    return sorted(laws, key=_gravest)
+
+
+def _gravest(law: LawResult) -> Severity:
+    return min(law.severity, law.review.severity) if law.review else law.severity
+
+
+def severity(law: LawResult) -> str:
+    if law.review and law.review.severity is not law.severity:
+        return f"{law.review.severity} → {law.severity}"
+    return law.severity
+
+
+def statements(verdict: Verdict) -> dict[str, str]:
+    """Return each law's statement as the base has it, since the change may reword it."""
+    found = {}
+    for law in verdict.laws:
+        if statement := (law.review and law.review.statement) or law.statement:
+            found[law.id] = statement
+    return found
+
+
+def statement_of(amendment: AmendmentResult, verdict: Verdict) -> str | None:
+    return statements(verdict).get(amendment.law or "")
+
+
+def place_of(amendment: AmendmentResult) -> Place:
+    return Place(amendment.file)
+
+
+def reviewers(amendment: AmendmentResult) -> str:
+    """Name the code owners without `@`, so that no forge takes it for a mention."""
+    return some([owner.removeprefix("@") for owner in amendment.owners], MOST_EDITS)
+
+
+def proofs_not_run(law: LawResult) -> str | None:
+    """Name the proofs that have no fresh result for the law."""
+    missing = [kind for kind in _PROOFS_OF_A_CHANGE if kind not in law.proofs]
+    if not law.proofs:
+        return "none ran"
+    return f"not run: {', '.join(missing)}" if missing else None

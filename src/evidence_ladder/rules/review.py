@@ -1,0 +1,59 @@
+"""What a reviewer is shown of each law that a change touches."""
+
+from collections.abc import Collection
+
+from evidence_ladder.model.change import Change, ChangedFunction
+from evidence_ladder.model.law_pairs import earlier_laws
+from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.verdict import Edited, EditKind, Review
+from evidence_ladder.rules.facts import Facts
+
+
+def reviews(touched: Collection[str], facts: Facts, change: Change) -> dict[str, Review]:
+    earlier = earlier_laws(change.base_manifest, facts.manifest)
+    wanted, found = set(touched), {}
+    for law in facts.manifest.laws:
+        if law.id in wanted:
+            old = earlier.get(law.id, law)
+            functions = tuple(map(_function, change.functions.get(law.id, ())))
+            tests = tuple(_tests(law.id, facts, change))
+            found[law.id] = Review(old.severity, old.statement, old.owner, functions, tests)
+    return found
+
+
+def _function(function: ChangedFunction) -> Edited:
+    if not function.lines:
+        return Edited(function.name, EditKind.DELETED, function.path, None)
+    kind = EditKind.CHANGED if function.old_path else EditKind.ADDED
+    line = min(function.edited, default=function.lines.start)
+    return Edited(function.name, kind, function.path, line)
+
+
+def _tests(law: str, facts: Facts, change: Change) -> list[Edited]:
+    """List the law's tests of the base that are edited or deleted, and then its new ones."""
+    changes = facts.test_changes
+    edited = []
+    for test in changes.edited.get(law, ()):
+        if test.now is None:
+            edited.append(Edited(_name(test.steps), EditKind.DELETED, test.path, None))
+        else:
+            path, steps = test.now
+            edited.append(Edited(_name(steps), EditKind.CHANGED, path, _line(law, test.now, facts)))
+    for path, steps in changes.added:
+        if line := _line(law, (path, steps), facts):
+            edited.append(Edited(_name(steps), EditKind.ADDED, path, line))
+    return list(dict.fromkeys(edited))
+
+
+def _line(law: str, test: tuple[str, tuple[str, ...]], facts: Facts) -> int | None:
+    """Find the line of one of the law's linked tests."""
+    path, steps = test
+    name = steps[-1].partition(ANY_TEXT)[0]
+    for linked in facts.links.by_law[law]:
+        if linked.place and linked.place.file == path and name in linked.name:
+            return linked.place.line
+    return None
+
+
+def _name(steps: tuple[str, ...]) -> str:
+    return " > ".join(steps).replace(ANY_TEXT, "…")
