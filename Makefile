@@ -17,7 +17,7 @@ test: .venv/dev.ok $(NODE)  ## Run the tests, leaving reports for `make gate`
 test-slow: .venv/dev.ok $(NODE) $(OTHER_NODE_VERSIONS)  ## Run the tests that need heavy toolchains
 	pytest -n auto --dist loadfile -m slow --ignore tests/end_to_end --junitxml=reports/junit-slow.xml
 
-end-to-end: .venv/dev.ok  ## Build the image and run it against Gitea; run the composite under act
+end-to-end: .venv/dev.ok  ## Play init's workflow against Gitea with the built image; run the composite actions under act
 	pytest tests/end_to_end --junitxml=reports/junit-end-to-end.xml
 
 lint: .venv/dev.ok
@@ -36,7 +36,7 @@ reference: .venv/dev.ok  ## Write the docs and schemas that come from the code
 	python -m docs.reference
 
 lock:  ## Pin the dependencies afresh; needs uv
-	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml -o requirements/runtime.txt
+	uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml requirements/platforms.in -o requirements/runtime.txt
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate requirements/dev.in -o requirements/dev.txt
 
 .venv/runtime.ok: pyproject.toml requirements/runtime.txt

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # The git side of a release, from the repository's top.
 #   release.sh version      print the version, unless it has been released
-#   release.sh tag IMAGE    push vX.Y.Z and vX, at a commit whose action.yml names the image
+#   release.sh tag IMAGE    push vX.Y.Z and vX, at a commit whose action.yml names the image,
+#                           and source-vX.Y.Z at the commit of the default branch that it is made from
+# The tags hold the whole repository, so they also publish the actions in composite/ and prove/.
 set -euo pipefail
 
 version=$(sed -n 's/^__version__ = "\(.*\)"$/\1/p' src/evidence_ladder/__init__.py)
@@ -22,7 +24,13 @@ case "${1:-}" in
     git -c user.name="github-actions[bot]" \
       -c user.email="github-actions[bot]@users.noreply.github.com" \
       commit --quiet --message "Release $version" action.yml
-    git push --quiet --atomic origin "HEAD:refs/tags/v$version" "+HEAD:refs/tags/$major"
+    # `pre-commit autoupdate` sees only a tag that the default branch can reach.
+    if ! git push --quiet --atomic origin \
+      "HEAD:refs/tags/v$version" "+HEAD:refs/tags/$major" "HEAD~:refs/tags/source-v$version"; then
+      echo "No tag was pushed. If GitHub asks for the workflows permission, store a token that" \
+        "has it as the secret RELEASE_TOKEN, and run the release again." >&2
+      exit 1
+    fi
     ;;
   *)
     echo "Usage: release.sh version | release.sh tag IMAGE" >&2

@@ -10,9 +10,8 @@ jobs:
   test:
     uses: ./.github/workflows/ci.yml # zizmor: ignore[self-repository] as in ci.yml
     permissions:
-      # Asked for by ci.yml, and unused here.
-      contents: write
-      pull-requests: write
+      contents: write # for ci.yml's baseline
+      pull-requests: write # asked for by ci.yml, and unused here
 
   release:
     needs: test
@@ -67,6 +66,9 @@ jobs:
         env:
           PINNED: ${{ steps.image.outputs.pinned }}
           VERSION: ${{ steps.image.outputs.version }}
+          # GitHub refuses the job's own token a tag whose workflows differ from every branch's,
+          # as when one is merged during this run. A token with the `workflows` permission may push it.
+          GH_TOKEN: ${{ secrets.RELEASE_TOKEN || github.token }}
         run: |
           gh auth setup-git
           .github/release.sh tag "$PINNED"

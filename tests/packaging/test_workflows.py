@@ -11,7 +11,7 @@ from evidence_ladder.github.job import WorkflowJob
 from evidence_ladder.github.settings import Inputs, read_inputs
 from tests.support.docs import PAGES, blocks
 from tests.support.tools import REPOSITORY
-from tests.support.workflows import ACTION, lint, lint_workflow, our_steps, zizmor
+from tests.support.workflows import ACTION, PROVE_ACTION, lint, lint_inputs, lint_workflow, zizmor
 
 AROUND_STEPS = """\
 on: pull_request
@@ -52,7 +52,17 @@ def test_the_linters_do_object():
 def test_our_own_workflows_pass_the_linters():
     lint("actionlint", "-no-color", *REPOSITORY.glob(".github/workflows/*.yml"))
     zizmor(REPOSITORY / ".github")
-    assert our_steps((REPOSITORY / ".github/workflows/ci.yml").read_text())
+    lint_inputs((REPOSITORY / ".github/workflows/ci.yml").read_text())
+
+
+def test_no_job_of_ours_that_runs_on_a_pull_request_may_push():
+    jobs = yaml.safe_load((REPOSITORY / ".github/workflows/ci.yml").read_text())["jobs"]
+    (writer,) = [job for job in jobs.values() if job["permissions"]["contents"] == "write"]
+
+    assert re.findall(r"event_name (..) '(\w+)'", writer["if"]) == [
+        ("==", "push"),
+        ("==", "workflow_dispatch"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +70,7 @@ def test_our_own_workflows_pass_the_linters():
     [
         ("github-actions", "action.yml"),
         ("github-actions", "composite/action.yml"),
+        ("github-actions", "prove/action.yml"),
         ("dependabot", ".github/dependabot.yml"),
     ],
 )
@@ -93,6 +104,7 @@ def test_the_composite_action_has_the_same_inputs_and_outputs_and_passes_each_on
     for name in ACTION["inputs"]:
         assert variables[f"INPUT_{name.upper()}"] == f"${{{{ inputs.{name} }}}}"
     zizmor(REPOSITORY / "composite/action.yml")
+    zizmor(REPOSITORY / "prove/action.yml")
 
 
 def test_action_yml_starts_what_the_image_starts():
@@ -112,6 +124,7 @@ def test_the_manual_lists_every_input_and_output():
 def test_a_release_tags_a_commit_whose_action_pulls_the_image(project, tmp_path):
     script, image = REPOSITORY / ".github/release.sh", "registry.example/acme/gate@sha256:0"
     project.write("action.yml", (REPOSITORY / "action.yml").read_bytes())
+    project.write("prove/action.yml", (REPOSITORY / "prove/action.yml").read_bytes())
     project.git("init", "-q", "--bare", tmp_path / "remote")
 
     def release(version):
@@ -130,4 +143,7 @@ def test_a_release_tags_a_commit_whose_action_pulls_the_image(project, tmp_path)
     assert released == {**ACTION, "runs": {**ACTION["runs"], "image": f"docker://{image}"}}
     assert project.git("rev-parse", "v0") == project.git("rev-parse", "v0.2.0")
     assert yaml.safe_load(project.read("action.yml")) == ACTION
+    assert yaml.safe_load(project.git("show", "v0:prove/action.yml")) == PROVE_ACTION
+    # This is how `pre-commit autoupdate` looks for a release.
+    assert project.git("describe", "--tags", "--abbrev=0", "main") == "source-v0.2.0"
     assert "has been released" in project.run(script, "version").err

@@ -3,6 +3,7 @@
 Debian has JaCoCo's agent and report library, but not the plugin that calls them.
 """
 
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -14,7 +15,16 @@ DEBIAN = Path("/usr/share/maven-repo")
 JARS = Path("/usr/share/java")
 VERSION = "0.8.14"
 LIBRARIES = ("org.jacoco.core", "org.jacoco.report", "asm-all")
-PINS = {"resources": "3.3.0", "compiler": "3.10.1", "surefire": "2.22.3", "jar": "3.3.0"}
+
+
+def _packaged_version(name):
+    """Find a plugin's version, which differs between Debian's and Ubuntu's releases."""
+    folders = (DEBIAN / f"org/apache/maven/plugins/maven-{name}-plugin").glob("[0-9]*")
+    versions = [folder.name for folder in folders]
+    return max(versions, key=lambda text: [*map(int, re.findall(r"\d+", text))], default="0")
+
+
+PINS = {name: _packaged_version(name) for name in ("resources", "compiler", "surefire", "jar")}
 BUILD = """
   <properties>
     <maven.compiler.source>17</maven.compiler.source>

@@ -21,15 +21,20 @@ def our_steps(text):
     return [step for step in steps if _OURS.fullmatch(step.get("uses", ""))]
 
 
-def lint_workflow(text):
-    """Fail unless actionlint and zizmor find nothing, and our action has every input it is given.
-
-    zizmor is told only that a tag is pin enough.
-    """
+def lint_inputs(text):
+    """Fail unless our actions have every input that a workflow gives them."""
     for step in our_steps(text):
         action = PROVE_ACTION if "/prove" in step["uses"] else ACTION
         unknown = set(step.get("with", {})) - set(action["inputs"])
         assert not unknown, f"action.yml has no input named {sorted(unknown)}"
+
+
+def lint_workflow(text):
+    """Fail unless actionlint, zizmor and `lint_inputs` find nothing.
+
+    zizmor is told only that a tag is pin enough.
+    """
+    lint_inputs(text)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, ".github/workflows/workflow.yml")
         file.parent.mkdir(parents=True)
