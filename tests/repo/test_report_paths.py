@@ -91,7 +91,8 @@ def test_a_path_that_could_be_two_files_gives_both_unless_the_report_lies_by_one
     assert find(written) == ("packages/a/src/index.ts", "packages/b/src/index.ts")
     assert find(written, "packages/b/coverage/lcov.info") == ("packages/b/src/index.ts",)
     assert find(written, "/github/workspace/packages/a/lcov.info") == ("packages/a/src/index.ts",)
-    assert len(find(written, "/tmp/packages/a/lcov.info")) == 2
+    assert len(find(written, "/tmp/shard-1/lcov.info")) == 2
+    assert find(written, "/tmp/packages/a/lcov.info") == ("packages/a/src/index.ts",)
 
 
 def test_the_longest_ending_wins_and_an_exact_path_before_it():

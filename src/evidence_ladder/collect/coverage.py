@@ -7,8 +7,9 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import pairwise
 
+from evidence_ladder.collect.coverage_units import corrected, without_inlined_code
 from evidence_ladder.collect.report_files import ReportFiles
-from evidence_ladder.languages import language_of, outline
+from evidence_ladder.languages import outline
 from evidence_ladder.model.coverage import Coverage, FileCoverage
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked
@@ -43,10 +44,11 @@ def reading_coverage(
         coverage = unite(
             [one._replace(path=homes.get(one.path, one.path)) for one in reports], tree
         )
+        coverage = without_inlined_code(coverage, tree)
         measured = PathSet(list(coverage.files))
         globs = {one.glob for law in manifest.laws for one in law.files if not one.excludes}
         named = {path for glob in globs for path in measured.select(glob)}
-        return _without_inline_tests(_with_misfits(coverage, named, tree), tree)
+        return corrected(_with_misfits(coverage, named, tree), tree)
 
     size = sum(os.path.getsize(p) for p in map(disk.absolute, files.coverage) if os.path.isfile(p))
     return in_background(read, worth_it=size > _WORTH_A_CORE)
@@ -86,21 +88,6 @@ def _with_misfits(coverage: Coverage, paths: Iterable[str], tree: Tree) -> Cover
     found = {path: fit.misfit(path, coverage.files[path]) for path in coverage.files.keys() & paths}
     misfits = {path: reason for path, reason in found.items() if reason}
     return coverage._replace(misfits={**misfits, **coverage.misfits})
-
-
-def _without_inline_tests(coverage: Coverage, tree: Tree) -> Coverage:
-    """Take out the lines of tests that stand in files of code, as Rust's do."""
-    files, total = dict(coverage.files), coverage.total
-    for path, record in coverage.files.items():
-        language = language_of(path)
-        if not (language and language.has_inline_tests):
-            continue
-        if language.is_left_out(path, tree):
-            files[path] = FileCoverage()
-        elif b"test" in (data := tree.read(path)):
-            files[path] = record.without(set().union(*outline(path, data).test_lines))
-        total = total.minus(record.tally()).plus(files[path].tally())
-    return coverage._replace(files=files, total=total)
 
 
 class _Fit:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 from evidence_ladder.collect.baseline import read_baseline
 from evidence_ladder.collect.coverage import finished_coverage, reading_coverage
+from evidence_ladder.collect.coverage_units import without_reported_tests
 from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.collect.outdated import outdated_reports
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
@@ -23,7 +25,6 @@ from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.commit_message import read_commit_message
 from evidence_ladder.repo.files import PROOFS_FOLDER
-from evidence_ladder.repo.freshness import outdated_report
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage.mapping import RootedTree
@@ -64,6 +65,8 @@ def collect(request: Request) -> Facts:
         coverage, unmeasured = finished_coverage(
             measured, files, changed, tree, tests_failed=failed, none_ran=none_ran
         )
+    if coverage:
+        coverage = without_reported_tests(coverage, [group.file for group in classes], tree)
     if staged and coverage:
         coverage = staged.coverage(coverage)
     code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change)
@@ -90,9 +93,7 @@ def collect(request: Request) -> Facts:
         affected=request.affected,
     )
     if not (staged or files.from_run):  # these refuse stale reports outright
-        written = [*files.junit, *files.coverage]
-        outdated = outdated_report(disk, written, manifest, code, links, change)
-        facts = facts._replace(outdated=outdated)
+        facts = facts._replace(outdated=outdated_reports(disk, git, files, facts))
     return _with_proofs(_with_amendments(facts, request, git, tree), disk, tree)
 
 

@@ -1,9 +1,10 @@
 """Finding the code that a law's `files` name."""
 
-from collections.abc import Container, Iterable, Sequence
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from evidence_ladder.languages import outline
+from evidence_ladder.languages import language_of, outline
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -17,6 +18,7 @@ from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import LawCode, Lines, StalePattern
 from evidence_ladder.model.laws import FilePattern
 from evidence_ladder.model.source import Outline
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
@@ -25,6 +27,16 @@ from evidence_ladder.rules.measure import measured_file
 from evidence_ladder.testcode import read_tests
 
 _MOST_HINTS = 20  # each is a search through all paths
+_ONLY_FUNCTIONS_ARE_MEASURED = (".go", ".rs")
+# These are for tests even if they contain none.
+_TEST_SUPPORT_NAME = re.compile(
+    r"_test\.go$|conftest|util|helper|support|fixture|factor(?:y|ies)|setup|settings|common|base",
+    re.IGNORECASE,
+)
+_TEST_WORDS = re.compile(
+    rb"(?i)pytest|unittest|django\.test|mock|jest|vitest|node:test|rspec|minitest|junit|testing"
+    rb"|\b(?:describe|it|test|expect)\s*[.(]|\bassert"
+)
 
 
 class CodeFinder:
@@ -41,7 +53,7 @@ class CodeFinder:
         """Find what the patterns name, less what those with `!` name, in whatever order."""
         files = self.lines_of(patterns)
         stale = [self._stale(pattern) for pattern in patterns if self._is_stale(pattern)]
-        return LawCode(files, tuple(stale), self._inert(files))
+        return LawCode(files, tuple(stale), self._inert(files), is_idle=self._is_idle(files))
 
     def lines_of(
         self, patterns: Sequence[FilePattern], among: Container[str] | None = None
@@ -65,7 +77,7 @@ class CodeFinder:
 
     def is_executable(self, path: str) -> bool:
         measured = measured_file(self._coverage, path)
-        return bool(measured and any(measured)) or self._outline(path).executable
+        return bool(measured and not measured.is_empty) or self._outline(path).executable
 
     def _is_stale(self, pattern: FilePattern) -> bool:
         if pattern.excludes or pattern.implied:
@@ -91,7 +103,8 @@ class CodeFinder:
             path
             for path in paths
             if (kind := kind_of(path)) is Kind.CODE
-            or (self._is_measured(path) and (kind is Kind.OTHER or self._only_sounds_a_test(path)))
+            or (kind is Kind.OTHER and self._is_measured(path))
+            or (kind is Kind.TEST and self._only_sounds_a_test(path))
             or (not is_source(path) and ending(path) in self._measured_endings | {asked} - {""})
         ]
         chosen = [path for path in chosen if not self._is_left_out(path)]
@@ -107,8 +120,45 @@ class CodeFinder:
         """Whether a file named like a test, as `src/ab_test.py`, holds none."""
         if is_among_tests(path):
             return False
-        source = read_tests(path, self._tree.read(path))
-        return not (source.tests or source.classes or source.unread)
+        data = self._tree.read(path)
+        if self._is_measured(path):
+            source = read_tests(path, data)
+            return not (source.tests or source.classes or source.unread)
+        # A coverage tool may leave out a file for its name alone, so that does not settle it.
+        if _TEST_SUPPORT_NAME.search(path.rpartition("/")[2]) or _TEST_WORDS.search(data):
+            return False
+        return bool(self._outline(path).functions) and not read_tests(path, data).tests
+
+    def _is_idle(self, files: Mapping[str, Lines]) -> bool:
+        """Return True if the code has functions and no line of them ran, as after a mere import."""
+        records = {path: file for path in files if (file := measured_file(self._coverage, path))}
+        if not any(record.missed for record in records.values()):
+            return False
+        has_missed_function = False
+        for path, record in records.items():
+            lines = files[path]
+            ran = set(record.run_lines) if lines is None else lines.intersection(record.run_lines)
+            if ran and self._surely_ran_a_function(path, ran):
+                return False
+            for body in self._outline(path).functions:
+                if not ran.isdisjoint(body):
+                    return False
+                if lines is None or body.start in lines:
+                    has_missed_function |= any(line in body for line in record.missed)
+        return has_missed_function
+
+    def _surely_ran_a_function(self, path: str, ran: Container[int]) -> bool:
+        """Settle the usual case without parsing: a line that starts with `return` ran."""
+        if path.endswith(_ONLY_FUNCTIONS_ARE_MEASURED) or not self._is_parsed(path):
+            return True
+        for number, line in enumerate(lenient_text(self._tree.read(path)).split("\n"), 1):
+            if number in ran and line.lstrip().startswith("return "):
+                return True
+        return False
+
+    def _is_parsed(self, path: str) -> bool:
+        language = language_of(path)
+        return language is not None and language.is_parsed
 
     def _combined(self, path: str, before: Lines, lines: Lines, pattern: FilePattern) -> Lines:
         if not pattern.excludes:

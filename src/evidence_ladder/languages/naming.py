@@ -16,6 +16,7 @@ _WITH_PARAMETERS = re.compile(
     r"([\w$.+]+)(?:[\[({<].*[\])}](?:@\S+)?| with data set .*)|\[\d+\] .*", re.DOTALL
 )
 _DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
+_PHRASED_CLASS = re.compile(r"(\w+(?:Tests?|IT|Spec)) ")  # `TillTest after hours`
 _TITLE_JOINT = re.compile(" [>›] ")
 _PYTHON_MODULE = re.compile(r"tests?|test_.*|.*_test")
 _CLASS_ENDINGS = ("java", "kt", "scala", "groovy", "cs", "php")
@@ -67,16 +68,15 @@ class Naming:
 
     def locate(self, result: TestResult, sources: SourceFiles) -> str:
         """The file that a test was run from, or its stand-in; nothing if this cannot tell."""
-        # With display names, Surefire leaves the class's name only on the suite.
-        names = (result.classname or result.name, *result.suite.names[-1:])
-        classname = next((name for name in names if is_dotted(name.replace("\\", "."))), "")
-        *package, name = re.split(r"[.\\]", classname.partition("$")[0])
-        if not name or name[0].islower():
-            return ""
-        # Kotlin's and C#'s folders need not spell the package.
-        stems = ["/".join([*package, name]), name] if package else [name]
-        files = (sources.find(f"{stem}.{ending}") for stem in stems for ending in _CLASS_ENDINGS)
-        return next(filter(None, files), "")
+        classname = result.classname or result.name
+        if "." in classname and is_dotted(classname):
+            return _file_of_class(classname, sources)
+        # With display names, Surefire leaves the class's name on the suite, or only on the file.
+        names = (result.suite.java_class, classname, *result.suite.names[-1:])
+        dotted = next((name for name in names if is_dotted(name.replace("\\", "."))), "")
+        if not dotted and (phrased := _PHRASED_CLASS.match(classname)):
+            dotted = phrased[1]
+        return _file_of_class(dotted, sources)
 
     def stand_in(self, path: str) -> str | None:
         """What stands for a file in a report that does not name it: a folder, or nothing at all."""
@@ -124,6 +124,16 @@ class Naming:
     def is_reported(self, has_subtests: bool) -> bool:
         """Whether a test that ran is sure to be a case of its own."""
         return True
+
+
+def _file_of_class(classname: str, sources: SourceFiles) -> str:
+    *package, name = re.split(r"[.\\]", classname.partition("$")[0])
+    if not name or name[0].islower():
+        return ""
+    # Kotlin's and C#'s folders need not spell the package.
+    stems = ["/".join([*package, name]), name] if package else [name]
+    files = (sources.find(f"{stem}.{ending}") for stem in stems for ending in _CLASS_ENDINGS)
+    return next(filter(None, files), "")
 
 
 def is_dotted(classname: str) -> bool:

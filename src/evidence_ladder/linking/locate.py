@@ -2,17 +2,21 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
 from evidence_ladder.languages import language_of
-from evidence_ladder.languages.naming import NODE_CLASSNAME, Naming, SourceFiles
+from evidence_ladder.languages.naming import NODE_CLASSNAME, Naming, SourceFiles, without_parameters
 from evidence_ladder.languages.table import LANGUAGES
 from evidence_ladder.model.results import TestResult
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.repo.report_paths import PathIndex, normal
+from evidence_ladder.repo.report_paths import Candidates, PathIndex, normal
 
 _SCRIPT = re.compile(r"(?:(?:/|[A-Za-z]:\\).*|\S+)\.[cm]?[jt]sx?")
+_WORD = re.compile(r"\w+")
+_SCOPES = re.compile(" [>›] |::")
 _USUAL = Naming()
 _NAMINGS = tuple(dict.fromkeys(language.naming for language in LANGUAGES))
 
@@ -23,7 +27,8 @@ class Locator:
     def __init__(
         self, tree: Tree, root: str, paths: Sequence[str], directories: Mapping[str, str]
     ) -> None:
-        self._directories = directories
+        self._tree, self._directories = tree, directories
+        self._searches: dict[str, _NameSearch] = {}
         sources = [path for path in paths if language_of(path)]
         self._names = {path.rpartition("/")[2] for path in sources}
         self._index = PathIndex(sources, root)
@@ -31,12 +36,16 @@ class Locator:
         self._namings = [naming for naming in _NAMINGS if naming in present]
         self._packages = cache(lambda naming: naming.packages(tree, sources))
 
-    def __call__(self, report: str, result: TestResult) -> str:
-        """A file; a package's folder, where a report tells no more; or nothing, for a guess."""
+    def __call__(self, report: str, *results: TestResult) -> str:
+        """Find the file of some cases that are surely from the same one.
+
+        Return a package's folder where a report tells no more, and nothing if it is unknown.
+        """
+        result = results[0]
         if report in self._directories:
             below = report.partition("/junit.xml/")[2]  # a folder of reports keeps their modules
             report = posixpath.join(self._directories[report], below or "report")
-        find = partial(self.file, report=report)
+        find = partial(self.file, report=report, results=results)
         stated = [language.naming] if (language := language_of(result.file)) else []
         for naming in stated or self._namings:
             if found := naming.locate(
@@ -47,12 +56,53 @@ class Locator:
         written = (result.file, result.classname or result.name, *suites)
         return next(filter(None, map(find, written)), "") or _as_written(result)
 
-    def file(self, written: str, report: str) -> str:
-        """The one source file that a report's path can be; else nothing."""
+    def file(self, written: str, report: str, results: Sequence[TestResult] = ()) -> str:
+        """Find the one source file that a report's path can be; else return nothing.
+
+        Where several files end with that path, it is the one that defines those tests.
+        """
         if not written or written.replace("\\", "/").rpartition("/")[2] not in self._names:
             return ""
         found = self._index.find(written, report)
+        path = normal(written)
+        rivals = self._index.ending_with(path) if results else ()
+        is_beside_the_report = len(found) == 1 and found[0] != path
+        if len(rivals) > 1 and found and not is_beside_the_report:
+            if path not in self._searches:
+                self._searches[path] = _NameSearch(self._tree, rivals)
+            defining = self._index.nearest(self._searches[path].defining(results), report)
+            if len(defining) == 1:
+                return defining[0]
+            if defining and path not in defining:
+                return ""
         return found[0] if len(found) == 1 else ""
+
+
+class _NameSearch:
+    """Files of one name, by the words in them. Searching is much quicker than parsing them all."""
+
+    def __init__(self, tree: Tree, files: Candidates) -> None:
+        self._texts = {file: lenient_text(tree.read(file)) for file in files}
+        self._files_with: dict[str, set[str]] = {}
+        for file, text in self._texts.items():
+            for word in set(_WORD.findall(text)):
+                self._files_with.setdefault(word, set()).add(file)
+
+    def defining(self, results: Sequence[TestResult]) -> Candidates:
+        """Find the files that contain the most of the tests' names."""
+        votes: Counter[str] = Counter()
+        for name in {_own_name(result.name) for result in results}:
+            having = [self._files_with.get(word, set()) for word in _WORD.findall(name)]
+            if having:
+                files = set.intersection(*sorted(having, key=len))
+                votes.update(file for file in files if name in self._texts[file])
+        most = max(votes.values(), default=0)
+        return tuple(sorted(file for file, number in votes.items() if number == most))
+
+
+def _own_name(name: str) -> str:
+    """Remove the enclosing scopes and the parameters from a test's name."""
+    return _SCOPES.split(without_parameters(name))[-1]
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from evidence_ladder.languages.naming import NODE_CLASSNAME, Address
 from evidence_ladder.linking.locate import naming_of, stands_for_a_file
@@ -67,7 +67,9 @@ class TestClass(NamedTuple):
         return naming_of(self.file).address(self.file, classname, self.describes)
 
 
-Locate = Callable[[str, TestResult], str]  # a report's path and one of its cases, to a file
+class Locate(Protocol):
+    def __call__(self, report: str, *results: TestResult) -> str:
+        """Find the file of some cases of a report."""
 
 
 def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestClass]:
@@ -77,7 +79,7 @@ def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestC
     for report in sorted(reports, key=lambda report: report.path):
         origin = (report.path,)
         for results in _neighbours(report.results):
-            file = locate(report.path, results[0])
+            file = locate(report.path, *results)
             tests = classes.setdefault(
                 (file, results[0].classname, _describes(results[0], file)), {}
             )
@@ -97,7 +99,7 @@ def merge_by_class(reports: Sequence[JUnitReport], locate: Locate) -> list[TestC
 
 def merge_reports(reports: Sequence[JUnitReport]) -> list[MergedTest]:
     """Merge the tests without finding where in the repository each is."""
-    classes = merge_by_class(reports, lambda _, result: result.file)
+    classes = merge_by_class(reports, lambda report, *results: results[0].file)
     return [test for test_class in classes for test in test_class.tests.values()]
 
 

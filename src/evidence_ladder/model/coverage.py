@@ -106,10 +106,13 @@ class FileCoverage(NamedTuple):
     missed: Sequence[int] = ()
     branches: Sequence[Branches] = ()
     blocks: Sequence[StatementBlock] = ()
+    # The lines on which functions start, if the report lists them. No line is in both.
+    called: Sequence[int] = ()
+    uncalled: Sequence[int] = ()
 
     def tally(self, within: Collection[int] | None = None) -> Tally:
         """Of the whole file, or of some lines. A block counts if it touches one of them."""
-        lines, missed, branches, blocks = self if within is None else self._part(within)
+        lines, missed, branches, blocks, _, _ = self if within is None else self._part(within)
         return Tally(
             len(lines) + sum([block.statements for block in blocks]),
             len(lines) - len(missed) + sum([block.statements for block in blocks if block.ran]),
@@ -119,6 +122,25 @@ class FileCoverage(NamedTuple):
 
     def without(self, unwanted: Collection[int]) -> "FileCoverage":
         return self._part({line for line in self.listed_lines if line not in unwanted})
+
+    def by_line(self) -> "FileCoverage":
+        """Turn Go's blocks into lines, for counting changed lines.
+
+        In `if n > 0 {` the condition may run while the block that starts there does not. That is
+        a covered line with a branch not taken.
+        """
+        if not self.blocks:
+            return self
+        missed = set(self.missed_lines)
+        for block in self.blocks:
+            if not block.ran and block.first_line == block.last_line:
+                missed.add(block.first_line)
+        branches = [Branches(line, 2, 1) for line in self.partial_lines if line not in missed]
+        return FileCoverage(self.listed_lines, sorted(missed), branches)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.lines or self.branches or self.blocks)
 
     @property
     def listed_lines(self) -> Sequence[int]:

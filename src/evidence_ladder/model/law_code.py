@@ -26,6 +26,7 @@ class LawCode(NamedTuple):
     stale: tuple[StalePattern, ...] = ()
     inert: frozenset[str] = frozenset()  # unmeasured files that hold nothing to execute
     followed: tuple[Followed, ...] = ()  # these are not among `stale`: `files` has their new places
+    is_idle: bool = False  # it has functions, and no line of any of them ran
 
     def holds(self, path: str, line: int) -> bool:
         lines = self.files.get(path, ())

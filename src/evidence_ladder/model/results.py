@@ -35,6 +35,7 @@ class TestSuite(NamedTuple):
     names: tuple[str, ...]  # its own and those of the suites around it, outermost first
     number: int  # tells apart two elements of one report that have the same names
     repeats_are_retries: bool = False  # its runner writes each attempt of a test as a case
+    java_class: str = ""  # from a file name such as TEST-shop.StockTest$Empty.xml
 
 
 class TestResult(NamedTuple):
@@ -59,3 +60,4 @@ class JUnitReport(NamedTuple):
     interrupted: bool = False  # it holds a case with no name
     seconds: float | None = None
     format: str = "junit"
+    java_class: str = ""  # the class that it is the report of, by its file name or its one suite

@@ -13,9 +13,7 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import is_among_tests, is_source
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
-from evidence_ladder.model.links import Links
 from evidence_ladder.model.records import Record
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.commits import StoredTree, commit_tree
@@ -28,7 +26,6 @@ BUILD_FILES = (
     *("package.json", "tsconfig.json", "go.mod", "pom.xml", "Cargo.toml", ".asd", ".snap"),
 )
 _TEST_DATA = (".csv", ".json", ".toml", ".tsv", ".txt", ".yaml", ".yml")
-_SLACK_SECONDS = 2  # a copy takes a moment, and some file systems count no finer
 
 
 class Sources(Record, frozen=True):
@@ -42,6 +39,7 @@ class Sources(Record, frozen=True):
 class Outdated(NamedTuple):
     report: str
     newer: Sequence[str]  # the sources that were edited after it
+    law: str | None = None  # the S0 or S1 law whose code they are, if they surely changed
 
 
 def digest(tree: Tree, paths: Iterable[str]) -> str:
@@ -105,39 +103,19 @@ class Freshness:
         return sources_digest(self._disk, self._manifest)
 
 
-def outdated_report(
-    disk: WorkTree,
-    reports: Iterable[str],
-    manifest: Manifest,
-    code: Mapping[str, LawCode],
-    links: Links,
-    change: Change | None,
-) -> Outdated | None:
-    """Find a report that is older than a law's code, its tests, or a changed source."""
-    paths = {path for one in code.values() for path in one.files}
-    paths.update(test.place.file for tests in links.by_law.values() for test in tests if test.place)
-    paths.update(filter(is_source, change.files) if change else ())
-    oldest, written = _oldest(disk, reports)
-    sources = _times(disk, paths)
-    newer = sorted(path for path, time in sources.items() if time > written + _SLACK_SECONDS)
-    # Where everything is newer, this is a fresh checkout, with reports from an earlier job.
-    times = (*sources.values(), *_times(disk, [manifest.path]).values())
-    return Outdated(oldest, newer) if newer and min(times) <= written + _SLACK_SECONDS else None
-
-
 def outdated_for_commit(
     disk: WorkTree, reports: Sequence[str], change: Change, tested: Collection[str]
 ) -> Outdated | None:
     """Find a report that is older than a staged change. `tested` are the files that it names."""
     oldest, written = _oldest(disk, reports)
-    newer = [path for path, time in _times(disk, change.files).items() if time > written]
+    newer = [path for path, time in file_times(disk, change.files).items() if time > written]
     report_folders = {"", *map(os.path.dirname, reports)}
     for path in (*change.deleted, *change.renamed):
         # Taking a file away changes its folder's time. So does writing a report there.
         folder = path
         while folder and not os.path.isdir(disk.absolute(folder)):
             folder = os.path.dirname(folder)
-        is_later = folder not in report_folders and _times(disk, [folder])[folder] > written
+        is_later = folder not in report_folders and file_times(disk, [folder])[folder] > written
         if not os.path.exists(disk.absolute(path)) and (path in tested or is_later):
             newer.append(path)
     return Outdated(oldest, newer) if newer else None
@@ -159,10 +137,10 @@ def _head(disk: WorkTree) -> StoredTree | None:
 
 
 def _oldest(disk: WorkTree, reports: Iterable[str]) -> tuple[str, float]:
-    return min(_times(disk, reports).items(), key=lambda pair: pair[1], default=("", math.inf))
+    return min(file_times(disk, reports).items(), key=lambda pair: pair[1], default=("", math.inf))
 
 
-def _times(disk: WorkTree, paths: Iterable[str]) -> dict[str, float]:
+def file_times(disk: WorkTree, paths: Iterable[str]) -> dict[str, float]:
     times = {}
     for path in paths:
         with contextlib.suppress(OSError, ValueError):  # a report may name a file that is not here

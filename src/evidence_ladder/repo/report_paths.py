@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -13,6 +13,18 @@ Candidates = tuple[str, ...]  # none: unknown; one: found; more: ambiguous
 
 _LENGTH_LIMIT = 4096  # no file system has a longer path
 _DEPTH_LIMIT = 256
+_MOST_WORDS = 6  # in a folder's name
+_WORD = re.compile(r"[^\W_]+")
+# A report's path may have these words for other reasons than the folders of these names.
+_SAYS_NO_PACKAGE = frozenset(
+    {
+        *("test", "tests", "spec", "unit", "integration", "e2e", "functional", "system", "all"),
+        *("report", "reports", "results", "coverage", "junit", "lcov", "xml", "json", "info"),
+        *("build", "target", "out", "dist", "tmp", "temp", "site", "artifacts", "ci", "github"),
+        *("src", "lib", "main", "packages", "apps", "libs", "services", "modules", "crates"),
+        *("python", "node", "java", "go", "linux", "windows", "macos", "home", "work", "runner"),
+    }
+)
 _DRIVE = re.compile(r"/?[A-Za-z]:(?=/|$)")
 _WORKSPACE = re.compile(r"/(?:.*/)?(?:_*work|__w|a)/([^/]+)/\1/")  # a GitHub runner's
 
@@ -44,6 +56,7 @@ class PathIndex:
         self._root = normal(root).rstrip("/") + "/"
         self._longer: dict[str, dict[str, Candidates]] = {}
         self._homes: dict[str, list[str]] = {}
+        self._named: dict[str, list[list[str]]] = {}
 
     def __contains__(self, path: object) -> bool:
         return path in self._paths
@@ -65,12 +78,43 @@ class PathIndex:
         return self._longest_ending(name)[1]
 
     def nearest(self, candidates: Candidates, report: str) -> Candidates:
-        """Those in the innermost folder around the report that has any. They must be sorted."""
-        for home in self.homes(report)[:-1] if len(candidates) > 1 else ():
-            first = bisect_left(candidates, home)
-            if inside := candidates[first : bisect_left(candidates, home[:-1] + "0")]:  # "/" + 1
+        """Narrow sorted paths to those that the report's own path points at.
+
+        Those are in the innermost folder around the report that has any; or else in a folder that
+        the report is named for, as `coverage/packages/cart/lcov.info` and `junit-cart.xml` are.
+        """
+        if len(candidates) < 2:
+            return candidates
+        for home in self.homes(report)[:-1]:
+            if inside := _inside(home, candidates):
                 return inside
+        for folders in self._named_folders(report):
+            if named := {path for folder in folders for path in _inside(folder, candidates)}:
+                return tuple(sorted(named))
         return candidates
+
+    def ending_with(self, path: str) -> Candidates:
+        """Find the files whose paths end with the whole of a relative path."""
+        ending, candidates = self._longest_ending(path)
+        return candidates if ending == path else ()
+
+    def _named_folders(self, report: str) -> list[list[str]]:
+        """Find the folders whose names are in the report's path. The best matches come first."""
+        if report not in self._named:
+            path = normal(report).removeprefix(self._root)
+            if path.startswith("/"):  # the folders above it are the machine's
+                path = "/".join(path.split("/")[-3:])
+            around = set(self.homes(report))
+            names = _names_in(
+                path, lambda name: not around.issuperset(self._folders_by_name.get(name, ()))
+            )
+            by_score: dict[int, list[str]] = {}
+            for name in names - _SAYS_NO_PACKAGE:
+                for folder in self._folders_by_name[name]:
+                    score = len(names.intersection(map(_plain_name, folder.split("/"))))
+                    by_score.setdefault(score, []).append(folder)
+            self._named[report] = [by_score[score] for score in sorted(by_score, reverse=True)]
+        return self._named[report]
 
     def homes(self, report: str) -> list[str]:
         """The folders that a report's paths may start from: its own first, the root last."""
@@ -169,11 +213,44 @@ class PathIndex:
         return frozenset(folder for path in innermost for folder in folders_above(path))
 
     @cached_property
+    def _folders_by_name(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for folder in self._folders - {""}:
+            folders.setdefault(_plain_name(folder.split("/")[-2]), []).append(folder)
+        return folders
+
+    @cached_property
     def _folded(self) -> tuple["PathIndex", dict[str, list[str]]]:
         spellings: dict[str, list[str]] = {}
         for path in self._paths:
             spellings.setdefault(_fold(path), []).append(path)
         return PathIndex(spellings, _fold(self._root)), spellings
+
+
+def _inside(folder: str, paths: Candidates) -> Candidates:
+    after_the_slash = folder[:-1] + chr(ord("/") + 1)
+    return paths[bisect_left(paths, folder) : bisect_left(paths, after_the_slash)]
+
+
+def _plain_name(name: str) -> str:
+    """Spell `Cart_API` and `cart.api` as `cart-api`."""
+    return "-".join(_WORD.findall(name.lower()))
+
+
+def _names_in(report: str, is_folder: Callable[[str], bool]) -> set[str]:
+    """Find the names of folders among the words of a report's path. The longest name wins."""
+    names = set()
+    *folders, file = report.split("/")
+    # The rest of Surefire's TEST-shop.cart.CartTest.xml is a class, not a folder.
+    for part in folders if file.startswith("TEST-") else [*folders, file]:
+        words = _WORD.findall(part.lower())[:_DEPTH_LIMIT]
+        while words:
+            starts = reversed(list(accumulate(words[:_MOST_WORDS], "{}-{}".format)))
+            name = next(filter(is_folder, starts), "")
+            if name and not name.isdigit():
+                names.add(name)
+            del words[: name.count("-") + 1]
+    return names
 
 
 def _by_next_name(paths: Sequence[str], ending: str) -> dict[str, Candidates]:

@@ -40,6 +40,8 @@ _PLAIN_ATTRIBUTES = {"classname", "name", "time"}
 _PLAIN_DEFAULTS = TestResult("", "", Outcome.PASSED, TestSuite((), 0))[5:]
 _new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
 
+_JAVA_CLASS = re.compile(r"(?:\w+\.)*[A-Z][\w$]*")
+_JAVA_REPORT = re.compile(rf"(?:^|/)TEST-({_JAVA_CLASS.pattern})\.xml$")
 _SKIP_LINE = re.compile(r"\.py:(\d{1,9}): ")
 _NODE_TOTAL = re.compile(r"\s*(?:fail|cancelled) [1-9]\d*\s*")
 _LEVEL = re.compile(r"\s*[Ll][1-3]\s*")
@@ -66,13 +68,24 @@ class _JUnitReader(GrowingTree):
         self._suite_failures: list[Failure] = []
         self._interrupted = False
         self._suites_seen = 0
+        named = _JAVA_REPORT.search(name)
+        self._java_class = named[1] if named else ""
+        self._first_suite = ""
         self._run = _OpenSuite(TestSuite((), 0), "", 0, {})
         self._unfinished: dict[Element, _OpenSuite] = {}
 
     def report(self, pieces: Iterable[str]) -> JUnitReport:
         self.read(pieces)
         failures, seconds = tuple(self._suite_failures), self._run.seconds
-        return JUnitReport(self.name, self._results, failures, self._interrupted, seconds)
+        java_class = self._java_class or self._first_suite
+        return JUnitReport(
+            self.name,
+            self._results,
+            failures,
+            self._interrupted,
+            seconds,
+            java_class=java_class if _JAVA_CLASS.fullmatch(java_class) else "",
+        )
 
     def take_elements(self, is_complete: bool) -> None:
         self._take_children(self.document, self._run, 1, is_complete)
@@ -153,9 +166,10 @@ class _JUnitReader(GrowingTree):
         names = outer.test_suite.names
         if element.tag == "testsuite" and (name := without_colours(element.get("name", ""))):
             names += (name,)
+            self._first_suite = self._first_suite or name
         self._suites_seen += 1
         file = element.get("file") or element.get("filepath") or outer.file
-        test_suite = TestSuite(names, self._suites_seen)
+        test_suite = TestSuite(names, self._suites_seen, java_class=self._java_class)
         return _OpenSuite(test_suite, file, len(self._results), element.attrib)
 
     def _take_case(self, element: Element, suite: "_OpenSuite", depth: int) -> None:

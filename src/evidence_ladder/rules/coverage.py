@@ -112,7 +112,6 @@ def _changed(floor: float, facts: Facts) -> Iterator[Finding]:
         action += " Code that needs no tests goes under `ignore`."
     elif not lines.reaches(floor):
         missed = [replace(one, branches="") for one in measure.uncovered if one.lines]
-        missed = missed or list(measure.uncovered)  # Go: a statement that shares its line
         state = f"are {percent(lines.percent)} covered ({lines.covered:,} of {lines.total:,})"
         action = f"Test {describe_uncovered(missed)}."
         place = Place(missed[0].file, first_line(missed[0]))

@@ -36,7 +36,7 @@ class Facts(NamedTuple):
     baseline: Verdict | None = None
     not_checked: tuple[NotChecked, ...] = ()
     report_levels: frozenset[Level | None] = frozenset({None})  # those stated on the reports
-    outdated: "Outdated | None" = None
+    outdated: "Sequence[Outdated]" = ()
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
     test_changes: TestChanges = TestChanges()
     run_broke_off: bool = False  # tests failed, and the run then wrote no coverage

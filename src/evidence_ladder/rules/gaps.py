@@ -115,8 +115,11 @@ def _telemetry_gap(law: Law, missing: list[str]) -> _Gap:
 
 def _coverage_gap(law: Law, measure: Measure) -> _Gap:
     first = measure.uncovered[0]
+    wrong = f"is {percent(measure.tally.percent)} covered, and needs {percent(law.bar.coverage)}"
+    if measure.tally.reaches(law.bar.coverage):
+        wrong = "is not covered: the tests load its code, but call none of its functions"
     return (
-        f"is {percent(measure.tally.percent)} covered, and needs {percent(law.bar.coverage)}",
+        wrong,
         f"Test {describe_uncovered(measure.uncovered)}.",
         Place(first.file, first_line(first)),
     )

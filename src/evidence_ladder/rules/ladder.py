@@ -92,7 +92,8 @@ def coverage_evidence(law: Law, found: LawCode, measure: Measure) -> EvidenceRes
         is_inert = found.inert.issuperset(found.files)
         remark = "nothing to execute" if is_inert else "legacy: asked of changed lines only"
     else:
-        status = Status.MET if measure.tally.reaches(threshold) else Status.BELOW
+        status = Status.MET if measure.reaches(threshold) else Status.BELOW
+        remark = "none of its functions ran" if measure.is_idle else None
     has_figure = measure.tally.total or (found.files and found.inert.issuperset(found.files))
     tally = measure.tally if has_figure else None
     return EvidenceResult(need, status, (), remark, threshold, tally, measure.uncovered)

@@ -15,9 +15,12 @@ class Measure(NamedTuple):
     tally: Tally = Tally()
     uncovered: tuple[Uncovered, ...] = ()
     unmeasured: tuple[str, ...] = ()  # files with something to execute that no report measures
+    is_idle: bool = False  # no function ran: the covered lines are those that an import runs
 
     def reaches(self, threshold: float) -> bool:
-        return not self.unmeasured and self.tally.reaches(threshold)
+        if self.unmeasured or (self.is_idle and threshold):
+            return False
+        return self.tally.reaches(threshold)
 
 
 def measure_code(law: LawCode, coverage: Coverage | None, legacy: Sequence[str]) -> Measure:
@@ -26,7 +29,7 @@ def measure_code(law: LawCode, coverage: Coverage | None, legacy: Sequence[str])
     }
     measure = _measure([(p, lines) for p, lines in asked.items() if p not in law.inert], coverage)
     if measure.tally.total or measure.unmeasured:
-        return measure
+        return measure._replace(is_idle=law.is_idle and bool(measure.uncovered))
     # There is code, and every line of it is excluded from the reports.
     return Measure(unmeasured=tuple(path for path in asked if path not in law.inert))
 
@@ -42,6 +45,7 @@ def measure_changes(
             if change.executable
         ],
         coverage,
+        by_line=True,
     )
 
 
@@ -72,13 +76,17 @@ def _lines(ranges: str) -> str:
     return f"line {ranges}" if ranges.isdigit() else f"lines {some(ranges.split(', '), 12)}"
 
 
-def _measure(parts: Iterable[tuple[str, Lines]], coverage: Coverage | None) -> Measure:
+def _measure(
+    parts: Iterable[tuple[str, Lines]], coverage: Coverage | None, *, by_line: bool = False
+) -> Measure:
     total, uncovered, unmeasured = Tally(), [], []
     for path, lines in parts:
         file = measured_file(coverage, path)
         if file is None:
             unmeasured.append(path)
             continue
+        if by_line:
+            file = file.by_line()
         tally = file.tally(lines)
         total = total.plus(tally)
         if tally.missed:

@@ -1,6 +1,7 @@
 """`test-failed`, `empty-report` and `stale-report`: what the reports say of the run itself."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from evidence_ladder.model.findings import Finding, Place, Rule, Weight
 from evidence_ladder.model.laws import Manifest
@@ -8,6 +9,9 @@ from evidence_ladder.model.links import FailedTest, Links
 from evidence_ladder.model.results import Failure, JUnitReport
 from evidence_ladder.model.words import code, shorten, some
 from evidence_ladder.rules.facts import Facts, Ladder
+
+if TYPE_CHECKING:
+    from evidence_ladder.repo.freshness import Outdated
 
 TEST_FAILED = Rule(
     "test-failed",
@@ -28,13 +32,14 @@ EMPTY_REPORT = Rule(
 
 STALE_REPORT = Rule(
     "stale-report",
-    Weight.WARNING,
-    meaning="A law's code, its tests or a changed source was edited after a report was written.",
-    remedy="Run the tests again, so that the verdict is of the code as it is now.",
-    details="It goes by the files' times, with two seconds of slack. A copy can change those, "
-    "so it is only a warning, and it is silent in a fresh checkout, where every file is"
-    " newer. With `--staged`, and for the reports that `run` leaves, a stale report is "
-    "exit 2.",
+    Weight.ERROR,
+    meaning="Code was edited after a report on it was written.",
+    remedy="Run the tests again, so that the reports describe the current code.",
+    details="It compares file times, and allows two seconds. It is an error if an S0 or S1 law's "
+    "code is newer than that law's reports, and differs from the commit that was checked out "
+    "when they were written. It is a warning for any other code or linked test that is newer. "
+    "It is silent in a fresh checkout, where every file is newer. With `--staged`, and for the "
+    "reports that `run` writes, a stale report is exit 2.",
 )
 
 
@@ -48,14 +53,7 @@ def fails_the_check(reports: Sequence[JUnitReport], links: Links, manifest: Mani
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
-    if facts.outdated:
-        report_path, newer = facts.outdated
-        yield STALE_REPORT.finding(
-            f"{code(report_path)} is older than {some([*map(code, newer)])}, so this verdict may "
-            "be of earlier code.",
-            "Run the tests again.",
-            Place(report_path),
-        )
+    yield from map(_stale_report, facts.outdated)
     yield from map(_failed_test, facts.links.failed)
     for report in facts.reports:
         for failure in report.suite_failures:
@@ -66,12 +64,30 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
                 Place(report.path),
                 detail=_detail(failure),
             )
-        if not (report.results or report.suite_failures or facts.affected):
-            yield EMPTY_REPORT.finding(
-                f"{code(report.path)} holds no test.",
-                "Find out why that run had no tests, or leave the report out of the pattern.",
-                Place(report.path),
-            )
+    if not facts.affected:
+        for report in _empty_reports(facts.reports):
+            message = f"{code(report.path)} holds no test."
+            yield EMPTY_REPORT.finding(message, EMPTY_REPORT.remedy, Place(report.path))
+
+
+def _stale_report(outdated: "Outdated") -> Finding:
+    older = f"{code(outdated.report)} is older than {some([*map(code, outdated.newer)])}"
+    if outdated.law:
+        rule, message = STALE_REPORT, f"{older}, so the current code of {outdated.law} is untested."
+    else:
+        rule, message = STALE_REPORT.at(Weight.WARNING), f"{older}, so it may be out of date."
+    return rule.finding(message, "Run the tests again.", Place(outdated.report), outdated.law)
+
+
+def _empty_reports(reports: Sequence[JUnitReport]) -> list[JUnitReport]:
+    """Find the reports with no tests. A Java class may have all of its tests in a nested class."""
+    empty = [report for report in reports if not (report.results or report.suite_failures)]
+    if not any(report.java_class for report in empty):
+        return empty
+    names = {report.java_class for report in reports if report.results}
+    names.update(result.classname for report in reports for result in report.results)
+    tested = {name.partition("$")[0] for name in names if name}
+    return [report for report in empty if report.java_class.partition("$")[0] not in tested]
 
 
 def _failed_test(test: FailedTest) -> Finding:

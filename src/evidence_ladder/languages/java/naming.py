@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from evidence_ladder.languages.naming import Address, Naming, Spelling, bare_name, plain_title
+from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
 _BEFORE_THE_METHOD = re.compile(r"\A(?:[\w$]+(?:\.|, | > ))+")
@@ -13,6 +14,15 @@ _PLACEHOLDERS = re.compile(r"(?:\{[^{}]*\})+")
 class JavaNaming(Naming):
     inherits = True
     first_row = re.compile(r"\[?1\b|repetition 1 ")
+
+    def describes(self, result: TestResult) -> tuple[str, ...]:
+        """Give the nested classes, where Surefire has put their display names in the class's."""
+        nested = result.suite.java_class.rpartition(".")[2].split("$")
+        is_phrased = " " in result.classname and result.suite.names[-1:] == (result.classname,)
+        return tuple(nested) if is_phrased and len(nested) > 1 else ()
+
+    def address(self, file: str, classname: str, describes: tuple[str, ...]) -> Address:
+        return Address(file, describes) if describes else super().address(file, classname, ())
 
     def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterator[tuple[str, ...]]:
         """Gradle names a row by its pattern alone: `[1] 3`. A generator may make words of `_`."""

@@ -63,7 +63,7 @@ def as_written(report: CoverageReport) -> tuple[int, Tally]:
     for module, written, record in _with_modules(report):
         files.setdefault((module, normal(written)), []).append(record)
     united = [unite_records(records) for records in files.values()]
-    return sum(any(file) for file in united), _sum(united)
+    return sum(not file.is_empty for file in united), _sum(united)
 
 
 def _with_modules(report: CoverageReport) -> Iterator[tuple[str, str, FileCoverage]]:

@@ -3,6 +3,7 @@
 The text is held once, as bytes. msgspec finds each file's entry in it, and decodes one at a time.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.records import (
     Arm,
     BadValue,
+    Function,
     LineRow,
     Record,
     line_number,
@@ -28,6 +30,7 @@ from evidence_ladder.reports.stream import cut_off, refusal
 
 _Object = Mapping[str, Raw]
 _Entry = TypeVar("_Entry")
+_RUBY_METHOD_PLACE = re.compile(r", ([0-9]{1,7}), \d+, \d+, \d+\]$")
 _TEST_RESULTS = "Have the runner write JUnit XML for the tests, and LCOV or Cobertura for coverage."
 # By a key at the top.
 _OTHER_FORMATS = {
@@ -116,11 +119,18 @@ class _IstanbulBranch(Struct):
     loc: _Range | None = None
 
 
+class _IstanbulFunction(Struct):
+    decl: _Range | None = None
+    loc: _Range | None = None
+
+
 class _IstanbulFile(Struct, rename="camel"):
     statement_map: dict[str, _Range] | None = None
     s: dict[str, Any] = {}
     branch_map: dict[str, _IstanbulBranch] = {}
     b: dict[str, list[Any]] = {}
+    fn_map: dict[str, _IstanbulFunction] = {}
+    f: dict[str, Any] = {}
     data: "_IstanbulFile | None" = None  # some versions of Jest serialise the wrapper too
 
 
@@ -142,7 +152,16 @@ def _istanbul_file(entry: _IstanbulFile) -> FileCoverage:
         name = f"{name} {key}" if name in names else name
         names.add(name)
         arms += [Arm(line, f"{name} {n}", was_taken(hits)) for n, hits in enumerate(entry.b[key])]
-    return record_of(rows, named_branches(BranchNaming.ISTANBUL, arms))
+    return record_of(rows, named_branches(BranchNaming.ISTANBUL, arms), _istanbul_functions(entry))
+
+
+def _istanbul_functions(entry: _IstanbulFile) -> list[Function]:
+    functions = []
+    for key, function in entry.fn_map.items():
+        place = function.decl or function.loc
+        if place and place.start.line and key in entry.f:
+            functions.append(Function(line_number(place.start.line), entry.f[key] != 0))
+    return functions
 
 
 class _PythonSummary(Struct):
@@ -194,6 +213,7 @@ class _RubyFile(Struct):
     lines: list[Any]
     # In `.resultset.json`: "[:if, 0, 3, 4, 3, 40]" to its arms, each such a key with its count.
     branches: dict[str, dict[str, Any]] | list[_RubyBranch] | None = None
+    methods: Any = None  # in `.resultset.json`: "[Stock, :left, 3, 2, 3, 20]" to its count
 
 
 _RubyEntry = _RubyFile | list[Any]  # only the lines, before SimpleCov 0.18
@@ -227,4 +247,13 @@ def _ruby_file(entry: _RubyFile | list[Any]) -> FileCoverage:
             for condition, counts_by_arm in (file.branches or {}).items()
             for name, hits in counts_by_arm.items()
         ]
-    return record_of(rows, named_branches(BranchNaming.SIMPLECOV, arms))
+    return record_of(rows, named_branches(BranchNaming.SIMPLECOV, arms), _ruby_methods(file))
+
+
+def _ruby_methods(file: _RubyFile) -> list[Function]:
+    functions = []
+    if isinstance(file.methods, dict):
+        for method, calls in file.methods.items():
+            if place := _RUBY_METHOD_PLACE.search(method):
+                functions.append(Function(int(place[1]), calls != 0))
+    return functions

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, groupby
 from operator import length_hint
-from typing import Any
+from typing import Any, NamedTuple
 
 from evidence_ladder.model.coverage import (
     BranchNaming,
@@ -21,6 +21,7 @@ from evidence_ladder.reports.coverage.records import (
     MEMO,
     Arm,
     BadValue,
+    Function,
     LineRow,
     Record,
     amount,
@@ -38,6 +39,12 @@ LINE_LENGTH_LIMIT = 4 * MIB
 _END = "end_of_record"
 _UNREACHABLE = re.compile(r"[ef]{0,2}U\d")  # lcov's mark, before the number of a branch's block
 _NO_LINE = ("undefined", "null", "NaN")  # of a branch that a source map lost
+_FUNCTION_ENTRIES = {
+    "FN": re.compile(r"(?P<line>[0-9]{1,7}),(?:\d+,)?(?P<key>.+)"),
+    "FNDA": re.compile(r"(?P<calls>[^,]+),(?P<key>.+)"),
+    "FNL": re.compile(r"(?P<key>\d+),(?P<line>[0-9]{1,7})(?:,|$)"),
+    "FNA": re.compile(r"(?P<key>\d+),(?P<calls>[^,]+),"),
+}
 _BLOCK = re.compile(r"(\d+)\.(\d{1,9}),(\d+)\.(\d{1,9})\s+(\d+)\s+(\d+)\s*", re.ASCII)
 
 
@@ -99,29 +106,56 @@ def read_lcov(pieces: Iterable[str], name: str) -> CoverageReport:
     return CoverageReport(name, Format.LCOV, reader.records)
 
 
+class _FunctionStart(NamedTuple):
+    key: str  # its name; since lcov 2.2, its number
+    line: int
+
+
+class _FunctionCalls(NamedTuple):
+    key: str
+    was_called: bool
+
+
 class _Lcov:
     def __init__(self) -> None:
         self.records: list[Record] = []
         self._path = ""
         self._rows: list[LineRow] = []
         self._arms: list[Arm] = []
+        self._starts: list[_FunctionStart] = []
+        self._calls: list[_FunctionCalls] = []
         self.takers: dict[type, Callable[[Iterable[Any]], None]] = {
             LineRow: self._rows.extend,
             Arm: self._arms.extend,
+            _FunctionStart: self._starts.extend,
+            _FunctionCalls: self._calls.extend,
             str: self._take_bounds,
         }
 
     def is_in_record(self) -> bool:
         return bool(self._path or self._rows or self._arms)
 
+    def _functions(self) -> list[Function]:
+        """Pair starts and counts. Where two functions share a name, they come in the same order."""
+        if [start.key for start in self._starts] == [calls.key for calls in self._calls]:
+            pairs = zip(self._starts, self._calls, strict=True)
+            return [Function(start.line, calls.was_called) for start, calls in pairs]
+        counted = {calls.key for calls in self._calls}
+        called = {calls.key for calls in self._calls if calls.was_called}
+        return [Function(line, key in called) for key, line in self._starts if key in counted]
+
     def _take_bounds(self, bounds: Iterable[str]) -> None:
         for bound in bounds:
             if bound == _END and self._path:
                 branches = named_branches(BranchNaming.LCOV, self._arms)
-                self.records.append((self._path, record_of(self._rows, branches)))
+                self.records.append(
+                    (self._path, record_of(self._rows, branches, self._functions()))
+                )
                 self._path = ""
                 self._rows.clear()
                 self._arms.clear()
+                self._starts.clear()
+                self._calls.clear()
             elif self.is_in_record():
                 raise BadValue("has a record that does not run from `SF:` to `end_of_record`")
             elif bound != _END:
@@ -129,8 +163,8 @@ class _Lcov:
 
 
 @lru_cache(MEMO)
-def _entry(text: str) -> LineRow | Arm | str | None:
-    """What a line says: a row, a branch, a file's path, the end of a record, or nothing of use."""
+def _entry(text: str) -> LineRow | Arm | _FunctionStart | _FunctionCalls | str | None:
+    """What a line says: a row, a branch, a function, a path, a record's end, or nothing."""
     key, colon, value = text.strip().lstrip("\ufeff").partition(":")
     key = key.upper()
     if key == "DA":
@@ -142,6 +176,8 @@ def _entry(text: str) -> LineRow | Arm | str | None:
         if _UNREACHABLE.match(branch):
             return None
         return Arm(0 if line in _NO_LINE else line_number(line), branch, was_taken(hits))
+    if key in _FUNCTION_ENTRIES:
+        return _function_entry(key, value)
     if key == "SF" and value:
         return value
     if key == _END.upper():
@@ -149,6 +185,16 @@ def _entry(text: str) -> LineRow | Arm | str | None:
     if key in ("", "EOF") or key.startswith("#") or (colon and key.isalpha() and key != "SF"):
         return None
     raise BadValue(f"has the line {code(text, 40)}, which is not LCOV")
+
+
+def _function_entry(key: str, value: str) -> _FunctionStart | _FunctionCalls | None:
+    """Read what is said of a function. Tools differ here, so an odd entry is passed over."""
+    found = _FUNCTION_ENTRIES[key].match(value)
+    if not found:
+        return None
+    if key in ("FN", "FNL"):
+        return _FunctionStart(found["key"], int(found["line"]))
+    return _FunctionCalls(found["key"], found["calls"] != "0")
 
 
 def read_go(pieces: Iterable[str], name: str) -> CoverageReport:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Protocol
 
@@ -41,9 +41,13 @@ class Mapper:
         self, written: Iterable[str], report: str, sources: Sequence[str] = ()
     ) -> dict[str, Candidates]:
         """The files that each written path could be."""
-        readings = {path: self._readings(path, sources) for path in dict.fromkeys(written)}
+        records = Counter(written)
+        readings = {path: self._readings(path, sources) for path in records}
         finds = {full: self._find(full, report) for fulls in readings.values() for full in fulls}
         self._keep_to_the_checkout(finds)
+        if all(len(fulls) == 1 for fulls in readings.values()):
+            repeated = {readings[path][0] for path, times in records.items() if times > 1}
+            self._start_from_one_folder(finds, report, repeated)
         found = {
             path: _any_of([finds[full] for full in fulls]) or self._alone(path, report, sources)
             for path, fulls in readings.items()
@@ -133,6 +137,30 @@ class Mapper:
                 found[written] = (inside,)
             elif inside != path and not installed_module(path) and _same_case(path, found[written]):
                 found[written] = ()
+
+    def _start_from_one_folder(
+        self, found: dict[str, Candidates], report: str, repeated: Container[str]
+    ) -> None:
+        """Where one folder has every relative path of a report, the paths start from there.
+
+        A path that the report repeats may be of several packages, so it stays as it is.
+        """
+        paths = {written: normal(written) for written, files in found.items() if files}
+        rivals = {written: self._index.ending_with(path) for written, path in paths.items()}
+        if not all(rivals.values()) or all(len(files) == 1 for files in rivals.values()):
+            return
+        for home in self._index.homes(report)[:-1]:
+            if any(found[written] == (home + path,) for written, path in paths.items()):
+                return  # the report lies in its package
+        rarest = min(rivals, key=lambda written: len(rivals[written]))
+        nearest = self._index.nearest(rivals[rarest], report)
+        homes = [file.removesuffix(paths[rarest]) for file in nearest]
+        homes = [home for home in homes if all(home + p in self._index for p in paths.values())]
+        if len(homes) != 1:
+            return
+        for written, path in paths.items():
+            if written not in repeated:
+                found[written] = (homes[0] + path,)
 
     def _keep_to_the_package(self, found: dict[str, Candidates], report: str) -> None:
         """Where paths start from a folder around the report, none is another package's file."""

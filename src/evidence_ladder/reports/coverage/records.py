@@ -41,6 +41,11 @@ class Arm(NamedTuple):
     taken: bool
 
 
+class Function(NamedTuple):
+    line: int  # on which it starts
+    was_called: bool
+
+
 def number(value: object, what: str) -> float:
     """Read a number, also as `1.0E9`, which some tools write for a large count."""
     try:
@@ -105,14 +110,16 @@ def _named_on_one_line(naming: BranchNaming, *arms: Arm) -> Branches:
 
 
 def targeted_branches(line: int, total: int, missed: Sequence[str]) -> Branches:
-    """Group arms by line. A line whose arms stand apart comes twice: `record_of` unites it."""
+    """Describe a line's branches as coverage.py does: by where the missed ones lead."""
     names = tuple(sorted(set(missed)))
     if len(names) < len(missed):
         return Branches(line, total, total - len(missed))
     return Branches(line, total, total - len(missed), BranchNaming.MISSED_TARGET, (), names)
 
 
-def record_of(rows: Sequence[LineRow], branches: Iterable[Branches] = ()) -> FileCoverage:
+def record_of(
+    rows: Sequence[LineRow], branches: Iterable[Branches] = (), functions: Sequence[Function] = ()
+) -> FileCoverage:
     """Make a file's record. A line that has several rows ran if any says so."""
     numbers, ran, own_branches = zip(*rows, strict=True) if rows else ((), (), ())
     lines = set(numbers)
@@ -120,7 +127,18 @@ def record_of(rows: Sequence[LineRow], branches: Iterable[Branches] = ()) -> Fil
         array("I", sorted(lines)),
         array("I", sorted(lines.difference(compress(numbers, ran)))),
         unite_branches([*filter(None, own_branches), *branches]),
+        (),
+        *_called_and_uncalled(functions),
     )
+
+
+def _called_and_uncalled(functions: Sequence[Function]) -> tuple[Sequence[int], Sequence[int]]:
+    """A line counts as called if any function on it was: a generic has one for each type."""
+    if not functions:
+        return (), ()
+    called = {function.line for function in functions if function.was_called}
+    uncalled = {function.line for function in functions} - called
+    return array("I", sorted(called)), array("I", sorted(uncalled))
 
 
 def unite_records(records: Sequence[FileCoverage]) -> FileCoverage:
@@ -132,13 +150,18 @@ def unite_records(records: Sequence[FileCoverage]) -> FileCoverage:
     # A Go profile beside a report of lines has only lines in common with it.
     lines = {*blocks.run_lines, *blocks.missed_lines}
     ran = set(blocks.run_lines).difference(blocks.partial_lines)
+    functions = []
     for record in records:
+        functions += [Function(line, True) for line in record.called]
+        functions += [Function(line, False) for line in record.uncalled]
         lines.update(record.lines)
         ran.update(set(record.lines).difference(record.missed))
     return FileCoverage(
         array("I", sorted(lines)),
         array("I", sorted(lines - ran)),
         unite_branches([line for record in records for line in record.branches]),
+        (),
+        *_called_and_uncalled(functions),
     )
 
 

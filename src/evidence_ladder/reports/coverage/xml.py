@@ -11,6 +11,7 @@ from evidence_ladder.repo.files import MIB
 from evidence_ladder.reports.coverage.records import (
     MEMO,
     BadValue,
+    Function,
     LineRow,
     Record,
     branch_total,
@@ -26,6 +27,7 @@ from evidence_ladder.reports.xml import DEPTH_LIMIT, Attributes, Closer, XmlStre
 SOURCE_LIMIT = 1000  # each path is tried under each source
 
 _FRACTION = re.compile(r"\(\s*([\w-]+)\s*/\s*([\w-]+)\s*\)")
+_ACCESSOR = re.compile(r"(?:get|set|is)[A-Z]|component\d")
 _OPEN, _CLOSE = "<lines>", "</lines>"
 _PLAIN_ROW = re.compile(r'[ \t\n]*<line((?: [a-z][a-z-]*="[\w %(),./-]*")+) ?', re.ASCII)
 _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
@@ -44,6 +46,7 @@ class _Cobertura:
         self.sources: dict[str, None] = {}
         self._rows: list[LineRow] = []  # where a row goes just now
         self._method_rows: list[LineRow] = []
+        self._functions: list[Function] = []
         self._lines_at = -1
         self.xml = XmlStream(name)
         self.xml.openers = {
@@ -105,20 +108,27 @@ class _Cobertura:
     def _open_class(self, attributes: Attributes) -> Closer:
         if not attributes.get("filename"):
             raise BadValue("has a class with no `filename`")
-        outer = self._rows, self._method_rows
-        self._rows, self._method_rows = [], []
+        outer = self._rows, self._method_rows, self._functions
+        self._rows, self._method_rows, self._functions = [], [], []
 
         def close() -> None:
-            self.records.append(
-                (attributes["filename"], record_of(self._rows or self._method_rows))
-            )
-            self._rows, self._method_rows = outer
+            record = record_of(self._rows or self._method_rows, functions=self._functions)
+            self.records.append((attributes["filename"], record))
+            self._rows, self._method_rows, self._functions = outer
 
         return close
 
     def _open_method(self, _: Attributes) -> Closer:
-        outer, self._rows = self._rows, self._method_rows
-        return partial(setattr, self, "_rows", outer)
+        outer, self._rows = self._rows, []
+
+        def close() -> None:
+            """A line that ran in any method is not hidden by another method on that line."""
+            rows, self._rows = self._rows, outer
+            self._method_rows += rows
+            ran = [Function(row.line, True) for row in rows if row.ran]
+            self._functions += ran or [Function(row.line, False) for row in rows[:1]]
+
+        return close
 
     def _open_lines(self, _: Attributes) -> None:
         self._lines_at = self.xml.offset
@@ -173,8 +183,13 @@ class _Jacoco:
         self._package = ""
         self._rows: list[LineRow] = []
         self._has_code = False
+        self._functions: dict[str, list[Function]] = {}  # of the package, by their file's name
+        self._class_file = ""
+        self._method_line = 0
         self.xml = XmlStream(name)
         self.xml.openers = {
+            "class": self._open_class,
+            "method": self._open_method,
             "group": self._open_group,
             "package": self._open_package,
             "sourcefile": self._open_file,
@@ -188,6 +203,17 @@ class _Jacoco:
 
     def _open_package(self, attributes: Attributes) -> None:
         self._package = attributes.get("name", "")
+        self._functions = {}
+
+    def _open_class(self, attributes: Attributes) -> None:
+        self._class_file = attributes.get("sourcefilename", "")
+
+    def _open_method(self, attributes: Attributes) -> Closer | None:
+        # The compiler writes accessors, as for Kotlin's `val size = 1`.
+        if "line" not in attributes or _ACCESSOR.match(attributes.get("name", "")):
+            return None
+        self._method_line = line_number(attributes["line"])
+        return partial(setattr, self, "_method_line", 0)
 
     def _open_file(self, attributes: Attributes) -> Closer:
         if not attributes.get("name"):
@@ -199,7 +225,8 @@ class _Jacoco:
         def close() -> None:
             # Code that was compiled without line numbers is unmeasured, not wholly covered.
             if self._rows or not self._has_code:
-                self.records.append((path, record_of(self._rows)))
+                functions = self._functions.get(attributes["name"], [])
+                self.records.append((path, record_of(self._rows, functions=functions)))
                 self.modules.append(self._groups[-1])
 
         return close
@@ -208,8 +235,11 @@ class _Jacoco:
         get = attributes.get
         self._rows.append(_jacoco_row(get("nr"), get("ci", "0"), get("mb", "0"), get("cb", "0")))
 
-    def _open_counter(self, _: Attributes) -> None:
+    def _open_counter(self, attributes: Attributes) -> None:
         self._has_code = True
+        if self._method_line and attributes.get("type", "").upper() == "METHOD":
+            function = Function(self._method_line, attributes.get("covered") != "0")
+            self._functions.setdefault(self._class_file, []).append(function)
 
 
 @lru_cache(MEMO)
@@ -232,6 +262,7 @@ class _Clover:
         self._rows: list[LineRow] = []
         self._branches: Counter[int] = Counter()  # by line, which may hold several conditions
         self._taken: Counter[int] = Counter()
+        self._functions: list[Function] = []
         self._has_code = False
         self.xml = XmlStream(name)
         self.xml.openers = {
@@ -245,12 +276,13 @@ class _Clover:
         if not path:
             raise BadValue("has a file with no `path` or `name`")
         self._rows, self._branches, self._taken, self._has_code = [], Counter(), Counter(), False
+        self._functions = []
 
         def close() -> None:
             branches = [Branches(at, n, self._taken[at]) for at, n in self._branches.items() if n]
             # A summary that lists no lines leaves the file unmeasured, not wholly covered.
             if self._rows or not self._has_code:
-                self.records.append((path, record_of(self._rows, branches)))
+                self.records.append((path, record_of(self._rows, branches, self._functions)))
 
         return close
 
@@ -259,9 +291,10 @@ class _Clover:
 
     def _open_line(self, attributes: Attributes) -> None:
         kind = attributes.get("type", "").lower()
-        if kind == "method":
-            return
         line = line_number(attributes.get("num"))
+        if kind == "method":
+            self._functions.append(Function(line, attributes.get("count") != "0"))
+            return
         if kind != "cond":
             self._rows.append(LineRow(line, was_hit(attributes.get("count"))))
             return

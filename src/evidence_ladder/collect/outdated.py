@@ -1,0 +1,117 @@
+"""Finding the test and coverage reports that were written before the code was last edited."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from evidence_ladder.collect.report_files import ReportFiles
+from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.model.laws import Law, Severity
+from evidence_ladder.model.verdict import Status
+from evidence_ladder.repo.commits import StoredTree, commit_tree
+from evidence_ladder.repo.freshness import Outdated, file_times
+from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.rules.facts import Facts
+
+_SLACK_SECONDS = 2  # a copy takes a moment, and some file systems count no finer
+_REFLOG_ENTRY = re.compile(r"^(\w+) HEAD@\{(\d+)\}$", re.MULTILINE)
+
+
+def outdated_reports(disk: WorkTree, git: Git, files: ReportFiles, facts: Facts) -> list[Outdated]:
+    """Find each S0 or S1 law whose code was edited after its reports were written.
+
+    If there is none, find a report that is older than any code, linked test or changed source.
+    """
+    reports = file_times(disk, [*files.junit, *files.coverage])
+    sources = file_times(disk, _relevant_sources(facts))
+    oldest = min(reports, key=reports.__getitem__, default="")
+    newer = _newer_than(reports.get(oldest, math.inf), sources)
+    if not newer:
+        return []
+    # In a fresh checkout every file is newer than the reports that an earlier job wrote.
+    all_times = sources | file_times(disk, [facts.manifest.path])
+    history = _History(git, facts.change.base if facts.change else None)
+    is_all_newer = len(_newer_than(reports[oldest], all_times)) == len(all_times)
+    if is_all_newer and not history.reaches(reports[oldest]):
+        return []
+    outdated = []
+    for law, report in _oldest_report_of_each_law(facts, files, reports):
+        code = {path: sources[path] for path in facts.code[law.id].files if path in sources}
+        suspects = _newer_than(reports[report], code)
+        if edited := history.edited_since(reports[report], suspects, disk):
+            outdated.append(Outdated(report, edited, law.id))
+    return outdated or [Outdated(oldest, newer)]
+
+
+def _relevant_sources(facts: Facts) -> set[str]:
+    paths = {path for code in facts.code.values() for path in code.files}
+    for tests in facts.links.by_law.values():
+        paths.update(test.place.file for test in tests if test.place)
+    if facts.change:
+        paths.update(filter(is_source, facts.change.files))
+    return paths
+
+
+def _newer_than(time: float, files: Mapping[str, float]) -> list[str]:
+    return sorted(path for path, written in files.items() if written > time + _SLACK_SECONDS)
+
+
+def _oldest_report_of_each_law(
+    facts: Facts, files: ReportFiles, times: Mapping[str, float]
+) -> Iterator[tuple[Law, str]]:
+    """Find the oldest report that each S0 or S1 law depends on.
+
+    In a monorepo, the old report of a package that was not edited is still good.
+    """
+    latest_run = {}
+    for report in sorted(facts.reports, key=lambda report: times.get(report.path, 0)):
+        for result in report.results:
+            latest_run[result.classname, result.name] = report.path
+    coverage = [path for path in files.coverage if path in times]
+    latest_coverage = max(coverage, key=times.__getitem__, default=None)
+    for law in facts.manifest.laws:
+        if law.severity not in (Severity.S0, Severity.S1):
+            continue
+        passed = [test for test in facts.links.by_law[law.id] if test.status is Status.MET]
+        used = [latest_run.get((test.classname, test.name)) for test in passed]
+        if law.bar.coverage:
+            used.append(latest_coverage)
+        if found := [path for path in used if path and path in times]:
+            yield law, min(found, key=times.__getitem__)
+
+
+class _History:
+    """What was checked out when, from git's reflog. That tells an edit from a mere touch."""
+
+    def __init__(self, git: Git, base: str | None) -> None:
+        self._git, self._base = git, base
+        log = git.ask("log", "--walk-reflogs", "--format=%H %gd", "--date=unix", "HEAD") or ""
+        self._latest_first: list[tuple[str, int]] = [
+            (commit, int(time)) for commit, time in _REFLOG_ENTRY.findall(log)
+        ]
+        self._tree = cache(self._read_tree)
+
+    def reaches(self, time: float) -> bool:
+        """Return True if this checkout already existed at that time."""
+        return any(since + _SLACK_SECONDS < time for _, since in self._latest_first)
+
+    def edited_since(self, time: float, paths: list[str], disk: WorkTree) -> list[str]:
+        """Return those of the files that differ from the commit that was checked out then."""
+        if not paths or not (commit := self._commit_at(time)):
+            return paths
+        then, not_ignored = self._tree(commit), frozenset(disk.paths)
+        return [
+            path for path in paths if path in not_ignored and not then.holds(path, disk.read(path))
+        ]
+
+    def _commit_at(self, time: float) -> str | None:
+        for commit, since in self._latest_first:
+            if since <= time:
+                return commit
+        first = self._latest_first[-1][0] if self._latest_first else None
+        return self._base or first or self._git.commit("HEAD")
+
+    def _read_tree(self, commit: str) -> StoredTree:
+        return commit_tree(self._git, commit, folder_in_repository(self._git))
