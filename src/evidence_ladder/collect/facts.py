@@ -91,6 +91,7 @@ def collect(request: Request) -> Facts:
         test_changes=test_changes,
         only_new=request.only_new,
         affected=request.affected,
+        coverage_reports=files.coverage,
     )
     if not (staged or files.from_run):  # these refuse stale reports outright
         facts = facts._replace(outdated=outdated_reports(disk, git, files, facts))

@@ -42,6 +42,7 @@ class Facts(NamedTuple):
     run_broke_off: bool = False  # tests failed, and the run then wrote no coverage
     only_new: bool = False
     affected: bool = False
+    coverage_reports: Sequence[str] = ()  # their paths
     amendments: Amendments | None = None
 
 

@@ -19,6 +19,7 @@ from evidence_ladder.rules.inherited import with_only_new
 from evidence_ladder.rules.ladder import climb
 from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
+from evidence_ladder.rules.missing_reports import with_missing_report
 from evidence_ladder.rules.prototype import with_prototype
 from evidence_ladder.rules.review import reviews
 from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
@@ -58,6 +59,7 @@ def judge(facts: Facts) -> Verdict:
         not_checked += proven.not_checked
     amended = with_amendments(findings, facts)
     findings = with_prototype(amended.findings, facts, registry.all_rules())
+    findings = with_missing_report(findings, results, facts)
     failed = any(finding.weight is Weight.ERROR for finding in findings)
     return Verdict(
         decision=Decision.FAIL if failed else Decision.PASS,

@@ -1,6 +1,7 @@
 """Every test is in a suite, every suite says whether it is safe, and none leans on another."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from evidence_ladder.model.findings import Finding, Place
@@ -12,7 +13,7 @@ from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.detect import holds, is_test_file, reads, runners_of
 from evidence_ladder.runners.job import ListedTest
 
-_MOST_NAMED = 10
+_MOST_NAMED = 5
 
 
 def misclassified(
@@ -21,17 +22,16 @@ def misclassified(
     """`suites` are all of the manifest's, and `attempts` are of those that ran."""
     for suite in suites:
         if suite.safe is None:
-            yield _unclassified(
+            yield UNCLASSIFIED_TESTS.finding(
                 f"Suite {code(suite.name)} does not say whether it is `safe`, so it runs alone.",
                 "Add `safe: true` if it shares no file, port or database, else `safe: false`.",
                 suite.place,
             )
     if files := _files_in_no_suite(tree, suites, attempts):
-        yield _unclassified(
-            f"No suite runs {count(len(files), 'test file')}: {_listed(files)}.",
-            "Add each to a suite's `paths`, or give it a suite of its own.",
+        yield UNCLASSIFIED_TESTS.finding(
+            f"No suite runs {count(len(files), 'test file')}: {_by_folder(files)}.",
+            "Add them to a suite's `paths`, or give them a suite of their own.",
             Place(files[0]),
-            files,
         )
     systems = [
         (suite, attempt.ran.listed)
@@ -40,12 +40,11 @@ def misclassified(
     ]
     if left_out := _tests_in_no_suite(suites, systems):
         names = [test.name for test in left_out]
-        yield _unclassified(
+        yield UNCLASSIFIED_TESTS.finding(
             f"No suite runs {count(len(names), 'FiveAM test')}: {_listed(names)}.",
             "Put each in a FiveAM suite that the manifest names. A second `def-suite` of one "
             "name drops the tests before it.",
             left_out[0].place,
-            names,
         )
     for suite, tests in systems:
         yield from _crossings(suite, tests)
@@ -54,25 +53,28 @@ def misclassified(
 def _files_in_no_suite(
     tree: Tree, suites: Sequence[Suite], attempts: Mapping[str, Attempt]
 ) -> list[str]:
-    # Only its report shows what a command with no `paths` runs.
-    commands = [attempts.get(suite.name) for suite in suites if suite.run and not suite.paths]
-    if not all(attempt and attempt.tests for attempt in commands):
-        return []
-    reported = {word for attempt in commands if attempt for word in _words(attempt)}
-    by_test = [suite for suite in suites if suite.system]  # these list their tests themselves
-    return [
-        path
-        for path in tree.paths
-        if is_test_file(path)
-        and not any(reads(suite, path) for suite in by_test)
-        and not any(holds(suite, path) for suite in suites)
-        and not any(runner.reported_as(path) in reported for runner in runners_of(path))
-    ]
+    reported: set[str] = set()
+    for suite in suites:
+        if suite.run and not suite.paths:  # only its report shows what such a command runs
+            attempt = attempts.get(suite.name)
+            if not (attempt and attempt.tests):
+                return []
+            reported |= _words(attempt)
+    files = filter(is_test_file, tree.paths)
+    return [path for path in files if not _is_in_a_suite(path, suites, reported)]
+
+
+def _is_in_a_suite(path: str, suites: Sequence[Suite], reported: set[str]) -> bool:
+    for suite in suites:
+        lists_its_own_tests = bool(suite.system)
+        if holds(suite, path) or (lists_its_own_tests and reads(suite, path)):
+            return True
+    return any(runner.reported_as(path) in reported for runner in runners_of(path))
 
 
 def _words(attempt: Attempt) -> set[str]:
     results = [test.result for test in attempt.tests]
-    names = {name for one in results for name in (one.file, one.classname, *one.suite.names)}
+    names = {name for case in results for name in (case.file, case.classname, *case.suite.names)}
     return {word for name in names for word in re.split(r"[./\\]", name)}
 
 
@@ -112,8 +114,14 @@ def _listed(names: Sequence[str]) -> str:
     return some([code(name) for name in names], _MOST_NAMED)
 
 
-def _unclassified(
-    message: str, next: str, place: Place | None, names: Sequence[str] = ()
-) -> Finding:
-    detail = "\n".join(names) if len(names) > _MOST_NAMED else None
-    return UNCLASSIFIED_TESTS.finding(message, next, place, detail=detail)
+def _by_folder(files: Sequence[str]) -> str:
+    """Name a few files. For more, count them in the deepest folders that make a short list."""
+    if len(files) <= _MOST_NAMED:
+        return _listed(files)
+    folders = [file.split("/")[:-1] for file in files]
+    for depth in range(max(1, *map(len, folders)), 0, -1):
+        counts = Counter("/".join(folder[:depth]) or "." for folder in folders)
+        if len(counts) <= _MOST_NAMED:
+            break
+    parts = [f"{number:,} in {code(folder)}" for folder, number in counts.most_common()]
+    return some(parts, _MOST_NAMED)
