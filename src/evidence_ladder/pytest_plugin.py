@@ -137,13 +137,10 @@ def _claim(item: pytest.Item) -> _Claim:
         marks = [mark for mark in node.own_markers if mark.name == "law"]
         laws += (law for mark in marks for text in mark.args for law in _named_by(text))
         stated = [mark.kwargs for mark in marks if not _mistake(mark)]
-        level = min(
-            (str(one["level"]).upper() for one in stated if one.get("level")), default=level
-        )
-        violation = min(
-            (one["violation"] for one in stated if one.get("violation") is not None),
-            default=violation,
-        )
+        levels = [str(keys["level"]).upper() for keys in stated if keys.get("level")]
+        violations = [keys["violation"] for keys in stated if keys.get("violation") is not None]
+        level = min(levels, default=level)
+        violation = min(violations, default=violation)
     return _Claim(list(dict.fromkeys(laws)), level, violation)
 
 

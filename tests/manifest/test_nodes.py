@@ -51,7 +51,7 @@ def test_a_merge_fills_in_what_a_law_leaves_out():
         ("a: 1\nb: \x07", 2, "U+0007"),
         ("a: &self [*self]", 1, "alias"),
         ("a: !!python/object/apply:os.getpid []", 1, "tag"),
-        ("a: {<<: 1}", 1, "merges what is no mapping"),
+        ("a: {<<: 1}", 1, "is not a mapping"),
     ],
 )
 def test_bad_syntax_is_refused_at_its_line_with_the_likely_fix(text, line, said):

@@ -107,7 +107,8 @@ class _Reader:
         self.entries += mentions_in(table, self._origin)
         # A card's fields may be set as a table: `| Severity | S0 |`.
         header_is_field = len(table.header.cells) == 2 and severity_in(table.header.cells[1])
-        for row in [table.header] * bool(header_is_field) + table.rows:
+        rows = [table.header, *table.rows] if header_is_field else table.rows
+        for row in rows:
             if len(row.cells) > 1 and (label := label_of(row.cells[0])):
                 self._add(Value(label, row.cells[1], row.line))
 
@@ -117,7 +118,7 @@ class _Reader:
         is_lacking = card and not any(value.label is Label.SEVERITY for value in card.values)
         is_awaited = card and self._field and self._field.awaited
         if (is_lacking or is_awaited) and not any(
-            one.text.startswith(("#", "|")) for one in block.lines
+            line.text.startswith(("#", "|")) for line in block.lines
         ):
             for line in block.lines:
                 self.text(line)

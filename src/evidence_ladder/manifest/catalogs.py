@@ -28,31 +28,42 @@ def read_table(table: Table, origin: Origin) -> list[LawEntry]:
     column = _id_column(table, labels)
     if column is None:
         return []
-    is_catalog = Label.SEVERITY in labels
-    names = {plain(cell).lower() for cell in table.header.cells}
-    is_vocabulary = {"meaning", "context", "type"} <= names
+    headers = {plain(cell).lower() for cell in table.header.cells}
     entries = []
     for row in table.rows:
         cell = row.cells[column] if column < len(row.cells) else ""
-        id, place = leading_id(cell), Place(origin.path, row.line)
         values = [
             Value(label, text, row.line)
             for label, text in zip(labels, row.cells, strict=False)
             if label and label is not Label.ID
         ]
+        id = leading_id(cell)
         if not id:
-            _check_row_without_id(plain(cell), values, place, origin)
-        elif is_catalog:
-            entries.append(read_fields(id, row.line, Form.ROW, values, origin))
-        elif (is_term(id) or is_vocabulary) and not _MEANINGS.isdisjoint(labels):
-            values = [_type_as_severity(value) for value in values]
-            values = [value for value in values if value.label in _VOCABULARY]
-            entry = read_fields(id, row.line, Form.VOCABULARY, values, origin)
-            entries.append(entry._replace(is_term=True))
-        elif _is_usual(id) or "law id" in names:
-            values = [value for value in values if value.label in _GROUNDING]
-            entries.append(read_fields(id, row.line, Form.MAP, values, origin))
+            _check_row_without_id(plain(cell), values, Place(origin.path, row.line), origin)
+        elif form := _form_of_row(id, labels, headers):
+            entries.append(_read_row(id, row.line, form, values, origin))
     return entries
+
+
+def _form_of_row(id: str, labels: Sequence[Label | None], headers: set[str]) -> Form | None:
+    """Tell from the table's columns whether a row is of a catalog, a vocabulary or a map."""
+    if Label.SEVERITY in labels:
+        return Form.ROW
+    is_vocabulary = {"meaning", "context", "type"} <= headers
+    if (is_term(id) or is_vocabulary) and not _MEANINGS.isdisjoint(labels):
+        return Form.VOCABULARY
+    if _is_usual(id) or "law id" in headers:
+        return Form.MAP
+    return None
+
+
+def _read_row(id: str, line: int, form: Form, values: list[Value], origin: Origin) -> LawEntry:
+    if form is Form.VOCABULARY:
+        values = [value for value in map(_type_as_severity, values) if value.label in _VOCABULARY]
+        return read_fields(id, line, form, values, origin)._replace(is_term=True)
+    if form is Form.MAP:
+        values = [value for value in values if value.label in _GROUNDING]
+    return read_fields(id, line, form, values, origin)
 
 
 def mentions_in(table: Table, origin: Origin) -> Iterator[LawEntry]:
@@ -90,7 +101,7 @@ def _type_as_severity(value: Value) -> Value:
 
 
 def _check_row_without_id(cell: str, values: Sequence[Value], place: Place, origin: Origin) -> None:
-    if any(one.label is Label.SEVERITY and re.search(r"\d", one.text) for one in values):
+    if any(value.label is Label.SEVERITY and re.search(r"\d", value.text) for value in values):
         message = f"This row of the catalog has a severity, but {code(cell)} is not an id."
         origin.errors.add(message, _WRITE_AN_ID, place)
     elif _LIKE_AN_ID.match(cell):

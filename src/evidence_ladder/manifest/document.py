@@ -169,7 +169,9 @@ def read_severity(field: YamlField) -> Severity | None:
 def _files(field: YamlField) -> tuple[FilePattern, ...]:
     files = tuple(paths.file_pattern(text, place, field.origin) for text, place in field.texts())
     if files and all(pattern.excludes for pattern in files):
-        field.error(f"{field.name} only excludes.", "Name the files to exclude from, first.")
+        field.error(
+            f"{field.name} only excludes.", "List the files to include before those to exclude."
+        )
     return files
 
 

@@ -238,8 +238,8 @@ def _spells(text: str, edit: LawEdit, origin: Origin) -> bool:
     origin = origin._replace(errors=ManifestErrors())
     if isinstance(edit.old, FilePattern):
         return str(paths.file_pattern(text, place, origin)) == str(edit.old)
-    readings = (paths.selector(one, place, origin) for one in (text, paths.in_any_file(text)))
-    return edit.old is not None and any(one.text == edit.old.text for one in readings)
+    readings = (paths.selector(form, place, origin) for form in (text, paths.in_any_file(text)))
+    return edit.old is not None and any(reading.text == edit.old.text for reading in readings)
 
 
 def _spelled(item: _Item, folder: str) -> str:

@@ -139,7 +139,7 @@ def _defines(entry: LawEntry) -> bool:
 
 def _rank(entry: LawEntry) -> tuple[Form, bool, str]:
     """The order of includes decides nothing among the method's files."""
-    return entry.form, not _defines(entry), entry.place.file * (entry.form in _ALWAYS_MERGED)
+    return entry.form, not _defines(entry), entry.place.file if entry.form in _ALWAYS_MERGED else ""
 
 
 def _undefined(entry: LawEntry, ids: Iterable[str]) -> UnreadLaw:
@@ -172,11 +172,11 @@ def _conflict(earlier: LawEntry, entry: LawEntry) -> tuple[str, str] | None:
             f"at {earlier.place}.",
             "Rename one of them.",
         )
-    if all(one.form not in _ALWAYS_MERGED for one in pair):
+    if all(side.form not in _ALWAYS_MERGED for side in pair):
         same_file = earlier.place.file == entry.place.file
         if earlier.form is entry.form and (entry.form is not Form.ROW or same_file):
             return duplicate, "Rename one of them, or merge the two."
-        if any(one.form is Form.MANIFEST and one.severity for one in pair):
+        if any(side.form is Form.MANIFEST and side.severity for side in pair):
             return duplicate, (
                 "Rename one of them. To add to a card or a catalog, leave `severity` out of the "
                 "YAML."
@@ -202,33 +202,56 @@ def _law(
     ids: Mapping[str, str],
     paths: Sequence[str],
 ) -> Law:
-    first, added = group[0], group[::-1]  # a manifest's `!` comes after the files of a card
+    """Unite the entries of one id. They come in the order of their forms."""
+    first = group[0]
     # Adding to a card from elsewhere does not take the law from under the card's policy.
-    home = next((one for one in group if one.severity), first)
+    home = next((entry for entry in group if entry.severity), first)
     severity = home.severity or Severity.S1  # only a term may go without
-    terms = (ids.get(identity(term), term) for one in added for term in one.terms)
-    # A manifest's `telemetry` replaces that of the card that it adds to.
-    replaced = (Form.CARD, Form.ROW) if first.form is Form.MANIFEST and first.signals else ()
-    stating = (one for one in group if one.form not in replaced)
-    signals = tuple(dict.fromkeys(signal for one in stating for signal in one.signals))
+    united = first
+    for entry in group[1:]:
+        united = _with(united, entry)
+    files = united.files or _existing_code(united.scope, paths)
+    terms = (ids.get(identity(term), term) for term in united.terms)
     return Law(
         first.id,
         severity,
         policies[home.place.file][severity],
         first.place,
-        next((one.statement for one in group if one.statement), None),
-        next((one.owner for one in group if one.owner), None),
-        files=tuple(pattern for one in added for pattern in one.files)
-        or _existing_code((pattern for one in group for pattern in one.scope), paths)
-        or _existing_code((pattern for one in group for pattern in one.source), paths),
+        united.statement or None,
+        united.owner or None,
+        files=files or _existing_code(united.source, paths),
         terms=tuple(dict.fromkeys(terms)),
-        tests=tuple(test for one in added for test in one.tests),
-        waivers=tuple(waiver for one in group for waiver in one.waivers),
-        equivalent_mutants=tuple(mutant for one in group for mutant in one.equivalent_mutants),
-        signals=signals,
-        type=next((one.type for one in group if one.type), None),
-        observation=tuple(dict.fromkeys(text for one in group for text in one.observation)),
+        tests=united.tests,
+        waivers=united.waivers,
+        equivalent_mutants=united.equivalent_mutants,
+        signals=_signals(group),
+        type=united.type or None,
+        observation=tuple(dict.fromkeys(united.observation)),
     )
+
+
+def _with(entry: LawEntry, later: LawEntry) -> LawEntry:
+    """Add a later entry's lists, and the single values that the first entry lacks."""
+    return entry._replace(
+        statement=entry.statement or later.statement,
+        owner=entry.owner or later.owner,
+        type=entry.type or later.type,
+        files=later.files + entry.files,  # a manifest's `!` comes after the files of a card
+        terms=later.terms + entry.terms,
+        tests=later.tests + entry.tests,
+        waivers=entry.waivers + later.waivers,
+        equivalent_mutants=entry.equivalent_mutants + later.equivalent_mutants,
+        observation=entry.observation + later.observation,
+        scope=entry.scope + later.scope,
+        source=entry.source + later.source,
+    )
+
+
+def _signals(group: Sequence[LawEntry]) -> tuple[str, ...]:
+    """Add up the signals. A manifest's `telemetry` replaces that of the card that it adds to."""
+    if group[0].form is Form.MANIFEST and group[0].signals:
+        group = [entry for entry in group if entry.form not in (Form.CARD, Form.ROW)]
+    return tuple(dict.fromkeys(signal for entry in group for signal in entry.signals))
 
 
 def _existing_code(

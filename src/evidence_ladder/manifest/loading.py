@@ -1,9 +1,11 @@
 """Finding the manifest, following its includes, and uniting what they say."""
 
+import itertools
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from evidence_ladder.languages.kinds import ending
 from evidence_ladder.manifest import paths
@@ -24,6 +26,7 @@ USUAL_PATHS = ("laws.yaml", "laws.yml", ".github/laws.yaml", ".github/laws.yml")
 MARKDOWN_ENDINGS = ("md", "markdown", "mdx")
 YAML_ENDINGS = ("yaml", "yml")
 INCLUDE_DEPTH_LIMIT = 20
+_Item = TypeVar("_Item")
 
 
 def find_manifest(tree: Tree) -> str | None:
@@ -89,20 +92,18 @@ class _Loader:
             self.errors.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
         every = self._settings
         root_last = [*included, root]  # of patterns that match, the last one decides
-        suites = _with_unique_names(
-            [one for each in every for one in each.suites], path, self.errors
-        )
+        suites = _joined(settings.suites for settings in every)
         return root._replace(
             laws=laws,
             sources=tuple(self._policies),
-            junit=tuple(one for each in every for one in each.junit),
-            coverage=tuple(one for each in every for one in each.coverage),
-            levels=tuple(one for each in every for one in each.levels),
-            legacy=tuple(one for each in root_last for one in each.legacy),
-            ignore=tuple(one for each in root_last for one in each.ignore),
-            suites=suites,
+            junit=_joined(settings.junit for settings in every),
+            coverage=_joined(settings.coverage for settings in every),
+            levels=_joined(settings.levels for settings in every),
+            legacy=_joined(settings.legacy for settings in root_last),
+            ignore=_joined(settings.ignore for settings in root_last),
+            suites=_with_unique_names(suites, path, self.errors),
             folders=self._folders,
-            unread=tuple(sorted(self.errors.unread, key=lambda one: one.place)),
+            unread=tuple(sorted(self.errors.unread, key=lambda unread: unread.place)),
         )
 
     def _read(self, origin: Origin, policy: Policy, includers: tuple[str, ...]) -> None:
@@ -231,6 +232,10 @@ class _Loader:
                         f"Move that pattern to {code(root.path)}.",
                         settings.place(key),
                     )
+
+
+def _joined(lists: Iterable[Iterable[_Item]]) -> tuple[_Item, ...]:
+    return tuple(itertools.chain.from_iterable(lists))
 
 
 def _with_unique_names(

@@ -27,7 +27,7 @@ _ONLY_IN_MAPS = {
 _ONLY_IN_MANIFESTS = set(TOP_KEYS.all) - {"version", "laws", "terms"}
 _LEVELS = {"unit": Level.L1, "integration": Level.L2}
 _SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（:：].*|\s+[-–—]\s.*)?", re.IGNORECASE)
-_A_SLIP = 0.8  # how alike an unknown key and one of ours must be
+_TYPO_LIKENESS = 0.8  # how alike an unknown key and one of ours must be
 
 
 def is_card_or_map(top: YamlNode) -> bool:
@@ -40,13 +40,18 @@ def is_card_or_map(top: YamlNode) -> bool:
         return True
     if "laws" in keys and "terms" not in keys and _only_links(keys["laws"]):
         return True
-    return any(
-        key in telling or (key == "observation" and isinstance(value.value, Pairs))
-        for section, telling in _ONLY_IN_MAPS.items()
-        if section in keys
-        for _, entry in pairs_of(keys[section]).values()
-        for key, (_, value) in pairs_of(entry).items()
-    )
+    sections = (section for section in _ONLY_IN_MAPS if section in keys)
+    return any(_has_a_maps_key(keys[section], section) for section in sections)
+
+
+def _has_a_maps_key(entries: YamlNode, section: str) -> bool:
+    """Return True if an entry has a key that only a map's entries have."""
+    for _, entry in pairs_of(entries).values():
+        for key, (_, value) in pairs_of(entry).items():
+            is_nested_observation = key == "observation" and isinstance(value.value, Pairs)
+            if key in _ONLY_IN_MAPS[section] or is_nested_observation:
+                return True
+    return False
 
 
 def has_settings(top: YamlNode) -> bool:
@@ -93,7 +98,7 @@ def _known(field: YamlField, keys: Keys) -> YamlRecord:
     absent = [key for key in keys.all if key not in record.fields]
     for word, (key, _) in pairs_of(field.node).items():
         is_ours = keys.find(word) or _SECTIONS.find(word)
-        if not is_ours and (meant := nearest(word[:80], absent, _A_SLIP)):
+        if not is_ours and (meant := nearest(word[:80], absent, _TYPO_LIKENESS)):
             field.origin.errors.unread.append(
                 UnreadLaw(
                     f"The key {code(word)} is not read.",

@@ -135,7 +135,8 @@ def _append(blocks: list[Block], texts: Iterable[TextLine]) -> None:
         above = blocks[-2] if is_stray and len(blocks) > 1 else last
         if isinstance(above, Table) and "|" in text.text:
             above.rows.append(_row(text))
-            del blocks[len(blocks) - bool(is_stray) :]
+            if is_stray:
+                blocks.pop()  # the blank line
         elif (
             isinstance(last, TextLine) and "|" in last.text and _DELIMITER_ROW.fullmatch(text.text)
         ):

@@ -135,7 +135,11 @@ class _Composer:
         for merge in merges:
             for source in merge.value if isinstance(merge.value, list) else [merge]:
                 if not isinstance(source.value, Pairs):
-                    self._refuse("merges what is no mapping", "Write `<<: *anchor`.", merge.line)
+                    self._refuse(
+                        "uses `<<` on a value that is not a mapping",
+                        "Write `<<: *anchor`.",
+                        merge.line,
+                    )
                 pairs += [pair for pair in source.value.items if _folded(pair[0]) not in taken]
                 taken.update(_folded(key) for key, _ in source.value.items)
         return Pairs(pairs)

@@ -61,7 +61,7 @@ def removed(text: str, whole: YamlNode, items: Sequence[YamlNode]) -> Iterator[Y
         yield YamlSplice(whole.start, whole.end, "[]")
         return
     starts = {item.start for item in items}
-    last_kept = max((one.start for one in whole.value if one.start not in starts), default=-1)
+    last_kept = max((item.start for item in whole.value if item.start not in starts), default=-1)
     for item in items:
         line = text.rfind("\n", 0, item.start)
         rest = re.compile(r" *,? *(?:#.*)?(?=\n|\Z)").match(text, item.end)
@@ -111,7 +111,9 @@ def _into_mapping(
 ) -> Iterator[YamlSplice]:
     is_flow = within_flow or text[mapping.start] == "{"
     pairs = pairs_of(mapping)
-    own = {name: one for name, one in pairs.items() if mapping.start <= one[0].start < mapping.end}
+    own = {
+        name: pair for name, pair in pairs.items() if mapping.start <= pair[0].start < mapping.end
+    }
     for name, more in additions.items():
         if name.casefold() in own:
             yield from _into(text, own[name.casefold()], more, is_flow)
@@ -120,7 +122,7 @@ def _into_mapping(
         entries = [f"{name}: {_flow(_value(pairs, name), more)}" for name, more in new.items()]
         yield into_flow(text, mapping, entries)
     elif new:
-        above = key or max((one for one, _ in own.values()), key=lambda node: node.start)
+        above = key or max((name for name, _ in own.values()), key=lambda node: node.start)
         yield below(text, above, _block_entries(pairs, new), column(text, mapping.start))
 
 
@@ -146,7 +148,7 @@ def _flow(node: YamlNode | None, additions: Additions | None = None) -> str:
         return f"[{', '.join([*map(_flow, old), *(additions or ())])}]"
     if isinstance(value, str) or (value is None and not additions):
         return "null" if value is None else scalar(value)
-    more = {name.casefold(): (name, one) for name, one in (additions or {}).items()}
+    more = {name.casefold(): (name, value) for name, value in (additions or {}).items()}
     entries = [
         f"{_flow(key)}: {_flow(inner, more.pop(name, ('', None))[1])}"
         for name, (key, inner) in (pairs_of(node) if node else {}).items()

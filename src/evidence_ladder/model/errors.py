@@ -7,7 +7,7 @@ from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
 UNUSABLE_INPUT = Rule(
     "unusable-input",
     Weight.ERROR,
-    meaning="No verdict could be reached: an input is missing, empty, cut, malformed or stale.",
+    meaning="There is no verdict: an input is missing, empty, truncated, malformed or stale.",
     remedy="Fix the file that the finding names. This rule cannot be turned off.",
     set_by=SetBy.NOBODY,
 )

@@ -27,7 +27,7 @@ SLOW_RUN = Rule(
     "slow-run",
     Weight.WARNING,
     meaning="The run took over 1.5 times the median of the last five.",
-    remedy="Look at the slowest suites, and mark as safe those that are.",
+    remedy="Look at the slowest suites. Give `safe: true` to those that can run beside others.",
     set_by=SetBy.NOBODY,
 )
 HISTORY_RESET = Rule(
