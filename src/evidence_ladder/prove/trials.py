@@ -8,7 +8,7 @@ passes is a suspect, until all of the law's tests have passed on it in a new pro
 
 import contextlib
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ from evidence_ladder.prove.sandbox import (
 from evidence_ladder.prove.selection import LawTests, batches
 from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.job import DEFAULT_TIMEOUT
+from evidence_ladder.runners.job import DEFAULT_TIMEOUT, Pick
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace, TracedTest
 
@@ -38,6 +38,7 @@ TIMEOUT = "timeout"
 COMPILER = "the compiler"  # it refused the mutant, which is thus no bug that a test could find
 _UNLOADABLE = b")(\n"  # in any language
 _SPARE_CPU_SECONDS = 0.5
+_FEW_TESTS = 6
 
 
 class Untried(Exception):
@@ -61,19 +62,25 @@ class _Runs:
         self.batch, self.trace, self.limit = batch, trace, time_limit(seconds)
         self.loaded = loaded  # all that their warm runner holds
         self.tests = [test for test in trace.by_test if test.title] if trace else []
-        self.warm_seconds: float | None = None  # 0: they do not pass warm
+        self.warmed: set[TracedTest] = set()  # those that were seen to pass in the warm runner
+        self.warm_seconds = 0.0  # that those took there
+        self.stays_cold = False  # they do not pass warm
 
     def reaching(self, mutant: Mutant) -> list[TracedTest] | None:
-        """The tests that run a mutant's lines. None if those may run outside any test."""
-        if not self.trace or mutant.line not in self.trace.callable.get(mutant.path, ()):
-            return None
-        lines = set(mutant.lines)
-        by_test = self.trace.by_test
-        found = {
-            test for test in by_test if not lines.isdisjoint(by_test[test].get(mutant.path, ()))
-        }
-        is_known = all(test.title for test in found)
-        return [test for test in self.tests if test in found] if is_known else None
+        """List the tests that run a mutant's lines. None if those may run outside any test."""
+        found = reaching(self.trace, mutant)
+        return None if found is None else [test for test in self.tests if test in found]
+
+
+def reaching(trace: Trace | None, mutant: Mutant) -> set[TracedTest] | None:
+    """Find the tests that run a mutant's lines. None if those may run outside any test."""
+    if not trace or mutant.line not in trace.callable.get(mutant.path, ()):
+        return None
+    lines, found = set(mutant.lines), set()
+    for test, ran in trace.by_test.items():
+        if not lines.isdisjoint(ran.get(mutant.path, ())):
+            found.add(test)
+    return found if all(test.title for test in found) else None
 
 
 class Trials:
@@ -83,6 +90,7 @@ class Trials:
         self._read, self._sandbox, self.deadline = cache(tree.read), sandbox, deadline
         self._runs: dict[str, list[_Runs]] = {}
         self._steady: set[TracedTest | str] = set()  # tests that failed twice in a row on a mutant
+        self._unchecked: dict[_Runs, set[Pick]] = {}  # killers that have not passed since
         self.dirty: Incomplete | None = None  # why no more mutants are tried
 
     def start(self, law: LawTests, everyone: Sequence[LawTests]) -> list[ObservedRun]:
@@ -117,6 +125,53 @@ class Trials:
             if name:
                 return name
         return None
+
+    def is_soon_killed(self, law: LawTests, mutant: Mutant, likely: Sequence[Pick]) -> bool:
+        """Try a mutant once, on a few of the tests that reach it, the `likely` ones first.
+
+        No run without the mutant follows a kill, so call `require_clean` after the last one.
+        """
+        for runs in self._runs[law.law.id]:
+            tests = runs.reaching(mutant)
+            if tests == []:
+                continue
+            with self._sandbox.turn(runs.batch.suite) as copy:
+                try:
+                    is_killed = self._is_soon_killed_warm(copy, runs, tests, mutant, likely)
+                except _NotWarm:
+                    is_killed = bool(self._steady_killer(copy, runs.batch, runs.limit, mutant))
+                    self._unchecked.setdefault(runs, set()).update(runs.batch.picks)
+            if is_killed:
+                return True
+        return False
+
+    def _is_soon_killed_warm(
+        self,
+        copy: Copy,
+        runs: _Runs,
+        tests: list[TracedTest] | None,
+        mutant: Mutant,
+        likely: Sequence[Pick],
+    ) -> bool:
+        tests = self._warm_tests(runs, tests)
+        tests = sorted(tests, key=lambda test: not any(map(test.is_picked_by, likely)))[:_FEW_TESTS]
+        self._warm_up(copy, runs, tests)
+        result = self._warm(copy, runs, tests, mutant)
+        if not result.failed:
+            return result.timed_out
+        if result.failed not in self._steady:
+            return bool(self._warm_killer(copy, runs, tests, mutant))
+        runs.tests = sorted(runs.tests, key=lambda test: test != result.failed)
+        own = filter(result.failed.is_picked_by, runs.batch.picks)
+        self._unchecked.setdefault(runs, set()).update(own)
+        return True
+
+    def require_clean(self) -> None:
+        """See that the killers still pass with no mutant: one may have left something behind."""
+        while self._unchecked:
+            runs, picks = self._unchecked.popitem()
+            with self._sandbox.turn(runs.batch.suite) as copy:
+                self._passing(copy, runs, picks)
 
     def confirm(
         self, law: LawTests, suspects: Sequence[Mutant]
@@ -163,12 +218,8 @@ class Trials:
     def _warm_killer(
         self, copy: Copy, runs: _Runs, tests: list[TracedTest] | None, mutant: Mutant
     ) -> TracedTest | str | None:
-        if tests is None and prover_of(runs.batch.suite).reloads_modules:
-            tests = runs.tests
-        if not tests or runs.warm_seconds == 0:
-            raise _NotWarm
-        if runs.warm_seconds is None:
-            self._warm_up(copy, runs)
+        tests = self._warm_tests(runs, tests)
+        self._warm_up(copy, runs, tests if runs.warmed else runs.tests)
         result = self._warm(copy, runs, tests, mutant)
         if result.timed_out:
             self._require_warm_pass(copy, runs, tests)
@@ -185,16 +236,29 @@ class Trials:
         runs.tests = sorted(runs.tests, key=lambda test: test != failed)  # it may kill the next
         return failed
 
-    def _warm_up(self, copy: Copy, runs: _Runs) -> None:
+    @staticmethod
+    def _warm_tests(runs: _Runs, tests: list[TracedTest] | None) -> list[TracedTest]:
+        """Choose what the warm runner runs for a mutant that these tests reach."""
+        if tests is None and prover_of(runs.batch.suite).reloads_modules:
+            tests = runs.tests
+        if not tests or runs.stays_cold:
+            raise _NotWarm
+        return tests
+
+    def _warm_up(self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest]) -> None:
         """See that the tests pass in the warm runner, and time them there."""
+        tests = [test for test in tests if test not in runs.warmed]
+        if not tests:
+            return
         try:
             self._sandbox.warm(copy, runs.loaded)
             started = time.monotonic()
-            self._require_warm_pass(copy, runs, runs.tests)
+            self._require_warm_pass(copy, runs, tests)
         except _NotWarm:
-            runs.warm_seconds = 0
+            runs.stays_cold = not runs.warmed
             raise
-        runs.warm_seconds = time.monotonic() - started
+        runs.warm_seconds += time.monotonic() - started
+        runs.warmed.update(tests)
 
     def _require_warm_pass(self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest]) -> None:
         if self._warm(copy, runs, tests, None) != (len(tests), None, False):
@@ -208,7 +272,8 @@ class Trials:
         if server is None:
             raise _NotWarm
         # CPU time, unlike the clock, does not run faster on a busy machine.
-        cpu = 3 * (runs.warm_seconds or runs.limit) + _SPARE_CPU_SECONDS
+        usual = runs.warm_seconds if runs.warmed.issuperset(tests) else runs.limit
+        cpu = 3 * usual + _SPARE_CPU_SECONDS
         order: dict[str, object] = {"tests": tests, "seconds": seconds, "cpu": cpu}
         if mutant:
             copy.put(mutant.path, mutant.applied(self._read(mutant.path)))
@@ -230,18 +295,23 @@ class Trials:
         self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest] | None, mutant: Mutant
     ) -> str | None:
         """Run tests with no mutant, then with it, each time in a new process."""
+        picks = [
+            pick for pick in runs.batch.picks if any(t.is_picked_by(pick) for t in tests or ())
+        ]
+        return self._steady_killer(copy, self._passing(copy, runs, picks), runs.limit, mutant)
+
+    def _passing(self, copy: Copy, runs: _Runs, wanted: Collection[Pick]) -> Batch:
+        """Give a batch with these tests that has just passed with no mutant, in a new process."""
         whole = runs.batch
-        picks = tuple(one for one in whole.picks if any(t.is_picked_by(one) for t in tests or ()))
+        picks = tuple(pick for pick in whole.picks if pick in wanted)
         # A few tests may need the others, and a run that fails may clean up after an earlier one.
         for batch in (whole._replace(picks=picks or whole.picks), whole):
             control = self._cold(copy, batch, runs.limit, {})
             if not went_red(control):
-                break
+                return batch
             self._sandbox.end_warm(copy)
-        else:
-            self.dirty = self.dirty or _dirty(control)
-            raise Untried
-        return self._steady_killer(copy, batch, runs.limit, mutant)
+        self.dirty = self.dirty or _dirty(control)
+        raise Untried
 
     def _steady_killer(self, copy: Copy, batch: Batch, limit: float, mutant: Mutant) -> str | None:
         """Run tests on a mutant in a new process. A test's first kill must happen twice."""
