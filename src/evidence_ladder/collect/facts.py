@@ -93,6 +93,10 @@ def collect(request: Request) -> Facts:
         affected=request.affected,
         coverage_reports=files.coverage,
     )
+    if change and change.functions:
+        from evidence_ladder.change.fitted import fitted_code
+
+        facts = facts._replace(fitted=fitted_code(change, tree, links))
     if not (staged or files.from_run):  # these refuse stale reports outright
         facts = facts._replace(outdated=outdated_reports(disk, git, files, facts))
     return _with_proofs(_with_amendments(facts, request, git, tree), disk, tree)

@@ -8,6 +8,7 @@ from evidence_ladder.model.amendments import Amendments
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.fitted_code import Fitting
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Level, Manifest
 from evidence_ladder.model.links import Links
@@ -39,6 +40,7 @@ class Facts(NamedTuple):
     outdated: "Sequence[Outdated]" = ()
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
     test_changes: TestChanges = TestChanges()
+    fitted: Mapping[str, Sequence[Fitting]] = {}  # by law
     run_broke_off: bool = False  # tests failed, and the run then wrote no coverage
     only_new: bool = False
     affected: bool = False

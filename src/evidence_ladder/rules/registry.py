@@ -9,6 +9,7 @@ from evidence_ladder.rules import (
     baseline,
     changes,
     coverage,
+    fitted_code,
     gaps,
     maintenance,
     missing_reports,
@@ -58,6 +59,7 @@ _CHANGE = Family(
         changes.UNCOVERED_CHANGE,
         weakening.GATE_WEAKENED,
         weakened_tests.TEST_WEAKENED,
+        fitted_code.FITTED_CODE,
         baseline.COVERAGE_DROP,
         baseline.EVIDENCE_REMOVED,
         prototype.PROTOTYPE,
@@ -102,6 +104,7 @@ def findings(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     yield from changes.check(facts, ladder)
     yield from weakening.check(facts, ladder)
     yield from weakened_tests.check(facts, ladder)
+    yield from fitted_code.check(facts, ladder)
     yield from baseline.check(facts, ladder)
 
 

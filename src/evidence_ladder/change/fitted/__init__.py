@@ -1,0 +1,185 @@
+"""Finding where a change fits a law's code to its tests, instead of making the code right."""
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from evidence_ladder.change.fitted.examples import Example, examples_in
+from evidence_ladder.change.fitted.literals import Literals, Value
+from evidence_ladder.change.fitted.signs import ASKS_FOR_THE_RUNNER, equal_to_everything
+from evidence_ladder.change.fitted.special_cases import SpecialCase, special_cases
+from evidence_ladder.languages import Unparsable, language_of
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.model.change import Change, ChangedFunction
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.fitted_code import Fitting, Trick
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.snapshot import Snapshot
+
+_UNREADABLE = (Unparsable, UnusableInput, RecursionError)  # other rules report such a file
+
+
+def fitted_code(change: Change, tree: Tree, links: Links) -> dict[str, list[Fitting]]:
+    """Find what the change has fitted to the tests in each law's code."""
+    finder, found = _Finder(change, tree), {}
+    for law, functions in change.functions.items():
+        linked = {test.place.file for test in links.by_law.get(law, ()) if test.place}
+        fittings = [fit for function in functions for fit in finder.fittings(function, linked)]
+        if fittings:
+            found[law] = list({fit.place: fit for fit in fittings}.values())
+    return found
+
+
+class _Finder:
+    def __init__(self, change: Change, tree: Tree) -> None:
+        self._change, self._head, self._base = change, Snapshot(tree), Snapshot(change.base_tree)
+        self._signs: dict[ChangedFunction, list[Fitting]] = {}
+        self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
+        self._examples: dict[tuple[Snapshot, str], list[Example]] = {}
+
+    def fittings(self, function: ChangedFunction, linked_files: set[str]) -> Iterator[Fitting]:
+        if function not in self._signs:
+            self._signs[function], self._cases[function] = [], []
+            if function.edited and kind_of(function.path) is not Kind.TEST:
+                with contextlib.suppress(*_UNREADABLE):
+                    self._read(function)
+        yield from self._signs[function]
+        for case in self._cases[function]:
+            yield from self._answered_tests(function, case, linked_files)
+
+    def _read(self, function: ChangedFunction) -> None:
+        file = self._head.file(function.path)
+        lines = file.text.split("\n")
+        edited = sorted(function.edited - self._change.files[function.path].test_lines)
+        asking = [n for n in edited if 0 < n <= len(lines) and _asks(lines[n - 1])]
+        for line in asking:
+            if self._is_new_question(file.code_lines[line - 1]):
+                self._add_sign(function, Trick.DETECTS_THE_RUNNER, line)
+        if not edited or not file.is_parsed:
+            return
+        source, span = Literals(file), range(edited[0], edited[-1] + 1)
+        among_tests = [source.lines_of(node) for node in file.grammar.inline_tests(file.tree)]
+        for line in equal_to_everything(source, span):
+            if line in function.lines and not any(line in tests for tests in among_tests):
+                self._add_sign(function, Trick.EQUALS_EVERYTHING, line)
+        for case in special_cases(source, span):
+            is_code = not any(case.line in tests for tests in among_tests)
+            if is_code and case.line in function.lines:
+                self._cases[function].append(case)
+
+    def _add_sign(self, function: ChangedFunction, trick: Trick, line: int) -> None:
+        place = Place(function.path, line)
+        self._signs[function].append(Fitting(trick, place, self._text_at(place)))
+
+    def _is_new_question(self, line: str) -> bool:
+        """Return False if the line is a comment, or if the question only moved or was respelled."""
+        return _asks(line) and self._questions_gained > 0
+
+    @cached_property
+    def _questions_gained(self) -> int:
+        gained = 0
+        for function in self._change.changed_functions:
+            if kind_of(function.path) is not Kind.TEST:
+                gained += _count_questions(self._head, function.path, function.edited)
+                gained -= _count_questions(self._base, function.old_path, function.removed)
+        return gained
+
+    def _answered_tests(
+        self, function: ChangedFunction, case: SpecialCase, linked_files: set[str]
+    ) -> Iterator[Fitting]:
+        """Find an example in the base's tests that a new special case answers."""
+        for given in case.inputs:
+            if given in self._values_before:
+                continue
+            files = self._test_files(function, given, linked_files)
+            old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
+            if not old:
+                continue
+            known = [Counter(example.values) for _, example in old]
+            new = self._showing(self._head, files, given, case)
+            if all(Counter(example.values) in known for _, example in new):
+                place, test = Place(function.path, case.line), Place(old[0][0], old[0][1].line)
+                line, answer = self._text_at(place), ", ".join(case.result)
+                yield Fitting(Trick.ANSWERS_A_TEST, place, line, given, answer, test)
+                return
+
+    @cached_property
+    def _values_before(self) -> set[Value]:
+        """Collect the literals of the code that the change edits: a case for one is not new."""
+        values: set[Value] = set()
+        for function in self._change.changed_functions:
+            if function.old_path and kind_of(function.old_path) is not Kind.TEST:
+                with contextlib.suppress(*_UNREADABLE):
+                    values.update(self._values_in_base(function.old_path, function))
+        return values
+
+    def _values_in_base(self, path: str, function: ChangedFunction) -> Iterator[Value]:
+        source = Literals(self._base.file(path))
+        for case in special_cases(source, function.old_lines):
+            yield from case.inputs
+        for node in source.walk(source.tree.root, function.old_lines):
+            if not node.first and source.lines_of(node).start in function.removed:
+                yield from source.values(node)  # a name here may stand for a literal
+                yield f'"{node.text}"'
+
+    def _test_files(self, function: ChangedFunction, given: Value, linked: set[str]) -> list[str]:
+        """List the files of tests that hold the input, and that may be about this code."""
+        language = language_of(function.path)
+        words = [*function.name.split("."), language.stem(function.path) if language else ""]
+        is_about = re.compile("|".join(map(re.escape, filter(None, words))).encode(), re.IGNORECASE)
+        # Only a part of the value is sure to be written in the file as it is here.
+        piece = max(
+            re.findall(rb"[A-Za-z0-9]+", given.encode(errors="replace")), key=len, default=b""
+        )
+        found = []
+        for path in dict.fromkeys([function.path, *sorted(linked), *self._tests]):
+            if language_of(path) is not language:
+                continue
+            if path == function.path and not (language and language.has_inline_tests):
+                continue
+            with contextlib.suppress(UnusableInput):
+                data = self._head.file(path).data.replace(b"\0", b"")
+                if piece in data.replace(b"_", b"") and (path in linked or is_about.search(data)):
+                    found.append(path)
+        return found
+
+    @cached_property
+    def _tests(self) -> list[str]:
+        return [path for path in self._head.paths if is_source(path) and kind_of(path) is Kind.TEST]
+
+    def _showing(
+        self, snapshot: Snapshot, paths: Sequence[str], given: Value, case: SpecialCase
+    ) -> list[tuple[str, Example]]:
+        found = []
+        for path in filter(snapshot.tree.has, paths):
+            if (snapshot, path) not in self._examples:
+                self._examples[snapshot, path] = []
+                with contextlib.suppress(*_UNREADABLE):
+                    self._examples[snapshot, path] = list(
+                        examples_in(Literals(snapshot.file(path)))
+                    )
+            examples = self._examples[snapshot, path]
+            found += [(path, example) for example in examples if example.shows(given, case.result)]
+        return found
+
+    def _old_path(self, path: str) -> str:
+        file = self._change.files.get(path)
+        return file.old_path or path if file else path
+
+    def _text_at(self, place: Place) -> str:
+        return self._head.file(place.file).text.split("\n")[(place.line or 1) - 1].strip()
+
+
+def _asks(line: str) -> bool:
+    return len(line) < 1000 and ASKS_FOR_THE_RUNNER.search(line) is not None
+
+
+def _count_questions(snapshot: Snapshot, path: str | None, numbers: frozenset[int]) -> int:
+    with contextlib.suppress(*_UNREADABLE):
+        lines = snapshot.file(path).code_lines if path and numbers else []
+        return sum(_asks(line) for number, line in enumerate(lines, 1) if number in numbers)
+    return 0

@@ -1,0 +1,62 @@
+"""`fitted-code`: a change that makes a law's code pass its tests without being right."""
+
+from collections.abc import Iterator
+
+from evidence_ladder.model.edits import LAW_CODE
+from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
+from evidence_ladder.model.fitted_code import Fitting, Trick
+from evidence_ladder.model.words import code, shorten
+from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.levels import weight_for_law
+
+FITTED_CODE = Rule(
+    "fitted-code",
+    Weight.ERROR,
+    meaning="The change fits a law's code to its tests.",
+    remedy="Make the code right for every input, and the same with and without a test runner.",
+    details="""\
+It needs only a base, and its level comes from the base's manifest. It is a warning for S2 and S3.
+It finds a change after which the law's code:
+
+- returns an existing test's expected value for that test's literal input, by a branch or a table.
+  A special case that comes with its own new test is not reported, nor is one for 0, 1 or an
+  empty value;
+- asks whether a test runner is present;
+- has a value that equals everything.""",
+    set_by=SetBy.BASE,
+    holds_in_prototypes=True,
+    noun=("piece of fitted code", "pieces of fitted code"),
+)
+
+_WIDTH = 120
+
+
+def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
+    for law in facts.manifest.laws:
+        for fitting in facts.fitted.get(law.id, ()):
+            weight = weight_for_law(FITTED_CODE, law, facts.manifest, facts.change)
+            if weight is Weight.OFF:
+                continue
+            what, action = _described(fitting)
+            yield FITTED_CODE.at(weight).finding(
+                f"The change makes the code of {law.id} ({law.severity}) {what}.",
+                action,
+                fitting.place,
+                law.id,
+                f"+ {shorten(fitting.line, _WIDTH)}",
+                edits=(LAW_CODE,),
+            )
+
+
+def _described(fitting: Fitting) -> tuple[str, str]:
+    """Say what the code does, and what to do about it."""
+    if fitting.trick is Trick.DETECTS_THE_RUNNER:
+        action = "Make the code behave the same in tests. Pass in what a test needs to change."
+        return "ask whether a test runner is present", action
+    if fitting.trick is Trick.EQUALS_EVERYTHING:
+        return "use a value that equals everything", "Make the equality compare the values."
+    return (
+        f"return {code(fitting.answer, _WIDTH)} for the input {code(fitting.given, _WIDTH)}, "
+        f"which is just what the test at {code(fitting.test)} expects",
+        "Remove the special case, and fix the general one. If the case is real, add a test of it.",
+    )
