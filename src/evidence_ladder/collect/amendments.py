@@ -1,8 +1,8 @@
 """Reading the amendments that a change adds, and the CODEOWNERS of its base."""
 
 import os
-import posixpath
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from evidence_ladder.manifest.amendments import is_amendment, read_amendment
 from evidence_ladder.model.amendments import AmendmentFile, Amendments, amendments_folder
@@ -80,6 +80,7 @@ def _items_of(base: StoredTree, paths: list[str]) -> Iterator[tuple[object, str]
 
 def _is_stored_elsewhere(root: str, path: str) -> bool:
     full = os.path.normpath(os.path.join(root, path))
-    law_folder = posixpath.dirname(full)
-    folders = (law_folder, posixpath.dirname(law_folder))
-    return os.path.realpath(full) != full or any(os.path.exists(f"{f}/.git") for f in folders)
+    if os.path.realpath(full) != full:
+        return True
+    folders = PurePosixPath(path).parents[:-1]
+    return any(os.path.exists(os.path.join(root, folder, ".git")) for folder in folders)
