@@ -43,7 +43,7 @@ def test_shards_run_in_one_checkout_do_not_change_each_others_share(project):
 def test_a_shard_with_no_suite_passes_and_says_so(project):
     ran = three_suites(project).cli("run", "--shard", "9/9")
     assert ran.status == 0
-    assert "No suite falls to shard 9/9" in ran.out
+    assert "Shard 9/9 has no suite to run" in ran.out
 
 
 def test_a_whole_run_replaces_the_shards(project):

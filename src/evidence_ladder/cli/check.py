@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     change.add_argument(
         "--commit-message",
         metavar="FILE",
-        help="with --staged: the message of the commit, as a commit-msg hook gets it",
+        help="with --staged: the file with the commit message, for a commit-msg hook",
     )
     change.add_argument(
         "--baseline",
@@ -58,7 +58,7 @@ def configure(parser: ArgumentParser) -> None:
     change.add_argument(
         "--only-new",
         action="store_true",
-        help="make a gap that the baseline has too a warning, unless the change touches its law",
+        help="only warn of a gap that the base has too, unless the change touches its law",
     )
     change.add_argument(
         "--affected",
@@ -75,7 +75,7 @@ def add_report_flags(parser: ArgumentParser) -> None:
             action="extend",
             nargs="+",  # the shell may have expanded the pattern
             default=[],
-            help="default: the manifest's `reports`, or what `run` left",
+            help="default: the manifest's `reports`, or the reports of the last `run`",
         )
 
 

@@ -20,7 +20,7 @@ EXAMPLES = """\
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="its format is told from its content")
+    parser.add_argument("file", metavar="FILE", help="a report in any supported format")
     parser.add_argument(
         "--root", metavar="DIR", default=".", help="the folder that input paths are relative to"
     )

@@ -1,4 +1,4 @@
-"""Run the manifest's suites: the safe ones side by side, then the rest in turn.
+"""Run the manifest's suites: the safe ones in parallel, then the rest one at a time.
 
 The reports are left in .evidence-ladder/, where `check` finds them.
 """
@@ -44,7 +44,7 @@ def configure(parser: ArgumentParser) -> None:
         help="how many safe suites run at once; default: one for each processor",
     )
     parser.add_argument(
-        "--shard", metavar="I/N", type=_shard, help="run share I of N, split by the timing history"
+        "--shard", metavar="I/N", type=_shard, help="run part I of N, balanced by past run times"
     )
     add_project_flags(parser)
     add_output_flags(parser)

@@ -32,14 +32,15 @@ EXAMPLES = """\
 
 exit status: 0 SUCCESS or WARNING, 1 FAILURE, a refusal or a stop, 2 no test ran
 """
+_TARGET = "a suite, a folder, a file or FILE::TEST"
 _SUMMARIES = {
-    "red": "a new test fails",
-    "green": "the code makes it pass",
-    "refactor": "every test still passes, and none has gone",
-    "characterize": "a test of code that exists passes, and is not hollow",
+    "red": "check that a new test fails",
+    "green": "check that the code makes it pass",
+    "refactor": "check that every test still passes, and that none was removed",
+    "characterize": "check that a test of existing code passes, and is able to fail",
     "guard": "refuse to edit the code of an S0 or S1 law that has no test",
-    "status": "show the cycle and its RED clock",
-    "reset": "clear the cycle, and any stop",
+    "status": "show the last step, and how long the tests have been failing",
+    "reset": "start a new cycle, also after a STOP",
 }
 
 
@@ -53,7 +54,7 @@ def configure(parser: ArgumentParser) -> None:
                 "target",
                 metavar="TARGET",
                 nargs="?" if is_optional else None,
-                help="a suite, a folder, a file or FILE::TEST" + "; default: all" * is_optional,
+                help=f"{_TARGET}; default: all" if is_optional else _TARGET,
             )
             step.add_argument(
                 "--junit",
@@ -66,10 +67,11 @@ def configure(parser: ArgumentParser) -> None:
             step.add_argument(
                 "--hook",
                 action="store_true",
-                help="take the file from a coding agent's JSON on standard input; refuse by exit 2",
+                help="read the file from a coding agent's JSON on standard input; exit 2 refuses",
             )
         add_project_flags(step)
-        add_output_flags(step, *["markdown"] * (name != "guard"))
+        more_formats = () if name == "guard" else ("markdown",)
+        add_output_flags(step, *more_formats)
 
 
 def now() -> datetime:
@@ -98,18 +100,16 @@ def _guard(tree: WorkTree, arguments: Namespace) -> int:
     edits = list(map(PlannedEdit, arguments.files)) or [edit_in_hook_input(sys.stdin)]
     refused = refusals(tree, edits, arguments.manifest, now())
     terminal = Terminal() if arguments.hook else result_terminal(arguments)
-    lines = [
-        line
-        for one in refused
-        for label, text in (("Refused: ", one.reason), ("Next: ", one.next))
-        for line in terminal.paragraph(text, label, "  ")
-    ]
+    lines = []
+    for refusal in refused:
+        lines += terminal.paragraph(refusal.reason, "Refused: ", "  ")
+        lines += terminal.paragraph(refusal.next, "Next: ", "  ")
     if arguments.hook:
         if refused:
             log("\n".join(lines))
         return 2 if refused else 0
     if arguments.format == "json":
-        shown = [one._asdict() for one in refused]
+        shown = [refusal._asdict() for refusal in refused]
         emit_json({"version": 1, "allowed": not refused, "refusals": shown}, arguments)
     else:
         emit("\n".join(lines) or "Allowed.", arguments)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import LawResult, Status, Verdict
@@ -36,29 +36,36 @@ class Cause(NamedTuple):
 
     @property
     def laws(self) -> list[str]:
-        return list(dict.fromkeys(one.law for one in (self.lead, *self.others) if one.law))
+        findings = (self.lead, *self.others)
+        return list(dict.fromkeys(finding.law for finding in findings if finding.law))
 
     @property
     def also(self) -> str | None:
-        """A sentence that accounts for the other findings."""
-        tests = dict.fromkeys(_test(one) for one in self.others if one.rule in _OF_ONE_TEST)
-        tests.pop(_test(self.lead), None)
-        rest = [one for one in self.others if one.rule not in _OF_ONE_TEST]
-        rules = dict.fromkeys(one.rule for one in rest if one.rule != self.lead.rule)
-        laws = dict.fromkeys(one.law for one in rest if one.law and one.law != self.lead.law)
-        parts = [f"{count(len(tests), 'more test')} ({some([*tests])})"] if tests else []
-        parts += [", ".join(rules)] if rules else []
-        parts += [f"also for {some([*laws])}"] if laws else []
+        """Sum up the other findings in one sentence."""
+        tests, rules, laws = [], [], []
+        for finding in self.others:
+            if finding.rule in _OF_ONE_TEST:
+                tests.append(_test(finding))
+            else:
+                rules.append(finding.rule)
+                laws.append(finding.law or self.lead.law)
+        parts = []
+        if names := _other_than(_test(self.lead), tests):
+            parts.append(f"{count(len(names), 'more test')} ({some(names)})")
+        if names := _other_than(self.lead.rule, rules):
+            parts.append(", ".join(names))
+        if names := _other_than(self.lead.law, laws):
+            parts.append(f"also for {some(names)}")
         return f"Same cause: {'; '.join(parts)}." if parts else None
 
     def as_finding(self) -> Finding:
-        """The lead, with the others accounted for in its message."""
+        """Return the lead, with the others summed up in its message."""
         also = self.also
         return replace(self.lead, message=f"{self.lead.message} {also}") if also else self.lead
 
 
 def causes(verdict: Verdict) -> list[Cause]:
-    """One for each cause among the findings, in the order of its first finding."""
+    """Group the findings by cause, in the order of each cause's first finding."""
     keys = _Keys(verdict)
     groups: dict[Hashable, list[Finding]] = {}
     for number, finding in enumerate(verdict.findings):
@@ -70,44 +77,65 @@ def one_for_each_cause(verdict: Verdict) -> list[Finding]:
     return [cause.as_finding() for cause in causes(verdict)]
 
 
+def _other_than(known: str | None, names: Iterable[str | None]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name is not None and name != known]
+
+
 class _Keys:
     """Gives findings of one cause the same key, and None to one that stands alone."""
 
     def __init__(self, verdict: Verdict) -> None:
         self._laws = {law.id: law for law in verdict.laws}
-        findings = [one for one in verdict.findings if _is_joinable(one)]
-        weak = (EVIDENCE_REMOVED.id, WEAK_TEST.id)
-        tests = {(one.next, _test(one)) for one in findings if one.rule in weak}
-        actions = Counter(action for action, _ in tests)
-        self._batches = {action for action, tests in actions.items() if tests >= _A_BATCH}
-        self._failed = {_test(one): one for one in findings if one.rule == TEST_FAILED.id}
-        places = ((one.place, one) for one in self._failed.values())
-        self._unloaded = {place.file: one for place, one in places if place and not place.line}
-        self._stale = {(one.law, one.place) for one in findings if one.rule == STALE_FILES.id}
-        untested = (one.place for one in reversed(findings) if self._is_untested_code(one))
-        self._first_untested = {place.file: place for place in untested if place and place.line}
+        self._failed: dict[str, Finding] = {}  # by test
+        self._stale: set[tuple[str | None, Place | None]] = set()
+        self._first_untested: dict[str, Place] = {}  # by file
+        weak_tests = set()
+        for finding in filter(_is_joinable, verdict.findings):
+            place = finding.place
+            if finding.rule == TEST_FAILED.id:
+                self._failed[_test(finding)] = finding
+            elif finding.rule == STALE_FILES.id:
+                self._stale.add((finding.law, place))
+            elif finding.rule in (EVIDENCE_REMOVED.id, WEAK_TEST.id):
+                weak_tests.add((finding.next, _test(finding)))
+            elif place and place.line and self._is_untested_code(finding):
+                self._first_untested.setdefault(place.file, place)
+        self._tests_by_action = Counter(action for action, _ in weak_tests)
+        self._unloaded = _files_that_did_not_load(self._failed.values())
 
     def of(self, finding: Finding) -> Hashable:
         if not _is_joinable(finding):
             return None
-        place = finding.place
+        return self._broken_run(finding) or self._shared_fix(finding) or self._same_test(finding)
+
+    def _broken_run(self, finding: Finding) -> Hashable:
+        """Join what is missing only because the run, or a file of tests, broke off."""
         if finding.next.startswith(AFTER_THE_FAILURE) and self._failed:
             return self.of(next(iter(self._failed.values())))
-        if place and place.file in self._unloaded and _NOT_RUN in finding.message:
-            return "failed", self._unloaded[place.file]
-        if finding.next in self._batches:
+        if finding.file in self._unloaded and _NOT_RUN in finding.message:
+            return "failed", self._unloaded[finding.file]
+        return None
+
+    def _shared_fix(self, finding: Finding) -> Hashable:
+        """Join findings with one next action, one stale entry or one piece of untested code."""
+        place = finding.place
+        if self._tests_by_action[finding.next] >= _A_BATCH:
             return finding.next
         if (finding.law, place) in self._stale:
             return finding.law, place
         if place and self._is_untested_code(finding):
             return "code", place if place.line else self._first_untested.get(place.file, place)
-        failed = finding if finding.rule == TEST_FAILED.id else self._failed.get(_test(finding))
+        return None
+
+    def _same_test(self, finding: Finding) -> Hashable:
+        test = _test(finding)
+        failed = finding if finding.rule == TEST_FAILED.id else self._failed.get(test)
         if failed:
             # The rows of one test share its line.
-            return "failed", failed.place if failed.place and failed.place.line else failed
+            return "failed", failed.place if failed.line else failed
         law = self._laws.get(finding.law or "")
-        if law and _test(finding).strip("`") in law.tests:
-            return "test", _test(finding), finding.next
+        if law and test.strip("`") in law.tests:
+            return "test", test, finding.next
         return None
 
     def _is_untested_code(self, finding: Finding) -> bool:
@@ -117,22 +145,28 @@ class _Keys:
         return bool(law and finding.place and finding.place.file in _uncovered_files(law))
 
 
+def _files_that_did_not_load(failures: Iterable[Finding]) -> dict[str | None, Finding]:
+    return {failure.file: failure for failure in failures if failure.file and not failure.line}
+
+
 def _is_joinable(finding: Finding) -> bool:
     return finding.rule in _JOINABLE and finding.weight is not Weight.NOTE
 
 
 def _uncovered_files(law: LawResult) -> Iterable[str]:
     coverage = law.evidence[Evidence.COVERAGE]
-    return (one.file for one in coverage.uncovered if coverage.status is Status.BELOW)
+    return [gap.file for gap in coverage.uncovered] if coverage.status is Status.BELOW else []
 
 
 def _test(finding: Finding) -> str:
-    """A finding about a test names it first."""
+    """Return the first name in the message, which is the test's if it is about one."""
     found = _NAME.search(finding.message)
     return found[0] if found else ""
 
 
 def _led(group: list[Finding]) -> Cause:
     if len(group) > 1:
-        group.sort(key=lambda one: (one.weight is not Weight.ERROR, _JOINABLE.index(one.rule)))
+        group.sort(
+            key=lambda found: (found.weight is not Weight.ERROR, _JOINABLE.index(found.rule))
+        )
     return Cause(group[0], group[1:])

@@ -165,7 +165,8 @@ def _facts(judged: JudgedStep) -> list[tuple[str, str]]:
     seen = judged.observation
     summary = _summary(seen)
     tests = f"{count(summary.total, 'test')}: {summary.passed:,} passed, {summary.failed:,} failed"
-    tests += f", {summary.skipped:,} skipped" * bool(summary.skipped)
+    if summary.skipped:
+        tests += f", {summary.skipped:,} skipped"
     facts = [
         ("State", f"{seen.state} ({_expectation(judged.step)})"),
         ("Tests", f"{tests}, in {summary.duration}"),

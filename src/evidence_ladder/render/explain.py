@@ -30,7 +30,7 @@ def render_rule(rule: Rule, terminal: Terminal) -> str:
     default = "" if rule.set_by is SetBy.NOBODY else f" ({rule.level} by default)"
     meaning, remedy = rule.meaning, rule.remedy
     lines = [terminal.paint(rule.id, Colour.BOLD) + default, *terminal.paragraph(meaning, "  ")]
-    return "\n".join([*lines, *terminal.paragraph(remedy, "  To clear it: ", "  ")])
+    return "\n".join([*lines, *terminal.paragraph(remedy, "  To fix it: ", "  ")])
 
 
 def render_laws_at(place: Place, laws: Sequence[GoverningLaw], terminal: Terminal) -> str:
@@ -39,12 +39,9 @@ def render_laws_at(place: Place, laws: Sequence[GoverningLaw], terminal: Termina
     lines = [inert(f"{place} is covered by {count(len(laws), 'law')}.")]
     for law, is_code, tests, commands in laws:
         title = f"{law.id} ({law.severity})" + ("" if is_code else ", whose tests are here")
-        lines += ["", terminal.paint(inert(title), Colour.BOLD)]
-        about = [law.statement, law.owner and f"Owner: {law.owner}", f"Defined at {law.place}"]
-        for text in filter(None, about):
-            lines += terminal.paragraph(text, "  ")
+        lines += ["", terminal.paint(inert(title), Colour.BOLD), *_about_law(law, terminal)]
         if commands:
-            lines.append(f"  Run its {count(len(tests), 'test')}:")
+            lines.append("  Run its tests with:")
             lines += [inert(f"    {command}") for command in commands]
         elif tests:
             files = dict.fromkeys(test.place.file for test in tests if test.place)
@@ -57,26 +54,17 @@ def render_laws_at(place: Place, laws: Sequence[GoverningLaw], terminal: Termina
 def render_law(explanation: Explanation, terminal: Terminal) -> str:
     law, result = explanation.law, explanation.result
     title = terminal.paint(inert(f"{law.id} ({law.severity}): {result.status}"), Colour.BOLD)
-    about = [
-        law.statement,
-        law.type and f"Type: {law.type}",
-        *(f"Observed in: {where}" for where in law.observation),
-        law.owner and f"Owner: {law.owner}",
-        f"Defined at {law.place}",
-        explanation.no_report
-        and f"This is what it needs, before any test has run. {explanation.no_report}",
-    ]
-    lines = [
-        title,
-        *(line for text in about if text for line in terminal.paragraph(text, "  ")),
-        "",
-    ]
+    lines = [title, *_about_law(law, terminal)]
+    if explanation.no_report:
+        note = f"This is what it needs, before any test has run. {explanation.no_report}"
+        lines += terminal.paragraph(note, "  ")
+    lines.append("")
     for kind, evidence in result.evidence.items():
         name = ladder.RUNG_NAMES[kind]
         name = name if name == kind else f"{kind} {name}"
         status = terminal.paint(evidence.status, TONE_COLOURS[ladder.cell(evidence).tone])
         lines.append(f"{terminal.paint(name, Colour.BOLD)}, {evidence.need}: {status}")
-        for indent, text in _grounds(kind, explanation):
+        for indent, text in _about_evidence(kind, explanation):
             lines += terminal.paragraph(text, "  " * indent)
     for kind_of_proof, proof in result.proofs.items():
         lines += terminal.paragraph(f"Proof, {kind_of_proof}: {proof.status}: {proof.summary}")
@@ -88,32 +76,52 @@ def render_law(explanation: Explanation, terminal: Terminal) -> str:
     return "\n".join([*lines, "", *terminal.findings(explanation.findings)])
 
 
-def _grounds(kind: Evidence, explanation: Explanation) -> Iterator[tuple[int, str]]:
-    """Lines, each with its depth."""
+def _about_law(law: Law, terminal: Terminal) -> list[str]:
+    texts = [
+        law.statement,
+        law.type and f"Type: {law.type}",
+        *(f"Observed in: {where}" for where in law.observation),
+        law.owner and f"Owner: {law.owner}",
+        f"Defined at {law.place}",
+    ]
+    return [line for text in texts if text for line in terminal.paragraph(text, "  ")]
+
+
+def _about_evidence(kind: Evidence, explanation: Explanation) -> Iterator[tuple[int, str]]:
+    """Yield lines, each with how far it is indented."""
     law, evidence = explanation.law, explanation.result.evidence[kind]
     if evidence.remark:
         yield 1, evidence.remark
     for waiver in law.waivers:
         if waiver.evidence is kind:
             yield 1, f"waiver until {waiver.until}, from {waiver.owner}: {waiver.reason}"
-    for test in tests_for(kind, explanation.tests) if kind in TEST_EVIDENCE else ():
-        yield from _about_test(test, kind)
-    for signal, place in explanation.signals.items() if kind is Evidence.L4 else ():
-        state = f"{evidence.signal or Signal.WIRED} at {place}" if place else "not emitted"
-        yield 1, f"{signal} is {state}"
-    if kind is Evidence.COVERAGE:
-        if evidence.percent is not None and evidence.tally:
-            share = f"{evidence.tally.covered:,} of {evidence.tally.total:,} lines and branches"
-            yield 1, f"{percent(evidence.percent)} ({share}); {percent(law.bar.coverage)} is asked"
-        elif law.bar.coverage:
-            yield 1, f"{percent(law.bar.coverage)} is asked"
-        uncovered = {one.file: one for one in evidence.uncovered}
-        for file in explanation.files:
-            yield 1, file
-            if file in uncovered and uncovered[file].lines:
-                yield 2, f"never run: {uncovered[file].lines}"
-            if file in uncovered and uncovered[file].branches:
-                yield 2, f"a branch not taken: {uncovered[file].branches}"
+    if kind in TEST_EVIDENCE:
+        for test in tests_for(kind, explanation.tests):
+            yield from _about_test(test, kind)
+    elif kind is Evidence.L4:
+        for signal, place in explanation.signals.items():
+            state = f"{evidence.signal or Signal.WIRED} at {place}" if place else "not emitted"
+            yield 1, f"{signal} is {state}"
+    else:
+        yield from _about_coverage(explanation)
+
+
+def _about_coverage(explanation: Explanation) -> Iterator[tuple[int, str]]:
+    evidence = explanation.result.evidence[Evidence.COVERAGE]
+    required = f"{percent(explanation.law.bar.coverage)} is required"
+    if evidence.percent is not None and evidence.tally:
+        share = f"{evidence.tally.covered:,} of {evidence.tally.total:,} lines and branches"
+        yield 1, f"{percent(evidence.percent)} ({share}); {required}"
+    elif explanation.law.bar.coverage:
+        yield 1, required
+    uncovered = {gap.file: gap for gap in evidence.uncovered}
+    for file in explanation.files:
+        yield 1, file
+        gap = uncovered.get(file)
+        if gap and gap.lines:
+            yield 2, f"never run: {gap.lines}"
+        if gap and gap.branches:
+            yield 2, f"a branch not taken: {gap.branches}"
 
 
 def _about_test(test: LinkedTest, kind: Evidence) -> Iterator[tuple[int, str]]:

@@ -39,7 +39,6 @@ RUNG_NAMES = {
 DASH = "–"
 
 _MOST_IDS = 10
-_A_GAP = EVIDENCE_GAP.id, Weight.ERROR
 # A plain "met" would read as if the evidence itself were there.
 _STAND_INS = {f"{kind} stands in for it": f"by {kind}" for kind in Evidence}
 
@@ -75,13 +74,17 @@ class Findings(NamedTuple):
 
 
 def headline(verdict: Verdict) -> str:
-    """Why the verdict is what it is, in one line that holds none of users' text."""
+    """Give the reason for the verdict, in one line that holds none of users' text."""
     if verdict.decision is Decision.ERROR:
         return "no verdict could be reached"
     if verdict.decision is Decision.FAIL:
         return ", ".join(_reasons_to_fail(verdict))
     if not verdict.laws:
         return "no code or test is staged"
+    return ", ".join(_summary_of_a_pass(verdict))
+
+
+def _summary_of_a_pass(verdict: Verdict) -> list[str]:
     statuses = Counter(law.status for law in verdict.laws)
     parts = [f"{count(len(verdict.laws), 'law')} met"]
     if statuses[LawStatus.MET] < len(verdict.laws):
@@ -94,27 +97,26 @@ def headline(verdict: Verdict) -> str:
         parts.append(f"{_gaps(verdict)} not enforced")
     if warnings := sum(cause.lead.weight is Weight.WARNING for cause in causes(verdict)):
         parts.append(count(warnings, "warning"))
-    return ", ".join(parts)
+    return parts
 
 
 def _reasons_to_fail(verdict: Verdict) -> list[str]:
-    errors = Counter(one.lead.rule for one in causes(verdict) if one.lead.weight is Weight.ERROR)
+    leads = [cause.lead for cause in causes(verdict)]
     # A gap is counted whatever caused it, since the `gaps` output counts it too.
-    errors.update(f.rule for f in verdict.findings if (f.rule, f.weight) == _A_GAP)
-    failed = verdict.tests.failed + verdict.tests.errored if verdict.tests else 0
-    reasons = []
-    for rule in sorted(errors, key=_in_declared_order):
-        if rule == EVIDENCE_GAP.id and verdict.gaps:
-            reasons.append(_gaps(verdict))
-        elif rule == TEST_FAILED.id:
-            reasons.append(
-                count(failed, "failed test") if failed else count(errors[rule], "failed suite")
-            )
-        elif rule == COVERAGE_FLOOR.id:
-            reasons.append("coverage under the floor")
-        else:
-            reasons.append(count(errors[rule], *_noun(rule)))
-    return reasons
+    leads += [finding for finding in verdict.findings if finding.rule == EVIDENCE_GAP.id]
+    errors = Counter(finding.rule for finding in leads if finding.weight is Weight.ERROR)
+    return [_reason(rule, errors[rule], verdict) for rule in sorted(errors, key=_in_declared_order)]
+
+
+def _reason(rule: str, errors: int, verdict: Verdict) -> str:
+    if rule == EVIDENCE_GAP.id and verdict.gaps:
+        return _gaps(verdict)
+    if rule == TEST_FAILED.id:
+        failed = verdict.tests.failed + verdict.tests.errored if verdict.tests else 0
+        return count(failed, "failed test") if failed else count(errors, "failed suite")
+    if rule == COVERAGE_FLOOR.id:
+        return "coverage under the floor"
+    return count(errors, *_noun(rule))
 
 
 def _in_declared_order(rule: str) -> int:
@@ -136,7 +138,7 @@ def _gaps(verdict: Verdict) -> str:
 
 
 def totals(verdict: Verdict) -> list[str]:
-    """What was measured: `12 tests: 11 passed, 1 skipped` and `86.9% covered`."""
+    """List what was measured: `12 tests: 11 passed, 1 skipped` and `86.9% covered`."""
     lines = []
     if verdict.tests:
         outcomes = [f"{n:,} {name}" for name, n in asdict(verdict.tests).items() if n]
@@ -147,7 +149,7 @@ def totals(verdict: Verdict) -> list[str]:
 
 
 def changed_lines(verdict: Verdict) -> str | None:
-    """`Changed lines: 3 of 4 covered (75%)`, if a report measures any."""
+    """Return `Changed lines: 3 of 4 covered (75%)`, if a report measures any."""
     if not verdict.change or not verdict.change.lines:
         return None
     tally = Tally(verdict.change.lines, verdict.change.lines_covered)
@@ -158,7 +160,7 @@ def changed_lines(verdict: Verdict) -> str | None:
 
 
 def changes(verdict: Verdict) -> list[str]:
-    """What is different from the base, a sentence each. They hold law ids: users' text."""
+    """List what differs from the base, a sentence each. They hold law ids: users' text."""
     if not verdict.change:
         return []
     groups = {
@@ -190,7 +192,7 @@ def grouped(verdict: Verdict) -> Findings:
 
 
 def unchecked(verdict: Verdict) -> dict[str, list[str]]:
-    """The rules that could not be judged, by reason: one missing baseline stops several."""
+    """Group the rules that were not checked by reason: one missing baseline stops several."""
     rules: dict[str, list[str]] = {}
     for entry in dict.fromkeys(verdict.not_checked):
         rules.setdefault(entry.reason, []).append(entry.rule)
@@ -198,20 +200,19 @@ def unchecked(verdict: Verdict) -> dict[str, list[str]]:
 
 
 def ordered(laws: Iterable[LawResult]) -> list[LawResult]:
-    """Gaps first, then what the change touched, then the gravest; else as the manifest has them."""
+    """Sort laws with gaps first, then touched ones, then by severity."""
     return sorted(laws, key=lambda law: (not law.gaps, not law.touched, law.severity))
 
 
 def cells(law: LawResult) -> list[Cell]:
-    """One for each kind of evidence, in the order of `Evidence`."""
+    """Make a cell for each kind of evidence, in the order of `Evidence`."""
     return [cell(law.evidence[kind]) for kind in Evidence]
 
 
 def cell(result: EvidenceResult) -> Cell:
     measured = None if result.percent is None else percent(result.percent)
     if result.status is Status.MET:
-        stand_in = _STAND_INS.get(result.remark or "")
-        return Cell(measured or stand_in or str(result.signal or result.status), Tone.MET)
+        return Cell(measured or _how_it_is_met(result), Tone.MET)
     if result.status is Status.WAIVED:
         return Cell(result.status.value, Tone.WAIVED)
     word = measured or result.status.value
@@ -220,3 +221,7 @@ def cell(result: EvidenceResult) -> Cell:
     if result.need is Need.OPTIONAL and result.status in (Status.MISSING, Status.UNMEASURED):
         return Cell(DASH, Tone.BLANK)
     return Cell(word, Tone.QUIET)
+
+
+def _how_it_is_met(result: EvidenceResult) -> str:
+    return _STAND_INS.get(result.remark or "") or str(result.signal or result.status)

@@ -108,8 +108,7 @@ def _sections(verdict: Verdict) -> list[_Section]:
     findings = ladder.grouped(verdict)
     laws = ladder.ordered(verdict.laws)
     touched = {law.id for law in laws if law.touched}
-    is_quiet = verdict.decision is Decision.PASS and not touched
-    pressing = 0 if is_quiet else sum(bool(law.gaps or law.touched) for law in laws)
+    pressing = _count_pressing_laws(verdict)
     waivers = [(law, waiver) for law in laws for waiver in law.waivers]
     suggestions = [cause for cause in findings.notes if cause.lead.law in touched]
     unstated = review.statements(verdict)
@@ -128,6 +127,13 @@ def _sections(verdict: Verdict) -> list[_Section]:
         _Section("proofs", "proofs", [law for law in laws if law.proofs]),
         _Section("notes", "item", _items(suggestions, {})),
     ]
+
+
+def _count_pressing_laws(verdict: Verdict) -> int:
+    """Count the laws whose rows stand in the open. A pass that touches no law shows none."""
+    if verdict.decision is Decision.PASS and not any(law.touched for law in verdict.laws):
+        return 0
+    return sum(bool(law.gaps or law.touched) for law in verdict.laws)
 
 
 def _items(causes: Iterable[Cause], unstated: dict[str, str]) -> list[_Item]:
@@ -149,13 +155,13 @@ def _file_to_paste(draft: Draft, prefix: str, limit: int | None) -> Markup | Non
 
 
 def _summary(verdict: Verdict) -> str:
-    """The line that stands in the open however quiet the rest is."""
+    """Write the line that is never folded away."""
     shifts = verdict.change.coverage if verdict.change else ()
     parts = [ladder.changed_lines(verdict)]
     parts += [ladder.shifted(shift) for shift in shifts if shift.law is None][:1]
     if verdict.base and verdict.laws and not any(law.touched for law in verdict.laws):
         parts.append("No law is touched")
-    if rules := {one.rule for one in verdict.not_checked}:
+    if rules := {unchecked.rule for unchecked in verdict.not_checked}:
         parts.append(f"{count(len(rules), 'rule')} not checked")
     return " · ".join(filter(None, parts))
 
@@ -166,7 +172,8 @@ def _by_importance(sections: list[_Section]) -> Iterator[tuple[_Section, object]
         if section.urgent:
             yield from ((section, item) for item in section.items[:_FIRST_ROWS])
     for section in sections:
-        yield from ((section, item) for item in section.items[_FIRST_ROWS * section.urgent :])
+        rest = section.items[_FIRST_ROWS:] if section.urgent else section.items
+        yield from ((section, item) for item in rest)
 
 
 def _address(blob: str | None, place: Place) -> Markup | None:

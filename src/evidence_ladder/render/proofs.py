@@ -20,11 +20,6 @@ _COLOURS = {
 }
 _QUIET_SECONDS = 10  # between two lines of a log
 _MOST_FINDINGS = 100
-_SUGGESTED = (
-    "Tests that run its code",
-    "Code that its tests run",
-    "Linked tests that run none of its code",
-)
 
 
 class ProofProgress:
@@ -55,29 +50,38 @@ def proofs_text(runs: Sequence[ProofRun], terminal: Terminal) -> str:
     lines = terminal.findings(findings[:_MOST_FINDINGS])
     if more := len(findings[_MOST_FINDINGS:]):
         lines += [f"… and {more:,} more: see `--format json`.", ""]
-    said = {(finding.law, finding.next) for finding in findings}
+    lines += _incomplete_proofs(runs, terminal)
     for run in runs:
-        for law, result in run.results.items():
-            if result.incomplete and (law, result.incomplete.next) not in said:
-                reason = f"The {run.kind} proof of {law} is incomplete: {result.incomplete.reason}."
-                lines += [
-                    terminal.paint("unknown", Colour.YELLOW),
-                    *terminal.paragraph(reason, "  "),
-                ]
-                lines += [*terminal.paragraph(result.incomplete.next, "  Next: "), ""]
-    for run in (run for run in runs if run.proofs):
-        rows: list[list[tuple[str, Colour | None]]] = [
-            [(title, Colour.BOLD) for title in ("Law", run.kind.capitalize(), "")]
-        ]
-        for law, proof in run.proofs.items():
-            status = (proof.status, _COLOURS[proof.status])
-            rows.append([(law, None), status, (proof.summary, None)])
-        lines += [*terminal.table(rows), ""]
+        if run.proofs:
+            lines += [*_table(run, terminal), ""]
     return "\n".join([*lines, _last_line(runs, terminal)])
 
 
+def _incomplete_proofs(runs: Sequence[ProofRun], terminal: Terminal) -> list[str]:
+    """Say why each proof did not finish, unless a finding has said so."""
+    reported = {(finding.law, finding.next) for run in runs for finding in run.findings}
+    lines = []
+    for run in runs:
+        for law, result in run.results.items():
+            if result.incomplete and (law, result.incomplete.next) not in reported:
+                reason = f"The {run.kind} proof of {law} is incomplete: {result.incomplete.reason}."
+                lines.append(terminal.paint("unknown", Colour.YELLOW))
+                lines += terminal.paragraph(reason, "  ")
+                lines += [*terminal.paragraph(result.incomplete.next, "  Next: "), ""]
+    return lines
+
+
+def _table(run: ProofRun, terminal: Terminal) -> list[str]:
+    rows: list[list[tuple[str, Colour | None]]] = [
+        [(title, Colour.BOLD) for title in ("Law", run.kind.capitalize(), "")]
+    ]
+    for law, proof in run.proofs.items():
+        rows.append([(law, None), (proof.status, _COLOURS[proof.status]), (proof.summary, None)])
+    return terminal.table(rows)
+
+
 def proofs_json(runs: Sequence[ProofRun]) -> dict[str, object]:
-    """The document of one kind of proof; for several, one that holds each of theirs."""
+    """Return the document of one kind of proof, or for several, one that holds them all."""
     documents = list(map(_run_json, runs))
     if len(documents) == 1:
         return documents[0]
@@ -88,21 +92,31 @@ def suggestions_text(
     suggestions: Sequence[Suggestion], written: Sequence[str], terminal: Terminal
 ) -> str:
     lines = []
-    for one in suggestions:
-        lines.append(terminal.paint(one.law, Colour.BOLD))
-        for title, entries in zip(_SUGGESTED, (one.tests, one.files, one.off_target), strict=True):
-            lines += [f"  {title}:"] * bool(entries)
-            lines += [line for entry in entries for line in terminal.paragraph(entry, "    - ")]
-        if one.note or not (one.tests or one.files or one.off_target):
-            lines += terminal.paragraph(one.note or "Nothing to add.", "  ")
-        lines.append("")
+    for suggestion in suggestions:
+        lines += [*_suggestion_lines(suggestion, terminal), ""]
     if written:
-        lines += terminal.paragraph(
-            f"Added to {some(written)}. Remove what does not hold its law.", ""
-        )
-    elif any(one.tests or one.files for one in suggestions):
+        advice = f"Added to {some(written)}. Remove any entry that does not belong to its law."
+        lines += terminal.paragraph(advice)
+    elif any(suggestion.tests or suggestion.files for suggestion in suggestions):
         lines.append("`evidence-ladder suggest --write` adds these to the manifest.")
     return "\n".join(lines)
+
+
+def _suggestion_lines(suggestion: Suggestion, terminal: Terminal) -> list[str]:
+    lists = {
+        "Tests that run its code": suggestion.tests,
+        "Code that its tests run": suggestion.files,
+        "Linked tests that run none of its code": suggestion.off_target,
+    }
+    lines = [terminal.paint(suggestion.law, Colour.BOLD)]
+    for title, entries in lists.items():
+        if entries:
+            lines.append(f"  {title}:")
+        for entry in entries:
+            lines += terminal.paragraph(entry, "    - ")
+    if suggestion.note or not any(lists.values()):
+        lines += terminal.paragraph(suggestion.note or "Nothing to add.", "  ")
+    return lines
 
 
 def suggestions_json(
@@ -141,10 +155,10 @@ def _run_json(run: ProofRun) -> dict[str, object]:
 
 
 def _status(runs: Sequence[ProofRun]) -> str:
-    """The worst status of any law."""
+    """Return the worst status of any law."""
     statuses = {proof.status for run in runs for proof in run.proofs.values()}
     worst_first = (ProofStatus.REFUTED, ProofStatus.UNKNOWN, ProofStatus.PROVEN)
-    return next((one for one in worst_first if one in statuses), ProofStatus.EXEMPT).value
+    return next((worst for worst in worst_first if worst in statuses), ProofStatus.EXEMPT).value
 
 
 def _last_line(runs: Sequence[ProofRun], terminal: Terminal) -> str:

@@ -49,7 +49,7 @@ class SuiteProgress:
         line = f"{inert(f'{result.name}:')} {status} in {result.elapsed:.1f} s\n"
         with self._lock:
             del self._running[result.name]
-            self._write(ERASE_LINE * self._live + line)
+            self._write(ERASE_LINE + line if self._live else line)
 
     def _tick(self) -> None:
         while not self._over.wait(_FRAME_SECONDS):
@@ -75,7 +75,7 @@ def run_text(result: RunResult, terminal: Terminal) -> str:
     if result.stale:
         lines += terminal.paragraph(
             "The sources changed while the suites ran, so `check` will refuse these reports as "
-            "stale. Run again; if the tests write source files, have git ignore them."
+            "stale. Run the suites again. If the tests write source files, add those to .gitignore."
         )
     return "\n".join(lines)
 
@@ -118,7 +118,7 @@ def _row(suite: SuiteResult) -> list[tuple[str, Colour | None]]:
 
 def _summary(result: RunResult) -> str:
     if not result.suites:
-        return f"No suite falls to shard {result.shard}."
+        return f"Shard {result.shard} has no suite to run."
     checks = count(sum(suite.checks for suite in result.suites), "check")
     summary = f"{count(len(result.suites), 'suite')}, {checks} in {result.total_wall:.1f} s"
     if result.safe_wall and result.unsafe_wall:

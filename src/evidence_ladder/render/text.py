@@ -30,12 +30,12 @@ def render_text(verdict: Verdict, terminal: Terminal) -> str:
     lines = [title, "", *_amendments(verdict, terminal)]
     findings = one_for_each_cause(verdict)
     for weight in (Weight.ERROR, Weight.WARNING):
-        lines += _findings([one for one in findings if one.weight is weight], terminal)
+        lines += _findings(findings, weight, terminal)
     if verdict.laws:
         lines += _touched_laws(verdict, terminal)
         lines += [*_ladder(verdict, terminal), ""]
-        sentences = filter(None, [ladder.changed_lines(verdict), *ladder.changes(verdict)])
-        lines += [line for text in sentences for line in terminal.paragraph(text)]
+        for sentence in filter(None, [ladder.changed_lines(verdict), *ladder.changes(verdict)]):
+            lines += terminal.paragraph(sentence)
         lines += [terminal.paint(line, Colour.DIM) for line in _footer(verdict, terminal)]
     if terminal.width and len(lines) > 40:  # the first line has scrolled away
         lines += ["", title]
@@ -88,10 +88,11 @@ def _edited(edits: Sequence[Edited]) -> str:
     return some(names, review.MOST_EDITS)
 
 
-def _findings(findings: list[Finding], terminal: Terminal) -> list[str]:
-    lines = terminal.findings(findings[:_MOST_FINDINGS])
-    if more := findings[_MOST_FINDINGS:]:
-        lines += [f"… and {count(len(more), f'more {more[0].weight}')}: see `--format json`.", ""]
+def _findings(findings: Sequence[Finding], weight: Weight, terminal: Terminal) -> list[str]:
+    chosen = [finding for finding in findings if finding.weight is weight]
+    lines = terminal.findings(chosen[:_MOST_FINDINGS])
+    if more := len(chosen[_MOST_FINDINGS:]):
+        lines += [f"… and {count(more, f'more {weight}')}: see `--format json`.", ""]
     return lines
 
 
@@ -99,7 +100,9 @@ def _ladder(verdict: Verdict, terminal: Terminal) -> list[str]:
     laws = ladder.ordered(verdict.laws)
     shown = max(sum(bool(law.gaps or law.touched) for law in laws), _MOST_QUIET_LAWS)
     proven = any(law.proofs for law in laws)
-    titles = ["Law", "", *Evidence, *["proofs"] * proven]
+    titles = ["Law", "", *Evidence]
+    if proven:
+        titles.append("proofs")
     head: list[_Cell] = [(title, Colour.BOLD) for title in titles]
     lines = terminal.table([head, *(_row(law, proven) for law in laws[:shown])])
     if rest := len(laws[shown:]):
@@ -115,23 +118,22 @@ def _row(law: LawResult, proven: bool) -> list[_Cell]:
 
 
 def _marked(word: str, tone: Tone) -> str:
-    """So that a gap can be told from what is only recommended without colour."""
+    """Add a sign, so that a gap differs from a recommendation even without colour."""
     return {Tone.GAP: f"✗ {word}", Tone.MET: f"✓ {word}", Tone.QUIET: f"({word})"}.get(tone, word)
 
 
 def _footer(verdict: Verdict, terminal: Terminal) -> list[str]:
     facts = ladder.totals(verdict)
-    facts += [f"commit {verdict.commit[:7]}"] if verdict.commit else []
-    facts += [f"base {verdict.base[:7]}"] if verdict.base else []
-    texts = [
-        " · ".join(facts),
-        *(
-            f"Not checked: {', '.join(rules)} ({why})"
-            for why, rules in ladder.unchecked(verdict).items()
-        ),
-    ]
-    if notes := [one for one in verdict.findings if one.weight is Weight.NOTE and one.law]:
-        texts.append(
-            f"(…) is not required. For how to supply it: evidence-ladder explain {notes[0].law}"
-        )
+    if verdict.commit:
+        facts.append(f"commit {verdict.commit[:7]}")
+    if verdict.base:
+        facts.append(f"base {verdict.base[:7]}")
+    texts = [" · ".join(facts)]
+    for reason, rules in ladder.unchecked(verdict).items():
+        texts.append(f"Not checked: {', '.join(rules)} ({reason})")
+    for finding in verdict.findings:
+        if finding.weight is Weight.NOTE and finding.law:
+            command = f"evidence-ladder explain {finding.law}"
+            texts.append(f"Evidence in parentheses is not required. To add it, see: {command}")
+            break
     return [line for text in texts for line in terminal.paragraph(text, rest="  ")]

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from evidence_ladder.model.change import Change
+from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.edits import Effect, GateEdit
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
-from evidence_ladder.model.laws import Bar, Evidence, Law, Manifest, Need
+from evidence_ladder.model.laws import Bar, Evidence, FilePattern, Law, Manifest, Need
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, some
 from evidence_ladder.rules.changes import GRAVE
@@ -126,24 +126,28 @@ def _exclusions(law: Law, law_code: LawCode, change: Change) -> Iterator[GateEdi
     """Report comments such as `pragma: no cover`, with one edit for all that read the same."""
     places: dict[tuple[str, Effect], list[Place]] = {}
     for path in law_code.files:
-        file = change.files.get(path)
-        if file is None:
-            continue
-        for lines, text, is_new, is_replaced in file.exclusions:
-            held = [line for line in lines if law_code.holds(path, line)]
-            edited = [line for line in held if line in file.lines and line != lines.start]
-            if held and is_new:
-                what = f"excludes code of {law.id} from coverage, with {code(text)}"
-                places.setdefault((what, Effect.WEAKENS), []).append(Place(path, lines.start))
-            elif edited:
-                what = f"has new code of {law.id} that {code(text)} keeps out of coverage"
-                is_serious = is_replaced and law.severity in GRAVE
-                effect = Effect.WEAKENS if is_serious else Effect.IS_LISTED
-                places.setdefault((what, effect), []).append(Place(path, edited[0]))
+        if file := change.files.get(path):
+            for what, effect, line in _exclusions_in(file, law, law_code):
+                places.setdefault((what, effect), []).append(Place(path, line))
     for (what, effect), (first, *others) in places.items():
         state = [place.file for place in (first, *others)]
         more = f", here and at {some([*map(code, others)])}" if others else ""
         yield GateEdit(what + more, first, "coverage-comments", state, law.id, effect)
+
+
+def _exclusions_in(
+    file: FileChange, law: Law, law_code: LawCode
+) -> Iterator[tuple[str, Effect, int]]:
+    for lines, text, is_new, is_replaced in file.exclusions:
+        held = [line for line in lines if law_code.holds(file.path, line)]
+        edited = [line for line in held if line in file.lines and line != lines.start]
+        if held and is_new:
+            what = f"excludes code of {law.id} from coverage, with {code(text)}"
+            yield what, Effect.WEAKENS, lines.start
+        elif edited:
+            what = f"has new code of {law.id} that {code(text)} keeps out of coverage"
+            is_serious = is_replaced and law.severity in GRAVE
+            yield what, Effect.WEAKENS if is_serious else Effect.IS_LISTED, edited[0]
 
 
 def _files(
@@ -206,8 +210,7 @@ def _escaped(old: Law, law: Law, change: Change) -> Iterator[GateEdit]:
         return
     entries = [escape.entry for escape in escapes]
     names = [code(entry) for entry in entries]
-    older_files = {path for path, file in change.files.items() if file.old_path}
-    if all(not entry.symbol and entry.glob in older_files for entry in entries):
+    if all(_is_file_of_the_base(entry, change) for entry in entries):
         what = f"narrows the `files` of {law.id}, which lose {some(names)}"
     else:
         what = f"moves code of {law.id} to {some(names)}, outside its `files`"
@@ -219,3 +222,8 @@ def _escaped(old: Law, law: Law, change: Change) -> Iterator[GateEdit]:
     effect = Effect.IS_LISTED if is_minor else Effect.WEAKENS
     state = sorted(map(str, entries))
     yield GateEdit(what, escapes[0].place, "moved-code", state, law.id, effect, action)
+
+
+def _is_file_of_the_base(entry: FilePattern, change: Change) -> bool:
+    file = change.files.get(entry.glob)
+    return not entry.symbol and file is not None and file.old_path is not None
