@@ -88,7 +88,12 @@ def test_a_misspelling_gets_the_nearest_law_or_rule(shop):
 def test_with_no_report_it_shows_what_the_law_needs_but_a_named_report_must_be_there(shop):
     (shop.root / "j.xml").unlink()
     ran = shop.cli("explain", "LAW-stock-kept")
-    wanted = ["before any test has run", "L1 unit, required: not-run", "100% is required", "Next: Add"]
+    wanted = [
+        "before any test has run",
+        "L1 unit, required: not-run",
+        "100% is required",
+        "Next: Add",
+    ]
     assert (ran.status, [words for words in wanted if words not in ran.out]) == (0, [])
     assert shop.cli("explain", "LAW-stock-kept", "--junit", "j.xml").status == 2
 

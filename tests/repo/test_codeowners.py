@@ -83,8 +83,12 @@ def test_the_first_place_that_has_a_file_is_used(project):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [("* @ann".encode("utf-16"), "UTF-8"), (b"* @ann\n" + b"#" * (3 << 20), "3 MB")],
-    ids=["UTF-16", "large"],
+    [
+        ("* @ann".encode("utf-16"), "UTF-8"),
+        (b"* @ann\n" + b"#" * (3 << 20), "3 MB"),
+        (b"#\r* @ann\r", "CR"),
+    ],
+    ids=["UTF-16", "large", "CR"],
 )
 def test_a_file_that_the_forge_cannot_load_gives_no_owner(data, cause):
     found = parse_codeowners(GITHUB_FILE, data)

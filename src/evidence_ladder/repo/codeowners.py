@@ -70,6 +70,8 @@ def parse_codeowners(path: str, data: bytes) -> CodeOwners:
         return CodeOwners(path, problem="is over the limit of 3 MB")
     if b"\0" in data:
         return CodeOwners(path, problem="is not saved as UTF-8")
+    if b"\r" in data.strip() and b"\n" not in data:
+        return CodeOwners(path, problem="ends its lines with CR alone")
     lines = []
     for text in data.decode("utf-8-sig", "replace").split("\n"):
         words = [word for word in _WORD_OR_COMMENT.findall(text) if not word.startswith("#")]
