@@ -1,9 +1,9 @@
-"""Draw comment.png: the comment on a pull request that adds an untested branch to the example shop.
+"""Draw comment.png: the comment on a pull request that drops a guard of the example shop.
 
-The image posts it on a real Gitea, as in the end-to-end tests, and Chromium takes the picture.
-Run `python -m docs.comment [FOLDER]` from the repository's top. FOLDER gets the whole page, as it
-is when red and after the fix. It needs what `make end-to-end` needs, Chromium, pngquant and
-an emoji font.
+The workflow that `init` writes posts it on a real Gitea, as in the end-to-end tests, and Chromium
+takes the picture. Run `python -m docs.comment [FOLDER]` from the repository's top. FOLDER gets the
+whole page: when red, once amended, and after a further weakening. It needs what `make end-to-end`
+needs, Chromium, pngquant and an emoji font.
 """
 
 import subprocess
@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 
 from tests.support.browser import chromium
-from tests.support.gitea import REPO, Gitea, GiteaRunner, Shop, gitea_server
+from tests.support.gitea import REPO, Gitea, Shop, gitea_server
+from tests.support.gitea_runner import GiteaRunner
 from tests.support.image import built_image
 
 PICTURE = Path(__file__).with_name("comment.png")
@@ -32,19 +33,24 @@ def main(pages: Path | None) -> None:
     engine = built_image()
     with tempfile.TemporaryDirectory() as folder, gitea_server() as gitea:
         gitea.make_public()
-        runner, shop = GiteaRunner(gitea, engine, Path(folder)), Shop(Path(folder, "shop"), gitea)
-        shop.push("Open the shop")
-        runner.next_job(baseline="auto")
-        shop.add_backorders()
+        runner = GiteaRunner(gitea, engine, Path(folder), Path(folder))
+        shop = Shop(Path(folder, "shop"), gitea)
+        base = shop.push("Open the shop")
+        runner.next_run()
+        shop.drop_the_oversell_guard()
         shop.propose("Take backorders")
-        if runner.next_job(baseline="auto").status != 1:
+        if runner.next_run().status != 1:
             sys.exit("The verdict is not red.")
         red = photograph(gitea, pages and pages / "red.png")
         if pages:
-            shop.test_backorders()
-            shop.push("Test backorders", "topic")
-            runner.next_job(baseline="auto")
-            photograph(gitea, pages / "green.png")
+            shop.amend(base)
+            shop.push("Amend the law", "topic")
+            runner.next_run()
+            photograph(gitea, pages / "amended.png")
+            shop.allow_empty_orders()
+            shop.push("Allow empty orders", "topic")
+            runner.next_run()
+            photograph(gitea, pages / "red-again.png")
     shrink = ["pngquant", "--nofs", "--strip", "64", "-"]
     PICTURE.write_bytes(subprocess.check_output(shrink, input=red))
 

@@ -1,4 +1,4 @@
-"""The composite action, in a workflow that act runs.
+"""The composite actions, in workflows that act runs.
 
 act looks for the machine's outward address when it starts, so it gets a network of its own, with
 nothing but loopback. The test starts this module in there, and the module starts the server.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.action import small_job, write_reports
+from tests.support.action import Runner, small_job, write_reports
 from tests.support.github_server import PREFIX, REPO, TOKEN, GitHubServer
 from tests.support.project import Project
 from tests.support.tools import REPOSITORY, tool
@@ -33,22 +33,83 @@ jobs:
           python3 -m pip freeze --all >"$RESULTS/after" && echo "$PATH" >>"$RESULTS/after"
           echo '${{ toJSON(steps.ladder.outputs) }}' >"$RESULTS/outputs"
 """
+PROVE_WORKFLOW = """\
+on: pull_request
+jobs:
+  tests:
+    runs-on: ubuntu-latest
+    env: {PAY_API_KEY: madeup-9f8e7d6c5b4a}
+    steps:
+      - run: cp -R "$RESULTS/workspace/." .
+      - run: python -m pip freeze --all >"$RESULTS/before" && echo "$PATH" >>"$RESULTS/before"
+      - run: pytest --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml || true
+        working-directory: my shop
+      - name: A wrong launcher does not fail the job
+        uses: ./gate/prove
+        with: {working-directory: my shop, launcher: no-such-launcher run}
+      - run: cp "my shop/reports/junit.xml" "$RESULTS/masked.xml"
+      - uses: ./gate/prove
+        with: {working-directory: my shop, budget: 120, launcher: env "LAUNCHED=by us"}
+      - run: |
+          python -m pip freeze --all >"$RESULTS/after" && echo "$PATH" >>"$RESULTS/after"
+          cp -R "my shop/.evidence-ladder/proofs" "$RESULTS/proofs"
+          git status --porcelain >"$RESULTS/status"
+"""
+# Each run of the shop's tests records what it was given.
+RECORDING_CONFTEST = """
+    import json, os, sys
+
+    with open(os.path.join(os.environ["RESULTS"], "runs"), "a") as runs:
+        print(json.dumps({"prefix": sys.prefix, **os.environ}), file=runs)
+"""
+LEAKING_TEST = """
+    import os
+
+    def test_pays():
+        raise ConnectionError(f"refused {os.environ['PAY_API_KEY']}")
+"""
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.mark.slow
-def test_the_composite_action_posts_its_verdict_and_leaves_the_jobs_python_alone(tmp_path):
-    tool("act"), tool("ip")
-    lock, here = REPOSITORY / "requirements/runtime.txt", Project(tmp_path)
-    downloaded = here.run("pip", "download", "-q", "--dest=wheels", "--require-hashes", "-r", lock)
+@pytest.fixture(scope="module")
+def wheels(tmp_path_factory):
+    here, lock = Project(tmp_path_factory.mktemp("wheels")), REPOSITORY / "requirements/runtime.txt"
+    downloaded = here.run("pip", "download", "-q", "--require-hashes", "-r", lock)
     assert downloaded.status == 0, downloaded.err
+    return here.root
+
+
+def in_its_own_network(scenario, folder, wheels):
+    tool("act"), tool("ip")
+    (folder / "wheels").symlink_to(wheels)
     as_root = ["--map-root-user"] if os.geteuid() else []
-    script = 'ip link set lo up && exec "$0" -m tests.end_to_end.test_composite "$1"'
-
-    ran = Project(REPOSITORY).run(
-        "unshare", "--net", *as_root, "sh", "-c", script, sys.executable, tmp_path, timeout=600
-    )
-
+    script = 'ip link set lo up && exec "$0" -m tests.end_to_end.test_composite "$1" "$2"'
+    command = ("sh", "-c", script, sys.executable, scenario.__name__, folder)
+    ran = Project(REPOSITORY).run("unshare", "--net", *as_root, *command, timeout=600)
     assert ran.status == 0, ran.err
+    return ran
+
+
+def test_the_prove_action_proves_a_shallow_checkout_with_the_jobs_python(tmp_path, wheels):
+    """LAW-token-stays-secret: [L2] [violation] the tests record their environment."""
+    ran, here = in_its_own_network(a_changed_law, tmp_path, wheels), Project(tmp_path)
+
+    assert ran.json == [0, [], []], ran.err
+    kept = {law["id"]: law for law in json.loads(here.read("proofs/kept.json"))["laws"]}
+    assert kept["LAW-discount-capped"]["flaws"], ran.err
+    _, *proof_runs = map(json.loads, here.read("runs").splitlines())
+    assert {(run["prefix"], run["LAUNCHED"]) for run in proof_runs} == {(sys.prefix, "by us")}
+    assert TOKEN not in here.read("runs")
+    assert ran.err.count("The proofs did not finish") >= 1
+    assert "refused ***" in here.read("masked.xml")
+    assert "9f8e7" not in here.read("masked.xml")
+    assert (here.read("after"), here.read("status")) == (here.read("before"), "")
+
+
+def test_the_composite_action_posts_its_verdict_and_leaves_the_jobs_python_alone(tmp_path, wheels):
+    ran, here = in_its_own_network(a_weaker_gate, tmp_path, wheels), Project(tmp_path)
+
     status, (comment,), (commit_status,) = ran.json
     assert (status, commit_status["state"]) == (1, "failure"), ran.err
     assert "LAW-stock" in comment["body"]
@@ -58,18 +119,39 @@ def test_the_composite_action_posts_its_verdict_and_leaves_the_jobs_python_alone
     assert here.read("before") == here.read("after")
 
 
-def run_act(folder):
-    """On a pull request that weakens the gate and leaves a gap. Prints what the server got."""
+def a_weaker_gate(folder, github):
+    """Start a job on a pull request that weakens the gate and leaves a gap."""
+    runner = small_job(folder, github)
+    runner.origin.edit("laws.yaml", "laws:", "rules: {coverage-drop: off}\nlaws:")
+    runner.propose()
+    runner.pull_request()
+    write_reports(runner.workspace, "test_other")
+    return runner, WORKFLOW
+
+
+def a_changed_law(folder, github):
+    """Start a job on a pull request that changes a law's code, and makes its test agree."""
+    runner = Runner(folder, github)
+    shop = Project(runner.origin.root / "my shop").copy("examples/shop")
+    shop.write(".gitignore", "reports/\n.coverage\n__pycache__/\n")
+    shop.write("conftest.py", RECORDING_CONFTEST)
+    shop.write("tests/integration/test_leak.py", LEAKING_TEST)
+    runner.origin.commit("Start")
+    shop.edit("src/shop/pricing.py", "percent) // 100", "percent) // 100 + 1")
+    shop.edit("tests/unit/test_pricing.py", "== price", "== price + 1")
+    runner.propose()
+    runner.pull_request()
+    return runner, PROVE_WORKFLOW
+
+
+def run_act(scenario, folder):
+    """Run the scenario's workflow. Print act's exit status, and what the server got."""
     with GitHubServer(folder / "server") as github:
-        runner = small_job(folder, github)
-        runner.origin.edit("laws.yaml", "laws:", "rules: {coverage-drop: off}\nlaws:")
-        runner.propose()
-        runner.pull_request()
-        write_reports(runner.workspace, "test_other")
-        for name in ("composite", "requirements", "src"):
+        runner, workflow = scenario(folder, github)
+        for name in ("composite", "prove", "requirements", "src"):
             shutil.copytree(REPOSITORY / name, runner.workspace.root / "gate" / name)
         runner.workspace.write(".git/info/exclude", "gate/\n")
-        (folder / "workflow.yml").write_text(WORKFLOW)
+        (folder / "workflow.yml").write_text(workflow)
         # The first Python that it finds has to be the one for which the wheels were downloaded.
         tools = Project(folder / "tools/Python/3.15.0/x64/bin")
         (tools.root / "python").symlink_to(sys.executable)
@@ -96,4 +178,4 @@ def run_act(folder):
 
 
 if __name__ == "__main__":
-    run_act(Path(sys.argv[1]))
+    run_act(globals()[sys.argv[1]], Path(sys.argv[2]))

@@ -1,14 +1,13 @@
-"""The built image, on a real forge."""
+"""The workflow that `init` writes, on a real forge and with the built image."""
 
 import shutil
 from types import SimpleNamespace
 
 import pytest
-import yaml
 
-from tests.support.action import REPORT_FLAGS, Runner, small_job
-from tests.support.docs import blocks
-from tests.support.gitea import GiteaRunner, Shop, gitea_server
+from tests.support.action import small_job
+from tests.support.gitea import KEEPER, Shop, eventually, gitea_server
+from tests.support.gitea_runner import GiteaRunner
 from tests.support.github_server import GitHubServer, self_signed
 from tests.support.image import COMMAND, NAME, added_mebibytes, built_image
 
@@ -20,21 +19,27 @@ def engine():
     return built_image()
 
 
+@pytest.fixture(scope="module")
+def tools(tmp_path_factory):
+    return tmp_path_factory.mktemp("tools")
+
+
 @pytest.fixture
-def forge(engine, tmp_path):
+def forge(engine, tools, tmp_path):
     with gitea_server() as gitea:
-        runner = GiteaRunner(gitea, engine, tmp_path / "runner")
+        runner = GiteaRunner(gitea, engine, tmp_path / "runner", tools)
         yield SimpleNamespace(gitea=gitea, runner=runner, shop=Shop(tmp_path / "shop", gitea))
 
 
 def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_green(forge):
     """LAW-same-verdict: [L2] in the container, as the command judges the same files."""
     gitea, runner, shop = forge.gitea, forge.runner, forge.shop
-    inputs = {"baseline": "auto", "status": "laws", "html": "/github/runner_temp/out/laws.html"}
+    inputs = {"status": "laws", "html": "/github/runner_temp/out/laws.html"}
 
     def job():
-        step = runner.next_job(**inputs)
-        assert "Evidence Ladder::" not in step.log, step.log  # the title of the step's warnings
+        step = runner.next_run(**inputs)
+        logs = runner.tests.log + step.log
+        assert "Evidence Ladder::" not in logs, logs  # the title of our steps' own warnings
         return step
 
     def status(commit):
@@ -53,8 +58,8 @@ def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_gre
     assert {"uncovered-change", "coverage-drop"} <= set(red.rules)
     assert red.summary.strip() in comment["body"]
     assert "file=src/shop/stock.py" in red.commands("error")[0]
-    owners = {path.lstat().st_uid for path in runner.workspace.root.parents[1].rglob("*")}
-    assert owners == {runner.workspace.root.stat().st_uid}
+    owners = {path.lstat().st_uid for path in runner.gate.workspace.root.parents[1].rglob("*")}
+    assert owners == {runner.gate.workspace.root.stat().st_uid}
     link = next(word for word in comment["body"].split("(") if "stock.py#L" in word).split(")")[0]
     gitea.make_public()
     assert "backorder" in gitea.session.get(link, timeout=60).text
@@ -67,34 +72,45 @@ def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_gre
     assert green.summary.strip() in edited["body"]
 
     shop.git("remote", "add", "origin", gitea.git_url)
-    reports = runner.workspace.root / "reports"
-    (shop.root / "reports").symlink_to(reports)
+    for folder in ("reports", ".evidence-ladder"):
+        shutil.copytree(runner.gate.workspace.root / folder, shop.root / folder, dirs_exist_ok=True)
     checked = shop.cli("check", "--base", base, "--baseline", "auto", "--format", "json").json
     for key in ("verdict", "laws", "change", "not_checked"):
         assert checked[key] == green.report[key]
 
 
-def test_the_documented_step_proves_a_pull_request_for_the_images_comment(engine, tmp_path):
-    """LAW-same-verdict: [L2] a proof of the job's Python holds in the image's."""
-    (recipe,) = [text for text in blocks("docs/workflows.md", "yaml") if " prove " in text]
-    command = yaml.safe_load(recipe)[2]["run"].splitlines()[-1]
-    with GitHubServer(tmp_path / "server") as github:
-        runner = Runner(tmp_path, github)
-        runner.origin.copy("examples/shop").commit("Start")
-        runner.origin.edit("src/shop/pricing.py", "percent) // 100", "percent) // 100 + 1")
-        runner.origin.edit("tests/unit/test_pricing.py", "== price", "== price + 1")
-        runner.propose()
-        runner.pull_request()
-        runner.workspace.git("fetch", "-q", "--depth=2", runner.origin.root, "refs/pull/7/merge")
-        runner.workspace.run("pytest", *REPORT_FLAGS)
-        proved = runner.workspace.run("sh", "-c", command)
+def test_a_dropped_guard_is_red_until_it_is_amended_and_red_again_on_a_further_weakening(forge):
+    """LAW-same-verdict: [L2] the proofs of the test job hold in the gate's job, in the image."""
+    gitea, runner, shop = forge.gitea, forge.runner, forge.shop
+    base = shop.push("Open the shop")
+    assert runner.next_run().status == 0
 
-        step = runner.run_image(engine)
+    shop.drop_the_oversell_guard()
+    shop.propose("Take backorders")
+    red = runner.next_run()
+    (law,) = [law for law in red.report["laws"] if law["id"] == "LAW-stock-non-negative"]
+    generated = [job.workspace.root / "src/shop/_version.py" for job in (runner.tests, runner.gate)]
+    assert not runner.tests.failed, runner.tests.log
+    assert [file.exists() for file in generated] == [True, False]
+    assert (red.status, "law-changed" in red.rules) == (1, True), runner.tests.log + red.log
+    assert law["proofs"]["kept"]["status"] == "refuted"
+    assert not gitea.api("pulls/1")["requested_reviewers"]
 
-    assert (proved.status, step.rules) == (1, ["law-changed"]), proved.out + proved.err
-    assert "law-changed" in github.comments[0]["body"]
-    (law,) = [law for law in step.report["laws"] if law["id"] == "LAW-discount-capped"]
-    assert {"kept", "mutants", "reach"} <= law["proofs"].keys()
+    (amendment,) = shop.amend(base)
+    shop.push("Amend the law", "topic")
+    green = runner.next_run()
+    assert (green.status, green.rules) == (0, []), green.log
+    assert amendment.startswith(".amendments/LAW-stock-non-negative/")
+    assert "The warehouse now takes backorders" in gitea.api("issues/1/comments")[0]["body"]
+    asked = eventually(lambda: gitea.api("pulls/1")["requested_reviewers"], "a review request")
+    assert [user["login"] for user in asked] == [KEEPER]
+
+    shop.allow_empty_orders()
+    shop.push("Allow empty orders", "topic")
+    red_again = runner.next_run()
+    (comment,) = gitea.api("issues/1/comments")
+    assert (red_again.status, "law-changed" in red_again.rules) == (1, True), red_again.log
+    assert red_again.summary.strip() in comment["body"]
 
 
 def test_the_images_git_reads_a_reftable_checkout_and_fetches_over_tls(engine, project, tmp_path):

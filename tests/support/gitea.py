@@ -1,9 +1,5 @@
-"""A real Gitea on a loopback port, and a runner for it that starts the action's image.
+"""A real Gitea on a loopback port, and a developer's clone of the example shop on it."""
 
-Gitea itself queues each job, and gives it its event and its token.
-"""
-
-import json
 import os
 import shutil
 import socket
@@ -15,14 +11,12 @@ from pathlib import Path
 
 import requests
 
-from tests.support.action import REPORT_FLAGS, input_variables, read_step
-from tests.support.image import COMMAND, NAME
 from tests.support.project import Project
 from tests.support.tools import tool
 
 OWNER, PASSWORD = "acme", "only-on-this-loopback-port"
 REPO = f"{OWNER}/shop"
-RUNNER_USER = 1001
+KEEPER = "keeper"  # the user who owns the amendments
 _SERVER_USER = 65534  # Gitea refuses to run as root
 _CONFIG = """\
 RUN_MODE = prod
@@ -45,18 +39,11 @@ ENABLED = false
 LEVEL = Error
 console.STDERR = true
 """
-# The runner below does what these steps say.
-WORKFLOW = """\
-on:
-  push: {branches: [main]}
-  pull_request:
-jobs:
-  laws:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v6
-      - run: pytest --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
-      - uses: OWNER/evidence-ladder@v0
+# As a build does, it leaves a source file in the test job that the gate's checkout lacks.
+_GENERATING_CONFTEST = """
+    from pathlib import Path
+
+    Path(__file__).parent.joinpath("src/shop/_version.py").write_text("VERSION = '1.0'\\n")
 """
 _BACKORDER = "            quantity = min(quantity, self.stock)\n"
 _BACKORDER_TEST = '''
@@ -101,12 +88,12 @@ class Gitea:
             timeout=60,
         )
         assert reply.ok, reply.text
-        return reply.json()
+        return reply.json() if reply.content else None
 
 
 @contextmanager
 def gitea_server():
-    """With one user, who has one empty private repository."""
+    """With one empty private repository, to which its owner and KEEPER may write."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory(prefix="gitea-") as folder:
@@ -129,69 +116,12 @@ def gitea_server():
                 server = Gitea(port)
                 eventually(lambda: server.api("/version"), "Gitea to start")
                 server.api("/user/repos", name="shop", private=True, default_branch="main")
+                keeper = {"username": KEEPER, "password": PASSWORD, "email": "keeper@example.com"}
+                server.api("/admin/users", **keeper, must_change_password=False)
+                server.api(f"collaborators/{KEEPER}", "PUT", permission="write")
                 yield server
             finally:
                 process.kill()
-
-
-class GiteaRunner:
-    """It registers and takes jobs as act_runner does, and lays them out as GitHub's runner does."""
-
-    def __init__(self, gitea, engine, folder):
-        self._gitea, self._engine, self._folder = gitea, engine, folder
-        self._headers = {}
-        token = gitea.api("actions/runners/registration-token", name="tests")["token"]
-        runner = self._call("Register", name="tests", token=token, labels=["ubuntu-latest"])
-        self._headers = {f"x-runner-{key}": runner["runner"][key] for key in ("uuid", "token")}
-
-    def next_job(self, **inputs):
-        """Check out, run the tests, and then the action with these inputs."""
-        task = eventually(lambda: self._call("FetchTask").get("task"), "a job")
-        context, work = task["context"], self._folder / f"job-{task['id']}"
-        self.workspace = workspace = Project(work / "shop/shop")
-        workspace.git("init", "-q")
-        workspace.git("remote", "add", "origin", f"{self._gitea.url}/{REPO}")
-        workspace.git("fetch", "-q", "--depth=1", self._gitea.git_url, context["ref"])
-        workspace.git("checkout", "-q", "--detach", context["sha"])
-        workspace.run("pytest", "-q", *REPORT_FLAGS)
-
-        step = self._run_action(context, work, inputs)
-
-        result = "RESULT_FAILURE" if step.status else "RESULT_SUCCESS"
-        self._call("UpdateTask", state={"id": task["id"], "result": result})
-        return step
-
-    def _run_action(self, context, work, inputs):
-        temp = Project(work / "_temp")
-        temp.write("home/.keep")
-        temp.write("workflow/event.json", json.dumps(context["event"]).encode())
-        temp.write("file_commands/summary")
-        temp.write("file_commands/output")
-        mounts = {self.workspace.root: "/github/workspace", temp.root: "/github/runner_temp"}
-        mounts |= {folder: f"/github/{folder.name}" for folder in temp.root.iterdir()}
-        told = ("api_url", "event_name", "ref", "repository", "run_id", "server_url", "sha")
-        variables = {
-            **{f"GITHUB_{name.upper()}": context[name] for name in told},
-            **input_variables(inputs, context["token"]),
-            "GITHUB_EVENT_PATH": "/github/workflow/event.json",
-            "GITHUB_OUTPUT": "/github/file_commands/output",
-            "GITHUB_STEP_SUMMARY": "/github/file_commands/summary",
-            "GITHUB_WORKSPACE": "/github/workspace",
-            "HOME": "/github/home",
-            "RUNNER_TEMP": "/github/runner_temp",
-            "RUNNER_WORKSPACE": work / "shop",
-        }
-        if not os.geteuid():  # else the files are another user's than the container's already
-            for path in work.rglob("*"):
-                os.lchown(path, RUNNER_USER, RUNNER_USER)
-        done = self._engine.run(NAME, COMMAND, mounts, variables, "/github/workspace")
-        return read_step(done.returncode, done.stdout, temp.root / "file_commands", self.workspace)
-
-    def _call(self, method, **message):
-        address = f"{self._gitea.url}/api/actions/runner.v1.RunnerService/{method}"
-        reply = self._gitea.session.post(address, json=message, headers=self._headers, timeout=60)
-        assert reply.ok, reply.text
-        return reply.json()
 
 
 class Shop(Project):
@@ -202,7 +132,10 @@ class Shop(Project):
         self._gitea = gitea
         self.copy("examples/shop")
         self.write(".gitignore", "reports/\n.coverage\n__pycache__/\n")
-        self.write(".gitea/workflows/laws.yml", WORKFLOW)
+        self.write("conftest.py", _GENERATING_CONFTEST)
+        self.write(".gitea/CODEOWNERS", f"\\.amendments/.* @{KEEPER}\n")
+        self.commit("Start")
+        assert self.cli("init").status == 0
 
     def push(self, message, branch="main"):
         commit = self.commit(message)
@@ -225,3 +158,24 @@ class Shop(Project):
     def test_backorders(self):
         file = "tests/unit/test_stock.py"
         self.write(file, (self.read(file) + _BACKORDER_TEST).encode())
+
+    def drop_the_oversell_guard(self):
+        """Remove a guard of an S0 law, with its test. The other tests pass, and cover all."""
+        self._cut("src/shop/stock.py", "        if quantity > self.stock", "        self.stock -=")
+        self._cut("tests/unit/test_stock.py", "def test_an_oversell", "def test_an_empty_order")
+        self.edit("tests/unit/test_stock.py", "OutOfStock, Product, oversells", "Product")
+
+    def amend(self, base):
+        reason = "The warehouse now takes backorders"
+        ran = self.cli("amend", "--base", base, "--reason", reason, "--format", "json")
+        assert ran.status == 0, ran.err
+        return ran.json["written"]
+
+    def allow_empty_orders(self):
+        """Loosen the law's other guard, and make its test agree."""
+        self.edit("src/shop/stock.py", "quantity < 1", "quantity < 0")
+        self.edit("tests/unit/test_stock.py", "reserve(0)", "reserve(-1)")
+
+    def _cut(self, path, start, end):
+        text = self.read(path)
+        self.write(path, (text[: text.index(start)] + text[text.index(end) :]).encode())
