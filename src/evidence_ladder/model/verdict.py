@@ -3,8 +3,8 @@
 These classes are also the verdict's JSON and its schema. Give a new field a default.
 """
 
+import datetime
 from collections.abc import Mapping
-from datetime import date
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -215,7 +215,7 @@ class Verdict(Record, frozen=True, kw_only=True, rename={"decision": "verdict"})
     commit: Annotated[str | None, doc("The commit that was judged.")]
     checkout: Annotated[str | None, doc("The commit of its lines, if not `commit`.")] = None
     base: Annotated[str | None, doc("The commit that the change was judged against.")] = None
-    date: Annotated[date, doc("The day of the verdict, in UTC.")]
+    date: Annotated[datetime.date, doc("The day of the verdict, in UTC.")]
     tests: Annotated[TestCounts | None, doc("Null for an error.")] = None
     coverage: Annotated[Tally | None, doc("Of the whole project. Null without a report.")] = None
     laws: Annotated[tuple[LawResult, ...], doc("In the manifest's order. Empty for an error.")]
