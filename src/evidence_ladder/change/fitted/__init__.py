@@ -12,6 +12,7 @@ from evidence_ladder.change.fitted.signs import ASKS_FOR_THE_RUNNER, equal_to_ev
 from evidence_ladder.change.fitted.special_cases import SpecialCase, special_cases
 from evidence_ladder.languages import Unparsable, language_of
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
@@ -39,6 +40,7 @@ class _Finder:
         self._change, self._head, self._base = change, Snapshot(tree), Snapshot(change.base_tree)
         self._signs: dict[ChangedFunction, list[Fitting]] = {}
         self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
+        self._before: dict[ChangedFunction, set[Value]] = {}
         self._examples: dict[tuple[Snapshot, str], list[Example]] = {}
 
     def fittings(self, function: ChangedFunction, linked_files: set[str]) -> Iterator[Fitting]:
@@ -93,7 +95,7 @@ class _Finder:
     ) -> Iterator[Fitting]:
         """Find an example in the base's tests that a new special case answers."""
         for given in case.inputs:
-            if given in self._values_before:
+            if self._was_in_edited_code(given):
                 continue
             files = self._test_files(function, given, linked_files)
             old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
@@ -107,15 +109,18 @@ class _Finder:
                 yield Fitting(Trick.ANSWERS_A_TEST, place, line, given, answer, test)
                 return
 
-    @cached_property
-    def _values_before(self) -> set[Value]:
-        """Collect the literals of the code that the change edits: a case for one is not new."""
-        values: set[Value] = set()
+    def _was_in_edited_code(self, value: Value) -> bool:
+        """Return True if code that the change edits had this literal: a case for it is not new."""
         for function in self._change.changed_functions:
-            if function.old_path and kind_of(function.old_path) is not Kind.TEST:
-                with contextlib.suppress(*_UNREADABLE):
-                    values.update(self._values_in_base(function.old_path, function))
-        return values
+            path = function.old_path
+            if path is None or not function.removed or kind_of(path) is Kind.TEST:
+                continue
+            with contextlib.suppress(*_UNREADABLE):
+                if function not in self._before and _may_hold(self._base.file(path), value):
+                    self._before[function] = set(self._values_in_base(path, function))
+            if value in self._before.get(function, ()):
+                return True
+        return False
 
     def _values_in_base(self, path: str, function: ChangedFunction) -> Iterator[Value]:
         source = Literals(self._base.file(path))
@@ -130,11 +135,7 @@ class _Finder:
         """List the files of tests that hold the input, and that may be about this code."""
         language = language_of(function.path)
         words = [*function.name.split("."), language.stem(function.path) if language else ""]
-        is_about = re.compile("|".join(map(re.escape, filter(None, words))).encode(), re.IGNORECASE)
-        # Only a part of the value is sure to be written in the file as it is here.
-        piece = max(
-            re.findall(rb"[A-Za-z0-9]+", given.encode(errors="replace")), key=len, default=b""
-        )
+        is_about = re.compile("|".join(map(re.escape, filter(None, words))), re.IGNORECASE)
         found = []
         for path in dict.fromkeys([function.path, *sorted(linked), *self._tests]):
             if language_of(path) is not language:
@@ -142,8 +143,8 @@ class _Finder:
             if path == function.path and not (language and language.has_inline_tests):
                 continue
             with contextlib.suppress(UnusableInput):
-                data = self._head.file(path).data.replace(b"\0", b"")
-                if piece in data.replace(b"_", b"") and (path in linked or is_about.search(data)):
+                file = self._head.file(path)
+                if _may_hold(file, given) and (path in linked or is_about.search(file.text)):
                     found.append(path)
         return found
 
@@ -172,6 +173,12 @@ class _Finder:
 
     def _text_at(self, place: Place) -> str:
         return self._head.file(place.file).text.split("\n")[(place.line or 1) - 1].strip()
+
+
+def _may_hold(file: SourceFile, value: Value) -> bool:
+    """Look for a value without parsing. Only a part of it is sure to be spelled the same there."""
+    piece = max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="")
+    return piece in file.text.replace("_", "")
 
 
 def _asks(line: str) -> bool:
