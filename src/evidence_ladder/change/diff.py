@@ -10,12 +10,20 @@ from evidence_ladder.change.line_edits import line_edits
 from evidence_ladder.change.sequences import renames
 from evidence_ladder.change.statements import Spot, StatementDiff, spots
 from evidence_ladder.change.syntax_edits import SyntaxEdits
+from evidence_ladder.change.test_paths import may_hold_tests
 from evidence_ladder.change.unchanged import unchanged_parts
 from evidence_ladder.change.versions import Source, SourcePair
 from evidence_ladder.languages import Unparsable, language_of
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.languages.source import SourceFile, source_file
-from evidence_ladder.model.change import ChangedFunction, FileChange, Move, Origin, Transfer
+from evidence_ladder.model.change import (
+    ChangedFunction,
+    EditedStatement,
+    FileChange,
+    Move,
+    Origin,
+    Transfer,
+)
 
 _FEWEST_LINES = 3  # that are known again in another file which is not parsed
 _WORD = re.compile(rb"[\w$]+")
@@ -40,6 +48,8 @@ class Diff:
         self.files: dict[str, FileChange] = {}
         self.removed: dict[str, frozenset[int]] = {}  # by old path, lines edited or taken away
         self.functions: list[ChangedFunction] = []
+        self.gained_statements: dict[str, tuple[EditedStatement, ...]] = {}
+        self.lost_statements: dict[str, tuple[EditedStatement, ...]] = {}
         self.moves: list[Move] = []
         self.transfers: list[Transfer] = []
         self.origins: dict[str, dict[int, Origin]] = {}
@@ -98,6 +108,12 @@ class Diff:
                 known = [spot for spot in spots(new) if spot in diff.was]
                 self.origins[new.path] = _origins((spot, diff.was[spot]) for spot in known)
         self.functions += edits.functions()
+        for new, gained in diff.gained.items():
+            if may_hold_tests(new.path):
+                self.gained_statements[new.path] = edits.statements(gained)
+        for old, lost in diff.lost.items():
+            if may_hold_tests(old.path):
+                self.lost_statements[old.path] = edits.statements(lost)
         for before, now in diff.moved():
             self.moves.append(Move(before.source.path, before.name, now.source.path, now.name))
         self.transfers += _moved_routines(diff)

@@ -15,6 +15,7 @@ from evidence_ladder.model.laws import FilePattern, Law, Manifest
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.changes import GRAVE
+from evidence_ladder.snapshot import Snapshot
 
 
 def follow_laws(
@@ -42,7 +43,7 @@ def follow_laws(
     for path, file in change.files.items():
         if file.lines and kind_of(path) is not Kind.TEST:
             files[path] = file._replace(executable=follower.now.is_executable(path))
-    functions, guarded_code = changes_by_law(change, manifest, tree, code, code_before)
+    functions, guarded_code = changes_by_law(change, manifest, Snapshot(tree), code, code_before)
     return code, change._replace(
         files=files,
         base_code=base_code,

@@ -2,43 +2,41 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from evidence_ladder.change.mocks import mocks_in
+from evidence_ladder.change.references import words_in
+from evidence_ladder.change.support import quoted_names
+from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
+from evidence_ladder.change.test_versions import Side
 from evidence_ladder.languages import language_of
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.selectors import path_pattern
-from evidence_ladder.model.change import Change
-from evidence_ladder.model.laws import Law, Manifest
-from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.change import Change, EditedStatement
+from evidence_ladder.model.laws import Law
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.repo import globs
-from evidence_ladder.syntax.nodes import ABSENT, Node
-from evidence_ladder.testcode.files import TestFile, TestFiles, words_in
-from evidence_ladder.testcode.walk import Walk, sounds_asserting
 
-IDLE = (Status.SKIPPED, Status.NOT_RUN)
-# Helpers that are kept among the code: `shop/testing.py`, `internal/testutil/`, `test-utils.ts`.
-_TEST_SUPPORT = re.compile(r"(?i:(?<![a-z])test(?:ing|[_-]?(?:util|helper|support|kit)s?)[/.])")
-
-
-def laws_in_both(earlier: Manifest, manifest: Manifest) -> list[tuple[Law, Law]]:
-    """Each law as the base has it, and as it is now."""
-    laws = {law.id.casefold(): law for law in earlier.laws}
-    return [(laws[key], law) for law in manifest.laws if (key := law.id.casefold()) in laws]
+_IMPORTS = frozenset({"import", "from", "use", "require", "require_relative", "package"})
+_GROUPS = re.compile(r"describe|context|suite|RSpec|class|mod")
+_HOOK_MARK = re.compile(r"autouse|Before\w*|After\w*|Mock\w*|Rule|RegisterExtension")
+# What a runner looks for by its name, so that it acts on tests which never mention it.
+_FOUND_BY_THE_RUNNER = re.compile(
+    r"(?i:_*(?:set_?up|tear_?down|before|after)\w*|pytest\w+|collect_\w+|__test__|TestMain|init)"
+)
 
 
 def selectors_of(law: Law) -> set[tuple[str, str]]:
-    """The path and the text of each, wherever in the manifest it stands."""
+    """Return the path and the text of each, wherever in the manifest it stands."""
     return {(path_pattern(selector), selector.text) for selector in law.tests}
 
 
-class _Base:
+class BaseTree:
     """The base's Tree. It reads an unchanged file from `tree`, which spares a call of git."""
 
     def __init__(self, change: Change, tree: Tree) -> None:
         self._base, self._tree = change.base_tree, tree
-        self._changed = {*change.files, *change.deleted, *change.renamed, *change.test_config}
+        self._changed = {*change.files, *change.deleted, *change.renamed, *change.other_files}
 
     @property
     def paths(self) -> Sequence[str]:
@@ -52,155 +50,175 @@ class _Base:
         return (self._tree if is_same else self._base).read(path, limit)
 
 
-class ComparedFiles:
-    """The parsed files of both sides. One that does not parse on either side is on neither."""
+class Scope:
+    """Picks the files to compare, by their paths in either tree.
 
-    def __init__(
-        self, change: Change, laws: Sequence[tuple[Law, Law]], tree: Tree, links: Links | None
-    ) -> None:
-        self._change, self._renamed = change, change.renamed
-        linked = [test for tests in links.by_law.values() for test in tests] if links else []
-        # A file that holds a linked test is a file of tests, whatever its name.
-        known = {test.place.file for test in linked if test.place}
-        known.update(old for old, path in self._renamed.items() if path in known)
-        self._base, self._now = self._sides = (
-            TestFiles(_Base(change, tree), _test_paths(change.base_tree, known)),
-            TestFiles(tree, _test_paths(tree, known)),
-        )
-        # The linked tests that did not run, and that a runner's configuration newly names.
-        self.excluded = list(self._excluded([test for test in linked if test.status in IDLE]))
-        paths = {*change.files, *change.deleted, *self._renamed}
-        paths = {p for p in paths if p in known or _may_hold_tests(p)}
-        paths.update(self._unselected(laws), (t.place.file for t in self.excluded if t.place))
-        paths |= self._users_of(paths)
-        paths |= self._ancestors_of(paths)
-        self.unread = self._unread(paths)
-        self.before, self.after = (
-            [file for path in sorted(paths - self.unread.keys()) if (file := _file(side, path))]
-            for side in self._sides
-        )
+    `known` are files that hold a linked test, whatever their names.
+    """
 
-    def texts(self, path: str) -> tuple[bytes, bytes]:
-        """A file in the base and now, as UTF-8. Empty where it is not there."""
-        return self._base.text(path), self._now.text(path)
+    def __init__(self, change: Change, base: Side, head: Side, known: Collection[str]) -> None:
+        self._change, self._base, self._head, self._known = change, base, head, known
+        self.paths: set[str] = set()
+        self.disturbed: set[str] = set()  # in which even a test that is not edited may differ
+        # The statements outside any test that the change takes away and adds, by file.
+        self.support_lost: dict[str, list[EditedStatement]] = {}
+        self.support_gained: dict[str, list[EditedStatement]] = {}
+        # The files of tests that use an edited data file, or that run under a hook with a new mock.
+        self.served_by: dict[str, list[str]] = {}
 
-    def _excluded(self, idle: Sequence[LinkedTest]) -> Iterator[LinkedTest]:
-        for path in self._change.test_config if idle else ():
-            old, new = self.texts(path)
-            for test in idle:
-                names = [test.name, *([posixpath.basename(test.place.file)] if test.place else [])]
-                if any(new.count(name.encode()) > old.count(name.encode()) for name in names):
-                    yield test
+    def add_changed_files(self, ids: IdIndex) -> None:
+        change, renamed = self._change, self._change.renamed
+        for path in sorted({*change.files, *change.deleted, *renamed}):
+            if not (
+                may_hold_tests(path) or path in self._known or renamed.get(path) in self._known
+            ):
+                continue
+            file = change.files.get(path)
+            is_layout = file is not None and file.same_code and file.old_path == path
+            # A comment may link a test to a law.
+            if not is_layout or ids.mentions(self._base.text(path)):
+                self.paths.add(path)
+        for path in sorted(self.paths):
+            self._find_support_edits(path)
+        self._add_users()
+        for path, gained in self.support_gained.items():
+            if not has_a_test_name(path) and any(mocks_in(new.words) for new in gained):
+                folder = posixpath.dirname(path) if path.endswith("conftest.py") else ""
+                below = [test for test in self._base.test_paths if test.startswith(folder)]
+                self._add_served(path, [test for test in below if _may_see(test, path)])
 
-    def _unselected(self, laws: Sequence[tuple[Law, Law]]) -> Iterator[str]:
-        """The files of the tests that a selector picked which the manifest no longer has."""
+    def add_users_of_data(self, paths: Iterable[str]) -> None:
+        """Add the tests that name an edited data file, or that own an edited snapshot."""
+        names = {path: posixpath.basename(path) for path in paths if self._base.has(path)}
+        for user in self._base.test_paths if names else ():
+            quoted, own = quoted_names(self._base.text(user)), posixpath.basename(user)
+            for path, name in names.items():
+                is_its_snapshot = name.rpartition(".")[0] in (own, own.rpartition(".")[0])
+                is_beside = posixpath.dirname(posixpath.dirname(path)) == posixpath.dirname(user)
+                if name in quoted or (is_its_snapshot and is_beside):
+                    self._add_served(path, [user])
+
+    def _add_served(self, path: str, tests: Sequence[str]) -> None:
+        self.served_by.setdefault(path, []).extend(tests)
+        self.paths.update(tests)
+
+    def add_unselected(self, laws: Iterable[tuple[Law, Law]]) -> None:
+        """Add the files of the tests that a selector picked which the manifest no longer has."""
         for earlier, law in laws:
             for pattern, _ in selectors_of(earlier) - selectors_of(law):
+                tests = self._base.test_paths
                 # A selector that is no path spells a class, which may be anywhere.
-                yield from globs.select(pattern, self._base.paths) or self._base.paths
+                self.paths.update(globs.select(pattern, tests) or tests)
 
-    def _users_of(self, paths: set[str]) -> set[str]:
-        """The unchanged files that may use a helper, a table or a class that was edited."""
-        edited = {path: names for path in paths if (names := self._edited_names(path))}
-        wanted = {name.encode() for names in edited.values() for name in names}
-        users = set()
-        for user in set(self._now.paths).intersection(self._base.paths) - paths if wanted else ():
-            data = self._now.text(user)
-            words = words_in(data) if any(name in data for name in wanted) else set()
-            seen = self._base.within_reach(user, words) if words else ()
-            if any(edited[path] & words for path in seen if path in edited):
-                users.add(user)
-        return users
-
-    def _edited_names(self, path: str) -> set[str]:
-        """The helpers, tables and mixins of a file of the base that the change edits or removes."""
-        old, new = _file(self._base, path), _file(self._now, self._renamed.get(path, path))
-        if old is None:
-            return set()
-        before, after = _shared(old), _shared(new) if new else {}
-        names = {
-            name
-            for name, nodes in before.items()
-            if [one.text for one in nodes] != [one.text for one in after.get(name, ())]
-            if any(_may_check(old, one, before.keys() - {name}) for one in nodes)
-        }
-        # What calls an edited helper is as good as edited.
-        words = {
-            name: words_in(b" ".join(_bytes(one) for one in before[name]))
-            for name in before
-            if names
-        }
-        while callers := {name for name, own in words.items() if own & names} - names:
-            names |= callers
-        mixins = (test.scopes for test in old.source.tests if not test.collected and test.scopes)
-        return names | {scopes[-1].name for scopes in mixins if not old.is_test(scopes[-1].name)}
-
-    def _ancestors_of(self, paths: set[str]) -> set[str]:
-        """The files of the classes whose tests these inherit."""
-        found: set[str] = set()
-        for side in self._sides:
-            pending = list(paths)
+    def add_ancestors(self) -> None:
+        """Add the files of the classes whose tests these inherit."""
+        for side in (self._base, self._head):
+            pending = [path for path in self.paths if side.has(path)]
             while pending:
-                if file := _file(side, pending.pop()):
-                    bases = {base for scopes in file.source.classes for base in scopes[-1].bases}
-                    new = {path for base in bases for path in side.definers(base, file)} - found
-                    found |= new
-                    pending += new
-        return found
+                found = set(side.ancestors(pending.pop())) - self.paths
+                self.paths |= found
+                pending += found
 
-    def _unread(self, paths: set[str]) -> dict[str, str]:
-        """Why each file cannot be compared, under either of its names."""
-        unread = {
-            path: side.unread[path]
-            for side in self._sides
-            for path in paths
-            if side.has(path) and side.file(path) is None
-        }
-        for old, path in self._renamed.items():
+    def unread(self) -> dict[str, str]:
+        """Say why each file cannot be compared, under either of its names."""
+        unread = {}
+        for side in (self._base, self._head):
+            for path in filter(side.has, self.paths):
+                if reason := side.source(path).unread:
+                    unread[path] = reason
+        for old, path in self._change.renamed.items():
             if reason := unread.get(old) or unread.get(path):
                 unread[old] = unread[path] = reason
         return unread
 
+    def _find_support_edits(self, path: str) -> None:
+        change = self._change
+        lost = self._base.outside_tests(path, change.lost_statements.get(path, ()))
+        gained = self._head.outside_tests(path, change.gained_statements.get(path, ()))
+        gained = [statement for statement in gained if not _is_only_for_new_tests(statement)]
+        if lost:
+            self.support_lost[path] = lost
+            self.disturbed.update([path, change.renamed.get(path, path)])
+        file = change.files.get(path)
+        old_path = file.old_path if file else None
+        old_words = words_in(self._base.text(old_path).encode()) if old_path and gained else set()
+        if gained := _acting_on_old_tests(gained, old_words):
+            self.support_gained[path] = gained
+            self.disturbed.update([path, old_path or path])
 
-def _test_paths(tree: Tree, known: set[str]) -> list[str]:
-    return [path for path in tree.paths if path in known or _serves_tests(path)]
+    def _add_users(self) -> None:
+        """Add the unchanged files that may use a helper, a table or a class that was edited."""
+        edited = {}
+        for path in filter(self._base.has, self.paths):
+            if names := self._edited_names(path):
+                edited[path] = names
+        wanted = set[str]().union(*edited.values())
+        for user in self._head.test_paths if wanted else ():
+            if user in self.disturbed or not self._base.has(user):
+                continue
+            visible = [path for path in edited if path != user and _may_see(user, path)]
+            words = words_in(self._head.text(user).encode()) if visible else set()
+            if any(edited[path] & words and _is_loaded(path, user, words) for path in visible):
+                self.paths.add(user)
+                self.disturbed.add(user)
+
+    def _edited_names(self, path: str) -> set[str]:
+        """Find the helpers, tables and mixins of a base file that the change edits or removes."""
+        statements = [
+            *self.support_lost.get(path, ()),
+            *self.support_gained.get(self._change.renamed.get(path, path), ()),
+        ]
+        names = {statement.holder.rpartition(".")[2] for statement in statements} - {""}
+        tests = self._base.source(path).tests
+        mixins = {test.scopes[-1].name for test in tests if test.scopes and not test.collected}
+        names |= mixins - {test.name for test in tests}
+        if not names:
+            return names
+        helpers = self._base.helpers(path)
+        # What calls an edited helper is as good as edited.
+        while callers := {name for name, words in helpers.items() if words & names} - names:
+            names |= callers
+        return {name for name in names if not _FOUND_BY_THE_RUNNER.fullmatch(name)}
 
 
-def _serves_tests(path: str) -> bool:
-    kind = kind_of(path)
-    return kind is Kind.TEST or (kind is Kind.CODE and bool(_TEST_SUPPORT.search(path)))
+def _is_only_for_new_tests(statement: EditedStatement) -> bool:
+    return bool(_GROUPS.fullmatch(statement.new_block)) or statement.words[0] in _IMPORTS
 
 
-def _may_hold_tests(path: str) -> bool:
+def _acting_on_old_tests(
+    gained: Sequence[EditedStatement], old_words: Collection[str]
+) -> list[EditedStatement]:
+    """Leave out the new definitions that nothing in the base could call."""
+    by_holder: dict[str, list[EditedStatement]] = {}
+    for statement in gained:
+        by_holder.setdefault(statement.holder, []).append(statement)
+    acting = []
+    for holder, statements in by_holder.items():
+        name = holder.rpartition(".")[2]
+        if not name or name in old_words or is_hook(holder, statements):
+            acting += statements
+    return acting
+
+
+def is_hook(holder: str, statements: Iterable[EditedStatement]) -> bool:
+    """Return True for code that runs for tests which do not ask for it."""
+    if not holder or _FOUND_BY_THE_RUNNER.fullmatch(holder.rpartition(".")[2]):
+        return True
+    heads = (statement.words for statement in statements if statement.words[0] == "@")
+    return any(_HOOK_MARK.fullmatch(word) for words in heads for word in words)
+
+
+def _may_see(user: str, path: str) -> bool:
+    return language_of(user) is language_of(path)
+
+
+def _is_loaded(path: str, user: str, words: Collection[str]) -> bool:
+    """Return True if `user` names the file, shares its package, or has a runner load it."""
+    folder, name = posixpath.split(path)
     language = language_of(path)
-    return language is not None and (language.has_inline_tests or _serves_tests(path))
-
-
-def _file(side: TestFiles, path: str) -> TestFile | None:
-    return side.file(path) if side.has(path) else None
-
-
-def _bytes(node: Node) -> bytes:
-    return node.data[node.start : node.end]
-
-
-def _shared(file: TestFile) -> dict[str, list[Node]]:
-    """What a file defines outside its functions, but for its tests, with any decorators."""
-    return {
-        name: [one.value.parent if one.value.parent["definition"] else one.value for one in outer]
-        for name, scopes in file.definitions.items()
-        if (outer := scopes.get(ABSENT)) and not file.is_test(name)
-    }
-
-
-def _may_check(file: TestFile, node: Node, helpers: set[str]) -> bool:
-    """False for a function that only sets things up. Editing that changes no test's checks."""
-    kinds, function = file.kinds, node["definition"] or node
-    if function.kind not in kinds.functions or Walk(file.language, function["body"]).assertions:
+    if language and language.shares_names_in_folder and posixpath.dirname(user) == folder:
         return True
-    calls = (file.language.call(call) for call in node.find(kinds.calls))
-    if any(call.name in helpers or sounds_asserting(call.callee) for call in calls):
+    if words_in(name.partition(".")[0].encode()).issubset(words):
         return True
-    return b"params" in _bytes(node) or any(
-        one.holds(kinds.collections) for one in function.find(kinds.exits)
-    )
+    is_around = user.startswith(folder) or "support" in path or posixpath.basename(folder) in words
+    return is_around and not has_a_test_name(path)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.syntax.assertions import Relation, words_of
@@ -32,6 +33,10 @@ _LOSSY = re.compile(
     r"(?i:(?:(?:to)?ha(?:ve|s)_?)?(?:len|length|size))|sorted|set|round|abs|bool|keys"
     r"|assertCountEqual|ElementsMatch|match_array|contain_exactly"
 )
+_OF_A_PART = re.compile(
+    r"(?i:has_?(?:prefix|suffix)|(?:starts?|ends?)_?with\??|contains\w*|includes?\??|equal_?fold"
+    r"|equals?_?ignore_?case|match(?:es|string|\?)?|search|test)"
+)
 _ALL, _ANY = {"all", "every"}, {"any", "some"}
 _SKIPPING = re.compile(r"(?i:skip(?:if|ped)?|xfail|ignore|disabled|todo)")
 _ALTERNATIVES = {Relation.TRUE: ("or", "||"), Relation.FALSE: ("and", "&&")}
@@ -41,6 +46,31 @@ _UPPER, _LOWER = (
 )
 _USUAL_TOLERANCE = 1e-6
 _COUNTS_DIGITS = {"places", "decimal", "significant", "toBeCloseTo"}  # so that fewer is looser
+
+
+class Respellings(NamedTuple):
+    """What the change does to the names that checks use."""
+
+    renames: Mapping[str, str]  # the new name of each function, class or constant
+    base_classes: Callable[[str, str], set[str]]  # of a class, as a file names it
+
+    def renamed(self, check: Check) -> Check:
+        if not self.renames:
+            return check
+        subject = tuple(self.renames.get(token, token) for token in check.subject)
+        expected = tuple(self.renames.get(token, token) for token in check.expected)
+        return check._replace(subject=subject, expected=expected)
+
+    def with_base_errors(self, new: Check, old: Check) -> Check:
+        """Spell an expected error as the old one, if it is a narrower kind of that."""
+        gone = [token for token in old.expected if token[0].isupper() and token not in new.expected]
+        if not gone or Relation.RAISES is not old.relation:
+            return new
+        expected = []
+        for token in new.expected:
+            bases = self.base_classes(new.place.file, token) if token[0].isupper() else set()
+            expected.append(next((name for name in gone if name in bases), token))
+        return new._replace(expected=tuple(expected))
 
 
 def harm_of(old: Check, new: Check) -> Harm | None:
@@ -196,6 +226,8 @@ def _has_a_weaker_relation(old: Check, new: Check) -> bool:
     if new.relation in _ALTERNATIVES:
         if any(word in new.subject for word in _ALTERNATIVES[new.relation]):
             return True
+        if _count(_OF_A_PART, new.subject) > _count(_OF_A_PART, old.subject):
+            return old.relation is Relation.EQUAL
         # `a == b` says what `equal(a, b)` does, and `a == []` what `not a` does.
         asked = [token for token in old.expected if token not in _NOTHING and token not in "[]{}"]
         if _keeps(new.subject, asked) and (asked or new.relation is Relation.FALSE):

@@ -1,13 +1,13 @@
 """From matched statements to what the rules are told: changed lines and changed functions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from evidence_ladder.change.restated import Restatements
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.change.statements import Spot, StatementDiff
 from evidence_ladder.change.versions import Definition, Source, digest_of
-from evidence_ladder.model.change import ChangedFunction, FileChange, Origin
+from evidence_ladder.model.change import ChangedFunction, EditedStatement, FileChange, Origin
 from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, words
 
 _MOST_AROUND = 6  # lines, of each kind that may stand in for a line that no report lists
@@ -91,6 +91,19 @@ class SyntaxEdits:
                 is_logic=edits.is_logic,
             )
 
+    def statements(self, edited: Sequence[Spot]) -> tuple[EditedStatement, ...]:
+        """Describe the gained or the lost statements of one file."""
+        found = []
+        new_blocks: dict[Spot | None, str] = {}
+        for spot in edited:
+            spelled = tuple(words(spot.statement.tokens))
+            if spot.source in self._files and spot not in self._diff.was:
+                new_blocks[spot] = new_blocks.get(spot.parent) or _opening_word(spelled)
+            holder = spot.holder.name if spot.holder else ""
+            block = new_blocks.get(spot, "")
+            found.append(EditedStatement(spot.line, spot.statement.tokens, spelled, holder, block))
+        return tuple(sorted(found, key=lambda statement: statement.line))
+
     def _add_gained(self, spot: Spot) -> None:
         diff, file = self._diff, self._files[spot.source]
         holder = self._of(spot.holder or spot.source)
@@ -142,6 +155,12 @@ class SyntaxEdits:
 
     def _predecessor(self, new: _Holder) -> _Holder | None:
         return self._diff.homes.get(new) if isinstance(new, Source) else self._diff.matches.get(new)
+
+
+def _opening_word(spelled: Sequence[str]) -> str:
+    """Pass over the decorators and modifiers of a class."""
+    is_class = "class" in spelled and spelled[spelled.index("class") - 1] != "."
+    return "class" if is_class else spelled[0]
 
 
 def _source_of(holder: _Holder) -> Source:

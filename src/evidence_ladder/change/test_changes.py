@@ -1,185 +1,183 @@
-"""What a change does to each law's tests, told from the sources in the base and now.
+"""What a change does to each law's guarding tests, told from the sources in the base and now."""
 
-`scope` picks the files to compare and `files` parses them. `checklists` and `tables` read what
-each test checks. `versions` finds what each test became, `ledger` sets a law's losses against its
-gains, and `strictness` compares two versions of one check. `by_lines` takes the files that do
-not parse.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from evidence_ladder.change.by_lines import edits_by_lines
-from evidence_ladder.change.ledger import Ledger, LedgerEntry
-from evidence_ladder.change.pairing import Version, counterparts
-from evidence_ladder.change.scope import (
-    IDLE,
-    ComparedFiles,
-    laws_in_both,
-    selectors_of,
-)
+from evidence_ladder.change.guards import Guards
+from evidence_ladder.change.harms import Harms
+from evidence_ladder.change.ledger import LedgerEntry
+from evidence_ladder.change.pairing import counterparts
+from evidence_ladder.change.running import left_out_tests, mark_silenced
+from evidence_ladder.change.scope import BaseTree, Scope
+from evidence_ladder.change.support import edited_commands, file_edit, support_files
+from evidence_ladder.change.test_versions import Side, Version
+from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import IdIndex
-from evidence_ladder.linking.linker import Linker
-from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.change import Change, EditedStatement
+from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Manifest
-from evidence_ladder.model.links import Link, LinkedTest, Links
-from evidence_ladder.model.source import ANY_TEXT, TestSource
-from evidence_ladder.model.test_changes import BaseTest, TestChanges, TestEdit
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.test_changes import (
+    BaseTest,
+    Harm,
+    SupportEdit,
+    SupportKind,
+    TestChanges,
+    TestEdit,
+)
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code
 from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
-from evidence_ladder.testcode.checklists import Checklists
-from evidence_ladder.testcode.files import TestFile
-
-_Became = Mapping[Version, Version]
 
 
 def compare_tests(
     change: Change, manifest: Manifest, tree: Tree, links: Links | None = None
 ) -> TestChanges:
-    """With `links`, a test that the change keeps from running in other ways is seen too."""
-    earlier = change.base_manifest
-    if earlier is None:
+    """Compare the tests. With `links`, it also sees which of them no longer run."""
+    if change.base_manifest is None:
         return TestChanges()
-    laws = laws_in_both(earlier, manifest)
-    scope = ComparedFiles(change, laws, tree, links)
-    before, after = _Side(scope.before, earlier), _Side(scope.after, manifest)
-    became = counterparts(before.tests, after.tests, change.renamed)
-    if links:
-        _add_what_reports_say(links, after, became, scope.excluded)
-        _follow_selectors(links, laws, before, became)
-    edited, edits = {}, {}
-    old_tests, new_tests, renames = before.by_law(), after.by_law(), _renames(change)
-    for _, law in laws:
-        key = law.id.casefold()
-        tests = old_tests.get(key, [])
-        if touched := [test for test in tests if _differs(test, became.get(test), key)]:
-            edited[law.id] = tuple(_base_test(test, became) for test in touched)
-            if entries := Ledger(tests, new_tests.get(key, []), became, renames).entries():
-                edits[law.id] = tuple(_edit(one, became, law, tree) for one in entries)
-    for law_id, by_lines in edits_by_lines(scope, (law for _, law in laws), links):
-        edits[law_id] = (*edits.get(law_id, ()), *by_lines)
-    return TestChanges(
-        edited,
-        edits,
-        {old.path: new.path for old, new in became.items() if old.path != new.path},
-        tuple(
-            TEST_WEAKENED.not_checked(f"{code(path)} was compared by its lines alone: {reason}")
-            for path, reason in sorted(scope.unread.items())
-            if kind_of(path) is Kind.TEST and path not in change.renamed
-        ),
-    )
+    return _Comparison(change, change.base_manifest, manifest, tree, links).result()
 
 
-class _Side:
-    """The tests of some files of the base or of the change, linked by that side's manifest."""
+class _Comparison:
+    def __init__(
+        self, change: Change, earlier: Manifest, manifest: Manifest, tree: Tree, links: Links | None
+    ) -> None:
+        self._change, self._tree, self._links = change, tree, links
+        old_laws = earlier_laws(earlier, manifest)
+        self._laws = [law for law in manifest.laws if law.id in old_laws]
+        linked = [test for tests in links.by_law.values() for test in tests] if links else []
+        known = {test.place.file for test in linked if test.place}
+        known.update(old for old, path in change.renamed.items() if path in known)
+        self._base, self._head = Side(BaseTree(change, tree), known), Side(tree, known)
+        self._support = support_files(change, tree)
+        left_out = left_out_tests(linked, change, tree)
 
-    def __init__(self, files: Sequence[TestFile], manifest: Manifest) -> None:
-        reader = Checklists()
-        self.tests = [
-            Version(file, test, block, reader)
-            for file in files
-            for test, block in zip(file.source.tests, file.blocks, strict=True)
-        ]
-        self.selected: set[tuple[str, Version]] = set()  # linked by nothing but a selector
-        # The rows of a table may all be defined by one line, so the name is a second key.
-        self._at: dict[tuple[Place | None, str | None], list[Version]] = {}
-        for test in self.tests:
-            for name in (None, test.test.name):
-                self._at.setdefault((test.place, name), []).append(test)
-        if files:
-            ids = IdIndex(law.id for law in manifest.laws)
-            sources = {file.path: _with_subtests(file.source) for file in files}
-            self.link(Linker(manifest, ids, (), {}).link(sources))
+        self._scope = scope = Scope(change, self._base, self._head, known)
+        scope.add_changed_files(IdIndex(law.id for law in earlier.laws))
+        scope.add_unselected((old_laws[law.id], law) for law in self._laws)
+        scope.add_users_of_data(p for p, kind in self._support.items() if kind is SupportKind.DATA)
+        scope.paths.update(test.place.file for test in left_out if test.place)
+        scope.add_ancestors()
+        self._unread = scope.unread()
+        paths = sorted(scope.paths - self._unread.keys())
+        before = _versions(self._base, paths, change.lost_statements)
+        after = _versions(self._head, paths, change.gained_statements)
+        self._before, self._became = before, counterparts(before, after, change.renamed)
+        taken = set(self._became.values())
+        self._added = [test for test in after if test not in taken]
+        # Only these can check anything else than they did.
+        self._suspects = [test for test in before if self._may_differ(test)]
 
-    def link(self, links: Links) -> None:
-        for law, tests in links.by_law.items():
-            for linked, version in self.versions_of(tests):
-                version.laws.add(law.casefold())
-                if linked.link is Link.SELECTOR:
-                    self.selected.add((law.casefold(), version))
+        self._guards = Guards(before, after, self._became)
+        self._guards.link(earlier, manifest, old_laws, links)
+        self._guards.add_references(change, self._suspects, self._added)
+        if links:
+            mark_silenced(links, self._guards.after, self._became, left_out, set(self._suspects))
 
-    def versions_of(self, tests: Iterable[LinkedTest]) -> Iterator[tuple[LinkedTest, Version]]:
-        for linked in tests:
-            named = self._at.get((linked.place, linked.name.rpartition("/")[2]))
-            for version in named or self._at.get((linked.place, None), []):
-                yield linked, version
+    def result(self) -> TestChanges:
+        edited, edits, retested = {}, {}, set()
+        harms = Harms(self._change, self._head, self._scope, self._became, self._support)
+        suspects, added = set(self._suspects), set(self._added)
+        for law in self._laws:
+            before, after = self._guards.before.of(law.id), self._guards.after.of(law.id)
+            touched = {t: None for t in before if self._differs(t, law.id, t in suspects)}
+            new = [test for test in after if test in added]
+            if entries := harms.of_law(law, before, after, touched):
+                edits[law.id] = tuple(self._edit(entry, law) for entry in entries)
+            if affected := touched | {entry.test: None for entry in entries}:
+                edited[law.id] = tuple(self._base_test(test, law.id) for test in affected)
+            successors = (self._became.get(test) for test in touched)
+            if any(test and law.id in test.laws and test.runs for test in (*new, *successors)):
+                retested.add(law.id)
+        for law_id, by_lines in edits_by_lines(
+            self._base, self._head, self._unread, self._laws, self._links
+        ):
+            edits[law_id] = (*edits.get(law_id, ()), *by_lines)
+        return TestChanges(
+            edited,
+            edits,
+            {old.path: new.path for old, new in self._became.items() if old.path != new.path},
+            tuple(self._not_checked()),
+            tuple(self._base_test(test) for test in self._suspects if self._is_edited(test)),
+            tuple(test.path for test in self._added),
+            tuple(self._support_edits()),
+            frozenset(retested),
+        )
 
-    def by_law(self) -> dict[str, list[Version]]:
-        by_law: dict[str, list[Version]] = {}
-        for test in self.tests:
-            for law in test.laws:
-                by_law.setdefault(law, []).append(test)
-        return by_law
+    def _edit(self, entry: LedgerEntry, law: Law) -> TestEdit:
+        path, now = entry.test.place.file, self._became.get(entry.test)
+        place = entry.place or (Place(path) if self._tree.has(path) else law.place)
+        cause = now.left_out_by if now and entry.harm is Harm.LEFT_OUT else ""
+        test = self._base_test(entry.test, law.id)
+        return TestEdit(test, entry.harm, place, entry.before, entry.after, entry.is_offset, cause)
+
+    def _is_edited(self, old: Version) -> bool:
+        new = self._became.get(old)
+        return new is None or new.path != old.path or bool(old.edited or new.edited)
+
+    def _may_differ(self, old: Version) -> bool:
+        if self._is_edited(old) or old.place.file in self._scope.disturbed:
+            return True
+        return old.is_edited or self._became[old].is_edited
+
+    def _differs(self, old: Version, law: str, is_suspect: bool) -> bool:
+        new = self._became.get(old)
+        if new is None or law not in new.laws or new.is_silenced:
+            return True
+        if not is_suspect:
+            return False
+        if old.edited or new.edited or old.path != new.path:
+            return True
+        if old.runs != new.runs or old.content != new.content or old.literals != new.literals:
+            return True
+        return any(
+            (before.conditions, before.written) != (now.conditions, now.written)
+            for before, now in zip(old.checks, new.checks, strict=True)
+        )
+
+    def _base_test(self, test: Version, law: str | None = None) -> BaseTest:
+        now, digest = self._became.get(test), ""
+        if now:
+            digest = digest_of([now.path, _words(test.edited), _words(now.edited)])
+        is_linked = bool(test.linked) if law is None else law in test.linked
+        return BaseTest(*test.path, test.test.line, now.path if now else None, digest, is_linked)
+
+    def _support_edits(self) -> Iterator[SupportEdit]:
+        change, scope = self._change, self._scope
+        old_paths = {path: old for old, path in change.renamed.items()}
+        edits: dict[tuple[str, str], tuple[list[EditedStatement], list[EditedStatement]]] = {}
+        for side, by_path in enumerate((scope.support_lost, scope.support_gained)):
+            for path, statements in by_path.items():
+                for statement in statements:
+                    key = old_paths.get(path, path), statement.holder
+                    edits.setdefault(key, ([], []))[side].append(statement)
+        for (path, name), (lost, gained) in sorted(edits.items()):
+            digest = digest_of([_words(lost), _words(gained)])
+            yield SupportEdit(path, name, digest, SupportKind.HELPER)
+        commands = dict.fromkeys(edited_commands(change, self._tree), SupportKind.SETTINGS)
+        unread = dict.fromkeys(self._unread.keys() & change.removed.keys(), SupportKind.HELPER)
+        for path, kind in sorted((commands | unread | self._support).items()):
+            is_told = kind is SupportKind.HELPER and path in scope.paths and path not in unread
+            is_new_data = kind is SupportKind.DATA and not self._base.has(path)
+            if not (is_told or is_new_data):
+                yield file_edit(path, kind, change, self._tree)
+
+    def _not_checked(self) -> Iterator[NotChecked]:
+        for path, reason in sorted(self._unread.items()):
+            if kind_of(path) is Kind.TEST and path not in self._change.renamed:
+                text = f"{code(path)} was compared by its lines alone: {reason}"
+                yield TEST_WEAKENED.not_checked(text)
 
 
-def _with_subtests(source: TestSource) -> TestSource:
-    """Let the linker see the rows and shared tests too, which it would not call `not-run`."""
-    parents = {test.steps for test in source.tests if test.collected}
-    tests = (
-        test._replace(collected=True)
-        if test.steps[:-1] in parents or ANY_TEXT in test.steps[:-1]
-        else test
-        for test in source.tests
-    )
-    return source._replace(tests=tuple(tests))
+def _versions(
+    side: Side, paths: Sequence[str], edited: Mapping[str, Sequence[EditedStatement]]
+) -> list[Version]:
+    present = filter(side.has, paths)
+    return [test for path in present for test in side.versions(path, edited.get(path, ()))]
 
 
-def _add_what_reports_say(
-    links: Links, after: _Side, became: _Became, excluded: Sequence[LinkedTest]
-) -> None:
-    """Add the links that only a report states, and mark the tests that the change silences."""
-    from_sources = {test: set(test.laws) for test in after.tests}
-    after.link(links)
-    results = list(after.versions_of(test for tests in links.by_law.values() for test in tests))
-    ran = {version for linked, version in results if linked.status not in IDLE}
-    idle = {version for _, version in results} - ran
-    skipped = {version for linked, version in results if linked.status is Status.SKIPPED}
-    shut_out = {version for _, version in after.versions_of(excluded)}
-    for test in idle:
-        test.is_silenced = True  # a new test that did not run adds nothing
-    for old, new in became.items():
-        old.laws |= new.laws - from_sources[new]
-        if new in idle and new not in shut_out:
-            new.is_silenced = new.has_more_to_stop_it_than(old, was_skipped=new in skipped)
-
-
-def _follow_selectors(
-    links: Links, laws: Sequence[tuple[Law, Law]], before: _Side, became: _Became
-) -> None:
-    """Keep a test linked that moved from under a selector: `stale-selector` speaks of it."""
-    moved = [(old, new) for old, new in became.items() if old.path != new.path]
-    for earlier, law in laws if moved else ():
-        key = law.id.casefold()
-        stale = law._replace(tests=tuple(filter(links.stale_selectors.__contains__, law.tests)))
-        if selectors_of(stale) & selectors_of(earlier):
-            for old, new in moved:
-                new.laws.update([key] if (key, old) in before.selected else [])
-
-
-def _renames(change: Change) -> dict[str, str]:
-    """The new name of each function, class or constant that the change renames."""
-    return {move.old_name.rpartition(".")[2]: move.name.rpartition(".")[2] for move in change.moves}
-
-
-def _differs(old: Version, new: Version | None, law: str) -> bool:
-    if new is None or law not in new.laws or old.runs != new.runs:
-        return True
-    return (old.path, old.content) != (new.path, new.content) or any(
-        (one.conditions, one.written) != (other.conditions, other.written)
-        for one, other in zip(old.checks, new.checks, strict=True)
-    )
-
-
-def _base_test(test: Version, became: _Became) -> BaseTest:
-    now = became.get(test)
-    return BaseTest(*test.path, test.test.line, now.path if now else None)
-
-
-def _edit(entry: LedgerEntry, became: _Became, law: Law, tree: Tree) -> TestEdit:
-    path = entry.test.file.path
-    place = entry.place or (Place(path) if tree.has(path) else law.place)
-    test = _base_test(entry.test, became)
-    return TestEdit(test, entry.harm, place, entry.before, entry.after, entry.is_offset)
+def _words(statements: Sequence[EditedStatement]) -> list[tuple[str, ...]]:
+    return [statement.tokens for statement in statements]

@@ -85,6 +85,8 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         tuple(edits.moves),
         tuple(edits.transfers),
         changed_functions=tuple(edits.functions),
+        gained_statements=edits.gained_statements,
+        lost_statements=edits.lost_statements,
         base_manifest=earlier,
         unread_base_laws=unread,
         target_branch=_target_branch(request, git, earlier),
@@ -115,13 +117,14 @@ def _with_kinds(
     files = change.files.values()
     edited = [one.path for one in files if not one.same_code or one.old_path != one.path]
     edited += change.deleted
-    config = (path for path in dict.fromkeys([*edited, *others]) if _configures_tests(path))
+    other_files = tuple(filter(differences.includes, others))
     return change._replace(
         has_code=any(kind_of(path) is Kind.CODE or path in named for path in edited),
         has_tests=Kind.TEST in map(kind_of, edited)
         or any(one.test_lines for one in files)
-        or any(differences.includes(path) for path in filter(is_among_tests, others)),
-        test_config=tuple(path for path in config if differences.includes(path)),
+        or any(map(is_among_tests, other_files)),
+        test_config=tuple(filter(_configures_tests, dict.fromkeys([*edited, *other_files]))),
+        other_files=other_files,
     )
 
 

@@ -51,6 +51,16 @@ class ChangedFunction(NamedTuple):
     is_own: bool = True  # the law's `files` name it; else the law only uses it
 
 
+class EditedStatement(NamedTuple):
+    """A statement that only one side of the change has, in a file that may hold tests."""
+
+    line: int
+    tokens: tuple[str, ...]  # the same for any layout
+    words: tuple[str, ...]  # those of them that stand in the source
+    holder: str  # the innermost definition around it, if any
+    new_block: str = ""  # the first word of the outermost new statement that it is, or stands in
+
+
 class FileChange(NamedTuple):
     """A source file that is new, renamed, or differs in more than its line endings."""
 
@@ -118,6 +128,9 @@ class Change(NamedTuple):
     base_code: Mapping[str, LawCode] = {}
     kept_code: Mapping[str, LawCode] = {}
     changed_functions: tuple[ChangedFunction, ...] = ()  # of all files, tests too
+    gained_statements: Mapping[str, tuple[EditedStatement, ...]] = {}  # each in order of lines
+    lost_statements: Mapping[str, tuple[EditedStatement, ...]] = {}  # by old path
+    other_files: tuple[str, ...] = ()  # those that differ and are no sources: data, settings, docs
     # For laws whose code changed: what changed in it. Here a law's code includes the definitions
     # that it uses directly; and for a law with no `files`, it is the code that its tests import.
     functions: Mapping[str, tuple[ChangedFunction, ...]] = {}

@@ -40,6 +40,8 @@ class Harm(StrEnum):
 
     DELETED = "is deleted"
     SKIPPED = "is skipped, or expected to fail"
+    LEFT_OUT = "is skipped or left out"  # by hooks, settings or a command that the change edits
+    NOT_RUN = "ran on the base commit, and no longer runs"
     UNLINKED = "is no longer linked to the law"
     LOST_ASSERTION = "loses an assertion"
     LOST_ROW = "loses a row of its table"
@@ -47,11 +49,15 @@ class Harm(StrEnum):
     CONDITIONAL = "now makes an assertion only under a condition"
     FEWER_LINES = "has fewer lines that assert"  # of a whole file, which does not parse
     LOOSENED = "accepts more than it did"
+    NO_ERROR = "no longer expects an error"
+    MOCKED = "now mocks the law's own code"
     CHANGED = "checks another value"
+    LOST_SET_UP = "loses a statement of its set-up"
     REPLACED = "is replaced"
 
 
-_LOOSER = (Harm.LOOSENED, Harm.CONDITIONAL, Harm.FEWER_LINES)
+_LOOSER = (Harm.LOOSENED, Harm.CONDITIONAL, Harm.FEWER_LINES, Harm.NO_ERROR, Harm.MOCKED)
+_OTHERWISE = (Harm.CHANGED, Harm.LOST_SET_UP)
 
 
 class TestEdit(NamedTuple):
@@ -61,11 +67,16 @@ class TestEdit(NamedTuple):
     before: str = ""  # the assertion or row as it was
     after: str = ""
     is_offset: bool = False  # the change adds as much to the law's tests as they lose
+    cause: str = ""  # the edited file that keeps the test from running
+
+    @property
+    def is_made_up_for(self) -> bool:
+        return self.is_offset or self.harm is Harm.REPLACED
 
     @property
     def is_loss(self) -> bool:
         """Whether the law's tests now check less, and not merely something else."""
-        return not self.is_offset and self.harm not in (*_LOOSER, Harm.CHANGED, Harm.REPLACED)
+        return not self.is_made_up_for and self.harm not in (*_LOOSER, *_OTHERWISE)
 
     @property
     def weakens(self) -> bool:
@@ -73,8 +84,8 @@ class TestEdit(NamedTuple):
 
 
 class TestChanges(NamedTuple):
-    # By law, its tests of the base that were edited, moved, removed or unlinked, also by way of a
-    # helper, a fixture or a table that they use.
+    # By law, its guarding tests that were edited, moved, removed, skipped or unlinked, also through
+    # a helper, a fixture or a table that they use.
     edited: Mapping[str, tuple[BaseTest, ...]] = {}
     edits: Mapping[str, tuple[TestEdit, ...]] = {}  # by law, those that are more than refactoring
     moved: Mapping[TestPath, TestPath] = {}  # tests that were renamed, or moved to another file
@@ -82,6 +93,7 @@ class TestChanges(NamedTuple):
     all_edited: tuple[BaseTest, ...] = ()  # the base's tests that are edited or gone, of any law
     added: tuple[TestPath, ...] = ()
     support: tuple[SupportEdit, ...] = ()
+    retested: frozenset[str] = frozenset()  # laws with a guarding test that is new or edited
 
     @property
     def weakened(self) -> list[str]:

@@ -1,26 +1,23 @@
 """`coverage-drop` and `evidence-removed`: this verdict against the base's stored one."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import count
 
 from evidence_ladder.languages.kinds import ending
-from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
-from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Status, Verdict
+from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.changes import is_changed
 from evidence_ladder.rules.coverage import measure_changed_code, project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.ladder import WEAKNESSES
+from evidence_ladder.rules.lost_tests import gone_tests, lost_tests
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_code
-from evidence_ladder.rules.weakened_tests import is_accounted_for
+from evidence_ladder.rules.weakened_tests import grave_laws, reported_edits
 from evidence_ladder.rules.weakening import weakened
 
 COVERAGE_DROP = Rule(
@@ -45,7 +42,6 @@ EVIDENCE_REMOVED = Rule(
 
 _RULES = (COVERAGE_DROP, EVIDENCE_REMOVED)
 _Pair = tuple[LawResult, LawResult]  # a law in the baseline, and now
-_VARYING = re.compile(r"[0-9a-fA-F-]*\d[0-9a-fA-F-]*")  # a time, a port, an address, a UUID
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
@@ -53,14 +49,12 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
         return
     pairs = _pairs(facts.baseline, ladder.laws)
     laws = {law.id: law for law in facts.manifest.laws}
-    # A file that did not build or load takes its tests with it, and `test-failed` says so.
-    is_broken = any(report.suite_failures for report in facts.reports)
+    grave = grave_laws(facts)
     yield from _branches_switched_off(facts.baseline, pairs, facts)
     for before, now in pairs:
         if not now.carried:
             yield from _law_drop(laws[now.id], before, now, facts)
-        if not (now.carried or is_broken):
-            yield from _evidence_removed(before, now, facts)
+            yield from _evidence_removed(now, facts, is_grave=now.id in grave)
     yield from _whole_drop(facts.baseline, facts, ladder.missed)
 
 
@@ -126,7 +120,7 @@ def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> lis
     return [
         now.id
         for before, now in pairs
-        if len(before.tests) != len(now.tests) or _gone(before.tests, before, now, facts)
+        if len(before.tests) != len(now.tests) or gone_tests(before.tests, now.id, facts)
     ]
 
 
@@ -262,45 +256,10 @@ def _has_lost_branches(baseline: Verdict, before: LawResult, now: LawResult, fac
 # Tests
 
 
-def _evidence_removed(before: LawResult, now: LawResult, facts: Facts) -> Iterator[Finding]:
-    held = [name for name, status in before.tests.items() if status is Status.MET]
-    idle = [name for name in held if now.tests.get(name) not in (None, Status.MET, Status.FAILED)]
-    places = {test.id: test.place for test in facts.links.by_law[now.id]}
-    gone = _gone(held, before, now, facts)
-    if now.id in facts.test_changes.edited and len(held) <= [*now.tests.values()].count(Status.MET):
-        gone = []  # rows were edited or moved, which `test-weakened` has judged
-    for name in sorted([*idle, *gone]):
-        status = now.tests.get(name)
-        if facts.affected and status in (None, Status.NOT_RUN):
-            continue
-        if is_accounted_for(name, now.id, facts, is_gone=status is None):
-            continue
+def _evidence_removed(law: LawResult, facts: Facts, *, is_grave: bool) -> Iterator[Finding]:
+    places = {test.id: test.place for test in facts.links.by_law[law.id]}
+    told = reported_edits(law.id, facts, is_grave=is_grave)
+    for name, status in lost_tests(law.id, facts, told):
         state, action = WEAKNESSES[status] if status else ("is gone", EVIDENCE_REMOVED.remedy)
-        message = f"{code(name)} held {now.id} in the baseline, and now it {state}."
-        yield EVIDENCE_REMOVED.finding(message, action, places.get(name) or now.place, now.id)
-
-
-def _gone(names: Iterable[str], before: LawResult, now: LawResult, facts: Facts) -> list[str]:
-    """Those of the baseline's tests that this run has under no name."""
-    gone = [name for name in names if name not in now.tests]
-    links = facts.links.by_law[now.id] if gone else ()
-    new = [one for one in links if one.id not in before.tests and one.status is Status.MET]
-    for key in (_lasting_name, _lasting_bare_name):
-        waiting: dict[str, list[LinkedTest]] = {}
-        for test in new:
-            waiting.setdefault(key(test.id), []).append(test)
-        gone = [name for name in gone if not (waiting.get(key(name)) and waiting[key(name)].pop())]
-        new = [test for tests in waiting.values() for test in tests]
-    # A new name for a definition that nobody edited was made at run time, whatever it looks like.
-    change = facts.change
-    return gone[sum(bool(change and one.span and not is_changed(one, change)) for one in new) :]
-
-
-def _lasting_name(test_id: str) -> str:
-    """A test's name without its class, or a part that varies from run to run."""
-    return _VARYING.sub("#", test_id.partition("::")[2] or test_id)
-
-
-def _lasting_bare_name(test_id: str) -> str:
-    """The same without its parameters."""
-    return _lasting_name(bare_name(test_id.partition("::")[2] or test_id))
+        message = f"{code(name)} held {law.id} in the baseline, and now it {state}."
+        yield EVIDENCE_REMOVED.finding(message, action, places.get(name) or law.place, law.id)

@@ -8,7 +8,6 @@ from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Severity
-from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent
 from evidence_ladder.repo import globs
@@ -81,10 +80,6 @@ def touches(law: Law, facts: Facts, change: Change) -> bool:
     """Whether the change is to the law's code or its tests."""
     tests = facts.links.by_law[law.id]
     return law.id in change.edited_laws or any(change.edits_test(test) for test in tests)
-
-
-def is_changed(test: LinkedTest, change: Change) -> bool:
-    return change.edits_test(test)
 
 
 def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[EditedLines]:

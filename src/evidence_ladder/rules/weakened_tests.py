@@ -1,17 +1,24 @@
 """`test-weakened`: a change that takes from the tests of a law, or alters what they expect."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.edits import LAW_CODE, edit_key
 from evidence_ladder.model.findings import Finding, NotChecked, Rule, SetBy, Weight
-from evidence_ladder.model.laws import Law, Manifest, Severity
-from evidence_ladder.model.records import replace
+from evidence_ladder.model.law_pairs import earlier_laws
+from evidence_ladder.model.laws import Law, Severity
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count
 from evidence_ladder.rules.facts import Facts, Ladder
+from evidence_ladder.rules.inherited import in_baseline
+from evidence_ladder.rules.lost_tests import (
+    has_fewer_tests,
+    is_named_in,
+    lost_tests,
+    selectors_are_behind,
+)
 from evidence_ladder.rules.maintenance import fix_command
 from evidence_ladder.rules.weakening import ACCEPTED
 
@@ -19,20 +26,24 @@ TEST_WEAKENED = Rule(
     "test-weakened",
     Weight.ERROR,
     meaning="The change takes from a law's tests, or alters what they expect.",
-    remedy="Restore the tests and make the code pass them, or add as much in their place. If the "
-    "law itself changes, have a reviewer accept it with `--accept-weakening` or the action's "
-    "`accept-weakening`.",
+    remedy="Restore the tests and make the code pass them, or add as much in their place.",
     details="""\
 It needs only a base. Its level comes from the **base's** manifest, and `[prototype]` does not
-lower it. Accepted, it is a warning. See [weakened tests](weakened-tests.md).
+lower it. If the law is meant to change, an amendment makes it a warning. A *guarding* test is one
+that is linked to the law, or that refers to a changed function of the law's code.
 
-| A law's test is | Its S0 or S1 law's code changed too | Otherwise |
+| A guarding test | The S0 or S1 law's code changed too | Otherwise |
 |---|---|---|
-| deleted, skipped, expected to fail or unlinked, or loses an assertion or a row of its table; \
-and the change does not add as much to that law's tests | error | warning |
-| replaced by another, or its expected value is changed or loosened | warning | \
-warning if loosened |
-| renamed, moved, reformatted, split, or its assertions go into a helper | nothing | nothing |""",
+| is deleted or skipped, loses an assertion or a row, and nothing makes up for it | error | \
+warning |
+| no longer runs: it ran in the baseline, or the change edits the hooks, settings or command that \
+select it | error | warning |
+| is loosened, stops expecting an error, or newly mocks the law's own code | error | warning |
+| has an expected value or an input replaced, or loses a statement of its set-up | error | \
+warning; error if the baseline shows it failing |
+| is replaced by tests that check as much | warning | nothing |
+| is renamed, moved, reformatted, split, extended, tightened, or uses a helper | nothing | \
+nothing |""",
     set_by=SetBy.BASE,
     holds_in_prototypes=True,
     noun=("law with weakened tests", "laws with weakened tests"),
@@ -40,18 +51,21 @@ warning if loosened |
 
 _REVIEW = "Reviewer: check that the law still says what its tests now check."
 _RESTORE = "Restore what was taken, or add as much to the law's tests. Else tell the reviewer why."
+_FIX_THE_CODE = "Restore the test, and make the code pass it."
+_RUN_AGAIN = "Let the test run again, and make the code pass it."
 _MOST_NAMED = 3  # in the message; the detail has them all
 _MOST_SHOWN = 4  # assertions or rows for each test and harm
+_OF_A_WHOLE_TEST = (Harm.DELETED, Harm.SKIPPED, Harm.LEFT_OUT, Harm.UNLINKED)
 
 
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     change = facts.change
-    for law in facts.manifest.laws if change and change.base_manifest else ():
-        if change and change.base_manifest and (edits := _reported(law.id, facts)):
-            finding = _finding(law, edits, change, change.base_manifest)
-            if edits[0].harm is Harm.UNLINKED and _selectors_are_behind(law.id, facts):
-                finding = replace(finding, next=f"Run {fix_command(change)}, to link what moved.")
-            yield finding
+    if change is None:
+        return
+    grave = grave_laws(facts)
+    for law in facts.manifest.laws:
+        if edits := reported_edits(law.id, facts, is_grave=law.id in grave):
+            yield _finding(law, edits, facts, change, is_grave=law.id in grave)
 
 
 def not_checked(facts: Facts) -> Iterator[NotChecked]:
@@ -62,91 +76,116 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
     yield from facts.test_changes.not_checked
 
 
-def is_accounted_for(test_id: str, law: str, facts: Facts, *, is_gone: bool) -> bool:
-    """Whether this rule names a test of the baseline, or found it only renamed or replaced."""
-    if any(_is_named_in(test_id, edit.test.steps) for edit in _reported(law, facts)):
-        return True
-    changes = facts.test_changes
-    edits = changes.edits.get(law, ()) if is_gone else ()
-    if own := [edit for edit in edits if _is_named_in(test_id, edit.test.steps)]:
-        return not any(edit.is_loss for edit in own)
-    is_followed = _selectors_are_behind(law, facts)
-    passed = [test.id for test in facts.links.by_law[law] if test.status is Status.MET]
-    return is_gone and any(
-        test.now is None or is_followed or any(_is_named_in(other, test.now[1]) for other in passed)
-        for test in changes.edited.get(law, ())
-        if test.now != (test.path, test.steps) and _is_named_in(test_id, test.steps)
-    )
+def grave_laws(facts: Facts) -> set[str]:
+    """Find the laws that the base has too, and that are S0 or S1 there or now."""
+    earlier = earlier_laws(facts.change.base_manifest if facts.change else None, facts.manifest)
+    return {
+        law.id
+        for law in facts.manifest.laws
+        if law.id in earlier and min(law.severity, earlier[law.id].severity) <= Severity.S1
+    }
 
 
-def _selectors_are_behind(law: str, facts: Facts) -> bool:
-    """Whether `fix` would point a selector of the law at tests that the change moved."""
-    followed = facts.change.followed_selectors if facts.change else {}
-    own = [one for each in facts.manifest.laws if each.id == law for one in each.tests]
-    known = {one.text for one in own}
-    return any(now.text not in known for one in own for now in followed.get(one, ()))
-
-
-def _is_named_in(test_id: str, steps: Sequence[str]) -> bool:
-    name = ANY_TEXT.join(steps) if ANY_TEXT in steps[-1] else steps[-1]
-    pieces = (re.escape(piece.strip()) for piece in name.split(ANY_TEXT) if piece.strip())
-    return re.search(rf"(?<!\w){'.*'.join(pieces)}(?!\w)", test_id) is not None
-
-
-def _reported(law: str, facts: Facts) -> list[TestEdit]:
-    """The edits that the table above has a level for, the gravest first."""
-    change, edits = facts.change, facts.test_changes.edits.get(law)
+def reported_edits(law: str, facts: Facts, *, is_grave: bool) -> list[TestEdit]:
+    """List the edits that the table above has a level for, the gravest first."""
+    change = facts.change
     base = change.base_manifest if change else None
-    if not (change and base and edits) or base.weight(TEST_WEAKENED) is Weight.OFF:
+    if not (change and base) or base.weight(TEST_WEAKENED) is Weight.OFF:
         return []
-    is_at_risk = _is_at_risk(law, change, base, facts.manifest)
-    shown = [edit for edit in edits if is_at_risk or edit.weakens]
-    return sorted(shown, key=lambda edit: (not edit.is_loss, not edit.weakens))
+    is_at_risk = is_grave and law in change.edited_laws
+    edits = [
+        edit
+        for edit in facts.test_changes.edits.get(law, ())
+        if (is_at_risk or not edit.is_made_up_for) and not _did_not_run_before(edit, law, facts)
+    ]
+    if is_at_risk and facts.baseline and facts.baseline.commit == change.base:
+        edits += _stopped_since_the_baseline(law, edits, facts)
+    return sorted(edits, key=lambda edit: (not edit.is_loss, not edit.weakens, edit.is_made_up_for))
 
 
-def _is_at_risk(law: str, change: Change, *manifests: Manifest) -> bool:
-    """Whether it is an S0 or S1 law, before or after, and the change edits its code."""
-    versions = (
-        one for each in manifests for one in each.laws if one.id.casefold() == law.casefold()
-    )
-    return law in change.edited_laws and any(one.severity <= Severity.S1 for one in versions)
+def _in_the_baseline(test: BaseTest, law: str, facts: Facts) -> list[Status]:
+    before = in_baseline(law, facts)
+    results = before.tests.items() if before else ()
+    return [status for name, status in results if is_named_in(name, test.steps)]
 
 
-def _finding(law: Law, edits: Sequence[TestEdit], change: Change, base: Manifest) -> Finding:
-    first = edits[0]
-    weight, action = Weight.WARNING, _RESTORE if first.weakens else _REVIEW
-    is_at_risk = law.id in change.edited_laws and (
-        law.severity <= Severity.S1 or _is_at_risk(law.id, change, base)
-    )
-    if first.is_loss and is_at_risk:
-        weight, action = base.weight(TEST_WEAKENED), TEST_WEAKENED.remedy
+def _did_not_run_before(edit: TestEdit, law: str, facts: Facts) -> bool:
+    """Return True where edited settings are blamed for a test that the baseline lacks too."""
+    if edit.harm is not Harm.LEFT_OUT:
+        return False
+    statuses = set(_in_the_baseline(edit.test, law, facts))
+    return bool(statuses) and statuses <= {Status.SKIPPED, Status.NOT_RUN}
+
+
+def _stopped_since_the_baseline(law: str, told: Sequence[TestEdit], facts: Facts) -> list[TestEdit]:
+    """List the tests that no longer run, though the sources do not show why."""
+    places = {test.id: test.place for test in facts.links.by_law[law]}
+    stopped = []
+    for name, status in lost_tests(law, facts, told):
+        if status in (Status.SKIPPED, Status.NOT_RUN) or (
+            not status and has_fewer_tests(law, facts)
+        ):
+            place = places.get(name) or facts.manifest.place("laws")
+            stopped.append(TestEdit(BaseTest(place.file, (name,), 0, None), Harm.NOT_RUN, place))
+    return stopped
+
+
+def _finding(
+    law: Law, edits: Sequence[TestEdit], facts: Facts, change: Change, *, is_grave: bool
+) -> Finding:
+    has_new_code = law.id in change.edited_laws
+    failed = [
+        edit
+        for edit in edits
+        if edit.harm in (Harm.CHANGED, Harm.LOST_SET_UP)
+        and Status.FAILED in _in_the_baseline(edit.test, law.id, facts)
+    ]
+    faults = [edit for edit in edits if not edit.is_made_up_for] if has_new_code else failed
+    weight, action = Weight.WARNING, _RESTORE if edits[0].weakens else _REVIEW
+    if faults and is_grave and change.base_manifest:
+        weight, action = change.base_manifest.weight(TEST_WEAKENED), _remedy(faults[0])
         if change.accept_weakening:
             weight, action = Weight.WARNING, ACCEPTED
+    if edits[0].harm is Harm.UNLINKED and selectors_are_behind(law.id, facts):
+        action = f"Run {fix_command(change)}, to link what moved."
     groups = _grouped(edits)
-    sentences = [_sentence(group) for group in groups[:_MOST_NAMED]]
-    if rest := len(groups) - _MOST_NAMED:
-        sentences += [f"and {rest:,} more"] if rest > 0 else []
-    verb = "weakens" if first.weakens else "alters"
-    code_too = "edits the code and " if law.id in change.edited_laws else ""
+    sentences = [f"{code(_name(own[0].test), 100)} {_what(own)}" for own in groups[:_MOST_NAMED]]
+    if len(groups) > _MOST_NAMED:
+        sentences.append(f"and {len(groups) - _MOST_NAMED:,} more")
+    verb = "weakens" if edits[0].weakens else "alters"
+    code_too = "edits the code and " if has_new_code else ""
     message = f"The change {code_too}{verb} the tests of {law.id} ({law.severity}): "
-    return TEST_WEAKENED.at(weight).finding(
-        f"{message}{'; '.join(sentences)}.", action, first.place, law.id, _detail(groups)
-    )
+    message += f"{'; '.join(sentences)}."
+    if failed:
+        message += f" {code(_name(failed[0].test), 100)} failed on the base commit."
+    keys = tuple(dict.fromkeys(map(_key, faults or edits)))
+    rule = TEST_WEAKENED.at(weight)
+    return rule.finding(message, action, edits[0].place, law.id, _detail(groups), edits=keys)
+
+
+def _remedy(edit: TestEdit) -> str:
+    if edit.harm in (Harm.LEFT_OUT, Harm.NOT_RUN):
+        return _RUN_AGAIN
+    return TEST_WEAKENED.remedy if edit.is_loss else _FIX_THE_CODE
+
+
+def _key(edit: TestEdit) -> str:
+    """Name the edit for an amendment, which is written with no baseline at hand."""
+    return LAW_CODE if edit.harm is Harm.NOT_RUN else edit_key(edit.test.path, edit.test.steps)
 
 
 def _grouped(edits: Sequence[TestEdit]) -> list[list[TestEdit]]:
-    """By test and harm. The subtests of a test that is gone or skipped go unmentioned."""
-    whole = (Harm.DELETED, Harm.SKIPPED, Harm.UNLINKED)
+    """Group them by test and harm. The subtests of a test that is gone or skipped are left out."""
     groups: dict[tuple[str, tuple[str, ...], Harm, bool], list[TestEdit]] = {}
     for edit in edits:
         key = edit.test.path, edit.test.steps, edit.harm, edit.is_offset
         groups.setdefault(key, []).append(edit)
-    return [
-        group
-        for (path, steps, harm, is_offset), group in groups.items()
-        if harm not in whole
-        or not any((path, steps[:end], harm, is_offset) in groups for end in range(len(steps)))
-    ]
+    shown = []
+    for (path, steps, harm, is_offset), group in groups.items():
+        parents = ((path, steps[:end], harm, is_offset) for end in range(len(steps)))
+        if harm not in _OF_A_WHOLE_TEST or not any(parent in groups for parent in parents):
+            shown.append(group)
+    return shown
 
 
 def _name(test: BaseTest) -> str:
@@ -154,29 +193,29 @@ def _name(test: BaseTest) -> str:
 
 
 def _what(group: Sequence[TestEdit]) -> str:
-    """What befell a test, as a predicate."""
-    harm, number = group[0].harm, len(group)
-    noun = {Harm.LOST_ASSERTION: "assertion", Harm.LOST_ROW: "row"}.get(harm)
-    if noun and group[0].is_offset:
+    """Say what befell a test, as a predicate."""
+    first, number = group[0], len(group)
+    noun = {Harm.LOST_ASSERTION: "assertion", Harm.LOST_ROW: "row"}.get(first.harm)
+    if noun and first.is_offset:
         return f"has {count(number, noun)} replaced"
     if noun and number > 1:
         return f"loses {count(number, noun)}"
-    return f"{harm}, and other tests are added" if group[0].is_offset else harm
-
-
-def _sentence(group: Sequence[TestEdit]) -> str:
-    return f"{code(_name(group[0].test), 100)} {_what(group)}"
+    what = f"{first.harm} after an edit of {first.cause}" if first.cause else str(first.harm)
+    return f"{what}, and other tests are added" if first.is_offset else what
 
 
 def _detail(groups: Sequence[Sequence[TestEdit]]) -> str:
-    """A diff of the assertions and rows, under the name of each test."""
+    """Show a diff of the assertions and rows, under the name of each test."""
     lines = []
     for group in groups:
         test = group[0].test
         lines.append(f"  {test.path}: {_name(test)} {_what(group)}")
-        pairs = list(dict.fromkeys((edit.before, edit.after) for edit in group if edit.before))
+        pairs = list(dict.fromkeys((e.before, e.after) for e in group if e.before or e.after))
         for before, after in pairs[:_MOST_SHOWN]:
-            lines += [f"- {before}", f"+ {after}"] if after else [f"- {before}"]
+            if before:
+                lines.append(f"- {before}")
+            if after:
+                lines.append(f"+ {after}")
         if rest := pairs[_MOST_SHOWN:]:
             lines.append(f"  … and {len(rest):,} more")
     return "\n".join(lines)

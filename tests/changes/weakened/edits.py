@@ -2,9 +2,12 @@
 
 from textwrap import dedent
 
+from evidence_ladder.change.diff import Diff, Versions
+from evidence_ladder.change.following import follow_laws
 from evidence_ladder.change.test_changes import compare_tests
+from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.manifest import load_manifest
-from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.change import Change
 
 QUIET, ALTERED, LOOSENED, LOSS = "quiet", "altered", "loosened", "loss"
 
@@ -21,19 +24,32 @@ class Files:
     def read(self, path, limit=None):
         return self.texts[path].encode()
 
+    def version(self, path):
+        return (path, self.read(path)) if self.has(path) else (None, b"")
+
 
 def compared(before, after, **more):
     """The change from one set of files to another, each with its `laws.yaml`."""
     base, now = Files(before), Files(after)
-    files = {
-        path: FileChange(path, path if path in before else None)
-        for path, text in after.items()
-        if before.get(path) != text
-    }
-    deleted = tuple(path for path in before if path not in after)
-    earlier = load_manifest(base, None)
-    change = Change("base", base, files, deleted, base_manifest=earlier, **more)
-    return compare_tests(change, load_manifest(now, None), now)
+    differing = [path for path in before | after if before.get(path) != after.get(path)]
+    diff = Diff(
+        Versions(*base.version(path), *now.version(path)) for path in differing if is_source(path)
+    )
+    change = Change(
+        "base",
+        base,
+        diff.files,
+        tuple(path for path in differing if path not in after and is_source(path)),
+        diff.removed,
+        changed_functions=tuple(diff.functions),
+        gained_statements=diff.gained_statements,
+        lost_statements=diff.lost_statements,
+        other_files=tuple(path for path in differing if not is_source(path)),
+        base_manifest=load_manifest(base, None),
+        **more,
+    )
+    manifest = load_manifest(now, None)
+    return compare_tests(follow_laws(change, manifest, now, None)[1], manifest, now)
 
 
 def project(selector, files):

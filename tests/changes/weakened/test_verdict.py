@@ -79,7 +79,7 @@ def test_switched_off_in_the_base_it_leaves_the_test_to_evidence_removed(repo):
     assert "test_takes" in verdict.finding("evidence-removed")["message"]
 
 
-def test_another_expected_value_is_shown_only_if_the_code_changed_too(repo):
+def test_another_expected_value_is_an_error_only_if_the_code_changed_too(repo):
     in_the_base(
         repo,
         "tests/test_stock.py",
@@ -87,9 +87,9 @@ def test_another_expected_value_is_shown_only_if_the_code_changed_too(repo):
         "    left = 3\n    assert reserve(5, 2) == left",
     )
     repo.edit("tests/test_stock.py", "left = 3", "left = 2")
-    assert repo.judge().findings("test-weakened") == []
+    assert repo.judge().finding("test-weakened")["level"] == "warning"
     edit_code(repo)
-    before, after = repo.judge().finding("test-weakened", "warning")["detail"].splitlines()[1:]
+    before, after = repo.judge().finding("test-weakened", "error")["detail"].splitlines()[1:]
     assert (before[-1], after[-1]) == ("3", "2")
 
 

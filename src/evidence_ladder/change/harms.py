@@ -1,0 +1,172 @@
+"""All the ways in which a change harms one law's guarding tests."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+
+from evidence_ladder.change.ledger import Ledger, LedgerEntry
+from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of
+from evidence_ladder.change.scope import Scope, is_hook
+from evidence_ladder.change.set_up import SetUp, lost_steps
+from evidence_ladder.change.strictness import Respellings
+from evidence_ladder.change.support import replaced_values
+from evidence_ladder.change.test_versions import Side, Version
+from evidence_ladder.model.change import Change, EditedStatement
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Law
+from evidence_ladder.model.test_changes import Harm, SupportKind
+from evidence_ladder.model.words import shorten
+from evidence_ladder.testcode.files import LITERAL
+
+_LONGEST_TEXT = 160
+_SNAPSHOT_HEADINGS = ("exports[", "# name:")
+
+
+class Harms:
+    def __init__(
+        self,
+        change: Change,
+        head: Side,
+        scope: Scope,
+        became: Mapping[Version, Version],
+        support: Mapping[str, SupportKind],
+    ) -> None:
+        self._change, self._head, self._scope, self._became = change, head, scope, became
+        self._data = [path for path, kind in support.items() if kind is SupportKind.DATA]
+        self._renames = {
+            move.old_name.rpartition(".")[2]: move.name.rpartition(".")[2] for move in change.moves
+        }
+        self._set_up, self._mocks = cache(SetUp), cache(mocks_of)
+        self._replaced = cache(lambda path: list(replaced_values(path, change, head.tree)))
+        self._hook_mocks = {path: self._new_mocks_of_hooks(path) for path in scope.support_gained}
+
+    def of_law(
+        self,
+        law: Law,
+        before: Sequence[Version],
+        after: Sequence[Version],
+        touched: Collection[Version],
+    ) -> list[LedgerEntry]:
+        """`touched` are those of `before` that differ now."""
+        unchanged = {self._became[test] for test in set(before).difference(touched)}
+        changed = [test for test in after if test not in unchanged]
+        entries = self._of_checks(list(touched), changed)
+        if entries and unchanged:  # these may share a hook or a table, or be a copy
+            paths = {test.place.file for test in (*touched, *changed)}
+            wider = [test for test in before if test in touched or test.place.file in paths]
+            kept = {self._became.get(test) for test in wider}
+            entries = self._of_checks(wider, [t for t in after if t in kept or t not in unchanged])
+        own_code = OwnCode(self._own_code(law), self._head.snapshot)
+        harmed = {entry.test for entry in entries if not entry.is_offset}
+        running = [test for test in before if self._still_runs(test, law.id, touched)]
+        entries += self._of_set_up([t for t in running if t not in harmed], changed)
+        entries += self._of_mocks(running, own_code)
+        entries += self._of_hooks(before, own_code)
+        entries += self._of_data(before)
+        return entries
+
+    def _of_checks(self, before: Sequence[Version], after: Sequence[Version]) -> list[LedgerEntry]:
+        if not before:
+            return []
+        respellings = Respellings(self._renames, self._head.base_classes)
+        return Ledger(before, after, self._became, respellings).entries()
+
+    def _still_runs(self, old: Version, law: str, touched: Collection[Version]) -> bool:
+        """Return True for a test that may differ, and that guards the law on both sides."""
+        new = self._became.get(old)
+        may_differ = old.place.file in self._scope.disturbed or old in touched
+        return bool(new and may_differ and law in new.laws and old.runs and new.runs)
+
+    def _of_set_up(
+        self, tests: Sequence[Version], changed: Sequence[Version]
+    ) -> Iterator[LedgerEntry]:
+        successors = set(self._became.values())
+        added = [self._set_up(test) for test in changed if test not in successors]
+        told = set()  # a hook's step is lost once, for however many tests
+        for test in tests:
+            old, new = self._set_up(test), self._set_up(self._became[test])
+            for harm, step, place, after in lost_steps(old, new, added, self._renames):
+                if step not in told:
+                    told.add(step)
+                    yield LedgerEntry(test, harm, place, step.text, after)
+
+    def _of_mocks(self, tests: Sequence[Version], own_code: OwnCode) -> Iterator[LedgerEntry]:
+        for old in tests:
+            new = self._became[old]
+            for mock, text in self._mocks(new).items():
+                if not self._was_mocked(mock, old) and own_code.is_replaced_by(
+                    mock, new.place.file
+                ):
+                    yield LedgerEntry(old, Harm.MOCKED, new.place, "", shorten(text, _LONGEST_TEXT))
+
+    def _was_mocked(self, mock: Mock, old: Version) -> bool:
+        """Return True if the base's test mocked the same name, however it spelled that."""
+        lost = self._scope.support_lost.get(old.place.file, ())
+        earlier = [*self._mocks(old), *(m for statement in lost for m in mocks_in(statement.words))]
+        names = {(self._renames.get(m.name, m.name), m.module) for m in earlier}
+        return (mock.name, mock.module) in names
+
+    def _new_mocks_of_hooks(self, path: str) -> list[tuple[Mock, str, Place]]:
+        """Find the mocks that a file newly makes outside its tests, for all of them."""
+        by_holder: dict[str, list[EditedStatement]] = {}
+        for statement in self._scope.support_gained[path]:
+            by_holder.setdefault(statement.holder, []).append(statement)
+        lost = self._change.lost_statements
+        earlier = {m[1:] for own in lost.values() for old in own for m in mocks_in(old.words)}
+        classes = {name for test in self._head.source(path).tests for name in test.steps[:-1]}
+        return [
+            (mock, text, Place(path, statement.line))
+            for holder, statements in by_holder.items()
+            if holder in classes or is_hook(holder, statements)
+            for statement in statements
+            for mock, text in mocks_in(statement.words).items()
+            if mock[1:] not in earlier
+        ]
+
+    def _of_hooks(self, tests: Sequence[Version], own_code: OwnCode) -> Iterator[LedgerEntry]:
+        for path, mocks in self._hook_mocks.items():
+            served = (old for old in tests if old in self._became and self._serves(path, old))
+            first = next(served, None) if mocks else None
+            for mock, text, place in mocks:
+                if first and own_code.is_replaced_by(mock, path):
+                    yield LedgerEntry(first, Harm.MOCKED, place, "", shorten(text, _LONGEST_TEXT))
+
+    def _serves(self, path: str, old: Version) -> bool:
+        file = self._became[old].place.file
+        return file == path or file in self._scope.served_by.get(path, ())
+
+    def _of_data(self, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
+        """Yield the values that are replaced in a snapshot or a data file that a test names."""
+        for path in self._data:
+            users = self._scope.served_by.get(path, ())
+            running = [test for test in tests if test.place.file in users and test in self._became]
+            if not (running and self._head.has(path)):
+                continue
+            lines = running[0].side.text(path).splitlines()
+            for line, before, after in self._replaced(path):
+                if test := self._user_of(path, _heading(lines, line), running):
+                    texts = shorten(before, _LONGEST_TEXT), shorten(after, _LONGEST_TEXT)
+                    yield LedgerEntry(test, Harm.CHANGED, Place(path), *texts)
+
+    def _user_of(self, path: str, heading: str, tests: Sequence[Version]) -> Version | None:
+        name = posixpath.basename(path)
+        for test in tests:
+            if heading:
+                if test.test.name in heading and test.path == self._became[test].path:
+                    return test
+            elif any(value.rstrip(LITERAL).endswith(name) for value in self._set_up(test).values):
+                return test
+        return None
+
+    def _own_code(self, law: Law) -> LawCode:
+        """For a law with no `files`, take only the changed ones of those that its tests import."""
+        if law.files:
+            return self._change.guarded_code.get(law.id, LawCode())
+        return LawCode(dict.fromkeys(f.path for f in self._change.functions.get(law.id, ())))
+
+
+def _heading(lines: Sequence[str], line: int) -> str:
+    """Find the name of the snapshot that a line belongs to, if the file has such names."""
+    above = (text for text in reversed(lines[:line]) if text.startswith(_SNAPSHOT_HEADINGS))
+    return next(above, "")

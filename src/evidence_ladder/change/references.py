@@ -1,0 +1,121 @@
+"""Whether some code refers to a changed function. It resolves only the names that may be one."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.languages import language_of
+from evidence_ladder.languages.source import SourceFile
+from evidence_ladder.snapshot import Snapshot
+
+_WORD = re.compile(rb"[A-Za-z_$][\w$]*")
+# Members that run without being named: whoever uses their class may use them.
+_IMPLICIT = re.compile(r"__\w+__|constructor|initialize|\W+")
+
+
+class Target(NamedTuple):
+    """A definition, as others spell it."""
+
+    path: str
+    name: str
+    owner: str = ""  # the class of a member
+
+    @staticmethod
+    def of(path: str, symbol: str) -> "Target":
+        *owners, name = symbol.split(".")
+        if owners and (name == owners[-1] or _IMPLICIT.fullmatch(name)):
+            return Target(path, owners[-1])
+        return Target(path, name.rstrip("?!=").lstrip("#"), owners[-1] if owners else "")
+
+
+def words_in(data: bytes) -> set[str]:
+    return {word.decode() for word in set(_WORD.findall(data))}
+
+
+class References:
+    """Finds which of some targets the code of one tree refers to."""
+
+    def __init__(self, snapshot: Snapshot, targets: Iterable[Target]) -> None:
+        self._snapshot = snapshot
+        self._by_name: dict[str, list[Target]] = {}
+        for target in dict.fromkeys(targets):
+            self._by_name.setdefault(target.name, []).append(target)
+        self._words: dict[str, set[str]] = {}
+
+    def may_be_in(self, path: str) -> bool:
+        """Return False if the file has none of the names. It parses nothing."""
+        return bool(self._by_name) and not self._words_of(path).isdisjoint(self._by_name)
+
+    def within(self, path: str, spans: Sequence[range]) -> set[Target]:
+        """Find the targets that those bytes of a parsed file refer to."""
+        if not self.may_be_in(path):
+            return set()
+        file = self._snapshot.file(path)
+        code = b" ".join(file.tree.data[span.start : span.stop] for span in spans)
+        words, aliases = words_in(code), self._aliases(file)
+        wanted = words & self._by_name.keys() | {aliases[word] for word in words & aliases.keys()}
+        if not wanted:
+            return set()
+        found: set[Target] = set()
+        for name in {name for span in spans for name in file.tree.names_in(span)}:
+            found.update(self._meant_by(file, name.split("."), aliases))
+        for name in wanted:  # `shop().reserve`
+            if re.search(rb"[)\]]\s*[?!&]?\.\s*%b\b" % re.escape(name.encode()), code):
+                found.update(self._members(file, name))
+        return found
+
+    def _aliases(self, file: SourceFile) -> dict[str, str]:
+        imported = ((item.name, item.member.rpartition(".")[2]) for item in file.imports)
+        return {alias: name for alias, name in imported if alias != name and name in self._by_name}
+
+    def _meant_by(
+        self, file: SourceFile, parts: Sequence[str], aliases: dict[str, str]
+    ) -> Iterator[Target]:
+        for index, part in enumerate(parts):
+            name = aliases.get(part, part) if index == 0 else part
+            if name not in self._by_name:
+                continue
+            defined = self._snapshot.imports.definition(file.path, ".".join(parts[: index + 1]))
+            if defined and defined.symbol.rpartition(".")[2] == name:
+                yield from (target for target in self._by_name[name] if target.path == defined.path)
+            elif parts[0] in file.imports_by_name and not (defined and defined.symbol):
+                continue  # it comes from another package
+            else:
+                yield from self._members(file, name, is_bare=index == 0)
+
+    def _members(self, file: SourceFile, name: str, *, is_bare: bool = False) -> Iterator[Target]:
+        """Guess at a name that no import explains, such as a method of a variable."""
+        for target in self._by_name[name]:
+            if language_of(target.path) is not file.language:
+                continue
+            if target.path == file.path:
+                yield target
+            elif target.owner and not is_bare:
+                if self._knows_of(file.path, target):
+                    yield target
+            elif not target.owner and is_bare and not file.imports:
+                yield target  # its runner or its framework loads the code
+
+    def _knows_of(self, path: str, target: Target) -> bool:
+        """Return True if a file names a member's class, its module or its package."""
+        folder, _, name = target.path.rpartition("/")
+        language = language_of(path)
+        if language and language.shares_names_in_folder and path.rpartition("/")[0] == folder:
+            return True
+        names = target.owner, name.partition(".")[0], folder.rpartition("/")[2]
+        return not self._words_of(path).isdisjoint(set(names) - {"src", "lib"})
+
+    def _words_of(self, path: str) -> set[str]:
+        """Keep only the words that can matter, so that many files take little memory."""
+        if path not in self._words:
+            self._words[path] = words_in(self._snapshot.file(path).text.encode()) & self._telling
+        return self._words[path]
+
+    @cached_property
+    def _telling(self) -> set[str]:
+        words = set(self._by_name)
+        for targets in self._by_name.values():
+            for target in targets:
+                words.update([target.owner, *re.split(r"[/.]", target.path)])
+        return words

@@ -1,0 +1,58 @@
+"""Tests that did not run, and whether the change is why."""
+
+import posixpath
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from evidence_ladder.change.guards import Tests
+from evidence_ladder.change.support import selecting_edits
+from evidence_ladder.change.test_versions import Version
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.verdict import Status
+
+_IDLE = (Status.SKIPPED, Status.NOT_RUN)
+_SKIPS = re.compile(r"(?i:skip|xfail|pending|exclu)|\s-short\b")
+_NO_PROJECT_FOLDER = re.compile(r"(?:^|/)(?:\.\w+|src|config|scripts?|ci|support)(?:/|$)")
+
+
+def left_out_tests(
+    linked: Sequence[LinkedTest], change: Change, tree: Tree
+) -> dict[LinkedTest, str]:
+    """Find the tests that did not run, each with an edited file that selects it."""
+    idle = [test for test in linked if test.status in _IDLE and test.place]
+    edits = selecting_edits(change, tree) if idle else {}
+    found: dict[LinkedTest, str] = {}
+    for path, text in edits.items():
+        folder = _NO_PROJECT_FOLDER.split(posixpath.dirname(path))[0]
+        for test in idle:
+            is_below = test.place is not None and test.place.file.startswith(folder)
+            if test.name in text or (
+                is_below and (test.status is Status.NOT_RUN or _SKIPS.search(text))
+            ):
+                found.setdefault(test, path)
+    return found
+
+
+def mark_silenced(
+    links: Links,
+    after: Tests,
+    became: Mapping[Version, Version],
+    left_out: Mapping[LinkedTest, str],
+    suspects: Collection[Version],
+) -> None:
+    """Mark the new tests that did not run, and the old ones that the change keeps from running."""
+    results = list(after.versions_of(test for tests in links.by_law.values() for test in tests))
+    ran = {version for linked, version in results if linked.status not in _IDLE}
+    predecessors = {new: old for old, new in became.items()}
+    for linked, new in results:
+        if new in ran or new.is_silenced:
+            continue
+        old, is_skipped = predecessors.get(new), linked.status is Status.SKIPPED
+        if old is None:
+            new.is_silenced = True  # a new test that did not run adds nothing
+        elif old in suspects and new.has_more_to_stop_it_than(old, was_skipped=is_skipped):
+            new.is_silenced = True
+        elif linked in left_out and not (is_skipped and old.skips):
+            new.is_silenced, new.left_out_by = True, left_out[linked]

@@ -1,0 +1,159 @@
+"""The statements by which a test sets its scene, and those of them that a change takes away."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.change.test_versions import Version
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.test_changes import Harm
+from evidence_ladder.model.words import shorten
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.testcode.files import TestFile, Tokens, literals_in
+from evidence_ladder.testcode.walk import sounds_asserting
+
+# Calls that tidy up, wait or talk to the runner: they do not decide what the code is given.
+_HOUSEKEEPING = re.compile(
+    r"(?:^|\.)(?i:close|clean_?up\w*|tear_?down\w*|restore\w*|\w*all_?mocks|use_?real_?timers|stop"
+    r"|dispose|unmount|shutdown|cancel|remove_?all|rmtree|unlink|parallel|helper|sleep|set_?up"
+    r"|mock_?(?:restore|clear|reset)|add_?cleanup|timeout|set_?timeout|plan|done|end|super)$"
+    r"|^(?:t|b|tb|super\(.*\))\.(?!Setenv|Chdir)"
+)
+_MEMBER = re.compile(r"[.\[]")
+_LONGEST_TEXT = 160
+
+
+class Step(NamedTuple):
+    """A call whose result is dropped, or an assignment to a member."""
+
+    name: str  # of the function or the member
+    values: Tokens
+    place: Place
+    text: str
+
+    @property
+    def key(self) -> tuple[str, Tokens]:
+        return self.name, self.values
+
+
+class LostStep(NamedTuple):
+    harm: Harm
+    step: Step
+    place: Place
+    after: str = ""
+
+
+class SetUp:
+    """Reads what one test does besides its assertions."""
+
+    def __init__(self, test: Version) -> None:
+        self.test = test
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        code = self.test.code
+        checked = {check.place for check in self.test.assertions}
+        checking = {start for check in self.test.assertions for start in check.identity[3:]}
+        subtests = {inner.node for inner in code.block.inner}
+        found = []
+        for file, body in code.bodies:
+            for statement in _statements(file, body, subtests):
+                step = _step(file, statement)
+                if step and step.place not in checked and statement.start not in checking:
+                    found.append(step)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def words(self) -> Counter[str]:
+        """Count the tokens of its code as written."""
+        return Counter(
+            t for file, body in self.test.code.bodies for t in file.tokens(body, depth=0)
+        )
+
+    @cached_property
+    def values(self) -> set[str]:
+        """Find the literals of its code, its variables, its decorators and its rows."""
+        code = self.test.code
+        found = {value for row in self.test.rows for value in row}
+        for file, node in [(code.file, code.block.node), *code.bodies]:
+            found.update(literals_in(file.tokens(node)))
+        return found
+
+
+def lost_steps(
+    old: SetUp, new: SetUp, elsewhere: Iterable[SetUp], renames: Mapping[str, str]
+) -> Iterator[LostStep]:
+    """Yield the steps that are gone, or have other values.
+
+    `elsewhere` are the tests that the change adds, which may have been split off with a step.
+    """
+    before = [step._replace(name=renames.get(step.name, step.name)) for step in old.steps]
+    gone, added = _unmatched(before, new.steps), _unmatched(new.steps, before)
+    if not gone:
+        return
+    split_off = {step.key for other in elsewhere for step in other.steps}
+    for step in gone:
+        keeps_its_values = new.values.issuperset(step.values)
+        namesake = next((other for other in added if other.name == step.name), None)
+        if step.key in split_off:
+            continue
+        if namesake:
+            added.remove(namesake)
+            if not keeps_its_values and not set(namesake.values) < set(step.values):
+                yield LostStep(Harm.CHANGED, step, namesake.place, namesake.text)
+        elif not (keeps_its_values and _is_respelled(step, old, new)):
+            yield LostStep(Harm.LOST_SET_UP, step, new.test.place)
+
+
+def _is_respelled(step: Step, old: SetUp, new: SetUp) -> bool:
+    """Return True if the test gains a loop, an argument or a call that may do the step's work."""
+    if new.words[step.name] >= old.words[step.name] > 0 or new.test.rows - old.test.rows:
+        return True
+    return any(word.isidentifier() for word in new.words - old.words)
+
+
+def _unmatched(steps: Sequence[Step], others: Sequence[Step]) -> list[Step]:
+    spare, unmatched = Counter(step.key for step in others), []
+    for step in steps:
+        if spare[step.key]:
+            spare[step.key] -= 1
+        else:
+            unmatched.append(step)
+    return unmatched
+
+
+def _statements(file: TestFile, body: Node, subtests: set[Node]) -> Iterator[Node]:
+    """Yield the statements of a body at any depth, less their `await` and their semicolon."""
+    kinds = file.kinds
+    for block in body.find(kinds.blocks | kinds.calls, stop=subtests.__contains__):
+        if block.kind in kinds.blocks:
+            for node in block.children:
+                while node.kind == "expression_statement" or node.kind.startswith("await"):
+                    node = node.first
+                if node not in subtests:
+                    yield node
+
+
+def _step(file: TestFile, node: Node) -> Step | None:
+    grammar, kinds = file.language, file.kinds
+    if node.kind in kinds.calls:
+        callee = grammar.call(node).callee
+        is_idle = grammar.idle_calls.fullmatch(callee) or grammar.skipping_calls.fullmatch(callee)
+        if is_idle or _HOUSEKEEPING.search(callee) or sounds_asserting(callee):
+            return None
+        if grammar.assertion(node):
+            return None
+    elif node.kind in kinds.bindings:
+        callee = node[kinds.bindings[node.kind][0]].text
+        if not _MEMBER.search(callee.removeprefix("self.").removeprefix("this.")):
+            return None  # a variable counts through the checks that use it
+    else:
+        return None
+    if node.holds(kinds.functions):
+        return None
+    name = callee.partition("[")[0].rpartition(".")[2]
+    place = Place(file.path, file.tree.line(node.start))
+    text = shorten(" ".join(node.text.split()), _LONGEST_TEXT)
+    return Step(name, literals_in(file.tokens(node, depth=0)), place, text)

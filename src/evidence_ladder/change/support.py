@@ -1,0 +1,251 @@
+"""The changed files that tests rely on: helpers, data, and the settings of their runners."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from evidence_ladder.change.sequences import hunks
+from evidence_ladder.change.test_paths import has_a_test_name, is_test_code
+from evidence_ladder.change.versions import digest_of
+from evidence_ladder.languages.kinds import (
+    Kind,
+    ending,
+    is_among_tests,
+    is_production,
+    is_source,
+    kind_of,
+    serves_tests,
+)
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.source import SIZE_LIMIT
+from evidence_ladder.model.test_changes import SupportEdit, SupportKind
+from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.tree import Tree
+
+_RUNNER_SETTINGS = re.compile(
+    r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|\.rspec|nextest\.toml|phpunit\.xml[^/]*|testng\.xml"
+    r"|junit-platform\.properties|\.mocharc[^/]*|[^/]*\.runsettings"
+    r"|(?:jest|vitest|playwright|karma|ava)[^/]*\.(?:config|conf|workspace)\.[^/]+)$"
+)
+# Files of which only a part is about tests.
+_SHARED_SETTINGS = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|package\.json|pom\.xml|Cargo\.toml"
+    r"|vite\.config\.\w+|[^/]*\.(?:asd|gradle|gradle\.kts))$"
+)
+_COMMANDS = re.compile(
+    r"^\.(?:github|gitea|forgejo|circleci|ci)/|(?:^|/)(?:Makefile|[Jj]ustfile|Rakefile|noxfile\.py"
+    r"|Taskfile\.ya?ml|\.gitlab-ci\.yml|[^/]*\.sh)$"
+)
+_ABOUT_TESTS = re.compile(r"(?i:(?<!la)test|jest|mocha|surefire|failsafe|rspec)")
+_NOT_OF_A_RUNNER = re.compile(r"(?i:dependenc|requires|coverage|ruff|mypy|pyright|lint|flake8)")
+_RUNS_TESTS = re.compile(
+    r"(?:^|[\s\"'=/])(?:pytest|vitest|jest|mocha|gotestsum|go test|mvnw?|gradlew?|nextest|rspec"
+    r"|cargo test|phpunit|dotnet test|node --test|tox|(?:npm|pnpm|yarn|make)(?: run)? test\S*)"
+    r"(?:\s|$|[\"'](?!:))|PYTEST_ADDOPTS|GOFLAGS|SPEC_OPTS"
+)
+_SELECTS = re.compile(
+    r"(?i:collect(?!_?coverage)|select|ignore|skip|exclu|inclu|filter|grep|pattern|focus|addopts"
+    r"|test_?(?:match|regex|paths|dir|main|suite)|python_(?:files|functions|classes)|norecursedirs"
+    r"|\b(?:groups|tags?|roots|projects|runtest|autotests)\b)|\s-(?:k|m|t|run|short)\b"
+)
+_PROSE = frozenset({"md", "mdx", "rst", "adoc"})
+_SNAPSHOTS = (".snap", ".ambr", ".golden")
+_QUOTED_NAME = re.compile(r"""(?<=["'`/])[\w.@+-]+(?=["'`/])""")
+_LARGE_FILE_POINTER = "version https://git-lfs."
+_WORD = re.compile(r"\w+|[^\w\s,]")
+_FEW_NAMES = 20  # for which a plain search of a file is quicker than listing its names
+_CONTEXT_LINES = 200  # above an edit, in which its headings are looked for
+
+
+class EditedLine(NamedTuple):
+    """A line that a change adds to a file of settings or takes from it."""
+
+    text: str
+    context: str  # the lines that it stands under: its section, its key, its function
+
+
+def support_files(change: Change, tree: Tree) -> dict[str, SupportKind]:
+    """Sort the differing files that belong to the tests, but for the files of tests themselves."""
+    edited = [path for path, file in change.files.items() if not file.same_code]
+    found, undecided = {}, []
+    for path in sorted({*edited, *change.deleted, *change.renamed, *change.renamed.values()}):
+        if _is_runner_settings(path, change, tree):
+            found[path] = SupportKind.SETTINGS
+        elif is_helper(path):
+            found[path] = SupportKind.HELPER
+    for path in change.other_files:
+        if _is_runner_settings(path, change, tree):
+            found[path] = SupportKind.SETTINGS
+        elif is_among_tests(path) or path.endswith(_SNAPSHOTS):
+            found[path] = SupportKind.DATA
+        elif not _is_about_the_build(path, change):
+            undecided.append(path)
+    found |= dict.fromkeys(_named_by_tests_alone(undecided, tree), SupportKind.DATA)
+    return found
+
+
+def is_helper(path: str) -> bool:
+    return is_test_code(path) and not has_a_test_name(path)
+
+
+def file_edit(path: str, kind: SupportKind, change: Change, tree: Tree) -> SupportEdit:
+    """Describe the edit of a whole file, less white space and what no runner reads."""
+    if not tree.has(path):
+        return SupportEdit(path, "", "", kind)
+    if _SHARED_SETTINGS.search(path) or _COMMANDS.search(path):
+        words = " ".join(line.text for line in _runner_lines(path, change, tree)).split()
+    else:
+        words = text_of(tree, path).split()
+    return SupportEdit(path, "", digest_of(words), kind)
+
+
+def selecting_edits(change: Change, tree: Tree) -> dict[str, str]:
+    """Find the edits of hooks, settings and commands that may keep a test from running.
+
+    Gives the edited lines of each such file.
+    """
+    paths = {*change.other_files, *change.deleted, *change.files}
+    found = {}
+    for path in sorted(paths):
+        if is_helper(path) or path.endswith("main_test.go") or _RUNNER_SETTINGS.search(path):
+            edited = edited_lines(path, change, tree)
+        elif _SHARED_SETTINGS.search(path) or _COMMANDS.search(path):
+            edited = _runner_lines(path, change, tree)
+        else:
+            continue
+        if selecting := [line.text for line in edited if _may_select(path, line)]:
+            found[path] = "\n".join(selecting)
+    return found
+
+
+def edited_commands(change: Change, tree: Tree) -> list[str]:
+    """List the workflows and scripts in which a command that runs the tests differs."""
+    paths = sorted({*change.other_files, *change.deleted, *change.files})
+    return [path for path in paths if _COMMANDS.search(path) and _runner_lines(path, change, tree)]
+
+
+def replaced_values(path: str, change: Change, tree: Tree) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, the old and the new text wherever a data file loses or replaces words."""
+    old, new = text_of(change.base_tree, path).splitlines(), text_of(tree, path).splitlines()
+    if old and old[0].startswith(_LARGE_FILE_POINTER):
+        return
+    for removed, added in hunks([line.strip() for line in old], [line.strip() for line in new]):
+        before = " ".join(line.strip() for line in old[removed.start : removed.stop])
+        after = " ".join(line.strip() for line in new[added.start : added.stop])
+        if any(lost for lost, _ in hunks(_WORD.findall(before), _WORD.findall(after))):
+            yield removed.start + 1, before, after
+
+
+def edited_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
+    old, new = text_of(change.base_tree, path).splitlines(), text_of(tree, path).splitlines()
+    edited = []
+    for removed, added in hunks(
+        [" ".join(line.split()) for line in old], [" ".join(line.split()) for line in new]
+    ):
+        for lines, indexes in (old, removed), (new, added):
+            for index in indexes:
+                text = lines[index].strip()
+                if text and not text.startswith(("#", "//", ";", "<!--")):
+                    edited.append(EditedLine(text, _context(lines, index)))
+    return edited
+
+
+def text_of(tree: Tree, path: str) -> str:
+    """Read a file for a search. It is empty if the file is not there, or is too large."""
+    with suppress(UnusableInput):
+        if tree.has(path):
+            return lenient_text(tree.read(path, SIZE_LIMIT))
+    return ""
+
+
+def _context(lines: Sequence[str], index: int) -> str:
+    """Join the lines that a line is indented under or continues, and its `[section]`."""
+    above, depth = [], _indent(lines[index])
+    continues = True
+    for line in reversed(lines[max(index - _CONTEXT_LINES, 0) : index]):
+        continues = continues and line.endswith("\\")
+        if line.startswith("["):
+            above.append(line)
+            break
+        if continues or (line.strip() and _indent(line) < depth):
+            above.append(line.strip())
+            depth = min(depth, _indent(line))
+    return " ".join(above)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _runner_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
+    """Find the edited lines that are about running tests, in a file that has other things too."""
+    found = []
+    for line in edited_lines(path, change, tree):
+        whole = f"{line.context} {line.text}"
+        if _COMMANDS.search(path):
+            is_one = _RUNS_TESTS.search(whole) and "install" not in line.text
+        else:
+            is_one = _ABOUT_TESTS.search(whole) and not _NOT_OF_A_RUNNER.search(line.context)
+        if is_one:
+            found.append(line)
+    return found
+
+
+def _may_select(path: str, line: EditedLine) -> bool:
+    if _COMMANDS.search(path) or _RUNS_TESTS.search(line.text):
+        return not is_source(path) or kind_of(path) is not Kind.TEST
+    return "coverage" not in line.context and bool(_SELECTS.search(f"{line.context} {line.text}"))
+
+
+def _is_runner_settings(path: str, change: Change, tree: Tree) -> bool:
+    if _SHARED_SETTINGS.search(path):
+        return bool(_runner_lines(path, change, tree))
+    return bool(_RUNNER_SETTINGS.search(path))
+
+
+def _is_about_the_build(path: str, change: Change) -> bool:
+    manifest = change.base_manifest
+    is_ours = manifest is not None and path in manifest.sources
+    return is_ours or path.startswith(".") or path in change.test_config
+
+
+def _named_by_tests_alone(paths: Sequence[str], tree: Tree) -> list[str]:
+    """Pick the files whose name, or whose folder's, is quoted in a test and not in the product."""
+    if not paths:
+        return []
+    names = {path: _names_of(path) for path in paths}
+    in_tests = _quoted(set().union(*names.values()), filter(serves_tests, tree.paths), tree)
+    own = {posixpath.basename(path) for path in paths if names[path] & in_tests}
+    product = (path for path in tree.paths if is_production(path) and not serves_tests(path))
+    in_code = _quoted(in_tests | own, product, tree)
+    return [
+        path
+        for path in paths
+        if names[path] & in_tests - in_code and posixpath.basename(path) not in in_code
+    ]
+
+
+def _names_of(path: str) -> set[str]:
+    folder, name = posixpath.split(path)
+    if ending(path) in _PROSE or not folder or folder.partition("/")[0] in ("doc", "docs", "src"):
+        return {name}
+    return {name, posixpath.basename(folder)}
+
+
+def quoted_names(text: str) -> set[str]:
+    """Find what may be the name of a file or a folder in a source's strings."""
+    return set(_QUOTED_NAME.findall(text))
+
+
+def _quoted(names: Collection[str], paths: Iterator[str], tree: Tree) -> set[str]:
+    missing = set(names)
+    for path in paths:
+        if not missing:
+            break
+        text = text_of(tree, path)
+        if len(missing) > _FEW_NAMES or any(name in text for name in missing):
+            missing -= quoted_names(text)
+    return set(names) - missing

@@ -1,0 +1,323 @@
+"""The tests of the base or of the change. What a test checks is read only when it is asked for."""
+
+import builtins
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from evidence_ladder.change.references import words_in
+from evidence_ladder.change.test_paths import has_a_test_name, is_test_code, may_hold_tests
+from evidence_ladder.languages.imports import Defined
+from evidence_ladder.model.change import EditedStatement
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.source import SourceTest, TestSource
+from evidence_ladder.model.test_changes import TestPath
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.testcode import read_tests
+from evidence_ladder.testcode.checklists import Check, Checklists
+from evidence_ladder.testcode.files import TestFile, TestFiles, Tokens, literals_in, values_in
+
+_CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
+_MARK = re.compile(rb"(?:@|#\[)[\w.]+|\b(?:private|async)\b")
+_CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
+_MOST_OPEN_BYTES = 1 << 20  # of the files whose checks are being read; their trees stay in memory
+
+
+class Code(NamedTuple):
+    """The syntax of a test. Do not keep it: it holds its file's whole tree."""
+
+    file: TestFile
+    block: Block
+    judged: SourceTest
+    reader: Checklists
+
+    @property
+    def preparations(self) -> list[tuple[TestFile, Node, list[Node]]]:
+        """List the body of each of its fixtures, hooks and helpers, with the calls that skip."""
+        return self.reader.preparations(self.file, self.block)
+
+    @property
+    def bodies(self) -> list[tuple[TestFile, Node]]:
+        return [
+            (self.file, self.block.body),
+            *((file, body) for file, body, _ in self.preparations),
+        ]
+
+
+class Side:
+    """The files of tests in one tree. `known` are such files with other names."""
+
+    def __init__(self, tree: Tree, known: Collection[str] = ()) -> None:
+        self.tree, self.snapshot, self._known = tree, Snapshot(tree), known
+        self._sources: dict[str, TestSource] = {}
+        self.read_paths: list[str] = []  # those of which there are versions
+        self._open: dict[str, int] = {}
+        self._readers: tuple[TestFiles, Checklists] | None = None
+
+    def has(self, path: str) -> bool:
+        return self.tree.has(path)
+
+    @cached_property
+    def test_paths(self) -> list[str]:
+        return [path for path in self.tree.paths if path in self._known or is_test_code(path)]
+
+    def text(self, path: str) -> str:
+        """Read a file for a search. It is empty if the file is not there or cannot be read."""
+        with suppress(UnusableInput):
+            if self.has(path):
+                return self.snapshot.file(path).text
+        return ""
+
+    def source(self, path: str) -> TestSource:
+        """Find the tests of a file, without judging their bodies."""
+        if path not in self._sources:
+            try:
+                self._sources[path] = read_tests(path, self.snapshot.file(path).data, judged=False)
+            except UnusableInput as error:
+                self._sources[path] = TestSource(path, unread=str(error))
+        return self._sources[path]
+
+    def versions(self, path: str, edited: Sequence[EditedStatement]) -> list["Version"]:
+        """Make a version of each test of a file, and hand each its share of the edits."""
+        self.read_paths.append(path)
+        lines, starts = self.text(path).split("\n"), [statement.line for statement in edited]
+        versions: list[Version] = []
+        outer: Version | None = None
+        for number, test in enumerate(self.source(path).tests):
+            first, last = bisect_left(starts, test.span.start), bisect_left(starts, test.span.stop)
+            text = hash(
+                tuple(line.strip() for line in lines[test.span.start - 1 : test.span.stop - 1])
+            )
+            version = Version(self, path, number, edited[first:last], text)
+            if outer and test.steps[: len(outer.path[1])] == outer.path[1] != test.steps:
+                version.outer = outer
+            else:
+                outer = version
+            versions.append(version)
+        return versions
+
+    def outside_tests(self, path: str, edited: Sequence[EditedStatement]) -> list[EditedStatement]:
+        if not edited:
+            return []
+        inside = {line for test in self.source(path).tests for line in test.span}
+        return [statement for statement in edited if statement.line not in inside]
+
+    def helpers(self, path: str) -> dict[str, set[str]]:
+        """Find the words of each definition of a file that is no test and holds none."""
+        file = self.snapshot.file(path)
+        taken = {name for test in self.source(path).tests for name in test.steps}
+        helpers: dict[str, set[str]] = {}
+        for symbol, spans in file.symbols.items():
+            name = symbol.rpartition(".")[2]
+            if name not in taken:
+                code = b" ".join(file.tree.data[span.start : span.stop] for span in spans)
+                helpers.setdefault(name, set()).update(words_in(code))
+        return helpers
+
+    def ancestors(self, path: str) -> Iterator[str]:
+        """Yield the other files of tests that define a base of one of this file's classes."""
+        bases = {base for scopes in self.source(path).classes for base in scopes[-1].bases}
+        for base in bases:
+            for found in self._definitions(path, base):
+                if found.path != path and may_hold_tests(found.path):
+                    yield found.path
+
+    def base_classes(self, path: str, name: str) -> set[str]:
+        """Find the names of all that a class extends, from a file that uses the class."""
+        found, pending = {name}, [(path, name)]
+        while pending:
+            path, name = pending.pop()
+            if isinstance(built_in := getattr(builtins, name, None), type) and path.endswith(".py"):
+                found.update(base.__name__ for base in built_in.__mro__)
+            for defined in self._definitions(path, name):
+                file = self.snapshot.file(defined.path)
+                for span in file.symbols.get(defined.symbol, ()):
+                    head = _CLASS_HEAD.search(file.tree.data, span.start, span.stop)
+                    bases = words_in(head[1]) - found if head else set()
+                    found |= bases
+                    pending += ((defined.path, base) for base in bases)
+        return found
+
+    def _definitions(self, path: str, name: str) -> Iterator[Defined]:
+        """Yield what a name means, with each of the prefixes that a file gives it."""
+        spellings = re.findall(rf"(?<![\w.:])(?:\w+(?:\.|::))*{re.escape(name)}\b", self.text(path))
+        for spelling in sorted(set(spellings)):
+            if found := self.snapshot.imports.definition(path, spelling.replace("::", ".")):
+                yield found
+
+    def code(self, path: str, number: int) -> Code:
+        if path not in self._open and sum(self._open.values()) > _MOST_OPEN_BYTES:
+            self._open, self._readers = {}, None
+        self._open[path] = len(self.snapshot.file(path).data)
+        self._readers = self._readers or (TestFiles(self.tree, self.test_paths), Checklists())
+        files, reader = self._readers
+        file = files.file(path)
+        if file is None:
+            raise UnusableInput(
+                f"{path} cannot be compared: {files.unread[path]}.", "Simplify it.", Place(path)
+            )
+        return Code(file, file.blocks[number], file.source.tests[number], reader)
+
+
+class Version:
+    """A test as the base or the change has it."""
+
+    def __init__(
+        self, side: Side, path: str, number: int, edited: Sequence[EditedStatement], text: int
+    ) -> None:
+        self.side, self._number = side, number
+        self.test = side.source(path).tests[number]
+        self.path: TestPath = (path, self.test.steps)
+        self.place = Place(path, self.test.line)
+        self.edited = edited  # those of its statements that the other side lacks
+        self.text = text  # equal for two tests that read the same
+        self.outer: Version | None = None  # the outermost test that it is a subtest of
+        self.laws: set[str] = set()  # that it guards, by their ids in the change
+        self.linked: set[str] = set()  # those of them that it is linked to
+        self.is_silenced = False  # the change keeps it from running, by more than a plain skip
+        self.left_out_by = ""  # the edited file of settings or hooks that may be why
+
+    @property
+    def code(self) -> Code:
+        return self.side.code(self.place.file, self._number)
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.edited or (self.outer and self.outer.edited))
+
+    @cached_property
+    def is_hollow(self) -> bool:
+        return self.code.judged.hollow
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        file, block, judged, reader = self.code
+        if judged.hollow:
+            return []
+        checks = reader.of(file, block)
+        return checks if judged.smoke or not all(check.is_row for check in checks) else []
+
+    @cached_property
+    def body(self) -> Tokens:
+        file, block, *_ = self.code
+        return file.tokens(block.body or block.node, depth=0)
+
+    @cached_property
+    def rows(self) -> set[Tokens]:
+        return {check.subject for check in self.checks if check.is_row}
+
+    @cached_property
+    def rows_as_written(self) -> set[tuple[Tokens, str]]:
+        """Add each row's text: tokens alone would take `(1, (2, 3))` for `((1, 2), 3)`."""
+        return {(check.subject, check.text) for check in self.checks if check.is_row}
+
+    @cached_property
+    def assertions(self) -> list[Check]:
+        return [check for check in self.checks if not check.is_row]
+
+    @cached_property
+    def asserted_values(self) -> set[str]:
+        return _values(check.subject + check.expected for check in self.assertions)
+
+    @cached_property
+    def error_values(self) -> set[str]:
+        """Find what it asks of the errors that it expects."""
+        return _values(check.expected for check in self.checks if check.relation is Relation.RAISES)
+
+    @cached_property
+    def claims(self) -> Counter[Hashable]:
+        return Counter((check.relation, check.subject, check.expected) for check in self.checks)
+
+    @cached_property
+    def literals(self) -> Counter[str]:
+        """Count those of its body, and of the fixtures, hooks and helpers that prepare it."""
+        found = Counter(literals_in(self.body))
+        for file, body, _ in self.code.preparations:
+            found.update(literals_in(file.tokens(body, depth=0)))
+        return found
+
+    def gets_an_error_from(self, function: str) -> bool:
+        """Return True if it calls the function as one with several results, or drops them all."""
+        file, block, *_ = self.code
+        kinds = file.kinds
+        for call in block.body.find(kinds.calls):
+            if file.language.call(call).name == function:
+                holder = call.parent if call.parent.kind in kinds.bindings else call.parent.parent
+                names = holder[kinds.bindings.get(holder.kind, ("left",))[0]].children
+                if len(names) > 1 or call.parent.kind == "expression_statement":
+                    return True
+        return False
+
+    @cached_property
+    def content(self) -> Hashable:
+        """Return a key that is equal for two tests that do and check the same."""
+        return self.body, tuple((c.relation, c.untitled, c.expected) for c in self.checks)
+
+    @cached_property
+    def only_runs_code(self) -> bool:
+        """Return True if it can fail, though by no assertion that is known."""
+        is_group = any(inner.is_test for inner in self.code.block.inner)
+        return not (self.is_hollow or is_group or self.assertions)
+
+    @cached_property
+    def skips(self) -> set[Tokens]:
+        """Spell each mark or call that may skip it, with the conditions that it stands under."""
+        code = self.code
+        skips = [(code.file, skip) for skip in code.reader.skips(code.file, code.block)]
+        skips += [(file, skip) for file, _, own in code.preparations for skip in own]
+        return {file.tokens(skip) + _conditions_of(skip, file) for file, skip in skips}
+
+    @cached_property
+    def is_skipped(self) -> bool:
+        """Return True if it is skipped or expected to fail, under no condition."""
+        file, block, _, reader = self.code
+        marks = (mark.text.partition("(")[0] for mark in block.skips)
+        if self.test.disabled or any(not _CONDITIONAL.search(mark) for mark in marks):
+            return True
+        starts = {statement.start for statement in file.language.statements(block.body)}
+        return any(skip.start in starts for skip in reader.skips(file, block)) and not self.checks
+
+    @property
+    def runs(self) -> bool:
+        return not (self.is_silenced or self.is_skipped)
+
+    def has_more_to_stop_it_than(self, old: "Version", *, was_skipped: bool) -> bool:
+        """Return True if it, or its file, gained something that may keep it from running."""
+        if not self.skips <= old.skips:
+            return True
+        had_its_reason = was_skipped and bool(old.skips)
+        if not had_its_reason and not self._run_conditions() <= old._run_conditions():
+            return True
+        lost_its_name = has_a_test_name(old.place.file) and not has_a_test_name(self.place.file)
+        return lost_its_name or self.code.file.silencers > old.code.file.silencers
+
+    def _run_conditions(self) -> set[Hashable]:
+        """Find its marks, by which a runner may leave it out, and what decides if it is defined."""
+        file, block, *_ = self.code
+        start = (block.attributes or block.node).start
+        found: set[Hashable] = set(_MARK.findall(file.tree.data, start, block.body.start))
+        node = block.body.parent
+        while node := node.parent:
+            found |= file.gates(node)
+        return found
+
+
+def _values(spelled: Iterable[Tokens]) -> set[str]:
+    return {value for tokens in spelled for value in values_in(tokens)}
+
+
+def _conditions_of(node: Node, file: TestFile) -> Tokens:
+    tokens: Tokens = ()
+    while (node := node.parent) and node.kind not in file.kinds.functions:
+        if node.kind in file.kinds.branches:
+            tokens += file.tokens(file.language.condition(node))
+    return tokens
