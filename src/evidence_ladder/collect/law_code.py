@@ -1,10 +1,11 @@
 """Finding the code that a law's `files` name."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
-from evidence_ladder.languages import language_of, outline
+from evidence_ladder.collect.idle_code import is_idle
+from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import (
     Kind,
     ending,
@@ -18,7 +19,6 @@ from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import LawCode, Lines, StalePattern
 from evidence_ladder.model.laws import FilePattern
 from evidence_ladder.model.source import Outline
-from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
@@ -27,7 +27,6 @@ from evidence_ladder.rules.measure import measured_file
 from evidence_ladder.testcode import read_tests
 
 _MOST_HINTS = 20  # each is a search through all paths
-_ONLY_FUNCTIONS_ARE_MEASURED = (".go", ".rs")
 # These are for tests even if they contain none.
 _TEST_SUPPORT_NAME = re.compile(
     r"_test\.go$|conftest|util|helper|support|fixture|factor(?:y|ies)|setup|settings|common|base",
@@ -53,7 +52,12 @@ class CodeFinder:
         """Find what the patterns name, less what those with `!` name, in whatever order."""
         files = self.lines_of(patterns)
         stale = [self._stale(pattern) for pattern in patterns if self._is_stale(pattern)]
-        return LawCode(files, tuple(stale), self._inert(files), is_idle=self._is_idle(files))
+        return LawCode(
+            files,
+            tuple(stale),
+            self._inert(files),
+            is_idle=is_idle(files, self._coverage, self._tree),
+        )
 
     def lines_of(
         self, patterns: Sequence[FilePattern], among: Container[str] | None = None
@@ -99,16 +103,20 @@ class CodeFinder:
         if paths == [self.real_paths.real(pattern.glob)]:
             return [] if is_data(paths[0]) and not self._is_measured(paths[0]) else paths
         asked = "" if is_data(pattern.glob) else ending(pattern.glob)
-        chosen = [
-            path
-            for path in paths
-            if (kind := kind_of(path)) is Kind.CODE
-            or (kind is Kind.OTHER and self._is_measured(path))
-            or (kind is Kind.TEST and self._only_sounds_a_test(path))
-            or (not is_source(path) and ending(path) in self._measured_endings | {asked} - {""})
-        ]
+        chosen = [path for path in paths if self._is_code(path, asked)]
         chosen = [path for path in chosen if not self._is_left_out(path)]
         return chosen or [path for path in paths if is_source(path)]
+
+    def _is_code(self, path: str, asked_ending: str) -> bool:
+        kind = kind_of(path)
+        if kind is Kind.TEST:
+            return self._only_sounds_a_test(path)
+        if kind is Kind.CODE or self._is_measured(path):
+            return True
+        if is_source(path) or not ending(path):
+            return False
+        # Of a language that we do not know, but that the pattern or a report names.
+        return ending(path) == asked_ending or ending(path) in self._measured_endings
 
     def _is_left_out(self, path: str) -> bool:
         """Of the tools that measure, only Rust's list such a file; the others spare reading it."""
@@ -128,37 +136,6 @@ class CodeFinder:
         if _TEST_SUPPORT_NAME.search(path.rpartition("/")[2]) or _TEST_WORDS.search(data):
             return False
         return bool(self._outline(path).functions) and not read_tests(path, data).tests
-
-    def _is_idle(self, files: Mapping[str, Lines]) -> bool:
-        """Return True if the code has functions and no line of them ran, as after a mere import."""
-        records = {path: file for path in files if (file := measured_file(self._coverage, path))}
-        if not any(record.missed for record in records.values()):
-            return False
-        has_missed_function = False
-        for path, record in records.items():
-            lines = files[path]
-            ran = set(record.run_lines) if lines is None else lines.intersection(record.run_lines)
-            if ran and self._surely_ran_a_function(path, ran):
-                return False
-            for body in self._outline(path).functions:
-                if not ran.isdisjoint(body):
-                    return False
-                if lines is None or body.start in lines:
-                    has_missed_function |= any(line in body for line in record.missed)
-        return has_missed_function
-
-    def _surely_ran_a_function(self, path: str, ran: Container[int]) -> bool:
-        """Settle the usual case without parsing: a line that starts with `return` ran."""
-        if path.endswith(_ONLY_FUNCTIONS_ARE_MEASURED) or not self._is_parsed(path):
-            return True
-        for number, line in enumerate(lenient_text(self._tree.read(path)).split("\n"), 1):
-            if number in ran and line.lstrip().startswith("return "):
-                return True
-        return False
-
-    def _is_parsed(self, path: str) -> bool:
-        language = language_of(path)
-        return language is not None and language.is_parsed
 
     def _combined(self, path: str, before: Lines, lines: Lines, pattern: FilePattern) -> Lines:
         if not pattern.excludes:

@@ -30,7 +30,7 @@ class Locator:
         self._tree, self._directories = tree, directories
         self._searches: dict[str, _NameSearch] = {}
         sources = [path for path in paths if language_of(path)]
-        self._names = {path.rpartition("/")[2] for path in sources}
+        self._names = Counter(path.rpartition("/")[2] for path in sources)
         self._index = PathIndex(sources, root)
         present = set(map(naming_of, sources))
         self._namings = [naming for naming in _NAMINGS if naming in present]
@@ -61,21 +61,28 @@ class Locator:
 
         Where several files end with that path, it is the one that defines those tests.
         """
-        if not written or written.replace("\\", "/").rpartition("/")[2] not in self._names:
+        namesakes = self._names.get(written.replace("\\", "/").rpartition("/")[2])
+        if not namesakes:
             return ""
         found = self._index.find(written, report)
-        path = normal(written)
-        rivals = self._index.ending_with(path) if results else ()
-        is_beside_the_report = len(found) == 1 and found[0] != path
-        if len(rivals) > 1 and found and not is_beside_the_report:
-            if path not in self._searches:
-                self._searches[path] = _NameSearch(self._tree, rivals)
-            defining = self._index.nearest(self._searches[path].defining(results), report)
-            if len(defining) == 1:
-                return defining[0]
-            if defining and path not in defining:
-                return ""
+        if namesakes > 1 and results and found:
+            found = self._defining(normal(written), found, report, results)
         return found[0] if len(found) == 1 else ""
+
+    def _defining(
+        self, path: str, found: Candidates, report: str, results: Sequence[TestResult]
+    ) -> Candidates:
+        """Choose among all the files that end with `path`. `found` is what the path alone gave."""
+        rivals = self._index.ending_with(path)
+        is_placed_by_the_report = len(found) == 1 and found[0] != path
+        if len(rivals) < 2 or is_placed_by_the_report:
+            return found
+        if path not in self._searches:
+            self._searches[path] = _NameSearch(self._tree, rivals)
+        defining = self._index.nearest(self._searches[path].defining(results), report)
+        if path in defining:
+            return (path,)
+        return defining or found
 
 
 class _NameSearch:

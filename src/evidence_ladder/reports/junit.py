@@ -5,7 +5,7 @@ This module follows the suites and their totals. `junit_case` reads the cases.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from operator import attrgetter, countOf
 from sys import intern
@@ -105,26 +105,26 @@ class _JUnitReader(GrowingTree):
             self.refuse_depth()
         unfinished = finished.pop() if finished and not is_complete else None
         del parent[: len(finished)]
-        for child in finished:
-            if child.tag != "testcase" or not self._take_plain_pass(child, suite):
-                self._take(child, suite, depth, is_complete=True)
+        for child in self._after_plain_passes(finished, suite):
+            self._take(child, suite, depth, is_complete=True)
         if unfinished is not None:
             self._take(unfinished, suite, depth, is_complete=False)
 
-    def _take_plain_pass(self, case: Element, suite: "_OpenSuite") -> bool:
-        """Take the usual case, which has no results to read: a class, a name and a time."""
-        attributes = case.attrib
-        if attributes.keys() != _PLAIN_ATTRIBUTES:
-            return False
-        for child in case:
-            if child.tag not in _OUTPUT:
-                return False
-        classname, name = attributes["classname"], attributes["name"]
-        if "␛" in name or "␛" in classname:
-            return False
-        fields = (intern(classname), name, Outcome.PASSED, suite.test_suite, suite.file)
-        self._results.append(_new_result(fields + _PLAIN_DEFAULTS))
-        return True
+    def _after_plain_passes(
+        self, elements: list[Element], suite: "_OpenSuite"
+    ) -> Iterator[Element]:
+        """Record the usual cases, which have no results to read, and yield every other element."""
+        add, passed = self._results.append, Outcome.PASSED
+        for element in elements:
+            attributes = element.attrib
+            is_plain = element.tag == "testcase" and attributes.keys() == _PLAIN_ATTRIBUTES
+            if is_plain and (not len(element) or _has_only_output(element)):
+                classname, name = attributes["classname"], attributes["name"]
+                if "␛" not in name and "␛" not in classname:
+                    fields = (intern(classname), name, passed, suite.test_suite, suite.file)
+                    add(_new_result(fields + _PLAIN_DEFAULTS))
+                    continue
+            yield element
 
     def _take(self, element: Element, suite: "_OpenSuite", depth: int, is_complete: bool) -> None:
         tag = _respell(element)
@@ -134,19 +134,21 @@ class _JUnitReader(GrowingTree):
             self._take_totals(element.attrib["text"])
         elif tag not in _READ_WHOLE:
             self._take_children(element, suite, depth + 1, is_complete)
-        elif not is_complete or tag in _OUTPUT:
-            return
-        elif tag == "testcase":
+        elif is_complete and tag == "testcase":
             self._take_case(element, suite, depth)
-        elif tag == "property":
+        elif is_complete and tag in ("property", "failure", "error"):
             self._flatten(element, depth)
+            self._take_suites_own(element, suite)
+
+    def _take_suites_own(self, element: Element, suite: "_OpenSuite") -> None:
+        """Take a property or a failure that is in no case."""
+        if element.tag == "property":
             suite.add_property(*read_property(element))
-        elif tag in ("failure", "error"):
-            self._flatten(element, depth)
-            message, text = read_failure(element)
-            suite.failures_shown += 1
-            outside = f"{suite.title} failed outside any test."
-            self._suite_failures.append(Failure(message or outside, text))
+            return
+        message, text = read_failure(element)
+        suite.failures_shown += 1
+        outside = f"{suite.title} failed outside any test."
+        self._suite_failures.append(Failure(message or outside, text))
 
     def _take_suite(
         self, element: Element, outer: "_OpenSuite", depth: int, is_complete: bool
@@ -191,7 +193,7 @@ class _JUnitReader(GrowingTree):
         if depth >= DEPTH_LIMIT and len(parent):
             self.refuse_depth()
         own, inner = [], []
-        for child in parent:
+        for child in parent[:]:
             tag = _respell(child)
             if tag == "testcase" or tag in _SUITES:
                 inner.append(child)
@@ -201,7 +203,8 @@ class _JUnitReader(GrowingTree):
             elif tag not in _OUTPUT:
                 inner += self._tidy(child, depth + 1)
                 own.append(child)
-        parent[:] = own
+        if len(own) < len(parent):
+            parent[:] = own
         return inner
 
     def _flatten(self, element: Element, depth: int) -> None:
@@ -226,6 +229,10 @@ class _JUnitReader(GrowingTree):
             self._suite_failures.append(Failure(message, ""))
 
 
+def _has_only_output(case: Element) -> bool:
+    return len(case) <= 2 and case[0].tag in _OUTPUT and case[-1].tag in _OUTPUT
+
+
 def _respell(element: Element) -> str:
     """Spell the tag and the attributes' names as junitparser expects, and return the tag."""
     element.tag = tag = _usual_tag(element.tag)
@@ -248,7 +255,7 @@ class _OpenSuite:
         self.test_suite = test_suite
         self.file = file
         self.failures_shown = 0
-        self.skip_texts: dict[int, list[str]] = {}  # by the case's place in the results
+        self.skip_texts: dict[int, Sequence[str]] = {}  # by the case's place in the results
         self.properties: list[tuple[str, str]] = []
         self._first = first  # the place of its first result
         self._tests, self._skipped, self._failures, self._errors = (

@@ -1,6 +1,7 @@
 """One <testcase> element of JUnit XML. junitparser reads its results and its properties."""
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import cache
 from sys import intern
 from types import ModuleType
@@ -42,7 +43,20 @@ _COUNT = re.compile(r"\s*\+?(\d{1,18})\d*(?:\.0*)?\s*", re.ASCII)
 class Case(NamedTuple):
     result: TestResult
     failures: int  # how many of its suite's failures and errors it accounts for
-    skip_texts: list[str]
+    skip_texts: Sequence[str]
+
+
+class _Shown(NamedTuple):
+    """What the results of a case amount to."""
+
+    outcome: Outcome
+    failure: Failure | None = None
+    failures: int = 0
+    skip_reason: str = ""
+    skip_texts: Sequence[str] = ()
+
+
+_PASS = _Shown(Outcome.PASSED)
 
 
 @cache
@@ -70,39 +84,28 @@ def _outcomes() -> dict[type, Outcome]:
 
 def read_case(element: Element, suite: TestSuite, suite_file: str) -> Case:
     """Read a case whose tags are spelled as usual, and that holds no output and no other case."""
-    get = element.get
-    classname = intern(without_colours(get("classname") or get("class", "")))
-    # googletest's RecordProperty writes attributes.
-    properties = [pair for pair in element.items() if pair[0] in PROPERTY_NAMES]
-    results: list[Any] = []
-    is_marked_to_fail = False
-    if len(element):
-        results = list(_junitparser().xunit2.TestCase.fromelem(element))
-        for name, value in map(read_property, element.iter("property")):
-            if name in PROPERTY_NAMES:
-                properties.append((name, value))
-            is_marked_to_fail |= name == _PLAYWRIGHT_FAIL
-    skips = [result for result in results if _outcomes()[type(result)] is Outcome.SKIPPED]
-    outcome, failure = _worst_result(results, skips)
-    reason = excerpt(skips[0].message or "")[:_REASON_LIMIT] if skips else ""
-    stated = _stated_outcome(element)
-    if _RANKS[stated] > _RANKS[outcome]:
-        outcome, failure = stated, Failure("", "") if stated in FAILING else None
-    if is_marked_to_fail and outcome is Outcome.PASSED and _SCRIPT.search(classname):
-        outcome, reason = Outcome.SKIPPED, "expected to fail"
+    attributes = element.attrib
+    classname = intern(without_colours(attributes.get("classname") or attributes.get("class", "")))
+    properties = _properties(element)
+    shown = _read_results(element)
+    if "status" in attributes or "result" in attributes:
+        shown = _with_stated_outcome(shown, attributes)
+    if _PLAYWRIGHT_FAIL in dict(properties):
+        properties = [pair for pair in properties if pair[0] != _PLAYWRIGHT_FAIL]
+        if shown.outcome is Outcome.PASSED and _SCRIPT.search(classname):
+            shown = shown._replace(outcome=Outcome.SKIPPED, skip_reason="expected to fail")
     result = TestResult(
         classname,
-        without_colours(get("name", "")),
-        outcome,
+        without_colours(attributes.get("name", "")),
+        shown.outcome,
         suite,
-        intern(get("file") or suite_file),
-        whole_number(get("line", "")),
+        intern(attributes.get("file") or suite_file),
+        whole_number(attributes["line"]) if "line" in attributes else None,
         tuple(properties),
-        failure,
-        reason,
+        shown.failure,
+        shown.skip_reason,
     )
-    failures = max(len(results) - len(skips), int(stated in FAILING))
-    return Case(result, failures, [excerpt(skip.text or "") for skip in skips])
+    return Case(result, shown.failures, shown.skip_texts)
 
 
 def read_property(element: Element) -> tuple[str, str]:
@@ -122,15 +125,32 @@ def whole_number(text: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _worst_result(results: list[Any], skips: list[Any]) -> tuple[Outcome, Failure | None]:
+def _properties(case: Element) -> list[tuple[str, str]]:
+    # googletest's RecordProperty writes attributes.
+    properties = [pair for pair in case.items() if pair[0] in PROPERTY_NAMES]
+    for element in case.iter("property"):
+        name, value = read_property(element)
+        if name in PROPERTY_NAMES or name == _PLAYWRIGHT_FAIL:
+            properties.append((name, value))
+    return properties
+
+
+def _read_results(case: Element) -> _Shown:
+    results = list(_junitparser().xunit2.TestCase.fromelem(case)) if len(case) else []
     if not results:
-        return Outcome.PASSED, None
-    worst = max(results, key=lambda result: _RANKS[_outcomes()[type(result)]])
-    outcome = _outcomes()[type(worst)]
-    is_expected = outcome is Outcome.FAILED and any(map(_expects_failure, skips))
-    if outcome is Outcome.SKIPPED or is_expected:
-        return Outcome.SKIPPED, None
-    return outcome, _failure(worst)
+        return _PASS
+    outcomes = [_outcomes()[type(result)] for result in results]
+    skips = [result for result in results if isinstance(result, _junitparser().Skipped)]
+    outcome = max(outcomes, key=_RANKS.__getitem__)
+    if outcome is Outcome.FAILED and any(map(_expects_failure, skips)):
+        outcome = Outcome.SKIPPED
+    return _Shown(
+        outcome,
+        None if outcome is Outcome.SKIPPED else _failure(results[outcomes.index(outcome)]),
+        len(results) - len(skips),
+        excerpt(skips[0].message or "")[:_REASON_LIMIT] if skips else "",
+        [excerpt(skip.text or "") for skip in skips],
+    )
 
 
 def _failure(result: Any) -> Failure:
@@ -142,10 +162,12 @@ def _expects_failure(skip: Any) -> bool:
     return bool(skip.type == "todo" or (skip.message or "").endswith("!mayfail"))
 
 
-def _stated_outcome(element: Element) -> Outcome:
-    worst = Outcome.PASSED
+def _with_stated_outcome(shown: _Shown, attributes: Mapping[str, str]) -> _Shown:
+    """Take in the `status` and `result` attributes, which can only make the outcome worse."""
     for key in ("status", "result"):
-        if word := element.get(key):
-            stated = _STATUSES.get(word.strip().lower(), Outcome.PASSED)
-            worst = max(worst, stated, key=_RANKS.__getitem__)
-    return worst
+        stated = _STATUSES.get(attributes.get(key, "").strip().lower(), Outcome.PASSED)
+        if _RANKS[stated] > _RANKS[shown.outcome]:
+            failure = Failure("", "") if stated in FAILING else None
+            failures = max(shown.failures, int(stated in FAILING))
+            shown = shown._replace(outcome=stated, failure=failure, failures=failures)
+    return shown

@@ -28,8 +28,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def dumps(document: object) -> str:
     """ASCII, and with no `##[` in it, so that it is inert in a terminal and in a CI log."""
     text = json.dumps(document)
-    if len(text) <= _READ_BY_EYE:  # indenting is five times as slow
-        text = json.dumps(document, indent=2)
+    if len(text) <= _READ_BY_EYE:
+        try:
+            text = msgspec.json.format(text, indent=2)  # ten times as quick as `json`'s own way
+        except msgspec.DecodeError:  # a file name that is not UTF-8
+            text = json.dumps(document, indent=2)
     return text.replace("##[", "#\\u0023[")
 
 
@@ -80,19 +83,12 @@ def _refuse_constant(word: str) -> NoReturn:
 
 def as_json(record: Record) -> dict[str, Any]:
     """Return a record as `json.loads` would give it."""
-    document: dict[str, Any] = _with_lists(msgspec.to_builtins(record))
+    document: dict[str, Any]
+    try:
+        document = msgspec.json.decode(msgspec.json.encode(record))
+    except UnicodeEncodeError:  # a file name that is not UTF-8
+        document = json.loads(json.dumps(msgspec.to_builtins(record)))
     return document
-
-
-def _with_lists(value: Any) -> Any:
-    """Turn tuples into lists, at any depth."""
-    if isinstance(value, dict):
-        return {
-            key: item if type(item) is str else _with_lists(item) for key, item in value.items()
-        }
-    if isinstance(value, tuple | list):
-        return [item if type(item) is str else _with_lists(item) for item in value]
-    return value
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
