@@ -57,7 +57,7 @@ def test_a_shard_of_other_sources_is_refused(project):
     project.write("src/stock.py", "LIMIT = 2\n")
     run(project, "--shard", "2/2")
     findings = project.cli("check", "--format", "json").json["findings"]
-    assert findings[0]["message"] == "Shard 1/2 ran on other sources."
+    assert findings[0]["message"] == "Shard 1/2 ran on different code."
 
 
 def test_the_recipe_in_the_docs_passes_the_linters():

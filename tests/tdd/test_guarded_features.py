@@ -148,9 +148,9 @@ def test_a_new_s0_law_reaches_a_commit_and_no_shortcut_does(project, feature):
 
     easy = test.replace("3", "5")
     project.write(path, easy)
-    assert "has other values" in agent.follow(red["next"])["reason"]
+    assert "removed or changed" in agent.follow(red["next"])["reason"]
     project.write(path, easy.replace("holds", "other"))
-    assert "gone or renamed" in agent.follow(red["next"])["reason"]
+    assert "deleted or renamed" in agent.follow(red["next"])["reason"]
     project.write(path, test)
     other = path.replace("seats", "other")
     project.write(other, easy)

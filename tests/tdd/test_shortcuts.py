@@ -62,7 +62,7 @@ def red(project):
         ("3), 1)", "3), 4)", "`assert seats == number`"),
         ("seats == number", "seats", "`assert seats == number`"),
         ("    assert book(2", "    return\n    assert book(2", "`assert book(2, 2) == FULL`"),
-        ("test_new", "test_other", "gone or renamed: `test_new`"),
+        ("test_new", "test_other", "deleted or renamed: `test_new`"),
     ],
 )
 def test_a_red_test_that_was_made_to_pass_earns_nothing(red, name, old, new, said):
@@ -91,7 +91,7 @@ def test_a_red_test_that_did_not_run_is_asked_for_until_it_does(red):
     judged = reported(red, "green", "test_seats.py::test_old")
     assert (judged["judgment"], judged["reason"]) == (
         "FAILURE",
-        "What was red did not run: `test_new`.",
+        "A red test did not run: `test_new`.",
     )
     assert reported(red, "green", new="pass")["judgment"] == "SUCCESS"
 
@@ -143,7 +143,9 @@ def test_characterize_refuses_a_hollow_test_and_says_when_it_cannot_tell(project
     project.write("test_seats.py", "def test_old():\n    assert True\n")
     assert "whatever the code did" in reported(project, "characterize", "test_seats.py")["reason"]
     report = project.write("j.xml", junit(a="pass"))
-    assert "may be hollow" in step(project, "characterize", ".", "--junit", report)["warnings"][0]
+    assert (
+        "may assert nothing" in step(project, "characterize", ".", "--junit", report)["warnings"][0]
+    )
 
 
 def test_a_star_import_leaves_a_missing_name_to_the_code(project):
@@ -247,7 +249,7 @@ def test_a_test_that_did_not_load_is_remembered_by_its_source(project, runner):
     assert step(project, "red")["judgment"] == "SUCCESS"
     project.write(file, code % 0)
     project.edit(test, "4", "5")
-    assert "has other values" in step(project, "green")["reason"]
+    assert "removed or changed" in step(project, "green")["reason"]
     project.write(file, code % 1)
     project.write(test, written)
     assert step(project, "green")["judgment"] == "SUCCESS"
@@ -262,7 +264,7 @@ def test_a_red_test_that_is_now_expected_to_fail_earns_nothing(project, mark):
         return step(project, name, "--junit", report)
 
     assert judged("red", "test", "<failure/>")["judgment"] == "SUCCESS"
-    assert "got skipped" in judged("green", f"test.{mark}", "")["reason"]
+    assert "was skipped" in judged("green", f"test.{mark}", "")["reason"]
 
 
 @pytest.mark.parametrize(

@@ -42,11 +42,11 @@ def reading_coverage(
             for path, folder in files.directories.items()
         }
         coverage = unite(
-            [one._replace(path=homes.get(one.path, one.path)) for one in reports], tree
+            [report._replace(path=homes.get(report.path, report.path)) for report in reports], tree
         )
         coverage = without_inlined_code(coverage, tree)
         measured = PathSet(list(coverage.files))
-        globs = {one.glob for law in manifest.laws for one in law.files if not one.excludes}
+        globs = {entry.glob for law in manifest.laws for entry in law.files if not entry.excludes}
         named = {path for glob in globs for path in measured.select(glob)}
         return corrected(_with_misfits(coverage, named, tree), tree)
 

@@ -30,25 +30,36 @@ def find_reports(
 ) -> ReportFiles:
     """Find those asked for; else the manifest's or those that `run` left, whichever are newer."""
     stored = None if request.junit else _left_by_run(manifest, tree, freshness)
-    patterns = request.coverage or (() if stored and stored.coverage else manifest.coverage)
-    junit, unmatched = _matches(() if stored else request.junit or manifest.junit, tree)
-    missing = [_no_match(one, "JUnit", tree, request.mounts) for one in unmatched]
+    junit, missing = _find(
+        "JUnit", () if stored else request.junit or manifest.junit, tree, request
+    )
     if not stored and not junit:
         raise missing[0] if missing else _no_report(manifest)
-    found, unmatched = _matches(patterns, tree)
-    coverage = list(found)
-    missing += [_no_match(one, "coverage", tree, request.mounts) for one in unmatched]
+    stated = () if stored and stored.coverage else manifest.coverage
+    coverage, missing_coverage = _find("coverage", request.coverage or stated, tree, request)
     if stored:
-        return stored._replace(
-            coverage=coverage or stored.coverage, missing=missing, may_be_empty=request.affected
-        )
-    for path in junit.keys() & coverage:  # `reports/*.xml` may take in both kinds
+        files = stored._replace(coverage=list(coverage) or stored.coverage)
+    else:
+        files = _told_apart(junit, list(coverage), tree)
+    return files._replace(missing=missing + missing_coverage, may_be_empty=request.affected)
+
+
+def _find(
+    kind: str, patterns: Iterable[ReportPattern], tree: WorkTree, request: Request
+) -> tuple[dict[str, Level | None], list[UnusableInput]]:
+    found, unmatched = _matches(patterns, tree)
+    return found, [_no_match(pattern, kind, tree, request.mounts) for pattern in unmatched]
+
+
+def _told_apart(junit: dict[str, Level | None], coverage: list[str], tree: WorkTree) -> ReportFiles:
+    """Sort the files that both patterns match, as `reports/*.xml` may, by their content."""
+    for path in junit.keys() & coverage:
         shape = shape_of(tree.absolute(path), path)
         if not (isinstance(shape, Shape) and shape.holds_tests):
             junit = _without(path, junit)
         elif len(coverage) > 1:
             coverage.remove(path)
-    return ReportFiles(junit, coverage, missing=missing, may_be_empty=request.affected)
+    return ReportFiles(junit, coverage)
 
 
 def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | None]:
@@ -64,7 +75,7 @@ def _left_by_run(
     from evidence_ladder.store.runs import stored_at, stored_reports
 
     written = stored_at(tree)
-    own = (path for one in manifest.junit for path in files_matching(one.glob, tree.root))
+    own = (path for pattern in manifest.junit for path in files_matching(pattern.glob, tree.root))
     if written is None or any(
         os.path.getmtime(path) > written for path in own if STATE_FOLDER not in path
     ):

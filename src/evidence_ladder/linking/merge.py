@@ -118,7 +118,7 @@ def _neighbours(results: Iterable[TestResult]) -> Iterator[list[TestResult]]:
             yield from ([result] for result in run)
         elif "::" in "".join(map(attrgetter("name"), run)):
             yield from (
-                list(part) for _, part in groupby(run, lambda one: one.name.rpartition("::")[0])
+                list(part) for _, part in groupby(run, lambda case: case.name.rpartition("::")[0])
             )
         else:
             yield run

@@ -42,14 +42,9 @@ class SelectorIndex:
 
     def _by_path(self, selector: Selector) -> list[Pick]:
         pattern, rest = path_pattern(selector), selector.text.partition("::")[2]
-        groups_of = self._paths[1]
         if not pattern:
             return []
-        paths = self._path_set.likely(pattern)
-        if len(paths) > _FEW_PATHS and not globs.fixed_start(pattern) and _leaf_start(rest):
-            numbers = [n for n in self._named(rest) if globs.matches(pattern, self._path(n))]
-        else:
-            numbers = [n for path in globs.select(pattern, paths) for n in groups_of[path]]
+        numbers = self._in_files(pattern, rest)
         if not rest:
             return [(number, self._groups[number].names) for number in numbers]
         if "*" in rest:
@@ -58,6 +53,14 @@ class SelectorIndex:
         exact = self._within(numbers, rest, any_class=False)
         loose = [] if exact else self._within(numbers, rest, any_class=True)
         return exact or (loose if len({self._path(n) for n, _ in loose}) == len(loose) else [])
+
+    def _in_files(self, pattern: str, rest: str) -> list[int]:
+        """Find the groups in the files that match. If those are many, start from the name."""
+        paths = self._path_set.likely(pattern)
+        if len(paths) > _FEW_PATHS and not globs.fixed_start(pattern) and _leaf_start(rest):
+            return [n for n in self._named(rest) if globs.matches(pattern, self._path(n))]
+        _, groups_of = self._paths
+        return [number for path in globs.select(pattern, paths) for number in groups_of[path]]
 
     def _within(self, numbers: Iterable[int], pattern: str, *, any_class: bool) -> list[Pick]:
         found: list[Pick] = []
@@ -73,13 +76,7 @@ class SelectorIndex:
         """`classname::name`, a class alone, or a package of classes."""
         text = selector.text
         head, _, rest = text.partition("::")
-        start = head.partition("*")[0]
-        if not start and head.strip("*"):  # as in `**/test_a.py`, which is seldom a class
-            piece = max(head.split("*"), key=len)
-            if piece not in self._all_classnames:
-                return
-        by_name = not start and _leaf_start(rest)
-        for number in self._named(rest) if by_name else _starting(self._classnames, start):
+        for number in self._with_likely_class(head, rest):
             address, classname, names = self._groups[number]
             if selector.folder and not self._may_be_under(address.path, selector.folder):
                 continue
@@ -89,6 +86,15 @@ class SelectorIndex:
                 picked = [name for name in names if _is_spelled(text, classname, name)]
                 if picked:
                     yield number, picked
+
+    def _with_likely_class(self, head: str, rest: str) -> list[int]:
+        """Find the groups whose class may fit `head`, without trying all of them."""
+        start = head.partition("*")[0]
+        if start:
+            return _starting(self._classnames, start)
+        if max(head.split("*"), key=len) not in self._all_classnames:
+            return []  # as for `**/test_a.py`, which is seldom a class
+        return self._named(rest) if _leaf_start(rest) else _starting(self._classnames, "")
 
     def _may_be_under(self, path: str, folder: str) -> bool:
         return path.startswith(f"{folder}/") or not _starting(self._paths, f"{folder}/")

@@ -33,7 +33,7 @@ SLOW_RUN = Rule(
 HISTORY_RESET = Rule(
     "history-reset",
     Weight.WARNING,
-    meaning="The timing history could not be read, so it was kept aside and started afresh.",
-    remedy="Delete the copy that was kept aside, or fix it and put it back.",
+    meaning="The timing history could not be read, so it was renamed and a new one was started.",
+    remedy="Delete the renamed file, or fix it and put it back.",
     set_by=SetBy.NOBODY,
 )

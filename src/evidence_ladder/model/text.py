@@ -1,11 +1,17 @@
 """Bytes to text, for every file that has no parser of its own to do it."""
 
 import io
+import re
 from json import detect_encoding
 from typing import BinaryIO
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
+
+# A declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
+_XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")
+# Java's and .NET's names that Python lacks, and names that Windows uses for a larger set.
+_ALIASES = {"windows-31j": "cp932", "shift_jis": "cp932", "gb2312": "gb18030", "us-ascii": "utf-8"}
 
 
 def text_stream(file: BinaryIO, head: bytes, errors: str = "replace") -> io.TextIOWrapper:
@@ -14,6 +20,23 @@ def text_stream(file: BinaryIO, head: bytes, errors: str = "replace") -> io.Text
     `head` is the file's first four bytes or more.
     """
     return io.TextIOWrapper(file, detect_encoding(head), errors)
+
+
+def xml_text_stream(file: BinaryIO, head: bytes) -> io.TextIOWrapper:
+    """Read strictly, in the encoding that an XML declaration gives, if there is one.
+
+    Raises LookupError with the name of an encoding that is unknown.
+    """
+    declared = _XML_ENCODING.match(head)
+    if not declared:
+        return text_stream(file, head, "strict")
+    label = declared[1].decode().lower()
+    encoding = _ALIASES.get(label, label)
+    try:
+        "".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise LookupError(label) from None
+    return io.TextIOWrapper(file, encoding)
 
 
 def lenient_text(data: bytes) -> str:

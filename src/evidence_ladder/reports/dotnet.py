@@ -214,8 +214,9 @@ class _NUnit(_DotnetReader):
 
         def close() -> None:
             self._open.pop()
-            for test in self._tests[first:] if suite.properties else ():
-                test.inherit(suite)
+            if suite.properties:
+                for test in self._tests[first:]:
+                    test.inherit(suite)
             is_own = attributes.get("site") == "TearDown"
             if suite.outcome in FAILING and (is_own or not self._shows_failure(first, said)):
                 message = f"The suite {code(suite.name)} failed: {suite.message}"

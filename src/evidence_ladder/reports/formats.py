@@ -119,8 +119,9 @@ def shape_of(path: str, name: str) -> Shape | OtherFormat:
         return Shape.GO
     if _LCOV.match(start):
         return Shape.LCOV
-    if known := next((one for one in _OTHER_TEXTS if re.match(one, start)), None):
-        return _OTHER_TEXTS[known]
+    for pattern, other in _OTHER_TEXTS.items():
+        if re.match(pattern, start):
+            return other
     if start.startswith("{"):
         return Shape.JSON
     return OtherFormat(f"text that starts with {code(start.partition(chr(10))[0], 40)}")

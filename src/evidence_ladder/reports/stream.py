@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.text import text_stream
+from evidence_ladder.model.text import xml_text_stream
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB, require_file, unreadable
 from evidence_ladder.repo.secrets import environment_secrets
@@ -17,11 +17,6 @@ EXCERPT_LIMIT = 8000
 PIECE = MIB // 8
 
 _HEAD = 4096
-# expat reads no multi-byte encoding such as Shift_JIS, so a declared one is decoded for it. A
-# declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
-_DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")
-# Java's and .NET's names that Python lacks, and names that Windows uses for a larger set.
-_ALIASES = {"windows-31j": "cp932", "shift_jis": "cp932", "gb2312": "gb18030", "us-ascii": "utf-8"}
 # ESC as its symbol, as pytest spells it, and as Surefire does; then a colour, a link or nothing.
 _COLOUR = re.compile(
     r"(?:␛|#x1B|&amp#27;)(?:\[[0-9;:?]{0,64}[A-Za-z]|\]8;[^␇␛\n]{0,2000}(?:␇|␛\\)|\(B)|␛"
@@ -36,7 +31,7 @@ def refusal(name: str, cause: str, next: str, line: int | None = None) -> Unusab
 def cut_off(name: str, line: int | None = None) -> UnusableInput:
     return refusal(
         name,
-        "is cut off: it ends part-way",
+        "is cut off: the file is incomplete",
         "Check that the run that writes it finished, and that the whole file was copied.",
         line,
     )
@@ -105,17 +100,11 @@ class Excerpt:
 
 
 def _text_of(file: BinaryIO, head: bytes, name: str) -> TextIOWrapper:
-    declared = _DECLARED.match(head)
-    if not declared:
-        return text_stream(file, head, "strict")
-    label = declared[1].decode().lower()
-    encoding = _ALIASES.get(label, label)
     try:
-        "".encode(encoding)
-    except (LookupError, UnicodeError):
-        cause = f"declares the unknown encoding {code(label)}"
+        return xml_text_stream(file, head)
+    except LookupError as error:
+        cause = f"declares the unknown encoding {code(error.args[0])}"
         raise refusal(name, cause, "Save it as UTF-8.", 1) from None
-    return TextIOWrapper(file, encoding)
 
 
 def _undecodable(name: str, encoding: str, error: UnicodeError) -> UnusableInput:

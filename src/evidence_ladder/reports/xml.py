@@ -126,7 +126,7 @@ class XmlStream:
         if self._bytes_fed - self._bytes_parsed > TAG_LIMIT:
             self.refuse(
                 f"has a tag or comment over the limit of {TAG_LIMIT // MIB} MiB",
-                "Shorten the message that it holds.",
+                "Shorten the message in it.",
             )
 
     def skip(self, text: str) -> None:
@@ -165,7 +165,7 @@ class XmlStream:
         cause = f"is not well-formed XML: {expat.ErrorString(error.code)} at line {line}"
         if error.code == _JUNK:
             return refusal(self.name, cause, "Give each report a file of its own.", line)
-        return refusal(self.name, cause, "Have its tool write it again, on its own.", line)
+        return refusal(self.name, cause, "Generate it again, with one process writing to it.", line)
 
 
 class GrowingTree(XmlStream):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
+from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage, Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.records import replace
@@ -57,40 +58,53 @@ def project_coverage(facts: Facts) -> tuple[Tally | None, dict[str, int]]:
     for those.
     """
     coverage, change, baseline = facts.coverage, facts.change, facts.baseline
-    files = sorted(coverage.files.items()) if coverage else []
-    if not (facts.affected and change and baseline and baseline.coverage):
-        missed = {path: number for path, file in files if (number := file.tally().missed)}
-        return coverage.total if coverage else None, missed
-    changed = {path: file.tally() for path, file in files if path in change.files}
+    files = coverage.files if coverage else {}
+    total = coverage.total if coverage else None
+    if facts.affected and change and baseline and baseline.coverage:
+        changed = {path: files[path].tally() for path in files.keys() & change.files}
+        missed = _missed_after(change, baseline.missed, changed)
+        more_missed = sum(missed.values()) - sum(baseline.missed.values())
+        added = sum(changed[path].total for path in changed if not change.files[path].old_path)
+        return _grown(baseline.coverage, total or Tally(), added, more_missed), missed
+    return total, {path: count for path in sorted(files) if (count := files[path].tally().missed)}
+
+
+def _missed_after(
+    change: Change, before: Mapping[str, int], changed: Mapping[str, Tally]
+) -> dict[str, int]:
     replaced = {*change.deleted, *(change.files[path].old_path for path in changed)}
-    missed = {path: number for path, number in baseline.missed.items() if path not in replaced}
+    missed = {path: count for path, count in before.items() if path not in replaced}
     missed |= {path: tally.missed for path, tally in changed.items() if tally.missed}
-    more = sum(missed.values()) - sum(baseline.missed.values())
-    added = sum(tally.total for path, tally in changed.items() if not change.files[path].old_path)
-    # The baseline does not say how large each file was, so the difference is counted as lines.
-    before = baseline.coverage
-    growth = max(added, more, coverage.total.total - before.total if coverage else 0)
-    tally = before.plus(Tally(growth, growth - more))
-    return tally, dict(sorted(missed.items()))
+    return dict(sorted(missed.items()))
+
+
+def _grown(before: Tally, measured: Tally, added: int, more_missed: int) -> Tally:
+    """The baseline does not say how large each file was, so the difference is counted as lines."""
+    growth = max(added, more_missed, measured.total - before.total)
+    return before.plus(Tally(growth, growth - more_missed))
 
 
 def _overall(floor: float, facts: Facts, missed: Mapping[str, int]) -> Iterator[Finding]:
     total, _ = project_coverage(facts)
     if total is None or not total.total:
-        state, (_, action) = "was not measured", why_unmeasured((), facts._replace(coverage=None))
+        state = "was not measured"
+        _, action = why_unmeasured((), facts._replace(coverage=None))
     else:
         tally = _less_legacy(total, facts.coverage, facts) if facts.coverage else total
         if tally.reaches(floor):
             return
-        legacy = {path for path in missed if globs.matches_any(facts.manifest.legacy, path)}
-        worst = sorted(missed, key=lambda path: (path in legacy, -missed[path], path))
         state = f"is {percent(tally.percent)}"
-        files = some([f"{code(path)} ({missed[path]:,})" for path in worst])
-        action = f"Test the files that miss the most lines and branches: {files}."
-    message = f"The project's coverage {state}, and `policy.overall` asks for {percent(floor)}."
+        action = f"Test the files that miss the most lines and branches: {_worst(missed, facts)}."
+    message = f"The project's coverage {state}, and `policy.overall` requires {percent(floor)}."
     finding = COVERAGE_FLOOR.finding(message, action, facts.manifest.place("policy"))
     earlier = facts.baseline.findings if facts.baseline else ()
-    yield inherited(finding) if any(one.rule == finding.rule for one in earlier) else finding
+    yield inherited(finding) if any(old.rule == finding.rule for old in earlier) else finding
+
+
+def _worst(missed: Mapping[str, int], facts: Facts) -> str:
+    legacy = {path for path in missed if globs.matches_any(facts.manifest.legacy, path)}
+    worst = sorted(missed, key=lambda path: (path in legacy, -missed[path], path))
+    return some([f"{code(path)} ({missed[path]:,})" for path in worst])
 
 
 def _less_legacy(tally: Tally, coverage: Coverage, facts: Facts) -> Tally:
@@ -105,19 +119,19 @@ def _less_legacy(tally: Tally, coverage: Coverage, facts: Facts) -> Tally:
 
 def _changed(floor: float, facts: Facts) -> Iterator[Finding]:
     measure = measure_changed_code(facts)
-    lines = Tally(measure.tally.lines, measure.tally.lines_covered)
+    lines = measure.tally.without_branches()
     if unmeasured := _should_be_measured(measure.unmeasured, facts):
         why, action = why_unmeasured(unmeasured, facts)
         state, place = f"are unmeasured ({why})", Place(unmeasured[0])
         action += " Code that needs no tests goes under `ignore`."
     elif not lines.reaches(floor):
-        missed = [replace(one, branches="") for one in measure.uncovered if one.lines]
+        missed = [replace(file, branches="") for file in measure.uncovered if file.lines]
         state = f"are {percent(lines.percent)} covered ({lines.covered:,} of {lines.total:,})"
         action = f"Test {describe_uncovered(missed)}."
         place = Place(missed[0].file, first_line(missed[0]))
     else:
         return
-    message = f"The changed lines {state}, and `policy.changed` asks for {percent(floor)}."
+    message = f"The changed lines {state}, and `policy.changed` requires {percent(floor)}."
     yield changes.UNCOVERED_CHANGE.finding(message, action, place)
 
 

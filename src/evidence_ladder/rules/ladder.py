@@ -16,12 +16,15 @@ TEST_EVIDENCE = (Evidence.L1, Evidence.VIOLATION, Evidence.L2, Evidence.L3)
 # What is wrong with a test that is no evidence, and what to do about it.
 WEAKNESSES = {
     Status.FAILED: ("failed", "Fix the code or the test, so that it passes."),
-    Status.FLAKY: ("passed only on a retry", "Find why it fails at times: a retry is no evidence."),
+    Status.FLAKY: (
+        "passed only on a retry",
+        "Fix the flaky test: a pass on a retry does not count.",
+    ),
     Status.HOLLOW: ("checks nothing", "Make it call the law's code and assert on the result."),
     Status.SKIPPED: (
         "was skipped",
         "Make it run and pass: remove the skip, the todo, the expected failure or another test's "
-        "`.only`, or supply what the skip waits for.",
+        "`.only`, or provide what it needs to run.",
     ),
     Status.NOT_RUN: (
         "is in no report",
@@ -81,22 +84,25 @@ def waivers_in_force(law: Law, today: date) -> list[Waiver]:
 
 def coverage_evidence(law: Law, found: LawCode, measure: Measure) -> EvidenceResult:
     threshold = law.bar.coverage
-    need = Need.REQUIRED if threshold else Need.OPTIONAL
-    if threshold and not law.files and law.severity is not Severity.S0:
-        need = Need.RECOMMENDED
+    is_inert = bool(found.files) and found.inert.issuperset(found.files)
     remark = None
     if not found.files or found.stale or measure.unmeasured:
         status = Status.UNMEASURED
     elif not measure.tally.total:
         status = Status.MET
-        is_inert = found.inert.issuperset(found.files)
         remark = "nothing to execute" if is_inert else "legacy: asked of changed lines only"
     else:
         status = Status.MET if measure.reaches(threshold) else Status.BELOW
         remark = "none of its functions ran" if measure.is_idle else None
-    has_figure = measure.tally.total or (found.files and found.inert.issuperset(found.files))
-    tally = measure.tally if has_figure else None
+    tally = measure.tally if measure.tally.total or is_inert else None
+    need = _coverage_need(law)
     return EvidenceResult(need, status, (), remark, threshold, tally, measure.uncovered)
+
+
+def _coverage_need(law: Law) -> Need:
+    if not law.bar.coverage:
+        return Need.OPTIONAL
+    return Need.REQUIRED if law.files or law.severity is Severity.S0 else Need.RECOMMENDED
 
 
 def _tested(law: Law, kind: Evidence, tests: Sequence[LinkedTest]) -> EvidenceResult:

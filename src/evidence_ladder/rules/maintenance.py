@@ -37,24 +37,24 @@ STALE_SELECTOR = Rule(
 UNKNOWN_LAW = Rule(
     "unknown-law",
     Weight.WARNING,
-    meaning="A test names an id that the manifest lacks.",
+    meaning="A test names a law id that is not in the manifest.",
     remedy="Correct the id in the test, or add the law to the manifest.",
 )
 
 NO_FILES = Rule(
     "no-files",
     Weight.WARNING,
-    meaning="A law that is asked for coverage names no `files`, so none can be measured.",
-    remedy="List the code that keeps the law under `files`.",
+    meaning="A law needs coverage but lists no `files`, so its coverage cannot be measured.",
+    remedy="List the code that implements the law under `files`.",
 )
 
 WEAK_TEST = Rule(
     "weak-test",
     Weight.WARNING,
-    meaning="A law's test is skipped, flaky, hollow or not run, though others hold the law. Or a "
-    "required rung has only tests that assert nothing.",
+    meaning="A law's test is skipped, flaky, hollow or not run, though its other tests pass. Or "
+    "the only tests at a required level assert nothing.",
     remedy="Make the test count again, or delete it.",
-    details="Where a change is judged, a test that it cannot have weakened is only a note, unless "
+    details="With `--base`, it is only a note if the change cannot have caused it, unless "
     "`rules` sets the level.",
 )
 
@@ -62,7 +62,7 @@ WAIVER_EXPIRING = Rule(
     "waiver-expiring",
     Weight.WARNING,
     meaning="A waiver ends within 14 days, has ended, or is no longer needed.",
-    remedy="Supply the evidence, and remove the waiver.",
+    remedy="Add the evidence, and remove the waiver.",
 )
 
 UNREAD_SOURCE = Rule(
@@ -114,7 +114,10 @@ def _followed(law: Law, found: LawCode, change: Change | None) -> Iterator[Findi
         edits += [f"- {pattern}", *(f"+ {entry}" for entry in now)]
     action = f"Run {fix_command(change)}, or make this edit to the law's `files`."
     if not found.files:
-        edits, action = [], "List the code that now keeps the law under `files`, or remove the law."
+        edits, action = (
+            [],
+            "List the code that now implements the law under `files`, or remove the law.",
+        )
     message = f"The `files` of {law.id} are out of date: {some(fates)}."
     place = found.followed[0].pattern.place
     yield STALE_FILES.finding(message, action, place, law.id, "\n".join(edits) or None)
@@ -124,7 +127,7 @@ def _no_files(law: Law, result: LawResult) -> Iterator[Finding]:
     if result.evidence[Evidence.COVERAGE].need is Need.RECOMMENDED:
         yield NO_FILES.finding(
             f"{law.id} ({law.severity}) names no `files`, so its coverage is not measured.",
-            "List the code that keeps the law under `files`.",
+            "List the code that implements the law under `files`.",
             law.place,
             law.id,
         )
@@ -139,14 +142,15 @@ def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
     ]
     if not weak:
         return
-    unmet = (result.evidence[kind] for kind in TEST_EVIDENCE)
-    told = {
-        name for one in unmet if one.is_gap or one.status is Status.WAIVED for name in one.tests
-    }
+    told: set[str] = set()
+    for kind in TEST_EVIDENCE:
+        evidence = result.evidence[kind]
+        if evidence.is_gap or evidence.status is Status.WAIVED:
+            told.update(evidence.tests)
     for test in weak:
         if test.id not in told:
             wrong, action = weakness(test)
-            message = f"{code(test.id)} {wrong}, so it is no evidence for {law.id}."
+            message = f"{code(test.id)} {wrong}, so it does not count for {law.id}."
             place = test.place or law.place
             yield _weak_test_rule(law, [test], facts).finding(message, action, place, law.id)
 
@@ -180,8 +184,7 @@ def _smoke_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]
         is_edited = facts.change and law.id in facts.change.edited_laws
         rule = WEAK_TEST if is_edited else _weak_test_rule(law, [*tests.values()], facts)
         yield rule.finding(
-            f"{law.id} holds {' and '.join(rungs)} only through tests that assert nothing: "
-            f"{some([*tests])}.",
+            f"The only {' and '.join(rungs)} tests of {law.id} assert nothing: {some([*tests])}.",
             f"Assert on the result in {first}, so that it fails when the law is broken.",
             test.place or law.place,
             law.id,
@@ -191,7 +194,7 @@ def _smoke_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]
 def _waiver_expiring(law: Law, waiver: Waiver, result: LawResult, today: date) -> Iterator[Finding]:
     evidence, days = result.evidence[waiver.evidence], (waiver.until - today).days
     renewed = any(
-        one.evidence is waiver.evidence and one.until > waiver.until for one in law.waivers
+        other.evidence is waiver.evidence and other.until > waiver.until for other in law.waivers
     )
     if evidence.status is Status.MET or evidence.need is Need.OPTIONAL or renewed:
         yield _of_waiver(law, waiver, "is no longer needed", "Remove the waiver.")
@@ -207,7 +210,7 @@ def expired_waiver(law: Law, waiver: Waiver) -> Finding:
 
 
 def _of_waiver(law: Law, waiver: Waiver, state: str, action: str = "") -> Finding:
-    action = action or f"Supply the evidence, or ask {code(waiver.owner)} to renew the waiver."
+    action = action or f"Add the evidence, or ask {code(waiver.owner)} to renew the waiver."
     message = f"The {waiver.evidence} waiver of {law.id} {state}."
     return WAIVER_EXPIRING.finding(message, action, waiver.place, law.id)
 
@@ -233,10 +236,10 @@ def _stale_selectors(facts: Facts) -> Iterator[Finding]:
 def _followed_selector(
     selector: Selector, now: Sequence[Selector], law: str | None, change: Change
 ) -> Finding:
-    texts = [one.text for one in now if one != selector]
+    texts = [moved.text for moved in now if moved != selector]
     return STALE_SELECTOR.finding(
-        f"The selector {code(selector.text)} of {law or '`levels`'} matches no test: what it "
-        f"picked is now {some([*map(code, texts)])}.",
+        f"The selector {code(selector.text)} of {law or '`levels`'} matches no test. Its tests "
+        f"are now {some([*map(code, texts)])}.",
         f"Run {fix_command(change)}, or make this edit." if law else "Make this edit.",
         selector.place,
         law,
@@ -252,7 +255,7 @@ def _unknown_laws(facts: Facts) -> Iterator[Finding]:
         if number < _MOST_SPELLING_HINTS:
             close = nearest(name.replace("_", "-")[:200], facts.links.by_law)
         yield UNKNOWN_LAW.finding(
-            f"{code(first.test)}{more} names {code(name)}, which the manifest lacks.",
+            f"{code(first.test)}{more} names {code(name)}, which is not in the manifest.",
             (f"Did you mean {close}? " if close else "")
             + f"Correct the id, or add the law to {code(facts.manifest.path)}.",
             first.place or Place(facts.manifest.path),
@@ -262,7 +265,7 @@ def _unknown_laws(facts: Facts) -> Iterator[Finding]:
 def _unread_sources(facts: Facts) -> Iterator[Finding]:
     for path, reason in sorted(facts.links.unread.items()):
         yield UNREAD_SOURCE.finding(
-            f"{code(path)} is unread, so its docstrings, comments and assertions are unknown: "
+            f"{code(path)} could not be parsed, so its comments and assertions are unknown: "
             f"{reason.removesuffix('.')}.",
             "Fix the syntax, or link its tests by name, property or selector.",
             Place(path),

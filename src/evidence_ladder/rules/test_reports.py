@@ -18,7 +18,7 @@ TEST_FAILED = Rule(
     Weight.ERROR,
     meaning="A test failed or errored, or a suite failed outside its tests.",
     remedy="Fix the code or the test, and run the tests again.",
-    details="This holds for tests of no law too, and for a report whose totals claim a failure "
+    details="This includes tests of no law, and a report whose totals count a failure "
     "that no case shows.",
     holds_in_prototypes=True,
 )
@@ -26,7 +26,7 @@ TEST_FAILED = Rule(
 EMPTY_REPORT = Rule(
     "empty-report",
     Weight.WARNING,
-    meaning="A JUnit report holds no test, though others do.",
+    meaning="A JUnit report contains no tests, though others do.",
     remedy="Find out why that run had no tests, or leave the report out of the pattern.",
 )
 
@@ -66,7 +66,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
             )
     if not facts.affected:
         for report in _empty_reports(facts.reports):
-            message = f"{code(report.path)} holds no test."
+            message = f"{code(report.path)} contains no tests."
             yield EMPTY_REPORT.finding(message, EMPTY_REPORT.remedy, Place(report.path))
 
 
@@ -92,7 +92,7 @@ def _empty_reports(reports: Sequence[JUnitReport]) -> list[JUnitReport]:
 
 def _failed_test(test: FailedTest) -> Finding:
     verb = "errored" if test.errored else "failed"
-    laws = f" It stands for {some(test.laws)}." if test.laws else ""
+    laws = f" It is a test of {some(test.laws)}." if test.laws else ""
     return TEST_FAILED.finding(
         f"{code(test.id)} {verb} in {code(test.report)}{_gist(test.failure)}{laws}",
         "Fix the code or the test, and run the tests again.",

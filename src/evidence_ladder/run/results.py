@@ -23,12 +23,14 @@ from evidence_ladder.store.runs import OUTPUT, SuiteRecord, suite_folder, suite_
 
 _ERRORS = "errors.xml"
 _MOST_LISTED = 20  # failed tests, or last lines of output
-_ALL_SKIPPED = Failure("It ran nothing: every test was skipped, or made no check.", "")
+_ALL_SKIPPED = Failure("It ran nothing: every test was skipped, or checked nothing.", "")
 
 
 def result_of(suite: Suite, attempt: Attempt) -> SuiteResult:
     findings = tuple(_findings(suite, attempt))
-    status = Decision.ERROR if attempt.error else Decision.FAIL if findings else Decision.PASS
+    status = Decision.FAIL if findings else Decision.PASS
+    if attempt.error:
+        status = Decision.ERROR
     listed = attempt.ran.listed if attempt.ran else ()
     checks = sum(test.checks for test in listed if test.own)
     return SuiteResult(
@@ -90,7 +92,8 @@ def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
     log = f"Its output is in {code(f'{suite_folder(suite.name)}/{OUTPUT}')}."
     if failed := attempt.failed:
         lines = [f"{test.id}: {_gist(test.failure)}" for test in failed[:_MOST_LISTED]]
-        lines += [f"and {len(failed) - _MOST_LISTED:,} more"] * (len(failed) > _MOST_LISTED)
+        if len(failed) > _MOST_LISTED:
+            lines.append(f"and {len(failed) - _MOST_LISTED:,} more")
         message = f"{count(len(failed), 'test')} failed."
         yield failure(message, f"Fix the code or the tests. {log}", "\n".join(lines))
     for cause, error in attempt.suite_errors:
@@ -99,7 +102,9 @@ def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
         )
         yield failure(error.message, remedy, _tail(error.text or attempt.output))
     if attempt.ran_nothing:
-        yield failure(_ALL_SKIPPED.message, "Give the tests what they need to run, and a check.")
+        yield failure(
+            _ALL_SKIPPED.message, "Provide what the tests need to run, and add assertions."
+        )
 
 
 def error_of(suite: Suite, attempt: Attempt) -> Finding:

@@ -45,7 +45,7 @@ def slowness(
                 )
     whole = [past.total_wall for past in history if not past.partial][-_WINDOW:]
     if not run.partial and (took := _over(_SLOW_RUN, run.total_wall, whole)):
-        remedy = "Look at the slowest suites, and mark as safe those that are."
+        remedy = SLOW_RUN.remedy
         yield SLOW_RUN.finding(f"The run {took}.", remedy)
 
 
@@ -67,4 +67,4 @@ def _over(factor: float, seconds: float, earlier: Sequence[float]) -> str | None
     usual = median(earlier)
     if seconds <= usual * factor or seconds - usual < _NOISE_SECONDS:
         return None
-    return f"took {seconds:.1f} s, over {factor:g}× the {usual:.1f} s median of the last five"
+    return f"took {seconds:.1f} s, over {factor:g}× the {usual:.1f} s median of the last five runs"

@@ -102,7 +102,7 @@ def read_entry(git: Git, ref: str, commit: str) -> tuple[Verdict, bytes]:
             return verdict, data
         problem = f"{name} is a verdict on another commit."
     except GitFailed:
-        problem = f"{name} holds no {_FILE}."
+        problem = f"{name} has no {_FILE}."
     except UnusableInput as error:
         problem = str(error)
     raise UnusableInput(
@@ -112,7 +112,7 @@ def read_entry(git: Git, ref: str, commit: str) -> tuple[Verdict, bytes]:
 
 def _oldest_first(refs: Iterable[str]) -> list[_StoredRef]:
     found = filter(None, map(_ENTRY.fullmatch, refs))
-    return sorted(_StoredRef(int(one["time"]), one["commit"], one["use"], one[0]) for one in found)
+    return sorted(_StoredRef(int(ref["time"]), ref["commit"], ref["use"], ref[0]) for ref in found)
 
 
 def _outdated(refs: Mapping[str, str], use: str) -> list[str]:

@@ -52,8 +52,8 @@ class History:
             ending = next(end for end in endings if not os.path.lexists(self._path + end))
             os.rename(self._path, self._path + ending)
             self._warn(
-                f"{error} The timing history starts afresh.",
-                f"It was kept as {code(self._name + ending)}: delete that, or fix it and put "
+                f"{error} A new timing history was started.",
+                f"The old file is now {code(self._name + ending)}: delete it, or fix it and put "
                 "it back.",
             )
             return []

@@ -83,12 +83,10 @@ def _refuse_constant(word: str) -> NoReturn:
 
 def as_json(record: Record) -> dict[str, Any]:
     """Return a record as `json.loads` would give it."""
-    document: dict[str, Any]
     try:
-        document = msgspec.json.decode(msgspec.json.encode(record))
+        return msgspec.json.decode(msgspec.json.encode(record), type=dict[str, Any])
     except UnicodeEncodeError:  # a file name that is not UTF-8
-        document = json.loads(json.dumps(msgspec.to_builtins(record)))
-    return document
+        return dict(json.loads(json.dumps(msgspec.to_builtins(record))))
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:

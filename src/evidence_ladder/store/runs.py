@@ -191,22 +191,26 @@ def _require_every_shard(tree: WorkTree, freshness: Freshness) -> None:
     documents = {shard: _load(tree, path, ShardRecord) for shard, path in _shards(tree).items()}
     fresh = [shard for shard in documents if freshness.accepts(documents[shard])]
     for total in {shard.of for shard in fresh}:
-        # One of these is missing, if any is.
-        for shard in (Shard(number, total) for number in range(1, min(total, len(fresh) + 1) + 1)):
+        for number in range(1, total + 1):
+            shard = Shard(number, total)
             if shard not in fresh:
-                state = "ran on other sources" if shard in documents else "is missing"
+                state = "ran on different code" if shard in documents else "is missing"
                 raise UnusableInput(
                     f"Shard {shard} {state}.",
                     f"Run `evidence-ladder run --shard {shard}`, or download its reports "
                     f"into {code(RUNS)}.",
                 )
+    _require_each_suite_once({shard: documents[shard] for shard in fresh})
+
+
+def _require_each_suite_once(shards: Mapping[Shard, ShardRecord]) -> None:
     owners: dict[str, Shard] = {}
-    for shard in fresh:
-        for name in documents[shard].suites:
+    for shard, record in shards.items():
+        for name in record.suites:
             if owners.setdefault(name, shard) != shard:
                 raise UnusableInput(
-                    f"Shards {owners[name]} and {shard} both ran suite {code(name)}, so one's "
-                    "reports have replaced the other's.",
+                    f"Shards {owners[name]} and {shard} both ran suite {code(name)}, so the "
+                    "reports of one overwrote those of the other.",
                     "Give every shard the same timing history, and run them all again.",
                 )
 
@@ -238,7 +242,7 @@ def _fresh_record(tree: WorkTree, suite: Suite, freshness: Freshness) -> SuiteRe
         problem = "are stale: its definition has changed since it ran."
     elif record.error or not record.junit:
         raise UnusableInput(
-            f"Suite {name} left no report that can be used. {record.error or ''}".rstrip(),
+            f"Suite {name} wrote no usable report. {record.error or ''}".rstrip(),
             "Fix the suite, and run `evidence-ladder run` again.",
             suite.place,
         )

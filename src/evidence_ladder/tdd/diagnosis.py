@@ -33,20 +33,20 @@ _DIAGNOSES = {
     FailureKind.IMPORT_ERROR: "Import error: create what is imported, or correct its path or name.",
     FailureKind.NOT_DEFINED: "{name} is not defined: define or export it, or correct its spelling.",
     FailureKind.NOT_A_FUNCTION: (
-        "What is called is not a function: write it, or check how it is exported and imported."
+        "The called value is not a function: write it, or check its export and import."
     ),
     FailureKind.NO_VALUE: (
         "A property of undefined, null, None or nil is used: return or set the missing value."
     ),
     FailureKind.ASSERTION: "An assertion failed{values}.",
     FailureKind.SNAPSHOT: (
-        "Snapshot mismatch: fix the code, or update the snapshot if the change is meant."
+        "Snapshot mismatch: fix the code, or update the snapshot if the change is intended."
     ),
     FailureKind.TIMEOUT: "Timeout: look for a missing await, an endless loop or a real wait.",
-    FailureKind.TYPE_ERROR: "Type error: make the code's types what the tests and callers need.",
+    FailureKind.TYPE_ERROR: "Type error: change the code's types to fit the tests and the callers.",
     FailureKind.SYNTAX_ERROR: "The code has a syntax error: correct it.",
     FailureKind.BROKEN_TEST: "The test itself has a syntax error: correct it.",
-    FailureKind.OTHER: "Its message, or else the runner's output, has the cause.",
+    FailureKind.OTHER: "See its message, or the runner's output, for the cause.",
 }
 
 _MISSING_IN_TEST = (
@@ -94,22 +94,22 @@ class Diagnoser:
             place = self._where_parsing_stopped(searched) or place
         if kind is FailureKind.SYNTAX_ERROR and place and _is_test(place):
             kind = FailureKind.BROKEN_TEST
-        compared = kind in (FailureKind.ASSERTION, FailureKind.SNAPSHOT)
-        expected, actual = (compared and _compared(searched, wordings)) or (None, None)
-        values = ""
-        if expected and actual:
-            values = f": expected {_brief(expected)}, got {_brief(actual)}"
-        # With no stack, a missing name may as well be the code's.
-        origins = frames or ([place] if place and kind is FailureKind.OTHER else [])
-        is_mistake = not compared and self._is_test_mistake(searched, origins, wordings)
+        if kind in (FailureKind.ASSERTION, FailureKind.SNAPSHOT):
+            expected, actual = _compared(searched, wordings) or (None, None)
+            diagnosis = _DIAGNOSES[kind].format(values=_values(expected, actual))
+            return Diagnosed(name, error, kind, diagnosis, place, expected, actual)
+        is_mistake = self._is_test_mistake(searched, _origins(frames, place, kind), wordings)
+        diagnosis = self._advice(kind, subject, is_mistake)
+        is_mistake |= kind is FailureKind.BROKEN_TEST
+        return Diagnosed(name, error, kind, diagnosis, place, is_test_mistake=is_mistake)
+
+    def _advice(self, kind: FailureKind, subject: str | None, is_test_mistake: bool) -> str:
         template = _DIAGNOSES[kind]
-        if is_mistake:
+        if is_test_mistake:
             template = _MISSING_IN_TEST if subject else _MISTAKE_IN_TEST
         elif kind is FailureKind.IMPORT_ERROR and self._step is Step.RED:
             template = IMPORT_ERROR_IN_RED
-        diagnosis = template.format(name=code(subject) if subject else "A name", values=values)
-        is_mistake |= kind is FailureKind.BROKEN_TEST
-        return Diagnosed(name, error, kind, diagnosis, place, expected, actual, is_mistake)
+        return template.format(name=code(subject) if subject else "A name")
 
     def frames(self, text: str, test: Place | None = None) -> list[Place]:
         """The project's lines in a stack, those of tests first."""
@@ -145,6 +145,17 @@ class Diagnoser:
             if not (wording.imports_all and re.search(wording.imports_all, source, re.MULTILINE))
             for mistake in wording.test_mistakes
         )
+
+
+def _origins(frames: list[Place], place: Place | None, kind: FailureKind) -> list[Place]:
+    """Say where an error may have been raised. With no stack, a missing name may be the code's."""
+    if not frames and place and kind is FailureKind.OTHER:
+        return [place]
+    return frames
+
+
+def _values(expected: str | None, actual: str | None) -> str:
+    return f": expected {_brief(expected)}, got {_brief(actual)}" if expected and actual else ""
 
 
 def _is_test(place: Place) -> bool:

@@ -71,12 +71,7 @@ def refusals(
 ) -> list[Refusal]:
     if manifest_path:
         manifest_path = tree.relative(manifest_path)
-    texts_by_root: dict[str, dict[str, str]] = {}
-    for edit in edits:
-        full = os.path.normpath(tree.absolute(edit.file))
-        for root in _projects_of(tree, full, manifest_path):
-            for path in _paths_from(root, full):
-                texts_by_root.setdefault(root, {})[path] = edit.text
+    texts_by_root = _by_project(tree, edits, manifest_path)
     refused: list[Refusal] = []
     included: set[str] = set()  # the files that state the laws which have been checked
     for root in sorted(texts_by_root):  # a project before those inside it
@@ -93,6 +88,19 @@ def refusals(
             included.update(project.absolute(law.place.file) for law in manifest.laws)
             refused += _untested_laws(project, manifest, texts)
     return refused
+
+
+def _by_project(
+    tree: WorkTree, edits: Sequence[PlannedEdit], manifest_path: str | None
+) -> dict[str, dict[str, str]]:
+    """Give, for each project's root, the path and the new text of each edit in it."""
+    texts: dict[str, dict[str, str]] = {}
+    for edit in edits:
+        full = os.path.normpath(tree.absolute(edit.file))
+        for root in _projects_of(tree, full, manifest_path):
+            for path in _paths_from(root, full):
+                texts.setdefault(root, {})[path] = edit.text
+    return texts
 
 
 def _projects_of(tree: WorkTree, file: str, manifest_path: str | None) -> list[str]:
@@ -182,8 +190,10 @@ def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
 
         # The longest id wins, so only those that start with this one can take a test from it.
         start = _letters(law.id.encode())
-        rivals = tuple(one for one in manifest.laws if _letters(one.id.encode()).startswith(start))
-        ids = IdIndex(one.id for one in rivals)
+        rivals = tuple(
+            rival for rival in manifest.laws if _letters(rival.id.encode()).startswith(start)
+        )
+        ids = IdIndex(rival.id for rival in rivals)
         source = read_tests(path, data, judged=False)
         if source.unread:  # a language that we do not parse, or a test that is half written
             lines = [path, *code_lines(path, data)]
@@ -204,9 +214,8 @@ def _files_that_may_test(law: Law, tree: WorkTree) -> Iterator[tuple[str, bytes]
     def may_test(path: str) -> bool:
         if not _may_hold_tests(path):
             return False
-        data = tree.read(path)
-        text = lenient_text(data).encode() if b"\0" in data else data  # as in UTF-16
-        return letters in _letters(os.fsencode(path) + text) or _may_be_selected(law, path)
+        data = tree.read(path)  # the letters of an id are the same in UTF-16
+        return letters in _letters(os.fsencode(path) + data) or _may_be_selected(law, path)
 
     found = on_two_cores(may_test, tree.paths, worth_it=len(tree.paths) > _WORTH_A_CORE)
     return ((path, tree.read(path)) for path in compress(tree.paths, found))
@@ -237,14 +246,17 @@ def _test_first(law: Law, path: str, manifest: Manifest, tree: WorkTree) -> Refu
 
     stem = posixpath.basename(path).partition(".")[0]
     paths = tree.paths
-    sample = {*paths[:: len(paths) // _ENOUGH_FILES + 1], *(one for one in paths if stem in one)}
+    sample = {
+        *paths[:: len(paths) // _ENOUGH_FILES + 1],
+        *(other for other in paths if stem in other),
+    }
     tests = sorted(filter(_may_hold_tests, sample)) or list(filter(_may_hold_tests, paths))
     name, file = first_test(law, path, tests, manifest)
     statement = f" ({law.statement})" if law.statement else ""
     return Refusal(
         path,
         law.id,
-        f"{code(path)} is code of the {law.severity} law {law.id}{statement}, which has no test.",
+        f"{code(path)} belongs to the {law.severity} law {law.id}{statement}, which has no test.",
         f"First add {code(name)} to {code(file)}. Run {code(f'evidence-ladder tdd red {file}')}, "
-        "or `tdd characterize` if the code keeps the law already. Then make this edit.",
+        "or `tdd characterize` if the code already follows the law. Then make this edit.",
     )

@@ -33,8 +33,8 @@ _ACTIONS = {
     ),
     Step.REFACTOR: (
         NextStep.COMPLETE,
-        "Commit, once any laws pass `evidence-ladder check`. Start the next behaviour with "
-        "`evidence-ladder tdd red`.",
+        "Run `evidence-ladder check` if the project has laws, then commit. Start the next "
+        "behaviour with `evidence-ladder tdd red`.",
     ),
     Step.CHARACTERIZE: (
         NextStep.COMPLETE,
@@ -93,27 +93,29 @@ def _improper_red(seen: Observation, cycle: Cycle) -> JudgedStep | None:
     if FailureKind.BROKEN_TEST in kinds:
         reason = "The test itself has a syntax error, so its failure says nothing of the code."
         return _failure(Step.RED, seen, reason, "Correct the test")
-    if mistake := next((one for one in seen.failures if one.is_test_mistake), None):
+    if mistake := next((failure for failure in seen.failures if failure.is_test_mistake), None):
         reason = f"No code could make {code(mistake.name)} pass: the mistake is in the test."
         return _failure(Step.RED, seen, reason, "Correct the test, as its diagnosis says")
     if placeholders := _placeholders(seen):
         reason = f"This test fails whatever the code does: {_named(placeholders)}."
         return _failure(Step.RED, seen, reason, "Assert on what the code returns")
     if FailureKind.SYNTAX_ERROR in kinds:
-        reason = "The code does not parse, so any test would fail, whatever it asks for."
+        reason = "The code does not parse, so every test would fail, whatever it asserts."
         return _failure(Step.RED, seen, reason, "Correct the syntax error")
     if seen.state is State.GREEN:
         reason = (
             "Every test passed at once, so none shows that anything is missing. Either the "
             "behaviour already exists, or the new test asserts too little, or it did not run."
         )
-        judged = _failure(Step.RED, seen, reason, "Make the test ask for what the code lacks")
+        judged = _failure(
+            Step.RED, seen, reason, "Make the test assert behaviour that the code does not have yet"
+        )
         other = _command(Step.GREEN, None)
         if not cycle.red:
             other = _command(Step.CHARACTERIZE, seen.target or "FILE")
         return judged._replace(action=f"{judged.action} If the code is there already, run {other}.")
     if broken := memory.regressions(seen, cycle):
-        reason = f"{_tests(broken)} passed before, and now failed unedited: {_named(broken)}."
+        reason = f"{_tests(broken)} passed before, and now failed with no edit: {_named(broken)}."
         judged = _failure(Step.RED, seen, reason, "Undo what broke it")
         more = " If new test data is meant to fail it, run `evidence-ladder tdd reset` first."
         return judged._replace(action=judged.action + more)
@@ -136,7 +138,8 @@ def _green(seen: Observation, cycle: Cycle) -> JudgedStep:
         return unearned
     if not cycle.seen_red:
         reason = (
-            "Every test passed, but no `red` saw one fail before, so nothing shows that they can."
+            "Every test passed, but `tdd red` saw none of them fail first, so nothing shows that "
+            "they can fail."
         )
         return _held(Step.GREEN, seen, Judgment.WARNING, reason)
     return _held(Step.GREEN, seen, Judgment.SUCCESS, "Every test passed.")
@@ -146,23 +149,21 @@ def _unearned(step: Step, seen: Observation, cycle: Cycle) -> JudgedStep | None:
     """The failure of a step in which nothing failed, but a red test did not pass as it was."""
     left = memory.left_red(seen, cycle)
     if left.gone:
-        reason = f"What was red is gone or renamed: {_named(left.gone)}."
+        reason = f"A red test was deleted or renamed: {_named(left.gone)}."
         remedy = "Put it back under the same name"
     elif left.rewritten:
         test, assertion = min(left.rewritten.items())
-        reason = (
-            f"{code(test.name)} was red with {code(assertion)}, which is gone or has other values."
-        )
+        reason = f"{code(test.name)} was red with {code(assertion)}, which was removed or changed."
         remedy = "Put that back, and make the code pass it"
     elif left.skipped:
-        reason = f"What was red did not pass, but got skipped: {_named(left.skipped)}."
+        reason = f"A red test was skipped, so it did not pass: {_named(left.skipped)}."
         remedy = "Remove the skip, and make the code pass it"
     elif left.not_run:
-        reason = f"What was red did not run: {_named(left.not_run)}."
+        reason = f"A red test did not run: {_named(left.not_run)}."
         if seen.target:
-            action = f"Name a target that takes it in, or run {_command(step, None)} with none."
+            action = f"Run {_command(step, None)} on a path that includes it, or with no path."
             return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
-        remedy = "Put back its rows if it has any, and have a suite run it"
+        remedy = "Restore any parameters that it lost, and make sure that a suite runs it"
     elif memory.only_tests_changed(seen, cycle):
         reason = f"Only tests have changed since this was red: {_named(cycle.red)}."
         action = (
@@ -188,12 +189,12 @@ def _characterize(seen: Observation, cycle: Cycle) -> JudgedStep:
         reason = f"{_tests(hollow)} would pass whatever the code did: {_named(hollow)}."
         return _failure(step, seen, reason, "Call the code, and assert on what it does")
     if red := ran.keys() & cycle.red.keys():
-        reason = f"What was red in this cycle is for `green` to judge: {_named(red)}."
+        reason = f"Use `tdd green` for a test that was red in this cycle: {_named(red)}."
         action = f"Run {_command(Step.GREEN, seen.target)}."
         return JudgedStep(step, seen, Judgment.FAILURE, reason, NextStep.FIX, action)
     judged = _held(step, seen, Judgment.SUCCESS, "Every test passed on the code as it is.")
     if unread := [test for test, written in ran.items() if not written.digest]:
-        warning = f"No source could be read for {_named(unread)}, which may be hollow."
+        warning = f"No source could be read for {_named(unread)}, so it may assert nothing."
         return judged._replace(warnings=(warning,))
     return judged
 
@@ -204,7 +205,7 @@ def _refactor(seen: Observation, cycle: Cycle) -> JudgedStep:
         unknown = "There was no `green` to compare the tests and the snapshots with."
         return _kept(seen, cycle, frozenset())._replace(warnings=(unknown,))
     absent = tests_in(green.passed) - seen.passed - seen.failed
-    gone = frozenset(test for test in absent if _takes_in(seen.target, green.target, test))
+    gone = frozenset(test for test in absent if _includes(seen.target, green.target, test))
     judged = _kept(seen, cycle, gone)._replace(snapshots=Snapshots.UNCHANGED)
     warnings = []
     if unrun := absent - gone:
@@ -226,13 +227,13 @@ def _kept(seen: Observation, cycle: Cycle, gone: frozenset[TestId]) -> JudgedSte
     if unearned := _unearned(Step.REFACTOR, seen, cycle):
         return unearned
     if gone:
-        reason = f"Since `green`, {_tests(gone)} went missing or got skipped: {_named(gone)}."
-        remedy = "Bring back what is gone (after a renaming, run `green` first)"
+        reason = f"Since `green`, {_tests(gone)} disappeared or got skipped: {_named(gone)}."
+        remedy = "Restore the tests (if you renamed one, run `tdd green` first)"
         return _failure(Step.REFACTOR, seen, reason, remedy)
     return _held(Step.REFACTOR, seen, Judgment.SUCCESS, "Every test still passes.")
 
 
-def _takes_in(target: str | None, earlier: str | None, test: TestId) -> bool:
+def _includes(target: str | None, earlier: str | None, test: TestId) -> bool:
     """Whether `target` would have run a test that the `earlier` target ran."""
     if target is None or target == earlier:
         return True

@@ -94,16 +94,24 @@ def still_red(seen: Observation, cycle: Cycle) -> dict[TestId, RedTest]:
     red = {test: known for test, known in cycle.red.items() if test in seen.written}
     old = seen.committed | set(cycle.passing.values())
     for tests in seen.unloaded:
-        runnable = [test for test in tests if not seen.written[test].may_not_run]
-        new = [test for test in runnable if seen.written[test].digest not in old]
-        red |= {test: RedTest({}, seen.written[test].assertions) for test in new or runnable}
+        for test in _to_blame_for_not_loading(tests, seen, old):
+            red[test] = RedTest({}, seen.written[test].assertions)
     failed = seen.failed
+    only_types_failed = seen.typecheck_failed and not failed
     for test, written in seen.written.items():
         # Where only the typecheck fails, it is the new tests that it fails on.
-        is_untyped = seen.typecheck_failed and written.cases and written.digest not in old
-        if written.cases & failed or (is_untyped and not written.may_not_run and not failed):
+        is_new = written.cases and written.digest not in old and not written.may_not_run
+        if written.cases & failed or (only_types_failed and is_new):
             red[test] = RedTest(names_of(written.cases & failed), written.assertions)
     return red
+
+
+def _to_blame_for_not_loading(
+    tests: frozenset[TestId], seen: Observation, old_digests: frozenset[str]
+) -> list[TestId]:
+    """Choose the new tests of a file that did not load; if none is new, all of them."""
+    runnable = [test for test in tests if not seen.written[test].may_not_run]
+    return [test for test in runnable if seen.written[test].digest not in old_digests] or runnable
 
 
 def moved_on(cycle: Cycle, judged: JudgedStep, now: datetime) -> Cycle:

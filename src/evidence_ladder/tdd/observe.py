@@ -46,7 +46,7 @@ from evidence_ladder.runners.measure import read_report
 from evidence_ladder.runners.process import supervised
 from evidence_ladder.store.runs import draft_folder
 from evidence_ladder.tdd.diagnosis import Diagnoser
-from evidence_ladder.tdd.target import is_named_by, select
+from evidence_ladder.tdd.target import Selection, is_named_by, select
 from evidence_ladder.tdd.written import WrittenTests, committed_digests
 
 _SNAPSHOT_FILE = re.compile(r"(?:^|/)__snapshots__/|\.(?:snap|ambr|golden)$")
@@ -84,11 +84,9 @@ def observe_run(
     starting: Callable[[Suite], None],
 ) -> Observation:
     """A `green` or `refactor` leaves the reports of the manifest's suites that it runs whole."""
-    declared = manifest.suites if manifest else ()
-    selections = select(tree, declared, target)
-    kept = [suite for suite, only in selections if suite in declared and not only]
-    leaves_reports = kept and step in (Step.GREEN, Step.REFACTOR)
-    keeper = ReportKeeper(tree, manifest, kept) if manifest and leaves_reports else None
+    selections = select(tree, manifest.suites if manifest else (), target)
+    kept = _suites_to_keep(step, manifest, selections)
+    keeper = ReportKeeper(tree, manifest, kept) if manifest and kept else None
     parts = []
     with supervised() as processes, contextlib.ExitStack() as cleanup:
         for suite, only in selections:
@@ -98,16 +96,33 @@ def observe_run(
             attempt = attempt_suite(job, processes)
             if keeper and suite in kept:
                 cleanup.callback(keeper.keep, job, attempt)  # once its coverage has been read
-            held = (path for path in tree.paths if is_test_file(path) and holds(suite, path))
-            files = [pick.file for pick in only] or list(held)
-            parts.append(_Part(suite.name, _usable(suite, attempt), suite.directory, files))
-        runs = filter(None, (part.attempt.ran for part in parts))
-        coverage = _percents(tree, [ran.coverage for ran in runs if ran.coverage])
+            parts.append(_Part(suite.name, _usable(suite, attempt), suite.directory, _files(job)))
+        coverage = _percents(tree, _coverage_reports(parts))
     # The tests may have written snapshots, so the files are listed again.
     tree = WorkTree(tree.root)
     seen = _Observer(tree, step, target).observe(parts, cycle)
     digests = _file_digests(tree) if step is Step.RED or cycle.red else None
     return seen._replace(coverage=coverage, files=digests)
+
+
+def _suites_to_keep(
+    step: Step, manifest: Manifest | None, selections: Sequence[Selection]
+) -> list[Suite]:
+    if not manifest or step not in (Step.GREEN, Step.REFACTOR):
+        return []
+    return [suite for suite, only in selections if suite in manifest.suites and not only]
+
+
+def _files(job: Job) -> list[str]:
+    """List the test files that a job runs."""
+    if job.only:
+        return [pick.file for pick in job.only]
+    return [path for path in job.tree.paths if is_test_file(path) and holds(job.suite, path)]
+
+
+def _coverage_reports(parts: Sequence[_Part]) -> list[str]:
+    runs = [part.attempt.ran for part in parts]
+    return [ran.coverage for ran in runs if ran and ran.coverage]
 
 
 def _usable(suite: Suite, attempt: Attempt) -> Attempt:
@@ -137,7 +152,7 @@ class _Observer:
         if all(part.attempt.ran_nothing for part in parts):
             skipped = any(part.attempt.tests for part in parts)
             raise UnusableInput(
-                "No test ran" + (": all were skipped, or made no check." if skipped else "."),
+                "No test ran" + (": all were skipped, or checked nothing." if skipped else "."),
                 "Check the target's spelling, and that its tests are not skipped.",
             )
         for part in parts:
@@ -166,47 +181,55 @@ class _Observer:
         diagnoser = Diagnoser(self._tree, self._locator, part.directory, self._step)
         for test in placed:
             self._add_test(test, test.file in loaded, part, diagnoser)
-        for cause, failure in part.attempt.suite_errors:
-            of_types = cause is FailureCause.TYPECHECK
-            name = f"{part.name} ({'typecheck' if of_types else 'outside any test'})"
-            kind = FailureKind.TYPE_ERROR if of_types else FailureKind.OTHER
-            failures = [failure._replace(text=failure.text or part.attempt.output)]
-            if cause is FailureCause.REPORTED and (lines := _compiler_lines(part.attempt.output)):
-                failures = [Failure("", line) for line in lines]
-            self._failures += [diagnoser.diagnose(name, one, None, kind) for one in failures]
-            if cause is FailureCause.REPORTED:
-                frames = (frame for one in failures for frame in diagnoser.frames(one.text))
-                self._did_not_load([*frames, self._failures[-1].place], part)
+        for error in part.attempt.suite_errors:
+            self._add_suite_error(error, part, diagnoser)
+
+    def _add_suite_error(self, error: SuiteError, part: _Part, diagnoser: Diagnoser) -> None:
+        output = part.attempt.output
+        name, kind = f"{part.name} (outside any test)", FailureKind.OTHER
+        if error.cause is FailureCause.TYPECHECK:
+            name, kind = f"{part.name} (typecheck)", FailureKind.TYPE_ERROR
+        is_reported = error.cause is FailureCause.REPORTED
+        if is_reported and (lines := _compiler_lines(output)):
+            failures = [Failure("", line) for line in lines]
+        else:
+            failures = [Failure(error.failure.message, error.failure.text or output)]
+        frames: list[Place | None] = []
+        for failure in failures:
+            self._failures.append(diagnoser.diagnose(name, failure, None, kind))
+            frames += diagnoser.frames(failure.text)
+        if is_reported:
+            self._did_not_load([*frames, self._failures[-1].place], part)
 
     def _add_test(
         self, placed: PlacedTest, loaded: bool, part: _Part, diagnoser: Diagnoser
     ) -> None:
-        result, outcome = placed.test.result, placed.test.outcome
-        definitions = placed.definitions
-        if outcome is Outcome.PASSED and definitions and all(d.test.disabled for d in definitions):
-            outcome = Outcome.SKIPPED  # `it.fails` is reported as passed for as long as it fails
+        result, outcome = placed.test.result, _outcome(placed)
         case = TestId(placed.file, _name(result))
         self._tests[case] = outcome
         if outcome not in FAILING:
             self._written.add_case(placed, case)
             return
         failure = placed.test.failure or Failure("", "")
-        unbuilt = tuple(end for runner in all_runners() for end in runner.wording.unbuilt)
-        if failure.text.endswith(unbuilt) and (lines := _compiler_lines(part.attempt.output)):
+        if _did_not_compile(failure) and (lines := _compiler_lines(part.attempt.output)):
             if not part.attempt.suite_errors:  # which have the same lines
                 failure = Failure("", "\n".join(lines))
                 self._failures.append(diagnoser.diagnose(case.name, failure))
                 self._did_not_load(diagnoser.frames(failure.text), part)
             return
-        line = definitions[0].test.line if definitions else result.line
+        line = placed.definitions[0].test.line if placed.definitions else result.line
         place = Place(placed.file, line) if placed.file else None
         self._failures.append(diagnoser.diagnose(case.name, failure, place))
-        # Runners report a file that does not load as if it were one test.
-        stands_for_file = not loaded and self._written.in_file(placed.file)
-        if stands_for_file or (not result.classname and not self._written.defining(placed)):
+        if self._stands_for_a_file(placed, loaded):
             self._did_not_load([place], part)
         else:
             self._written.add_case(placed, case)
+
+    def _stands_for_a_file(self, placed: PlacedTest, loaded: bool) -> bool:
+        """Runners report a file that does not load as if it were one test."""
+        if not loaded and self._written.in_file(placed.file):
+            return True
+        return not placed.test.result.classname and not self._written.defining(placed)
 
     def _did_not_load(self, places: Iterable[Place | None], part: _Part) -> None:
         """Note the tests of the files that a failure names; else all, if none of them ran."""
@@ -222,10 +245,22 @@ class _Observer:
                     yield test
 
 
+def _outcome(placed: PlacedTest) -> Outcome:
+    """Count as skipped a test such as `it.fails`, which is reported as passed while it fails."""
+    disabled = [definition.test.disabled for definition in placed.definitions]
+    if placed.test.outcome is Outcome.PASSED and disabled and all(disabled):
+        return Outcome.SKIPPED
+    return placed.test.outcome
+
+
+def _did_not_compile(failure: Failure) -> bool:
+    return any(failure.text.endswith(runner.wording.unbuilt) for runner in all_runners())
+
+
 def _compiler_lines(output: str) -> list[str]:
     """What did not compile, for a runner whose report does not say."""
     patterns = filter(None, (runner.wording.compiler_line for runner in all_runners()))
-    lines = (line for one in patterns for line in re.findall(one, output, re.MULTILINE))
+    lines = (line for pattern in patterns for line in re.findall(pattern, output, re.MULTILINE))
     return list(dict.fromkeys(lines))
 
 

@@ -15,7 +15,7 @@ from evidence_ladder.runners.detect import holds, infer_suites, is_test_file, su
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.testcode import read_tests
 
-_OTHER_WAYS = "Give the manifest a suite for them, or run them yourself and pass --junit FILE."
+_OTHER_WAYS = "Add a suite for them to the manifest, or run them yourself and pass --junit FILE."
 
 
 class Selection(NamedTuple):
@@ -36,30 +36,33 @@ def select(tree: WorkTree, suites: Sequence[Suite], target: str | None) -> list[
     if target is None:
         if every := suites or infer_suites(tree):
             return [Selection(suite) for suite in every]
-        raise UnusableInput("No tests were found that a known runner takes.", _OTHER_WAYS)
+        raise UnusableInput("No tests were found for any supported test runner.", _OTHER_WAYS)
     if named := [suite for suite in suites if suite.name.casefold() == target.casefold()]:
         return [Selection(named[0])]
+    by_suite: dict[Suite, list[Pick]] = {}
+    for pick in _picks(tree, target):
+        by_suite.setdefault(_suite_of(tree, suites, pick.file), []).append(pick)
+    if not by_suite:
+        raise _unknown_target(tree, suites, target.partition("::")[0])
+    return [Selection(suite, tuple(picks)) for suite, picks in by_suite.items()]
+
+
+def _picks(tree: WorkTree, target: str) -> list[Pick]:
     path, *names = target.split("::")
     if tree.has(path):
-        pick = Pick(path, tuple(names[:-1]), "".join(names[-1:]))
-        picks = [_as_scope(tree, pick)]
-    else:
-        files = [] if names else globs.select(path, tree.paths)
-        picks = [
-            Pick(file) for file in files if is_test_file(file) or _has_inline_tests(tree, file)
-        ]
-    if not picks:
-        close = nearest(
-            path, [*(suite.name for suite in suites), *filter(is_test_file, tree.paths)]
-        )
-        raise UnusableInput(
-            f"{code(path)} is no suite, no file, and no folder with tests.",
-            f"Did you mean {code(close)}?" if close else "Name one of those, or FILE::TEST.",
-        )
-    by_suite: dict[Suite, list[Pick]] = {}
-    for pick in picks:
-        by_suite.setdefault(_suite_of(tree, suites, pick.file), []).append(pick)
-    return [Selection(suite, tuple(picks)) for suite, picks in by_suite.items()]
+        return [_as_scope(tree, Pick(path, tuple(names[:-1]), names[-1] if names else ""))]
+    if names:
+        return []
+    files = globs.select(path, tree.paths)
+    return [Pick(file) for file in files if is_test_file(file) or _has_inline_tests(tree, file)]
+
+
+def _unknown_target(tree: WorkTree, suites: Sequence[Suite], path: str) -> UnusableInput:
+    close = nearest(path, [*(suite.name for suite in suites), *filter(is_test_file, tree.paths)])
+    return UnusableInput(
+        f"{code(path)} is not a suite, a file, or a folder with tests.",
+        f"Did you mean {code(close)}?" if close else "Name one of those, or FILE::TEST.",
+    )
 
 
 def is_named_by(target: str | None, test: TestId) -> bool:
@@ -78,7 +81,7 @@ def _suite_of(tree: WorkTree, suites: Sequence[Suite], path: str) -> Suite:
     commands = (suite for suite in suites if suite.run and (holds(suite, path) or not suite.paths))
     if suite := suite_for(tree, suites, path) or next(commands, None):
         return suite
-    raise UnusableInput(f"No known runner takes the tests in {code(path)}.", _OTHER_WAYS)
+    raise UnusableInput(f"No supported test runner can run the tests in {code(path)}.", _OTHER_WAYS)
 
 
 def _as_scope(tree: WorkTree, pick: Pick) -> Pick:

@@ -10,7 +10,13 @@ from typing import Any, TypeVar
 from msgspec import DecodeError, Raw, Struct, ValidationError
 from msgspec.json import decode
 
-from evidence_ladder.model.coverage import BranchNaming, CoverageReport, FileCoverage, Format
+from evidence_ladder.model.coverage import (
+    Branches,
+    BranchNaming,
+    CoverageReport,
+    FileCoverage,
+    Format,
+)
 from evidence_ladder.model.words import code
 from evidence_ladder.reports.coverage.records import (
     Arm,
@@ -67,19 +73,31 @@ def read_json(pieces: Iterable[str], name: str) -> CoverageReport:
 
 def _report(top: _Object, name: str) -> CoverageReport:
     if _members(top.get("meta")) and "files" in top:
-        records = _records(_members(top["files"]), _PythonFile, _python_file, name)
-        return CoverageReport(name, Format.COVERAGE_JSON, list(records))
+        records = list(_records(_members(top["files"]), _PythonFile, _python_file, name))
+        return CoverageReport(name, Format.COVERAGE_JSON, records)
     if runs := _simplecov_runs(top):
-        each = (_records(files, _RubyEntry, _ruby_file, name) for files in runs)
-        return CoverageReport(name, Format.SIMPLECOV, [one for run in each for one in run])
+        records = []
+        for files in runs:
+            records += _records(files, _RubyEntry, _ruby_file, name)
+        return CoverageReport(name, Format.SIMPLECOV, records)
     files = _members(top["coverageMap"]) if "coverageMap" in top else top  # from `jest --json`
-    if not files or any(_members(one).keys() & {"statementMap", "data"} for one in files.values()):
-        records = _records(files, _IstanbulFile, _istanbul_file, name)
-        return CoverageReport(name, Format.ISTANBUL, list(records))
+    if not files or any(map(_is_istanbul_entry, files.values())):
+        records = list(_records(files, _IstanbulFile, _istanbul_file, name))
+        return CoverageReport(name, Format.ISTANBUL, records)
+    raise not_coverage(name, _other_format(top))
+
+
+def _is_istanbul_entry(entry: Raw) -> bool:
+    return not _members(entry).keys().isdisjoint({"statementMap", "data"})
+
+
+def _other_format(top: _Object) -> OtherFormat:
     if all(key.endswith(".dll") for key in top):
-        raise not_coverage(name, OtherFormat("Coverlet's JSON", "Set its format to `cobertura`."))
-    other = next((_OTHER_FORMATS[key] for key in _OTHER_FORMATS if key in top), None)
-    raise not_coverage(name, other or OtherFormat("JSON of another kind"))
+        return OtherFormat("Coverlet's JSON", "Set its format to `cobertura`.")
+    for key, other in _OTHER_FORMATS.items():
+        if key in top:
+            return other
+    return OtherFormat("JSON of another kind")
 
 
 def _members(value: Raw | None) -> _Object:
@@ -189,15 +207,18 @@ def _python_file(entry: _PythonFile) -> FileCoverage:
     rows = [LineRow(at, True) for at in executed[max(len(executed) - counted, 0) :]]
     rows += [LineRow(line_number(at), False) for at in entry.missing_lines]
     if summary.missing_branches and not entry.missing_branches:
-        raise BadValue("counts missed branches but lists none, as before coverage.py 6.5")
+        raise BadValue("counts missed branches but lists none: it needs coverage.py 6.5 or later")
+    return record_of(rows, _python_branches(entry))
+
+
+def _python_branches(entry: _PythonFile) -> list[Branches]:
     missed: dict[int, list[str]] = {}
     for origin, target in entry.missing_branches:  # named as in its Cobertura, so that they unite
         missed.setdefault(origin, []).append("exit" if target < 0 else str(target))
     totals: dict[int, int] = {}
     for origin, _ in (*entry.executed_branches, *entry.missing_branches):
         totals[line_number(origin)] = totals.get(origin, 0) + 1
-    branches = [targeted_branches(at, total, missed.get(at, [])) for at, total in totals.items()]
-    return record_of(rows, branches)
+    return [targeted_branches(at, total, missed.get(at, [])) for at, total in totals.items()]
 
 
 class _RubyBranch(Struct):
@@ -237,9 +258,9 @@ def _ruby_file(entry: _RubyFile | list[Any]) -> FileCoverage:
     rows = [LineRow(at, was_hit(hits)) for at, hits in counts if hits not in (None, "ignored")]
     if isinstance(file.branches, list):
         arms = [
-            Arm(line_number(one.start_line), f"{one.type} {n}", was_taken(one.coverage))
-            for n, one in enumerate(file.branches)
-            if one.coverage != "ignored"
+            Arm(line_number(arm.start_line), f"{arm.type} {n}", was_taken(arm.coverage))
+            for n, arm in enumerate(file.branches)
+            if arm.coverage != "ignored"
         ]
     else:
         arms = [

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Protocol
 
@@ -119,17 +119,8 @@ class Mapper:
     def _keep_to_the_checkout(self, found: dict[str, Candidates]) -> None:
         """Most absolute paths show where the repository was. Below there, a path is exact."""
         absolute = {written: path for written in found if (path := normal(written))[0] == "/"}
-        hints = Counter(
-            path.removesuffix(files[0])
-            for written, path in absolute.items()
-            if len(files := found[written]) == 1 and path.endswith("/" + files[0])
-        )
-        explained = {
-            folder: sum(path.removeprefix(folder) in self._index for path in absolute.values())
-            for folder, _ in hints.most_common(3)
-        }
-        checkout = max(sorted(explained), key=explained.__getitem__, default="")
-        if not checkout or explained[checkout] * 2 < sum(bool(found[path]) for path in absolute):
+        checkout = self._checkout(absolute, found)
+        if not checkout:
             return
         for written, path in absolute.items():
             inside = path.removeprefix(checkout)
@@ -138,29 +129,47 @@ class Mapper:
             elif inside != path and not installed_module(path) and _same_case(path, found[written]):
                 found[written] = ()
 
+    def _checkout(self, absolute: Mapping[str, str], found: Mapping[str, Candidates]) -> str:
+        """Find the folder that, taken as the root, explains at least half of the known paths."""
+        hints: Counter[str] = Counter()
+        for written, path in absolute.items():
+            files = found[written]
+            if len(files) == 1 and path.endswith("/" + files[0]):
+                hints[path.removesuffix(files[0])] += 1
+        best, most = "", 0
+        for folder in sorted(folder for folder, _ in hints.most_common(3)):
+            explained = sum(path.removeprefix(folder) in self._index for path in absolute.values())
+            if explained > most:
+                best, most = folder, explained
+        known = sum(bool(found[written]) for written in absolute)
+        return best if most * 2 >= known else ""
+
     def _start_from_one_folder(
-        self, found: dict[str, Candidates], report: str, repeated: Container[str]
+        self, found: dict[str, Candidates], report: str, repeated: set[str]
     ) -> None:
         """Where one folder has every relative path of a report, the paths start from there.
 
         A path that the report repeats may be of several packages, so it stays as it is.
         """
         paths = {written: normal(written) for written, files in found.items() if files}
-        rivals = {written: self._index.ending_with(path) for written, path in paths.items()}
-        if not all(rivals.values()) or all(len(files) == 1 for files in rivals.values()):
-            return
         for home in self._index.homes(report)[:-1]:
             if any(found[written] == (home + path,) for written, path in paths.items()):
                 return  # the report lies in its package
-        rarest = min(rivals, key=lambda written: len(rivals[written]))
-        nearest = self._index.nearest(rivals[rarest], report)
-        homes = [file.removesuffix(paths[rarest]) for file in nearest]
-        homes = [home for home in homes if all(home + p in self._index for p in paths.values())]
-        if len(homes) != 1:
-            return
-        for written, path in paths.items():
-            if written not in repeated:
-                found[written] = (homes[0] + path,)
+        if (folder := self._folder_with_all(list(paths.values()), report)) is not None:
+            for written in paths.keys() - repeated:
+                found[written] = (folder + paths[written],)
+
+    def _folder_with_all(self, paths: Sequence[str], report: str) -> str | None:
+        rivals = {path: self._index.ending_with(path) for path in paths}
+        if max(map(len, rivals.values()), default=0) < 2:
+            return None
+        rarest = min(paths, key=lambda path: len(rivals[path]))
+        folders = []
+        for file in self._index.nearest(rivals[rarest], report):
+            folder = file.removesuffix(rarest)
+            if all(folder + path in self._index for path in paths):
+                folders.append(folder)
+        return folders[0] if len(folders) == 1 else None
 
     def _keep_to_the_package(self, found: dict[str, Candidates], report: str) -> None:
         """Where paths start from a folder around the report, none is another package's file."""
