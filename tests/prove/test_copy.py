@@ -60,8 +60,14 @@ def test_an_editable_install_leads_to_the_copy(project, packages, kind):
     assert snapshot(project.root / "src") == before
 
 
-def test_an_installed_twin_is_refused_not_taken_for_survivors(project, packages):
+def test_the_copy_takes_the_place_of_a_plain_install(project, packages):
     shutil.copytree(project.root / "src/club", packages / "club")
+    assert mutants(project).says() == "proven: 3 of 3 mutants killed"
+
+
+def test_another_installed_version_is_refused_not_taken_for_survivors(project, packages):
+    shutil.copytree(project.root / "src/club", packages / "club")
+    project.edit("src/club/door.py", "\n", "  # at the door\n")
     proved = mutants(project)
     assert (proved.status, "pip install -e ." in proved.err) == (2, True)
 

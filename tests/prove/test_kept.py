@@ -131,11 +131,27 @@ def test_a_test_that_a_mixin_loses_is_run_in_the_classes_that_inherit_it(project
     assert "TestDoor::test_law_adult_refuses" in kept(project).findings[0]["message"]
 
 
-def test_a_test_that_failed_in_the_base_is_not_blamed_on_the_change(project):
-    club(project, WEAK + "def test_law_adult_wrong():\n    assert admits(1)\n").commit()
-    proved = kept(project, *undo(project))
-    assert (proved.law()["status"], proved.findings) == ("unknown", [])
-    assert "fail on the base's code too" in proved.not_checked
+WRONG = "def test_law_adult_wrong():\n    assert admits(1)\n"
+
+
+@pytest.mark.parametrize(
+    ("test", "requirement", "status"),
+    [
+        (WRONG, "tea==1.0", "refuted"),
+        pytest.param(WRONG, "tea==2.0", "unknown", marks=pytest.mark.slow),
+        pytest.param(WRONG.replace("1)", "math.e)"), "tea==1.0", "unknown", marks=pytest.mark.slow),
+    ],
+    ids=["the code's fault", "perhaps a package's", "its own"],
+)
+def test_removing_a_test_that_failed_in_the_base_changes_the_law(
+    project, test, requirement, status
+):
+    """LAW-no-false-green: [violation]"""
+    club(project, WEAK + test).write("requirements.txt", "tea==1.0")
+    project.commit()
+    write_tests(project, WEAK)
+    project.write("requirements.txt", requirement)
+    assert kept(project).law()["status"] == status
 
 
 SCRIPT = """
@@ -152,13 +168,6 @@ PROJECTS = {
             ),
         ),
     ),
-    "jest": (
-        (
-            "door.js",
-            "function admits(age) {\n  return age >= 18;\n}\nmodule.exports = { admits };\n",
-        ),
-        ("door.test.js", SCRIPT.format('const { admits } = require("./door");')),
-    ),
     "go": (
         ("door.go", "package shop\n\nfunc admits(age int) bool {\n\treturn age >= 18\n}\n"),
         (
@@ -170,33 +179,11 @@ PROJECTS = {
 }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("runner", PROJECTS)
-def test_other_runners_tell_a_rename_from_a_changed_law(project, runner):
-    go_project(project) if runner == "go" else node_project(project, runner)
-    (door, source), (file, tests) = PROJECTS[runner]
-    project.write(".gitignore", "node_modules\n")
-    project.write("laws.yaml", f"laws: {{LAW-adult: {{severity: S1, files: [{door}]}}}}")
-    project.write(door, source)
-    project.write(file, tests)
-    project.commit()
-    project.write(door, source.replace("admits", "letsIn"))
-    project.write(file, tests.replace("admits", "letsIn"))
-    assert kept(project).law()["status"] == "proven"
-    project.edit(door, "18", "16")
-    project.edit(file, "(17)", "(15)")
-    (finding,) = kept(project).findings
-    assert finding["rule"] == "law-changed"
-    assert (
-        "too young" if runner == "go" else "toBe" if runner == "jest" else "to be false"
-    ) in finding["detail"]
-
-
 def test_one_command_makes_every_proof_of_a_change(base):
     report = undo(base)
     ran = base.cli("prove", "all", "--base", "main", *report, "--format", "json")
     statuses = {one["proof"]: one["status"] for one in ran.json["proofs"]}
-    assert statuses == {"kept": "refuted", "red": "exempt", "reach": "proven", "mutants": "refuted"}
+    assert statuses == {"kept": "refuted", "red": "exempt", "reach": "exempt", "mutants": "refuted"}
     assert (ran.status, ran.json["status"]) == (1, "refuted")
     shown = check(base, *report, "--base", "main").law()["proofs"]
     assert {kind: proof["status"] for kind, proof in shown.items()} == statuses
@@ -222,8 +209,8 @@ SET_UP = {
     "way", [pytest.param(way, marks=[pytest.mark.slow] * (way != "fixture")) for way in SET_UP]
 )
 def test_a_test_that_reads_as_it_did_is_run_as_the_base_set_it_up(project, way):
-    """LAW-no-false-green: [violation] and a test that is not the law's is not held against it."""
-    other = "def test_other():\n    assert not admits(16)\n"
+    """LAW-no-false-green: [violation] and a test that its code does not break is not counted."""
+    other = "def test_other():\n    assert 1 + 1 == 2\n"
     club(project, SET_UP[way] + other).commit()
     project.edit("src/club/door.py", "18", "16")
     write_tests(project, SET_UP[way].replace("17", "15"))
@@ -240,7 +227,7 @@ def test_a_new_conftest_cannot_stand_in_for_the_code(project):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("file", "status"), [("tests/test_door.py", "proven"), ("tests/conftest.py", "unknown")]
+    ("file", "status"), [("tests/test_door.py", "proven"), ("tests/conftest.py", "proven")]
 )
 def test_removing_a_name_that_the_laws_tests_never_used_does_not_change_it(project, file, status):
     club(project).write("src/club/door.py", DOOR + "def opens():\n    return 9\n")
@@ -276,12 +263,12 @@ def test_a_row_that_a_scripts_own_helper_loses_is_run(project):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("user", "status"), [("TestOld", "unknown"), ("TestLawAdultOld", "refuted")]
+    ("user", "status"), [("TestOld", "proven"), ("TestLawAdultOld", "refuted")]
 )
 def test_a_package_that_misses_a_removed_name_blames_only_a_law_that_used_it(project, user, status):
     go_project(project)
     (door, source), (file, tests) = PROJECTS["go"]
-    project.write("laws.yaml", f"laws: {{LAW-adult: {{severity: S1, files: [{door}]}}}}")
+    project.write("laws.yaml", f"laws: {{LAW-adult: {{severity: S1, files: ['{door}::admits']}}}}")
     project.write(door, source + "\nfunc opens() int { return 9 }\n")
     project.write(
         file, tests + f"\nfunc {user}(t *testing.T) {{ if opens() != 9 {{ t.Fail() }} }}\n"

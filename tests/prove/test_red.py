@@ -145,3 +145,13 @@ def test_a_new_row_in_a_helper_is_found_among_tables_that_gain_none(project):
     proved = red(project)
     assert proved.says() == "refuted: 1 of 2 new tests failed on the base"
     assert "test_law_adult_c[4]" in proved.findings[0]["message"]
+
+
+@pytest.mark.parametrize(("age", "status"), [(17, "proven"), (3, "refuted")])
+def test_the_tests_that_a_new_subclass_inherits_are_new(project, age, status):
+    tests = "class TestLawAdult:\n    age = 2\n"
+    tests += "    def test_it(self):\n        assert not admits(self.age)\n"
+    club(project, tests).edit("src/club/door.py", "18", "16")
+    project.commit()
+    club(project, f"{tests}class TestLawAdultTeen(TestLawAdult):\n    age = {age}\n")
+    assert red(project).law()["status"] == status

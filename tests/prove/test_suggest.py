@@ -133,3 +133,38 @@ def test_code_that_only_a_hook_runs_is_not_said_to_be_untested(project):
         'it("admits", () => expect(seen).toBe(true));',
     )
     assert suggest(project)["LAW-adult"]["note"].startswith("Only the set-up of door.test.js")
+
+
+def test_many_tests_get_few_selectors(project):
+    tests = (f"def test_{n}():\n    assert admits({n + 18})\n" for n in range(12))
+    idle = (f"def test_idle_{n}():\n    assert admits\n" for n in range(40))
+    club(project, "".join([*tests, *idle]))
+    found = suggest(project)["LAW-adult"]
+    assert 0 < len(found["tests"]) <= 8
+    assert found["note"].startswith("12 tests run its code")
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [
+        "pytest",
+        pytest.param("vitest", marks=pytest.mark.slow),
+        pytest.param("jest", marks=pytest.mark.slow),
+    ],
+)
+def test_a_test_whose_error_comes_from_other_code_is_not_proposed(project, runner):
+    calls = {"own": "admits({})", "other": "[].nothing({})"}
+    if runner == "pytest":
+        test = "def test_{}():\n    admits(1)\n    with pytest.raises(Exception):\n        {}\n"
+        club(project, "import pytest\n" + "".join(test.format(*pair) for pair in calls.items()))
+    else:
+        node_project(project, runner)
+        project.write("laws.yaml", "laws: {LAW-adult: {severity: S3, files: [door.js]}}")
+        export = "export const " if runner == "vitest" else "exports."
+        project.write("door.js", export + "admits = (age) => age.toFixed() >= 18;")
+        head = 'import { expect, it } from "vitest"; import { admits } from "./door";\n'
+        head = head if runner == "vitest" else 'const { admits } = require("./door");\n'
+        test = 'it("{}", () => {{ admits(1); expect(() => {}).toThrow(); }});\n'
+        project.write("door.test.js", head + "".join(test.format(*p) for p in calls.items()))
+    (selector,) = suggest(project)["LAW-adult"]["tests"]
+    assert selector.endswith("own")

@@ -6,13 +6,13 @@ from datetime import timedelta
 import pytest
 
 from evidence_ladder.collect.facts import collect
-from evidence_ladder.collect.proofs import basis_of
+from evidence_ladder.collect.proofs import Bases
 from evidence_ladder.model.laws import ReportPattern
-from evidence_ladder.model.proofs import Incomplete, LawProof, ProofFinding, ProofResult
+from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofFinding, ProofResult
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.clock import today
-from evidence_ladder.repo.freshness import proof_digest
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.proofs import save_proofs
 from tests.support import gate
@@ -39,9 +39,10 @@ def _shop(project):
 def store(project, kind, result=PROVEN, age=0, base=None):
     tree, kind = WorkTree(project.root), ProofKind(kind)
     facts = collect(Request(project.root, junit=(ReportPattern("junit.xml"),)))
-    law, sources = facts.manifest.laws[0], proof_digest(tree, facts.manifest)
-    basis = basis_of(kind, law, (), facts.links.by_law[law.id], None, tree, lambda: sources)
-    proof = LawProof.of(law.id, result, basis, today() - timedelta(days=age), base)
+    law = facts.manifest.laws[0]
+    proof = LawProof.of(law.id, result, Basis("", "", "", ""), today() - timedelta(days=age), base)
+    basis = Bases(tree, facts.manifest).of(proof, kind, law, (), facts.links.by_law[law.id])
+    proof = replace(proof, basis=basis)
     save_proofs(tree, kind, [proof], [law.id])
 
 

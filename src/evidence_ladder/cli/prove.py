@@ -42,7 +42,7 @@ _SHOWS = {
     ProofKind.MUTANTS: "a law's own tests notice small bugs in its code",
     ProofKind.TELEMETRY: "a law's signal is being reported",
 }
-_ALL = (ProofKind.KEPT, ProofKind.RED, ProofKind.REACH, ProofKind.MUTANTS)
+_ALL = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind.MUTANTS)
 _DEFAULTS = ProofRequest._field_defaults
 
 
@@ -52,7 +52,8 @@ def configure(parser: ArgumentParser) -> None:
     for name, kinds, shows in [*commands, *((kind, (kind,), _SHOWS[kind]) for kind in _SHOWS)]:
         one = proofs.add_parser(str(name), help=shows, description=f"Show that {shows}.")
         one.set_defaults(**_DEFAULTS, kinds=kinds, junit=[], coverage=[], base=None)
-        one.add_argument("laws", metavar="LAW", nargs="*", help="default: all of them")
+        about = "default: those that the change touches" if kinds[1:] else "default: all of them"
+        one.add_argument("laws", metavar="LAW", nargs="*", help=about)
         _add_own_flags(one, kinds)
         add_project_flags(one)
         add_output_flags(one)
@@ -72,8 +73,10 @@ def _add_own_flags(parser: ArgumentParser, kinds: Sequence[ProofKind]) -> None:
         add("--accept-weakening", action="store_true", help="`law-changed` is only a warning")
     if ProofKind.REACH in kinds:
         add("--each", action="store_true", help="in Go too, measure each test alone")
+    if ProofKind.MUTANTS in kinds or ProofKind.KEPT in kinds:
+        about = "for all runs together; default: %(default)s"
+        add("--budget", metavar="SECONDS", type=_seconds, help=about)
     if ProofKind.MUTANTS in kinds:
-        add("--budget", metavar="SECONDS", type=_seconds, help="default: %(default)s")
         add("--seed", metavar="N", type=int, help="orders the mutants; default: %(default)s")
     add_jobs_flag(parser)
     add_report_flags(parser)

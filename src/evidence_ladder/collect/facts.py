@@ -99,7 +99,9 @@ def collect(request: Request) -> Facts:
         facts = facts._replace(fitted=fitted_code(change, tree, links))
     if not (staged or files.from_run):  # these refuse stale reports outright
         facts = facts._replace(outdated=outdated_reports(disk, git, files, facts))
-    return _with_proofs(_with_amendments(facts, request, git, tree), disk, tree)
+    return _with_proofs(
+        _with_amendments(facts, request, git, tree), disk, tree, request.expects_proofs
+    )
 
 
 def collect_without_reports(request: Request) -> Facts:
@@ -177,10 +179,11 @@ def _with_amendments(facts: Facts, request: Request, git: Git, tree: RootedTree)
     return facts._replace(amendments=read_amendments(request, git, facts.change, tree))
 
 
-def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree) -> Facts:
-    may_require_one = Weight.ERROR in facts.manifest.rules.values()
+def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree, expected: bool = False) -> Facts:
+    may_require_one = expected or Weight.ERROR in facts.manifest.rules.values()
     if not may_require_one and not os.path.lexists(disk.absolute(PROOFS_FOLDER)):
         return facts
-    from evidence_ladder.collect.proofs import read_proofs
+    from evidence_ladder.collect.proofs import makes_proofs, read_proofs
 
-    return facts._replace(proofs=read_proofs(disk, tree, facts))
+    is_expected = expected and facts.change is not None and makes_proofs(facts.change)
+    return facts._replace(proofs=read_proofs(disk, tree, facts, is_expected))

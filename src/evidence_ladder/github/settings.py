@@ -164,6 +164,7 @@ class Settings(NamedTuple):
             target_branch=self.event.target_branch,
             accept_weakening=inputs.accept_weakening,
             head=self.event.head,
+            expects_proofs=True,
             committed_only=True,
             mounts=tuple(self.job.mounts.values()),
         )

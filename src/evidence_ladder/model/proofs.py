@@ -10,6 +10,9 @@ from evidence_ladder.model.findings import Finding, NotChecked, Place, Weight
 from evidence_ladder.model.records import Record, asdict
 from evidence_ladder.model.verdict import Decision, Proof, ProofKind
 
+# Among the `figures` of `kept`: the run crashed, or ran out of time.
+UNFINISHED = "unfinished"
+
 
 class Basis(Record, frozen=True):
     """Digests of all that a proof depends on. It is stale once one of them differs."""
@@ -89,6 +92,10 @@ class ProofResult(Record, frozen=True, rename=_STORED_NAMES):
     # The files that its tests read, and the `folders/` that they listed. None: it may be any.
     used: tuple[str, ...] | None = None
     mutants: tuple[MutantResult, ...] = ()  # printed, and not stored
+    # Of `reach`, by their ids: tests that run none of the law's code, and violation tests whose
+    # error does not come through it.
+    off_target: tuple[str, ...] = ()
+    foreign_errors: tuple[str, ...] = ()
 
     @classmethod
     def nothing_to_prove(cls, summary: str) -> "ProofResult":
@@ -102,6 +109,9 @@ class LawProof(ProofResult, frozen=True, kw_only=True):
     date: datetime.date
     base: str | None = None  # the commit that the change was taken from, if one was
     basis: Basis
+    # Files that the job generated or edited, and that another checkout has as they are committed.
+    # `basis` leaves them out. Each has two digests: as it was seen, and as it is committed.
+    uncommitted: Mapping[str, tuple[str, str]] = {}
 
     @classmethod
     def of(
@@ -130,6 +140,7 @@ class ProofFile(NamedTuple):
     proofs: Mapping[str, LawProof] = {}  # by the law's id, in folded case
     bases: Mapping[str, Basis] = {}  # by the law's id, as the manifest spells it
     unread: str | None = None
+    is_expected: bool = False  # the workflow makes such proofs, or git tracks the file
 
 
 class ProofRun(NamedTuple):

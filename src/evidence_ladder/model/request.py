@@ -23,6 +23,7 @@ class Request(NamedTuple):
     # For the action, whose checkout is a merge commit with no history:
     head: str | None = None  # the commit to name in the verdict, and to read `[prototype]` from
     base_is_merge_base: bool = False
+    expects_proofs: bool = False  # where the base's workflow makes proofs, their lack is no pass
     committed_only: bool = False  # a file that the job left in the checkout is no change
     borrowed_objects: str | None = None  # a git object folder that holds what the checkout lacks
     mounts: tuple[str, ...] = ()  # the folders that the action's container sees

@@ -25,6 +25,7 @@ class Status(StrEnum):
     WAIVED = "waived"
     FLAKY = "flaky"
     HOLLOW = "hollow"
+    OFF_TARGET = "off-target"
     SKIPPED = "skipped"
     NOT_RUN = "not-run"
     MISSING = "missing"

@@ -2,24 +2,21 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import Kind, is_among_tests, kind_of
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.merge import MergedTest
-from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.results import FAILING, Outcome
-from evidence_ladder.model.source import SourceTest
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some
+from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.sandbox import (
     Batch,
     Files,
-    ObservedRun,
     Sandbox,
     require_green,
     time_limit,
@@ -30,6 +27,7 @@ from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.testcode import read_tests
 from evidence_ladder.testcode.checklists import Checklists
 from evidence_ladder.testcode.files import TestFiles
 
@@ -48,10 +46,10 @@ class RedProof:
     """Proves the laws whose code a change touched."""
 
     def __init__(
-        self, change: Change, support: Files, tree: Tree, picker: TestPicker, sandbox: Sandbox
+        self, side: BaseSide, test_changes: TestChanges, picker: TestPicker, sandbox: Sandbox
     ) -> None:
-        """`support` is the base's version of the tests' files that differ."""
-        self._change, self._old_tests = change, support
+        change, tree = side.change, side.head
+        self._change, self._old_tests, self._added = change, side.files, set(test_changes.added)
         self._tree, self._picker, self._sandbox = tree, picker, sandbox
         self._checklists = Checklists()
         self._sources = {
@@ -59,37 +57,59 @@ class RedProof:
             for one in (change.base_tree, tree)
         }
 
-    def prove(self, laws: Sequence[LawTests], links: Links) -> dict[str, ProofResult]:
+    def prove(self, laws: Sequence[LawTests], links: Links | None) -> dict[str, ProofResult]:
+        """With `links`, a law that has no new test is told of unlinked ones that run its code."""
         old_code = self._old_code({path for law in laws for path in law.code.files})
         laws = [self._with_changed_tests(law, old_code) for law in laws]
         tests = list({test.alone: test for law in laws for test in law.tests}.values())
 
-        def on_the_change(batch: Batch) -> ObservedRun:
-            run = self._sandbox.observe(batch)
-            require_green(run.attempt, batch, "The change's tests", "on its own code")
-            return run
+        def on_the_base(batch: Batch) -> dict[Batch, _OnTheBase]:
+            own = [test for test in tests if test.suite == batch.suite and test.pick in batch.picks]
+            return self._together(own, batch.within(self._time_limit(batch)), old_code)
 
-        runs = self._sandbox.each("Running the change's tests", batches(tests), on_the_change)
-        limit = time_limit(max((run.attempt.seconds for run in runs), default=0))
-        old = self._sandbox.each(
-            "Finding those that the base has",
-            [batch.within(limit) for batch in batches(tests) if len(batch.picks) > 2],
-            lambda batch: self._passing_as_in_the_base(batch, old_code),
+        done = self._sandbox.each(
+            "Running new tests on the base's code", batches(tests), on_the_base
         )
-        settled = set[str]().union(*old)
-        by_test = {test.alone: _OnTheBase() for test in tests}
-        tests = [
-            test
-            for test in tests
-            if any(row.id not in settled for row in test.rows) or self._has_longer_table(test)
-        ]
-        fared = self._sandbox.each(
-            "Running them on the base's code",
-            tests,
-            lambda t: self._on_the_base(t, old_code, limit),
-        )
-        by_test |= {test.alone: one for test, one in zip(tests, fared, strict=True)}
+        by_test = {test: fared for results in done for test, fared in results.items()}
         return {law.law.id: self._result(law, by_test, links) for law in laws}
+
+    def _time_limit(self, batch: Batch) -> float:
+        """Require that the tests pass on the change, unless an earlier proof has seen that."""
+        seconds = self._sandbox.seconds_to_pass(batch)
+        if seconds is None:
+            attempt = self._sandbox.run(batch, {})
+            require_green(attempt, batch, "The change's tests", "on its own code")
+            seconds = attempt.seconds
+        return time_limit(seconds)
+
+    def _together(
+        self, tests: Sequence[RunnableTest], batch: Batch, old_code: Files
+    ) -> dict[Batch, _OnTheBase]:
+        """Run the tests at once. One that this shows nothing of is run alone."""
+        attempt = self._with_old_code(batch, old_code)
+        rows = {row.id: row for row in _rows(attempt)}
+        passed = {row.id for row in rows.values() if row.outcome not in FAILING}
+        tables = [test for test in tests if test.rows[1:] and test.rows[0].id in passed]
+        old_ids = self._ids_in_the_base(batch, old_code) if tables[1:] else set()
+        fared = {}
+        for test in tests:
+            alone = batch._replace(picks=(test.pick,))
+            own = [rows[row.id] for row in test.rows if row.id in rows]
+            if len(tests) == 1:
+                fared[test.alone] = self._judged(test, alone, _rows(attempt), attempt, old_code)
+            elif len(own) < len(test.rows):
+                again = self._with_old_code(alone, old_code)
+                fared[test.alone] = self._judged(test, alone, _rows(again), again, old_code)
+            elif {row.id for row in own} <= passed & old_ids and not self._has_longer_table(test):
+                fared[test.alone] = _OnTheBase()
+            else:
+                fared[test.alone] = self._judged(test, alone, own, attempt, old_code)
+        return fared
+
+    def _with_old_code(self, batch: Batch, old_code: Files) -> Attempt:
+        lenient = prover_of(batch.suite).with_optional_imports
+        sources = {pick.file: lenient(self._tree.read(pick.file)) for pick in batch.picks}
+        return self._sandbox.run(batch, {**old_code, **sources})
 
     def _old_code(self, named: set[str]) -> Files:
         """The base's code. The tests, their support and the runner's settings stay as they are."""
@@ -119,9 +139,19 @@ class RedProof:
         has_new_support = not all(map(is_test_file, self._old_tests))
         return (
             self._change.edits_test(first)
+            or self._is_in_a_new_class(test)
             or (is_table and (has_new_support or test.pick.file in self._change.files))
             or self._has_longer_table(test)
         )
+
+    def _is_in_a_new_class(self, test: RunnableTest) -> bool:
+        """Return True if the change adds a subclass that inherits the test."""
+        file = self._change.files.get(test.pick.file)
+        if file is None or not prover_of(test.suite).inherits_tests:
+            return False
+        now = _subclasses(file.path, self._tree)
+        before = _subclasses(file.old_path, self._change.base_tree) if file.old_path else set()
+        return test.pick.scopes in now - before and len(now) > len(before)
 
     def _has_longer_table(self, test: RunnableTest) -> bool:
         """Whether the sources show more rows than in the base. A report shows none of a loop."""
@@ -142,28 +172,24 @@ class RedProof:
         asserts_inside = any(check.place in inside for check in checks if not check.is_row)
         return sum(check.is_row for check in checks) * asserts_inside
 
-    def _passing_as_in_the_base(self, batch: Batch, old_code: Files) -> set[str]:
-        """The ids of the rows that the base has, and that still pass on its code.
-
-        Two runs settle these, where each test would take two of its own.
-        """
+    def _ids_in_the_base(self, batch: Batch, old_code: Files) -> set[str]:
+        """Find the rows that the base has: one run, where each table would take one of its own."""
         files = dict.fromkeys(pick.file for pick in batch.picks)
-        prover = prover_of(batch.suite)
-        sources = {path: prover.with_optional_imports(self._tree.read(path)) for path in files}
-        rows = _rows(self._sandbox.run(batch, {**old_code, **sources}))
-        passed = {row.id for row in rows if row.outcome not in FAILING}
         old_files = tuple(map(Pick, filter(self._change.base_tree.has, files)))
-        if not passed or not old_files:
+        if not old_files:
             return set()
         before = self._sandbox.run(batch._replace(picks=old_files), {**old_code, **self._old_tests})
-        return passed & {row.id for row in before.tests}
+        return {row.id for row in before.tests}
 
-    def _on_the_base(self, test: RunnableTest, old_code: Files, limit: float) -> _OnTheBase:
-        """Run a test alone, since a file that does not load stops some runners before any test."""
-        file, batch = test.pick.file, test.alone.within(limit)
-        source = prover_of(test.suite).with_optional_imports(self._tree.read(file))
-        attempt = self._sandbox.run(batch, {**old_code, file: source})
-        rows = _rows(attempt)
+    def _judged(
+        self,
+        test: RunnableTest,
+        batch: Batch,
+        rows: Sequence[MergedTest],
+        attempt: Attempt,
+        old_code: Files,
+    ) -> _OnTheBase:
+        """Judge a test by its rows on the base's code. `batch` runs it alone."""
         passed = [row.name for row in rows if row.outcome not in FAILING]
         was_there = self._was_there(test)
         if not passed:  # a file that does not load fails for each of the rows
@@ -174,7 +200,7 @@ class RedProof:
         if was_there is False or (is_one_loop and self._has_longer_table(test)):
             return _OnTheBase(red, passed)
         is_table = len(rows) > 1 or bool(test.pick.scopes)  # a row may be a subtest
-        if was_there and not (is_table and self._change.base_tree.has(file)):
+        if was_there and not (is_table and self._change.base_tree.has(test.pick.file)):
             return _OnTheBase(red)  # an edit or a move need not make an old test fail
         return _OnTheBase(red, self._new_rows(batch, old_code, passed, bool(was_there)))
 
@@ -194,32 +220,16 @@ class RedProof:
     def _was_there(self, test: RunnableTest) -> bool | None:
         """Whether the base has the test's definition, perhaps moved or renamed. None: unknown."""
         place = test.rows[0].place
+        if self._is_in_a_new_class(test):
+            return False
         if place is None or place.file != test.pick.file or test.rows[0].span is None:
             return None
         defined = self._picker.defined(self._tree, place.file)
-        own = [one for one in defined if one.line == place.line]
-        return any(self._is_old(place.file, one) for one in own)
-
-    def _is_old(self, path: str, test: SourceTest) -> bool:
-        base, file = self._change.base_tree, self._change.files.get(path)
-        old_path = file.old_path if file else path
-        before = self._picker.defined(base, old_path) if old_path and base.has(old_path) else ()
-        marks = {test.steps, _body(self._tree, path, test)}
-        return any(one.steps == test.steps for one in before) or not marks.isdisjoint(self._gone)
-
-    @cached_property
-    def _gone(self) -> set[object]:
-        """The names and the bodies of the base's tests that are no longer where they were."""
-        base, gone = self._change.base_tree, set[object]()
-        for path in (p for p in self._old_tests if kind_of(p) is Kind.TEST and base.has(p)):
-            now = self._picker.defined(self._tree, path) if self._tree.has(path) else ()
-            names = {one.steps for one in now}
-            for test in self._picker.defined(base, path):
-                gone.update(() if test.steps in names else (test.steps, _body(base, path, test)))
-        return gone - {""}
+        own = [source for source in defined if source.line == place.line]
+        return any((place.file, source.steps) not in self._added for source in own)
 
     def _result(
-        self, law: LawTests, fared: Mapping[Batch, _OnTheBase], links: Links
+        self, law: LawTests, fared: Mapping[Batch, _OnTheBase], links: Links | None
     ) -> ProofResult:
         red = sum(fared[test.alone].red for test in law.tests)
         never_red = {test: rows for test in law.tests if (rows := fared[test.alone].never_red)}
@@ -230,7 +240,7 @@ class RedProof:
         total = red + sum(map(len, never_red.values()))
         if not total and not incomplete:
             summary = "the change adds no test of it"
-            if unlinked := some([test.title for test in self._meant_for(law, links)]):
+            if links and (unlinked := some([t.title for t in self._meant_for(law, links)])):
                 summary += f"; link {unlinked}, which is new and runs its changed code"
             return ProofResult.nothing_to_prove(summary)
         return ProofResult(
@@ -246,11 +256,10 @@ class RedProof:
         linked = {test.place for tests in links.by_law.values() for test in tests}
         new = [
             test
-            for path in files
-            if kind_of(path) is Kind.TEST
-            for one in self._picker.defined(tree, path)
-            if Place(path, one.line) not in linked and one.collected and not self._is_old(path, one)
-            if (test := self._picker.of_source(tree, path, one.steps))
+            for path, steps in sorted(self._added)
+            for source in self._picker.defined(tree, path)
+            if source.steps == steps and source.collected and Place(path, source.line) not in linked
+            if (test := self._picker.of_source(tree, path, steps))
         ]
         for batch in batches(new):
             trace = self._sandbox.observe(batch, law.code.files).trace
@@ -261,26 +270,9 @@ class RedProof:
                     yield test
 
 
-def base_tests(change: Change, tree: Tree) -> Files:
-    """The base's version of each changed file of the tests: their sources, support and data."""
-    base = change.base_tree
-    named = {*change.files, *change.renamed, *change.deleted}
-    paths = sorted(
-        path
-        for path in {*base.paths, *tree.paths}
-        if (kind_of(path) is Kind.TEST and path in named)
-        or (kind_of(path) is Kind.OTHER and (is_among_tests(path) or path.endswith(".snap")))
-    )
-
-    def read(source: Tree, path: str) -> bytes | None:
-        return source.read(path) if source.has(path) else None
-
-    versions = ((path, read(base, path), read(tree, path)) for path in paths)
-    return {
-        path: old
-        for path, old, new in versions
-        if old is None or new is None or old.replace(b"\r\n", b"\n") != new.replace(b"\r\n", b"\n")
-    }
+def _subclasses(path: str, tree: Tree) -> set[tuple[str, ...]]:
+    classes = read_tests(path, tree.read(path), judged=False).classes
+    return {tuple(scope.name for scope in way) for way in classes}
 
 
 def _leaves(tests: Sequence[RunnableTest]) -> list[RunnableTest]:
@@ -294,11 +286,6 @@ def _rows(attempt: Attempt) -> list[MergedTest]:
     ran = [test for test in attempt.tests if test.outcome is not Outcome.SKIPPED]
     parents = {test.name[: slash.start()] for test in ran for slash in re.finditer("/", test.name)}
     return [test for test in ran if test.name not in parents]
-
-
-def _body(tree: Tree, path: str, test: SourceTest) -> str:
-    lines = lenient_text(tree.read(path)).split("\n")[test.line : test.span.stop - 1]
-    return " ".join(" ".join(lines).split())
 
 
 def _never_red(law: LawTests, test: RunnableTest, rows: Sequence[str]) -> ProofFinding:

@@ -2,10 +2,12 @@
 
 import contextlib
 import itertools
+import math
 import os
 import re
 import shutil
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
@@ -23,6 +25,7 @@ from evidence_ladder.prove.copy import Copy
 from evidence_ladder.prove.copy_git import GIT_VARIABLES
 from evidence_ladder.prove.copy_plan import CopyPlan, plan_copy
 from evidence_ladder.prove.originals import originals_of
+from evidence_ladder.prove.overlay import Overlay
 from evidence_ladder.repo.temporary import temporary_folder
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
@@ -71,6 +74,10 @@ class ObservedRun(NamedTuple):
     used: frozenset[str] | None  # as in ProofResult
 
 
+class OutOfTime(Exception):
+    """The budget ended a run, or left no time to start it."""
+
+
 class Sandbox:
     """Runs tests in copies. Get one from `opened`."""
 
@@ -92,6 +99,8 @@ class Sandbox:
         self._idle: list[Copy] = []
         self._numbers = itertools.count(1)
         self._alone = threading.Lock()
+        self._passed: dict[tuple[Suite, Pick], float] = {}
+        self.deadline = math.inf  # by `time.monotonic`. No run goes on past it.
 
     def each(
         self, work: str, items: Sequence[_Item], do: Callable[[_Item], _Result]
@@ -129,7 +138,7 @@ class Sandbox:
     def run_in(self, copy: Copy, batch: Batch, files: Files, *, stop_early: bool) -> Attempt:
         for path, content in files.items():
             copy.put(path, content)
-        job = self._job(batch, copy)._replace(stop_early=stop_early)
+        job = self._job(batch, copy, files)._replace(stop_early=stop_early)
         quick = prover_of(batch.suite).quick_start(job, self._processes, self._started)
         attempt = self._attempt(job, quick)
         shutil.rmtree(job.folder, ignore_errors=True)
@@ -153,15 +162,24 @@ class Sandbox:
             copy.forget_reads()
             for path, content in laid.items():
                 copy.put(path, content)
-            job = self._job(batch, copy)
+            job = self._job(batch, copy, laid)
             if sources:
                 traced = prover.traced(Tracing(job, sources, coverage, copy.put, self._attempt))
             else:
                 traced = Traced(self._attempt(job._replace(coverage=coverage and not files)))
             read, listed = copy.reads()
+        attempt = traced.attempt
+        all_ran = all(test.outcome is not Outcome.SKIPPED for test in attempt.tests)
+        if not laid and all_ran and not (attempt.error or went_red(attempt)):
+            self._passed |= {(batch.suite, pick): attempt.seconds for pick in batch.picks}
         is_known = any(pick.file in read and pick.file not in sources for pick in batch.picks)
         used = used_entries(read, listed, prover.compiled_together) if is_known else None
         return ObservedRun(job, *traced, used)
+
+    def seconds_to_pass(self, batch: Batch) -> float | None:
+        """Say how long an observed run took in which all these tests passed, if there was one."""
+        known = [self._passed.get((batch.suite, pick), math.inf) for pick in batch.picks]
+        return None if math.inf in known else max(known, default=None)
 
     def warm(self, copy: Copy, batch: Batch) -> Server | None:
         """The process that keeps these tests loaded in a copy, which must be clean."""
@@ -180,14 +198,23 @@ class Sandbox:
         self.end_warm()
         self._started.close()
 
-    def _job(self, batch: Batch, copy: Copy) -> Job:
-        suite, folder = batch.suite._replace(typecheck=None), self._new_folder()
-        env = self._guard.environment(copy.tree, folder)
-        job = Job(suite, copy.tree, folder, batch.picks, home=self._tree.root, env=env)
+    def _job(self, batch: Batch, copy: Copy, laid: Files = NO_FILES) -> Job:
+        suite, folder, tree = batch.suite._replace(typecheck=None), self._new_folder(), copy.tree
+        if any((content is None) == self._tree.has(path) for path, content in laid.items()):
+            tree = WorkTree(tree.root)
+            tree.paths = Overlay(self._tree, laid).paths
+        env = self._guard.environment(tree, folder)
+        job = Job(suite, tree, folder, batch.picks, home=self._tree.root, env=env)
         return prover_of(suite).prepared(job)
 
     def _attempt(self, job: Job, processes: Processes | None = None) -> Attempt:
-        attempt = attempt_suite(job, processes or self._processes)
+        seconds_left = self.deadline - time.monotonic()
+        if seconds_left <= 0:
+            raise OutOfTime
+        limited = job._replace(suite=job.suite._replace(timeout=min(job.timeout, seconds_left)))
+        attempt = attempt_suite(limited, processes or self._processes)
+        if timed_out(attempt) and seconds_left < job.timeout:
+            raise OutOfTime
         self._guard.require_the_copy(job.tree, job.env)
         return attempt
 

@@ -2,25 +2,36 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.following import follow_laws
+from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.collect.proofs import basis_of
+from evidence_ladder.collect.proofs import Bases, may_be_in_a_basis
+from evidence_ladder.collect.report_files import ReportFiles
+from evidence_ladder.collect.tests import link_tests
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
-from evidence_ladder.model.proofs import Incomplete, LawProof, ProofResult, ProofRun
+from evidence_ladder.model.links import Links
+from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofResult, ProofRun
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
-from evidence_ladder.model.verdict import ProofKind
-from evidence_ladder.model.words import code
-from evidence_ladder.prove.sandbox import Batch, OnProgress, Sandbox, opened
+from evidence_ladder.model.verdict import ProofKind, Status
+from evidence_ladder.model.words import code, some
+from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
+from evidence_ladder.prove.reach import ReachProof
+from evidence_ladder.prove.sandbox import Batch, OnProgress, OutOfTime, Sandbox, opened
 from evidence_ladder.prove.selection import (
     LawTests,
     TestEvidence,
@@ -32,18 +43,27 @@ from evidence_ladder.prove.selection import (
     with_inert,
 )
 from evidence_ladder.repo.clock import today
-from evidence_ladder.repo.freshness import proof_digest
+from evidence_ladder.repo.freshness import proof_digest, uncommitted_files
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
-from evidence_ladder.rules.proofs import findings_of, not_checked_of, proof_of
+from evidence_ladder.rules.proofs import OFF_TARGET, findings_of, not_checked_of, proof_of
+from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.provers.prover import coverage_of
 from evidence_ladder.store.proofs import save_proofs
+
+_OUT_OF_TIME = ProofResult(
+    "the budget ran out", incomplete=Incomplete("the budget ran out", "Raise `--budget`.")
+)
+_LEFT_ALONE = ProofResult.nothing_to_prove("the change leaves its code alone")
+_STALE = Basis("", "", "", "")
 
 
 class ProofRequest(NamedTuple):
     kinds: Sequence[ProofKind]
     request: Request
-    laws: Sequence[str] = ()  # none: all of them
+    laws: Sequence[
+        str
+    ] = ()  # none: all of them; for several kinds with a base, those that it touches
     jobs: int | None = None
     each: bool = False
     budget: float = 600
@@ -65,6 +85,7 @@ class _Session:
         self, asked: ProofRequest, on_progress: OnProgress, stack: contextlib.ExitStack
     ) -> None:
         self._asked, self._on_progress, self._stack = asked, on_progress, stack
+        self._deadline = time.monotonic() + asked.budget
         request = asked.request
         self._tree = tree = WorkTree(request.root)
         self._manifest = manifest = manifest_of(request, tree, tree)
@@ -78,67 +99,145 @@ class _Session:
             change = read_change(request, repository(request), manifest, tree)
             found, self._change = follow_laws(change, manifest, tree, None)
         self._code = {law.id: with_inert(found[law.id], finder) for law in self._laws}
+        # As on every pull request: only what the change touches is proven.
+        self._is_routine = bool(self._change) and len(asked.kinds) > 1 and not asked.laws
 
     def run(self, kind: ProofKind) -> ProofRun:
-        tree, manifest = self._tree, self._manifest
-        change = None if kind in (ProofKind.REACH, ProofKind.TELEMETRY) else self._change
-        found = self._telemetry() if kind is ProofKind.TELEMETRY else self._by_tests(kind, change)
-        results = {law.id: found[law.id] for law in self._laws}
-        base = change.base if change else None
-        was_edited = proof_digest(tree, manifest) != self._at_start
-        proofs = [self._stored(kind, law, results[law.id], base, was_edited) for law in self._laws]
-        save_proofs(tree, kind, proofs, [law.id for law in manifest.laws])
-        pairs = [(law, results[law.id]) for law in self._laws]
+        laws = self._touched if self._is_routine else self._laws
+        change = self._change
+        if kind is ProofKind.TELEMETRY or (kind is ProofKind.REACH and not self._is_routine):
+            change = None
+        results, refusals = self._attempted(kind, laws, change)
+        if self._is_routine and kind is ProofKind.KEPT:  # nothing of an earlier proof may stay
+            self._save(
+                kind, {law.id: results.get(law.id, _LEFT_ALONE) for law in self._laws}, change
+            )
+        else:
+            self._save(kind, results, change)
+        findings = list(refusals)
+        for law in laws:
+            findings += findings_of(kind, law, results[law.id], self._manifest, change)
         return ProofRun(
             kind,
-            {law.id: proof_of(law, result) for law, result in pairs},
-            results,
-            tuple(one for pair in pairs for one in findings_of(kind, *pair, manifest, change)),
-            tuple(one for pair in pairs for one in not_checked_of(kind, *pair)),
-            base,
+            {law.id: proof_of(law, results[law.id]) for law in laws},
+            {law.id: results[law.id] for law in laws},
+            tuple(findings),
+            tuple(note for law in laws for note in not_checked_of(kind, law, results[law.id])),
+            change.base if change else None,
         )
 
-    def _stored(
-        self, kind: ProofKind, law: Law, result: ProofResult, base: str | None, was_edited: bool
-    ) -> LawProof:
-        """A proof as `check` will read it. An edit while it was made leaves it stale."""
-        if result.used is not None:  # another job would not have what git ignores
-            used = sorted({*result.used, *self._code[law.id].files})
-            own = tuple(path for path in used if "*" in path or path in self._listed)
-            result = replace(result, used=None if was_edited else own)
-        tests = () if kind is ProofKind.TELEMETRY else self._evidence.links.by_law[law.id]
-        code_files = self._code[law.id].files
-        basis = basis_of(
-            kind, law, code_files, tests, result.used, self._tree, lambda: self._at_start
-        )
-        return LawProof.of(law.id, result, basis, today(), base)
+    def _attempted(
+        self, kind: ProofKind, laws: Sequence[Law], change: Change | None
+    ) -> tuple[Mapping[str, ProofResult], Sequence[Finding]]:
+        """Make one kind of proof. Among several kinds, one that cannot be tried is `unknown`."""
+        ids = [law.id for law in laws]
+        try:
+            if kind is ProofKind.TELEMETRY:
+                return self._telemetry(), ()
+            return self._kept(laws) if kind is ProofKind.KEPT else self._by_tests(
+                kind, laws, change
+            ), ()
+        except OutOfTime:
+            return dict.fromkeys(ids, _OUT_OF_TIME), ()
+        except UnusableInput as error:
+            if len(self._asked.kinds) == 1:
+                raise
+            incomplete = Incomplete(str(error).rstrip("."), error.findings[0].next)
+            unknown = ProofResult("it could not be tried", incomplete=incomplete)
+            return dict.fromkeys(ids, unknown), error.findings
+
+    def _save(
+        self, kind: ProofKind, results: Mapping[str, ProofResult], change: Change | None
+    ) -> None:
+        """Store proofs as `check` will read them. An edit in the meantime leaves them stale."""
+        tree, manifest = self._tree, self._manifest
+        bases, proofs = Bases(tree, manifest), []
+        was_edited = proof_digest(tree, manifest) != self._at_start
+        for law in (law for law in self._laws if law.id in results):
+            result, code_files = results[law.id], self._code[law.id].files
+            if result.used is not None:  # another job would not have what git ignores
+                used = sorted({*result.used, *code_files})
+                own = tuple(path for path in used if "*" in path or path in self._listed)
+                result = replace(result, used=own)
+            proof = LawProof.of(law.id, result, _STALE, today(), change.base if change else None)
+            if not was_edited:
+                is_by_links = result.used is not None or not (change or kind is ProofKind.TELEMETRY)
+                tests = self._known_links.by_law[law.id] if is_by_links else ()
+                proof = replace(proof, uncommitted=self._by_the_job if change else {})
+                proof = replace(proof, basis=bases.of(proof, kind, law, code_files, tests))
+            proofs.append(proof)
+        save_proofs(tree, kind, proofs, [law.id for law in manifest.laws])
 
     def _telemetry(self) -> dict[str, ProofResult]:
         from evidence_ladder.prove.telemetry import prove_telemetry
 
         return prove_telemetry(self._laws, self._asked.prometheus, os.environ)
 
-    def _by_tests(self, kind: ProofKind, change: Change | None) -> dict[str, ProofResult]:
-        results, laws = {}, []
-        for law in self._laws:
+    def _kept(self, laws: Sequence[Law]) -> dict[str, ProofResult]:
+        side = self._base_side
+        results = {law.id: self._unguarded(law) for law in laws}
+        if guarded := [law for law in laws if guarding_tests(side, law.id)]:
+            # Should we be killed, this is what `check` finds.
+            ended = {
+                law.id: unfinished("the proof was ended before it had a result") for law in guarded
+            }
+            self._save(ProofKind.KEPT, ended, self._change)
+            results |= KeptProof(side, self._test_changes, self._sandbox).prove(guarded)
+        return results
+
+    def _unguarded(self, law: Law) -> ProofResult:
+        """Say what `kept` shows of a law with no test to run again."""
+        assert self._change
+        if law.id not in self._change.edited_laws:
+            return _LEFT_ALONE
+        if law.id not in self._base_side.earlier:
+            return ProofResult.nothing_to_prove("the base does not have this law")
+        tests = self._known_links.by_law[law.id]
+        if failed := [code(test.id) for test in tests if test.status is Status.FAILED]:
+            incomplete = Incomplete(f"{some(failed)} fails in the change itself", "Make it pass.")
+            return ProofResult("its tests fail", incomplete=incomplete)
+        if not tests:
+            return ProofResult.nothing_to_prove("no test is linked to it")
+        return ProofResult("its tests are as in the base", figures={"tests": 0, "failed": 0})
+
+    def _by_tests(
+        self, kind: ProofKind, laws: Sequence[Law], change: Change | None
+    ) -> dict[str, ProofResult]:
+        results, pending = {}, []
+        for law in laws:
             tests = self._picker.of_law(law, self._code[law.id], self._evidence.links)
             if settled := self._without_running(kind, tests, change):
                 results[law.id] = settled
+            elif kind is ProofKind.REACH and change and not (tests := self._unproven(tests)).tests:
+                results[law.id] = ProofResult.nothing_to_prove("the change adds or edits no test")
             else:
-                laws.append(tests)
-        return results | (self._by_running(kind, laws, change) if laws else {})
+                pending.append(tests)
+        return results | (self._by_running(kind, pending, change) if pending else {})
+
+    def _unproven(self, tests: LawTests) -> LawTests:
+        """Keep the tests that the change answers for: those that it links, adds or edits."""
+        change, law = self._change, tests.law
+        if (
+            not change
+            or self._is_restated(law)
+            or self._manifest.weight(OFF_TARGET) is Weight.ERROR
+        ):
+            return tests
+        return tests._replace(
+            tests=tuple(test for test in tests.tests if change.edits_test(test.rows[0])),
+            unrunnable=tuple(filter(change.edits_test, tests.unrunnable)),
+        )
 
     def _without_running(
         self, kind: ProofKind, tests: LawTests, change: Change | None
     ) -> ProofResult | None:
         """What can be said of a law without running anything."""
         law = tests.law
-        if kind is ProofKind.KEPT and self._test_changes.edited.get(law.id):
-            return None
         if not law.files:
             return ProofResult.nothing_to_prove("it names no files")
-        if change and law.id not in change.edited_laws and not self._is_weakened(kind, law):
-            return ProofResult.nothing_to_prove("the change leaves its code alone")
+        is_left_alone = change and law.id not in change.edited_laws
+        if is_left_alone and kind is not ProofKind.REACH and not self._is_weakened(kind, law):
+            return _LEFT_ALONE
         if incomplete := _without_code(tests.code):
             return ProofResult("its code was not found", incomplete=incomplete)
         if not self._evidence.links.by_law[law.id] and kind is not ProofKind.RED:
@@ -153,35 +252,83 @@ class _Session:
     ) -> dict[str, ProofResult]:
         asked, tree, picker, sandbox = self._asked, self._tree, self._picker, self._sandbox
         if kind is ProofKind.REACH:
-            from evidence_ladder.prove.reach import prove_reach
+            reach = ReachProof(tree, sandbox, each=asked.each, with_coverage=not self._is_routine)
+            return reach.prove(laws, self._evidence.coverage)
+        if change and kind is ProofKind.RED:
+            from evidence_ladder.prove.red import RedProof
 
-            return prove_reach(laws, self._evidence.coverage, tree, sandbox, asked.each)
-        if change and kind is not ProofKind.MUTANTS:
-            from evidence_ladder.prove.kept import KeptProof
-            from evidence_ladder.prove.red import RedProof, base_tests
-
-            parts = (change, base_tests(change, tree), tree, picker, sandbox)
-            if kind is ProofKind.RED:
-                return RedProof(*parts).prove(laws, self._evidence.links)
-            return KeptProof(*parts).prove(laws, self._test_changes.edited)
+            red = RedProof(self._base_side, self._test_changes, picker, sandbox)
+            return red.prove(laws, None if self._is_routine else self._evidence.links)
         from evidence_ladder.prove.mutants import MutantsProof
 
         in_part = (law.id for law in self._laws if not self._is_weakened(kind, law))
         changes = dict.fromkeys(in_part, change) if change else {}
         proof = MutantsProof(self._manifest, tree, picker, sandbox)
-        return proof.prove(laws, changes, asked.budget, asked.seed)
+        return proof.prove(laws, changes, self._deadline - time.monotonic(), asked.seed)
 
     def _is_weakened(self, kind: ProofKind, law: Law) -> bool:
         """Whether all of a law's code is mutated, because its tests hold less than in the base."""
         return kind is ProofKind.MUTANTS and law.id in self._test_changes.weakened
 
+    def _is_restated(self, law: Law) -> bool:
+        """Return True if the law is new, or names other code or tests than in the base."""
+        earlier = self._base_side.earlier.get(law.id)
+        return earlier is None or _entries(earlier) != _entries(law)
+
+    @cached_property
+    def _touched(self) -> list[Law]:
+        change, links = self._base_side.change, self._known_links
+        return [
+            law
+            for law in self._laws
+            if law.id in change.edited_laws
+            or self._is_restated(law)
+            or any(map(change.edits_test, links.by_law[law.id]))
+            or self._base_side.linked(law.id)
+        ]
+
+    @cached_property
+    def _base_side(self) -> BaseSide:
+        assert self._change
+        links = self._reported.links if self._reported else None
+        return BaseSide(self._change, self._manifest, self._tree, links, bool(self._asked.jobs))
+
     @cached_property
     def _test_changes(self) -> TestChanges:
         if self._change is None:
             return TestChanges()
-        from evidence_ladder.change.test_changes import compare_tests
+        links = self._reported.links if self._reported else None
+        # `red` must know the new tests, also in the change that brings the manifest.
+        change = self._change._replace(base_manifest=self._base_side.manifest)
+        return compare_tests(change, self._manifest, self._tree, links)
 
-        return compare_tests(self._change, self._manifest, self._tree, self._evidence.links)
+    @cached_property
+    def _by_the_job(self) -> dict[str, tuple[str, str]]:
+        """Find what the job may have generated or edited: not a law's code, nor tests."""
+        tree = self._tree
+        found = uncommitted_files(tree, filter(may_be_in_a_basis, tree.paths))
+        laws_code = {path for law_code in self._code.values() for path in law_code.files}
+        return {
+            path: (seen, committed)
+            for path, (seen, committed) in found.items()
+            if not is_test_file(path)
+            and not (committed and (path in laws_code or kind_of(path) is Kind.TEST))
+        }
+
+    @property
+    def _known_links(self) -> Links:
+        """Give the links that are known without running anything more."""
+        if "_evidence" in vars(self):
+            return self._evidence.links
+        return self._reported.links if self._reported else self._written_links
+
+    @cached_property
+    def _written_links(self) -> Links:
+        return link_tests((), ReportFiles({}, ()), self._manifest, self._tree)
+
+    @cached_property
+    def _reported(self) -> TestEvidence | None:
+        return from_reports(self._asked.request, self._tree)
 
     @cached_property
     def _listed(self) -> frozenset[str]:
@@ -194,16 +341,19 @@ class _Session:
     @cached_property
     def _sandbox(self) -> Sandbox:
         watched = {path for law_code in self._code.values() for path in law_code.files}
-        return self._stack.enter_context(
+        sandbox = self._stack.enter_context(
             opened(self._tree, watched, self._asked.jobs, self._on_progress)
         )
+        if ProofKind.MUTANTS in self._asked.kinds or ProofKind.KEPT in self._asked.kinds:
+            sandbox.deadline = self._deadline
+        return sandbox
 
     @cached_property
     def _evidence(self) -> TestEvidence:
         """What the reports say; with none, or none of coverage for `reach`, what a run says."""
         asked, tree, manifest = self._asked, self._tree, self._manifest
-        measure = ProofKind.REACH in asked.kinds
-        reported = from_reports(asked.request, tree)
+        measure = ProofKind.REACH in asked.kinds and not self._is_routine
+        reported = self._reported
         if reported and (reported.coverage or asked.request.junit or not measure):
             return reported
         suites = whole_suites(manifest, tree, side_by_side=bool(asked.jobs))
@@ -219,6 +369,10 @@ class _Session:
         return TestEvidence(
             reported.links if reported else links, unite(reports, tree) if reports else None
         )
+
+
+def _entries(law: Law) -> tuple[list[str], list[str]]:
+    return sorted(map(str, law.files)), sorted(selector.text for selector in law.tests)
 
 
 def _without_code(law_code: LawCode) -> Incomplete | None:

@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -29,12 +29,13 @@ from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import holds, infer_suites, is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
-from evidence_ladder.runners.provers.prover import Trace
+from evidence_ladder.runners.provers.prover import LinesByFile, Trace, TracedTest
 from evidence_ladder.testcode import read_tests
 
 _Line = tuple[str, int]
 _COMMON_SHARE = 1 / 3  # code that more of the tests run is code that everything runs
 _FEW_TESTS = 8  # so many are always proposed, whatever their share
+_FEW_SELECTORS = 8
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -52,6 +53,7 @@ class _LinesRun(NamedTuple):
     ids: Mapping[_Test, set[str]]  # of those that passed
     set_up: Mapping[str, frozenset[_Line]]  # by test file, the lines that ran outside its tests
     measured: Collection[_Line]
+    while_raising: Mapping[_Test, frozenset[_Line]]  # of those that expect an error of a block
 
 
 def suggest(
@@ -154,17 +156,27 @@ def _test_files_in(tree: WorkTree, folder: str) -> list[str]:
 
 
 def _runs(ids: Mapping[_Test, set[str]], traces: Sequence[Trace]) -> _LinesRun:
-    by_title: dict[tuple[str, str], set[_Line]] = {}
-    for trace in traces:
-        for test, files in trace.by_test.items():
-            lines = by_title.setdefault((test.file, plain_title(test.title)), set())
-            lines.update((path, line) for path in files for line in files[path])
+    by_title = _by_title(trace.by_test for trace in traces)
+    raising = _by_title(trace.while_raising for trace in traces)
+    titles = {test: (test.file, plain_title(*test.steps)) for test in ids}
     return _LinesRun(
-        {t: frozenset(by_title.get((t.file, plain_title(*t.steps)), ())) for t in ids},
+        {test: frozenset(by_title.get(title, ())) for test, title in titles.items()},
         {test: own for test, own in ids.items() if own},
         {file: frozenset(lines) for (file, title), lines in by_title.items() if not title},
         {(path, n) for trace in traces for path, lines in trace.callable.items() for n in lines},
+        {test: frozenset(raising[title]) for test, title in titles.items() if title in raising},
     )
+
+
+def _by_title(
+    traces: Iterable[Mapping[TracedTest, LinesByFile]],
+) -> dict[tuple[str, str], set[_Line]]:
+    by_title: dict[tuple[str, str], set[_Line]] = {}
+    for trace in traces:
+        for test, files in trace.items():
+            lines = by_title.setdefault((test.file, plain_title(test.title)), set())
+            lines.update((path, line) for path in files for line in files[path])
+    return by_title
 
 
 class _Ranking:
@@ -182,7 +194,11 @@ class _Ranking:
         own = {line for line in self._runs.measured if code.holds(*line)}
         linked_ids = {test.id for test in self._links.by_law[law.id]}
         linked = [test for test, ids in self._runs.ids.items() if ids & linked_ids]
-        reaching = [test for test, lines in self._lines.items() if not own.isdisjoint(lines)]
+        # A test that expects an error must run the code where it expects it.
+        counted = {
+            test: self._runs.while_raising.get(test, lines) for test, lines in self._lines.items()
+        }
+        reaching = [test for test, lines in counted.items() if not own.isdisjoint(lines)]
         reaching.sort(key=lambda test: (-self._focus(test, own), test))
         chosen, note = reaching, None
         if len(reaching) > max(_FEW_TESTS, _COMMON_SHARE * len(self._lines)):
@@ -199,13 +215,42 @@ class _Ranking:
             for test in (linked if own else ())
             if own.isdisjoint(self._lines[test] | self._runs.set_up.get(test.file, frozenset()))
         ]
+        new = [test for test in chosen if test not in linked]
+        selectors = self._selectors(new, {*chosen, *linked})
+        if len(selectors) > _FEW_SELECTORS:
+            selectors = self._selectors(new, {*reaching, *linked})
+        if len(selectors) > _FEW_SELECTORS:
+            selectors = self._best(selectors, linked, own)
+            note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
         return Suggestion(
             law.id,
-            self._selectors([test for test in chosen if test not in linked], {*chosen, *linked}),
+            tuple(selectors),
             self._entries(linked, own, is_first=not law.files),
             tuple("::".join((test.file, *test.steps)) for test in off_target),
             note,
         )
+
+    def _best(
+        self, selectors: Mapping[str, Sequence[_Test]], linked: Sequence[_Test], own: set[_Line]
+    ) -> dict[str, Sequence[_Test]]:
+        """Keep a few selectors: first those that add a level, an expected error or more lines."""
+
+        def gives(tests: Iterable[_Test]) -> set[object]:
+            found = set[object]()
+            for test in tests:
+                found.update(own & self._lines[test], [test.file.rpartition("/")[0]])
+                found.update(
+                    (line,) for line in own.intersection(self._runs.while_raising.get(test, ()))
+                )
+            return found
+
+        left = {text: gives(tests) - gives(linked) for text, tests in selectors.items()}
+        best: dict[str, Sequence[_Test]] = {}
+        while any(left.values()) and len(best) < _FEW_SELECTORS:
+            text = max(left, key=lambda text: (len(left[text]), len(selectors[text])))
+            best[text], gained = selectors[text], left.pop(text)
+            left = {other: rest - gained for other, rest in left.items()}
+        return best
 
     def _set_up_by(self, own: set[_Line]) -> list[str]:
         return [file for file, lines in self._runs.set_up.items() if file and own & lines]
@@ -252,7 +297,9 @@ class _Ranking:
                 if all(code.holds(path, span[0]) and code.holds(path, span[-1]) for span in spans):
                     yield name.rpartition(".")[2]
 
-    def _selectors(self, new: Sequence[_Test], allowed: Collection[_Test]) -> tuple[str, ...]:
+    def _selectors(
+        self, new: Sequence[_Test], allowed: Collection[_Test]
+    ) -> Mapping[str, Sequence[_Test]]:
         """For each new test, the widest of its file, its scopes and itself that picks no other."""
         others = [test for test in self._runs.lines if test not in allowed]
         # A subtest is a part of its test.
@@ -263,9 +310,12 @@ class _Ranking:
             for depth in range(len(test.steps))
         }
         barred -= {scope for file in {test.file for test in new} for scope in self._tables(file)}
-        ways = ([(t.file, *t.steps[:depth]) for depth in range(len(t.steps) + 1)] for t in new)
-        widest = (next(way for way in own if way not in barred or way == own[-1]) for own in ways)
-        return tuple(dict.fromkeys("::".join(self._with_all_rows(way, others)) for way in widest))
+        selectors: dict[str, list[_Test]] = {}
+        for test in new:
+            ways = [(test.file, *test.steps[:depth]) for depth in range(len(test.steps) + 1)]
+            widest = next(way for way in ways if way not in barred or way == ways[-1])
+            selectors.setdefault("::".join(self._with_all_rows(widest, others)), []).append(test)
+        return selectors
 
     def _with_all_rows(self, way: tuple[str, ...], others: Sequence[_Test]) -> tuple[str, ...]:
         """A row's selector as that of its table, `fee * is *`, if this picks none of `others`."""

@@ -64,14 +64,24 @@ def proof_digest(tree: Tree, manifest: Manifest) -> str:
 
 
 def sources_now(disk: WorkTree, manifest: Manifest) -> Sources:
-    paths, head = _sources(disk, manifest), _head(disk)
+    paths, head = _sources(disk, manifest), head_tree(disk)
     if head is None:
         return Sources(digest(disk, paths))
     same = [path for path in paths if head.holds(path, disk.read(path))]
     others = sorted({*paths, *_sources(head, manifest)}.difference(same))
     return Sources(
-        digest(disk, paths), digest(disk, same), {path: _one_digest(disk, path) for path in others}
+        digest(disk, paths), digest(disk, same), {path: file_digest(disk, path) for path in others}
     )
+
+
+def uncommitted_files(disk: WorkTree, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Hash those of the files that are not as in HEAD: as they are on disk, and as committed."""
+    head = head_tree(disk)
+    if head is None:
+        return {}
+    differing = [p for p in paths if disk.has(p) and not head.holds(p, disk.read(p))]
+    head.load(differing)
+    return {path: (file_digest(disk, path), file_digest(head, path)) for path in differing}
 
 
 class Freshness:
@@ -87,13 +97,13 @@ class Freshness:
     def _saw_what_is_staged(self, recorded: Sources) -> bool:
         """Before it calls us, a hook may have stashed the edits that are not staged."""
         index = self._index
-        if index is None or (head := _head(self._disk)) is None:
+        if index is None or (head := head_tree(self._disk)) is None:
             return False
         paths = _sources(index, self._manifest)
         if digest(index, [p for p in paths if p not in recorded.uncommitted]) != recorded.committed:
             return False
-        others = [p for p, seen in recorded.uncommitted.items() if _one_digest(index, p) != seen]
-        if any(_one_digest(index, path) != _one_digest(head, path) for path in others):
+        others = [p for p, seen in recorded.uncommitted.items() if file_digest(index, p) != seen]
+        if any(file_digest(index, path) != file_digest(head, path) for path in others):
             return False
         self.set_aside.update(others)
         return True
@@ -126,11 +136,12 @@ def _sources(tree: Tree, manifest: Manifest) -> list[str]:
     return [p for p in tree.paths if is_source(p) or p.endswith(BUILD_FILES) or p in named]
 
 
-def _one_digest(tree: Tree, path: str) -> str:
+def file_digest(tree: Tree, path: str) -> str:
+    """Hash one file. The hash of a missing one is empty."""
     return digest(tree, [path]) if tree.has(path) else ""
 
 
-def _head(disk: WorkTree) -> StoredTree | None:
+def head_tree(disk: WorkTree) -> StoredTree | None:
     git = Git(disk.root)
     commit = git.commit("HEAD")
     return commit_tree(git, commit, folder_in_repository(git)) if commit else None

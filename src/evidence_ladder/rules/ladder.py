@@ -21,6 +21,10 @@ WEAKNESSES = {
         "Fix the flaky test: a pass on a retry does not count.",
     ),
     Status.HOLLOW: ("checks nothing", "Make it call the law's code and assert on the result."),
+    Status.OFF_TARGET: (
+        "runs none of the law's code",
+        "Make it call that code, or correct its link or the law's `files`.",
+    ),
     Status.SKIPPED: (
         "was skipped",
         "Make it run and pass: remove the skip, the todo, the expected failure or another test's "

@@ -5,9 +5,18 @@ from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
+from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Evidence, Law, Manifest, Severity
 from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.proofs import Basis, LawProof, ProofFile, ProofFinding, ProofResult
+from evidence_ladder.model.proofs import (
+    UNFINISHED,
+    Basis,
+    Incomplete,
+    LawProof,
+    ProofFile,
+    ProofFinding,
+    ProofResult,
+)
 from evidence_ladder.model.records import asdict, replace
 from evidence_ladder.model.verdict import (
     LawResult,
@@ -18,14 +27,17 @@ from evidence_ladder.model.verdict import (
     Status,
 )
 from evidence_ladder.model.words import code, some
+from evidence_ladder.rules.changes import touches
 from evidence_ladder.rules.facts import Facts
 
 LAW_CHANGED = Rule(
     "law-changed",
     Weight.ERROR,
-    meaning="A law's test, as the base has it, fails on the change's code.",
-    remedy="Restore the behaviour and its test, or have the change of the law accepted.",
-    details="Only `prove kept` finds it. It is a warning for S2 and S3, and with "
+    meaning="A test that guards a law, as the base has it, fails on the change's code.",
+    remedy="Restore the behaviour and its test, or amend the law.",
+    details="Only `prove kept` finds it. A test guards a law if it is linked to it, or if the "
+    "edits of the law's code break it. If the law's code and the tests both changed, a proof that "
+    "crashed or ran out of time is an error too. It is a warning for S2 and S3, and with "
     "`--accept-weakening`. Its level comes from the base's manifest. Stating `law-changed: error` "
     "also requires the proof.",
     set_by=SetBy.BASE,
@@ -97,6 +109,25 @@ class ProofEffects(NamedTuple):
     not_checked: list[NotChecked]
 
 
+def with_reach(facts: Facts) -> Facts:
+    """Take their standing from the tests that a fresh `reach` proof shows to be no evidence."""
+    file = facts.proofs.get(ProofKind.REACH)
+    if file is None or facts.manifest.weight(OFF_TARGET) is Weight.OFF:
+        return facts
+    by_law = dict(facts.links.by_law)
+    for law, basis in file.bases.items():
+        proof = file.proofs[law.casefold()]
+        if not _why_stale(ProofKind.REACH, proof, basis, facts):
+            by_law[law] = [_as_proven(test, proof) for test in by_law[law]]
+    return facts._replace(links=facts.links._replace(by_law=by_law))
+
+
+def _as_proven(test: LinkedTest, reach: ProofResult) -> LinkedTest:
+    if test.id in reach.off_target and test.status is Status.MET:
+        return test._replace(status=Status.OFF_TARGET)
+    return test._replace(violation=False) if test.id in reach.foreign_errors else test
+
+
 def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> ProofEffects:
     proven = ProofEffects(dict(results), [], [])
     for kind, file in facts.proofs.items():
@@ -126,7 +157,10 @@ def findings_of(
     weight = _kept_level(law, manifest, change) if kind is ProofKind.KEPT else manifest.weight(rule)
     for one in _unexcused(law, result) if weight is not Weight.OFF else ():
         yield rule.at(weight).finding(one.message, one.next, one.place, law.id, one.detail)
-    if result.incomplete and _is_required(kind, manifest) and weight is Weight.ERROR:
+    is_at_risk = change is not None and law.id in change.edited_laws and weight is Weight.ERROR
+    if result.incomplete and UNFINISHED in result.figures and is_at_risk:
+        yield _not_kept(law, result.incomplete)
+    elif result.incomplete and _is_required(kind, manifest) and weight is Weight.ERROR:
         message = (
             f"{code(rule.id)} is an error, and the {kind} proof of {law.id} is incomplete: "
             f"{result.incomplete.reason}."
@@ -134,12 +168,20 @@ def findings_of(
         yield STALE_PROOF.at(weight).finding(message, result.incomplete.next, law.place, law.id)
 
 
+def _not_kept(law: Law, why: Incomplete) -> Finding:
+    message = (
+        f"The change edits the code of {law.id} and the tests, and nothing shows that the law "
+        f"still holds: {why.reason}."
+    )
+    return LAW_CHANGED.finding(message, why.next, law.place, law.id)
+
+
 def _kept_level(law: Law, manifest: Manifest, change: Change | None) -> Weight:
     """The level of `law-changed`. The base decides it, so that a change cannot lower it."""
     base = (change and change.base_manifest) or manifest
     weight = base.weight(LAW_CHANGED)
-    earlier = (one.severity for one in base.laws if one.id.casefold() == law.id.casefold())
-    is_grave = min([law.severity, *earlier]) <= Severity.S1
+    earlier = earlier_laws(base, manifest).get(law.id, law)
+    is_grave = min(law.severity, earlier.severity) <= Severity.S1
     is_accepted = change is None or change.accept_weakening
     return Weight.WARNING if weight is Weight.ERROR and (is_accepted or not is_grave) else weight
 
@@ -160,10 +202,15 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
     lacking: dict[str, list[Law]] = {}  # by the reason
     for law in manifest.laws:
         proof = file.proofs.get(law.id.casefold())
+        reason = _why_stale(kind, proof, file.bases[law.id], facts) if proof else _MISSING
+        if kind is ProofKind.KEPT and reason and _needs_kept(law, proof, file, facts):
+            lack = file.unread or f"the kept proof is {'stale' if proof else 'missing'}"
+            why = Incomplete(lack.rstrip("."), _remedy(kind, file))
+            proven.findings.append(_not_kept(law, why))
         if proof is None:
             if is_required and _is_due(kind, law, facts) and not file.unread:
                 lacking.setdefault(_MISSING, []).append(law)
-        elif reason := _why_stale(kind, proof, file.bases[law.id], facts):
+        elif reason:
             if not proof.exempt or _is_due(kind, law, facts):
                 lacking.setdefault(reason, []).append(law)
         else:
@@ -175,6 +222,18 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
     weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
     if Weight.OFF not in (weight, manifest.weight(rule)):
         proven.findings.extend(_stale(kind, file, lacking, weight, manifest))
+
+
+def _needs_kept(law: Law, stale: LawProof | None, file: ProofFile, facts: Facts) -> bool:
+    """Return True if the lack of a fresh `kept` proof could hide a changed S0 or S1 law."""
+    change, tests = facts.change, facts.test_changes
+    if change is None or _kept_level(law, facts.manifest, change) is not Weight.ERROR:
+        return False
+    if law.id not in change.edited_laws or not (tests.all_edited or tests.support or tests.edited):
+        return False
+    if stale and stale.base == change.base and (stale.findings or UNFINISHED in stale.figures):
+        return True
+    return file.is_expected or bool(file.unread)
 
 
 def _is_required(kind: ProofKind, manifest: Manifest) -> bool:
@@ -192,7 +251,7 @@ def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
         return False
     if kind in _OF_A_CHANGE:
         return bool(facts.change and law.id in facts.change.edited_laws)
-    return True
+    return facts.change is None or touches(law, facts, facts.change)
 
 
 def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> str | None:
@@ -201,7 +260,7 @@ def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> st
             return str(reason)
     if proof.base and facts.change and proof.base != facts.change.base:
         return "it was made against another base"
-    is_whole = kind is ProofKind.MUTANTS and not facts.change
+    is_whole = kind in (ProofKind.MUTANTS, ProofKind.REACH) and not facts.change
     if is_whole and proof.base and proof.exempt and _is_required(kind, facts.manifest):
         return "it tried nothing of a change, and this check has no base"
     # One day ahead is two clocks on either side of midnight.
@@ -224,6 +283,11 @@ def _shown(result: LawResult, kind: ProofKind, proof: Proof) -> LawResult:
     return replace(result, evidence=evidence, proofs={**result.proofs, kind: proof})
 
 
+def _remedy(kind: ProofKind, file: ProofFile) -> str:
+    command = code(f"evidence-ladder prove {kind}{_FLAGS.get(kind, '')}")
+    return f"Run {command} after the tests, and keep {code(file.path)} for the check, outside git."
+
+
 def _stale(
     kind: ProofKind,
     file: ProofFile,
@@ -231,8 +295,7 @@ def _stale(
     weight: Weight,
     manifest: Manifest,
 ) -> Iterator[Finding]:
-    command = code(f"evidence-ladder prove {kind}{_FLAGS.get(kind, '')}")
-    action = f"Run {command} after the tests, and keep {code(file.path)} for the check."
+    action = _remedy(kind, file)
     if file.unread:
         yield STALE_PROOF.at(weight).finding(file.unread, action, Place(file.path))
     for reason, laws in lacking.items():

@@ -20,6 +20,7 @@ from evidence_ladder.rules.ladder import climb
 from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.missing_reports import with_missing_report
+from evidence_ladder.rules.proofs import with_proofs, with_reach
 from evidence_ladder.rules.prototype import with_prototype
 from evidence_ladder.rules.review import reviews
 from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
@@ -29,7 +30,7 @@ _OF_THE_RUN = (TEST_FAILED.id, EMPTY_REPORT.id, STALE_REPORT.id)
 
 
 def judge(facts: Facts) -> Verdict:
-    facts, carried = with_carried_evidence(facts)
+    facts, carried = with_carried_evidence(with_reach(facts))
     coverage, missed = project_coverage(facts)
     manifest, change, ladder = facts.manifest, facts.change, _climbed(facts, carried, missed)
     findings = sorted(registry.findings(facts, ladder), key=_precedence)
@@ -51,8 +52,6 @@ def judge(facts: Facts) -> Verdict:
     )
     not_checked = list(_not_checked(facts))
     if facts.proofs:
-        from evidence_ladder.rules.proofs import with_proofs
-
         proven = with_proofs(results, facts)
         results = proven.laws
         findings += proven.findings

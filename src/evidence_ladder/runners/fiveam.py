@@ -48,6 +48,10 @@ _WORDING = Wording(
     ),
     comparisons=(rf"evaluated to\s+{ACTUAL}\s+which is not\s+\S+\s+to\s+{EXPECTED}\.?\s*$",),
     test_mistakes=(r"Unknown fixture",),
+    misfit=(
+        r"The (?:function|variable) \S+ is (?:undefined|unbound)|invalid number of arguments"
+        r"|[Ss]ymbol \S+ (?:not found|is not external) in|Package \S+ does not exist"
+    ),
 )
 
 

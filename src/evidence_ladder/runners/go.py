@@ -50,6 +50,7 @@ _WORDING = Wording(
         rf"{_COMPILER}undefined: (?:{_USUAL_IMPORTS})$",
         rf"{_COMPILER}(?:wrong signature for |\S+ redeclared in |.*\*testing\.(?:T has no|common))",
     ),
+    misfit=rf"{_COMPILER}|no required module provides|is not in (?:std|GOROOT)|cannot find package",
     compiler_line=rf"{_COMPILER}.*",
     unbuilt=("[build failed]", "[setup failed]"),
 )

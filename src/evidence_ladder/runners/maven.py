@@ -50,6 +50,7 @@ _WORDING = Wording(
         rf"expected: ?<{EXPECTED}> but was: ?<{ACTUAL}>$",
         rf"^expected: {EXPECTED}\n *but was: {ACTUAL}$",  # AssertJ
     ),
+    misfit=rf"{_COMPILER}|^(?:\[ERROR\])? +symbol: ",
     no_report=r"COMPILATION ERROR",
 )
 

@@ -42,6 +42,7 @@ _WORDING = Wording(
         (FailureKind.TYPE_ERROR, r"^error\[E\d+\]"),
     ),
     comparisons=(rf"^ *left: {ACTUAL}\n *right: {EXPECTED}$",),
+    misfit=r"^error\[E\d+\]",
     no_report=r"^error(?:\[E\d+\]: |: (?:expected |unexpected |.*delimiter))",
 )
 

@@ -73,6 +73,11 @@ WORDING = Wording(
         r"TypeError: \S*\b(?:vi|jest|it|test|describe|expect)\.\w+ is not a function",
         r"No test (?:suite )?found in |Your test suite must contain at least one test",
     ),
+    misfit=(
+        r"is not (?:defined|a function|a constructor)|Cannot find (?:module|package)"
+        r"|Failed to (?:resolve import|load url)|does not provide an export|error TS\d+: "
+        r"|[Pp]roperty .* (?:does not exist|is not defined)|export is defined on the .* mock"
+    ),
 )
 
 

@@ -80,6 +80,12 @@ _WORDING = Wording(
         r"not found in `markers`|^Failed: Unknown '\w+' mark",
         r'^Failed: Fixture ".*" called directly|Failed: ScopeMismatch|^Failed: async def functions',
     ),
+    misfit=(
+        r"name '\w+' is not defined|No module named|cannot import name|does not have the attribute"
+        r"|(?<!'NoneType' object) has no attribute|unexpected keyword argument|multiple values for"
+        r"|missing \d+ required|positional arguments? but \d|Can't instantiate abstract"
+        r"|NOT NULL constraint failed|violates not-null constraint"
+    ),
     imports_all=r"^from \S+ import \*",
     no_report=r"\AImportError while loading conftest",
 )

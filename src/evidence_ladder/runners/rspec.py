@@ -44,6 +44,10 @@ _WORDING = Wording(
         (FailureKind.ASSERTION, r"^\s*expected[: ]|ExpectationNotMetError|MockExpectationError"),
     ),
     comparisons=(rf"^ *expected: {EXPECTED}\n *got: {ACTUAL}$",),
+    misfit=(
+        r"uninitialized constant|undefined (?:\w+ )*method \S+ for (?!nil)|cannot load such file"
+        r"|wrong number of arguments|(?:missing|unknown) keywords?:|does not implement"
+    ),
     no_report=r"^(?:An error occurred while loading|While loading \S+ a `raise SyntaxError`)",
 )
 

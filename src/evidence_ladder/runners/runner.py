@@ -64,6 +64,7 @@ class Wording(NamedTuple):
     signs: Sequence[tuple[FailureKind, str]] = ()
     comparisons: Sequence[str] = ()  # each holds EXPECTED and ACTUAL
     test_mistakes: Sequence[str] = ()  # errors that no code can fix, if they arise in a test's file
+    misfit: str = "(?!)"  # a test cannot call the code: a name or a signature is not as it expects
     imports_all: str | None = None  # in a test's source: code could still supply a missing name
     no_report: str | None = None  # in the output, when tests do not load and leave no report
     compiler_line: str | None = None  # of the output, where the report says only `unbuilt`

@@ -51,6 +51,9 @@ def save_proofs(
             del proof["mutants"]
             if proof["used"] is None:
                 del proof["used"]
+            for key in ("off_target", "foreign_errors", "uncommitted"):
+                if not proof[key]:
+                    del proof[key]
             for finding in proof["flaws"]:
                 if not finding["edits"]:
                     del finding["edits"]

@@ -21,10 +21,6 @@ from evidence_ladder.runners.provers.prover import (
 class GoProver(Prover):
     can_trace = True
     compiled_together = ("go",)
-    missing_name = (
-        r"undefined: |has no field or method|unknown field|no required module provides package"
-        r"|is not in (?:std|GOROOT)|cannot find package"
-    )
 
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
         return self.pick_defined(file, test.name.strip().split("/"), defined)

@@ -1,5 +1,6 @@
 """Keeping the tests to the copy's code, and noticing when they load a law's code elsewhere."""
 
+import json
 import os
 import posixpath
 import shutil
@@ -29,6 +30,8 @@ class ImportGuard:
         self._sure = {name: path for path in files for name in _module_names(tree, path)}
         self._modules = {name: path for path in files for name in _endings(path)} | self._sure
         write_atomically(os.path.join(folder, "modules.txt"), "\n".join(self._modules))
+        modules = {name: path for name, path in self._sure.items() if name}
+        write_atomically(os.path.join(folder, "sources.json"), json.dumps(modules))
         for ours, theirs in _PYTHON_FILES.items():
             shutil.copyfile(inside_file(ours), os.path.join(folder, theirs))
 

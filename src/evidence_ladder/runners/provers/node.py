@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.table import JAVASCRIPT
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
+from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.node import package
 from evidence_ladder.runners.process import Processes
@@ -24,8 +25,11 @@ from evidence_ladder.runners.provers.prover import (
 )
 from evidence_ladder.runners.provers.server import Server
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.testcode import read_tests
 
 _PROBE = "globalThis.process?.ladderProbe?.(globalThis,{})"  # see inside/preload.cjs
+_THROWS = re.compile(rb"(?<!\.not)\.toThrow")
+_OTHER_ERRORS = re.compile(rb"\b(?:rejects|catch|await|status\w*)\b")
 _BLOCKS = frozenset({"statement_block", "switch_case", "switch_default"})
 _NEVER_RUN = frozenset({"function_declaration", "function_signature"})
 
@@ -35,11 +39,6 @@ class NodeProver(Prover):
     tells_tests_apart = True
     one_name_filter = True
     reloads_modules = True
-    missing_name = (
-        r"is not (?:defined|a function|a constructor)|Cannot find (?:module|package)"
-        r"|Failed to (?:resolve import|load url)|does not provide an export|has no exported member"
-        r"|[Pp]roperty .* does not exist"
-    )
 
     def coverage_flags(self, job: Job, files: Collection[str]) -> list[str]:
         """The flags that put these files in a coverage report, also if no test loads them."""
@@ -75,11 +74,20 @@ class NodeProver(Prover):
         with open(log, "w+", encoding="utf-8") as file:
             attempt = tracing.attempt(with_args(job, (), LADDER_PROBES=log))
             by_test: dict[TracedTest, dict[str, set[int]]] = {}
-            for test_file, title, number in map(json.loads, file):
+            while_raising: dict[TracedTest, dict[str, set[int]]] = {}
+            for test_file, title, number, is_throwing in map(json.loads, file):
                 test = TracedTest(test_file and job.tree.relative(test_file), title)
                 path, own = probes[number]
                 by_test.setdefault(test, {}).setdefault(path, set()).update(own)
-        return Traced(attempt, Trace(in_functions, by_test, report))
+                if is_throwing:
+                    while_raising.setdefault(test, {}).setdefault(path, set()).update(own)
+        throwing = list(_expecting_throws(job.tree, {test.file for test in by_test}))
+        while_raising = {
+            test: while_raising.get(test, {})
+            for test in by_test
+            if any(map(test.is_picked_by, throwing))
+        }
+        return Traced(attempt, Trace(in_functions, by_test, report, while_raising))
 
     def start_warm(self, job: Job, processes: Processes) -> Server | None:
         name = str(job.suite.runner)
@@ -87,21 +95,15 @@ class NodeProver(Prover):
         command = job.command(*argv, package(job, name), *job.args)
         return Server(processes, command, job.timeout)
 
-    def with_imports_of(self, path: str, source: bytes, newer: bytes) -> bytes:
-        try:
-            tree, newer_root = parse(path, source), parse(path, newer).root
-        except Unparsable:
-            return source
-        data, imports = tree.data, _imports(tree.root)
-        for node in reversed(imports):
-            new = "\n".join(one.text for one in _imports(newer_root)) if node == imports[0] else ""
-            data = data[: node.start] + new.encode() + data[node.end :]
-        return data
 
-
-def _imports(program: Node) -> list[Node]:
-    requires = re.compile(r"(?:const|let|var)\b[^=]*=\s*require\(")
-    return [n for n in program.children if n.kind == "import_statement" or requires.match(n.text)]
+def _expecting_throws(tree: Tree, paths: Collection[str]) -> Iterator[Pick]:
+    """Find the tests that expect errors only through `toThrow`, which shows in a probe's stack."""
+    for path in filter(tree.has, paths):
+        lines = tree.read(path).splitlines()
+        for test in read_tests(path, tree.read(path), judged=False).tests:
+            text = b"\n".join(lines[test.span.start - 1 : test.span.stop - 1])
+            if _THROWS.search(text) and not _OTHER_ERRORS.search(text):
+                yield Pick(path, test.steps[:-1], test.name)
 
 
 def with_probes(path: str, source: bytes, first: int) -> tuple[bytes, list[set[int]]]:

@@ -42,15 +42,29 @@ class Trace(NamedTuple):
     callable: LinesByFile  # has each file that was measured
     by_test: Mapping[TracedTest, LinesByFile]
     report: CoverageReport | None = None
+    # For each test that expected an error of a block of code: the lines that the block ran.
+    while_raising: Mapping[TracedTest, LinesByFile] = {}
+    # The tests that started a process or opened a connection. None if the runner cannot tell.
+    went_outside: Collection[TracedTest] | None = None
+
+    def called_while_raising(self, pick: Pick) -> LinesByFile | None:
+        """Return None if the test expected no error of a block, as far as we can tell."""
+        own = [files for test, files in self.while_raising.items() if test.is_picked_by(pick)]
+        return _united(own) if own else None
 
     def called(self, pick: Pick) -> LinesByFile:
         """The lines that a test ran, with the set-up of its file."""
-        lines: dict[str, set[int]] = {}
-        for test, files in self.by_test.items():
-            if test.is_picked_by(pick) or test == (pick.file, "", ""):
-                for path, numbers in files.items():
-                    lines.setdefault(path, set()).update(numbers)
-        return lines
+        set_up = (pick.file, "", "")
+        tests = self.by_test.items()
+        return _united(files for test, files in tests if test.is_picked_by(pick) or test == set_up)
+
+
+def _united(parts: Iterable[LinesByFile]) -> LinesByFile:
+    lines: dict[str, set[int]] = {}
+    for files in parts:
+        for path, numbers in files.items():
+            lines.setdefault(path, set()).update(numbers)
+    return lines
 
 
 class Tracing(NamedTuple):
@@ -78,8 +92,6 @@ class Prover:
     one_name_filter = False  # it applies one list of names to every file of a run
     reloads_modules = False  # kept warm, it still runs the code outside functions anew
     compiled_together: tuple[str, ...] = ()  # endings of files that count without being imported
-    # In a failure, the words that say that a name or a module is not there.
-    missing_name = "(?!)"
 
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
         """What runs a reported test. `defined` are all the tests in its file's source."""
@@ -118,10 +130,6 @@ class Prover:
 
     def with_optional_imports(self, source: bytes) -> bytes:
         """A test file in which a missing name fails only the tests that use it."""
-        return source
-
-    def with_imports_of(self, path: str, source: bytes, newer: bytes) -> bytes:
-        """A test file that finds names where a newer version of it does."""
         return source
 
 

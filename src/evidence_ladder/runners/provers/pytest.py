@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from evidence_ladder.languages import Unparsable, parse
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.languages.table import PYTHON
 from evidence_ladder.linking.merge import TestClass
@@ -23,6 +24,7 @@ from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.process import Command, Finished, Processes, read_output
 from evidence_ladder.runners.provers.import_guard import PYTEST_PLUGIN
 from evidence_ladder.runners.provers.prover import (
+    LinesByFile,
     Prover,
     Trace,
     Traced,
@@ -37,6 +39,7 @@ from evidence_ladder.syntax.nodes import Node
 
 _PYTEST = ("-m", "pytest")
 _START_SECONDS = 60
+_RAISING = "raising "  # starts the context of a block that is expected to raise
 # On macOS, a fork that goes on without `exec` may crash in the system's libraries.
 _CAN_FORK = sys.platform == "linux"
 
@@ -45,10 +48,6 @@ class PytestProver(Prover):
     can_trace = True
     tells_tests_apart = True
     inherits_tests = True
-    missing_name = (
-        r"name '\w+' is not defined|No module named|cannot import name|has no attribute"
-        r"|does not have the attribute|unexpected keyword argument"
-    )
 
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
         scopes = TestClass(file, test.classname, (), {}).address.scopes
@@ -58,6 +57,8 @@ class PytestProver(Prover):
         return name.removeprefix(bare_name(name)) or None
 
     def prepared(self, job: Job) -> Job:
+        if any(kind_of(pick.file) is Kind.CODE for pick in job.only):
+            job = with_args(job, ["--doctest-modules"])
         if not job.only or not all(pick.name for pick in job.only):
             return with_args(job, ["-p", PYTEST_PLUGIN], LADDER_PICKS="")
         wanted: dict[str, list[str]] = {}
@@ -103,18 +104,14 @@ class PytestProver(Prover):
         return next(iter(servers), None)
 
     def with_optional_imports(self, source: bytes) -> bytes:
-        return self.with_imports_of("test.py", source, b"")
-
-    def with_imports_of(self, path: str, source: bytes, newer: bytes) -> bytes:
-        """Each line keeps its number. The newer imports are tried where one of its own fails."""
+        """Each line keeps its number."""
         try:
-            tree, newer_root = parse(path, source), parse(path, newer).root
+            tree = parse("test.py", source)
         except Unparsable:
             return source
-        fallback = "".join(map(_optional, _imports(newer_root)))
         data = tree.data
         for node in reversed(_imports(tree.root)):
-            script = _optional(node, f"exec({fallback!a})") if fallback else _optional(node)
+            script = _optional(node)
             padding = "\n" * node.text.count("\n")
             data = data[: node.start] + f"exec({script!a}{padding})".encode() + data[node.end :]
         return data.decode().encode(PYTHON.encoding(data), "backslashreplace")
@@ -125,13 +122,13 @@ def _imports(module: Node) -> list[Node]:
     return [node for node in module.children if node.kind in kinds]
 
 
-def _optional(statement: Node, otherwise: str = "pass") -> str:
+def _optional(statement: Node) -> str:
     """An import statement as one `try` for each of its names."""
     names, opening = statement.children, "import"
     if statement.kind == "import_from_statement":
         names, opening = names[1:], f"from {names[0].text} import"
     return "".join(
-        f"try: {opening} {' '.join(name.text.split())}\nexcept ImportError: {otherwise}\n"
+        f"try: {opening} {' '.join(name.text.split())}\nexcept ImportError: pass\n"
         for name in names
         if name.kind != "line_continuation"
     )
@@ -154,11 +151,28 @@ def _read_trace(data_files: Sequence[str], tracing: Tracing) -> Trace:
                 for line, contexts in data.contexts_by_lineno(measured).items():
                     for context in contexts if line in in_functions[path] else ():
                         by_context.setdefault(context, {}).setdefault(path, set()).add(line)
-    by_test = {
-        TracedTest(*json.loads(context or '["", ""]')): lines
-        for context, lines in by_context.items()
-    }
-    return Trace(in_functions, by_test, _report(arcs, tracing.job) if tracing.with_report else None)
+    notes = _notes(tracing.job)
+    by_test: dict[TracedTest, dict[str, set[int]]] = {}
+    while_raising: dict[TracedTest, LinesByFile] = {test: {} for test in notes["raises"]}
+    for context, lines in by_context.items():
+        test = TracedTest(*json.loads(context.removeprefix(_RAISING) or '["", ""]'))
+        for path, numbers in lines.items():
+            by_test.setdefault(test, {}).setdefault(path, set()).update(numbers)
+        if context.startswith(_RAISING):
+            while_raising[test] = lines
+    report = _report(arcs, tracing.job) if tracing.with_report else None
+    return Trace(in_functions, by_test, report, while_raising, notes["outside"])
+
+
+def _notes(job: Job) -> dict[str, set[TracedTest]]:
+    """Read which tests the plugin saw expect an error, or leave their process."""
+    notes: dict[str, set[TracedTest]] = {"raises": set(), "outside": set()}
+    path = os.path.join(job.folder, "notes")
+    with contextlib.suppress(FileNotFoundError), open(path, encoding="utf-8") as file:
+        for line in file:
+            kind, _, test = line.partition(" ")
+            notes[kind].add(TracedTest(*json.loads(test)))
+    return notes
 
 
 def _report(arcs: dict[str, set[tuple[int, int]]], job: Job) -> CoverageReport | None:

@@ -5,6 +5,7 @@ const { fileURLToPath } = require("node:url");
 
 const { LADDER_ORIGINAL: original, LADDER_OUTSIDE: outside, LADDER_PROBES: probes } = process.env;
 const append = fs.appendFileSync;
+const MOST_STACKS = 10;
 
 function watch(owner, name) {
   const read = owner[name];
@@ -30,6 +31,16 @@ function runningTest(global) {
   return [jest?.testPath ?? "", jest?.currentTestName ?? ""];
 }
 
+// Whether a matcher such as `toThrow` is calling the code.
+function isExpectedToThrow() {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Error.stackTraceLimit = Infinity;
+  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFunctionName()).join();
+  const names = new Error().stack;
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  return /throw/i.test(names);
+}
+
 if (original && outside) {
   watch(fs, "readFileSync");
   watch(fs.promises, "readFile");
@@ -42,9 +53,13 @@ if (probes) {
   process.ladderProbe = (global, number) => {
     const jest = global[Symbol.for("$$jest-matchers-object")]?.state;
     const now = global.__vitest_worker__?.current ?? jest?.currentTestName ?? jest;
-    if (!seen || now !== last) [last, seen] = [now, new Set()];
-    if (seen.has(number)) return;
-    seen.add(number);
-    append(probes, `${JSON.stringify([...runningTest(global), number])}\n`);
+    if (!seen || now !== last) [last, seen] = [now, new Map()];
+    const calls = seen.get(number) ?? 0;
+    if (calls > MOST_STACKS) return;
+    // A probe that runs too often to look at each stack may have run there.
+    const isThrowing = calls === MOST_STACKS || isExpectedToThrow();
+    seen.set(number, isThrowing ? Infinity : calls + 1);
+    if (calls && !isThrowing) return;
+    append(probes, `${JSON.stringify([...runningTest(global), number, isThrowing])}\n`);
   };
 }

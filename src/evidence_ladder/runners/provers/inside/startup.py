@@ -1,10 +1,13 @@
 """The `sitecustomize` of every Python that runs in a copy: it imports the copy's code.
 
-An editable install leads to the original, by a path in a .pth file or by a finder of its own.
+An editable install leads to the original, by a path in a .pth file or by a finder of its own. A
+plain install is a twin of the original. And a test command may have named `src` by a flag.
 """
 
 from __future__ import annotations
 
+import filecmp
+import json
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -33,18 +36,45 @@ class _Redirect:
     def __init__(self) -> None:
         with open(os.path.join(_HERE, "modules.txt"), encoding="utf-8") as file:
             self._watched = set(file.read().split("\n"))
+        with open(os.path.join(_HERE, "sources.json"), encoding="utf-8") as file:
+            self._sources: dict[str, str] = json.load(file)  # the file of each module of a law
+        inside = (path.rpartition("/src/") for path in map("/{}".format, self._sources.values()))
+        self._src_folders = sorted({f"{_COPY[:-1]}{above}/src" for above, src, _ in inside if src})
 
     def find_spec(
         self, name: str, path: list[str] | None = None, target: None = None
     ) -> ModuleSpec | None:
         path = path and [_in_copy(folder) for folder in path]
+        spec: ModuleSpec | None = None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:  # type: ignore[arg-type]
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec:
-                spec = self._moved(spec, spec.origin) if spec.origin and spec.has_location else spec
-                if spec and name in self._watched and isinstance(spec.loader, SourceFileLoader):
-                    _load_for_no_test(spec.loader)
-                return spec
+                break
+        if not path and not spec:
+            spec = PathFinder.find_spec(name, self._src_folders)
+        elif not path and spec and (own := self._in_place_of(name, spec)):
+            spec = own
+        elif spec and spec.origin and spec.has_location:
+            spec = self._moved(spec, spec.origin)
+        if spec and name in self._watched and isinstance(spec.loader, SourceFileLoader):
+            _load_for_no_test(spec.loader)
+        return spec
+
+    def _in_place_of(self, name: str, found: ModuleSpec) -> ModuleSpec | None:
+        """Find a law's top-level package in the copy, if what was found is its installed twin."""
+        for module, source in self._sources.items():
+            if module.partition(".")[0] != name:
+                continue
+            start = f"/{source}".rindex("/" + module.replace(".", "/"))
+            root, inner = _COPY + source[:start], source[start:]
+            installed = (found.origin or "").partition("site-packages")
+            twin = os.path.join(installed[0], installed[1], inner)
+            if installed[1] and _are_equal(twin, _ORIGINAL + source):
+                own = PathFinder.find_spec(name, [root])
+                if own and isinstance(own.submodule_search_locations, list):
+                    # What the build has compiled or generated is only there.
+                    own.submodule_search_locations += found.submodule_search_locations or []
+                return own
         return None
 
     def _moved(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
@@ -58,6 +88,10 @@ class _Redirect:
             with open(os.environ["LADDER_OUTSIDE"], "ab") as file:
                 file.write(os.fsencode(f"{spec.name}\t{origin}\n"))
         return spec
+
+
+def _are_equal(first: str, second: str) -> bool:
+    return os.path.isfile(first) and filecmp.cmp(first, second, shallow=False)
 
 
 def _load_for_no_test(loader: SourceFileLoader) -> None:

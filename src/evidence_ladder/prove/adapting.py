@@ -1,0 +1,356 @@
+"""Fitting the base's tests to code whose names or signatures have changed.
+
+A test that cannot even call the code says nothing about its behaviour. So it takes over the
+change's edits of how it calls the code, and keeps its own inputs and expected values.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
+from evidence_ladder.prove.overlay import Overlay
+from evidence_ladder.prove.reruns import Rerun, misfit_pattern
+from evidence_ladder.prove.sandbox import Files
+from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.testcode import read_tests
+
+_WORD = re.compile(r"\w+")
+_QUOTED_OR_NAMED = re.compile(
+    r"""['"`]([^'"`\s]+)['"`]|(?::|constant|method|function) +([\w.:]+)"""
+)
+_TOKEN = re.compile(
+    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d[\w.]*|\w+|[=!<>]=+|=>|->|:=|\S"""
+)
+# What a test puts in and expects, and its own name.
+_VALUE = re.compile(
+    r"""(?P<text>["'].+)|(?P<number>-?\d.*)|(?P<truth>(?i:true|false))"""
+    r"|(?P<comparison>[=!<>]=+|[<>])|(?P<negation>not|!)|(?P<name>[Tt]est\w+)"
+    r"|(?P<check>(?i:assert|expect|require|raises|should|signals)\w*|to[A-Z]\w+|Fatalf?|Errorf?)"
+    r"|(?P<error>\w*(?:Error|Exception)|Err[A-Z]\w*)"
+)
+_LITERALS = frozenset({"text", "number", "truth"})
+# What would let a test pass without the code's help.
+_WAY_OUT = re.compile(
+    r"(?i:skip)|xfail|\braises\b|assert(?:Raises|Throws)|toThrow|\b(?:except|catch|rescue|suppress)\b"
+    r"|\b(?:patch|monkeypatch|spyOn|mock)\b|^\s*return;?$",
+    re.MULTILINE,
+)
+# `path:12` and its kin: `path:[12,3]` from Maven, `path(12,3)` from tsc, `"path", line 12`.
+_PLACE = re.compile(r"""([^\s("':\[]{1,300}\.\w{1,4})(?::\[?|\(|", line )(\d{1,7})""")
+_SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
+
+
+class Adapter:
+    """Gives the next version of the base's tests to try, after a run that they did not fit."""
+
+    def __init__(self, side: BaseSide) -> None:
+        self._side, self._change, self._head = side, side.change, side.head
+
+    def adapted(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
+        """Take the mildest step that changes something. None if there is none left."""
+        misfits = rerun.misfits(suite)
+        if not misfits and not (rerun.failures() and self._resigned):
+            has_run = any(row.ran for row in rerun.rows.values() if row.steps)
+            return None if has_run else self._with_new_settings(files)
+        pattern = misfit_pattern(suite)
+        said = "\n".join(
+            line for text in misfits for line in text.split("\n") if pattern.search(line)
+        )
+        names = {
+            word
+            for found in _QUOTED_OR_NAMED.finditer("\n".join(misfits) if "symbol" in said else said)
+            for word in _WORD.findall(found[0])
+        }
+        places = self._places(files, "\n".join(misfits))
+        for row in rerun.rows.values():
+            if row.failure in misfits and row.line:
+                places.setdefault(row.source, set()).add(row.line)
+        return (
+            self._renamed(files, set(_WORD.findall(said)) | names)
+            or self._with_new_calls(files, places, (names & self._lost_words) | self._resigned)
+            or (self._with_new_settings(files) if misfits else None)
+            or self._without_misfits(files, rerun, suite)
+        )
+
+    def _renamed(self, files: Files, missing: set[str]) -> Files | None:
+        renames = {old: new for old, new in self._renames.items() if old in missing}
+        changed = {}
+        for path, content in files.items():
+            if renames and content and is_source(path):
+                changed[path] = self._with_names(path, content, renames)
+        return _if_changed(files, changed)
+
+    def _with_names(self, path: str, content: bytes, renames: Mapping[str, str]) -> bytes:
+        """Replace names, but not in the titles by which the tests are picked."""
+        tests = read_tests(path, content, judged=False).tests
+        titles = "|".join(re.escape(name) for test in tests for name in test.steps)
+        words = re.compile(rf"(?<=[\"'`])(?:{titles})(?=[\"'`]\s*(?:,|do\b))|\w+")
+        text = source_file(path, content).text
+        renamed = words.sub(lambda word: renames.get(word[0], word[0]), text)
+        return content if renamed == text else encoded(path, renamed, content)
+
+    def _with_new_calls(
+        self, files: Files, places: Mapping[str, set[int]], names: set[str]
+    ) -> Files | None:
+        changed = {}
+        for path, content in files.items():
+            newer = self._change.renamed.get(path, path)
+            if content and is_source(path) and self._head.has(newer):
+                lines = places.get(path, set())
+                changed[path] = _ported(path, content, self._head.read(newer), lines, names)
+        return _if_changed(files, changed) or self._with_new_helpers(files)
+
+    def _with_new_helpers(self, files: Files) -> Files | None:
+        """Bring back the change's new helpers that the ported lines import."""
+        texts = [text.decode(errors="replace") for text in files.values() if text]
+        words = {word for text in texts for word in _WORD.findall(text)}
+        needed = [
+            path
+            for path, content in files.items()
+            if content is None and path.rpartition("/")[2].rpartition(".")[0] in words
+        ]
+        return {path: files[path] for path in files if path not in needed} if needed else None
+
+    def _with_new_settings(self, files: Files) -> Files | None:
+        """Use the change's settings: they may say where the code has moved to."""
+        rest = {path: files[path] for path in files if path not in self._side.settings}
+        return rest if len(rest) < len(files) else None
+
+    def _without_misfits(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
+        """Take out what keeps a whole file from loading, so that its other tests can run."""
+        tree, prover, changed = Overlay(self._head, files), prover_of(suite), {}
+        texts = [text for text in rerun.misfits(suite) if text in rerun.outside_tests]
+        for path, lines in self._places(files, "\n".join(texts)).items():
+            content = tree.read(path)
+            lenient = prover.with_optional_imports(content)
+            changed[path] = lenient if path.endswith(".py") else _without(path, content, lines)
+        return _if_changed(files, changed)
+
+    def _places(self, files: Files, failure: str) -> dict[str, set[int]]:
+        """Find the lines of the tests' sources that a failure points at."""
+        tree = Overlay(self._head, files)
+        own = [path for path in tree.paths if path in files or kind_of(path) is Kind.TEST]
+        places: dict[str, set[int]] = {}
+        for written, line in set(_PLACE.findall(failure)):
+            name = "/" + written.removeprefix("./")
+            for path in own:
+                if name.endswith(f"/{path}") or f"/{path}".endswith(name):
+                    places.setdefault(path, set()).add(int(line))
+        return places
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        """Map old names to new: of definitions, of files, and those that tests swap too."""
+        change = self._change
+        pairs = [(m.old_name.rpartition(".")[2], m.name.rpartition(".")[2]) for m in change.moves]
+        for old, new in change.renamed.items():
+            if kind_of(new) is Kind.CODE:
+                old_steps, new_steps = (reversed(re.split("[/.]", path)) for path in (old, new))
+                pairs += zip(old_steps, new_steps, strict=False)
+        renames = {old: new for old, new in pairs if old != new}
+        before, after = self._code_words
+        for path, content in self._side.files.items():
+            newer = change.renamed.get(path, path)
+            if content and is_source(path) and self._head.has(newer):
+                for old, new in _swaps(path, content, self._head.read(newer)):
+                    if old in before - after and new in after - before:
+                        renames.setdefault(old, new)
+        return renames
+
+    @cached_property
+    def _lost_words(self) -> set[str]:
+        """Give the words that the changed code no longer has in some file."""
+        lost = set()
+        for path, old in self._old_code.items():
+            new = self._head.read(path) if self._head.has(path) else b""
+            lost |= _words(old) - _words(new)
+        return lost | {word for path in self._change.deleted for word in _WORD.findall(path)}
+
+    @cached_property
+    def _code_words(self) -> tuple[set[str], set[str]]:
+        """Give the words of the changed code, in the base and now."""
+        paths = [path for path in self._change.files if kind_of(path) is Kind.CODE]
+        return _words(*self._old_code.values()), _words(*map(self._head.read, paths))
+
+    @cached_property
+    def _old_code(self) -> dict[str, bytes]:
+        old_files = self._side.whole_base.items()
+        return {path: old for path, old in old_files if old and kind_of(path) is Kind.CODE}
+
+    @cached_property
+    def _resigned(self) -> set[str]:
+        """Name the functions that must be called otherwise now. JavaScript would not say so."""
+        names = set()
+        for path, old in self._old_code.items():
+            if self._head.has(path):
+                before, after = _parameters(path, old), _parameters(path, self._head.read(path))
+                for name in before.keys() & after.keys():
+                    if not _takes_the_same_calls(before[name], after[name]):
+                        names.update(name.split(".")[-2 if "constructor" in name else -1 :])
+        return names
+
+
+def _if_changed(files: Files, changed: Mapping[str, bytes]) -> Files | None:
+    is_new = any(content != files.get(path) for path, content in changed.items())
+    return {**files, **changed} if is_new else None
+
+
+def _ported(path: str, old: bytes, new: bytes, lines: Collection[int], names: set[str]) -> bytes:
+    """Take over the edits of imports, of the definitions around `lines`, and of uses of `names`."""
+    text = source_file(path, old).text
+    uses = [n for n, line in enumerate(lines_of(text), 1) if names & set(_WORD.findall(line))]
+    if not lines and not uses:
+        return old
+    wanted = {number for line in (*lines, *uses) for number in _around(path, old, line)}
+    old_imports, new_imports = import_lines(text), import_lines(source_file(path, new).text)
+    old_words = _words(old)
+
+    def choose(hunk: Hunk) -> str:
+        if _are_all(hunk.old, hunk.old_lines, old_imports) and _are_all(
+            hunk.new, hunk.new_lines, new_imports
+        ):
+            is_still_needed = not hunk.new.strip() and not wanted.intersection(hunk.old_lines)
+            return hunk.old if is_still_needed else hunk.new
+        near = hunk.old_lines or range(hunk.old_lines.start - 1, hunk.old_lines.start + 1)
+        if wanted.intersection(near):
+            return _with_old_values(hunk)
+        is_new_helper = not hunk.old and _defines_only_new_names(hunk.new, old_words)
+        return hunk.new if is_new_helper else hunk.old
+
+    return edited(path, old, new, choose)
+
+
+def _are_all(text: str, numbers: range, allowed: Collection[int]) -> bool:
+    lines = zip(numbers, lines_of(text), strict=True)
+    return all(number in allowed or not line.strip() for number, line in lines)
+
+
+def _defines_only_new_names(text: str, old_words: set[str]) -> bool:
+    defined = re.findall(
+        r"^(?:(?:def|class|func|function|const|var|let) )?(\w+) ?[(=:]", text, re.M
+    )
+    starts_at_the_margin = not text.lstrip("\n")[:1].isspace()
+    is_harmless = not _WAY_OUT.search(text) and "autouse" not in text
+    return bool(defined) and starts_at_the_margin and is_harmless and old_words.isdisjoint(defined)
+
+
+def _with_old_values(hunk: Hunk) -> str:
+    """Return the new text with the old values; or the old text, if the new one checks less."""
+    if len(_WAY_OUT.findall(hunk.new)) > len(_WAY_OUT.findall(hunk.old)):
+        return hunk.old
+    found = list(_TOKEN.finditer(hunk.new))
+    new = [token[0] for token in found]
+    lost, gained = _differing_values(_TOKEN.findall(hunk.old), new)
+    is_one_line = hunk.old.count("\n") == hunk.new.count("\n") == 1
+    if is_one_line and any(new[at] in ("not", "!") for at in gained):
+        return hunk.old
+    removed = []
+    for value in lost:
+        if alike := [at for at in gained if _kind_of_value(new[at]) == _kind_of_value(value)]:
+            nearest = min(alike, key=lambda at: _distance(value, new[at]))
+            gained.remove(nearest)
+            new[nearest] = value
+        else:
+            removed.append(_kind_of_value(value))
+    # A value may go with a parameter that is gone, but not with a check or a row.
+    is_shorter = hunk.old.count("\n") - hunk.new.count("\n") > 1 or not hunk.new
+    if removed and (is_shorter or gained or not _LITERALS.issuperset(removed)):
+        return hunk.old
+    pieces, done = [], 0
+    for place, token in zip(found, new, strict=True):
+        pieces += [hunk.new[done : place.start()], token]
+        done = place.end()
+    return "".join([*pieces, hunk.new[done:]])
+
+
+def _differing_values(old: list[str], new: list[str]) -> tuple[list[str], list[int]]:
+    """Find the values that only the old tokens have, and where those are that only the new have."""
+    unmatched = [token for token in old if _kind_of_value(token)]
+    gained = []
+    for at, token in enumerate(new):
+        spellings = (token, token.replace("'", '"'), token.replace('"', "'"))
+        if same := [spelling for spelling in spellings if spelling in unmatched]:
+            unmatched.remove(same[0])
+        elif _kind_of_value(token):
+            gained.append(at)
+    return unmatched, gained
+
+
+def _kind_of_value(token: str) -> str | None:
+    found = _VALUE.fullmatch(token)
+    return found.lastgroup if found else None
+
+
+def _distance(old: str, new: str) -> float:
+    try:
+        return abs(float(old) - float(new))
+    except ValueError:
+        return 1 - SequenceMatcher(None, old, new).ratio()
+
+
+def _around(path: str, content: bytes, line: int) -> range:
+    """Find the outermost test around a line, else the innermost definition, else the line."""
+    tests = read_tests(path, content, judged=False).tests
+    if spans := [test.span for test in tests if line in test.span]:
+        return max(spans, key=len)
+    symbols = source_file(path, content).outline.symbols.values()
+    spans = [span for own in symbols for span in own if line in span]
+    return min(spans, key=len, default=range(line, line + 1))
+
+
+def _without(path: str, content: bytes, lines: Collection[int]) -> bytes:
+    file = source_file(path, content)
+    removed = {number for line in lines for number in _around(path, content, line)}
+    if kind_of(path) is Kind.CODE:
+        removed &= {number for span in file.outline.test_lines for number in span}
+    kept = ("\n" if n in removed else line for n, line in enumerate(lines_of(file.text), 1))
+    return encoded(path, "".join(kept), content)
+
+
+def _swaps(path: str, old: bytes, new: bytes) -> Iterator[tuple[str, str]]:
+    """Find the words that differ between lines which are otherwise the same."""
+    pairs: list[tuple[str, str]] = []
+
+    def note(hunk: Hunk) -> str:
+        was, now = _WORD.findall(hunk.old), _WORD.findall(hunk.new)
+        if len(was) == len(now):
+            pairs.extend(zip(was, now, strict=True))
+        return hunk.old
+
+    edited(path, old, new, note)
+    return (pair for pair in pairs if pair[0] != pair[1])
+
+
+def _words(*contents: bytes) -> set[str]:
+    return {word for data in contents for word in _WORD.findall(data.decode(errors="replace"))}
+
+
+def _parameters(path: str, content: bytes) -> dict[str, list[str]]:
+    """Give the parameters of each function, as far as its first lines show them."""
+    file = source_file(path, content)
+    lines, found = lines_of(file.text), {}
+    for name, spans in file.outline.symbols.items():
+        text = "".join(lines[spans[-1].start - 1 : spans[-1].stop - 1])
+        after_name = text.partition(name.rpartition(".")[2])[2]
+        if "(" in after_name.partition("\n")[0] and (signature := _SIGNATURE.search(after_name)):
+            found[name] = [
+                " ".join(part.split()) for part in signature[1].split(",") if part.strip()
+            ]
+    return found
+
+
+def _takes_the_same_calls(before: list[str], after: list[str]) -> bool:
+    """Return False if a parameter is gone, has moved, or is new and has no default."""
+    old_names, new_names = ([re.split(r"[\s:=?]", p)[0] for p in side] for side in (before, after))
+    has_moved = any(
+        name in new_names and new_names.index(name) != at for at, name in enumerate(old_names)
+    )
+    is_wrapped = any(new.startswith("{") != old.startswith("{") for old, new in zip(before, after))  # noqa: B905
+    required = [part for part in after[len(before) :] if not re.search(r"[=?*]|\.\.\.", part)]
+    return not (has_moved or is_wrapped or required or len(after) < len(before))

@@ -1,0 +1,211 @@
+"""The tests' side of the base, to lay over the change's code: tests, helpers, settings and data."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from evidence_ladder.change.support import edited_commands, support_files
+from evidence_ladder.collect.report_files import ReportFiles
+from evidence_ladder.collect.tests import link_tests
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Place
+from evidence_ladder.model.law_pairs import earlier_laws
+from evidence_ladder.model.laws import Manifest, Suite
+from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.test_changes import SupportKind
+from evidence_ladder.model.verdict import Status
+from evidence_ladder.prove.disturbed import Disturbance, Steps, TestsByFile, united
+from evidence_ladder.prove.inline_tests import with_base_tests
+from evidence_ladder.prove.overlay import Overlay
+from evidence_ladder.prove.sandbox import Batch, Files
+from evidence_ladder.prove.selection import TestPicker
+from evidence_ladder.repo.freshness import head_tree
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.detect import holds
+from evidence_ladder.runners.job import Pick
+from evidence_ladder.runners.provers import prover_of
+
+_LARGE_FILE_POINTER = b"version https://git-lfs."
+_PACKAGE_LISTS = re.compile(
+    r"(?:^|/)(?:[^/]*[.-]lock(?:\.\w+)?|(?:requirements|constraints)[^/]*(?:/[^/]*)?\.(?:txt|in)"
+    r"|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|package\.json|Gemfile|[^/]*\.gemspec)$"
+)
+_VERSION = re.compile(rb"\d\.\d")
+
+
+class BaseSide:
+    """`reported` are the links of the change's own reports, if there are any."""
+
+    def __init__(
+        self,
+        change: Change,
+        manifest: Manifest,
+        tree: WorkTree,
+        reported: Links | None,
+        side_by_side: bool,
+    ) -> None:
+        self.change, self.head, self.reported = change, tree, reported
+        self.manifest = change.base_manifest or manifest
+        self.earlier = earlier_laws(change.base_manifest, manifest)
+        self.picker = TestPicker(tree, self.manifest.suites, side_by_side)
+        self._base, self._new_suites = change.base_tree, manifest.suites
+
+    @cached_property
+    def files(self) -> Files:
+        """Give the base's version of each file of the tests that differs."""
+        change, head = self.change, self.head
+        own = {*self._support, *self._scripts}
+        own.update(path for path in self.whole_base if kind_of(path) is Kind.TEST)
+        files = {path: self.whole_base[path] for path in sorted(own & self.whole_base.keys())}
+        for path, file in change.files.items():
+            if file.old_path and kind_of(path) is Kind.CODE and path not in files:
+                new = head.read(path)
+                mixed = with_base_tests(path, self._base.read(file.old_path), new)
+                if mixed != new:
+                    files[path] = mixed
+        return files
+
+    @cached_property
+    def whole_base(self) -> Files:
+        """Give all that turns a copy of the change into the base."""
+        base, change = self._base, self.change
+        paths = sorted({*change.files, *change.renamed, *change.deleted, *change.other_files})
+        files = {path: base.read(path) if base.has(path) else None for path in paths}
+        return {
+            path: old
+            for path, old in files.items()
+            if not (old and old.startswith(_LARGE_FILE_POINTER))
+        }
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """List the files of `files` that tell a runner what to do."""
+        own = (path for path, kind in self._support.items() if kind is SupportKind.SETTINGS)
+        return [path for path in (*own, *self._scripts) if kind_of(path) is not Kind.TEST]
+
+    @cached_property
+    def has_other_packages(self) -> bool:
+        """Return True if the installed packages may not be those that the base ran with."""
+        # Where the change is committed, as in CI, the job itself may have added a package.
+        committed = head_tree(self.head)
+        is_committed = committed and committed.git.commit("HEAD") != self.change.base
+        now = committed if committed and is_committed else self.head
+        for path in filter(_PACKAGE_LISTS.search, self.whole_base):
+            old, new = self.whole_base[path] or b"", now.read(path) if now.has(path) else b""
+            if any(map(_VERSION.search, set(old.splitlines()) ^ set(new.splitlines()))):
+                return True
+        return False
+
+    @cached_property
+    def has_other_command(self) -> bool:
+        """Return True if the change edits a command that runs the tests, or a suite."""
+        before, after = (
+            [suite._replace(place=Place("")) for suite in suites]
+            for suites in (self.manifest.suites, self._new_suites)
+        )
+        return before != after or bool(edited_commands(self.change, self.head))
+
+    def disturbed(self) -> TestsByFile:
+        """Find the base's tests that may pass only because the change edited the tests' side."""
+        if self.has_other_command:
+            return {**self._disturbance.tests, **dict.fromkeys(self._disturbance.test_files)}
+        return self._disturbance.tests
+
+    def linked(self, law: str) -> TestsByFile:
+        """Find those tests of a law that the change disturbed, skipped or left out of a report."""
+        found = []
+        for path, steps, is_idle in self._tests_of(law):
+            edited = self._disturbance.tests.get(path, ())
+            if is_idle or edited is None or steps in edited or (edited and not steps):
+                found.append({path: [steps] if steps else None})
+        return united(found)
+
+    def fails_in_the_reports(self, test_id: str) -> bool:
+        """Return True if the change's own run shows that failure, which is an error by itself."""
+        return any(test.id == test_id for test in self.reported.failed) if self.reported else False
+
+    def is_left_out(self, test_id: str) -> bool:
+        """Return True if it is a linked test that no report of the change holds."""
+        linked = self.reported.by_law.values() if self.reported else ()
+        name = test_id.rpartition("::")[2].partition("[")[0]
+        return any(t.status is Status.NOT_RUN and t.name == name for tests in linked for t in tests)
+
+    def batches_for(self, law: str) -> list[Batch]:
+        return self.batches(self.linked(law))
+
+    def batches(self, tests: TestsByFile, *, by_name: bool = True) -> list[Batch]:
+        """Make one run for each suite. A file that no runner of ours takes is left out."""
+        picks: dict[Suite, list[Pick]] = {}
+        for path, wanted in sorted(tests.items()):
+            if suite := self.suite(path):
+                picks.setdefault(suite, []).extend(self._picks(suite, path, wanted, by_name))
+        return [Batch(suite, tuple(dict.fromkeys(own))) for suite, own in picks.items() if own]
+
+    def suite(self, path: str) -> Suite | None:
+        """Find the base's suite for a test file. A `run` command comes before a guessed runner."""
+        suites = self.manifest.suites
+        stated = [suite for suite in suites if holds(suite, path)]
+        stated += [suite for suite in suites if suite.run and not suite.paths]
+        return stated[0] if stated else self.picker.suite(path, self.tree)
+
+    @cached_property
+    def tree(self) -> Overlay:
+        return Overlay(self.head, self.files)
+
+    def _picks(
+        self, suite: Suite, path: str, wanted: Collection[Steps] | None, by_name: bool
+    ) -> list[Pick]:
+        prover, defined = prover_of(suite), self.picker.defined(self.tree, path)
+        if prover.compiled_together:  # a file alone would stand for its whole package
+            names = wanted if wanted and by_name else [test.steps for test in defined]
+            return [Pick(path, name=steps[0]) for steps in sorted(names)] or [Pick(path)]
+        if wanted is None or not (by_name and prover.can_trace):
+            return [Pick(path)]
+        return [prover.pick_defined(path, steps, defined) for steps in sorted(wanted)]
+
+    def _tests_of(self, law: str) -> Iterator[tuple[str, Steps, bool]]:
+        """Give each test's file, its steps if known, and whether it was kept from running."""
+        if law not in self.earlier:
+            return
+        for test in self._written.by_law[self.earlier[law].id]:
+            if test.place:
+                yield test.place.file, self._steps(test, self.tree), False
+        is_code_edited = law in self.change.edited_laws
+        for test in self.reported.by_law[law] if self.reported else ():
+            if not test.place or not self._base.has(test.place.file):
+                continue
+            is_skipped = test.status is Status.SKIPPED and is_code_edited
+            is_left_out = test.status is Status.NOT_RUN and (
+                self.has_other_command or (is_code_edited and bool(self.files))
+            )
+            steps = self._steps(test, self.head)
+            known = {old.steps for old in self.picker.defined(self.tree, test.place.file)}
+            if not steps or steps in known:
+                yield test.place.file, steps, is_skipped or is_left_out
+
+    def _steps(self, test: LinkedTest, tree: Overlay | WorkTree) -> Steps:
+        assert test.place
+        defined = self.picker.defined(tree, test.place.file)
+        own = [source for source in defined if source.line == test.place.line]
+        return own[0].steps if len(own) == 1 and own[0].collected else ()
+
+    @cached_property
+    def _written(self) -> Links:
+        return link_tests((), ReportFiles({}, ()), self.manifest, self.tree)
+
+    @cached_property
+    def _disturbance(self) -> Disturbance:
+        return Disturbance(self.tree, self.head, self.files, self.settings)
+
+    @cached_property
+    def _support(self) -> dict[str, SupportKind]:
+        return dict(support_files(self.change, self.head))
+
+    @cached_property
+    def _scripts(self) -> list[str]:
+        """List the changed files that a suite's `run` command names."""
+        words = {word for suite in self.manifest.suites for word in (suite.run or "").split()}
+        words = {word.strip("\"';").removeprefix("./") for word in words}
+        laws_code = {path for code in self.change.guarded_code.values() for path in code.files}
+        return sorted(words.intersection(self.whole_base) - laws_code)

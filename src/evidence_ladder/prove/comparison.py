@@ -1,0 +1,199 @@
+"""What became of the base's tests of one suite on the change's code, and whether the change is why.
+
+Tests that pass take one run. Only those that do not are run again: on the base, and to confirm.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.laws import Suite
+from evidence_ladder.prove.adapting import Adapter
+from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.disturbed import Steps, TestsByFile
+from evidence_ladder.prove.reruns import Rerun, Reruns, Row, is_misfit, tests_of, wordings_of
+from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
+
+_MOST_ADAPTATIONS = 8
+_CONFIRMATIONS = 2  # a test must fail so many more times, or it is flaky
+_MOST_ROUNDS_FOR_ABSENT = 4  # a crash in one test keeps those after it from running
+_NOT_THE_CODES_FAULT = re.compile(
+    r"(?i:connection refused|ECONNREFUSED|could not connect|name resolution|no such host)"
+    r"|\b(?:Syntax|Indentation)Error\b|No module named"
+)
+
+
+class Fate(Enum):
+    PASSES = auto()
+    FAILS = auto()  # and passed on the base
+    DOES_NOT_RUN = auto()  # and passed on the base
+    FAILED_BEFORE = auto()  # only the edit of the tests makes the run pass
+    MISFIT = auto()  # it cannot call the code as that is now
+    FLAKY = auto()
+    UNDECIDED = auto()  # it fails with the base's code too, and not because of an edit
+
+
+class Judged(NamedTuple):
+    row: Row
+    fate: Fate
+    failure: str = ""
+
+
+class Comparison(NamedTuple):
+    tests: Sequence[Judged] = ()
+    unfinished: str = ""  # how the run on the change crashed or ran out of time
+    unrunnable: str = ""  # why tests could be run on neither side
+
+
+class Comparer:
+    def __init__(self, side: BaseSide, adapter: Adapter, sandbox: Sandbox, suite: Suite) -> None:
+        self._side, self._adapter, self._suite = side, adapter, suite
+        self._reruns = Reruns(side, sandbox, suite)
+
+    def compare(self, tests: TestsByFile) -> Comparison:
+        try:
+            return self._compare(tests)
+        except OutOfTime:
+            return Comparison(unfinished="the budget ran out")
+        except UnusableInput as error:
+            return Comparison(unrunnable=str(error).rstrip("."))
+
+    def _compare(self, tests: TestsByFile) -> Comparison:
+        files, now, misfit = self._on_the_change(tests)
+        if timed_out(now.attempt):
+            return Comparison(unfinished=f"the run took over {self._suite.timeout or 0:g} s")
+        passing = [Judged(row, Fate.PASSES) for row in now.rows.values() if row.passed]
+        doubtful = self._doubtful(tests, now)
+        if not doubtful:
+            return Comparison(passing)
+        before = self._reruns.run(doubtful, self._side.whole_base)
+        ran_before = [row for row in before.rows.values() if row.ran]
+        if before.outside_tests and not any(row.passed or row.steps for row in ran_before):
+            return Comparison(passing, unrunnable="they do not run on the base's code either")
+        if now.attempt.error and not misfit:
+            return Comparison(unfinished=f"the runner crashed ({str(now.attempt.error)[:-1]})")
+        suspects = [row for row in ran_before if not now.passes(row)]
+        held = [row for row in suspects if row.passed]
+        failed = [row for row in suspects if row.failed and self._is_a_test(row, before)]
+        judged = self._held_before(held, tests, files, now, misfit)
+        judged += self._failed_before(failed, now)
+        return Comparison([*passing, *judged])
+
+    def _is_a_test(self, row: Row, rerun: Rerun) -> bool:
+        """Tell a test that is made at run time from the entry for a file that did not load."""
+        neighbours = (other for other in rerun.rows.values() if other.file == row.file)
+        return bool(row.steps) or any(other.passed for other in neighbours)
+
+    def _on_the_change(self, tests: TestsByFile) -> tuple[Files, Rerun, str]:
+        """Run the base's tests, adapted until they fit. Also gives the last misfit of a file."""
+        files, misfit = self._side.files, ""
+        now = self._reruns.run(tests, files)
+        for _ in range(_MOST_ADAPTATIONS):
+            outside = (text for text in now.outside_tests if is_misfit(text, self._suite))
+            misfit = next(outside, misfit)
+            adapted = (
+                None if timed_out(now.attempt) else self._adapter.adapted(files, now, self._suite)
+            )
+            if adapted is None:
+                break
+            files, now = adapted, self._reruns.run(tests, adapted)
+        return files, now, misfit
+
+    def _doubtful(self, tests: TestsByFile, now: Rerun) -> TestsByFile:
+        """Find the tests that are not known to have passed."""
+        rows = now.rows.values()
+        if now.outside_tests or not rows:
+            return tests
+        side = self._side
+        doubts = [row for row in rows if row.failed or (not row.ran and not self._is_off(row))]
+        seen = {(row.file, row.steps) for row in rows}
+        for path, wanted in tests.items():
+            defined = side.picker.defined(side.tree, path)
+            expected: set[Steps] = {
+                test.steps
+                for test in defined
+                if test.collected and not test.disabled and (wanted is None or test.steps in wanted)
+            }
+            if not defined and not any(row.file in (path, "") for row in rows):
+                expected.add(())
+            has_unknown_rows = (path, ()) in seen or ("", ()) in seen
+            if not has_unknown_rows:
+                absent = (steps for steps in expected if (path, steps) not in seen)
+                doubts += [Row.absent(path, steps) for steps in absent]
+        return tests_of(doubts, tests)
+
+    def _is_off(self, row: Row) -> bool:
+        """Return True if the base's source itself skips the test."""
+        defined = self._side.picker.defined(self._side.tree, row.source) if row.source else ()
+        return any(test.disabled and test.steps[-1:] == row.steps[-1:] for test in defined)
+
+    def _held_before(
+        self, rows: Sequence[Row], tests: TestsByFile, files: Files, now: Rerun, misfit: str
+    ) -> list[Judged]:
+        """Judge the tests that passed on the base, and not on the change."""
+        failures = {row: failure for row in rows if (failure := now.failure_of(row)) is not None}
+        absent = [row for row in rows if row not in failures]
+        judged = []
+        for _ in range(_MOST_ROUNDS_FOR_ABSENT):
+            if not absent or not now.failures():
+                break
+            now = self._reruns.again(absent, files, tests)
+            judged += [Judged(row, Fate.PASSES) for row in absent if now.passes(row)]
+            failures |= {row: why for row in absent if (why := now.failure_of(row)) is not None}
+            left = [row for row in absent if row not in failures and not now.passes(row)]
+            is_stuck, absent = left == absent, left
+            if is_stuck:
+                break
+        for row in absent:
+            own = (other.failure for other in now.rows.values() if other.file == row.file)
+            failure = next(filter(None, own), None) or next(iter(now.outside_tests), "")
+            if misfit and row.key not in now.rows and not self._is_in(files, row):
+                failure = misfit
+            if is_misfit(failure, self._suite):
+                judged.append(Judged(row, Fate.MISFIT, failure))
+            else:
+                judged.append(Judged(row, Fate.FAILS if failure else Fate.DOES_NOT_RUN, failure))
+        failing = [row for row in failures if not is_misfit(failures[row], self._suite)]
+        judged += [
+            Judged(row, Fate.MISFIT, failures[row]) for row in failures if row not in failing
+        ]
+        for _ in range(_CONFIRMATIONS):
+            if failing:
+                now = self._reruns.again(failing, files, tests)
+                judged += [Judged(row, Fate.FLAKY) for row in failing if now.passes(row)]
+                failing = [row for row in failing if not now.passes(row)]
+        return judged + [Judged(row, Fate.FAILS, failures[row]) for row in failing]
+
+    def _is_in(self, files: Files, row: Row) -> bool:
+        """Return False if the test was taken out, because it did not compile."""
+        content = files.get(row.source)
+        return content is None or row.steps[-1].encode() in content
+
+    def _failed_before(self, rows: Sequence[Row], now: Rerun) -> list[Judged]:
+        """Judge the tests that fail with the base's code too."""
+        rows = [row for row in rows if not self._is_broken_in_itself(row)]
+        if not rows or self._side.has_other_packages:
+            return [Judged(row, Fate.UNDECIDED) for row in rows]
+        # If the change's own version fails here too, the cause is the copy, and not an edit.
+        own = self._as_the_change_has_them(rows)
+        judged = []
+        for row in rows:
+            is_left_out = self._side.has_other_command and self._side.is_left_out(row.id)
+            if own and own.failure_of(row) is not None and not is_left_out:
+                judged.append(Judged(row, Fate.UNDECIDED))
+            else:
+                judged.append(Judged(row, Fate.FAILED_BEFORE, now.failure_of(row) or row.failure))
+        return judged
+
+    def _as_the_change_has_them(self, rows: Sequence[Row]) -> Rerun | None:
+        files = [row.file for row in rows if self._side.head.has(row.file)]
+        if not files and all(row.file for row in rows):
+            return None
+        return self._reruns.run(dict.fromkeys(files), {})
+
+    def _is_broken_in_itself(self, row: Row) -> bool:
+        mistakes = [text for wording in wordings_of(self._suite) for text in wording.test_mistakes]
+        is_mistake = any(re.search(text, row.failure, re.MULTILINE) for text in mistakes)
+        return is_mistake or _NOT_THE_CODES_FAULT.search(row.failure.partition("\n")[0]) is not None

@@ -1,0 +1,75 @@
+"""Two versions of a text as the hunks in which they differ, and a version with only some hunks."""
+
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from evidence_ladder.languages.source import source_file
+
+_IMPORT_STARTS = (
+    *("import ", "import(", "from ", "use ", "require ", "require_relative ", "} from "),
+    *("export * from ", "extern crate "),
+)
+
+
+class Hunk(NamedTuple):
+    """Lines of the old version, and those that stand in their place. Numbers start at 1."""
+
+    old_lines: range
+    new_lines: range
+    old: str
+    new: str
+
+
+def edited(path: str, old: bytes, new: bytes, choose: Callable[[Hunk], str]) -> bytes:
+    """Return the old version, with the text that `choose` gives for each hunk."""
+    old_file = source_file(path, old)
+    before, after = lines_of(old_file.text), lines_of(source_file(path, new).text)
+    pieces, done = [], 0
+    for hunk in _hunks(before, after):
+        pieces += [*before[done : hunk.old_lines.start - 1], choose(hunk)]
+        done = hunk.old_lines.stop - 1
+    text = "".join([*pieces, *before[done:]])
+    return old if text == old_file.text else encoded(path, text, old)
+
+
+def encoded(path: str, text: str, like: bytes) -> bytes:
+    """Encode a text as the file that it was read from."""
+    language = source_file(path, like).language
+    return text.encode(language.encoding(like) if language else "utf-8", "backslashreplace")
+
+
+def lines_of(text: str) -> list[str]:
+    """Split a text at newlines alone, as a parser numbers its lines."""
+    return [f"{line}\n" for line in text.split("\n")[:-1]]
+
+
+def import_lines(text: str) -> set[int]:
+    """Find the lines of import statements, also of those that take several."""
+    found, open_brackets = set(), 0
+    for number, line in enumerate(lines_of(text), 1):
+        is_require = line.startswith(("const ", "let ", "var ")) and "require(" in line
+        if open_brackets > 0 or is_require or line.lstrip().startswith(_IMPORT_STARTS):
+            found.add(number)
+            open_brackets = max(0, open_brackets) + sum(map(line.count, "({"))
+            open_brackets -= sum(map(line.count, ")}"))
+    return found
+
+
+def _hunks(before: list[str], after: list[str]) -> Iterator[Hunk]:
+    """Where as many lines come as go, each pair of them is a hunk."""
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        if kind == "equal":
+            continue
+        spans = [(start, end, new_start, new_end)]
+        if end - start == new_end - new_start:
+            shift = new_start - start
+            spans = [(at, at + 1, at + shift, at + shift + 1) for at in range(start, end)]
+        for first, last, new_first, new_last in spans:
+            yield Hunk(
+                range(first + 1, last + 1),
+                range(new_first + 1, new_last + 1),
+                "".join(before[first:last]),
+                "".join(after[new_first:new_last]),
+            )
