@@ -243,6 +243,15 @@ def test_a_new_id_does_not_change_who_is_asked(repo):
     assert "It must be in `.amendments/LAW-stock/`" in errors(repo)
 
 
+@pytest.mark.parametrize("new_id", ["LAW-mine", "LAW-Stock"])
+def test_a_new_id_in_an_earlier_change_does_not_take_the_law_from_its_owner(repo, new_id):
+    repo.edit("laws.yaml", "LAW-stock", new_id)
+    merge(repo)
+    lower(repo)
+    amend(repo)
+    assert f"First merge the line `/.amendments/{new_id}/ @shop/stock`" in errors(repo)
+
+
 def test_moving_the_manifest_does_not_move_the_amendments(repo):
     lower(repo)
     moved(repo, "laws.yaml", ".github/laws.yaml")

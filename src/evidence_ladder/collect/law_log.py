@@ -9,7 +9,12 @@ from typing import NamedTuple
 
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.amendments import is_amendment, read_amendment
-from evidence_ladder.manifest.loading import MARKDOWN_ENDINGS, YAML_ENDINGS, is_includable
+from evidence_ladder.manifest.loading import (
+    MARKDOWN_ENDINGS,
+    USUAL_PATHS,
+    YAML_ENDINGS,
+    is_includable,
+)
 from evidence_ladder.model.amendments import amendments_folder
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_log import Event, EventKind, LawLog, LoggedCommit
@@ -114,8 +119,8 @@ class _History:
                 self._files[path] = entry
             if "/.amendments/" in f"/{path}":
                 amendments[path.removeprefix(self._prefix)] = old, entry
-            elif self._is_source(path) or self._is_broken or not (old and entry):
-                has_manifest = True  # an `include` may match a file that comes or goes
+            elif self._is_source(path) or self._is_broken or (not old and self._may_read(path)):
+                has_manifest = True
         events = self._manifest_events() if has_manifest else []
         folder = amendments_folder(self._manifest.path if self._manifest else "")
         for path, (old, entry) in amendments.items():
@@ -126,6 +131,12 @@ class _History:
     def _is_source(self, path: str) -> bool:
         sources = self._manifest.sources if self._manifest else ()
         return path.removeprefix(self._prefix) in sources
+
+    def _may_read(self, new_file: str) -> bool:
+        """Return True if a new file may be the manifest, or one that an `include` matches."""
+        if self._manifest is None or not self._manifest.laws or "include" in self._manifest.places:
+            return True
+        return new_file.removeprefix(self._prefix).lower() in USUAL_PATHS
 
     def _manifest_events(self) -> list[Event]:
         tree = StoredTree(self._git, self._files, self._prefix, self._blobs)

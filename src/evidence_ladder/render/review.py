@@ -3,7 +3,7 @@
 from evidence_ladder.model.amendments import AmendmentResult
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Severity
-from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict
+from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, Verdict
 from evidence_ladder.model.words import some
 
 MOST_EDITS = 10  # in one list
@@ -46,6 +46,11 @@ def place_of(amendment: AmendmentResult) -> Place:
 def reviewers(amendment: AmendmentResult) -> str:
     """Name the code owners without `@`, so that no forge takes it for a mention."""
     return some([owner.removeprefix("@") for owner in amendment.owners], MOST_EDITS)
+
+
+def proofs(law: LawResult) -> list[tuple[ProofKind, Proof]]:
+    """List the law's fresh proofs, with `kept` first: it says whether the law changed."""
+    return sorted(law.proofs.items(), key=lambda pair: pair[0] is not ProofKind.KEPT)
 
 
 def proofs_not_run(law: LawResult) -> str | None:

@@ -65,17 +65,18 @@ def _touched_laws(verdict: Verdict, terminal: Terminal) -> list[str]:
             continue
         title = inert(f"{law.id} ({review.severity(law)})")
         lines.append(f"{terminal.paint('touched', Colour.BOLD)} {title}")
-        proofs = [f"{kind} {proof.status} ({proof.summary})" for kind, proof in law.proofs.items()]
         rows = {
             "  ": law.review.statement,
             "  Owner: ": law.review.owner,
             "  Code: ": _edited(law.review.functions),
             "  Tests: ": _edited(law.review.tests),
-            "  Proofs: ": "; ".join(filter(None, [*proofs, review.proofs_not_run(law)])),
+            "  Proofs: ": review.proofs_not_run(law),
         }
         for label, text in rows.items():
             if text:
                 lines += terminal.paragraph(text, label)
+        for kind, proof in review.proofs(law):
+            lines += terminal.paragraph(f"{proof.status}: {proof.summary}", f"  Proof {kind}: ")
         lines.append("")
     return lines
 

@@ -45,6 +45,15 @@ class CodeOwners(NamedTuple):
                 return line.owners
         return ()
 
+    def folders_of(self, owner: str, parent: str) -> list[str]:
+        """List the folders directly in `parent` that a line of their own gives to this owner."""
+        folders = []
+        for line in self.lines:
+            path = line.pattern.replace("\\", "").lstrip("/")
+            if path.startswith(parent) and owner.lower() in map(str.lower, line.owners):
+                folders.append(path.removeprefix(parent).partition("/")[0])
+        return [folder for folder in folders if folder and globs.is_literal(folder)]
+
     def line_for(self, path: str, owners: Sequence[str]) -> str:
         """Write the line that gives a file, or a folder that ends in `/`, to these owners."""
         if self.path == GITEA_FILE:

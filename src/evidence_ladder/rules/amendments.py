@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.amendments import (
+    GATE_FOLDER,
     Amendment,
     AmendmentFile,
     AmendmentItem,
@@ -70,6 +71,7 @@ class AmendmentRecord:
         self._ids_now = {old.id: law for law, old in self._earlier.items()}
         base_laws = change.base_manifest.laws if change.base_manifest else ()
         self._laws = {law.id: law for law in (*facts.manifest.laws, *base_laws)}
+        self._base_folders = {GATE_FOLDER, *(law.id for law in base_laws)}
         self._problems = {file.path: self._problem(file) for file in amendments.files}
 
     def judge(self, error: Finding) -> Finding:
@@ -130,10 +132,8 @@ class AmendmentRecord:
         return tuple(owner for owner in asked if owner in before)
 
     def why_unowned(self, law: str | None, path: str) -> str | None:
-        """Name the line of CODEOWNERS that is missing, if nobody would be asked to review."""
-        if self.owners_of(path):
-            return None
-        ownership = self._amendments.ownership
+        """Name the line of CODEOWNERS that is missing, if the forge would not ask the owner."""
+        ownership, prefix = self._amendments.ownership, self._amendments.prefix
         if ownership.problem:
             return (
                 f"The base's {code(ownership.path)} {ownership.problem}, so the forge asks nobody "
@@ -141,17 +141,32 @@ class AmendmentRecord:
             )
         base_id = self._base_id(law)
         owner = account(self._laws[base_id].owner or "") if base_id in self._laws else None
+        asked = self.owners_of(path)
+        if not asked:
+            cause = "An amendment counts only if the base's CODEOWNERS gives it an owner."
+        elif owner and (old_id := self._id_left_behind(owner, asked)):
+            cause = f"CODEOWNERS asks {code(owner)} about {code(old_id)}, which is no longer a law."
+        else:
+            return None
         folder = self._amendments.folder_of(base_id) if owner else self._amendments.folder
-        line = ownership.line_for(self._amendments.prefix + folder, [owner or "@OWNER"])
+        line = ownership.line_for(prefix + folder, [owner or "@OWNER"])
         return (
-            f"An amendment counts only if the base's CODEOWNERS gives it an owner. First merge "
-            f"the line {code(line)} at the end of {code(ownership.path)}, in a change of its own."
+            f"{cause} First merge the line {code(line)} at the end of {code(ownership.path)}, "
+            "in a change of its own."
         )
+
+    def _id_left_behind(self, owner: str, asked: Sequence[str]) -> str | None:
+        """Find the owner's line for an old id: renaming a law must not take it from its owner."""
+        if owner.lower() in map(str.lower, asked):
+            return None
+        parent = self._amendments.prefix + self._amendments.folder
+        folders = self._amendments.ownership.folders_of(owner, parent)
+        return next((name for name in folders if name not in self._base_folders), None)
 
     def _advice(
         self, law: str | None, files: Sequence[AmendmentFile], missing: Sequence[AmendmentItem]
     ) -> str:
-        words = ["evidence-ladder", "amend", law or "gate", "--base", self._amendments.base]
+        words = ["evidence-ladder", "amend", law or GATE_FOLDER, "--base", self._amendments.base]
         command = code(f'{shlex.join(words)} --reason "…"', 400)
         unowned = self.why_unowned(law, self.path_for(law, b""))
         if not files:

@@ -95,7 +95,7 @@ def _rewording(old: Law, law: Law) -> Iterator[GateEdit]:
         elif not after:
             what = f"removes the {field} of {law.id}, “{before}”"
         else:
-            what = f"changes the {field} of {law.id} from “{before}” to “{after}”"
+            what = f"replaces the {field} of {law.id}, “{before}”, with “{after}”"
         yield GateEdit(what, law.place, field, [normalised(after)], law.id, effect)
 
 
