@@ -19,6 +19,15 @@ GUARD = "    if quantity > stock:\n        raise ValueError(quantity)\n"
 EXPECTS_ERROR = "    with pytest.raises(ValueError):\n        reserve(5, 6)\n"
 REFUSES = f'\ndef test_refuses():\n    """LAW-stock"""\n{EXPECTS_ERROR}'
 NEW_TEST = "def test_all():\n    assert not reserve(1, 1)\n\n"
+WITH_HELPER = """from math import floor
+
+def half(stock):
+    return floor(stock / 2)
+
+def test_half():
+    assert reserve(4, half(4)) == 2
+
+def test_takes"""
 LABEL = "  LAW-label: {severity: S2, files: [src/label.py]}\n"
 
 
@@ -73,14 +82,17 @@ def test_an_amendment_written_from_git_alone_turns_the_error_into_a_warning(repo
     assert (verdict.status, verdict.finding("test-weakened")["level"]) == (0, "warning")
     (amendment,) = verdict.json["amendments"]
     assert amendment["owners"] == ["@shop/stock"]
-    code, test = amendment["accepts"]
-    assert (code, "test_refuses" in test) == ("Changes `reserve` in `src/stock.py`.", True)
+    assert amendment["accepts"] == [
+        "Changes `reserve` in `src/stock.py`.",
+        "Deletes the test `test_refuses` in `tests/test_stock.py`.",
+    ]
     assert verdict.json["drafts"] == []
 
 
 HARMLESS = {
     "layout": (CODE, "stock - quantity", "(stock  -  quantity)  # what is left"),
     "a new test": (TESTS, "def test_takes", NEW_TEST + "def test_takes"),
+    "a new test with its own import and helper": (TESTS, "def test_takes", WITH_HELPER),
     "other code": ("src/label.py", "def label", "\n\ndef label"),
 }
 FURTHER = {

@@ -1,6 +1,6 @@
 """What a source file says, read without running it."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.laws import Level
@@ -8,6 +8,11 @@ from evidence_ladder.model.laws import Level
 # Stands in a name for text that is known only at run time: `%i`, `${qty}`, a variable.
 ANY_TEXT = "\0"
 SIZE_LIMIT = 10 << 20  # bytes; a larger source file is not read
+
+
+def title_of(steps: Sequence[str]) -> str:
+    """Name a test for people, by its scopes and its own name."""
+    return " > ".join(steps).replace(ANY_TEXT, "…")
 
 
 class Marker(NamedTuple):

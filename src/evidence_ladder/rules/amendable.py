@@ -13,11 +13,12 @@ from evidence_ladder.model.amendments import AmendmentItem
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.edits import LAW_CODE, Effect, GateEdit, edit_key, gate_key
 from evidence_ladder.model.findings import Finding
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, title_of
 from evidence_ladder.model.test_changes import BaseTest, Harm, SupportEdit, SupportKind, TestEdit
-from evidence_ladder.model.words import code
+from evidence_ladder.model.words import code, some
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.setting_edits import SELECT_TESTS
+from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 from evidence_ladder.rules.weakening import gate_edits
 
 CODE_PREFIX = "code:"
@@ -47,6 +48,8 @@ class ChangeEdits:
                 needed.append(self._gate.get((finding.law, key), own))
             elif key != LAW_CODE:
                 needed += self._behind_test(key, finding.law)
+            elif finding.rule == TEST_WEAKENED.id:  # a test stopped running, for no known cause
+                needed += [*self._helpers, *self._settings]
         return list(dict.fromkeys(needed))
 
     def to_list(self, law: str | None, findings: Iterable[Finding]) -> Items:
@@ -79,12 +82,12 @@ class ChangeEdits:
 
     def _behind_test(self, key: str, law: str | None) -> list[AmendmentItem]:
         """List the edits that may have altered a test: its own, and those of the tests' support."""
-        harms = [edit for edit in self._harms(law) if _test_key(edit.test) == key]
+        harms = {edit.harm for edit in self._harms(law) if _test_key(edit.test) == key}
         own = [self._tests[name] for name in self._related_keys(key)]
         found = [*own, *self._helpers]
-        if not own or any(edit.harm is Harm.SKIPPED for edit in harms):
+        if not own or harms & {Harm.SKIPPED, Harm.LEFT_OUT}:
             found += self._settings
-        if any(edit.harm is Harm.UNLINKED for edit in harms):
+        if Harm.UNLINKED in harms:
             # A comment or a selector links a test, and neither is part of its digest.
             found.append(_item(f"unlinks the test {code(key)} from the law", f"unlinked:{key}"))
         if not found and not harms:
@@ -110,14 +113,14 @@ class ChangeEdits:
     @cached_property
     def _tests(self) -> dict[str, AmendmentItem]:
         changes = self._facts.test_changes
-        harms: dict[str, TestEdit] = {}
+        harms: dict[str, dict[TestEdit, None]] = {}
         for edits in changes.edits.values():
             for edit in edits:
-                harms.setdefault(_test_key(edit.test), edit)
+                harms.setdefault(_test_key(edit.test), {})[edit] = None
         versions: dict[str, list[BaseTest]] = {}  # several tests may have one name
         for test in changes.all_edited:
             versions.setdefault(_test_key(test), []).append(test)
-        return {key: _test_item(tests, harms.get(key)) for key, tests in versions.items()}
+        return {key: _test_item(tests, list(harms.get(key, ()))) for key, tests in versions.items()}
 
     @cached_property
     def _helpers(self) -> list[AmendmentItem]:
@@ -163,20 +166,20 @@ def _test_key(test: BaseTest) -> str:
     return edit_key(test.path, test.steps)
 
 
-def _test_item(tests: Sequence[BaseTest], harm: TestEdit | None) -> AmendmentItem:
+def _test_item(tests: Sequence[BaseTest], harms: Sequence[TestEdit]) -> AmendmentItem:
     test = tests[0]
-    name = f"{code(' > '.join(test.steps).replace(ANY_TEXT, '…'))} in {code(test.path)}"
-    if test.now is None:
-        what = f"deletes the test {name}"
-    elif harm and not harm.is_offset:
-        what = f"edits the test {name}, which {harm.harm}"
-    else:
-        what = f"edits the test {name}"
-    if harm and harm.before and harm.after:
-        what += f": {code(harm.before)} becomes {code(harm.after)}"
-    elif harm and harm.before and test.now:
-        what += f": {code(harm.before)}"
+    name = f"{code(title_of(test.steps))} in {code(test.path)}"
+    what = f"edits the test {name}" if test.now else f"deletes the test {name}"
+    if test.now and harms:
+        gravest_first = sorted(harms, key=lambda harm: harm.is_made_up_for)
+        what += f": it {some(list(dict.fromkeys(map(_predicate, gravest_first))))}"
     return _item(what, _test_key(test), *sorted(test.digest for test in tests))
+
+
+def _predicate(edit: TestEdit) -> str:
+    if edit.before and edit.after:
+        return f"has {code(edit.after)} in place of {code(edit.before)}"
+    return f"{edit.harm} ({code(edit.before)})" if edit.before else edit.harm
 
 
 def _support_item(edit: SupportEdit) -> AmendmentItem:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.law_pairs import earlier_laws
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, title_of
 from evidence_ladder.model.verdict import Edited, EditKind, Review
 from evidence_ladder.rules.facts import Facts
 
@@ -35,13 +35,15 @@ def _tests(law: str, facts: Facts, change: Change) -> list[Edited]:
     edited = []
     for test in changes.edited.get(law, ()):
         if test.now is None:
-            edited.append(Edited(_name(test.steps), EditKind.DELETED, test.path, None))
+            edited.append(Edited(title_of(test.steps), EditKind.DELETED, test.path, None))
         else:
             path, steps = test.now
-            edited.append(Edited(_name(steps), EditKind.CHANGED, path, _line(law, test.now, facts)))
+            edited.append(
+                Edited(title_of(steps), EditKind.CHANGED, path, _line(law, test.now, facts))
+            )
     for path, steps in changes.added:
         if line := _line(law, (path, steps), facts):
-            edited.append(Edited(_name(steps), EditKind.ADDED, path, line))
+            edited.append(Edited(title_of(steps), EditKind.ADDED, path, line))
     return list(dict.fromkeys(edited))
 
 
@@ -53,7 +55,3 @@ def _line(law: str, test: tuple[str, tuple[str, ...]], facts: Facts) -> int | No
         if linked.place and linked.place.file == path and name in linked.name:
             return linked.place.line
     return None
-
-
-def _name(steps: tuple[str, ...]) -> str:
-    return " > ".join(steps).replace(ANY_TEXT, "…")

@@ -6,12 +6,10 @@ It may run with no proofs, so it also takes the laws that a proof is likely to o
 from collections.abc import Collection
 
 from evidence_ladder.model.findings import Finding, Weight
-from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.verdict import ProofKind, ProofStatus, Verdict
 from evidence_ladder.rules.amendments import AmendmentRecord, is_amendable
-from evidence_ladder.rules.changes import GRAVE
 from evidence_ladder.rules.facts import Facts
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
+from evidence_ladder.rules.weakened_tests import TEST_WEAKENED, grave_laws
 
 
 def findings_to_amend(
@@ -39,12 +37,7 @@ def findings_to_amend(
 
 def _unproven_laws(verdict: Verdict, facts: Facts) -> set[str]:
     """Find the S0 and S1 laws of the base that no fresh proof has decided."""
-    base = facts.change.base_manifest if facts.change else None
-    earlier = earlier_laws(base, facts.manifest)
-    laws = set()
-    for law in facts.manifest.laws:
-        if law.id in earlier and min(law.severity, earlier[law.id].severity) in GRAVE:
-            laws.add(law.id)
+    laws = grave_laws(facts)
     for result in verdict.laws:
         proofs = (result.proofs.get(kind) for kind in (ProofKind.KEPT, ProofKind.MUTANTS))
         if all(proof and proof.status is not ProofStatus.UNKNOWN for proof in proofs):
