@@ -1,7 +1,7 @@
-"""Write a first manifest and workflow, from the runners, reports and laws that are already here.
+"""Set the gate up: a first manifest, the steps in your CI workflow, and CODEOWNERS.
 
-No file is overwritten, and each guess is listed. With --adopt, today's gaps become dated waivers
-in the manifest, so that the gate starts green and can only improve.
+No file is replaced, every edit is shown, and each guess is listed. With --adopt, today's gaps
+become dated waivers in the manifest, so that the gate starts green and can only improve.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -21,14 +21,16 @@ from evidence_ladder.init.adoption import Adoption, adopt
 from evidence_ladder.init.start import Start, start
 from evidence_ladder.init.survey import Reports
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.words import count, some
+from evidence_ladder.model.words import code, count, some
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 from evidence_ladder.repo.clock import today
+from evidence_ladder.repo.codeowners import account
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.json import finding_json
 
 EXAMPLES = """\
   evidence-ladder init
+  evidence-ladder init --owner shop/platform
   evidence-ladder init --library
   evidence-ladder init --adopt
   evidence-ladder init --adopt --junit 'build/*.xml' --owner shop/platform --until 2027-06-30
@@ -50,10 +52,12 @@ def configure(parser: ArgumentParser) -> None:
         "--until",
         type=day,
         metavar="YYYY-MM-DD",
-        help=f"the waivers' last day; default: in {_WAIVER_DAYS} days",
+        help=f"when the last waiver ends; default: in {_WAIVER_DAYS} days",
     )
     parser.add_argument(
-        "--owner", metavar="NAME", help="the waivers' owner; default: the law's, else git's user"
+        "--owner",
+        metavar="NAME",
+        help="the user or ORG/TEAM who reviews amendments, and with --adopt owns the waivers",
     )
     add_output_flags(parser)
 
@@ -68,7 +72,7 @@ def run(arguments: Namespace) -> int:
     tree = WorkTree(arguments.root)
     given = Reports(tuple(arguments.junit), tuple(arguments.coverage))
     manifest = arguments.manifest and tree.relative(arguments.manifest)
-    started = start(tree, manifest, given, arguments.library)
+    started = start(tree, manifest, given, arguments.library, _reviewer(arguments))
     try:
         adoption = _adopt(started, until, arguments) if arguments.adopt else None
     except UnusableInput:
@@ -85,11 +89,22 @@ def run(arguments: Namespace) -> int:
 def _last_day(arguments: Namespace) -> date:
     now = today()
     until: date = arguments.until or now + timedelta(days=_WAIVER_DAYS)
-    if (arguments.until or arguments.owner) and not arguments.adopt:
-        raise UnusableInput("Wrong usage: --until and --owner are for waivers.", "Add --adopt.")
+    if arguments.until and not arguments.adopt:
+        raise UnusableInput("Wrong usage: --until is for waivers.", "Add --adopt.")
     if until < now:
         raise UnusableInput(f"Wrong usage: --until {until} has passed.", "Name a later day.")
     return until
+
+
+def _reviewer(arguments: Namespace) -> str | None:
+    """Return --owner as CODEOWNERS spells it. A waiver's owner may also be any other name."""
+    reviewer = account((arguments.owner or "").strip())
+    if arguments.owner and not reviewer and not arguments.adopt:
+        raise UnusableInput(
+            f"Wrong usage: --owner {code(arguments.owner)} is not a user or a team.",
+            "Write it as `name` or `org/team`.",
+        )
+    return reviewer
 
 
 def _adopt(started: Start, until: date, arguments: Namespace) -> Adoption:
@@ -98,67 +113,85 @@ def _adopt(started: Start, until: date, arguments: Namespace) -> Adoption:
 
 
 def _next(started: Start, adoption: Adoption | None) -> list[str]:
-    if adoption is None:
-        run_tests = "Run the tests, so that they write the reports:"
-        return [
-            *started.next,
-            *(["\n".join([run_tests, *started.test_commands])] if started.test_commands else []),
-            "Run `evidence-ladder check`. `evidence-ladder init --adopt` waives today's gaps.",
-        ]
+    """List the steps to a verdict on the user's own machine."""
     steps = list(started.next)
+    if adoption is None:
+        if started.test_commands:
+            run_tests = f"Run the tests, so that they write their reports.{started.needs_of_tests}"
+            steps.append("\n".join([run_tests, *started.test_commands]))
+        verdict = "Get the verdict. To start green instead, `evidence-ladder init --adopt` gives "
+        return [*steps, f"{verdict}each of today's gaps a dated waiver.\nevidence-ladder check"]
     if adoption.errors:
         steps.insert(0, "Fix the errors above, which no waiver excuses, and run this again.")
     if adoption.waivers:
-        steps.append(f"Close each gap by {adoption.until}, and remove its waiver.")
+        steps.append("Close each gap before its waiver ends, and then remove the waiver.")
     if set(adoption.changed) - set(started.written):
-        steps.append("If the gate is on your main branch already, run `evidence-ladder amend` too.")
+        steps.append(
+            "If these laws are on your main branch already, record the new waivers with "
+            "`evidence-ladder amend`."
+        )
     return steps
 
 
 def _json(started: Start, adoption: Adoption | None) -> dict[str, object]:
+    findings, waivers = [], []
+    if adoption:
+        findings = [finding_json(finding) for finding in adoption.errors]
+        for id, of_law in adoption.waivers.items():
+            for waiver in of_law:
+                waivers.append({"law": id, "evidence": waiver.evidence, "until": str(waiver.until)})
     return {
         "error": None,
-        "findings": [finding_json(finding) for finding in (adoption.errors if adoption else ())],
+        "findings": findings,
         "written": started.written,
+        "edited": started.edited,
+        "diff": started.diff,
         "kept": started.kept,
         "ignored": started.ignored,
         "guesses": started.guesses,
-        "waivers": [
-            {"law": id, "evidence": waiver.evidence, "until": str(waiver.until)}
-            for id, waivers in (adoption.waivers.items() if adoption else ())
-            for waiver in waivers
-        ],
-        "next": _next(started, adoption),
+        "waivers": waivers,
+        "next": [*_next(started, adoption), *started.gate_steps],
     }
 
 
 def _text(started: Start, adoption: Adoption | None, terminal: Terminal) -> str:
-    lines = [terminal.paint(inert(f"Wrote {path}"), Colour.GREEN) for path in started.written]
-    lines += [inert(f"Told git to ignore {one}/, in {one}/.gitignore") for one in started.ignored]
+    lines = _diff(started.diff, terminal)
+    for verb, paths in (("Wrote", started.written), ("Edited", started.edited)):
+        lines += [terminal.paint(inert(f"{verb} {path}"), Colour.GREEN) for path in paths]
+    for folder in started.ignored:
+        lines.append(inert(f"Told git to ignore {folder}/, in {folder}/.gitignore"))
     lines += [inert(f"Kept {path}, which was there already") for path in started.kept]
-    lines += _section("Guessed", (("  - ", guess) for guess in started.guesses), terminal)
+    lines += _section("Guessed", [("  - ", guess) for guess in started.guesses], terminal)
     if adoption:
         lines += _adopted(adoption, terminal)
-    steps = enumerate(_next(started, adoption), 1)
-    lines += _section("Next", ((f"  {number}. ", step) for number, step in steps), terminal)
+    steps = _next(started, adoption)
+    numbered = [(f"  {n}. ", step) for n, step in enumerate([*steps, *started.gate_steps], 1)]
+    lines += _section("Next", numbered[: len(steps)], terminal)
+    lines += _section("Then, for pull requests", numbered[len(steps) :], terminal)
     return "\n".join(lines)
 
 
+def _diff(diff: str, terminal: Terminal) -> list[str]:
+    colours = {"+": Colour.GREEN, "-": Colour.RED}
+    lines = [terminal.paint(inert(line), colours.get(line[:1])) for line in diff.splitlines()]
+    return [*lines, ""] if lines else []
+
+
 def _adopted(adoption: Adoption, terminal: Terminal) -> list[str]:
-    gaps = [
-        ("  - ", f"{id}: {', '.join(waiver.evidence for waiver in waivers)}")
-        for id, waivers in adoption.waivers.items()
-    ]
+    gaps = []
+    for id, waivers in adoption.waivers.items():
+        evidence = ", ".join(waiver.evidence for waiver in waivers)
+        gaps.append(("  - ", f"{id}: {evidence}, until {waivers[0].until}"))
     number = count(sum(map(len, adoption.waivers.values())), "gap")
-    title = f"Waived {number} until {adoption.until}, in {some(adoption.changed)}"
+    title = f"Waived {number} in {some(adoption.changed)}"
     lines = _section(title, gaps, terminal) or ["", "No gap needs a waiver."]
     return lines + ["", *terminal.findings(adoption.errors)][:-1]
 
 
 def _section(title: str, items: Iterable[tuple[str, str]], terminal: Terminal) -> list[str]:
-    """An item's later lines are commands, which are never wrapped, so that they can be pasted."""
+    """Write a list under a title. An item's later lines are to be pasted, so are never wrapped."""
     lines = []
     for mark, item in items:
         first, *commands = item.split("\n")
-        lines += [*terminal.paragraph(first, mark), *(inert(f"       {one}") for one in commands)]
+        lines += [*terminal.paragraph(first, mark), *(inert(f"       {line}") for line in commands)]
     return ["", terminal.paint(inert(f"{title}:"), Colour.BOLD), *lines] if lines else []

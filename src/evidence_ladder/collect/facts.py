@@ -14,6 +14,7 @@ from evidence_ladder.collect.tests import link_tests, read_junit_reports
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest
+from evidence_ladder.manifest.loading import require_own_law
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import Weight
@@ -126,7 +127,9 @@ def collect_before_any_run(manifest: Manifest, tree: RootedTree) -> Facts:
 
 
 def manifest_of(request: Request, tree: RootedTree, disk: WorkTree) -> Manifest:
-    return load_manifest(tree, request.manifest and disk.relative(request.manifest))
+    manifest = load_manifest(tree, request.manifest and disk.relative(request.manifest))
+    require_own_law(manifest)
+    return manifest
 
 
 def repository(request: Request) -> Git:

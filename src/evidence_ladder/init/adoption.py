@@ -1,16 +1,17 @@
 """Turning today's gaps into dated waivers, so that the gate starts green."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from evidence_ladder.gate import reach_verdict
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.editing import LawEdit, edit_laws, save
 from evidence_ladder.model.findings import Finding, Weight
-from evidence_ladder.model.laws import Manifest, Waiver
+from evidence_ladder.model.laws import Evidence, Manifest, Waiver
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.verdict import Status, Verdict
+from evidence_ladder.model.verdict import LawResult, Status, Verdict
+from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
 
@@ -35,26 +36,39 @@ def adopt(request: Request, until: date, owner: str | None) -> Adoption:
 
 
 def _waivers_for(verdict: Verdict, until: date, owner: str | None, author: str) -> Waivers:
-    """The owner is `owner`, else the law's, else `author`. No waiver excuses a failing test."""
-    waivers = {
-        law.id: [
-            Waiver(
-                evidence,
-                f"Already a gap on {verdict.date}",
-                owner or law.owner or author,
-                until,
-                *law.place,
-            )
-            for evidence, result in law.evidence.items()
-            if result.is_gap and result.status is not Status.FAILED
+    """Waive each gap but a failing test. The owner is `owner`, else the law's, else `author`."""
+    laws = [law for law in verdict.laws if _gaps(law)]
+    laws.sort(key=lambda law: law.severity)
+    reason = f"Already a gap on {verdict.date}"
+    waivers = {}
+    for law, last_day in zip(laws, _spread(len(laws), today(), until), strict=True):
+        whose = owner or law.owner or author
+        waivers[law.id] = [
+            Waiver(gap, reason, whose, last_day, *law.place) for gap in _gaps(law)
         ]
-        for law in verdict.laws
-    }
-    return {id: new for id, new in waivers.items() if new}
+    return waivers
+
+
+def _gaps(law: LawResult) -> list[Evidence]:
+    return [
+        evidence
+        for evidence, result in law.evidence.items()
+        if result.is_gap and result.status is not Status.FAILED
+    ]
+
+
+def _spread(number: int, start: date, until: date) -> list[date]:
+    """Space days evenly up to `until`, so that the waivers do not all run out at once.
+
+    None is in the first third of the period, which leaves time to close the first gap.
+    """
+    days = (until - start).days * 2 / 3
+    step = days / max(number, 1)
+    return [until - timedelta(days=round(step * later)) for later in reversed(range(number))]
 
 
 def add_waivers(tree: WorkTree, manifest: Manifest, waivers: Waivers) -> list[str]:
-    """The files that were changed. None is, unless all read back with just these waivers more."""
+    """Return the files that changed. None does, unless all read back with just these additions."""
     edits = [LawEdit(id, new=waiver) for id, new in waivers.items() for waiver in new]
     texts = edit_laws(tree, manifest, edits)
     save(tree, texts)

@@ -1,6 +1,7 @@
 """The steps and the job that the gate adds to a workflow, whether that is new or the project's."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from evidence_ladder.manifest.splices import flow_list, scalar
 from evidence_ladder.model.laws import ReportPattern
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import STATE_FOLDER
+from evidence_ladder.runners.runner import RecipeStep, Toolchain
 
 ACTION_OWNER = "OWNER"
 GATE_JOB = "laws"
@@ -30,8 +32,27 @@ class Project(NamedTuple):
 def checkout_step(inputs: Sequence[str] = ()) -> list[str]:
     return [
         "- uses: actions/checkout@v6",
-        *_section("with", ["persist-credentials: false", *inputs]),
+        *section("with", ["persist-credentials: false", *inputs]),
     ]
+
+
+def toolchain_step(toolchain: Toolchain, root: str) -> list[str]:
+    inputs = list(toolchain.inputs)
+    if toolchain.version_file:
+        name, path = toolchain.version_file
+        inputs.append(f"{name}: {scalar(posixpath.join(root, path))}")
+    lines = [f"- uses: {toolchain.action}"]
+    if inputs:
+        lines += ["  with:", *indented(inputs, 4)]
+    return lines
+
+
+def run_step(name: str, step: RecipeStep, root: str) -> list[str]:
+    title = f"{name} in {step.folder}" if step.folder else name
+    lines = [f"- name: {scalar(title)}"]
+    if folder := posixpath.join(root, step.folder).rstrip("/"):
+        lines.append(f"  working-directory: {scalar(folder)}")
+    return [*lines, f"  run: | {step.comment}".rstrip(), *indented(step.text.split("\n"), 4)]
 
 
 def prove_step(project: Project, env: Sequence[str] = (), inputs: Sequence[str] = ()) -> list[str]:
@@ -40,8 +61,8 @@ def prove_step(project: Project, env: Sequence[str] = (), inputs: Sequence[str] 
         "- name: Prove the change",
         f"  if: {UNLESS_CANCELLED}",
         f"  uses: {ACTION_OWNER}/evidence-ladder/prove@v0",
-        *_section("with", [*_project_inputs(project), *inputs]),
-        *_section("env", env),
+        *section("with", [*_project_inputs(project), *inputs]),
+        *section("env", env),
     ]
 
 
@@ -60,9 +81,12 @@ def upload_step(project: Project, suffix: str) -> list[str]:
     paths.append(f"{STATE_FOLDER}/proofs")
     if not project.written.junit:
         paths.append(f"{STATE_FOLDER}/runs")
+    paths = [posixpath.join(project.folder, path) for path in paths]
+    if any(path.startswith("**") and path.endswith((".info", ".json")) for path in paths):
+        paths.append("!**/node_modules/**")
     inputs = [
         f"name: {_ARTIFACT}-{suffix}",
-        *_text_block("path", [posixpath.join(project.folder, path) for path in paths]),
+        *_text_block("path", paths),
         "include-hidden-files: true",
         "overwrite: true",
     ]
@@ -70,7 +94,7 @@ def upload_step(project: Project, suffix: str) -> list[str]:
         "- name: Upload the reports and proofs",
         f"  if: {UNLESS_CANCELLED}",
         "  uses: actions/upload-artifact@v7",
-        *_section("with", inputs),
+        *section("with", inputs),
     ]
 
 
@@ -92,9 +116,9 @@ def gate_job(
         *checkout_step(checkout),
         "- uses: actions/download-artifact@v8",
         "  continue-on-error: true # the next step then fails, and says so in its comment",
-        *_section("with", [f"pattern: {_ARTIFACT}-*", f"path: {_DOWNLOADS}"]),
+        *section("with", [f"pattern: {_ARTIFACT}-*", f"path: {_DOWNLOADS}"]),
         f"- uses: {ACTION_OWNER}/evidence-ladder@v0",
-        *_section("with", inputs),
+        *section("with", inputs),
     ]
     return [
         f"{name}: # Make this the required check. It runs none of the project's code.",
@@ -105,12 +129,21 @@ def gate_job(
         "  permissions:",
         "    contents: write # for the baseline, which only a push stores",
         "    pull-requests: write # for the comment",
-        *_section("steps", steps),
+        *section("steps", steps),
     ]
 
 
+def value_text(value: str) -> str:
+    """Write a value as YAML. An expression stays without quotes, as workflows usually have it."""
+    is_plain = (
+        re.fullmatch(r"(?:\$\{\{|--\w|[A-Za-z][\w.+-]*[ :/=]).*[^\s:]", value)
+        and value.isprintable()
+    )
+    return value if is_plain and ": " not in value and " #" not in value else scalar(value)
+
+
 def indented(lines: Sequence[str], depth: int) -> list[str]:
-    return [" " * depth + line for line in lines]
+    return [" " * depth + line if line else "" for line in lines]
 
 
 def _project_inputs(project: Project) -> list[str]:
@@ -126,7 +159,7 @@ def _project_inputs(project: Project) -> list[str]:
     return inputs
 
 
-def _section(key: str, lines: Sequence[str]) -> list[str]:
+def section(key: str, lines: Sequence[str]) -> list[str]:
     return [f"  {key}:", *indented(lines, 4)] if lines else []
 
 

@@ -1,11 +1,9 @@
 """A new GitHub workflow: one job runs the tests and the proofs, and another judges."""
 
-import posixpath
-
 from evidence_ladder.init import steps
 from evidence_ladder.init.survey import Survey
-from evidence_ladder.manifest.splices import flow_list, scalar
-from evidence_ladder.runners.runner import PLAIN_PATH, RecipeStep, Toolchain
+from evidence_ladder.manifest.splices import flow_list
+from evidence_ladder.runners.runner import PLAIN_PATH
 
 WORKFLOW_PATH = ".github/workflows/evidence-ladder.yml"
 TEST_JOB = "tests"
@@ -20,6 +18,7 @@ on:
   merge_group:
   push:
     branches: {branches}
+  workflow_dispatch: # a run by hand stores a missing baseline
 
 permissions: {{}}
 
@@ -68,30 +67,11 @@ def _test_steps(survey: Survey) -> list[str]:
         return _NO_RUNNER
     lines = []
     for toolchain in dict.fromkeys(recipe.toolchain for recipe in recipes):
-        lines += _toolchain_step(toolchain, survey.folder)
+        lines += steps.toolchain_step(toolchain, survey.folder)
     for step in dict.fromkeys(step for recipe in recipes for step in recipe.install):
-        lines += run_step("Install", step, survey.folder)
+        lines += steps.run_step("Install", step, survey.folder)
     for number, setup in enumerate(survey.setups):
-        lines += run_step(f"Run {setup.runner.title}", setup.recipe.test, survey.folder)
+        lines += steps.run_step(f"Run {setup.runner.title}", setup.recipe.test, survey.folder)
         if number:  # an earlier runner's failure must not hide this one's results
             lines.append(f"  if: {steps.UNLESS_CANCELLED}")
     return lines
-
-
-def _toolchain_step(toolchain: Toolchain, root: str) -> list[str]:
-    inputs = list(toolchain.inputs)
-    if toolchain.version_file:
-        name, path = toolchain.version_file
-        inputs.append(f"{name}: {scalar(posixpath.join(root, path))}")
-    lines = [f"- uses: {toolchain.action}"]
-    if inputs:
-        lines += ["  with:", *steps.indented(inputs, 4)]
-    return lines
-
-
-def run_step(name: str, step: RecipeStep, root: str) -> list[str]:
-    title = f"{name} in {step.folder}" if step.folder else name
-    lines = [f"- name: {scalar(title)}"]
-    if folder := posixpath.join(root, step.folder).rstrip("/"):
-        lines.append(f"  working-directory: {scalar(folder)}")
-    return [*lines, f"  run: | {step.comment}".rstrip(), *steps.indented(step.text.split("\n"), 4)]

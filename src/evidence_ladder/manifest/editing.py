@@ -312,13 +312,13 @@ def diff(tree: Tree, texts: Mapping[str, str]) -> str:
 def save(tree: WorkTree, texts: Mapping[str, str]) -> None:
     """Write all files or none. Each keeps its encoding, line endings, mode and any link to it."""
     contents = {
-        os.path.realpath(tree.absolute(path)): _encoded_like(tree.read(path), text)
+        os.path.realpath(tree.absolute(path)): encoded_like(tree.read(path), text)
         for path, text in texts.items()
     }
     write_together(contents)
 
 
-def _encoded_like(old: bytes, text: str) -> bytes:
+def encoded_like(old: bytes, text: str) -> bytes:
     encoding = json.detect_encoding(old)
     lines = _LINE.findall(old.decode(encoding))
     usual = Counter(ending for _, ending in lines).most_common(1)[0][0] if lines else "\n"

@@ -38,7 +38,7 @@ def find_manifest(tree: Tree) -> str | None:
     return next((respelled[path] for path in USUAL_PATHS if path in respelled), None)
 
 
-def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
+def load_manifest(tree: Tree, path: str | None = None, *, may_be_empty: bool = False) -> Manifest:
     """Raises one UnusableInput that holds every error."""
     path = paths.joined("", path) if path else find_manifest(tree)
     if path is None:
@@ -55,7 +55,20 @@ def load_manifest(tree: Tree, path: str | None = None) -> Manifest:
     manifest, error = load_readable_part(tree, path)
     if error:
         raise error
+    if not manifest.laws and not may_be_empty:
+        raise UnusableInput(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
     return manifest
+
+
+def require_own_law(manifest: Manifest) -> None:
+    """Refuse a manifest that has only the example which `init` used to write: it checks nothing."""
+    law = manifest.laws[0]
+    if len(manifest.laws) == 1 and law.id == "LAW-example" and not law.files and not law.tests:
+        raise UnusableInput(
+            f"{code(manifest.path)} holds only the example law, so there is nothing to check.",
+            "Replace it with a law of your own. `evidence-ladder suggest --laws` drafts some.",
+            law.place,
+        )
 
 
 def load_readable_part(tree: Tree, path: str) -> tuple[Manifest, UnusableInput | None]:
@@ -88,8 +101,6 @@ class _Loader:
         for settings in included:
             self._check_root_only(settings, root)
             self._check_own_folder(settings, root)
-        if not laws and not self.errors:
-            self.errors.add(f"{code(path)} holds no law.", _how_to_add_a_law(path), Place(path, 1))
         every = self._settings
         root_last = [*included, root]  # of patterns that match, the last one decides
         suites = _joined(settings.suites for settings in every)
@@ -277,4 +288,7 @@ def _how_to_add_a_law(path: str) -> str:
             "Write a heading such as `## LAW-stock-non-negative` with `- Severity: S1` below it, "
             "or a table with ID and Severity columns."
         )
-    return "Add one: `laws: {LAW-stock-non-negative: {severity: S1}}`."
+    return (
+        "Remove the `# ` before a draft that `init` wrote, or add a law: "
+        "`laws: {LAW-stock-non-negative: {severity: S1}}`."
+    )

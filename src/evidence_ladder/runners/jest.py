@@ -13,7 +13,7 @@ from evidence_ladder.runners.runner import Recipe, Runner
 
 NO_THRESHOLDS = "--coverageThreshold={}"
 _ES_MODULES = "--experimental-vm-modules"
-_JEST_JUNIT = node.Reporter("jest-junit", "jest-junit")
+JEST_JUNIT = node.Reporter("jest-junit", "jest-junit")
 
 
 def junit_settings(path: str) -> dict[str, str]:
@@ -24,7 +24,7 @@ def junit_settings(path: str) -> dict[str, str]:
     }
 
 
-def _coverage_flags(reporter: str, folder: str) -> list[str]:
+def coverage_flags(reporter: str, folder: str) -> list[str]:
     return [f"--coverageReporters={reporter}", f"--coverageDirectory={folder}"]
 
 
@@ -51,9 +51,9 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
         *(f"NODE_OPTIONS={flag}" for flag in _node_flags(tree, suite)),
         *(f"{name}={value}" for name, value in junit_settings("{junit}").items()),
         "{execute} jest --reporters=default --reporters=jest-junit --coverage",
-        *_coverage_flags("lcovonly", '"$PWD/{coverage}"'),  # else it starts from `rootDir`
+        *coverage_flags("lcovonly", '"$PWD/{coverage}"'),  # else it starts from `rootDir`
     ]
-    return node.recipe(tree, suite, _JEST_JUNIT, " ".join(words), *_all_code_flags(tree, suite))
+    return node.recipe(tree, suite, JEST_JUNIT, " ".join(words), *_all_code_flags(tree, suite))
 
 
 def _run(job: Job, processes: Processes) -> Ran:
@@ -69,7 +69,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         *["--bail=1"] * job.stop_early,
     ]
     if job.coverage:
-        argv += _coverage_flags("json", f"{job.folder}/coverage")
+        argv += coverage_flags("json", f"{job.folder}/coverage")
         argv += [NO_THRESHOLDS] if job.only else _all_code_flags(job.tree, job.suite)
     command = job.command(
         *argv,

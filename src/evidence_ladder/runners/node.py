@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
@@ -95,6 +95,7 @@ _MANAGERS = (
     _NPM,
     PackageManager("pnpm-lock.yaml", "corepack enable && pnpm install", "pnpm add -D", "pnpm exec"),
     PackageManager("yarn.lock", "corepack enable && yarn install", "yarn add -D", "yarn"),
+    PackageManager("bun.lock", "npm install --global bun && bun install", "bun add -d", "bunx"),
 )
 
 
@@ -205,21 +206,39 @@ def recipe(tree: Tree, suite: Suite, reporter: Reporter, test: str, *flags: str)
     """`test` is the command, with `{execute}`, `{junit}` and the folder `{coverage}` to fill in."""
     folder = suite.directory
     top, manager = package_manager(tree, folder)
-    install = [RecipeStep(top, manager.install)]
-    lacks = all(reporter.sign not in text_of(tree, one, "package.json") for one in (folder, top))
-    if lacks:
-        add = f"{_add_command(tree, folder, manager)} {reporter.package}{reporter.version}"
-        install.append(RecipeStep(folder, add, _UNLOCKED))
+    adding = steps_to_add(tree, folder, reporter)
     junit, coverage = f"reports/junit-{suite.runner}.xml", f"reports/{suite.runner}"
     command = test.format(execute=manager.execute, junit=junit, coverage=coverage)
     return Recipe(
         toolchain(tree, folder),
-        tuple(install),
+        (RecipeStep(top, manager.install), *adding),
         RecipeStep(folder, " ".join([command, *map(shlex.quote, [*suite.args, *flags])])),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage, "lcov.info"),),
-        reporter.package if lacks else None,
+        reporter.package if adding else None,
+        adding[0] if adding else None,
     )
+
+
+def steps_to_add(
+    tree: Tree, folder: str, reporter: Reporter, packages: Sequence[str] = ()
+) -> list[RecipeStep]:
+    """Add a reporter where it is missing: in the folder, or for these packages of a workspace."""
+    top, manager = package_manager(tree, folder)
+    at_top = text_of(tree, top, "package.json")
+    lacking = [
+        package
+        for package in packages or [folder]
+        if reporter.sign not in at_top + text_of(tree, package, "package.json")
+    ]
+    # A reporter that must have the runner's version goes where the runner is.
+    if lacking and packages and (not reporter.version or '"vitest"' in at_top):
+        lacking = [top]
+    package = reporter.package + reporter.version
+    return [
+        RecipeStep(path, f"{_add_command(tree, path, manager)} {package}", _UNLOCKED)
+        for path in lacking
+    ]
 
 
 def _add_command(tree: Tree, folder: str, manager: PackageManager) -> str:

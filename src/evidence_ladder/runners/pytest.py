@@ -16,6 +16,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import read_bytes
 from evidence_ladder.runners import coverage_py
 from evidence_ladder.runners.job import Job, Ran, existing
@@ -95,7 +96,10 @@ def _detect(tree: Tree, path: str) -> Suite | None:
     # Any Python tool may have a pyproject.toml.
     if not path.endswith(".py") and "pytest" not in path + text_of(tree, "", path):
         return None
-    folder = nearest_folder(tree, path, _PROJECT_FILES) or ""
+    return suite_of(tree, nearest_folder(tree, path, _PROJECT_FILES) or "")
+
+
+def suite_of(tree: Tree, folder: str) -> Suite:
     return suite_in("pytest", folder)._replace(args=_django_arguments(tree, folder))
 
 
@@ -127,7 +131,29 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
         RecipeStep(folder, " ".join(test)),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),
+        *_lacking(tree, suite),
     )
+
+
+def _lacking(tree: Tree, suite: Suite) -> tuple[str | None, RecipeStep | None]:
+    """Name the packages that the project's files do not list, and the command that adds them."""
+    folder = suite.directory
+    requirements = globs.select(
+        posixpath.join(folder, "{*requirements*,requirements/*}"), tree.paths
+    )
+    listed = text_of(tree, folder, *_PROJECT_FILES, "setup.py", "Pipfile")
+    listed += text_of(tree, "", *requirements)
+    if "coverage" in listed or "--cov" in listed:
+        listed += " pytest-cov"  # `run` can measure with coverage.py alone
+    names = " ".join(name for name in packages(suite) if name not in listed)
+    if not names:
+        return None, None
+    add = "python -m pip install"
+    if version_file(tree, folder, "uv.lock"):
+        add = "uv add --dev"
+    elif version_file(tree, folder, "poetry.lock"):
+        add = "poetry add --group dev"
+    return names, RecipeStep(folder, f"{add} {names}")
 
 
 def packages(suite: Suite) -> list[str]:

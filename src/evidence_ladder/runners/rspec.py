@@ -86,6 +86,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage, _RESULTS),),
         " ".join(lacking) or None,
+        RecipeStep(folder, install[-1]) if lacking else None,
     )
 
 

@@ -54,7 +54,8 @@ class Recipe(NamedTuple):
     test: RecipeStep
     junit: tuple[str, ...]  # `[LEVEL=]GLOB`
     coverage: tuple[str, ...] = ()
-    lacks: str | None = None  # a package that the reports need, and that the project does not have
+    lacks: str | None = None  # packages that the reports need, and that the project does not have
+    add: RecipeStep | None = None  # the command that adds them
 
 
 class Wording(NamedTuple):

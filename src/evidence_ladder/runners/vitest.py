@@ -19,19 +19,19 @@ NO_THRESHOLDS = [
 ]
 _NAMES_CODE = re.compile(r"""coverage\.include\b|coverage\W+\{(?:[^{}]|\{[^{}]*\})*?\binclude\W""")
 _WRITTEN = re.compile(r"^JUNIT report written to (.+)$", re.MULTILINE)
-_COVERAGE_PACKAGE = node.Reporter(
+COVERAGE_PACKAGE = node.Reporter(
     "@vitest/coverage-v8",
     "@vitest/coverage-",
     '''@"$(node -p "require('vitest/package.json').version")"''',
 )
 
 
-def _junit_flags(path: str) -> list[str]:
+def junit_flags(path: str) -> list[str]:
     # `--outputFile.junit` would lose to a plain path in the project's config.
     return ["--reporter=default", "--reporter=junit", f"--outputFile={path}"]
 
 
-def _coverage_flags(reporter: str, folder: str) -> list[str]:
+def coverage_flags(reporter: str, folder: str) -> list[str]:
     return [
         *("--coverage.enabled", f"--coverage.reporter={reporter}", "--coverage.reportOnFailure"),
         f"--coverage.reportsDirectory={folder}",
@@ -48,9 +48,9 @@ def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
-    flags = [*_junit_flags("{junit}"), *_coverage_flags("lcovonly", "{coverage}")]
+    flags = [*junit_flags("{junit}"), *coverage_flags("lcovonly", "{coverage}")]
     test = " ".join(["{execute} vitest run", *flags])
-    return node.recipe(tree, suite, _COVERAGE_PACKAGE, test, *_all_code_flags(tree, suite))
+    return node.recipe(tree, suite, COVERAGE_PACKAGE, test, *_all_code_flags(tree, suite))
 
 
 def _run(job: Job, processes: Processes) -> Ran:
@@ -58,7 +58,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     argv = [
         *(*node.program(job, "vitest", "vitest.mjs"), "run"),
         *_file_filters(job, picks),
-        *("--watch=false", *_junit_flags(job.junit)),
+        *("--watch=false", *junit_flags(job.junit)),
         *node.name_filter(picks),
         *["--bail=1"] * job.stop_early,
         *job.args,
@@ -67,7 +67,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         name for name in ("v8", "istanbul") if job.nearby(f"node_modules/@vitest/coverage-{name}")
     ]
     if job.coverage and providers:
-        argv += _coverage_flags("json", f"{job.folder}/coverage")
+        argv += coverage_flags("json", f"{job.folder}/coverage")
         if len(providers) == 1:
             argv.append(f"--coverage.provider={providers[0]}")
         argv += NO_THRESHOLDS if job.only else _all_code_flags(job.tree, job.suite)

@@ -1,0 +1,198 @@
+"""The jobs of the project's workflows that run tests on a pull request."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from evidence_ladder.init.joining import Unsure
+from evidence_ladder.init.joining.document import Document, listed, mapping
+from evidence_ladder.init.joining.invocations import UNKNOWN, Invocation, find_invocations
+from evidence_ladder.init.joining.reporting import Call, Reporting, reporting_for
+from evidence_ladder.init.joining.wrappers import inside
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.words import code
+from evidence_ladder.runners.runner import text_of
+
+# A condition that leaves some pull requests untested on purpose. The gate would fail them all.
+_SKIPS_PULL_REQUESTS = re.compile(
+    r"event_name|\.outputs\.|labels|github\.(?:head_|base_)?ref|inputs\."
+)
+_ON_EVERY_PULL_REQUEST = re.compile(r"event_name *!= *'schedule'")
+_ONLY_WINDOWS = re.compile(r"(?:== *'|startsWith\([\w.]+, *')windows", re.IGNORECASE)
+_NOT_LINUX = re.compile("windows|macos", re.IGNORECASE)
+_MOST_LEGS = 256
+
+
+class TestStep(NamedTuple):
+    number: int  # among its job's steps
+    invocation: Invocation
+    reporting: Reporting
+
+
+class TestJob(NamedTuple):
+    workflow: Document  # that a pull request starts
+    name: str  # of the job there
+    home: Document  # that holds the steps: the same one, or a reusable workflow that the job calls
+    home_name: str
+    steps: list[TestStep]  # those that can write reports
+    doubts: list[str]  # why others cannot, or why the job cannot be joined
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return mapping(self.home.data["jobs"][self.home_name])
+
+
+def events_of(workflow: Document) -> dict[str, Any]:
+    on = workflow.data.get("on")
+    return on if isinstance(on, dict) else dict.fromkeys(map(str, listed(on)))
+
+
+def find_test_jobs(
+    tree: Tree, workflow: Document, workflows: Mapping[str, Document], root: str
+) -> list[TestJob]:
+    """List the jobs that run tests of the project in the folder `root`."""
+    found = []
+    for name, job in mapping(workflow.data.get("jobs")).items():
+        called = str(mapping(job).get("uses", ""))
+        home = workflows.get(called.removeprefix("./")) if called else workflow
+        if home is None:
+            if re.search(r"(?:\b|_)(?:tests?|ci)\b", f"{name} {called.split('/')[-1]}"):
+                doubt = f"its tests run in another repository's workflow, {code(called)}"
+                found.append(TestJob(workflow, name, workflow, name, [], [doubt]))
+            continue
+        for home_name in mapping(home.data.get("jobs")) if called else [name]:
+            test_job = TestJob(workflow, name, home, home_name, [], [])
+            _find_test_steps(tree, test_job, root)
+            if test_job.steps and (obstacle := _obstacle(test_job)):
+                test_job = test_job._replace(steps=[], doubts=[obstacle])
+            if test_job.steps or test_job.doubts:
+                found.append(test_job)
+    return found
+
+
+def _find_test_steps(tree: Tree, job: TestJob, root: str) -> None:
+    job_text = "\n".join(texts_in(job.data))
+    seen: Counter[tuple[str, str]] = Counter()
+    for number, step in enumerate(map(mapping, listed(job.data.get("steps")))):
+        if _ONLY_WINDOWS.search(str(step.get("if"))):
+            continue
+        if action := _action_that_tests(tree, step):
+            job.doubts.append(f"its tests run inside the action {code(action)}")
+        folder = inside("", str(run_setting(job, step, "working-directory") or "."))
+        script = str(step.get("run") or "")
+        starts = set()
+        for invocation in find_invocations(tree, script, "$unknown" if folder is None else folder):
+            is_elsewhere = root and not f"{invocation.folder}/".startswith(f"{root}/")
+            if is_elsewhere or invocation.words[0].start in starts:
+                continue
+            seen[invocation.tool, invocation.folder] += 1
+            count = seen[invocation.tool, invocation.folder]
+            call = Call(invocation, tree, job_text, "reports" if count == 1 else f"reports/{count}")
+            try:
+                reporting = reporting_for(call)
+            except Unsure as doubt:
+                job.doubts.append(str(doubt))
+                continue
+            starts.add(invocation.words[0].start)
+            if count == 1 or not reporting.second_run:
+                job.steps.append(TestStep(number, invocation, reporting))
+
+
+def _action_that_tests(tree: Tree, step: Mapping[str, Any]) -> str | None:
+    """Name the step's action if it is one of the project's own, and runs tests."""
+    action = str(step.get("uses", ""))
+    folder = inside("", action) if action.startswith("./") else None
+    if not folder:
+        return None
+    try:
+        runs = Document(action, text_of(tree, folder, "action.yml", "action.yaml")).data.get("runs")
+    except UnusableInput:
+        return None
+    for inner in listed(mapping(runs).get("steps")):
+        found = find_invocations(tree, str(mapping(inner).get("run") or ""), "")
+        if any(invocation.tool != UNKNOWN for invocation in found):
+            return action
+    return None
+
+
+def _obstacle(job: TestJob) -> str | None:
+    """Say why the gate cannot wait for this job, though its commands could write reports."""
+    name = code(job.name)
+    if "windows" in str(job.data.get("runs-on")).lower():
+        return f"the job {name} runs only on Windows"
+    if _may_be_skipped(job.workflow, job.name) or _may_be_skipped(job.home, job.home_name):
+        return f"the job {name} is skipped for some pull requests, and the gate would fail those"
+    if "path" in checkout_inputs(job):
+        return f"the job {name} checks the project out into a folder of its own"
+    if job.home is not job.workflow and "strategy" in job.workflow.data["jobs"][job.name]:
+        return f"the job {name} calls a reusable workflow from a matrix"
+    return None
+
+
+def _may_be_skipped(workflow: Document, name: str) -> bool:
+    jobs = dict(workflow.data["jobs"])
+    pending = [name]
+    while pending:
+        job = mapping(jobs.pop(pending.pop(), None))
+        condition = str(job.get("if", ""))
+        is_always_met = _ON_EVERY_PULL_REQUEST.search(condition) and "&&" not in condition
+        if _SKIPS_PULL_REQUESTS.search(condition) and not is_always_met:
+            return True
+        if not re.search(r"always\(\)|cancelled\(\)", condition):
+            pending += map(str, listed(job.get("needs")))
+    return False
+
+
+def checkout_inputs(job: TestJob) -> dict[str, Any]:
+    """Return the inputs with which the job checks out the project itself."""
+    for step in map(mapping, listed(job.data.get("steps"))):
+        inputs = mapping(step.get("with"))
+        if str(step.get("uses")).startswith("actions/checkout@") and "repository" not in inputs:
+            return inputs
+    return {}
+
+
+def run_setting(job: TestJob, step: Mapping[str, Any], key: str) -> Any:
+    """Look up a step's `shell` or `working-directory`, which its job or workflow may set."""
+    if key in step:
+        return step[key]
+    for holder in (job.data, job.home.data):
+        defaults = mapping(mapping(holder.get("defaults")).get("run"))
+        if key in defaults:
+            return defaults[key]
+    return None
+
+
+def proving_leg(job: TestJob) -> int | None:
+    """Return the number of the matrix's first leg on Linux, or None if there is no matrix."""
+    matrix = mapping(job.data.get("strategy")).get("matrix")
+    if matrix is None:
+        return None
+    axes = dict(mapping(matrix))
+    included, excluded = listed(axes.pop("include", None)), listed(axes.pop("exclude", None))
+    combinations = itertools.product(*map(listed, axes.values()))
+    legs = []
+    for values in itertools.islice(combinations, _MOST_LEGS):
+        leg = dict(zip(axes, values, strict=True))
+        if not any(all(item in leg.items() for item in mapping(rule).items()) for rule in excluded):
+            legs.append(leg)
+    for number, leg in enumerate(legs if axes else included):
+        if not _NOT_LINUX.search(str(leg)):
+            return number
+    return 0
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Yield every key and text within a value."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield key
+            yield from texts_in(inner)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item)
+    elif value is not None:
+        yield value

@@ -1,0 +1,183 @@
+"""What `init` tells the user: its guesses, and the steps that are left.
+
+The first line of a message is a paragraph. Any further lines are commands or YAML, to be pasted.
+"""
+
+import re
+import shutil
+from collections.abc import Sequence
+
+from evidence_ladder.init import steps
+from evidence_ladder.init.drafts import Draft
+from evidence_ladder.init.first_manifest import GUESSED_SEVERITY
+from evidence_ladder.init.joining.document import mapping
+from evidence_ladder.init.joining.jobs import TestJob
+from evidence_ladder.init.owners import NO_OWNER
+from evidence_ladder.init.survey import Reports, Survey
+from evidence_ladder.init.workflow import WORKFLOW_PATH
+from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.words import code, count, some
+from evidence_ladder.runners import all_runners
+
+_ABOUT_THE_SYSTEM = re.compile(r"DB|DATABASE|POSTGRES|PG|MYSQL|REDIS|MONGO|SETTINGS|SECRET_KEY")
+
+
+def about_runners(found: Survey) -> str:
+    runners = [
+        f"{runner.title} in {code(suite.directory)}" if suite.directory else runner.title
+        for runner, suite, _ in found.setups
+    ]
+    if runners:
+        return f"The tests run with {some(runners, 8)}."
+    *titles, last = sorted((runner.title for runner in all_runners()), key=str.lower)
+    return f"No tests of {', '.join(titles)} or {last} were found."
+
+
+def about_reports(found: Survey, reports: Reports, given: Reports) -> list[str]:
+    if not reports.junit:
+        return ["The reports will be those that `evidence-ladder run` writes."]
+    guesses = []
+    if not given.junit:
+        patterns = [code(pattern) for pattern in reports.junit + reports.coverage]
+        guesses.append(
+            f"The reports {'are' if found.reports.junit else 'will be'} {some(patterns, 6)}."
+        )
+    if not reports.coverage:
+        guesses.append("No coverage report was found. Without one, no S0 or S1 law can pass.")
+    return guesses
+
+
+def about_laws(found: Survey, drafts: Sequence[Draft]) -> list[str]:
+    includes, guesses = found.includes, []
+    if includes.ids:
+        where = some([code(pattern) for pattern in includes.patterns])
+        guesses.append(f"Included {count(len(includes.ids), 'law')} from {where}.")
+    for error in includes.left_out:
+        guesses.append(f"Left out, until it is fixed: {error.place}: {error.message} {error.next}")
+    if named := [mention.id for mention in found.mentions if mention.is_spelled_out]:
+        guesses.append(f"The sources name {some(named, 5)}.")
+    if cut := [mention.id for mention in found.mentions if not mention.is_spelled_out]:
+        guesses.append(f"The names of tests suggest {some(cut, 5)}. Check where each id ends.")
+    if any(mention.severity is None for mention in found.mentions):
+        guesses.append(f"Where no source gives a severity, it is {GUESSED_SEVERITY}.")
+    if drafts:
+        guesses.append(
+            f"There is no law yet, so {count(len(drafts), 'draft')} went into the manifest. "
+            "Each is a function whose refusal one of your tests expects."
+        )
+    elif not found.mentions and not includes.ids:
+        guesses.append("No law was found, and no test that expects a function to refuse something.")
+    return guesses
+
+
+def review_the_laws(found: Survey, drafts: Sequence[Draft], path: str) -> str:
+    if found.mentions or found.includes.ids:
+        return f"In {code(path)}, check each law's `severity`, and name its `files`."
+    if drafts:
+        return (
+            f"In {code(path)}, remove the `# ` before the drafts that you want to keep, and put "
+            "each rule in its `statement`."
+        )
+    return add_a_law(path)
+
+
+def add_a_law(path: str) -> str:
+    return f"In {code(path)}, write a rule that this project must keep, under `laws`."
+
+
+def test_commands(found: Survey, manifest: Manifest) -> list[str]:
+    """List the commands that write the reports on the user's own machine."""
+    runnable = {(suite.runner, suite.directory) for suite in manifest.suites}
+    can_run_all = all(
+        (runner.name, suite.directory) in runnable
+        for runner, suite, _ in found.setups
+        if runner.name != "playwright"
+    )
+    adding = [str(setup.recipe.add) for setup in found.setups if setup.recipe.add]
+    for runner, _, recipe in found.setups:
+        if runner.name == "go" and not shutil.which("gotestsum"):
+            adding += map(str, recipe.install)
+    if manifest.suites and can_run_all:
+        return [" && ".join([*dict.fromkeys(adding), "evidence-ladder run"])]
+    return [*dict.fromkeys(adding), *(str(setup.recipe.test) for setup in found.setups)]
+
+
+def needs_of_tests(jobs: Sequence[TestJob]) -> str:
+    """Say which services and variables the tests have in CI, and may need here too."""
+    services: list[str] = []
+    variables: list[str] = []
+    for job in jobs:
+        services += mapping(job.data.get("services"))
+        holders = [job.home.data, job.data, *(job.data["steps"][test.number] for test in job.steps)]
+        for holder in holders:
+            variables += filter(_ABOUT_THE_SYSTEM.search, mapping(holder.get("env")))
+    needs = [code(name) for name in dict.fromkeys([*services, *variables])]
+    return f" In CI they have {some(needs, 6)}; they may need the same here." if needs else ""
+
+
+def about_new_workflow(found: Survey) -> list[str]:
+    commands = [str(setup.recipe.test) for setup in found.setups]
+    guess = "No workflow runs the tests on a pull request yet. The new one runs:"
+    return ["\n".join([guess, *commands])] if commands else []
+
+
+def finish_new_workflow(found: Survey) -> list[str]:
+    todo = [name_the_actions_owner([WORKFLOW_PATH])]
+    if not found.setups:
+        todo.append("In the same file, fill in the step that runs the tests.")
+    if found.folder:
+        todo.append("Move that file to `.github/workflows/` at the top of the repository.")
+    return todo
+
+
+def about_joined_jobs(jobs: Sequence[TestJob], path: str) -> str:
+    names = [code(name) for name in dict.fromkeys(job.name for job in jobs)]
+    noun = "job" if len(names) == 1 else "jobs"
+    return f"CI runs the tests in the {noun} {some(names, 6)} of {code(path)}."
+
+
+def name_the_actions_owner(paths: Sequence[str]) -> str:
+    files = " and ".join(map(code, paths))
+    return f"In {files}, replace {steps.ACTION_OWNER} with the account that publishes this action."
+
+
+def join_by_hand(path: str, doubt: str, found: Survey, project: steps.Project) -> list[str]:
+    """Give the steps that `init` would have added, for a workflow that it left alone."""
+    reports = project.written if project.written.junit else project.stated
+    wanted = some([code(pattern) for pattern in reports.junit + reports.coverage], 6)
+    first = f"`init` did not change {code(path)}, because {doubt}. "
+    first += f"Have its tests write {wanted or 'their reports'}"
+    examples = [str(setup.recipe.test) for setup in found.setups]
+    after_the_tests = [*steps.prove_step(project), *steps.upload_step(project, "tests")]
+    return [
+        "\n".join([f"{first}, as in:", *examples]) if examples else f"{first}.",
+        "\n".join(
+            [
+                "Add these steps after the tests. Give the first the test step's `env`:",
+                *after_the_tests,
+            ]
+        ),
+        "\n".join(
+            [
+                "Add this job, with your test job's name under `needs`:",
+                *steps.gate_job(project, ["tests"]),
+            ]
+        ),
+        "Under `on`, add `merge_group`, and add `edited` to the `types` of `pull_request`.",
+        name_the_actions_owner([path]),
+    ]
+
+
+def add_owners(path: str, lines: Sequence[str]) -> str:
+    step = f"Add these lines to {code(path)}, so that a change to a law needs its owner's review"
+    if any(NO_OWNER in line for line in lines):
+        step += ". `evidence-ladder init --owner ORG/TEAM` does that for you"
+    return "\n".join([f"{step}:", *lines])
+
+
+def protect_the_branch(branch: str, gate: str | None) -> str:
+    check = f"require the check {code(gate)}, and " if gate else ""
+    return (
+        f"In the protection rules of {code(branch)}, {check}turn on "
+        '"Require review from Code Owners" and "Dismiss stale pull request approvals".'
+    )
