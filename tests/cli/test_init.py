@@ -151,7 +151,7 @@ def test_adopting_before_any_test_has_run_says_how_to_run_them(project):
 @pytest.mark.parametrize(
     "flags",
     [
-        ("--owner", "me"),
+        ("--owner", "not an account"),
         ("--adopt", "--until", "2020-01-31"),
         ("--adopt", "--until", "soon"),
         ("--manifest", "laws.md"),

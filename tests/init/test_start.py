@@ -30,15 +30,14 @@ def patterns(manifest):
 
 
 def inputs(project, folder="."):
-    (step,) = our_steps(project.read(f"{folder}/{WORKFLOW_PATH}"))
-    return step["with"]
+    return our_steps(project.read(f"{folder}/{WORKFLOW_PATH}"))[-1]["with"]
 
 
-def test_an_empty_folder_gets_an_example_law_and_a_test_step_that_fails(project):
+def test_an_empty_folder_gets_no_law_and_a_test_step_that_fails(project):
     """LAW-no-false-green: with no runner found, the workflow does not pretend to test."""
     result = started(project)
     assert result.written == ["laws.yaml", WORKFLOW_PATH]
-    assert [(law.id, law.severity) for law in result.manifest.laws] == [("LAW-example", "S3")]
+    assert not result.manifest.laws
     assert "exit 1" in project.read(WORKFLOW_PATH)
     lint_workflow(project.read(WORKFLOW_PATH))
 
@@ -204,7 +203,8 @@ def test_a_monorepo_gets_a_sound_workflow_with_a_step_for_each_runner(project):
         "old",
         "web app",
     ]
-    assert "Add `jest-junit` and `@vitest/coverage-v8` to" in result.next[-1]
+    assert "pnpm add -D jest-junit" in result.test_commands[0]
+    assert "pnpm add -D @vitest/coverage-v8" in result.test_commands[1]
     workflow = project.read(WORKFLOW_PATH)
     assert (workflow.count("pnpm install"), "github.token" in workflow) == (1, False)
     lint_workflow(workflow)
@@ -217,7 +217,7 @@ def test_a_project_below_the_top_of_its_repository_is_run_from_there(project):
     result = started(project, root="shop")
     assert inputs(project, "shop")["working-directory"] == "shop"
     assert "branches: [trunk]" in project.read(f"shop/{WORKFLOW_PATH}")
-    assert "at the top of the repository" in result.next[-1]
+    assert "at the top of the repository" in result.gate_steps[1]
 
 
 def test_yaml_cards_and_maps_are_included_and_other_yaml_is_not(project):
