@@ -203,8 +203,9 @@ def test_a_monorepo_gets_a_sound_workflow_with_a_step_for_each_runner(project):
         "old",
         "web app",
     ]
-    assert "pnpm add -D jest-junit" in result.test_commands[0]
-    assert "pnpm add -D @vitest/coverage-v8" in result.test_commands[1]
+    commands = "\n".join(result.test_commands)
+    assert "pnpm add -D jest-junit" in commands
+    assert "pnpm add -D @vitest/coverage-v8" in commands
     workflow = project.read(WORKFLOW_PATH)
     assert (workflow.count("pnpm install"), "github.token" in workflow) == (1, False)
     lint_workflow(workflow)

@@ -18,8 +18,10 @@ from evidence_ladder.cli.output import (
     result_terminal,
 )
 from evidence_ladder.init.adoption import Adoption, adopt
+from evidence_ladder.init.drafts import as_comments, draft_laws
 from evidence_ladder.init.start import Start, start
 from evidence_ladder.init.survey import Reports
+from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.render.terminal import Colour, Terminal, inert
@@ -84,6 +86,25 @@ def run(arguments: Namespace) -> int:
     else:
         emit(_text(started, adoption, result_terminal(arguments)), arguments)
     return 1 if adoption and adoption.errors else 0
+
+
+def print_drafts(arguments: Namespace) -> int:
+    """Do `suggest --laws`: print what `init` drafts, for the code that has no law yet."""
+    if arguments.laws or arguments.write:
+        raise UnusableInput(
+            "Wrong usage: --laws only prints drafts of new laws.", "Leave out LAW and --write."
+        )
+    tree = WorkTree(arguments.root)
+    path = tree.relative(arguments.manifest) if arguments.manifest else find_manifest(tree)
+    drafts = draft_laws(tree, load_manifest(tree, path, may_be_empty=True).laws if path else ())
+    if arguments.format == "json":
+        emit_json({"error": None, "drafts": [draft._asdict() for draft in drafts]}, arguments)
+    elif drafts:
+        how = "# Paste the drafts that you want under `laws`, and remove the `# ` before them."
+        emit("\n".join(map(inert, [how, *as_comments(drafts)])), arguments)
+    else:
+        emit("No draft: no test expects a refusal from code that has no law yet.", arguments)
+    return 0
 
 
 def _last_day(arguments: Namespace) -> date:

@@ -23,6 +23,7 @@ from evidence_ladder.repo.worktree import WorkTree
 EXAMPLES = """\
   evidence-ladder suggest
   evidence-ladder suggest LAW-stock-non-negative --write
+  evidence-ladder suggest --laws
 
 exit status: 0 also with nothing to suggest, 2 the suites could not be traced
 """
@@ -31,12 +32,22 @@ exit status: 0 also with nothing to suggest, 2 the suites could not be traced
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("laws", metavar="LAW", nargs="*", help="default: all of them")
     parser.add_argument("--write", action="store_true", help="add what is found to the manifest")
+    parser.add_argument(
+        "--laws",
+        dest="drafts",
+        action="store_true",
+        help="draft new laws for code that has none; this runs no test",
+    )
     add_jobs_flag(parser)
     add_project_flags(parser)
     add_output_flags(parser)
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.drafts:
+        from evidence_ladder.cli.init import print_drafts
+
+        return print_drafts(arguments)
     tree = WorkTree(arguments.root)
     manifest = manifest_of(Request(arguments.root, arguments.manifest), tree, tree)
     with progress_on_stderr() as progress:

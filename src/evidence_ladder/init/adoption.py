@@ -43,9 +43,7 @@ def _waivers_for(verdict: Verdict, until: date, owner: str | None, author: str) 
     waivers = {}
     for law, last_day in zip(laws, _spread(len(laws), today(), until), strict=True):
         whose = owner or law.owner or author
-        waivers[law.id] = [
-            Waiver(gap, reason, whose, last_day, *law.place) for gap in _gaps(law)
-        ]
+        waivers[law.id] = [Waiver(gap, reason, whose, last_day, *law.place) for gap in _gaps(law)]
     return waivers
 
 

@@ -42,12 +42,17 @@ _FIX = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|hotfix|regression)\b", re.IGN
 
 
 class Function(NamedTuple):
-    """A function of the production code that can refuse: it raises, or returns an error."""
+    """A function of the production code."""
 
     path: str
     symbol: str
     lines: range
     text: str
+
+    @property
+    def refuses_itself(self) -> bool:
+        """Return True if it raises or returns an error, and does not only pass one on."""
+        return bool(_REFUSES.search(self.text))
 
     @property
     def name(self) -> str:
@@ -59,7 +64,7 @@ class Function(NamedTuple):
 class Draft(NamedTuple):
     id: str
     statement: str
-    file: str  # with the function's name, as under `files`
+    files: list[str]
     tests: list[str]
     fixes: int  # commits that fixed a bug in it
 
@@ -83,9 +88,12 @@ def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
     in_file = _fixes_by_file(git, history)
     free = [function for function in refusals if not _has_a_law(function, laws)]
     free.sort(key=lambda function: (-in_file[function.path], -len(refusals[function])))
+    refusing = [function for function in free if function.refuses_itself]
+    passing_on = [function for function in free if not function.refuses_itself]
+    candidates = refusing[:_MOST_CANDIDATES] + passing_on[: max(MOST_DRAFTS - len(refusing), 0)]
     fixes = {
         function: _fixes_of(git, history, function) if in_file[function.path] else 0
-        for function in free[:_MOST_CANDIDATES]
+        for function in candidates
     }
     best = sorted(fixes, key=lambda function: (-fixes[function], -len(refusals[function])))
     drafts: list[Draft] = []
@@ -95,8 +103,8 @@ def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
         taken.add(id.casefold())
         tests = [*refusals[function][: _MOST_TESTS - 1], *others[function]]
         selectors = list(dict.fromkeys(test.selector for test in tests))[:_MOST_TESTS]
-        file = f"{function.path}::{function.symbol}"
-        drafts.append(Draft(id, _statement(function, tests[0]), file, selectors, fixes[function]))
+        files = [f"{function.path}::{function.symbol}"]
+        drafts.append(Draft(id, _statement(function, tests[0]), files, selectors, fixes[function]))
     return drafts
 
 
@@ -109,7 +117,7 @@ def as_comments(drafts: Sequence[Draft]) -> list[str]:
             f"{draft.id}:{history}",
             f"  severity: {Severity.S1}",
             f"  statement: {scalar(draft.statement)}",
-            f"  files: {flow_list([draft.file])}",
+            f"  files: {flow_list(draft.files)}",
             "  tests:",
             *(f"    - {scalar(selector)}" for selector in draft.tests),
         ]
@@ -128,18 +136,21 @@ def _parsed(snapshot: Snapshot, path: str) -> SourceFile | None:
 def _refusing_functions(snapshot: Snapshot) -> Iterator[Function]:
     for path in filter(is_production, snapshot.paths):
         file = _parsed(snapshot, path)
-        if file is None or not _REFUSES.search(file.text):
-            continue
-        outline, lines = file.outline, file.text.split("\n")
-        owners = {symbol.rpartition(".")[0] for symbol in outline.symbols}
-        for symbol, spans in outline.symbols.items():
-            span = spans[-1]  # overloads come before the body
+        if file and _REFUSES.search(file.text):
+            yield from (function for function in _functions_in(file) if function.refuses_itself)
+
+
+def _functions_in(file: SourceFile) -> Iterator[Function]:
+    outline, lines = file.outline, file.text.split("\n")
+    owners = {symbol.rpartition(".")[0] for symbol in outline.symbols}
+    for symbol, spans in outline.symbols.items():
+        span = spans[-1]  # overloads come before the body
+        is_test_code = any(span.start in test_lines for test_lines in outline.test_lines)
+        has_a_body = any(body.start in span for body in outline.functions)
+        if has_a_body and symbol not in owners and not is_test_code:
             text = "\n".join(lines[span.start - 1 : span.stop - 1])
-            is_test_code = any(span.start in test_lines for test_lines in outline.test_lines)
-            has_a_body = any(body.start in span for body in outline.functions)
-            if has_a_body and symbol not in owners and not is_test_code and _REFUSES.search(text):
-                yield Function(path, symbol, span, text)
-        file.drop_tree()
+            yield Function(file.path, symbol, span, text)
+    file.drop_tree()
 
 
 class _Matcher:
@@ -150,6 +161,7 @@ class _Matcher:
         self._by_name: dict[str, list[Function]] = defaultdict(list)
         self._by_message: dict[str, list[Function]] = defaultdict(list)
         self._by_subject: dict[str, list[Function]] = defaultdict(list)
+        self._in_file: dict[str, list[Function]] = {}
         for function in functions:
             self._by_name[function.name].append(function)
             for message in _messages(function.text):
@@ -191,7 +203,27 @@ class _Matcher:
             raised = set(_ERROR_NAME.findall(function.text))
             if errors & raised or not (errors and raised):
                 return function
-        return self._named_by(file.path, test) if re.search(rf"{_STATUS}|status", text) else None
+        if re.search(rf"{_STATUS}|status", text):
+            return self._named_by(file.path, test)
+        return self._imported_and_tested(file, test, span)
+
+    def _imported_and_tested(
+        self, file: SourceFile, test: SourceTest, span: range
+    ) -> Function | None:
+        """Find a function that the test calls and is named after. Another may do its refusing."""
+        title = "-" + "-".join(_words(" ".join([posixpath.basename(file.path), *test.steps]))) + "-"
+        for name in reversed(file.tree.names_in(span)):
+            if f"-{'-'.join(_words(name.rpartition('.')[2]))}-" not in title:
+                continue
+            meant = self._snapshot.imports.definition(file.path, name)
+            if not meant or not is_production(meant.path):
+                continue
+            if meant.path not in self._in_file:
+                self._in_file[meant.path] = list(_functions_in(self._snapshot.file(meant.path)))
+            for function in self._in_file[meant.path]:
+                if function.symbol == meant.symbol:
+                    return function
+        return None
 
     def _called(self, file: SourceFile, span: range) -> list[Function]:
         """List the functions that a test calls: by an imported name, or as a method."""

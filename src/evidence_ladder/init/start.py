@@ -9,10 +9,17 @@ from evidence_ladder.init import messages
 from evidence_ladder.init.drafts import draft_laws
 from evidence_ladder.init.first_manifest import draft_manifest
 from evidence_ladder.init.joining import Unsure
-from evidence_ladder.init.joining.join import WORKFLOWS, Plan, join, plan_to_join, reports_of
+from evidence_ladder.init.joining.join import (
+    WORKFLOWS,
+    Plan,
+    join,
+    plan_to_join,
+    reports_of,
+    suite_arguments,
+)
 from evidence_ladder.init.owners import owner_lines
 from evidence_ladder.init.steps import GATE_JOB, Project
-from evidence_ladder.init.survey import Reports, Survey, survey
+from evidence_ladder.init.survey import Reports, Setup, Survey, survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH, draft_workflow
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.editing import EditedTree, diff, encoded_like
@@ -81,6 +88,13 @@ class _SettingUp:
         self._written = Reports.of(self._found.setups)  # by the workflow's tests
         if self._plan and self._plan.jobs:
             self._written = reports_of(self._plan.jobs, self._found.folder)
+            setups = [self._with_flags_of(self._plan, setup) for setup in self._found.setups]
+            self._found = self._found._replace(setups=setups)
+
+    def _with_flags_of(self, plan: Plan, setup: Setup) -> Setup:
+        folder = posixpath.join(self._found.folder, setup.suite.directory).rstrip("/")
+        flags = suite_arguments(plan.jobs, setup.runner.name, folder)
+        return setup._replace(suite=setup.suite._replace(args=tuple(flags) or setup.suite.args))
 
     def keep_manifest(self, library: bool) -> None:
         self._result.manifest = load_manifest(self._tree, self._path, may_be_empty=True)

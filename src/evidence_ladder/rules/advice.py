@@ -39,6 +39,12 @@ _PURPOSES = {
     Evidence.L3: ", which makes a dependency fail and checks that the law holds",
 }
 _TEST_FOLDERS = ("test", "tests", "spec", "__tests__")
+_UNIT_FOLDER = re.compile(r"(?:^|[/_.-])units?(?:[_.-]?tests?)?/", re.IGNORECASE)
+_LARGER_TESTS = re.compile(
+    r"(?:^|[/_.-])(?:functional|acceptance|browser|system|features?|ui|selenium|playwright|cypress"
+    r"|e2e|smoke|requests|perf|performance|load|bench|benchmarks?)(?:[_.-]?tests?)?/",
+    re.IGNORECASE,
+)
 _JVM_SOURCES = re.compile(r"(?:^|/)src/(?:main|test)/(?:java|kotlin|scala|groovy)/")
 _NAMING = re.compile(r"(test[_-])?.+?((?:[._-](?:test|spec)|Tests?|Spec|(?<=[a-z])IT)?\.\w+)")
 
@@ -97,7 +103,7 @@ class _Layout:
 
     def __init__(self, paths: Sequence[str], manifest: Manifest) -> None:
         self._paths, self._manifest = paths, manifest
-        self._models: dict[tuple[Language, str, Level], tuple[str, str | None]] = {}
+        self._models: dict[tuple[Language, str, Level, str], tuple[str, str | None]] = {}
 
     def sample(self, law: Law, own: Iterable[str]) -> str:
         """A file, perhaps made up, that tells the language and gives a new file its name."""
@@ -115,7 +121,7 @@ class _Layout:
 
     def new_file(self, sample: str, level: Level) -> str:
         language = _language(sample)
-        key = (language, self._project_of(sample), level)
+        key = (language, self._project_of(sample), level, posixpath.dirname(sample))
         if key not in self._models:
             self._models[key] = self._model(*key)
         folder, model = self._models[key]
@@ -149,11 +155,20 @@ class _Layout:
             folder = posixpath.dirname(folder)
         return ""
 
-    def _model(self, language: Language, project: str, level: Level) -> tuple[str, str | None]:
-        """The folder for a new file at a level, and a file to name it like."""
+    def _model(
+        self, language: Language, project: str, level: Level, code_folder: str
+    ) -> tuple[str, str | None]:
+        """Choose the folder for a new file at a level, and a file to name it like."""
         tests = self._tests.get((language, project), [])
         if fitting := [path for path in tests if self.level(path) is level]:
-            model = _typical(fitting)
+            if level is Level.L1:
+                fitting = _likeliest_units(fitting)
+            # Tests often mirror the code: `shop/orders/` has its tests in `tests/unit/orders/`.
+            name = posixpath.basename(code_folder)
+            mirroring = [
+                path for path in fitting if f"/{path}".rpartition("/")[0].endswith(f"/{name}")
+            ]
+            model = _typical(mirroring or fitting)
             return posixpath.dirname(model), model
         if not tests:
             return posixpath.join(project, "tests", _USUAL_FOLDERS[level]).rstrip("/"), None
@@ -219,6 +234,12 @@ def _naming(path: str) -> str | None:
 def _is_surely_a_test(path: str) -> bool:
     """A `test_utils` among the code is not."""
     return is_among_tests(path) or not posixpath.basename(path).startswith("test")
+
+
+def _likeliest_units(paths: list[str]) -> list[str]:
+    """Prefer a folder that is named for unit tests, and avoid those named for larger tests."""
+    units = [path for path in paths if _UNIT_FOLDER.search(path)]
+    return units or [path for path in paths if not _LARGER_TESTS.search(path)] or paths
 
 
 def _typical(paths: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import Kind, is_production, kind_of
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.foreign import is_third_party
@@ -51,7 +51,8 @@ def recipe_flags(tree: Tree, folder: str, settings: PytestSettings) -> list[str]
     """Name the code: a bare `--cov` counts the tests, and no file that they do not import."""
     if _COV_FLAG.search(settings.options):
         return []
-    tops = {path.partition("/")[0].removesuffix(".py") for path in code_in(tree, folder, ["py"])}
+    code = [path for path in code_in(tree, folder, ["py"]) if is_production(path)]
+    tops = {path.partition("/")[0].removesuffix(".py") for path in code} - {"manage"}
     plain = sorted(top for top in tops if PLAIN_PATH.fullmatch(top) and " " not in top)
     return ["--cov"] if settings.names_sources or not plain else [f"--cov={top}" for top in plain]
 

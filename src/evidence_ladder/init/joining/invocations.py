@@ -19,13 +19,13 @@ _TOOLS = {
     "jest": r"(?:jest(?:\.js)?|(?:react-scripts|craco) test)(?: |$)",
     "vitest": r"vitest\b(?! bench)",
     "playwright": r"playwright test\b",
-    "go": r"go test\b(?!.* -(?:c|fuzz|bench)\b)|gotestsum\b",
+    "go": r"(?:rich)?go test\b(?!.* -(?:c|fuzz|bench)\b)|gotestsum\b",
     "maven": r"mvnw?\b(?!.*(?:skipTests(?!=false)|test\.skip)).* (?:test|verify|install|package)\b",
     "gradle": r"gradlew?\b(?!.* -x test\b).* (?:\S*:)?(?:test|check|build)\b",
     "cargo": r"cargo (?:\+\S+ )?(?:test|nextest run|llvm-cov)\b(?!.* --(?:doc|no-run)\b)",
     "rspec": r"rspec\b",
     "phpunit": r"phpunit\b",
-    UNKNOWN: r"(?:mocha|ava|karma|jasmine|tap|nox|ctest|runtests\.py|rake(?: spec| test)?)(?: |$)"
+    UNKNOWN: r"(?:mocha|ava|karma|jasmine|tap|nox|ctest|runtests\.py)(?: |$)|rake(?:$| spec| test)"
     r"|(?:bun|deno|dotnet|mix|swift|rails|hatch|task|ng|sbt|bazel|composer|artisan) test\b"
     r"|docker(?:-compose| compose)? (?:.* )?(?:run|exec) .*\b(?:tests?|pytest|rspec)\b",
 }
@@ -47,7 +47,7 @@ _FLAGS_WITH_A_PACKAGE = (
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE_PREFIX = re.compile(r"^\$\{\w+\}(?=\w)")  # as in `${PREFIX}pytest`
-_NAMED_FOR_TESTS = re.compile(r"(?:^|[/_-])tests?(?:\.\w+)?$")
+_NAMED_FOR_TESTS = re.compile(r"(?<!la)tests?(?:\.\w+)?$")
 _DEEPEST = 6
 
 
@@ -148,6 +148,7 @@ def _wrapped(
     separator, arguments = None, invocation.arguments
     if inner.separator is not None and invocation.separator is not None:
         separator = inner.separator + invocation.separator
+    if separator is not None or program == "just":
         arguments += inner.arguments
     return invocation._replace(
         words=outer.words,

@@ -59,7 +59,7 @@ def find_test_jobs(
         called = str(mapping(job).get("uses", ""))
         home = workflows.get(called.removeprefix("./")) if called else workflow
         if home is None:
-            if re.search(r"(?:\b|_)(?:tests?|ci)\b", f"{name} {called.split('/')[-1]}"):
+            if re.search(r"tests?\b|\bci\b", f"{name} {called.split('/')[-1]}"):
                 doubt = f"its tests run in another repository's workflow, {code(called)}"
                 found.append(TestJob(workflow, name, workflow, name, [], [doubt]))
             continue
@@ -77,7 +77,8 @@ def _find_test_steps(tree: Tree, job: TestJob, root: str) -> None:
     job_text = "\n".join(texts_in(job.data))
     seen: Counter[tuple[str, str]] = Counter()
     for number, step in enumerate(map(mapping, listed(job.data.get("steps")))):
-        if _ONLY_WINDOWS.search(str(step.get("if"))):
+        condition = str(step.get("if"))
+        if _ONLY_WINDOWS.search(condition) or re.search(r"== *'(?:push|schedule|refs/)", condition):
             continue
         if action := _action_that_tests(tree, step):
             job.doubts.append(f"its tests run inside the action {code(action)}")
@@ -88,14 +89,14 @@ def _find_test_steps(tree: Tree, job: TestJob, root: str) -> None:
             is_elsewhere = root and not f"{invocation.folder}/".startswith(f"{root}/")
             if is_elsewhere or invocation.words[0].start in starts:
                 continue
-            seen[invocation.tool, invocation.folder] += 1
-            count = seen[invocation.tool, invocation.folder]
+            count = seen[invocation.tool, invocation.folder] + 1
             call = Call(invocation, tree, job_text, "reports" if count == 1 else f"reports/{count}")
             try:
                 reporting = reporting_for(call)
             except Unsure as doubt:
                 job.doubts.append(str(doubt))
                 continue
+            seen[invocation.tool, invocation.folder] = count
             starts.add(invocation.words[0].start)
             if count == 1 or not reporting.second_run:
                 job.steps.append(TestStep(number, invocation, reporting))

@@ -20,6 +20,20 @@ from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 
 WORKFLOWS = ".github/workflows/*.{yml,yaml}"
 
+_FLAGS_WITH_A_VALUE = {
+    "pytest": "-[cmop]|--(?:ds|dc|ignore|ignore-glob|deselect|rootdir|import-mode)",
+    "go": "-tags",
+    "jest": "-c|--config",
+    "vitest": "-c|--config|--project",
+}
+_FLAGS_THAT_TESTS_NEED = {
+    "pytest": r"-[cmop].|--(?:ds|dc|ignore|deselect|rootdir|import-mode|run|slow|no-?migrations)",
+    "go": "-tags=|-short",
+    "jest": "(?:-c|--config)=",
+    "vitest": "(?:-c|--config|--project)=",
+    "maven": "-P.",
+}
+
 
 class Plan(NamedTuple):
     """The jobs to join, all of one workflow. There are none if `doubt` says why not."""
@@ -50,7 +64,9 @@ def plan_to_join(top: WorkTree, root: str) -> Plan | None:
         return None
     jobs = max((_distinct_jobs(jobs) for jobs in found.values()), key=_merit)
     if not jobs:
-        return Plan(everything[0].workflow, doubt=everything[0].doubts[0])
+        doubtful = [job for job in everything if job.doubts]
+        likeliest = max(doubtful, key=lambda job: "test" in job.name + job.workflow.path)
+        return Plan(likeliest.workflow, doubt=likeliest.doubts[0])
     for document in (jobs[0].workflow, *(job.home for job in jobs)):
         if not _is_committed(top, document.path):
             return Plan(document, doubt="it has changes that are not committed")
@@ -96,14 +112,41 @@ def _distinct_jobs(jobs: Sequence[TestJob]) -> list[TestJob]:
     """Keep one job of those that run the same tests, preferring one that has a database."""
     chosen = []
     covered: set[tuple[str, ...]] = set()
-    for job in sorted(jobs, key=lambda job: ("services" not in job.data, "container" in job.data)):
+    for job in sorted(jobs, key=_is_less_usual):
         selections = {_selection(test) for test in job.steps}
         if not selections <= covered:
             chosen.append(job)
             covered |= selections
     if all(test.invocation.tool == "playwright" for job in chosen for test in job.steps):
-        return chosen if len(jobs) == len(chosen) else []  # the unit tests matter more
+        has_other_tests = any(job.doubts for job in jobs)
+        return [] if has_other_tests else chosen
     return chosen
+
+
+def _is_less_usual(job: TestJob) -> tuple[bool, ...]:
+    is_experimental = bool(re.search("msrv|min|old|nightly|beta|miri|compat", job.name))
+    return is_experimental, "services" not in job.data, "container" in job.data
+
+
+def suite_arguments(jobs: Sequence[TestJob], runner: str, folder: str) -> list[str]:
+    """List the flags that set up or pick a runner's tests, if all its commands in CI have them.
+
+    `run` and the proofs start the runner themselves, and need those too.
+    """
+    per_command = []
+    for test in (test for job in jobs for test in job.steps):
+        if (test.invocation.tool, test.invocation.folder) != (runner, folder):
+            continue
+        words, kept = list(test.invocation.arguments), []
+        while words:
+            word = words.pop(0)
+            if re.fullmatch(_FLAGS_WITH_A_VALUE.get(runner, ""), word) and words:
+                word += f"={words.pop(0)}" if len(word) > 2 or runner != "pytest" else words.pop(0)
+            if re.match(_FLAGS_THAT_TESTS_NEED.get(runner, "$^"), word) and "$" not in word:
+                kept.append(word)
+        per_command.append(kept)
+    shared = set.intersection(*map(set, per_command)) if per_command else set()
+    return [word for word in per_command[0] if word in shared] if shared else []
 
 
 def _selection(test: TestStep) -> tuple[str, ...]:
@@ -213,7 +256,7 @@ def _advice(plan: Plan) -> list[str]:
             if test.reporting.second_run:
                 command = code(" ".join(word.text for word in test.invocation.words), 60)
                 advice.append(
-                    f"{command} cannot write JUnit XML, so a new step runs those tests again. "
+                    f"{command} writes no JUnit XML, so a new step runs those tests again. "
                     "You may be able to remove the old step."
                 )
     if plan.left_out:

@@ -28,6 +28,7 @@ from evidence_ladder.runners.runner import Recipe, RecipeStep, Toolchain, suite_
 from evidence_ladder.runners.scripts import flag_value
 
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}|\$\{?\w+\}?|\{\w+\}")
+_INSTALL_GOTESTSUM = "GOTOOLCHAIN=auto go install gotest.tools/gotestsum@latest"
 _XML_RUNNER = "xmlrunner.extra.djangotestrunner.XMLTestRunner"
 # A cached task writes no report, and turbo hides the variables that it does not know.
 _WITHOUT_A_CACHE = {
@@ -95,11 +96,6 @@ def _with_flags(invocation: Invocation, flags: Sequence[str]) -> list[YamlSplice
     return [YamlSplice(end, end, " ".join([invocation.separator, *flags]))] if flags else []
 
 
-def _direct(invocation: Invocation) -> None:
-    if invocation.wrappers:
-        raise Unsure(f"{_quoted(invocation)} runs {invocation.tool} from another file")
-
-
 def _as_pattern(path: str) -> str:
     """Turn a report's path into a pattern that fits it whatever its variables hold."""
     path = re.sub(r"^(?:\./|(?:\$PWD|\{tox(?:inidir|_root)\})/)", "", path)
@@ -111,7 +107,11 @@ def _as_pattern(path: str) -> str:
 def _pytest(call: Call) -> Reporting:
     invocation = call.invocation
     folder, is_tox = invocation.folder, "tox" in invocation.wrappers
-    preset = re.findall(r"--(?:cov|junit)\S*", call.job_text) if invocation.wrappers else []
+    preset = (
+        re.findall(r"--(?:cov|junit)\S*", call.job_text)
+        if "PYTEST_ADDOPTS" in call.job_text
+        else []
+    )
     settings = pytest_settings(
         lambda name: text_of(call.tree, folder, name), [*invocation.arguments, *preset]
     )
@@ -359,8 +359,9 @@ def _playwright(call: Call) -> Reporting:
 
 def _go(call: Call) -> Reporting:
     invocation = call.invocation
-    _direct(invocation)
     program, arguments = invocation.words[0], invocation.arguments
+    if invocation.wrappers or "-json" in arguments or program.value.endswith("richgo"):
+        return _again_with_gotestsum(call)
     junit = flag_value(arguments, "--junitfile")
     profile = flag_value(arguments, "-coverprofile", "--coverprofile")
     flags = [] if profile else [f"-coverprofile={call.reports}/coverage-go.out"]
@@ -375,20 +376,28 @@ def _go(call: Call) -> Reporting:
             edits.append(YamlSplice(dashes.end, dashes.end, " ".join(["", *flags])))
         elif flags:
             edits += _with_flags(invocation, ["--", *flags, "./..."])
-    elif "-json" in arguments:
-        raise Unsure("another step reads what `go test -json` prints")
     else:
         test = invocation.words[1]
         edits = [
             YamlSplice(program.start, program.start, f"gotestsum {junit_flag} --raw-command -- "),
             YamlSplice(test.end, test.end, " ".join(["", "-json", *flags])),
         ]
-        install += " && GOTOOLCHAIN=auto go install gotest.tools/gotestsum@latest"
+        install += f" && {_INSTALL_GOTESTSUM}"
     return Reporting(
         [_as_pattern(junit or f"{call.reports}/junit-go.xml")],
         [_as_pattern(profile or f"{call.reports}/coverage-go.out")],
         edits,
         install=[RecipeStep(invocation.folder, install)],
+    )
+
+
+def _again_with_gotestsum(call: Call) -> Reporting:
+    """Run the tests again, since no variable makes a `go test` in a Makefile write reports."""
+    recipe = call.recipe("go")
+    flags = re.findall(r"-short\b|-tags[= ][\w,]+", " ".join(call.invocation.arguments))
+    return _from_recipe(call, recipe)._replace(
+        install=[RecipeStep(call.invocation.folder, _INSTALL_GOTESTSUM)],
+        second_run=recipe.test._replace(text=" ".join([recipe.test.text, *flags])),
     )
 
 
@@ -429,7 +438,8 @@ def _cargo(call: Call) -> Reporting:
 
 def _rspec(call: Call) -> Reporting:
     invocation = call.invocation
-    _direct(invocation)
+    if invocation.wrappers:
+        raise Unsure(f"{_quoted(invocation)} runs RSpec from another file")
     folder, program = invocation.folder, invocation.words[0]
     junit = flag_value(invocation.arguments, "--out", "-o")
     edits = []

@@ -113,13 +113,14 @@ def _targets(tree: Tree, program: str, arguments: Sequence[str], folder: str) ->
     text = text_of(tree, folder, *names).replace("\\\n", " ")
     variables = {"MAKE": "make", **dict(_DEFINITION.findall(text))}
     found = []
-    for target in arguments:
+    for index, target in enumerate(arguments):
+        passed = tuple(arguments[index + 1 :])
         rule = rf"^@?{re.escape(target)}(?: [^:\n]*)?:(?!=)(.*)((?:\n(?:[ \t].*)?)*)"
         for needed, body in re.findall(rule, text, re.MULTILINE):
             for line in [f"{program} {needed}", *body.split("\n")]:
                 for _ in range(3):  # a variable's value may refer to others
                     line = _REFERENCE.sub(lambda use: variables.get(use[1] or use[2], ""), line)
-                found.append(Inner(line.strip().lstrip("@-+"), folder))
+                found.append(Inner(line.strip().lstrip("@-+"), folder, None, passed))
     return found
 
 
