@@ -78,6 +78,18 @@ class MutantResult(Record, frozen=True):
     cached: bool = False
 
 
+class LostMutants(Record, frozen=True):
+    """How a law's tests in the base and in the change compare, on the same mutants."""
+
+    compared: int
+    count: int = (
+        0  # of those that the base's tests killed and the change's miss. There may be more.
+    )
+    is_whole: bool = False  # every mutant was tried, in all of the law's code
+    findings: tuple[ProofFinding, ...] = ()
+    incomplete: Incomplete | None = None
+
+
 _STORED_NAMES = {"law": "id", "basis": "digests", "findings": "flaws", "incomplete": "doubt"}
 
 
@@ -96,6 +108,7 @@ class ProofResult(Record, frozen=True, rename=_STORED_NAMES):
     # error does not come through it.
     off_target: tuple[str, ...] = ()
     foreign_errors: tuple[str, ...] = ()
+    lost: LostMutants | None = None  # of `mutants`, when a change edits the law's tests
 
     @classmethod
     def nothing_to_prove(cls, summary: str) -> "ProofResult":

@@ -107,7 +107,10 @@ class Reruns:
         return Batch(self.suite, tuple(pick for batch in batches for pick in batch.picks))
 
     def _run(self, batch: Batch, files: Files) -> Rerun:
-        attempt = self._sandbox.run(batch, files)
+        return self.read(self._sandbox.run(batch, files), files)
+
+    def read(self, attempt: Attempt, files: Files) -> Rerun:
+        """Tell which test each result of a run is of. `files` were laid over the change."""
         is_red = went_red(attempt)
         rows = self._rows(attempt, Overlay(self._side.head, files))
         outside = [row.failure for row in rows if row.failed and not row.steps]

@@ -30,6 +30,7 @@ from evidence_ladder.model.verdict import ProofKind, Status
 from evidence_ladder.model.words import code, some
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
+from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, old_tests_of, with_lost
 from evidence_ladder.prove.reach import ReachProof
 from evidence_ladder.prove.sandbox import Batch, OnProgress, OutOfTime, Sandbox, opened
 from evidence_ladder.prove.selection import (
@@ -46,7 +47,13 @@ from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.freshness import proof_digest, uncommitted_files
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
-from evidence_ladder.rules.proofs import OFF_TARGET, findings_of, not_checked_of, proof_of
+from evidence_ladder.rules.proofs import (
+    MUTANT_SURVIVED,
+    OFF_TARGET,
+    findings_of,
+    not_checked_of,
+    proof_of,
+)
 from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.provers.prover import coverage_of
 from evidence_ladder.store.proofs import save_proofs
@@ -55,6 +62,7 @@ _OUT_OF_TIME = ProofResult(
     "the budget ran out", incomplete=Incomplete("the budget ran out", "Raise `--budget`.")
 )
 _LEFT_ALONE = ProofResult.nothing_to_prove("the change leaves its code alone")
+_NO_MUTANT_MATTERS = ProofResult.nothing_to_prove("no mutant could change the verdict")
 _STALE = Basis("", "", "", "")
 
 
@@ -134,9 +142,11 @@ class _Session:
         try:
             if kind is ProofKind.TELEMETRY:
                 return self._telemetry(), ()
-            return self._kept(laws) if kind is ProofKind.KEPT else self._by_tests(
-                kind, laws, change
-            ), ()
+            if kind is ProofKind.KEPT:
+                return self._kept(laws), ()
+            if kind is ProofKind.MUTANTS and change:
+                return self._mutants_of_a_change(laws, change), ()
+            return self._by_tests(kind, laws, change), ()
         except OutOfTime:
             return dict.fromkeys(ids, _OUT_OF_TIME), ()
         except UnusableInput as error:
@@ -199,6 +209,26 @@ class _Session:
         if not tests:
             return ProofResult.nothing_to_prove("no test is linked to it")
         return ProofResult("its tests are as in the base", figures={"tests": 0, "failed": 0})
+
+    def _mutants_of_a_change(self, laws: Sequence[Law], change: Change) -> dict[str, ProofResult]:
+        """Look for lost mutants first. Unless asked, try none that cannot change the verdict."""
+        manifest, asked, compared = self._manifest, laws, laws
+        if self._is_routine:
+            is_asked = manifest.rules.get(MUTANT_SURVIVED.id, Weight.OFF) is not Weight.OFF
+            asked = laws if is_asked else []
+            compared = [law for law in laws if is_asked or may_lose_mutants(law, manifest, change)]
+        side, test_changes = self._base_side, self._test_changes
+        pending = [
+            self._picker.of_law(law, self._code[law.id], self._evidence.links)
+            for law in compared
+            if old_tests_of(law.id, side, test_changes)
+        ]
+        lost = {}
+        if pending:
+            lost = LostMutantsProof(side, test_changes, self._picker, self._sandbox).prove(pending)
+        results = dict.fromkeys((law.id for law in laws), _NO_MUTANT_MATTERS)
+        results |= self._by_tests(ProofKind.MUTANTS, asked, change)
+        return {law: with_lost(result, lost.get(law)) for law, result in results.items()}
 
     def _by_tests(
         self, kind: ProofKind, laws: Sequence[Law], change: Change | None

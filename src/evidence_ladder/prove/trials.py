@@ -8,7 +8,7 @@ passes is a suspect, until all of the law's tests have passed on it in a new pro
 
 import contextlib
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from evidence_ladder.prove.mutation import Mutant, applied_together
 from evidence_ladder.prove.sandbox import (
     Batch,
     ObservedRun,
+    OutOfTime,
     Sandbox,
     require_green,
     time_limit,
@@ -338,8 +339,8 @@ class Trials:
         return True
 
     def _cold(self, copy: Copy, batch: Batch, limit: float, files: Mapping[str, bytes]) -> Attempt:
-        seconds = min(limit, self._seconds_left())
-        attempt = self._sandbox.run_in(copy, batch.within(seconds), files, stop_early=True)
+        with self._within(limit) as seconds:
+            attempt = self._sandbox.run_in(copy, batch.within(seconds), files, stop_early=True)
         copy.restore()
         if timed_out(attempt) and seconds < limit:
             raise Untried
@@ -347,11 +348,19 @@ class Trials:
 
     def _observe(self, batch: Batch, files: Iterable[str]) -> ObservedRun:
         limit = batch.suite.timeout or DEFAULT_TIMEOUT
-        seconds = min(limit, self._seconds_left())
-        run = self._sandbox.observe(batch.within(seconds), list(files))
+        with self._within(limit) as seconds:
+            run = self._sandbox.observe(batch.within(seconds), list(files))
         if timed_out(run.attempt) and seconds < limit:
             raise Untried
         return run
+
+    @contextlib.contextmanager
+    def _within(self, limit: float) -> Iterator[float]:
+        """Give the seconds that a run may take. The sandbox's own deadline may end it too."""
+        try:
+            yield min(limit, self._seconds_left())
+        except OutOfTime:
+            raise Untried from None
 
     def _seconds_left(self) -> float:
         left = self.deadline - time.monotonic()

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
-from evidence_ladder.model.law_pairs import earlier_laws
-from evidence_ladder.model.laws import Evidence, Law, Manifest, Severity
+from evidence_ladder.model.laws import Evidence, Law, Manifest
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import (
     UNFINISHED,
     Basis,
     Incomplete,
     LawProof,
+    LostMutants,
     ProofFile,
     ProofFinding,
     ProofResult,
@@ -27,8 +27,10 @@ from evidence_ladder.model.verdict import (
     Status,
 )
 from evidence_ladder.model.words import code, some
+from evidence_ladder.rules import lost_mutants
 from evidence_ladder.rules.changes import touches
 from evidence_ladder.rules.facts import Facts
+from evidence_ladder.rules.levels import weight_for_law
 
 LAW_CHANGED = Rule(
     "law-changed",
@@ -107,6 +109,7 @@ class ProofEffects(NamedTuple):
     laws: dict[str, LawResult]
     findings: list[Finding]  # weighed already: what `rules` asks of a proof, it asks of its lack
     not_checked: list[NotChecked]
+    compared: dict[str, LostMutants]  # by law, from the fresh proofs of this change
 
 
 def with_reach(facts: Facts) -> Facts:
@@ -129,7 +132,7 @@ def _as_proven(test: LinkedTest, reach: ProofResult) -> LinkedTest:
 
 
 def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> ProofEffects:
-    proven = ProofEffects(dict(results), [], [])
+    proven = ProofEffects(dict(results), [], [], {})
     for kind, file in facts.proofs.items():
         if kind is not ProofKind.KEPT or facts.change:
             _add_kind(proven, kind, file, facts)
@@ -142,7 +145,7 @@ def proof_of(law: Law, result: ProofResult) -> Proof:
     findings = _unexcused(law, result)
     excused = len(result.findings) - len(findings)
     summary = result.summary + (f", {excused:,} marked equivalent" if excused else "")
-    if findings:
+    if findings or (result.lost and result.lost.findings):
         return Proof(ProofStatus.REFUTED, summary)
     if result.incomplete:
         return Proof(ProofStatus.UNKNOWN, summary)
@@ -154,7 +157,11 @@ def findings_of(
 ) -> Iterator[Finding]:
     """A result's findings, at the levels that they have now."""
     rule = PROOF_RULES[kind]
-    weight = _kept_level(law, manifest, change) if kind is ProofKind.KEPT else manifest.weight(rule)
+    weight = manifest.weight(rule)
+    if kind is ProofKind.KEPT:
+        weight = weight_for_law(rule, law, manifest, change)
+    if result.lost:
+        yield from lost_mutants.findings(law, result.lost, manifest, change)
     for one in _unexcused(law, result) if weight is not Weight.OFF else ():
         yield rule.at(weight).finding(one.message, one.next, one.place, law.id, one.detail)
     is_at_risk = change is not None and law.id in change.edited_laws and weight is Weight.ERROR
@@ -174,16 +181,6 @@ def _not_kept(law: Law, why: Incomplete) -> Finding:
         f"still holds: {why.reason}."
     )
     return LAW_CHANGED.finding(message, why.next, law.place, law.id)
-
-
-def _kept_level(law: Law, manifest: Manifest, change: Change | None) -> Weight:
-    """The level of `law-changed`. The base decides it, so that a change cannot lower it."""
-    base = (change and change.base_manifest) or manifest
-    weight = base.weight(LAW_CHANGED)
-    earlier = earlier_laws(base, manifest).get(law.id, law)
-    is_grave = min(law.severity, earlier.severity) <= Severity.S1
-    is_accepted = change is None or change.accept_weakening
-    return Weight.WARNING if weight is Weight.ERROR and (is_accepted or not is_grave) else weight
 
 
 def not_checked_of(kind: ProofKind, law: Law, result: ProofResult) -> Iterator[NotChecked]:
@@ -217,6 +214,8 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
             proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof))
             proven.findings.extend(findings_of(kind, law, proof, manifest, facts.change))
             proven.not_checked.extend(not_checked_of(kind, law, proof))
+            if proof.lost:
+                proven.compared[law.id] = proof.lost
     if is_required and facts.change is None:
         proven.not_checked.extend(_without_base(kind, file))
     weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
@@ -227,7 +226,10 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
 def _needs_kept(law: Law, stale: LawProof | None, file: ProofFile, facts: Facts) -> bool:
     """Return True if the lack of a fresh `kept` proof could hide a changed S0 or S1 law."""
     change, tests = facts.change, facts.test_changes
-    if change is None or _kept_level(law, facts.manifest, change) is not Weight.ERROR:
+    if (
+        change is None
+        or weight_for_law(LAW_CHANGED, law, facts.manifest, change) is not Weight.ERROR
+    ):
         return False
     if law.id not in change.edited_laws or not (tests.all_edited or tests.support or tests.edited):
         return False

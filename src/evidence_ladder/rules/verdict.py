@@ -17,6 +17,7 @@ from evidence_ladder.rules.coverage import project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import with_only_new
 from evidence_ladder.rules.ladder import climb
+from evidence_ladder.rules.lost_mutants import overruled
 from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.missing_reports import with_missing_report
@@ -54,7 +55,7 @@ def judge(facts: Facts) -> Verdict:
     if facts.proofs:
         proven = with_proofs(results, facts)
         results = proven.laws
-        findings += proven.findings
+        findings = overruled(findings, proven.compared, results) + proven.findings
         not_checked += proven.not_checked
     amended = with_amendments(findings, facts)
     findings = with_prototype(amended.findings, facts, registry.all_rules())

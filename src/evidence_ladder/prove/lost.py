@@ -1,0 +1,237 @@
+"""Lost mutants: bugs that a law's tests caught in the base, and miss after the change.
+
+The base's tests and the change's run on the same code, which is the change's. To keep it cheap:
+
+1. Only the mutants on lines that the base's edited tests run can be lost.
+2. Each meets a few of the new tests. After an honest rewrite, that kills most of them.
+3. The base's tests run on the rest, many at a time. Mostly they had missed those too.
+4. A mutant that they do kill meets all of the law's new tests, before it counts as lost.
+"""
+
+import contextlib
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.edits import edit_key
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place, Weight
+from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.laws import Law, Manifest, Suite
+from evidence_ladder.model.proofs import Incomplete, LostMutants, ProofFinding, ProofResult
+from evidence_ladder.model.records import replace
+from evidence_ladder.model.test_changes import BaseTest, TestChanges
+from evidence_ladder.model.words import code, count, some
+from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.disturbed import TestsByFile, united
+from evidence_ladder.prove.mutants import mutants_of
+from evidence_ladder.prove.mutation import Mutant, without_overlap
+from evidence_ladder.prove.old_tests import OldTests
+from evidence_ladder.prove.reruns import Row
+from evidence_ladder.prove.sandbox import OutOfTime, Sandbox
+from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, cannot_run
+from evidence_ladder.prove.trials import Trials, Untried
+from evidence_ladder.rules.levels import weight_for_law
+from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
+from evidence_ladder.snapshot import Snapshot
+
+_OUT_OF_TIME = Incomplete(
+    "the budget ran out before the old and the new tests were compared", "Raise `--budget`."
+)
+
+
+class _Loss(NamedTuple):
+    mutant: Mutant
+    killers: list[Row]
+
+
+class LostMutantsProof:
+    def __init__(
+        self, side: BaseSide, test_changes: TestChanges, picker: TestPicker, sandbox: Sandbox
+    ) -> None:
+        self._side, self._test_changes = side, test_changes
+        self._picker, self._sandbox = picker, sandbox
+        self._trials = Trials(side.head, sandbox, sandbox.deadline)
+
+    def prove(self, laws: Sequence[LawTests]) -> dict[str, LostMutants]:
+        """Compare the old and the new tests of each law, the gravest first."""
+        laws = [self._with_unlinked_tests(self._with_its_code(law)) for law in laws]
+        results = {}
+        for law in sorted(laws, key=lambda law: law.law.severity):
+            results[law.law.id] = self._compared(law, laws)
+        self._sandbox.end_warm()
+        return results
+
+    def _compared(self, law: LawTests, everyone: Sequence[LawTests]) -> LostMutants:
+        mutants, unmutated = mutants_of(law, None, self._side.head)
+        if law.law.id not in self._test_changes.weakened:  # only then can a changed line matter
+            mutants = [mutant for mutant in mutants if not self._is_on_changed_line(mutant)]
+        losses: list[_Loss] = []
+        incomplete = None
+        try:
+            old_tests = self._old_tests(law) if mutants else []
+            if not any(old.witnesses for old in old_tests):
+                return LostMutants(compared=0)
+            candidates = [m for m in mutants if any(old.may_kill(m) for old in old_tests)]
+            for group in without_overlap(self._missed_at_first(law, everyone, candidates)):
+                for old in old_tests:
+                    self._find_losses(law, old, group, losses)
+        except (Untried, OutOfTime):
+            incomplete = self._trials.dirty or _OUT_OF_TIME
+        except UnusableInput as error:
+            incomplete = Incomplete(str(error).rstrip("."), error.findings[0].next)
+        if losses and law.unrunnable:  # one of those may kill them
+            return LostMutants(len(mutants), incomplete=cannot_run([t.id for t in law.unrunnable]))
+        findings = [self._finding(law, loss) for loss in losses if self._is_reported(law, loss)]
+        is_whole = not (incomplete or unmutated or law.unrunnable)
+        return LostMutants(len(mutants), len(losses), is_whole, tuple(findings), incomplete)
+
+    def _old_tests(self, law: LawTests) -> list[OldTests]:
+        side, unlinked = self._side, _weakened_unlinked_tests(self._test_changes, law.law.id)
+        by_suite: dict[Suite, TestsByFile] = {}
+        for path, tests in old_tests_of(law.law.id, side, self._test_changes).items():
+            if suite := side.suite(path):
+                by_suite[suite] = {**by_suite.get(suite, {}), path: tests}
+        found = []
+        for suite, own in by_suite.items():
+            old = OldTests(side, self._sandbox, suite, own, list(law.code.files))
+            old.witnesses = [
+                row
+                for row in old.witnesses
+                if self._is_linked(law, row) or _is_among(row, unlinked)
+            ]
+            found.append(old)
+        return found
+
+    def _with_its_code(self, law: LawTests) -> LawTests:
+        """Give a law that has no `files` the code that its disturbed tests import."""
+        if law.law.files:
+            return law
+        imports = Snapshot(self._side.tree).imports
+        tests = old_tests_of(law.law.id, self._side, self._test_changes)
+        paths = sorted({path for test in tests for path in imports.code_of_test(test)})
+        return law._replace(code=LawCode(dict.fromkeys(filter(self._side.head.has, paths))))
+
+    def _with_unlinked_tests(self, law: LawTests) -> LawTests:
+        """Add the tests of each file in which a guarding test that no law links was weakened."""
+        head, added = self._side.head, []
+        for test in _weakened_unlinked_tests(self._test_changes, law.law.id):
+            path = test.now[0] if test.now else test.path
+            for source in self._picker.defined(head, path) if head.has(path) else ():
+                if source.collected and not source.disabled:
+                    added.append(self._picker.of_source(head, path, source.steps))
+        tests = {test.pick: test for test in (*filter(None, added), *law.tests)}
+        return law._replace(tests=tuple(tests.values()))
+
+    def _missed_at_first(
+        self, law: LawTests, everyone: Sequence[LawTests], mutants: Sequence[Mutant]
+    ) -> list[Mutant]:
+        """Give each mutant to a few of the new tests, and list those that they miss."""
+        if not mutants:
+            return []
+        trials = self._trials
+        trials.start(law, everyone)
+        likely = [test.pick for test in law.tests if self._is_edited(test)]
+
+        def is_killed(mutant: Mutant) -> bool | None:
+            with contextlib.suppress(Untried):  # an error in a thread would end the whole sandbox
+                return trials.is_soon_killed(law, mutant, likely)
+            return None
+
+        killed = self._sandbox.each("Comparing the old and the new tests", mutants, is_killed)
+        if None in killed:
+            raise Untried
+        trials.require_clean()
+        return [mutant for mutant, is_dead in zip(mutants, killed, strict=True) if not is_dead]
+
+    def _find_losses(
+        self, law: LawTests, old: OldTests, group: Sequence[Mutant], losses: list[_Loss]
+    ) -> None:
+        """Add a group's lost mutants. One run clears them all; else each half gets its own."""
+        killers = old.killers(group)
+        if killers and len(group) > 1:
+            self._find_losses(law, old, group[: len(group) // 2], losses)
+            self._find_losses(law, old, group[len(group) // 2 :], losses)
+        elif killers and not any(killer for _, killer in self._trials.confirm(law, group)):
+            loss = _Loss(group[0], old.steady(killers, group[0]))
+            if loss.killers:
+                losses.append(loss)
+            if self._is_reported(law, loss):  # a second mutant would say no more of these tests
+                old.witnesses = [row for row in old.witnesses if row not in loss.killers]
+
+    def _is_edited(self, test: RunnableTest) -> bool:
+        return not test.rows or self._side.change.edits_test(test.rows[0])
+
+    def _is_linked(self, law: LawTests, row: Row) -> bool:
+        return self._side.earlier[law.law.id].id in row.laws
+
+    def _is_on_changed_line(self, mutant: Mutant) -> bool:
+        file = self._side.change.files.get(mutant.path)
+        return file is not None and not file.lines.keys().isdisjoint(mutant.lines)
+
+    def _is_reported(self, law: LawTests, loss: _Loss) -> bool:
+        """Return True for a loss that is an error. Any other only upholds what the syntax found."""
+        was_linked = any(self._is_linked(law, row) for row in loss.killers)
+        return was_linked and not self._is_on_changed_line(loss.mutant)
+
+    def _finding(self, law: LawTests, loss: _Loss) -> ProofFinding:
+        mutant = loss.mutant
+        killers = [row for row in loss.killers if self._is_linked(law, row)]
+        edited = {(test.path, test.steps) for test in self._test_changes.all_edited}
+        written = dict.fromkeys((row.source, row.steps) for row in killers)
+        # If a test reads as it did, its support is the cause. Then every edit must be accepted.
+        edits = tuple(edit_key(*test) for test in written) if written.keys() <= edited else ()
+        return ProofFinding.at(
+            f"After this change, the tests of {law.law.id} miss a bug that "
+            f"{some([code(row.id) for row in killers])} caught: {mutant.description}.",
+            "Restore what the tests checked, or link a test to the law that fails with this bug.",
+            Place(mutant.path, mutant.line),
+            mutant.diff(self._side.head.read(mutant.path)),
+            mutant.id,
+            edits,
+        )
+
+
+def may_lose_mutants(law: Law, manifest: Manifest, change: Change) -> bool:
+    """Return True if a lost mutant of this law would be an error."""
+    return weight_for_law(TEST_WEAKENED, law, manifest, change) is Weight.ERROR
+
+
+def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsByFile:
+    """Find the base's tests of a law that may kill less after the change."""
+    if law not in side.earlier:
+        return {}
+    unlinked = _weakened_unlinked_tests(test_changes, law)
+    return united([side.linked(law), *({test.path: [test.steps]} for test in unlinked)])
+
+
+def with_lost(result: ProofResult, lost: LostMutants | None) -> ProofResult:
+    """Add a comparison of the old and the new tests to a law's `mutants` proof."""
+    if lost is None or not (lost.compared or lost.incomplete):
+        return result
+    summary = f"none of {count(lost.compared, 'mutant')} lost"
+    if lost.findings:
+        summary = f"{count(len(lost.findings), 'mutant')} lost"
+    elif lost.count:
+        summary = "no mutant of its unchanged code was lost by a linked test"
+    elif lost.incomplete:
+        summary = "its old and new tests were not compared to the end"
+    return replace(
+        result,
+        summary=summary if result.exempt else f"{result.summary}; {summary}",
+        incomplete=result.incomplete or lost.incomplete,
+        exempt=False,
+        figures={**result.figures, "compared": lost.compared, "lost": len(lost.findings)},
+        used=None,
+        lost=lost,
+    )
+
+
+def _weakened_unlinked_tests(test_changes: TestChanges, law: str) -> list[BaseTest]:
+    """List the guarding tests that are not linked to a law, and that seem to check less."""
+    tests = (edit.test for edit in test_changes.edits.get(law, ()))
+    return list(dict.fromkeys(test for test in tests if not test.is_linked))
+
+
+def _is_among(row: Row, tests: Collection[BaseTest]) -> bool:
+    return any(row.source == test.path and row.steps == test.steps for test in tests)

@@ -1,0 +1,48 @@
+"""What lost mutants decide of `test-weakened`: they can raise it, and they can clear it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from evidence_ladder.model.change import Change
+from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.laws import Law, Manifest
+from evidence_ladder.model.proofs import LostMutants
+from evidence_ladder.model.records import replace
+from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus
+from evidence_ladder.rules.levels import weight_for_law
+from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
+
+_CLEARED = (
+    "Nothing: the base's tests still pass on this code, and the new tests kill every mutant that "
+    "those killed."
+)
+
+
+def findings(
+    law: Law, lost: LostMutants, manifest: Manifest, change: Change | None
+) -> Iterator[Finding]:
+    """Report each mutant that the base's tests killed, and that the change's tests miss."""
+    rule = TEST_WEAKENED.at(weight_for_law(TEST_WEAKENED, law, manifest, change))
+    if rule.level is not Weight.OFF:
+        for loss in lost.findings:
+            yield rule.finding(loss.message, loss.next, loss.place, law.id, loss.detail, loss.edits)
+
+
+def overruled(
+    by_syntax: Iterable[Finding], compared: Mapping[str, LostMutants], laws: Mapping[str, LawResult]
+) -> list[Finding]:
+    """Make a weakening a warning where the proofs show that the tests check as much as before."""
+    cleared = {law for law, lost in compared.items() if _lost_nothing(lost, laws[law])}
+    result = []
+    for finding in by_syntax:
+        is_error = finding.rule == TEST_WEAKENED.id and finding.weight is Weight.ERROR
+        if is_error and finding.law in cleared:
+            result.append(replace(finding, weight=Weight.WARNING, next=_CLEARED))
+        else:
+            result.append(finding)
+    return result
+
+
+def _lost_nothing(lost: LostMutants, law: LawResult) -> bool:
+    kept = law.proofs.get(ProofKind.KEPT)
+    is_kept = kept is not None and kept.status is ProofStatus.PROVEN
+    return is_kept and lost.compared > 0 and lost.is_whole and lost.count == 0

@@ -1,0 +1,158 @@
+"""A change that edits a law's tests may not lose a mutant that they killed."""
+
+import pytest
+
+from tests.support.gate import check
+from tests.support.proving import Proved
+from tests.support.suites import go_project, node_project
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+CODE = """\
+CAP = 450
+
+def postage(grams):
+    if grams < 1:
+        raise ValueError
+    return min(grams * 3, CAP)
+"""
+HEAD = "import pytest\nfrom post import postage\n"
+LETTER = "def test_letter():\n    assert postage(1) == 3\n"
+HEAVY = "def test_heavy():\n    assert postage(731) == 450\n"
+EMPTY = "def test_empty():\n    with pytest.raises(ValueError):\n        postage(0)\n"
+TESTS = "tests/test_post.py"
+
+
+def office(project, *, severity="S1", files="files: [post.py], ", tests=LETTER + HEAVY + EMPTY):
+    project.write(
+        "laws.yaml",
+        "suites: {unit: {runner: pytest}}\n"
+        f"laws: {{LAW-post: {{severity: {severity}, {files}tests: [{TESTS}]}}}}",
+    )
+    project.write("pytest.ini", "[pytest]\npythonpath = . tests\n")
+    project.write("post.py", CODE)
+    project.write(TESTS, HEAD + tests)
+
+
+def proven(project, *flags):
+    """Run the tests, the proofs and the check. Give the mutants' proof and the weakenings."""
+    assert project.cli("run").status == 0
+    ran = project.cli("prove", "all", "--base", "main", *flags, "--format", "json")
+    assert "itself failed" not in ran.err
+    (mutants,) = (proof for proof in ran.json["proofs"] if proof["proof"] == "mutants")
+    said = [f"{law['status']}: {law['summary']}" for law in mutants["laws"]]
+    return said[0], check(project, "--base", "main").findings("test-weakened")
+
+
+def errors(findings):
+    return [finding for finding in findings if finding["level"] == "error"]
+
+
+def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
+    """LAW-no-false-green: [violation]"""
+    office(project)
+    project.write("CODEOWNERS", "* @owner\n")
+    project.commit()
+    project.edit(TESTS, "== 450", "> 3")
+    said, findings = proven(project)
+    (error,) = errors(findings)
+    assert said == "refuted: 1 mutant lost"
+    assert "miss a bug that `tests.test_post::test_heavy` caught" in error["message"]
+    assert (error["file"], error["detail"]) == ("post.py", "- CAP = 450\n+ CAP = 451")
+    assert project.cli("amend", "--base", "main", "--reason", "The cap varies.").status == 0
+    assert errors(check(project, "--base", "main").findings("test-weakened")) == []
+
+
+def test_a_gutted_helper_loses_one_too_also_of_a_law_with_no_files(project):
+    project.write("tests/checks.py", "def costs(price, cents):\n    assert price == cents\n")
+    uses = "from checks import costs\ndef test_letter():\n    costs(postage(2), 6)\n"
+    office(project, files="", tests=uses + EMPTY)
+    project.commit()
+    project.edit("tests/checks.py", "price == cents", "price")
+    assert errors(proven(project)[1])
+
+
+def test_a_redundant_test_may_go_even_with_an_edit_of_the_code(project):
+    office(
+        project, tests=LETTER + HEAVY + EMPTY + "def test_card():\n    assert postage(9) == 27\n"
+    )
+    project.commit()
+    project.write(TESTS, HEAD + LETTER + HEAVY + EMPTY)
+    project.edit("post.py", "grams * 3", "3 * grams")
+    said, (finding,) = proven(project)
+    assert said.startswith("proven: none of ")
+    assert (finding["level"], "kill every mutant" in finding["next"]) == ("warning", True)
+
+
+def test_a_loss_on_a_changed_line_upholds_the_error_of_the_syntax(project):
+    """LAW-no-false-green: [violation]"""
+    office(project)
+    project.commit()
+    project.write(TESTS, HEAD + HEAVY + EMPTY)
+    project.edit("post.py", "grams < 1", "1 > grams")
+    project.edit("post.py", "grams * 3", "3 * grams")
+    (error,) = errors(proven(project)[1])
+    assert "test_letter` is deleted" in error["message"]
+
+
+def test_an_old_test_that_fails_on_the_new_code_loses_nothing(project):
+    office(project)
+    project.commit()
+    project.edit("post.py", "450", "500")
+    project.edit(TESTS, "450", "500")
+    assert proven(project)[0].startswith("exempt")
+
+
+def test_a_flaky_old_test_proves_nothing(project, tmp_path):
+    runs = tmp_path / "runs"
+    runs.write_text("")
+    flaky = f"""
+def test_flaky():
+    with open({str(runs)!r}, "r+") as runs:
+        earlier = runs.read()
+        runs.write("x")
+    assert postage(731) is not Ellipsis and len(earlier) % 2 == 0
+"""
+    office(project, tests=EMPTY + flaky)
+    project.commit()
+    project.write(
+        TESTS, HEAD + EMPTY + "def test_flaky():\n    assert postage(7) is not Ellipsis\n"
+    )
+    assert project.cli("run").status == 0
+    proved = Proved(project.cli("prove", "mutants", "--base", "main", "--format", "json"))
+    assert proved.law()["figures"]["compared"]
+    assert "test-weakened" not in [finding["rule"] for finding in proved.findings]
+
+
+@pytest.mark.parametrize(
+    ("severity", "tests"), [("S2", LETTER + EMPTY), ("S1", LETTER + HEAVY + EMPTY + "#")]
+)
+def test_no_mutant_is_tried_that_cannot_change_the_verdict(project, severity, tests):
+    office(project, severity=severity)
+    project.commit()
+    project.write(TESTS, HEAD + tests)
+    project.edit("post.py", "grams * 3", "3 * grams")
+    assert proven(project)[0] == "exempt: no mutant could change the verdict"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", ["go", "vitest"])
+def test_a_mutant_is_lost_with_other_runners(project, runner):
+    if runner == "go":
+        go_project(project)
+        door, file = "door.go", "door_test.go"
+        project.write(door, "package shop\n\nfunc Admits(age int) bool {\n\treturn age >= 18\n}\n")
+        test = "func TestDoor(t *testing.T) { if !Admits(18) || Admits(3) { t.Fail() } }"
+        project.write(file, f'package shop\nimport "testing"\n{test}\n')
+    else:
+        node_project(project, runner)
+        door, file = "door.ts", "door.test.ts"
+        project.write(door, "export function Admits(age: number) {\n  return age >= 18;\n}\n")
+        head = 'import { expect, it } from "vitest";\nimport { Admits } from "./door";\n'
+        project.write(file, head + 'it("a", () => expect(Admits(18) && !Admits(3)).toBe(true));\n')
+    law = f"{{severity: S1, files: [{door}], tests: [{file}]}}"
+    project.write("laws.yaml", f"suites: {{unit: {{runner: {runner}}}}}\nlaws: {{LAW-door: {law}}}")
+    project.commit()
+    project.edit(file, "Admits(18)", "Admits(30)")
+    (error,) = errors(proven(project)[1])
+    assert "+ return age > 18" in error["detail"]
