@@ -164,6 +164,10 @@ def test_the_example_is_found_however_the_test_spells_it(project, language, test
         ),
         ("if grams == 0: return 50", {"tests": "def test_a():\n    assert postage(0) == 50\n"}),
         ("if grams == 731: return 450", {"tests": "def test_a():\n    assert width(731) == 450\n"}),
+        (
+            "if grams == 7: return None",
+            {"tests": "def test_a():\n    postage(7)\n    assert not x\n"},
+        ),
         ("if grams == 7: return 7", {"tests": "def test_a():\n    assert postage(7) == 21\n"}),
         ("cap = os.environ.get('TESTING')  # not PYTEST_CURRENT_TEST", {}),
         (

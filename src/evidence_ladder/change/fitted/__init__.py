@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -101,9 +100,9 @@ class _Finder:
             old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
             if not old:
                 continue
-            known = [Counter(example.values) for _, example in old]
+            known = [example.literals for _, example in old]
             new = self._showing(self._head, files, given, case)
-            if all(Counter(example.values) in known for _, example in new):
+            if all(example.literals in known for _, example in new):
                 place, test = Place(function.path, case.line), Place(old[0][0], old[0][1].line)
                 line, answer = self._text_at(place), ", ".join(case.result)
                 yield Fitting(Trick.ANSWERS_A_TEST, place, line, given, answer, test)

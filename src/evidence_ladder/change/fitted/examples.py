@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.change.fitted.literals import FALSE, NULL, TRUE, Literals, Value, number
+from evidence_ladder.change.fitted.literals import (
+    FALSE,
+    NULL,
+    TRUE,
+    Literals,
+    Value,
+    is_special,
+    number,
+)
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.assertions import Assertion, Relation
@@ -23,14 +31,22 @@ _MOST_IN_A_ROW, _LONGEST_ROW = 12, 2000  # values, and bytes
 
 class Example(NamedTuple):
     line: int
-    inputs: tuple[Value, ...]
-    values: tuple[Value, ...]  # all of it: the inputs and what is expected
-    expected: tuple[Value, ...]
+    values: tuple[Value, ...]  # the inputs and what is expected, which may stand in any order
+    implied: tuple[Value, ...] = ()  # expected without being written, as by `assert not x`
+    set_up: tuple[Value, ...] = ()  # other literals of the test, which may be inputs
+
+    @property
+    def literals(self) -> set[Value]:
+        return {*self.values, *self.set_up}
 
     def shows(self, given: Value, result: Sequence[Value]) -> bool:
         """Return True if it has this input, and expects this result."""
-        is_whole = Counter([given, *result]) <= Counter(self.values)
-        return is_whole and given in self.inputs and set(result) <= set(self.expected)
+        expected = Counter(self.implied or self.values)
+        if given in self.values:
+            expected[given] -= 1
+        elif given not in self.set_up or not any(map(is_special, result)):
+            return False  # too many tests expect `true` or nothing for that to mean anything
+        return Counter(result) <= +expected
 
 
 def examples_in(source: Literals) -> Iterator[Example]:
@@ -43,7 +59,7 @@ def examples_in(source: Literals) -> Iterator[Example]:
         for node in source.walk(root):
             for row in (_row(source, node), *_rows_in_text(source, node)):
                 if 1 < len(row) <= _MOST_IN_A_ROW:
-                    yield Example(source.lines_of(node).start, row, row, row)
+                    yield Example(source.lines_of(node).start, row)
 
 
 def _of_assertions(source: Literals, span: range) -> Iterator[Example]:
@@ -64,9 +80,7 @@ def _of_assertions(source: Literals, span: range) -> Iterator[Example]:
         if assertion.relation in _EXPECTS_A_VALUE:
             operands = (assertion.subject, *assertion.expected)
             own = tuple(value for operand in operands for value in source.values(operand, local))
-            inputs = (*own, *(value for value in set_up if value not in own))
-            implied = _IMPLIED.get(assertion.relation, ())
-            yield Example(lines.start, inputs, (*inputs, *implied), implied or own)
+            yield Example(lines.start, own, _IMPLIED.get(assertion.relation, ()), tuple(set_up))
 
 
 def _assertion(source: Literals, node: Node) -> Assertion | None:
