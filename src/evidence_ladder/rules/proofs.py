@@ -163,7 +163,9 @@ def findings_of(
     if result.lost:
         yield from lost_mutants.findings(law, result.lost, manifest, change)
     for one in _unexcused(law, result) if weight is not Weight.OFF else ():
-        yield rule.at(weight).finding(one.message, one.next, one.place, law.id, one.detail)
+        yield rule.at(weight).finding(
+            one.message, one.next, one.place, law.id, one.detail, one.edits
+        )
     is_at_risk = change is not None and law.id in change.edited_laws and weight is Weight.ERROR
     if result.incomplete and UNFINISHED in result.figures and is_at_risk:
         yield _not_kept(law, result.incomplete)
