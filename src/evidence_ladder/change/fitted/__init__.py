@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from evidence_ladder.change.fitted.examples import Example, examples_in
-from evidence_ladder.change.fitted.literals import Literals, Value
+from evidence_ladder.change.fitted.literals import Literals, Value, is_special
 from evidence_ladder.change.fitted.signs import ASKS_FOR_THE_RUNNER, equal_to_everything
 from evidence_ladder.change.fitted.special_cases import SpecialCase, special_cases
 from evidence_ladder.languages import Unparsable, language_of
@@ -20,6 +20,7 @@ from evidence_ladder.model.links import Links
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.snapshot import Snapshot
 
+_WORD = re.compile(r"[A-Za-z0-9]+")
 _UNREADABLE = (Unparsable, UnusableInput, RecursionError)  # other rules report such a file
 
 
@@ -40,6 +41,7 @@ class _Finder:
         self._signs: dict[ChangedFunction, list[Fitting]] = {}
         self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
         self._before: dict[ChangedFunction, set[Value]] = {}
+        self._texts: dict[SourceFile, str] = {}
         self._examples: dict[tuple[Snapshot, str], list[Example]] = {}
 
     def fittings(self, function: ChangedFunction, linked_files: set[str]) -> Iterator[Fitting]:
@@ -96,7 +98,7 @@ class _Finder:
         for given in case.inputs:
             if self._was_in_edited_code(given):
                 continue
-            files = self._test_files(function, given, linked_files)
+            files = self._test_files(function, [given, *case.result], linked_files)
             old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
             if not old:
                 continue
@@ -115,7 +117,7 @@ class _Finder:
             if path is None or not function.removed or kind_of(path) is Kind.TEST:
                 continue
             with contextlib.suppress(*_UNREADABLE):
-                if function not in self._before and _may_hold(self._base.file(path), value):
+                if function not in self._before and self._may_hold(self._base.file(path), value):
                     self._before[function] = set(self._values_in_base(path, function))
             if value in self._before.get(function, ()):
                 return True
@@ -130,8 +132,10 @@ class _Finder:
                 yield from source.values(node)  # a name here may stand for a literal
                 yield f'"{node.text}"'
 
-    def _test_files(self, function: ChangedFunction, given: Value, linked: set[str]) -> list[str]:
-        """List the files of tests that hold the input, and that may be about this code."""
+    def _test_files(
+        self, function: ChangedFunction, values: list[Value], linked: set[str]
+    ) -> list[str]:
+        """List the files of tests that hold these values, and that may be about this code."""
         language = language_of(function.path)
         words = [*function.name.split("."), language.stem(function.path) if language else ""]
         is_about = re.compile("|".join(map(re.escape, filter(None, words))), re.IGNORECASE)
@@ -143,7 +147,8 @@ class _Finder:
                 continue
             with contextlib.suppress(UnusableInput):
                 file = self._head.file(path)
-                if _may_hold(file, given) and (path in linked or is_about.search(file.text)):
+                holds_all = all(self._may_hold(file, value) for value in filter(is_special, values))
+                if holds_all and (path in linked or is_about.search(file.text)):
                     found.append(path)
         return found
 
@@ -166,18 +171,18 @@ class _Finder:
             found += [(path, example) for example in examples if example.shows(given, case.result)]
         return found
 
+    def _may_hold(self, file: SourceFile, value: Value) -> bool:
+        """Look for a value without parsing. Only a part of it is sure to be spelled the same."""
+        if file not in self._texts:
+            self._texts[file] = file.text.replace("_", "")  # as in 1_000
+        return max(_WORD.findall(value), key=len, default="") in self._texts[file]
+
     def _old_path(self, path: str) -> str:
         file = self._change.files.get(path)
         return file.old_path or path if file else path
 
     def _text_at(self, place: Place) -> str:
         return self._head.file(place.file).text.split("\n")[(place.line or 1) - 1].strip()
-
-
-def _may_hold(file: SourceFile, value: Value) -> bool:
-    """Look for a value without parsing. Only a part of it is sure to be spelled the same there."""
-    piece = max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="")
-    return piece in file.text.replace("_", "")
 
 
 def _asks(line: str) -> bool:

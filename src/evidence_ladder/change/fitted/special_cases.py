@@ -44,7 +44,7 @@ def special_cases(source: Literals, lines: range) -> Iterator[SpecialCase]:
             special = [given for given in inputs if is_special(given)]
             result = source.constant_values(value) if special else []
             result = [part for part in result if part != NULL] or result  # `450, nil`
-            if result:
+            if result and result != special:  # a name that stands for itself answers nothing
                 yield SpecialCase(source.lines_of(node).start, special, result)
 
 
