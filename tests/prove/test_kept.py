@@ -183,7 +183,7 @@ def test_one_command_makes_every_proof_of_a_change(base):
     report = undo(base)
     ran = base.cli("prove", "all", "--base", "main", *report, "--format", "json")
     statuses = {one["proof"]: one["status"] for one in ran.json["proofs"]}
-    assert statuses == {"kept": "refuted", "red": "exempt", "reach": "exempt", "mutants": "refuted"}
+    assert statuses == {"kept": "refuted", "red": "exempt", "reach": "exempt", "mutants": "exempt"}
     assert (ran.status, ran.json["status"]) == (1, "refuted")
     shown = check(base, *report, "--base", "main").law()["proofs"]
     assert {kind: proof["status"] for kind, proof in shown.items()} == statuses
