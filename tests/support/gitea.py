@@ -160,10 +160,14 @@ class Shop(Project):
         self.write(file, (self.read(file) + _BACKORDER_TEST).encode())
 
     def drop_the_oversell_guard(self):
-        """Remove a guard of an S0 law, with its test. The other tests pass, and cover all."""
-        self._cut("src/shop/stock.py", "        if quantity > self.stock", "        self.stock -=")
-        self._cut("tests/unit/test_stock.py", "def test_an_oversell", "def test_an_empty_order")
-        self.edit("tests/unit/test_stock.py", "OutOfStock, Product, oversells", "Product")
+        """Remove the refusal of an S0 law, and make its test agree. Coverage stays at 100%."""
+        self.edit("src/shop/stock.py", "            raise OutOfStock(self.name)\n", "")
+        tests = "tests/unit/test_stock.py"
+        self.edit(
+            tests, "with pytest.raises(OutOfStock):\n        tea.reserve(6)", "tea.reserve(6)"
+        )
+        self.edit(tests, "== (5, before + 1)", "== (-1, before + 1)")
+        self.edit(tests, "OutOfStock, Product", "Product")
 
     def amend(self, base):
         reason = "The warehouse now takes backorders"
@@ -175,7 +179,3 @@ class Shop(Project):
         """Loosen the law's other guard, and make its test agree."""
         self.edit("src/shop/stock.py", "quantity < 1", "quantity < 0")
         self.edit("tests/unit/test_stock.py", "reserve(0)", "reserve(-1)")
-
-    def _cut(self, path, start, end):
-        text = self.read(path)
-        self.write(path, (text[: text.index(start)] + text[text.index(end) :]).encode())

@@ -52,7 +52,7 @@ def _of_finding(
     if finding.place and prefix is not None:
         file, line = finding.place
         if line and file in moved and (at_head := _line_at_head(line, *moved[file])) != line:
-            lines.append(f"Once merged into the base, as it was judged, this is line {line}.")
+            lines.append(f"After merging into the base branch, this is line {line}.")
             line = at_head
         if Place(path := posixpath.normpath(posixpath.join(prefix, file))).is_inside_root:
             properties |= {"file": path, "line": str(line)} if line else {"file": path}

@@ -29,7 +29,7 @@ _RETRIES = 3  # for the run, and not for each request
 _RATE_LIMIT_WAIT = 60  # what GitHub asks for where it names no time
 _MOST_PAGES = 100
 
-_TRY_LATER = "Wait for that to pass, and run the job again."
+_TRY_LATER = "This is usually temporary. Wait a little, and run the job again."
 _CHECK_ADDRESS = "Check GITHUB_API_URL."
 _CHECK_TOKEN = "Check the input `token`. By default it is the job's own."
 
@@ -121,7 +121,7 @@ class Api:
 
     def _connect(self) -> "Requester":
         if not self._job.api_url.startswith(("https://", "http://")):
-            raise ApiFailed("GITHUB_API_URL is not an address", _CHECK_ADDRESS)
+            raise ApiFailed("GITHUB_API_URL is not a URL", _CHECK_ADDRESS)
         if not self._token.secret:
             raise ApiFailed("the input `token` is empty", _CHECK_TOKEN)
 
@@ -147,7 +147,11 @@ class Api:
             return self._rate_limit
         if status >= 500:
             return ApiFailed(message, _TRY_LATER, status, wait=1)
-        remedy = _CHECK_TOKEN if status == 401 else "Fix what it names, and run the job again."
+        remedy = (
+            _CHECK_TOKEN
+            if status == 401
+            else "Fix the cause that GitHub gives, and run the job again."
+        )
         return ApiFailed(message, remedy, status)
 
 

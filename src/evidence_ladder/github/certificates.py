@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
-HOW_TO_TRUST = "Set SSL_CERT_FILE to your CA's certificates, in the workspace or in `runner.temp`."
+HOW_TO_TRUST = "Set SSL_CERT_FILE to your CA's certificate file in the workspace or `runner.temp`."
 
 
 @cache

@@ -87,34 +87,43 @@ class _WorkflowRunPayload(Struct):
 
 
 def read_event(job: WorkflowJob, publishing: bool) -> Event:
-    def payload(shape: type[_Payload]) -> _Payload:
-        remedy = "Run this as a step of a workflow, whose runner sets GITHUB_EVENT_PATH."
-        return read_json(job.event_path, job.event_path or "The event", shape, remedy)
-
     if job.event_name.startswith("pull_request"):
-        pull = payload(_PullRequestPayload).pull_request
+        pull = _payload(job, _PullRequestPayload).pull_request
         return Event(job.run, pull.head.sha, pull.source, pull.number, pull.base.sha, pull.base.ref)
     if job.event_name == "merge_group":
-        group = payload(_MergeGroupPayload).merge_group
+        group = _payload(job, _MergeGroupPayload).merge_group
         target = group.base_ref.removeprefix(_BRANCHES)
         return Event(job.run, group.head_sha, base=group.base_sha, target_branch=target)
     if job.event_name == "push":
-        push = payload(_PushPayload)
-        ref, before = push.ref or "", push.before or ""
-        return Event(
-            job.run,
-            job.commit or None,
-            target_branch=ref.removeprefix(_BRANCHES) or None,
-            branch_tip=None if ref.startswith("refs/tags/") else job.commit,
-            before_push=before if before.isalnum() else None,
-        )
+        return _push_event(job)
     if job.event_name in ("workflow_dispatch", "schedule"):
-        return Event(job.run, branch_tip=None if job.ref.startswith("refs/tags/") else job.commit)
-    # What such a job judges itself is its own checkout, and not the other run's commit.
+        return Event(job.run, branch_tip=_branch_tip(job, job.ref))
+    # Unless it publishes, such a job judges its own checkout, and not the other run's commit.
     if job.event_name == "workflow_run" and publishing:
-        run = payload(_WorkflowRunPayload).workflow_run
+        run = _payload(job, _WorkflowRunPayload).workflow_run
         return Event(run.id, run.head_sha, _source(run.head_repository, run.head_branch))
     return Event(job.run)
+
+
+def _payload(job: WorkflowJob, shape: type[_Payload]) -> _Payload:
+    remedy = "Run this as a step of a workflow, whose runner sets GITHUB_EVENT_PATH."
+    return read_json(job.event_path, job.event_path or "The event", shape, remedy)
+
+
+def _push_event(job: WorkflowJob) -> Event:
+    push = _payload(job, _PushPayload)
+    ref, before = push.ref or "", push.before or ""
+    return Event(
+        job.run,
+        job.commit or None,
+        target_branch=ref.removeprefix(_BRANCHES) or None,
+        branch_tip=_branch_tip(job, ref),
+        before_push=before if before.isalnum() else None,
+    )
+
+
+def _branch_tip(job: WorkflowJob, ref: str) -> str | None:
+    return None if ref.startswith("refs/tags/") else job.commit
 
 
 def _source(repository: _NamedRepository | None, branch: str | None) -> SourceBranch:

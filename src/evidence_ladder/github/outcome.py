@@ -8,9 +8,10 @@ from typing import NamedTuple
 from evidence_ladder.gate import error_verdict, reach_verdict
 from evidence_ladder.github.api import Api
 from evidence_ladder.github.artifacts import unpack_artifacts
+from evidence_ladder.github.baseline import StoredBaseline
 from evidence_ladder.github.event import Event
 from evidence_ladder.github.history import checkout_history
-from evidence_ladder.github.masking import masked_verdict, without_failure_text
+from evidence_ladder.github.masking import masked_verdict
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.findings import Weight
@@ -84,15 +85,15 @@ def _judge(settings: Settings, api: Api) -> StepOutcome:
     if inputs.artifacts:
         request = unpack_artifacts(inputs.artifacts, request, settings.workspace)
     with checkout_history(settings, api) as history:
-        verdict = reach_verdict(history.with_baseline(history.with_change(request)))
+        baseline = StoredBaseline(settings, history)
+        verdict = reach_verdict(baseline.added_to(history.with_change(request)))
         if moved := history.lines_moved_by_merge(verdict):
             verdict = replace(verdict, checkout=history.head)
         verdict = masked_verdict(_with_test_jobs(verdict, inputs.tests_result), settings.secrets)
         report = _write_files(settings, verdict)
-        history.explain_missing_baseline(verdict)
-        if set(inputs.tests_result) <= {"success", "failure"}:  # else the reports are incomplete
-            history.store_baseline(request, _json(without_failure_text(verdict)))
-    return StepOutcome(verdict, report, moved=moved, warnings=history.warnings)
+        baseline.warn_if_missing(verdict)
+        baseline.store(verdict)
+    return StepOutcome(verdict, report, moved=moved, warnings=baseline.warnings)
 
 
 def _with_test_jobs(verdict: Verdict, results: Sequence[str]) -> Verdict:
@@ -119,12 +120,12 @@ def _load_published(root: str, path: str, event: Event) -> Verdict:
     if verdict.commit != event.head:
         raise UnusableInput(
             f"{code(path)} is a verdict for another commit. This event is about {event.head[:12]}.",
-            "Download the artifact of the run that started this one: give its `run-id`.",
+            "Download the artifact of the run that started this one, by setting `run-id`.",
         )
     if verdict.decision is Decision.PASS and not verdict.laws:
         raise UnusableInput(
             f"{code(path)} says that the check passed, but lists no law.",
-            "Upload the file that the action's `report` output names, as it is.",
+            "Upload the file that the action's `report` output names, without editing it.",
         )
     return verdict
 
@@ -145,8 +146,5 @@ def _write_views(settings: Settings, verdict: Verdict) -> None:
 
 
 def _write_report(settings: Settings, verdict: Verdict) -> str:
-    return settings.workspace.write_state(f"{settings.inputs.key}.json", _json(verdict))
-
-
-def _json(verdict: Verdict) -> str:
-    return dumps(verdict_json(verdict)) + "\n"
+    text = dumps(verdict_json(verdict)) + "\n"
+    return settings.workspace.write_state(f"{settings.inputs.key}.json", text)

@@ -13,8 +13,9 @@ import msgspec
 
 from evidence_ladder.collect.facts import manifest_of
 from evidence_ladder.github.api import Api
-from evidence_ladder.github.history import CheckoutHistory, remotes_of
+from evidence_ladder.github.history import CheckoutHistory
 from evidence_ladder.github.masking import mask_proofs, mask_reports
+from evidence_ladder.github.remote import remotes_of
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.request import Request
