@@ -158,3 +158,10 @@ def test_changed_go_code_is_counted_in_lines(project, old, new, covered):
         covered,
     )
     assert verdict.status == 1 - covered
+
+
+def test_an_uncalled_function_is_found_before_another_that_was_missed(project):
+    project.write("src/a.js", TWO_FUNCTIONS["js"] + "function c() { return 3; }\n")
+    report = old_lcov(0).replace("end_of", "FN:3,c\nFNDA:0,c\nDA:3,0\nend_of")
+    [missed] = judge(project, LAWS, coverage=report).evidence("coverage")["uncovered"]
+    assert missed["lines"] == "2-3"

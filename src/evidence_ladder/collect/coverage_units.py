@@ -1,8 +1,9 @@
 """Corrections to coverage records, so that they count the project's own code and all of it."""
 
+import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from evidence_ladder.languages import language_of, outline
 from evidence_ladder.languages.kinds import Kind, kind_of
@@ -73,30 +74,29 @@ def _without_test_blocks(path: str, record: FileCoverage, tree: Tree) -> FileCov
 def _with_uncalled_functions(path: str, record: FileCoverage, tree: Tree) -> FileCoverage:
     """Count as missed a line that only ran to define a function: `const half = (n) => n / 2`."""
     # coverage.py tells of calls only what it tells of lines.
-    hidden = [] if path.endswith(".py") else list(_hidden_by_their_definition(record))
-    if not hidden:
+    if not record.uncalled or path.endswith(".py"):
         return record
     source = lenient_text(tree.read(path)).split("\n")
-    missed = set(record.missed)
-    for line in hidden:
+    hidden = []
+    for line in set(record.uncalled).intersection(record.lines).difference(record.missed):
         text = source[line - 1] if 0 < line <= len(source) else ""
-        if _MAY_DEFINE_A_FUNCTION.search(text) and not _IMPORT_OR_EXPORT.match(text):
-            missed.add(line)
-    return record._replace(missed=sorted(missed))
-
-
-def _hidden_by_their_definition(record: FileCoverage) -> Iterator[int]:
-    """Find the functions that were never called, but have no missed line to show for it."""
-    if not record.uncalled:
-        return
-    missed = set(record.missed)
-    ran = set(record.lines) - missed
-    starts = sorted({*record.called, *record.uncalled})
-    for line in ran.intersection(record.uncalled):
-        following = bisect_right(record.lines, line)
-        if following == len(record.lines) or record.lines[following] not in missed:
-            yield line
+        if not _MAY_DEFINE_A_FUNCTION.search(text) or _IMPORT_OR_EXPORT.match(text):
             continue
-        next_start = bisect_right(starts, line)
-        if next_start < len(starts) and starts[next_start] < record.lines[following]:
-            yield line  # the missed line is another function's
+        if text.rstrip().endswith(";") or not _has_missed_body(line, record):
+            hidden.append(line)
+    return record._replace(missed=sorted([*record.missed, *hidden]))
+
+
+def _has_missed_body(start: int, record: FileCoverage) -> bool:
+    """Return True if the next measured line was missed, and no other function starts before it."""
+    following = _first_after(start, record.lines)
+    if following == math.inf or following != _first_after(start, record.missed):
+        return False
+    return following <= min(
+        _first_after(start, record.called), _first_after(start, record.uncalled)
+    )
+
+
+def _first_after(line: int, lines: Sequence[int]) -> float:
+    index = bisect_right(lines, line)
+    return lines[index] if index < len(lines) else math.inf
