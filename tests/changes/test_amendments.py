@@ -326,6 +326,8 @@ def test_in_a_subfolder_the_owner_is_that_of_the_whole_path(repo):
     in_folder(repo, "", "shop")
     merge(repo)
     repo.edit("shop/laws.yaml", "severity: S1", "severity: S2")
+    advice = errors(repo, "--root", "shop", "--manifest", "laws.yaml")
+    assert "amend LAW-stock --base main --root shop --manifest laws.yaml --reason" in advice
     (file,) = amend(repo, "--root", "shop")
     assert (repo.root / "shop" / file).is_file()
     assert "`/shop/.amendments/LAW-stock/ @shop/stock`" in errors(repo, "--root", "shop")

@@ -32,7 +32,7 @@ def shop(project):
     [
         ("shop/pay.py", ["LAW-pay", "LAW-fee"]),
         ("./shop/pay.py:5:12", ["LAW-pay", "LAW-fee"]),
-        ("shop/pay.py:1", ["LAW-pay"]),
+        ("shop/pay.py:2", ["LAW-pay"]),
         ("shop/", ["LAW-pay", "LAW-fee"]),
         (".", ["LAW-pay", "LAW-fee"]),
         ("shop/old.py", []),
@@ -53,6 +53,16 @@ def test_it_shows_the_statement_and_a_command_that_runs_the_tests(shop):
     command = text.strip().splitlines()[-1]
     assert "1 passed" in shop.run(*shlex.split(command)).out
     assert shop.cli("explain", "shop/old.py").out == "No law covers shop/old.py.\n"
+
+
+def test_it_names_a_law_that_uses_the_code_and_one_whose_tests_import_it(shop):
+    def roles():
+        laws = shop.cli("explain", "shop/pay.py:1", "--format", "json").json["laws"]
+        return {law["id"]: law["role"] for law in laws}
+
+    assert roles() == {"LAW-pay": "code", "LAW-fee": "used"}
+    shop.edit("laws.yaml", ", files: [shop/pay.py::fee]", "")
+    assert roles() == {"LAW-pay": "code", "LAW-fee": "used"}
 
 
 def test_a_misspelled_path_is_an_error_with_a_guess(shop):

@@ -108,7 +108,7 @@ def _governing_json(found: GoverningLaw) -> dict[str, object]:
         "statement": law.statement,
         "owner": law.owner,
         **_place_json(law.place),
-        "holds": "code" if found.is_code else "tests",
+        "role": found.role,
         "tests": [{"test": test.id, **_place_json(test.place)} for test in found.tests],
         "commands": found.commands,
     }

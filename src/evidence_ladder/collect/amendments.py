@@ -26,12 +26,24 @@ def read_amendments(request: Request, git: Git, change: Change, tree: Tree) -> A
     folder = amendments_folder(change.base_manifest.path)
     is_one_commit = request.base is None
     files = tuple(_files(folder, base, tree, git.folder, is_one_commit))
-    ref = request.base or "HEAD"
-    if request.base_is_merge_base or is_one_commit:
-        ref = f"origin/{change.target_branch}" if change.target_branch else "origin/HEAD"
     owners = _codeowners(request, git, change, base)
     prefix = folder_in_repository(git)
-    return Amendments(owners, folder, prefix, base.prefix, ref, files, is_one_commit)
+    flags = _flags(request, change, git.folder, prefix)
+    return Amendments(owners, folder, prefix, base.prefix, flags, files, is_one_commit)
+
+
+def _flags(request: Request, change: Change, root: str, prefix: str) -> list[str]:
+    """Spell the flags for an author, who has neither the paths nor the refs of a CI job."""
+    base = request.base
+    if base is None or request.base_is_merge_base:
+        base = f"origin/{change.target_branch or 'HEAD'}"
+    flags = ["--base", base]
+    folder = prefix.rstrip("/") if os.path.isabs(request.root) else request.root
+    if folder not in ("", "."):
+        flags += ["--root", folder]
+    if request.manifest:
+        flags += ["--manifest", os.path.relpath(os.path.join(root, request.manifest), root)]
+    return flags
 
 
 def _codeowners(request: Request, git: Git, change: Change, base: StoredTree) -> CodeOwners:

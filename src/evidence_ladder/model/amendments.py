@@ -72,7 +72,7 @@ class Amendments(NamedTuple):
     folder: str  # `.amendments/`, from the root
     prefix: str  # from the top of the repository to the root
     base_prefix: str  # the same in the base, which differs if the change moves the project
-    base: str  # what to give as `--base`
+    flags: Sequence[str]  # with which `amend` finds this project and this base
     files: tuple[AmendmentFile, ...] = ()
     is_one_commit: bool = False  # only the next commit is judged, and not the whole branch
 

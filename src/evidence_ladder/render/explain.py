@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.collect.laws_of_code import GoverningLaw
+from evidence_ladder.collect.laws_of_code import GoverningLaw, Role
 from evidence_ladder.model.findings import Finding, Place, Rule, SetBy
 from evidence_ladder.model.laws import Evidence, Law
 from evidence_ladder.model.links import LinkedTest, NearMiss
@@ -13,6 +13,12 @@ from evidence_ladder.render import ladder
 from evidence_ladder.render.terminal import Colour, Terminal, inert
 from evidence_ladder.render.text import TONE_COLOURS
 from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for
+
+_ROLES = {
+    Role.CODE: "",
+    Role.USED: ", which relies on this code",
+    Role.TESTS: ", whose tests are here",
+}
 
 
 class Explanation(NamedTuple):
@@ -37,8 +43,8 @@ def render_laws_at(place: Place, laws: Sequence[GoverningLaw], terminal: Termina
     if not laws:
         return inert(f"No law covers {place}.")
     lines = [inert(f"{place} is covered by {count(len(laws), 'law')}.")]
-    for law, is_code, tests, commands in laws:
-        title = f"{law.id} ({law.severity})" + ("" if is_code else ", whose tests are here")
+    for law, role, tests, commands in laws:
+        title = f"{law.id} ({law.severity}){_ROLES[role]}"
         lines += ["", terminal.paint(inert(title), Colour.BOLD), *_about_law(law, terminal)]
         if commands:
             lines.append("  Run its tests with:")

@@ -166,7 +166,7 @@ class AmendmentRecord:
     def _advice(
         self, law: str | None, files: Sequence[AmendmentFile], missing: Sequence[AmendmentItem]
     ) -> str:
-        words = ["evidence-ladder", "amend", law or GATE_FOLDER, "--base", self._amendments.base]
+        words = ["evidence-ladder", "amend", law or GATE_FOLDER, *self._amendments.flags]
         command = code(f'{shlex.join(words)} --reason "…"', 400)
         unowned = self.why_unowned(law, self.path_for(law, b""))
         if not files:
