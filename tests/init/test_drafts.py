@@ -1,0 +1,179 @@
+"""The laws that `init` and `suggest --laws` draft."""
+
+import re
+
+import pytest
+
+from evidence_ladder.init.drafts import draft_laws
+from evidence_ladder.repo.worktree import WorkTree
+
+STOCK = """
+    def label(name):
+        return name.title()
+
+    class Stock:
+        def open(self, amount):
+            if amount < 0:
+                raise KeyError(amount)
+
+        def reserve(self, amount):
+            if amount > 5:
+                raise ValueError("there is not enough stock")
+"""
+TESTS = """
+    import pytest
+    from stock import Stock, label
+
+    def test_label():
+        assert label("a") == "A"
+
+    def test_refuses_an_oversell():
+        stock = Stock()
+        with pytest.raises(ValueError):
+            stock.reserve(9)
+        stock.open(1)
+
+    def test_reserves():
+        assert Stock().reserve(1) is None
+"""
+PYTHON = {"stock.py": STOCK, "test_stock.py": TESTS}
+THROUGH_A_HELPER = {
+    "src/add.ts": "import {same} from './same'\nexport function add(a, b) {\n  return same(a, b)\n}",
+    "src/same.ts": "export function same(a, b) {\n  throw new Error('no')\n}",
+    "src/add.test.ts": """
+        import {add} from './add'
+        describe('add', () => {
+          it(`refuses ${what}`, () => { expect(() => add(1, 2)).toThrow() })
+        })
+    """,
+}
+GO = {
+    "go.mod": "module shop",
+    "stock.go": 'package shop\nfunc Take(n int) error {\n\treturn errors.New("no")\n}\n',
+    "stock_test.go": """
+        package shop
+        func TestRefuses(t *testing.T) {
+            if err := Take(1); err == nil {
+                t.Fatal("no error")
+            }
+        }
+    """,
+}
+JAVA = {
+    "src/main/java/a/Stock.java": """
+        package a;
+        class Stock {
+          void take(int n) {
+            throw new IllegalArgumentException();
+          }
+        }
+    """,
+    "src/test/java/a/StockTest.java": """
+        package a;
+        class StockTest {
+          @Test void refuses() {
+            assertThrows(IllegalArgumentException.class, () -> new Stock().take(1));
+          }
+        }
+    """,
+}
+RUST = {
+    "Cargo.toml": "",
+    "src/lib.rs": """
+        pub fn take(n: u32) {
+            panic!("no");
+        }
+        #[cfg(test)]
+        mod tests {
+            use super::*;
+            #[test]
+            #[should_panic]
+            fn refuses() { take(1); }
+        }
+    """,
+}
+RUBY = {
+    "lib/stock.rb": "module Stock\n  def self.take(n)\n    raise ArgumentError\n  end\nend\n",
+    "spec/stock_spec.rb": """
+        require "stock"
+        RSpec.describe Stock do
+          it "refuses" do
+            expect { Stock.take(1) }.to raise_error(ArgumentError)
+          end
+        end
+    """,
+}
+VIEW = {
+    "views.py": "def delete_order(request):\n    return Response(status=403)\n",
+    "test_orders.py": """
+        def test_delete_order_needs_a_login(client):
+            assert client.delete("/orders/1").status_code == 403
+    """,
+}
+
+
+def drafts(project, files):
+    for path, text in files.items():
+        project.write(path, text)
+    return draft_laws(WorkTree(project.root))
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "test"),
+    [
+        (PYTHON, "stock.py::Stock.reserve", "test_stock.py::test_refuses_an_oversell"),
+        (THROUGH_A_HELPER, "src/add.ts::add", "src/add.test.ts::add::refuses *"),
+        (GO, "stock.go::Take", "stock_test.go::TestRefuses"),
+        (JAVA, "src/main/java/a/Stock.java::Stock.take", "StockTest.java::StockTest::refuses"),
+        (RUST, "src/lib.rs::take", "src/lib.rs::tests::refuses"),
+        (RUBY, "lib/stock.rb::Stock.take", "spec/stock_spec.rb::Stock::refuses"),
+        (VIEW, "views.py::delete_order", "test_orders.py::test_delete_order_needs_a_login"),
+    ],
+    ids=["python", "typescript", "go", "java", "rust", "ruby", "a status"],
+)
+def test_a_draft_is_a_function_whose_refusal_a_test_expects(project, files, code, test):
+    (draft,) = drafts(project, files)
+    assert draft.files == [code]
+    assert draft.tests[0].endswith(test)
+
+
+def test_there_are_ten_at_most_and_those_with_the_most_bug_fixes_come_first(project):
+    numbers = range(12)
+    code = "".join(f"def f{n}():\n    raise ValueError({n})\n\n\n" for n in numbers)
+    tests = "".join(
+        f"def test_{n}():\n    with raises(ValueError):\n        f{n}()\n" for n in numbers
+    )
+    project.write("a.py", code)
+    project.write("test_a.py", f"from a import *\nfrom pytest import raises\n{tests}")
+    project.commit()
+    for old, subject in [("(11)", "Fix it"), ("(7)", "fix: a"), ("(7, 0)", "Bug"), ("(3)", "Tidy")]:
+        project.edit("a.py", old, old.replace(")", ", 0)"))
+        project.commit(subject)
+    found = drafts(project, {})
+    assert len({draft.id for draft in found}) == 10
+    assert [(draft.files[0], draft.fixes) for draft in found[:3]] == [
+        ("a.py::f7", 2),
+        ("a.py::f11", 1),
+        ("a.py::f0", 0),
+    ]
+
+
+def test_from_init_to_a_verdict_by_the_commands_that_it_gives(project):
+    """LAW-no-false-green: [L2] drafts alone are no pass, and a draft that is kept is judged."""
+    drafts(project, {**PYTHON, "requirements.txt": "pytest\npytest-cov"})
+    said = project.cli("init").out
+    assert re.findall(r"^ +evidence-ladder (\w+)$", said, re.MULTILINE) == ["run", "check"]
+    assert project.cli("check").status == 2
+    assert project.cli("suggest", "--laws").out.partition("\n")[2] in project.read("laws.yaml")
+    project.write("laws.yaml", re.sub(r"(?m)^  # (?=LAW|  )", "  ", project.read("laws.yaml")))
+    assert project.cli("run").status == 0
+    verdict = project.cli("check", "--format", "json").json
+    assert (verdict["verdict"], verdict["laws"][0]["id"]) == ("pass", "LAW-stock-reserve")
+    assert project.cli("suggest", "--laws", "--format", "json").json["drafts"] == []
+
+
+def test_the_example_law_of_an_earlier_init_is_no_pass(project):
+    project.write("junit.xml", '<testsuite><testcase name="a"/></testsuite>')
+    project.write("laws.yaml", "reports: {junit: junit.xml}\nlaws: {LAW-example: {severity: S3}}")
+    ran = project.cli("check")
+    assert (ran.status, "only the example law" in ran.err) == (2, True)
