@@ -38,7 +38,7 @@ TESTS = """
 """
 PYTHON = {"stock.py": STOCK, "test_stock.py": TESTS}
 THROUGH_A_HELPER = {
-    "src/add.ts": "import {same} from './same'\nexport function add(a, b) {\n  return same(a, b)\n}",
+    "src/add.ts": "import {same} from './same'\nexport function add(a) {\n  return same(a)\n}",
     "src/same.ts": "export function same(a, b) {\n  throw new Error('no')\n}",
     "src/add.test.ts": """
         import {add} from './add'

@@ -170,7 +170,7 @@ MAKE = {**PYTHON, "Makefile": "RUN = poetry run\nci: lint unit\nunit:\n\t@$(RUN)
         ("pnpm test", WORKSPACE, "packages/*/reports/junit-vitest.xml"),
         ("pnpm test", WORKSPACE, "TURBO_FORCE"),
         ("pnpm --filter ./packages/a test", WORKSPACE, "packages/a/reports/junit-vitest.xml"),
-        ("npx playwright test", VITEST, "L2=reports/junit-playwright.xml"),
+        ("npx playwright test", VITEST, "test --reporter=list,junit"),
         ("go test -race ./...", GO, "--raw-command -- go test -json -coverprofile"),
         ("gotestsum -- ./...", GO, "junit-go.xml -- -coverprofile"),
         ("make test", {**GO, "Makefile": "test:\n\tgo test -short ./..."}, "./... -short"),
@@ -276,3 +276,10 @@ def test_a_workflow_with_edits_that_are_not_committed_is_left_alone(project):
 def test_a_new_workflow_is_written_if_none_runs_the_tests_before_a_merge(project, text):
     assert joined(project, text).written == ["laws.yaml", WORKFLOW_PATH]
     assert project.read(CI) == text
+
+
+def test_packages_that_ci_tests_from_the_top_are_one_suite_with_its_flags(project):
+    files = {**WORKSPACE, "packages/a/a.test.js": "", "packages/b/b.test.js": ""}
+    result = joined(project, workflow("npx vitest run --config ci.ts --silent"), files)
+    suites = [(suite.directory, suite.args) for suite in result.manifest.suites]
+    assert suites == [("", ("--config=ci.ts",))]

@@ -228,7 +228,7 @@ class _Matcher:
     def _called(self, file: SourceFile, span: range) -> list[Function]:
         """List the functions that a test calls: by an imported name, or as a method."""
         imports, called = self._snapshot.imports, []
-        for name in file.tree.names_in(span):
+        for name in _names_in_order(file, span):
             last = name.rpartition(".")[2]
             namesakes = self._by_name.get(
                 name.split(".")[-2] if name.endswith(".new") else last, []
@@ -271,6 +271,13 @@ class _Matcher:
                 if nearest:
                     return nearest
         return None
+
+
+def _names_in_order(file: SourceFile, span: range) -> list[str]:
+    """List the names that some code uses, with the methods that it calls on results."""
+    text = file.tree.data[span.start : span.stop].decode(errors="replace")
+    names = {*file.tree.names_in(span), *re.findall(r"[)\]]\s*\.(\w+)", text)}
+    return sorted(names, key=lambda name: (text.rfind(name.rpartition(".")[2]), name))
 
 
 def _nearest(functions: Sequence[Function], path: str) -> Function | None:

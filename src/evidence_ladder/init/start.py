@@ -15,11 +15,11 @@ from evidence_ladder.init.joining.join import (
     join,
     plan_to_join,
     reports_of,
-    suite_arguments,
 )
+from evidence_ladder.init.joining.suites import setups_as_in_ci
 from evidence_ladder.init.owners import owner_lines
 from evidence_ladder.init.steps import GATE_JOB, Project
-from evidence_ladder.init.survey import Reports, Setup, Survey, survey
+from evidence_ladder.init.survey import Reports, Survey, survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH, draft_workflow
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.editing import EditedTree, diff, encoded_like
@@ -30,7 +30,7 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import write_together
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 
 _USUAL_JUNIT = "reports/junit*.xml"
 _IGNORE_REPORTS = "# Test reports are written here, and are not committed.\n*\n!.gitignore\n"
@@ -70,10 +70,10 @@ def start(
         setting_up.keep_manifest(library)
     else:
         setting_up.write_manifest(given, library)
-    setting_up.add_gate()
-    setting_up.add_owners(owner)
     if not given.junit:
         setting_up.say_how_to_test()
+    setting_up.add_gate()
+    setting_up.add_owners(owner)
     return setting_up.save()
 
 
@@ -88,13 +88,9 @@ class _SettingUp:
         self._written = Reports.of(self._found.setups)  # by the workflow's tests
         if self._plan and self._plan.jobs:
             self._written = reports_of(self._plan.jobs, self._found.folder)
-            setups = [self._with_flags_of(self._plan, setup) for setup in self._found.setups]
-            self._found = self._found._replace(setups=setups)
-
-    def _with_flags_of(self, plan: Plan, setup: Setup) -> Setup:
-        folder = posixpath.join(self._found.folder, setup.suite.directory).rstrip("/")
-        flags = suite_arguments(plan.jobs, setup.runner.name, folder)
-        return setup._replace(suite=setup.suite._replace(args=tuple(flags) or setup.suite.args))
+            found = self._found
+            setups = setups_as_in_ci(OwnFiles(tree), found.setups, self._plan.jobs, found.folder)
+            self._found = found._replace(setups=setups)
 
     def keep_manifest(self, library: bool) -> None:
         self._result.manifest = load_manifest(self._tree, self._path, may_be_empty=True)

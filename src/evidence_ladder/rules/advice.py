@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from evidence_ladder.languages import language_of
@@ -17,7 +17,7 @@ from evidence_ladder.languages.table import PYTHON
 from evidence_ladder.linking.claims import folder_level
 from evidence_ladder.linking.ids import id_words
 from evidence_ladder.linking.selectors import path_pattern
-from evidence_ladder.model.laws import Evidence, Law, Level, Manifest
+from evidence_ladder.model.laws import Evidence, Law, Level, Manifest, Selector
 from evidence_ladder.model.links import LevelFrom
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
@@ -71,7 +71,7 @@ class Adviser:
         return f"Add {code(_test_name(law, language, kind))} to {code(file)}{tag}{_PURPOSES[kind]}."
 
     def _gets(self, file: str, level: Level) -> bool:
-        """Whether a test there would have that level without saying so."""
+        """Return True if a test in the file would have that level without a tag."""
         stated = self._facts.report_levels
         return self._layout.level(file) is level if None in stated else stated == {level}
 
@@ -84,7 +84,7 @@ class Adviser:
 def first_test(
     law: Law, code_file: str, paths: Sequence[str], manifest: Manifest
 ) -> tuple[str, str]:
-    """The name and the file of a unit test for code that may not exist yet."""
+    """Return the name and the file of a unit test for code that may not exist yet."""
     layout = _Layout(paths, manifest)
     file = layout.new_file(layout.sample(law, [code_file]), Level.L1)
     return _test_name(law, _language(file), Evidence.L1), file
@@ -103,10 +103,11 @@ class _Layout:
 
     def __init__(self, paths: Sequence[str], manifest: Manifest) -> None:
         self._paths, self._manifest = paths, manifest
-        self._models: dict[tuple[Language, str, Level, str], tuple[str, str | None]] = {}
+        self._model = cache(self._find_model)
+        self._fitting = cache(self._find_fitting)
 
     def sample(self, law: Law, own: Iterable[str]) -> str:
-        """A file, perhaps made up, that tells the language and gives a new file its name."""
+        """Name a file, perhaps made up, that gives a new test file its language and name."""
         file = next(filter(is_source, own), id_words(law.id)[-1])
         language = language_of(file)
         if language and (language.is_parsed or (language, "") in self._tests or not self._tests):
@@ -114,17 +115,20 @@ class _Layout:
         return f"{posixpath.splitext(file)[0]}.{self._usual_ending}"  # SQL is tested from elsewhere
 
     def level(self, path: str) -> Level:
-        whole_files = (one for one in self._manifest.levels if "::" not in one.text)
-        stated = [one.level for one in whole_files if globs.matches(path_pattern(one), path)]
+        """Return the level that the manifest, or else convention, gives a file's tests."""
+        names, stated = path.split("/"), []
+        for depth in range(len(names)):
+            for selector in self._levels_by_folder.get("/".join(names[:depth]), ()):
+                if globs.matches(path_pattern(selector), path):
+                    stated.append(selector.level)
         by_convention = folder_level(path) or _language(path).level_of(path)
         return min(filter(None, stated), default=None) or by_convention or Level.L1
 
     def new_file(self, sample: str, level: Level) -> str:
         language = _language(sample)
-        key = (language, self._project_of(sample), level, posixpath.dirname(sample))
-        if key not in self._models:
-            self._models[key] = self._model(*key)
-        folder, model = self._models[key]
+        folder, model = self._model(
+            language, self._project_of(sample), level, posixpath.dirname(sample)
+        )
         naming = _naming(model) if model else None
         if _JVM_SOURCES.search(sample):
             return self._in_its_package(sample, naming, level)
@@ -143,7 +147,7 @@ class _Layout:
         return posixpath.join(package, "" if has_level else _USUAL_FOLDERS[level], name)
 
     def _project_of(self, sample: str) -> str:
-        """The nearest folder around a file that has tests, or with none anywhere, a suite."""
+        """Find the nearest folder around a file with tests; if there are none, with a suite."""
         folder, language = posixpath.dirname(sample), _language(sample)
         is_untested = (language, "") not in self._tests
         while folder.strip("/."):
@@ -155,20 +159,14 @@ class _Layout:
             folder = posixpath.dirname(folder)
         return ""
 
-    def _model(
+    def _find_model(
         self, language: Language, project: str, level: Level, code_folder: str
     ) -> tuple[str, str | None]:
         """Choose the folder for a new file at a level, and a file to name it like."""
         tests = self._tests.get((language, project), [])
-        if fitting := [path for path in tests if self.level(path) is level]:
-            if level is Level.L1:
-                fitting = _likeliest_units(fitting)
+        if by_folder := self._fitting(language, project, level):
             # Tests often mirror the code: `shop/orders/` has its tests in `tests/unit/orders/`.
-            name = posixpath.basename(code_folder)
-            mirroring = [
-                path for path in fitting if f"/{path}".rpartition("/")[0].endswith(f"/{name}")
-            ]
-            model = _typical(mirroring or fitting)
+            model = by_folder.get(posixpath.basename(code_folder), by_folder[""])
             return posixpath.dirname(model), model
         if not tests:
             return posixpath.join(project, "tests", _USUAL_FOLDERS[level]).rstrip("/"), None
@@ -177,6 +175,29 @@ class _Layout:
         folder = posixpath.join(_top_test_folder(model), _USUAL_FOLDERS[level]).rstrip("/")
         is_run = self._is_in_a_suite(f"{folder}/{name}") or not self._is_in_a_suite(model)
         return folder if is_run else own, model
+
+    def _find_fitting(self, language: Language, project: str, level: Level) -> dict[str, str]:
+        """Pick a typical file of that level for each folder's name, and under "" one for all."""
+        paths = [
+            path for path in self._tests.get((language, project), []) if self.level(path) is level
+        ]
+        if level is Level.L1:
+            paths = _likeliest_units(paths)
+        by_name = defaultdict(list)
+        for path in paths:
+            for name in {"", posixpath.basename(posixpath.dirname(path))}:
+                by_name[name].append(path)
+        return {name: _typical(files) for name, files in by_name.items()}
+
+    @cached_property
+    def _levels_by_folder(self) -> dict[str, list[Selector]]:
+        """Index the manifest's `levels` for whole files by the folder that each starts in."""
+        index = defaultdict(list)
+        for selector in self._manifest.levels:
+            if "::" not in selector.text:
+                start = globs.fixed_start(path_pattern(selector)).rstrip("/")
+                index[posixpath.dirname(posixpath.normpath(start))].append(selector)
+        return index
 
     def _is_in_a_suite(self, path: str) -> bool:
         return any(globs.matches_any(suite.paths, path) for suite in self._manifest.suites)
@@ -191,7 +212,7 @@ class _Layout:
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:
-        """The files of tests that exist or were advised."""
+        """Index the test files that exist, or were advised, by their names."""
         files: dict[str, set[str]] = {}
         for path in self._test_files:
             files.setdefault(posixpath.basename(path), set()).add(path)
@@ -199,7 +220,7 @@ class _Layout:
 
     @cached_property
     def _tests(self) -> dict[tuple[Language, str], list[str]]:
-        """The files of tests in each language, under each folder around them."""
+        """Index the test files by their language and by each folder around them."""
         files = defaultdict(list)
         for path in self._test_files:
             names = path.split("/")
@@ -209,7 +230,7 @@ class _Layout:
 
     @cached_property
     def _test_files(self) -> list[str]:
-        """Less their support, which a language that we parse tells by its name."""
+        """List the test files, without their helpers."""
         return [
             path
             for path in self._paths
@@ -224,7 +245,7 @@ class _Layout:
 
 
 def _naming(path: str) -> str | None:
-    """How a file's name marks it as tests: `test_{}.py`, `{}.spec.ts`."""
+    """Return how a file's name marks it as tests: `test_{}.py`, `{}.spec.ts`."""
     parts = _NAMING.fullmatch(posixpath.basename(path))
     if parts and (parts[1] or parts[2] != posixpath.splitext(path)[1]):
         return f"{parts[1] or ''}{{}}{parts[2]}"
@@ -232,7 +253,7 @@ def _naming(path: str) -> str | None:
 
 
 def _is_surely_a_test(path: str) -> bool:
-    """A `test_utils` among the code is not."""
+    """Return False for a helper such as `test_utils` that stands among the code."""
     return is_among_tests(path) or not posixpath.basename(path).startswith("test")
 
 
@@ -243,7 +264,7 @@ def _likeliest_units(paths: list[str]) -> list[str]:
 
 
 def _typical(paths: Sequence[str]) -> str:
-    """A file with the most usual naming, in the folder that has the most of those."""
+    """Pick a file with the most usual naming, in the folder that has the most of those."""
     named = [path for path in paths if _naming(path)] or paths
     naming = Counter(map(_naming, named)).most_common(1)[0][0]
     alike = [path for path in named if _naming(path) == naming]
@@ -252,7 +273,7 @@ def _typical(paths: Sequence[str]) -> str:
 
 
 def _top_test_folder(path: str) -> str:
-    """The outermost folder of tests around a file, else its own if tests stand beside the code."""
+    """Return the outermost test folder around a file, or its own if it stands beside the code."""
     folders = path.split("/")[:-1]
     for depth, name in enumerate(folders):
         if name in _TEST_FOLDERS or folder_level(f"{name}/"):  # `e2e` is no home for other levels

@@ -69,7 +69,7 @@ def _gaps(
 
 
 def _has_lost_its_code(law: Law, facts: Facts) -> bool:
-    """Whether the change deleted the last of its code, which is an error already."""
+    """Return True if the change deleted the last of its code, which is an error already."""
     found = facts.code[law.id]
     is_error = facts.manifest.weight(maintenance.STALE_FILES) is Weight.ERROR
     return bool(found.followed) and not found.files and is_error
@@ -91,14 +91,15 @@ def _test_gap(law: Law, kind: Evidence, status: Status, facts: Facts, adviser: A
 
 
 def name_tests(tests: list[LinkedTest]) -> str:
-    """A subject in the singular, however many there are."""
+    """Name the first test and count the rest, so that a verb in the singular can follow."""
     first = code(tests[0].id)
     return f"{first} (and {len(tests) - 1:,} more)" if tests[1:] else first
 
 
 def _telemetry_gap(law: Law, missing: list[str]) -> _Gap:
     if missing:
-        labelled = ", with its labels' values in the same call" * any("{" in one for one in missing)
+        has_labels = any("{" in signal for signal in missing)
+        labelled = ", with its labels' values in the same call" if has_labels else ""
         return (
             f"has no telemetry (L4): production code does not emit {some([*map(code, missing)])}",
             f"Emit that signal where the law is enforced{labelled}. Tests, scripts, comments and "
@@ -138,7 +139,7 @@ def _unmeasured_gap(law: Law, measure: Measure, facts: Facts) -> _Gap:
 
 
 def why_unmeasured(paths: tuple[str, ...], facts: Facts) -> tuple[str, str]:
-    """The reason, and the next action."""
+    """Say why these files have no coverage, and what to do about it."""
     coverage = facts.coverage
     if facts.run_broke_off:
         return "the run failed before it wrote its coverage", AFTER_THE_FAILURE
@@ -150,7 +151,8 @@ def why_unmeasured(paths: tuple[str, ...], facts: Facts) -> tuple[str, str]:
         )
     if stale := [path for path in paths if path in coverage.misfits]:
         return (
-            f"the coverage of {code(stale[0])} is of other code: {coverage.misfits[stale[0]]}",
+            f"the coverage report is for another version of {code(stale[0])}: "
+            + coverage.misfits[stale[0]],
             "Run the tests again with coverage, and delete older reports that the pattern matches.",
         )
     if ambiguous := [path for path in paths if path in coverage.ambiguous]:

@@ -47,7 +47,7 @@ _FLAGS_WITH_A_PACKAGE = (
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE_PREFIX = re.compile(r"^\$\{\w+\}(?=\w)")  # as in `${PREFIX}pytest`
-_NAMED_FOR_TESTS = re.compile(r"(?<!la)tests?(?:\.\w+)?$")
+_NAMED_FOR_TESTS = re.compile(r"(?<!la|vi)tests?(?:\.\w+)?$")
 _DEEPEST = 6
 
 

@@ -20,20 +20,6 @@ from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 
 WORKFLOWS = ".github/workflows/*.{yml,yaml}"
 
-_FLAGS_WITH_A_VALUE = {
-    "pytest": "-[cmop]|--(?:ds|dc|ignore|ignore-glob|deselect|rootdir|import-mode)",
-    "go": "-tags",
-    "jest": "-c|--config",
-    "vitest": "-c|--config|--project",
-}
-_FLAGS_THAT_TESTS_NEED = {
-    "pytest": r"-[cmop].|--(?:ds|dc|ignore|deselect|rootdir|import-mode|run|slow|no-?migrations)",
-    "go": "-tags=|-short",
-    "jest": "(?:-c|--config)=",
-    "vitest": "(?:-c|--config|--project)=",
-    "maven": "-P.",
-}
-
 
 class Plan(NamedTuple):
     """The jobs to join, all of one workflow. There are none if `doubt` says why not."""
@@ -126,27 +112,6 @@ def _distinct_jobs(jobs: Sequence[TestJob]) -> list[TestJob]:
 def _is_less_usual(job: TestJob) -> tuple[bool, ...]:
     is_experimental = bool(re.search("msrv|min|old|nightly|beta|miri|compat", job.name))
     return is_experimental, "services" not in job.data, "container" in job.data
-
-
-def suite_arguments(jobs: Sequence[TestJob], runner: str, folder: str) -> list[str]:
-    """List the flags that set up or pick a runner's tests, if all its commands in CI have them.
-
-    `run` and the proofs start the runner themselves, and need those too.
-    """
-    per_command = []
-    for test in (test for job in jobs for test in job.steps):
-        if (test.invocation.tool, test.invocation.folder) != (runner, folder):
-            continue
-        words, kept = list(test.invocation.arguments), []
-        while words:
-            word = words.pop(0)
-            if re.fullmatch(_FLAGS_WITH_A_VALUE.get(runner, ""), word) and words:
-                word += f"={words.pop(0)}" if len(word) > 2 or runner != "pytest" else words.pop(0)
-            if re.match(_FLAGS_THAT_TESTS_NEED.get(runner, "$^"), word) and "$" not in word:
-                kept.append(word)
-        per_command.append(kept)
-    shared = set.intersection(*map(set, per_command)) if per_command else set()
-    return [word for word in per_command[0] if word in shared] if shared else []
 
 
 def _selection(test: TestStep) -> tuple[str, ...]:

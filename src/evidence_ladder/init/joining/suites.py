@@ -1,0 +1,72 @@
+"""Making the manifest's suites run the tests as CI does, since `run` and the proofs use those."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from evidence_ladder.init.joining.invocations import Invocation
+from evidence_ladder.init.joining.jobs import TestJob
+from evidence_ladder.init.survey import Setup
+from evidence_ladder.model.tree import Tree
+from evidence_ladder.runners.runner import PLAIN_PATH, suite_in, upwards
+
+_RUN_NESTED_PROJECTS = ("pytest", "jest", "vitest")
+_FLAGS_WITH_A_VALUE = {
+    "pytest": "-[cmop]|--(?:ds|dc|ignore|ignore-glob|deselect|rootdir|import-mode)",
+    "go": "-tags",
+    "maven": "-P",
+    "jest": "-c|--config",
+    "vitest": "-c|--config|--project",
+}
+_FLAGS_THAT_TESTS_NEED = {
+    "pytest": r"-[cmop].|--(?:ds|dc|ignore|deselect|rootdir|import-mode|run|slow|no-?migrations)",
+    "go": "-tags=|-short",
+    "jest": "(?:-c|--config)=",
+    "vitest": "(?:-c|--config|--project)=",
+    "maven": "-P.",
+}
+
+
+def setups_as_in_ci(
+    tree: Tree, setups: Sequence[Setup], jobs: Sequence[TestJob], root: str
+) -> list[Setup]:
+    """Move each suite to the folder in which CI runs its tests, and give it CI's flags."""
+    in_ci: dict[tuple[str, str], list[Invocation]] = defaultdict(list)
+    for job in jobs:
+        for test in job.steps:
+            path = test.invocation.folder.removeprefix(root).strip("/")
+            if not test.invocation.packages and PLAIN_PATH.fullmatch(path):
+                in_ci[test.invocation.tool, path].append(test.invocation)
+    moved = {}
+    for runner, suite, recipe in setups:
+        around = (
+            upwards(suite.directory) if runner.name in _RUN_NESTED_PROJECTS else [suite.directory]
+        )
+        folder = next((path for path in around if (runner.name, path) in in_ci), None)
+        if folder is not None:
+            own_args = suite.args if folder == suite.directory else ()
+            args = _shared_flags(in_ci[runner.name, folder]) or own_args
+            suite = suite_in(runner.name, folder)._replace(args=args)
+            recipe = runner.recipe(tree, suite)
+        moved[runner.name, suite.directory] = Setup(runner, suite, recipe)
+    return list(moved.values())
+
+
+def _shared_flags(invocations: Sequence[Invocation]) -> tuple[str, ...]:
+    first, *others = map(_needed_flags, invocations)
+    return tuple(flag for flag in first if all(flag in flags for flags in others))
+
+
+def _needed_flags(invocation: Invocation) -> list[str]:
+    """List the flags that set up or pick the tests, each as one word with its value."""
+    tool, words, flags = invocation.tool, list(invocation.arguments), []
+    if tool not in _FLAGS_THAT_TESTS_NEED:
+        return []
+    while words:
+        word = words.pop(0)
+        if words and re.fullmatch(_FLAGS_WITH_A_VALUE[tool], word):
+            is_short = len(word) == 2 and tool in ("pytest", "maven")
+            word += words.pop(0) if is_short else f"={words.pop(0)}"
+        if re.match(_FLAGS_THAT_TESTS_NEED[tool], word) and "$" not in word:
+            flags.append(word)
+    return flags
