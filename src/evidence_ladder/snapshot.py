@@ -1,11 +1,17 @@
 """The sources of one tree: the working tree, a commit or the index."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.imports import Imports
 from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.tree import Tree
+
+if TYPE_CHECKING:
+    from evidence_ladder.languages.imports import Defined, Imports
+    from evidence_ladder.testcode.files import TestFiles
+    from evidence_ladder.testcode.tests import Test
 
 
 class Snapshot:
@@ -17,7 +23,6 @@ class Snapshot:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._files: dict[str, SourceFile] = {}
-        self.imports = Imports(tree, self.file)
 
     @property
     def paths(self) -> Sequence[str]:
@@ -28,3 +33,27 @@ class Snapshot:
         if path not in self._files:
             self._files[path] = source_file(path, self.tree.read(path, SIZE_LIMIT))
         return self._files[path]
+
+    @cached_property
+    def imports(self) -> "Imports":
+        from evidence_ladder.languages.imports import Imports
+
+        return Imports(self.tree, self.file)
+
+    @cached_property
+    def test_files(self) -> "TestFiles":
+        from evidence_ladder.testcode.files import TestFiles
+
+        return TestFiles(self.tree, self.file)
+
+    def tests(self, path: str) -> "list[Test]":
+        """Return the tests of a file, or none if it cannot be read. Each keeps the file's tree."""
+        file = self.test_files.file(path)
+        return file.tests if file else []
+
+    def used_by_test(self, test: "Test") -> "list[Defined]":
+        """Return the definitions that a test refers to, or its helpers, hooks and fixtures do."""
+        used: list[Defined] = []
+        for file, node in ((test.file, test.block.node), *test.bodies):
+            used += self.imports.used_in(file.path, [range(node.start, node.end)])
+        return list(dict.fromkeys(used))

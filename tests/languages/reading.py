@@ -4,15 +4,26 @@ from textwrap import dedent, indent
 
 from evidence_ladder.languages import outline
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.testcode import read_tests
+from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.testcode import OneFile
 
 
 def saved(text):
     return dedent(text).removeprefix("\n").encode()
 
 
+class Judged:
+    """A test's description and its judgement, as one."""
+
+    def __init__(self, test):
+        vars(self).update(test.source._asdict(), **test.judgement._asdict())
+        self.steps = test.source.steps
+
+
 def read(path, text):
-    source = read_tests(path, saved(text))
+    snapshot = Snapshot(OneFile(path, saved(text)))
+    tests = tuple(map(Judged, snapshot.tests(path)))
+    source = snapshot.test_files.source(path)._replace(tests=tests)
     assert source.unread is None
     return source
 

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evidence_ladder.languages import code_lines, outline
-from evidence_ladder.testcode import read_tests
+from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.testcode import OneFile, read_tests
 
 SAMPLES = {
     "test_a.py": (
@@ -81,14 +82,16 @@ def test_another_language_is_unread_with_the_ones_that_are_read():
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.py", "def test_a(): " + "[" * 2000 + "]" * 2000),
+        ("a.py", "def test_a(): assert " + "[" * 2000 + "]" * 2000),
         ("a.js", 'describe("a", () => {' * 2000 + "})" * 2000),
         ("A.java", "class A {" * 2000 + "}" * 2000),
     ],
     ids=["python", "javascript", "java"],
 )
 def test_endless_nesting_is_unread(path, text):
-    assert read_tests(path, text.encode()).unread == "it is nested too deeply"
+    snapshot = Snapshot(OneFile(path, text.encode()))
+    reasons = [test.judgement.unread for test in snapshot.tests(path)]
+    assert (reasons or [snapshot.test_files.source(path).unread]) == ["it is nested too deeply"]
 
 
 def test_a_source_that_would_take_quadratic_time_is_given_up_on():

@@ -2,7 +2,7 @@ import warnings
 
 import pytest
 
-from evidence_ladder.model.source import Focus, Marker
+from evidence_ladder.model.source import Marker
 from evidence_ladder.testcode import read_tests
 from tests.languages.reading import by_name, read, saved, those, with_body
 
@@ -303,33 +303,3 @@ def test_a_skip_with_no_place_of_its_own_may_be_of_the_whole_test(before):
                         if n: self.skipTest()
         """
     assert read(FILE, text).tests[0].row_skips == (6,)
-
-
-FOCUSED = """
-    {header}
-    def test_other(): assert take(1)
-    def test_named(): pass
-    def test_other(): pass
-    {above}
-    def test_last():
-        pass  {inside}
-    class TestBase:
-        def test_inherited(self): pass
-    """
-
-
-@pytest.mark.parametrize(
-    ("place", "left_out"),
-    [("", ["test_other", "test_last"]), ("inside", ["test_other"]), ("above", []), ("header", [])],
-)
-def test_a_focus_leaves_out_only_what_no_law_can_depend_on(place, left_out):
-    """LAW-same-verdict: the rest is read as it is without one."""
-    data = saved(FOCUSED.format(**{"header": "", "above": "", "inside": "", place: "# @law LAW-a"}))
-    whole = read_tests(FILE, data)
-    kept = tuple(test for test in whole.tests if test.name not in left_out)
-    focus = Focus({"test_named"}, lambda text: "LAW" in text)
-    assert read_tests(FILE, data, focus) == whole._replace(tests=kept)
-
-
-def test_a_focus_does_not_hide_a_syntax_error():
-    assert read_tests(FILE, b"def test_a(): a = = 1", Focus((), lambda _: False)).unread

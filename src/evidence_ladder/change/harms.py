@@ -17,7 +17,7 @@ from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.test_changes import Harm, SupportKind
 from evidence_ladder.model.words import shorten
-from evidence_ladder.testcode.files import LITERAL
+from evidence_ladder.testcode.tokens import LITERAL
 
 _LONGEST_TEXT = 160
 _SNAPSHOT_HEADINGS = ("exports[", "# name:")

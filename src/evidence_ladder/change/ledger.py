@@ -12,8 +12,8 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.assertions import Relation
-from evidence_ladder.testcode.checklists import Check
-from evidence_ladder.testcode.files import LITERAL, Tokens, values_in
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.tokens import LITERAL, Tokens, values_in
 
 _CONTEXT = 20  # characters shown before the first that differs
 

@@ -9,8 +9,8 @@ from evidence_ladder.change.sequences import paired
 from evidence_ladder.change.strictness import implies
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.syntax.assertions import Relation
-from evidence_ladder.testcode.checklists import Check
-from evidence_ladder.testcode.files import LITERAL, Tokens, literals_in, values_in
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in, values_in
 
 MOST_CANDIDATES = 40  # for one lost check, so that the time grows no faster than the checks
 _ALIKE = 1 / 3  # the share of their words by which an edited check is known again

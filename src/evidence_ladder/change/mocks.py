@@ -69,7 +69,7 @@ def mocks_of(test: Version) -> dict[Mock, str]:
     for file, node in [(code.file, code.block.node), *code.bodies[1:]]:
         if _MAY_MOCK.search(node.data, node.start, node.end):
             with suppress(Unparsable):
-                for statement in statements_of(file.language, node):
+                for statement in statements_of(file.grammar, node):
                     found |= mocks_in(words(statement.tokens))
     return found
 

@@ -11,7 +11,8 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.nodes import Node
-from evidence_ladder.testcode.files import TestFile, Tokens, literals_in
+from evidence_ladder.testcode.files import TestFile
+from evidence_ladder.testcode.tokens import Tokens, literals_in
 from evidence_ladder.testcode.walk import sounds_asserting
 
 # Calls that tidy up, wait or talk to the runner: they do not decide what the code is given.
@@ -69,7 +70,7 @@ class SetUp:
     def words(self) -> Counter[str]:
         """Count the tokens of its code as written."""
         return Counter(
-            t for file, body in self.test.code.bodies for t in file.tokens(body, depth=0)
+            t for file, body in self.test.code.bodies for t in file.tokens(body, with_values=False)
         )
 
     @cached_property
@@ -137,7 +138,7 @@ def _statements(file: TestFile, body: Node, subtests: set[Node]) -> Iterator[Nod
 
 
 def _step(file: TestFile, node: Node) -> Step | None:
-    grammar, kinds = file.language, file.kinds
+    grammar, kinds = file.grammar, file.kinds
     if node.kind in kinds.calls:
         callee = grammar.call(node).callee
         is_idle = grammar.idle_calls.fullmatch(callee) or grammar.skipping_calls.fullmatch(callee)
@@ -156,4 +157,4 @@ def _step(file: TestFile, node: Node) -> Step | None:
     name = callee.partition("[")[0].rpartition(".")[2]
     place = Place(file.path, file.tree.line(node.start))
     text = shorten(" ".join(node.text.split()), _LONGEST_TEXT)
-    return Step(name, literals_in(file.tokens(node, depth=0)), place, text)
+    return Step(name, literals_in(file.tokens(node, with_values=False)), place, text)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.syntax.assertions import Relation, words_of
-from evidence_ladder.testcode.checklists import Check
-from evidence_ladder.testcode.files import LITERAL, Tokens, literals_in, values_in
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in, values_in
 
 _EXACT = 3
 # How much of its subject a relation pins down.

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from evidence_ladder.change.references import words_in
 from evidence_ladder.change.test_paths import has_a_test_name, is_test_code, may_hold_tests
@@ -15,42 +14,20 @@ from evidence_ladder.languages.imports import Defined
 from evidence_ladder.model.change import EditedStatement
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
-from evidence_ladder.model.source import SourceTest, TestSource
+from evidence_ladder.model.source import TestSource
 from evidence_ladder.model.test_changes import TestPath
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.assertions import Relation
-from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import Node
-from evidence_ladder.testcode import read_tests
-from evidence_ladder.testcode.checklists import Check, Checklists
-from evidence_ladder.testcode.files import TestFile, TestFiles, Tokens, literals_in, values_in
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.files import TestFile
+from evidence_ladder.testcode.tests import Test
+from evidence_ladder.testcode.tokens import Tokens, literals_in, values_in
 
 _CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
 _MARK = re.compile(rb"(?:@|#\[)[\w.]+|\b(?:private|async)\b")
 _CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
-_MOST_OPEN_BYTES = 1 << 20  # of the files whose checks are being read; their trees stay in memory
-
-
-class Code(NamedTuple):
-    """The syntax of a test. Do not keep it: it holds its file's whole tree."""
-
-    file: TestFile
-    block: Block
-    judged: SourceTest
-    reader: Checklists
-
-    @property
-    def preparations(self) -> list[tuple[TestFile, Node, list[Node]]]:
-        """List the body of each of its fixtures, hooks and helpers, with the calls that skip."""
-        return self.reader.preparations(self.file, self.block)
-
-    @property
-    def bodies(self) -> list[tuple[TestFile, Node]]:
-        return [
-            (self.file, self.block.body),
-            *((file, body) for file, body, _ in self.preparations),
-        ]
 
 
 class Side:
@@ -58,10 +35,7 @@ class Side:
 
     def __init__(self, tree: Tree, known: Collection[str] = ()) -> None:
         self.tree, self.snapshot, self._known = tree, Snapshot(tree), known
-        self._sources: dict[str, TestSource] = {}
         self.read_paths: list[str] = []  # those of which there are versions
-        self._open: dict[str, int] = {}
-        self._readers: tuple[TestFiles, Checklists] | None = None
 
     def has(self, path: str) -> bool:
         return self.tree.has(path)
@@ -79,12 +53,7 @@ class Side:
 
     def source(self, path: str) -> TestSource:
         """Find the tests of a file, without judging their bodies."""
-        if path not in self._sources:
-            try:
-                self._sources[path] = read_tests(path, self.snapshot.file(path).data, judged=False)
-            except UnusableInput as error:
-                self._sources[path] = TestSource(path, unread=str(error))
-        return self._sources[path]
+        return self.snapshot.test_files.source(path)
 
     def versions(self, path: str, edited: Sequence[EditedStatement]) -> list["Version"]:
         """Make a version of each test of a file, and hand each its share of the edits."""
@@ -154,18 +123,8 @@ class Side:
             if found := self.snapshot.imports.definition(path, spelling.replace("::", ".")):
                 yield found
 
-    def code(self, path: str, number: int) -> Code:
-        if path not in self._open and sum(self._open.values()) > _MOST_OPEN_BYTES:
-            self._open, self._readers = {}, None
-        self._open[path] = len(self.snapshot.file(path).data)
-        self._readers = self._readers or (TestFiles(self.tree, self.test_paths), Checklists())
-        files, reader = self._readers
-        file = files.file(path)
-        if file is None:
-            raise UnusableInput(
-                f"{path} cannot be compared: {files.unread[path]}.", "Simplify it.", Place(path)
-            )
-        return Code(file, file.blocks[number], file.source.tests[number], reader)
+    def code(self, path: str, number: int) -> Test:
+        return self.snapshot.tests(path)[number]
 
 
 class Version:
@@ -187,7 +146,8 @@ class Version:
         self.left_out_by = ""  # the edited file of settings or hooks that may be why
 
     @property
-    def code(self) -> Code:
+    def code(self) -> Test:
+        """Return its syntax. Do not keep that: it holds its file's whole tree."""
         return self.side.code(self.place.file, self._number)
 
     @property
@@ -196,20 +156,20 @@ class Version:
 
     @cached_property
     def is_hollow(self) -> bool:
-        return self.code.judged.hollow
+        return self.code.hollow
 
     @cached_property
     def checks(self) -> list[Check]:
-        file, block, judged, reader = self.code
-        if judged.hollow:
+        test = self.code
+        if test.hollow:
             return []
-        checks = reader.of(file, block)
-        return checks if judged.smoke or not all(check.is_row for check in checks) else []
+        checks = test.checks
+        return checks if test.smoke or not all(check.is_row for check in checks) else []
 
     @cached_property
     def body(self) -> Tokens:
-        file, block, *_ = self.code
-        return file.tokens(block.body or block.node, depth=0)
+        file, block = self.code.file, self.code.block
+        return file.tokens(block.body or block.node, with_values=False)
 
     @cached_property
     def rows(self) -> set[Tokens]:
@@ -242,15 +202,15 @@ class Version:
         """Count those of its body, and of the fixtures, hooks and helpers that prepare it."""
         found = Counter(literals_in(self.body))
         for file, body, _ in self.code.preparations:
-            found.update(literals_in(file.tokens(body, depth=0)))
+            found.update(literals_in(file.tokens(body, with_values=False)))
         return found
 
     def gets_an_error_from(self, function: str) -> bool:
         """Return True if it calls the function as one with several results, or drops them all."""
-        file, block, *_ = self.code
+        file, block = self.code.file, self.code.block
         kinds = file.kinds
         for call in block.body.find(kinds.calls):
-            if file.language.call(call).name == function:
+            if file.grammar.call(call).name == function:
                 holder = call.parent if call.parent.kind in kinds.bindings else call.parent.parent
                 names = holder[kinds.bindings.get(holder.kind, ("left",))[0]].children
                 if len(names) > 1 or call.parent.kind == "expression_statement":
@@ -272,19 +232,19 @@ class Version:
     def skips(self) -> set[Tokens]:
         """Spell each mark or call that may skip it, with the conditions that it stands under."""
         code = self.code
-        skips = [(code.file, skip) for skip in code.reader.skips(code.file, code.block)]
+        skips = [(code.file, skip) for skip in code.skips]
         skips += [(file, skip) for file, _, own in code.preparations for skip in own]
         return {file.tokens(skip) + _conditions_of(skip, file) for file, skip in skips}
 
     @cached_property
     def is_skipped(self) -> bool:
         """Return True if it is skipped or expected to fail, under no condition."""
-        file, block, _, reader = self.code
+        file, block = self.code.file, self.code.block
         marks = (mark.text.partition("(")[0] for mark in block.skips)
         if self.test.disabled or any(not _CONDITIONAL.search(mark) for mark in marks):
             return True
-        starts = {statement.start for statement in file.language.statements(block.body)}
-        return any(skip.start in starts for skip in reader.skips(file, block)) and not self.checks
+        starts = {statement.start for statement in file.grammar.statements(block.body)}
+        return any(skip.start in starts for skip in self.code.skips) and not self.checks
 
     @property
     def runs(self) -> bool:
@@ -302,7 +262,7 @@ class Version:
 
     def _run_conditions(self) -> set[Hashable]:
         """Find its marks, by which a runner may leave it out, and what decides if it is defined."""
-        file, block, *_ = self.code
+        file, block = self.code.file, self.code.block
         start = (block.attributes or block.node).start
         found: set[Hashable] = set(_MARK.findall(file.tree.data, start, block.body.start))
         node = block.body.parent
@@ -319,5 +279,5 @@ def _conditions_of(node: Node, file: TestFile) -> Tokens:
     tokens: Tokens = ()
     while (node := node.parent) and node.kind not in file.kinds.functions:
         if node.kind in file.kinds.branches:
-            tokens += file.tokens(file.language.condition(node))
+            tokens += file.tokens(file.grammar.condition(node))
     return tokens

@@ -7,7 +7,7 @@ from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import path_pattern
-from evidence_ladder.linking.sources import place, possible_test_files, read_relevant
+from evidence_ladder.linking.sources import SourceReader, possible_test_files
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
@@ -19,6 +19,7 @@ from evidence_ladder.repo.globs import PathSet
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.reports.junit import read_junit
+from evidence_ladder.snapshot import Snapshot
 
 
 def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
@@ -51,23 +52,23 @@ def link_tests(
 ) -> Links:
     """Find each law's tests. One that `change` deleted is left out, whatever a report says."""
     ids = IdIndex(law.id for law in manifest.laws)
-    paths = possible_test_files(tree, classes)
+    snapshot, paths = Snapshot(tree), possible_test_files(tree, classes)
+    reader = SourceReader(snapshot, paths, ids)
     ran = {tests.file for tests in classes}
-    classes, sources = place(classes, tree, paths)
-    is_deleted = None
+    classes = reader.place(classes)
+    is_deleted = scenarios = None
     if change:
         from evidence_ladder.linking.deleted import Deletions
 
         is_deleted = Deletions(change, tree, tree.root, files.directories).holds
-    linker = Linker(manifest, ids, classes, files.junit, is_deleted)
-    reported = linker.wanted()
+    if features := [path for path in tree.paths if path.endswith(".feature")]:
+        from evidence_ladder.linking.scenarios import Scenarios
+
+        scenarios = Scenarios(tree, features, ids)
+    linker = Linker(manifest, ids, classes, files.junit, is_deleted, snapshot, scenarios)
     # These may hold tests that a law claims and that never ran.
     claimed = {path for path in paths if path not in ran and ids.in_name(path).known}
     selectable = PathSet(paths)
-    patterns = {path_pattern(selector) for law in manifest.laws for selector in law.tests}
-    selected = [selectable.select(pattern) if pattern else [] for pattern in patterns]
-    claimed.update(*selected)
-    # A selector that names no file, but a class, may pick any test of any file.
-    plain = reported.keys() - claimed if all(selected) else ()
-    only = {path: reported[path] for path in plain if not ids.mentions(path)}
-    return linker.link(read_relevant(tree, paths, claimed.union(reported), ids, sources, only))
+    for pattern in {path_pattern(selector) for law in manifest.laws for selector in law.tests}:
+        claimed.update(selectable.select(pattern) if pattern else ())
+    return linker.link(reader.relevant(classes, dict.fromkeys(claimed, "") | linker.wanted()))

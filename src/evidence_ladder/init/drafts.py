@@ -18,7 +18,6 @@ from evidence_ladder.repo import globs
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import OwnFiles, WorkTree
 from evidence_ladder.snapshot import Snapshot
-from evidence_ladder.testcode import read_tests
 
 MOST_DRAFTS = 10
 _MOST_CANDIDATES = 30  # whose own history is read
@@ -176,17 +175,19 @@ class _Matcher:
         for path in self._snapshot.paths:
             may_hold_tests = kind_of(path) is Kind.TEST or path.endswith(".rs")
             file = _parsed(self._snapshot, path) if may_hold_tests else None
-            tests = read_tests(path, file.data).tests if file else ()
+            tests = self._snapshot.tests(path) if file else ()
             if file is None or not any(test.expects_error for test in tests):
                 continue
             starts = [0, *(found.end() for found in re.finditer(b"\n", file.tree.data))]
             starts.append(len(file.tree.data))
-            for test in tests:
-                if test.hollow or test.disabled or not test.collected:
+            for judged in tests:
+                test = judged.source
+                if judged.hollow or test.disabled or not test.collected:
                     continue
                 span = range(starts[test.span.start - 1], starts[test.span.stop - 1])
                 if function := self._function_of(file, test, span):
-                    (refusals if test.expects_error else others)[function].append(_Test(path, test))
+                    found = refusals if judged.expects_error else others
+                    found[function].append(_Test(path, test))
             file.drop_tree()
         return refusals, others
 

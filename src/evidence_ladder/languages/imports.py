@@ -107,6 +107,20 @@ class Imports:
         files = {path for user in (test, *self.support_of(test)) for path in self.files_of(user)}
         return sorted(path for path in files | {test} if not serves_tests(path))
 
+    def symbols(self, path: str) -> Iterable[str]:
+        file = self._file(path)
+        return file.symbols if file else ()
+
+    def data(self, path: str) -> bytes:
+        file = self._file(path)
+        return file.data if file else b""
+
+    def beside(self, path: str) -> list[str]:
+        """Return the other files of a file's folder."""
+        modules = self.modules(path)
+        folder = modules.in_folder(path.rpartition("/")[0]) if modules else ()
+        return [other for other in folder if other != path]
+
     def modules(self, path: str) -> Modules | None:
         """Return what finds the modules of a file's language, if we parse that."""
         file = self._file(path)

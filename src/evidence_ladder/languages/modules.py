@@ -1,6 +1,7 @@
 """What a language's imports say, and which of the project's files they lead to."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +27,10 @@ class Modules:
     """Finds the modules of one language in one tree. Each language that we parse has a subclass."""
 
     joint = ""  # between a module and one inside it, if its members may be modules
+    # What can run no code of the project: it loads none, reads no file, and calls nothing outside.
+    plain_modules = re.compile("(?!)")  # matches the start of `module.member`
+    plain_names = re.compile("(?!)")  # that need no import, with their members
+    plain_methods: frozenset[str] | None = None  # only where any file may add methods to a type
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -60,12 +65,22 @@ class Modules:
         namesakes = self.named(ending.rpartition("/")[2])
         return [path for path in namesakes if f"/{path}".endswith(f"/{ending}")]
 
+    def in_folder(self, folder: str) -> Sequence[str]:
+        return self._by_folder.get(folder, ())
+
     def text(self, path: str) -> str:
         """Read a file. One that cannot be read is empty, and leads nowhere."""
         try:
             return lenient_text(self.tree.read(path, SIZE_LIMIT))
         except UnusableInput:
             return ""
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        for path in self.tree.paths:
+            files.setdefault(path.rpartition("/")[0], []).append(path)
+        return files
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

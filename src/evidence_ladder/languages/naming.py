@@ -86,6 +86,10 @@ class Naming:
         """Whether a test with no file may be in one of the files with that stand-in."""
         return False
 
+    def outermost_tests(self, text: str) -> Iterable[str] | None:
+        """Search a file for the first step of its tests' names. None if only parsing can tell."""
+        return None
+
     def describes(self, result: TestResult) -> tuple[str, ...]:
         """The suites around a test, where they stand in for its class."""
         return result.suite.names if result.classname == NODE_CLASSNAME else ()

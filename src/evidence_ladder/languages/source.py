@@ -2,7 +2,7 @@
 
 import io
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from evidence_ladder.syntax.grammar import Grammar
     from evidence_ladder.syntax.statements import Statement
 
-# A tree takes about fifty times the memory of its text, so only the latest ones are kept.
-_KEPT_BYTES = 2 << 20
+# A tree takes a hundred times the memory of its text, so only the latest ones are kept.
+_KEPT_NODES = 400_000
 _KEPT_FILES = 4  # however large they are
 
 
@@ -39,6 +39,7 @@ class SourceFile:
         self._tree: SyntaxTree | None = None
         self._statements: list[Statement] | None = None
         self._error = ""
+        self._on_drop: list[Callable[[], None]] = []
 
     @property
     def is_parsed(self) -> bool:
@@ -73,7 +74,7 @@ class SourceFile:
             except Unparsable as error:
                 self._error = str(error)
                 raise
-        _RECENT.keep(self)
+        _RECENT.keep(self, self._tree.size)
         return self._tree
 
     @property
@@ -86,8 +87,14 @@ class SourceFile:
             self._statements = statements_of(self.grammar, tree.root)
         return self._statements
 
+    def on_drop(self, forget: Callable[[], None]) -> None:
+        """Keep something that was made from the tree for as long as the tree, and then call it."""
+        self._on_drop.append(forget)
+
     def drop_tree(self) -> None:
         self._tree = self._statements = None
+        while self._on_drop:
+            self._on_drop.pop()()
 
     @cached_property
     def symbols(self) -> Mapping[str, list[range]]:
@@ -179,18 +186,18 @@ class _RecentTrees:
     """The files whose trees are in memory, the one that was used last at the end."""
 
     def __init__(self) -> None:
-        self._files: OrderedDict[SourceFile, None] = OrderedDict()
-        self._bytes = 0
+        self._sizes: OrderedDict[SourceFile, int] = OrderedDict()
+        self._nodes = 0
 
-    def keep(self, file: SourceFile) -> None:
-        if file in self._files:
-            self._files.move_to_end(file)
+    def keep(self, file: SourceFile, size: int) -> None:
+        if file in self._sizes:
+            self._sizes.move_to_end(file)
             return
-        self._files[file] = None
-        self._bytes += len(file.data)
-        while self._bytes > _KEPT_BYTES and len(self._files) > _KEPT_FILES:
-            oldest, _ = self._files.popitem(last=False)
-            self._bytes -= len(oldest.data)
+        self._sizes[file] = size
+        self._nodes += size
+        while self._nodes > _KEPT_NODES and len(self._sizes) > _KEPT_FILES:
+            oldest, size = self._sizes.popitem(last=False)
+            self._nodes -= size
             oldest.drop_tree()
 
 

@@ -1,7 +1,7 @@
 """What a test says of itself: its laws, its level, and whether it tests a violation."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from evidence_ladder.languages import language_of
@@ -17,6 +17,13 @@ from evidence_ladder.model.source import Marker, Scope, SourceTest
 
 _BRACKETED = re.compile(r"\[(L[123]|violation)\]", re.IGNORECASE)
 _INTENTION = re.compile(r"\b(?:TODO|FIXME|XXX)\b")
+# In the first sentence of a note: `LAW-stock: TODO`, `LAW-stock (to do)`, `LAW-stock: not tested`.
+_TO_DO = re.compile(
+    r"(?<![\w-])(?<!\ba )(?<!\bthe )(?:TODO|FIXME|XXX|TBD|WIP)(?![\w-]| (?:items?|lists?)\b)"
+    r"|^\S+\s*[-:(–—\[]\s*(?i:to[ -]?do|fixme|tbd|untested|not (?:yet )?tested(?: yet)?"
+    r"|no test yet|needs a test)\s*(?:[,:;.!()\]–—-]|$)"
+)
+_TO_DO_HEADING = re.compile(r"(?:TODO|FIXME)(?:\(.*\))?(?:.*:)?", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _LEVELS = {spelling: level for level in Level for spelling in (level.lower(), level[1])}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -90,10 +97,15 @@ class Claim:
             elif key == "docstring":
                 self.levels += self._notes(value.splitlines())
             elif key == TAG:
-                self._tags([value])
+                self.add_tags([value])
             elif key == METHOD:
                 self.add_ids_in(value)
                 self.add_words_of(value)
+
+    def add_selector(self, law: str, level: Level | None) -> None:
+        self.laws.setdefault(law, Link.SELECTOR)
+        if level:
+            self.levels += (level,)
 
     def add_definition(self, definition: TestDefinition) -> None:
         """Take what the source says. Of the levels stated around a test, the nearest holds."""
@@ -108,12 +120,12 @@ class Claim:
         for part in parts + list(definition.ancestors):
             levels = self._notes(part.notes) + self._markers(part.markers)
             nearest = nearest or levels
-            self._tags(part.tags)
+            self.add_tags(part.tags)
             if part.title:
                 self.add_scope_name(part.title)
         levels = self._markers(definition.home.markers)
         for source in (definition.home, definition.source):
-            for line in source.header:
+            for line in _less_to_dos(source.header):
                 named = self._ids.in_notes([line], tagged_only=True)
                 self._link(named, Link.HEADER)
                 levels += self._bracketed([line]) if named.known else ()
@@ -122,7 +134,7 @@ class Claim:
     def _notes(self, lines: Sequence[str]) -> tuple[Level, ...]:
         if not lines:
             return ()
-        self._link(self._ids.in_notes(lines), Link.NOTE)
+        self._link(self._ids.in_notes(_less_to_dos(lines)), Link.NOTE)
         return self._bracketed(line for line in lines if not _INTENTION.search(line))
 
     def _markers(self, markers: Iterable[Marker]) -> tuple[Level, ...]:
@@ -134,7 +146,7 @@ class Claim:
                 self.stated_violation = marker.violation
         return levels
 
-    def _tags(self, tags: Iterable[str]) -> None:
+    def add_tags(self, tags: Iterable[str]) -> None:
         """A framework's own tags: `@Tag("LAW-a")`, Playwright's `@LAW-a`, a category of .NET's."""
         for tag in (one.strip().lstrip("@:") for one in tags):
             law = self._ids.find(tag)
@@ -155,6 +167,15 @@ class Claim:
         for law in named.known:
             self.laws.setdefault(law, link)
         self.unknown += named.unknown
+
+
+def _less_to_dos(lines: Iterable[str]) -> Iterator[str]:
+    """Leave out the notes that only plan a test, and the line under a bare `TODO:`."""
+    is_planned = False
+    for line in lines:
+        if not (is_planned or _TO_DO.search(line.partition(". ")[0])):
+            yield line
+        is_planned = bool(_TO_DO_HEADING.fullmatch(line))
 
 
 def _level(text: str) -> tuple[Level, ...]:

@@ -68,7 +68,7 @@ class Deletions:
     def _less_test_names(self, path: str) -> str:
         """A file's code, less the lines that name the tests which we find in it."""
         data = self._tree.read(path)
-        tests = read_tests(path, data, judged=False).tests
+        tests = read_tests(path, data).tests
         taken = {test.line for test in tests if test.collected}
         lines = enumerate(code_lines(path, data), 1)
         return "\n".join(line for number, line in lines if number not in taken)

@@ -11,6 +11,9 @@ _LITERAL_GOES_ON = re.compile(r"-[^\W_]|\.[0-9]|[A-Za-z0-9]")
 _NOTE_START = re.compile(r"\s*(?:\[\w+\]\s*)*(?:@(law|term)\b[:：]?\s*)?`?", re.IGNORECASE)
 _NOTE_LIST = re.compile(r"`?(?:\s*[,/&+、，]\s*|\s+and\s+|\s+)`?")
 _TEST_OF_A_LAW = re.compile(r"(?:test_?|Test_?)", re.ASCII)
+_NO_LETTER = re.compile(r"[\W_]+")
+_BEFORE_AN_ID = ("@", "test", "test_")
+_LONGEST_OPENING = 6  # letters after the prefix
 _USUAL_PREFIXES = ("law", "term")
 
 
@@ -42,7 +45,7 @@ class IdIndex:
         self._prefixes = set(_USUAL_PREFIXES)
         self._spellings: dict[str, str | None] = {}  # each text that was looked up, to its id
         self._lists: dict[str, Named] = {}
-        openings = set()
+        self._openings: set[str] = set()  # the first letters of each id
         for law in ids:
             words = list(_WORD.finditer(law))
             letters = "".join(word[0] for word in words).lower()
@@ -50,21 +53,30 @@ class IdIndex:
             self._spellings[law] = law
             prefix = words[0][0].lower()
             self._prefixes.add(prefix)
-            openings.add(letters[len(prefix) : len(prefix) + 1])
+            self._openings.add(letters[: len(prefix) + _LONGEST_OPENING])
         self._longest = max(map(len, self._by_letters), default=0)
         self.prefixes = tuple(sorted(self._prefixes))
-        after = re.escape("".join(sorted(openings)))
-        # Lower-cased text that this does not match names no id, known or not.
-        others = (rf"{re.escape(one)}[-_ \t(:：{after}]" for one in self.prefixes if one != "law")
-        self._mention = re.compile("|".join([*others, "law"]))
+        self._opening_lengths = set(map(len, self._openings))
 
     def mentions(self, text: str) -> bool:
-        """A quick first look: False only for text that names no id."""
+        """Look quickly: False only for text that names no id, known or not.
+
+        The word "law" alone, as in a licence, is none.
+        """
         lowered = text.lower()
         for prefix in self.prefixes:
-            if prefix in lowered:
-                return bool(self._mention.search(lowered))
+            at = lowered.find(prefix)
+            while at >= 0:
+                if self._may_start_an_id(lowered, at, at + len(prefix)):
+                    return True
+                at = lowered.find(prefix, at + 1)
         return False
+
+    def _may_start_an_id(self, lowered: str, start: int, end: int) -> bool:
+        if lowered.startswith(("-", "_", "("), end) or lowered.endswith(_BEFORE_AN_ID, 0, start):
+            return True
+        letters = _NO_LETTER.sub("", lowered[start : end + _LONGEST_OPENING * 10])
+        return any(letters[:length] in self._openings for length in self._opening_lengths)
 
     def mentioning(self, texts: Collection[str]) -> set[str]:
         """Those of many texts that may name an id."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.languages.naming import without_parameters
 from evidence_ladder.linking.claims import Claim, Levels
@@ -20,14 +20,19 @@ from evidence_ladder.linking.selectors import (
 )
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Selector
-from evidence_ladder.model.links import FailedTest, Link, LinkedTest, Links, UnknownId
+from evidence_ladder.model.links import FailedTest, LinkedTest, Links, UnknownId
 from evidence_ladder.model.results import FAILING, Outcome
-from evidence_ladder.model.source import TestSource
+from evidence_ladder.model.source import Judgement, TestSource
 from evidence_ladder.model.verdict import STATUS_RANKS, Status
+from evidence_ladder.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from evidence_ladder.linking.scenarios import Scenarios, Written
 
 IsDeleted = Callable[[TestClass, MergedTest, Sequence[TestDefinition]], bool]
 _ByLaw = list[tuple[str, LinkedTest]]
 
+_SWITCHED_OFF = "the report is old: its source is commented out, or no longer marked as a test"
 _STATUSES = {
     Outcome.PASSED: Status.MET,
     Outcome.FAILED: Status.FAILED,
@@ -50,6 +55,7 @@ class _Subject(NamedTuple):
     reports: tuple[str, ...] = ()
     skip_reason: str = ""
     skip_lines: tuple[int, ...] = ()
+    scenario: Place | None = None  # in a feature file
 
 
 def written_tests(
@@ -60,7 +66,10 @@ def written_tests(
 
 
 class Linker:
-    """`report_levels` has the level that was stated for each report, if one was."""
+    """`report_levels` has the level that was stated for each report, if one was.
+
+    Only with a `snapshot` are imports followed, and the bodies of the linked tests judged.
+    """
 
     def __init__(
         self,
@@ -69,7 +78,13 @@ class Linker:
         classes: Sequence[TestClass],
         report_levels: Mapping[str, Level | None],
         is_deleted: IsDeleted | None = None,
+        snapshot: Snapshot | None = None,
+        scenarios: "Scenarios | None" = None,
     ) -> None:
+        self._snapshot = snapshot
+        self._scenarios = [scenarios.of(tests) for tests in classes] if scenarios else []
+        self._laws_with_code = {law.id for law in manifest.laws if law.files}
+        self._unread: dict[str, str] = {}
         self._manifest, self._ids, self._classes = manifest, ids, classes
         self._levels, self._is_deleted = Levels(report_levels), is_deleted
         self._groups = [Group(one.address, one.classname, one.tests) for one in classes]
@@ -81,7 +96,7 @@ class Linker:
         self._by_law: dict[str, list[LinkedTest]] = {law.id: [] for law in manifest.laws}
         self._unknown: dict[str, list[UnknownId]] = {}
         self._failed: list[FailedTest] = []
-        self._ran: set[int] = set()
+        self._ran: list[TestDefinition] = []
         self._unexplained: set[str] = set()
         self._ids_taken: set[str] = set()
 
@@ -95,7 +110,7 @@ class Linker:
         return {file: "\n".join(each) for file, each in names.items()}
 
     def by_law(self, sources: Mapping[str, TestSource]) -> dict[str, list[LinkedTest]]:
-        catalog = Catalog(sources)
+        catalog = Catalog(sources, self._snapshot)
         self._picked = catalog.picks(self._manifest)
         for number in range(len(self._classes)):
             self._link_class(number, catalog)
@@ -115,7 +130,7 @@ class Linker:
             sorted(self._failed, key=lambda test: test.id),
             self._unknown,
             respellings(stale, self._groups),
-            {path: source.unread for path, source in sources.items() if source.unread},
+            self._unread | {path: file.unread for path, file in sources.items() if file.unread},
         )
 
     def _notable_names(self, number: int) -> Collection[str]:
@@ -124,6 +139,7 @@ class Linker:
         notable = self._ids.mentioning(tests.tests)
         if number in self._selection.for_laws:
             notable.update(name for name in tests.tests if self._selection.of(number, name))
+        notable.update(name for name, found in self._scenarios_of(number).items() if found.tags)
         suite, is_linked = None, False
         for name, (result, _, _) in tests.tests.items():
             if result.suite is not suite:
@@ -146,6 +162,9 @@ class Linker:
                 claim.add_scope_name(name, lisp=_is_fiveam(suites))
         return self._claims_around[names]
 
+    def _scenarios_of(self, number: int) -> "Mapping[str, Written]":
+        return self._scenarios[number] if self._scenarios else {}
+
     def _link_class(self, number: int, catalog: Catalog) -> None:
         tests, notable = self._classes[number], self._notable[number]
         found = catalog.find_each(tests)
@@ -154,11 +173,15 @@ class Linker:
             if not definitions:
                 self._unexplained.add(tests.file)
             elif not 0 < runs.get(name, 0) < len(definitions):
-                self._ran.update(map(id, definitions))
+                self._ran += definitions
         for name in tests.tests if found else sorted(notable):
             test, definitions = tests.tests[name], found.get(name, [])
-            if name in notable or any(self._may_link(tests, test, one) for one in definitions):
-                self._link_test(number, test, definitions, runs.get(name, 0))
+            if name in notable or any(self._may_link(tests, test, known) for known in definitions):
+                subject = self._subject(number, test)
+                is_off = not definitions and catalog.is_switched_off(tests.file, name)
+                if is_off and subject.status is Status.MET:
+                    subject = subject._replace(status=Status.SKIPPED, skip_reason=_SWITCHED_OFF)
+                self._link_test(number, test, subject, definitions, runs.get(name, 0))
             elif definitions:
                 self._unique(test.id, tests.file)  # so that a twin's id is the same either way
 
@@ -167,15 +190,11 @@ class Linker:
             return True
         return bool(self._claim_around(tests, test.result.suite.names).unknown)
 
-    def _link_test(
-        self, number: int, test: MergedTest, definitions: list[TestDefinition], runs: int
-    ) -> None:
+    def _subject(self, number: int, test: MergedTest) -> _Subject:
         tests, result = self._classes[number], test.result
-        claim = self._claim_around(tests, result.suite.names).copy()
-        claim.add_ids_in(result.name, lisp=_is_fiveam(result.suite.names))
-        claim.add_properties(result.properties)
         file = "" if tests.file.endswith("/") else tests.file
-        subject = _Subject(
+        scenario = self._scenarios_of(number).get(result.name)
+        return _Subject(
             self._unique(test.id, file),
             tests.classname,
             result.name,
@@ -186,15 +205,31 @@ class Linker:
             test.reports,
             result.skip_reason,
             result.skip_lines,
+            scenario.place if scenario else None,
         )
-        readings = [self._read(subject, claim.copy(), one) for one in definitions]
+
+    def _link_test(
+        self,
+        number: int,
+        test: MergedTest,
+        subject: _Subject,
+        definitions: list[TestDefinition],
+        runs: int,
+    ) -> None:
+        tests, result = self._classes[number], test.result
+        claim = self._claim_around(tests, result.suite.names).copy()
+        claim.add_ids_in(result.name, lisp=_is_fiveam(result.suite.names))
+        claim.add_properties(result.properties)
+        if subject.scenario:
+            claim.add_tags(self._scenarios_of(number)[result.name].tags)
+        readings = [self._read(subject, claim.copy(), definition) for definition in definitions]
         found = _agreed(readings, runs) if readings else self._read(subject, claim, None)
-        if readings[1:] and all(len(one) == len(found) for one in readings):
+        if len(readings) > 1 and all(len(reading) == len(found) for reading in readings):
             # Two loops may give names alike. Whichever of them ran, the same laws are held.
-            self._ran.update(id(one) for one in definitions if one.is_template)
+            self._ran += (definition for definition in definitions if definition.is_template)
         if subject.status is Status.FAILED:
-            place = _place(file, definitions[0] if len(definitions) == 1 else None)
-            errored, laws = result.outcome is Outcome.ERRORED, (*dict(found),)
+            place = _place(subject, definitions[0] if len(definitions) == 1 else None)
+            errored, laws = result.outcome is Outcome.ERRORED, tuple(dict(found))
             self._failed.append(
                 FailedTest(subject.id, test.reports[0], errored, result.failure, place, laws)
             )
@@ -231,56 +266,87 @@ class Linker:
                     self._by_law[law].append(linked)
 
     def _read(self, subject: _Subject, claim: Claim, definition: TestDefinition | None) -> _ByLaw:
-        """What a test is to each of its laws, if it has that definition."""
-        picked, status, expects_error = subject.picked, subject.status, False
+        """Return what a test is to each of its laws, if it has that definition."""
         if definition:
             claim.add_definition(definition)
-            if picked and (definition.test.parameterized or definition.is_template):
-                steps = definition.steps
-                picked = [one for one in picked if not needs_parameters(one.selector, steps)]
-            picked = [*picked, *self._picked.get(id(definition), ())]
         else:
             claim.add_words_of(without_parameters(subject.name))
-        place = _place(subject.file, definition)
-        for unknown in dict.fromkeys(claim.unknown) if subject.reports and claim.unknown else ():
-            self._unknown.setdefault(unknown, []).append(UnknownId(subject.id, place))
-        by_levels, violations = [], set()
+        if subject.reports:
+            for unknown in dict.fromkeys(claim.unknown):
+                place = _place(subject, definition)
+                self._unknown.setdefault(unknown, []).append(UnknownId(subject.id, place))
+        picked = self._picks(subject, definition)
+        by_levels = []
         for selector, law in picked:
             self._used.add(selector)
             if law:
-                claim.laws.setdefault(law, Link.SELECTOR)
-                claim.levels += (selector.level,) if selector.level else ()
-                violations.update([law] if selector.violation else [])
+                claim.add_selector(law, selector.level)
             elif selector.level:
                 by_levels.append(selector.level)
         if not claim.laws:
             return []
+        judgement = self._judgement(definition)
+        linked = self._as_evidence(subject, claim, definition, judgement, by_levels)
+        violations = {law for selector, law in picked if selector.violation}
+        by_law = []
+        for law, link in claim.laws.items():
+            test = linked._replace(link=link, violation=linked.violation or law in violations)
+            is_off_target = judgement.is_self_contained and law in self._laws_with_code
+            if is_off_target and test.status is Status.MET:
+                test = test._replace(status=Status.OFF_TARGET)
+            by_law.append((law, test))
+        return by_law
+
+    def _picks(self, subject: _Subject, definition: TestDefinition | None) -> Sequence[Picked]:
+        """Return the selectors that pick a test, by its reported name or by its definition."""
+        picked = subject.picked
+        if definition is None:
+            return picked
+        if picked and (definition.test.parameterized or definition.is_template):
+            steps = definition.steps
+            picked = [pick for pick in picked if not needs_parameters(pick.selector, steps)]
+        return [*picked, *self._picked.get(id(definition), ())]
+
+    def _judgement(self, definition: TestDefinition | None) -> Judgement:
+        if not (definition and self._snapshot):
+            return Judgement()
+        path = definition.source.path
+        judgement = self._snapshot.test_files.judgement(path, definition.test)
+        if judgement.unread:
+            self._unread.setdefault(path, judgement.unread)
+        if definition.source is not definition.home or definition.ancestors:
+            return judgement._replace(is_self_contained=False)  # whoever runs it may add anything
+        return judgement
+
+    def _as_evidence(
+        self,
+        subject: _Subject,
+        claim: Claim,
+        definition: TestDefinition | None,
+        judgement: Judgement,
+        by_levels: Collection[Level],
+    ) -> LinkedTest:
+        status, reason, expects_error = subject.status, subject.skip_reason, False
         if definition:
-            status = definition.status(status, subject.name, subject.skip_lines)
-            expects_error = definition.expects_error(subject.name)
+            status = definition.status(status, subject.name, subject.skip_lines, judgement)
+            reason = reason or definition.test.never_runs
+            expects_error = definition.expects_error(subject.name, judgement)
             claim.seems_violation |= expects_error
         path = definition.home.path if definition else subject.path
-        level = self._levels.of(claim, path, subject.reports, by_levels)
-        return [
-            (
-                law,
-                LinkedTest(
-                    subject.id,
-                    subject.classname,
-                    subject.name,
-                    status,
-                    link,
-                    *level,
-                    claim.violation or law in violations,
-                    place,
-                    definition.test.span if definition else None,
-                    subject.skip_reason,
-                    expects_error,
-                    bool(definition and definition.test.smoke),
-                ),
-            )
-            for law, link in claim.laws.items()
-        ]
+        return LinkedTest(
+            subject.id,
+            subject.classname,
+            subject.name,
+            status,
+            next(iter(claim.laws.values())),
+            *self._levels.of(claim, path, subject.reports, by_levels),
+            claim.violation,
+            _place(subject, definition),
+            definition.test.span if definition else None,
+            reason,
+            expects_error,
+            judgement.smoke,
+        )
 
     def _unique(self, test_id: str, file: str) -> str:
         """An id for one test. Tests in two files or `describe`s may share their class and name."""
@@ -314,10 +380,10 @@ def _agreed(readings: list[_ByLaw], runs: int) -> _ByLaw:
     return agreed
 
 
-def _place(file: str, definition: TestDefinition | None) -> Place | None:
+def _place(subject: _Subject, definition: TestDefinition | None) -> Place | None:
     if definition:
         return Place(definition.source.path, definition.test.line)
-    return Place(file) if file else None
+    return subject.scenario or (Place(subject.file) if subject.file else None)
 
 
 def _is_fiveam(suites: tuple[str, ...]) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from evidence_ladder.languages.naming import NODE_CLASSNAME, Address
 from evidence_ladder.linking.locate import naming_of, stands_for_a_file
-from evidence_ladder.model.results import Failure, JUnitReport, Outcome, TestResult
+from evidence_ladder.model.results import ALL_SUBTESTS, Failure, JUnitReport, Outcome, TestResult
 from evidence_ladder.model.verdict import TestCounts
 
 _WORST_FIRST = (Outcome.ERRORED, Outcome.FAILED, Outcome.FLAKY, Outcome.PASSED, Outcome.SKIPPED)
@@ -184,7 +184,10 @@ def _discount_empty_passes(test_class: TestClass) -> None:
         return
     for name in empty:
         if tests[name].outcome is Outcome.PASSED:
-            tests[name] = _with_outcome(tests[name], Outcome.SKIPPED)
+            result = tests[name].result._replace(
+                outcome=Outcome.SKIPPED, skip_lines=(ALL_SUBTESTS,)
+            )
+            tests[name] = tests[name]._replace(result=result)
 
 
 def _go_parents_of_skips(tests: dict[str, MergedTest]) -> set[str]:

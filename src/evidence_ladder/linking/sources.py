@@ -1,27 +1,31 @@
 """Reading the sources of tests, and of those only the ones that could matter."""
 
+import posixpath
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.definitions import Catalog, TestDefinition
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator, naming_of
 from evidence_ladder.linking.merge import MergedTest, TestClass, merge_by_class
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import JUnitReport
-from evidence_ladder.model.source import SIZE_LIMIT, Focus, TestSource
+from evidence_ladder.model.source import ANY_TEXT, SIZE_LIMIT, Judgement, SourceTest, TestSource
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.parallel import on_two_cores
-from evidence_ladder.testcode import read_tests
+from evidence_ladder.snapshot import Snapshot
 
 _WORTH_A_CORE = 200  # files
 _Reading = TypeVar("_Reading")
-_CLASS = re.compile(r"class\s+(\w+)([^:{]{0,400})")
+_CLASS = re.compile(r"(?:class|interface)\s+(\w+)([^:{\n]{0,400}(?:\n[^:{]{0,400}[:{])?)")
 _WORD = re.compile(r"\w+")
+_NO_PROJECTS_CLASS = re.compile(r"[a-z_].*|\w*TestCase|Exception|Test|ABC|\w")
 
 
 class PlacedTest(NamedTuple):
@@ -31,32 +35,33 @@ class PlacedTest(NamedTuple):
 
 
 class _Glance(NamedTuple):
-    """A first look at a file."""
+    """A first look at a file, without parsing it."""
 
-    source: TestSource | None  # only if it is relevant by itself
-    defines: tuple[str, ...] = ()  # classes
-    extends: tuple[str, ...] = ()
+    is_relevant: bool
+    defines: frozenset[str] = frozenset()  # classes
+    extends: frozenset[str] = frozenset()  # those of other files
 
 
 def placed_tests(
     reports: Sequence[JUnitReport], tree: Tree, root: str, directories: Mapping[str, str]
 ) -> list[PlacedTest]:
-    """Every test of the reports, with its file and its definitions."""
+    """Return every test of the reports, with its file and its definitions."""
+    snapshot = Snapshot(tree)
     merged = merge_by_class(reports, Locator(tree, root, tree.paths, directories))
-    paths = possible_test_files(tree, merged)
-    classes, sources = place(merged, tree, paths)
-    wanted = {tests.file for tests in classes}
-    catalog = Catalog(read_relevant(tree, paths, wanted, IdIndex(()), sources, {}))
-    return [
-        PlacedTest(test, "" if tests.file.endswith("/") else tests.file, found.get(name, []))
-        for tests in classes
-        for found in [catalog.find_each(tests)]
-        for name, test in tests.tests.items()
-    ]
+    reader = SourceReader(snapshot, possible_test_files(tree, merged), IdIndex(()))
+    classes = reader.place(merged)
+    catalog = Catalog(reader.relevant(classes, {tests.file: "" for tests in classes}), snapshot)
+    placed: list[PlacedTest] = []
+    for tests in classes:
+        file, found = "" if tests.file.endswith("/") else tests.file, catalog.find_each(tests)
+        placed += (
+            PlacedTest(test, file, found.get(name, [])) for name, test in tests.tests.items()
+        )
+    return placed
 
 
 def possible_test_files(tree: Tree, classes: Sequence[TestClass]) -> list[str]:
-    """The files in a language that we parse that may hold tests, or that a report says do."""
+    """Return the files in a language that we parse that may hold tests, or that a report names."""
     ran = {tests.file for tests in classes}
     return [
         path
@@ -67,110 +72,150 @@ def possible_test_files(tree: Tree, classes: Sequence[TestClass]) -> list[str]:
     ]
 
 
-def place(
-    classes: Sequence[TestClass], tree: Tree, paths: Sequence[str]
-) -> tuple[Sequence[TestClass], dict[str, TestSource]]:
-    """Find the files of tests whose reports name only a package, or no file at all.
+class SourceReader:
+    """Decides, among the files that may hold tests, which ones to parse."""
 
-    Gives the sources that were read for it too.
-    """
-    unplaced: dict[str, list[TestClass]] = {}
-    for tests in classes:
-        if not language_of(tests.file):
-            unplaced.setdefault(tests.file, []).append(tests)
-    neighbours: dict[str, list[str]] = {}
-    for path in paths if unplaced else ():
-        if (stand_in := naming_of(path).stand_in(path)) is not None:
-            neighbours.setdefault(stand_in, []).append(path)
-    needed = [
-        path
-        for stand_in, files in neighbours.items()
-        if any(
-            naming_of(files[0]).may_hold(stand_in, tests.classname, next(iter(tests.tests)))
-            for tests in unplaced.get(stand_in, ())
-        )
-        for path in files
-    ]
-    sources = read_whole(tree, sorted(needed))
-    return Catalog(sources).with_files(classes) if sources else classes, sources
+    def __init__(self, snapshot: Snapshot, paths: Sequence[str], ids: IdIndex) -> None:
+        self._snapshot, self._paths, self._ids = snapshot, paths, ids
+        self._sources: dict[str, TestSource] = {}
 
+    def place(self, classes: Sequence[TestClass]) -> Sequence[TestClass]:
+        """Find the files of tests whose reports name only a package, or no file at all."""
+        if all(language_of(tests.file) for tests in classes):
+            return classes
+        neighbours: dict[str, list[str]] = {}
+        for path in self._paths:
+            if (stand_in := naming_of(path).stand_in(path)) is not None:
+                neighbours.setdefault(stand_in, []).append(path)
+        placed: list[TestClass] = []
+        needed: set[str] = set()
+        for tests in classes:
+            files, name = neighbours.get(tests.file), next(iter(tests.tests))
+            if not (files and naming_of(files[0]).may_hold(tests.file, tests.classname, name)):
+                placed.append(tests)
+            elif by_file := self._by_their_names(tests, files):
+                placed += by_file
+            else:
+                placed.append(tests)
+                needed.update(files)
+        self._read(sorted(needed), {})
+        return Catalog(self._sources).with_files(placed) if needed else placed
 
-def read_whole(tree: Tree, paths: Sequence[str]) -> dict[str, TestSource]:
-    def read(path: str) -> TestSource:
-        data = _content(tree, path)
-        return data if isinstance(data, TestSource) else read_tests(path, data)
+    def _by_their_names(self, tests: TestClass, files: Sequence[str]) -> list[TestClass]:
+        """Split a package's tests by file without parsing, if a search can place them all."""
+        naming, homes = naming_of(files[0]), dict[str, list[str]]()
+        if not tests.file:
+            return []
+        for path in files:
+            names = naming.outermost_tests(self._text(path))
+            if names is None:
+                return []
+            for name in names:
+                homes.setdefault(name, []).append(path)
+        by_file: dict[str, dict[str, MergedTest]] = {}
+        for name, test in tests.tests.items():
+            home = homes.get(name.partition("/")[0], ())
+            if len(home) != 1:
+                return []
+            by_file.setdefault(home[0], {})[name] = test
+        return [tests._replace(file=file, tests=own) for file, own in by_file.items()]
 
-    return _each(read, paths)
+    def relevant(
+        self, classes: Sequence[TestClass], wanted: Mapping[str, str]
+    ) -> dict[str, TestSource]:
+        """Read the files that are wanted or mention an id, and those that share tests with them.
 
+        `wanted` has for each file the reported names of the tests that matter, one a line.
+        """
+        glances = _each(partial(self._glance, wanted), self._paths)
+        relevant = {path for path, glance in glances.items() if glance.is_relevant}
+        relevant.update(self._heirs_of_code(classes, glances))
+        self._read(sorted(relevant), wanted)
+        seen, new = set(relevant), relevant
+        while new := self._users_of([self._sources[path] for path in new], glances) - seen:
+            seen |= new
+            self._read(sorted(new), wanted)
+        # That a file is unread is worth saying only if a law may depend on it.
+        sources = sorted(self._sources.items())
+        return {path: source for path, source in sources if path in relevant or not source.unread}
 
-def read_relevant(
-    tree: Tree,
-    paths: Sequence[str],
-    wanted: Collection[str],
-    ids: IdIndex,
-    already: Mapping[str, TestSource],
-    only: Mapping[str, str],
-) -> dict[str, TestSource]:
-    """Read the files that are wanted or mention an id, and those that share tests with them.
-
-    In a file of `only`, just the tests matter that its text names, or that mention an id.
-    """
-
-    def glance(path: str) -> _Glance:
-        data = _content(tree, path)
-        if isinstance(data, TestSource):
-            return _Glance(data)
-        text = lenient_text(data)
+    def _glance(self, wanted: Collection[str], path: str) -> _Glance:
+        try:
+            text = lenient_text(self._snapshot.tree.read(path, SIZE_LIMIT))
+        except UnusableInput:
+            return _Glance(is_relevant=True)
         classes = _CLASS.findall(text) if naming_of(path).inherits else []
-        defines = tuple(name for name, _ in classes)
-        extends = tuple(base for _, head in classes for base in _WORD.findall(head))
-        if path not in wanted and not ids.mentions(text):
-            return _Glance(None, defines, extends)
-        focus = Focus(only[path], ids.mentions) if path in only else None
-        return _Glance(already.get(path) or read_tests(path, data, focus), defines, extends)
+        defines = frozenset(name for name, _ in classes)
+        bases = frozenset(base for _, head in classes for base in _WORD.findall(head))
+        return _Glance(path in wanted or self._ids.mentions(text), defines, bases - defines)
 
-    glances = _each(glance, paths)
-    relevant = {path: one.source for path, one in glances.items() if one.source}
-    relatives = sorted(_family(set(relevant), glances) - relevant.keys())
-    sources = {**already, **relevant, **read_whole(tree, relatives)}
-    # That a file is unread is worth saying only if a law may depend on it.
-    return {
-        path: one for path, one in sorted(sources.items()) if path in relevant or not one.unread
-    }
+    def _heirs_of_code(
+        self, classes: Sequence[TestClass], glances: Mapping[str, _Glance]
+    ) -> Iterable[str]:
+        """Yield the files whose tests may come from a base class that is kept among the code."""
+        defined = {name for glance in glances.values() for name in glance.defines}
+        for tests in classes:
+            glance = glances.get(tests.file)
+            if glance and not glance.is_relevant:
+                unknown = glance.extends - defined
+                if not all(map(_NO_PROJECTS_CLASS.fullmatch, unknown)):
+                    words = set(_WORD.findall(self._text(tests.file)))
+                    if not words.issuperset(map(bare_name, tests.tests)):
+                        yield tests.file
+
+    def _users_of(self, sources: Sequence[TestSource], glances: Mapping[str, _Glance]) -> set[str]:
+        """Return the files that may run tests of these: by extending a class, or by a name."""
+        classes, names = set[str](), set[str]()
+        for source in sources:
+            classes.update(scopes[-1].name for scopes in source.classes)
+            for test in source.tests:
+                classes.update(scope.name for scope in test.scopes[-1:])
+                names.update(_names_that_include(source, test))
+        users = {path for path, glance in glances.items() if not classes.isdisjoint(glance.extends)}
+        if names:
+            for path, glance in glances.items():
+                text = "" if glance.is_relevant else self._text(path)
+                if any(name in text for name in names):
+                    users.add(path)
+        return users
+
+    def _read(self, paths: Sequence[str], wanted: Mapping[str, str]) -> None:
+        if not paths:
+            return
+        files = self._snapshot.test_files
+
+        def read(path: str) -> tuple[TestSource, dict[int, Judgement]]:
+            """Judge at once the tests that seem to matter. Later, the tree may be gone."""
+            source = files.source(path)
+            likely = (test for test in source.tests if self._seems_linked(test, wanted.get(path)))
+            return source, {test.number: files.judgement(path, test) for test in likely}
+
+        for path, (source, judgements) in _each(read, paths).items():
+            files.remember(source, judgements)  # it may come from another process
+            self._sources[path] = source
+
+    def _seems_linked(self, test: SourceTest, reported: str | None) -> bool:
+        if reported and max(test.name.split(ANY_TEXT), key=len) in reported:
+            return True
+        return self._ids.mentions("\n".join((*test.steps, *test.notes)))
+
+    def _text(self, path: str) -> str:
+        try:
+            return lenient_text(self._snapshot.tree.read(path, SIZE_LIMIT))
+        except UnusableInput:
+            return ""
+
+
+def _names_that_include(source: TestSource, test: SourceTest) -> list[str]:
+    """Return what another file would write to run a test: its shared group, or its module."""
+    names = [scope.shared_as for scope in test.scopes if scope.shared_as]
+    name, language = posixpath.basename(source.path), language_of(source.path)
+    is_imported = language and not (language.test_files.search(name) or language.has_inline_tests)
+    if is_imported and test.collected and not names:
+        names.append(name.partition(".")[0])
+    return names
 
 
 def _each(read: Callable[[str], _Reading], paths: Sequence[str]) -> dict[str, _Reading]:
     readings = on_two_cores(read, paths, worth_it=len(paths) > _WORTH_A_CORE)
     return dict(zip(paths, readings, strict=True))
-
-
-def _content(tree: Tree, path: str) -> bytes | TestSource:
-    """Its bytes, or else why it is unread."""
-    try:
-        return tree.read(path, SIZE_LIMIT)
-    except UnusableInput as error:
-        return TestSource(path, unread=str(error))
-
-
-def _family(relevant: set[str], glances: Mapping[str, _Glance]) -> set[str]:
-    """The files tied by inheritance to relevant ones: their heirs, and all ancestors."""
-    definers: dict[str, set[str]] = {}
-    for path, glance in glances.items():
-        for name in glance.defines:
-            definers.setdefault(name, set()).add(path)
-    parents: dict[str, set[str]] = {}
-    heirs: dict[str, set[str]] = {}
-    for path, glance in glances.items():
-        for parent in (one for name in glance.extends for one in definers.get(name, ())):
-            parents.setdefault(path, set()).add(parent)
-            heirs.setdefault(parent, set()).add(path)
-    return _reached(_reached(relevant, heirs), parents) & (parents.keys() | heirs.keys())
-
-
-def _reached(start: set[str], edges: Mapping[str, set[str]]) -> set[str]:
-    reached, pending = set(start), list(start)
-    while pending:
-        new = edges.get(pending.pop(), set()) - reached
-        reached |= new
-        pending += new
-    return reached

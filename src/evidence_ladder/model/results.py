@@ -29,6 +29,9 @@ TAG = "tag"  # the property that stands for a category of .NET's
 METHOD = "method"  # and for the method of a test that is shown under another name
 
 
+ALL_SUBTESTS = -1  # among the lines of skips: the test passed, and all of its subtests skipped
+
+
 class TestSuite(NamedTuple):
     """One <testsuite> element, shared by the cases directly in it."""
 
@@ -36,6 +39,7 @@ class TestSuite(NamedTuple):
     number: int  # tells apart two elements of one report that have the same names
     repeats_are_retries: bool = False  # its runner writes each attempt of a test as a case
     java_class: str = ""  # from a file name such as TEST-shop.StockTest$Empty.xml
+    package: str = ""  # Ginkgo's, as the full path of its folder
 
 
 class TestResult(NamedTuple):

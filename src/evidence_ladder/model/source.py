@@ -1,6 +1,6 @@
 """What a source file says, read without running it."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.laws import Level
@@ -29,9 +29,10 @@ class Scope(NamedTuple):
     name: str  # ANY_TEXT alone may stand for several scopes, or none
     notes: tuple[str, ...] = ()  # lines of its docstring and comments, without comment marks
     markers: tuple[Marker, ...] = ()
-    bases: tuple[str, ...] = ()  # the classes that it extends, by their last name
+    bases: tuple[str, ...] = ()  # the classes that it extends, as written, with dots
     title: str | None = None  # JUnit 5's @DisplayName; the type of a testify suite
     tags: tuple[str, ...] = ()
+    shared_as: str = ""  # the name by which other groups and files include its tests
 
 
 class SourceTest(NamedTuple):
@@ -44,16 +45,14 @@ class SourceTest(NamedTuple):
     notes: tuple[str, ...] = ()
     markers: tuple[Marker, ...] = ()
     title: str | None = None
-    expects_error: bool = False
-    hollow: bool = False  # it cannot fail, or runs no code
     disabled: bool = False  # a todo, a skip or an expected failure: no report's pass counts
     collected: bool = True  # False in a mixin or an abstract class, which runs only through heirs
-    smoke: bool = False  # it calls code and asserts nothing
     tags: tuple[str, ...] = ()  # as written, with its scopes': @Tag, Playwright's, RSpec's metadata
     parameterized: bool = False
     row_name: str | None = None  # the pattern by which its rows are named
-    error_rows: tuple[str, ...] | None = None  # the ids, if only some rows expect an error
     failing_rows: tuple[str, ...] = ()  # the ids of the rows that are expected to fail
+    never_runs: str = ""  # why its runner reports a pass, and does not run its body
+    number: int = 0  # among the tests of its file
     row_skips: tuple[int, ...] = ()  # the lines where it skips only some of its subtests
 
     @property
@@ -70,13 +69,19 @@ class TestSource(NamedTuple):
     classes: tuple[tuple[Scope, ...], ...] = ()  # the way to each class that extends another
     unread: str | None = None  # why it did not parse; then it says nothing else
     level: Level | None = None  # what its ecosystem's convention gives the file
+    switched_off: frozenset[str] = frozenset()  # names that are commented out, or marked as no test
 
 
-class Focus(NamedTuple):
-    """The tests of a file that matter: those with certain names, and those that may name a law."""
+class Judgement(NamedTuple):
+    """What the body of a test checks, with its helpers."""
 
-    names: Container[str]  # without parameters
-    mentions: Callable[[str], bool]  # False only for text that names no law
+    expects_error: bool = False
+    hollow: bool = False  # it cannot fail, or runs no code
+    smoke: bool = False  # it calls code and asserts nothing
+    error_rows: tuple[str, ...] | None = None  # the ids, if only some rows expect an error
+    is_self_contained: bool = False  # it provably runs none of the project's code
+    checks_beside_subtests: bool = False  # it has subtests, and asserts something itself
+    unread: str = ""  # why its body is unknown, so that it is taken to be sound
 
 
 class Outline(NamedTuple):

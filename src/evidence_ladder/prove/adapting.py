@@ -88,7 +88,7 @@ class Adapter:
 
     def _with_names(self, path: str, content: bytes, renames: Mapping[str, str]) -> bytes:
         """Replace names, but not in the titles by which the tests are picked."""
-        tests = read_tests(path, content, judged=False).tests
+        tests = read_tests(path, content).tests
         titles = "|".join(re.escape(name) for test in tests for name in test.steps)
         words = re.compile(rf"(?<=[\"'`])(?:{titles})(?=[\"'`]\s*(?:,|do\b))|\w+")
         text = source_file(path, content).text
@@ -296,7 +296,7 @@ def _distance(old: str, new: str) -> float:
 
 def _around(path: str, content: bytes, line: int) -> range:
     """Find the outermost test around a line, else the innermost definition, else the line."""
-    tests = read_tests(path, content, judged=False).tests
+    tests = read_tests(path, content).tests
     if spans := [test.span for test in tests if line in test.span]:
         return max(spans, key=len)
     symbols = source_file(path, content).outline.symbols.values()

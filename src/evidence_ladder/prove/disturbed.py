@@ -84,7 +84,7 @@ class Disturbance:
             return True
         if kind_of(path) is not Kind.TEST:
             return False
-        source = read_tests(path, self._base.read(path), judged=False)
+        source = read_tests(path, self._base.read(path))
         return any(test.collected for test in source.tests)
 
     def _has_tests_among_code(self, path: str) -> bool:
@@ -175,7 +175,7 @@ class _Parts:
     """One version of a file of tests or helpers, without its comments."""
 
     def __init__(self, path: str, data: bytes) -> None:
-        file, source = source_file(path, data), read_tests(path, data, judged=False)
+        file, source = source_file(path, data), read_tests(path, data)
         self.lines, self._symbols = file.code_lines, file.outline.symbols
         self.tests: dict[Steps, list[range]] = {}
         for test in source.tests:

@@ -27,9 +27,8 @@ from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.testcode import read_tests
-from evidence_ladder.testcode.checklists import Checklists
-from evidence_ladder.testcode.files import TestFiles
 
 _SUPPORT = re.compile(r"(?:^|[/_.-])(?:testing|helper|factorie|fixture|fake|mock|stub)s?[/_.-]")
 
@@ -51,11 +50,7 @@ class RedProof:
         change, tree = side.change, side.head
         self._change, self._old_tests, self._added = change, side.files, set(test_changes.added)
         self._tree, self._picker, self._sandbox = tree, picker, sandbox
-        self._checklists = Checklists()
-        self._sources = {
-            one: TestFiles(one, [path for path in one.paths if kind_of(path) is Kind.TEST])
-            for one in (change.base_tree, tree)
-        }
+        self._sources = {one: Snapshot(one) for one in (change.base_tree, tree)}
 
     def prove(self, laws: Sequence[LawTests], links: Links | None) -> dict[str, ProofResult]:
         """With `links`, a law that has no new test is told of unlinked ones that run its code."""
@@ -160,13 +155,11 @@ class RedProof:
 
     def _rows_in(self, tree: Tree, test: RunnableTest) -> int:
         """Count the rows of a test that asserts in a loop. Another loop only sets it up."""
-        file = self._sources[tree].file(test.pick.file) if tree.has(test.pick.file) else None
-        if file is None:
+        written = {found.source.steps: found for found in self._sources[tree].tests(test.pick.file)}
+        if not (found := written.get(test.pick.names)):
             return 0
-        blocks = dict(zip((one.steps for one in file.source.tests), file.blocks, strict=True))
-        if not (block := blocks.get(test.pick.names)):
-            return 0
-        checks, heads = self._checklists.of(file, block), block.node.find(file.kinds.loops)
+        file, checks = found.file, found.checks
+        heads = found.block.node.find(file.kinds.loops)
         loops = (head if head["body"] else head.parent for head in heads)
         inside = {Place(file.path, n) for one in loops for n in file.tree.lines(one.start, one.end)}
         asserts_inside = any(check.place in inside for check in checks if not check.is_row)
@@ -271,7 +264,7 @@ class RedProof:
 
 
 def _subclasses(path: str, tree: Tree) -> set[tuple[str, ...]]:
-    classes = read_tests(path, tree.read(path), judged=False).classes
+    classes = read_tests(path, tree.read(path)).classes
     return {tuple(scope.name for scope in way) for way in classes}
 
 

@@ -171,7 +171,12 @@ class _JUnitReader(GrowingTree):
             self._first_suite = self._first_suite or name
         self._suites_seen += 1
         file = element.get("file") or element.get("filepath") or outer.file
-        test_suite = TestSuite(names, self._suites_seen, java_class=self._java_class)
+        test_suite = TestSuite(
+            names,
+            self._suites_seen,
+            java_class=self._java_class,
+            package=element.get("package", ""),
+        )
         return _OpenSuite(test_suite, file, len(self._results), element.attrib)
 
     def _take_case(self, element: Element, suite: "_OpenSuite", depth: int) -> None:

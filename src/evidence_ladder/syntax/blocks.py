@@ -1,7 +1,7 @@
 """The tests and groups of tests that a grammar finds in a tree."""
 
-from collections.abc import Container, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.source import Marker
@@ -44,6 +44,8 @@ class Block(NamedTuple):
     is_row: bool = False  # one of several tests that share a body, as in a Go table
     rows: Sequence[Row] = ()
     row_skips: Sequence[Node] = ()
+    shared_as: str = ""
+    never_runs: str = ""
     rivals: Sequence["Block"] = ()  # other definitions of its name, which may run in its place
 
 
@@ -53,6 +55,17 @@ class FileOfTests(NamedTuple):
     doc: tuple[str, ...] = ()
     markers: tuple[Marker, ...] = ()
     level: Level | None = None
+    plain_functions: Sequence[str] = ()  # that look like tests, and that no runner takes for one
+
+
+class Surroundings(Protocol):
+    """The rest of the project, as a file of tests sees it."""
+
+    def lookup(self, name: str) -> "tuple[Node, Surroundings] | None":
+        """Find the definition of a name, in this file or in one of support."""
+
+    def neighbours(self, word: bytes) -> Iterator[Node]:
+        """Yield the root of each other file of tests in its folder that holds a word."""
 
 
 def end_of_preamble(root: Node, kinds: Container[str]) -> int:

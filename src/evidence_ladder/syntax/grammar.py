@@ -7,7 +7,7 @@ from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from evidence_ladder.model.source import ANY_TEXT, Focus
+from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.assertions import (
     Assertion,
     Catch,
@@ -15,7 +15,7 @@ from evidence_ladder.syntax.assertions import (
     negated,
     relation_of_operator,
 )
-from evidence_ladder.syntax.blocks import FileOfTests
+from evidence_ladder.syntax.blocks import FileOfTests, Surroundings
 from evidence_ladder.syntax.nodes import Node, Patch, SyntaxTree, parse_with
 
 if TYPE_CHECKING:
@@ -81,6 +81,7 @@ class Grammar:
     parsers: Sequence[str] = ()  # tree-sitter's, as `module.function`
     patches: Sequence[Patch] = ()
     kinds = NodeKinds()
+    error_words = re.compile(b"")  # a body that holds none of these expects no error by itself
     idle_calls = re.compile(LOGGING)  # callees that run none of the project's code
     skipping_calls = _NO_NAME  # callees that end a test as skipped
 
@@ -94,12 +95,8 @@ class Grammar:
     def parse(self, path: str, text: str) -> SyntaxTree:
         return parse_with(self.parsers, text, self.patches)
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         return FileOfTests()
-
-    def find_tests_in_focus(self, path: str, tree: SyntaxTree, focus: Focus) -> FileOfTests:
-        """The same, less any tests that surely do not matter. It only saves time."""
-        return self.find_tests(path, tree)
 
     def symbols(self, tree: SyntaxTree) -> Iterable[Symbol]:
         return ()

@@ -128,6 +128,13 @@ class Node:
     def is_within(self, other: "Node") -> bool:
         return other.start <= self.start and self.end <= other.end
 
+    def inside_of(self, kinds: Container[str]) -> "Node":
+        """Return the nearest node of those kinds around it, itself included."""
+        node = self
+        while node and node.kind not in kinds:
+            node = node.parent
+        return node
+
     def reparsed(self, grammar: str) -> "Node":
         """Its text parsed as a statement of its own, as for the arguments of a Rust macro."""
         import tree_sitter
@@ -146,8 +153,12 @@ ABSENT = Node(None, b"")
 class SyntaxTree:
     """A parsed file. Offsets count bytes of `data`, which is UTF-8 with plain newlines."""
 
-    def __init__(self, root: "tree_sitter.Node", data: bytes) -> None:
+    def __init__(
+        self, root: "tree_sitter.Node", data: bytes, spoiled: Sequence[range] = ()
+    ) -> None:
         self._root = root
+        self.spoiled = spoiled  # the bytes that the grammar could not parse; each is one name
+        self.size = root.descendant_count
         self.root = Node(root, data)
         self.data = data
 
@@ -156,6 +167,17 @@ class SyntaxTree:
 
     def lines(self, start: int, end: int) -> range:
         return range(self.line(start), self.line(end - 1) + 1)
+
+    def node_at(self, span: range) -> Node:
+        """Return the smallest node that holds those bytes."""
+        return Node(self._root.named_descendant_for_byte_range(span.start, span.stop), self.data)
+
+    def spoiled_line(self, node: Node) -> int | None:
+        """Return the first line of a node that the grammar could not parse, if there is one."""
+        for span in self.spoiled:
+            if span.start < node.end and node.start < span.stop:
+                return self.line(span.start)
+        return None
 
     def opened_by(self, keyword: re.Pattern[bytes], kinds: Container[str]) -> Iterator[Node]:
         """Yield the nodes of those kinds that a keyword belongs to, without walking the tree."""

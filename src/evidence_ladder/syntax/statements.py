@@ -77,6 +77,20 @@ def statements_of(grammar: Grammar, node: Node, opaque: Container[Node] = ()) ->
     return splitter.statements
 
 
+def parts_of(grammar: Grammar, node: Node) -> Sequence[Item] | None:
+    """Return the parts of a node in one spelling, whatever its layout. None if it is one token."""
+    kind, layout = node.kind, grammar.layout
+    if rewrite := layout.rewrites.get(kind):
+        return rewrite(node)
+    if kind in layout.blocks:
+        return [Body(node.parts)]
+    if kind in grammar.kinds.strings or not (parts := node.parts):
+        return None
+    if kind in grammar.kinds.parentheses and len(parts) == 3:
+        return parts[1:2]
+    return less_trailing_comma(parts)
+
+
 def tokens_of(grammar: Grammar, node: Node) -> tuple[str, ...]:
     """A key that is equal for two nodes if they differ only in layout."""
     statements = statements_of(grammar, node)
@@ -150,18 +164,10 @@ class _Splitter:
         return any(self._is_definition(child, depth - 1) for child in node.children)
 
     def _node(self, node: Node, into: _Pending) -> None:
-        kind = node.kind
-        if rewrite := self._layout.rewrites.get(kind):
-            items = rewrite(node)
-        elif kind in self._layout.blocks:
-            items = [Body(node.parts)]
-        elif kind in self._kinds.strings or not (parts := node.parts):
+        kind, items = node.kind, parts_of(self._grammar, node)
+        if items is None:
             into.add(node.text, node.start)
             return
-        elif kind in self._kinds.parentheses and len(parts) == 3:
-            items = parts[1:2]
-        else:
-            items = less_trailing_comma(parts)
         into.defines |= kind in self._definitions and not into.calls
         is_call = kind in self._kinds.calls
         into.calls += is_call

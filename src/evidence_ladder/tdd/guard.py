@@ -194,7 +194,7 @@ def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
             rival for rival in manifest.laws if _letters(rival.id.encode()).startswith(start)
         )
         ids = IdIndex(rival.id for rival in rivals)
-        source = read_tests(path, data, judged=False)
+        source = read_tests(path, data)
         if source.unread:  # a language that we do not parse, or a test that is half written
             lines = [path, *code_lines(path, data)]
             named = (ids.in_name(line, hyphens_join_words=True).known for line in lines)

@@ -15,9 +15,9 @@ from evidence_ladder.repo.git import Git, folder_in_repository
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import runners_of
 from evidence_ladder.runners.runner import text_of
-from evidence_ladder.syntax.blocks import Block
-from evidence_ladder.testcode.checklists import Check, Checklists
-from evidence_ladder.testcode.files import TestFile, TestFiles
+from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.tests import Test
 
 
 class WrittenTests:
@@ -25,8 +25,7 @@ class WrittenTests:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._files = TestFiles(tree, [path for path in tree.paths if kind_of(path) is Kind.TEST])
-        self._checklists = Checklists()
+        self._snapshot = Snapshot(tree)
         self.by_file: dict[str, list[TestId]] = {}
         self.by_id: dict[TestId, WrittenTest] = {}
 
@@ -53,30 +52,27 @@ class WrittenTests:
         language = language_of(path)
         if not (language and language.is_parsed):
             yield from _read_by_runner(path, text_of(self._tree, "", path))
-        elif file := self._files.file(path):
-            namesakes: dict[TestId, list[tuple[SourceTest, Block]]] = {}
-            for test, block in zip(file.source.tests, file.blocks, strict=True):
-                namesakes.setdefault(_id(path, test), []).append((test, block))
-            yield from ((id, self._as_one(id, file, tests)) for id, tests in namesakes.items())
+            return
+        namesakes: dict[TestId, list[Test]] = {}
+        for test in self._snapshot.tests(path):
+            namesakes.setdefault(_id(path, test.source), []).append(test)
+        for test_id, tests in namesakes.items():
+            yield test_id, _as_one(test_id, tests)
 
-    def _as_one(
-        self, id: TestId, file: TestFile, tests: list[tuple[SourceTest, Block]]
-    ) -> WrittenTest:
-        checks = [check for _, block in tests for check in self._checklists.of(file, block)]
-        assertions = {_digest(_claim(check)): check.text for check in checks}
-        bodies = (file.tokens(block.body or block.node) for _, block in tests)
-        return WrittenTest(
-            digest=_digest([*id, *assertions, *bodies]),
-            assertions=assertions,
-            hollow=any(test.hollow for test, _ in tests),
-            may_not_run=any(
-                self._checklists.skips(file, block) or not (test.collected or block.is_row)
-                for test, block in tests
-            ),
-            cannot_pass=all(
-                test.hollow and self._checklists.surely_fails(file, block) for test, block in tests
-            ),
-        )
+
+def _as_one(test_id: TestId, tests: list[Test]) -> WrittenTest:
+    """Describe the tests of one name together, since a report cannot tell them apart."""
+    assertions = {_digest(_claim(check)): check.text for test in tests for check in test.checks}
+    bodies = (test.file.tokens(test.block.body or test.block.node) for test in tests)
+    return WrittenTest(
+        digest=_digest([*test_id, *assertions, *bodies]),
+        assertions=assertions,
+        hollow=any(test.hollow for test in tests),
+        may_not_run=any(
+            test.skips or not (test.source.collected or test.block.is_row) for test in tests
+        ),
+        cannot_pass=all(test.hollow and test.surely_fails for test in tests),
+    )
 
 
 def committed_digests(tree: WorkTree, written: WrittenTests) -> frozenset[str]:

@@ -1,33 +1,35 @@
-"""The code of tests: which tests a file holds, and what each of them checks."""
+"""The code of tests: which tests a file holds, and what each of them checks.
 
-from evidence_ladder.languages.source import source_file, unsupported
-from evidence_ladder.model.source import Focus, TestSource
-from evidence_ladder.syntax.nodes import TOO_DEEP, Unparsable
+`files` parses a file and follows its names. `descriptions` says which tests it holds, and each is a
+`tests.Test`. A test's `bodies` are read by one `walk`. From those come its `judgement` (hollow,
+violation) and its `checks`, which `tokens` spells and `tables` gives their rows.
+"""
+
+from collections.abc import Sequence
+
+from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.source import TestSource
 
 
-def read_tests(
-    path: str, data: bytes, focus: Focus | None = None, *, judged: bool = True
-) -> TestSource:
-    """Read the tests of a file. With a focus, some that do not matter may be left out.
+class OneFile:
+    """A Tree of a single file."""
 
-    Unless `judged`, their bodies are not read: none is hollow, or expects an error.
-    """
-    from evidence_ladder.testcode.descriptions import Checks, describe
-    from evidence_ladder.testcode.hollow import Examiner
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path, self._data = path, data
 
-    file = source_file(path, data)
-    if not (file.language and file.is_parsed):
-        return TestSource(path, unread=unsupported("tests", path))
-    try:
-        grammar, tree = file.grammar, file.tree
-        if focus:
-            found = grammar.find_tests_in_focus(path, tree, focus)
-        else:
-            found = grammar.find_tests(path, tree)
-        checks = Examiner(grammar, tree).checks if judged else lambda _: Checks()
-        source, _ = describe(path, tree, found, checks)
-        return source._replace(level=source.level or file.language.level_of(path))
-    except Unparsable as error:
-        return TestSource(path, unread=str(error))
-    except RecursionError:
-        return TestSource(path, unread=TOO_DEEP)
+    @property
+    def paths(self) -> Sequence[str]:
+        return (self._path,)
+
+    def has(self, path: str) -> bool:
+        return path == self._path
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        return self._data
+
+
+def read_tests(path: str, data: bytes) -> TestSource:
+    """Read which tests a file holds, by that file alone. A `Snapshot` also follows its imports."""
+    from evidence_ladder.testcode.files import TestFiles
+
+    return TestFiles(OneFile(path, data), lambda _: source_file(path, data)).source(path)

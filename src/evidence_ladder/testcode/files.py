@@ -1,347 +1,299 @@
-"""The test files of the base or of the change, and what the names in them stand for."""
+"""The files of tests of one tree, and what the names in them stand for, also in other files."""
 
 import posixpath
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
-from evidence_ladder.languages import Unparsable, language_of, source_text
-from evidence_ladder.languages.source import source_file
+from evidence_ladder.languages.imports import OWN_OBJECT, Defined, Imports
+from evidence_ladder.languages.kinds import serves_tests
+from evidence_ladder.languages.source import SourceFile, unsupported
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.source import ANY_TEXT, SIZE_LIMIT
+from evidence_ladder.model.source import Judgement, SourceTest, TestSource
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.syntax.blocks import Block
+from evidence_ladder.syntax.nodes import TOO_DEEP, Node, Unparsable
+from evidence_ladder.testcode.bodies import Body
+from evidence_ladder.testcode.declarations import Declaration, Declarations
 from evidence_ladder.testcode.descriptions import describe
-from evidence_ladder.testcode.hollow import Examiner
+from evidence_ladder.testcode.tests import Test, hooks_in
+from evidence_ladder.testcode.tokens import Speller, Tokens
 
-# An expression without its layout, commas and parentheses. A literal is marked by a
-# leading LITERAL, after which a string has its own quotes.
-Tokens = tuple[str, ...]
-Arguments = Mapping[str, Tokens]  # of the call by which a helper was reached, by parameter
-LITERAL = '"'
-
-_NONE: Arguments = MappingProxyType({})
-_NO_MEANING = frozenset({",", ";", "(", ")", "\n", "", "await", "self", "this", "."})
-_LONGEST_VALUE = 200  # tokens; a longer value of a variable becomes one literal
-_LONGEST_TEXT = 100_000
-_DEEPEST_VALUE = 4  # variables that are defined by variables
-_NEAREST_FILES = 3
-_WORD = re.compile(rb"[A-Za-z_$][\w$]*")
 _SILENCER = re.compile(
     rb"\.only\b|\bf(?:it|describe)\b|\bfocus\b|importorskip|allow_module_level|pytestmark"
     rb"|go:build|\+build|#!?\[cfg\("
 )
-# A quick look for what a file may define, so that few files need parsing.
-_DEFINITION = re.compile(
-    rb"(?:\b(?:def|fn|function|class|const|let|var|void|module) +(?:self\.)?"
-    rb"|\bfunc (?:\([^()\n]*\) )?|\bstatic [^=(\n]* |\n(?=\w+(?::[^=\n]*)? = ))([\w$]+)"
-)
+_MOST_NAMESAKES = 3  # files of support that define one name
 
 
-class Declaration(NamedTuple):
-    """What a name stands for: a function, or the value that it was given."""
+class Helper(NamedTuple):
+    """The function of a test's own, or of its support, that a call stands for."""
 
-    file: "TestFile"
-    value: Node
-    scope: Node  # the function that it is local to, if any
-    end: int
-    is_one_of_several: bool = False  # of a call's results
+    candidates: Sequence[Declaration]  # the likeliest first; overloads and namesakes add more
+    is_certain: bool  # False if only its last name fits, as for a method of some object
+
+
+class TestFiles:
+    """The files of tests of one tree, and of their support. Each is parsed when first needed."""
+
+    def __init__(self, tree: Tree, read: Callable[[str], SourceFile]) -> None:
+        self.tree, self.read = tree, read
+        self.imports = Imports(tree, read, opens=serves_tests)
+        self.unread: dict[str, str] = {}  # why each file that was asked for did not parse
+        self._files: WeakValueDictionary[str, TestFile] = WeakValueDictionary()
+        self._sources: dict[str, TestSource] = {}
+        self._judgements: dict[str, dict[int, Judgement]] = {}
+        self._last_names: dict[str, set[str]] = {}
+
+    def file(self, path: str) -> "TestFile | None":
+        """Parse a file. None if it cannot be read, and then `unread` says why."""
+        file = self._files.get(path)
+        if file is None and path not in self.unread:
+            try:
+                source = self.read(path)
+                if not source.is_parsed:
+                    raise Unparsable(unsupported("tests", path))
+                file = self._files[path] = TestFile(source, self)
+                source.on_drop(file.forget)
+            except (Unparsable, UnusableInput) as error:
+                self.unread[path] = str(error)
+            except RecursionError:
+                self.unread[path] = TOO_DEEP
+        return file
+
+    def source(self, path: str) -> TestSource:
+        """Return what a file says of its tests. It is plain data, and outlives the file's tree."""
+        if path not in self._sources:
+            file = self.file(path)
+            self._sources[path] = (
+                file.source if file else TestSource(path, unread=self.unread[path])
+            )
+        return self._sources[path]
+
+    def judgement(self, path: str, test: SourceTest) -> Judgement:
+        """Judge a test of a file's `source`. That too outlives the tree."""
+        known = self._judgements.setdefault(path, {})
+        if test.number not in known:
+            file = self.file(path)
+            known[test.number] = file.tests[test.number].judgement if file else Judgement()
+        return known[test.number]
+
+    def remember(self, source: TestSource, judgements: Mapping[int, Judgement]) -> None:
+        """Take over what another process has read."""
+        self._sources.setdefault(source.path, source)
+        self._judgements.setdefault(source.path, {}).update(judgements)
+
+    def declarations(self, defined: Defined | None) -> list[Declaration]:
+        """Return the declarations of a definition, if it is in a file of tests or of support."""
+        if not (defined and defined.symbol and serves_tests(defined.path)):
+            return []
+        file = self.file(defined.path)
+        if file is None:
+            return []
+        spans = file.version.symbols[defined.symbol]
+        namesakes = file.declarations.shared.get(defined.symbol.rpartition(".")[2], ())
+        return [found for found in namesakes if any(found.value.start in span for span in spans)]
+
+    def definers(self, name: str, user: str) -> list[str]:
+        """Return the files of a test's support that define a name, or a member of that name."""
+        definers = []
+        for path in self.imports.support_of(user):
+            if path not in self._last_names:
+                symbols = self.imports.symbols(path)
+                self._last_names[path] = {symbol.rpartition(".")[2] for symbol in symbols}
+            if name in self._last_names[path]:
+                definers.append(path)
+        return definers[:_MOST_NAMESAKES]
 
 
 class TestFile:
-    """A parsed file of tests or of their helpers. Raises Unparsable."""
+    """A parsed file of tests or of their helpers. Whoever keeps it keeps its tree in memory."""
 
-    def __init__(self, path: str, data: bytes, files: "TestFiles") -> None:
-        self.path, self._files = path, files
-        source = source_file(path, data)
-        self.tree = source.tree
-        self.language = language = source.grammar
-        self.kinds = language.kinds
-        found = language.find_tests(path, self.tree)
-        examiner = Examiner(language, self.tree)
-        # Which rows expect an error takes a walk for each, and does not matter here.
-        self.source, self.blocks = describe(
-            path, self.tree, found, lambda test: examiner.checks(test._replace(rows=()))
-        )
-        self._test_names = {test.name for test in self.source.tests}
-        self._values: dict[tuple[Node, int], Tokens] = {}
-        self._known_gates: dict[Node, set[Tokens]] = {}
+    def __init__(self, version: SourceFile, files: TestFiles) -> None:
+        self.version, self.path, self.files = version, version.path, files
+        self.tree, self.grammar = version.tree, version.grammar
+        self.kinds = self.grammar.kinds
+
+    def forget(self) -> None:
+        """Drop what was derived. It points back here, and so would keep the tree in memory."""
+        for name in ("_described", "tests", "declarations", "speller", "_bodies", "_helpers"):
+            vars(self).pop(name, None)
+
+    @property
+    def source(self) -> TestSource:
+        return self._described[0]
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        source, blocks = self._described
+        return [Test(self, test, block) for test, block in zip(source.tests, blocks, strict=True)]
+
+    @cached_property
+    def _described(self) -> tuple[TestSource, list[Block]]:
+        try:
+            found = self.grammar.find_tests(self.tree, self)
+            source, blocks = describe(self.path, self.tree, found)
+        except RecursionError:
+            return TestSource(self.path, unread=TOO_DEEP), []
+        language = self.version.language
+        if language and not source.level:
+            source = source._replace(level=language.level_of(self.path))
+        return source, blocks
+
+    @cached_property
+    def hooks(self) -> list[tuple[Node, Node]]:
+        """Find the functions that run around its tests, each after the block that it serves."""
+        return list(hooks_in(self))
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        return Declarations(self)
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self)
+
+    def tokens(self, node: Node, *, with_values: bool = True) -> Tokens:
+        """Spell a node out, whatever its layout. `with_values` puts values for variables."""
+        return self.speller.tokens(node) if with_values else self.speller.as_written(node)
+
+    def body(self, node: Node, subtests: Sequence[Node] = ()) -> Body:
+        """Return the one `Body` for the body of a test or a helper."""
+        if node not in self._bodies:
+            self._bodies[node] = Body(self, node, subtests)
+        return self._bodies[node]
+
+    @cached_property
+    def _bodies(self) -> dict[Node, Body]:
+        return {}
+
+    # What a name stands for
+
+    def definition(self, name: str, at: Node) -> Declaration | None:
+        """Find what a name means at a place: in the functions around it, this file, or another."""
+        found = self.declarations.at(name, at)
+        if not found and name in self.version.imports_by_name:
+            found = self._imported(name)
+        elif not found:
+            found = self._imported(name) or self._in_support(name)
+        return found[0] if found else None
+
+    def helper(self, call: Node) -> Helper | None:
+        """Find the function that a call runs, if a file of tests or of support defines it."""
+        if call not in self._helpers:
+            self._helpers[call] = self._find_helper(call)
+        return self._helpers[call]
+
+    @cached_property
+    def _helpers(self) -> dict[Node, Helper | None]:
+        return {}
+
+    def may_be_helper(self, name: str) -> bool:
+        """Return False only if no helper can have that last name."""
+        if self.declarations.may_be_function(name) or self.files.definers(name, self.path):
+            return True
+        return name in self.version.imports_by_name and bool(self._imported(name))
+
+    def _find_helper(self, node: Node) -> Helper | None:
+        call = self.grammar.call(node)
+        owner, _, name = call.callee.rpartition(".")
+        if not (name.isidentifier() and self.may_be_helper(name)):
+            return None
+        found, is_certain = self._meanings(owner, name, node)
+        functions = [item for item in found if item.is_function]
+        if owner or len(functions) > 1:  # it calls an overload, or the method that it overrides
+            functions = [item for item in functions if not node.is_within(item.value)]
+        count = len(call.arguments)
+        functions.sort(key=lambda item: len(item.value["parameters"].children) != count)
+        return Helper(functions, is_certain) if functions else None
+
+    def _meanings(self, owner: str, name: str, at: Node) -> tuple[list[Declaration], bool]:
+        """Return what a callee may be, and whether that is certain."""
+        own = self.declarations.at(name, at)
+        if own and not owner:
+            return own, True
+        callee = f"{owner}.{name}" if owner else name
+        if imported := self._imported(callee):
+            return imported, True
+        first = callee.partition(".")[0]
+        if first in self.version.imports_by_name and not self._is_from_support(first):
+            return [], False
+        found = own or self._in_support(name)
+        return found, owner in OWN_OBJECT and len(found) == 1
+
+    def _imported(self, name: str) -> list[Declaration]:
+        defined = self.files.imports.definition(self.path, name)
+        if defined is None or defined.path == self.path:
+            return []
+        is_whole = "." not in name or defined.symbol.endswith(name.rpartition(".")[2])
+        return self.files.declarations(defined) if is_whole else []
+
+    def _in_support(self, name: str) -> list[Declaration]:
+        """Find a fixture, an inherited member, or a method of a helper, by its last name alone."""
+        found: list[Declaration] = []
+        for file in map(self.files.file, self.files.definers(name, self.path)):
+            if file:
+                found += reversed(file.declarations.shared.get(name, ()))
+        return found
+
+    def _is_from_support(self, name: str) -> bool:
+        defined = self.files.imports.definition(self.path, name)
+        return defined is not None and serves_tests(defined.path)
+
+    # What a grammar may ask about the rest of the project
+
+    def lookup(self, name: str) -> "tuple[Node, TestFile] | None":
+        """Find the definition of a name, in this file or in one of support."""
+        defined = self.files.imports.definition(self.path, name)
+        file = self.files.file(defined.path) if defined and defined.symbol else None
+        if not (defined and file):
+            return None
+        return file.tree.node_at(file.version.symbols[defined.symbol][-1]), file
+
+    def neighbours(self, word: bytes) -> Iterator[Node]:
+        """Yield the root of each other file of tests in its folder that holds a word."""
+        for path in self.files.imports.beside(self.path):
+            if serves_tests(path) and word in self.files.imports.data(path):
+                file = self.files.file(path)
+                if file:
+                    yield file.tree.root
+
+    # What may keep its tests from running
 
     @cached_property
     def silencers(self) -> int:
-        """How many marks it has that may keep other tests, or all, from running."""
+        """Count its marks that may keep other tests, or all, from running."""
         return len(_SILENCER.findall(self.tree.data))
 
     @property
     def has_a_test_name(self) -> bool:
-        language = language_of(self.path)
+        language = self.version.language
         return bool(language and language.test_files.search(posixpath.basename(self.path)))
 
-    def is_test(self, name: str) -> bool:
-        return name in self._test_names
-
-    @cached_property
-    def definitions(self) -> dict[str, dict[Node, list[Declaration]]]:
-        """By name, then by the function that they are local to, in order."""
-        found: dict[str, dict[Node, list[Declaration]]] = {}
-        around: list[Node] = []
-        for node in self.tree.root.find({*self.kinds.functions, *self.kinds.bindings}):
-            while around and around[-1].end <= node.start:
-                around.pop()
-            scope = around[-1] if around else ABSENT
-            defined = list(self._defined_by(node))
-            for name, value in defined:
-                # A function may be called from above its definition.
-                end = 0 if node.kind in self.kinds.functions else node.end
-                definition = Declaration(self, value, scope, end, len(defined) > 1)
-                found.setdefault(name, {}).setdefault(scope, []).append(definition)
-            if node.kind in self.kinds.functions:
-                around.append(node)
-        return found
-
-    @cached_property
-    def callers(self) -> dict[Node, list[Node]]:
-        """For each of its functions that it calls by a plain name, those calls."""
-        found: dict[Node, list[Node]] = {}
-        for call in self.tree.root.find(self.kinds.calls):
-            name = call["function"]
-            if name.kind in self.kinds.names and name.text in self.definitions:
-                called = self.definition(name.text, call)
-                if called and called.value.kind in self.kinds.functions:
-                    found.setdefault(called.value, []).append(call)
-        return found
-
     def gates(self, holder: Node) -> set[Tokens]:
-        """The decorators, conditions and early exits by which a node may keep out a test in it."""
-        if holder not in self._known_gates:
-            self._known_gates[holder] = {
-                self.tokens(one, depth=0) for one in self._gates(holder) if one
-            }
-        return self._known_gates[holder]
+        """Spell the decorators, conditions and exits by which a node may keep out a test in it."""
+        if holder not in self._gates:
+            nodes = filter(None, self._gates_of(holder))
+            self._gates[holder] = {self.tokens(node, with_values=False) for node in nodes}
+        return self._gates[holder]
 
-    def _gates(self, holder: Node) -> Iterator[Node]:
+    @cached_property
+    def _gates(self) -> dict[Node, set[Tokens]]:
+        return {}
+
+    def _gates_of(self, holder: Node) -> Iterator[Node]:
         kinds = self.kinds
-        for one in holder.children:
-            if one.kind == "decorator":
-                yield one.first["function"] or one
-            elif one.kind in kinds.loops and not one["body"] and not one.holds(kinds.collections):
-                yield one[kinds.loops[one.kind]]  # Go's `range` stands beside the body
-            elif one.kind in kinds.exits or one.kind in kinds.branches:
-                found = one.find(kinds.exits | kinds.functions, stop=bool)
-                yield from [one] if any(each.kind in kinds.exits for each in found) else []
+        for child in holder.children:
+            if child.kind == "decorator":
+                yield child.first["function"] or child
+            elif child.kind in kinds.loops and not child["body"]:  # Go's `range`, beside the body
+                if not child.holds(kinds.collections):
+                    yield child[kinds.loops[child.kind]]
+            elif child.kind in kinds.exits or child.kind in kinds.branches:
+                found = child.find(kinds.exits | kinds.functions, stop=bool)
+                if any(node.kind in kinds.exits for node in found):
+                    yield child
         if holder.kind in kinds.branches:
             yield holder["condition"]
-
-    def _defined_by(self, node: Node) -> Iterator[tuple[str, Node]]:
-        if node.kind in self.kinds.functions:
-            if node["name"]:
-                yield node["name"].text, node
-            return
-        left, right = (node[field] for field in self.kinds.bindings[node.kind])
-        names = [left] if left.kind in self.kinds.names else left.children
-        values = right.children if right.kind == "expression_list" else [right]
-        if values[1:] and left.kind in self.kinds.names:  # `want = 7, 8`
-            values = [right]
-        if right and not left.text.count(".") and not left.text[1:].count("["):
-            for number, name in enumerate(names):  # `got, err := f()` gives both the call
-                yield name.text, values[number if len(values) == len(names) else 0]
-
-    def definition(self, name: str, at: Node) -> Declaration | None:
-        """What a name means at a place: in the functions around it, this file, or another."""
-        scopes = self.definitions.get(name)
-        if not scopes:
-            return self._files.definition(name, self)
-        scope = at
-        while scope and len(scopes) > (ABSENT in scopes):
-            scope = scope.parent
-            if scope and (local := scopes.get(scope)):
-                before = bisect_left(local, at.start + 1, key=lambda one: one.end)
-                if before:
-                    return local[before - 1]
-        outer = scopes.get(ABSENT)
-        if not outer:
-            return None
-        # Classes may each have a method or a constant of the name.
-        owner = self._class_around(at) if outer[1:] else ABSENT
-        return next((one for one in outer if one.value.is_within(owner)), outer[-1])
-
-    def _class_around(self, node: Node) -> Node:
-        while node and node.kind not in self.kinds.classes:
-            node = node.parent
-        return node
-
-    def tokens(
-        self, node: Node, arguments: Arguments = _NONE, depth: int = _DEEPEST_VALUE
-    ) -> Tokens:
-        """Spell a node out, with each variable and parameter replaced by its value."""
-        kinds, tokens = self.kinds, list[str]()
-        pending = [(node, True)] if node else []
-        while pending:
-            node, is_variable = pending.pop()
-            if node.kind in kinds.strings:
-                value = self.language.string(node)
-                is_bytes = node.data.startswith((b"b", b"rb"), node.start)
-                tokens.append(f'{LITERAL}{"b" * is_bytes}"{value}"')
-                if ANY_TEXT in value:
-                    pending += ((name, True) for name in node.find(kinds.names))
-            elif node.kind in kinds.literals:
-                tokens.append(LITERAL + _plain_literal(node.text))
-            elif parts := node.parts:
-                pending += reversed(list(_with_roles(parts)))
-            elif (text := node.text) not in _NO_MEANING:
-                is_variable &= node.kind in kinds.names
-                tokens += self._value(text, node, arguments, depth) if is_variable else (text,)
-        return tuple(tokens)
-
-    def _value(self, name: str, node: Node, arguments: Arguments, depth: int) -> Tokens:
-        if name in arguments:
-            return arguments[name]
-        found = self.definition(name, node) if depth else None
-        if not found or found.value.kind in self.kinds.functions:
-            return (name,)
-        if found.scope and arguments:
-            return _bounded(self.tokens(found.value, arguments, depth - 1))
-        known, key = found.file._values, (found.value, depth)
-        if key not in known:
-            known[key] = _bounded(found.file.tokens(found.value, depth=depth - 1))
-        return known[key]
-
-
-def _with_roles(parts: Sequence[Node]) -> Iterator[tuple[Node, bool]]:
-    """Each part, with whether it may be a variable: not a member, a key or a keyword argument."""
-    for number, part in enumerate(parts):
-        is_member = number > 0 and parts[number - 1].kind in (".", "?.", "::")
-        following = parts[number + 1].kind if number + 1 < len(parts) else ""
-        # `cases[i]` means a row, and the rows are compared by themselves.
-        is_table = following == "[" and parts[number + 2].text.isidentifier()
-        yield part, not (is_member or is_table or following in ("=", ":", ":="))
-
-
-def _plain_literal(text: str) -> str:
-    """Formatters may change the case of a number, and the zeros around its point."""
-    text = text.lower().replace("_", "")
-    if re.fullmatch(r"\d*\.\d*", text):
-        whole, _, fraction = text.partition(".")
-        return f"{whole or 0}.{fraction.rstrip('0') or 0}"
-    return text
-
-
-def _bounded(tokens: Tokens) -> Tokens:
-    if len(tokens) <= _LONGEST_VALUE:
-        return tokens
-    return (
-        LITERAL
-        + " ".join(value.removeprefix(LITERAL) for value in values_in(tokens))[:_LONGEST_TEXT],
-    )
-
-
-def values_in(tokens: Tokens) -> Tokens:
-    """What says which value is meant: the literals, signs, classes and constants."""
-    return tuple(token for token in tokens if token[0] in '"-' or token[0].isupper())
-
-
-def literals_in(tokens: Tokens) -> Tokens:
-    return tuple(token for token in tokens if token[0] == LITERAL)
-
-
-class TestFiles:
-    """The test files of one tree. Each is parsed when it is first needed."""
-
-    def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
-        self._tree, self.paths = tree, paths
-        self._parsed: dict[str, TestFile | None] = {}
-        self._found: dict[tuple[str, str], Declaration | None] = {}
-        self._reach: dict[str, list[str]] = {}
-        self._names: dict[str, set[str]] = {}
-        self.unread: dict[str, str] = {}  # why each file did not parse
-
-    def has(self, path: str) -> bool:
-        return self._tree.has(path)
-
-    def text(self, path: str) -> bytes:
-        """A file as UTF-8, however it was saved, for a search. Empty if it cannot be read."""
-        try:
-            data = self._tree.read(path, SIZE_LIMIT) if self.has(path) else b""
-            return source_text(path, data).encode(errors="replace")
-        except UnusableInput:
-            return b""
-
-    def file(self, path: str) -> TestFile | None:
-        if path not in self._parsed:
-            self._parsed[path] = None
-            try:
-                self._parsed[path] = TestFile(path, self._tree.read(path, SIZE_LIMIT), self)
-            except (Unparsable, UnusableInput) as error:
-                self.unread[path] = str(error)
-            except RecursionError:
-                self.unread[path] = "it is nested too deeply"
-        return self._parsed[path]
-
-    def definition(self, name: str, user: TestFile) -> Declaration | None:
-        """The definition in another test file. Imports are not followed: the nearest is taken."""
-        if (name, user.path) not in self._found:
-            files = filter(None, map(self.file, self.definers(name, user)))
-            outer = (file.definitions.get(name, {}).get(ABSENT) for file in files)
-            self._found[name, user.path] = next((found[-1] for found in outer if found), None)
-        return self._found[name, user.path]
-
-    def definers(self, name: str, user: TestFile) -> list[str]:
-        """The files that `user` may take a name from, nearest first."""
-        if user.path not in self._reach:
-            self._reach[user.path] = self.within_reach(user.path, words_in(user.tree.data))
-        paths = self._reach[user.path]
-        for path in paths:
-            if path not in self._names:
-                self._names[path] = _names_defined_in(self.text(path))
-        return [path for path in paths if name in self._names[path]][:_NEAREST_FILES]
-
-    def within_reach(self, user: str, words: set[str]) -> list[str]:
-        """The files whose names a file that holds those words can see, nearest first."""
-        language, folder = language_of(user), posixpath.dirname(user)
-        is_package = language is not None and language.shares_names_in_folder
-        named = (path for word in words for path in self._by_word.get(word, ()))
-        # The runner loads these, as it does `conftest.py`.
-        loaded = (
-            p for p in self._support if user.startswith(posixpath.dirname(p)) or "support" in p
-        )
-        paths = {*named, *loaded, *(self._by_folder.get(folder, ()) if is_package else ())}
-        visible = sorted(path for path in paths - {user} if language_of(path) is language)
-        return sorted(visible, key=lambda path: -len(posixpath.commonpath([path, user])))
-
-    @cached_property
-    def _support(self) -> list[str]:
-        languages = ((path, language_of(path)) for path in self.paths)
-        return [
-            path
-            for path, language in languages
-            if language and not language.test_files.search(posixpath.basename(path))
-        ]
-
-    @cached_property
-    def _by_word(self) -> dict[str, list[str]]:
-        """Each file under a word that an import of it holds: of its name, or of its folder's."""
-        found: dict[str, list[str]] = {}
-        for path in self.paths:
-            words = _WORD.findall(posixpath.basename(path).partition(".")[0].encode())
-            found.setdefault(max(words, key=len, default=b"").decode(), []).append(path)
-        for path in self._support:
-            found.setdefault(posixpath.basename(posixpath.dirname(path)), []).append(path)
-        return found
-
-    @cached_property
-    def _by_folder(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.paths:
-            found.setdefault(posixpath.dirname(path), []).append(path)
-        return found
-
-
-def _names_defined_in(data: bytes) -> set[str]:
-    return {name.decode() for name in _DEFINITION.findall(b"\n" + data)}
-
-
-def words_in(data: bytes) -> set[str]:
-    return {word.decode() for word in set(_WORD.findall(data))}

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Container, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import Node
-from evidence_ladder.testcode.files import TestFile
+
+if TYPE_CHECKING:
+    from evidence_ladder.testcode.files import TestFile
 
 
 class FoundRow(NamedTuple):
-    file: TestFile
+    file: "TestFile"
     node: Node
     is_computed: bool = False  # it stands for a whole table that is no literal
     is_filtered: bool = False  # a condition may leave it out
@@ -27,7 +29,7 @@ _FILTERS = frozenset({"filter", "select", "reject"})
 _DEEPEST = 6  # names and calls between a loop and its table
 
 
-def rows_around(file: TestFile, test: Block) -> list[FoundRow]:
+def rows_around(file: "TestFile", test: Block) -> list[FoundRow]:
     """Those of its parameters and fixtures, and of the groups and loops that it stands in."""
     stated = [FoundRow(file, row.node) for row in test.rows if row.node]
     if test.is_row:  # the runner makes a test of each row, which stands for that row alone
@@ -50,13 +52,13 @@ def rows_around(file: TestFile, test: Block) -> list[FoundRow]:
     return rows + stated
 
 
-def rows_within(file: TestFile, body: Node, subtests: Container[Node]) -> Iterator[FoundRow]:
+def rows_within(file: "TestFile", body: Node, subtests: Container[Node]) -> Iterator[FoundRow]:
     kinds = {*file.kinds.loops, *file.kinds.calls, "for_statement"}
     for node in body.find(kinds, stop=subtests.__contains__):
         yield from _looped_over(file, node)
 
 
-def _may_pass_over(file: TestFile, body: Node) -> bool:
+def _may_pass_over(file: "TestFile", body: Node) -> bool:
     """Whether the loop that makes a test of each row has a `continue` or another exit."""
     while body and body.kind != "for_statement":
         body = body.parent
@@ -64,13 +66,13 @@ def _may_pass_over(file: TestFile, body: Node) -> bool:
     return any(one.kind in file.kinds.exits for one in found)
 
 
-def _made_by_calls(file: TestFile, function: Node) -> Iterator[FoundRow]:
+def _made_by_calls(file: "TestFile", function: Node) -> Iterator[FoundRow]:
     """A function that defines tests has a row for each of its calls."""
-    calls = file.callers.get(function, ()) if function.kind in file.kinds.functions else ()
+    calls = file.declarations.calls_of(function) if function.kind in file.kinds.functions else ()
     return (FoundRow(file, call["arguments"]) for call in calls if call["arguments"].first)
 
 
-def _before(file: TestFile, node: Node) -> Iterator[FoundRow]:
+def _before(file: "TestFile", node: Node) -> Iterator[FoundRow]:
     """The tables in the decorators of a definition, or in the `each(…)` before a title."""
     whole = node.parent
     if whole.kind in file.kinds.calls:
@@ -78,7 +80,7 @@ def _before(file: TestFile, node: Node) -> Iterator[FoundRow]:
     else:
         heads = [one for one in whole.children if one.kind == "decorator"] if _is_head(node) else []
     for call in (call for head in heads for call in head.find(file.kinds.calls, stop=bool)):
-        callee = file.language.call(call)
+        callee = file.grammar.call(call)
         if callee.name in _MAKES_UP_ROWS:
             yield FoundRow(file, call, is_computed=True)
         elif callee.name in _TAKES_A_TABLE and call != node:
@@ -92,11 +94,11 @@ def _is_head(node: Node) -> bool:
     return node.parent["definition"] == node
 
 
-def _looped_over(file: TestFile, node: Node) -> Iterator[FoundRow]:
+def _looped_over(file: "TestFile", node: Node) -> Iterator[FoundRow]:
     if field := file.kinds.loops.get(node.kind):
         yield from _table(file, node[field])
     elif node.kind in file.kinds.calls:
-        if _LOOPS_OVER_ITS_OWNER.fullmatch(file.language.call(node).name):
+        if _LOOPS_OVER_ITS_OWNER.fullmatch(file.grammar.call(node).name):
             yield from _table(file, _owner(node))
     elif (clause := node.first).kind in file.kinds.loops:  # Go's `range` stands beside the body
         yield from _looped_over(file, clause)
@@ -105,7 +107,7 @@ def _looped_over(file: TestFile, node: Node) -> Iterator[FoundRow]:
         yield from _rows(file, bound["object"] or bound, _DEEPEST)
 
 
-def _table(file: TestFile, node: Node) -> list[FoundRow]:
+def _table(file: "TestFile", node: Node) -> list[FoundRow]:
     """No row at all where a literal table is empty, or only a slice of it is taken."""
     rows = list(_rows(file, node, _DEEPEST))
     if rows or not node:
@@ -116,9 +118,9 @@ def _table(file: TestFile, node: Node) -> list[FoundRow]:
     return [] if is_literal else [FoundRow(file, node, is_computed=True)]
 
 
-def _rows(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
+def _rows(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:
     """The elements of the literal table that an expression stands for, if it stands for one."""
-    kinds, node = file.kinds, file.language.unwrapped(node)
+    kinds, node = file.kinds, file.grammar.unwrapped(node)
     if not node or not depth:
         return
     if node.kind in kinds.collections:
@@ -141,8 +143,8 @@ def _rows(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
             yield from _rows(file, part, depth - 1) if part != node["type"] else ()
 
 
-def _returned(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
-    call = file.language.call(node)
+def _returned(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:
+    call = file.grammar.call(node)
     if call.name in _LISTS_ITS_ARGUMENTS and call.arguments[1:]:
         yield from (FoundRow(file, row) for row in call.arguments)
     elif not (_TAKES_A_PART.fullmatch(call.name) and call.arguments):
@@ -152,12 +154,12 @@ def _returned(file: TestFile, node: Node, depth: int) -> Iterator[FoundRow]:
                 yield row._replace(is_filtered=True) if call.name in _FILTERS else row
 
 
-def _named(file: TestFile, name: str, at: Node, depth: int) -> Iterator[FoundRow]:
+def _named(file: "TestFile", name: str, at: Node, depth: int) -> Iterator[FoundRow]:
     found = file.definition(name, at)
     if found and found.value.kind not in file.kinds.functions:
         yield from _rows(found.file, found.value, depth - 1)
     elif found:
-        for statement in file.language.statements(found.value["body"])[-1:]:
+        for statement in file.grammar.statements(found.value["body"])[-1:]:
             result = statement.first if statement.kind in file.kinds.exits else statement
             yield from _rows(found.file, result, depth - 1)
 

@@ -5,7 +5,7 @@ It is the same walk in every language. Where it cannot tell, an assertion is tak
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ class Walk:
     """One pass over a body, which notes its assertions and the calls that it can reach.
 
     `known` says of some expressions, by their text, whether they are true: a row of a table.
+    With `enough`, it stops after an assertion that surely can fail, and of which that holds.
     """
 
     def __init__(
@@ -42,7 +43,9 @@ class Walk:
         body: Node,
         subtests: Container[Node] = (),
         known: Mapping[str, bool] | None = None,
+        enough: Callable[[Assertion], bool] | None = None,
     ) -> None:
+        self._enough, self._has_enough = enough, False
         self._grammar, self._kinds = grammar, grammar.kinds
         self._body, self._subtests = body, subtests
         self._values = Evaluator(grammar, known or {})
@@ -71,7 +74,7 @@ class Walk:
         return any(one.live or one.relation is Relation.FAILS for one in self.assertions)
 
     @property
-    def throws_unless_spared(self) -> bool:
+    def throws_in_the_end(self) -> bool:
         """Whether it throws outside any `if` and `try`, as after a loop of retries."""
         shields = self._kinds.functions | self._kinds.branches
         for node in self.throws:
@@ -108,6 +111,8 @@ class Walk:
         """Visit statements in turn. Returns whether they surely leave before their end."""
         left = False
         for statement in statements:
+            if self._has_enough:
+                break
             is_entry = statement.kind in self._kinds.functions or "labeled" in statement.kind
             left |= self._visit(statement, reached and (is_entry or not left), certain, dropped)
         return left
@@ -197,7 +202,19 @@ class Walk:
             can_go_both_ways = assertion.live and not self._values.surely_holds(assertion)
         live = reached and can_go_both_ways and not (dropped and assertion.catchable)
         self.assertions.append(assertion if live else assertion._replace(live=False))
+        if live and self._enough and self._stays_live(assertion):
+            self._has_enough = self._enough(assertion)
         return live
+
+    def _stays_live(self, assertion: Assertion) -> bool:
+        """Return True if nothing later in the body can show that an assertion cannot fail."""
+        if any(
+            earlier.relation in (Relation.RAISES, Relation.COUNT) for earlier in self.assertions
+        ):
+            return False
+        if assertion.subject.kind not in self._kinds.names:
+            return assertion.relation is not Relation.FAILS
+        return not (_BINDS_A_LITERAL.search(self._text) or self._is_circular(assertion))
 
     def _note_call(
         self, node: Node, call: "Call", reached: bool, certain: bool, dropped: bool

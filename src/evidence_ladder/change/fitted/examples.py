@@ -51,7 +51,7 @@ class Example(NamedTuple):
 
 def examples_in(source: Literals) -> Iterator[Example]:
     """List the examples of a file's tests: of each assertion, and of each row of a table."""
-    tests = read_tests(source.file.path, source.file.data, judged=False).tests
+    tests = read_tests(source.file.path, source.file.data).tests
     for test in tests:
         yield from _of_assertions(source, test.span)
     is_all_tests = kind_of(source.file.path) is Kind.TEST

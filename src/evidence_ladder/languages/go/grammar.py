@@ -9,7 +9,7 @@ from evidence_ladder.languages.go import CONSTRAINT, needs_integration_tag
 from evidence_ladder.languages.go.tests import ERROR, find_blocks, receiver_type
 from evidence_ladder.model.laws import Level
 from evidence_ladder.syntax.assertions import Assertion, Relation, by_matcher
-from evidence_ladder.syntax.blocks import FileOfTests, end_of_preamble
+from evidence_ladder.syntax.blocks import FileOfTests, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import (
     LOGGING,
     Call,
@@ -86,6 +86,7 @@ class GoGrammar(Grammar):
         },
         exits=kinds("return_statement break_statement continue_statement"),
     )
+    error_words = re.compile(rb"[Ee]rr|EOF|[Pp]anics|recover|\be\d*\b")
     idle_calls = re.compile(
         rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
         r"|(?:t|tb|\w+\.T\(\))\.(?:Logf?|Parallel|Helper|Name)|(?:\w+\.(?:T|Require|Assert))"
@@ -93,7 +94,7 @@ class GoGrammar(Grammar):
     )
     skipping_calls = re.compile(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?")
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         package = tree.root.first.start
         needs_tag = any(map(needs_integration_tag, CONSTRAINT.findall(tree.data, 0, package)))
         return FileOfTests(

@@ -21,6 +21,15 @@ _IN_GROUP = re.compile(r"\n(?:\t| {1,4})(\w+(?:, \w+)*)")
 
 
 class GoModules(Modules):
+    plain_modules = re.compile(
+        r"(?:testing|bytes|cmp|errors|fmt|maps|math|reflect|slices|sort|strconv|strings|time"
+        r"|github\.com/stretchr/testify/(?:assert|require))(?:\.|$)"
+    )
+    plain_names = re.compile(
+        r"t(?:\.\w+)?|_|any|append|bool|byte|cap|copy|delete|error|float(?:32|64)|u?int\d*|len"
+        r"|make|max|min|new|panic|recover|rune|string"
+    )
+
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         self._definers: dict[tuple[str, bool], dict[str, list[str]]] = {}
@@ -40,7 +49,7 @@ class GoModules(Modules):
         if folder is None:
             return []
         if not member:
-            return [path for path in self._by_folder.get(folder, ()) if not _is_test(path)]
+            return [path for path in self._package(folder) if not _is_test(path)]
         sees_tests = _is_test(importer) and folder == posixpath.dirname(importer)
         in_tests = self._declared(folder, tests=True).get(member, []) if sees_tests else []
         return in_tests + self._declared(folder, tests=False).get(member, [])
@@ -58,7 +67,7 @@ class GoModules(Modules):
         """Return the files by each name that they declare. A method counts for its type too."""
         if (folder, tests) not in self._definers:
             definers = self._definers[folder, tests] = {}
-            for path in self._by_folder.get(folder, ()):
+            for path in self._package(folder):
                 if _is_test(path) == tests:
                     for name in _declared_in(self.text(path)):
                         definers.setdefault(name, []).append(path)
@@ -70,13 +79,8 @@ class GoModules(Modules):
         modules = ((name, folder) for folder, name in go_modules(self.tree).items())
         return sorted(modules, reverse=True)
 
-    @cached_property
-    def _by_folder(self) -> dict[str, list[str]]:
-        files: dict[str, list[str]] = {}
-        for path in self.tree.paths:
-            if path.endswith(".go"):
-                files.setdefault(path.rpartition("/")[0], []).append(path)
-        return files
+    def _package(self, folder: str) -> list[str]:
+        return [path for path in self.in_folder(folder) if path.endswith(".go")]
 
 
 def _is_test(path: str) -> bool:

@@ -11,7 +11,7 @@ from evidence_ladder.syntax.assertions import (
     by_matcher,
     relation_of_matcher,
 )
-from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, end_of_preamble
+from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import (
     LOGGING,
     Call,
@@ -106,13 +106,14 @@ class JavaGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
+    error_words = re.compile(rb"[Tt]hrow|Exception|Error|catch|expect")
     idle_calls = re.compile(
         rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"
         r"|(?:Logger|LoggerFactory|LogManager)\.getLogger"
     )
     skipping_calls = re.compile(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         return FileOfTests(list(self._blocks(tree.root)), end_of_preamble(tree.root, _PREAMBLE))
 
     def _blocks(self, body: Node, junit3: bool = False) -> Iterator[Block]:

@@ -12,6 +12,17 @@ _SOURCE_ROOT = re.compile(r"^(?:.*/)?src/[\w-]+/java(?:/|$)|^(?:.*?/)?(?:src|tes
 
 
 class JavaModules(Modules):
+    plain_modules = re.compile(
+        r"java\.(?:math|time)\.|java\.util\.(?:\w*List|\w*Map|\w*Set|Arrays|Optional)\b"
+        r"|org\.(?:junit(?:\.jupiter\.api)?|assertj\.core\.api)\."
+        r"(?:Assert|Assertions|Test|Tag|DisplayName|Nested|Before\w*|After\w*)\b"
+    )
+    plain_names = re.compile(
+        r"(?:assert(?:That|Equals|NotEquals|True|False|Null|NotNull|Throws)|fail|Assertions|Test"
+        r"|Tag|DisplayName|Nested|(?:Before|After)(?:Each|All)?|Boolean|Double|Integer|Long|Math"
+        r"|String|var|(?:Arithmetic|IllegalArgument|IllegalState|Runtime)?Exception)(?:\.\w+)*"
+    )
+
     @staticmethod
     def imports_in(tree: SyntaxTree) -> Iterator[Import]:
         for statement in tree.root.children:

@@ -22,7 +22,7 @@ from evidence_ladder.syntax.assertions import (
     negated,
     relation_of_matcher,
 )
-from evidence_ladder.syntax.blocks import FileOfTests, end_of_preamble
+from evidence_ladder.syntax.blocks import FileOfTests, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import LOGGING, Call, Grammar, NodeKinds, Symbol, kinds
 from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite, parse_with
 
@@ -105,6 +105,7 @@ class JavaScriptGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
+    error_words = re.compile(rb"[Tt]hrow|[Rr]eject|catch")
     idle_calls = re.compile(
         rf"{LOGGING}|console\.\w+|process\.std(?:out|err)\.write|t\.(?:log|diagnostic|comment|end)"
         r"|test\.(?:step|slow|setTimeout|info)|Promise\.resolve|JSON\.stringify"
@@ -118,7 +119,7 @@ class JavaScriptGrammar(Grammar):
         parsers = _GRAMMARS.get(path.rpartition(".")[2].lower(), self.parsers)
         return parse_with(parsers, text, self.patches, always=[_TYPED_TABLE])
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         return FileOfTests(find_blocks(self, tree.root), end_of_preamble(tree.root, _PREAMBLE))
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:

@@ -12,9 +12,8 @@ from evidence_ladder.languages.python.tests import (
     namespace_statements,
     undecorated,
 )
-from evidence_ladder.model.source import Focus
 from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, by_matcher
-from evidence_ladder.syntax.blocks import FileOfTests
+from evidence_ladder.syntax.blocks import FileOfTests, Surroundings
 from evidence_ladder.syntax.grammar import LOGGING, Call, Grammar, NodeKinds, Symbol, kinds
 from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
 
@@ -73,6 +72,7 @@ class PythonGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("raise_statement"),
     )
+    error_words = re.compile(rb"aises|except|assertFailure")
     idle_calls = re.compile(
         rf"{LOGGING}|print|(?:pprint\.)?pp(?:rint)?|sys\.std(?:out|err)\.\w+|warnings\.warn"
         r"|(?:time\.|asyncio\.)?sleep|logging\.\w+|traceback\.\w+|.*[\"']\.format|.*\.subTest"
@@ -80,11 +80,8 @@ class PythonGrammar(Grammar):
     )
     skipping_calls = re.compile(r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest")
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         return find_tests(self, tree)
-
-    def find_tests_in_focus(self, path: str, tree: SyntaxTree, focus: Focus) -> FileOfTests:
-        return find_tests(self, tree, focus)
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
         return _symbols(tree.root, "", variables=True)

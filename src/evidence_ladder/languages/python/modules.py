@@ -16,6 +16,20 @@ _USUAL_ROOTS = ("", "src/")
 
 class PythonModules(Modules):
     joint = "."
+    plain_modules = re.compile(
+        r"(?:__future__|abc|bisect|cmath|collections|contextlib|copy|dataclasses|datetime|decimal"
+        r"|enum|fractions|functools|hashlib|heapq|itertools|math|operator|random|re|statistics"
+        r"|string|textwrap|time|typing|uuid|json\.(?:loads|dumps)"
+        r"|pytest\.(?:approx|fail|fixture|param|raises|mark\.(?:law|parametrize))"
+        r"|unittest\.(?:main|TestCase|mock\.(?:Magic)?Mock))(?:\.|$)"
+    )
+    plain_names = re.compile(
+        r"(?:abs|all|any|bool|bytes|callable|chr|dict|divmod|enumerate|filter|float|frozenset|int"
+        r"|isinstance|iter|len|list|map|max|min|next|object|ord|pow|print|property|range|repr"
+        r"|reversed|round|set|sorted|staticmethod|str|sum|tuple|zip|__name__|Exception"
+        r"|(?:Arithmetic|Assertion|Index|Key|Lookup|Overflow|Permission|Runtime|Type|Value"
+        r"|ZeroDivision)Error)(?:\.\w+)*"
+    )
 
     @staticmethod
     def imports_in(tree: SyntaxTree) -> Iterator[Import]:

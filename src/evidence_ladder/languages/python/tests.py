@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.model.source import ANY_TEXT, Focus, Marker
+from evidence_ladder.model.source import ANY_TEXT, Marker
 from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, note_lines
 from evidence_ladder.syntax.conditions import truth_of_literal
 from evidence_ladder.syntax.grammar import Grammar, kinds
@@ -22,7 +22,7 @@ _SEQUENCES = kinds("list tuple pattern_list tuple_pattern list_pattern expressio
 _SKIPPING = kinds("skip skipTest SkipTest xfail importorskip")
 _SKIPS = kinds("skip skipif xfail skipIf skipUnless expectedFailure")
 # Without one of these, a row cannot decide whether the test expects an error or a failure.
-_ROWS_MAY_MATTER = re.compile(rb"aises|except|xfail")
+_ROWS_MAY_MATTER = re.compile(rb"aises|except|xfail|tatus")
 _SUBTEST = re.compile(rb"subtests\.test\(|\.subTest\(")
 _CONTEXT = re.compile(r"raises|nullcontext|does_not_raise")
 _OWN_ID = re.compile(r"-?\d+(?:\.\d{0,3}[1-9]|\.0)?|True|False|None")
@@ -88,8 +88,8 @@ class _Lineage(NamedTuple):
         return self.unittest or (named and not self.constructor)
 
 
-def find_tests(python: Grammar, tree: SyntaxTree, focus: Focus | None = None) -> FileOfTests:
-    return _PythonTests(python, tree).module(focus)
+def find_tests(python: Grammar, tree: SyntaxTree) -> FileOfTests:
+    return _PythonTests(python, tree).module()
 
 
 class _PythonTests:
@@ -98,13 +98,10 @@ class _PythonTests:
         self._lineages: dict[str, _Lineage] = {}
         self._rivals: dict[Node, list[Node]] = {}
 
-    def module(self, focus: Focus | None) -> FileOfTests:
+    def module(self) -> FileOfTests:
         root = self._tree.root
         namespace = self._namespace(root)
         first = next(root.find(DEFINITIONS), None)
-        spare = _spare_tests(namespace.definitions, root.data, focus) if focus else []
-        for name in spare:
-            del namespace.definitions[name]
         blocks = [block for block in self._blocks(namespace) if block.name]
         skips = _skips(namespace.marks)
         if skips or namespace.opted_in is False:
@@ -309,20 +306,6 @@ class _PythonTests:
 
 
 _FLAGS = {"True": True, "False": False, "None": None, "": None}
-
-
-def _spare_tests(definitions: dict[str, Node], data: bytes, focus: Focus) -> list[str]:
-    """The module's own functions that do not matter. A method may, to a class that inherits it."""
-    spare, around, position = [], [], 0
-    for name, node in definitions.items():
-        if name.startswith("test") and node.start >= position:
-            around.append(data[position : node.start])
-            position = node.end
-            if name not in focus.names and not focus.mentions(text := node.text):
-                spare += [name] * ("class " not in text)
-    around.append(data[position:])
-    # What stands between the tests may speak for any of them.
-    return [] if focus.mentions(b"".join(around).decode()) else spare
 
 
 def _decorators(whole: Node) -> list[Node]:

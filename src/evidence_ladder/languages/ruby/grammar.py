@@ -14,7 +14,7 @@ from evidence_ladder.syntax.assertions import (
     relation_of_matcher,
     relation_of_operator,
 )
-from evidence_ladder.syntax.blocks import Block, FileOfTests
+from evidence_ladder.syntax.blocks import Block, FileOfTests, Surroundings
 from evidence_ladder.syntax.grammar import (
     LOGGING,
     Call,
@@ -62,13 +62,14 @@ class RubyGrammar(Grammar):
         bindings=dict.fromkeys(("assignment", "operator_assignment"), ("left", "right")),
         exits=kinds("return break next"),
     )
+    error_words = re.compile(rb"raise|rescue")
     idle_calls = re.compile(
         rf"{LOGGING}|puts|pp?|printf?|warn|sleep|(?:\$std|STD)\w+\.\w+|Rails\.logger"
         r"|aggregate_failures|pass"
     )
     skipping_calls = re.compile("skip|pending|omit")
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         code = (one for one in tree.root.children if one["method"].text not in _LOADING)
         header_end = next((node.start for node in code), len(tree.data))
         return FileOfTests(list(self._blocks(tree.root)), header_end)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, by_matcher
-from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, end_of_preamble
+from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import Call, Grammar, NodeKinds, Symbol, kinds
 from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
 
@@ -60,12 +60,13 @@ class RustGrammar(Grammar):
         },
         exits=kinds("return_expression break_expression continue_expression"),
     )
+    error_words = re.compile(rb"[Ee]rr|is_ok|Ok\(")
     idle_calls = re.compile(
         r"e?print(?:ln)?|dbg|format|vec|Ok|Some|(?:(?:std\.)?thread\.)?sleep"
         r"|(?:(?:log|tracing)\.)?(?:trace|debug|info|warn|error)"
     )
 
-    def find_tests(self, path: str, tree: SyntaxTree) -> FileOfTests:
+    def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         return FileOfTests(list(self._blocks(tree.root)), end_of_preamble(tree.root, _PREAMBLE))
 
     def _blocks(self, body: Node) -> Iterator[Block]:

@@ -16,6 +16,15 @@ _FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
 
 class RustModules(Modules):
     joint = "::"
+    plain_modules = re.compile(r"std\.(?:cmp|collections)\b")
+    plain_names = re.compile(
+        r"(?:assert(?:_eq|_ne)?|panic|println|format|vec|Ok|Err|Some|None|Option|Result|String|Vec"
+        r"|[iu](?:8|16|32|64|size))(?:\.\w+)*"
+    )
+    plain_methods = frozenset(
+        {"len", "iter", "sum", "push", "clone", "unwrap", "unwrap_err", "to_string", "checked_sub"}
+        | {"is_empty", "is_ok", "is_err", "is_some", "is_none", "min", "max", "saturating_sub"}
+    )
 
     @staticmethod
     def imports_in(tree: SyntaxTree) -> Iterator[Import]:

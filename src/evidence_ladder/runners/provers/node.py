@@ -100,7 +100,7 @@ def _expecting_throws(tree: Tree, paths: Collection[str]) -> Iterator[Pick]:
     """Find the tests that expect errors only through `toThrow`, which shows in a probe's stack."""
     for path in filter(tree.has, paths):
         lines = tree.read(path).splitlines()
-        for test in read_tests(path, tree.read(path), judged=False).tests:
+        for test in read_tests(path, tree.read(path)).tests:
             text = b"\n".join(lines[test.span.start - 1 : test.span.stop - 1])
             if _THROWS.search(text) and not _OTHER_ERRORS.search(text):
                 yield Pick(path, test.steps[:-1], test.name)

@@ -1,0 +1,259 @@
+"""Whether a test can fail, and whether it expects an error, by itself or through its helpers."""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from evidence_ladder.languages.imports import OWN_OBJECT
+from evidence_ladder.languages.kinds import serves_tests
+from evidence_ladder.model.source import Judgement
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.syntax.blocks import Block, Row
+from evidence_ladder.syntax.conditions import Evaluator
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.testcode import http_statuses
+from evidence_ladder.testcode.bodies import Body, body_of, given_values
+from evidence_ladder.testcode.declarations import Declaration
+from evidence_ladder.testcode.walk import sounds_asserting
+
+if TYPE_CHECKING:
+    from evidence_ladder.testcode.files import TestFile
+
+_SOUND, _HOLLOW, _SMOKE = Judgement(), Judgement(hollow=True), Judgement(smoke=True)
+_DEEPEST_HELPER = 8
+# What runs code without a call. A class's statement runs its bases' hooks.
+_ACTS = frozenset({"import_statement", "import_from_statement", "await", "await_expression"})
+_TEST_SUPPORT = re.compile(
+    r"(?<![@a-z:])(?:tests?|specs?|testing|conftest|helpers?|support|test_?(?:util|helper)s?)"
+    r"(?![a-z]|$)|(?:helper|util)s?$|^(?:tests?|conftest)$",
+    re.IGNORECASE,
+)
+_CALLED_NAME = re.compile(rb"[A-Za-z_]\w*+(?=[ (!<]|$)", re.MULTILINE)
+
+
+def judge(file: "TestFile", test: Block) -> Judgement:
+    """Judge a test. One whose body we cannot see, or cannot parse, is taken to be sound."""
+    if any(judge(file, rival).hollow for rival in test.rivals):
+        return _HOLLOW
+    body = own_body(file, test)
+    if not body.node:
+        return Judgement(test.expects_error)
+    if line := body.file.tree.spoiled_line(body.node):
+        return Judgement(test.expects_error, unread=f"line {line}: invalid syntax")
+    expects_error = (test.expects_error and bool(body.walk.calls)) or _expects_error(body, {})
+    judgement = _SOUND if expects_error or test.self_checking else _by_assertions(body, test)
+    if judgement.hollow:
+        return judgement
+    if test.inner:
+        # `require.NoError(t, err)` only guards the set-up.
+        claims = (assertion.relation for assertion in body.assertions)
+        is_own = any(relation is not Relation.FALSE for relation in claims)
+        judgement = judgement._replace(checks_beside_subtests=is_own)
+    if test.rows:
+        return _by_row(judgement, body, test)
+    is_refusal = expects_error or http_statuses.is_in_some_row(body, test)
+    return judgement._replace(expects_error=is_refusal)
+
+
+def _by_row(judgement: Judgement, body: Body, test: Block) -> Judgement:
+    """Say which rows of a table expect an error."""
+    errors = [row for row in test.rows if _row_expects_error(body, row)]
+    names = tuple(row.name for row in errors if row.name)
+    is_by_row = 0 < len(errors) < len(test.rows) and len(names) == len(errors)
+    return judgement._replace(
+        expects_error=test.expects_error or bool(errors), error_rows=names if is_by_row else None
+    )
+
+
+def own_body(file: "TestFile", test: Block) -> Body:
+    """Return a test's body. In `it("takes", takes)`, that is of the function which it names."""
+    if not test.body:
+        for argument in test.node["arguments"].children:
+            if argument.kind in file.kinds.names:
+                found = file.definition(argument.text, argument)
+                if found and found.is_function and not _is_parameter(argument):
+                    return body_of(found)
+    return file.body(test.body, [inner.node for inner in test.inner])
+
+
+def _is_parameter(name: Node) -> bool:
+    """Return True if a function or a loop around a name may give it another value."""
+    holder = name
+    while holder := holder.parent:
+        head = holder["parameters"] or holder["parameter"] or holder["left"]
+        if any(word == name.text for word in re.findall(r"[\w$]+", head.text)):
+            return True
+    return False
+
+
+# Whether it can fail
+
+
+def _by_assertions(body: Body, test: Block) -> Judgement:
+    if body.asserts:
+        return _SOUND
+    walk = body.walk
+    has_idle_assertions = any(not item.live or body.is_own(item) for item in walk.assertions)
+    checks_in_vain = False
+    for call, is_dropped in body.calls(walk):
+        # Beside assertions that cannot fail, a call whose value is kept only sets the test up.
+        if not (has_idle_assertions and _is_kept(body, call)) and _may_fail(body, call):
+            if not is_dropped:
+                return _SOUND
+            checks_in_vain = True
+    reached = (inner for inner in test.inner if inner.is_test and inner.node not in walk.unreached)
+    subtests = [judge(body.file, inner) for inner in reached]
+    if walk.throws_in_the_end or any(not (inner.hollow or inner.smoke) for inner in subtests):
+        return _SOUND
+    is_hollow = checks_in_vain or has_idle_assertions or _does_nothing(body)
+    return _HOLLOW if is_hollow and all(inner.hollow for inner in subtests) else _SMOKE
+
+
+def _is_kept(body: Body, call: Node) -> bool:
+    holder = call.parent
+    while holder.kind in ("await", "await_expression", "expression_list"):
+        holder = holder.parent
+    return holder.kind in body.file.kinds.bindings
+
+
+def _may_fail(body: Body, node: Node, depth: int = _DEEPEST_HELPER) -> bool:
+    """Return True if a call is of a helper that asserts, or of unseen code that may."""
+    file, call = body.file, body.file.grammar.call(node)
+    helper = file.helper(node)
+    if helper:
+        bodies = [body_of(function) for function in helper.candidates]
+        if any(_can_fail(inner, depth - 1) for inner in bodies):
+            return True
+        if helper.is_certain:  # `def assert_ok(reply): reply.raise_for_status()`
+            is_named_so = call.name.startswith("assert")
+            return is_named_so and any(
+                inner.walk.calls and not inner.walk.assertions for inner in bodies
+            )
+    if sounds_asserting(call.callee) or file.grammar.may_assert(call, body.node):
+        return True
+    is_inherited = call.callee.rpartition(".")[0] in (*OWN_OBJECT, "super", "super()")
+    return (is_inherited and not helper) or _is_from_support(file, call.callee.partition(".")[0])
+
+
+def _can_fail(helper: Body, depth: int) -> bool:
+    if not (helper.node and depth) or helper.file.tree.spoiled_line(helper.node):
+        return True
+    if helper.can_fail is None:
+        helper.can_fail = False  # in case it calls itself
+        walk = helper.walk
+        helper.can_fail = (
+            helper.asserts
+            or any(assertion.relation is Relation.FAILS for assertion in walk.assertions)
+            or walk.throws_in_the_end
+            or any(_may_fail(helper, call, depth) for call, lost in helper.calls(walk) if not lost)
+        )
+    return helper.can_fail
+
+
+def _is_from_support(file: "TestFile", name: str) -> bool:
+    """Return True for what is imported from the tests' support, or from a library for tests."""
+    imports = file.version.imports_by_name.get(name, ())
+    if not imports:
+        return False
+    defined = file.files.imports.definition(file.path, name)
+    if defined and serves_tests(defined.path):
+        return True
+    is_unknown_neighbour = not defined and re.fullmatch(r"\.+[\w.]*", imports[0].module)
+    return bool(is_unknown_neighbour or _TEST_SUPPORT.search(imports[0].module))
+
+
+def _does_nothing(body: Body) -> bool:
+    """Return True if a body runs no code, or only helpers that run none or check in vain."""
+    calls = body.calls(body.walk)
+    if not calls:
+        return bool(body.walk.prints) or not _acts(body)
+    is_idle = True
+    for call, _ in calls:
+        helper = body.file.helper(call)
+        if not (helper and helper.is_certain and len(helper.candidates) == 1):
+            is_idle = False
+            continue
+        inner = body_of(helper.candidates[0])
+        if inner.walk.assertions and not _can_fail(inner, _DEEPEST_HELPER):
+            return True
+        uses_names = inner.node.holds(inner.file.kinds.names) and not inner.walk.prints
+        if inner.walk.calls or uses_names:
+            is_idle = False
+    return is_idle
+
+
+def _acts(body: Body) -> bool:
+    for node in body.node.find(_ACTS | body.file.kinds.classes | {"decorator"}):
+        if node.kind not in body.file.kinds.classes:
+            return True
+        if node["superclasses"].first or node["superclass"] or node.child({"class_heritage"}):
+            return True
+    return False
+
+
+# Whether it expects an error
+
+
+def _row_expects_error(body: Body, row: Row) -> bool:
+    return (
+        row.expects_error or _expects_error(body, row.known) or http_statuses.is_in_row(body, row)
+    )
+
+
+def _expects_error(body: Body, known: Mapping[str, bool], depth: int = _DEEPEST_HELPER) -> bool:
+    """Return True if a body fails unless the code refuses. `known` settles some conditions."""
+    key = frozenset(known.items())
+    if key not in body.errors:
+        body.errors[key] = False  # in case it calls itself
+        if depth and _mentions_an_error(body):
+            body.errors[key] = _asserts_an_error(body, known, depth)
+    return body.errors[key]
+
+
+def _mentions_an_error(body: Body) -> bool:
+    """Look quickly at the text: False only if neither it nor a helper can expect an error."""
+    node, file = body.node, body.file
+    text = node.data[node.start : node.end]
+    if file.grammar.error_words.search(text) or http_statuses.may_be_in(text):
+        return True
+    return any(file.may_be_helper(name.decode()) for name in set(_CALLED_NAME.findall(text)))
+
+
+def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool:
+    walk = body.walk_knowing(known)
+    if any(item.live and item.relation is Relation.RAISES for item in walk.assertions):
+        return True
+    if http_statuses.is_expected(body, walk):
+        return True
+    for call, is_dropped in body.calls(walk):
+        helper = None if is_dropped else body.followed(call)
+        if helper and _helper_expects_error(body, call, helper, known, depth - 1):
+            return True
+    return False
+
+
+def _helper_expects_error(
+    body: Body, call: Node, helper: Declaration, known: Mapping[str, bool], depth: int
+) -> bool:
+    inner = body_of(helper)
+    given = given_values(body.file, call, helper)
+    if http_statuses.is_handed_over(inner, given):
+        return True
+    if not _expects_error(inner, {}, depth):
+        return False
+    # `check(5)` expects no error of `def check(n, error=None)`, though `check(9, ValueError)` does.
+    truth = Evaluator(body.file.grammar, known).truth
+    settled = {name: truth(value) for name, (_, value) in given.items()}
+    inside = {name: holds for name, holds in settled.items() if holds is not None}
+    for name, (_, value) in given.items():  # `run(t, tc)` has the fields of `tc`
+        for field, holds in known.items():
+            if field.startswith(f"{value.text}."):
+                inside[name + field.removeprefix(value.text)] = holds
+    if not _expects_error(inner, inside, depth):
+        return False
+    # What hangs on a value that we cannot read counts only if the call names an error.
+    is_conditional = all(
+        inner.conditions(item.node) for item in inner.assertions if item.relation is Relation.RAISES
+    ) and any(item.relation is Relation.RAISES for item in inner.assertions)
+    names_an_error = re.search(r"Err|Exception|[Ff]ail|[Ii]nvalid", call["arguments"].text)
+    return not is_conditional or any(inside.values()) or bool(names_an_error)

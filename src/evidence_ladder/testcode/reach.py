@@ -1,0 +1,188 @@
+"""Whether a test provably runs nothing of the project.
+
+That is so only if every name that it uses, itself or through its own file's helpers and hooks, is
+a local one, or is on its language's short list of what loads no code, reads no file, starts no
+process and opens no connection. Any doubt means that it may run the project's code.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from evidence_ladder.languages.imports import OWN_OBJECT
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.modules import Modules
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.syntax.nodes import Node
+
+if TYPE_CHECKING:
+    from evidence_ladder.testcode.tests import Test
+
+_MEMBER = re.compile(r"\.([A-Za-z_]\w*)")
+_COMMAND = re.compile(r"`|%x")  # Ruby's
+_PARAMETERS = ("parameters", "parameter")
+_NAMED_BY_FIELD = {"keyword_argument": "name", "element_value_pair": "key", "as_pattern": "alias"}
+
+
+def is_self_contained(test: "Test") -> bool:
+    file = test.file
+    modules = file.files.imports.modules(file.path)
+    if not (modules and test.block.body) or kind_of(file.path) is not Kind.TEST:
+        return False
+    return _Search(test, modules).finds_only_its_own()
+
+
+class _Search:
+    def __init__(self, test: "Test", modules: Modules) -> None:
+        self._test, self._file, self._modules = test, test.file, modules
+        self._pending = [test.block.node]
+        self._seen: set[Node] = set()
+
+    def finds_only_its_own(self) -> bool:
+        if not self._follow():  # most tests are settled here, by their first name
+            return False
+        test, file = self._test, self._file
+        if file.tree.spoiled or not test.source.collected:
+            return False
+        if any(not item.name and not self._is_plain(item.module) for item in file.version.imports):
+            return False  # it is loaded for its effect, as a polyfill is
+        if any(assertion.relation is Relation.OTHER for assertion in test.assertions):
+            return False  # a matcher may be the project's
+        bases = (base for scope in test.source.scopes for base in scope.bases)
+        if not all(self._is_plain_name(base) for base in bases):
+            return False
+        self._pending += self._around()
+        return self._follow()
+
+    def _around(self) -> Iterator[Node]:
+        """Yield all that its file may run before it or around it: what is no test and no helper."""
+        file, own = self._file, self._test.block.node
+        tests = {test.block.node for test in file.tests}
+        yield from (hook for _, hook in file.hooks)
+        holder, inner = own.parent, own
+        while holder:
+            for child in holder.children:
+                is_definition = (child["definition"] or child)["body"] and child["name"]
+                is_inert = child.kind in file.kinds.imports or child.kind.startswith("package_")
+                if child != inner and not (is_inert or is_definition or _holds_any(child, tests)):
+                    yield child
+            holder, inner = holder.parent, holder
+
+    def _follow(self) -> bool:
+        while self._pending:
+            node = self._pending.pop()
+            if node not in self._seen:
+                self._seen.add(node)
+                if not self._uses_only_its_own(node):
+                    return False
+        return True
+
+    def _uses_only_its_own(self, node: Node) -> bool:
+        names = self._file.tree.names_in(range(node.start, node.end))
+        imported = self._file.version.imports_by_name
+        if any(
+            name.partition(".")[0] in imported and not self._is_plain_name(name) for name in names
+        ):
+            return False
+        local = set(self._locals(node))
+        for name in names:
+            first = name.partition(".")[0]
+            if first in OWN_OBJECT:
+                is_known = self._is_own_member(name, node)
+            else:
+                is_known = (
+                    first in local or self._is_declared(first, node) or self._is_plain_name(name)
+                )
+            if not is_known:
+                return False
+        if self._modules.plain_methods is None:
+            return True
+        # Where any file may add a method to any type, a method's name must be known too.
+        methods = set(_MEMBER.findall(node.text)) - self._modules.plain_methods
+        is_own = (self._is_declared(method, node) for method in methods)
+        return all(is_own) and not _COMMAND.search(node.text)
+
+    def _is_own_member(self, name: str, at: Node) -> bool:
+        member = name.partition(".")[2].partition(".")[0]
+        if not member or member.startswith(("assert", "fail", "subTest")):
+            return True
+        is_set = re.search(rf"\b{member} *=[^=]".encode(), self._file.tree.data)
+        return self._is_declared(member, at) or bool(is_set)
+
+    def _is_declared(self, name: str, at: Node) -> bool:
+        """Return True if the file defines a name, and then look into that definition too."""
+        file = self._file
+        if name in file.version.imports_by_name:
+            return False
+        found = [file.tree.node_at(span) for span in file.version.symbols.get(name, ())]
+        for declaration in file.declarations.at(name, at):
+            holder = declaration.value.parent
+            found.append(holder if holder["definition"] else declaration.value)
+        self._pending += found
+        return bool(found)
+
+    def _is_plain_name(self, name: str) -> bool:
+        first, _, rest = name.partition(".")
+        imports = self._file.version.imports_by_name.get(first)
+        if imports:
+            paths = (".".join(filter(None, (item.module, item.member, rest))) for item in imports)
+            is_ours = self._file.files.imports.definition(self._file.path, first)
+            return all(map(self._is_plain, paths)) and not is_ours
+        if not self._modules.plain_names.fullmatch(name):
+            return False
+        return self._file.files.imports.definition(self._file.path, first) is None
+
+    def _is_plain(self, module: str) -> bool:
+        return bool(self._modules.plain_modules.match(module))
+
+    def _locals(self, whole: Node) -> Iterator[str]:
+        """Yield the names that some code binds. A test's or a fixture's parameter is none."""
+        kinds = self._file.kinds
+        holders = {*kinds.functions, *kinds.bindings, *kinds.loops, *_NAMED_BY_FIELD}
+        for node in whole.find(holders | {"for_in_clause"}):
+            if node.kind in kinds.functions:
+                targets = [node["name"]]
+                if not self._is_given_values(node):
+                    targets += (node[field] for field in _PARAMETERS)
+            elif node.kind in kinds.bindings:
+                targets = [node[kinds.bindings[node.kind][0]]]
+            elif node.kind in _NAMED_BY_FIELD:
+                targets = [node[_NAMED_BY_FIELD[node.kind]]]
+            else:
+                targets = [node["left"] or node["name"] or node["pattern"]]
+            for target in targets:
+                yield from _bound_names(target)
+
+    def _is_given_values(self, function: Node) -> bool:
+        """Return True if the runner fills its parameters, with what may be the project's."""
+        if function["body"].start > self._test.block.body.start:
+            is_the_test = False
+        else:
+            is_the_test = self._test.block.body.is_within(function)
+        if is_the_test:
+            return not (self._test.source.parameterized and self._has_only_rows(function))
+        is_hook = any(function == hook for _, hook in self._file.hooks)
+        return is_hook or bool(function.parent["definition"])
+
+    def _has_only_rows(self, function: Node) -> bool:
+        """Return True if `parametrize` names each parameter of a Python test."""
+        head = self._test.block.node.text.partition("def ")[0]
+        names = set(_bound_names(function["parameters"])) - OWN_OBJECT
+        headings = " ".join(re.findall(r"""parametrize\(\s*["']([\w, ]+)""", head))
+        return "indirect" not in head and names <= set(re.findall(r"\w+", headings))
+
+
+def _bound_names(target: Node) -> Iterator[str]:
+    """Yield the names of a pattern or of parameters, but not of their types, defaults or owners."""
+    if target.kind in ("identifier", "shorthand_property_identifier_pattern"):
+        yield target.text
+    elif inner := target["name"] or target["pattern"] or target["left"]:
+        yield from _bound_names(inner)
+    elif not (target["object"] or target["operand"] or target["value"] or target["receiver"]):
+        for child in target.children:
+            if child != target["type"]:
+                yield from _bound_names(child)
+
+
+def _holds_any(node: Node, tests: set[Node]) -> bool:
+    return any(test.is_within(node) for test in tests)

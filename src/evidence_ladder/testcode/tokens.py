@@ -1,0 +1,210 @@
+"""Spelling an expression of a test as tokens, with each variable replaced by its value.
+
+The parts of each node come from the one tokeniser, `syntax.statements`, so what a formatter may
+alter is gone. Commas are dropped, and parentheses are kept only where they regroup.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import Body, Item, Text, parts_of
+
+if TYPE_CHECKING:
+    from evidence_ladder.testcode.files import TestFile
+
+Tokens = tuple[str, ...]
+LITERAL = '"'  # opens the token of a literal. After it, a string has its own quotes.
+
+_NO_MEANING = frozenset({",", ";", "(", ")", "\n", "", "await", "self", "this", "."})
+_BEFORE_A_MEMBER = (".", "?.", "::")
+_LONGEST_VALUE = 200  # tokens; a longer value of a variable becomes one literal
+_LONGEST_TEXT = 100_000
+_DEEPEST_VALUE = 4  # variables that are defined by variables
+
+# How tightly each operator binds. Any order would do, so long as it is always the same.
+_LOOSEST_FIRST = ("or || ??", "and &&", "not", "", "|", "^", "&", "<< >>", "+ -", "* / // %", "**")
+_STRENGTHS = {sign: 2 * n + 2 for n, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
+_COMPARISON = 8  # and any operator that is not listed
+_UNARY = _STRENGTHS["**"] - 1
+_OWNER = _STRENGTHS["**"] + 2  # what `a` needs in `a.b` and `a[0]`
+_CALL = _OWNER + 1
+_PLAIN = _CALL + 1
+
+
+class Value(NamedTuple):
+    tokens: Tokens
+    strength: int = _PLAIN  # of its outermost operator
+
+
+Arguments = Mapping[str, Value]  # of the call by which a helper was reached, by parameter
+NO_ARGUMENTS: Arguments = MappingProxyType({})
+
+
+class _Part(NamedTuple):
+    item: Node | str  # a string is a finished token
+    may_be_variable: bool = False  # it is no member, key or keyword argument
+    needs: int = 0  # the strength below which it needs parentheses
+
+
+class Speller:
+    """Spells the expressions of one file."""
+
+    def __init__(self, file: "TestFile") -> None:
+        self._file, self._grammar, self._kinds = file, file.grammar, file.kinds
+        self._values: dict[tuple[Node, int], Value] = {}
+
+    def as_written(self, node: Node) -> Tokens:
+        return self.tokens(node, depth=0)
+
+    def tokens(
+        self, node: Node, arguments: Arguments = NO_ARGUMENTS, depth: int = _DEEPEST_VALUE
+    ) -> Tokens:
+        """Spell a node. Variables are replaced by their values, `depth` times over."""
+        tokens: list[str] = []
+        pending = [_Part(node, True)] if node else []
+        while pending:  # without recursion, since a sum of strings may have hundreds of terms
+            item, may_be_variable, needs = pending.pop()
+            if isinstance(item, str):
+                tokens.append(item)
+            elif item.kind in self._kinds.names and may_be_variable:
+                value = self._value_of_name(item, arguments, depth)
+                tokens += (
+                    _grouped(value.tokens) if _regroups(value.strength, needs) else value.tokens
+                )
+            elif needs and _regroups(self._strength(item), needs):
+                pending += (_Part(")"), _Part(item), _Part("("))
+            else:
+                pending += reversed(self._parts(item, needs))
+        return tuple(tokens)
+
+    def value(
+        self, node: Node, arguments: Arguments = NO_ARGUMENTS, depth: int = _DEEPEST_VALUE
+    ) -> Value:
+        node = self._grammar.unwrapped(node)
+        if node.kind in self._kinds.names:
+            return self._value_of_name(node, arguments, depth)
+        return Value(self.tokens(node, arguments, depth), self._strength(node))
+
+    def _value_of_name(self, node: Node, arguments: Arguments, depth: int) -> Value:
+        name = node.text
+        if name in arguments:
+            return arguments[name]
+        if name in _NO_MEANING:
+            return Value(())
+        found = self._file.definition(name, node) if depth else None
+        if not found or found.is_function:
+            return Value((name,))
+        if found.scope and arguments:
+            return _bounded(self.value(found.value, arguments, depth - 1))
+        speller, key = found.file.speller, (found.value, depth)
+        if key not in speller._values:
+            speller._values[key] = _bounded(speller.value(found.value, depth=depth - 1))
+        return speller._values[key]
+
+    def _parts(self, node: Node, needs: int) -> list[_Part]:
+        kinds = self._kinds
+        if node.kind in kinds.strings:
+            return self._string(node)
+        items = node.parts if node.kind in kinds.blocks else parts_of(self._grammar, node)
+        if node.kind in kinds.literals:
+            text = items[0].text if items and isinstance(items[0], Text) else node.text
+            return [_Part(LITERAL + (text.lower() if text.isalpha() else text))]
+        parts = list(_flattened([node.text] if items is None else items))
+        if node.kind in kinds.parentheses:
+            return _with_roles(parts, needs, needs)
+        if node.kind in kinds.operators:
+            strength = self._strength(node)
+            return _with_roles(parts, strength, strength + 1)
+        if node.kind in kinds.collections:
+            return list(_with_inner_tuples(_with_roles(parts, 0, 0)))
+        return _with_roles(parts, 0, 0)
+
+    def _string(self, node: Node) -> list[_Part]:
+        value = self._grammar.string(node)
+        prefix = "b" if node.data.startswith((b"b", b"rb"), node.start) else ""
+        parts = [_Part(f'{LITERAL}{prefix}"{value}"')]
+        if ANY_TEXT in value:
+            parts += (_Part(name, True) for name in node.find(self._kinds.names))
+        return parts
+
+    def _strength(self, node: Node) -> int:
+        if node.kind in self._kinds.calls:
+            return _CALL if node["arguments"].first else _PLAIN
+        if node.kind not in self._kinds.operators:
+            return _PLAIN
+        operator = " ".join(node.tokens)
+        if len(node.children) == 1:
+            return _STRENGTHS["not"] if operator == "not" else _UNARY
+        return _STRENGTHS.get(operator, _COMPARISON)
+
+
+def _regroups(strength: int, needs: int) -> bool:
+    if strength == _CALL:  # its own parentheses are dropped, so `f(a) + b` could be `f(a + b)`
+        return _COMPARISON + 1 < needs < _UNARY
+    return strength < needs
+
+
+def _grouped(tokens: Tokens) -> Tokens:
+    return ("(", *tokens, ")")
+
+
+def _flattened(items: Iterable[Item]) -> Iterator[Node | str]:
+    """Yield nodes, and the text of what is only a token."""
+    for item in items:
+        if isinstance(item, Node):
+            yield item if item.is_named else item.text
+        elif isinstance(item, Text):
+            is_string = item.text.startswith('"')
+            yield f'{LITERAL}{item.text}"' if is_string else item.text
+        elif isinstance(item, str):
+            yield item
+        else:
+            yield from _flattened(item.parts if isinstance(item, Body) else item)
+
+
+def _with_roles(items: Sequence[Node | str], first_needs: int, others_need: int) -> list[_Part]:
+    parts = []
+    for index, item in enumerate(items):
+        if isinstance(item, str):
+            if item not in _NO_MEANING:
+                parts.append(_Part(item))
+            continue
+        following, then, *_ = *items[index + 1 : index + 3], "", ""
+        is_member = index > 0 and items[index - 1] in _BEFORE_A_MEMBER
+        # `cases[i]` means a row, and the rows are compared by themselves.
+        is_table = following == "[" and isinstance(then, Node) and then.text.isidentifier()
+        may_be_variable = not (is_member or is_table or following in ("=", ":", ":="))
+        if following in (*_BEFORE_A_MEMBER, "["):
+            needs = _OWNER
+        else:
+            needs = others_need if index else first_needs
+        parts.append(_Part(item, may_be_variable, needs))
+    return parts
+
+
+def _with_inner_tuples(parts: Iterable[_Part]) -> Iterator[_Part]:
+    """Keep `(1, (2, 3))` apart from `((1, 2), 3)`."""
+    for part in parts:
+        if isinstance(part.item, Node) and part.item.kind in ("tuple", "tuple_expression"):
+            yield from (_Part("("), part, _Part(")"))
+        else:
+            yield part
+
+
+def _bounded(value: Value) -> Value:
+    if len(value.tokens) <= _LONGEST_VALUE:
+        return value
+    text = " ".join(token.removeprefix(LITERAL) for token in values_in(value.tokens))
+    return Value((LITERAL + text[:_LONGEST_TEXT],))
+
+
+def values_in(tokens: Tokens) -> Tokens:
+    """Keep what says which value is meant: the literals, signs, classes and constants."""
+    return tuple(token for token in tokens if token[0] in '"-' or token[0].isupper())
+
+
+def literals_in(tokens: Tokens) -> Tokens:
+    return tuple(token for token in tokens if token[0] == LITERAL)
