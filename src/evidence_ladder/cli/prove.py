@@ -19,11 +19,14 @@ from evidence_ladder.cli.output import (
     result_terminal,
     show_progress,
 )
+from evidence_ladder.collect.facts import collect_without_reports
+from evidence_ladder.model.proofs import ProofRun
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.prove.session import ProofRequest, prove
 from evidence_ladder.render.proofs import ProofProgress, proofs_json, proofs_text
 from evidence_ladder.render.terminal import Terminal
+from evidence_ladder.rules.amendments import is_amendable, with_amendments
 
 EXAMPLES = """\
   evidence-ladder prove all --base origin/main
@@ -102,11 +105,23 @@ def prove_and_print(request: Request, arguments: Namespace) -> int:
     options = {name: getattr(arguments, name) for name in _DEFAULTS}
     with progress_on_stderr() as progress:
         runs = prove(ProofRequest(arguments.kinds, request, **options), progress)
+    runs = _amended(runs, request)
     if arguments.format == "json":
         emit_json(proofs_json(runs), arguments)
     else:
         emit(proofs_text(runs, result_terminal(arguments)), arguments)
     return max(one.decision.exit_status for one in runs)
+
+
+def _amended(runs: list[ProofRun], request: Request) -> list[ProofRun]:
+    """Apply the change's amendments as `check` does, so that both give one result."""
+    findings = (finding for run in runs for finding in run.findings)
+    if request.base is None or not any(map(is_amendable, findings)):
+        return runs
+    facts = collect_without_reports(request)
+    return [
+        run._replace(findings=tuple(with_amendments(run.findings, facts).findings)) for run in runs
+    ]
 
 
 def _seconds(text: str) -> float:

@@ -40,7 +40,7 @@ class ChangeEdits:
         needed = self.functions(finding.law)
         keys = finding.edits
         if not keys:  # it does not say which edit is at fault, so any may be
-            needed += [*self._tests.values(), *self._helpers, *self._settings]
+            needed += [*self._tests_that_may_guard(finding.law), *self._helpers, *self._settings]
             keys = tuple(_test_key(edit.test) for edit in self._harms(finding.law))
         for key in keys:
             if key.startswith(gate_key("")):
@@ -91,7 +91,7 @@ class ChangeEdits:
             # A comment or a selector links a test, and neither is part of its digest.
             found.append(_item(f"unlinks the test {code(key)} from the law", f"unlinked:{key}"))
         if not found and not harms:
-            found += self._tests.values()  # it may depend on what another test leaves behind
+            found += self._tests_that_may_guard(law)  # it may depend on what they leave behind
         return found or [_item(f"weakens the test {code(key)}", f"weakened:{key}")]
 
     def _related_keys(self, key: str) -> list[str]:
@@ -100,11 +100,11 @@ class ChangeEdits:
             return [key]
         return [name for name in self._tests if _is_within(key, name) or _is_within(name, key)]
 
-    def _tests_that_may_guard(self, law: str) -> list[AmendmentItem]:
+    def _tests_that_may_guard(self, law: str | None) -> list[AmendmentItem]:
         """Only a run can tell which tests reach changed code, so then any test may."""
         if law in self._change.functions:
             return list(self._tests.values())
-        keys = map(_test_key, self._facts.test_changes.edited.get(law, ()))
+        keys = map(_test_key, self._facts.test_changes.edited.get(law or "", ()))
         return [self._tests[key] for key in keys if key in self._tests]
 
     def _harms(self, law: str | None) -> Sequence[TestEdit]:
