@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from evidence_ladder.manifest import load_manifest
@@ -35,22 +36,31 @@ class Includes(NamedTuple):
 
 
 def find_includes(files: OwnFiles) -> Includes:
-    """Files are dropped until the rest can be read together."""
+    """Find the files of laws. Those with errors are left out until the rest can be read."""
     paths = [path for path in filter(is_includable, files.paths) if _may_hold_laws(files, path)]
     left_out: list[Finding] = []
     while paths:
         patterns = _as_patterns(paths, files)
         trial = EditedTree(files, {USUAL_PATHS[0]: f"include: {flow_list(patterns)}"})
         try:
-            ids = [law.id for law in load_manifest(trial, USUAL_PATHS[0]).laws]
+            laws = load_manifest(trial, USUAL_PATHS[0]).laws
         except UnusableInput as error:
-            errors = {one.place.file: one for one in reversed(error.findings) if one.place}
-            blamed = [path for path in paths if path in errors]
-            left_out += [errors[path] for path in blamed] or error.findings[:1]
-            paths = [path for path in paths if blamed and path not in errors]
+            blamed = _first_errors(error.findings, paths)
+            if not blamed:
+                return Includes(left_out=[*left_out, *error.findings[:1]])
+            left_out += blamed.values()
+            paths = [path for path in paths if path not in blamed]
         else:
-            return Includes(patterns, ids, left_out)
+            return Includes(patterns, [law.id for law in laws], left_out)
     return Includes(left_out=left_out)
+
+
+def _first_errors(findings: Sequence[Finding], paths: Sequence[str]) -> dict[str, Finding]:
+    first: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.place:
+            first.setdefault(finding.place.file, finding)
+    return {path: first[path] for path in paths if path in first}
 
 
 def _may_hold_laws(files: OwnFiles, path: str) -> bool:
@@ -99,19 +109,20 @@ def _markdown_holds_laws(text: str, path: str) -> bool:
 
 
 def _as_patterns(paths: list[str], files: OwnFiles) -> list[str]:
-    """A folder of nothing but cards is taken whole, so that the next card is judged too."""
-    chosen, patterns = set(paths), []
+    """Name a folder of nothing but cards by a pattern, so that the next card is judged too."""
+    chosen = set(paths)
+
+    @cache
+    def holds_only_cards(pattern: str) -> bool:
+        others = set(globs.select(pattern, files.paths)) - chosen
+        return all(
+            path.endswith("/README.md") and not _may_hold_laws(files, path) for path in others
+        )
+
+    patterns = []
     for path in paths:
         folder, name = posixpath.split(path)
         is_card = name.endswith(".md") or name.upper().startswith(("LAW-", "TERM-"))
-        patterns.append(f"{folder}/*.{name.rpartition('.')[2]}" if folder and is_card else path)
-    whole = {
-        pattern
-        for pattern in set(patterns)
-        if all(
-            path in chosen or (path.endswith("/README.md") and not _may_hold_laws(files, path))
-            for path in globs.select(pattern, files.paths)
-        )
-    }
-    pairs = zip(patterns, paths, strict=True)
-    return list(dict.fromkeys(pattern if pattern in whole else path for pattern, path in pairs))
+        pattern = f"{folder}/*.{name.rpartition('.')[2]}"
+        patterns.append(pattern if folder and is_card and holds_only_cards(pattern) else path)
+    return list(dict.fromkeys(patterns))

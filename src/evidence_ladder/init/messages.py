@@ -13,7 +13,7 @@ from evidence_ladder.init.first_manifest import GUESSED_SEVERITY
 from evidence_ladder.init.joining.document import mapping
 from evidence_ladder.init.joining.jobs import TestJob
 from evidence_ladder.init.owners import NO_OWNER
-from evidence_ladder.init.survey import Reports, Survey
+from evidence_ladder.init.survey import LawInSource, Reports, Survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, count, some
@@ -54,12 +54,7 @@ def about_laws(found: Survey, drafts: Sequence[Draft]) -> list[str]:
         guesses.append(f"Included {count(len(includes.ids), 'law')} from {where}.")
     for error in includes.left_out:
         guesses.append(f"Left out, until it is fixed: {error.place}: {error.message} {error.next}")
-    if named := [mention.id for mention in found.mentions if mention.is_spelled_out]:
-        guesses.append(f"The sources name {some(named, 5)}.")
-    if cut := [mention.id for mention in found.mentions if not mention.is_spelled_out]:
-        guesses.append(f"The names of tests suggest {some(cut, 5)}. Check where each id ends.")
-    if any(mention.severity is None for mention in found.mentions):
-        guesses.append(f"Where no source gives a severity, it is {GUESSED_SEVERITY}.")
+    guesses += _about_mentions(found.mentions)
     if drafts:
         guesses.append(
             f"There is no law yet, so {count(len(drafts), 'draft')} went into the manifest. "
@@ -67,6 +62,17 @@ def about_laws(found: Survey, drafts: Sequence[Draft]) -> list[str]:
         )
     elif not found.mentions and not includes.ids:
         guesses.append("No law was found, and no test that expects a function to refuse something.")
+    return guesses
+
+
+def _about_mentions(mentions: Sequence[LawInSource]) -> list[str]:
+    guesses = []
+    if named := [mention.id for mention in mentions if mention.is_spelled_out]:
+        guesses.append(f"The sources name {some(named, 5)}.")
+    if cut := [mention.id for mention in mentions if not mention.is_spelled_out]:
+        guesses.append(f"The names of tests suggest {some(cut, 5)}. Check where each id ends.")
+    if any(mention.severity is None for mention in mentions):
+        guesses.append(f"Where no source gives a severity, it is {GUESSED_SEVERITY}.")
     return guesses
 
 

@@ -21,27 +21,35 @@ class OwnerLines(NamedTuple):
 
 
 def owner_lines(top: Tree, manifest: str, laws: Sequence[Law], owner: str | None) -> OwnerLines:
-    """Work out the missing lines. `manifest` is its path from the top, `owner` an account."""
-    file = read_codeowners(top)
-    of_everything = file.owners_of(_ANY_FILE)
-    owners = (owner,) if owner else of_everything
-    amendments = amendments_folder(manifest)
-    lines = []
-    for path in (amendments, ".github/workflows/", file.path):
-        has_its_own_owner = file.owners_of(_file_in(path)) not in ((), of_everything)
-        if not has_its_own_owner and not _is_listed(file, path):
-            lines.append(file.line_for(path, owners or [NO_OWNER]))
-    for law in laws:
-        path, law_owner = f"{amendments}{law.id}/", account(law.owner or "")
-        if law_owner and not _is_listed(file, path):
-            lines.append(file.line_for(path, [law_owner]))
-    if not lines or file.problem or any(NO_OWNER in line for line in lines):
+    """Work out the missing lines. `manifest` is its path from the top, and `owner` an account."""
+    file, amendments = read_codeowners(top), amendments_folder(manifest)
+    general = _lines_for_the_gate(file, amendments, owner)
+    lines = [*general, *_lines_for_laws(file, amendments, laws)]
+    if not lines or file.problem or any(NO_OWNER in line for line in general):
         return OwnerLines(file.path, lines, None)
     old = lenient_text(top.read(file.path)).rstrip("\n") if top.has(file.path) else ""
-    if old and _HEADING not in old:
-        old += "\n"
-    heading = [] if _HEADING in old else [_HEADING]
+    heading = [] if _HEADING in old else ["", _HEADING]
     return OwnerLines(file.path, lines, "\n".join([old, *heading, *lines, ""]).lstrip("\n"))
+
+
+def _lines_for_the_gate(file: CodeOwners, amendments: str, owner: str | None) -> list[str]:
+    of_everything = file.owners_of(_ANY_FILE)
+    owners = [owner] if owner else of_everything or [NO_OWNER]
+    lines = []
+    for path in (amendments, ".github/workflows/", file.path):
+        has_a_closer_owner = file.owners_of(_file_in(path)) not in ((), of_everything)
+        if not has_a_closer_owner and not _is_listed(file, path):
+            lines.append(file.line_for(path, owners))
+    return lines
+
+
+def _lines_for_laws(file: CodeOwners, amendments: str, laws: Sequence[Law]) -> list[str]:
+    lines = []
+    for law in laws:
+        path, owner = f"{amendments}{law.id}/", account(law.owner or "")
+        if owner and not _is_listed(file, path):
+            lines.append(file.line_for(path, [owner]))
+    return lines
 
 
 def _file_in(path: str) -> str:

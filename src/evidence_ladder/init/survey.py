@@ -52,32 +52,44 @@ class LawInSource(NamedTuple):
 
 
 def mentions_in(files: OwnFiles, known: Sequence[str]) -> list[LawInSource]:
+    """Find the ids that the sources name, other than the `known` ones."""
     found: dict[str, LawInSource] = {}
-    names: dict[str, Place] = {}
+    test_names: dict[str, Place] = {}
     signals: dict[str, str] = {}
     for path in filter(is_source, files.paths):
-        text, kind = files.text(path), kind_of(path)
-        for literal, place in _matches(_LITERAL, text, path):
-            mention = found.get(identity(literal[1])) or LawInSource(literal[1], place)
-            severity = mention.severity or (Severity(literal[2]) if literal[2] else None)
-            is_new_code = kind is Kind.CODE and path not in mention.files[-1:]
-            code = (*mention.files, path) if is_new_code else mention.files
-            found[identity(mention.id)] = mention._replace(severity=severity, files=code)
-        if kind is Kind.TEST:
+        text = files.text(path)
+        _add_spelled_out(found, text, path)
+        if kind_of(path) is Kind.TEST:
             for name, place in _matches(_TEST_NAME, text, path):
-                names.setdefault(name[0], place)
-        elif kind is Kind.CODE:
-            signals |= {identity(f"law-{one[1]}"): one[0][1:-1] for one in _SIGNAL.finditer(text)}
+                test_names.setdefault(name[0], place)
+        elif kind_of(path) is Kind.CODE:
+            for signal in _SIGNAL.finditer(text):
+                signals[identity(f"law-{signal[1]}")] = signal[0][1:-1]
+    _add_from_test_names(found, test_names, known)
+    for id in known:
+        found.pop(identity(id), None)
+    return [found[key]._replace(telemetry=signals.get(key)) for key in sorted(found)]
+
+
+def _add_spelled_out(found: dict[str, LawInSource], text: str, path: str) -> None:
+    for literal, place in _matches(_LITERAL, text, path):
+        key = identity(literal[1])
+        mention = found.get(key) or LawInSource(literal[1], place)
+        if literal[2] and not mention.severity:
+            mention = mention._replace(severity=Severity(literal[2]))
+        if kind_of(path) is Kind.CODE and path not in mention.files[-1:]:
+            mention = mention._replace(files=(*mention.files, path))
+        found[key] = mention
+
+
+def _add_from_test_names(
+    found: dict[str, LawInSource], names: dict[str, Place], known: Sequence[str]
+) -> None:
+    """Guess ids from the names of tests that name no id that we have."""
     index = IdIndex([*known, *(mention.id for mention in found.values())])
-    unlinked = ((name, place) for name, place in names.items() if not index.in_name(name).known)
+    unlinked = [(name, place) for name, place in names.items() if not index.in_name(name).known]
     for mention in _cut_from_names(unlinked):
         found.setdefault(identity(mention.id), mention)
-    taken = set(map(identity, known))
-    return [
-        mention._replace(telemetry=signals.get(key))
-        for key, mention in sorted(found.items())
-        if key not in taken
-    ]
 
 
 def _matches(
@@ -165,27 +177,32 @@ def survey(tree: WorkTree) -> Survey:
 
 
 def _reports(tree: WorkTree, git: Git) -> Reports:
-    committed = (git.ask("ls-files", "-z") or "").split("\0")
-    test_data = set(filter(is_among_tests, filter(_may_be_a_report, committed)))
-    # Git mostly ignores reports, so the tree's own list lacks them.
-    on_disk = set(filter(_may_be_a_report, tree.walk())) - test_data
     junit: list[str] = []
-    coverage: dict[str, dict[Shape, list[str]]] = {}
-    for path in sorted(on_disk):
-        try:
-            shape = shape_of(tree.absolute(path), path)
-        except UnusableInput:
-            continue
-        if not isinstance(shape, Shape):
-            continue
+    coverage: dict[str, dict[Shape, list[str]]] = {}  # by folder
+    for path, shape in _reports_on_disk(tree, git):
         if shape.holds_tests:
             junit.append(path)
         else:
             coverage.setdefault(posixpath.dirname(path), {}).setdefault(shape, []).append(path)
     if any(Shape.SQLITE not in shapes for shapes in coverage.values()):
-        coverage.get("", {}).pop(Shape.SQLITE, None)  # what the other was made from
-    best = (found[min(found, key=_COVERAGE_SHAPES.index)] for found in coverage.values() if found)
-    return Reports(_as_patterns(junit), tuple(path for paths in best for path in paths))
+        coverage.get("", {}).pop(Shape.SQLITE, None)  # the other report was made from this one
+    best = []
+    for shapes in filter(None, coverage.values()):
+        best += shapes[min(shapes, key=_COVERAGE_SHAPES.index)]
+    return Reports(_as_patterns(junit), tuple(best))
+
+
+def _reports_on_disk(tree: WorkTree, git: Git) -> Iterator[tuple[str, Shape]]:
+    """Find reports, even ignored ones. One that is committed among the tests is their data."""
+    committed = (git.ask("ls-files", "-z") or "").split("\0")
+    test_data = set(filter(is_among_tests, filter(_may_be_a_report, committed)))
+    for path in sorted(set(filter(_may_be_a_report, tree.walk())) - test_data):
+        try:
+            shape = shape_of(tree.absolute(path), path)
+        except UnusableInput:
+            continue
+        if isinstance(shape, Shape):
+            yield path, shape
 
 
 def _may_be_a_report(path: str) -> bool:

@@ -1,5 +1,6 @@
 """The edits that add the gate to a workflow: its jobs' steps, rights and triggers."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -67,51 +68,66 @@ def _from_the_root(test: TestStep, root: str) -> Sequence[str]:
 
 
 def _edit_step(job: TestJob, keys: Keys, tests: Sequence[TestStep], leg: int | None) -> None:
-    document, number = job.home, tests[0].number
-    step = job.data["steps"][number]
-    condition = re.sub(
-        r"^\$\{\{(.*)\}\}$", r"\1", " ".join(str(step.get("if", "")).split())
-    ).strip()
+    """Edit one step that runs tests, and add the steps that it needs before and after it."""
+    number = tests[0].number
+    condition = " ".join(str(job.data["steps"][number].get("if", "")).split())
+    condition = re.sub(r"^\$\{\{ ?(.*?) ?\}\}$", r"\1", condition)
     for test in reversed(tests):
         for lines in reversed(_steps_after(job, test, condition, leg)):
-            document.insert(keys[:-1], number, lines)
-    if edits := [edit for test in tests for edit in test.reporting.edits]:
-        document.edit_text((*keys, "run"), edits)
-        if _may_run_on_windows(job) and not run_setting(job, step, "shell"):
-            document.set((*keys, "shell"), "bash")  # PowerShell would split or drop some flags
+            job.home.insert(keys[:-1], number, lines)
+    script = job.data["steps"][number]["run"]
+    edits: list[YamlSplice] = []
+    installs: list[RecipeStep] = []
+    for test in tests:
+        edits += test.reporting.edits
+        if not test.reporting.second_run:
+            installs += test.reporting.install
+    installs = list(dict.fromkeys(installs))
+    if installs and (not number or _installs_first(script, tests[0])):
+        edits.insert(0, _installation_within(script, tests[0], installs))
+        installs = []
+    _edit_command(job, keys, tests, edits)
+    for install in reversed(installs):
+        if not _is_done_earlier(job, number, install):
+            lines = _run_step(job, "Install what the test reports need", install, condition)
+            job.home.insert(keys[:-1], number - 1, lines)
+
+
+def _edit_command(
+    job: TestJob, keys: Keys, tests: Sequence[TestStep], edits: Sequence[YamlSplice]
+) -> None:
+    if edits:
+        job.home.edit_text((*keys, "run"), edits)
+        if _may_run_on_windows(job) and not run_setting(job, job.home.value(keys), "shell"):
+            job.home.set((*keys, "shell"), "bash")  # PowerShell would split or drop some flags
     env = {name: value for test in tests for name, value in test.reporting.env.items()}
     for name, value in env.items():
-        document.set((*keys, "env", name), _after_the_old_value(job, number, name, value))
-    installs = [
-        step for test in tests if not test.reporting.second_run for step in test.reporting.install
-    ]
-    for install in reversed(list(dict.fromkeys(installs))):
-        if _installs_first(step, tests) or not number:
-            _install_within(document, keys, tests, install)
-        elif not _is_done_earlier(job, number, install):
-            lines = _run_step(job, "Install what the test reports need", install, condition)
-            document.insert(keys[:-1], number - 1, lines)
+        job.home.set((*keys, "env", name), _after_the_old_value(job, tests[0].number, name, value))
 
 
-def _installs_first(step: dict[str, str], tests: Sequence[TestStep]) -> bool:
-    """Return True if the step sets up the project's packages itself, before it runs the tests."""
-    before = step["run"][: tests[0].invocation.words[0].start]
-    return bool(re.search(r"\b(?:install|npm ci|uv sync|venv)\b(?!/)|^yarn$", before, re.MULTILINE))
-
-
-def _install_within(
-    document: Document, keys: Keys, tests: Sequence[TestStep], install: RecipeStep
-) -> None:
-    invocation = tests[0].invocation
-    start = [*invocation.before, *invocation.words][0].start
-    script = document.value((*keys, "run"))
-    if not re.search(r"(?:^|\n|&&|;)\s*$", script[:start]):
-        raise Unsure("one step both installs the project and runs its tests")
-    command = install.text.replace("\n", " && ")
-    separator = "&&" if script[:start].rstrip().endswith("&&") else ";"
-    document.edit_text(
-        (*keys, "run"), [YamlSplice(start, start, f"{command} {separator} ".replace(" ; ", "; "))]
+def _installs_first(script: str, test: TestStep) -> bool:
+    """Return True if the script sets up the project's packages itself, before it runs the tests."""
+    before = script[: test.invocation.words[0].start]
+    return bool(
+        re.search(r"\b(?:install|npm ci|uv sync|venv)\b(?!/)|^yarn\s*(?:$|&)", before, re.MULTILINE)
     )
+
+
+def _installation_within(script: str, test: TestStep, installs: Sequence[RecipeStep]) -> YamlSplice:
+    """Put the installation into the script, just before the command that runs the tests."""
+    start = [*test.invocation.before, *test.invocation.words][0]
+    before = script[: start.start].rstrip(" \t\\")
+    is_in_a_plain_list = re.search(r"(?:^|\n|&&|;)\Z", before)
+    if not is_in_a_plain_list or start.text in ("if", "then", "else", "do", "!"):
+        raise Unsure("one step both installs the project and runs its tests")
+    commands = []
+    for install in installs:
+        path = posixpath.relpath(install.folder or ".", test.invocation.folder or ".")
+        commands.append(
+            str(RecipeStep("" if path == "." else path, install.text.replace("\n", " && ")))
+        )
+    separator = " && " if before.rstrip().endswith("&&") else "; "
+    return YamlSplice(start.start, start.start, " && ".join(commands) + separator)
 
 
 def _is_done_earlier(job: TestJob, number: int, install: RecipeStep) -> bool:
@@ -183,30 +199,26 @@ def limit_rights(job: TestJob) -> str | None:
     own = workflow.value(keys)
     rights = workflow.data.get("permissions") if own is None else own
     text = "\n".join(texts_in(job.data))
-    is_reusable = job.home is not workflow
-    inner_rights = (
-        job.data.get("permissions", job.home.data.get("permissions")) if is_reusable else None
-    )
-    may_push = any(
-        r == "write-all" or mapping(r).get("contents") == "write" for r in (rights, inner_rights)
-    )
-    if rights is not None and not may_push:
+    if rights is not None and not _may_push(rights):
         return None
-    if _PUSHES.search(text) or (is_reusable and "write" in job.home.text) or rights == "write-all":
-        if may_push:
-            raise Unsure(
-                f"the job {code(job.name)} runs a pull request's code with the right to push"
-            )
-    elif isinstance(own, dict):
+    calls_a_writer = job.home is not workflow and "write" in job.home.text
+    must_keep_rights = _PUSHES.search(text) or calls_a_writer or rights == "write-all"
+    if must_keep_rights and _may_push(rights):
+        raise Unsure(f"the job {code(job.name)} runs a pull request's code with the right to push")
+    if isinstance(own, dict):
         workflow.set((*keys, "contents"), "read")
         return None
-    elif may_push or not _USES_THE_TOKEN.search(text):
+    if rights or not (must_keep_rights or _USES_THE_TOKEN.search(text)):
         workflow.set(keys, {**mapping(rights), "contents": "read"})
         return None
     return (
         f"Give the job {code(job.name)} `permissions` with `contents: read`, and whatever else its "
         "steps need. It runs a pull request's code, so it should not be able to push."
     )
+
+
+def _may_push(rights: object) -> bool:
+    return rights == "write-all" or mapping(rights).get("contents") == "write"
 
 
 def add_triggers(workflow: Document) -> None:

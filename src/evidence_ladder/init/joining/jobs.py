@@ -21,7 +21,9 @@ _SKIPS_PULL_REQUESTS = re.compile(
     r"event_name|\.outputs\.|labels|github\.(?:head_|base_)?ref|inputs\."
 )
 _ON_EVERY_PULL_REQUEST = re.compile(r"event_name *!= *'schedule'")
-_ONLY_WINDOWS = re.compile(r"(?:== *'|startsWith\([\w.]+, *')windows", re.IGNORECASE)
+_NOT_FOR_THE_GATE = re.compile(  # a step that runs only on Windows, or never for a pull request
+    r"(?:== *'|startsWith\([\w.]+, *')windows|== *'(?:push|schedule|refs/)", re.IGNORECASE
+)
 _NOT_LINUX = re.compile("windows|macos", re.IGNORECASE)
 _MOST_LEGS = 256
 
@@ -43,6 +45,11 @@ class TestJob(NamedTuple):
     @property
     def data(self) -> dict[str, Any]:
         return mapping(self.home.data["jobs"][self.home_name])
+
+    @property
+    def suites(self) -> set[tuple[str, str]]:
+        """Return each tool that it runs, with the folder."""
+        return {(test.invocation.tool, test.invocation.folder) for test in self.steps}
 
 
 def events_of(workflow: Document) -> dict[str, Any]:
@@ -74,32 +81,38 @@ def find_test_jobs(
 
 
 def _find_test_steps(tree: Tree, job: TestJob, root: str) -> None:
+    """Fill in the job's `steps` and `doubts`."""
     job_text = "\n".join(texts_in(job.data))
     seen: Counter[tuple[str, str]] = Counter()
+    edited = set()  # a wrapper may run tests twice, but is one command to edit
+    for number, invocation in _invocations(tree, job, root):
+        suite, command = (invocation.tool, invocation.folder), (number, invocation.words[0].start)
+        if command in edited:
+            continue
+        reports = f"reports/{seen[suite] + 1}" if seen[suite] else "reports"
+        try:
+            reporting = reporting_for(Call(invocation, tree, job_text, reports))
+        except Unsure as doubt:
+            job.doubts.append(str(doubt))
+            continue
+        if not (seen[suite] and reporting.second_run):
+            job.steps.append(TestStep(number, invocation, reporting))
+        seen[suite] += 1
+        edited.add(command)
+
+
+def _invocations(tree: Tree, job: TestJob, root: str) -> Iterator[tuple[int, Invocation]]:
+    """Yield the commands that run the project's tests on a pull request, with their steps."""
     for number, step in enumerate(map(mapping, listed(job.data.get("steps")))):
-        condition = str(step.get("if"))
-        if _ONLY_WINDOWS.search(condition) or re.search(r"== *'(?:push|schedule|refs/)", condition):
+        if _NOT_FOR_THE_GATE.search(str(step.get("if"))):
             continue
         if action := _action_that_tests(tree, step):
             job.doubts.append(f"its tests run inside the action {code(action)}")
         folder = inside("", str(run_setting(job, step, "working-directory") or "."))
         script = str(step.get("run") or "")
-        starts = set()
         for invocation in find_invocations(tree, script, "$unknown" if folder is None else folder):
-            is_elsewhere = root and not f"{invocation.folder}/".startswith(f"{root}/")
-            if is_elsewhere or invocation.words[0].start in starts:
-                continue
-            count = seen[invocation.tool, invocation.folder] + 1
-            call = Call(invocation, tree, job_text, "reports" if count == 1 else f"reports/{count}")
-            try:
-                reporting = reporting_for(call)
-            except Unsure as doubt:
-                job.doubts.append(str(doubt))
-                continue
-            seen[invocation.tool, invocation.folder] = count
-            starts.add(invocation.words[0].start)
-            if count == 1 or not reporting.second_run:
-                job.steps.append(TestStep(number, invocation, reporting))
+            if not root or f"{invocation.folder}/".startswith(f"{root}/"):
+                yield number, invocation
 
 
 def _action_that_tests(tree: Tree, step: Mapping[str, Any]) -> str | None:

@@ -50,21 +50,23 @@ def plan_to_join(top: WorkTree, root: str) -> Plan | None:
         return None
     jobs = max((_distinct_jobs(jobs) for jobs in found.values()), key=_merit)
     if not jobs:
-        doubtful = [job for job in everything if job.doubts]
-        likeliest = max(doubtful, key=lambda job: "test" in job.name + job.workflow.path)
-        return Plan(likeliest.workflow, doubt=likeliest.doubts[0])
+        return _likeliest_doubt(everything)
     for document in (jobs[0].workflow, *(job.home for job in jobs)):
         if not _is_committed(top, document.path):
             return Plan(document, doubt="it has changes that are not committed")
-    joined_tools = {
-        (test.invocation.tool, test.invocation.folder) for job in jobs for test in job.steps
-    }
-    left_out = []
-    for job in everything:
-        tools = {(test.invocation.tool, test.invocation.folder) for test in job.steps}
-        if not tools <= joined_tools or (job.doubts and not job.steps):
-            left_out.append(job)
-    return Plan(jobs[0].workflow, jobs, left_out)
+    return Plan(jobs[0].workflow, jobs, _left_out(everything, jobs))
+
+
+def _likeliest_doubt(jobs: Sequence[TestJob]) -> Plan:
+    doubtful = [job for job in jobs if job.doubts]
+    likeliest = max(doubtful, key=lambda job: "test" in job.name + job.workflow.path)
+    return Plan(likeliest.workflow, doubt=likeliest.doubts[0])
+
+
+def _left_out(jobs: Sequence[TestJob], joined: Sequence[TestJob]) -> list[TestJob]:
+    """List the jobs that run tests with a tool, or in a folder, that no joined job does."""
+    seen = {suite for job in joined for suite in job.suites}
+    return [job for job in jobs if not job.steps or not job.suites <= seen]
 
 
 def _read_workflows(top: WorkTree) -> dict[str, Document]:
@@ -187,10 +189,9 @@ def join(plan: Plan, project: Project) -> Joined:
     advice = _advice(plan)
     proven: set[tuple[str, str]] = set()
     for job in plan.jobs:
-        tools = {(test.invocation.tool, test.invocation.folder) for test in job.steps}
         own = Reports(*map(_among, project.written, reports_of([job], project.folder)))
-        edits.add_test_steps(job, project._replace(written=own), proves=not tools <= proven)
-        proven |= tools
+        edits.add_test_steps(job, project._replace(written=own), proves=not job.suites <= proven)
+        proven |= job.suites
         if about_rights := edits.limit_rights(job):
             advice.append(about_rights)
     edits.add_triggers(workflow)

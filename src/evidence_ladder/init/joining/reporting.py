@@ -120,18 +120,17 @@ def _pytest(call: Call) -> Reporting:
     junit = flag_value(options, "--junitxml", "--junit-xml")
     flags = [] if junit else [f"--junitxml={call.reports}/junit.xml"]
     coverage, after, packages = f"{call.reports}/coverage.xml", "", []
-    own_xml = re.search(r"--cov-report[= ]xml(?::(\S+))?", " ".join(options))
     if invocation.under_coverage:
         after = _coverage_xml(launcher, coverage)
-    elif own_xml and "--cov" in [option.partition("=")[0] for option in options]:
-        coverage = own_xml[1] or "coverage.xml"
     elif sources := coverage_py.recipe_flags(call.tree, folder, settings):
-        if is_tox or re.search(r"pip3? install (?!.*-e\b)(?:.* )?[\"']?\.", call.job_text):
-            sources = _as_installed(call, sources)
         packages = ["pytest-cov"]
-        flags += [*sources, "--cov-branch", "--cov-fail-under=0", f"--cov-report=xml:{coverage}"]
+        flags += [*_as_imported(call, sources), "--cov-branch", "--cov-fail-under=0"]
+        flags.append(f"--cov-report=xml:{coverage}")
+    elif own_xml := re.search(r"--cov-report[= ]xml(?::(\S+))?", " ".join(options)):
+        coverage = own_xml[1] or "coverage.xml"
     else:
-        flags += [] if "--cov-report" in settings.options else ["--cov-report=term"]
+        if "--cov-report" not in settings.options:
+            flags.append("--cov-report=term")  # the default, which ours would replace
         flags.append(f"--cov-report=xml:{coverage}")
     reporting = Reporting(
         [_as_pattern(junit or f"{call.reports}/junit.xml")],
@@ -148,8 +147,11 @@ def _pytest(call: Call) -> Reporting:
     return reporting._replace(edits=_with_flags(invocation, flags))
 
 
-def _as_installed(call: Call, sources: Sequence[str]) -> list[str]:
-    """Name the packages in `src`, since the tests import an installed copy of them."""
+def _as_imported(call: Call, sources: Sequence[str]) -> list[str]:
+    """Name the packages in `src` instead of that folder, if the tests import an installed copy."""
+    installs_a_copy = re.search(r"pip3? install (?!.*-e\b)(?:.* )?[\"']?\.", call.job_text)
+    if "tox" not in call.invocation.wrappers and not installs_a_copy:
+        return list(sources)
     start = posixpath.join(call.invocation.folder, "src/")
     packages = globs.select(f"{start}*/__init__.py", call.tree.paths)
     names = [f"--cov={path.split('/')[-2]}" for path in packages]
@@ -271,10 +273,7 @@ def _javascript(call: Call) -> Reporting:
         flags += _javascript_coverage_flags(call, folder, settings)
     # Jest writes its coverage below `rootDir`.
     is_moved = is_jest and re.search(r"(?<!<)rootDir|--config|-c ", settings)
-    starts = [""]
-    if invocation.packages:
-        below = [posixpath.relpath(path, invocation.folder or ".") for path in invocation.packages]
-        starts = list(dict.fromkeys(re.sub("[^/]+$", "*/", path) for path in below))
+    starts = _package_patterns(invocation)
     for wrapper in invocation.wrappers:
         env |= _WITHOUT_A_CACHE.get(wrapper, {})
     reporter = jest.JEST_JUNIT if is_jest else vitest.COVERAGE_PACKAGE
@@ -287,29 +286,29 @@ def _javascript(call: Call) -> Reporting:
     )
 
 
+def _package_patterns(invocation: Invocation) -> list[str]:
+    """Say where a workspace's packages write their reports, as in `packages/*/`."""
+    below = [posixpath.relpath(path, invocation.folder or ".") for path in invocation.packages]
+    return list(dict.fromkeys(re.sub("[^/]+$", "*/", path) for path in below)) or [""]
+
+
 def _javascript_junit(call: Call) -> tuple[str, list[str], dict[str, str]]:
     """Return the report's pattern, and the flags and variables that have it written."""
     arguments = call.invocation.arguments
     path = f"{call.reports}/junit-{call.invocation.tool}.xml"
     has_reporter = any("junit" in word for word in arguments)
-    if call.invocation.tool == "jest":
-        env = jest.junit_settings(path)
-        if "junit" not in call.job_text.lower() and not has_reporter:
-            return path, ["--reporters=default", "--reporters=jest-junit"], env
-        if not re.search(r"JEST_JUNIT_OUTPUT|\bjunit\.xml", call.job_text):
-            return (
-                path,
-                [] if has_reporter else ["--reporters=default", "--reporters=jest-junit"],
-                env,
-            )
-    elif own := flag_value(arguments, "--outputFile", "--outputFile.junit"):
-        if has_reporter:
-            return _as_pattern(own), [], {}
-    elif "junit" not in call.job_text.lower():
-        return path, vitest.junit_flags(path), {}
-    if used := re.search(r"(?<!\S)[\w./*-]*(?:junit|report|results)[\w./*-]*\.xml", call.job_text):
+    own = flag_value(arguments, "--outputFile", "--outputFile.junit")
+    if own and has_reporter:
+        return _as_pattern(own), [], {}
+    # Another step may read the report that the project's settings ask for. It must stay there.
+    if used := re.search(r"(?<![\w./*-])[\w./*-]*junit[\w./*-]*\.xml", call.job_text):
         return _as_pattern(used[0]), [], {}
-    raise Unsure("it writes a JUnit report already, and `init` cannot tell where")
+    if "JEST_JUNIT_OUTPUT" in call.job_text or own:
+        raise Unsure("it writes a test report already, and `init` cannot tell which")
+    if call.invocation.tool == "vitest":
+        return path, [f"--outputFile={path}"] if has_reporter else vitest.junit_flags(path), {}
+    flags = [] if has_reporter else ["--reporters=default", "--reporters=jest-junit"]
+    return path, flags, jest.junit_settings(path)
 
 
 def _own_javascript_coverage(call: Call, settings: str) -> str | None:

@@ -15,9 +15,9 @@ NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 TASK_RUNNERS = ("turbo", "lerna", "nx")
 PROGRAMS = (*NODE_MANAGERS, *TASK_RUNNERS, "make", "just", "tox", "bash", "sh")
 
-_ALL_PACKAGES = re.compile(r"-r|--recursive|-ws|--workspaces?|workspaces?|--filter|-F")
 _FOLDER_FLAGS = ("--prefix", "--dir", "-C", "--cwd")
 _FILTER_FLAGS = ("--filter", "-F", "--workspace", "workspace")
+_FOR_MANY_PACKAGES = (*_FILTER_FLAGS, "-r", "--recursive", "-ws", "--workspaces", "workspaces")
 _NOT_A_SCRIPT = {"install", "ci", "add", "i", "exec", "dlx", "config", "publish", "version"}
 _DEFINITION = re.compile(r"^(?:export )?(\w+) *[:?]*= *[\"']?(.*?)[\"']?$", re.MULTILINE)
 _REFERENCE = re.compile(r"\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}")
@@ -66,19 +66,26 @@ def _package_scripts(
     own = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
     if not own or own[0] in _NOT_A_SCRIPT or (program == "bun" and own[0] == "test"):
         return []
-    is_for_many = program in TASK_RUNNERS or any(
-        _ALL_PACKAGES.fullmatch(word.partition("=")[0]) for word in own
-    )
+    flags = {word.partition("=")[0] for word in own}
+    is_for_many = program in TASK_RUNNERS or not flags.isdisjoint(_FOR_MANY_PACKAGES)
     needs_dashes = program in ("npm", *TASK_RUNNERS) and "--" not in arguments
+    separator = " --" if needs_dashes else ""
     found = []
     for package in _workspace_packages(tree, folder, own) if is_for_many else [folder]:
         scripts = package_scripts(tree, package)
         for name in _script_names(program, own, scripts):
-            passed = arguments[own.index(name) + 1 :] if name in own else arguments[len(own) :]
-            passed = [word for word in passed if word != "--"]
-            separator = " --" if needs_dashes else ""
-            found.append(Inner(scripts[name], package, separator, tuple(passed), is_for_many))
+            found.append(
+                Inner(scripts[name], package, separator, _after(name, arguments), is_for_many)
+            )
     return found
+
+
+def _after(script: str, arguments: Sequence[str]) -> tuple[str, ...]:
+    """Return the words that a manager passes on to the script."""
+    for mark in ("--", script):
+        if mark in arguments:
+            return tuple(arguments[arguments.index(mark) + 1 :])
+    return ()
 
 
 def _script_names(program: str, words: Sequence[str], scripts: dict[str, str]) -> list[str]:
