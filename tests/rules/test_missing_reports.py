@@ -1,5 +1,7 @@
 """A lost shard is one finding that says so."""
 
+import json
+
 import pytest
 
 from tests.support.gate import case, check, junit, lcov
@@ -57,3 +59,16 @@ def test_a_hole_that_costs_no_law_its_evidence_is_a_warning(project):
 def test_reports_without_numbers_keep_their_findings(project):
     verdict = sharded(project, "junit c, coverage c", numbers="xyz")
     assert verdict.rules("error") == {"evidence-gap", "coverage-floor"}
+
+
+def test_a_shard_that_is_lost_on_a_pull_request_is_not_blamed_on_the_change(project):
+    project.write(".gitignore", "reports/\nbase.json\n")
+    sharded(project, "")
+    base = project.commit()
+    flags = ("--junit", "reports/*.xml", "--coverage", "reports/*.info")
+    project.write("base.json", json.dumps(check(project, *flags).json))
+    project.write("README.md", "Read me.\n")
+    for name in ("junit-3.xml", "lcov-3.info"):
+        (project.root / "reports" / name).unlink()
+    verdict = check(project, *flags, "--base", base, "--baseline", "base.json")
+    assert (verdict.rules("error"), verdict.rules("warning")) == ({"missing-report"}, set())

@@ -123,7 +123,7 @@ def test_a_file_over_the_limit_is_refused(load):
 @pytest.mark.parametrize(
     ("path", "value", "complaint"),
     [
-        (("version",), 2, "a newer one needs a newer evidence-ladder"),
+        (("version",), 2, "version 2 needs a newer evidence-ladder"),
         (("verdict",), "pass", "since a finding is an error"),
         (("verdict",), "error", "laws must be empty"),
         (("findings",), [], "a list with an error"),

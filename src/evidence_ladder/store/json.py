@@ -62,9 +62,11 @@ def parse_json(
         raise UnusableInput(f"{name} is not valid JSON: {error}.", remedy, Place(name)) from None
     if newest is not None and isinstance(value, dict):
         version = value.get("version")
-        if type(version) is not int or not 1 <= version <= newest:
-            expected = f"{newest} or older; a newer one needs a newer evidence-ladder"
-            raise UnusableInput(f"{name}: version must be {expected}.", remedy, Place(name))
+        if type(version) is not int or version < 1:
+            raise UnusableInput(f"{name}: version must be a whole number.", remedy, Place(name))
+        if version > newest:
+            cause = f"version {version} needs a newer evidence-ladder"
+            raise UnusableInput(f"{name}: {cause}.", remedy, Place(name))
     return typed(value, name, shape, remedy)
 
 

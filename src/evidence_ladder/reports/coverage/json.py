@@ -178,7 +178,7 @@ def _istanbul_functions(entry: _IstanbulFile) -> list[Function]:
     for key, function in entry.fn_map.items():
         place = function.decl or function.loc
         if place and place.start.line and key in entry.f:
-            functions.append(Function(line_number(place.start.line), entry.f[key] != 0))
+            functions.append(Function(line_number(place.start.line), was_taken(entry.f[key])))
     return functions
 
 
@@ -276,5 +276,5 @@ def _ruby_methods(file: _RubyFile) -> list[Function]:
     if isinstance(file.methods, dict):
         for method, calls in file.methods.items():
             if place := _RUBY_METHOD_PLACE.search(method):
-                functions.append(Function(int(place[1]), calls != 0))
+                functions.append(Function(int(place[1]), was_taken(calls)))
     return functions

@@ -194,7 +194,7 @@ def _function_entry(key: str, value: str) -> _FunctionStart | _FunctionCalls | N
         return None
     if key in ("FN", "FNL"):
         return _FunctionStart(found["key"], int(found["line"]))
-    return _FunctionCalls(found["key"], found["calls"] != "0")
+    return _FunctionCalls(found["key"], was_taken(found["calls"]))
 
 
 def read_go(pieces: Iterable[str], name: str) -> CoverageReport:

@@ -74,7 +74,7 @@ def was_hit(value: object) -> bool:
 
 
 def was_taken(value: object) -> bool:
-    """Whether a branch's count shows that it ran. An odd one, such as `NaN` or `-3`, does not."""
+    """Return True if a branch or a function ran. An odd count, such as `NaN`, means no."""
     try:
         return 0 < number(value, "branch count") < _UNDERFLOW
     except BadValue:

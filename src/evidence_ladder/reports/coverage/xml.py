@@ -238,7 +238,7 @@ class _Jacoco:
     def _open_counter(self, attributes: Attributes) -> None:
         self._has_code = True
         if self._method_line and attributes.get("type", "").upper() == "METHOD":
-            function = Function(self._method_line, attributes.get("covered") != "0")
+            function = Function(self._method_line, was_taken(attributes.get("covered")))
             self._functions.setdefault(self._class_file, []).append(function)
 
 
@@ -293,7 +293,7 @@ class _Clover:
         kind = attributes.get("type", "").lower()
         line = line_number(attributes.get("num"))
         if kind == "method":
-            self._functions.append(Function(line, attributes.get("count") != "0"))
+            self._functions.append(Function(line, was_taken(attributes.get("count"))))
             return
         if kind != "cond":
             self._rows.append(LineRow(line, was_hit(attributes.get("count"))))
