@@ -2,6 +2,7 @@
 
 import pytest
 
+from evidence_ladder.prove.extended import is_only_extended
 from tests.support.gate import check
 from tests.support.proving import Proved
 from tests.support.suites import go_project, node_project
@@ -125,7 +126,8 @@ def test_flaky():
 
 
 @pytest.mark.parametrize(
-    ("severity", "tests"), [("S2", LETTER + EMPTY), ("S1", LETTER + HEAVY + EMPTY + "#")]
+    ("severity", "tests"),
+    [("S2", LETTER + EMPTY), ("S1", LETTER + "    assert postage(2) == 6\n" + HEAVY + EMPTY)],
 )
 def test_no_mutant_is_tried_that_cannot_change_the_verdict(project, severity, tests):
     office(project, severity=severity)
@@ -133,6 +135,29 @@ def test_no_mutant_is_tried_that_cannot_change_the_verdict(project, severity, te
     project.write(TESTS, HEAD + tests)
     project.edit("post.py", "grams * 3", "3 * grams")
     assert proven(project)[0] == "exempt: no mutant could change the verdict"
+
+
+OLD_TEST = "@cases(\n    (1, 3),\n)\ndef test_a():\n    with raises(E):\n        postage(0)\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_extended"),
+    [
+        ("3),\n", "3),\n    (2, 6),\n", True),
+        ("a():\n", "a():\n    assert postage(2) == 6\n", True),
+        ("(0)\n", "(0)\n\n    price = postage(2)\n    assert price == 6\n", True),
+        ("def", "@pytest.mark.skipif(WINDOWS)\ndef", True),
+        ("def", "@patch('post.postage')\ndef", False),
+        ("a():\n", "a():\n    return\n", False),
+        ("a():\n", "a():\n    assert 1, '''\n", False),
+        ("(0)\n", "(0)\n        raise E\n", False),
+        ("(0)\n", "(0)\n    def postage(): pass\n", False),
+        ("postage(0)", "postage(-1)", False),
+    ],
+)
+def test_a_test_that_only_grew_needs_no_mutant(old, new, is_extended):
+    edited = OLD_TEST.replace(old, new, 1)
+    assert is_only_extended(OLD_TEST.split("\n"), edited.split("\n")) == is_extended
 
 
 @pytest.mark.slow

@@ -3,15 +3,17 @@
 The base's tests and the change's run on the same code, which is the change's. To keep it cheap:
 
 1. Only the mutants on lines that the base's edited tests run can be lost.
-2. Each meets a few of the new tests. After an honest rewrite, that kills most of them.
-3. The base's tests run on the rest, many at a time. Mostly they had missed those too.
-4. A mutant that they do kill meets all of the law's new tests, before it counts as lost.
+2. Each meets the new version of those tests. After an honest rewrite, that kills most of them.
+3. The base's tests run on the rest, many at a time. Mostly they miss those too, and that is all.
+4. If not, the law's other tests get their turn, and halving finds what the base's tests killed.
+5. Such a mutant meets all of the law's new tests in a new process, before it counts as lost.
 """
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.errors import UnusableInput
@@ -21,9 +23,11 @@ from evidence_ladder.model.laws import Law, Manifest, Suite
 from evidence_ladder.model.proofs import Incomplete, LostMutants, ProofFinding, ProofResult
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
+from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.prove.base_side import BaseSide
-from evidence_ladder.prove.disturbed import TestsByFile, united
+from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
+from evidence_ladder.prove.extended import is_only_extended
 from evidence_ladder.prove.mutants import mutants_of
 from evidence_ladder.prove.mutation import Mutant, without_overlap
 from evidence_ladder.prove.old_tests import OldTests
@@ -52,17 +56,18 @@ class LostMutantsProof:
         self._side, self._test_changes = side, test_changes
         self._picker, self._sandbox = picker, sandbox
         self._trials = Trials(side.head, sandbox, sandbox.deadline)
+        self._started: LawTests | None = None
 
     def prove(self, laws: Sequence[LawTests]) -> dict[str, LostMutants]:
         """Compare the old and the new tests of each law, the gravest first."""
         laws = [self._with_unlinked_tests(self._with_its_code(law)) for law in laws]
         results = {}
         for law in sorted(laws, key=lambda law: law.law.severity):
-            results[law.law.id] = self._compared(law, laws)
-        self._sandbox.end_warm()
+            results[law.law.id] = self._compared(law)
+            self._sandbox.end_warm()
         return results
 
-    def _compared(self, law: LawTests, everyone: Sequence[LawTests]) -> LostMutants:
+    def _compared(self, law: LawTests) -> LostMutants:
         mutants, unmutated = mutants_of(law, None, self._side.head)
         if law.law.id not in self._test_changes.weakened:  # only then can a changed line matter
             mutants = [mutant for mutant in mutants if not self._is_on_changed_line(mutant)]
@@ -72,10 +77,7 @@ class LostMutantsProof:
             old_tests = self._old_tests(law) if mutants else []
             if not any(old.witnesses for old in old_tests):
                 return LostMutants(compared=0)
-            candidates = [m for m in mutants if any(old.may_kill(m) for old in old_tests)]
-            for group in without_overlap(self._missed_at_first(law, everyone, candidates)):
-                for old in old_tests:
-                    self._find_losses(law, old, group, losses)
+            self._compare(law, old_tests, mutants, losses)
         except (Untried, OutOfTime):
             incomplete = self._trials.dirty or _OUT_OF_TIME
         except UnusableInput as error:
@@ -85,6 +87,34 @@ class LostMutantsProof:
         findings = [self._finding(law, loss) for loss in losses if self._is_reported(law, loss)]
         is_whole = not (incomplete or unmutated or law.unrunnable)
         return LostMutants(len(mutants), len(losses), is_whole, tuple(findings), incomplete)
+
+    def _compare(
+        self, law: LawTests, old_tests: list[OldTests], mutants: list[Mutant], losses: list[_Loss]
+    ) -> None:
+        """Add a law's lost mutants to `losses`, which keeps them if the budget runs out."""
+        candidates = [mutant for mutant in mutants if any(o.may_kill(mutant) for o in old_tests)]
+        # Each of these would need a new process, and few are killed: try them many at a time.
+        constants = [m for m in candidates if all(old.is_set_on_import(m) for old in old_tests)]
+        candidates = [mutant for mutant in candidates if mutant not in constants]
+        successors = law._replace(tests=tuple(self._successors(law)))
+        suspects = []
+        for group in without_overlap(self._missed_at_first(successors, candidates)):
+            if any(old.killers(group) for old in old_tests):
+                suspects += group
+        if suspects and len(successors.tests) < len(law.tests):
+            suspects = self._missed_at_first(law, suspects)
+        for group in without_overlap([*suspects, *constants]):
+            for old in old_tests:
+                self._find_losses(law, old, group, losses)
+
+    def _successors(self, law: LawTests) -> Iterator[RunnableTest]:
+        """List the tests that the change adds or edits, or whose support it edits."""
+        disturbed = self._side.linked(law.law.id)
+        for test in law.tests:
+            is_edited = not test.rows or self._side.change.edits_test(test.rows[0])
+            old = disturbed.get(test.pick.file, ())
+            if is_edited or old is None or any(steps[-1] == test.pick.name for steps in old):
+                yield test
 
     def _old_tests(self, law: LawTests) -> list[OldTests]:
         side, unlinked = self._side, _weakened_unlinked_tests(self._test_changes, law.law.id)
@@ -123,19 +153,16 @@ class LostMutantsProof:
         tests = {test.pick: test for test in (*filter(None, added), *law.tests)}
         return law._replace(tests=tuple(tests.values()))
 
-    def _missed_at_first(
-        self, law: LawTests, everyone: Sequence[LawTests], mutants: Sequence[Mutant]
-    ) -> list[Mutant]:
-        """Give each mutant to a few of the new tests, and list those that they miss."""
-        if not mutants:
-            return []
+    def _missed_at_first(self, law: LawTests, mutants: list[Mutant]) -> list[Mutant]:
+        """Give each mutant to a few of these tests, and list those that they miss."""
+        if not mutants or not law.tests:
+            return mutants
         trials = self._trials
-        trials.start(law, everyone)
-        likely = [test.pick for test in law.tests if self._is_edited(test)]
+        self._start(law)
 
         def is_killed(mutant: Mutant) -> bool | None:
             with contextlib.suppress(Untried):  # an error in a thread would end the whole sandbox
-                return trials.is_soon_killed(law, mutant, likely)
+                return trials.is_soon_killed(law, mutant)
             return None
 
         killed = self._sandbox.each("Comparing the old and the new tests", mutants, is_killed)
@@ -152,15 +179,25 @@ class LostMutantsProof:
         if killers and len(group) > 1:
             self._find_losses(law, old, group[: len(group) // 2], losses)
             self._find_losses(law, old, group[len(group) // 2 :], losses)
-        elif killers and not any(killer for _, killer in self._trials.confirm(law, group)):
+        elif killers and not self._is_killed_now(law, group[0]):
             loss = _Loss(group[0], old.steady(killers, group[0]))
             if loss.killers:
                 losses.append(loss)
             if self._is_reported(law, loss):  # a second mutant would say no more of these tests
                 old.witnesses = [row for row in old.witnesses if row not in loss.killers]
 
-    def _is_edited(self, test: RunnableTest) -> bool:
-        return not test.rows or self._side.change.edits_test(test.rows[0])
+    def _is_killed_now(self, law: LawTests, mutant: Mutant) -> bool:
+        if not law.tests:
+            return False
+        self._start(law)
+        return any(name for _, name in self._trials.confirm(law, [mutant]))
+
+    def _start(self, law: LawTests) -> None:
+        """Make these the tests that the trials run."""
+        if self._started != law:
+            self._sandbox.end_warm()
+            self._trials.start(law, [law])
+            self._started = law
 
     def _is_linked(self, law: LawTests, row: Row) -> bool:
         return self._side.earlier[law.law.id].id in row.laws
@@ -202,7 +239,32 @@ def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsBy
     if law not in side.earlier:
         return {}
     unlinked = _weakened_unlinked_tests(test_changes, law)
-    return united([side.linked(law), *({test.path: [test.steps]} for test in unlinked)])
+    wanted = united([side.linked(law), *({test.path: [test.steps]} for test in unlinked)])
+    if test_changes.edits.get(law):  # the syntax has a doubt, which only the mutants can settle
+        return wanted
+    found: dict[str, Collection[Steps] | None] = {}
+    for path, tests in wanted.items():
+        if tests is None or not side.disturbed().get(path):  # more than their own text differs
+            found[path] = tests
+        elif edited := [steps for steps in tests if not _only_grew(side, law, path, steps)]:
+            found[path] = edited
+    return found
+
+
+def _only_grew(side: BaseSide, law: str, path: str, steps: Steps) -> bool:
+    """Return True if a test was only extended, and still passes as a test of the law."""
+    versions = []
+    for tree in (side.tree, side.head):
+        spans = [test.span for test in side.picker.defined(tree, path) if test.steps == steps]
+        if len(spans) != 1:
+            return False
+        lines = source_file(path, tree.read(path)).code_lines
+        versions.append(lines[spans[0].start - 1 : spans[0].stop - 1])
+    linked = side.reported.by_law[law] if side.reported else ()
+    rows = [
+        test for test in linked if test.span == spans[0] and test.place and test.place.file == path
+    ]
+    return {row.status for row in rows} == {Status.MET} and is_only_extended(*versions)
 
 
 def with_lost(result: ProofResult, lost: LostMutants | None) -> ProofResult:

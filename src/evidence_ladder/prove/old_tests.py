@@ -51,6 +51,11 @@ class OldTests:
             return True
         return mutant.kind not in _CRASH_ON_IMPORT and self._constant_of(mutant) in self._words
 
+    def is_set_on_import(self, mutant: Mutant) -> bool:
+        """Return True if a mutant lies outside every function."""
+        measured = self._trace.callable.get(mutant.path) if self._trace else None
+        return measured is not None and mutant.line not in measured
+
     def _constant_of(self, mutant: Mutant) -> str | None:
         """Name the constant or the class attribute whose value holds a mutant."""
         file = self._head.file(mutant.path)

@@ -39,7 +39,7 @@ TIMEOUT = "timeout"
 COMPILER = "the compiler"  # it refused the mutant, which is thus no bug that a test could find
 _UNLOADABLE = b")(\n"  # in any language
 _SPARE_CPU_SECONDS = 0.5
-_FEW_TESTS = 6
+_FEW_TESTS = 12
 
 
 class Untried(Exception):
@@ -127,8 +127,8 @@ class Trials:
                 return name
         return None
 
-    def is_soon_killed(self, law: LawTests, mutant: Mutant, likely: Sequence[Pick]) -> bool:
-        """Try a mutant once, on a few of the tests that reach it, the `likely` ones first.
+    def is_soon_killed(self, law: LawTests, mutant: Mutant) -> bool:
+        """Try a mutant once, on a few of the tests that reach it, the latest killers first.
 
         No run without the mutant follows a kill, so call `require_clean` after the last one.
         """
@@ -138,7 +138,7 @@ class Trials:
                 continue
             with self._sandbox.turn(runs.batch.suite) as copy:
                 try:
-                    is_killed = self._is_soon_killed_warm(copy, runs, tests, mutant, likely)
+                    is_killed = self._is_soon_killed_warm(copy, runs, tests, mutant)
                 except _NotWarm:
                     is_killed = bool(self._steady_killer(copy, runs.batch, runs.limit, mutant))
                     self._unchecked.setdefault(runs, set()).update(runs.batch.picks)
@@ -147,15 +147,9 @@ class Trials:
         return False
 
     def _is_soon_killed_warm(
-        self,
-        copy: Copy,
-        runs: _Runs,
-        tests: list[TracedTest] | None,
-        mutant: Mutant,
-        likely: Sequence[Pick],
+        self, copy: Copy, runs: _Runs, tests: list[TracedTest] | None, mutant: Mutant
     ) -> bool:
-        tests = self._warm_tests(runs, tests)
-        tests = sorted(tests, key=lambda test: not any(map(test.is_picked_by, likely)))[:_FEW_TESTS]
+        tests = self._warm_tests(runs, tests)[:_FEW_TESTS]
         self._warm_up(copy, runs, tests)
         result = self._warm(copy, runs, tests, mutant)
         if not result.failed:

@@ -1,0 +1,54 @@
+"""Telling that a test only gained lines which cannot make it check less, so that no mutant is run.
+
+This reads lines, and knows only the plainest edits. Any other edit is left to the mutants.
+"""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+_CHECK_OR_ROW = re.compile(
+    r"(?:self\.)?assert|(?:await )?expect\(|require\.|pytest\.param\(|[(\[{\"'\d].*,$"
+)
+# A skipped test shows in the reports, and is compared for that reason.
+_SKIP_MARK = re.compile(r"@(?:pytest\.mark\.skipif|(?:unittest\.)?skip(?:If|Unless))\(.*\)$")
+_CLOSES_THE_TEST = re.compile(r"[\s})\];]*")
+_REACHES_BACK = re.compile(r"\b(?:function|var|def|class|import|global|nonlocal|defer|finally)\b")
+_OPENS_A_TEXT = re.compile(r"\"\"\"|'''|`|/\*|\\$")
+
+
+def is_only_extended(old_lines: Sequence[str], new_lines: Sequence[str]) -> bool:
+    """Return True if the new test is the old with more assertions or rows, or more at its end."""
+    old, new = _significant(old_lines), _significant(new_lines)
+    for edit, start, _, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        if edit == "equal":
+            continue
+        if edit != "insert":
+            return False
+        added = new[first:last]
+        if not (all(map(_is_check_or_row, added)) or _is_appended(old, start, added)):
+            return False
+    return True
+
+
+def _significant(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if line.strip() and not _SKIP_MARK.match(line.strip())]
+
+
+def _is_check_or_row(line: str) -> bool:
+    is_whole = sum(map(line.count, "([{")) == sum(map(line.count, ")]}"))
+    return is_whole and bool(_CHECK_OR_ROW.match(line.strip())) and not _OPENS_A_TEXT.search(line)
+
+
+def _is_appended(old: Sequence[str], at: int, added: Sequence[str]) -> bool:
+    """Return True for statements that follow the test's last one, and are not inside it."""
+    rest = old[at:]
+    if len(rest) > 1 or not all(map(_CLOSES_THE_TEST.fullmatch, rest)):
+        return False
+    outer = _indent(old[0])
+    body = min((_indent(line) for line in old if _indent(line) > outer), default=-1)
+    return _indent(added[0]) == body and not any(map(_REACHES_BACK.search, added))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
