@@ -29,12 +29,22 @@ def photograph(gitea: Gitea, whole_page: Path | None) -> bytes:
         return page.locator(f"#issuecomment-{comment['id']} > .content").screenshot()
 
 
+def remove_the_term(shop: Shop) -> None:
+    """Keep the picture to one law. The shop's term covers the same code."""
+    manifest = shop.read("laws.yaml")
+    shop.edit("laws.yaml", manifest[manifest.index("\nterms:") : manifest.index("\nsuites:")], "")
+    shop.edit("laws.yaml", "    terms: [TERM-product]\n", "")
+    shop.edit("tests/unit/test_stock.py", ", TERM-product", "")
+    shop.edit("tests/unit/test_stock.py", "TERM-product: has", "A product has")
+
+
 def main(pages: Path | None) -> None:
     engine = built_image()
     with tempfile.TemporaryDirectory() as folder, gitea_server() as gitea:
         gitea.make_public()
         runner = GiteaRunner(gitea, engine, Path(folder), Path(folder))
         shop = Shop(Path(folder, "shop"), gitea)
+        remove_the_term(shop)
         base = shop.push("Open the shop")
         runner.next_run()
         shop.drop_the_oversell_guard()

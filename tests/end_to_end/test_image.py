@@ -1,5 +1,6 @@
 """The workflow that `init` writes, on a real forge and with the built image."""
 
+import posixpath
 import shutil
 from types import SimpleNamespace
 
@@ -94,13 +95,14 @@ def test_a_dropped_guard_is_red_until_it_is_amended_and_red_again_on_a_further_w
     assert [file.exists() for file in generated] == [True, False]
     assert (red.status, "law-changed" in red.rules) == (1, True), runner.tests.log + red.log
     assert law["proofs"]["kept"]["status"] == "refuted"
+    assert "stale-proof" not in red.log
     assert not gitea.api("pulls/1")["requested_reviewers"]
 
-    (amendment,) = shop.amend(base)
+    amendments = shop.amend(base)
     shop.push("Amend the law", "topic")
     green = runner.next_run()
     assert (green.status, green.rules) == (0, []), green.log
-    assert amendment.startswith(".amendments/LAW-stock-non-negative/")
+    assert ".amendments/LAW-stock-non-negative" in map(posixpath.dirname, amendments)
     assert "The warehouse now takes backorders" in gitea.api("issues/1/comments")[0]["body"]
     asked = eventually(lambda: gitea.api("pulls/1")["requested_reviewers"], "a review request")
     assert [user["login"] for user in asked] == [KEEPER]

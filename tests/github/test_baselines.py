@@ -128,7 +128,7 @@ def test_a_baseline_that_cannot_be_fetched_is_a_warning_and_not_checked(runner, 
     [
         (lambda text, base: text[:-20], "not valid JSON"),
         (lambda text, base: text.replace(base, "0" * 40), "another commit"),
-        (None, "holds no verdict.json"),
+        (None, "has no verdict.json"),
     ],
 )
 def test_what_is_read_back_is_validated(runner, project, spoil, said):
