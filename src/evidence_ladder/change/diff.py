@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from evidence_ladder.change.extractions import extractions
-from evidence_ladder.change.line_edits import line_edits
+from evidence_ladder.change.line_edits import line_edits, raw_line_edits
 from evidence_ladder.change.sequences import renames
 from evidence_ladder.change.statements import Spot, StatementDiff, spots
 from evidence_ladder.change.syntax_edits import SyntaxEdits
@@ -41,10 +41,16 @@ class Versions(NamedTuple):
 class Diff:
     """Says what became of each file and each definition. It parses each version once.
 
-    For the files in `traced`, `origins` also says where each line came from.
+    For the files in `traced`, `origins` also says where each line came from. Those in
+    `unparsed` are compared by their raw lines.
     """
 
-    def __init__(self, changed: Iterable[Versions], traced: Container[str] = ()) -> None:
+    def __init__(
+        self,
+        changed: Iterable[Versions],
+        traced: Container[str] = (),
+        unparsed: Container[Versions] = (),
+    ) -> None:
         self.files: dict[str, FileChange] = {}
         self.removed: dict[str, frozenset[int]] = {}  # by old path, lines edited or taken away
         self.functions: list[ChangedFunction] = []
@@ -57,7 +63,10 @@ class Diff:
         self._parsed: list[SourcePair] = []
         self._unparsed: list[Versions] = []
         for versions in changed:
-            self._read(versions)
+            if versions in unparsed:
+                self._add_lines(versions, *raw_line_edits(*versions))
+            else:
+                self._read(versions)
         self._compare_statements()
         self.transfers += self._moved_lines()
 
@@ -123,14 +132,19 @@ class Diff:
     def _compare_lines(self, versions: Versions, reason: str) -> None:
         change, function = line_edits(*versions)
         self._unparsed.append(versions)
+        language = language_of(change.path)
+        is_unexpected = language is not None and language.is_parsed
+        self._add_lines(
+            versions, change._replace(unread=reason if is_unexpected else None), function
+        )
+
+    def _add_lines(self, versions: Versions, change: FileChange, function: ChangedFunction) -> None:
         if not change.same_code:
             self.functions.append(function)
         if versions.old_path:
             self.removed[versions.old_path] = function.removed
         if versions.path:
-            language = language_of(versions.path)
-            is_unexpected = language is not None and language.is_parsed
-            self.files[versions.path] = change._replace(unread=reason if is_unexpected else None)
+            self.files[versions.path] = change
 
     def _moved_lines(self) -> Iterator[Transfer]:
         """Find the new files, among those not parsed, that are mostly what another has lost."""

@@ -1,8 +1,6 @@
 """The marks that keep lines out of coverage, such as `pragma: no cover`, and which are new."""
 
-import configparser
 import re
-import tomllib
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,6 +8,7 @@ from difflib import get_close_matches
 from functools import cache
 
 from evidence_ladder.change.diff import Diff, Versions
+from evidence_ladder.change.omitted import coverage_py_values
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages import code_lines
 from evidence_ladder.languages.outlines import COVERAGE_MARK
@@ -26,23 +25,23 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w")
+_WORDS_OF_MARKS = ("pragma", "ignore", "cov", "generated", "tarpaulin")
+_STRING_OR_COMMENT = re.compile(r"""/\*.*?\*/|//.*|#.*|(["'`])(?:\\.|(?!\1)[^\\])*\1""")
 _MOSTLY = 0.75
 _LAYOUT = re.compile(r"[\s(),\\]")
 CONFIG_NAMES = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "tox.ini")
 
 _KEYS = ("exclude_lines", "exclude_also", "partial_branches", "partial_also")
-_SECTIONS = ("report", "coverage:report")
 
 
 def marks_in(changed: Iterable[Versions], tree: Tree) -> dict[str, list[Exclusion]]:
     """Find the marks of each changed file that has some, and which are new by their lines."""
     configs = cache(lambda: _patterns_in_force(tree))
-    found = (
-        (path, list(_marks(old, new, _patterns_for(path, configs()))))
-        for _, old, path, new in changed
-        if path and old != new
-    )
-    return {path: marks for path, marks in found if marks}
+    found = {}
+    for _, old, path, new in changed:
+        if path and old != new and (marks := [*_marks(old, new, _patterns_for(path, configs()))]):
+            found[path] = marks
+    return found
 
 
 def with_marks(
@@ -72,7 +71,8 @@ def _judged(
     start, stop = bisect_left(code, mark.lines.start), bisect_left(code, mark.lines.stop)
     lines = code[start:stop] or code[start - 1 : start]  # it may be left on a closing bracket
     before = (origins[line] for line in lines if line in origins)
-    is_old = bool(lines and lines[0] in origins) and all(was_excluded(p) & ns for p, ns in before)
+    is_known = bool(lines) and lines[0] in origins
+    is_old = is_known and all(was_excluded(origin.path) & origin.lines for origin in before)
     edited = [line for line in lines if line in file.lines]
     is_replaced = len(edited) > max(1, _MOSTLY * len(lines)) and edited[0] == lines[0]
     return mark._replace(is_new=mark.is_new and not is_old, is_replaced=is_replaced)
@@ -114,6 +114,8 @@ def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[E
 
 def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, tuple[str, range]]:
     """Each mark by the index of its line, with the numbers of the lines that it excludes."""
+    if not _may_have_marks("\n".join(lines), own):
+        return {}
     last_line = len(lines) - 1
     ends = [at for at, line in enumerate(lines) if _CLOSING.search(line)]
     found, end = {}, -1
@@ -129,10 +131,28 @@ def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, t
     return found
 
 
+def _may_have_marks(text: str, own: Sequence[re.Pattern[str]]) -> bool:
+    lowered = text.lower()
+    if any(word in lowered for word in _WORDS_OF_MARKS) and COVERAGE_MARK.search(text):
+        return True
+    return any(pattern.search(text) or pattern.pattern.startswith("^") for pattern in own)
+
+
+def _is_in_a_string(line: str, position: int) -> bool:
+    """Return True inside quotes that open and close on the line, before any comment."""
+    for piece in _STRING_OR_COMMENT.finditer(line):
+        if piece.start() <= position < piece.end():
+            return piece[0][0] in "\"'`"
+    return False
+
+
 def _mark_in(line: str, own: Sequence[re.Pattern[str]]) -> str | None:
     """A pattern for code, such as `if TYPE_CHECKING:`, is no mark: the team has let that go."""
-    if usual := COVERAGE_MARK.search(line):
-        return usual[0].lstrip("# ")
+    for usual in COVERAGE_MARK.finditer(line):
+        # coverage.py and lcov look for their marks in the whole line, strings and all.
+        counts_anywhere = usual[0].startswith("#") or "EXCL" in usual[0]
+        if counts_anywhere or not _is_in_a_string(line, usual.start()):
+            return usual[0].lstrip("# ")
     found = (mark for pattern in own if (mark := pattern.search(line)) and mark[0])
     return next((m[0] for m in found if "#" in line[: m.end()] or "pragma" in m[0]), None)
 
@@ -254,14 +274,4 @@ def _matching_lines(regex: re.Pattern[str], text: str) -> Iterator[tuple[int, in
 
 
 def _patterns(path: str, text: str) -> set[str]:
-    try:
-        if path.endswith(".toml"):
-            document = tomllib.loads(text)
-            report = document.get("tool", {}).get("coverage", document).get("report", {})
-            return {str(pattern) for key in _KEYS for pattern in report.get(key, ())}
-        config = configparser.RawConfigParser(strict=False)
-        config.read_string(text)
-    except (ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
-        return set()
-    values = (config.get(section, key, fallback="") for section in _SECTIONS for key in _KEYS)
-    return {line.strip() for value in values for line in value.split("\n")} - {""}
+    return {value for key in _KEYS for value in coverage_py_values(path, text, "report", key)}

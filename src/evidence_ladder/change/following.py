@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.exclusions import laws_hit
 from evidence_ladder.change.guarded import changes_by_law
+from evidence_ladder.change.omitted import Omissions
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change, Escape, Transfer
@@ -39,10 +41,14 @@ def follow_laws(
             patterns = [*old.files, *follower.moved_exclusions(old.files).values()]
             base_code[law.id] = follower.find([*patterns, *entries])
             kept_code[law.id] = follower.now.find(patterns)
-    files = dict(change.files)
+    files, omitted = dict(change.files), Omissions(BaseTree(change, tree))
     for path, file in change.files.items():
-        if file.lines and kind_of(path) is not Kind.TEST:
+        if not file.lines or kind_of(path) is Kind.TEST:
+            continue
+        if not file.executable:  # a report may know better
             files[path] = file._replace(executable=follower.now.is_executable(path))
+        elif coverage and path not in coverage.files and omitted.include(path):
+            files[path] = file._replace(executable=False)
     functions, guarded_code = changes_by_law(change, manifest, Snapshot(tree), code, code_before)
     return code, change._replace(
         files=files,

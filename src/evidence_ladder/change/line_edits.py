@@ -8,6 +8,7 @@ from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages import Piece, code_lines, language_of, lexed_pieces
 from evidence_ladder.languages.language import Spacing
 from evidence_ladder.model.change import ChangedFunction, FileChange
+from evidence_ladder.model.text import lenient_text
 
 _Line = tuple[str, ...]
 
@@ -23,28 +24,53 @@ def line_edits(
     language = language_of(name)
     spacing = language.spacing if language and not language.is_parsed else None
     before, after = _lines(old_path or name, old, spacing), _lines(name, new, spacing)
+    change, function = _compare(old_path, before, path, after, by_tokens=spacing is Spacing.FREE)
+    code = code_lines(name, new)
+    enclosing = dict(_enclosing(code))
+    lines = {line: enclosing.get(line, ()) for line in change.lines}
+    return change._replace(lines=lines, executable=any(code)), function
+
+
+def raw_line_edits(
+    old_path: str | None, old: bytes, path: str | None, new: bytes
+) -> tuple[FileChange, ChangedFunction]:
+    """Compare two versions quickly, with their comments and their layout."""
+
+    def lines_of(data: bytes) -> dict[int, _Line]:
+        return {n: (line,) for n, line in enumerate(lenient_text(data).split("\n"), 1) if line}
+
+    return _compare(old_path, lines_of(old), path, lines_of(new), by_tokens=False)
+
+
+def _compare(
+    old_path: str | None,
+    before: dict[int, _Line],
+    path: str | None,
+    after: dict[int, _Line],
+    *,
+    by_tokens: bool,
+) -> tuple[FileChange, ChangedFunction]:
     changed: set[int] = set()
     lost: set[int] = set()
     cuts = set()
-    for removed, added, above in _differences(before, after, by_tokens=spacing is Spacing.FREE):
+    for removed, added, above in _differences(before, after, by_tokens=by_tokens):
         changed.update(added)
         lost.update(removed)
         if not added:
             cuts.add(above)
-    lines = {line: above for line, above in _enclosing(code_lines(name, new)) if line in changed}
-    lines = {line: lines.get(line, ()) for line in sorted(changed)}
-    is_same = old_path is not None and not (changed or lost)
-    tokens = (token for line in after.values() for token in line)
+    name = path or old_path or ""
     function = ChangedFunction(
         name="",
         path=name,
         lines=_span(changed),
-        digest=digest_of(tokens) if path else "",
+        digest=digest_of(token for line in after.values() for token in line) if path else "",
         old_path=old_path,
         old_lines=_span(lost),
         edited=frozenset(changed | cuts),
         removed=frozenset(lost),
     )
+    is_same = old_path is not None and not (changed or lost)
+    lines = dict.fromkeys(sorted(changed), ())
     return FileChange(name, old_path, lines, frozenset(cuts), same_code=is_same), function
 
 

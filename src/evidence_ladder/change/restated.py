@@ -91,7 +91,9 @@ def _is_respelled(old: Spot, new: Spot, renames: set[_Rename]) -> bool:
     for removed, added in differences:
         is_renamed = (new.holder, *removed, *added) in renames and len(removed) == 1
         is_prefix = not (removed and added) and _is_a_prefix(removed or added)
-        if not (is_renamed or is_prefix):
+        if not (
+            is_renamed or is_prefix or (_is_a_module(removed, old) and _is_a_module(added, new))
+        ):
             return False
     return bool(differences)
 
@@ -111,6 +113,14 @@ def _with_prefixes(spot: Spot) -> list[str]:
         else:
             joined.append(word)
     return joined
+
+
+def _is_a_module(spelled: Sequence[str], spot: Spot) -> bool:
+    """Return True for a prefix that the file imports, as `ioutil.` and `io.` may be."""
+    if not spelled or not _is_a_prefix(spelled):
+        return False
+    imports = (" ".join(spot.source.statements[index].tokens) for index in spot.source.imports)
+    return spelled[0][:-1] in re.findall(r"\w+", " ".join(imports))
 
 
 def _is_a_prefix(spelled: Sequence[str]) -> bool:

@@ -14,7 +14,6 @@ from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.laws import Law
-from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
 
 _IMPORTS = frozenset({"import", "from", "use", "require", "require_relative", "package"})
@@ -29,25 +28,6 @@ _FOUND_BY_THE_RUNNER = re.compile(
 def selectors_of(law: Law) -> set[tuple[str, str]]:
     """Return the path and the text of each, wherever in the manifest it stands."""
     return {(path_pattern(selector), selector.text) for selector in law.tests}
-
-
-class BaseTree:
-    """The base's Tree. It reads an unchanged file from `tree`, which spares a call of git."""
-
-    def __init__(self, change: Change, tree: Tree) -> None:
-        self._base, self._tree = change.base_tree, tree
-        self._changed = {*change.files, *change.deleted, *change.renamed, *change.other_files}
-
-    @property
-    def paths(self) -> Sequence[str]:
-        return self._base.paths
-
-    def has(self, path: str) -> bool:
-        return self._base.has(path)
-
-    def read(self, path: str, limit: int | None = None) -> bytes:
-        is_same = path not in self._changed and self._tree.has(path)
-        return (self._tree if is_same else self._base).read(path, limit)
 
 
 class Scope:

@@ -1,5 +1,6 @@
 """From matched statements to what the rules are told: changed lines and changed functions."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,12 @@ from evidence_ladder.model.change import ChangedFunction, EditedStatement, FileC
 from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, words
 
 _MOST_AROUND = 6  # lines, of each kind that may stand in for a line that no report lists
+
+_BRANCHING = frozenset({"if", "unless", "for", "while", "and", "or", "&&", "||", "?", "??", "?."})
+_STUB = re.compile(
+    r"pass$|(?:raise|throw new) (?:NotImplemented|UnsupportedOperation)|(?:unimplemented|todo) !"
+    r"|(?:panic|throw new Error) \( .(?i:not (?:yet )?implemented|unimplemented)"
+)
 
 _Holder = Definition | Source  # a file holds the statements outside any definition
 
@@ -62,6 +69,7 @@ class SyntaxEdits:
             old.path if old else None,
             {line: edits.lines[line] for line in lines},
             frozenset(edits.cuts - new.test_lines),
+            executable=new.is_executable,
             test_lines=new.test_lines.intersection([*edits.lines, *edits.cuts]),
             routines=() if old else tuple(routines),
             origins=edits.origins,
@@ -123,11 +131,20 @@ class SyntaxEdits:
         is_reworded = is_in_place and spot in self._restated.reworded
         holder.is_logic |= not is_reworded
         restates = self._restated.reworded.get(spot) or self._restated.moved.get(spot)
-        if not restates:
+        if not restates and not (spot.holder and self._is_a_new_stub(spot.holder)):
             file.new_logic.update(lines)
         if origin := restates or old:
+            branches = _count_branches(spot) - _count_branches(origin)
             old_lines = origin.source.token_lines(origin.number)
-            file.origins |= dict.fromkeys(lines, Origin(origin.source.path, old_lines))
+            file.origins |= dict.fromkeys(
+                lines, Origin(origin.source.path, old_lines, branches > 0)
+            )
+
+    def _is_a_new_stub(self, definition: Definition) -> bool:
+        if definition in self._diff.matches or len(definition.indexes) != 2:
+            return False
+        body = " ".join(words(definition.statements[1].tokens))
+        return definition.is_routine and bool(_STUB.match(body))
 
     def _add_lost(self, spot: Spot) -> None:
         diff = self._diff
@@ -155,6 +172,10 @@ class SyntaxEdits:
 
     def _predecessor(self, new: _Holder) -> _Holder | None:
         return self._diff.homes.get(new) if isinstance(new, Source) else self._diff.matches.get(new)
+
+
+def _count_branches(spot: Spot) -> int:
+    return sum(token in _BRANCHING for token in spot.statement.tokens)
 
 
 def _opening_word(spelled: Sequence[str]) -> str:

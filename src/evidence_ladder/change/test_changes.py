@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.by_lines import edits_by_lines
 from evidence_ladder.change.guards import Guards
 from evidence_ladder.change.harms import Harms
 from evidence_ladder.change.ledger import LedgerEntry
 from evidence_ladder.change.pairing import counterparts
 from evidence_ladder.change.running import left_out_tests, mark_silenced
-from evidence_ladder.change.scope import BaseTree, Scope
+from evidence_ladder.change.scope import Scope
 from evidence_ladder.change.support import edited_commands, file_edit, support_files
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.change.versions import digest_of

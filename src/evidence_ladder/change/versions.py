@@ -29,6 +29,7 @@ class Source:
         line_lengths = (len(line) + 1 for line in tree.data.split(b"\n"))
         self._line_ends = array("L", accumulate(line_lengths))
         self._unchanged_ends = {node.start: node.end for node in unchanged}
+        self.is_executable = True
         self._type_edges: list[int] = []
         self.definitions: dict[str, Definition] = {}  # by name, each before its members
         self.imports: set[int] = set()  # the statements that import, outside any block
@@ -48,6 +49,8 @@ class Source:
         for name in sorted(held, key=lambda name: name.count(".")):
             owner = self.definitions.get(name.rpartition(".")[0])
             self.definitions[name] = Definition(self, name, sorted(held[name]), owner)
+        is_types = self.file.language is not None and self.file.language.is_declarations(self.path)
+        self.is_executable = not is_types and self.grammar.is_executable(tree)
         spans = (self._lines_of(test.start, test.end) for test in self.grammar.inline_tests(tree))
         self.test_lines = frozenset[int]().union(*spans)
         for node in self._changed_nodes(tree.root):

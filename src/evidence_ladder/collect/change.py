@@ -41,6 +41,7 @@ from evidence_ladder.repo.git import Git, branch_named, folder_in_repository, me
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.rules.weakening import GATE_WEAKENED
 
+_BUNDLE_SIZE = MIB
 # Besides BUILD_FILES: what picks the tests, their dependencies and their environment.
 _TEST_CONFIG = re.compile(
     r"(?:^|/)(?:[^/]*\.config\.\w+|\.[^/]*rc(?:\.\w+)?|(?:conftest|setup|noxfile)\.py|\.rspec"
@@ -74,8 +75,9 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     differences = Differences(base, tree, known)
     changed, too_large = _changed(base, tree, differences, named, present, missing)
     _refuse_a_laws_file(too_large, manifest)
-    marks = marks_in(changed, tree)
-    edits = Diff(changed, traced=marks)
+    bundles = [file for file in changed if _is_a_bundle(file, manifest, earlier)]
+    marks = marks_in((file for file in changed if file not in bundles), tree)
+    edits = Diff(changed, traced=marks, unparsed=bundles)
     change = Change(
         commit,
         base,
@@ -139,6 +141,15 @@ def _refuse_a_laws_file(too_large: Iterable[str], manifest: Manifest) -> None:
                 "from the laws' `files` with `!`.",
                 Place(path),
             )
+
+
+def _is_a_bundle(file: Versions, *manifests: Manifest | None) -> bool:
+    """Return True for a huge source that holds no test and no law's code: it is not parsed."""
+    if max(len(file.old), len(file.new)) <= _BUNDLE_SIZE:
+        return False
+    laws = [law for manifest in manifests if manifest for law in manifest.laws]
+    paths = filter(None, (file.old_path, file.path))
+    return not any(kind_of(p) is Kind.TEST or any(_names(law, p) for law in laws) for p in paths)
 
 
 def _names(law: Law, path: str) -> bool:

@@ -81,7 +81,13 @@ class CodeFinder:
 
     def is_executable(self, path: str) -> bool:
         measured = measured_file(self._coverage, path)
-        return bool(measured and not measured.is_empty) or self._outline(path).executable
+        if (
+            measured
+            and not measured.is_empty
+            and not (path.endswith(".py") and not measured.run_lines)
+        ):
+            return True
+        return self._outline(path).executable  # coverage.py lists even a file of stubs
 
     def _is_stale(self, pattern: FilePattern) -> bool:
         if pattern.excludes or pattern.implied:

@@ -31,6 +31,7 @@ _TEST_SUPPORT = re.compile(r"(?i:(?<![a-z])test(?:ing|[_-]?(?:util|helper|suppor
 _MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
 _NOT_CODE = re.compile(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
+    r"|(?:^|/)(?:rollup|webpack|vite|esbuild|tsup|rspack|babel|karma)[.-](?:[\w.-]*conf[\w.-]*|common|base|dev|prod)\.[cm]?[jt]s$"
 )
 # Below a folder of sources, `example` may be a package and `scripts` a web page's.
 _SOURCE_ROOT = re.compile(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")

@@ -73,4 +73,5 @@ def _code_of(grammar: "Grammar", function: Node) -> list[Node]:
         whole = function if name else function.parent
         return [whole] if body and (name or whole.kind in kinds.bindings) else []
     code = [one for one in grammar.statements(body) if not grammar.is_docstring(one)]
-    return code if code and name != "_" and not _STUB.fullmatch(code[0].text) else []
+    is_stub = all(_STUB.fullmatch(statement.text) for statement in code)
+    return [] if is_stub or name == "_" else code

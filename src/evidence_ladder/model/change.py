@@ -33,6 +33,7 @@ class Origin(NamedTuple):
 
     path: str
     lines: frozenset[int]
+    gains_a_branch: bool = False
 
 
 class ChangedFunction(NamedTuple):
@@ -78,7 +79,9 @@ class FileChange(NamedTuple):
     test_lines: frozenset[int] = frozenset()  # edited lines of tests that stand among the code
     routines: tuple[str, ...] = ()  # in a new file, the outermost functions and classes
     origins: Mapping[int, Origin] = {}  # for those of `lines` that were edited or moved
-    restated: frozenset[int] = frozenset()  # those that were only moved, respelled or reworded
+    restated: frozenset[int] = (
+        frozenset()
+    )  # those that were only moved, respelled or reworded; stubs
 
 
 class Move(NamedTuple):

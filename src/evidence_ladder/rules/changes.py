@@ -3,25 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import Kind, is_production, kind_of
 from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.edits import LAW_CODE
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Severity
 from evidence_ladder.model.verdict import LawResult, Status
-from evidence_ladder.model.words import code, percent
+from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.gaps import why_unmeasured
+from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_changes
+from evidence_ladder.rules.owed import owed_lines
 
 UNTESTED_CHANGE = Rule(
     "untested-change",
     Weight.ERROR,
     meaning="Code changed, none of its tests did, and not every changed line is covered.",
     remedy="Add or change a test that runs the changed lines.",
-    details="It is an error for the code of an S0 or S1 law, where only the law's own tests "
-    "count. For other code it is a warning, and only if no test changed at all; "
+    details="It is an error for the code of an S0 or S1 law, where only its guarding tests "
+    "count; and for any change to the logic of an S0 law whose unit or violation test is waived, "
+    "which an amendment can accept. For other code it is a warning, and only if no test changed "
+    "at all; "
     "`untested-change: error` under `rules` makes that an error too. See [what counts "
     "as changed](changes.md#what-counts-as-changed).",
     noun=("untested change", "untested changes"),
@@ -53,21 +58,24 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     if change is None:
         return
     ignore = facts.manifest.ignore
-    files = {path: one for path, one in change.files.items() if not globs.matches_any(ignore, path)}
+    files = {
+        path: file for path, file in change.files.items() if not globs.matches_any(ignore, path)
+    }
     of_grave_laws: dict[str, set[int]] = {}
     for law in facts.manifest.laws:
-        edits = _edits(facts.code[law.id], files)
-        if not edits:
+        if law.id not in change.edited_laws:
             continue
-        measure = measure_changes(edits, facts.coverage)
+        edits = _edits(facts.code[law.id], files)
+        owed = [(file, owed_lines(file, lines, facts, law.id)) for file, lines in edits]
+        measure = measure_changes(owed, facts.coverage)
         yield from _uncovered(law, results[law.id], measure, facts)
         if law.severity in GRAVE:
-            yield from _untested(law, measure, facts, change)
+            yield from _untested(law, results[law.id], measure, facts, change)
             for file, lines in edits:
                 of_grave_laws.setdefault(file.path, set()).update(lines)
     if not _any_test_changed(facts, change):
         for file in files.values():
-            if kind_of(file.path) is Kind.CODE:
+            if is_production(file.path):
                 yield from _other_code(file, of_grave_laws.get(file.path, set()), facts)
 
 
@@ -83,29 +91,68 @@ def touches(law: Law, facts: Facts, change: Change) -> bool:
 
 
 def _edits(law: LawCode, files: Mapping[str, FileChange]) -> list[EditedLines]:
-    changed = (files[path] for path in law.files if path in files)
-    edits = [EditedLines(one, [n for n in one.lines if law.holds(one.path, n)]) for one in changed]
-    return [edit for edit in edits if edit.lines]
+    edits = []
+    for path in law.files:
+        if path in files and (lines := [n for n in files[path].lines if law.holds(path, n)]):
+            edits.append(EditedLines(files[path], lines))
+    return edits
 
 
 def _any_test_changed(facts: Facts, change: Change) -> bool:
-    files = change.files.values()
-    if any(one.test_lines or (one.lines and kind_of(one.path) is Kind.TEST) for one in files):
-        return True
+    for file in change.files.values():
+        if file.test_lines or (file.lines and kind_of(file.path) is Kind.TEST):
+            return True
     linked = (test for tests in facts.links.by_law.values() for test in tests)
     return any(change.edits_test(test) for test in linked)
 
 
-def _untested(law: Law, measure: Measure, facts: Facts, change: Change) -> Iterator[Finding]:
-    tests = (test for test in facts.links.by_law[law.id] if test.status in _RAN)
-    if _every_line_ran(measure) or any(change.edits_test(test) for test in tests):
+def _is_retested(law: Law, facts: Facts, change: Change) -> bool:
+    """Return True if a guarding test is new or edited, or failed in the baseline and passes."""
+    tests = [test for test in facts.links.by_law[law.id] if test.status in _RAN]
+    if law.id in facts.test_changes.retested or any(map(change.edits_test, tests)):
+        return True
+    before = in_baseline(law.id, facts)
+    return before is not None and any(
+        test.status is Status.MET and before.tests.get(test.id) is Status.FAILED for test in tests
+    )
+
+
+def _untested(
+    law: Law, result: LawResult, measure: Measure, facts: Facts, change: Change
+) -> Iterator[Finding]:
+    if _is_retested(law, facts, change):
         return
-    why, action, place = _shortfall(measure, facts)
-    yield UNTESTED_CHANGE.finding(
-        f"The code of {law.id} ({law.severity}) changed, none of its tests did, and {why}.",
-        f"{action} A test counts for the law if its name or docstring starts with {law.id}.",
-        place,
+    yield from _without_a_net(law, result, change)
+    if not _every_line_ran(measure):
+        why, action, place = _shortfall(measure, facts)
+        yield UNTESTED_CHANGE.finding(
+            f"The code of {law.id} ({law.severity}) changed, none of its tests did, and {why}.",
+            f"{action} A test counts if it calls the changed function, or if its name or "
+            f"docstring starts with {law.id}.",
+            place,
+            law.id,
+        )
+
+
+def _without_a_net(law: Law, result: LawResult, change: Change) -> Iterator[Finding]:
+    """Object to new logic in an S0 law whose unit or violation test is waived."""
+    kinds = (Evidence.L1, Evidence.VIOLATION)
+    waived = [kind for kind in kinds if result.evidence[kind].status is Status.WAIVED]
+    logic = [function for function in change.functions[law.id] if function.is_logic]
+    if law.severity is not Severity.S0 or not waived or not logic:
+        return
+    rule, action = UNTESTED_CHANGE, "Add or edit a test that holds the changed code to the law."
+    if change.accept_weakening:
+        rule, action = rule.at(Weight.WARNING), "It was accepted. Check the changed code by hand."
+    test = "violation test" if Evidence.VIOLATION in waived else "unit test"
+    names = some([code(function.name or function.path) for function in logic])
+    yield rule.finding(
+        f"The logic of {law.id} (S0) changed in {names}, its {test} is waived, and none of its "
+        "tests changed.",
+        action,
+        Place(logic[0].path, min(logic[0].edited - {0}, default=None)),
         law.id,
+        edits=(LAW_CODE,),
     )
 
 
@@ -124,7 +171,7 @@ def _uncovered(law: Law, result: LawResult, measure: Measure, facts: Facts) -> I
 
 
 def _other_code(file: FileChange, judged: set[int], facts: Facts) -> Iterator[Finding]:
-    lines = file.lines.keys() - judged
+    lines = owed_lines(file, file.lines.keys() - judged, facts)
     measure = measure_changes([EditedLines(file, lines)] if lines else [], facts.coverage)
     if _every_line_ran(measure):
         return

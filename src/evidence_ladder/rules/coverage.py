@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from evidence_ladder.languages.kinds import Kind, ending, kind_of
+from evidence_ladder.languages.kinds import Kind, ending, is_production, kind_of
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage, Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
@@ -13,7 +13,14 @@ from evidence_ladder.rules import changes
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.gaps import why_unmeasured
 from evidence_ladder.rules.inherited import inherited
-from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_changes
+from evidence_ladder.rules.measure import (
+    Measure,
+    describe_uncovered,
+    first_line,
+    measure_changes,
+    measured_file,
+)
+from evidence_ladder.rules.owed import owed_lines
 
 COVERAGE_FLOOR = Rule(
     "coverage-floor",
@@ -43,12 +50,19 @@ def measure_changed_code(facts: Facts) -> Measure:
     """The coverage of every changed line of code, whether a law names it or not."""
     files = facts.change.files.values() if facts.change else ()
     edits = [
-        (file, file.lines)
+        (file, owed_lines(file, file.lines, facts))
         for file in files
-        if file.lines and kind_of(file.path) is Kind.CODE
+        if file.lines and _needs_tests(file.path, facts)
         if not globs.matches_any(facts.manifest.ignore, file.path)
     ]
     return measure_changes(edits, facts.coverage)
+
+
+def _needs_tests(path: str, facts: Facts) -> bool:
+    """Return False for an example or a script, unless a test runs it."""
+    measured = measured_file(facts.coverage, path)
+    is_run = measured is not None and kind_of(path) is Kind.CODE and bool(measured.run_lines)
+    return is_production(path) or is_run
 
 
 def project_coverage(facts: Facts) -> tuple[Tally | None, dict[str, int]]:

@@ -44,6 +44,9 @@ def _list_type_defaults(data: bytes) -> bytes:
     return re.sub(_TYPE_PARAMETERS, lambda found: found[0].replace(b"=", b","), data)
 
 
+_NOT_WRITTEN = re.compile(r"pass$|raise NotImplementedError")
+
+
 class PythonGrammar(Grammar):
     parsers = ("tree_sitter_python.language",)
     patches = (
@@ -87,7 +90,22 @@ class PythonGrammar(Grammar):
         return _symbols(tree.root, "", variables=True)
 
     def is_executable(self, tree: SyntaxTree) -> bool:
-        return not all(self.is_docstring(one) or one.text == "..." for one in tree.root.children)
+        code = [node for node in tree.root.children if not self.is_docstring(node)]
+        if any(node.kind in DEFINITIONS for node in code):
+            code = [node for node in code if node.kind not in self.kinds.imports]
+        return not all(map(self._is_stub, code))
+
+    def _is_stub(self, node: Node) -> bool:
+        """Return True for `...`, and for a function or a protocol that holds nothing else."""
+        if node.kind not in DEFINITIONS:
+            return node.end - node.start == len("...") and node.text == "..."
+        definition = undecorated(node)
+        body = [part for part in definition["body"].children if not self.is_docstring(part)]
+        if definition.kind == "class_definition":
+            if not re.search(r"\b(?:Protocol|ABC|ABCMeta)\b", definition["superclasses"].text):
+                return False
+            body = [part for part in body if not part.first["type"] or part.first["right"]]
+        return all(self._is_stub(part) or _NOT_WRITTEN.match(part.text) for part in body)
 
     def remarks(self, tree: SyntaxTree) -> list[Node]:
         statements = tree.root.find({"expression_statement"}, stop=bool)
