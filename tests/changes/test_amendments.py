@@ -270,6 +270,15 @@ def test_moving_the_manifest_does_not_move_the_amendments(repo):
     assert amend(repo)[0].startswith(".amendments/LAW-stock/")
 
 
+def test_moving_the_manifest_in_an_earlier_change_does_not_take_the_law_from_its_owner(repo):
+    repo.write(OWNERS, "* @all\n" + repo.read(OWNERS))
+    moved(repo, "laws.yaml", ".github/laws.yaml")
+    merge(repo)
+    repo.edit(".github/laws.yaml", "severity: S1", "severity: S2")
+    amend(repo)
+    assert "First merge the line `/.github/.amendments/LAW-stock/ @shop/stock`" in errors(repo)
+
+
 def test_a_link_does_not_count(repo):
     lower(repo)
     (file,) = amend(repo)

@@ -15,7 +15,7 @@ from evidence_ladder.manifest.loading import (
     YAML_ENDINGS,
     is_includable,
 )
-from evidence_ladder.model.amendments import amendments_folder
+from evidence_ladder.model.amendments import AMENDMENTS_FOLDER, amendments_folder
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_log import Event, EventKind, LawLog, LoggedCommit
 from evidence_ladder.model.laws import Manifest
@@ -107,7 +107,7 @@ class _History:
         wanted = {}
         for commit in commits:
             for path, entry in commit.files.items():
-                if entry and (self._is_source(path) or "/.amendments/" in f"/{path}"):
+                if entry and (self._is_source(path) or AMENDMENTS_FOLDER in path.split("/")):
                     wanted[entry.object] = entry
         StoredTree(self._git, wanted, "", self._blobs).load(wanted)
 
@@ -117,7 +117,7 @@ class _History:
             old = self._files.pop(path, None)
             if entry:
                 self._files[path] = entry
-            if "/.amendments/" in f"/{path}":
+            if AMENDMENTS_FOLDER in path.split("/"):
                 amendments[path.removeprefix(self._prefix)] = old, entry
             elif self._is_source(path) or self._is_broken or (not old and self._may_read(path)):
                 has_manifest = True

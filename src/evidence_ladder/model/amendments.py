@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from evidence_ladder.model.records import Record, doc
 
+AMENDMENTS_FOLDER = ".amendments"
 GATE_FOLDER = "gate"  # for edits that belong to no law; a law's id always has a hyphen
 
 
@@ -60,7 +61,7 @@ class Ownership(Protocol):
 
     def owners_of(self, path: str) -> tuple[str, ...]: ...
 
-    def folders_of(self, owner: str, parent: str) -> list[str]: ...
+    def paths_of(self, owner: str) -> list[str]: ...
 
     def line_for(self, path: str, owners: Sequence[str]) -> str: ...
 
@@ -81,7 +82,7 @@ class Amendments(NamedTuple):
 
 
 def amendments_folder(manifest_path: str) -> str:
-    return posixpath.join(posixpath.dirname(manifest_path), ".amendments/")
+    return posixpath.join(posixpath.dirname(manifest_path), AMENDMENTS_FOLDER, "")
 
 
 class AmendmentResult(Record, frozen=True):

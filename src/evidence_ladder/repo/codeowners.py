@@ -45,14 +45,14 @@ class CodeOwners(NamedTuple):
                 return line.owners
         return ()
 
-    def folders_of(self, owner: str, parent: str) -> list[str]:
-        """List the folders directly in `parent` that a line of their own gives to this owner."""
-        folders = []
+    def paths_of(self, owner: str) -> list[str]:
+        """List the files and folders that a line gives to this owner by name, with no wildcard."""
+        paths = []
         for line in self.lines:
-            path = line.pattern.replace("\\", "").lstrip("/")
-            if path.startswith(parent) and owner.lower() in map(str.lower, line.owners):
-                folders.append(path.removeprefix(parent).partition("/")[0])
-        return [folder for folder in folders if folder and globs.is_literal(folder)]
+            path = line.pattern.replace("\\", "").removesuffix(".*").rstrip("*").strip("/")
+            if globs.is_literal(path) and owner.lower() in map(str.lower, line.owners):
+                paths.append(path)
+        return paths
 
     def line_for(self, path: str, owners: Sequence[str]) -> str:
         """Write the line that gives a file, or a folder that ends in `/`, to these owners."""

@@ -1,11 +1,13 @@
 """Amendments: which of them count, and which errors they turn into warnings."""
 
 import hashlib
+import posixpath
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.amendments import (
+    AMENDMENTS_FOLDER,
     GATE_FOLDER,
     Amendment,
     AmendmentFile,
@@ -144,8 +146,8 @@ class AmendmentRecord:
         asked = self.owners_of(path)
         if not asked:
             cause = "An amendment counts only if the base's CODEOWNERS gives it an owner."
-        elif owner and (old_id := self._id_left_behind(owner, asked)):
-            cause = f"CODEOWNERS asks {code(owner)} about {code(old_id)}, which is no longer a law."
+        elif owner and (old := self._folder_left_behind(base_id, owner, asked)):
+            cause = f"CODEOWNERS gives {code(owner)} the folder {code(old)}, and not this law's."
         else:
             return None
         folder = self._amendments.folder_of(base_id) if owner else self._amendments.folder
@@ -155,13 +157,19 @@ class AmendmentRecord:
             "in a change of its own."
         )
 
-    def _id_left_behind(self, owner: str, asked: Sequence[str]) -> str | None:
-        """Find the owner's line for an old id: renaming a law must not take it from its owner."""
+    def _folder_left_behind(self, law: str | None, owner: str, asked: Sequence[str]) -> str | None:
+        """Find the owner's line for the law's old id or place, which an earlier change altered."""
         if owner.lower() in map(str.lower, asked):
             return None
-        parent = self._amendments.prefix + self._amendments.folder
-        folders = self._amendments.ownership.folders_of(owner, parent)
-        return next((name for name in folders if name not in self._base_folders), None)
+        ours = self._amendments.prefix + self._amendments.folder
+        for path in self._amendments.ownership.paths_of(owner):
+            parent, name = posixpath.split(path)
+            if f"{parent}/" == ours:
+                if name not in self._base_folders:
+                    return path
+            elif name == law and posixpath.basename(parent) == AMENDMENTS_FOLDER:
+                return path
+        return None
 
     def _advice(
         self, law: str | None, files: Sequence[AmendmentFile], missing: Sequence[AmendmentItem]
