@@ -94,6 +94,28 @@ def test_a_test_that_the_change_keeps_from_running_does_not_count_as_passing(pro
 
 
 @pytest.mark.slow
+def test_an_edited_test_that_the_base_filters_out_too_is_not_proven(project):
+    start(project, **{"pytest.ini": "[pytest]\npythonpath = src\naddopts = -k answers\n"})
+    project.edit("src/club/door.py", "18", "16")
+    write_tests(project, FIRM.replace("17", "15") + WEAK.replace("30", "40"))
+    proved = prove(project, "kept", "--base", "main")
+    assert proved.law()["status"] == "unknown"
+    assert "`test_law_adult_starts_at_18` did not run" in proved.not_checked
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("least", "status"), [("18", "proven"), ("16", "refuted")])
+def test_a_setting_that_the_new_code_needs_is_added_to_the_bases_helper(project, least, status):
+    helper = "import os\nos.environ['CLUB'] = 'Tea'\n"
+    start(project, "import club_env\n" + FIRM, **{"tests/club_env.py": helper})
+    door = f"import os\ndef admits(age):\n    return bool(os.environ['OPEN']) and age >= {least}\n"
+    project.write("src/club/door.py", door)
+    project.write("tests/club_env.py", helper + "os.environ['OPEN'] = 'yes'\n")
+    project.edit("tests/test_door.py", "17", "15")
+    assert prove(project, "kept", "--base", "main").law()["status"] == status
+
+
+@pytest.mark.slow
 def test_a_flaky_test_does_not_change_the_law(project, tmp_path_factory):
     runs = tmp_path_factory.mktemp("outside") / "runs"
     test = f"""

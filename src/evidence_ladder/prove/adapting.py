@@ -13,9 +13,10 @@ from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
 from evidence_ladder.prove.overlay import Overlay
-from evidence_ladder.prove.reruns import Rerun, misfit_pattern
+from evidence_ladder.prove.reruns import Rerun, is_assertion, misfit_pattern
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.testcode import read_tests
@@ -38,6 +39,7 @@ _LITERALS = frozenset({"text", "number", "truth"})
 # What would let a test pass without the code's help.
 _WAY_OUT = re.compile(
     r"(?i:skip)|xfail|\braises\b|assert(?:Raises|Throws)|toThrow|\b(?:except|catch|rescue|suppress)\b"
+    r"|\b(?:outcome|excinfo|exitstatus)\b"
     r"|\b(?:patch|monkeypatch|spyOn|mock)\b|^\s*return;?$",
     re.MULTILINE,
 )
@@ -54,10 +56,24 @@ class Adapter:
 
     def adapted(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
         """Take the mildest step that changes something. None if there is none left."""
+        misfits, failures = rerun.misfits(suite), rerun.failures()
+        if not failures:
+            return None
+        if adapted := self._with_new_interface(files, rerun, suite):
+            return adapted
+        if not any(is_assertion(failure, suite) for failure in failures) and (
+            adapted := self._with_added_support(files)
+        ):
+            return adapted
+        has_run = any(row.ran for row in rerun.rows.values() if row.steps or row.passed)
+        if (misfits or not has_run) and (adapted := self._with_new_settings(files)):
+            return adapted
+        return self._without_misfits(files, rerun, suite)
+
+    def _with_new_interface(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
         misfits = rerun.misfits(suite)
-        if not misfits and not (rerun.failures() and self._resigned):
-            has_run = any(row.ran for row in rerun.rows.values() if row.steps)
-            return None if has_run else self._with_new_settings(files)
+        if not misfits and not self._resigned:
+            return None
         pattern = misfit_pattern(suite)
         said = "\n".join(
             line for text in misfits for line in text.split("\n") if pattern.search(line)
@@ -71,12 +87,29 @@ class Adapter:
         for row in rerun.rows.values():
             if row.failure in misfits and row.line:
                 places.setdefault(row.source, set()).add(row.line)
-        return (
-            self._renamed(files, set(_WORD.findall(said)) | names)
-            or self._with_new_calls(files, places, (names & self._lost_words) | self._resigned)
-            or (self._with_new_settings(files) if misfits else None)
-            or self._without_misfits(files, rerun, suite)
-        )
+        renamed = self._renamed(files, set(_WORD.findall(said)) | names)
+        used = (names & self._lost_words) | self._resigned
+        return renamed or self._with_new_calls(files, places, used)
+
+    def _with_added_support(self, files: Files) -> Files | None:
+        """Take what the change adds to helpers and data: a setting, a migration, a field."""
+
+        def choose(hunk: Hunk) -> str:
+            is_hook = ACTS_ON_OTHERS.search(hunk.new) or not hunk.new
+            return hunk.old if is_hook else _with_old_values(hunk)
+
+        adapted = dict(files)
+        for path, old in files.items():
+            if not self._side.is_helper_or_data(path) or not self._head.has(path):
+                continue
+            new = self._head.read(path)
+            if old is None:
+                text = new.decode(errors="replace")
+                if not (ACTS_ON_OTHERS.search(text) or _WAY_OUT.search(text)):
+                    del adapted[path]
+            elif b"\0" not in old + new:
+                adapted[path] = edited(path, old, new, choose)
+        return adapted if adapted != files else None
 
     def _renamed(self, files: Files, missing: set[str]) -> Files | None:
         renames = {old: new for old, new in self._renames.items() if old in missing}

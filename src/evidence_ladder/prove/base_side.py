@@ -106,6 +106,9 @@ class BaseSide:
         )
         return before != after or bool(edited_commands(self.change, self.head))
 
+    def is_helper_or_data(self, path: str) -> bool:
+        return self._support.get(path) in (SupportKind.HELPER, SupportKind.DATA)
+
     def disturbed(self) -> TestsByFile:
         """Find the base's tests that may pass only because the change edited the tests' side."""
         if self.has_other_command:

@@ -32,6 +32,7 @@ class Fate(Enum):
     FAILED_BEFORE = auto()  # only the edit of the tests makes the run pass
     MISFIT = auto()  # it cannot call the code as that is now
     FLAKY = auto()
+    REPORTED = auto()  # the change's own reports show that it fails, which is an error by itself
     UNDECIDED = auto()  # it fails with the base's code too, and not because of an edit
 
 
@@ -70,6 +71,8 @@ class Comparer:
             return Comparison(passing)
         before = self._reruns.run(doubtful, self._side.whole_base)
         ran_before = [row for row in before.rows.values() if row.ran]
+        if passing and not now.failures() and not ran_before:
+            return Comparison(passing)  # the base does not run those either
         if before.outside_tests and not any(row.passed or row.steps for row in ran_before):
             return Comparison(passing, unrunnable="they do not run on the base's code either")
         if now.attempt.error and not misfit:
@@ -79,6 +82,8 @@ class Comparer:
         failed = [row for row in suspects if row.failed and self._is_a_test(row, before)]
         judged = self._held_before(held, tests, files, now, misfit)
         judged += self._failed_before(failed, now)
+        if now.attempt.suite_errors and not (judged or before.failures()):
+            return Comparison(passing, unfinished="the run failed outside any test")
         return Comparison([*passing, *judged])
 
     def _is_a_test(self, row: Row, rerun: Rerun) -> bool:

@@ -29,7 +29,7 @@ _LOADED_BY_THE_RUNNER = re.compile(
     r"|(?:^|/)(?:__mocks__|support)/|(?i:setup|settings|config)[^/]*$"
 )
 # New code that can change what other tests do: a hook, a patch, a focus or an exit.
-_ACTS_ON_OTHERS = re.compile(
+ACTS_ON_OTHERS = re.compile(
     r"autouse|\bpytest_\w+|\bcollect_ignore|\bpytestmark\b|\bsys\.(?:modules|path)\b"
     r"|\bfunc (?:init|TestMain)\(|\.only\b|\bf(?:it|describe|context)\b|\bfocus\b|\b_?[eE]xit\("
     r"|^(?:[\w.]+\.\w+ *=[^=]|[\w.]*(?:patch|setattr)\b|RSpec\.configure|module |class \w+$)",
@@ -100,10 +100,10 @@ class Disturbance:
         if "__mocks__/" in path:
             return self.test_files
         code = "\n".join(source_file(path, self._head.read(path)).code_lines)
-        if not _ACTS_ON_OTHERS.search(code) and not path.endswith("conftest.py"):
+        if not ACTS_ON_OTHERS.search(code) and not path.endswith("conftest.py"):
             return []
         is_for_its_folder = path.endswith(".go") or (
-            path.endswith("conftest.py") and not _ACTS_ON_OTHERS.search(code)
+            path.endswith("conftest.py") and not ACTS_ON_OTHERS.search(code)
         )
         return self._tests_below(posixpath.dirname(path) if is_for_its_folder else "")
 
@@ -114,7 +114,7 @@ class Disturbance:
         old, new = _Parts(path, self._base.read(path)), _Parts(path, self._head.read(path))
         old_words = set(_WORD.findall("\n".join(old.lines)))
         added = new.additions(old, old_words)
-        if _ACTS_ON_OTHERS.search("\n".join(new.lines[number - 1] for number in sorted(added))):
+        if ACTS_ON_OTHERS.search("\n".join(new.lines[number - 1] for number in sorted(added))):
             return None
         old_imports, new_imports = old.imported_words(), new.imported_words()
         if old_imports - new_imports or not old_words.isdisjoint(new_imports - old_imports):

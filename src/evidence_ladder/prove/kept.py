@@ -8,6 +8,7 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law, Suite
 from evidence_ladder.model.proofs import UNFINISHED, Incomplete, ProofFinding, ProofResult
+from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.words import code, count, shorten, some
 from evidence_ladder.prove.adapting import Adapter
@@ -27,6 +28,7 @@ _DOUBTS = {
         "Compare those tests with the change's by eye, or change the interface in a change of "
         "its own.",
     ),
+    Fate.REPORTED: ("fails, as the change's own does", "Make it pass first."),
     Fate.FLAKY: ("failed on the change's code, and then passed", "Find why it fails at times."),
     Fate.UNDECIDED: (
         "fails on the base's code too",
@@ -64,6 +66,7 @@ def unfinished(reason: str) -> ProofResult:
 class KeptProof:
     def __init__(self, side: BaseSide, test_changes: TestChanges, sandbox: Sandbox) -> None:
         self._side, self._sandbox, self._adapter = side, sandbox, Adapter(side)
+        self._guarding = test_changes.edited
         self._edited = {(test.path, test.steps): test for test in test_changes.all_edited}
 
     def prove(self, laws: Sequence[Law]) -> dict[str, ProofResult]:
@@ -86,14 +89,32 @@ class KeptProof:
                 if tests.keys() & wanted[law.id].keys()
             ]
             no_runner = [path for path in wanted[law.id] if not side.suite(path)]
-            results[law.id] = self._result(law, shares, no_runner)
+            idle = self._never_run(law, wanted[law.id], done)
+            results[law.id] = self._result(law, shares, no_runner, idle)
         return results
+
+    def _never_run(self, law: Law, wanted: TestsByFile, done: Sequence[Comparison]) -> list[str]:
+        """Name the law's edited tests that ran on neither side, as under a filter."""
+        side, rows = self._side, [test.row for run in done for test in run.tests]
+        seen = {(row.source, name) for row in rows for name in row.steps[-1:]}
+        unplaced = {row.file for row in rows if not row.steps}
+        idle = []
+        for test in self._guarding.get(law.id, ()):
+            if test.path not in wanted or unplaced & {test.path, ""} or ANY_TEXT in test.steps[-1]:
+                continue
+            defined = side.picker.defined(side.tree, test.path)
+            is_off = any(source.disabled for source in defined if source.steps == test.steps)
+            if not is_off and not any((test.path, name) in seen for name in test.steps):
+                idle.append(code(" > ".join(test.steps)))
+        return idle
 
     def _share(self, law: Law, suite: Suite, tests: TestsByFile, comparison: Comparison) -> _Share:
         """Keep the tests that the base links to the law, and those that its edits break."""
         side, earlier = self._side, self._side.earlier[law.id].id
         judged = [self._with_lost_misfits(test) for test in comparison.tests]
-        judged = [test for test in judged if not side.fails_in_the_reports(test.row.id)]
+        for at, test in enumerate(judged):
+            if test.fate is not Fate.PASSES and side.fails_in_the_reports(test.row.id):
+                judged[at] = test._replace(fate=Fate.REPORTED)
         own = [test for test in judged if earlier in test.row.laws]
         share = _Share(suite, own, comparison.unfinished, comparison.unrunnable)
         if law.id not in side.change.functions:
@@ -129,11 +150,18 @@ class KeptProof:
         own = [test.steps for test in defined if test.steps[-1:] == row.steps[-1:]]
         return row.source or row.file, row.steps if row.steps in own or not own else own[0]
 
-    def _result(self, law: Law, shares: Sequence[_Share], no_runner: Sequence[str]) -> ProofResult:
+    def _result(
+        self, law: Law, shares: Sequence[_Share], no_runner: Sequence[str], idle: Sequence[str]
+    ) -> ProofResult:
         tests = _without_parents({t.row.key: t for share in shares for t in share.tests})
         failed = [test for test in tests if test.fate in _REFUTING]
         passed = sum(test.fate is Fate.PASSES for test in tests)
         incomplete = _why_incomplete(shares, tests, no_runner)
+        if idle and not incomplete:
+            incomplete = Incomplete(
+                f"the base's version of {some(idle)} did not run",
+                "Give `prove` the variables that the test needs, or its suite the right `args`.",
+            )
         total = passed + len(failed)
         figures = {"tests": total, "failed": len(failed)}
         if any(share.unfinished for share in shares):

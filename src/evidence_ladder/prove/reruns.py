@@ -9,6 +9,7 @@ from evidence_ladder.collect.tests import link_tests
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.linking.sources import PlacedTest, placed_tests
+from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.prove.base_side import BaseSide
@@ -136,6 +137,12 @@ class Reruns:
 def is_misfit(failure: str, suite: Suite) -> bool:
     """Return True if the test could not call the code: a name or a signature is not as it was."""
     return misfit_pattern(suite).search(failure) is not None
+
+
+def is_assertion(failure: str, suite: Suite) -> bool:
+    signs = (sign for wording in wordings_of(suite) for sign in wording.signs)
+    compared = (FailureKind.ASSERTION, FailureKind.SNAPSHOT)
+    return any(re.search(sign, failure, re.MULTILINE) for kind, sign in signs if kind in compared)
 
 
 def misfit_pattern(suite: Suite) -> re.Pattern[str]:
