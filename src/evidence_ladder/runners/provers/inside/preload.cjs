@@ -32,7 +32,7 @@ function runningTest(global) {
 }
 
 // Whether a matcher such as `toThrow` is calling the code.
-function isExpectedToThrow() {
+function isErrorExpected() {
   const { stackTraceLimit, prepareStackTrace } = Error;
   Error.stackTraceLimit = Infinity;
   Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFunctionName()).join();
@@ -57,7 +57,7 @@ if (probes) {
     const calls = seen.get(number) ?? 0;
     if (calls > MOST_STACKS) return;
     // A probe that runs too often to look at each stack may have run there.
-    const isThrowing = calls === MOST_STACKS || isExpectedToThrow();
+    const isThrowing = calls === MOST_STACKS || isErrorExpected();
     seen.set(number, isThrowing ? Infinity : calls + 1);
     if (calls && !isThrowing) return;
     append(probes, `${JSON.stringify([...runningTest(global), number, isThrowing])}\n`);
