@@ -186,12 +186,16 @@ def test_the_gates_job_misses_the_proofs_of_the_bases_workflow(project, step):
     [
         ("assert admits.__name__.title() == 'Admits'", "refuted", "off-target"),
         ("assert not subprocess.run(['true']).returncode", "unknown", "met"),
+        ("assert club.door.LEAST == 18", "unknown", "met"),
     ],
 )
 def test_a_new_test_holds_no_rung_unless_it_may_run_the_code(project, body, status, evidence):
     """LAW-no-false-green: [violation]"""
-    start(project, "")
-    write_tests(project, f"import subprocess\ndef test_law_adult():\n    admits\n    {body}\n")
+    start(project, "", **{"laws.yaml": GRAVE.replace("::admits", "")})
+    project.edit("src/club/door.py", "def", "LEAST = 18\ndef")
+    write_tests(
+        project, f"import club, subprocess\ndef test_law_adult():\n    admits\n    {body}\n"
+    )
     report(project, "test_law_adult")
     assert statuses(project)["reach"] == status
     assert check(project, *FLAGS).evidence("L1")["status"] == evidence

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
 from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
@@ -24,6 +25,8 @@ _LEAVES_THE_PROCESS = re.compile(
     rb"child_process|worker_threads|execa|\bfetch\(|supertest|axios|playwright|puppeteer|WebSocket"
     rb"""|["'](?:node:)?(?:net|https?|os/exec|net/http|database/sql)["']|grpc"""
 )
+_CONSTANT = re.compile(r"(?:export )?(?:const |let |var )?(\w+)(?:: [^=]+)? = ")
+_FIELD = re.compile(r"\s+\w+(?:: [^=]+)? = (?:[\w.]+\(|\[)")
 
 
 class _Reach(Enum):
@@ -31,7 +34,7 @@ class _Reach(Enum):
     TOGETHER = auto()  # it, or another test of the same run
     FOREIGN_ERROR = auto()  # it runs the code, but not where it expects its error
     OFF_TARGET = auto()
-    UNSEEN = auto()  # it may run the code in another process
+    UNSEEN = auto()  # it may run the code in another process, or rely on a declaration
     UNMEASURED = auto()
     NO_FUNCTION = auto()
 
@@ -83,14 +86,33 @@ class ReachProof:
         if is_unsure or (found is _Reach.TOGETHER and self._each):
             run = self._measured(test.alone, law, law.code.files, coverage=False)
             found = _reach(test, law.code, run.trace)
-        if found in (_Reach.OFF_TARGET, _Reach.FOREIGN_ERROR) and self._may_go_outside(test, run):
-            return _Reach.UNSEEN
+        if found in (_Reach.OFF_TARGET, _Reach.FOREIGN_ERROR) and run.trace:
+            is_unseen = self._may_go_outside(test, run.trace)
+            if is_unseen or self._may_use_declarations(test, law.code, run.trace):
+                return _Reach.UNSEEN
         return found
 
-    def _may_go_outside(self, test: RunnableTest, run: ObservedRun) -> bool:
+    def _may_use_declarations(self, test: RunnableTest, law: LawCode, trace: Trace) -> bool:
+        """Return True if the test may rely on code that runs on import: a model or a constant."""
+        span = test.rows[0].span or range(0)
+        lines = self._lines(test.rows[0].place.file) if test.rows[0].place else []
+        words = set(re.findall(r"\w+", " ".join(lines[span.start - 1 : span.stop - 1])))
+        for path, in_functions in trace.callable.items():
+            for number, line in enumerate(self._lines(path) if path in law.files else [], 1):
+                if number in in_functions or not law.holds(path, number):
+                    continue
+                constant = _CONSTANT.match(line)
+                if _FIELD.match(line) or (constant and constant[1] in words):
+                    return True
+        return False
+
+    def _lines(self, path: str) -> list[str]:
+        return source_file(path, self._tree.read(path)).code_lines
+
+    def _may_go_outside(self, test: RunnableTest, trace: Trace) -> bool:
         """Return True if the test may have started a process, or opened a connection."""
-        if run.trace and run.trace.went_outside is not None:
-            return any(seen.is_picked_by(test.pick) for seen in run.trace.went_outside)
+        if trace.went_outside is not None:
+            return any(seen.is_picked_by(test.pick) for seen in trace.went_outside)
         folder = posixpath.dirname(test.pick.file)
         text = self._tree.read(test.pick.file)
         helpers = [
@@ -203,8 +225,8 @@ def _unseen(tests: Sequence[RunnableTest]) -> Incomplete | None:
     if not tests:
         return None
     return Incomplete(
-        f"{some([test.title for test in tests])} may run the law's code in another process, where "
-        "it cannot be seen",
+        f"{some([test.title for test in tests])} may use the law's code where that cannot be seen: "
+        "in another process, or through a model or a constant",
         "Check by eye that it does. It still counts.",
     )
 

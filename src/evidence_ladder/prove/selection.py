@@ -8,7 +8,7 @@ from evidence_ladder.collect.facts import collect
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
-from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.languages.kinds import Kind, is_production, kind_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass, merge_by_class
@@ -98,7 +98,8 @@ def from_reports(request: Request, tree: WorkTree) -> TestEvidence | None:
     dated = [report.path for report in facts.reports if not report.path.startswith(STATE_FOLDER)]
     if dated and not request.junit:
         written = min(os.path.getmtime(tree.absolute(path)) for path in dated)
-        if any(os.path.getmtime(tree.absolute(p)) > written for p in tree.paths if is_source(p)):
+        own = (path for path in tree.paths if is_production(path) or kind_of(path) is Kind.TEST)
+        if any(os.path.getmtime(tree.absolute(path)) > written for path in own):
             return None
     return TestEvidence(facts.links, facts.coverage)
 

@@ -12,17 +12,15 @@ from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.law_code import CodeFinder
-from evidence_ladder.collect.proofs import Bases, may_be_in_a_basis
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests
-from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import Links
-from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofResult, ProofRun
+from evidence_ladder.model.proofs import Incomplete, ProofResult, ProofRun
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
@@ -33,6 +31,7 @@ from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
 from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, old_tests_of, with_lost
 from evidence_ladder.prove.reach import ReachProof
 from evidence_ladder.prove.sandbox import Batch, OnProgress, OutOfTime, Sandbox, opened
+from evidence_ladder.prove.saving import ProofSaver
 from evidence_ladder.prove.selection import (
     LawTests,
     TestEvidence,
@@ -43,8 +42,6 @@ from evidence_ladder.prove.selection import (
     whole_suites,
     with_inert,
 )
-from evidence_ladder.repo.clock import today
-from evidence_ladder.repo.freshness import proof_digest, uncommitted_files
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
 from evidence_ladder.rules.proofs import (
@@ -54,24 +51,19 @@ from evidence_ladder.rules.proofs import (
     not_checked_of,
     proof_of,
 )
-from evidence_ladder.runners.detect import is_test_file
 from evidence_ladder.runners.provers.prover import coverage_of
-from evidence_ladder.store.proofs import save_proofs
 
 _OUT_OF_TIME = ProofResult(
     "the budget ran out", incomplete=Incomplete("the budget ran out", "Raise `--budget`.")
 )
 _LEFT_ALONE = ProofResult.nothing_to_prove("the change leaves its code alone")
 _NO_MUTANT_MATTERS = ProofResult.nothing_to_prove("no mutant could change the verdict")
-_STALE = Basis("", "", "", "")
 
 
 class ProofRequest(NamedTuple):
     kinds: Sequence[ProofKind]
     request: Request
-    laws: Sequence[
-        str
-    ] = ()  # none: all of them; for several kinds with a base, those that it touches
+    laws: Sequence[str] = ()  # none: all, or for several kinds those that a change touches
     jobs: int | None = None
     each: bool = False
     budget: float = 600
@@ -98,7 +90,6 @@ class _Session:
         self._tree = tree = WorkTree(request.root)
         self._manifest = manifest = manifest_of(request, tree, tree)
         self._laws = chosen_laws(manifest, asked.laws)
-        self._at_start = proof_digest(tree, manifest)
         self._change: Change | None = None
         finder = CodeFinder(tree, None)
         if request.base is None:
@@ -106,7 +97,11 @@ class _Session:
         else:
             change = read_change(request, repository(request), manifest, tree)
             found, self._change = follow_laws(change, manifest, tree, None)
+            for law in self._laws:
+                if not law.files and law.id in self._change.guarded_code:
+                    found[law.id] = self._change.guarded_code[law.id]  # what its tests import
         self._code = {law.id: with_inert(found[law.id], finder) for law in self._laws}
+        self._saver = ProofSaver(tree, manifest, self._code)
         # As on every pull request: only what the change touches is proven.
         self._is_routine = bool(self._change) and len(asked.kinds) > 1 and not asked.laws
 
@@ -116,12 +111,9 @@ class _Session:
         if kind is ProofKind.TELEMETRY or (kind is ProofKind.REACH and not self._is_routine):
             change = None
         results, refusals = self._attempted(kind, laws, change)
-        if self._is_routine and kind is ProofKind.KEPT:  # nothing of an earlier proof may stay
-            self._save(
-                kind, {law.id: results.get(law.id, _LEFT_ALONE) for law in self._laws}, change
-            )
-        else:
-            self._save(kind, results, change)
+        # Nothing of an earlier `kept` may stay, for a law that is no longer touched.
+        others = self._laws if kind is ProofKind.KEPT else ()
+        self._save(kind, {**{law.id: _LEFT_ALONE for law in others}, **results}, change)
         findings = list(refusals)
         for law in laws:
             findings += findings_of(kind, law, results[law.id], self._manifest, change)
@@ -159,24 +151,8 @@ class _Session:
     def _save(
         self, kind: ProofKind, results: Mapping[str, ProofResult], change: Change | None
     ) -> None:
-        """Store proofs as `check` will read them. An edit in the meantime leaves them stale."""
-        tree, manifest = self._tree, self._manifest
-        bases, proofs = Bases(tree, manifest), []
-        was_edited = proof_digest(tree, manifest) != self._at_start
-        for law in (law for law in self._laws if law.id in results):
-            result, code_files = results[law.id], self._code[law.id].files
-            if result.used is not None:  # another job would not have what git ignores
-                used = sorted({*result.used, *code_files})
-                own = tuple(path for path in used if "*" in path or path in self._listed)
-                result = replace(result, used=own)
-            proof = LawProof.of(law.id, result, _STALE, today(), change.base if change else None)
-            if not was_edited:
-                is_by_links = result.used is not None or not (change or kind is ProofKind.TELEMETRY)
-                tests = self._known_links.by_law[law.id] if is_by_links else ()
-                proof = replace(proof, uncommitted=self._by_the_job if change else {})
-                proof = replace(proof, basis=bases.of(proof, kind, law, code_files, tests))
-            proofs.append(proof)
-        save_proofs(tree, kind, proofs, [law.id for law in manifest.laws])
+        links = None if kind in (ProofKind.KEPT, ProofKind.TELEMETRY) else self._known_links
+        self._saver.save(kind, results, links, change.base if change else None)
 
     def _telemetry(self) -> dict[str, ProofResult]:
         from evidence_ladder.prove.telemetry import prove_telemetry
@@ -186,14 +162,19 @@ class _Session:
     def _kept(self, laws: Sequence[Law]) -> dict[str, ProofResult]:
         side = self._base_side
         results = {law.id: self._unguarded(law) for law in laws}
-        if guarded := [law for law in laws if guarding_tests(side, law.id)]:
-            # Should we be killed, this is what `check` finds.
-            ended = {
-                law.id: unfinished("the proof was ended before it had a result") for law in guarded
-            }
-            self._save(ProofKind.KEPT, ended, self._change)
-            results |= KeptProof(side, self._test_changes, self._sandbox).prove(guarded)
-        return results
+        guarded = [law for law in laws if guarding_tests(side, law.id)]
+        if not guarded:
+            return results
+        ids = [law.id for law in guarded]
+        # Should we be killed, this is what `check` finds.
+        ended = unfinished("the proof was ended before it had a result")
+        self._save(ProofKind.KEPT, dict.fromkeys(ids, ended), self._change)
+        try:
+            return results | KeptProof(side, self._test_changes, self._sandbox).prove(guarded)
+        except UnusableInput as error:
+            if len(self._asked.kinds) == 1:
+                raise
+            return results | dict.fromkeys(ids, unfinished(str(error).rstrip(".")))
 
     def _unguarded(self, law: Law) -> ProofResult:
         """Say what `kept` shows of a law with no test to run again."""
@@ -263,7 +244,7 @@ class _Session:
     ) -> ProofResult | None:
         """What can be said of a law without running anything."""
         law = tests.law
-        if not law.files:
+        if not law.files and (kind is ProofKind.REACH or not tests.code.files):
             return ProofResult.nothing_to_prove("it names no files")
         is_left_alone = change and law.id not in change.edited_laws
         if is_left_alone and kind is not ProofKind.REACH and not self._is_weakened(kind, law):
@@ -332,19 +313,6 @@ class _Session:
         change = self._change._replace(base_manifest=self._base_side.manifest)
         return compare_tests(change, self._manifest, self._tree, links)
 
-    @cached_property
-    def _by_the_job(self) -> dict[str, tuple[str, str]]:
-        """Find what the job may have generated or edited: not a law's code, nor tests."""
-        tree = self._tree
-        found = uncommitted_files(tree, filter(may_be_in_a_basis, tree.paths))
-        laws_code = {path for law_code in self._code.values() for path in law_code.files}
-        return {
-            path: (seen, committed)
-            for path, (seen, committed) in found.items()
-            if not is_test_file(path)
-            and not (committed and (path in laws_code or kind_of(path) is Kind.TEST))
-        }
-
     @property
     def _known_links(self) -> Links:
         """Give the links that are known without running anything more."""
@@ -361,16 +329,13 @@ class _Session:
         return from_reports(self._asked.request, self._tree)
 
     @cached_property
-    def _listed(self) -> frozenset[str]:
-        return frozenset(self._tree.paths)
-
-    @cached_property
     def _picker(self) -> TestPicker:
         return TestPicker(self._tree, self._manifest.suites, side_by_side=bool(self._asked.jobs))
 
     @cached_property
     def _sandbox(self) -> Sandbox:
-        watched = {path for law_code in self._code.values() for path in law_code.files}
+        guarded = self._change.guarded_code.values() if self._change else ()
+        watched = {path for found in (*self._code.values(), *guarded) for path in found.files}
         sandbox = self._stack.enter_context(
             opened(self._tree, watched, self._asked.jobs, self._on_progress)
         )
