@@ -58,7 +58,7 @@ def test_tests_of_an_abstract_class_or_an_interface_run_only_through_heirs():
         "Contract/c": False,
         "StockTest/d": True,
     }
-    assert [way[-1].bases for way in read(FILE, text).classes] == [("Base", "Contract")]
+    assert [way[-1].bases for way in read(FILE, text).classes] == [("shop.Base", "Contract")]
 
 
 def test_junit_3_tests_are_known_by_name():

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from evidence_ladder.languages.table import LANGUAGES, ending, language_of
+from evidence_ladder.model.errors import UnusableInput
+from evidence_ladder.model.findings import Place
 from evidence_ladder.model.source import Outline
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.syntax.nodes import TOO_DEEP, SyntaxTree, Unparsable
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
 # A tree takes a hundred times the memory of its text, so only the latest ones are kept.
 _KEPT_NODES = 400_000
 _KEPT_FILES = 4  # however large they are
+
+
+class OutOfMemory(UnusableInput):
+    """A file is fine, and this machine cannot parse it. So it must not pass for an unread one."""
 
 
 class Piece(Enum):
@@ -74,6 +80,12 @@ class SourceFile:
             except Unparsable as error:
                 self._error = str(error)
                 raise
+            except MemoryError:
+                raise OutOfMemory(
+                    f"There is too little memory to parse {self.path}.",
+                    "Give the job more memory, or split the file.",
+                    Place(self.path),
+                ) from None
         _RECENT.keep(self, self._tree.size)
         return self._tree
 

@@ -16,7 +16,8 @@ from evidence_ladder.syntax.assertions import (
     relation_of_operator,
 )
 from evidence_ladder.syntax.blocks import FileOfTests, Surroundings
-from evidence_ladder.syntax.nodes import Node, Patch, SyntaxTree, parse_with
+from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.parsing import Patch, parse_with
 
 if TYPE_CHECKING:
     from evidence_ladder.syntax.statements import Layout

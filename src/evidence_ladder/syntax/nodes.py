@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import tree_sitter
 
-# Makes valid code that a grammar does not know parse, and moves no byte.
-Patch = Callable[[bytes], bytes]
 
 COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment"})
 TOO_DEEP = "it is nested too deeply"
@@ -28,8 +26,7 @@ _NAME_KINDS = frozenset(
     {"identifier", "type_identifier", "package_identifier", "shorthand_property_identifier"}
     | {"constant", "self", "this", "super", "crate"}
 )
-_CHUNK = 512
-_REREADS, _SPARE_CHUNKS = 16, 4096
+CHUNK = 512
 
 
 class Unparsable(Exception):
@@ -140,10 +137,14 @@ class Node:
         import tree_sitter
 
         def read(offset: int, _point: object) -> bytes:
-            return self.data[offset : min(offset + _CHUNK, self.end)] or b";"
+            return self.data[offset : min(offset + CHUNK, self.end)] or b";"
 
         extent = tree_sitter.Range((0, 0), (0, 1), self.start, self.end + 1)
-        root = tree_sitter.Parser(_grammar(grammar), included_ranges=[extent]).parse(read).root_node
+        root = (
+            tree_sitter.Parser(tree_sitter_language(grammar), included_ranges=[extent])
+            .parse(read)
+            .root_node
+        )
         return ABSENT if root.has_error else Node(root, self.data).first
 
 
@@ -213,72 +214,9 @@ class SyntaxTree:
         return [newline.start() for newline in re.finditer(b"\n", self.data)]
 
 
-def parse_with(
-    grammars: Sequence[str], text: str, patches: Sequence[Patch] = (), always: Sequence[Patch] = ()
-) -> SyntaxTree:
-    """Parse by the first grammar that finds no error. Each is named as `module.function`.
-
-    `patches` are tried after an error; `always` are for code that is misread without one. They
-    shape the tree, and never a node's text.
-    """
-    data = text.encode(errors="replace")
-    furthest = 0
-    for spelling in _spellings(_patched(data, always), patches):
-        for grammar in grammars:
-            root = _parse_within_budget(spelling, grammar)
-            if not root.has_error:
-                return SyntaxTree(root, data)
-            furthest = max(furthest, _first_error(root))
-    line = data.count(b"\n", 0, min(furthest, len(data) - 1)) + 1
-    raise Unparsable(f"line {line}: invalid syntax")
-
-
-def overwrite(pattern: bytes, filler: bytes) -> Patch:
-    """A patch that writes one byte all over each match."""
-    return lambda data: re.sub(pattern, lambda match: filler * len(match[0]), data)
-
-
-def _spellings(data: bytes, patches: Sequence[Patch]) -> Iterator[bytes]:
-    yield data
-    if (patched := _patched(data, patches)) != data:
-        yield patched
-
-
-def _patched(data: bytes, patches: Sequence[Patch]) -> bytes:
-    for patch in patches:
-        data = patch(data)
-    return data
-
-
-def _parse_within_budget(data: bytes, grammar: str) -> "tree_sitter.Node":
-    """Give up on input that takes quadratic time, as many a `/*` left open does.
-
-    What the parser reads is counted, not timed, so that every machine gives up on the same files.
-    """
-    import tree_sitter
-
-    budget = _REREADS * len(data) // _CHUNK + _SPARE_CHUNKS
-
-    def read(offset: int, _point: object) -> bytes:
-        nonlocal budget
-        budget -= 1
-        return data[offset : offset + _CHUNK] if budget > 0 else b""
-
-    root = tree_sitter.Parser(_grammar(grammar)).parse(read).root_node
-    if budget <= 0:
-        raise Unparsable("it takes too much work to parse")
-    return root
-
-
 @cache
-def _grammar(name: str) -> "tree_sitter.Language":
+def tree_sitter_language(name: str) -> "tree_sitter.Language":
     import tree_sitter
 
     module, _, function = name.partition(".")
     return tree_sitter.Language(getattr(import_module(module), function)())
-
-
-def _first_error(node: "tree_sitter.Node") -> int:
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    return node.start_byte

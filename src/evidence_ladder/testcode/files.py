@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from evidence_ladder.languages.imports import OWN_OBJECT, Defined, Imports
 from evidence_ladder.languages.kinds import serves_tests
-from evidence_ladder.languages.source import SourceFile, unsupported
+from evidence_ladder.languages.source import OutOfMemory, SourceFile, unsupported
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.source import Judgement, SourceTest, TestSource
 from evidence_ladder.model.tree import Tree
@@ -57,6 +57,8 @@ class TestFiles:
                     raise Unparsable(unsupported("tests", path))
                 file = self._files[path] = TestFile(source, self)
                 source.on_drop(file.forget)
+            except OutOfMemory:
+                raise
             except (Unparsable, UnusableInput) as error:
                 self.unread[path] = str(error)
             except RecursionError:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from evidence_ladder.languages.go import CONSTRAINT, needs_integration_tag
+from evidence_ladder.languages.go.ginkgo import gomega_assertion
 from evidence_ladder.languages.go.tests import ERROR, find_blocks, receiver_type
 from evidence_ladder.model.laws import Level
 from evidence_ladder.syntax.assertions import Assertion, Relation, by_matcher
@@ -18,7 +19,8 @@ from evidence_ladder.syntax.grammar import (
     Symbol,
     kinds,
 )
-from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.syntax.parsing import overwrite
 
 _PREAMBLE = kinds("package_clause import_declaration")
 _SPECS = kinds("type_spec type_alias var_spec const_spec")
@@ -27,7 +29,7 @@ _TESTER = re.compile(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
 _SUITE = re.compile(rb"func \((\w++) \*?\w++\) Test")
 _MADE_ASSERTER = re.compile(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
 _FAILURE = re.compile(r"(?:Fatal|Error)f?|Fail(?:Now)?")
-_ABORTS = ("panic", "log.Fatal", "log.Fatalf", "log.Fatalln")
+_ABORTS = ("panic", "log.Fatal", "log.Fatalf", "log.Fatalln", "Fail", "ginkgo.Fail")
 _EXPECTATION = re.compile(r"Error(?:Is|As|Contains)?|EqualError|Panics(?:With\w+)?")
 _OF_TESTIFY = re.compile(
     r"(?:Not?)?(?:Equal\w*|Exactly|Same|True|False|Nil|Empty|Zero|Len|Contains|Subset|Regexp"
@@ -60,6 +62,7 @@ def _names_in(data: bytes) -> _Names:
     )
     testers.update(f"{suite}.T()" for suite in suites)
     made.update(f"{suite}.{method}()" for suite in suites for method in ("Require", "Assert"))
+    testers.add("GinkgoT()")
     return _Names(frozenset(testers), frozenset(suites), frozenset({"assert", "require", *made}))
 
 
@@ -86,19 +89,19 @@ class GoGrammar(Grammar):
         },
         exits=kinds("return_statement break_statement continue_statement"),
     )
-    error_words = re.compile(rb"[Ee]rr|EOF|[Pp]anics|recover|\be\d*\b")
+    error_words = re.compile(rb"[Ee]rr|EOF|[Pp]anic|Occurred|Succeed|recover|\be\d*\b")
     idle_calls = re.compile(
         rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
         r"|(?:t|tb|\w+\.T\(\))\.(?:Logf?|Parallel|Helper|Name)|(?:\w+\.(?:T|Require|Assert))"
-        r"|(?:assert|require)\.New"
+        r"|(?:assert|require)\.New|By|GinkgoT"
     )
-    skipping_calls = re.compile(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?")
+    skipping_calls = re.compile(r"(?:t+|tb|\w+\.T\(\))\.Skip(?:f|Now)?|(?:ginkgo\.)?Skip")
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         package = tree.root.first.start
         needs_tag = any(map(needs_integration_tag, CONSTRAINT.findall(tree.data, 0, package)))
         return FileOfTests(
-            find_blocks(self, tree.root),
+            find_blocks(self, tree.root, around),
             end_of_preamble(tree.root, _PREAMBLE),
             level=Level.L2 if needs_tag else None,
         )
@@ -131,6 +134,8 @@ class GoGrammar(Grammar):
         owner, _, method = callee.rpartition(".")
         if (owner in names.testers and _FAILURE.fullmatch(method)) or callee in _ABORTS:
             return Assertion(node, Relation.FAILS)
+        if method.startswith(("To", "NotTo", "Should")):
+            return gomega_assertion(node)
         if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
             return None
         if owner in ("assert", "require") and arguments and arguments[0].text in names.testers:

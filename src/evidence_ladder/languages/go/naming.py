@@ -3,16 +3,21 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.languages.naming import Address, Naming, SourceFiles, Spelling
 from evidence_ladder.model.results import TestResult
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 
 _MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.MULTILINE)
 _REPEAT = re.compile(r"(?<!/)#\d+(?=/|$)")  # `#00` alone is the name of a subtest with none
 _TESTS = ("Test", "Example", "Fuzz", "Benchmark")
+_SPEC = "[It] "  # how Ginkgo starts the name of each spec
+_LABELS = re.compile(r" \[[^][]*\]$")
+_TEST_FUNCTION = re.compile(r"\nfunc ((?:Test|Fuzz|Example|Benchmark)\w*)\(")
+_SUITE_METHOD = re.compile(r"\nfunc \([^()\n]*\) Test")
 _SIZE_LIMIT = 16 << 20
 
 
@@ -40,6 +45,8 @@ class GoNaming(Naming):
         return {name: folder for name, folder in short if uses[name] == 1} | full
 
     def locate(self, result: TestResult, sources: SourceFiles) -> str:
+        if result.name.startswith(_SPEC):
+            return _folder_at_the_end_of(result.suite.package, sources.packages.values())
         if not result.name.startswith(_TESTS):
             return ""
         # go-junit-report may give the class only the package's last name, and the suite all of it.
@@ -55,13 +62,32 @@ class GoNaming(Naming):
     def address(self, file: str, classname: str, describes: tuple[str, ...]) -> Address:
         return Address(file.removeprefix("./"), joint="/")
 
+    def outermost_tests(self, text: str) -> Iterable[str] | None:
+        """A suite's method may be in another file than the function that runs it."""
+        return None if _SUITE_METHOD.search(text) else _TEST_FUNCTION.findall(text)
+
+    def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterable[tuple[str, ...]]:
+        is_function = steps[0] == ANY_TEXT or (steps[0].startswith(_TESTS) and " " not in steps[0])
+        return [] if is_function else [(_SPEC + " ".join(steps),)]
+
     def key(self, steps: Sequence[str]) -> str:
         return "/".join(steps)
 
     def keys(self, scopes: tuple[str, ...], classname: str, name: str) -> Iterator[str]:
         """A subtest that the source does not spell out is a part of the test above it."""
+        if name.startswith(_SPEC):
+            return iter((name, _LABELS.sub("", name)))
         steps = _REPEAT.sub("", name).split("/")
         return ("/".join(steps[:end]) for end in range(len(steps), 0, -1))
 
     def spell(self, path: str, steps: Sequence[str]) -> Spelling:
         return Spelling(Address(path, joint="/"), path, "/".join(steps))
+
+
+def _folder_at_the_end_of(full_path: str, folders: Iterable[str]) -> str:
+    """Return the longest of the folders that a path from another machine ends with."""
+    if not full_path:
+        return ""
+    path = full_path.replace("\\", "/") + "/"
+    fitting = (folder for folder in folders if path.endswith(f"/{folder}") or folder == "./")
+    return max(fitting, key=lambda folder: len(folder.removeprefix("./")), default="")

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from evidence_ladder.languages.go.ginkgo import specs_in
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.syntax.blocks import Block, Row
+from evidence_ladder.syntax.blocks import Block, Row, Surroundings
 from evidence_ladder.syntax.grammar import Grammar, merge_unknowns
 from evidence_ladder.syntax.nodes import ABSENT, Node
 
@@ -35,8 +36,8 @@ class _Cells(NamedTuple):
     values: Mapping[str, Node]  # absent for a field that is left at its zero value
 
 
-def find_blocks(go: Grammar, root: Node) -> list[Block]:
-    return list(_GoTests(go, root).blocks())
+def find_blocks(go: Grammar, root: Node, around: Surroundings) -> list[Block]:
+    return list(_GoTests(go, root).blocks(around))
 
 
 def receiver_type(method: Node) -> str:
@@ -48,11 +49,13 @@ class _GoTests:
         self._go, self._root = go, root
         self._declarations: dict[Node, dict[str, list[Node]]] = {}
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, around: Surroundings) -> Iterator[Block]:
         declarations = self._root.children
         suites = self._suites(declarations)
         unclaimed = dict(suites)
         for node in declarations:
+            if node.kind == "var_declaration" and node.text.startswith("var _ = "):
+                yield from specs_in(self._go, node)
             if node.kind != "function_declaration" or not _is_test(node):
                 continue
             yield (runner := self._test(node))
@@ -62,7 +65,10 @@ class _GoTests:
                 yield suite._replace(
                     node=node, name=runner.name, body=runner.body, under=[suite.node]
                 )
-        yield from unclaimed.values()
+        runners = _runners_elsewhere(around) if unclaimed else {}
+        for name, suite in unclaimed.items():
+            for runner_name in runners.get(name, [ANY_TEXT]):
+                yield suite._replace(name=runner_name)
 
     def _suites(self, declarations: list[Node]) -> dict[str, Block]:
         """testify's, by type. Each runs under the name of a function, maybe of another file."""
@@ -243,6 +249,17 @@ def _is_test(function: Node) -> bool:
     if not name or name[2].islower() or function["parameters"].first["type"].text.endswith(".M"):
         return False
     return name[1] != "Example" or bool(_OUTPUT.search(function["body"].text))
+
+
+def _runners_elsewhere(around: Surroundings) -> dict[str, list[str]]:
+    """Return the tests in the package's other files that run each suite, by the suite's type."""
+    runners: dict[str, list[str]] = {}
+    for root in around.neighbours(b"suite.Run("):
+        for node in root.children:
+            if node.kind == "function_declaration" and _is_test(node):
+                for suite in _suites_run_by(node):
+                    runners.setdefault(suite, []).append(node["name"].text)
+    return runners
 
 
 def _suites_run_by(function: Node) -> set[str]:

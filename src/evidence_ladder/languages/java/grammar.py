@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from evidence_ladder.languages.java.tests import TYPES, JavaTests, members
 from evidence_ladder.syntax.assertions import (
     Assertion,
     Catch,
@@ -11,7 +12,7 @@ from evidence_ladder.syntax.assertions import (
     by_matcher,
     relation_of_matcher,
 )
-from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, Surroundings, end_of_preamble
+from evidence_ladder.syntax.blocks import FileOfTests, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import (
     LOGGING,
     Call,
@@ -20,27 +21,11 @@ from evidence_ladder.syntax.grammar import (
     Symbol,
     kinds,
 )
-from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.syntax.parsing import overwrite
 
-_TYPES = frozenset(
-    f"{kind}_declaration" for kind in ("class", "interface", "enum", "record", "annotation_type")
-)
 _PREAMBLE = kinds("package_declaration import_declaration")
 _CODE = kinds("block constructor_body lambda_expression argument_list")
-_INHERITANCE = kinds("superclass super_interfaces extends_interfaces")
-
-# How each annotation that makes several tests names them, unless it is given a `name`.
-_ROW_NAMES = {
-    **dict.fromkeys(
-        ("ParameterizedTest", "CartesianTest", "RetryingTest"), "[{index}] {arguments}"
-    ),
-    **dict.fromkeys(("TestFactory", "TestTemplate"), "{0}"),
-    "RepeatedTest": "repetition {currentRepetition} of {totalRepetitions}",
-}
-_TESTS = {*_ROW_NAMES, "Test", "Theory", "Property"}
-_DISABLING = kinds("Disabled Ignore ExpectedToFail")
-_SKIPPING = re.compile(r"(?:Disabled|Enabled)\w*|Ignore|ExpectedToFail")
-_TAGGING = kinds("Tag Tags Category")
 
 # Of JUnit, TestNG, AssertJ and Reactor.
 _EXPECTATION = re.compile(
@@ -49,25 +34,8 @@ _EXPECTATION = re.compile(
     r"|(?:expect|verify)Error\w*"
 )
 _CATCH_ALL = re.compile(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|ComparisonFailure)\b")
+_TEST_MARK = re.compile(rb"@(?=(?:Parameterized)?Test\b)")
 _LONGEST_CHAIN = 16
-
-
-class _Modifiers:
-    """The keywords and annotations of a declaration."""
-
-    def __init__(self, declaration: Node) -> None:
-        modifiers = declaration.child({"modifiers"})
-        self.keywords = modifiers.tokens
-        self.annotations = [
-            (one["name"].text.rpartition(".")[2], one) for one in modifiers.children
-        ]
-        self.names = {name for name, _ in self.annotations}
-
-    def argument(self, annotation: str, key: str = "value") -> Node:
-        for argument in dict(self.annotations).get(annotation, ABSENT)["arguments"].children:
-            if (argument["key"].text or "value") == key:
-                return argument["value"] or argument
-        return ABSENT
 
 
 class JavaGrammar(Grammar):
@@ -84,7 +52,7 @@ class JavaGrammar(Grammar):
             "method_declaration constructor_declaration compact_constructor_declaration "
             "lambda_expression"
         ),
-        classes=_TYPES,
+        classes=TYPES,
         calls=kinds("method_invocation object_creation_expression"),
         strings=kinds("string_literal"),
         parentheses=kinds("parenthesized_expression"),
@@ -114,58 +82,19 @@ class JavaGrammar(Grammar):
     skipping_calls = re.compile(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
-        return FileOfTests(list(self._blocks(tree.root)), end_of_preamble(tree.root, _PREAMBLE))
+        tests = JavaTests(self, around)
+        blocks = list(tests.blocks(tree.root))
+        header_end = end_of_preamble(tree.root, _PREAMBLE)
+        return FileOfTests(blocks, header_end, plain_functions=tests.plain_methods)
 
-    def _blocks(self, body: Node, junit3: bool = False) -> Iterator[Block]:
-        for node in _members(body):
-            if node.kind in _TYPES:
-                yield self._class(node)
-            elif node.kind == "method_declaration" and node["body"]:
-                modifiers = _Modifiers(node)
-                by_name = junit3 and "public" in modifiers.keywords
-                if (by_name and node["name"].text.startswith("test")) or modifiers.names & _TESTS:
-                    yield self._method(node, modifiers)
-
-    def _class(self, node: Node) -> Block:
-        modifiers, bases = _Modifiers(node), tuple(_bases(node))
-        junit3 = any(base.endswith("TestCase") for base in bases)
-        return self._annotated(node, modifiers)._replace(
-            is_test=False,
-            inner=list(self._blocks(node["body"], junit3)),
-            bases=bases,
-            collected=node.kind != "interface_declaration" and "abstract" not in modifiers.keywords,
-        )
-
-    def _method(self, node: Node, modifiers: _Modifiers) -> Block:
-        repeated = sorted(modifiers.names & _ROW_NAMES.keys())
-        pattern = modifiers.argument(repeated[0], "name") if repeated else ABSENT
-        errors = (modifiers.argument("Test", key) for key in ("expected", "expectedExceptions"))
-        return self._annotated(node, modifiers)._replace(
-            label=node["name"],
-            expects_error=any(errors),
-            parameterized=bool(repeated),
-            rows=[Row(row, {}) for row in _rows(modifiers)],
-            row_name=self.string(pattern) if pattern else next(map(_ROW_NAMES.get, repeated), None),
-        )
-
-    def _annotated(self, node: Node, modifiers: _Modifiers) -> Block:
-        title, enabled = modifiers.argument("DisplayName"), modifiers.argument("Test", "enabled")
-        tagging = [one for name, one in modifiers.annotations if name in _TAGGING]
-        tags = (
-            self.string(tag) if tag.kind == "string_literal" else tag.first.text
-            for holder in (*tagging, modifiers.argument("Test", "groups"))
-            for tag in holder.find({"string_literal", "class_literal"})
-        )
-        skips = [one for name, one in modifiers.annotations if _SKIPPING.fullmatch(name)]
-        return Block(
-            node,
-            node["name"].text,
-            node["body"],
-            tags=tuple(tags),
-            title=self.string(title).strip() if title else None,
-            skips=skips + [enabled] * (enabled.kind == "false"),
-            disabled=enabled.kind == "false" or bool(modifiers.names & _DISABLING),
-        )
+    def inline_tests(self, tree: SyntaxTree) -> list[Node]:
+        """Return each `@Test` method, or the whole of an inner class that holds such."""
+        found = []
+        for annotation in tree.opened_by(_TEST_MARK, ("marker_annotation", "annotation")):
+            method = annotation.parent.parent
+            owner = method.inside_of(TYPES)
+            found.append(owner if owner.parent.inside_of(TYPES) else method)
+        return list(dict.fromkeys(found))
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
         return _symbols(tree.root, "")
@@ -265,38 +194,13 @@ def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:
     return Assertion(node, relation if is_whole else Relation.OTHER, subject, expected)
 
 
-def _rows(modifiers: _Modifiers) -> Iterator[Node]:
-    """The values that annotations give a parameterized test."""
-    for name, annotation in modifiers.annotations:
-        if name in ("NullSource", "EmptySource", "NullAndEmptySource"):
-            yield annotation
-        elif (
-            name in ("ValueSource", "CsvSource", "EnumSource") and "EXCLUDE" not in annotation.text
-        ):
-            for values in annotation.find({"element_value_array_initializer"}, stop=bool):
-                yield from values.children
-            yield from modifiers.argument(name, "textBlock").find({"string_literal"})
-
-
-def _members(body: Node) -> Iterator[Node]:
-    for node in body.children:
-        yield from node.children if node.kind == "enum_body_declarations" else [node]
-
-
-def _bases(node: Node) -> Iterator[str]:
-    for clause in node.children:
-        if clause.kind in _INHERITANCE:
-            for base in (clause.child({"type_list"}) or clause).children:
-                yield base.text.partition("<")[0].rpartition(".")[2].strip()
-
-
 def _symbols(body: Node, prefix: str) -> Iterator[Symbol]:
-    for node in _members(body):
+    for node in members(body):
         if node.kind in _PREAMBLE:
             continue
         for name in filter(None, (one["name"].text for one in node.all("declarator") or [node])):
             yield prefix + name, node.start, node.end
-        if node.kind in _TYPES:
+        if node.kind in TYPES:
             yield from _symbols(node["body"], f"{prefix}{node['name'].text}.")
 
 

@@ -24,7 +24,8 @@ from evidence_ladder.syntax.assertions import (
 )
 from evidence_ladder.syntax.blocks import FileOfTests, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import LOGGING, Call, Grammar, NodeKinds, Symbol, kinds
-from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite, parse_with
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.syntax.parsing import overwrite, parse_with
 
 _TSX = "tree_sitter_typescript.language_tsx"
 _GRAMMARS = {
@@ -128,6 +129,12 @@ class JavaScriptGrammar(Grammar):
     def is_executable(self, tree: SyntaxTree) -> bool:
         return is_executable(tree.root)
 
+    def inline_tests(self, tree: SyntaxTree) -> list[Node]:
+        """Return Vitest's `if (import.meta.vitest) {…}`, and each `Deno.test(…)`."""
+        if b"import.meta.vitest" not in tree.data and b"Deno.test" not in tree.data:
+            return []
+        return [node for node in tree.root.children if _is_only_for_tests(node)]
+
     def call(self, node: Node) -> Call:
         arguments, callee = node["arguments"], node["function"] or node["constructor"]
         listed = (
@@ -190,6 +197,13 @@ class JavaScriptGrammar(Grammar):
         values = (pair["value"] for one in call.arguments for pair in one.children)
         is_given = own and any(one.text == own for one in (*call.arguments, *values))
         return bool(is_given or own == call.callee or _FAILING_CALLS.fullmatch(call.name))
+
+
+def _is_only_for_tests(statement: Node) -> bool:
+    if statement.kind == "if_statement":
+        is_vitests = unwrapped(statement["condition"]).text == "import.meta.vitest"
+        return is_vitests and not statement["alternative"]
+    return statement.first["function"].text == "Deno.test"
 
 
 def _expectation(node: Node, chain: Chain) -> Assertion:

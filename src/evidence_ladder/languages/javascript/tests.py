@@ -30,6 +30,7 @@ _WORDS = _GROUPS | _TESTS | _DISABLING | _CURRIED | _MODIFIERS
 # Even `%%` is not certain: Vitest may print `% undefined` for it.
 _PLACEHOLDER = re.compile(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
 _THROWS_IF = re.compile(r"(?s)\A(?=.*\bif\b).*(?:[tT]hrow|[rR]eject)")
+_CLASS_OR_ITS_NAME = re.compile(r"(?:[\w$]+\.)*([\w$]+)\.name|([A-Z][a-z][\w$]*)")
 _HOLDERS = {"call_expression", "function_declaration", "variable_declarator"}
 
 
@@ -65,7 +66,9 @@ class _ScriptTests:
     def _shared(self, node: Node, body: Node) -> Iterator[Block]:
         """Tests in a function of their own run in whichever groups call it, if any does."""
         if inner := list(self.blocks_in(body)):
-            yield Block(node, ANY_TEXT, body, is_test=False, inner=inner, collected=False)
+            yield Block(
+                node, ANY_TEXT, body, False, inner, collected=False, shared_as=node["name"].text
+            )
 
     def _block(self, node: Node, call: _Call) -> Block:
         function = next((part for part in call.rest if part.kind in FUNCTIONS), ABSENT)
@@ -98,7 +101,10 @@ class _ScriptTests:
         if body and not body.holds({"call_expression"}) and ANY_TEXT not in call.name:
             # `node --test` reports an empty group as a test that passed.
             return Block(node, call.name, body, collected=False)
-        return block._replace(is_test=False, inner=list(self.blocks_in(body)))
+        # `describe(Till.name)` and `describe(Till)` are most likely named "Till".
+        named = _CLASS_OR_ITS_NAME.fullmatch(node["arguments"].first.text)
+        title = (named[1] or named[2]) if named else None
+        return block._replace(is_test=False, inner=list(self.blocks_in(body)), title=title)
 
     def _rows(self, table: Node, function: Node) -> list[Row]:
         """What each row of a literal table makes of a condition over an expected error."""

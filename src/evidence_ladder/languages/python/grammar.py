@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from evidence_ladder.languages.python.assertions import assertion_of, catch_of
 from evidence_ladder.languages.python.tests import (
     DEFINITIONS,
-    EXPECTATION,
     assigned,
     find_tests,
-    last_name,
     namespace_statements,
     undecorated,
 )
-from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, by_matcher
+from evidence_ladder.syntax.assertions import Assertion, Catch
 from evidence_ladder.syntax.blocks import FileOfTests, Surroundings
 from evidence_ladder.syntax.grammar import LOGGING, Call, Grammar, NodeKinds, Symbol, kinds
-from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.parsing import overwrite
 
 _STRING_OR_COMMENT = (
     rb'"""(?:[^\\]|\\.)*?(?:"""|\Z)|'
@@ -23,8 +23,6 @@ _STRING_OR_COMMENT = (
     rb""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|#[^\n]*+\n|\\\n"""
 )
 _TYPE_PARAMETERS = rb"\b(?:def|class|type) +\w+\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
-_CATCH_ALL = frozenset({"Exception", "BaseException", "AssertionError"})
-_ASSERTING = re.compile(r"assert(?:[A-Z_]\w*)?|warns|deprecated_call")
 
 
 def _join_bracketed_lines(data: bytes) -> bytes:
@@ -84,7 +82,7 @@ class PythonGrammar(Grammar):
     skipping_calls = re.compile(r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest")
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
-        return find_tests(self, tree)
+        return find_tests(self, tree, around)
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
         return _symbols(tree.root, "", variables=True)
@@ -107,6 +105,11 @@ class PythonGrammar(Grammar):
             body = [part for part in body if not part.first["type"] or part.first["right"]]
         return all(self._is_stub(part) or _NOT_WRITTEN.match(part.text) for part in body)
 
+    def inline_tests(self, tree: SyntaxTree) -> list[Node]:
+        if b"def test" not in tree.data:
+            return []
+        return [node for node in tree.root.children if _is_surely_a_test(undecorated(node))]
+
     def remarks(self, tree: SyntaxTree) -> list[Node]:
         statements = tree.root.find({"expression_statement"}, stop=bool)
         remarks = [*tree.comments, *filter(self.is_docstring, statements)]
@@ -124,60 +127,10 @@ class PythonGrammar(Grammar):
         return Call(self.callee(node, arguments.start), listed)
 
     def assertion(self, node: Node) -> Assertion | None:
-        if node.kind == "assert_statement":
-            claim = self.claim(node, node.first)
-            is_near = (
-                claim.relation is Relation.EQUAL and b"approx(" in node.data[node.start : node.end]
-            )
-            return claim._replace(relation=Relation.NEAR) if is_near else claim
-        if node.kind == "raise_statement" and last_name(node.first) == "AssertionError":
-            return Assertion(node, Relation.FAILS)
-        return self._asserting_call(node) if node.kind == "call" else None
-
-    def _asserting_call(self, node: Node) -> Assertion | None:
-        name = last_name(node["function"]) if node["function"].kind != "call" else ""
-        if not (name == "fail" or EXPECTATION.fullmatch(name) or _ASSERTING.fullmatch(name)):
-            return None
-        callee, arguments = self.call(node)
-        owner = callee.rpartition(".")[0]
-        if name == "fail":  # pytest's failure is no Exception
-            is_one = owner in ("", "pytest", "self")
-            return (
-                Assertion(
-                    node, Relation.FAILS, catchable=owner == "self" or _is_under_a_bare_except(node)
-                )
-                if is_one
-                else None
-            )
-        if EXPECTATION.fullmatch(name):
-            item = node.parent.parent if node.parent.kind == "as_pattern" else node.parent
-            code = item.parent.parent["body"] if item.kind == "with_item" else ABSENT
-            return Assertion(
-                node, Relation.RAISES, code, tuple(arguments), catchable=name != "raises"
-            )
-        if name in ("assertTrue", "assertFalse") and arguments:
-            return self.claim(node, arguments[0], name == "assertTrue")
-        if owner == "self" or not name.startswith(("assert_called", "assert_not", "assert_any")):
-            return by_matcher(node, name, arguments)
-        return Assertion(node, Relation.OTHER, node["function"]["object"], tuple(arguments))
+        return assertion_of(self, node)
 
     def catch(self, node: Node) -> Catch | None:
-        if node.kind == "with_statement":
-            managers = (item["value"] for item in node.first.children)
-            suppressed = (one["arguments"] for one in managers if last_name(one) == "suppress")
-            return (
-                Catch(node["body"].children, True) if any(map(_catches_all, suppressed)) else None
-            )
-        if node.kind != "try_statement":
-            return None
-        handlers = [one for one in node.children if one.kind == "except_clause"]
-        catching = [
-            one for one in handlers if not one["value"] or any(map(_catches_all, one.all("value")))
-        ]
-        if not handlers:
-            return None
-        otherwise = node.child({"else_clause"})
-        return Catch(node["body"].children, bool(catching), next(iter(catching), ABSENT), otherwise)
+        return catch_of(node)
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """A fixture that is itself called is most often a helper."""
@@ -185,15 +138,15 @@ class PythonGrammar(Grammar):
         return call.callee in (one.first.text or one.text for one in parameters)
 
 
-def _is_under_a_bare_except(node: Node) -> bool:
-    while node and node.kind != "try_statement":
-        node = node.parent
-    handlers = (one for one in node.children if one.kind == "except_clause")
-    return any(not one["value"] or "BaseException" in one["value"].text for one in handlers)
-
-
-def _catches_all(errors: Node) -> bool:
-    return any(name.text in _CATCH_ALL for name in errors.find({"identifier"}))
+def _is_surely_a_test(node: Node) -> bool:
+    """Return False for code that is only named like one: `def test_connection(host)`."""
+    if node.kind == "class_definition":
+        is_case = any(base.text.endswith("TestCase") for base in node["superclasses"].children)
+        return is_case and "def test" in node.text
+    if not node["name"].text.startswith("test_") or node["parameters"].first:
+        return False
+    checks = node.holds({"assert_statement"}) or "pytest.raises(" in node.text
+    return checks and not node.holds({"return_statement"})
 
 
 def _symbols(body: Node, prefix: str, variables: bool) -> Iterator[Symbol]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.languages.python.cases import why_it_never_runs
 from evidence_ladder.model.source import ANY_TEXT, Marker
-from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, note_lines
+from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, Surroundings, note_lines
 from evidence_ladder.syntax.conditions import truth_of_literal
 from evidence_ladder.syntax.grammar import Grammar, kinds
 from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
@@ -88,13 +89,13 @@ class _Lineage(NamedTuple):
         return self.unittest or (named and not self.constructor)
 
 
-def find_tests(python: Grammar, tree: SyntaxTree) -> FileOfTests:
-    return _PythonTests(python, tree).module()
+def find_tests(python: Grammar, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
+    return _PythonTests(python, tree, around).module()
 
 
 class _PythonTests:
-    def __init__(self, python: Grammar, tree: SyntaxTree) -> None:
-        self._python, self._tree = python, tree
+    def __init__(self, python: Grammar, tree: SyntaxTree, around: Surroundings) -> None:
+        self._python, self._tree, self._around = python, tree, around
         self._lineages: dict[str, _Lineage] = {}
         self._rivals: dict[Node, list[Node]] = {}
 
@@ -104,11 +105,14 @@ class _PythonTests:
         first = next(root.find(DEFINITIONS), None)
         blocks = [block for block in self._blocks(namespace) if block.name]
         skips = _skips(namespace.marks)
+        is_off = _expects_failure(skips) or any(
+            last_name(mark) == "skip" and not _is_conditional(mark) for mark in skips
+        )
         if skips or namespace.opted_in is False:
             blocks = [
                 block._replace(
                     skips=(*skips, *block.skips),
-                    disabled=block.disabled or _expects_failure(skips),
+                    disabled=block.disabled or is_off,
                     collected=block.collected and namespace.opted_in is not False,
                 )
                 for block in blocks
@@ -135,6 +139,7 @@ class _PythonTests:
             name,
             body,
             label=node,
+            never_runs=why_it_never_runs(whole, self._around),
             rivals=[
                 Block(rival, name, undecorated(rival)["body"])
                 for rival in self._rivals.get(whole, ())
@@ -152,7 +157,7 @@ class _PythonTests:
     def _class(self, name: str, whole: Node, decorators: list[Node]) -> Block:
         node = undecorated(whole)
         namespace = self._namespace(node["body"])
-        names = map(last_name, node["superclasses"].children)
+        names = map(_dotted_name, node["superclasses"].children)
         bases = tuple(base for base in names if base not in ("", "object"))
         lineage = self._lineages[name] = self._lineage(bases, namespace)
         marks = decorators + namespace.marks
@@ -173,7 +178,8 @@ class _PythonTests:
     def _lineage(self, bases: tuple[str, ...], namespace: _Namespace) -> _Lineage:
         # Of a base from another module there is only its name to go by.
         parents = [
-            self._lineages.get(base) or _Lineage(base.endswith(("TestCase", "TestBase", "Test")))
+            self._lineages.get(base.rpartition(".")[2])
+            or _Lineage(base.endswith(("TestCase", "TestBase", "Test")))
             for base in bases
         ]
         own = namespace.definitions
@@ -306,6 +312,17 @@ class _PythonTests:
 
 
 _FLAGS = {"True": True, "False": False, "None": None, "": None}
+
+
+def _dotted_name(node: Node) -> str:
+    """Return `base.Contract`, of `base.Contract[int]`. Empty for what is no name."""
+    while node.kind in ("call", "subscript"):
+        node = node.first
+    return node.text if node.kind in ("identifier", "attribute") else ""
+
+
+def _is_conditional(node: Node) -> bool:
+    return bool(node.inside_of(_COMPOUND))
 
 
 def _decorators(whole: Node) -> list[Node]:

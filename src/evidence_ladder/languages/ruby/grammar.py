@@ -24,7 +24,8 @@ from evidence_ladder.syntax.grammar import (
     as_reported,
     kinds,
 )
-from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.syntax.parsing import overwrite
 
 _GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
 _EXAMPLE = re.compile(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
@@ -38,6 +39,7 @@ _METADATA = kinds("pair hash simple_symbol hash_splat_argument splat_argument id
 _CLAUSES = kinds("rescue else ensure")
 _LOADING = kinds("require require_relative autoload")
 
+_FRAMEWORK = re.compile(rb"Minitest::Test|Test::Unit::TestCase|RSpec\.describe")
 _EXPECTING = kinds("expect is_expected expect_any_instance_of")
 _EXPECTATION = re.compile(r"raise_(?:error|exception)|(?:assert|must)_raises?(?:_with_message)?")
 _CATCH_ALL = re.compile(r"(?<!\w)(?:Exception|Assertion|ExpectationNotMetError)\b")
@@ -85,30 +87,36 @@ class RubyGrammar(Grammar):
         if node.kind == "call":
             yield self._of_rspec(node)
         elif node.kind in _NAMESPACES:
-            inner = list(self._blocks(body))
-            # A group is not named after the module that it stands in, but its constants may be.
-            for group in (one for one in inner if not _is_minitest(one)):
-                yield (
-                    group._replace(name=ANY_TEXT + group.name.lstrip(ANY_TEXT))
-                    if _of_a_constant(group)
-                    else group
-                )
-            if inner := [one for one in inner if _is_minitest(one)]:
-                base = node["superclass"].first.text.rpartition(":")[2]
-                is_mixin = node.kind == "module" and any(one.is_test for one in inner)
-                yield Block(
-                    node,
-                    name,
-                    body,
-                    False,
-                    inner,
-                    bases=(base,) * bool(base),
-                    collected=not is_mixin,
-                )
+            yield from self._of_namespace(node)
         elif name.startswith("test_"):
             yield Block(node, name, body)
         elif inner := list(self._blocks(body)):  # they run wherever the method is called
-            yield Block(node, ANY_TEXT, body, False, inner, collected=False)
+            yield Block(node, ANY_TEXT, body, False, inner, collected=False, shared_as=name)
+
+    def _of_namespace(self, node: Node) -> Iterator[Block]:
+        name, body, members = node["name"].text, _body_of(node), []
+        for block in self._blocks(body):
+            if _is_minitest(block):
+                members.append(block)
+            elif _of_a_constant(block):  # the constant may be printed with this module's name
+                yield block._replace(name=ANY_TEXT + block.name.lstrip(ANY_TEXT))
+            else:
+                yield block
+        bases = [node["superclass"].first] if node["superclass"] else []
+        mixins = [call for call in body.children if call["method"].text == "include"]
+        bases += (mixin for call in mixins for mixin in call["arguments"].children)
+        if members or (node.kind == "class" and bases and "Test" in name):
+            is_mixin = node.kind == "module" and any(member.is_test for member in members)
+            yield Block(
+                node,
+                name,
+                body,
+                False,
+                members,
+                bases=tuple(base.text.lstrip(":").replace("::", ".") for base in bases),
+                collected=not is_mixin,
+                shared_as=name if is_mixin else "",
+            )
 
     def _of_rspec(self, node: Node) -> Block:
         method, arguments, body = node["method"].text, node["arguments"].children, _body_of(node)
@@ -134,7 +142,10 @@ class RubyGrammar(Grammar):
         if _EXAMPLE.fullmatch(method):
             return block
         return block._replace(
-            is_test=False, inner=list(self._blocks(body)), collected=bool(_GROUP.fullmatch(method))
+            is_test=False,
+            inner=list(self._blocks(body)),
+            collected=bool(_GROUP.fullmatch(method)),
+            shared_as=self._printed(arguments[0]) if method in _SHARED and arguments else "",
         )
 
     def _description(self, method: str, arguments: list[Node]) -> str:
@@ -172,6 +183,13 @@ class RubyGrammar(Grammar):
         calls = (one["method"].text for one in tree.root.find({"call"}))
         has_logic = tree.root.holds(self.kinds.functions | self.kinds.branches)
         return has_logic or any(name not in _LOADING and name != "freeze" for name in calls)
+
+    def inline_tests(self, tree: SyntaxTree) -> list[Node]:
+        """Return the classes of Minitest and the groups of RSpec."""
+        if not _FRAMEWORK.search(tree.data):
+            return []
+        found = tree.root.find({"class", "call"}, stop=_is_of_a_framework)
+        return list(filter(_is_of_a_framework, found))
 
     def is_call(self, node: Node) -> bool:
         """A bare name may be a call too."""
@@ -292,6 +310,11 @@ def _defines_tests(node: Node) -> bool:
         return bool(node["block"]) or (has_title and method not in _SKIPS)
     is_group = _GROUP.fullmatch(method) or method in _SHARED | _INCLUDING
     return bool(node["block"] and (is_group or (method == "test" and has_title)))
+
+
+def _is_of_a_framework(node: Node) -> bool:
+    head = node["superclass"].first.text or f"{node['receiver'].text[:9]}.{node['method'].text}"
+    return bool(_FRAMEWORK.fullmatch(head.encode()))
 
 
 def _is_minitest(block: Block) -> bool:

@@ -7,7 +7,8 @@ from functools import lru_cache
 from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, by_matcher
 from evidence_ladder.syntax.blocks import Block, FileOfTests, Row, Surroundings, end_of_preamble
 from evidence_ladder.syntax.grammar import Call, Grammar, NodeKinds, Symbol, kinds
-from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree, overwrite
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.syntax.parsing import overwrite
 
 _GRAMMAR = "tree_sitter_rust.language"
 _PREAMBLE = kinds("use_declaration extern_crate_declaration inner_attribute_item")
@@ -67,7 +68,11 @@ class RustGrammar(Grammar):
     )
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
-        return FileOfTests(list(self._blocks(tree.root)), end_of_preamble(tree.root, _PREAMBLE))
+        return FileOfTests(
+            list(self._blocks(tree.root)),
+            end_of_preamble(tree.root, _PREAMBLE),
+            plain_functions=list(_unmarked_functions(tree.root)),
+        )
 
     def _blocks(self, body: Node) -> Iterator[Block]:
         for node, attributes in _items(body):
@@ -203,6 +208,17 @@ def _items(body: Node) -> Iterator[tuple[Node, list[Node]]]:
         else:
             yield node, attributes
             attributes = []
+
+
+def _unmarked_functions(body: Node) -> Iterator[str]:
+    """Yield the functions that would be tests, if they had the attribute."""
+    for node, attributes in _items(body):
+        if node.kind == "mod_item":
+            yield from _unmarked_functions(node["body"])
+        elif node.kind == "function_item" and not node["parameters"].first:
+            marks = set(map(_name_of, attributes))
+            if marks <= {"allow", "ignore", "should_panic"}:
+                yield node["name"].text
 
 
 def _name_of(attribute: Node) -> str:
