@@ -110,6 +110,10 @@ VIEW = {
             assert client.delete("/orders/1").status_code == 403
     """,
 }
+A_MESSAGE = {
+    "forms.py": 'def clean(name):\n    raise ValidationError(\n        "This name is taken")\n',
+    "test_pages.py": 'def test_twice(app):\n    assert "This name is taken" in app.post().text',
+}
 
 
 def drafts(project, files):
@@ -128,8 +132,9 @@ def drafts(project, files):
         (RUST, "src/lib.rs::take", "src/lib.rs::tests::refuses"),
         (RUBY, "lib/stock.rb::Stock.take", "spec/stock_spec.rb::Stock::refuses"),
         (VIEW, "views.py::delete_order", "test_orders.py::test_delete_order_needs_a_login"),
+        (A_MESSAGE, "forms.py::clean", "test_pages.py::test_twice"),
     ],
-    ids=["python", "typescript", "go", "java", "rust", "ruby", "a status"],
+    ids=["python", "typescript", "go", "java", "rust", "ruby", "a status", "a message"],
 )
 def test_a_draft_is_a_function_whose_refusal_a_test_expects(project, files, code, test):
     (draft,) = drafts(project, files)

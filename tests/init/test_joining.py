@@ -90,6 +90,7 @@ def test_the_job_keeps_its_command_services_and_comments_and_gains_the_gate(proj
     assert ("merge_group" in flow["on"], "'edited'" in flow["concurrency"]) == (True, True)
     assert any("`paths` filter" in step for step in result.gate_steps)
     assert result.manifest.suites[0].args == ("-mnot slow",)
+    assert result.test_commands[0].endswith("&& TZ=UTC evidence-ladder run")
     assert "`db`, `DATABASE_URL`" in result.needs_of_tests
     lint("actionlint", "-no-color", "-shellcheck=", cwd=project.root)
 

@@ -28,9 +28,10 @@ _SHORTEST_MESSAGE = 12  # a shorter text could be in a test by chance
 _STATUS = r"(?<![\w.])4(?:0[0-59]|1[0-5]|2[29])\b|HTTP_4\d\d|Forbidden|BadRequest|Unauthorized"
 _REFUSES = re.compile(
     r"\b(?:raise|throw)\b(?! NotImplemented)|\b(?:panic|bail|ensure|assert)!?\(|\bErr\("
-    r"|\b(?:[Ee]rrors\.New|Errorf|abort|reject|invariant|check(?:Argument|State))\("
+    r"|\b(?:[Ee]rrors\.New|Errorf|abort|reject|invariant|check(?:Argument|State)|add_error|errors\.add)\("
     rf"|\breturn\b.*\b[Ee]rr[A-Z]|\b(?:Validate|Preconditions|Assert)\.\w+\(|{_STATUS}"
 )
+_REFUSAL = re.compile(rf"(?:{_REFUSES.pattern}).*(?:\n.*){{0,3}}")  # with the lines of its message
 _ERROR_NAME = re.compile(r"\b(?:[A-Z]\w+(?:Error|Exception)|[Ee]rr[A-Z]\w+)\b")
 _MESSAGE = re.compile(rf"[A-Za-z][A-Za-z' ,-]{{{_SHORTEST_MESSAGE},}}")
 _QUOTED = re.compile(r"""(["'`/])((?:(?!\1).)+)\1""")
@@ -57,7 +58,7 @@ class Function(NamedTuple):
     def name(self) -> str:
         """Return the name by which it is called: for a constructor, its class's."""
         *owners, name = self.symbol.split(".")
-        return owners[-1] if owners and name in _CONSTRUCTORS else name
+        return owners[-1] if owners and name in _CONSTRUCTORS else name.rstrip("!?")
 
 
 class Draft(NamedTuple):
@@ -142,11 +143,13 @@ def _refusing_functions(snapshot: Snapshot) -> Iterator[Function]:
 def _functions_in(file: SourceFile) -> Iterator[Function]:
     outline, lines = file.outline, file.text.split("\n")
     owners = {symbol.rpartition(".")[0] for symbol in outline.symbols}
+    seen = set()  # in Ruby a method has a name with its modules, and one without
     for symbol, spans in outline.symbols.items():
         span = spans[-1]  # overloads come before the body
         is_test_code = any(span.start in test_lines for test_lines in outline.test_lines)
         has_a_body = any(body.start in span for body in outline.functions)
-        if has_a_body and symbol not in owners and not is_test_code:
+        if has_a_body and symbol not in owners and not is_test_code and span not in seen:
+            seen.add(span)
             text = "\n".join(lines[span.start - 1 : span.stop - 1])
             yield Function(file.path, symbol, span, text)
     file.drop_tree()
@@ -163,7 +166,7 @@ class _Matcher:
         self._in_file: dict[str, list[Function]] = {}
         for function in functions:
             self._by_name[function.name].append(function)
-            for message in _messages(function.text):
+            for message in _messages("\n".join(_REFUSAL.findall(function.text))):
                 self._by_message[message].append(function)
             if re.search(rf"{_STATUS}|PermissionDenied|Http404", function.text):
                 self._by_subject[_subject(function)].append(function)
@@ -175,29 +178,45 @@ class _Matcher:
         for path in self._snapshot.paths:
             may_hold_tests = kind_of(path) is Kind.TEST or path.endswith(".rs")
             file = _parsed(self._snapshot, path) if may_hold_tests else None
-            tests = self._snapshot.tests(path) if file else ()
-            if file is None or not any(test.expects_error for test in tests):
+            if file is None:
                 continue
-            starts = [0, *(found.end() for found in re.finditer(b"\n", file.tree.data))]
-            starts.append(len(file.tree.data))
-            for judged in tests:
-                test = judged.source
-                if judged.hollow or test.disabled or not test.collected:
-                    continue
-                span = range(starts[test.span.start - 1], starts[test.span.stop - 1])
-                if function := self._function_of(file, test, span):
-                    found = refusals if judged.expects_error else others
-                    found[function].append(_Test(path, test))
+            for test, function, is_refusal in self._matches_in(file):
+                (refusals if is_refusal else others)[function].append(_Test(path, test))
             file.drop_tree()
         return refusals, others
 
-    def _function_of(self, file: SourceFile, test: SourceTest, span: range) -> Function | None:
-        text = file.tree.data[span.start : span.stop].decode(errors="replace")
-        called = self._called(file, span)
+    def _matches_in(self, file: SourceFile) -> Iterator[tuple[SourceTest, Function, bool]]:
+        """Yield each test with its function, and whether it expects that to refuse."""
+        tests = self._snapshot.tests(file.path)
+        if not tests or not (
+            any(test.expects_error for test in tests) or self._quoted(file, file.text)
+        ):
+            return
+        data = file.tree.data
+        starts = [0, *(found.end() for found in re.finditer(b"\n", data)), len(data)]
+        for test in tests:
+            source = test.source
+            if test.hollow or source.disabled or not source.collected:
+                continue
+            span = range(starts[source.span.start - 1], starts[source.span.stop - 1])
+            text = data[span.start : span.stop].decode(errors="replace")
+            if function := self._quoted(file, text):
+                yield source, function, True
+            elif function := self._function_of(file, source, span, text):
+                yield source, function, test.expects_error
+
+    def _quoted(self, file: SourceFile, text: str) -> Function | None:
+        """Find the one function that refuses with a message which some test code quotes."""
         for message in _messages(text):
             sources = self._by_message.get(message, [])
-            if len(sources) == 1 and self._is_near(file, sources[0]):
+            if len(sources) == 1 and self._snapshot.file(sources[0].path).language is file.language:
                 return sources[0]
+        return None
+
+    def _function_of(
+        self, file: SourceFile, test: SourceTest, span: range, text: str
+    ) -> Function | None:
+        called = self._called(file, span)
         # The last call is the one under test: the earlier ones set it up.
         errors = set(_ERROR_NAME.findall(text)) - {"toThrowError", "NoError", "EqualError"}
         for function in reversed(called):
@@ -255,10 +274,6 @@ class _Matcher:
 
     def _imported_by(self, path: str) -> Collection[str]:
         return [path, *self._snapshot.imports.files_of(path)]
-
-    def _is_near(self, file: SourceFile, function: Function) -> bool:
-        """Return True if the test is in the function's language, so that it could run it."""
-        return self._snapshot.file(function.path).language is file.language
 
     def _named_by(self, path: str, test: SourceTest) -> Function | None:
         """Find the view that a test of a status is named after, since it reaches it by a URL."""

@@ -4,6 +4,7 @@ The first line of a message is a paragraph. Any further lines are commands or YA
 """
 
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
 
@@ -19,7 +20,8 @@ from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners import all_runners
 
-_ABOUT_THE_SYSTEM = re.compile(r"DB|DATABASE|POSTGRES|PG|MYSQL|REDIS|MONGO|SETTINGS|SECRET_KEY")
+_NAMES_A_SERVICE = re.compile(r"DB|DATABASE|POSTGRES|^PG|MYSQL|REDIS|MONGO|_UR[LI]$")
+_SETS_UP_TESTS = re.compile(r"_ENV$|SETTINGS|CONFIG|SECRET_KEY|^TZ$|^NODE_OPTIONS$|^PYTHONPATH$")
 
 
 def about_runners(found: Survey) -> str:
@@ -91,32 +93,46 @@ def add_a_law(path: str) -> str:
     return f"In {code(path)}, write a rule that this project must keep, under `laws`."
 
 
-def test_commands(found: Survey, manifest: Manifest) -> list[str]:
+def test_commands(found: Survey, manifest: Manifest, jobs: Sequence[TestJob]) -> list[str]:
     """List the commands that write the reports on the user's own machine."""
-    runnable = {(suite.runner, suite.directory) for suite in manifest.suites}
-    can_run_all = all(
-        (runner.name, suite.directory) in runnable
-        for runner, suite, _ in found.setups
-        if runner.name != "playwright"
-    )
     adding = [str(setup.recipe.add) for setup in found.setups if setup.recipe.add]
     for runner, _, recipe in found.setups:
         if runner.name == "go" and not shutil.which("gotestsum"):
             adding += map(str, recipe.install)
-    if manifest.suites and can_run_all:
-        return [" && ".join([*dict.fromkeys(adding), "evidence-ladder run"])]
-    return [*dict.fromkeys(adding), *(str(setup.recipe.test) for setup in found.setups)]
+    adding = list(dict.fromkeys(adding))
+    if not _can_run_all(found, manifest):
+        return [*adding, *(str(setup.recipe.test) for setup in found.setups)]
+    # A database's address is never copied: the tests could empty one of the user's own.
+    settings = [
+        f"{name}={shlex.quote(value)}"
+        for name, value in _variables(jobs).items()
+        if _SETS_UP_TESTS.search(name) and not _NAMES_A_SERVICE.search(name) and "$" not in value
+    ]
+    return [" && ".join([*adding, " ".join([*settings, "evidence-ladder run"])])]
+
+
+def _can_run_all(found: Survey, manifest: Manifest) -> bool:
+    """Return True if `run` runs all the tests but those in a browser."""
+    suites = {(suite.runner, suite.directory) for suite in manifest.suites}
+    wanted = {(runner.name, suite.directory) for runner, suite, _ in found.setups}
+    return bool(suites) and all(runner == "playwright" for runner, _ in wanted - suites)
+
+
+def _variables(jobs: Sequence[TestJob]) -> dict[str, str]:
+    """Collect the variables that the tests have in CI."""
+    variables: dict[str, str] = {}
+    for job in jobs:
+        for test in job.steps:
+            for holder in (job.home.data, job.data, job.data["steps"][test.number]):
+                variables |= mapping(holder.get("env"))
+            variables |= test.invocation.variables
+    return {name: value for name, value in variables.items() if value and name.isidentifier()}
 
 
 def needs_of_tests(jobs: Sequence[TestJob]) -> str:
-    """Say which services and variables the tests have in CI, and may need here too."""
-    services: list[str] = []
-    variables: list[str] = []
-    for job in jobs:
-        services += mapping(job.data.get("services"))
-        holders = [job.home.data, job.data, *(job.data["steps"][test.number] for test in job.steps)]
-        for holder in holders:
-            variables += filter(_ABOUT_THE_SYSTEM.search, mapping(holder.get("env")))
+    """Say which services the tests have in CI, and may need here too."""
+    services = [name for job in jobs for name in mapping(job.data.get("services"))]
+    variables = filter(_NAMES_A_SERVICE.search, _variables(jobs))
     needs = [code(name) for name in dict.fromkeys([*services, *variables])]
     return f" In CI they have {some(needs, 6)}; they may need the same here." if needs else ""
 

@@ -184,10 +184,10 @@ class _SettingUp:
             steps.insert(-1, messages.add_owners(self._from_the_root(missing.path), missing.lines))
 
     def say_how_to_test(self) -> None:
+        jobs, result = self._plan.jobs if self._plan else (), self._result
         if not self._found.reports.junit:
-            self._result.test_commands = messages.test_commands(self._found, self._result.manifest)
-        if self._plan:
-            self._result.needs_of_tests = messages.needs_of_tests(self._plan.jobs)
+            result.test_commands = messages.test_commands(self._found, result.manifest, jobs)
+        result.needs_of_tests = messages.needs_of_tests(jobs)
 
     def save(self) -> Start:
         top, result = self._top, self._result
