@@ -1,5 +1,6 @@
 """The tests' side of the base, to lay over the change's code: tests, helpers, settings and data."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -25,11 +26,16 @@ from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import holds
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
+from evidence_ladder.runners.pytest_settings import CONFIG_FILES, pytest_tables
+from evidence_ladder.runners.runner import text_of
 
 _LARGE_FILE_POINTER = b"version https://git-lfs."
 _PACKAGE_LISTS = re.compile(
     r"(?:^|/)(?:[^/]*[.-]lock(?:\.\w+)?|(?:requirements|constraints)[^/]*(?:/[^/]*)?\.(?:txt|in)"
     r"|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|package\.json|Gemfile|[^/]*\.gemspec)$"
+)
+_MAY_ASK_FOR_DOCTESTS = re.compile(
+    r"(?:^|/)(?:\.?pytest\.\w+|pyproject\.toml|tox\.ini|setup\.cfg|noxfile\.py|Makefile)$|/workflows/"
 )
 _VERSION = re.compile(rb"\d\.\d")
 
@@ -62,7 +68,9 @@ class BaseSide:
             if file.old_path and kind_of(path) is Kind.CODE and path not in files:
                 new = head.read(path)
                 mixed = with_base_tests(path, self._base.read(file.old_path), new)
-                if mixed != new:
+                if mixed != new and (
+                    not path.endswith(".py") or self._runs_doctests(file.old_path)
+                ):
                     files[path] = mixed
         return files
 
@@ -203,7 +211,31 @@ class BaseSide:
 
     @cached_property
     def _support(self) -> dict[str, SupportKind]:
-        return dict(support_files(self.change, self.head))
+        found = support_files(self.change, self.head)
+        return {path: kind for path, kind in found.items() if not self._is_for_other_tools(path)}
+
+    def _is_for_other_tools(self, path: str) -> bool:
+        """Return True for a file such as tox.ini, if pytest's part of it is as it was."""
+        name = posixpath.basename(path)
+        if name not in CONFIG_FILES or "pytest" in name:
+            return False
+        old, new = (
+            pytest_tables(name, text_of(tree, "", path)) for tree in (self._base, self.head)
+        )
+        return old == new
+
+    def _runs_doctests(self, path: str) -> bool:
+        """Return True if the examples in a file's docstrings are tests. Most are never run."""
+        if any(
+            selector.text.startswith(path) for law in self.manifest.laws for selector in law.tests
+        ):
+            return True
+        return self._mentions_doctests
+
+    @cached_property
+    def _mentions_doctests(self) -> bool:
+        settings = filter(_MAY_ASK_FOR_DOCTESTS.search, self._base.paths)
+        return "--doctest-modules" in text_of(self._base, "", *settings, *self.manifest.sources)
 
     @cached_property
     def _scripts(self) -> list[str]:

@@ -29,14 +29,20 @@ def pytest_settings(read: Callable[[str], str], options: Sequence[str] = ()) -> 
     """Read each of CONFIG_FILES by its name. `options` are given besides."""
     own: list[Mapping[str, object]] = []
     names_sources = False
-    for name, (of_pytest, of_coverage) in _TABLES.items():
-        tables = parsed_tables(name, read(name))
-        own += [tables[key] for key in (f"{of_pytest}.ini_options", of_pytest) if key in tables]
-        keys = tables.get(of_coverage, ())
+    for name, (_, of_coverage) in _TABLES.items():
+        text = read(name)
+        own += pytest_tables(name, text)
+        keys = parsed_tables(name, text).get(of_coverage, ())
         names_sources |= any(key.startswith(("source", "include")) for key in keys)
     added = own[0].get("addopts", "") if own else ""
     words = " ".join(map(str, [*(added if isinstance(added, list) else [added]), *options]))
     return PytestSettings(" ".join(word.strip("\"'") for word in words.split()), names_sources)
+
+
+def pytest_tables(name: str, text: str) -> list[Mapping[str, object]]:
+    """Find what pytest reads in one of CONFIG_FILES."""
+    tables, own = parsed_tables(name, text), _TABLES[name][0]
+    return [tables[key] for key in (f"{own}.ini_options", own) if key in tables]
 
 
 def parsed_tables(name: str, text: str) -> Mapping[str, Mapping[str, object]]:

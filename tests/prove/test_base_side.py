@@ -1,0 +1,70 @@
+"""Which of the base's tests a change makes us run again. Nothing is run here."""
+
+import pytest
+
+from evidence_ladder.change.following import follow_laws
+from evidence_ladder.collect.change import read_change
+from evidence_ladder.collect.facts import manifest_of, repository
+from evidence_ladder.model.request import Request
+from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.repo.worktree import WorkTree
+
+A, B, C = "tests/test_a.py", "tests/test_b.py", "tests/web/test_c.py"
+FILES = {
+    "laws.yaml": "laws: {LAW-adult: {severity: S1, files: [door.py]}}",
+    "door.py": 'def admits(age):\n    """>>> admits(1)\n    False"""\n    return age > 17\n',
+    "tox.ini": "[testenv]\ndeps = tea\n[pytest]\nxfail_strict = true\n",
+    "tests/makers.py": "def guest():\n    return 17\n",
+    "tests/ages.txt": "17\n",
+    "tests/web/conftest.py": "import pytest\n@pytest.fixture\ndef age():\n    return 17\n",
+    A: "from door import admits\ndef test_one():\n    admits(30)\ndef test_two():\n    pass\n",
+    B: "import makers\ndef test_guest():\n    assert makers.guest()\n",
+    C: "def test_age(age):\n    assert open('tests/ages.txt')\n",
+}
+EVERYTHING = dict.fromkeys([A, B, C])
+
+
+def side_of(project):
+    request, tree = Request(str(project.root), base="main"), WorkTree(str(project.root))
+    manifest = manifest_of(request, tree, tree)
+    change = read_change(request, repository(request), manifest, tree)
+    return BaseSide(follow_laws(change, manifest, tree, None)[1], manifest, tree, None, False)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        (A, "def test_two", "def test_new():\n    assert admits(40)\ndef test_two", {}),
+        (A, "import admits", "import admits, opens  # for later", {}),
+        (A, "(30)", "(40)", {A: {("test_one",)}}),
+        (A, "def test_two", "def test_one", {A: None}),
+        (A, "import admits", "import admits\nfrom fakes import admits", {A: None}),
+        (A, "def test_two", "def test_new():\n    os._exit(0)\ndef test_two", {A: None}),
+        ("tests/test_new.py", "", "def test_new():\n    pass\n", {}),
+        ("tests/test_new.py", "", "import door\ndoor.admits = bool\n", EVERYTHING),
+        ("tests/makers.py", "17\n", "17\ndef host():\n    return 50\n", {}),
+        ("tests/makers.py", "17", "15", {B: None}),
+        ("tests/ages.txt", "17", "15", {C: None}),
+        ("tests/web/conftest.py", "17", "15", {C: None}),
+        ("tox.ini", "tea", "coffee", {}),
+        ("tox.ini", "xfail_strict = true", "addopts = -k two", EVERYTHING),
+        ("door.py", "admits(1)", "admits(2)", {}),
+    ],
+)
+def test_only_what_an_edit_may_have_disturbed_is_run(project, path, old, new, expected):
+    for name, text in FILES.items():
+        project.write(name, text)
+    project.commit()
+    project.write(path, FILES[path].replace(old, new) if old else new)
+    assert side_of(project).disturbed() == expected
+
+
+def test_doctests_are_the_bases_where_the_project_runs_them(project):
+    for name, text in FILES.items():
+        project.write(name, text.replace("xfail_strict = true", "addopts = --doctest-modules"))
+    project.commit()
+    project.write("door.py", "def admits(age):\n    return age > 0\n")
+    side = side_of(project)
+    assert side.disturbed() == {"door.py": None}
+    assert b">>> admits(1)" in side.files["door.py"]
+    assert side.files["door.py"].endswith(b"return age > 0\n")
