@@ -162,6 +162,13 @@ def test_a_removed_law_is_amended_under_its_own_id(repo):
     assert (file.split("/")[1], errors(repo)) == ("LAW-label", "")
 
 
+def test_one_command_amends_the_laws_that_share_the_code(repo):
+    repo.edit("laws.yaml", LABEL, f"  LAW-b: {{severity: S1, files: [{CODE}], tests: [tests]}}\n")
+    merge(repo)
+    oversell(repo)
+    assert "amend LAW-stock LAW-b --base" in errors_after_a_run(repo)
+
+
 def test_naming_a_law_amends_no_other(repo):
     lower(repo)
     repo.edit("laws.yaml", LABEL, "")

@@ -37,7 +37,7 @@ def test_the_comment_goes_from_verdict_to_gaps_to_ladder_to_the_folded_rest_to_c
     assert [words(node) for node in tree.xpath("p[strong]")] == [
         "Amendments",
         "Errors",
-        "The gate itself",
+        "Changed laws, tests and settings",
         "S0 and S1 laws that this change touches",
     ]
     assert words(tree[4][0]) == (
@@ -69,7 +69,7 @@ def test_the_ladder_has_laws_by_rungs_with_gaps_first_and_shows_proofs():
     ]
     assert " | ".join(map(words, rows[0][1:])) == (
         "S0 | ✅ | ✅ | ❌ missing | ○ missing | ✅ wired | "
-        "❌ 88.8% needs 100% | ✅ reach ❌ mutants: 11 of 12 mutants killed"
+        "❌ 88.8% needs 100% | ✅ reach ❌ mutants"
     )
 
 

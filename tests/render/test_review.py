@@ -12,7 +12,7 @@ from evidence_ladder.render.markdown import Permalinks, render_markdown
 from evidence_ladder.render.terminal import Terminal
 from evidence_ladder.render.text import render_text
 from tests.support.gfm import assert_inert, in_plain_sight, parse
-from tests.support.verdicts import full_verdict, law, verdict
+from tests.support.verdicts import finding, full_verdict, law, verdict
 
 FORMATS = {
     "markdown": lambda shown: in_plain_sight(render_markdown(shown)),
@@ -61,3 +61,17 @@ def test_a_file_to_paste_is_whole_or_left_out():
     assert render_markdown(shown, limit=2**20).count("digest:") == 500
     comment = render_markdown(shown, limit=65_000)
     assert ("digest:" in comment, "too long to show" in comment) == (False, True)
+
+
+def test_one_edit_is_shown_once_for_all_its_laws_and_folded_once_it_is_amended():
+    def weakened(id, level):
+        found = finding("test-weakened", level, f"{id} is weakened.", law=id, detail="- assert x")
+        return replace(found, amended=level == "warning")
+
+    red, green = (
+        render_markdown(verdict(findings=[weakened("LAW-a", level), weakened("LAW-b", level)]))
+        for level in ("error", "warning")
+    )
+    assert (red.count("assert x"), "also for LAW-b" in in_plain_sight(red)) == (1, True)
+    assert "1 amended finding" in green
+    assert "assert x" not in in_plain_sight(green)

@@ -57,6 +57,7 @@ class Finding(Record, frozen=True, rename={"weight": "level"}):
     detail: Annotated[str | None, doc("Lines to show as they are: a diff, a failure's text.")]
     inherited: Annotated[bool, doc("A gap that the baseline has too.")] = False
     excerpt: Annotated[str | None, doc("Numbered lines of the code in question.")] = None
+    amended: Annotated[bool, doc("An error that an amendment makes a warning.")] = False
     edits: tuple[str, ...] = ()  # the keys of the edits that it objects to; not in the JSON
 
     @property

@@ -112,14 +112,16 @@ def _sections(verdict: Verdict) -> list[_Section]:
     waivers = [(law, waiver) for law in laws for waiver in law.waivers]
     suggestions = [cause for cause in findings.notes if cause.lead.law in touched]
     unstated = review.statements(verdict)
+    open_items, amended = review.split_gate_findings(findings.gate)
     return [
         _Section("errors", "item", _items(findings.errors, unstated), urgent=True),
         _Section("amendments", "amendment", verdict.amendments, urgent=True),
-        _Section("gate", "gate_item", _items(findings.gate, unstated), urgent=True),
+        _Section("gate", "gate_item", _items(open_items, unstated), urgent=True),
         _Section("reviews", "law_review", review.touched_laws(verdict), urgent=True),
         _Section("pressing_laws", "law", laws[:pressing], urgent=True),
         _Section("not_checked", "not_checked", [*ladder.unchecked(verdict).items()], urgent=True),
         _Section("drafts", "draft", verdict.drafts, urgent=True),
+        _Section("amended", "item", _items(amended, {})),
         _Section("warnings", "item", _items(findings.warnings, {})),
         _Section("changes", "change", ladder.changes(verdict)),
         _Section("waivers", "waiver", waivers),

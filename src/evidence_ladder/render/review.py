@@ -1,10 +1,16 @@
 """What every format tells a reviewer about amendments and touched laws."""
 
+from collections.abc import Iterable
+
 from evidence_ladder.model.amendments import AmendmentResult
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.laws import Severity
 from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, Verdict
 from evidence_ladder.model.words import some
+from evidence_ladder.render.causes import Cause
+from evidence_ladder.rules.amendments import fault_of
+from evidence_ladder.rules.proofs import LAW_CHANGED
+from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 MOST_EDITS = 10  # in one list
 _PROOFS_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind.MUTANTS)
@@ -12,8 +18,34 @@ _PROOFS_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind
 
 def touched_laws(verdict: Verdict) -> list[LawResult]:
     """List the touched laws that are S0 or S1, before or after the change. S0 comes first."""
-    laws = [law for law in verdict.laws if law.review and _gravest(law) <= Severity.S1]
+    laws = [law for law in verdict.laws if is_reviewed(law)]
     return sorted(laws, key=_gravest)
+
+
+def is_reviewed(law: LawResult) -> bool:
+    return law.review is not None and _gravest(law) <= Severity.S1
+
+
+def split_gate_findings(causes: Iterable[Cause]) -> tuple[list[Cause], list[Cause]]:
+    """Return those to show in the open, and those that the amendments above them have listed.
+
+    Where laws share code, an edit that each of them objects to is shown once.
+    """
+    groups: dict[object, list[Finding]] = {}
+    for cause in causes:
+        groups.setdefault(fault_of(cause.lead), []).append(cause.lead)
+    shown: list[Cause] = []
+    amended: list[Cause] = []
+    for lead, *others in sorted(groups.values(), key=lambda group: _rank(group[0])):
+        # The finding about a removed law is the only place that still has its statement.
+        is_listed = lead.amended and not (lead.rule == GATE_WEAKENED.id and lead.detail)
+        (amended if is_listed else shown).append(Cause(lead, others))
+    return shown, amended
+
+
+def _rank(finding: Finding) -> tuple[bool, bool]:
+    """Put errors first, and among them what a proof has shown."""
+    return finding.weight is not Weight.ERROR, finding.rule != LAW_CHANGED.id
 
 
 def _gravest(law: LawResult) -> Severity:

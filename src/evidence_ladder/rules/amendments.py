@@ -26,6 +26,7 @@ from evidence_ladder.rules import registry
 from evidence_ladder.rules.amendable import CODE_PREFIX, ChangeEdits
 from evidence_ladder.rules.facts import Facts
 
+_MOST_NAMED = 4
 _PLACEHOLDER = "Replace this line with the reason for the change."
 
 
@@ -39,18 +40,29 @@ def is_amendable(finding: Finding) -> bool:
     return bool(finding.edits) or registry.is_weakening(finding.rule)
 
 
+def fault_of(finding: Finding) -> object:
+    """Return a key that is equal for findings which blame one edit, each for another law."""
+    if finding.detail is None:
+        return finding
+    return finding.rule, finding.weight, finding.amended, finding.place, finding.detail
+
+
 def with_amendments(findings: Sequence[Finding], facts: Facts) -> Amended:
     """Turn the errors that an amendment accepts into warnings, and say how to amend the others."""
     if facts.change is None or facts.amendments is None:
         return Amended(list(findings))
     record = AmendmentRecord(facts, facts.change, facts.amendments)
+    laws_by_fault: dict[object, list[str | None]] = {}
+    for finding in findings:
+        if finding.weight is Weight.ERROR:
+            laws_by_fault.setdefault(fault_of(finding), []).append(finding.law)
     judged = []
     errors: dict[str | None, list[Finding]] = {}
     unaccepted = set()
     for finding in findings:
         if finding.weight is Weight.ERROR and is_amendable(finding):
             errors.setdefault(finding.law, []).append(finding)
-            finding = record.judge(finding)
+            finding = record.judge(finding, laws_by_fault[fault_of(finding)])
             if finding.weight is Weight.ERROR:
                 unaccepted.add(finding.law)
         judged.append(finding)
@@ -76,16 +88,17 @@ class AmendmentRecord:
         self._base_folders = {GATE_FOLDER, *(law.id for law in base_laws)}
         self._problems = {file.path: self._problem(file) for file in amendments.files}
 
-    def judge(self, error: Finding) -> Finding:
+    def judge(self, error: Finding, laws: Sequence[str | None]) -> Finding:
+        """`laws` are all that have this same error, which one command should amend."""
         files = self._files_of(error.law)
         valid = [file for file in files if not self._problems[file.path]]
         listed = _digests(valid)
         missing = [item for item in self.edits.needed_by(error) if item.digest not in listed]
         if valid and not missing:
             paths = some([code(file.path) for file in valid])
-            action = f"Accepted by {paths}. Reviewer: check that the law should change in this way."
-            return replace(error, weight=Weight.WARNING, next=action)
-        return replace(error, next=f"{error.next} {self._advice(error.law, files, missing)}")
+            action = f"Reviewer: approve {paths} only if the law should change in this way."
+            return replace(error, weight=Weight.WARNING, next=action, amended=True)
+        return replace(error, next=f"{error.next} {self._advice(error.law, laws, files, missing)}")
 
     def draft(self, law: str | None, findings: Iterable[Finding], reason: str) -> Amendment:
         items, related = self.edits.to_list(law, findings)
@@ -172,9 +185,15 @@ class AmendmentRecord:
         return None
 
     def _advice(
-        self, law: str | None, files: Sequence[AmendmentFile], missing: Sequence[AmendmentItem]
+        self,
+        law: str | None,
+        laws: Sequence[str | None],
+        files: Sequence[AmendmentFile],
+        missing: Sequence[AmendmentItem],
     ) -> str:
-        words = ["evidence-ladder", "amend", law or GATE_FOLDER, *self._amendments.flags]
+        names = [name or GATE_FOLDER for name in dict.fromkeys(laws)]
+        names = [] if len(names) > _MOST_NAMED else names  # with no name, it takes them all
+        words = ["evidence-ladder", "amend", *names, *self._amendments.flags]
         command = code(f'{shlex.join(words)} --reason "…"', 400)
         unowned = self.why_unowned(law, self.path_for(law, b""))
         if not files:
