@@ -91,3 +91,19 @@ def test_a_large_report_gives_the_same_verdict_on_one_core_or_two(project, cut):
         alone = check(project, *flags)
     assert project.run("evidence-ladder", "check", "--format=json", *flags).json == alone.json
     assert alone.status == (2 if cut else 0)
+
+
+@pytest.mark.usefixtures("_forking")
+@pytest.mark.parametrize("last", [junit(case("test_law_a", "failed")), "<testsuite>"])
+def test_test_reports_that_the_second_core_reads_give_the_same_verdict(project, monkeypatch, last):
+    """LAW-same-verdict: also when the report that it reads is cut off."""
+    project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.py]}}")
+    project.write("a.py", "f()")
+    project.write("a.xml", junit(case("test_law_a_holds")))
+    project.write("b.xml", last)
+    project.write("lcov.info", lcov("a.py", [1]))
+    flags = ("--junit", "*.xml", "--coverage", "lcov.info")
+    alone = check(project, *flags)
+    monkeypatch.setattr("evidence_ladder.collect.reading._WORTH_A_CORE", 0)
+    assert check(project, *flags).json == alone.json
+    assert alone.status != 0

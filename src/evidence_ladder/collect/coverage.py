@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,42 +15,34 @@ from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.repo.files import MIB
 from evidence_ladder.repo.globs import PathSet
-from evidence_ladder.repo.parallel import in_background
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 
-_WORTH_A_CORE = 2 * MIB
 _MAY_OPEN_A_FUNCTION = re.compile(r"\{|=>|\bdef\b")  # only then is a file worth parsing
 
 
-def reading_coverage(
+def read_all_coverage(
     files: ReportFiles, manifest: Manifest, disk: WorkTree, tree: RootedTree
-) -> AbstractContextManager[Callable[[], Coverage | None]]:
-    """Start to read the coverage, on another core if it is large. Call the value for the result."""
-
-    def read() -> Coverage | None:
-        if not files.coverage:
-            return None
-        reports = [read_coverage(disk.absolute(path), path, tree) for path in files.coverage]
-        homes = {
-            path: os.path.join(folder, path.replace("/", "-"))
-            for path, folder in files.directories.items()
-        }
-        coverage = unite(
-            [report._replace(path=homes.get(report.path, report.path)) for report in reports], tree
-        )
-        coverage = without_inlined_code(coverage, tree)
-        measured = PathSet(list(coverage.files))
-        globs = {entry.glob for law in manifest.laws for entry in law.files if not entry.excludes}
-        named = {path for glob in globs for path in measured.select(glob)}
-        return corrected(_with_misfits(coverage, named, tree), tree)
-
-    size = sum(os.path.getsize(p) for p in map(disk.absolute, files.coverage) if os.path.isfile(p))
-    return in_background(read, worth_it=size > _WORTH_A_CORE)
+) -> Coverage | None:
+    """Read and unite the coverage reports."""
+    if not files.coverage:
+        return None
+    reports = [read_coverage(disk.absolute(path), path, tree) for path in files.coverage]
+    homes = {
+        path: os.path.join(folder, path.replace("/", "-"))
+        for path, folder in files.directories.items()
+    }
+    coverage = unite(
+        [report._replace(path=homes.get(report.path, report.path)) for report in reports], tree
+    )
+    coverage = without_inlined_code(coverage, tree)
+    measured = PathSet(list(coverage.files))
+    globs = {entry.glob for law in manifest.laws for entry in law.files if not entry.excludes}
+    named = {path for glob in globs for path in measured.select(glob)}
+    return corrected(_with_misfits(coverage, named, tree), tree)
 
 
 def finished_coverage(

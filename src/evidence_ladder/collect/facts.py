@@ -4,13 +4,14 @@ import os
 from collections.abc import Mapping
 
 from evidence_ladder.collect.baseline import read_baseline
-from evidence_ladder.collect.coverage import finished_coverage, reading_coverage
+from evidence_ladder.collect.coverage import finished_coverage
 from evidence_ladder.collect.coverage_units import without_reported_tests
 from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.outdated import outdated_reports
+from evidence_ladder.collect.reading import reading_reports
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.signals import find_signals
-from evidence_ladder.collect.tests import link_tests, read_junit_reports
+from evidence_ladder.collect.tests import link_tests
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest
@@ -52,9 +53,9 @@ def collect(request: Request) -> Facts:
         manifest = manifest_of(request, tree, disk)
         files = find_reports(request, manifest, disk)
     paths = tree.paths  # listed once, before the work is shared between two cores
-    with reading_coverage(files, manifest, disk, tree) as measured:
+    with reading_reports(files, manifest, disk, tree) as reading:
+        reports = reading.tests()
         change = change or _change(request, git, manifest, tree)
-        reports = read_junit_reports(files, disk)
         if staged:
             classes = staged.tests(reports, files)
         else:
@@ -64,7 +65,7 @@ def collect(request: Request) -> Facts:
         changed = change.files if change else ()
         none_ran = request.affected and not links.counts.total
         coverage, unmeasured = finished_coverage(
-            measured, files, changed, tree, tests_failed=failed, none_ran=none_ran
+            reading.coverage, files, changed, tree, tests_failed=failed, none_ran=none_ran
         )
     if coverage:
         coverage = without_reported_tests(coverage, [group.file for group in classes], tree)

@@ -23,12 +23,15 @@ from evidence_ladder.snapshot import Snapshot
 
 
 def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
-    """Read the test reports. Refuses those of an interrupted run, or of one with no test."""
-    reports = [read_junit(disk.absolute(path), path) for path in files.junit]
+    return usable_reports([read_junit(disk.absolute(path), path) for path in files.junit], files)
+
+
+def usable_reports(reports: list[JUnitReport], files: ReportFiles) -> list[JUnitReport]:
+    """Refuse the reports of an interrupted run, or of one with no test."""
     for report in reports:
         if report.interrupted:
             raise UnusableInput(
-                f"{code(report.path)} is of an interrupted run: it holds a case with no name.",
+                f"{code(report.path)} is from an interrupted run: it has a test with no name.",
                 "Find what stopped the run, and run the tests to their end.",
                 Place(report.path),
             )

@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NoReturn, TypeVar, cast
+from typing import BinaryIO, NoReturn, TypeVar, cast
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -20,26 +20,35 @@ def in_background(
     If that process gives none, for whatever reason, the work is done here. So an error is raised
     where the result is asked for, just as without a second core.
     """
-    forked = _fork(work) if worth_it and _may_fork() else None
-    if forked is None:
-        yield work
-        return
-    import pickle
+    with in_background_in_turn(work, lambda: None, worth_it=worth_it) as (result, _):
+        yield result
 
+
+@contextmanager
+def in_background_in_turn(
+    first: Callable[[], _Item], second: Callable[[], _Result], *, worth_it: bool
+) -> Iterator[tuple[Callable[[], _Item], Callable[[], _Result]]]:
+    """Do two pieces of work in one forked process. Ask for their results in the same order."""
+    forked = _fork((first, second)) if worth_it and _may_fork() else None
+    if forked is None:
+        yield first, second
+        return
     child, reader = forked
     with open(reader, "rb") as pipe:
-
-        def result() -> _Result:
-            try:
-                return cast(_Result, pickle.load(pipe))
-            except (EOFError, pickle.UnpicklingError):
-                return work()
-
         try:
-            yield result
+            yield (lambda: _result(pipe, first)), (lambda: _result(pipe, second))
         finally:
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
+
+
+def _result(pipe: BinaryIO, work: Callable[[], _Result]) -> _Result:
+    import pickle
+
+    try:
+        return cast(_Result, pickle.load(pipe))
+    except (EOFError, pickle.UnpicklingError):
+        return work()
 
 
 def on_two_cores(
@@ -59,7 +68,7 @@ def _may_fork() -> bool:
     return alone and len(os.sched_getaffinity(0)) > 1
 
 
-def _fork(work: Callable[[], object]) -> tuple[int, int] | None:
+def _fork(works: Sequence[Callable[[], object]]) -> tuple[int, int] | None:
     reader, writer = os.pipe()
     try:
         child = os.fork()
@@ -69,17 +78,19 @@ def _fork(work: Callable[[], object]) -> tuple[int, int] | None:
     else:
         if child == 0:
             os.close(reader)
-            _answer(work, writer)
+            _answer(works, writer)
         return child, reader
     finally:
         os.close(writer)
 
 
-def _answer(work: Callable[[], object], writer: int) -> NoReturn:
+def _answer(works: Sequence[Callable[[], object]], writer: int) -> NoReturn:
     try:
         import pickle
 
         with open(writer, "wb") as pipe:
-            pipe.write(pickle.dumps(work(), pickle.HIGHEST_PROTOCOL))
+            for work in works:
+                pipe.write(pickle.dumps(work(), pickle.HIGHEST_PROTOCOL))
+                pipe.flush()
     finally:
         os._exit(0)

@@ -38,7 +38,8 @@ _TOTALS = "#totals"  # the element that stands for a comment of `node --test`
 
 _PLAIN_ATTRIBUTES = {"classname", "name", "time"}
 _PLAIN_DEFAULTS = TestResult("", "", Outcome.PASSED, TestSuite((), 0))[5:]
-_new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
+# Twice as quick as the constructor.
+new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, TestResult)
 
 _JAVA_CLASS = re.compile(r"(?:\w+\.)*[A-Z][\w$]*")
 _JAVA_REPORT = re.compile(rf"(?:^|/)TEST-({_JAVA_CLASS.pattern})\.xml$")
@@ -122,7 +123,7 @@ class _JUnitReader(GrowingTree):
                 classname, name = attributes["classname"], attributes["name"]
                 if "␛" not in name and "␛" not in classname:
                     fields = (intern(classname), name, passed, suite.test_suite, suite.file)
-                    add(_new_result(fields + _PLAIN_DEFAULTS))
+                    add(new_result(fields + _PLAIN_DEFAULTS))
                     continue
             yield element
 
