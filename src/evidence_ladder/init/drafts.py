@@ -37,6 +37,7 @@ _MESSAGE = re.compile(rf"[A-Za-z][A-Za-z' ,-]{{{_SHORTEST_MESSAGE},}}")
 _QUOTED = re.compile(r"""(["'`/])((?:(?!\1).)+)\1""")
 _CONSTRUCTORS = ("__init__", "__post_init__", "constructor", "initialize", "new")
 _HANDLERS = ("get", "post", "put", "patch", "delete", "dispatch", "call", "handle")
+_FILLERS = ("test", "tests", "case", "view", "handler", "resource", "endpoint")
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _FIX = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|hotfix|regression)\b", re.IGNORECASE)
 
@@ -142,13 +143,15 @@ def _refusing_functions(snapshot: Snapshot) -> Iterator[Function]:
 
 def _functions_in(file: SourceFile) -> Iterator[Function]:
     outline, lines = file.outline, file.text.split("\n")
-    owners = {symbol.rpartition(".")[0] for symbol in outline.symbols}
+    members = {symbol.rpartition(".")[0]: spans[-1] for symbol, spans in outline.symbols.items()}
     seen = set()  # in Ruby a method has a name with its modules, and one without
     for symbol, spans in outline.symbols.items():
         span = spans[-1]  # overloads come before the body
         is_test_code = any(span.start in test_lines for test_lines in outline.test_lines)
-        has_a_body = any(body.start in span for body in outline.functions)
-        if has_a_body and symbol not in owners and not is_test_code and span not in seen:
+        bodies = [body for body in outline.functions if body.start in span]
+        if member := members.get(symbol):  # a class, unless a body holds more than that member
+            bodies = [body for body in bodies if member.start in body and len(body) > len(member)]
+        if bodies and not is_test_code and span not in seen:
             seen.add(span)
             text = "\n".join(lines[span.start - 1 : span.stop - 1])
             yield Function(file.path, symbol, span, text)
@@ -224,7 +227,7 @@ class _Matcher:
             if errors & raised or not (errors and raised):
                 return function
         if re.search(rf"{_STATUS}|status", text):
-            return self._named_by(file.path, test)
+            return self._named_by(file.path, test, text)
         return self._imported_and_tested(file, test, span)
 
     def _imported_and_tested(
@@ -275,16 +278,17 @@ class _Matcher:
     def _imported_by(self, path: str) -> Collection[str]:
         return [path, *self._snapshot.imports.files_of(path)]
 
-    def _named_by(self, path: str, test: SourceTest) -> Function | None:
+    def _named_by(self, path: str, test: SourceTest, text: str) -> Function | None:
         """Find the view that a test of a status is named after, since it reaches it by a URL."""
         stem = posixpath.basename(path).partition(".")[0]
+        verbs = re.findall(r"\.(get|post|put|patch|delete)\(", text)
         for title in (*reversed(test.steps), stem):
-            words = [word for word in _words(title) if word not in ("test", "tests", "case")]
+            words = [word for word in _words(title) if word not in _FILLERS]
             for length in range(len(words), 0, -1):
                 is_telling = length > 1 or len(words) == 1
                 found = self._by_subject.get("-".join(words[:length]), []) if is_telling else []
-                nearest = _nearest(found, path)
-                if nearest:
+                for_its_verb = [function for function in found if function.name in verbs[-1:]]
+                if nearest := _nearest(for_its_verb or found, path):
                     return nearest
         return None
 
@@ -316,9 +320,10 @@ def _words(name: str) -> list[str]:
 
 
 def _subject(function: Function) -> str:
-    """Name a view as its tests would: `CheckoutView.post` is `checkout-view`."""
+    """Name a view as its tests would: `CheckoutView.post` is `checkout`."""
     *owners, name = function.symbol.split(".")
-    return "-".join(_words(owners[-1] if owners and name in _HANDLERS else name))
+    words = _words(owners[-1] if owners and name in _HANDLERS else name)
+    return "-".join(word for word in words if word not in _FILLERS)
 
 
 def _has_a_law(function: Function, laws: Sequence[Law]) -> bool:
