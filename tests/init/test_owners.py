@@ -48,6 +48,12 @@ def test_with_no_owner_the_lines_are_only_shown(project):
     assert "/.amendments/ @YOUR-TEAM" in result.gate_steps[-2]
 
 
+def test_a_file_that_the_forge_cannot_read_is_named_and_left_alone(project):
+    project.write("CODEOWNERS", "* @all".encode("utf-16"))
+    result = started(project, "@lead")
+    assert (result.edited, "not saved as UTF-8" in result.gate_steps[-2]) == ([], True)
+
+
 def test_waivers_end_on_different_days_the_gravest_laws_first(project):
     project.write("junit.xml", '<testsuite><testcase name="a"/></testsuite>')
     project.write("laws.yaml", f"reports: {{junit: junit.xml}}\n{LAWS}")

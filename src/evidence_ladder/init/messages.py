@@ -13,7 +13,7 @@ from evidence_ladder.init.drafts import Draft
 from evidence_ladder.init.first_manifest import GUESSED_SEVERITY
 from evidence_ladder.init.joining.document import mapping
 from evidence_ladder.init.joining.jobs import TestJob
-from evidence_ladder.init.owners import NO_OWNER
+from evidence_ladder.init.owners import NO_OWNER, OwnerLines
 from evidence_ladder.init.survey import LawInSource, Reports, Survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
 from evidence_ladder.model.laws import Manifest
@@ -126,7 +126,7 @@ def _variables(jobs: Sequence[TestJob]) -> dict[str, str]:
             for holder in (job.home.data, job.data, job.data["steps"][test.number]):
                 variables |= mapping(holder.get("env"))
             variables |= test.invocation.variables
-    return {name: value for name, value in variables.items() if value and name.isidentifier()}
+    return {name: str(value) for name, value in variables.items() if value and name.isidentifier()}
 
 
 def needs_of_tests(jobs: Sequence[TestJob]) -> str:
@@ -190,11 +190,13 @@ def join_by_hand(path: str, doubt: str, found: Survey, project: steps.Project) -
     ]
 
 
-def add_owners(path: str, lines: Sequence[str]) -> str:
+def add_owners(path: str, missing: OwnerLines) -> str:
     step = f"Add these lines to {code(path)}, so that a change to a law needs its owner's review"
-    if any(NO_OWNER in line for line in lines):
+    if missing.problem:
+        step += f". The file {missing.problem}, so the forge ignores it until you fix that"
+    elif any(NO_OWNER in line for line in missing.lines):
         step += ". `evidence-ladder init --owner ORG/TEAM` does that for you"
-    return "\n".join([f"{step}:", *lines])
+    return "\n".join([f"{step}:", *missing.lines])
 
 
 def protect_the_branch(branch: str, gate: str | None) -> str:

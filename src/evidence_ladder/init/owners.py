@@ -18,6 +18,7 @@ class OwnerLines(NamedTuple):
     path: str  # of the CODEOWNERS file, from the top of the repository
     lines: list[str]  # that it lacks
     text: str | None  # the file with them; None if they are only to be shown
+    problem: str | None = None  # why the forge ignores the file
 
 
 def owner_lines(top: Tree, manifest: str, laws: Sequence[Law], owner: str | None) -> OwnerLines:
@@ -26,7 +27,7 @@ def owner_lines(top: Tree, manifest: str, laws: Sequence[Law], owner: str | None
     general = _lines_for_the_gate(file, amendments, owner)
     lines = [*general, *_lines_for_laws(file, amendments, laws)]
     if not lines or file.problem or any(NO_OWNER in line for line in general):
-        return OwnerLines(file.path, lines, None)
+        return OwnerLines(file.path, lines, None, file.problem)
     old = lenient_text(top.read(file.path)).rstrip("\n") if top.has(file.path) else ""
     heading = [] if _HEADING in old else ["", _HEADING]
     return OwnerLines(file.path, lines, "\n".join([old, *heading, *lines, ""]).lstrip("\n"))

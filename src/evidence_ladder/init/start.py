@@ -181,7 +181,7 @@ class _SettingUp:
             if not steps:
                 steps.append(messages.protect_the_branch(self._found.branch, None))
         elif missing.lines:
-            steps.insert(-1, messages.add_owners(self._from_the_root(missing.path), missing.lines))
+            steps.insert(-1, messages.add_owners(self._from_the_root(missing.path), missing))
 
     def say_how_to_test(self) -> None:
         jobs, result = self._plan.jobs if self._plan else (), self._result

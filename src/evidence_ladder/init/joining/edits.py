@@ -190,7 +190,7 @@ def _after_the_old_value(job: TestJob, number: int, name: str, value: str) -> st
 
 
 def _entries(values: dict[str, str]) -> list[str]:
-    return [f"{name}: {steps.value_text(value or '')}" for name, value in values.items()]
+    return [f"{name}: {steps.value_text(str(value or ''))}" for name, value in values.items()]
 
 
 def limit_rights(job: TestJob) -> str | None:
