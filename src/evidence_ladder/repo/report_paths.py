@@ -4,7 +4,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from evidence_ladder.repo.foreign import installed_module, is_dependency
@@ -29,6 +29,7 @@ _DRIVE = re.compile(r"/?[A-Za-z]:(?=/|$)")
 _WORKSPACE = re.compile(r"/(?:.*/)?(?:_*work|__w|a)/([^/]+)/\1/")  # a GitHub runner's
 
 
+@lru_cache(1 << 14)  # each step of mapping a report asks for the same paths
 def normal(written: str) -> str:
     """With forward slashes, and no drive, URL scheme or needless dots."""
     path = written.strip().replace("\\", "/")

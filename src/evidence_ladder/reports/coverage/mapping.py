@@ -160,6 +160,8 @@ class Mapper:
                 found[written] = (folder + paths[written],)
 
     def _folder_with_all(self, paths: Sequence[str], report: str) -> str | None:
+        if any(path.startswith("/") for path in paths):
+            return None
         rivals = {path: self._index.ending_with(path) for path in paths}
         if max(map(len, rivals.values()), default=0) < 2:
             return None
