@@ -64,6 +64,18 @@ def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
     assert errors(check(project, "--base", "main").findings("test-weakened")) == []
 
 
+def test_a_mutant_that_raises_does_not_hide_the_loss_of_a_refusal(project):
+    """LAW-no-false-green: [violation]"""
+    office(project, tests=EMPTY)
+    project.edit(
+        "post.py", "    return", "    if grams is None:\n        raise ValueError\n    return"
+    )
+    project.commit()
+    project.edit(TESTS, "pytest.raises(", "__import__('contextlib').suppress(")
+    (error,) = errors(proven(project)[1])
+    assert "the `raise` is removed" in error["message"]
+
+
 def test_a_gutted_helper_loses_one_too_also_of_a_law_with_no_files(project):
     project.write("tests/checks.py", "def costs(price, cents):\n    assert price == cents\n")
     uses = "from checks import costs\ndef test_letter():\n    costs(postage(2), 6)\n"

@@ -90,7 +90,7 @@ class MutantsProof:
 
     def _key(self, law: LawTests, used: Collection[str] | None) -> str:
         """A digest of all that decides a mutant's fate."""
-        runs = [(one.suite._replace(place=Place("")), one.picks) for one in batches(law.tests)]
+        runs = [(run.suite._replace(place=Place("")), run.picks) for run in batches(law.tests)]
         if used is None:
             files = proof_digest(self._tree, self._manifest)
         else:
@@ -100,10 +100,11 @@ class MutantsProof:
     def _try(self, plans: Sequence[_Plan], trials: Trials, budget: float) -> dict[str, str]:
         """Fill in the plans, and give the cache's key for each law whose tests were run."""
         keys, deadline = {}, trials.deadline
+        everyone = [plan.tests for plan in plans]
 
         def start(plan: _Plan) -> None:
             with contextlib.suppress(Untried):
-                plan.used = all_used(trials.start(plan.tests, [one.tests for one in plans]))
+                plan.used = all_used(trials.start(plan.tests, everyone))
                 keys[plan.tests.law.id] = self._key(plan.tests, plan.used)
 
         def first_pass(turn: tuple[_Plan, Mutant]) -> None:
@@ -117,10 +118,9 @@ class MutantsProof:
 
         self._sandbox.each("Running each law's tests with no mutant", plans, start)
         # A turn for each law, so that a short budget is not spent on the first.
-        turns = itertools.zip_longest(*([(plan, one) for one in plan.untried] for plan in plans))
-        self._sandbox.each(
-            "Trying mutants", [one for turn in turns for one in turn if one], first_pass
-        )
+        by_law = [[(plan, mutant) for mutant in plan.untried] for plan in plans]
+        turns = itertools.chain.from_iterable(itertools.zip_longest(*by_law))
+        self._sandbox.each("Trying mutants", list(filter(None, turns)), first_pass)
         trials.deadline = deadline
         self._sandbox.end_warm()
         suspected = [plan for plan in plans if plan.suspects]
@@ -148,7 +148,7 @@ class MutantsProof:
             path
             for path in sorted(filter(is_test_file, tree.paths), key=lambda path: path not in own)
             if (path in own or any(module in tree.read(path) for module in modules))
-            and any(Place(path, one.line) not in linked for one in self._picker.defined(tree, path))
+            and any(Place(path, t.line) not in linked for t in self._picker.defined(tree, path))
         ][:_MOST_OTHER_FILES]
         suites = dict.fromkeys(test.suite for test in law.tests)
         found = (
@@ -172,7 +172,8 @@ def mutants_of(
         except Unparsable as error:
             incomplete = Incomplete(f"{code(path)} does not parse: {error}", "Fix its syntax.")
             continue
-        foreign += [code(path)] * (found is None)
+        if found is None:
+            foreign.append(code(path))
         mutants += [
             mutant
             for mutant in found or ()
@@ -189,7 +190,7 @@ def mutants_of(
 
 def shuffled(mutants: Sequence[Mutant], seed: int) -> list[Mutant]:
     """Order mutants by a hash of their ids, so that a new one leaves the others as they were."""
-    return sorted(mutants, key=lambda one: hashlib.sha256(f"{seed} {one.id}".encode()).digest())
+    return sorted(mutants, key=lambda m: hashlib.sha256(f"{seed} {m.id}".encode()).digest())
 
 
 def _confirm(plan: _Plan, trials: Trials) -> None:
@@ -198,9 +199,8 @@ def _confirm(plan: _Plan, trials: Trials) -> None:
         for path in sorted({mutant.path for mutant in plan.suspects} - loaded):
             if not trials.loads(plan.tests, path):
                 plan.unloaded.append(path)
-        for group in without_overlap(
-            [one for one in plan.suspects if one.path not in plan.unloaded]
-        ):
+        suspects = [mutant for mutant in plan.suspects if mutant.path not in plan.unloaded]
+        for group in without_overlap(suspects):
             for mutant, killer in trials.confirm(plan.tests, group):
                 if killer:
                     plan.killed[mutant.id] = killer
@@ -224,8 +224,11 @@ def _result(plan: _Plan, dirty: Incomplete | None, tree: Tree) -> ProofResult:
         incomplete = (
             (_why_untried(plan, dirty) if plan.tests.tests else None) or unrunnable or incomplete
         )
+    summary = f"{killed:,} of {count(total, 'mutant')} killed"
+    if untried:
+        summary += f", {untried:,} untried"
     return ProofResult(
-        f"{killed:,} of {count(total, 'mutant')} killed" + f", {untried:,} untried" * bool(untried),
+        summary,
         tuple(_survivor(plan, mutant, tree) for mutant in survivors),
         incomplete,
         figures={
@@ -243,7 +246,7 @@ def _mutant_result(plan: _Plan, mutant: Mutant) -> MutantResult:
     status = MutantStatus.KILLED if mutant.id in plan.killed else MutantStatus.UNTRIED
     if mutant.id in plan.survived:
         is_excused = any(
-            mutant.id == one.id.casefold() for one in plan.tests.law.equivalent_mutants
+            mutant.id == listed.id.casefold() for listed in plan.tests.law.equivalent_mutants
         )
         status = MutantStatus.EQUIVALENT if is_excused else MutantStatus.SURVIVED
     killer, is_cached = plan.killed.get(mutant.id), mutant.id in plan.cached

@@ -122,7 +122,7 @@ def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
 def without_overlap(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
     """Sort mutants into few groups, each of which can be applied together."""
     groups: list[list[Mutant]] = []
-    for mutant in sorted(mutants, key=lambda one: (one.path, one.splices)):
+    for mutant in sorted(mutants, key=lambda mutant: (mutant.path, mutant.splices)):
         for group in groups:
             if (group[-1].path, group[-1].splices[-1].end) < (mutant.path, mutant.splices[0].start):
                 group.append(mutant)

@@ -102,7 +102,7 @@ class Trials:
             if went_red(run.attempt) and run.trace:  # tracing itself may be the cause
                 run = self._observe(batch, ())
             require_green(run.attempt, batch, f"The tests of {law.law.id}", "with no mutant")
-            picks = (t.pick for one in everyone for t in one.tests if t.suite == batch.suite)
+            picks = (t.pick for other in everyone for t in other.tests if t.suite == batch.suite)
             loaded = batch._replace(picks=tuple(dict.fromkeys(picks)))
             observed.append(run)
             runs.append(_Runs(batch, run.trace, run.attempt.seconds, loaded))
