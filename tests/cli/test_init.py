@@ -103,6 +103,48 @@ def test_the_workflows_command_writes_the_reports_that_the_manifest_names(projec
     )
 
 
+JEST_WITH_A_CONFIG = {
+    **JEST,
+    "package.json": '{"scripts": {"test": "jest -c config/jest.js"}, '
+    '"devDependencies": {"jest": "30", "jest-junit": "16"}}',
+    "config/jest.js": "module.exports = {rootDir: '..'}",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (PYTHON, "coverage run -m pytest"),
+        (VITEST, "npx vitest run"),
+        (JEST_WITH_A_CONFIG, "npm test"),
+        (GO, "go test ./..."),
+    ],
+    ids=["coverage.py", "vitest", "jest", "go"],
+)
+def test_a_joined_job_and_run_both_write_reports_that_check_reads(project, files, command):
+    path = ".github/workflows/ci.yml"
+    steps = f"[{{uses: actions/checkout@v6}}, {{run: {command}}}]"
+    job = {"runs-on": "ubuntu-latest", "steps": yaml.safe_load(steps)}
+    write(project, {**files, path: "on: pull_request\n" + yaml.dump({"jobs": {"test": job}})})
+    project.write(".gitignore", "node_modules")
+    project.commit()
+    if files is GO:
+        tool("gotestsum")
+    elif files is not PYTHON:
+        project.link_node_modules()
+    project.cli("init")
+    for step in yaml.safe_load(project.read(path))["jobs"]["test"]["steps"]:
+        if "run" in step and not step.get("name", "").startswith("Install"):
+            env = {**step.get("env", {}), "npm_config_offline": "true"}
+            ran = project.run("bash", "-ec", step["run"], env=env)
+            assert ran.status == 0, ran.out + ran.err
+    in_ci = check(project)["laws"][0]["evidence"]
+    assert (in_ci["L1"]["status"], in_ci["coverage"]["percent"] > 0) == ("met", True)
+    assert project.cli("run").status == 0
+    assert check(project)["laws"][0]["evidence"]["L1"]["status"] == "met"
+
+
 def test_init_says_what_the_docs_show(project):
     write(project, PYTHON)
     assert project.cli("init").out == blocks("docs/adopting.md", "text")[0]

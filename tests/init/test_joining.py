@@ -284,3 +284,8 @@ def test_packages_that_ci_tests_from_the_top_are_one_suite_with_its_flags(projec
     result = joined(project, workflow("npx vitest run --config ci.ts --silent"), files)
     suites = [(suite.directory, suite.args) for suite in result.manifest.suites]
     assert suites == [("", ("--config=ci.ts",))]
+
+
+def test_a_workflow_that_cannot_be_read_is_named(project):
+    result = joined(project, workflow("pytest").replace("    ", "\t"))
+    assert any(f"not joined: {CI}:" in guess for guess in result.guesses)

@@ -16,6 +16,7 @@ from evidence_ladder.init.joining.jobs import TestJob
 from evidence_ladder.init.owners import NO_OWNER, OwnerLines
 from evidence_ladder.init.survey import LawInSource, Reports, Survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners import all_runners
@@ -135,6 +136,11 @@ def needs_of_tests(jobs: Sequence[TestJob]) -> str:
     variables = filter(_NAMES_A_SERVICE.search, _variables(jobs))
     needs = [code(name) for name in dict.fromkeys([*services, *variables])]
     return f" In CI they have {some(needs, 6)}; they may need the same here." if needs else ""
+
+
+def about_unread_workflow(error: UnusableInput) -> str:
+    first = error.findings[0]
+    return f"A workflow could not be read, so it was not joined: {first.place}: {first.message}"
 
 
 def about_new_workflow(found: Survey) -> list[str]:

@@ -14,6 +14,7 @@ from evidence_ladder.init.joining.join import (
     Plan,
     join,
     plan_to_join,
+    read_workflows,
     reports_of,
 )
 from evidence_ladder.init.joining.suites import setups_as_in_ci
@@ -84,7 +85,8 @@ class _SettingUp:
         self._top = WorkTree(tree.root.removesuffix(self._found.folder) or tree.root)
         self._texts: dict[str, str] = {}  # by their paths from the top of the repository
         self._result = Start(Manifest(manifest_path, ()))
-        self._plan = plan_to_join(self._top, self._found.folder)
+        workflows, self._unread = read_workflows(self._top)
+        self._plan = plan_to_join(self._top, workflows, self._found.folder)
         self._written = Reports.of(self._found.setups)  # by the workflow's tests
         if self._plan and self._plan.jobs:
             self._written = reports_of(self._plan.jobs, self._found.folder)
@@ -133,6 +135,7 @@ class _SettingUp:
         if path := self._workflow_with_the_gate():
             self._result.kept.append(path)
             return
+        self._result.guesses += map(messages.about_unread_workflow, self._unread)
         unusual = None if self._path in USUAL_PATHS else self._path
         project = Project(
             self._found.folder, unusual, self._written, _stated(self._result.manifest)

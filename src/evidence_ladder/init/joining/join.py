@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.init.joining import Unsure, edits
@@ -36,9 +36,8 @@ class Joined(NamedTuple):
     advice: list[str]
 
 
-def plan_to_join(top: WorkTree, root: str) -> Plan | None:
+def plan_to_join(top: WorkTree, workflows: Mapping[str, Document], root: str) -> Plan | None:
     """Return None if no workflow runs the tests of the project in `root` before a merge."""
-    workflows = _read_workflows(top)
     files = OwnFiles(top)
     found = {
         path: find_test_jobs(files, workflow, workflows, root)
@@ -69,14 +68,15 @@ def _left_out(jobs: Sequence[TestJob], joined: Sequence[TestJob]) -> list[TestJo
     return [job for job in jobs if not job.steps or not job.suites <= seen]
 
 
-def _read_workflows(top: WorkTree) -> dict[str, Document]:
-    workflows = {}
+def read_workflows(top: WorkTree) -> tuple[dict[str, Document], list[UnusableInput]]:
+    """Return the workflows by their paths, and an error for each that cannot be read."""
+    workflows, errors = {}, []
     for path in globs.select(WORKFLOWS, top.paths):
         try:
             workflows[path] = Document(path, decode(top.read(path), path))
-        except UnusableInput:
-            continue  # GitHub cannot run it either
-    return workflows
+        except UnusableInput as error:
+            errors.append(error)
+    return workflows, errors
 
 
 def _runs_before_a_merge(workflow: Document) -> bool:
