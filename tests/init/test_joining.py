@@ -95,6 +95,12 @@ def test_the_job_keeps_its_command_services_and_comments_and_gains_the_gate(proj
     lint("actionlint", "-no-color", "-shellcheck=", cwd=project.root)
 
 
+def test_a_job_that_may_need_its_default_rights_keeps_them_and_is_named(project):
+    result = joined(project, workflow("pytest") + "      - uses: dorny/test-reporter@v2\n")
+    assert "permissions" not in parsed(project)["jobs"]["test"]
+    assert any("`contents: read`" in step for step in result.gate_steps)
+
+
 def test_a_second_init_changes_nothing(project):
     joined(project, SHOP)
     again = start(WorkTree(project.root), None, Reports())

@@ -174,6 +174,7 @@ def join_by_hand(path: str, doubt: str, found: Survey, project: steps.Project) -
     reports = project.written if project.written.junit else project.stated
     wanted = some([code(pattern) for pattern in reports.junit + reports.coverage], 6)
     first = f"`init` did not change {code(path)}, because {doubt}. "
+    first += "Change that, commit, and run `init` again; or do the next steps by hand. "
     first += f"Have its tests write {wanted or 'their reports'}"
     examples = [str(setup.recipe.test) for setup in found.setups]
     after_the_tests = [*steps.prove_step(project), *steps.upload_step(project, "tests")]

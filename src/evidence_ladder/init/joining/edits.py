@@ -23,7 +23,9 @@ from evidence_ladder.runners.runner import RecipeStep
 
 _USUAL_TYPES = ("opened", "synchronize", "reopened")
 _PUSHES = re.compile(r"git push|auto-commit|add-and-commit|gh-pages|semantic-release|gh release")
-_USES_THE_TOKEN = re.compile(r"GITHUB_TOKEN|github\.token", re.IGNORECASE)
+_USES_THE_TOKEN = re.compile(  # some actions take it without being given it
+    r"GITHUB_TOKEN|github\.token|/[\w-]*(?:report|comment|publish|reviewdog)[\w/-]*@", re.IGNORECASE
+)
 _OWN_GROUP_FOR_AN_EDIT = "${{ github.event.action == 'edited' && github.run_id || '' }}"
 
 
