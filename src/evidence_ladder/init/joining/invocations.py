@@ -27,7 +27,7 @@ _TOOLS = {
     "phpunit": r"phpunit\b",
     UNKNOWN: r"(?:mocha|ava|karma|jasmine|tap|nox|ctest|runtests\.py)(?: |$)|rake(?:$| spec| test)"
     r"|(?:bun|deno|dotnet|mix|swift|rails|hatch|task|ng|sbt|bazel|composer|artisan) test\b"
-    r"|rails \$\{\{|(?:parallel_|knapsack|turbo_)\w+"
+    r"|rails \$|parallel_(?:test|rspec)|knapsack"
     r"|docker(?:-compose| compose)? (?:.* )?(?:run|exec) .*\b(?:tests?|pytest|rspec)\b",
 }
 # Words that start another program, or that the shell reads before it.
