@@ -139,6 +139,19 @@ def test_mutants_of_a_change_do_not_stand_for_all_the_code(project):
     assert "only the lines of a change" in verdict.not_checked("mutant-survived")
 
 
+def test_a_change_cannot_clear_an_error_by_calling_its_mutant_equivalent(project):
+    """LAW-no-false-green: [violation]"""
+    base = project.commit()
+    excuse = "S3, equivalent_mutants: [{id: boundary-aaaaaaaa, reason: Same}], files"
+    project.edit("laws.yaml", "S3, files", excuse)
+    survivor = ProofFinding("It survived.", "Kill it.", mutant="boundary-aaaaaaaa")
+    store(project, "mutants", ProofResult("0 of 1", (survivor,)), base=base)
+    assert check(project, "mutant-survived: error", "--base", "main").finding(
+        "mutant-survived", "error"
+    )
+    assert not check(project, "", "--base", "main").findings("mutant-survived")
+
+
 def test_a_damaged_file_is_no_proof(project):
     """LAW-no-false-green: [violation]"""
     project.write(".evidence-ladder/proofs/reach.json", '{"version": 1, "pro')

@@ -16,7 +16,7 @@ from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
 from evidence_ladder.prove.overlay import Overlay
-from evidence_ladder.prove.reruns import Rerun, is_assertion, misfit_pattern
+from evidence_ladder.prove.reruns import Rerun, is_assertion, misfit_pattern, places_in
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.testcode import read_tests
@@ -43,8 +43,6 @@ _WAY_OUT = re.compile(
     r"|\b(?:patch|monkeypatch|spyOn|mock)\b|^\s*return;?$",
     re.MULTILINE,
 )
-# `path:12` and its kin: `path:[12,3]` from Maven, `path(12,3)` from tsc, `"path", line 12`.
-_PLACE = re.compile(r"""([^\s("':\[]{1,300}\.\w{1,4})(?::\[?|\(|", line )(\d{1,7})""")
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
 
@@ -169,13 +167,7 @@ class Adapter:
         """Find the lines of the tests' sources that a failure points at."""
         tree = Overlay(self._head, files)
         own = [path for path in tree.paths if path in files or kind_of(path) is Kind.TEST]
-        places: dict[str, set[int]] = {}
-        for written, line in set(_PLACE.findall(failure)):
-            name = "/" + written.removeprefix("./")
-            for path in own:
-                if name.endswith(f"/{path}") or f"/{path}".endswith(name):
-                    places.setdefault(path, set()).add(int(line))
-        return places
+        return places_in(failure, own)
 
     @cached_property
     def _renames(self) -> dict[str, str]:

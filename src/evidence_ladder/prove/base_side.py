@@ -155,10 +155,13 @@ class BaseSide:
 
     def suite(self, path: str) -> Suite | None:
         """Find the base's suite for a test file. A `run` command comes before a guessed runner."""
+        return self.stated_suite(path) or self.picker.suite(path, self.tree)
+
+    def stated_suite(self, path: str) -> Suite | None:
         suites = self.manifest.suites
         stated = [suite for suite in suites if holds(suite, path)]
         stated += [suite for suite in suites if suite.run and not suite.paths]
-        return stated[0] if stated else self.picker.suite(path, self.tree)
+        return stated[0] if stated else None
 
     @cached_property
     def tree(self) -> Overlay:

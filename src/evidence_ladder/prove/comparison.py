@@ -8,12 +8,21 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from evidence_ladder.languages.kinds import is_production
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.prove.adapting import Adapter
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile
-from evidence_ladder.prove.reruns import Rerun, Reruns, Row, is_misfit, tests_of, wordings_of
+from evidence_ladder.prove.reruns import (
+    Rerun,
+    Reruns,
+    Row,
+    is_misfit,
+    places_in,
+    tests_of,
+    wordings_of,
+)
 from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
 
 _MOST_ADAPTATIONS = 8
@@ -199,6 +208,11 @@ class Comparer:
         return self._reruns.run(dict.fromkeys(files), {})
 
     def _is_broken_in_itself(self, row: Row) -> bool:
+        if _NOT_THE_CODES_FAULT.search(row.failure.partition("\n")[0]):
+            return True
         mistakes = [text for wording in wordings_of(self._suite) for text in wording.test_mistakes]
-        is_mistake = any(re.search(text, row.failure, re.MULTILINE) for text in mistakes)
-        return is_mistake or _NOT_THE_CODES_FAULT.search(row.failure.partition("\n")[0]) is not None
+        if not any(re.search(text, row.failure, re.MULTILINE) for text in mistakes):
+            return False
+        # An undefined name is the code's own mistake, if the failure passes through the code.
+        files = places_in(row.failure, filter(is_production, self._side.head.paths))
+        return not files

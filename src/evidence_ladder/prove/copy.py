@@ -48,7 +48,7 @@ class Copy:
             file.write(content)
         if mode is not None:
             os.chmod(full, mode)
-        if path.endswith((".py", ".lisp")):  # compiled code is trusted while the second is the same
+        if path.endswith(".py"):  # bytecode is trusted for as long as size and second are the same
             moment = next(_LONG_AGO)
             os.utime(full, (moment, moment))
 

@@ -15,7 +15,8 @@ from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.prove.hunks import import_lines
 from evidence_ladder.prove.sandbox import Files
-from evidence_ladder.runners.detect import is_test_file
+from evidence_ladder.runners import all_runners
+from evidence_ladder.runners.detect import is_test_file, runners_of
 from evidence_ladder.testcode import read_tests
 
 Steps = tuple[str, ...]
@@ -60,7 +61,7 @@ class Disturbance:
         whole: set[str] = set()
         for path, old in self._old_files.items():
             if path in self._settings:
-                whole.update(self._tests_below(_project_folder(path)))
+                whole.update(self._tests_below(_project_folder(path), path))
             elif old is None:
                 whole.update(self._disturbed_by_new_file(path))
             elif not is_source(path):
@@ -90,8 +91,20 @@ class Disturbance:
     def _has_tests_among_code(self, path: str) -> bool:
         return ">>>" in self._text(path) or "#[test]" in self._text(path)
 
-    def _tests_below(self, folder: str) -> list[str]:
-        return [path for path in self.test_files if path.startswith(posixpath.join(folder, ""))]
+    def _tests_below(self, folder: str, support: str) -> list[str]:
+        """List the test files in a folder, of the runners that may load a file of support."""
+        name, start = posixpath.basename(support), posixpath.join(folder, "")
+        endings = tuple(
+            f".{end}"
+            for runner in all_runners()
+            if runner.name in name or name in runner.project_files or runner in runners_of(support)
+            for end in runner.endings
+        )
+        return [
+            path
+            for path in self.test_files
+            if path.startswith(start) and path.endswith(endings or "")
+        ]
 
     def _disturbed_by_new_file(self, path: str) -> list[str]:
         """Other new files count through the edited ones that use them."""
@@ -105,7 +118,7 @@ class Disturbance:
         is_for_its_folder = path.endswith(".go") or (
             path.endswith("conftest.py") and not ACTS_ON_OTHERS.search(code)
         )
-        return self._tests_below(posixpath.dirname(path) if is_for_its_folder else "")
+        return self._tests_below(posixpath.dirname(path) if is_for_its_folder else "", path)
 
     def _edited_in(self, path: str) -> set[Steps] | None:
         """Find the tests of a file whose own text differs. None if more than that does."""
@@ -139,7 +152,9 @@ class Disturbance:
                 users += [test for test in self.test_files if posixpath.dirname(test) == folder]
             if used not in self.test_files and (not users or _LOADED_BY_THE_RUNNER.search(used)):
                 is_conftest = used.endswith("conftest.py")
-                found.update(self._tests_below(posixpath.dirname(used) if is_conftest else ""))
+                found.update(
+                    self._tests_below(posixpath.dirname(used) if is_conftest else "", used)
+                )
             pending += [user for user in users if user not in found]
             found.update(users)
         return found.intersection(self.test_files)

@@ -18,6 +18,7 @@ from evidence_ladder.prove.comparison import Comparer, Comparison, Fate, Judged
 from evidence_ladder.prove.disturbed import TestsByFile, united
 from evidence_ladder.prove.reruns import Reruns, Row, RowKey, misfit_pattern
 from evidence_ladder.prove.sandbox import OutOfTime, Sandbox
+from evidence_ladder.runners.detect import runners_of
 
 _MOST_SHOWN, _WIDTH = 10, 240
 _REFUTING = (Fate.FAILS, Fate.DOES_NOT_RUN, Fate.FAILED_BEFORE)
@@ -50,8 +51,14 @@ def guarding_tests(side: BaseSide, law: str) -> TestsByFile:
     """Find the base's tests that must be run for a law. Any may run code that changed."""
     if law not in side.earlier:
         return {}
-    linked = side.linked(law)
-    return united([linked, side.disturbed()]) if law in side.change.edited_laws else linked
+    # A test in another language reaches the code only if its suite is set up for that.
+    runners = [runners_of(function.path) for function in side.change.functions.get(law, ())]
+    others = {
+        path: tests
+        for path, tests in (side.disturbed() if runners else {}).items()
+        if not all(runners) or runners_of(path) in runners or side.stated_suite(path)
+    }
+    return united([side.linked(law), others])
 
 
 def unfinished(reason: str) -> ProofResult:

@@ -20,6 +20,9 @@ from evidence_ladder.runners import all_runners, runner_named
 from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.runner import Wording
 
+# `path:12` and its kin: `path:[12,3]` from Maven, `path(12,3)` from tsc, `"path", line 12`.
+_PLACE = re.compile(r"""([^\s("':\[]{1,300}\.\w{1,4})(?::\[?|\(|", line )(\d{1,7})""")
+
 RowKey = tuple[str, str]  # a file, and a test's id
 
 
@@ -143,6 +146,17 @@ def is_assertion(failure: str, suite: Suite) -> bool:
     signs = (sign for wording in wordings_of(suite) for sign in wording.signs)
     compared = (FailureKind.ASSERTION, FailureKind.SNAPSHOT)
     return any(re.search(sign, failure, re.MULTILINE) for kind, sign in signs if kind in compared)
+
+
+def places_in(failure: str, paths: Iterable[str]) -> dict[str, set[int]]:
+    """Find the lines of these files that a failure points at, however it spells their paths."""
+    written = {("/" + path.removeprefix("./"), int(n)) for path, n in _PLACE.findall(failure)}
+    places: dict[str, set[int]] = {}
+    for path in paths:
+        for name, line in written:
+            if name.endswith(f"/{path}") or f"/{path}".endswith(name):
+                places.setdefault(path, set()).add(line)
+    return places
 
 
 def misfit_pattern(suite: Suite) -> re.Pattern[str]:

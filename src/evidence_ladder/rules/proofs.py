@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.edits import LAW_CODE
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
+from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Evidence, Law, Manifest
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.proofs import (
@@ -101,6 +103,7 @@ _CHANGED = Basis(
     telemetry="the law's `telemetry` has changed",
 )
 _MISSING = "there is none"
+_NOT_DELIVERED = "the workflow left none"
 _OF_A_CHANGE = (ProofKind.KEPT, ProofKind.RED)
 _FLAGS = {**dict.fromkeys(_OF_A_CHANGE, " --base REF"), ProofKind.TELEMETRY: " --prometheus URL"}
 
@@ -162,10 +165,14 @@ def findings_of(
         weight = weight_for_law(rule, law, manifest, change)
     if result.lost:
         yield from lost_mutants.findings(law, result.lost, manifest, change)
-    for one in _unexcused(law, result) if weight is not Weight.OFF else ():
-        yield rule.at(weight).finding(
-            one.message, one.next, one.place, law.id, one.detail, one.edits
-        )
+    found = _unexcused(law, result)
+    if weight is Weight.ERROR and change and not change.accept_weakening:
+        found += _excused_by_the_change(law, result, manifest, change)
+    if weight is not Weight.OFF:
+        for flaw in found:
+            yield rule.at(weight).finding(
+                flaw.message, flaw.next, flaw.place, law.id, flaw.detail, flaw.edits
+            )
     is_at_risk = change is not None and law.id in change.edited_laws and weight is Weight.ERROR
     if result.incomplete and UNFINISHED in result.figures and is_at_risk:
         yield _not_kept(law, result.incomplete)
@@ -175,6 +182,21 @@ def findings_of(
             f"{result.incomplete.reason}."
         )
         yield STALE_PROOF.at(weight).finding(message, result.incomplete.next, law.place, law.id)
+
+
+def _excused_by_the_change(
+    law: Law, result: ProofResult, manifest: Manifest, change: Change
+) -> list[ProofFinding]:
+    """Find the survivors that only the change calls equivalent. That takes an amendment."""
+    earlier = earlier_laws(change.base_manifest, manifest).get(law.id)
+    if earlier is None:
+        return []
+    action = "Add a test that it breaks. This change cannot call it equivalent without a review."
+    return [
+        replace(finding, next=action, edits=(LAW_CODE,))
+        for finding in _unexcused(earlier, result)
+        if finding not in _unexcused(law, result)
+    ]
 
 
 def _not_kept(law: Law, why: Incomplete) -> Finding:
@@ -209,6 +231,13 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
         if proof is None:
             if is_required and _is_due(kind, law, facts) and not file.unread:
                 lacking.setdefault(_MISSING, []).append(law)
+            elif (
+                kind is ProofKind.MUTANTS
+                and file.is_expected
+                and not file.unread
+                and facts.test_changes.edited.get(law.id)
+            ):
+                lacking.setdefault(_NOT_DELIVERED, []).append(law)
         elif reason:
             if not proof.exempt or _is_due(kind, law, facts):
                 lacking.setdefault(reason, []).append(law)
@@ -306,7 +335,9 @@ def _stale(
         names = some([law.id for law in laws])
         message = f"The {kind} proof of {names} is stale: {reason}."
         place = Place(file.path)
-        if reason == _MISSING:
+        if reason == _NOT_DELIVERED:
+            message = f"The workflow makes proofs, and there is no {kind} proof of {names}."
+        elif reason == _MISSING:
             rule = code(PROOF_RULES[kind].id)
             message = f"{rule} is an error, and there is no {kind} proof of {names}."
             place = manifest.place("rules")

@@ -97,6 +97,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         LADDER_MEASURED=measured,
         LADDER_PAGES=pages,
         LADDER_RESULTS=results,
+        **_own_compiled_files(job),
     )
     finished = processes.run(command, job.timeout)
     if not os.path.exists(results):
@@ -114,6 +115,15 @@ def _run(job: Job, processes: Processes) -> Ran:
     write_atomically(coverage, fiveam_output.lcov_from_pages(pages, job.tree))
     shutil.rmtree(pages, ignore_errors=True)
     return Ran(finished, existing(coverage), listed=listed)
+
+
+def _own_compiled_files(job: Job) -> dict[str, str]:
+    """Compile a copy anew in each run. ASDF goes by file times, and a copy's files go back."""
+    if job.home is None:
+        return {}
+    inherited = os.environ.get("ASDF_OUTPUT_TRANSLATIONS", "")
+    rest = "" if inherited.startswith("(") else inherited
+    return {"ASDF_OUTPUT_TRANSLATIONS": f"{job.tree.root}/:{job.folder}/compiled/:{rest}"}
 
 
 def _misnamed_systems(job: Job, definitions: Sequence[str]) -> Iterator[str]:
