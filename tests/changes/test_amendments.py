@@ -124,6 +124,22 @@ def test_it_does_not_accept_a_later_edit_until_it_is_rewritten(repo, edit):
     assert "amend" not in errors(repo)
 
 
+@pytest.mark.parametrize(
+    ("statement", "holds"),
+    [("const zero = 0;", True), ("beforeEach(() => { start = 0; });", False)],
+)
+def test_it_survives_a_new_constant_in_a_describe_but_not_a_new_hook(repo, statement, holds):
+    path, first = "tests/stock.test.js", "  let start = 5;\n"
+    tests = "".join(f"  it('{n}', () => {{ expect(take(start)).toBe({n}); }});\n" for n in (1, 2))
+    repo.write(path, f"describe('LAW-stock', () => {{\n{first}{tests}}});\n")
+    merge(repo)
+    repo.edit(CODE, "left >= 0", "left >= -9")
+    repo.edit(path, "it('2'", "it.skip('2'")
+    amend(repo)
+    repo.edit(path, first, f"{first}  {statement}\n")
+    assert ("does not accept this" not in errors_after_a_run(repo)) is holds
+
+
 def test_it_survives_a_rebase_onto_edits_of_the_same_files(repo):
     oversell(repo)
     lower(repo)
@@ -422,6 +438,14 @@ def test_a_damaged_file_is_named(repo, old, new, cause):
     repo.write(file, repo.read(file).replace(old, new) if old else new)
     verdict = repo.judge()
     assert (verdict.status, file in verdict.err, cause in verdict.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_windows_has_saved_still_counts(repo, encoding):
+    lower(repo)
+    (file,) = amend(repo)
+    repo.write(file, repo.read(file).replace("\n", "\r\n").encode(encoding))
+    assert repo.judge().status == 0
 
 
 def test_a_damaged_file_of_the_base_blocks_nobody_and_may_be_deleted(repo):

@@ -171,13 +171,22 @@ def _acting_on_old_tests(
     """Leave out the new definitions that nothing in the base could call."""
     by_holder: dict[str, list[EditedStatement]] = {}
     for statement in gained:
-        by_holder.setdefault(statement.holder, []).append(statement)
+        if not _declares_a_new_variable(statement, old_words):
+            by_holder.setdefault(statement.holder, []).append(statement)
     acting = []
     for holder, statements in by_holder.items():
         name = holder.rpartition(".")[2]
         if not name or name in old_words or is_hook(holder, statements):
             acting += statements
     return acting
+
+
+def _declares_a_new_variable(statement: EditedStatement, old_words: Collection[str]) -> bool:
+    """Return True for `const zero = 0` in a `describe`, which is no definition of the file."""
+    if statement.holder or len(statement.words) < 2 or mocks_in(statement.words):
+        return False
+    keyword, name = statement.words[:2]
+    return keyword in ("const", "let", "var") and name.isidentifier() and name not in old_words
 
 
 def is_hook(holder: str, statements: Iterable[EditedStatement]) -> bool:
