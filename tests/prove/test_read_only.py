@@ -12,6 +12,7 @@ import pytest
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.prove import copy_plan
 from evidence_ladder.prove.copy import Copy
+from evidence_ladder.prove.originals import originals_of
 from evidence_ladder.repo.temporary import temporary_folder
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners import read_only
@@ -166,6 +167,21 @@ def test_what_can_be_neither_linked_nor_copied_is_refused(project, tmp_path, mon
     project.write("node_modules/big/index.js", "x" * 20_000)
     with pytest.raises(UnusableInput, match=r"cannot make your files read-only.*node_modules/big"):
         copy_plan.plan_copy(WorkTree(str(project.root)), str(tmp_path / "work"), may_link=False)
+
+
+def test_an_editable_install_outside_a_virtual_environment_is_protected(
+    project, tmp_path, monkeypatch
+):
+    python = Project(tmp_path / "python")
+    python.write("bin/python")
+    python.write(
+        "lib/python3.12/site-packages/library.pth",
+        str(fill(tmp_path / "library", random.Random(0))),
+    )
+    (python.root / "bin/python").chmod(0o755)
+    plan = copy_plan.plan_copy(WorkTree(str(project.root)), str(tmp_path / "work"))
+    monkeypatch.setenv("PATH", str(python.root / "bin"))
+    assert str(tmp_path / "library") in originals_of(plan)
 
 
 def test_a_build_folder_is_copied_however_large(project, tmp_path, monkeypatch):

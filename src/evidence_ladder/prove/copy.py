@@ -23,11 +23,13 @@ class Copy:
         self._top = os.path.join(folder, os.path.basename(plan.top))
         self._stamps: dict[str, tuple[int, int, int]] = {}
         self._fill(set())
+        self.is_clean = True  # whoever runs something in it must set this to False
         self.tree = WorkTree(os.path.join(self._top, plan.root))
         self.tree.paths = original.paths
 
     def put(self, path: str, content: bytes | None) -> None:
         """Write a file, or with None remove it. Never through a link, which may lead home."""
+        self.is_clean = False
         full = os.path.realpath(self.tree.absolute(path))
         if not full.startswith(os.path.join(self.tree.root, "")):
             raise UnusableInput(
@@ -60,6 +62,7 @@ class Copy:
         else:
             remove(self._top)
         self._fill(intact)
+        self.is_clean = True
 
     def forget_reads(self) -> None:
         """Set all access times to zero, and remove bytecode, which spares reading a source."""

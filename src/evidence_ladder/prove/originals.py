@@ -1,8 +1,10 @@
 """Finding the user's files that a test in a copy could reach, and so must not write to."""
 
 import contextlib
+import glob
 import os
 import shutil
+import site
 from collections.abc import Iterator
 from pathlib import PurePath
 from urllib.parse import unquote, urlsplit
@@ -10,10 +12,11 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from evidence_ladder.model.text import lenient_text
-from evidence_ladder.prove.copy_plan import CopyPlan, entries, is_within
+from evidence_ladder.prove.copy_plan import CopyPlan, is_within
 from evidence_ladder.repo.foreign import is_environment
 
 _NOT_FILES = ("/dev", "/proc", "/sys")
+_OF_AN_INSTALL = (".pth", "direct_url.json")
 
 
 def originals_of(plan: CopyPlan) -> list[str]:
@@ -44,27 +47,33 @@ def _is_covered_by_parent(path: str, folders: set[str]) -> bool:
     return any(str(parent) in folders for parent in PurePath(path).parents)
 
 
-def _environments() -> set[str]:
-    """Find the virtual environments that the tests may run in, wherever they are."""
-    folders = {os.environ.get("VIRTUAL_ENV", "")}
+def _environments() -> Iterator[str]:
+    """List the tests' virtual environments, and the editable installs of any other Python."""
+    prefixes = {os.environ.get("VIRTUAL_ENV", ""), site.getuserbase()}
     for program in filter(None, map(shutil.which, ("python", "python3", "pytest"))):
         for path in (program, os.path.realpath(program)):
-            folders.add(os.path.dirname(os.path.dirname(path)))
-    return {folder for folder in folders if folder and is_environment(folder)}
+            prefixes.add(os.path.dirname(os.path.dirname(path)))
+    for prefix in filter(None, prefixes):
+        if is_environment(prefix):
+            yield prefix
+            continue
+        for pattern in ("*.pth", "*.dist-info/direct_url.json"):
+            for path in glob.glob(f"{glob.escape(prefix)}/lib/python*/site-packages/{pattern}"):
+                yield from _installed_from(path)
 
 
 def _ways_out(folder: str) -> Iterator[str]:
     """List the links in a folder, and the sources of the editable installs in it."""
     pending = [folder]
     while pending:
-        for entry in entries(pending.pop()):
-            if entry.is_symlink():
-                yield entry.path
-            elif entry.is_dir():
-                if entry.name != "__pycache__":
-                    pending.append(entry.path)
-            elif entry.name.endswith((".pth", "direct_url.json")) and "site-packages" in entry.path:
-                with contextlib.suppress(OSError, msgspec.DecodeError):
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    yield entry.path
+                elif entry.is_dir():
+                    if entry.name not in (".git", "__pycache__"):
+                        pending.append(entry.path)
+                elif entry.name.endswith(_OF_AN_INSTALL) and "site-packages" in entry.path:
                     yield from _installed_from(entry.path)
 
 
@@ -79,10 +88,13 @@ class _DirectUrl(msgspec.Struct):
 
 def _installed_from(path: str) -> Iterator[str]:
     """Read the folders that a .pth file or a package's direct_url.json names."""
-    with open(path, "rb") as file:
-        content = file.read(65536)  # a model's weights are .pth files too
-    if path.endswith(".json"):
-        origin = msgspec.json.decode(content, type=_DirectUrl)
+    try:
+        with open(path, "rb") as file:
+            content = file.read(65536)  # a model's weights are .pth files too
+        origin = msgspec.json.decode(content, type=_DirectUrl) if path.endswith(".json") else None
+    except (OSError, msgspec.DecodeError):
+        return
+    if origin:
         if origin.dir_info.editable:
             yield unquote(urlsplit(origin.url).path)
         return

@@ -85,14 +85,15 @@ class Sandbox:
         self,
         tree: WorkTree,
         watched: Collection[str],
-        plan: CopyPlan,
         folder: str,
         processes: Processes,
         jobs: int,
         on_progress: OnProgress,
     ) -> None:
         self._tree, self._folder, self._processes = tree, folder, processes
-        self._plan, self._jobs, self._on_progress = plan, jobs, on_progress
+        self._jobs, self._on_progress = jobs, on_progress
+        self._plan: CopyPlan | None = None
+        self._planning = threading.Lock()
         self._guard = ImportGuard(tree, watched, os.path.join(folder, "inside"))
         self._started = Servers()  # runners that wait before the project is loaded
         self._warm: defaultdict[Copy, Servers] = defaultdict(Servers)
@@ -123,11 +124,13 @@ class Sandbox:
             try:
                 copy = self._idle.pop()
             except IndexError:
-                copy = Copy(self._tree, self._plan, self._new_folder())
+                copy = self._new_copy()
+            copy.is_clean = False
             try:
                 yield copy
             finally:
-                copy.restore()
+                if not copy.is_clean:
+                    copy.restore()
                 self._idle.append(copy)
 
     def run(self, batch: Batch, files: Files) -> Attempt:
@@ -187,6 +190,7 @@ class Sandbox:
         def start() -> Server | None:
             return prover_of(batch.suite).start_warm(self._job(batch, copy), self._processes)
 
+        copy.is_clean = False
         return self._warm[copy].get(batch, start)
 
     def end_warm(self, copy: Copy | None = None) -> None:
@@ -199,6 +203,7 @@ class Sandbox:
         self._started.close()
 
     def _job(self, batch: Batch, copy: Copy, laid: Files = NO_FILES) -> Job:
+        copy.is_clean = False
         suite, folder, tree = batch.suite._replace(typecheck=None), self._new_folder(), copy.tree
         if any((content is None) == self._tree.has(path) for path, content in laid.items()):
             tree = WorkTree(tree.root)
@@ -218,6 +223,14 @@ class Sandbox:
         self._guard.require_the_copy(job.tree, job.env)
         return attempt
 
+    def _new_copy(self) -> Copy:
+        """Make a copy. Before the first, and so before any run, protect the user's files."""
+        with self._planning:
+            if self._plan is None:
+                self._plan, confinement = _confined(self._tree, self._folder)
+                self._processes.confine(confinement)
+        return Copy(self._tree, self._plan, self._new_folder())
+
     def _new_folder(self) -> str:
         folder = os.path.join(self._folder, str(next(self._numbers)))
         os.mkdir(folder)
@@ -231,10 +244,9 @@ def opened(
     """Open a sandbox in a temporary folder. Tests must load the `watched` files from the copy."""
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(temporary_folder())
-        plan, confinement = _confined(tree, folder)
-        processes = stack.enter_context(supervised(confinement))
+        processes = stack.enter_context(supervised())
         jobs = jobs or os.cpu_count() or 1
-        sandbox = Sandbox(tree, watched, plan, folder, processes, jobs, on_progress)
+        sandbox = Sandbox(tree, watched, folder, processes, jobs, on_progress)
         yield stack.enter_context(contextlib.closing(sandbox))
 
 

@@ -44,12 +44,17 @@ class Confinement(NamedTuple):
 class Processes:
     """Runs commands, from any number of threads. Get one from `supervised`."""
 
-    def __init__(self, confinement: Confinement | None = None) -> None:
-        self._confinement, self._mark = confinement, os.urandom(8).hex()
+    def __init__(self) -> None:
+        self._confinement: Confinement | None = None
+        self._mark = os.urandom(8).hex()
         self._watchdog: Watchdog | None = None
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._stopped = False
+
+    def confine(self, confinement: Confinement) -> None:
+        """Confine every program that is started from now on."""
+        self._confinement = confinement
 
     def run(self, command: Command, timeout: float | None = None) -> Finished:
         """Raises UnusableInput if it cannot start, and KeyboardInterrupt after `stop`."""
@@ -152,7 +157,7 @@ class Processes:
 
 
 @contextlib.contextmanager
-def supervised(confinement: Confinement | None = None) -> Iterator[Processes]:
+def supervised() -> Iterator[Processes]:
     """Inside, SIGTERM and SIGHUP act as Ctrl-C does: all ends, and KeyboardInterrupt is raised.
 
     The handler ends the processes before it raises, so a thread pool can be left in any order.
@@ -163,7 +168,7 @@ def supervised(confinement: Confinement | None = None) -> Iterator[Processes]:
             "Running tests needs Linux or macOS.",
             "Use WSL, or run the tests yourself and pass the report with --junit.",
         )
-    processes = Processes(confinement)
+    processes = Processes()
 
     def interrupt(_number: int, _frame: object) -> None:
         if not interrupted.is_set():  # a second Ctrl-C must not cut the clean-up short
