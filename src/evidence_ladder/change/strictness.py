@@ -44,6 +44,7 @@ _UPPER, _LOWER = (
     {"<", "<=", "less", "below", "most", "lt"},
     {">", ">=", "greater", "above", "least"},
 )
+_ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"}
 _USUAL_TOLERANCE = 1e-6
 _COUNTS_DIGITS = {"places", "decimal", "significant", "toBeCloseTo"}  # so that fewer is looser
 
@@ -75,6 +76,8 @@ class Respellings(NamedTuple):
 
 def harm_of(old: Check, new: Check) -> Harm | None:
     """None where the edit only respells the check, or makes it stricter."""
+    if _is_recomputed(old.expected, new.expected) or _is_recomputed(old.subject, new.subject):
+        return Harm.CHANGED
     if old.is_row:
         return _harm_to_row(old, new)
     if (old.subject, old.expected) == (new.expected, new.subject) and old.relation is new.relation:
@@ -118,6 +121,15 @@ def implies(check: Check, other: Check) -> bool:
     is_member = bool(rest) and (rest[0] == "[" or rest[0].isidentifier()) and "(" not in other.text
     is_plain = check.relation is Relation.EQUAL and rest[:1] not in (("or",), ("and",), ("if",))
     return is_not_null and start == other.subject and is_member and is_plain
+
+
+def _is_recomputed(old: Tokens, new: Tokens) -> bool:
+    """Return True if only grouping or operators differ, as in `9 - (3 + 2)` and `9 - 3 + 2`."""
+
+    def shape(tokens: Tokens) -> list[str]:
+        return ["+" if token in _ARITHMETIC else token for token in tokens if token not in "()"]
+
+    return old != new and shape(old) == shape(new) and not _ARITHMETIC.isdisjoint(old)
 
 
 def _all_values(check: Check) -> Tokens:

@@ -1,6 +1,5 @@
 """What we know of a language without parsing it: its endings, and where its tests are kept."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.naming import Naming
 from evidence_ladder.model.laws import Level
+from evidence_ladder.model.text import encoding_of
 from evidence_ladder.model.tree import Tree
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Language:
         return modules
 
     def encoding(self, data: bytes) -> str:
-        return json.detect_encoding(data)
+        return encoding_of(data)
 
     def level_of(self, path: str) -> Level | None:
         """The level that the ecosystem's convention gives a file of tests, by its path."""

@@ -51,6 +51,7 @@ class SourceTest(NamedTuple):
     parameterized: bool = False
     row_name: str | None = None  # the pattern by which its rows are named
     failing_rows: tuple[str, ...] = ()  # the ids of the rows that are expected to fail
+    signature: str = ""  # `take(int,String)`, where tests may share a name
     never_runs: str = ""  # why its runner reports a pass, and does not run its body
     number: int = 0  # among the tests of its file
     row_skips: tuple[int, ...] = ()  # the lines where it skips only some of its subtests

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from json import detect_encoding
 from typing import BinaryIO
 
@@ -10,8 +11,21 @@ from evidence_ladder.model.findings import Place
 
 # A declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
 _XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")
+_LONGEST_HEAD = 1000  # of a source, in which it may declare its encoding
 # Java's and .NET's names that Python lacks, and names that Windows uses for a larger set.
 _ALIASES = {"windows-31j": "cp932", "shift_jis": "cp932", "gb2312": "gb18030", "us-ascii": "utf-8"}
+
+
+def encoding_of(data: bytes, *, may_declare: bool = False) -> str:
+    """Tell UTF-8, UTF-16 and UTF-32 apart. Python's sources `may_declare` another in a comment."""
+    marked = detect_encoding(data)
+    if may_declare and marked == "utf-8" and b"coding" in data[:_LONGEST_HEAD]:
+        import tokenize
+
+        with suppress(SyntaxError, LookupError, UnicodeError):
+            declared, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+            return declared if b"#".decode(declared) == "#" else marked
+    return marked
 
 
 def text_stream(file: BinaryIO, head: bytes, errors: str = "replace") -> io.TextIOWrapper:

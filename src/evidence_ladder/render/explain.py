@@ -137,5 +137,7 @@ def _about_test(test: LinkedTest, kind: Evidence) -> Iterator[tuple[int, str]]:
     if kind is Evidence.VIOLATION:
         why = "its source expects an error" if test.expects_error else "stated as a violation"
     yield 2, f"{where}linked by {test.link}; {why}"
+    if not (test.place and test.place.line):
+        yield 2, "its source was not found, so nothing shows that it checks anything"
     if test.skip_reason and test.status is Status.SKIPPED:
         yield 2, f"its reason: {test.skip_reason}"

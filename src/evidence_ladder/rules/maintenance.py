@@ -8,6 +8,7 @@ from evidence_ladder.model.findings import Finding, Place, Rule, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Selector, Waiver
 from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, count, nearest, some
 from evidence_ladder.rules.facts import Facts, Ladder
@@ -71,6 +72,7 @@ UNREAD_SOURCE = Rule(
     meaning="A test's source does not parse, so its docstrings, comments and assertions are "
     "unknown.",
     remedy="Fix the syntax, or link its tests by name, property or selector.",
+    details="One note also lists the passed tests of laws whose source was not found at all.",
 )
 
 
@@ -90,6 +92,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     yield from _stale_selectors(facts)
     yield from _unknown_laws(facts)
     yield from _unread_sources(facts)
+    yield from _sources_not_found(facts)
 
 
 def stale_files(law: Law, found: LawCode) -> Iterator[Finding]:
@@ -270,3 +273,20 @@ def _unread_sources(facts: Facts) -> Iterator[Finding]:
             "Fix the syntax, or link its tests by name, property or selector.",
             Place(path),
         )
+
+
+def _sources_not_found(facts: Facts) -> Iterator[Finding]:
+    tests: dict[str, None] = {}
+    for linked in facts.links.by_law.values():
+        for test in linked:
+            file, line = test.place or ("", None)
+            if test.status is Status.MET and not line and file not in facts.links.unread:
+                tests[test.id] = None
+    if tests:
+        note = UNREAD_SOURCE.finding(
+            f"No source was found for {count(len(tests), 'linked test')}, so a pass counts even "
+            f"if the test checks nothing: {some([code(test) for test in tests])}.",
+            "Have the report name each test's file. Sources are read in Python, JavaScript, "
+            "TypeScript, Go, Java, Rust and Ruby.",
+        )
+        yield replace(note, weight=Weight.NOTE)

@@ -45,6 +45,7 @@ class Block(NamedTuple):
     rows: Sequence[Row] = ()
     row_skips: Sequence[Node] = ()
     shared_as: str = ""
+    signature: str = ""
     never_runs: str = ""
     rivals: Sequence["Block"] = ()  # other definitions of its name, which may run in its place
 

@@ -50,6 +50,7 @@ def _test(
         parameterized=block.parameterized,
         row_name=block.row_name,
         failing_rows=tuple(row.name for row in block.rows if row.disabled and row.name),
+        signature=block.signature,
         never_runs=block.never_runs,
         number=number,
         row_skips=tuple(_skip_lines(tree, block)),

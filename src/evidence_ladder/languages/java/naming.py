@@ -8,6 +8,8 @@ from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 
 _BEFORE_THE_METHOD = re.compile(r"\A(?:[\w$]+(?:\.|, | > ))+")
+_BY_SIGNATURE = "()"  # a first step that no pattern of a row's name can match
+_CALLED = re.compile(r"([\w$]+)(?:$|[({]([^(){}]*)[)}])")
 _PLACEHOLDERS = re.compile(r"(?:\{[^{}]*\})+")
 
 
@@ -29,12 +31,19 @@ class JavaNaming(Naming):
         if test.row_name and not test.disabled:
             pattern = test.row_name.replace("{displayName}", test.title or f"{test.name}({{}})")
             yield (*steps[:-1], _PLACEHOLDERS.sub(ANY_TEXT, pattern).replace("''", "'"))
+        if test.signature:
+            yield (_BY_SIGNATURE, *steps[:-1], test.signature)
         if test.title:
             yield (*steps[:-1], test.title)
         if "_" in test.name:
             yield (*steps[:-1], test.name.replace("_", " "))
 
     def keys(self, scopes: tuple[str, ...], classname: str, name: str) -> Iterator[str]:
+        called = _CALLED.match(name)  # overloads differ only in their parameters
+        if called:
+            yield self.key(
+                (_BY_SIGNATURE, *scopes, f"{called[1]}({(called[2] or '').replace(' ', '')})")
+            )
         for spelling in (bare_name(name), name, name.partition("(")[0].rstrip()):
             yield self.key((*scopes, spelling))
 

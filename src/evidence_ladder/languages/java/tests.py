@@ -111,6 +111,7 @@ class JavaTests:
         errors = (modifiers.argument("Test", key) for key in ("expected", "expectedExceptions"))
         return self._annotated(node, modifiers)._replace(
             label=node["name"],
+            signature=_signature(node),
             expects_error=any(errors),
             parameterized=bool(repeated),
             rows=[Row(row, {}) for row in _rows(modifiers) if row.data is node.data],
@@ -155,6 +156,13 @@ def _rows(modifiers: _Modifiers) -> Iterator[Node]:
             for values in annotation.find({"element_value_array_initializer"}, stop=bool):
                 yield from values.children
             yield from modifiers.argument(name, "textBlock").find({"string_literal"})
+
+
+def _signature(method: Node) -> str:
+    """Spell a method with the plain names of its parameters' types, as reports do."""
+    types = (parameter["type"].text for parameter in method["parameters"].children)
+    plain = (re.sub(r"<.*>|\w+\.|\s", "", text) for text in types)
+    return f"{method['name'].text}({','.join(plain)})"
 
 
 def _bases(node: Node) -> Iterator[str]:

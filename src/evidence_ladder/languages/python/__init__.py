@@ -1,12 +1,10 @@
 """Python: where its tests are kept, and how they are named."""
 
-import io
 import re
-import tokenize
-from contextlib import suppress
 
 from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.python.naming import PythonNaming
+from evidence_ladder.model.text import encoding_of
 
 
 class Python(Language):
@@ -18,13 +16,7 @@ class Python(Language):
     naming = PythonNaming()
 
     def encoding(self, data: bytes) -> str:
-        """The one that the file declares, if it is not marked as Unicode."""
-        marked = super().encoding(data)
-        if marked == "utf-8":
-            with suppress(SyntaxError, LookupError, UnicodeError):
-                declared, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-                return declared if b"#".decode(declared) == "#" else marked
-        return marked
+        return encoding_of(data, may_declare=True)
 
 
 PYTHON = Python("Python", "py", "#")

@@ -4,8 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
-from evidence_ladder.collect.mentions import CodeText, Mention, read_source
-from evidence_ladder.collect.metric_prefixes import MAY_HAVE_PREFIXES, prefixes_in
 from evidence_ladder.languages.kinds import (
     Kind,
     is_data,
@@ -14,6 +12,7 @@ from evidence_ladder.languages.kinds import (
     is_source,
     kind_of,
 )
+from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
@@ -21,6 +20,8 @@ from evidence_ladder.model.links import Links
 from evidence_ladder.model.signals import SignalPattern, series_name
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.telemetry.mentions import CodeText, Mention, read_source
+from evidence_ladder.telemetry.metric_prefixes import MAY_HAVE_PREFIXES, prefixes_in
 
 _RUN = re.compile(r"[\w.:/-]+")
 _WORD = re.compile(r"\w+")
@@ -53,7 +54,9 @@ def find_signals(
                 found[signal] = Place(path, mention.line)
         if len(found) == len(wanted):
             return found
-    missing = {signal: one for signal, one in wanted.patterns.items() if signal not in found}
+    missing = {
+        signal: pattern for signal, pattern in wanted.patterns.items() if signal not in found
+    }
     return {**dict(_with_prefixes(missing, paths, tree, production)), **found}
 
 
@@ -71,7 +74,7 @@ def _with_prefixes(
                 by_end.setdefault(end, []).append((start, signal, pattern))
 
     def ends_in(text: str) -> Iterator[re.Match[str]]:
-        return (one for one in _QUOTED_WORD.finditer(text) if series_name(one[1]) in by_end)
+        return (word for word in _QUOTED_WORD.finditer(text) if series_name(word[1]) in by_end)
 
     for path in paths:
         text = lenient_text(tree.read(path))
@@ -132,24 +135,12 @@ class _Wanted:
         for run in self._runs(text):
             if text.endswith(_QUOTES, 0, run.start()) and text.startswith(_QUOTES, run.end()):
                 parts, name = [run[0]], series_name(run[0])
-                wild = [signal for pieces, signal in self._wild if _fits(name, pieces)]
+                wild = [signal for pieces, signal in self._wild if fits_pieces(pieces, name)]
             else:
                 parts, wild = [run[0], *re.split("[:/-]", run[0]), *_WORD.findall(run[0])], []
             for part in dict.fromkeys(parts):
                 for signal in (*self._exact.get(series_name(part), ()), *wild):
                     yield run.start() + run[0].index(part), signal, self.patterns[signal]
-
-
-def _fits(name: str, pieces: Sequence[str]) -> bool:
-    """Whether the name is the pieces, with anything between them."""
-    position = len(pieces[0])
-    if not name.startswith(pieces[0]):
-        return False
-    for piece in pieces[1:-1]:
-        if (start := name.find(piece, position)) < 0:
-            return False
-        position = start + len(piece)
-    return name.endswith(pieces[-1], position)
 
 
 class _Production:
@@ -212,7 +203,7 @@ class _Production:
             for path in self._files_with(_WORD.findall(value))
             for found in quoted.finditer(self.source(path).text)
         )
-        return {one.holder for one in mentions if one and one.holder and not one.is_use}
+        return {found.holder for found in mentions if found and found.holder and not found.is_use}
 
     def _mentions_of(self, name: str, key: str, home: str) -> Iterator[tuple[str, Mention]]:
         """In its own file, and then in those that have no such name of their own."""

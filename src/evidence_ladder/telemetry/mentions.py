@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from evidence_ladder.languages import Unparsable, code_lines, language_of, parse
 from evidence_ladder.syntax.grammar import Grammar
-from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
+from evidence_ladder.telemetry.error_texts import is_error_line, is_error_text
 
 _ALIAS = re.compile(r"\w+\s+as\s+(\w+)")
 _CONSTANT = re.compile(
@@ -48,13 +49,13 @@ def read_source(path: str, data: bytes) -> CodeText:
 
 
 class _Parsed:
-    def __init__(self, language: Grammar, tree: SyntaxTree) -> None:
-        self._language, self._tree = language, tree
+    def __init__(self, grammar: Grammar, tree: SyntaxTree) -> None:
+        self._grammar, self._tree = grammar, tree
         self._children: dict[Node, list[Node]] = {}
-        bindings = list(language.bindings(tree.root))
+        bindings = list(grammar.bindings(tree.root))
         self._holders = {value: name for name, value, _ in bindings}
         self._definitions = {whole: value for _, value, whole in bindings}
-        self._tests = set(language.inline_tests(tree))
+        self._tests = set(grammar.inline_tests(tree))
         self._names = set(self._holders.values())
         self._data = bytearray(tree.data)
         for comment in tree.comments:
@@ -66,34 +67,43 @@ class _Parsed:
 
     def mention_at(self, offset: int) -> Mention | None:
         byte = offset if self.text.isascii() else len(self.text[:offset].encode())
-        kinds, line = self._language.kinds, self._tree.line(byte)
+        grammar, line = self._grammar, self._tree.line(byte)
         path = list(self._path_to(byte))
-        strings = [node for node in path if node.kind in kinds.strings]
-        if any(node.kind in kinds.imports for node in path):
+        if any(node.kind in grammar.kinds.imports for node in path):
             alias = _ALIAS.match(self.text, offset)
             return Mention(line, False, alias[1]) if alias else None
-        is_inert = any(one.kind in kinds.types or self._language.is_docstring(one) for one in path)
-        if is_inert or not self._tests.isdisjoint(path):
-            return None
-        if path and (lazy := self._language.lazy_variable(path[0], byte)):
+        for node in path:
+            if (
+                node.kind in grammar.kinds.types
+                or grammar.is_docstring(node)
+                or node in self._tests
+            ):
+                return None
+        if path and (lazy := grammar.lazy_variable(path[0], byte)):
             return Mention(line, False, *lazy)
+        return self._in_code(path, offset, byte)
+
+    def _in_code(self, path: list[Node], offset: int, byte: int) -> Mention | None:
+        kinds, line = self._grammar.kinds, self._tree.line(byte)
         functions = [depth for depth, node in enumerate(path) if node.kind in kinds.functions]
         inner = path[functions[-1] + 1 :] if functions else path
-        call = next((node for node in inner if node.kind in kinds.calls), None)
+        if is_error_text(self._grammar, inner):
+            return None
+        call = _first(inner, kinds.calls)
         text = self._data[call.start : call.end].decode() if call else _line_at(self.text, offset)
-        value = next((node for node in reversed(inner) if node in self._holders), None)
+        value = next((node for node in reversed(inner) if node in self._holders), ABSENT)
         holder = _EXPORTS.sub("", self._holders[value]) if value else ""
-        keys = [one["key"] for one in inner if one.kind == "pair" and one["key"].end <= byte]
-        key = keys[0].text.strip("\"':") if keys and not call else ""
+        key = "" if call else _key_before(inner, byte)
         if key and not (holder or functions) and (value or path[0].kind == "export_statement"):
             return Mention(line, False, key)  # a module's own exports: `module.exports = {…}`
-        if value is None:
-            is_defined = not strings and any(node in self._definitions for node in inner)
-            is_only_listed = not (strings or call or functions)  # as in a list of exports
-            return None if is_defined or is_only_listed else Mention(line, True, None, text)
-        # A counter that a module only creates never counts, unless it is given a function to ask.
-        runs = call and (functions or holder == "_" or value.holds(kinds.functions))
-        return Mention(line, bool(runs), holder or None, text if call else "", key)
+        if value:
+            # A counter that a module only creates never counts, unless it has a function to ask.
+            runs = call and (functions or holder == "_" or value.holds(kinds.functions))
+            return Mention(line, bool(runs), holder or None, text if call else "", key)
+        is_string = bool(_first(path, kinds.strings))
+        is_defined = not is_string and any(node in self._definitions for node in inner)
+        is_only_listed = not (is_string or call or functions)  # as in a list of exports
+        return None if is_defined or is_only_listed else Mention(line, True, None, text)
 
     def _path_to(self, offset: int) -> Iterator[Node]:
         node = self._tree.root
@@ -124,6 +134,8 @@ class _Lines:
             line += "".join(self._lines[number : number + 1])
         elif number > 1 and self._lines[number - 2].endswith("="):
             line = self._lines[number - 2] + line
+        if is_error_line(line, self.text[offset : offset + 8]):
+            return None
         constant = _CONSTANT.search(line)
         if constant and "(" not in line[: constant.start()] and not line.endswith(","):
             holder = constant[1] or constant[2]
@@ -133,6 +145,18 @@ class _Lines:
                 break
             line += following
         return Mention(number, True, None, line)
+
+
+def _first(nodes: Sequence[Node], kinds: Container[str]) -> Node:
+    return next((node for node in nodes if node.kind in kinds), ABSENT)
+
+
+def _key_before(nodes: Sequence[Node], byte: int) -> str:
+    """Return the key under which a literal map has what stands at a place."""
+    for node in nodes:
+        if node.kind == "pair" and node["key"].end <= byte:
+            return node["key"].text.strip("\"':")
+    return ""
 
 
 def _line_at(text: str, offset: int) -> str:

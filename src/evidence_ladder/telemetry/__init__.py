@@ -1,0 +1,1 @@
+"""L4: where production code emits the signals that laws name."""
