@@ -10,7 +10,6 @@ from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.outdated import outdated_reports
 from evidence_ladder.collect.reading import reading_reports
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
-from evidence_ladder.telemetry.signals import find_signals
 from evidence_ladder.collect.tests import link_tests
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
@@ -32,6 +31,7 @@ from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.test_reports import fails_the_check
+from evidence_ladder.telemetry.signals import find_signals
 
 
 def collect(request: Request) -> Facts:

@@ -235,7 +235,7 @@ class _Matcher:
     ) -> Function | None:
         """Find a function that the test calls and is named after. Another may do its refusing."""
         title = "-" + "-".join(_words(" ".join([posixpath.basename(file.path), *test.steps]))) + "-"
-        for name in reversed(file.tree.names_in(span)):
+        for name in reversed(list(file.tree.names_in(span))):
             if f"-{'-'.join(_words(name.rpartition('.')[2]))}-" not in title:
                 continue
             meant = self._snapshot.imports.definition(file.path, name)

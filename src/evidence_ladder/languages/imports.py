@@ -42,6 +42,7 @@ class Imports:
         self._found: dict[tuple[str, _Names, bool], Defined | None] = {}
         self._module_files: dict[tuple[str, str, str], Sequence[str]] = {}
         self._imported: dict[str, list[str]] = {}
+        self._direct_support: dict[str, list[str]] = {}
         self._support: dict[str, list[str]] = {}
 
     def definition(self, path: str, name: str) -> Defined | None:
@@ -91,16 +92,28 @@ class Imports:
         """Return the files of helpers, fixtures and base classes that a file of tests can use."""
         if test not in self._support:
             modules = self.modules(test)
-            found = dict.fromkeys(filter(serves_tests, self.files_of(test)))
+            found = dict.fromkeys(self._support_used_by(test))
             found.update(dict.fromkeys(modules.loaded_for(test) if modules else ()))
             pending = list(found)
             while pending:
-                for path in filter(serves_tests, self.files_of(pending.pop(0))):
+                for path in self._support_used_by(pending.pop(0)):
                     if path not in found:
                         found[path] = None
                         pending.append(path)
             self._support[test] = [path for path in found if path != test]
         return self._support[test]
+
+    def _support_used_by(self, path: str) -> list[str]:
+        if path not in self._direct_support:
+            modules = self.modules(path)
+            if modules and modules.needs_no_import:
+                files = self.files_of(path)
+            else:  # then its imports tell all, which is far quicker than following every name
+                files = [
+                    file for item in self._imports(path) for file in self._loaded_by(item, path)
+                ]
+            self._direct_support[path] = list(filter(serves_tests, files))
+        return self._direct_support[path]
 
     def code_of_test(self, test: str) -> list[str]:
         """Return the files of code that a file of tests imports, itself or through its support."""

@@ -1,6 +1,5 @@
 """What a language's imports say, and which of the project's files they lead to."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -27,6 +26,7 @@ class Modules:
     """Finds the modules of one language in one tree. Each language that we parse has a subclass."""
 
     joint = ""  # between a module and one inside it, if its members may be modules
+    needs_no_import = False  # whether a file may use names that it does not import: see `implied`
     # What can run no code of the project: it loads none, reads no file, and calls nothing outside.
     plain_modules = re.compile("(?!)")  # matches the start of `module.member`
     plain_names = re.compile("(?!)")  # that need no import, with their members
@@ -92,7 +92,7 @@ class Modules:
 
 def folders_above(path: str) -> Iterator[str]:
     """Yield each folder that holds a path, nearest first, as a prefix: `a/b/`, `a/` and ``."""
-    while path := posixpath.dirname(path):
+    while path := path.rpartition("/")[0]:
         yield f"{path}/"
     yield ""
 

@@ -187,15 +187,18 @@ class SyntaxTree:
             if raw and raw.byte_range == found.span() and raw.parent and raw.parent.type in kinds:
                 yield Node(raw.parent, self.data)
 
-    def names_in(self, span: range) -> list[str]:
-        """Return the names that some code uses, each once, with dots: `stock.Product.reserve`."""
-        names: dict[bytes, None] = {}
+    def names_in(self, span: range) -> Iterator[str]:
+        """Yield the names that some code uses, each once, with dots: `stock.Product.reserve`."""
+        seen: set[bytes] = set()
         for found in _NAME.finditer(self.data, span.start, span.stop):
-            if found[0] not in names:
+            name = found[0]
+            if name not in seen:
                 raw = self._root.descendant_for_byte_range(found.start(), found.start() + 1)
-                if raw and raw.type in _NAME_KINDS:  # not in a string or a comment, and no keyword
-                    names[found[0]] = None
-        return [_JOINT.sub(b".", name).decode(errors="replace") for name in names]
+                if raw and raw.type in _NAME_KINDS:  # not in a string or a comment
+                    seen.add(name)
+                    yield _JOINT.sub(b".", name).decode(errors="replace")
+                elif raw and not raw.is_named:  # a keyword
+                    seen.add(name)
 
     @cached_property
     def comments(self) -> list[Node]:

@@ -42,7 +42,9 @@ def read_source(path: str, data: bytes) -> CodeText:
     language = language_of(path)
     if language and language.is_parsed:
         try:
-            return _Parsed(language.grammar, parse(path, data))
+            tree = parse(path, data)
+            if not tree.spoiled:
+                return _Parsed(language.grammar, tree)
         except Unparsable:
             pass
     return _Lines(code_lines(path, data))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from evidence_ladder.languages.imports import OWN_OBJECT, Defined, Imports
-from evidence_ladder.languages.kinds import serves_tests
+from evidence_ladder.languages.kinds import Kind, kind_of, serves_tests
 from evidence_ladder.languages.source import OutOfMemory, SourceFile, unsupported
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.source import Judgement, SourceTest, TestSource
@@ -223,6 +223,10 @@ class TestFile:
         if first in self.version.imports_by_name and not self._is_from_support(first):
             return [], False
         found = own or self._in_support(name)
+        if owner not in ("", *OWN_OBJECT):  # `shop/testing.py` may have any method's name
+            found = [
+                item for item in found if item.file is self or kind_of(item.file.path) is Kind.TEST
+            ]
         return found, owner in OWN_OBJECT and len(found) == 1
 
     def _imported(self, name: str) -> list[Declaration]:

@@ -25,7 +25,7 @@ _DEEPEST_HELPER = 8
 _ACTS = frozenset({"import_statement", "import_from_statement", "await", "await_expression"})
 _TEST_SUPPORT = re.compile(
     r"(?<![@a-z:])(?:tests?|specs?|testing|conftest|helpers?|support|test_?(?:util|helper)s?)"
-    r"(?![a-z]|$)|(?:helper|util)s?$|^(?:tests?|conftest)$",
+    r"(?![a-z]|$)|/.*(?:helper|util)s?$|(?:^|\.)(?:tests?|testing|conftest|helpers?)$",
     re.IGNORECASE,
 )
 _CALLED_NAME = re.compile(rb"[A-Za-z_]\w*+(?=[ (!<]|$)", re.MULTILINE)

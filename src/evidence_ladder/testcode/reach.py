@@ -78,12 +78,11 @@ class _Search:
         return True
 
     def _uses_only_its_own(self, node: Node) -> bool:
-        names = self._file.tree.names_in(range(node.start, node.end))
-        imported = self._file.version.imports_by_name
-        if any(
-            name.partition(".")[0] in imported and not self._is_plain_name(name) for name in names
-        ):
-            return False
+        names = []
+        for name in self._file.tree.names_in(range(node.start, node.end)):
+            if self._is_from_elsewhere(name):
+                return False
+            names.append(name)
         local = set(self._locals(node))
         for name in names:
             first = name.partition(".")[0]
@@ -101,6 +100,13 @@ class _Search:
         methods = set(_MEMBER.findall(node.text)) - self._modules.plain_methods
         is_own = (self._is_declared(method, node) for method in methods)
         return all(is_own) and not _COMMAND.search(node.text)
+
+    def _is_from_elsewhere(self, name: str) -> bool:
+        file, first = self._file, name.partition(".")[0]
+        if first in file.version.imports_by_name:
+            return not self._is_plain_name(name)
+        defined = self._modules.needs_no_import and file.files.imports.definition(file.path, first)
+        return bool(defined and defined.path != file.path)
 
     def _is_own_member(self, name: str, at: Node) -> bool:
         member = name.partition(".")[2].partition(".")[0]

@@ -21,6 +21,7 @@ _IN_GROUP = re.compile(r"\n(?:\t| {1,4})(\w+(?:, \w+)*)")
 
 
 class GoModules(Modules):
+    needs_no_import = True
     plain_modules = re.compile(
         r"(?:testing|bytes|cmp|errors|fmt|maps|math|reflect|slices|sort|strconv|strings|time"
         r"|github\.com/stretchr/testify/(?:assert|require))(?:\.|$)"

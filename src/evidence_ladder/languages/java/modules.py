@@ -12,6 +12,7 @@ _SOURCE_ROOT = re.compile(r"^(?:.*/)?src/[\w-]+/java(?:/|$)|^(?:.*?/)?(?:src|tes
 
 
 class JavaModules(Modules):
+    needs_no_import = True
     plain_modules = re.compile(
         r"java\.(?:math|time)\.|java\.util\.(?:\w*List|\w*Map|\w*Set|Arrays|Optional)\b"
         r"|org\.(?:junit(?:\.jupiter\.api)?|assertj\.core\.api)\."
@@ -42,8 +43,8 @@ class JavaModules(Modules):
             folder = _SOURCE_ROOT.sub("", posixpath.dirname(importer))
         return nearest(self.ending_with(posixpath.join(folder, f"{member}.java")), importer)
 
-    def implied(self, name: str, path: str) -> Import:
-        return Import(name, _OWN_PACKAGE, name)
+    def implied(self, name: str, path: str) -> Import | None:
+        return Import(name, _OWN_PACKAGE, name) if self.named(f"{name}.java") else None
 
 
 MODULES = JavaModules

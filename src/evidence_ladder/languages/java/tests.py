@@ -94,7 +94,7 @@ class JavaTests:
         if modifiers.names & _TESTS or (is_public and is_junit3):
             return self._test(node, modifiers)
         is_by_class = owner and owner.is_test and not modifiers.annotations
-        is_by_a_base = bases and name.startswith("test")
+        is_by_a_base = bases and name.startswith("test") and not modifiers.annotations
         if node["type"].kind == "void_type":
             if modifiers.unknown or (is_public and (is_by_class or is_by_a_base)):
                 return self._test(node, modifiers)._replace(collected=False)  # it may be one

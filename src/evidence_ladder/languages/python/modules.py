@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, folders_above, nearest
 from evidence_ladder.syntax.nodes import Node, SyntaxTree
@@ -41,28 +42,34 @@ class PythonModules(Modules):
         if module.startswith("."):
             levels_up = len(module) - len(module.lstrip("."))
             stem = posixpath.normpath(posixpath.join(importer, *[".."] * levels_up, stem))
-            return [path for path in _spellings(stem) if path in self.paths][:1]
+            spellings = posixpath.normpath(f"{stem}/__init__.py"), f"{stem}.py"
+            return [path for path in spellings if path in self.paths][:1]
         is_standard = module.partition(".")[0] in sys.stdlib_module_names
-        for root in (*folders_above(importer), "src/"):
-            may_be_a_root = root in _USUAL_ROOTS or not (is_standard or self._is_package(root))
-            for path in _spellings(root + stem):
-                if may_be_a_root and path in self.paths and path != importer:
-                    return [path]
-        return [] if is_standard else self._under_another_root(stem, importer)
+        above, elsewhere = list[tuple[str, str]](), list[tuple[str, str]]()
+        for path, whole in self._by_last_name.get(stem.rpartition("/")[2], ()):
+            root = whole.removesuffix(stem)
+            if path == importer or not f"/{whole}".endswith(f"/{stem}"):
+                continue
+            if root in _USUAL_ROOTS or (not is_standard and self._may_be_a_root(root)):
+                (above if importer.startswith(root) else elsewhere).append((root, path))
+        if above:
+            return [max(above)[1]]
+        # An installed package, or a folder of pytest's `pythonpath`.
+        in_sources = [path for root, path in elsewhere if root == "src/"]
+        return in_sources[:1] or nearest((path for _, path in elsewhere), importer)
 
-    def _under_another_root(self, stem: str, importer: str) -> list[str]:
-        """Find a module through an installed package, or through pytest's `pythonpath`."""
-        found = []
-        for spelling in _spellings(stem):
-            for path in self.ending_with(spelling):
-                root = path.removesuffix(spelling)
-                is_among_tests = root.endswith(("tests/", "test/"))
-                if path != importer and (is_among_tests or not self._is_package(root)):
-                    found.append(path)
-        return nearest(found, importer)
+    def _may_be_a_root(self, folder: str) -> bool:
+        return folder.endswith(("tests/", "test/")) or f"{folder}__init__.py" not in self.paths
 
-    def _is_package(self, folder: str) -> bool:
-        return f"{folder}__init__.py" in self.paths
+    @cached_property
+    def _by_last_name(self) -> dict[str, list[tuple[str, str]]]:
+        """Return each module's file, and its path less `.py` or `/__init__.py`."""
+        modules: dict[str, list[tuple[str, str]]] = {}
+        for path in self.tree.paths:
+            if path.endswith(".py"):
+                whole = path.removesuffix("/__init__.py").removesuffix(".py")
+                modules.setdefault(whole.rpartition("/")[2], []).append((path, whole))
+        return modules
 
     def loaded_for(self, test: str) -> Sequence[str]:
         loaded = []
@@ -73,10 +80,6 @@ class PythonModules(Modules):
                 for plugin in re.findall(r"[\w.]+", "".join(_PLUGINS.findall(self.text(conftest)))):
                     loaded += self.files(plugin, conftest, "")
         return loaded
-
-
-def _spellings(stem: str) -> tuple[str, str]:
-    return posixpath.normpath(f"{stem}/__init__.py"), f"{stem}.py"
 
 
 def _imports_of(statement: Node) -> Iterator[Import]:

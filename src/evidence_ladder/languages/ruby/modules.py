@@ -16,6 +16,7 @@ _SUPPORT = re.compile(r"(.*?(?:spec|test)/)(?:(?:support|shared\w*)/.*|(?:spec|r
 
 
 class RubyModules(Modules):
+    needs_no_import = True
     joint = "::"
     plain_names = re.compile(
         r"(?:RSpec|Minitest|describe|context|it|expect|eq|be|raise|raise_error|assert|assert_equal"

@@ -15,6 +15,7 @@ _FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
 
 
 class RustModules(Modules):
+    needs_no_import = True
     joint = "::"
     plain_modules = re.compile(r"std\.(?:cmp|collections)\b")
     plain_names = re.compile(
