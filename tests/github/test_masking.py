@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+from evidence_ladder.github.masking import mask_proofs, mask_reports
+from evidence_ladder.repo.secrets import Secrets
 from tests.support.action import write_reports
 
 KEY, PASSWORD = "made_up*<9f8e7d6c5b4a>", "madeUpPw123"
@@ -51,3 +55,15 @@ def test_a_test_whose_name_is_masked_in_the_baseline_is_not_taken_for_removed(ru
     step = runner.call(baseline="auto")
 
     assert (step.status, step.commands()) == (0, [])
+
+
+@pytest.mark.parametrize("variables", [{}, {"PAYMENTS_API_KEY": KEY}])
+def test_a_report_or_a_proof_without_a_secret_is_not_rewritten(project, variables):
+    report = project.write("junit.xml", '<testsuite><testcase name="a"/></testsuite>')
+    proof = project.write(".evidence-ladder/proofs/kept.json", '{"laws": [{"summary": "fine"}]}')
+    before = [file.stat().st_ino for file in (report, proof)]
+
+    mask_reports([str(report)], Secrets(variables))
+    mask_proofs(str(project.root), Secrets(variables))
+
+    assert [file.stat().st_ino for file in (report, proof)] == before

@@ -140,3 +140,9 @@ def test_no_cut_of_a_long_failure_leaves_a_part_of_a_secret(shift):
         kept.add(text[start : start + 1000])
 
     assert "Q" not in str(kept)
+
+
+def test_secrets_that_overlap_become_one_mask_and_other_cuts_are_left_alone():
+    secrets = Secrets({"A_KEY": "one-1111-2222", "B_KEY": "1111-2222-three"})
+
+    assert secrets.mask("wait... one-1111-2222-three") == "wait... ***"
