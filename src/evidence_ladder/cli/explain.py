@@ -116,7 +116,11 @@ def _governing_json(found: GoverningLaw) -> dict[str, object]:
 
 def _explain_law(law: Law, manifest: Manifest, request: Request, tree: WorkTree) -> Explanation:
     no_report = _why_no_report(request, manifest, tree)
-    facts = collect_before_any_run(manifest, tree) if no_report else collect(request)
+    facts = (
+        collect_before_any_run(manifest, tree)
+        if no_report
+        else collect(request._replace(only_law=law.id))
+    )
     verdict = judge(facts)
     return Explanation(
         law,

@@ -60,7 +60,7 @@ def collect(request: Request) -> Facts:
             classes = staged.tests(reports, files)
         else:
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
-        links = link_tests(classes, files, manifest, tree, change)
+        links = link_tests(classes, files, manifest, tree, change, request.only_law)
         failed = fails_the_check(reports, links, manifest)
         changed = change.files if change else ()
         none_ran = request.affected and not links.counts.total

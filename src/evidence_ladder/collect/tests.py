@@ -52,8 +52,12 @@ def link_tests(
     manifest: Manifest,
     tree: RootedTree,
     change: Change | None = None,
+    only_law: str | None = None,
 ) -> Links:
-    """Find each law's tests. One that `change` deleted is left out, whatever a report says."""
+    """Find each law's tests. One that `change` deleted is left out, whatever a report says.
+
+    With `only_law`, the tests of the other laws may be linked without their sources.
+    """
     ids = IdIndex(law.id for law in manifest.laws)
     snapshot, paths = Snapshot(tree), possible_test_files(tree, classes)
     reader = SourceReader(snapshot, paths, ids)
@@ -69,9 +73,14 @@ def link_tests(
 
         scenarios = Scenarios(tree, features, ids)
     linker = Linker(manifest, ids, classes, files.junit, is_deleted, snapshot, scenarios)
+    wanted = linker.wanted()
+    if only_law:
+        laws = [law if law.id == only_law else law._replace(tests=()) for law in manifest.laws]
+        manifest = manifest._replace(laws=tuple(laws))
+        wanted = Linker(manifest, ids, classes, files.junit, scenarios=scenarios).wanted()
     # These may hold tests that a law claims and that never ran.
     claimed = {path for path in paths if path not in ran and ids.in_name(path).known}
     selectable = PathSet(paths)
     for pattern in {path_pattern(selector) for law in manifest.laws for selector in law.tests}:
         claimed.update(selectable.select(pattern) if pattern else ())
-    return linker.link(reader.relevant(classes, dict.fromkeys(claimed, "") | linker.wanted()))
+    return linker.link(reader.relevant(classes, dict.fromkeys(claimed, "") | wanted))

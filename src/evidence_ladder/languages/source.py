@@ -21,9 +21,10 @@ if TYPE_CHECKING:
     from evidence_ladder.syntax.grammar import Grammar
     from evidence_ladder.syntax.statements import Statement
 
-# A tree takes a hundred times the memory of its text, so only the latest ones are kept.
-_KEPT_NODES = 400_000
-_KEPT_FILES = 4  # however large they are
+# A tree takes about 200 bytes for each node, so only the latest ones are kept: so many nodes of
+# small files, or a few larger files, such as one of tests with its support.
+_KEPT_NODES = 100_000
+_KEPT_FILES, _MOST_NODES = 16, 800_000
 
 
 class OutOfMemory(UnusableInput):
@@ -45,7 +46,7 @@ class SourceFile:
         self._tree: SyntaxTree | None = None
         self._statements: list[Statement] | None = None
         self._error = ""
-        self._on_drop: list[Callable[[], None]] = []
+        self._on_drop: dict[Callable[[], None], None] = {}
 
     @property
     def is_parsed(self) -> bool:
@@ -99,14 +100,17 @@ class SourceFile:
             self._statements = statements_of(self.grammar, tree.root)
         return self._statements
 
-    def on_drop(self, forget: Callable[[], None]) -> None:
-        """Keep something that was made from the tree for as long as the tree, and then call it."""
-        self._on_drop.append(forget)
+    def keep(self, tree: SyntaxTree, forget: Callable[[], None]) -> None:
+        """Note that its tree is in use. `forget` is kept as long as the tree, and then called."""
+        self._tree = self._tree or tree
+        self._on_drop[forget] = None
+        _RECENT.keep(self, tree.size)
 
     def drop_tree(self) -> None:
         self._tree = self._statements = None
         while self._on_drop:
-            self._on_drop.pop()()
+            forget, _ = self._on_drop.popitem()
+            forget()
 
     @cached_property
     def symbols(self) -> Mapping[str, list[range]]:
@@ -207,10 +211,14 @@ class _RecentTrees:
             return
         self._sizes[file] = size
         self._nodes += size
-        while self._nodes > _KEPT_NODES and len(self._sizes) > _KEPT_FILES:
+        while self._is_too_full():
             oldest, size = self._sizes.popitem(last=False)
             self._nodes -= size
             oldest.drop_tree()
+
+    def _is_too_full(self) -> bool:
+        limit = _KEPT_NODES if len(self._sizes) > _KEPT_FILES else _MOST_NODES
+        return self._nodes > limit and len(self._sizes) > 2  # two versions of a file are compared
 
 
 _RECENT = _RecentTrees()

@@ -20,6 +20,7 @@ class Request(NamedTuple):
     only_new: bool = False  # a gap that the baseline has too is a warning
     affected: bool = False  # only the tests that the change affects were run
     commit_message: str | None = None  # the file that holds the message of what is staged
+    only_law: str | None = None  # the sources of other laws' tests need not be read
     # For the action, whose checkout is a merge commit with no history:
     head: str | None = None  # the commit to name in the verdict, and to read `[prototype]` from
     base_is_merge_base: bool = False

@@ -56,13 +56,14 @@ class TestFiles:
                 if not source.is_parsed:
                     raise Unparsable(unsupported("tests", path))
                 file = self._files[path] = TestFile(source, self)
-                source.on_drop(file.forget)
             except OutOfMemory:
                 raise
             except (Unparsable, UnusableInput) as error:
                 self.unread[path] = str(error)
             except RecursionError:
                 self.unread[path] = TOO_DEEP
+        if file:
+            file.version.keep(file.tree, file.forget)
         return file
 
     def source(self, path: str) -> TestSource:
