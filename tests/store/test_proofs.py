@@ -34,9 +34,12 @@ def test_version_1_proofs_open(project, encoding):
     assert load_proofs(WorkTree(project.root), KIND) == {"law-a": PROOF}
 
 
-def test_version_1_is_what_is_written(project):
+def test_every_key_of_version_1_is_still_written(project):
     save_proofs(WorkTree(project.root), KIND, [PROOF], ["LAW-a"])
-    assert json.loads(project.read(PATH)) == json.loads(VERSION_1)
+    written, released = json.loads(project.read(PATH)), json.loads(VERSION_1)
+    [proof], [released_proof] = written.pop("laws"), released.pop("laws")
+    assert written == released
+    assert {key: proof[key] for key in released_proof} == released_proof
 
 
 def test_proving_one_law_keeps_the_proofs_of_the_others_that_still_exist(project):
