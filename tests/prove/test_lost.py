@@ -2,7 +2,9 @@
 
 import pytest
 
+from evidence_ladder.languages.source import source_file
 from evidence_ladder.prove.extended import is_only_extended
+from evidence_ladder.prove.helper_users import affected_tests
 from tests.support.gate import check
 from tests.support.proving import Proved
 from tests.support.suites import go_project, node_project
@@ -170,6 +172,51 @@ OLD_TEST = "@cases(\n    (1, 3),\n)\ndef test_a():\n    with raises(E):\n       
 def test_a_test_that_only_grew_needs_no_mutant(old, new, is_extended):
     edited = OLD_TEST.replace(old, new, 1)
     assert is_only_extended(OLD_TEST.split("\n"), edited.split("\n")) == is_extended
+
+
+WITH_HELPERS = """\
+import pytest
+from post import postage
+
+CENTS = 3
+
+def near(price):
+    return price == CENTS
+
+@pytest.fixture(autouse=True)
+def clock():
+    freeze(DAY)
+
+DAY = 1
+
+def test_near():
+    assert near(postage(1))
+
+def test_other():
+    assert weigh(2)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "affected"),
+    [
+        ("price == CENTS", "True", {("test_near",)}),
+        ("CENTS = 3", "CENTS = 4", {("test_near",)}),
+        (
+            "from post import postage",
+            "from post import postage\nfrom fake import weigh",
+            {("test_other",)},
+        ),
+        ("DAY = 1", "DAY = 2", None),
+        ("freeze(DAY)", "patch_everything()", None),
+        ("CENTS = 3", "CENTS = 3\npatch_everything()", None),
+        ("CENTS = 3", "CENTS = 3\ndef setup_function(): patch_everything()", None),
+        ("from post import postage", "from post import postage\nfrom fake import *", None),
+    ],
+)
+def test_an_edited_helper_concerns_only_the_tests_that_use_it(old, new, affected):
+    texts = WITH_HELPERS, WITH_HELPERS.replace(old, new)
+    assert affected_tests(*(source_file(TESTS, text.encode()) for text in texts)) == affected
 
 
 @pytest.mark.slow

@@ -14,7 +14,6 @@ import contextlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.errors import UnusableInput
@@ -24,11 +23,10 @@ from evidence_ladder.model.laws import Law, Manifest, Suite
 from evidence_ladder.model.proofs import Incomplete, LostMutants, ProofFinding, ProofResult
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count, some
+from evidence_ladder.prove.at_risk import old_tests_of, weakened_unlinked_tests
 from evidence_ladder.prove.base_side import BaseSide
-from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
-from evidence_ladder.prove.extended import is_only_extended
+from evidence_ladder.prove.disturbed import TestsByFile
 from evidence_ladder.prove.mutants import mutants_of
 from evidence_ladder.prove.mutation import Mutant, without_overlap
 from evidence_ladder.prove.old_tests import OldTests
@@ -81,7 +79,7 @@ class LostMutantsProof:
     def _with_unlinked_tests(self, law: LawTests) -> LawTests:
         """Add the tests of each file in which a guarding test that no law links was weakened."""
         head, added = self._side.head, []
-        for test in _weakened_unlinked_tests(self._test_changes, law.law.id):
+        for test in weakened_unlinked_tests(self._test_changes, law.law.id):
             path = test.now[0] if test.now else test.path
             for source in self._picker.defined(head, path) if head.has(path) else ():
                 if source.collected and not source.disabled:
@@ -127,7 +125,7 @@ class _Comparison:
         return LostMutants(len(mutants), len(self._losses), is_whole, findings, incomplete)
 
     def _old_tests(self) -> list[OldTests]:
-        side, unlinked = self._side, _weakened_unlinked_tests(self._test_changes, self._id)
+        side, unlinked = self._side, weakened_unlinked_tests(self._test_changes, self._id)
         by_suite: dict[Suite, TestsByFile] = {}
         for path, tests in old_tests_of(self._id, side, self._test_changes).items():
             if suite := side.suite(path):
@@ -161,7 +159,7 @@ class _Comparison:
 
     def _successors(self) -> Iterator[RunnableTest]:
         """List the tests that the change adds or edits, or whose support it edits."""
-        disturbed = self._side.linked(self._id)
+        disturbed = old_tests_of(self._id, self._side, self._test_changes)
         for test in self._law.tests:
             is_edited = not test.rows or self._side.change.edits_test(test.rows[0])
             old = disturbed.get(test.pick.file, ())
@@ -258,39 +256,6 @@ def may_lose_mutants(law: Law, manifest: Manifest, change: Change) -> bool:
     return weight_for_law(TEST_WEAKENED, law, manifest, change) is Weight.ERROR
 
 
-def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsByFile:
-    """Find the base's tests of a law that may kill less after the change."""
-    if law not in side.earlier:
-        return {}
-    unlinked = _weakened_unlinked_tests(test_changes, law)
-    wanted = united([side.linked(law), *({test.path: [test.steps]} for test in unlinked)])
-    if test_changes.edits.get(law):  # the syntax has a doubt, which only the mutants can settle
-        return wanted
-    found: dict[str, Collection[Steps] | None] = {}
-    for path, tests in wanted.items():
-        if tests is None or not side.disturbed().get(path):  # more than their own text differs
-            found[path] = tests
-        elif edited := [steps for steps in tests if not _only_grew(side, law, path, steps)]:
-            found[path] = edited
-    return found
-
-
-def _only_grew(side: BaseSide, law: str, path: str, steps: Steps) -> bool:
-    """Return True if a test was only extended, and still passes as a test of the law."""
-    versions = []
-    for tree in (side.tree, side.head):
-        spans = [test.span for test in side.picker.defined(tree, path) if test.steps == steps]
-        if len(spans) != 1:
-            return False
-        lines = source_file(path, tree.read(path)).code_lines
-        versions.append(lines[spans[0].start - 1 : spans[0].stop - 1])
-    linked = side.reported.by_law[law] if side.reported else ()
-    rows = [
-        test for test in linked if test.span == spans[0] and test.place and test.place.file == path
-    ]
-    return {row.status for row in rows} == {Status.MET} and is_only_extended(*versions)
-
-
 def with_lost(result: ProofResult, lost: LostMutants | None) -> ProofResult:
     """Add a comparison of the old and the new tests to a law's `mutants` proof."""
     if lost is None or not (lost.compared or lost.incomplete):
@@ -311,12 +276,6 @@ def with_lost(result: ProofResult, lost: LostMutants | None) -> ProofResult:
         used=None,
         lost=lost,
     )
-
-
-def _weakened_unlinked_tests(test_changes: TestChanges, law: str) -> list[BaseTest]:
-    """List the guarding tests that are not linked to a law, and that seem to check less."""
-    tests = (edit.test for edit in test_changes.edits.get(law, ()))
-    return list(dict.fromkeys(test for test in tests if not test.is_linked))
 
 
 def _is_among(row: Row, tests: Collection[BaseTest]) -> bool:

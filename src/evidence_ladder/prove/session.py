@@ -26,9 +26,10 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import ProofKind, Status
 from evidence_ladder.model.words import code, some
+from evidence_ladder.prove.at_risk import old_tests_of
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
-from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, old_tests_of, with_lost
+from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, with_lost
 from evidence_ladder.prove.reach import ReachProof
 from evidence_ladder.prove.sandbox import Batch, OnProgress, OutOfTime, Sandbox, opened
 from evidence_ladder.prove.saving import ProofSaver
