@@ -1,22 +1,18 @@
 """Which laws each test guards: by a link, or by referring to a function that changed."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from evidence_ladder.change.references import References, Target, words_in
+from evidence_ladder.change.callers import Callers
+from evidence_ladder.change.references import References, Target
 from evidence_ladder.change.scope import selectors_of
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.model.change import Change, ChangedFunction
-from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import Link, LinkedTest, Links
 from evidence_ladder.model.source import ANY_TEXT, TestSource
-
-_MOST_CALLERS = 20  # of one function; more say nothing of which tests run it
 
 
 class Tests:
@@ -95,21 +91,53 @@ class Guards:
         self, change: Change, suspects: Sequence[Version], added: Sequence[Version]
     ) -> None:
         """Add the tests that refer to a law's changed function, of those that may differ."""
-        if suspects and change.functions:
-            referrers = _Referrers(suspects[0].side, change.functions, is_base=True)
-            for old in suspects:
-                laws = referrers.laws_of(old) - old.linked
-                old.laws |= laws
-                if new := self._became.get(old):
-                    new.laws |= laws
-        edited = [new for old in suspects if (new := self._became.get(old)) and new.edited]
-        if (added or edited) and change.functions:
-            referrers = _Referrers([*added, *edited][0].side, change.functions, is_base=False)
-            for new in added:
-                new.laws |= referrers.laws_of(new)
-            predecessors = {new: old for old, new in self._became.items()}
-            for new in edited:  # one that begins to refer to the code guards it from now on
-                new.laws |= referrers.laws_of(new) - predecessors[new].laws
+        laws = change.functions.keys()
+        unlinked = [test for test in suspects if not test.laws >= laws]
+        if unlinked:
+            self._add_old_references(change, unlinked, added)
+        predecessors = {self._became[old]: old for old in suspects if old in self._became}
+        edited = [new for new in predecessors if new.edited]
+        unlinked = [test for test in (*added, *edited) if not test.laws >= laws]
+        if unlinked:
+            side = unlinked[0].side
+            referrers = _Referrers(side, _with_callers(change, _new_target, Callers(side)))
+            for new in unlinked:
+                # A test that lost its link is not let off by what it refers to.
+                old_laws = predecessors[new].laws if new in predecessors else set()
+                new.laws |= referrers.laws_of(new) - old_laws
+
+    def _add_old_references(
+        self, change: Change, tests: Sequence[Version], added: Sequence[Version]
+    ) -> None:
+        side = tests[0].side
+        callers = Callers(side)
+        targets = _with_callers(change, _old_target, callers)
+        referrers = _Referrers(side, targets)
+        for old in tests:
+            self._guard(old, referrers.laws_of(old))
+        # Who undoes a fix takes its test away, however far that is from the code.
+        shrunk = [old for old in tests if self._has_shrunk(old) and not old.laws >= targets.keys()]
+        if not shrunk:
+            return
+        referrers = _Referrers(side, {law: callers.distant(own) for law, own in targets.items()})
+        by_file: dict[str, set[str]] = {}
+        renamed = change.renamed
+        for old in shrunk:
+            old.distant = referrers.laws_of(old)
+            self._guard(old, old.distant)
+            path = renamed.get(old.place.file, old.place.file)
+            by_file.setdefault(path, set()).update(old.distant)
+        for new in added:  # these may make up for it
+            new.laws |= by_file.get(new.place.file, set())
+
+    def _guard(self, old: Version, laws: set[str]) -> None:
+        old.laws |= laws
+        if new := self._became.get(old):
+            new.laws |= laws
+
+    def _has_shrunk(self, old: Version) -> bool:
+        new = self._became.get(old)
+        return new is None or _size(new) < _size(old)
 
     def _follow_selectors(
         self, links: Links, manifest: Manifest, old_laws: Mapping[str, Law]
@@ -127,75 +155,49 @@ class Guards:
 
 
 class _Referrers:
-    """Finds the laws whose changed functions a test of one side refers to."""
+    """Finds the laws whose targets a test of one side refers to."""
 
-    def __init__(
-        self, side: Side, functions: Mapping[str, Sequence[ChangedFunction]], *, is_base: bool
-    ) -> None:
-        self._side = side
+    def __init__(self, side: Side, targets: Mapping[str, Iterable[Target]]) -> None:
+        self._all_laws = set(targets)
         self._laws: dict[Target, set[str]] = {}
-        self._bodies: dict[str, dict[str, set[str]]] = {}
-        for law, changed in functions.items():
-            for function in changed:
-                if is_base:
-                    path, name = function.old_path, function.old_name
-                else:
-                    path, name = function.path if function.digest else None, function.name
-                if path and name:
-                    for symbol in [name, *self._callers(path, name)]:
-                        self._laws.setdefault(Target.of(path, symbol), set()).add(law)
+        for law, own in targets.items():
+            for target in own:
+                self._laws.setdefault(target, set()).add(law)
         self._references = References(side.snapshot, self._laws)
 
     def laws_of(self, test: Version) -> set[str]:
-        if not self._references.may_be_in(test.place.file):
-            return set()
-        if test.laws >= set().union(*self._laws.values()):
+        """Leave out those that it is known to guard."""
+        if test.laws >= self._all_laws or not self._references.may_be_in(test.place.file):
             return set()
         code, spans = test.code, dict[str, list[range]]()
         for file, node in [(code.file, code.block.node), *code.bodies]:
             spans.setdefault(file.path, []).append(range(node.start, node.end))
         targets = (t for path, own in spans.items() for t in self._references.within(path, own))
-        return {law for target in targets for law in self._laws[target]}
+        return {law for target in targets for law in self._laws[target]} - test.laws
 
-    def _callers(self, path: str, symbol: str) -> list[str]:
-        """Find the functions of its file by which tests reach one that they cannot name."""
-        found, pending = {symbol}, [symbol]
-        while pending and len(found) <= _MOST_CALLERS:
-            callee = pending.pop(0)
-            if self._is_private(path, callee):
-                name = Target.of(path, callee).name
-                callers = [s for s, words in self._words_by_symbol(path).items() if name in words]
-                pending += [caller for caller in callers if caller not in found]
-                found.update(callers)
-        return sorted(found - {symbol})
 
-    def _is_private(self, path: str, symbol: str) -> bool:
-        """Return True for a constant too, which tests seldom name."""
-        name = symbol.rpartition(".")[2]
-        if name.isupper() or name.startswith("#") or (name[0] == "_" and not name.endswith("__")):
-            return True
-        if path.endswith(".go"):
-            return name[0].islower()
-        if path.endswith((".py", ".rb")) or (not path.endswith((".java", ".rs")) and "." in symbol):
-            return False
-        head = re.search(
-            rf"^.*\b{re.escape(name)}\b *[(<=:].*", self._side.text(path), re.MULTILINE
-        )
-        return not (head and re.search(r"\b(?:export|exports|public|pub)\b", head[0]))
+def _old_target(function: ChangedFunction) -> Target | None:
+    if function.old_path and function.old_name:
+        return Target.of(function.old_path, function.old_name)
+    return None
 
-    def _words_by_symbol(self, path: str) -> dict[str, set[str]]:
-        """Find the words of each definition that has no members."""
-        if path not in self._bodies:
-            self._bodies[path] = {}
-            with suppress(UnusableInput):
-                file = self._side.snapshot.file(path)
-                owners = {symbol.rpartition(".")[0] for symbol in file.symbols}
-                data = file.text.encode(errors="replace")
-                for symbol in file.symbols.keys() - owners:
-                    code = b" ".join(data[span.start : span.stop] for span in file.symbols[symbol])
-                    self._bodies[path][symbol] = words_in(code)
-                self._bodies[path] = dict(sorted(self._bodies[path].items()))
-        return self._bodies[path]
+
+def _new_target(function: ChangedFunction) -> Target | None:
+    return Target.of(function.path, function.name) if function.digest and function.name else None
+
+
+def _with_callers(
+    change: Change, target_of: Callable[[ChangedFunction], Target | None], callers: Callers
+) -> dict[str, list[Target]]:
+    found = {}
+    for law, functions in change.functions.items():
+        own = list(filter(None, map(target_of, functions)))
+        found[law] = [*own, *(caller for target in own for caller in callers.direct(target))]
+    return found
+
+
+def _size(test: Version) -> int:
+    return sum(len(statement.words) for statement in test.edited)
 
 
 def _with_subtests(source: TestSource) -> TestSource:

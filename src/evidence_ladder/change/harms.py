@@ -20,6 +20,7 @@ from evidence_ladder.model.words import shorten
 from evidence_ladder.testcode.tokens import LITERAL
 
 _LONGEST_TEXT = 160
+_LOSSES = (Harm.DELETED, Harm.LOST_ASSERTION, Harm.LOST_ROW, Harm.EMPTIED)
 _SNAPSHOT_HEADINGS = ("exports[", "# name:")
 
 
@@ -64,7 +65,11 @@ class Harms:
         entries += self._of_mocks(running, own_code)
         entries += self._of_hooks(before, own_code)
         entries += self._of_data(before)
-        return entries
+        return [
+            entry
+            for entry in entries
+            if law.id not in entry.test.distant or (entry.harm in _LOSSES and not entry.is_offset)
+        ]
 
     def _of_checks(self, before: Sequence[Version], after: Sequence[Version]) -> list[LedgerEntry]:
         if not before:

@@ -209,7 +209,8 @@ def _is_runner_settings(path: str, change: Change, tree: Tree) -> bool:
 def _is_about_the_build(path: str, change: Change) -> bool:
     manifest = change.base_manifest
     is_ours = manifest is not None and path in manifest.sources
-    return is_ours or path.startswith(".") or path in change.test_config
+    is_settings = path in change.test_config or bool(_SHARED_SETTINGS.search(path))
+    return is_ours or is_settings or path.startswith(".")
 
 
 def _named_by_tests_alone(paths: Sequence[str], tree: Tree) -> list[str]:

@@ -14,6 +14,7 @@ from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, words
 _MOST_AROUND = 6  # lines, of each kind that may stand in for a line that no report lists
 
 _BRANCHING = frozenset({"if", "unless", "for", "while", "and", "or", "&&", "||", "?", "??", "?."})
+_DECLARATION = re.compile(r"(?:const|let|var|(?:async )?function|def) (?:\( [:\"]?)?([\w$]+)")
 _STUB = re.compile(
     r"pass$|(?:raise|throw new) (?:NotImplemented|UnsupportedOperation)|(?:unimplemented|todo) !"
     r"|(?:panic|throw new Error) \( .(?i:not (?:yet )?implemented|unimplemented)"
@@ -102,14 +103,15 @@ class SyntaxEdits:
     def statements(self, edited: Sequence[Spot]) -> tuple[EditedStatement, ...]:
         """Describe the gained or the lost statements of one file."""
         found = []
-        new_blocks: dict[Spot | None, str] = {}
+        new_blocks: dict[Spot | None, tuple[str, ...]] = {}
         for spot in edited:
             spelled = tuple(words(spot.statement.tokens))
             if spot.source in self._files and spot not in self._diff.was:
-                new_blocks[spot] = new_blocks.get(spot.parent) or _opening_word(spelled)
-            holder = spot.holder.name if spot.holder else ""
-            block = new_blocks.get(spot, "")
-            found.append(EditedStatement(spot.line, spot.statement.tokens, spelled, holder, block))
+                new_blocks[spot] = new_blocks.get(spot.parent) or spelled
+            block = new_blocks.get(spot, ("",))
+            holder = spot.holder.name if spot.holder else _local_name(block)
+            tokens = spot.statement.tokens
+            found.append(EditedStatement(spot.line, tokens, spelled, holder, _opening_word(block)))
         return tuple(sorted(found, key=lambda statement: statement.line))
 
     def _add_gained(self, spot: Spot) -> None:
@@ -176,6 +178,12 @@ class SyntaxEdits:
 
 def _count_branches(spot: Spot) -> int:
     return sum(token in _BRANCHING for token in spot.statement.tokens)
+
+
+def _local_name(spelled: Sequence[str]) -> str:
+    """Find what a statement declares in a `describe` block, where names are no symbols."""
+    declared = _DECLARATION.match(" ".join(spelled[:4]))
+    return declared[1] if declared else ""
 
 
 def _opening_word(spelled: Sequence[str]) -> str:

@@ -142,6 +142,7 @@ class Version:
         self.outer: Version | None = None  # the outermost test that it is a subtest of
         self.laws: set[str] = set()  # that it guards, by their ids in the change
         self.linked: set[str] = set()  # those of them that it is linked to
+        self.distant: set[str] = set()  # those whose code it reaches only through other code
         self.is_silenced = False  # the change keeps it from running, by more than a plain skip
         self.left_out_by = ""  # the edited file of settings or hooks that may be why
 
