@@ -14,6 +14,8 @@ from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import Link, LinkedTest, Links
 from evidence_ladder.model.source import ANY_TEXT, TestSource
 
+_IMPORTS = ("import ", "from ", "use ")
+
 
 class Tests:
     """The compared tests of one side."""
@@ -164,16 +166,32 @@ class _Referrers:
             for target in own:
                 self._laws.setdefault(target, set()).add(law)
         self._references = References(side.snapshot, self._laws)
+        self._path, self._lines, self._is_around_tests = "", [""], False  # of the latest file
 
     def laws_of(self, test: Version) -> set[str]:
         """Leave out those that it is known to guard."""
         if test.laws >= self._all_laws or not self._references.may_be_in(test.place.file):
+            return set()
+        if not self._may_refer(test):
             return set()
         code, spans = test.code, dict[str, list[range]]()
         for file, node in [(code.file, code.block.node), *code.bodies]:
             spans.setdefault(file.path, []).append(range(node.start, node.end))
         targets = (t for path, own in spans.items() for t in self._references.within(path, own))
         return {law for target in targets for law in self._laws[target]} - test.laws
+
+    def _may_refer(self, test: Version) -> bool:
+        """Look at the text alone: a name must be in the test, or outside its file's tests."""
+        path, span = test.place.file, (test.outer or test).test.span
+        if path != self._path:
+            self._path, self._lines = path, test.side.text(path).split("\n")
+            inside = {line for other in test.side.source(path).tests for line in other.span}
+            rest = (text for line, text in enumerate(self._lines, 1) if line not in inside)
+            # An import may give the name another, and else says nothing of which test uses it.
+            rest = (text for text in rest if " as " in text or not text.startswith(_IMPORTS))
+            self._is_around_tests = self._references.named_in("\n".join(rest))
+        own = "\n".join(self._lines[span.start - 1 : span.stop - 1])
+        return self._is_around_tests or self._references.named_in(own)
 
 
 def _old_target(function: ChangedFunction) -> Target | None:

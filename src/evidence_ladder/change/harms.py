@@ -1,6 +1,7 @@
 """All the ways in which a change harms one law's guarding tests."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 
@@ -21,6 +22,7 @@ from evidence_ladder.testcode.tokens import LITERAL
 
 _LONGEST_TEXT = 160
 _LOSSES = (Harm.DELETED, Harm.LOST_ASSERTION, Harm.LOST_ROW, Harm.EMPTIED)
+_MAY_BE_A_MOCK = re.compile(r"(?i:mock|patch|stub|fake)")
 _SNAPSHOT_HEADINGS = ("exports[", "# name:")
 
 
@@ -39,6 +41,9 @@ class Harms:
             move.old_name.rpartition(".")[2]: move.name.rpartition(".")[2] for move in change.moves
         }
         self._set_up, self._mocks = cache(SetUp), cache(mocks_of)
+        self._helper_names = cache(
+            lambda path: {name.rpartition(".")[2] for name in head.snapshot.file(path).symbols}
+        )
         self._replaced = cache(lambda path: list(replaced_values(path, change, head.tree)))
         self._hook_mocks = {path: self._new_mocks_of_hooks(path) for path in scope.support_gained}
 
@@ -52,7 +57,8 @@ class Harms:
         """`touched` are those of `before` that differ now."""
         unchanged = {self._became[test] for test in set(before).difference(touched)}
         changed = [test for test in after if test not in unchanged]
-        entries = self._of_checks(list(touched), changed)
+        at_risk = dict.fromkeys(t for t in touched if not self._is_only_extended(t, law.id))
+        entries = self._of_checks(list(touched), changed) if at_risk else []
         if entries and unchanged:  # these may share a hook or a table, or be a copy
             paths = {test.place.file for test in (*touched, *changed)}
             wider = [test for test in before if test in touched or test.place.file in paths]
@@ -60,7 +66,7 @@ class Harms:
             entries = self._of_checks(wider, [t for t in after if t in kept or t not in unchanged])
         own_code = OwnCode(self._own_code(law), self._head.snapshot)
         harmed = {entry.test for entry in entries if not entry.is_offset}
-        running = [test for test in before if self._still_runs(test, law.id, touched)]
+        running = [test for test in before if self._still_runs(test, law.id, at_risk)]
         entries += self._of_set_up([t for t in running if t not in harmed], changed)
         entries += self._of_mocks(running, own_code)
         entries += self._of_hooks(before, own_code)
@@ -76,6 +82,20 @@ class Harms:
             return []
         respellings = Respellings(self._renames, self._head.base_classes)
         return Ledger(before, after, self._became, respellings).entries()
+
+    def _is_only_extended(self, old: Version, law: str) -> bool:
+        """Return True if it only gains calls that cannot harm it, so its checks need no reading."""
+        new = self._became.get(old)
+        if new is None or law not in new.laws or new.is_silenced or new.path != old.path:
+            return False
+        if old.is_edited or old.outer or old.place.file in self._scope.disturbed:
+            return False
+        if not new.only_gains_calls or any(mocks_in(statement.words) for statement in new.edited):
+            return False
+        called = {word for statement in new.edited for word in statement.words}
+        return not any(map(_MAY_BE_A_MOCK.search, called)) and called.isdisjoint(
+            self._helper_names(old.place.file)
+        )
 
     def _still_runs(self, old: Version, law: str, touched: Collection[Version]) -> bool:
         """Return True for a test that may differ, and that guards the law on both sides."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.change.statements import Spot, StatementDiff
@@ -17,6 +18,8 @@ _STARTS_A_MESSAGE = re.compile(
 )
 _STRING = re.compile(r"[a-z]?#*[\"'`]")
 _VARIABLE = re.compile(r"(?!(?:true|false|nil|null|undefined|and|or|not|in|is)$)[a-z_]\w*")
+_CONDITIONS = ("if", "elif", "else", "while", "unless")
+_FORMATTERS = {"format", "Sprintf", "Errorf", "str", "repr"}
 _JOINTS = (".", "::")
 _FEWEST_WORDS = 4  # of a statement that is known again in another function
 
@@ -57,27 +60,18 @@ def _identity(spot: Spot, old_holder: Definition | None) -> object:
 def _has_only_another_message(old: Spot, new: Spot) -> bool:
     """Return True for `raise Short("sold")` and `raise Short(f"{sku} is sold out")`."""
     before, now = words(old.statement.tokens), words(new.statement.tokens)
-    start = _message_start(before)
-    if start is None or start != _message_start(now) or before[:start] != now[:start]:
-        return False
-    if before[0] in ("if", "elif", "while", "unless", "else") or now.count("(") > before.count("("):
+    start = next((at for at, word in enumerate(before) if _STARTS_A_MESSAGE.fullmatch(word)), None)
+    if start is None or before[: start + 1] != now[: start + 1] or before[0] in _CONDITIONS:
         return False
     old_texts, old_rest = _split_strings(before[start:])
     texts, rest = _split_strings(now[start:])
-    has_other_values = any(
-        word[0].isdigit() or word[0].isupper() for word in old_rest.symmetric_difference(rest)
-    )
-    return old_texts != texts and not has_other_values
+    if not (old_texts and texts) or old_texts == texts or _called(now) - _called(before):
+        return False
+    return not any(word[0].isdigit() or word[0].isupper() for word in old_rest ^ rest)
 
 
-def _message_start(spelled: Sequence[str]) -> int | None:
-    """Find the first string after a word that raises an error or writes to a log."""
-    is_message = False
-    for index, word in enumerate(spelled):
-        if is_message and _STRING.match(word):
-            return index
-        is_message = is_message or bool(_STARTS_A_MESSAGE.fullmatch(word))
-    return None
+def _called(spelled: Sequence[str]) -> set[str]:
+    return {word for word, after in pairwise(spelled) if after == "("} - _FORMATTERS
 
 
 def _split_strings(spelled: Sequence[str]) -> tuple[list[str], set[str]]:

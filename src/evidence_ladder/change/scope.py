@@ -17,6 +17,7 @@ from evidence_ladder.model.laws import Law
 from evidence_ladder.repo import globs
 
 _IMPORTS = frozenset({"import", "from", "use", "require", "require_relative", "package"})
+_FEW_NAMES = 50  # for which a plain search of a file is quicker than listing its words
 _GROUPS = re.compile(r"describe|context|suite|RSpec|class|mod")
 _HOOK_MARK = re.compile(r"autouse|Before\w*|After\w*|Mock\w*|Rule|RegisterExtension")
 # What a runner looks for by its name, so that it acts on tests which never mention it.
@@ -136,8 +137,11 @@ class Scope:
         for user in self._head.test_paths if wanted else ():
             if user in self.disturbed or not self._base.has(user):
                 continue
+            text = self._head.text(user)
+            if len(wanted) <= _FEW_NAMES and not any(name in text for name in wanted):
+                continue
             visible = [path for path in edited if path != user and _may_see(user, path)]
-            words = words_in(self._head.text(user).encode()) if visible else set()
+            words = words_in(text.encode()) if visible else set()
             if any(edited[path] & words and _is_loaded(path, user, words) for path in visible):
                 self.paths.add(user)
                 self.disturbed.add(user)
@@ -171,8 +175,7 @@ def _acting_on_old_tests(
     """Leave out the new definitions that nothing in the base could call."""
     by_holder: dict[str, list[EditedStatement]] = {}
     for statement in gained:
-        if not _declares_a_new_variable(statement, old_words):
-            by_holder.setdefault(statement.holder, []).append(statement)
+        by_holder.setdefault(statement.holder, []).append(statement)
     acting = []
     for holder, statements in by_holder.items():
         name = holder.rpartition(".")[2]
@@ -181,17 +184,11 @@ def _acting_on_old_tests(
     return acting
 
 
-def _declares_a_new_variable(statement: EditedStatement, old_words: Collection[str]) -> bool:
-    """Return True for `const zero = 0` in a `describe`, which is no definition of the file."""
-    if statement.holder or len(statement.words) < 2 or mocks_in(statement.words):
-        return False
-    keyword, name = statement.words[:2]
-    return keyword in ("const", "let", "var") and name.isidentifier() and name not in old_words
-
-
-def is_hook(holder: str, statements: Iterable[EditedStatement]) -> bool:
+def is_hook(holder: str, statements: Sequence[EditedStatement]) -> bool:
     """Return True for code that runs for tests which do not ask for it."""
     if not holder or _FOUND_BY_THE_RUNNER.fullmatch(holder.rpartition(".")[2]):
+        return True
+    if statements[0].words[0] in ("const", "let", "var") and mocks_in(statements[0].words):
         return True
     heads = (statement.words for statement in statements if statement.words[0] == "@")
     return any(_HOOK_MARK.fullmatch(word) for words in heads for word in words)

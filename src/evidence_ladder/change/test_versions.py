@@ -27,6 +27,11 @@ from evidence_ladder.testcode.tokens import Tokens, literals_in, values_in
 
 _CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
 _MARK = re.compile(rb"(?:@|#\[)[\w.]+|\b(?:private|async)\b")
+_MAY_STOP_A_CHECK = re.compile(
+    r"if|unless|else|elif|for|while|switch|case|match|try|catch|except|rescue|with|do|return|def"
+    r"|func|function|fn|lambda|defer|go|=>|->|:=|@|#|\{|&&|\|\||\?"
+    r"|(?i:\w*(?:skip|xfail|pending|omit|assum|exit|abort)\w*)"
+)
 _CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
 
 
@@ -118,7 +123,14 @@ class Side:
 
     def _definitions(self, path: str, name: str) -> Iterator[Defined]:
         """Yield what a name means, with each of the prefixes that a file gives it."""
-        spellings = re.findall(rf"(?<![\w.:])(?:\w+(?:\.|::))*{re.escape(name)}\b", self.text(path))
+        text, spellings = self.text(path), []
+        for found_at in re.finditer(rf"{re.escape(name)}\b", text):
+            start = found_at.start()
+            while start and (text[start - 1].isalnum() or text[start - 1] in "_.:"):
+                start -= 1
+            spelling = text[start : found_at.end()].lstrip(".:")
+            if spelling == name or spelling.endswith((f".{name}", f":{name}")):
+                spellings.append(spelling)
         for spelling in sorted(set(spellings)):
             if found := self.snapshot.imports.definition(path, spelling.replace("::", ".")):
                 yield found
@@ -154,6 +166,11 @@ class Version:
     @property
     def is_edited(self) -> bool:
         return bool(self.edited or (self.outer and self.outer.edited))
+
+    @property
+    def only_gains_calls(self) -> bool:
+        """Return True if each of its new statements is a plain call or assertion."""
+        return all(_is_a_plain_call(statement.words) for statement in self.edited)
 
     @cached_property
     def is_hollow(self) -> bool:
@@ -270,6 +287,13 @@ class Version:
         while node := node.parent:
             found |= file.gates(node)
         return found
+
+
+def _is_a_plain_call(spelled: Sequence[str]) -> bool:
+    is_call = spelled[0] == "assert" or (
+        "(" in spelled and "=" not in spelled[: spelled.index("(")]
+    )
+    return is_call and not any(map(_MAY_STOP_A_CHECK.fullmatch, spelled))
 
 
 def _values(spelled: Iterable[Tokens]) -> set[str]:

@@ -1,0 +1,133 @@
+"""What `check` alone makes of a change, on a real git history with real test runs."""
+
+import pytest
+
+from evidence_ladder.change.omitted import Omissions
+from tests.changes.weakened.edits import Files
+from tests.support.gate import case, junit
+
+BASELINE = ("--baseline", "reports/base.json")
+COLD = '    if quantity < 0:\n        raise ValueError("negativ")\n'
+LEFT = "    left = stock - quantity\n"
+
+
+def to_main(repo):
+    repo.git("branch", "-f", "main", repo.commit())
+    repo.test()
+    repo.store_baseline()
+
+
+def judged(repo, *flags):
+    repo.test()
+    return repo.judge(*flags)
+
+
+def flip_a_test(repo):
+    repo.edit("tests/test_stock.py", "(5, 2) == 3", "(5, 1) == 4")
+
+
+@pytest.mark.parametrize(("name", "level"), [("SLACK", "error"), ("UNUSED", "warning")])
+def test_a_laws_code_includes_the_definitions_that_it_uses(repo, name, level):
+    repo.write("src/limits.py", "SLACK = 0\nUNUSED = 0\n")
+    repo.edit("src/stock.py", "def reserve", "from limits import SLACK as MORE\ndef reserve")
+    repo.edit("src/stock.py", "> stock", "> stock + MORE")
+    to_main(repo)
+    repo.edit("src/limits.py", f"{name} = 0", f"{name} = -1")
+    flip_a_test(repo)
+    assert judged(repo).finding("test-weakened")["level"] == level
+
+
+@pytest.mark.parametrize(
+    ("path", "level"), [("src/stock.py", "error"), ("src/label.py", "warning")]
+)
+def test_a_law_with_no_files_has_the_code_that_its_tests_import(repo, path, level):
+    repo.edit("laws.yaml", "    files: [src/stock.py]\n", "")
+    to_main(repo)
+    repo.edit(path, "    return", "    print()\n    return")
+    flip_a_test(repo)
+    assert judged(repo).finding("test-weakened")["level"] == level
+
+
+def test_a_test_that_ran_in_the_baseline_must_still_run_when_its_code_changes(repo):
+    repo.write("reports/junit.xml", junit(case("test_refuses")))
+    assert repo.judge(*BASELINE).findings("test-weakened") == []
+    repo.edit("src/stock.py", "stock - quantity", "-quantity + stock")
+    repo.write("reports/junit.xml", junit(case("test_refuses")))
+    verdict = repo.judge(*BASELINE)
+    assert "no longer runs" in verdict.finding("test-weakened", "error")["message"]
+    assert verdict.findings("evidence-removed") == []
+
+
+def test_an_edited_command_is_blamed_for_a_test_unless_the_baseline_lacks_that_too(repo):
+    repo.write("reports/junit.xml", junit(case("test_refuses")))
+    repo.store_baseline()
+    repo.edit("src/stock.py", "stock - quantity", "-quantity + stock")
+    repo.write("Makefile", "test:\n\tpytest -k refuses\n")
+    repo.write("reports/junit.xml", junit(case("test_refuses")))
+    assert "Makefile" in repo.judge().finding("test-weakened", "error")["message"]
+    assert repo.judge(*BASELINE).findings("test-weakened") == []
+
+
+def test_a_failing_test_may_not_be_given_the_value_that_it_got(repo):
+    repo.edit("src/stock.py", "return left", "return left + 1")
+    to_main(repo)
+    repo.edit("tests/test_stock.py", "== 3", "== 4")
+    assert judged(repo).finding("test-weakened")["level"] == "warning"
+    assert repo.judge(*BASELINE).finding("test-weakened")["level"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_owed"),
+    [
+        ('"negativ"', 'f"{quantity} is negative"', False),
+        ('ValueError("neg', 'builtins.ValueError("neg', False),
+        (COLD + LEFT, LEFT + COLD, False),
+        ('ValueError("neg', 'KeyError("neg', True),
+    ],
+    ids=["reworded", "respelled", "moved", "another error"],
+)
+def test_an_author_answers_only_for_new_logic_where_no_test_runs(repo, old, new, is_owed):
+    repo.edit("src/stock.py", LEFT, COLD + LEFT)
+    to_main(repo)
+    repo.edit("src/stock.py", old, new)
+    assert bool(judged(repo).findings("uncovered-change")) is is_owed
+    assert bool(repo.judge(*BASELINE).findings("uncovered-change")) is is_owed
+
+
+def test_new_logic_in_an_s0_law_with_a_waived_violation_test_needs_a_test(repo):
+    waiver = "{evidence: violation, reason: Not yet, owner: ann, until: 2099-01-01}"
+    repo.edit("laws.yaml", "severity: S1", f"severity: S0\n    waivers: [{waiver}]")
+    repo.edit("tests/test_stock.py", '"""LAW-stock"""\n    with', "with")
+    to_main(repo)
+    repo.edit("src/stock.py", "stock, quantity", "stock: int, quantity: int")
+    assert judged(repo).findings("untested-change") == []
+    repo.edit("src/stock.py", "left >= 0", "left > -1")
+    assert "waived" in judged(repo).finding("untested-change", "error")["message"]
+    repo.write(
+        "tests/test_more.py", "import stock\ndef test_all():\n    assert not stock.reserve(1, 1)"
+    )
+    assert judged(repo).findings("untested-change") == []
+
+
+def test_a_new_file_of_stubs_needs_no_test(repo):
+    repo.write(
+        "src/ports.py", "from typing import Protocol\nclass A(Protocol):\n    def f(self): ...\n"
+    )
+    assert judged(repo).findings("untested-change") == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "text", "path"),
+    [
+        (".coveragerc", "[run]\nomit = a.py, */gen/*", "src/gen/x.py"),
+        ("pyproject.toml", "[tool.coverage.report]\nomit = ['src/gen/*']", "src/gen/x.py"),
+        ("package.json", '{"jest": {"coveragePathIgnorePatterns": ["/gen/"]}}', "src/gen/x.js"),
+        ("jest.config.js", "collectCoverageFrom: ['src/**', '!src/gen/**']", "src/gen/x.js"),
+        ("vitest.config.ts", "exclude: ['**'], coverage: {exclude: ['gen/**']}", "gen/x.ts"),
+        ("spec/spec_helper.rb", "  add_filter '/gen/'", "src/gen/x.rb"),
+        ("pom.xml", "jacoco-maven-plugin<exclude>**/gen/*</exclude></plugin>", "a/gen/X.java"),
+    ],
+)  # fmt: skip
+def test_the_files_that_coverage_settings_omit(settings, text, path):
+    omitted = Omissions(Files({settings: text}))
+    assert (omitted.include(path), omitted.include(path.replace("gen", "core"))) == (True, False)
