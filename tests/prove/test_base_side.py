@@ -36,6 +36,7 @@ def side_of(project):
     [
         (A, "def test_two", "def test_new():\n    assert admits(40)\ndef test_two", {}),
         (A, "import admits", "import admits, opens  # for later", {}),
+        (A, "(30)", "(\n        30,\n    )", {}),
         (A, "(30)", "(40)", {A: {("test_one",)}}),
         (A, "def test_two", "def test_one", {A: None}),
         (A, "import admits", "import admits\nfrom fakes import admits", {A: None}),
@@ -57,6 +58,15 @@ def test_only_what_an_edit_may_have_disturbed_is_run(project, path, old, new, ex
     project.commit()
     project.write(path, FILES[path].replace(old, new) if old else new)
     assert side_of(project).disturbed() == expected
+
+
+def test_the_output_of_a_go_example_is_part_of_the_test(project):
+    example = "package door\nfunc ExampleAdmits() {\n\tshow(17)\n\t// Output: false\n}\n"
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("door_test.go", example)
+    project.commit()
+    project.edit("door_test.go", "false", "true")
+    assert "door_test.go" in side_of(project).disturbed()
 
 
 def test_doctests_are_the_bases_where_the_project_runs_them(project):

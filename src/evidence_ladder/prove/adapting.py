@@ -5,17 +5,16 @@ change's edits of how it calls the code, and keeps its own inputs and expected v
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.prove.base_side import BaseSide
-from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS
-from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
+from evidence_ladder.prove.hunks import Hunk, edited, encoded, lines_of
 from evidence_ladder.prove.overlay import Overlay
+from evidence_ladder.prove.porting import ported, with_additions, without
 from evidence_ladder.prove.reruns import Rerun, is_assertion, misfit_pattern, places_in
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners.provers import prover_of
@@ -24,24 +23,6 @@ from evidence_ladder.testcode import read_tests
 _WORD = re.compile(r"\w+")
 _QUOTED_OR_NAMED = re.compile(
     r"""['"`]([^'"`\s]+)['"`]|(?::|constant|method|function) +([\w.:]+)"""
-)
-_TOKEN = re.compile(
-    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d[\w.]*|\w+|[=!<>]=+|=>|->|:=|\S"""
-)
-# What a test puts in and expects, and its own name.
-_VALUE = re.compile(
-    r"""(?P<text>["'].+)|(?P<number>-?\d.*)|(?P<truth>(?i:true|false))"""
-    r"|(?P<comparison>[=!<>]=+|[<>])|(?P<negation>not|!)|(?P<name>[Tt]est\w+)"
-    r"|(?P<check>(?i:assert|expect|require|raises|should|signals)\w*|to[A-Z]\w+|Fatalf?|Errorf?)"
-    r"|(?P<error>\w*(?:Error|Exception)|Err[A-Z]\w*)"
-)
-_LITERALS = frozenset({"text", "number", "truth"})
-# What would let a test pass without the code's help.
-_WAY_OUT = re.compile(
-    r"(?i:skip)|xfail|\braises\b|assert(?:Raises|Throws)|toThrow|\b(?:except|catch|rescue|suppress)\b"
-    r"|\b(?:outcome|excinfo|exitstatus)\b"
-    r"|\b(?:patch|monkeypatch|spyOn|mock)\b|^\s*return;?$",
-    re.MULTILINE,
 )
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
@@ -91,22 +72,10 @@ class Adapter:
 
     def _with_added_support(self, files: Files) -> Files | None:
         """Take what the change adds to helpers and data: a setting, a migration, a field."""
-
-        def choose(hunk: Hunk) -> str:
-            is_hook = ACTS_ON_OTHERS.search(hunk.new) or not hunk.new
-            return hunk.old if is_hook else _with_old_values(hunk)
-
         adapted = dict(files)
         for path, old in files.items():
-            if not self._side.is_helper_or_data(path) or not self._head.has(path):
-                continue
-            new = self._head.read(path)
-            if old is None:
-                text = new.decode(errors="replace")
-                if not (ACTS_ON_OTHERS.search(text) or _WAY_OUT.search(text)):
-                    del adapted[path]
-            elif b"\0" not in old + new:
-                adapted[path] = edited(path, old, new, choose)
+            if self._side.is_helper_or_data(path) and self._head.has(path):
+                adapted[path] = with_additions(path, old, self._head.read(path))
         return adapted if adapted != files else None
 
     def _renamed(self, files: Files, missing: set[str]) -> Files | None:
@@ -134,7 +103,7 @@ class Adapter:
             newer = self._change.renamed.get(path, path)
             if content and is_source(path) and self._head.has(newer):
                 lines = places.get(path, set())
-                changed[path] = _ported(path, content, self._head.read(newer), lines, names)
+                changed[path] = ported(path, content, self._head.read(newer), lines, names)
         return _if_changed(files, changed) or self._with_new_helpers(files)
 
     def _with_new_helpers(self, files: Files) -> Files | None:
@@ -160,7 +129,7 @@ class Adapter:
         for path, lines in self._places(files, "\n".join(texts)).items():
             content = tree.read(path)
             lenient = prover.with_optional_imports(content)
-            changed[path] = lenient if path.endswith(".py") else _without(path, content, lines)
+            changed[path] = lenient if path.endswith(".py") else without(path, content, lines)
         return _if_changed(files, changed)
 
     def _places(self, files: Files, failure: str) -> dict[str, set[int]]:
@@ -224,118 +193,6 @@ class Adapter:
 def _if_changed(files: Files, changed: Mapping[str, bytes]) -> Files | None:
     is_new = any(content != files.get(path) for path, content in changed.items())
     return {**files, **changed} if is_new else None
-
-
-def _ported(path: str, old: bytes, new: bytes, lines: Collection[int], names: set[str]) -> bytes:
-    """Take over the edits of imports, of the definitions around `lines`, and of uses of `names`."""
-    text = source_file(path, old).text
-    uses = [n for n, line in enumerate(lines_of(text), 1) if names & set(_WORD.findall(line))]
-    if not lines and not uses:
-        return old
-    wanted = {number for line in (*lines, *uses) for number in _around(path, old, line)}
-    old_imports, new_imports = import_lines(text), import_lines(source_file(path, new).text)
-    old_words = _words(old)
-
-    def choose(hunk: Hunk) -> str:
-        if _are_all(hunk.old, hunk.old_lines, old_imports) and _are_all(
-            hunk.new, hunk.new_lines, new_imports
-        ):
-            is_still_needed = not hunk.new.strip() and not wanted.intersection(hunk.old_lines)
-            return hunk.old if is_still_needed else hunk.new
-        near = hunk.old_lines or range(hunk.old_lines.start - 1, hunk.old_lines.start + 1)
-        if wanted.intersection(near):
-            return _with_old_values(hunk)
-        is_new_helper = not hunk.old and _defines_only_new_names(hunk.new, old_words)
-        return hunk.new if is_new_helper else hunk.old
-
-    return edited(path, old, new, choose)
-
-
-def _are_all(text: str, numbers: range, allowed: Collection[int]) -> bool:
-    lines = zip(numbers, lines_of(text), strict=True)
-    return all(number in allowed or not line.strip() for number, line in lines)
-
-
-def _defines_only_new_names(text: str, old_words: set[str]) -> bool:
-    defined = re.findall(
-        r"^(?:(?:def|class|func|function|const|var|let) )?(\w+) ?[(=:]", text, re.M
-    )
-    starts_at_the_margin = not text.lstrip("\n")[:1].isspace()
-    is_harmless = not _WAY_OUT.search(text) and "autouse" not in text
-    return bool(defined) and starts_at_the_margin and is_harmless and old_words.isdisjoint(defined)
-
-
-def _with_old_values(hunk: Hunk) -> str:
-    """Return the new text with the old values; or the old text, if the new one checks less."""
-    if len(_WAY_OUT.findall(hunk.new)) > len(_WAY_OUT.findall(hunk.old)):
-        return hunk.old
-    found = list(_TOKEN.finditer(hunk.new))
-    new = [token[0] for token in found]
-    lost, gained = _differing_values(_TOKEN.findall(hunk.old), new)
-    is_one_line = hunk.old.count("\n") == hunk.new.count("\n") == 1
-    if is_one_line and any(new[at] in ("not", "!") for at in gained):
-        return hunk.old
-    removed = []
-    for value in lost:
-        if alike := [at for at in gained if _kind_of_value(new[at]) == _kind_of_value(value)]:
-            nearest = min(alike, key=lambda at: _distance(value, new[at]))
-            gained.remove(nearest)
-            new[nearest] = value
-        else:
-            removed.append(_kind_of_value(value))
-    # A value may go with a parameter that is gone, but not with a check or a row.
-    is_shorter = hunk.old.count("\n") - hunk.new.count("\n") > 1 or not hunk.new
-    if removed and (is_shorter or gained or not _LITERALS.issuperset(removed)):
-        return hunk.old
-    pieces, done = [], 0
-    for place, token in zip(found, new, strict=True):
-        pieces += [hunk.new[done : place.start()], token]
-        done = place.end()
-    return "".join([*pieces, hunk.new[done:]])
-
-
-def _differing_values(old: list[str], new: list[str]) -> tuple[list[str], list[int]]:
-    """Find the values that only the old tokens have, and where those are that only the new have."""
-    unmatched = [token for token in old if _kind_of_value(token)]
-    gained = []
-    for at, token in enumerate(new):
-        spellings = (token, token.replace("'", '"'), token.replace('"', "'"))
-        if same := [spelling for spelling in spellings if spelling in unmatched]:
-            unmatched.remove(same[0])
-        elif _kind_of_value(token):
-            gained.append(at)
-    return unmatched, gained
-
-
-def _kind_of_value(token: str) -> str | None:
-    found = _VALUE.fullmatch(token)
-    return found.lastgroup if found else None
-
-
-def _distance(old: str, new: str) -> float:
-    try:
-        return abs(float(old) - float(new))
-    except ValueError:
-        return 1 - SequenceMatcher(None, old, new).ratio()
-
-
-def _around(path: str, content: bytes, line: int) -> range:
-    """Find the outermost test around a line, else the innermost definition, else the line."""
-    tests = read_tests(path, content).tests
-    if spans := [test.span for test in tests if line in test.span]:
-        return max(spans, key=len)
-    symbols = source_file(path, content).outline.symbols.values()
-    spans = [span for own in symbols for span in own if line in span]
-    return min(spans, key=len, default=range(line, line + 1))
-
-
-def _without(path: str, content: bytes, lines: Collection[int]) -> bytes:
-    file = source_file(path, content)
-    removed = {number for line in lines for number in _around(path, content, line)}
-    if kind_of(path) is Kind.CODE:
-        removed &= {number for span in file.outline.test_lines for number in span}
-    kept = ("\n" if n in removed else line for n, line in enumerate(lines_of(file.text), 1))
-    return encoded(path, "".join(kept), content)
 
 
 def _swaps(path: str, old: bytes, new: bytes) -> Iterator[tuple[str, str]]:

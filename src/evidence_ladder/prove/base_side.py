@@ -210,7 +210,8 @@ class BaseSide:
 
     @cached_property
     def _disturbance(self) -> Disturbance:
-        return Disturbance(self.tree, self.head, self.files, self.settings)
+        reformatted = {path for path, file in self.change.files.items() if file.same_code}
+        return Disturbance(self.tree, self.head, self.files, self.settings, reformatted)
 
     @cached_property
     def _support(self) -> dict[str, SupportKind]:

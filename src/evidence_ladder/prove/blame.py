@@ -3,6 +3,7 @@
 That is found by running, so it needs no coverage: once with only those edits, once with all others.
 """
 
+import re
 from collections.abc import Sequence
 
 from evidence_ladder.languages.kinds import ending
@@ -14,6 +15,7 @@ from evidence_ladder.prove.hunks import Hunk, edited, import_lines
 from evidence_ladder.prove.reruns import Reruns, Row, is_misfit
 from evidence_ladder.prove.sandbox import Files
 
+_WORD = re.compile(r"\w+")
 _PROSE = ("md", "rst", "adoc")
 
 
@@ -22,6 +24,7 @@ class LawEdits:
 
     def __init__(self, side: BaseSide, functions: Sequence[ChangedFunction]) -> None:
         self._side, self._functions = side, functions
+        self._naming: dict[str, set[str]] = {}
 
     def broken(self, rows: Sequence[Row], tests: TestsByFile, reruns: Reruns) -> list[Row]:
         """Find those of the failing rows that these edits break, alone or with the others."""
@@ -45,15 +48,19 @@ class LawEdits:
 
     def are_named_by(self, row: Row) -> bool:
         """Return True if the test's own text names one of the changed functions."""
+        if row.source not in self._naming:
+            self._naming[row.source] = self._tests_that_name_them(row.source)
+        return not self._naming[row.source].isdisjoint(row.steps[-1:])
+
+    def _tests_that_name_them(self, path: str) -> set[str]:
         side = self._side
-        if not side.tree.has(row.source):
-            return False
-        lines = source_file(row.source, side.tree.read(row.source)).code_lines
-        defined = side.picker.defined(side.tree, row.source)
-        spans = [test.span for test in defined if test.steps[-1:] == row.steps[-1:]]
-        text = "\n".join(line for span in spans for line in lines[span.start - 1 : span.stop - 1])
-        names = (function.old_name.rpartition(".")[2] for function in self._functions)
-        return any(name and name in text for name in names)
+        if not side.tree.has(path):
+            return set()
+        names = {function.old_name.rpartition(".")[2] for function in self._functions}
+        lines = source_file(path, side.tree.read(path)).code_lines
+        naming = {n for n, line in enumerate(lines, 1) if names.intersection(_WORD.findall(line))}
+        defined = side.picker.defined(side.tree, path)
+        return {test.name for test in defined if not naming.isdisjoint(test.span)}
 
     def _are_all_edits(self) -> bool:
         side, with_them = self._side, self._base_with_them()

@@ -36,6 +36,8 @@ ACTS_ON_OTHERS = re.compile(
     r"|^(?:[\w.]+\.\w+ *=[^=]|[\w.]*(?:patch|setattr)\b|RSpec\.configure|module |class \w+$)",
     re.MULTILINE,
 )
+# Go's examples and build tags, a runner's pragmas, and doctests.
+_COMMENTS_THAT_RUN = re.compile(rb"(?i:// *(?:unordered )?output:)|go:build|@(?:vitest|jest)-|>>> ")
 _NAMED_FOR_ITS_FOLDER = ("__init__", "index", "mod")
 
 
@@ -51,8 +53,16 @@ def united(parts: Iterable[TestsByFile]) -> TestsByFile:
 class Disturbance:
     """`old_files` is the base's version of each file of the tests that differs."""
 
-    def __init__(self, base: Tree, head: Tree, old_files: Files, settings: Collection[str]) -> None:
-        self._base, self._head, self._old_files, self._settings = base, head, old_files, settings
+    def __init__(
+        self,
+        base: Tree,
+        head: Tree,
+        old_files: Files,
+        settings: Collection[str],
+        reformatted: Collection[str],
+    ) -> None:
+        self._base, self._head, self._old_files = base, head, old_files
+        self._settings, self._reformatted = settings, reformatted
         self._texts: dict[str, str] = {}
 
     @cached_property
@@ -124,7 +134,11 @@ class Disturbance:
         """Find the tests of a file whose own text differs. None if more than that does."""
         if not self._head.has(path):
             return None
-        old, new = _Parts(path, self._base.read(path)), _Parts(path, self._head.read(path))
+        versions = self._base.read(path), self._head.read(path)
+        with_comments = any(map(_COMMENTS_THAT_RUN.search, versions))
+        if path in self._reformatted and not with_comments:
+            return set()
+        old, new = (_Parts(path, data, with_comments) for data in versions)
         old_words = set(_WORD.findall("\n".join(old.lines)))
         added = new.additions(old, old_words)
         if ACTS_ON_OTHERS.search("\n".join(new.lines[number - 1] for number in sorted(added))):
@@ -187,11 +201,12 @@ class Disturbance:
 
 
 class _Parts:
-    """One version of a file of tests or helpers, without its comments."""
+    """One version of a file of tests or helpers."""
 
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, with_comments: bool) -> None:
         file, source = source_file(path, data), read_tests(path, data)
-        self.lines, self._symbols = file.code_lines, file.outline.symbols
+        self.lines = file.text.split("\n")[:-1] if with_comments else file.code_lines
+        self._symbols = file.outline.symbols
         self.tests: dict[Steps, list[range]] = {}
         for test in source.tests:
             self.tests.setdefault(test.steps, []).append(test.span)

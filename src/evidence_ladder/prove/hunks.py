@@ -1,9 +1,9 @@
 """Two versions of a text as the hunks in which they differ, and a version with only some hunks."""
 
 from collections.abc import Callable, Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.source import source_file
 
 _IMPORT_STARTS = (
@@ -58,18 +58,15 @@ def import_lines(text: str) -> set[int]:
 
 def _hunks(before: list[str], after: list[str]) -> Iterator[Hunk]:
     """Where as many lines come as go, each pair of them is a hunk."""
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
-    for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        if kind == "equal":
-            continue
-        spans = [(start, end, new_start, new_end)]
-        if end - start == new_end - new_start:
-            shift = new_start - start
-            spans = [(at, at + 1, at + shift, at + shift + 1) for at in range(start, end)]
-        for first, last, new_first, new_last in spans:
+    for removed, added in hunks(before, after):
+        spans = [(removed, added)]
+        if len(removed) == len(added):
+            pairs = zip(removed, added, strict=True)
+            spans = [(range(old, old + 1), range(new, new + 1)) for old, new in pairs]
+        for old_span, new_span in spans:
             yield Hunk(
-                range(first + 1, last + 1),
-                range(new_first + 1, new_last + 1),
-                "".join(before[first:last]),
-                "".join(after[new_first:new_last]),
+                range(old_span.start + 1, old_span.stop + 1),
+                range(new_span.start + 1, new_span.stop + 1),
+                "".join(before[old_span.start : old_span.stop]),
+                "".join(after[new_span.start : new_span.stop]),
             )

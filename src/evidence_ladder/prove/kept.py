@@ -139,8 +139,8 @@ class KeptProof:
     def _with_lost_misfits(self, test: Judged) -> Judged:
         """Count it as a failure if the change removed a function together with its checks."""
         side, row = self._side, test.row
-        edit = self._edited.get(self._written_as(row))
-        if test.fate is not Fate.MISFIT or edit is None:
+        edit = self._edited.get(self._written_as(row)) if test.fate is Fate.MISFIT else None
+        if edit is None:
             return test
         if edit.now is not None:
             path, steps = edit.now
