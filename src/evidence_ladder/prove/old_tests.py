@@ -32,8 +32,8 @@ class OldTests:
         self._side, self._tests, self._head = side, tests, Snapshot(side.head)
         self._batch = Batch(suite, tuple(p for batch in side.batches(tests) for p in batch.picks))
         run = sandbox.observe(self._batch, files, laid=side.files)
-        limited = suite._replace(timeout=time_limit(run.attempt.seconds))
-        self._reruns = Reruns(side, sandbox, limited)
+        self._batch = self._batch.within(time_limit(run.attempt.seconds))
+        self._sandbox, self._reruns = sandbox, Reruns(side, sandbox, suite)
         self._trace: Trace | None = run.trace
         # One that fails with no mutant is for `kept` to report.
         rows = self._reruns.read(run.attempt, side.files).rows.values()
@@ -85,10 +85,15 @@ class OldTests:
         if not self.witnesses:
             return []
         mutated = applied_together(map(self._as_in_the_base, mutants), self._side.tree.read)
-        rerun = self._reruns.run(self._tests, {**self._side.files, **mutated})
-        is_refused = len(mutants) == 1 and did_not_build(rerun.attempt, self._batch)
-        if not went_red(rerun.attempt) or is_refused:
+        files = {**self._side.files, **mutated}
+        attempt = self._sandbox.run(self._batch, files)
+        is_refused = len(mutants) == 1 and did_not_build(attempt, self._batch)
+        if not went_red(attempt) or is_refused:
             return []
+        ran, failed = ({test.id for test in tests} for tests in (attempt.tests, attempt.failed))
+        if all(row.id in ran for row in self.witnesses) and len(ran) == len(attempt.tests):
+            return [row for row in self.witnesses if row.id in failed]
+        rerun = self._reruns.read(attempt, files)  # slower, and knows a test whose id has changed
         return [row for row in self.witnesses if not rerun.passes(row)]
 
     def steady(self, killers: Sequence[Row], mutant: Mutant) -> list[Row]:

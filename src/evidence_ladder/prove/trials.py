@@ -72,6 +72,15 @@ class _Runs:
         found = reaching(self.trace, mutant)
         return None if found is None else [test for test in self.tests if test in found]
 
+    def calling(self, mutant: Mutant) -> list[TracedTest] | None:
+        """List the tests that run a mutant's lines themselves. None if that is not measured."""
+        if not self.trace or not prover_of(self.batch.suite).tells_tests_apart:
+            return None
+        if prover_of(self.batch.suite).reloads_modules or mutant.path not in self.trace.callable:
+            return None
+        lines, by_test = set(mutant.lines), self.trace.by_test
+        return [t for t in self.tests if not lines.isdisjoint(by_test[t].get(mutant.path, ()))]
+
 
 def reaching(trace: Trace | None, mutant: Mutant) -> set[TracedTest] | None:
     """Find the tests that run a mutant's lines. None if those may run outside any test."""
@@ -134,6 +143,8 @@ class Trials:
         """
         for runs in self._runs[law.law.id]:
             tests = runs.reaching(mutant)
+            if tests is None and not runs.stays_cold:
+                tests = runs.calling(mutant)  # what also runs on import needs no new process yet
             if tests == []:
                 continue
             with self._sandbox.turn(runs.batch.suite) as copy:
