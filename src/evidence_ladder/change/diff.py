@@ -24,6 +24,7 @@ from evidence_ladder.model.change import (
     Origin,
     Transfer,
 )
+from evidence_ladder.syntax.nodes import Node
 
 _FEWEST_LINES = 3  # that are known again in another file which is not parsed
 _WORD = re.compile(rb"[\w$]+")
@@ -83,25 +84,14 @@ class Diff:
             self._compare_lines(versions, str(error))
 
     def _read_statements(self, old_file: SourceFile | None, new_file: SourceFile | None) -> None:
-        with _in_the_base():
-            old_tree = old_file.tree if old_file else None
-        new_tree = new_file.tree if new_file else None
-        same = []
-        if old_file and new_file and old_tree and new_tree and old_file.grammar is new_file.grammar:
-            same = unchanged_parts(new_file.grammar, old_tree.root, new_tree.root)
-        old = None
-        if old_file and old_tree:
-            with _in_the_base():
-                old = Source(old_file, old_tree, [a for a, _ in same])
-        new = Source(new_file, new_tree, [b for _, b in same]) if new_file and new_tree else None
+        old, new = _sources(old_file, new_file)
         if old and new and new.has_code_of(old):
             self.files[new.path] = FileChange(new.path, old.path, same_code=True)
             if new.path in self._traced:
                 self.origins[new.path] = _origins(zip(spots(new), spots(old), strict=True))
             return
-        for source, tree in (old, old_tree), (new, new_tree):
-            if source and tree:
-                source.describe(tree)
+        for source in filter(None, (old, new)):
+            source.describe(source.file.tree)
         self._parsed.append((old, new))
 
     def _compare_statements(self) -> None:
@@ -160,6 +150,21 @@ class Diff:
         for path, old_path in renames(lost, new).items():
             added = frozenset(self.files[path].lines)
             yield Transfer(old_path, self.removed[old_path], path, added, None)
+
+
+def _sources(old_file: SourceFile | None, new_file: SourceFile | None) -> SourcePair:
+    """Split both versions into statements, but for what they share. Raises Unparsable."""
+    old_parts: list[Node] = []
+    new_parts: list[Node] = []
+    if old_file and new_file:
+        with _in_the_base():
+            old_root = old_file.tree.root
+        if old_file.grammar is new_file.grammar:
+            same = unchanged_parts(new_file.grammar, old_root, new_file.tree.root)
+            old_parts, new_parts = [old for old, _ in same], [new for _, new in same]
+    with _in_the_base():
+        old = Source(old_file, old_file.tree, old_parts) if old_file else None
+    return old, Source(new_file, new_file.tree, new_parts) if new_file else None
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.callers import Callers
 from evidence_ladder.change.references import References, Target
-from evidence_ladder.change.scope import selectors_of
+from evidence_ladder.change.scope import is_hook_named, selectors_of
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
@@ -13,8 +13,6 @@ from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import Link, LinkedTest, Links
 from evidence_ladder.model.source import ANY_TEXT, TestSource
-
-_IMPORTS = ("import ", "from ", "use ")
 
 
 class Tests:
@@ -166,32 +164,33 @@ class _Referrers:
             for target in own:
                 self._laws.setdefault(target, set()).add(law)
         self._references = References(side.snapshot, self._laws)
-        self._path, self._lines, self._is_around_tests = "", [""], False  # of the latest file
+        self._names = {target.name for target in self._laws}
+        self._path, self._helpers, self._is_around = "", set[str](), False  # of the latest file
 
     def laws_of(self, test: Version) -> set[str]:
         """Leave out those that it is known to guard."""
         if test.laws >= self._all_laws or not self._references.may_be_in(test.place.file):
             return set()
-        if not self._may_refer(test):
+        in_the_test, through_others = self._where(test)
+        if not (in_the_test or through_others):
             return set()
         code, spans = test.code, dict[str, list[range]]()
-        for file, node in [(code.file, code.block.node), *code.bodies]:
+        for file, node in [(code.file, code.block.node), *(code.bodies if through_others else ())]:
             spans.setdefault(file.path, []).append(range(node.start, node.end))
+        spans[code.file.path].append(range(code.block.body.start, code.block.body.end))
         targets = (t for path, own in spans.items() for t in self._references.within(path, own))
         return {law for target in targets for law in self._laws[target]} - test.laws
 
-    def _may_refer(self, test: Version) -> bool:
-        """Look at the text alone: a name must be in the test, or outside its file's tests."""
-        path, span = test.place.file, (test.outer or test).test.span
+    def _where(self, test: Version) -> tuple[bool, bool]:
+        """Say by the text alone if a name is in the test, and if it may be in a helper or hook."""
+        side, path, words = test.side, test.place.file, test.words
         if path != self._path:
-            self._path, self._lines = path, test.side.text(path).split("\n")
-            inside = {line for other in test.side.source(path).tests for line in other.span}
-            rest = (text for line, text in enumerate(self._lines, 1) if line not in inside)
-            # An import may give the name another, and else says nothing of which test uses it.
-            rest = (text for text in rest if " as " in text or not text.startswith(_IMPORTS))
-            self._is_around_tests = self._references.named_in("\n".join(rest))
-        own = "\n".join(self._lines[span.start - 1 : span.stop - 1])
-        return self._is_around_tests or self._references.named_in(own)
+            helpers = side.with_callers(path, self._names) & side.helpers(path).keys()
+            hooks = [name for name in helpers if is_hook_named(name, side.helpers(path)[name])]
+            self._path, self._helpers = path, helpers
+            self._is_around = bool(hooks) or not self._names.isdisjoint(side.words_around(path))
+        through_others = self._is_around or not self._helpers.isdisjoint(words)
+        return not self._names.isdisjoint(words), through_others
 
 
 def _old_target(function: ChangedFunction) -> Target | None:

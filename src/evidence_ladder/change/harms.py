@@ -55,27 +55,33 @@ class Harms:
         touched: Collection[Version],
     ) -> list[LedgerEntry]:
         """`touched` are those of `before` that differ now."""
-        unchanged = {self._became[test] for test in set(before).difference(touched)}
-        changed = [test for test in after if test not in unchanged]
         at_risk = dict.fromkeys(t for t in touched if not self._is_only_extended(t, law.id))
+        unchanged = {self._became[test] for test in before if test not in touched}
+        changed = [test for test in after if test not in unchanged]
         entries = self._of_checks(list(touched), changed) if at_risk else []
-        if entries and unchanged:  # these may share a hook or a table, or be a copy
-            paths = {test.place.file for test in (*touched, *changed)}
-            wider = [test for test in before if test in touched or test.place.file in paths]
-            kept = {self._became.get(test) for test in wider}
-            entries = self._of_checks(wider, [t for t in after if t in kept or t not in unchanged])
-        own_code = OwnCode(self._own_code(law), self._head.snapshot)
+        if entries and unchanged:
+            entries = self._of_checks(*self._with_neighbours(before, after, touched, changed))
         harmed = {entry.test for entry in entries if not entry.is_offset}
         running = [test for test in before if self._still_runs(test, law.id, at_risk)]
-        entries += self._of_set_up([t for t in running if t not in harmed], changed)
+        own_code = OwnCode(self._own_code(law), self._head.snapshot)
+        entries += self._of_set_up([test for test in running if test not in harmed], changed)
         entries += self._of_mocks(running, own_code)
         entries += self._of_hooks(before, own_code)
         entries += self._of_data(before)
-        return [
-            entry
-            for entry in entries
-            if law.id not in entry.test.distant or (entry.harm in _LOSSES and not entry.is_offset)
-        ]
+        return [entry for entry in entries if _counts_for(law, entry)]
+
+    def _with_neighbours(
+        self,
+        before: Sequence[Version],
+        after: Sequence[Version],
+        touched: Collection[Version],
+        changed: Sequence[Version],
+    ) -> tuple[list[Version], list[Version]]:
+        """Add the untouched tests of those files, which may share a hook, a table or a body."""
+        paths = {test.place.file for test in (*touched, *changed)}
+        olds = [test for test in before if test.place.file in paths]
+        wanted = {*changed, *map(self._became.get, olds)}
+        return olds, [test for test in after if test in wanted]
 
     def _of_checks(self, before: Sequence[Version], after: Sequence[Version]) -> list[LedgerEntry]:
         if not before:
@@ -88,7 +94,7 @@ class Harms:
         new = self._became.get(old)
         if new is None or law not in new.laws or new.is_silenced or new.path != old.path:
             return False
-        if old.is_edited or old.outer or old.place.file in self._scope.disturbed:
+        if old.is_edited or old.outer or self._scope.disturbs(old):
             return False
         if not new.only_gains_calls or any(mocks_in(statement.words) for statement in new.edited):
             return False
@@ -100,7 +106,7 @@ class Harms:
     def _still_runs(self, old: Version, law: str, touched: Collection[Version]) -> bool:
         """Return True for a test that may differ, and that guards the law on both sides."""
         new = self._became.get(old)
-        may_differ = old.place.file in self._scope.disturbed or old in touched
+        may_differ = self._scope.disturbs(old) or old in touched
         return bool(new and may_differ and law in new.laws and old.runs and new.runs)
 
     def _of_set_up(
@@ -189,6 +195,11 @@ class Harms:
         if law.files:
             return self._change.guarded_code.get(law.id, LawCode())
         return LawCode(dict.fromkeys(f.path for f in self._change.functions.get(law.id, ())))
+
+
+def _counts_for(law: Law, entry: LedgerEntry) -> bool:
+    """Of a test that reaches the law's code only through other code, count only a plain loss."""
+    return law.id not in entry.test.distant or (entry.harm in _LOSSES and not entry.is_offset)
 
 
 def _heading(lines: Sequence[str], line: int) -> str:

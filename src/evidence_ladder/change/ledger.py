@@ -15,7 +15,7 @@ from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, values_in
 
-_CONTEXT = 20  # characters shown before the first that differs
+_LONGEST_TEXT = 100
 
 
 class LedgerEntry(NamedTuple):
@@ -86,7 +86,9 @@ class Ledger:
             if is_guarded and holder not in added and not old.is_incidental:
                 harm = Harm.CONDITIONAL if harm in (None, Harm.CHANGED) else harm
             if harm:
-                yield LedgerEntry(test, harm, new.place, *_texts(old, new))
+                yield LedgerEntry(
+                    test, harm, new.place, *_texts(Held(old, test), Held(new, holder))
+                )
 
     def _harm(
         self, old: Check, test: Version, new: Check, holder: Version, added: set[str]
@@ -261,17 +263,24 @@ def _outweighs(gained: Sequence[Check], lost: Sequence[Check], lost_smoke_tests:
     return firm_gains >= firm_losses and len(gained) >= len(lost) + max(lost_smoke_tests, 0)
 
 
-def _texts(old: Check, new: Check) -> tuple[str, str]:
-    """Show both as written. Where they read alike, a variable differs, and its values are added."""
-    if old.text != new.text or old.conditions < new.conditions:
-        return old.text, new.text
-    before, now = _spelled_values(old), _spelled_values(new)
-    differing = (at for at, (a, b) in enumerate(zip(before, now, strict=False)) if a != b)
-    start = max(next(differing, min(len(before), len(now))) - _CONTEXT, 0)
-    lead = "…" if start else ""
-    before, now = shorten(before[start:], 4 * _CONTEXT), shorten(now[start:], 4 * _CONTEXT)
-    return f"{old.text}  with {lead}{before}", f"{new.text}  with {lead}{now}"
+def _texts(old: Held, new: Held) -> tuple[str, str]:
+    """Show both as written. Where they read alike, add the code or the values that differ."""
+    before, now = old.check.text, new.check.text
+    if before != now or old.check.conditions < new.check.conditions:
+        return before, now
+    old_values, new_values = Counter(values(old.check)), Counter(values(new.check))
+    gone, added = list(old_values - new_values), list(new_values - old_values)
+    return _with_source(before, gone, old.test), _with_source(now, added, new.test)
 
 
-def _spelled_values(check: Check) -> str:
-    return " ".join(" ".join(value.removeprefix(LITERAL) for value in values(check)).split())
+def _with_source(text: str, differing: Sequence[str], test: Version) -> str:
+    """Add the edited line that holds one of those values; or else the values themselves."""
+    spelled = [value.removeprefix(LITERAL) for value in differing]
+    wanted = [value.strip('"').lower() for value in spelled]
+    lines = test.side.lines(test.place.file)
+    for statement in test.edited:
+        line = lines[statement.line - 1].strip()
+        if any(value and value in line.lower() for value in wanted):
+            return f"{text}  with {shorten(line, _LONGEST_TEXT)}"
+    shown = " ".join(", ".join(spelled).split())
+    return f"{text}  with {shorten(shown, _LONGEST_TEXT)}" if shown else text

@@ -47,9 +47,6 @@ class References:
         """Return False if the file has none of the names. It parses nothing."""
         return bool(self._by_name) and not self._words_of(path).isdisjoint(self._by_name)
 
-    def named_in(self, text: str) -> bool:
-        return not words_in(text.encode()).isdisjoint(self._by_name)
-
     def within(self, path: str, spans: Sequence[range]) -> set[Target]:
         """Find the targets that those bytes of a parsed file refer to."""
         if not self.may_be_in(path):

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from evidence_ladder.change.mocks import mocks_in
 from evidence_ladder.change.references import words_in
 from evidence_ladder.change.support import quoted_names
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
-from evidence_ladder.change.test_versions import Side
+from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.languages import language_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.selectors import path_pattern
@@ -39,8 +40,11 @@ class Scope:
 
     def __init__(self, change: Change, base: Side, head: Side, known: Collection[str]) -> None:
         self._change, self._base, self._head, self._known = change, base, head, known
+        self._renamed = change.renamed
         self.paths: set[str] = set()
-        self.disturbed: set[str] = set()  # in which even a test that is not edited may differ
+        # Files in which a test may differ though it is not edited: if it uses one of the edited
+        # helpers that are given, or in any case if they are None.
+        self._disturbed: dict[str, set[str] | None] = {}
         # The statements outside any test that the change takes away and adds, by file.
         self.support_lost: dict[str, list[EditedStatement]] = {}
         self.support_gained: dict[str, list[EditedStatement]] = {}
@@ -48,20 +52,47 @@ class Scope:
         self.served_by: dict[str, list[str]] = {}
 
     def add_changed_files(self, ids: IdIndex) -> None:
-        change, renamed = self._change, self._change.renamed
+        change, renamed = self._change, self._renamed
         for path in sorted({*change.files, *change.deleted, *renamed}):
-            if not (
-                may_hold_tests(path) or path in self._known or renamed.get(path) in self._known
-            ):
-                continue
-            file = change.files.get(path)
-            is_layout = file is not None and file.same_code and file.old_path == path
-            # A comment may link a test to a law.
-            if not is_layout or ids.mentions(self._base.text(path)):
+            is_known = path in self._known or renamed.get(path) in self._known
+            if (is_known or may_hold_tests(path)) and self._may_differ(path, ids):
                 self.paths.add(path)
-        for path in sorted(self.paths):
-            self._find_support_edits(path)
-        self._add_users()
+                self._find_support_edits(path)
+        edited = {
+            path: self._edited_names(path) for path in sorted(self.paths) if self._base.has(path)
+        }
+        for path, names in edited.items():
+            if statements := self._support_edits(path):
+                has_a_hook = any(is_hook(statement.holder, [statement]) for statement in statements)
+                self._disturb(path, None if has_a_hook else names)
+        self._add_users({path: names for path, names in edited.items() if names})
+        self._add_mocked_tests()
+
+    def disturbs(self, test: Version) -> bool:
+        """Return True if an edit outside a test of the base may change what that does."""
+        names = self._disturbed.get(test.place.file, set())
+        return names is None or (bool(names) and not names.isdisjoint(test.words))
+
+    def _may_differ(self, path: str, ids: IdIndex) -> bool:
+        """Return False for new layout and comments, unless a comment may link a test to a law."""
+        file = self._change.files.get(path)
+        is_layout = file is not None and file.same_code and file.old_path == path
+        return not is_layout or ids.mentions(self._base.text(path))
+
+    def _disturb(self, path: str, names: set[str] | None) -> None:
+        known = self._disturbed.get(path, set())
+        if names is not None and known is not None:
+            names = self._base.with_callers(path, names | known)
+            helpers, tests = self._base.helpers(path), self._base.source(path).tests
+            reaches_all = any(is_hook_named(name, helpers.get(name, ())) for name in names)
+            around = self._base.words_around(path).union(*(test.steps[:-1] for test in tests))
+            if not reaches_all and names.isdisjoint(around):
+                self._disturbed[path] = names
+                return
+        self._disturbed[path] = None
+
+    def _add_mocked_tests(self) -> None:
+        """Add the tests that run under a file of hooks with a new mock."""
         for path, gained in self.support_gained.items():
             if not has_a_test_name(path) and any(mocks_in(new.words) for new in gained):
                 folder = posixpath.dirname(path) if path.endswith("conftest.py") else ""
@@ -107,7 +138,7 @@ class Scope:
             for path in filter(side.has, self.paths):
                 if reason := side.source(path).unread:
                     unread[path] = reason
-        for old, path in self._change.renamed.items():
+        for old, path in self._renamed.items():
             if reason := unread.get(old) or unread.get(path):
                 unread[old] = unread[path] = reason
         return unread
@@ -119,50 +150,45 @@ class Scope:
         gained = [statement for statement in gained if not _is_only_for_new_tests(statement)]
         if lost:
             self.support_lost[path] = lost
-            self.disturbed.update([path, change.renamed.get(path, path)])
         file = change.files.get(path)
         old_path = file.old_path if file else None
         old_words = words_in(self._base.text(old_path).encode()) if old_path and gained else set()
         if gained := _acting_on_old_tests(gained, old_words):
             self.support_gained[path] = gained
-            self.disturbed.update([path, old_path or path])
 
-    def _add_users(self) -> None:
-        """Add the unchanged files that may use a helper, a table or a class that was edited."""
-        edited = {}
-        for path in filter(self._base.has, self.paths):
-            if names := self._edited_names(path):
-                edited[path] = names
-        wanted = set[str]().union(*edited.values())
-        for user in self._head.test_paths if wanted else ():
-            if user in self.disturbed or not self._base.has(user):
-                continue
+    def _add_users(self, edited: Mapping[str, set[str]]) -> None:
+        """Add the files that may use a helper, a table or a class that another file edits."""
+        if not edited:
+            return
+        definers: dict[str, list[str]] = {}
+        for path, names in edited.items():
+            for name in filterfalse(_FOUND_BY_THE_RUNNER.fullmatch, names):
+                definers.setdefault(name, []).append(path)
+        for user in filter(self._base.has, self._head.test_paths):
             text = self._head.text(user)
-            if len(wanted) <= _FEW_NAMES and not any(name in text for name in wanted):
+            if len(definers) <= _FEW_NAMES and not any(name in text for name in definers):
                 continue
-            visible = [path for path in edited if path != user and _may_see(user, path)]
-            words = words_in(text.encode()) if visible else set()
-            if any(edited[path] & words and _is_loaded(path, user, words) for path in visible):
+            words = words_in(text.encode())
+            used = {
+                name
+                for name in words & definers.keys()
+                if any(path != user and _is_loaded(path, user, words) for path in definers[name])
+            }
+            if used:
                 self.paths.add(user)
-                self.disturbed.add(user)
+                self._disturb(user, used)
+
+    def _support_edits(self, old_path: str) -> list[EditedStatement]:
+        path = self._renamed.get(old_path, old_path)
+        return [*self.support_lost.get(old_path, ()), *self.support_gained.get(path, ())]
 
     def _edited_names(self, path: str) -> set[str]:
         """Find the helpers, tables and mixins of a base file that the change edits or removes."""
-        statements = [
-            *self.support_lost.get(path, ()),
-            *self.support_gained.get(self._change.renamed.get(path, path), ()),
-        ]
-        names = {statement.holder.rpartition(".")[2] for statement in statements} - {""}
+        names = {statement.holder.rpartition(".")[2] for statement in self._support_edits(path)}
         tests = self._base.source(path).tests
         mixins = {test.scopes[-1].name for test in tests if test.scopes and not test.collected}
-        names |= mixins - {test.name for test in tests}
-        if not names:
-            return names
-        helpers = self._base.helpers(path)
-        # What calls an edited helper is as good as edited.
-        while callers := {name for name, words in helpers.items() if words & names} - names:
-            names |= callers
-        return {name for name in names if not _FOUND_BY_THE_RUNNER.fullmatch(name)}
+        names = (names - {""}) | (mixins - {test.name for test in tests})
+        return self._base.with_callers(path, names) if names else names
 
 
 def _is_only_for_new_tests(statement: EditedStatement) -> bool:
@@ -184,6 +210,11 @@ def _acting_on_old_tests(
     return acting
 
 
+def is_hook_named(name: str, words: Iterable[str]) -> bool:
+    """Return True if a runner calls the definition with that name and those words by itself."""
+    return bool(_FOUND_BY_THE_RUNNER.fullmatch(name)) or any(map(_HOOK_MARK.fullmatch, words))
+
+
 def is_hook(holder: str, statements: Sequence[EditedStatement]) -> bool:
     """Return True for code that runs for tests which do not ask for it."""
     if not holder or _FOUND_BY_THE_RUNNER.fullmatch(holder.rpartition(".")[2]):
@@ -202,6 +233,8 @@ def _is_loaded(path: str, user: str, words: Collection[str]) -> bool:
     """Return True if `user` names the file, shares its package, or has a runner load it."""
     folder, name = posixpath.split(path)
     language = language_of(path)
+    if language is not language_of(user):
+        return False
     if language and language.shares_names_in_folder and posixpath.dirname(user) == folder:
         return True
     if words_in(name.partition(".")[0].encode()).issubset(words):

@@ -47,16 +47,8 @@ class _SelectorFollower:
         """What picks its tests now, with itself if it still picks some. Empty if none has left."""
         matching = self._olds.select(path_pattern(selector)) or self._moved
         paths = [path for path in matching if path in self._moved and _may_name(selector, path)]
-        pairs = (pair for path in paths for pair in self._moved[path])
-        left = [(a, b) for a, b in pairs if _picks(selector, a) and not _picks(selector, b)]
-        rest = selector.text.partition("::")[2]
-        # Of a file whose tests we cannot read, only the path can be followed.
-        unread = (self._renamed[p] for p in paths if not self._moved[p] and _is_path(selector, p))
-        texts = [
-            _text(selector, path, rest)
-            for path in unread
-            if not (self._tests(path) or _is_path(selector, path)) and is_source(path)
-        ]
+        left = self._leaving(selector, paths)
+        texts = self._for_unread_files(selector, paths)
         if not (left or texts):
             return ()
         is_stale = not self._picks_any(selector, paths)
@@ -66,6 +58,23 @@ class _SelectorFollower:
         texts += [self._respelled(selector, *pair, arrivals, is_stale=is_stale) for pair in left]
         now = (selector._replace(text=text) for text in dict.fromkeys(texts))
         return (*now,) if is_stale else (selector, *now)
+
+    def _leaving(self, selector: Selector, paths: Sequence[str]) -> list[tuple[TestPath, TestPath]]:
+        """List the old and the new place of each test that it picked, and no longer picks."""
+        pairs = (pair for path in paths for pair in self._moved[path])
+        return [
+            (old, new) for old, new in pairs if _picks(selector, old) and not _picks(selector, new)
+        ]
+
+    def _for_unread_files(self, selector: Selector, paths: Sequence[str]) -> list[str]:
+        """Respell it with the new path of each renamed file whose tests we cannot read."""
+        texts = []
+        for old_path in paths:
+            if not self._moved[old_path] and _is_path(selector, old_path):
+                path = self._renamed[old_path]
+                if is_source(path) and not (self._tests(path) or _is_path(selector, path)):
+                    texts.append(_text(selector, path, selector.text.partition("::")[2]))
+        return texts
 
     def _picks_any(self, selector: Selector, paths: Sequence[str]) -> bool:
         matching = [*paths, *self._paths.select(path_pattern(selector))]

@@ -109,18 +109,31 @@ def implies(check: Check, other: Check) -> bool:
         return False
     words, asked = _words(check), _words(other)
     if {"called", "with"} <= words and _NEGATIVE.isdisjoint(words | asked):
-        mock = tuple(one for one in other.subject if one not in ("call_count", "called"))
-        count = literals_in(other.expected)
-        if mock != check.subject or "with" in asked or asked.isdisjoint({"called", "count"}):
-            return False
-        is_once = "once" in asked or count == (LITERAL + "1",)
-        return "once" in words if is_once else not other.expected
-    is_not_null = other.relation is Relation.UNEQUAL and _NULL.issuperset(other.expected)
+        return _implies_a_call(check, other)
+    return _implies_not_null(check, other)
+
+
+def _implies_a_call(check: Check, other: Check) -> bool:
+    """Return True for `assert_called_once_with(3)` and `assert_called_once()` of one mock."""
+    words, asked = _words(check), _words(other)
+    mock = tuple(token for token in other.subject if token not in ("call_count", "called"))
+    if mock != check.subject or "with" in asked or asked.isdisjoint({"called", "count"}):
+        return False
+    is_once = "once" in asked or literals_in(other.expected) == (LITERAL + "1",)
+    return "once" in words if is_once else not other.expected
+
+
+def _implies_not_null(check: Check, other: Check) -> bool:
+    """Return True for `sale.n == 3` and `sale is not None`."""
+    if other.relation is not Relation.UNEQUAL or not _NULL.issuperset(other.expected):
+        return False
     start, rest = check.subject[: len(other.subject)], check.subject[len(other.subject) :]
+    if check.relation is not Relation.EQUAL or start != other.subject or not rest:
+        return False
     # After a call, what follows may as well be one more argument.
-    is_member = bool(rest) and (rest[0] == "[" or rest[0].isidentifier()) and "(" not in other.text
-    is_plain = check.relation is Relation.EQUAL and rest[:1] not in (("or",), ("and",), ("if",))
-    return is_not_null and start == other.subject and is_member and is_plain
+    if "(" in other.text or rest[0] in ("or", "and", "if"):
+        return False
+    return rest[0] == "[" or rest[0].isidentifier()
 
 
 def _is_recomputed(old: Tokens, new: Tokens) -> bool:
@@ -192,6 +205,11 @@ def _is_looser(old: Check, new: Check) -> bool:
         return True
     if old.relation is not new.relation:
         return _has_a_weaker_relation(old, new)
+    return _asks_less(old, new)
+
+
+def _asks_less(old: Check, new: Check) -> bool:
+    """Compare two checks of one relation."""
     before, now = set(values_in(old.expected)), set(values_in(new.expected))
     match old.relation:
         case Relation.RAISES:

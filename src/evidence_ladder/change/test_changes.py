@@ -1,6 +1,6 @@
 """What a change does to each law's guarding tests, told from the sources in the base and now."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.by_lines import edits_by_lines
@@ -19,7 +19,7 @@ from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.findings import NotChecked, Place
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Manifest
-from evidence_ladder.model.links import Links
+from evidence_ladder.model.links import LinkedTest, Links
 from evidence_ladder.model.test_changes import (
     BaseTest,
     Harm,
@@ -50,8 +50,7 @@ class _Comparison:
         old_laws = earlier_laws(earlier, manifest)
         self._laws = [law for law in manifest.laws if law.id in old_laws]
         linked = [test for tests in links.by_law.values() for test in tests] if links else []
-        known = {test.place.file for test in linked if test.place}
-        known.update(old for old, path in change.renamed.items() if path in known)
+        known = _files_of(linked, change)
         self._base, self._head = Side(BaseTree(change, tree), known), Side(tree, known)
         self._support = support_files(change, tree)
         left_out = left_out_tests(linked, change, tree)
@@ -66,32 +65,30 @@ class _Comparison:
         paths = sorted(scope.paths - self._unread.keys())
         before = _versions(self._base, paths, change.lost_statements)
         after = _versions(self._head, paths, change.gained_statements)
-        self._before, self._became = before, counterparts(before, after, change.renamed)
+        self._became = counterparts(before, after, change.renamed)
         taken = set(self._became.values())
-        self._added = [test for test in after if test not in taken]
+        self._added = dict.fromkeys(test for test in after if test not in taken)
         # Only these can check anything else than they did.
-        self._suspects = [test for test in before if self._may_differ(test)]
+        self._suspects = dict.fromkeys(filter(self._may_differ, before))
 
         self._guards = Guards(before, after, self._became)
         self._guards.link(earlier, manifest, old_laws, links)
-        self._guards.add_references(change, self._suspects, self._added)
+        self._guards.add_references(change, list(self._suspects), list(self._added))
         if links:
-            mark_silenced(links, self._guards.after, self._became, left_out, set(self._suspects))
+            mark_silenced(links, self._guards.after, self._became, left_out, self._suspects)
 
     def result(self) -> TestChanges:
-        edited, edits, retested = {}, {}, set()
+        edited, edits = {}, {}
         harms = Harms(self._change, self._head, self._scope, self._became, self._support)
-        suspects, added = set(self._suspects), set(self._added)
+        retested = set()
         for law in self._laws:
             before, after = self._guards.before.of(law.id), self._guards.after.of(law.id)
-            touched = {t: None for t in before if self._differs(t, law.id, t in suspects)}
-            new = [test for test in after if test in added]
+            touched = dict.fromkeys(test for test in before if self._differs(test, law.id))
             if entries := harms.of_law(law, before, after, touched):
                 edits[law.id] = tuple(self._edit(entry, law) for entry in entries)
-            if affected := touched | {entry.test: None for entry in entries}:
+            if affected := touched | dict.fromkeys(entry.test for entry in entries):
                 edited[law.id] = tuple(self._base_test(test, law.id) for test in affected)
-            successors = (self._became.get(test) for test in touched)
-            if any(test and law.id in test.laws and test.runs for test in (*new, *successors)):
+            if self._is_retested(after, touched):
                 retested.add(law.id)
         for law_id, by_lines in edits_by_lines(
             self._base, self._head, self._unread, self._laws, self._links
@@ -108,6 +105,14 @@ class _Comparison:
             frozenset(retested),
         )
 
+    def _is_retested(self, after: Sequence[Version], touched: Iterable[Version]) -> bool:
+        """Return True if one of a law's tests that run is new or edited."""
+        successors = set(map(self._became.get, touched))
+        changed = (
+            test for test in after if test in self._added or test in successors or test.edited
+        )
+        return any(test.runs for test in changed)
+
     def _edit(self, entry: LedgerEntry, law: Law) -> TestEdit:
         path, now = entry.test.place.file, self._became.get(entry.test)
         place = entry.place or (Place(path) if self._tree.has(path) else law.place)
@@ -120,15 +125,15 @@ class _Comparison:
         return new is None or new.path != old.path or bool(old.edited or new.edited)
 
     def _may_differ(self, old: Version) -> bool:
-        if self._is_edited(old) or old.place.file in self._scope.disturbed:
+        if self._is_edited(old) or self._scope.disturbs(old):
             return True
         return old.is_edited or self._became[old].is_edited
 
-    def _differs(self, old: Version, law: str, is_suspect: bool) -> bool:
+    def _differs(self, old: Version, law: str) -> bool:
         new = self._became.get(old)
         if new is None or law not in new.laws or new.is_silenced:
             return True
-        if not is_suspect:
+        if old not in self._suspects:
             return False
         if old.edited or new.edited or old.path != new.path:
             return True
@@ -171,6 +176,12 @@ class _Comparison:
             if kind_of(path) is Kind.TEST and path not in self._change.renamed:
                 text = f"{code(path)} was compared by its lines alone: {reason}"
                 yield TEST_WEAKENED.not_checked(text)
+
+
+def _files_of(linked: Iterable[LinkedTest], change: Change) -> set[str]:
+    """Find the files that hold those tests, with the names that they had in the base."""
+    files = {test.place.file for test in linked if test.place}
+    return files | {old for old, path in change.renamed.items() if path in files}
 
 
 def _versions(

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from evidence_ladder.change.references import words_in
 from evidence_ladder.change.test_paths import has_a_test_name, is_test_code, may_hold_tests
@@ -32,6 +32,8 @@ _MAY_STOP_A_CHECK = re.compile(
     r"|func|function|fn|lambda|defer|go|=>|->|:=|@|#|\{|&&|\|\||\?"
     r"|(?i:\w*(?:skip|xfail|pending|omit|assum|exit|abort)\w*)"
 )
+_IMPORTS = (b"import ", b"from ", b"use ")
+_RECENT_FILES = 4
 _CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
 
 
@@ -40,6 +42,8 @@ class Side:
 
     def __init__(self, tree: Tree, known: Collection[str] = ()) -> None:
         self.tree, self.snapshot, self._known = tree, Snapshot(tree), known
+        self._outside_tests = lru_cache(_RECENT_FILES)(self._read_outside_tests)
+        self.lines = lru_cache(_RECENT_FILES)(lambda path: self.text(path).split("\n"))
         self.read_paths: list[str] = []  # those of which there are versions
 
     def has(self, path: str) -> bool:
@@ -63,7 +67,7 @@ class Side:
     def versions(self, path: str, edited: Sequence[EditedStatement]) -> list["Version"]:
         """Make a version of each test of a file, and hand each its share of the edits."""
         self.read_paths.append(path)
-        lines, starts = self.text(path).split("\n"), [statement.line for statement in edited]
+        lines, starts = self.lines(path), [statement.line for statement in edited]
         versions: list[Version] = []
         outer: Version | None = None
         for number, test in enumerate(self.source(path).tests):
@@ -87,15 +91,35 @@ class Side:
 
     def helpers(self, path: str) -> dict[str, set[str]]:
         """Find the words of each definition of a file that is no test and holds none."""
-        file = self.snapshot.file(path)
-        taken = {name for test in self.source(path).tests for name in test.steps}
-        helpers: dict[str, set[str]] = {}
+        return self._outside_tests(path)[0]
+
+    def words_around(self, path: str) -> set[str]:
+        """Find the words that stand in no test, no helper and no import."""
+        return self._outside_tests(path)[1]
+
+    def with_callers(self, path: str, names: set[str]) -> set[str]:
+        """Add the helpers of a file that use one of the names, directly or through each other."""
+        helpers = self.helpers(path)
+        while callers := {name for name, words in helpers.items() if words & names} - names:
+            names = names | callers
+        return names
+
+    def _read_outside_tests(self, path: str) -> tuple[dict[str, set[str]], set[str]]:
+        file, tests = self.snapshot.file(path), self.source(path).tests
+        taken = {name for test in tests for name in test.steps}
+        data = file.text.encode(errors="replace")
+        rest, helpers = bytearray(data), dict[str, set[str]]()
         for symbol, spans in file.symbols.items():
             name = symbol.rpartition(".")[2]
-            if name not in taken:
-                code = b" ".join(file.tree.data[span.start : span.stop] for span in spans)
+            for span in spans if name not in taken else ():
+                code = data[span.start : span.stop]
                 helpers.setdefault(name, set()).update(words_in(code))
-        return helpers
+                rest[span.start : span.stop] = (b"\n" * code.count(b"\n")).ljust(len(code))
+        inside = {line for test in tests for line in test.span}
+        lines = (text for line, text in enumerate(rest.split(b"\n"), 1) if line not in inside)
+        # An import says nothing of which test uses a name, unless it gives it another.
+        around = (text for text in lines if b" as " in text or not text.startswith(_IMPORTS))
+        return helpers, words_in(b"\n".join(around))
 
     def ancestors(self, path: str) -> Iterator[str]:
         """Yield the other files of tests that define a base of one of this file's classes."""
@@ -166,6 +190,13 @@ class Version:
     @property
     def is_edited(self) -> bool:
         return bool(self.edited or (self.outer and self.outer.edited))
+
+    @property
+    def words(self) -> set[str]:
+        """Find the words of its text, or of the test around it. It parses nothing."""
+        span = (self.outer or self).test.span
+        text = "\n".join(self.side.lines(self.place.file)[span.start - 1 : span.stop - 1])
+        return words_in(text.encode())
 
     @property
     def only_gains_calls(self) -> bool:

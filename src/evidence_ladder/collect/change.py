@@ -75,20 +75,7 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     differences = Differences(base, tree, known)
     changed, too_large = _changed(base, tree, differences, named, present, missing)
     _refuse_a_laws_file(too_large, manifest)
-    bundles = [file for file in changed if _is_a_bundle(file, manifest, earlier)]
-    marks = marks_in((file for file in changed if file not in bundles), tree)
-    edits = Diff(changed, traced=marks, unparsed=bundles)
-    change = Change(
-        commit,
-        base,
-        with_marks(edits, marks, base, tree),
-        tuple(one.old_path for one in changed if one.old_path and not one.path),
-        edits.removed,
-        tuple(edits.moves),
-        tuple(edits.transfers),
-        changed_functions=tuple(edits.functions),
-        gained_statements=edits.gained_statements,
-        lost_statements=edits.lost_statements,
+    change = _compared(commit, base, tree, changed, [manifest, earlier])._replace(
         base_manifest=earlier,
         unread_base_laws=unread,
         target_branch=_target_branch(request, git, earlier),
@@ -110,6 +97,30 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     )
     others = [path for path in (*present, *missing) if not is_source(path)]
     return _with_kinds(change, named, others, differences)._replace(not_checked=not_checked)
+
+
+def _compared(
+    commit: str | None,
+    base: Tree,
+    tree: Tree,
+    changed: Sequence[Versions],
+    manifests: Sequence[Manifest | None],
+) -> Change:
+    bundles = [file for file in changed if _is_a_bundle(file, *manifests)]
+    marks = marks_in((file for file in changed if file not in bundles), tree)
+    diff = Diff(changed, traced=marks, unparsed=bundles)
+    return Change(
+        commit,
+        base,
+        with_marks(diff, marks, base, tree),
+        tuple(file.old_path for file in changed if file.old_path and not file.path),
+        diff.removed,
+        tuple(diff.moves),
+        tuple(diff.transfers),
+        changed_functions=tuple(diff.functions),
+        gained_statements=diff.gained_statements,
+        lost_statements=diff.lost_statements,
+    )
 
 
 def _with_kinds(

@@ -35,18 +35,28 @@ class Deletions:
 
         `now` has the definitions that fit its name today.
         """
-        if not self._touched or (now and tests.file not in self._change.files):
+        if not self._touched or (now and not self._may_have_lost_tests(tests.file)):
             return False
         file = self._locator()(test.reports[0], test.result)
         before = tests._replace(file=file, tests={test.name: test})
         if definitions := self._old_tests.find_each(before).get(test.name):
             was = definitions[0]
             name = max(was.test.name.split(ANY_TEXT), key=len).strip()
-            is_replaced = any(_may_replace(one, was) for one in now)
+            is_replaced = any(_may_replace(definition, was) for definition in now)
             return not is_replaced and not self._is_written(name, *self._change.files)
-        if now:
+        return not now and self._is_gone_from_the_text(file, test.name)
+
+    def _may_have_lost_tests(self, path: str) -> bool:
+        """Return False where the diff shows that a file only gains statements."""
+        file = self._change.files.get(path)
+        if file is None or (file.same_code and file.old_path == path):
             return False
-        name = bare_name(found[1]) if (found := _OWN_NAME.match(test.name)) else test.name
+        return file.old_path != path or self._change.lost_statements.get(path) != ()
+
+    def _is_gone_from_the_text(self, file: str, reported_name: str) -> bool:
+        """Judge by its name alone a test whose definition we cannot read."""
+        own_name = _OWN_NAME.match(reported_name)
+        name = bare_name(own_name[1]) if own_name else reported_name
         name = name.removesuffix("()")  # Kotlin's, after a name with spaces
         if file in self._touched:
             was_there = not self._tree.has(file) or _holds(self._old_code(file), name)
@@ -55,11 +65,9 @@ class Deletions:
             return False
         # Nothing tells its file, as with GoogleTest: its name must be gone from all tests.
         unparsed = (path for path in self._touched if path not in self._old_tests.by_file)
-        return any(
-            _holds(self._old_code(path), name) for path in unparsed
-        ) and not self._is_written(
-            name, *(path for path in self._tree.paths if kind_of(path) is Kind.TEST)
-        )
+        if not any(_holds(self._old_code(path), name) for path in unparsed):
+            return False
+        return not self._is_written(name, *(p for p in self._tree.paths if kind_of(p) is Kind.TEST))
 
     def _is_written(self, name: str, *paths: str) -> bool:
         """A test may be made by a helper or a macro, or inherited from code that is no test."""
@@ -76,7 +84,8 @@ class Deletions:
     @cached_property
     def _touched(self) -> frozenset[str]:
         """The base's files that may hold tests, and that the change deleted, renamed or edited."""
-        old_paths = (one.old_path for one in self._change.files.values() if one.old_path)
+        files = self._change.files.items()
+        old_paths = (f.old_path for p, f in files if f.old_path and self._may_have_lost_tests(p))
         return frozenset(
             path
             for path in (*self._change.deleted, *old_paths)
