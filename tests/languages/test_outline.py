@@ -215,3 +215,17 @@ def test_the_functions_that_a_coverage_report_must_list(path, text):
     lines = saved(text).decode().split("\n")
     listed = [range(at, at + 1) for at, line in enumerate(lines, 1) if "listed" in line]
     assert list(outline(path, saved(text)).functions) == listed
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "lines"),
+    [
+        ("a.js", "f()\nif (import.meta.vitest) {\n  it()\n}\n", [2, 3, 4]),
+        ("a.ts", 'f()\nDeno.test("a", () => {})\n', [2]),
+        ("a.py", "def test_host(name):\n    assert name\ndef test_a():\n    assert f()\n", [3, 4]),
+        ("A.java", "class A {\n  int f;\n  class T {\n    @Test void a() {}\n  }\n}\n", [3, 4, 5]),
+        ("a.rb", "def f; end\nclass T < Minitest::Test\nend\n", [2, 3]),
+    ],
+)
+def test_tests_inside_a_file_of_code_are_told_from_it(path, text, lines):
+    assert [line for span in outline(path, text.encode()).test_lines for line in span] == lines

@@ -211,3 +211,23 @@ def test_a_lazy_counter_is_not_even_made_until_something_uses_it(project, counte
     """LAW-no-false-green: [violation]"""
     assert stands(project, {"src/a.rs": counter + "fn f() { OK.inc(); }"}) == "missing"
     assert stands(project, {"src/a.rs": counter + "fn f() { BAD.inc(); }"}) == "met"
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "status"),
+    [
+        ("src/a.py", 'def f():\n    raise Short("%s")\n', "missing"),
+        ("src/a.py", 'TEXT = "%s"\ndef f():\n    raise ValueError(TEXT)\n', "missing"),
+        ("src/a.py", 'def f():\n    raise Short(emit("%s"))\n', "met"),
+        ("src/a.ts", 'const f = () => { throw new Error("%s") }\n', "missing"),
+        ("src/a.ts", 'const f = () => log.error(new Error("%s"))\n', "met"),
+        ("a.go", 'package a\nfunc F() error { return errors.New("%s") }\n', "missing"),
+        ("a.go", 'package a\nfunc F() { slog.Error("%s") }\n', "met"),
+        ("src/A.java", 'class A { void f() { throw new Short("%s"); } }\n', "missing"),
+        ("src/a.rs", 'fn f() { panic!("%s"); }\n', "missing"),
+        ("lib/a.rb", 'def f\n  raise Short, "%s"\nend\n', "missing"),
+        ("src/A.kt", 'fun f() { throw Short("%s") }\n', "missing"),
+    ],
+)
+def test_the_text_of_an_exception_is_no_signal(project, path, code, status):
+    assert stands(project, {path: code % NAME}) == status

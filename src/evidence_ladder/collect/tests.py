@@ -1,6 +1,7 @@
 """From JUnit reports and the tests' sources to each law's tests."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.linking.ids import IdIndex
@@ -19,7 +20,6 @@ from evidence_ladder.repo.globs import PathSet
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.reports.junit import read_junit
-from evidence_ladder.snapshot import Snapshot
 
 
 def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
@@ -59,8 +59,8 @@ def link_tests(
     With `only_law`, the tests of the other laws may be linked without their sources.
     """
     ids = IdIndex(law.id for law in manifest.laws)
-    snapshot, paths = Snapshot(tree), possible_test_files(tree, classes)
-    reader = SourceReader(snapshot, paths, ids)
+    paths = possible_test_files(tree, classes)
+    reader = SourceReader(tree, paths, ids)
     ran = {tests.file for tests in classes}
     classes = reader.place(classes)
     is_deleted = scenarios = None
@@ -72,15 +72,22 @@ def link_tests(
         from evidence_ladder.linking.scenarios import Scenarios
 
         scenarios = Scenarios(tree, features, ids)
-    linker = Linker(manifest, ids, classes, files.junit, is_deleted, snapshot, scenarios)
+    linker = Linker(manifest, ids, classes, files.junit, is_deleted, reader.snapshot, scenarios)
     wanted = linker.wanted()
     if only_law:
         laws = [law if law.id == only_law else law._replace(tests=()) for law in manifest.laws]
         manifest = manifest._replace(laws=tuple(laws))
         wanted = Linker(manifest, ids, classes, files.junit, scenarios=scenarios).wanted()
     # These may hold tests that a law claims and that never ran.
-    claimed = {path for path in paths if path not in ran and ids.in_name(path).known}
-    selectable = PathSet(paths)
-    for pattern in {path_pattern(selector) for law in manifest.laws for selector in law.tests}:
-        claimed.update(selectable.select(pattern) if pattern else ())
-    return linker.link(reader.relevant(classes, dict.fromkeys(claimed, "") | wanted))
+    whole = {path for path in paths if path not in ran and ids.in_name(path).known}
+    select, may_focus = cache(PathSet(paths).select), True
+    for selector in (selector for law in manifest.laws for selector in law.tests):
+        pattern, name = path_pattern(selector), selector.text.partition("::")[2]
+        selected = select(pattern) if pattern else []
+        if not selected:  # it names a class, and so may pick any test of any file
+            may_focus = False
+        elif not name or "*" in name:
+            whole.update(selected)
+        else:
+            wanted.update({path: f"{wanted.get(path, '')}\n{name}" for path in selected})
+    return linker.link(reader.relevant(classes, wanted, whole, may_focus=may_focus))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from importlib import import_module
@@ -77,6 +77,12 @@ class Language:
 
     def encoding(self, data: bytes) -> str:
         return encoding_of(data)
+
+    def without_spare_tests(
+        self, data: bytes, names: str, may_link: Callable[[str], bool]
+    ) -> bytes:
+        """Blank out tests that `names` lacks and that link no law, to save time. Keep each line."""
+        return data
 
     def level_of(self, path: str) -> Level | None:
         """The level that the ecosystem's convention gives a file of tests, by its path."""

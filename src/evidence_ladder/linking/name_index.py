@@ -33,6 +33,8 @@ class _Names:
         self._end_lengths.add(len(end))
 
     def find(self, keys: Iterable[str]) -> "list[TestDefinition]":
+        if not (self._exact or self._templates):
+            return []
         for key in keys:
             if found := self._exact.get(key) or (self._templates and self._fitting(key)):
                 return found

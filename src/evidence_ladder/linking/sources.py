@@ -42,15 +42,37 @@ class _Glance(NamedTuple):
     extends: frozenset[str] = frozenset()  # those of other files
 
 
+class _FocusedTree:
+    """A Tree in which some files lack the tests that cannot matter."""
+
+    def __init__(self, tree: Tree, ids: IdIndex) -> None:
+        self._tree, self._ids = tree, ids
+        self.names: dict[str, str] = {}  # of the tests that do matter, for each of those files
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self._tree.paths
+
+    def has(self, path: str) -> bool:
+        return self._tree.has(path)
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        data, language = self._tree.read(path, limit), language_of(path)
+        if language and path in self.names:
+            return language.without_spare_tests(data, self.names[path], self._ids.mentions)
+        return data
+
+
 def placed_tests(
     reports: Sequence[JUnitReport], tree: Tree, root: str, directories: Mapping[str, str]
 ) -> list[PlacedTest]:
     """Return every test of the reports, with its file and its definitions."""
-    snapshot = Snapshot(tree)
     merged = merge_by_class(reports, Locator(tree, root, tree.paths, directories))
-    reader = SourceReader(snapshot, possible_test_files(tree, merged), IdIndex(()))
+    reader = SourceReader(tree, possible_test_files(tree, merged), IdIndex(()))
     classes = reader.place(merged)
-    catalog = Catalog(reader.relevant(classes, {tests.file: "" for tests in classes}), snapshot)
+    catalog = Catalog(
+        reader.relevant(classes, {}, {tests.file for tests in classes}), reader.snapshot
+    )
     placed: list[PlacedTest] = []
     for tests in classes:
         file, found = "" if tests.file.endswith("/") else tests.file, catalog.find_each(tests)
@@ -75,8 +97,10 @@ def possible_test_files(tree: Tree, classes: Sequence[TestClass]) -> list[str]:
 class SourceReader:
     """Decides, among the files that may hold tests, which ones to parse."""
 
-    def __init__(self, snapshot: Snapshot, paths: Sequence[str], ids: IdIndex) -> None:
-        self._snapshot, self._paths, self._ids = snapshot, paths, ids
+    def __init__(self, tree: Tree, paths: Sequence[str], ids: IdIndex) -> None:
+        self._tree, self._paths, self._ids = tree, paths, ids
+        self._focused = _FocusedTree(tree, ids)
+        self.snapshot = Snapshot(self._focused)
         self._sources: dict[str, TestSource] = {}
 
     def place(self, classes: Sequence[TestClass]) -> Sequence[TestClass]:
@@ -121,15 +145,25 @@ class SourceReader:
         return [tests._replace(file=file, tests=own) for file, own in by_file.items()]
 
     def relevant(
-        self, classes: Sequence[TestClass], wanted: Mapping[str, str]
+        self,
+        classes: Sequence[TestClass],
+        wanted: Mapping[str, str],
+        whole: Collection[str],
+        *,
+        may_focus: bool = True,
     ) -> dict[str, TestSource]:
         """Read the files that are wanted or mention an id, and those that share tests with them.
 
-        `wanted` has for each file the reported names of the tests that matter, one a line.
+        `wanted` has for some files the names of the tests that matter, one a line. In the files of
+        `whole`, any test may. Without `may_focus`, that holds for every file that is read.
         """
-        glances = _each(partial(self._glance, wanted), self._paths)
+        glances = _each(partial(self._glance, {*wanted, *whole}), self._paths)
         relevant = {path for path, glance in glances.items() if glance.is_relevant}
         relevant.update(self._heirs_of_code(classes, glances))
+        if may_focus:
+            for path in relevant.difference(whole):
+                if not self._ids.mentions(path):
+                    self._focused.names[path] = wanted.get(path, "")
         self._read(sorted(relevant), wanted)
         seen, new = set(relevant), relevant
         while new := self._users_of([self._sources[path] for path in new], glances) - seen:
@@ -141,7 +175,7 @@ class SourceReader:
 
     def _glance(self, wanted: Collection[str], path: str) -> _Glance:
         try:
-            text = lenient_text(self._snapshot.tree.read(path, SIZE_LIMIT))
+            text = lenient_text(self._tree.read(path, SIZE_LIMIT))
         except UnusableInput:
             return _Glance(is_relevant=True)
         classes = _CLASS.findall(text) if naming_of(path).inherits else []
@@ -182,7 +216,7 @@ class SourceReader:
     def _read(self, paths: Sequence[str], wanted: Mapping[str, str]) -> None:
         if not paths:
             return
-        files = self._snapshot.test_files
+        files = self.snapshot.test_files
 
         def read(path: str) -> tuple[TestSource, dict[int, Judgement]]:
             """Judge at once the tests that seem to matter. Later, the tree may be gone."""
@@ -201,7 +235,7 @@ class SourceReader:
 
     def _text(self, path: str) -> str:
         try:
-            return lenient_text(self._snapshot.tree.read(path, SIZE_LIMIT))
+            return lenient_text(self._tree.read(path, SIZE_LIMIT))
         except UnusableInput:
             return ""
 

@@ -123,7 +123,7 @@ class Node:
         return any(self.find(kinds))
 
     def is_within(self, other: "Node") -> bool:
-        return other.start <= self.start and self.end <= other.end
+        return other.start <= self.start and self.end <= other.end and self.data is other.data
 
     def inside_of(self, kinds: Container[str]) -> "Node":
         """Return the nearest node of those kinds around it, itself included."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.imports import OWN_OBJECT
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.languages.modules import Modules
+from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules
 from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.syntax.nodes import Node
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from evidence_ladder.testcode.tests import Test
 
 _MEMBER = re.compile(r"\.([A-Za-z_]\w*)")
-_COMMAND = re.compile(r"`|%x")  # Ruby's
+_COMMAND = re.compile(r"[`@$]|%x")  # Ruby's commands, and its variables that any hook may set
+_LOADS_CODE = re.compile(rb"\bimport\b")
 _PARAMETERS = ("parameters", "parameter")
 _NAMED_BY_FIELD = {"keyword_argument": "name", "element_value_pair": "key", "as_pattern": "alias"}
 
@@ -44,8 +45,8 @@ class _Search:
         test, file = self._test, self._file
         if file.tree.spoiled or not test.source.collected:
             return False
-        if any(not item.name and not self._is_plain(item.module) for item in file.version.imports):
-            return False  # it is loaded for its effect, as a polyfill is
+        if any(map(self._may_act_unnamed, file.version.imports)):
+            return False
         if any(assertion.relation is Relation.OTHER for assertion in test.assertions):
             return False  # a matcher may be the project's
         bases = (base for scope in test.source.scopes for base in scope.bases)
@@ -53,6 +54,12 @@ class _Search:
             return False
         self._pending += self._around()
         return self._follow()
+
+    def _may_act_unnamed(self, item: Import) -> bool:
+        """Return True for a polyfill, and for a wildcard that may hide a name of the language's."""
+        may_hide = item.name == ALL_NAMES and self._modules.plain_methods is None
+        is_plain = self._is_plain(".".join(filter(None, (item.module, item.member))))
+        return (may_hide or not item.name) and not is_plain
 
     def _around(self) -> Iterator[Node]:
         """Yield all that its file may run before it or around it: what is no test and no helper."""
@@ -83,6 +90,8 @@ class _Search:
             if self._is_from_elsewhere(name):
                 return False
             names.append(name)
+        if _LOADS_CODE.search(node.data, node.start, node.end):
+            return False
         local = set(self._locals(node))
         for name in names:
             first = name.partition(".")[0]
@@ -104,7 +113,7 @@ class _Search:
     def _is_from_elsewhere(self, name: str) -> bool:
         file, first = self._file, name.partition(".")[0]
         if first in file.version.imports_by_name:
-            return not self._is_plain_name(name)
+            return not self._is_plain_import(name)
         defined = self._modules.needs_no_import and file.files.imports.definition(file.path, first)
         return bool(defined and defined.path != file.path)
 
@@ -128,15 +137,19 @@ class _Search:
         return bool(found)
 
     def _is_plain_name(self, name: str) -> bool:
+        file, first = self._file, name.partition(".")[0]
+        if first in file.version.imports_by_name:
+            is_plain = self._is_plain_import(name)
+        else:
+            is_plain = bool(self._modules.plain_names.fullmatch(name))
+        # The project may have a module or a function of the same name.
+        return is_plain and file.files.imports.definition(file.path, first) is None
+
+    def _is_plain_import(self, name: str) -> bool:
         first, _, rest = name.partition(".")
-        imports = self._file.version.imports_by_name.get(first)
-        if imports:
-            paths = (".".join(filter(None, (item.module, item.member, rest))) for item in imports)
-            is_ours = self._file.files.imports.definition(self._file.path, first)
-            return all(map(self._is_plain, paths)) and not is_ours
-        if not self._modules.plain_names.fullmatch(name):
-            return False
-        return self._file.files.imports.definition(self._file.path, first) is None
+        imports = self._file.version.imports_by_name[first]
+        paths = (".".join(filter(None, (item.module, item.member, rest))) for item in imports)
+        return all(map(self._is_plain, paths))
 
     def _is_plain(self, module: str) -> bool:
         return bool(self._modules.plain_modules.match(module))

@@ -17,6 +17,7 @@ class JavaModules(Modules):
         r"java\.(?:math|time)\.|java\.util\.(?:\w*List|\w*Map|\w*Set|Arrays|Optional)\b"
         r"|org\.(?:junit(?:\.jupiter\.api)?|assertj\.core\.api)\."
         r"(?:Assert|Assertions|Test|Tag|DisplayName|Nested|Before\w*|After\w*)\b"
+        r"|org\.junit(?:\.jupiter\.api)?$"
     )
     plain_names = re.compile(
         r"(?:assert(?:That|Equals|NotEquals|True|False|Null|NotNull|Throws)|fail|Assertions|Test"

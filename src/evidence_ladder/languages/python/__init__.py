@@ -1,6 +1,7 @@
 """Python: where its tests are kept, and how they are named."""
 
 import re
+from collections.abc import Callable
 
 from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.python.naming import PythonNaming
@@ -17,6 +18,13 @@ class Python(Language):
 
     def encoding(self, data: bytes) -> str:
         return encoding_of(data, may_declare=True)
+
+    def without_spare_tests(
+        self, data: bytes, names: str, may_link: Callable[[str], bool]
+    ) -> bytes:
+        from evidence_ladder.languages.python.focus import without_spare_tests
+
+        return without_spare_tests(data, names, may_link)
 
 
 PYTHON = Python("Python", "py", "#")

@@ -20,7 +20,7 @@ class RustModules(Modules):
     plain_modules = re.compile(r"std\.(?:cmp|collections)\b")
     plain_names = re.compile(
         r"(?:assert(?:_eq|_ne)?|panic|println|format|vec|Ok|Err|Some|None|Option|Result|String|Vec"
-        r"|[iu](?:8|16|32|64|size))(?:\.\w+)*"
+        r"|test|should_panic|[iu](?:8|16|32|64|size))(?:\.\w+)*"
     )
     plain_methods = frozenset(
         {"len", "iter", "sum", "push", "clone", "unwrap", "unwrap_err", "to_string", "checked_sub"}
