@@ -37,6 +37,15 @@ def test_an_argument_on_a_line_of_its_own_goes_with_its_parameter():
     assert ported("test_a.py", old, new, [2], set()) == old
 
 
+def test_a_test_keeps_its_title():
+    test = (
+        "for (const n of all) {{\n  test({}, () => {{\n    expect(fee({})).toBe(1);\n  }});\n}}\n"
+    )
+    old, new = test.format("String(n)", "n"), test.format("`fee of ${n}`", "day, n")
+    adapted = ported("a.test.js", old.encode(), new.encode(), [], {"fee"})
+    assert adapted.decode() == test.format("String(n)", "day, n")
+
+
 def test_only_the_tests_that_do_not_fit_are_touched():
     old = b"from a import fee\ndef test_a():\n    fee(1)\ndef test_b():\n    tax(1)\n"
     new = b"from b import fee\ndef test_a():\n    fee(x, 1)\ndef test_b():\n    vat(1)\n"

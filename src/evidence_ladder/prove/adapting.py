@@ -235,4 +235,5 @@ def _takes_the_same_calls(before: list[str], after: list[str]) -> bool:
     )
     is_wrapped = any(new.startswith("{") != old.startswith("{") for old, new in zip(before, after))  # noqa: B905
     required = [part for part in after[len(before) :] if not re.search(r"[=?*]|\.\.\.", part)]
-    return not (has_moved or is_wrapped or required or len(after) < len(before))
+    takes_fewer = len(after) < len(before) and not re.search(r"\*|\.\.\.", "".join(after))
+    return not (has_moved or is_wrapped or required or takes_fewer)

@@ -161,14 +161,7 @@ class Comparer:
             if is_stuck:
                 break
         for row in absent:
-            own = (other.failure for other in now.rows.values() if other.file == row.file)
-            failure = next(filter(None, own), None) or next(iter(now.outside_tests), "")
-            if misfit and row.key not in now.rows and not self._is_in(files, row):
-                failure = misfit
-            if is_misfit(failure, self._suite):
-                judged.append(Judged(row, Fate.MISFIT, failure))
-            else:
-                judged.append(Judged(row, Fate.FAILS if failure else Fate.DOES_NOT_RUN, failure))
+            judged.append(self._not_run(row, now, files, misfit))
         failing = [row for row in failures if not is_misfit(failures[row], self._suite)]
         judged += [
             Judged(row, Fate.MISFIT, failures[row]) for row in failures if row not in failing
@@ -180,10 +173,17 @@ class Comparer:
                 failing = [row for row in failing if not now.passes(row)]
         return judged + [Judged(row, Fate.FAILS, failures[row]) for row in failing]
 
-    def _is_in(self, files: Files, row: Row) -> bool:
-        """Return False if the test was taken out, because it did not compile."""
-        content = files.get(row.source)
-        return content is None or row.steps[-1].encode() in content
+    def _not_run(self, row: Row, now: Rerun, files: Files, misfit: str) -> Judged:
+        """Judge a test that is skipped on the change's code, or in no report of it."""
+        if row.key in now.rows:
+            return Judged(row, Fate.DOES_NOT_RUN)
+        of_its_file = (r.failure for r in now.rows.values() if r.file == row.file and not r.steps)
+        failure = next(filter(None, of_its_file), None) or next(iter(now.outside_tests), "")
+        # Adapting may have taken it out, because it did not compile, or given it another name.
+        is_adapted = files.get(row.source) != self._side.files.get(row.source)
+        if is_misfit(failure, self._suite) or (is_adapted and not failure):
+            return Judged(row, Fate.MISFIT, failure or misfit)
+        return Judged(row, Fate.FAILS if failure else Fate.DOES_NOT_RUN, failure)
 
     def _failed_before(self, rows: Sequence[Row], now: Rerun) -> list[Judged]:
         """Judge the tests that fail with the base's code too."""

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
 from evidence_ladder.testcode import read_tests
@@ -17,11 +18,12 @@ _MOCKED = re.compile(
 )
 _NAMED_ARGUMENT = re.compile(r"\s*(\w+) ?[=:].*,\n")
 _TOKEN = re.compile(
+    r"`[^`\n]*`|"
     r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d[\w.]*|\w+|[=!<>]=+|=>|->|:=|\S"""
 )
 # What a test puts in and expects, and its own name.
 _VALUE = re.compile(
-    r"""(?P<text>["'].+)|(?P<number>-?\d.*)|(?P<truth>(?i:true|false))"""
+    r"""(?P<text>["'`].+)|(?P<number>-?\d.*)|(?P<truth>(?i:true|false))"""
     r"|(?P<comparison>[=!<>]=+|[<>])|(?P<negation>not|!)|(?P<name>[Tt]est\w+)"
     r"|(?P<check>(?i:assert|expect|require|raises|should|signals)\w*|to[A-Z]\w+|Fatalf?|Errorf?)"
     r"|(?P<error>\w*(?:Error|Exception)|Err[A-Z]\w*)"
@@ -59,6 +61,11 @@ def ported(path: str, old: bytes, new: bytes, lines: Collection[int], names: set
     old_imports, new_imports = import_lines(text), import_lines(source_file(path, new).text)
     old_words = set(_WORD.findall(text))
 
+    # A test keeps its title, by which its results are compared.
+    titles = {test.steps for test in read_tests(path, new).tests}
+    tests = read_tests(path, old).tests
+    heads = {t.line for t in tests if t.steps not in titles and ANY_TEXT in "".join(t.steps)}
+
     def choose(hunk: Hunk) -> str:
         if _are_all(hunk.old, hunk.old_lines, old_imports) and _are_all(
             hunk.new, hunk.new_lines, new_imports
@@ -66,6 +73,8 @@ def ported(path: str, old: bytes, new: bytes, lines: Collection[int], names: set
             is_still_needed = not hunk.new.strip() and not wanted.intersection(hunk.old_lines)
             return hunk.old if is_still_needed else hunk.new
         near = hunk.old_lines or range(hunk.old_lines.start - 1, hunk.old_lines.start + 1)
+        if heads.intersection(hunk.old_lines):
+            return hunk.old
         argument = _NAMED_ARGUMENT.fullmatch(hunk.old)
         if argument and argument[1] in names and not hunk.new:  # its parameter is gone
             return ""
