@@ -36,7 +36,7 @@ def test_a_fix_that_is_undone_with_its_test_changes_the_law(base):
     proved = kept(base, *report)
     assert (proved.status, proved.says()) == (
         1,
-        "refuted: 0 of 1 test of the base still pass",
+        "refuted: 0 of 1 test of the base still passes",
     )
     finding = check(base, *flags).finding("law-changed", "error")
     assert "test_law_adult_starts_at_18: assert (True, True) == (False, True)" in finding["detail"]
@@ -214,7 +214,7 @@ def test_a_test_that_reads_as_it_did_is_run_as_the_base_set_it_up(project, way):
     club(project, SET_UP[way] + other).commit()
     project.edit("src/club/door.py", "18", "16")
     write_tests(project, SET_UP[way].replace("17", "15"))
-    assert kept(project).says() == "refuted: 0 of 1 test of the base still pass"
+    assert kept(project).says() == "refuted: 0 of 1 test of the base still passes"
 
 
 @pytest.mark.slow

@@ -53,10 +53,12 @@ def link_tests(
     tree: RootedTree,
     change: Change | None = None,
     only_law: str | None = None,
+    only_reported: bool = False,
 ) -> Links:
     """Find each law's tests. One that `change` deleted is left out, whatever a report says.
 
-    With `only_law`, the tests of the other laws may be linked without their sources.
+    With `only_law`, the tests of the other laws may be linked without their sources. With
+    `only_reported`, the tests that no report holds are not looked for.
     """
     ids = IdIndex(law.id for law in manifest.laws)
     paths = possible_test_files(tree, classes)
@@ -90,4 +92,7 @@ def link_tests(
             whole.update(selected)
         else:
             wanted.update({path: f"{wanted.get(path, '')}\n{name}" for path in selected})
-    return linker.link(reader.relevant(classes, wanted, whole, may_focus=may_focus))
+    if only_reported:
+        whole.intersection_update(tests.file for tests in classes)
+    sources = reader.relevant(classes, wanted, whole, may_focus=may_focus)
+    return linker.link(sources, with_unrun=not only_reported)

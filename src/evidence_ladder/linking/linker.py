@@ -109,16 +109,19 @@ class Linker:
                 names.setdefault(tests.file, []).extend(notable)
         return {file: "\n".join(each) for file, each in names.items()}
 
-    def by_law(self, sources: Mapping[str, TestSource]) -> dict[str, list[LinkedTest]]:
+    def by_law(
+        self, sources: Mapping[str, TestSource], with_unrun: bool = True
+    ) -> dict[str, list[LinkedTest]]:
         catalog = Catalog(sources, self._snapshot)
         self._picked = catalog.picks(self._manifest)
         for number in range(len(self._classes)):
             self._link_class(number, catalog)
-        self._link_unrun(catalog.unrun(self._ran, self._unexplained))
+        if with_unrun:
+            self._link_unrun(catalog.unrun(self._ran, self._unexplained))
         return {law: sorted(tests, key=lambda test: test.id) for law, tests in self._by_law.items()}
 
-    def link(self, sources: Mapping[str, TestSource]) -> Links:
-        by_law = self.by_law(sources)
+    def link(self, sources: Mapping[str, TestSource], with_unrun: bool = True) -> Links:
+        by_law = self.by_law(sources, with_unrun)
         stale = [
             selector
             for selector, law in selectors_of(self._manifest)

@@ -173,7 +173,8 @@ class KeptProof:
         figures = {"tests": total, "failed": len(failed)}
         if any(share.unfinished for share in shares):
             figures[UNFINISHED] = 1
-        summary = f"{passed:,} of {count(total, 'test')} of the base still pass"
+        verb = "passes" if total == 1 else "pass"
+        summary = f"{passed:,} of {count(total, 'test')} of the base still {verb}"
         if not total and incomplete:
             summary = "none of the base's tests could be compared"
         elif not total:
@@ -188,18 +189,18 @@ class KeptProof:
 
     def _finding(self, law: Law, failed: Sequence[Judged], suite: Suite) -> ProofFinding:
         names, is_one = some([code(test.row.id) for test in failed]), len(failed) == 1
-        as_before = f"{names}, as the base has {'it' if is_one else 'them'},"
-        verb = "fails" if is_one else "fail"
-        message = f"{as_before} {verb} on this change's code: it changes what {law.id} holds."
+        old = f"The base's {'version' if is_one else 'versions'} of {names}"
+        fails = "fails" if is_one else "fail"
+        message = f"{old} {fails} on the new code, so the change breaks {law.id}."
         action = "Restore that behaviour, with its test."
         if all(test.fate is Fate.FAILED_BEFORE for test in failed):
             message = (
-                f"{as_before} {verb} before and after this change: the run passes only because "
-                f"the tests of {law.id} were edited."
+                f"{old} {fails} on the old and the new code. The run passes only because the "
+                f"change edits the tests of {law.id}."
             )
             action = "Restore the test, and make the code pass it."
         elif all(test.fate is Fate.DOES_NOT_RUN for test in failed):
-            message = f"{as_before} guarded {law.id}, and can no longer run on this change's code."
+            message = f"{old} guarded {law.id}, and can no longer run on the new code."
             action = "Undo what makes the test skip."
         detail = [f"{test.row.id}: {_gist(test, suite)}" for test in failed[:_MOST_SHOWN]]
         edits = dict.fromkeys(edit_key(*self._written_as(test.row)) for test in failed)

@@ -130,7 +130,8 @@ class Reruns:
         classes = merge_by_class(attempt.reports, Locator(tree, tree.root, tree.paths, folders))
         files = ReportFiles(dict.fromkeys(folders), ())
         laws: dict[tuple[str, str], set[str]] = {}
-        for law, tests in link_tests(classes, files, self._side.manifest, tree).by_law.items():
+        links = link_tests(classes, files, self._side.manifest, tree, only_reported=True)
+        for law, tests in links.by_law.items():
             for test in tests:
                 laws.setdefault((test.classname, test.name), set()).add(law)
         placed = placed_tests(attempt.reports, tree, tree.root, folders)
