@@ -142,9 +142,6 @@ class BaseSide:
         name = test_id.rpartition("::")[2].partition("[")[0]
         return any(t.status is Status.NOT_RUN and t.name == name for tests in linked for t in tests)
 
-    def batches_for(self, law: str) -> list[Batch]:
-        return self.batches(self.linked(law))
-
     def batches(self, tests: TestsByFile, *, by_name: bool = True) -> list[Batch]:
         """Make one run for each suite. A file that no runner of ours takes is left out."""
         picks: dict[Suite, list[Pick]] = {}

@@ -265,7 +265,7 @@ def _confined(tree: WorkTree, folder: str) -> tuple[CopyPlan, Confinement]:
     return plan, Confinement(launcher, environment, folder)
 
 
-def wrote_outside(attempt: Attempt) -> bool:
+def _wrote_outside(attempt: Attempt) -> bool:
     """Return True if a run seems to have failed because it may not write to the user's files."""
     return bool(_WRITE_REFUSED.search(attempt.output))
 
@@ -316,7 +316,7 @@ def refusal(message: str, attempt: Attempt, place: Place, action: str = "") -> U
     )
     if attempt.error:
         message, action = f"{message} {attempt.error}", attempt.error.findings[0].next
-    if wrote_outside(attempt):
+    if _wrote_outside(attempt):
         message += " A write was refused."
         action = (
             "`prove` runs tests in a copy, where the project itself, its installed packages and "
