@@ -58,7 +58,6 @@ class Matching:
         self._pair_untouched()
         self._pair_respelled()
         self._pair_moved()
-        self._drop_repeated_rows()
         self._drop_rows_of_products()
         self._drop_implied()
         self._pair_renamed()
@@ -76,7 +75,7 @@ class Matching:
         """Pair first what is untouched, where a test makes one claim twice.
 
         - assert ok(); if slow: assert ok()
-        + if slow: assert ok()
+        + if slow: assert ok(); assert ok()
         """
         self._pair(lambda check: (exact(check), check.written, check.conditions), within=True)
 
@@ -95,17 +94,6 @@ class Matching:
         + def test_b(): assert take(1) == 4
         """
         self._pair(exact, within=False)
-
-    def _drop_repeated_rows(self) -> None:
-        """Drop a new copy of a row, so that the row which it replaces counts as lost.
-
-        - [(3, 1), (8, 2)]
-        + [(3, 1), (3, 1)]
-        """
-        kept = {(test, check.text) for _, (check, test) in self.pairs if check.is_row}
-        for number, (check, test) in list(self.gained.items()):
-            if (test, check.text) in kept:
-                del self.gained[number]
 
     def _drop_rows_of_products(self) -> None:
         """Drop the rows of which each value is now a row of another of several stacked tables.
@@ -184,8 +172,8 @@ class Matching:
     def _pair_by_subject(self) -> None:
         """Pair the assertions of one test about one value.
 
-        - assert take(1) == 4
-        + assert take(1) > 0
+        - assert sold() == [7, 8, 9]
+        + assert sold() != []
         """
         self._pair(lambda check: None if check.is_row else check.subject or None, within=True)
 
@@ -224,7 +212,7 @@ class Matching:
         """Pair assertions about one call with the same inputs, in any test.
 
         - def test_a(): assert take(1) == 4
-        + def test_b(): assert take(1) == 5
+        + def test_b(): assert take(1) > 0
         """
         self._pair(lambda check: check.subject if check.inputs else None, within=False)
 

@@ -174,7 +174,7 @@ class Scope:
                 for name in words & definers.keys()
                 if any(path != user and _is_loaded(path, user, words) for path in definers[name])
             }
-            if used:
+            if used and (used := used - self._base.helpers(user).keys()):  # it has its own
                 self.paths.add(user)
                 self._disturb(user, used)
 
@@ -232,10 +232,9 @@ def _may_see(user: str, path: str) -> bool:
 def _is_loaded(path: str, user: str, words: Collection[str]) -> bool:
     """Return True if `user` names the file, shares its package, or has a runner load it."""
     folder, name = posixpath.split(path)
-    language = language_of(path)
-    if language is not language_of(user):
+    if not _may_see(user, path):
         return False
-    if language and language.shares_names_in_folder and posixpath.dirname(user) == folder:
+    if path.endswith(".go") and posixpath.dirname(user) == folder:
         return True
     if words_in(name.partition(".")[0].encode()).issubset(words):
         return True

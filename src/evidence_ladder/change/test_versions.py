@@ -33,6 +33,7 @@ _MAY_STOP_A_CHECK = re.compile(
     r"|(?i:\w*(?:skip|xfail|pending|omit|assum|exit|abort)\w*)"
 )
 _IMPORTS = (b"import ", b"from ", b"use ")
+_COMMENT_LINE = re.compile(rb"^[ \t]*(?://|/?\*|# ).*", re.MULTILINE)
 _RECENT_FILES = 4
 _CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
 
@@ -119,7 +120,7 @@ class Side:
         lines = (text for line, text in enumerate(rest.split(b"\n"), 1) if line not in inside)
         # An import says nothing of which test uses a name, unless it gives it another.
         around = (text for text in lines if b" as " in text or not text.startswith(_IMPORTS))
-        return helpers, words_in(b"\n".join(around))
+        return helpers, words_in(_COMMENT_LINE.sub(b"", b"\n".join(around)))
 
     def ancestors(self, path: str) -> Iterator[str]:
         """Yield the other files of tests that define a base of one of this file's classes."""

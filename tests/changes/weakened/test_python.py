@@ -284,11 +284,23 @@ REWRITES = {
             *(TAKES, body(*takes("n", "left"), table=[(1, 4), (2, 3)], names="n, left")),
         ),
         "a refusal lost on the way to a table": (REFUSES, body(*refuses("n"), table=[0, None])),
+        "dropped, while another test with the same assertion is converted to plain asserts": (
+            body("assert a(1)", "self.assertEqual(left(), 4)")
+            + body("self.assertEqual(left(), 4)", name="test_more"),
+            body("assert a(1)") + body("assert left() == 4", name="test_more"),
+        ),
         "a call of an inner helper dropped": (body(*INNER, "leaves(2, 3)"), body(*INNER)),
     },
     LOOSENED: {
         "to its length": (body("assert take(1) == [7, 8]"), body("assert len(take(1)) == 2")),
         "to one element": (body("assert take(1) == [7, 8]"), body("assert take(1)[0] == 7")),
+        "a whole list to anything but none": (
+            *(body("assert sold() == [7, 8, 9]"), body("assert sold() != []")),
+        ),
+        "to a bound, on the way to another test": (
+            body("assert take(1) == 4", CLEAN) + body("assert ok(2)", name="test_more"),
+            body(CLEAN) + body("assert ok(2)", "assert take(1) > 2", name="test_more"),
+        ),
         "all to any": (body("assert all(sold(1))"), body("assert any(sold(1))")),
     },
     ALTERED: {
@@ -382,6 +394,11 @@ REWRITES = {
             "def fill():\n    for n in [7, 8]:\n        add(n)\n" + body("fill()", CLEAN),
             body("add_all(7, 8)", CLEAN),
         ),
+        "a branch moved above an assertion that it repeats": (
+            body(CLEAN, "if windows():", "    flush()", f"    {CLEAN}"),
+            body("if windows():", "    flush()", f"    {CLEAN}", CLEAN),
+        ),
+        "both sides renamed": (body("assert debit == credit"), body("assert owed == paid")),
         "bounds chained": (
             *(body("assert take(1) > 0", "assert take(1) < 5"), body("assert 0 < take(1) < 5")),
         ),
