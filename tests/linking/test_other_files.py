@@ -49,6 +49,13 @@ ELSEWHERE = {
         },
         case("A holds", classname="spec.a_spec", file="spec/a_spec.rb"),
     ),
+    "a comment above their inclusion": (
+        {
+            "spec/support/a.rb": 'shared_examples "rules" do\n  it("holds") {}\nend\n',
+            "spec/a_spec.rb": 'describe A do\n  # LAW-stock\n  it_behaves_like "rules"\nend\n',
+        },
+        case("A behaves like rules holds", classname="spec.a_spec", file="spec/a_spec.rb"),
+    ),
     "a mixin of Minitest": (
         {
             "test/support/rules.rb": "module Rules\n  # LAW-stock\n  def test_a; end\nend\n",

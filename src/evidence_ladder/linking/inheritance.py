@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.model.source import Scope, SourceTest, TestSource
+from evidence_ladder.model.source import INCLUDED, Scope, SourceTest, TestSource
 from evidence_ladder.snapshot import Snapshot
 
 _TEST_CLASS = re.compile(r"Test.*|.*(?:Tests?|TestCase|IT)")
@@ -22,7 +22,8 @@ class Inheritance:
 
     def __init__(self, sources: Mapping[str, TestSource], snapshot: Snapshot | None) -> None:
         self._sources, self._snapshot = sources, snapshot
-        self._members: dict[str, dict[tuple[str, ...], list[SourceTest]]] = {}
+        self._members: dict[str, dict[tuple[Scope, ...], list[SourceTest]]] = {}
+        self._shared_by_file: dict[str, dict[str, list[SourceClass]]] = {}
         self._classes_by_file: dict[str, dict[str, SourceClass]] = {}
 
     def members(self, owner: SourceClass) -> list[SourceTest]:
@@ -31,8 +32,8 @@ class Inheritance:
         if source.path not in self._members:
             by_owner = self._members[source.path] = {}
             for test in source.tests:
-                by_owner.setdefault(test.steps[:-1], []).append(test)
-        return self._members[source.path].get(tuple(scope.name for scope in owner.scopes), [])
+                by_owner.setdefault(test.scopes, []).append(test)
+        return self._members[source.path].get(owner.scopes, [])
 
     def runs_its_tests(self, heir: SourceClass) -> bool:
         """Return True if its runner surely collects it: it is named so, and nothing extends it."""
@@ -47,12 +48,14 @@ class Inheritance:
             current = pending.pop(0)
             for name in current.scopes[-1].bases:
                 base = self._base(name, current)
-                if base and (key := (base.source.path, base.scopes[-1].name)) not in found:
+                if base and (key := (base.source.path, name.rpartition(".")[2])) not in found:
                     found[key] = base
                     pending.append(base)
         return list(found.values())
 
     def _base(self, name: str, heir: SourceClass) -> SourceClass | None:
+        if name.startswith(INCLUDED):
+            return self._shared_group(name.removeprefix(INCLUDED), heir.source)
         path, last = heir.source.path, name.rpartition(".")[2]
         own = self._classes_in(heir.source).get(last)
         if own and own.scopes != heir.scopes and name == last:
@@ -69,6 +72,24 @@ class Inheritance:
             if name.partition(".")[0] in self._snapshot.file(path).imports_by_name:
                 return None
         return self._nearest(last, path)
+
+    def _shared_group(self, name: str, user: TestSource) -> SourceClass | None:
+        """Find shared examples in a file, or else in its support. None if there are several."""
+        groups = self._shared_in(user).get(name, [])
+        if not groups and self._snapshot:
+            files = self._snapshot.test_files
+            support = map(files.source, files.imports.support_of(user.path))
+            groups = [
+                group for source in support for group in self._shared_in(source).get(name, ())
+            ]
+        return groups[0] if len(groups) == 1 else None
+
+    def _shared_in(self, source: TestSource) -> dict[str, list[SourceClass]]:
+        if source.path not in self._shared_by_file:
+            groups = self._shared_by_file[source.path] = {}
+            for scopes in dict.fromkeys(test.scopes for test in source.tests if test.scopes):
+                groups.setdefault(scopes[-1].shared_as, []).append(SourceClass(source, scopes))
+        return self._shared_by_file[source.path]
 
     def _nearest(self, name: str, near: str) -> SourceClass | None:
         """Return the nearest class of that name, if one is nearest."""

@@ -7,6 +7,7 @@ from evidence_ladder.model.laws import Level
 
 # Stands in a name for text that is known only at run time: `%i`, `${qty}`, a variable.
 ANY_TEXT = "\0"
+INCLUDED = "\1"  # opens a base that is no class, but the name of some shared examples
 SIZE_LIMIT = 10 << 20  # bytes; a larger source file is not read
 
 

@@ -20,6 +20,7 @@ _TRUE_UNLESS_EMPTY = frozenset(
 )
 _COMPARISONS = {"==": eq, "===": eq, "!=": ne, "!==": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _KEYS = frozenset({"property_identifier", "hash_key_symbol"})
+_SMALL_NUMBER = re.compile(r"\d{1,18}")
 _SIZE = re.compile(r"len\(.*\)|.*\.(?:length|(?:length|size|len)\(\))", re.DOTALL)
 _AT_LEAST = re.compile(r"Greater(?:ThanOr|Or)?Equal|\.least\(")
 _CONTRARIES = ({"==", "!="}, {"===", "!=="}, {"is", "is not"}, {"in", "not in"})
@@ -78,7 +79,7 @@ class Evaluator:
         return True
 
     def truth(self, node: Node) -> bool | None:
-        """Whether a condition is always true or always false. None if only a run can tell."""
+        """Say whether a condition is always true or always false. None if only a run can tell."""
         node = self._grammar.unwrapped(node)
         if node.kind in self._kinds.literals:
             return truth_of_literal(node.text)
@@ -89,21 +90,28 @@ class Evaluator:
         if node.kind in self._kinds.strings:
             has_text = bool(self._grammar.string(node).strip(ANY_TEXT))
             return has_text if has_text or self.is_constant(node) else None
-        operator, operands = self._grammar.operation(node)
+        return self._truth_of_operation(*self._grammar.operation(node))
+
+    def _truth_of_operation(self, operator: str, operands: Sequence[Node]) -> bool | None:
         if operator in ("!", "not"):
             truth = self.truth(operands[0])
             return None if truth is None else not truth
         if operator in ("or", "||", "and", "&&"):
-            decisive = operator in ("or", "||")
-            truths = {self.truth(operand) for operand in operands}
-            if decisive in truths or self._are_contrary(*operands):
-                return decisive
-            return None if None in truths else not decisive
-        if operator in _COMPARISONS and all(re.fullmatch(r"\d{1,18}", x.text) for x in operands):
-            return bool(_COMPARISONS[operator](*(int(one.text) for one in operands)))
+            return self._truth_of_either(operands, decisive=operator in ("or", "||"))
+        if operator in _COMPARISONS and all(
+            _SMALL_NUMBER.fullmatch(side.text) for side in operands
+        ):
+            return bool(_COMPARISONS[operator](*(int(side.text) for side in operands)))
         if len(operands) == 2 and not truth_of_literal(operands[1].text):
             return self._against_nothing(operator, operands[0].text)
         return None
+
+    def _truth_of_either(self, operands: Sequence[Node], *, decisive: bool) -> bool | None:
+        """One true operand settles `or`, and one false operand settles `and`."""
+        truths = {self.truth(operand) for operand in operands}
+        if decisive in truths or self._are_contrary(*operands):
+            return decisive
+        return None if None in truths else not decisive
 
     def _are_contrary(self, left: Node, right: Node) -> bool:
         """`a` and `not a`, or `a == b` and `a != b`."""

@@ -86,26 +86,36 @@ class _Parsed:
         return self._in_code(path, offset, byte)
 
     def _in_code(self, path: list[Node], offset: int, byte: int) -> Mention | None:
-        kinds, line = self._grammar.kinds, self._tree.line(byte)
+        kinds = self._grammar.kinds
         functions = [depth for depth, node in enumerate(path) if node.kind in kinds.functions]
         inner = path[functions[-1] + 1 :] if functions else path
         if is_error_text(self._grammar, inner):
             return None
         call = _first(inner, kinds.calls)
         text = self._data[call.start : call.end].decode() if call else _line_at(self.text, offset)
-        value = next((node for node in reversed(inner) if node in self._holders), ABSENT)
-        holder = _EXPORTS.sub("", self._holders[value]) if value else ""
         key = "" if call else _key_before(inner, byte)
-        if key and not (holder or functions) and (value or path[0].kind == "export_statement"):
-            return Mention(line, False, key)  # a module's own exports: `module.exports = {…}`
-        if value:
-            # A counter that a module only creates never counts, unless it has a function to ask.
-            runs = call and (functions or holder == "_" or value.holds(kinds.functions))
-            return Mention(line, bool(runs), holder or None, text if call else "", key)
-        is_string = bool(_first(path, kinds.strings))
-        is_defined = not is_string and any(node in self._definitions for node in inner)
-        is_only_listed = not (is_string or call or functions)  # as in a list of exports
-        return None if is_defined or is_only_listed else Mention(line, True, None, text)
+        mention = Mention(self._tree.line(byte), True, None, text, key)
+        if value := next((node for node in reversed(inner) if node in self._holders), None):
+            return self._given_to_a_name(mention, value, call, is_local=bool(functions))
+        if key and not functions and path[0].kind == "export_statement":
+            return Mention(mention.line, False, key)  # `export default {…}`
+        is_use = _first(path, kinds.strings) or self._is_read(inner, bool(call or functions))
+        return mention._replace(key="") if is_use else None
+
+    def _given_to_a_name(
+        self, mention: Mention, value: Node, call: Node, is_local: bool
+    ) -> Mention:
+        holder = _EXPORTS.sub("", self._holders[value])
+        if mention.key and not (holder or is_local):
+            return Mention(mention.line, False, mention.key)  # `module.exports = {…}`
+        # A counter that a module only creates never counts, unless it has a function to ask.
+        runs = is_local or holder == "_" or value.holds(self._grammar.kinds.functions)
+        text = mention.call if call else ""
+        return Mention(mention.line, bool(call) and runs, holder or None, text, mention.key)
+
+    def _is_read(self, around: Sequence[Node], runs: bool) -> bool:
+        """Return False for a name that is being defined, or is only listed, as among exports."""
+        return runs and not any(node in self._definitions for node in around)
 
     def _path_to(self, offset: int) -> Iterator[Node]:
         node = self._tree.root

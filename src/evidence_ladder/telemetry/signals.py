@@ -15,7 +15,7 @@ from evidence_ladder.languages.kinds import (
 from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.signals import SignalPattern, series_name
 from evidence_ladder.model.text import lenient_text
@@ -33,31 +33,38 @@ _MOST_ALIASES = 4  # constants between a name and its use
 def find_signals(
     manifest: Manifest, code: Mapping[str, LawCode], links: Links, tree: Tree
 ) -> dict[str, Place]:
-    """Where each signal, as the manifest writes it, is emitted; if it is."""
+    """Find where each signal, as the manifest writes it, is emitted; if it is."""
     laws = [law for law in manifest.laws if law.signals]
-    wanted = _Wanted(signal for law in laws for signal in law.signals)
     if not laws:
         return {}
-    # The laws' own files are the likeliest, so they go first.
-    own = dict.fromkeys(path for law in laws for path in code[law.id].files)
-    named = {entry.glob for law in laws for entry in law.files if not entry.excludes}
-    paths = [path for path in {**own, **dict.fromkeys(tree.paths)} if _counts(path, own, named)]
+    wanted = _Wanted(signal for law in laws for signal in law.signals)
+    paths = _paths_to_search(laws, code, tree)
     production = _Production(tree, paths, links)
     found: dict[str, Place] = {}
     for path in paths:
         named_here = wanted.named_in(lenient_text(tree.read(path)))
-        if all(signal in found for _, signal, _ in named_here):  # and it need not be parsed
-            continue
-        for offset, signal, pattern in wanted.named_in(production.source(path).text):
-            mention = None if signal in found else production.mention(path, offset)
-            if mention and production.emits(path, mention, pattern.values):
-                found[signal] = Place(path, mention.line)
+        if any(signal not in found for _, signal, _ in named_here):  # else it need not be parsed
+            _add_emitted(found, path, wanted, production)
         if len(found) == len(wanted):
             return found
-    missing = {
-        signal: pattern for signal, pattern in wanted.patterns.items() if signal not in found
-    }
-    return {**dict(_with_prefixes(missing, paths, tree, production)), **found}
+    missing = {name: pattern for name, pattern in wanted.patterns.items() if name not in found}
+    return dict(_with_prefixes(missing, paths, tree, production)) | found
+
+
+def _paths_to_search(laws: Sequence[Law], code: Mapping[str, LawCode], tree: Tree) -> list[str]:
+    """The laws' own files are the likeliest, so they go first."""
+    own = dict.fromkeys(path for law in laws for path in code[law.id].files)
+    named = {entry.glob for law in laws for entry in law.files if not entry.excludes}
+    return [path for path in own | dict.fromkeys(tree.paths) if _counts(path, own, named)]
+
+
+def _add_emitted(
+    found: dict[str, Place], path: str, wanted: "_Wanted", production: "_Production"
+) -> None:
+    for offset, signal, pattern in wanted.named_in(production.source(path).text):
+        mention = None if signal in found else production.mention(path, offset)
+        if mention and production.emits(path, mention, pattern.values):
+            found[signal] = Place(path, mention.line)
 
 
 def _with_prefixes(

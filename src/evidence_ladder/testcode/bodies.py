@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from evidence_ladder.syntax.assertions import Assertion, Relation, relation_of_operator
+from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import ABSENT, Node
 from evidence_ladder.testcode.declarations import Declaration
 from evidence_ladder.testcode.walk import Walk, sounds_asserting
@@ -191,6 +192,27 @@ class Body:
 
 def body_of(function: Declaration) -> Body:
     return function.file.body(function.value["body"])
+
+
+def own_body(file: "TestFile", test: Block) -> Body:
+    """Return a test's body. In `it("takes", takes)`, that is of the function which it names."""
+    if not test.body:
+        for argument in test.node["arguments"].children:
+            if argument.kind in file.kinds.names:
+                found = file.definition(argument.text, argument)
+                if found and found.is_function and not _is_parameter(argument):
+                    return body_of(found)
+    return file.body(test.body, [inner.node for inner in test.inner])
+
+
+def _is_parameter(name: Node) -> bool:
+    """Return True if a function or a loop around a name may give it another value."""
+    holder = name
+    while holder := holder.parent:
+        head = holder["parameters"] or holder["parameter"] or holder["left"]
+        if any(word == name.text for word in re.findall(r"[\w$]+", head.text)):
+            return True
+    return False
 
 
 def given_values(

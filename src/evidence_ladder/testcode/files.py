@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
 from evidence_ladder.languages.imports import OWN_OBJECT, Defined, Imports
@@ -19,7 +19,9 @@ from evidence_ladder.testcode.bodies import Body
 from evidence_ladder.testcode.declarations import Declaration, Declarations
 from evidence_ladder.testcode.descriptions import describe
 from evidence_ladder.testcode.tests import Test, hooks_in
-from evidence_ladder.testcode.tokens import Speller, Tokens
+
+if TYPE_CHECKING:
+    from evidence_ladder.testcode.tokens import Speller, Tokens
 
 _SILENCER = re.compile(
     rb"\.only\b|\bf(?:it|describe)\b|\bfocus\b|importorskip|allow_module_level|pytestmark"
@@ -155,10 +157,12 @@ class TestFile:
         return Declarations(self)
 
     @cached_property
-    def speller(self) -> Speller:
+    def speller(self) -> "Speller":
+        from evidence_ladder.testcode.tokens import Speller
+
         return Speller(self)
 
-    def tokens(self, node: Node, *, with_values: bool = True) -> Tokens:
+    def tokens(self, node: Node, *, with_values: bool = True) -> "Tokens":
         """Spell a node out, whatever its layout. `with_values` puts values for variables."""
         return self.speller.tokens(node) if with_values else self.speller.as_written(node)
 
@@ -279,7 +283,7 @@ class TestFile:
         language = self.version.language
         return bool(language and language.test_files.search(posixpath.basename(self.path)))
 
-    def gates(self, holder: Node) -> set[Tokens]:
+    def gates(self, holder: Node) -> "set[Tokens]":
         """Spell the decorators, conditions and exits by which a node may keep out a test in it."""
         if holder not in self._gates:
             nodes = filter(None, self._gates_of(holder))
@@ -287,7 +291,7 @@ class TestFile:
         return self._gates[holder]
 
     @cached_property
-    def _gates(self) -> dict[Node, set[Tokens]]:
+    def _gates(self) -> "dict[Node, set[Tokens]]":
         return {}
 
     def _gates_of(self, holder: Node) -> Iterator[Node]:

@@ -1,7 +1,7 @@
 """Whether a test can fail, and whether it expects an error, by itself or through its helpers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.imports import OWN_OBJECT
@@ -12,7 +12,7 @@ from evidence_ladder.syntax.blocks import Block, Row
 from evidence_ladder.syntax.conditions import Evaluator
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode import http_statuses
-from evidence_ladder.testcode.bodies import Body, body_of, given_values
+from evidence_ladder.testcode.bodies import Body, body_of, given_values, own_body
 from evidence_ladder.testcode.declarations import Declaration
 from evidence_ladder.testcode.walk import sounds_asserting
 
@@ -28,6 +28,7 @@ _TEST_SUPPORT = re.compile(
     r"(?![a-z]|$)|/.*(?:helper|util)s?$|(?:^|\.)(?:tests?|testing|conftest|helpers?)$",
     re.IGNORECASE,
 )
+_NAMES_AN_ERROR = re.compile(r"Err|Exception|[Ff]ail|[Ii]nvalid")
 _CALLED_NAME = re.compile(rb"[A-Za-z_]\w*+(?=[ (!<]|$)", re.MULTILINE)
 
 
@@ -65,27 +66,6 @@ def _by_row(judgement: Judgement, body: Body, test: Block) -> Judgement:
     )
 
 
-def own_body(file: "TestFile", test: Block) -> Body:
-    """Return a test's body. In `it("takes", takes)`, that is of the function which it names."""
-    if not test.body:
-        for argument in test.node["arguments"].children:
-            if argument.kind in file.kinds.names:
-                found = file.definition(argument.text, argument)
-                if found and found.is_function and not _is_parameter(argument):
-                    return body_of(found)
-    return file.body(test.body, [inner.node for inner in test.inner])
-
-
-def _is_parameter(name: Node) -> bool:
-    """Return True if a function or a loop around a name may give it another value."""
-    holder = name
-    while holder := holder.parent:
-        head = holder["parameters"] or holder["parameter"] or holder["left"]
-        if any(word == name.text for word in re.findall(r"[\w$]+", head.text)):
-            return True
-    return False
-
-
 # Whether it can fail
 
 
@@ -94,19 +74,37 @@ def _by_assertions(body: Body, test: Block) -> Judgement:
         return _SOUND
     walk = body.walk
     has_idle_assertions = any(not item.live or body.is_own(item) for item in walk.assertions)
-    checks_in_vain = False
-    for call, is_dropped in body.calls(walk):
-        # Beside assertions that cannot fail, a call whose value is kept only sets the test up.
-        if not (has_idle_assertions and _is_kept(body, call)) and _may_fail(body, call):
-            if not is_dropped:
-                return _SOUND
-            checks_in_vain = True
-    reached = (inner for inner in test.inner if inner.is_test and inner.node not in walk.unreached)
-    subtests = [judge(body.file, inner) for inner in reached]
-    if walk.throws_in_the_end or any(not (inner.hollow or inner.smoke) for inner in subtests):
+    is_any_dropped = False
+    for is_dropped in _checking_calls(body, only_statements=has_idle_assertions):
+        if not is_dropped:
+            return _SOUND
+        is_any_dropped = True
+    if walk.throws_in_the_end:
         return _SOUND
-    is_hollow = checks_in_vain or has_idle_assertions or _does_nothing(body)
-    return _HOLLOW if is_hollow and all(inner.hollow for inner in subtests) else _SMOKE
+    is_hollow = is_any_dropped or has_idle_assertions or _does_nothing(body)
+    return _with_subtests(body, test, _HOLLOW if is_hollow else _SMOKE)
+
+
+def _checking_calls(body: Body, *, only_statements: bool) -> Iterator[bool]:
+    """Yield, for each call that may fail, whether its failure is caught and dropped.
+
+    Beside assertions that cannot fail, a call whose value is kept only sets the test up.
+    """
+    for call, is_dropped in body.calls(body.walk):
+        if not (only_statements and _is_kept(body, call)) and _may_fail(body, call):
+            yield is_dropped
+
+
+def _with_subtests(body: Body, test: Block, own: Judgement) -> Judgement:
+    """A test is as good as the best of the subtests that it reaches."""
+    for subtest in test.inner:
+        if subtest.is_test and subtest.node not in body.walk.unreached:
+            judgement = judge(body.file, subtest)
+            if judgement.smoke:
+                own = _SMOKE
+            elif not judgement.hollow:
+                return _SOUND
+    return own
 
 
 def _is_kept(body: Body, call: Node) -> bool:
@@ -242,18 +240,25 @@ def _helper_expects_error(
     if not _expects_error(inner, {}, depth):
         return False
     # `check(5)` expects no error of `def check(n, error=None)`, though `check(9, ValueError)` does.
-    truth = Evaluator(body.file.grammar, known).truth
-    settled = {name: truth(value) for name, (_, value) in given.items()}
-    inside = {name: holds for name, holds in settled.items() if holds is not None}
-    for name, (_, value) in given.items():  # `run(t, tc)` has the fields of `tc`
-        for field, holds in known.items():
-            if field.startswith(f"{value.text}."):
-                inside[name + field.removeprefix(value.text)] = holds
+    inside = _known_inside(body, {name: value for name, (_, value) in given.items()}, known)
     if not _expects_error(inner, inside, depth):
         return False
-    # What hangs on a value that we cannot read counts only if the call names an error.
-    is_conditional = all(
-        inner.conditions(item.node) for item in inner.assertions if item.relation is Relation.RAISES
-    ) and any(item.relation is Relation.RAISES for item in inner.assertions)
-    names_an_error = re.search(r"Err|Exception|[Ff]ail|[Ii]nvalid", call["arguments"].text)
-    return not is_conditional or any(inside.values()) or bool(names_an_error)
+    raising = [item.node for item in inner.assertions if item.relation is Relation.RAISES]
+    if not raising or not all(map(inner.conditions, raising)):
+        return True
+    # What depends on a value that we cannot read counts only if the call names an error.
+    return any(inside.values()) or bool(_NAMES_AN_ERROR.search(call["arguments"].text))
+
+
+def _known_inside(
+    caller: Body, given: Mapping[str, Node], known: Mapping[str, bool]
+) -> dict[str, bool]:
+    """Say which of a helper's parameters, and of their fields, are surely true or false."""
+    truth, inside = Evaluator(caller.file.grammar, known).truth, {}
+    for name, value in given.items():
+        if (holds := truth(value)) is not None:
+            inside[name] = holds
+        for field, is_set in known.items():  # `run(t, tc)` has the fields of `tc`
+            if field.startswith(f"{value.text}."):
+                inside[name + field.removeprefix(value.text)] = is_set
+    return inside

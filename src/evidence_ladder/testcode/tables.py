@@ -1,11 +1,11 @@
 """The rows that a test is run for: of its parameters, and of the loops around and within it."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.syntax.blocks import Block
-from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.nodes import ABSENT, Node
 
 if TYPE_CHECKING:
     from evidence_ladder.testcode.files import TestFile
@@ -73,25 +73,30 @@ def _made_by_calls(file: "TestFile", function: Node) -> Iterator[FoundRow]:
 
 
 def _before(file: "TestFile", node: Node) -> Iterator[FoundRow]:
-    """The tables in the decorators of a definition, or in the `each(…)` before a title."""
-    whole = node.parent
+    """Yield the rows in the decorators of a definition, or in the `each(…)` before a title."""
+    whole, heads = node.parent, []
     if whole.kind in file.kinds.calls:
         heads = [whole["function"]]
-    else:
-        heads = [one for one in whole.children if one.kind == "decorator"] if _is_head(node) else []
-    for call in (call for head in heads for call in head.find(file.kinds.calls, stop=bool)):
-        callee = file.grammar.call(call)
-        if callee.name in _MAKES_UP_ROWS:
-            yield FoundRow(file, call, is_computed=True)
-        elif callee.name in _TAKES_A_TABLE and call != node:
-            keywords = [one for one in callee.arguments if one["name"] and one["value"]]
-            named = [one["value"] for one in keywords if one["name"].text in _TABLE_KEYWORDS]
-            for table in (named or [one for one in callee.arguments if one not in keywords])[-1:]:
-                yield from _table(file, table)
+    elif whole["definition"] == node:
+        heads = [child for child in whole.children if child.kind == "decorator"]
+    for head in heads:
+        for call in head.find(file.kinds.calls, stop=bool):
+            callee = file.grammar.call(call)
+            if callee.name in _MAKES_UP_ROWS:
+                yield FoundRow(file, call, is_computed=True)
+            elif callee.name in _TAKES_A_TABLE and call != node:
+                yield from _table(file, _table_among(callee.arguments))
 
 
-def _is_head(node: Node) -> bool:
-    return node.parent["definition"] == node
+def _table_among(arguments: Sequence[Node]) -> Node:
+    """Return the argument that its keyword calls a table, else the last that has no keyword."""
+    last = ABSENT
+    for argument in arguments:
+        if not (argument["name"] and argument["value"]):
+            last = argument
+        elif argument["name"].text in _TABLE_KEYWORDS:
+            return argument["value"]
+    return last
 
 
 def _looped_over(file: "TestFile", node: Node) -> Iterator[FoundRow]:
@@ -119,28 +124,41 @@ def _table(file: "TestFile", node: Node) -> list[FoundRow]:
 
 
 def _rows(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:
-    """The elements of the literal table that an expression stands for, if it stands for one."""
+    """Yield the elements of the literal table that an expression stands for, if there is one."""
     kinds, node = file.kinds, file.grammar.unwrapped(node)
     if not node or not depth:
         return
     if node.kind in kinds.collections:
-        for row in node.children:
-            is_spread = row.text.startswith(("*", "..."))
-            yield from _rows(file, row.first, depth - 1) if is_spread else [FoundRow(file, row)]
+        yield from _elements(file, node, depth)
     elif node.kind in kinds.names:
         yield from _named(file, node.text, node, depth)
     elif node.kind in kinds.calls:
         yield from _returned(file, node, depth)
-    elif clauses := [one for one in node.children if one.kind == "for_in_clause"]:
-        is_filtered = bool(node.child({"if_clause"}))
-        rows = [row for one in clauses for row in _rows(file, one["right"], depth - 1)]
-        for found in rows or [FoundRow(file, node, is_computed=True)]:
-            yield found._replace(is_filtered=is_filtered)
+    elif node.child({"for_in_clause"}):
+        yield from _of_comprehension(file, node, depth)
     elif node["attribute"] or node["property"] or node["field"]:  # `self.CASES`
         yield from _named(file, node.text.rpartition(".")[2], node, depth)
     elif node.kind not in kinds.strings | kinds.functions and not _TAKES_A_PART.match(node.kind):
         for part in node.children:  # a sum of tables, a cast, a type before its elements
-            yield from _rows(file, part, depth - 1) if part != node["type"] else ()
+            if part != node["type"]:
+                yield from _rows(file, part, depth - 1)
+
+
+def _elements(file: "TestFile", table: Node, depth: int) -> Iterator[FoundRow]:
+    for row in table.children:
+        if row.text.startswith(("*", "...")):
+            yield from _rows(file, row.first, depth - 1)
+        else:
+            yield FoundRow(file, row)
+
+
+def _of_comprehension(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:
+    rows: list[FoundRow] = []
+    for clause in node.children:
+        if clause.kind == "for_in_clause":
+            rows += _rows(file, clause["right"], depth - 1)
+    for row in rows or [FoundRow(file, node, is_computed=True)]:
+        yield row._replace(is_filtered=bool(node.child({"if_clause"})))
 
 
 def _returned(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:

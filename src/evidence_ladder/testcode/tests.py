@@ -9,9 +9,7 @@ from evidence_ladder.model.source import Judgement, SourceTest
 from evidence_ladder.syntax.assertions import Assertion
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import TOO_DEEP, Node
-from evidence_ladder.testcode.bodies import Body, body_of
-from evidence_ladder.testcode.judgement import judge, own_body
-from evidence_ladder.testcode.reach import is_self_contained
+from evidence_ladder.testcode.bodies import Body, body_of, own_body
 
 if TYPE_CHECKING:
     from evidence_ladder.testcode.checks import Check
@@ -33,6 +31,9 @@ class Test:
 
     @cached_property
     def judgement(self) -> Judgement:
+        from evidence_ladder.testcode.judgement import judge
+        from evidence_ladder.testcode.reach import is_self_contained
+
         try:
             judgement = judge(self.file, self.block)
             if not (judgement.hollow or judgement.unread):

@@ -118,14 +118,16 @@ class Walk:
         return left
 
     def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
-        """`certain`: no condition stands over it. Returns whether it surely leaves its block."""
+        """Return True if a node surely leaves its block. `certain`: no condition stands over it."""
         grammar, kinds, kind = self._grammar, self._kinds, node.kind
-        is_leaf = kind in kinds.literals or (kind in kinds.names and not grammar.is_call(node))
-        if is_leaf or (self._subtests and node in self._subtests):
-            if not (reached or is_leaf):
+        if kind in kinds.literals or (kind in kinds.names and not grammar.is_call(node)):
+            return False
+        if self._subtests and node in self._subtests:
+            if not reached:
                 self.unreached.add(node)
             return False
-        dropped |= kind.startswith("try_") and self._finally_leaves(node)
+        if kind.startswith("try_") and self._finally_leaves(node):
+            dropped = True
         if node.start != self._last_assertion and (assertion := grammar.assertion(node)):
             reached = self._note(assertion, reached, certain, dropped)
         elif catch := grammar.catch(node):
@@ -134,29 +136,47 @@ class Walk:
             return self._run(node.children, reached, certain, dropped)
         elif kind in kinds.branches:
             return self._visit_branch(node, reached, dropped)
-        elif grammar.is_throw(node):
-            self.throws += [node] * reached
+        else:
+            return self._visit_plain(node, reached, certain, dropped)
+        return self._visit_parts(node, reached, certain, dropped)
+
+    def _visit_plain(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
+        grammar, kinds, kind = self._grammar, self._kinds, node.kind
+        if grammar.is_throw(node):
+            if reached:
+                self.throws.append(node)
         elif grammar.is_call(node):
             call = grammar.call(node)
-            reached &= not (
-                call.callee.endswith(_EACH)
-                and self._is_empty(node["function"]["object"] or node["receiver"])
-            )
-            reached &= not grammar.is_too_late(node)
+            reached = reached and not self._never_calls_back(node, call)
             if self._note_call(node, call, reached, certain, dropped):
                 return True
         elif kind in kinds.functions or kind in kinds.bindings:
-            reached &= not self._is_never_called(node)
+            reached = reached and not self._is_never_called(node)
         elif kind in kinds.loops or kind == "for_statement":
-            loop = node if kind in kinds.loops else node.first  # Go's `range` is beside the body
-            reached &= not (
-                loop.kind in kinds.loops and self._is_empty(loop[kinds.loops[loop.kind]])
-            )
-        parts = self._operands(node) if kind in kinds.operators else grammar.inside(node)
-        is_wrapper = kind == "expression_statement"
-        leaves = [self._visit(part, reached, certain and is_wrapper, dropped) for part in parts]
-        self._may_have_left |= kind in kinds.exits and not certain
-        return kind in kinds.exits or (is_wrapper and any(leaves))
+            reached = reached and not self._loops_over_nothing(node)
+        return self._visit_parts(node, reached, certain, dropped)
+
+    def _visit_parts(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
+        kinds, kind = self._kinds, node.kind
+        parts = self._operands(node) if kind in kinds.operators else self._grammar.inside(node)
+        is_wrapper, a_part_leaves = kind == "expression_statement", False
+        for part in parts:
+            a_part_leaves |= self._visit(part, reached, certain and is_wrapper, dropped)
+        if kind in kinds.exits:
+            self._may_have_left |= not certain
+            return True
+        return is_wrapper and a_part_leaves
+
+    def _never_calls_back(self, node: Node, call: "Call") -> bool:
+        """Return True for `[].forEach(…)`, and for a timer that fires after the test has ended."""
+        if call.callee.endswith(_EACH):
+            return self._is_empty(node["function"]["object"] or node["receiver"])
+        return self._grammar.is_too_late(node)
+
+    def _loops_over_nothing(self, node: Node) -> bool:
+        loops = self._kinds.loops
+        head = node if node.kind in loops else node.first  # Go's `range` is beside the body
+        return head.kind in loops and self._is_empty(head[loops[head.kind]])
 
     def _is_empty(self, rows: Node) -> bool:
         """Whether it is an empty literal, or a name that is given one and used for nothing else."""
@@ -288,25 +308,25 @@ class Walk:
         return any(one.relation is Relation.COUNT for one in self.assertions)
 
     def _passes_on(self, handler: Node) -> bool:
-        """Whether a handler fails, skips, throws, or hands the error to other code."""
+        """Return True if a handler fails, skips, throws, or hands the error to other code."""
         body = handler["body"] or handler.child(self._kinds.blocks)
         walk = Walk(self._grammar, body)
-        if (
-            walk.throws
-            or walk.skips
-            or walk.can_fail
-            or (walk.assertions and self._counts_assertions)
-        ):
+        if walk.throws or walk.skips or walk.can_fail:
             return True
-        names = self._kinds.names
-        caught = {name.text for name in handler.find(names) if not name.is_within(body)}
-        bound = (name for name, _, _ in self._grammar.bindings(body))
-        return any(self._text.count(name) > body.text.count(name) for name in bound) or any(
-            sounds_asserting(self._grammar.call(call).callee)
-            or any(name.text in caught for name in call.find(names))
-            for call, _ in walk.calls
-            if not any(map(call.is_within, walk.prints))
-        )
+        if walk.assertions and self._counts_assertions:
+            return True
+        for name, _, _ in self._grammar.bindings(body):
+            if self._text.count(name) > body.text.count(name):  # the test reads it later
+                return True
+        names = handler.find(self._kinds.names)
+        caught = {name.text for name in names if not name.is_within(body)}
+        calls = (call for call, _ in walk.calls if not any(map(call.is_within, walk.prints)))
+        return any(self._takes_the_error(call, caught) for call in calls)
+
+    def _takes_the_error(self, call: Node, caught: Container[str]) -> bool:
+        if sounds_asserting(self._grammar.call(call).callee):
+            return True
+        return any(name.text in caught for name in call.find(self._kinds.names))
 
     def _is_never_called(self, node: Node) -> bool:
         """Whether it declares a function that nothing in the test names."""

@@ -35,6 +35,7 @@ _EXPECTATION = re.compile(
 )
 _CATCH_ALL = re.compile(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|ComparisonFailure)\b")
 _TEST_MARK = re.compile(rb"@(?=(?:Parameterized)?Test\b)")
+_FAILURE = re.compile(r"fail(?:Because\w+)?")
 _LONGEST_CHAIN = 16
 
 
@@ -120,25 +121,22 @@ class JavaGrammar(Grammar):
         chain = [node]  # the last call first, back to the `assertThat(a)` that starts it
         while chain[-1]["object"].kind == "method_invocation" and len(chain) < _LONGEST_CHAIN:
             chain.append(chain[-1]["object"])
-        name, arguments = chain[-1]["name"].text, chain[-1]["arguments"].children
-        owner = chain[-1]["object"].text.rpartition(".")[2]
-        is_rule = name == "expect" and owner and node["arguments"].first.kind == "class_literal"
-        if is_rule or any(_EXPECTATION.fullmatch(link["name"].text) for link in chain):
-            code = next((one for one in arguments if one.kind == "lambda_expression"), ABSENT)
-            return Assertion(
-                node, Relation.RAISES, code, tuple(one for one in arguments if one != code)
-            )
-        if re.fullmatch(r"fail(?:Because\w+)?", name) and (not owner or "Assert" in owner):
+        return _expected_error(chain) or self._of_chain(chain)
+
+    def _of_chain(self, chain: list[Node]) -> Assertion | None:
+        node, start = chain[0], chain[-1]
+        name, arguments = start["name"].text, start["arguments"].children
+        owner = start["object"].text.rpartition(".")[2]
+        if _FAILURE.fullmatch(name) and (not owner or "Assert" in owner):
             return Assertion(node, Relation.FAILS)
         is_bdd = name == "then" and owner in ("", "BDDAssertions") and len(chain) > 1
         if (name == "assertThat" or is_bdd) and arguments:
             return _fluent(chain, arguments)
-        if re.match("assert[A-Z]", name):
+        if name.startswith("assert") and name[6:7].isupper():
             return self._of_junit(node, name, arguments)
         if name == "verify" and len(chain) > 1:  # Mockito's
-            return Assertion(
-                node, Relation.OTHER, expected=(*arguments, *node["arguments"].children)
-            )
+            expected = (*arguments, *node["arguments"].children)
+            return Assertion(node, Relation.OTHER, expected=expected)
         return None
 
     def _of_junit(self, node: Node, name: str, arguments: list[Node]) -> Assertion:
@@ -170,6 +168,18 @@ class JavaGrammar(Grammar):
 @lru_cache(maxsize=4)
 def _inherits(data: bytes) -> bool:
     return b" extends " in data or b" implements " in data
+
+
+def _expected_error(chain: list[Node]) -> Assertion | None:
+    """Read `assertThrows(…)` and its kin, and JUnit 4's `thrown.expect(Short.class)`."""
+    node, start = chain[0], chain[-1]
+    is_rule = start["name"].text == "expect" and bool(start["object"])
+    is_rule = is_rule and node["arguments"].first.kind == "class_literal"
+    if not (is_rule or any(_EXPECTATION.fullmatch(link["name"].text) for link in chain)):
+        return None
+    code = start["arguments"].child({"lambda_expression"})
+    expected = tuple(argument for argument in start["arguments"].children if argument != code)
+    return Assertion(node, Relation.RAISES, code, expected)
 
 
 def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:

@@ -75,34 +75,47 @@ class _ScriptTests:
         body = function["body"]
         options = [part for part in call.rest if part.kind == "object"]
         settings = [pair for option in options for pair in option.children]
-        context = first_parameter(function)
-        marks, template = self._marks_in(body), node["function"]["arguments"]
-        skips = [pair for pair in settings if key_of(pair["key"]) in _DISABLING]
-        if call.words & (_DISABLING | {"skipIf", "runIf", "if"}):
-            skips.append(node["function"])
+        skips, is_off = self._skips(node, call, settings, body)
         block = Block(
             node,
             call.name,
             body,
             tags=tuple(self._tags(settings)),
-            skips=skips + marks,
-            disabled=len(options) == len(call.rest)  # it has no function
-            or bool(call.words & _DISABLING)
-            or any(map(_is_switched_on, skips))
-            or any(not mark["arguments"].first or _is_switched_on(mark) for mark in marks),
+            skips=skips,
+            disabled=is_off or len(options) == len(call.rest),  # then it has no function
             parameterized=bool(call.words & _TABLES),
-            rows=[
-                Row(cell, {}) for cell in template.children if cell.kind == "template_substitution"
-            ]
-            or self._rows(template.first, function),
+            rows=self._table(node["function"]["arguments"], function),
         )
-        if not call.words & _GROUPS:
-            return block._replace(inner=list(self.blocks_in(body, context)))
-        if body and not body.holds({"call_expression"}) and ANY_TEXT not in call.name:
+        if call.words & _GROUPS:
+            return self._as_group(block)
+        return block._replace(inner=list(self.blocks_in(body, first_parameter(function))))
+
+    def _skips(
+        self, node: Node, call: _Call, settings: list[Node], body: Node
+    ) -> tuple[list[Node], bool]:
+        """Return what may skip a test, and whether something surely does."""
+        skips = [pair for pair in settings if key_of(pair["key"]) in _DISABLING]
+        if call.words & (_DISABLING | {"skipIf", "runIf", "if"}):
+            skips.append(node["function"])
+        marks = self._marks_in(body)
+        is_off = (
+            bool(call.words & _DISABLING)
+            or any(map(_is_switched_on, skips + marks))
+            or any(not mark["arguments"].first for mark in marks)
+        )
+        return skips + marks, is_off
+
+    def _table(self, arguments: Node, function: Node) -> list[Row]:
+        cells = [cell for cell in arguments.children if cell.kind == "template_substitution"]
+        return [Row(cell, {}) for cell in cells] or self._rows(arguments.first, function)
+
+    def _as_group(self, block: Block) -> Block:
+        body = block.body
+        if body and not body.holds({"call_expression"}) and ANY_TEXT not in block.name:
             # `node --test` reports an empty group as a test that passed.
-            return Block(node, call.name, body, collected=False)
+            return Block(block.node, block.name, body, collected=False)
         # `describe(Till.name)` and `describe(Till)` are most likely named "Till".
-        named = _CLASS_OR_ITS_NAME.fullmatch(node["arguments"].first.text)
+        named = _CLASS_OR_ITS_NAME.fullmatch(block.node["arguments"].first.text)
         title = (named[1] or named[2]) if named else None
         return block._replace(is_test=False, inner=list(self.blocks_in(body)), title=title)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, INCLUDED
 from evidence_ladder.syntax.assertions import (
     Assertion,
     Catch,
@@ -128,7 +128,7 @@ class RubyGrammar(Grammar):
             if one.kind in ("pair", "simple_symbol") and one["value"].kind not in ("false", "nil")
         }
         skips = [one for key, one in metadata.items() if key in _SKIPS]
-        is_off = method.startswith("x") or method in _SKIPS or not body
+        is_off = method.startswith("x") or method in _SKIPS or not (body or method in _INCLUDING)
         block = Block(
             node,
             self._description(method, arguments),
@@ -141,11 +141,13 @@ class RubyGrammar(Grammar):
         )
         if _EXAMPLE.fullmatch(method):
             return block
+        shared = self._printed(arguments[0]) if arguments else ""
         return block._replace(
             is_test=False,
             inner=list(self._blocks(body)),
             collected=bool(_GROUP.fullmatch(method)),
-            shared_as=self._printed(arguments[0]) if method in _SHARED and arguments else "",
+            shared_as=shared if method in _SHARED else "",
+            bases=(INCLUDED + shared,) if shared and method in _INCLUDING else (),
         )
 
     def _description(self, method: str, arguments: list[Node]) -> str:
@@ -212,44 +214,39 @@ class RubyGrammar(Grammar):
 
     def assertion(self, node: Node) -> Assertion | None:
         if node.kind != "call":
-            return (
-                Assertion(node, Relation.FAILS)
-                if node.kind == "identifier" and node.text == "flunk"
-                else None
-            )
-        name, receiver, arguments = (
-            node["method"].text,
-            node["receiver"],
-            node["arguments"].children,
-        )
-        if (
-            name in ("to", "not_to", "to_not")
-            and (receiver["method"] or receiver).text in _EXPECTING
-        ):
-            subject = receiver["arguments"].first or receiver["block"] or receiver
-            return self._matched(node, subject, name == "to")
-        if name in ("should", "should_not") and not node["block"]:
-            return self._matched(node, receiver, name == "should")
+            is_flunk = node.kind == "identifier" and node.text == "flunk"
+            return Assertion(node, Relation.FAILS) if is_flunk else None
+        name, arguments = node["method"].text, node["arguments"].children
         if _EXPECTATION.fullmatch(name) and not name.startswith("raise"):
             return Assertion(node, Relation.RAISES, node["block"], tuple(arguments))
-        if re.match("(?:must|wont)_", name) and receiver:
+        if name in ("should", "should_not") and not node["block"]:
+            return self._matched(node, node["receiver"], name == "should")
+        if node["receiver"]:
+            return self._of_a_receiver(node, name, arguments)
+        return self._of_minitest(node, name, arguments)
+
+    def _of_a_receiver(self, node: Node, name: str, arguments: list[Node]) -> Assertion | None:
+        """Read `expect(a).to eq(b)` and `_(a).must_equal(b)`."""
+        receiver = node["receiver"]
+        owner = (receiver["method"] or receiver).text
+        if name in ("to", "not_to", "to_not") and owner in _EXPECTING:
+            subject = receiver["arguments"].first or receiver["block"] or receiver
+            return self._matched(node, subject, name == "to")
+        if name.startswith(("must_", "wont_")):
             subject = receiver["arguments"].first if receiver["method"].text == "_" else receiver
             return by_matcher(node, name, [subject, *arguments])
-        if receiver:
-            return None
+        return None
+
+    def _of_minitest(self, node: Node, name: str, arguments: list[Node]) -> Assertion | None:
         if name in ("fail", "flunk"):
             return Assertion(node, Relation.FAILS)
         if name in ("assert", "refute", "assert_not") and arguments:
             return self.claim(node, arguments[0], name == "assert")
-        if re.match("(?:assert|refute)_", name):
+        if name.startswith(("assert_", "refute_")):
             return by_matcher(node, name, arguments, expected_first="include" not in name)
-        # `expect(a == b)` with no matcher checks nothing.
-        is_bare = name == "expect" and node.parent.kind in self.kinds.blocks
-        return (
-            Assertion(node, Relation.OTHER, node["arguments"].first, live=False)
-            if is_bare
-            else None
-        )
+        if name == "expect" and node.parent.kind in self.kinds.blocks:  # it has no matcher
+            return Assertion(node, Relation.OTHER, node["arguments"].first, live=False)
+        return None
 
     def _matched(self, node: Node, subject: Node, holds: bool) -> Assertion:
         matcher = node["arguments"].first
@@ -308,7 +305,9 @@ def _defines_tests(node: Node) -> bool:
         return False
     if _EXAMPLE.fullmatch(method):
         return bool(node["block"]) or (has_title and method not in _SKIPS)
-    is_group = _GROUP.fullmatch(method) or method in _SHARED | _INCLUDING
+    if method in _INCLUDING:
+        return has_title
+    is_group = _GROUP.fullmatch(method) or method in _SHARED
     return bool(node["block"] and (is_group or (method == "test" and has_title)))
 
 
