@@ -166,6 +166,7 @@ def test_a_plan_or_a_dead_tests_comment_links_nothing(project, comment, is_linke
             "test_law_stock",
         ),
         ("a.test.js", '// it("LAW-stock holds", () => f())\n', "a.test.js", "LAW-stock holds"),
+        ("tests/a.rs", "fn law_stock() { f(); }", "tests/a.rs", "law_stock"),
         ("ATest.java", "class ATest { void lawStock() { f(); } }", "ATest", "lawStock"),
     ],
 )

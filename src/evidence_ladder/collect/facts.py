@@ -31,7 +31,7 @@ from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.test_reports import fails_the_check
-from evidence_ladder.telemetry.signals import find_signals
+from evidence_ladder.telemetry import find_signals
 
 
 def collect(request: Request) -> Facts:

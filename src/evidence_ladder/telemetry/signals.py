@@ -15,7 +15,7 @@ from evidence_ladder.languages.kinds import (
 from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Law, Manifest
+from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.signals import SignalPattern, series_name
 from evidence_ladder.model.text import lenient_text
@@ -30,13 +30,9 @@ _QUOTES = tuple("\"'`")
 _MOST_ALIASES = 4  # constants between a name and its use
 
 
-def find_signals(
-    manifest: Manifest, code: Mapping[str, LawCode], links: Links, tree: Tree
+def signals_of(
+    laws: Sequence[Law], code: Mapping[str, LawCode], links: Links, tree: Tree
 ) -> dict[str, Place]:
-    """Find where each signal, as the manifest writes it, is emitted; if it is."""
-    laws = [law for law in manifest.laws if law.signals]
-    if not laws:
-        return {}
     wanted = _Wanted(signal for law in laws for signal in law.signals)
     paths = _paths_to_search(laws, code, tree)
     production = _Production(tree, paths, links)

@@ -1,6 +1,7 @@
 """Rust: its symbols, its tests, also those inside a file of code, and its assertions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -71,7 +72,7 @@ class RustGrammar(Grammar):
         return FileOfTests(
             list(self._blocks(tree.root)),
             end_of_preamble(tree.root, _PREAMBLE),
-            plain_functions=list(_unmarked_functions(tree.root)),
+            plain_functions=_named_only_once(list(_unmarked_functions(tree.root)), tree.data),
         )
 
     def _blocks(self, body: Node) -> Iterator[Block]:
@@ -219,6 +220,12 @@ def _unmarked_functions(body: Node) -> Iterator[str]:
             marks = set(map(_name_of, attributes))
             if marks <= {"allow", "ignore", "should_panic"}:
                 yield node["name"].text
+
+
+def _named_only_once(names: list[str], data: bytes) -> list[str]:
+    """A macro or a harness may make a test of a function that it is given."""
+    uses = Counter(re.findall(rb"\w+", data) if names else ())
+    return [name for name in names if uses[name.encode()] == 1]
 
 
 def _name_of(attribute: Node) -> str:
