@@ -24,6 +24,7 @@ from evidence_ladder.prove.reruns import (
     wordings_of,
 )
 from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
+from evidence_ladder.runners.job import DEFAULT_TIMEOUT
 
 _MOST_ADAPTATIONS = 8
 _CONFIRMATIONS = 2  # a test must fail so many more times, or it is flaky
@@ -73,7 +74,9 @@ class Comparer:
     def _compare(self, tests: TestsByFile) -> Comparison:
         files, now, misfit = self._on_the_change(tests)
         if timed_out(now.attempt):
-            return Comparison(unfinished=f"the run took over {self._suite.timeout or 0:g} s")
+            return Comparison(
+                unfinished=f"the run took over {self._suite.timeout or DEFAULT_TIMEOUT:g} s"
+            )
         passing = [Judged(row, Fate.PASSES) for row in now.rows.values() if row.passed]
         doubtful = self._doubtful(tests, now)
         if not doubtful:
