@@ -109,6 +109,30 @@ def test_new_logic_in_an_s0_law_with_a_waived_violation_test_needs_a_test(repo):
     assert judged(repo).findings("untested-change") == []
 
 
+@pytest.mark.parametrize("rule", ["untested-change", "test-weakened"])
+def test_an_amendment_that_is_written_with_no_reports_accepts_these_errors(repo, rule):
+    waiver = "{evidence: violation, reason: Not yet, owner: ann, until: 2099-01-01}"
+    if rule == "untested-change":
+        repo.edit("laws.yaml", "severity: S1", f"severity: S0\n    waivers: [{waiver}]")
+        repo.edit("tests/test_stock.py", '"""LAW-stock"""\n    with', "with")
+    repo.write(".github/CODEOWNERS", "* @ann")
+    to_main(repo)
+    repo.edit("src/stock.py", "left >= 0", "left > -1")
+    if rule == "test-weakened":
+        repo.write("pytest.ini", "[pytest]\naddopts = -k takes\n")
+    assert judged(repo).finding(rule)["level"] == "error"
+    repo.cli("amend", "LAW-stock", "--base", "main", "--reason", "Agreed")
+    assert {finding["level"] for finding in repo.judge().findings(rule)} == {"warning"}
+
+
+def test_a_law_with_a_new_id_keeps_its_baseline(repo):
+    for path in "laws.yaml", "tests/test_stock.py":
+        repo.edit(path, "LAW-stock", "LAW-shelf")
+    repo.edit("src/stock.py", LEFT, COLD + LEFT)
+    drops = judged(repo, *BASELINE).findings("coverage-drop")
+    assert "LAW-shelf" in {finding["law"] for finding in drops}
+
+
 def test_a_new_file_of_stubs_needs_no_test(repo):
     repo.write(
         "src/ports.py", "from typing import Protocol\nclass A(Protocol):\n    def f(self): ...\n"

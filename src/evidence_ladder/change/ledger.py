@@ -16,6 +16,7 @@ from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, values_in
 
 _LONGEST_TEXT = 100
+_CONTEXT = 20  # characters shown before the first that differs
 
 
 class LedgerEntry(NamedTuple):
@@ -270,7 +271,15 @@ def _texts(old: Held, new: Held) -> tuple[str, str]:
         return before, now
     old_values, new_values = Counter(values(old.check)), Counter(values(new.check))
     gone, added = list(old_values - new_values), list(new_values - old_values)
+    if len(gone) == len(added) == 1 and len(gone[0]) > _LONGEST_TEXT:
+        gone, added = _from_the_first_difference(gone[0], added[0])
     return _with_source(before, gone, old.test), _with_source(now, added, new.test)
+
+
+def _from_the_first_difference(old: str, new: str) -> tuple[list[str], list[str]]:
+    same = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
+    start = max(min(same, len(old)) - _CONTEXT, 0)
+    return [f"…{old[start:]}"], [f"…{new[start:]}"]
 
 
 def _with_source(text: str, differing: Sequence[str], test: Version) -> str:

@@ -7,6 +7,7 @@ from itertools import count
 from evidence_ladder.languages.kinds import ending
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Verdict
@@ -47,7 +48,7 @@ _Pair = tuple[LawResult, LawResult]  # a law in the baseline, and now
 def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     if facts.baseline is None:
         return
-    pairs = _pairs(facts.baseline, ladder.laws)
+    pairs = _pairs(facts, ladder.laws)
     laws = {law.id: law for law in facts.manifest.laws}
     grave = grave_laws(facts)
     yield from _branches_switched_off(facts.baseline, pairs, facts)
@@ -100,7 +101,7 @@ def with_baseline(
         comparison = replace(comparison, lines=changed.lines, lines_covered=changed.lines_covered)
     if facts.baseline is None:
         return comparison
-    pairs = _pairs(facts.baseline, results)
+    pairs = _pairs(facts, results)
     tallies = [
         (None, facts.baseline.coverage, project_coverage(facts)[0]),
         *((now.id, _tally(before), _tally(now)) for before, now in pairs),
@@ -116,7 +117,7 @@ def with_baseline(
 
 def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> list[str]:
     """The laws that have gained or lost a test since the baseline."""
-    pairs = _pairs(facts.baseline, results) if facts.baseline else []
+    pairs = _pairs(facts, results)
     return [
         now.id
         for before, now in pairs
@@ -124,11 +125,16 @@ def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> lis
     ]
 
 
-def _pairs(baseline: Verdict, results: Mapping[str, LawResult]) -> list[_Pair]:
-    earlier = {law.id.casefold(): law for law in baseline.laws}
-    return [
-        (earlier[law.casefold()], now) for law, now in results.items() if law.casefold() in earlier
-    ]
+def _pairs(facts: Facts, results: Mapping[str, LawResult]) -> list[_Pair]:
+    """Pair each law with its result in the baseline, where it may have had another id."""
+    known = {law.id.casefold(): law for law in facts.baseline.laws} if facts.baseline else {}
+    earlier = earlier_laws(facts.change.base_manifest if facts.change else None, facts.manifest)
+    pairs = []
+    for law, now in results.items():
+        old_id = earlier[law].id if law in earlier else law
+        if before := known.get(law.casefold()) or known.get(old_id.casefold()):
+            pairs.append((before, now))
+    return pairs
 
 
 def _of_another_commit(facts: Facts) -> str | None:
