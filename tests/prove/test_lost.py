@@ -118,6 +118,15 @@ def test_an_old_test_that_fails_on_the_new_code_loses_nothing(project):
     assert proven(project)[0].startswith("exempt")
 
 
+def test_unlinked_tests_are_not_compared_once_the_law_has_changed(project):
+    office(project, tests=EMPTY)
+    project.write("tests/test_shop.py", HEAD + LETTER + HEAVY)
+    project.commit()
+    project.edit("post.py", "CAP)", "CAP + 1)")
+    project.write("tests/test_shop.py", HEAD)
+    assert proven(project)[0] == "exempt: no mutant could change the verdict"
+
+
 def test_a_flaky_old_test_proves_nothing(project, tmp_path):
     runs = tmp_path / "runs"
     runs.write_text("")

@@ -72,3 +72,11 @@ def weakened_unlinked_tests(test_changes: TestChanges, law: str) -> list[BaseTes
     """List the guarding tests that are not linked to a law, and that seem to check less."""
     tests = (edit.test for edit in test_changes.edits.get(law, ()))
     return list(dict.fromkeys(test for test in tests if not test.is_linked))
+
+
+def without_unlinked(test_changes: TestChanges, laws: Collection[str]) -> TestChanges:
+    """Forget the edits of these laws' unlinked tests: they only help to clear a kept law."""
+    edits = dict(test_changes.edits)
+    for law in edits.keys() & set(laws):
+        edits[law] = tuple(edit for edit in edits[law] if edit.test.is_linked)
+    return test_changes._replace(edits=edits)

@@ -26,7 +26,7 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import ProofKind, Status
 from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.at_risk import old_tests_of
+from evidence_ladder.prove.at_risk import old_tests_of, without_unlinked
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
 from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, with_lost
@@ -92,6 +92,7 @@ class _Session:
         self._manifest = manifest = manifest_of(request, tree, tree)
         self._laws = chosen_laws(manifest, asked.laws)
         self._change: Change | None = None
+        self._not_kept: set[str] = set()  # the laws whose `kept` proof is refuted or unknown
         finder = CodeFinder(tree, None)
         if request.base is None:
             found = {law.id: finder.find(law.files) for law in self._laws}
@@ -112,6 +113,8 @@ class _Session:
         if kind is ProofKind.TELEMETRY or (kind is ProofKind.REACH and not self._is_routine):
             change = None
         results, refusals = self._attempted(kind, laws, change)
+        if kind is ProofKind.KEPT:
+            self._not_kept = {law for law, r in results.items() if r.findings or r.incomplete}
         # Nothing of an earlier `kept` may stay, for a law that is no longer touched.
         others = self._laws if kind is ProofKind.KEPT else ()
         self._save(kind, {**{law.id: _LEFT_ALONE for law in others}, **results}, change)
@@ -199,7 +202,8 @@ class _Session:
             is_asked = manifest.rules.get(MUTANT_SURVIVED.id, Weight.OFF) is not Weight.OFF
             asked = laws if is_asked else []
             compared = [law for law in laws if is_asked or may_lose_mutants(law, manifest, change)]
-        side, test_changes = self._base_side, self._test_changes
+        side = self._base_side
+        test_changes = without_unlinked(self._test_changes, self._not_kept)
         pending = [
             self._picker.of_law(law, self._code[law.id], self._evidence.links)
             for law in compared
