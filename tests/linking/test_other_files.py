@@ -42,6 +42,20 @@ ELSEWHERE = {
         },
         case("A > holds", classname="test/a.test.js"),
     ),
+    "such a function among the code": (
+        {
+            "src/rules.js": 'export function rules() {\n  it("LAW-stock holds", () => {})\n}\n',
+            "src/a.test.js": 'import { rules } from "./rules"\ndescribe("A", () => rules())\n',
+        },
+        case("A > LAW-stock holds", classname="src/a.test.js"),
+    ),
+    "an annotation among the code": (
+        {
+            "src/main/java/Law.java": '@Test @Tag("LAW-stock") @interface Law {}\n',
+            "src/test/java/ATest.java": "class ATest {\n  @Law void lawStock() {}\n}\n",
+        },
+        case("lawStock", classname="ATest"),
+    ),
     "shared examples": (
         {
             "spec/support/a.rb": 'shared_examples "rules" do\n# LAW-stock\nit("holds") {}\nend\n',

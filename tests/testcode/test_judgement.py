@@ -122,6 +122,9 @@ def test_a_4xx_status_is_an_expected_error(ending, body, is_violation):
     [
         ("m = Mock(); watch(m); assert m.called_once_with(1)", True),
         ("m = Mock(); watch(m); self.assertTrue(m.not_called())", True),
+        ("m = Mock(); watch(m); m.called_once_with(1)", True),
+        ("m = Mock(); watch(m); m.assert_called_once", True),
+        ("m = Mock(); watch(m); m.assert_called_once()", False),
         ("m = Mock(); watch(m); assert m.called", False),
         ("assert spy.called_with(1)", False),
         ("self.assertRaises(ValueError); take(9)", True),

@@ -83,10 +83,13 @@ class Imports:
         """Return the project's files that a file imports, and those that define what it uses."""
         if path not in self._imported:
             files = [found.path for found in self.used_by(path)]
-            for item in self._imports(path):
-                files += self._loaded_by(item, path)
+            files += self.named_by(path)
             self._imported[path] = sorted(set(files) - {path})
         return self._imported[path]
+
+    def named_by(self, path: str) -> list[str]:
+        """Return the files that a file's imports name. That is far quicker than `files_of`."""
+        return [file for item in self._imports(path) for file in self._loaded_by(item, path)]
 
     def support_of(self, test: str) -> list[str]:
         """Return the files of helpers, fixtures and base classes that a file of tests can use."""
@@ -106,13 +109,8 @@ class Imports:
     def _support_used_by(self, path: str) -> list[str]:
         if path not in self._direct_support:
             modules = self.modules(path)
-            if modules and modules.needs_no_import:
-                files = self.files_of(path)
-            else:  # then its imports tell all, which is far quicker than following every name
-                files = [
-                    file for item in self._imports(path) for file in self._loaded_by(item, path)
-                ]
-            self._direct_support[path] = list(filter(serves_tests, files))
+            files = self.files_of if modules and modules.needs_no_import else self.named_by
+            self._direct_support[path] = list(filter(serves_tests, files(path)))
         return self._direct_support[path]
 
     def code_of_test(self, test: str) -> list[str]:

@@ -150,7 +150,7 @@ class Catalog:
             definitions = []
             if self._snapshot and (home := self._sources.get(path)):
                 files = self._snapshot.test_files
-                for other in files.imports.support_of(path):
+                for other in files.lenders(path):
                     source = self._sources.get(other) or files.source(other)
                     for test in source.tests:
                         definitions.append(

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -27,6 +27,7 @@ _SILENCER = re.compile(
     rb"\.only\b|\bf(?:it|describe)\b|\bfocus\b|importorskip|allow_module_level|pytestmark"
     rb"|go:build|\+build|#!?\[cfg\("
 )
+_MAY_BE_A_TEST = re.compile(rb"""def test|[ \t\n](?:it|test)[( ]["'`]""")
 _MOST_NAMESAKES = 3  # files of support that define one name
 
 
@@ -47,6 +48,7 @@ class TestFiles:
         self._files: WeakValueDictionary[str, TestFile] = WeakValueDictionary()
         self._sources: dict[str, TestSource] = {}
         self._judgements: dict[str, dict[int, Judgement]] = {}
+        self._holds_tests = cache(self._search_for_tests)
         self._last_names: dict[str, set[str]] = {}
 
     def file(self, path: str) -> "TestFile | None":
@@ -100,6 +102,14 @@ class TestFiles:
         spans = file.version.symbols[defined.symbol]
         namesakes = file.declarations.shared.get(defined.symbol.rpartition(".")[2], ())
         return [found for found in namesakes if any(found.value.start in span for span in spans)]
+
+    def lenders(self, user: str) -> list[str]:
+        """Return the files whose tests a file may run: its support, and code that holds tests."""
+        code = (path for path in self.imports.named_by(user) if not serves_tests(path))
+        return [*self.imports.support_of(user), *filter(self._holds_tests, dict.fromkeys(code))]
+
+    def _search_for_tests(self, path: str) -> bool:
+        return bool(_MAY_BE_A_TEST.search(self.imports.data(path)))
 
     def definers(self, name: str, user: str) -> list[str]:
         """Return the files of a test's support that define a name, or a member of that name."""
@@ -256,12 +266,13 @@ class TestFile:
     # What a grammar may ask about the rest of the project
 
     def lookup(self, name: str) -> "tuple[Node, TestFile] | None":
-        """Find the definition of a name, in this file or in one of support."""
+        """Find the definition of a class or an annotation, in this file or in another."""
         defined = self.files.imports.definition(self.path, name)
-        file = self.files.file(defined.path) if defined and defined.symbol else None
+        file = self.files.file(defined.path) if defined else None
         if not (defined and file):
             return None
-        return file.tree.node_at(file.version.symbols[defined.symbol][-1]), file
+        spans = file.version.symbols.get(defined.symbol or name.rpartition(".")[2])
+        return (file.tree.node_at(spans[-1]), file) if spans else None
 
     def neighbours(self, word: bytes) -> Iterator[Node]:
         """Yield the root of each other file of tests in its folder that holds a word."""

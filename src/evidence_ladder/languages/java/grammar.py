@@ -179,7 +179,12 @@ def _expected_error(chain: list[Node]) -> Assertion | None:
         return None
     code = start["arguments"].child({"lambda_expression"})
     expected = tuple(argument for argument in start["arguments"].children if argument != code)
-    return Assertion(node, Relation.RAISES, code, expected)
+    # `assertThatExceptionOfType(Short.class);` waits for an `isThrownBy` that never comes.
+    is_unfinished = len(chain) == 1 and start["name"].text.endswith(
+        ("Exception", "ExceptionOfType")
+    )
+    is_idle = is_unfinished and not code and node.parent.kind == "expression_statement"
+    return Assertion(node, Relation.RAISES, code, expected, live=not is_idle)
 
 
 def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:

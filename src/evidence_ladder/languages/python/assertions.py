@@ -24,6 +24,8 @@ def assertion_of(python: Grammar, node: Node) -> Assertion | None:
         return claim._replace(relation=Relation.NEAR) if is_near else claim
     if node.kind == "raise_statement" and last_name(node.first) == "AssertionError":
         return Assertion(node, Relation.FAILS)
+    if node.kind == "expression_statement":
+        return Assertion(node, Relation.OTHER, live=False) if _is_misspelled(node.first) else None
     if node.kind != "call" or node["function"].kind == "call":
         return None
     name = last_name(node["function"])
@@ -37,12 +39,20 @@ def assertion_of(python: Grammar, node: Node) -> Assertion | None:
 def _claim(python: Grammar, node: Node, condition: Node, *, holds: bool) -> Assertion:
     claim = python.claim(node, condition, holds)
     if claim.relation is Relation.TRUE:
-        is_call = claim.subject.kind == "call"
-        member = (claim.subject["function"] if is_call else claim.subject)["attribute"].text
-        is_real = member in ("called", "awaited") and not is_call
-        if _MADE_UP.fullmatch(member) and not is_real and _uses_mocks(node, member):
-            return claim._replace(live=False)
+        return claim._replace(live=not _is_misspelled(claim.subject))
     return claim
+
+
+def _is_misspelled(node: Node) -> bool:
+    """Return True for `mock.called_once_with(1)`, and for `mock.assert_called` with no call."""
+    if node.kind == "call":
+        member = node["function"]["attribute"].text
+    else:
+        member = node["attribute"].text
+        if member in ("called", "awaited"):
+            return False
+        member = member.removeprefix("assert_")
+    return bool(_MADE_UP.fullmatch(member)) and _uses_mocks(node, member)
 
 
 def _uses_mocks(node: Node, member: str) -> bool:
