@@ -214,3 +214,43 @@ def test_one_note_lists_the_linked_tests_whose_source_was_not_found(project):
     note = check(project, "--junit", "j.xml").finding("unread-source", "note")
     assert "2 linked tests" in note["message"]
     assert "source was not found" in project.cli("explain", "LAW-stock", "--junit", "j.xml").out
+
+
+@pytest.mark.parametrize(
+    ("seed", "corpus", "status"),
+    [
+        ("", "FuzzOther", "skipped"),
+        ("", "FuzzLawStock", "met"),
+        ("f.Add(1)", "FuzzOther", "met"),
+        ("addSeeds(f)", "FuzzOther", "met"),
+    ],
+)
+def test_a_fuzz_target_counts_only_if_it_has_a_seed(project, seed, corpus, status):
+    target = "f.Fuzz(func(t *testing.T, n int) { require.True(t, Take(n)) })"
+    files = {
+        "go.mod": "module shop\n",
+        "a_test.go": f"package a\nfunc FuzzLawStock(f *testing.F) {{\n{seed}\n{target}\n}}\n",
+        f"testdata/fuzz/{corpus}/1": "",
+    }
+    assert statuses(project, files, case("FuzzLawStock", classname="shop")) == [status]
+
+
+@pytest.mark.parametrize(
+    ("rows", "status"), [("range(2)", "skipped"), ("ROWS", "skipped"), ("(1, 2, 3)", "met")]
+)
+def test_a_test_with_as_many_skips_as_subtests_is_skipped(project, rows, status):
+    test = f"""
+        ROWS = [1, 2]
+        def test_law_stock(subtests):
+            for n in {rows}:
+                with subtests.test(n=n):
+                    if n < 3: pytest.skip()
+                    assert take(n)
+        """
+    project.write("tests/test_stock.py", test)
+    line = project.read("tests/test_stock.py").split("pytest.skip")[0].count("\n") + 1
+    skips = f"<skipped>tests/test_stock.py:{line}: no</skipped>" * 2
+    ran = case("test_law_stock", body=skips)
+    project.write("j.xml", f'<testsuite name="pytest" tests="9" skipped="2">{ran}</testsuite>')
+    project.write("laws.yaml", LAWS)
+    assert list(check(project, "--junit", "j.xml").law()["tests"].values()) == [status]

@@ -69,7 +69,8 @@ class TestDefinition(NamedTuple):
         if reported is Status.SKIPPED and ALL_SUBTESTS in skip_lines:
             passed = judgement.checks_beside_subtests
         elif reported is Status.SKIPPED and skip_lines:  # perhaps only some subtests skipped
-            passed = set(skip_lines) <= set(test.row_skips)
+            are_all = judgement.subtests is not None and len(skip_lines) >= judgement.subtests
+            passed = set(skip_lines) <= set(test.row_skips) and not are_all
         if not passed:
             return reported
         if test.disabled or test.never_runs or _is_among(name, test.failing_rows):

@@ -83,6 +83,7 @@ class Judgement(NamedTuple):
     error_rows: tuple[str, ...] | None = None  # the ids, if only some rows expect an error
     is_self_contained: bool = False  # it provably runs none of the project's code
     checks_beside_subtests: bool = False  # it has subtests, and asserts something itself
+    subtests: int | None = None  # how many it has that a report does not list, if that is known
     unread: str = ""  # why its body is unknown, so that it is taken to be sound
 
 

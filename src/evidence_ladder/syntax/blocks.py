@@ -44,6 +44,7 @@ class Block(NamedTuple):
     is_row: bool = False  # one of several tests that share a body, as in a Go table
     rows: Sequence[Row] = ()
     row_skips: Sequence[Node] = ()
+    unnamed_subtests: Sequence[Node] = ()  # which a report does not list, as in Python
     shared_as: str = ""
     signature: str = ""
     never_runs: str = ""
@@ -67,6 +68,9 @@ class Surroundings(Protocol):
 
     def neighbours(self, word: bytes) -> Iterator[Node]:
         """Yield the root of each other file of tests in its folder that holds a word."""
+
+    def has_files_in(self, folder: str) -> bool:
+        """Return True if a folder beside it holds any file."""
 
 
 def end_of_preamble(root: Node, kinds: Container[str]) -> int:

@@ -282,6 +282,11 @@ class TestFile:
                 if file:
                     yield file.tree.root
 
+    def has_files_in(self, folder: str) -> bool:
+        modules = self.files.imports.modules(self.path)
+        path = posixpath.join(posixpath.dirname(self.path), folder)
+        return bool(modules and modules.in_folder(path))
+
     # What may keep its tests from running
 
     @cached_property

@@ -14,6 +14,7 @@ from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode import http_statuses
 from evidence_ladder.testcode.bodies import Body, body_of, given_values, own_body
 from evidence_ladder.testcode.declarations import Declaration
+from evidence_ladder.testcode.tables import times_run
 from evidence_ladder.testcode.walk import sounds_asserting
 
 if TYPE_CHECKING:
@@ -50,6 +51,10 @@ def judge(file: "TestFile", test: Block) -> Judgement:
         claims = (assertion.relation for assertion in body.assertions)
         is_own = any(relation is not Relation.FALSE for relation in claims)
         judgement = judgement._replace(checks_beside_subtests=is_own)
+    if test.row_skips:
+        runs = [times_run(file, subtest, body.node) for subtest in test.unnamed_subtests]
+        if all(runs):
+            judgement = judgement._replace(subtests=sum(filter(None, runs)))
     if test.rows:
         return _by_row(judgement, body, test)
     is_refusal = expects_error or http_statuses.is_in_some_row(body, test)

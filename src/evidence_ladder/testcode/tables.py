@@ -58,6 +58,25 @@ def rows_within(file: "TestFile", body: Node, subtests: Container[Node]) -> Iter
         yield from _looped_over(file, node)
 
 
+def times_run(file: "TestFile", node: Node, body: Node) -> int | None:
+    """Count how often the loops of a body run a node in it, at most. None if that is unknown."""
+    times = 1
+    while (node := node.parent) and node != body:
+        if node.kind.startswith("while") or node.kind in file.kinds.functions:
+            return None
+        if node.kind in file.kinds.loops:
+            table = file.grammar.unwrapped(node[file.kinds.loops[node.kind]])
+            if table.kind in file.kinds.names and (found := file.definition(table.text, table)):
+                table = found.value
+            if counted := re.fullmatch(r"range\((\d{1,9})\)", table.text):
+                times *= int(counted[1])
+            elif table.kind in file.kinds.collections and table.first and "*" not in table.text:
+                times *= len(table.children)
+            else:
+                return None
+    return times
+
+
 def _may_pass_over(file: "TestFile", body: Node) -> bool:
     """Whether the loop that makes a test of each row has a `continue` or another exit."""
     while body and body.kind != "for_statement":

@@ -58,7 +58,7 @@ class _GoTests:
                 yield from specs_in(self._go, node)
             if node.kind != "function_declaration" or not _is_test(node):
                 continue
-            yield (runner := self._test(node))
+            yield (runner := self._test(node))._replace(never_runs=_why_no_input(node, around))
             for name in sorted(_suites_run_by(node) & suites.keys()):
                 unclaimed.pop(name, None)
                 suite = suites[name]
@@ -249,6 +249,18 @@ def _is_test(function: Node) -> bool:
     if not name or name[2].islower() or function["parameters"].first["type"].text.endswith(".M"):
         return False
     return name[1] != "Example" or bool(_OUTPUT.search(function["body"].text))
+
+
+def _why_no_input(test: Node, around: Surroundings) -> str:
+    """Say so of a fuzz target with no seed, whose body a plain `go test` never runs."""
+    name, fuzzer = test["name"].text, test["parameters"].first["name"].text
+    if not name.startswith("Fuzz") or around.has_files_in(f"testdata/fuzz/{name}"):
+        return ""
+    # `f.Add(…)` seeds it, and so may whatever is given `f`.
+    uses = (node.parent for node in test["body"].find({"identifier"}) if node.text == fuzzer)
+    methods = {use["field"].text for use in uses}
+    is_unseeded = "Fuzz" in methods and methods.isdisjoint(("Add", ""))
+    return "it is a fuzz target with no seed, so its body never ran" if is_unseeded else ""
 
 
 def _runners_elsewhere(around: Surroundings) -> dict[str, list[str]]:

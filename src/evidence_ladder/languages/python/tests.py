@@ -134,11 +134,13 @@ class _PythonTests:
     def _test(self, name: str, whole: Node, marks: list[Node], worn: set[str]) -> Block:
         node = undecorated(whole)
         body, skips = node["body"], _skips(marks) if worn & _SKIPS else []
+        subtests = _subtests(body)
         return Block(
             whole,
             name,
             body,
             label=node,
+            unnamed_subtests=subtests,
             never_runs=why_it_never_runs(whole, self._around),
             rivals=[
                 Block(rival, name, undecorated(rival)["body"])
@@ -151,7 +153,7 @@ class _PythonTests:
             self_checking="scenario" in worn,  # pytest-bdd runs the steps of a feature file first
             parameterized=not worn.isdisjoint(("parametrize", "expand", "data", "file_data")),
             rows=self._rows(whole, marks) if "parametrize" in worn else (),
-            row_skips=_row_skips(whole) if _SUBTEST.search(body.data, body.start, body.end) else (),
+            row_skips=_row_skips(whole, subtests) if subtests else (),
         )
 
     def _class(self, name: str, whole: Node, decorators: list[Node]) -> Block:
@@ -357,7 +359,18 @@ def _is_always_skipped(whole: Node, decorators: Iterable[Node]) -> bool:
     return is_marked and whole.parent.parent.kind not in _COMPOUND
 
 
-def _row_skips(test: Node) -> list[Node]:
+def _subtests(body: Node) -> list[Node]:
+    """Return each outermost `with self.subTest(…)` and `with subtests.test(…)`."""
+
+    def is_subtest(node: Node) -> bool:
+        return bool(_SUBTEST.search(node.data, node.start, node["body"].start))
+
+    if not _SUBTEST.search(body.data, body.start, body.end):
+        return []
+    return list(filter(is_subtest, body.find({"with_statement"}, stop=is_subtest)))
+
+
+def _row_skips(test: Node, subtests: list[Node]) -> list[Node]:
     """The skips in subtests that may spare others: by a condition on the row, or beside another.
 
     A report places `skipTest` at the test and `xfail` nowhere, so the test itself stands for those,
@@ -367,9 +380,6 @@ def _row_skips(test: Node) -> list[Node]:
     targets = (node["left"] for node in body.find({"for_statement", "assignment"}))
     variables = {name.text for target in targets for name in target.find({"identifier"})}
 
-    def is_subtest(node: Node) -> bool:
-        return bool(_SUBTEST.search(node.data, node.start, node["body"].start))
-
     def depends(node: Node) -> bool:
         asked = node["condition"] or (node if last_name(node) == "importorskip" else ABSENT)
         return any(name.text in variables for name in asked.find({"identifier"}))
@@ -377,7 +387,6 @@ def _row_skips(test: Node) -> list[Node]:
     def skips_in(nodes: Iterable[Node]) -> list[Node]:
         return [one for node in nodes for one in node.find({"call"}) if last_name(one) in _SKIPPING]
 
-    subtests = list(filter(is_subtest, body.find({"with_statement"}, stop=is_subtest)))
     if all(skips_in([one]) for one in subtests):
         parts = (one for each in subtests for one in each.find({"if_statement", "call"}, depends))
         subtests = list(filter(depends, parts))
