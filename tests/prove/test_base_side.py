@@ -37,6 +37,8 @@ def side_of(project):
         (A, "def test_two", "def test_new():\n    assert admits(40)\ndef test_two", {}),
         (A, "import admits", "import admits, opens  # for later", {}),
         (A, "(30)", "(\n        30,\n    )", {}),
+        (B, FILES[B], "def test_guest():\n    assert 17\n", {B: {("test_guest",)}}),
+        (B, "import makers\n", "", {B: None}),
         (A, "(30)", "(40)", {A: {("test_one",)}}),
         (A, "def test_two", "def test_one", {A: None}),
         (A, "import admits", "import admits\nfrom fakes import admits", {A: None}),

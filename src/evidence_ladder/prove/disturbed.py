@@ -144,7 +144,11 @@ class Disturbance:
         if ACTS_ON_OTHERS.search("\n".join(new.lines[number - 1] for number in sorted(added))):
             return None
         old_imports, new_imports = old.imported_words(), new.imported_words()
-        if old_imports - new_imports or not old_words.isdisjoint(new_imports - old_imports):
+        if not old_words.isdisjoint(new_imports - old_imports):  # it may hide another name
+            return None
+        # An import may go with its last use. One that had no use was there for its effects.
+        dropped = (old_imports - new_imports).keys()
+        if dropped and (dropped & new.used_words() or not dropped & old.used_words()):
             return None
         if old.around_tests(()) != new.around_tests(added):
             return None
@@ -225,6 +229,10 @@ class _Parts:
     def imported_words(self) -> Counter[str]:
         words = (word for n in self._imports for word in _WORD.findall(self.lines[n - 1]))
         return Counter(word for word in words if word not in ("import", "from", "const", "require"))
+
+    def used_words(self) -> set[str]:
+        lines = (line for n, line in enumerate(self.lines, 1) if n not in self._imports)
+        return {word for line in lines for word in _WORD.findall(line)}
 
     def additions(self, old: "_Parts", old_words: Collection[str]) -> set[int]:
         """Find the lines of new tests, and of new top-level definitions with names of their own."""
