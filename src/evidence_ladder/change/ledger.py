@@ -132,8 +132,10 @@ class Ledger:
                 entries = [self._gone(test, own, next(replacements, None), is_offset)]
             errors = [check for check in own if check.relation is Relation.RAISES]
             if errors and lacks_errors and not any(_is_loss(entry) for entry in entries):
-                place, after = entries[0].place, entries[0].after
-                entries = [LedgerEntry(test, Harm.NO_ERROR, place, errors[0].text, after)]
+                after = entries[0].after if successor in gains else ""
+                entries = [
+                    LedgerEntry(test, Harm.NO_ERROR, entries[0].place, errors[0].text, after)
+                ]
             yield from entries
 
     def _lost_from(
