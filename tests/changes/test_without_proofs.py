@@ -68,6 +68,23 @@ def test_an_edited_command_is_blamed_for_a_test_unless_the_baseline_lacks_that_t
     assert repo.judge(*BASELINE).findings("test-weakened") == []
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "is_blamed"),
+    [
+        ("conftest.py", "def pytest_collection_modifyitems(items):\n    del items[0]\n", True),
+        ("conftest.py", "def exclude(rows):\n    return filter(None, rows)\n", False),
+        ("tests/helpers.py", "def select(rows, skip):\n    return rows[skip:]\n", False),
+    ],
+)
+def test_only_a_hook_that_picks_tests_is_blamed_for_one_that_did_not_run(
+    repo, path, text, is_blamed
+):
+    repo.edit("src/stock.py", "stock - quantity", "-quantity + stock")
+    repo.write(path, text)
+    repo.write("reports/junit.xml", junit(case("test_refuses")))
+    assert bool(repo.judge().findings("test-weakened")) is is_blamed
+
+
 def test_a_failing_test_may_not_be_given_the_value_that_it_got(repo):
     repo.edit("src/stock.py", "return left", "return left + 1")
     to_main(repo)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from evidence_ladder.change.guards import Tests
-from evidence_ladder.change.support import selecting_edits
+from evidence_ladder.change.support import PICKS_TESTS, selecting_edits
+from evidence_ladder.change.test_paths import is_test_code
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.links import LinkedTest, Links
@@ -26,11 +27,12 @@ def left_out_tests(
     found: dict[LinkedTest, str] = {}
     for path, text in edits.items():
         folder = _NO_PROJECT_FOLDER.split(posixpath.dirname(path))[0]
+        only_skips = is_test_code(path) and not PICKS_TESTS.search(text)
         for test in idle:
+            is_dropped = test.status is Status.NOT_RUN and not only_skips
+            is_skipped = test.status is Status.SKIPPED and bool(_SKIPS.search(text))
             is_below = test.place is not None and test.place.file.startswith(folder)
-            if test.name in text or (
-                is_below and (test.status is Status.NOT_RUN or _SKIPS.search(text))
-            ):
+            if test.name in text or (is_below and (is_dropped or is_skipped)):
                 found.setdefault(test, path)
     return found
 

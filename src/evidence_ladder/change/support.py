@@ -10,12 +10,9 @@ from evidence_ladder.change.sequences import hunks
 from evidence_ladder.change.test_paths import has_a_test_name, is_test_code
 from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages.kinds import (
-    Kind,
     ending,
     is_among_tests,
     is_production,
-    is_source,
-    kind_of,
     serves_tests,
 )
 from evidence_ladder.model.change import Change
@@ -50,6 +47,15 @@ _SELECTS = re.compile(
     r"(?i:collect(?!_?coverage)|select|ignore|skip|exclu|inclu|filter|grep|pattern|focus|addopts"
     r"|test_?(?:match|regex|paths|dir|main|suite)|python_(?:files|functions|classes)|norecursedirs"
     r"|\b(?:groups|tags?|roots|projects|runtest|autotests)\b)|\s-(?:k|m|t|run|short)\b"
+)
+PICKS_TESTS = re.compile(
+    r"pytest_(?:collect|pycollect|ignore_collect|runtest|configure|generate_tests|cmdline)"
+    r"|collect_ignore|TestMain\(|filter_run|filter_when|exclude_pattern|ExecutionCondition"
+    r"|PostDiscoveryFilter"
+)
+_LOADED_FOR_ALL_TESTS = re.compile(
+    r"(?:^|/)(?:conftest\.py|(?:spec|rails|test)_helper\.rb|[^/]*(?i:setup)[^/]*\.[cm]?[jt]s)$"
+    r"|(?:^|/)spec/support/"
 )
 _PROSE = frozenset({"md", "mdx", "rst", "adoc"})
 _SNAPSHOTS = (".snap", ".ambr", ".golden")
@@ -105,20 +111,33 @@ def file_edit(path: str, kind: SupportKind, change: Change, tree: Tree) -> Suppo
 def selecting_edits(change: Change, tree: Tree) -> dict[str, str]:
     """Find the edits of hooks, settings and commands that may keep a test from running.
 
-    Gives the edited lines of each such file.
+    Gives the edited lines of each such file, with the lines that they stand under.
     """
-    paths = {*change.other_files, *change.deleted, *change.files}
     found = {}
-    for path in sorted(paths):
-        if is_helper(path) or path.endswith("main_test.go") or _RUNNER_SETTINGS.search(path):
-            edited = edited_lines(path, change, tree)
+    for path in sorted({*change.other_files, *change.deleted, *change.files}):
+        if _RUNNER_SETTINGS.search(path):
+            edited = [line for line in edited_lines(path, change, tree) if _may_select(path, line)]
+        elif is_test_code(path):
+            edited = _edited_hooks(path, change, tree)
         elif _SHARED_SETTINGS.search(path) or _COMMANDS.search(path):
-            edited = _runner_lines(path, change, tree)
+            edited = [line for line in _runner_lines(path, change, tree) if _may_select(path, line)]
         else:
             continue
-        if selecting := [line.text for line in edited if _may_select(path, line)]:
-            found[path] = "\n".join(selecting)
+        if edited:
+            found[path] = "\n".join(f"{line.context} {line.text}" for line in edited)
     return found
+
+
+def _edited_hooks(path: str, change: Change, tree: Tree) -> list[EditedLine]:
+    """Find the edited lines of hooks that pick tests; and new skips in what a runner loads."""
+    may_skip = bool(_LOADED_FOR_ALL_TESTS.search(path))
+    if not may_skip and not PICKS_TESTS.search(text_of(tree, path)):
+        return []
+    return [
+        line
+        for line in edited_lines(path, change, tree)
+        if PICKS_TESTS.search(f"{line.context} {line.text}") or (may_skip and "skip" in line.text)
+    ]
 
 
 def edited_commands(change: Change, tree: Tree) -> list[str]:
@@ -196,7 +215,7 @@ def _runner_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
 
 def _may_select(path: str, line: EditedLine) -> bool:
     if _COMMANDS.search(path) or _RUNS_TESTS.search(line.text):
-        return not is_source(path) or kind_of(path) is not Kind.TEST
+        return True
     return "coverage" not in line.context and bool(_SELECTS.search(f"{line.context} {line.text}"))
 
 
