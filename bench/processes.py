@@ -1,7 +1,8 @@
-"""Measuring whole processes: their wall time, and the peak memory of all of them. Linux only."""
+"""Measuring whole processes: their time, and the peak memory of all of them. Linux only."""
 
 import contextlib
 import re
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -15,7 +16,7 @@ class Command(NamedTuple):
     words: Sequence[str | Path]
     folder: Path
     verify: Callable[[str], object]  # raises if the output is wrong
-    status: int = 0
+    status: int | None = 0  # None for a verdict that may pass or fail
 
 
 def seconds_side_by_side(commands: Mapping[str, Command], rounds: int) -> dict[str, float]:
@@ -27,12 +28,20 @@ def seconds_side_by_side(commands: Mapping[str, Command], rounds: int) -> dict[s
     return {name: statistics.median(all_rounds[1:]) for name, all_rounds in times.items()}
 
 
-def peak_mebibytes(command: Command) -> float:
+def cpu_seconds(command: Command) -> float:
+    """Run a command once, and add up the CPU time of all its processes."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    _run(command, lambda process: process.wait())
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def peak_mebibytes(command: Command, runs: int = 3) -> float:
     """Each process's own peak, added up: pages that a fork shares count twice.
 
-    The median of three runs: a child that is seen only before its `exec` shows its parent's peak.
+    The median of the runs: a child that is seen only before its `exec` shows its parent's peak.
     """
-    return statistics.median(_peak_of_a_run(command) for _ in range(3))
+    return statistics.median(_peak_of_a_run(command) for _ in range(runs))
 
 
 def _peak_of_a_run(command: Command) -> float:
@@ -55,7 +64,8 @@ def _run(command: Command, wait: Callable[[subprocess.Popen[bytes]], object]) ->
         elapsed = time.perf_counter() - started
         out.seek(0)
         log.seek(0)
-        if process.returncode != command.status:
+        allowed = (0, 1) if command.status is None else (command.status,)
+        if process.returncode not in allowed:
             raise SystemExit(f"{command.words} gave exit {process.returncode}:\n{log.read()}")
         command.verify(out.read())
     return elapsed
