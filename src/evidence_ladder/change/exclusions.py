@@ -11,7 +11,7 @@ from evidence_ladder.change.diff import Diff, Versions
 from evidence_ladder.change.omitted import coverage_py_values
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages import code_lines
-from evidence_ladder.languages.outlines import COVERAGE_MARK
+from evidence_ladder.languages.outlines import COVERAGE_MARK, coverage_marks
 from evidence_ladder.model.change import ConfigExclusion, Exclusion, FileChange, Origin
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
@@ -25,7 +25,6 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w")
-_WORDS_OF_MARKS = ("pragma", "ignore", "cov", "generated", "tarpaulin")
 _STRING_OR_COMMENT = re.compile(r"""/\*.*?\*/|//.*|#.*|(["'`])(?:\\.|(?!\1)[^\\])*\1""")
 _MOSTLY = 0.75
 _LAYOUT = re.compile(r"[\s(),\\]")
@@ -132,8 +131,7 @@ def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, t
 
 
 def _may_have_marks(text: str, own: Sequence[re.Pattern[str]]) -> bool:
-    lowered = text.lower()
-    if any(word in lowered for word in _WORDS_OF_MARKS) and COVERAGE_MARK.search(text):
+    if any(coverage_marks(text)):
         return True
     return any(pattern.search(text) or pattern.pattern.startswith("^") for pattern in own)
 

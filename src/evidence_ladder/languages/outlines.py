@@ -20,9 +20,20 @@ COVERAGE_MARK = re.compile(
     r"(?-i:@[\w.]{0,80}Generated(?!Value|Column)\w*)",
     re.IGNORECASE,
 )
+_WORDS_OF_MARKS = (
+    *("pragma", "istanbul", "c8", "v8", "_excl_", "coverage", "nocov", "simplecov"),
+    *("tarpaulin", "generated"),
+)
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _MAY_NOT_BE_BUILT = re.compile(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
 _STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*|super\(\);", re.DOTALL)
+
+
+def coverage_marks(text: str) -> Iterator[re.Match[str]]:
+    """Yield the marks of a text. A plain search for their words first is many times quicker."""
+    lowered = text.lower()
+    if any(word in lowered for word in _WORDS_OF_MARKS):
+        yield from COVERAGE_MARK.finditer(text)
 
 
 def outline_of(grammar: "Grammar", tree: SyntaxTree) -> Outline:
@@ -40,7 +51,7 @@ def _measured_bodies(grammar: "Grammar", tree: SyntaxTree) -> Iterator[range]:
     Where in doubt, a function is left out.
     """
     kinds, text = grammar.kinds, tree.data.decode("latin-1")  # so that offsets count bytes
-    marks = [*COVERAGE_MARK.finditer(text), *_MAY_NOT_BE_BUILT.finditer(text)]
+    marks = [*coverage_marks(text), *_MAY_NOT_BE_BUILT.finditer(text)]
     end = min((mark.start() for mark in marks if _OPEN_ENDED.search(mark[0])), default=len(text))
     offsets = sorted(mark.start() for mark in marks)
     definitions = kinds.functions | kinds.classes | kinds.branches

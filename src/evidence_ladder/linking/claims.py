@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.naming import bare_name, without_parameters
@@ -125,7 +125,7 @@ class Claim:
                 self.add_scope_name(part.title)
         levels = self._markers(definition.home.markers)
         for source in (definition.home, definition.source):
-            for line in _less_to_dos(source.header):
+            for line in _lines_with_ids(source.header, self._ids):
                 named = self._ids.in_notes([line], tagged_only=True)
                 self._link(named, Link.HEADER)
                 levels += self._bracketed([line]) if named.known else ()
@@ -167,6 +167,12 @@ class Claim:
         for law in named.known:
             self.laws.setdefault(law, link)
         self.unknown += named.unknown
+
+
+@lru_cache(maxsize=8)
+def _lines_with_ids(header: tuple[str, ...], ids: IdIndex) -> list[str]:
+    """Pick the lines of a file's header that may link a law, once for all of its tests."""
+    return list(filter(ids.mentions, _less_to_dos(header)))
 
 
 def _less_to_dos(lines: Iterable[str]) -> Iterator[str]:

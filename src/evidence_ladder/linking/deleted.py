@@ -37,6 +37,8 @@ class Deletions:
         """
         if not self._touched or (now and not self._may_have_lost_tests(tests.file)):
             return False
+        if any(_is_spelled_out(test.name, definition) for definition in now):
+            return False
         file = self._locator()(test.reports[0], test.result)
         before = tests._replace(file=file, tests={test.name: test})
         if definitions := self._old_tests.find_each(before).get(test.name):
@@ -97,6 +99,12 @@ class Deletions:
     def _old_tests(self) -> Catalog:
         sources = (read_tests(path, self._base.read(path)) for path in sorted(self._touched))
         return Catalog({source.path: source for source in sources if not source.unread})
+
+
+def _is_spelled_out(reported: str, definition: TestDefinition) -> bool:
+    """Return True if a definition has the whole name of a result, but for its parameters."""
+    name = definition.spelling.name
+    return reported == name or reported.startswith((f"{name}[", f"{name}("))
 
 
 def _may_replace(definition: TestDefinition, was: TestDefinition) -> bool:

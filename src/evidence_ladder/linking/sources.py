@@ -193,7 +193,7 @@ class SourceReader:
             if glance and not glance.is_relevant:
                 unknown = glance.extends - defined
                 if not all(map(_NO_PROJECTS_CLASS.fullmatch, unknown)):
-                    words = set(_WORD.findall(self._text(tests.file)))
+                    words = set(self._text(tests.file).replace("(", " ").split())
                     if not words.issuperset(map(bare_name, tests.tests)):
                         yield tests.file
 

@@ -41,25 +41,30 @@ class Node:
     def __init__(self, raw: "tree_sitter.Node | None", data: bytes) -> None:
         self._raw = raw
         self.data = data  # of the whole file
-        self.kind = raw.type if raw else ""
-        self.start, self.end = raw.byte_range if raw else (0, 0)
+        if raw is None:
+            self.kind, self.start, self.end = "", 0, 0
+        else:
+            self.kind, self.start, self.end = raw.type, raw.start_byte, raw.end_byte
 
     def __bool__(self) -> bool:
         return self._raw is not None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self._place == other._place and self.data is other.data
+        if not isinstance(other, Node) or self.start != other.start:
+            return False
+        return self.end == other.end and self.kind == other.kind and self.data is other.data
 
     def __hash__(self) -> int:
-        return hash(self._place)
+        return self.start ^ (self.end << 24)
 
     def __getitem__(self, field: str) -> "Node":
         raw = self._raw.child_by_field_name(field) if self._raw else None
         return Node(raw, self.data) if raw else ABSENT
 
     @property
-    def _place(self) -> tuple[int, int, str]:
-        return self.start, self.end, self.kind
+    def code(self) -> bytes:
+        """Return its text as bytes, which is quicker."""
+        return self.data[self.start : self.end]
 
     @property
     def text(self) -> str:
@@ -117,7 +122,18 @@ class Node:
                 yield node
                 if stop and stop(node):
                     continue
-            pending += reversed(raw.named_children)
+            if raw.named_child_count:
+                pending += reversed(raw.named_children)
+
+    def uses_of(self, name: bytes) -> Iterator["Node"]:
+        """Yield the nodes in it that are just that name, without walking the tree."""
+        start = self.data.find(name, self.start, self.end)
+        while self._raw and start >= 0:
+            end = start + len(name)
+            raw = self._raw.descendant_for_byte_range(start, end)
+            if raw and raw.byte_range == (start, end):
+                yield Node(raw, self.data)
+            start = self.data.find(name, end, self.end)
 
     def holds(self, kinds: Container[str]) -> bool:
         return any(self.find(kinds))

@@ -64,7 +64,8 @@ class Declarations:
 
     def may_be_function(self, name: str) -> bool:
         """Return False only if the file surely has no function of that name."""
-        return name in self.shared or name in self._inner_functions
+        is_shared = any(found.is_function for found in self.shared.get(name, ()))
+        return is_shared or name in self._inner_functions
 
     def calls_of(self, function: Node) -> list[Node]:
         """Return the calls of one of the file's functions, by its plain name."""

@@ -38,7 +38,9 @@ _LONGEST_CLAIM = 2000
 
 def may_be_in(text: bytes) -> bool:
     """Look quickly: False only for code that checks no status."""
-    return bool(_HINT.search(text))
+    if not _HINT.search(text):
+        return False
+    return b".expect(4" in text or bool(_STATUS.search(text.decode(errors="replace")))
 
 
 def is_expected(body: Body, walk: Walk) -> bool:
@@ -83,7 +85,7 @@ def _is_refusal(value: Node) -> bool:
 
 def _open_statuses(body: Body) -> set[str]:
     """Return the variables that the body compares a status with."""
-    if not may_be_in(body.node.data[body.node.start : body.node.end]):
+    if not may_be_in(body.node.code):
         return set()
     operands = (node for operands in _status_checks(body, body.walk) for node in operands)
     variables = (node.text for node in operands if re.fullmatch(r"[a-z][\w.]*", node.text))

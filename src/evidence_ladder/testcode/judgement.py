@@ -208,18 +208,29 @@ def _expects_error(body: Body, known: Mapping[str, bool], depth: int = _DEEPEST_
     key = frozenset(known.items())
     if key not in body.errors:
         body.errors[key] = False  # in case it calls itself
-        if depth and _mentions_an_error(body):
+        if depth and _may_expect_an_error(body, depth):
             body.errors[key] = _asserts_an_error(body, known, depth)
     return body.errors[key]
 
 
-def _mentions_an_error(body: Body) -> bool:
-    """Look quickly at the text: False only if neither it nor a helper can expect an error."""
+def _may_expect_an_error(body: Body, depth: int) -> bool:
+    """Look quickly, with no walk: False only if neither it nor a helper can expect an error."""
     node, file = body.node, body.file
-    text = node.data[node.start : node.end]
+    text = node.code
     if file.grammar.error_words.search(text) or http_statuses.may_be_in(text):
         return True
-    return any(file.may_be_helper(name.decode()) for name in set(_CALLED_NAME.findall(text)))
+    helpers = {name for name in set(_CALLED_NAME.findall(text)) if file.may_be_helper(name.decode())}
+    for name in (use for helper in sorted(helpers) for use in node.uses_of(helper)):
+        if name.parent.kind == "token_tree":  # only a walk reads the arguments of a macro
+            return True
+        call = name
+        while call.is_within(node) and not file.grammar.is_call(call):
+            call = call.parent
+        if helper := body.followed(call):
+            inner = body_of(helper)
+            if http_statuses.may_be_in(inner.node.code) or _expects_error(inner, {}, depth - 1):
+                return True
+    return False
 
 
 def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool:

@@ -181,17 +181,22 @@ class Walk:
     def _is_empty(self, rows: Node) -> bool:
         """Whether it is an empty literal, or a name that is given one and used for nothing else."""
         if rows.kind == "identifier":
-            uses = sum(one.text == rows.text for one in self._body.find({"identifier"}))
-            values = (value for name, value in self._locals() if name == rows.text)
-            rows = next(values, ABSENT) if uses == 2 else ABSENT
+            uses = [use for use in self._body.uses_of(rows.code) if use.kind == "identifier"]
+            if len(uses) != 2:
+                return False
+            binding = uses[0].inside_of(self._kinds.bindings)
+            if not binding.is_within(self._body):
+                return False
+            values = (value for name, value in self._locals(binding) if name == rows.text)
+            rows = next(values, ABSENT)
         rows = rows["body"] if rows.kind == "composite_literal" else self._grammar.unwrapped(rows)
         is_literal = rows.kind in self._kinds.collections
         return not rows.first if is_literal else bool(_NOTHING.fullmatch(rows.text))
 
-    def _locals(self) -> Iterator[tuple[str, Node]]:
+    def _locals(self, within: Node) -> Iterator[tuple[str, Node]]:
         """Where a language declares its locals, a plain assignment may be to what others see."""
         declaring = [kind for kind in self._kinds.bindings if "decl" in kind] or ["assignment"]
-        bindings = self._grammar.bindings(self._body)
+        bindings = self._grammar.bindings(within)
         return ((name, value) for name, value, whole in bindings if whole.kind in declaring)
 
     def _finally_leaves(self, node: Node) -> bool:
@@ -361,7 +366,7 @@ class Walk:
         uses = self._words - Counter(one.text for one in operands)
         return {
             name
-            for name, value in self._locals()
+            for name, value in self._locals(self._body)
             if uses[name] == 1
             and value.kind not in self._kinds.collections
             and self._values.is_constant(value)

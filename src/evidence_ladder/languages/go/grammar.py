@@ -89,7 +89,10 @@ class GoGrammar(Grammar):
         },
         exits=kinds("return_statement break_statement continue_statement"),
     )
-    error_words = re.compile(rb"[Ee]rr|EOF|[Pp]anic|Occurred|Succeed|recover|\be\d*\b")
+    error_words = re.compile(  # less the usual ways to keep an error, and to demand that none came
+        rb"Err(?<!NoErr)(?<!\bt\.Err)(?<!\bfmt\.Err)|err(?<!NoError\(t, err)(?! != nil \{| :?= )"
+        rb"|EOF|[Pp]anic|Occurred|Succeed|recover|e(?<!\we)\d*\b"
+    )
     idle_calls = re.compile(
         rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
         r"|(?:t|tb|\w+\.T\(\))\.(?:Logf?|Parallel|Helper|Name)|(?:\w+\.(?:T|Require|Assert))"
