@@ -36,10 +36,13 @@ class Unparsable(Exception):
 class Node:
     """A node less its comments. A part that is absent is a false node, whose parts are absent."""
 
-    __slots__ = ("_raw", "data", "end", "kind", "start")
+    __slots__ = ("_parent", "_raw", "data", "end", "kind", "start")
 
-    def __init__(self, raw: "tree_sitter.Node | None", data: bytes) -> None:
+    def __init__(
+        self, raw: "tree_sitter.Node | None", data: bytes, parent: "Node | None" = None
+    ) -> None:
         self._raw = raw
+        self._parent = parent  # kept, since tree-sitter searches for it from the root each time
         self.data = data  # of the whole file
         if raw is None:
             self.kind, self.start, self.end = "", 0, 0
@@ -59,7 +62,7 @@ class Node:
 
     def __getitem__(self, field: str) -> "Node":
         raw = self._raw.child_by_field_name(field) if self._raw else None
-        return Node(raw, self.data) if raw else ABSENT
+        return Node(raw, self.data, self) if raw else ABSENT
 
     @property
     def code(self) -> bytes:
@@ -77,18 +80,22 @@ class Node:
 
     @property
     def parent(self) -> "Node":
-        return Node(self._raw.parent, self.data) if self._raw else self
+        if self._raw is None:
+            return self
+        if self._parent is None:
+            self._parent = Node(self._raw.parent, self.data)
+        return self._parent
 
     @property
     def children(self) -> list["Node"]:
         raws = self._raw.named_children if self._raw else ()
-        return [Node(raw, self.data) for raw in raws if raw.type not in _BETWEEN_TOKENS]
+        return [Node(raw, self.data, self) for raw in raws if raw.type not in _BETWEEN_TOKENS]
 
     @property
     def parts(self) -> list["Node"]:
         """Its children, with the keywords and punctuation between them."""
         raws = self._raw.children if self._raw else ()
-        return [Node(raw, self.data) for raw in raws if raw.type not in _BETWEEN_TOKENS]
+        return [Node(raw, self.data, self) for raw in raws if raw.type not in _BETWEEN_TOKENS]
 
     @property
     def tokens(self) -> list[str]:
@@ -99,7 +106,7 @@ class Node:
     def first(self) -> "Node":
         for raw in self._raw.named_children if self._raw else ():
             if raw.type not in _BETWEEN_TOKENS:
-                return Node(raw, self.data)
+                return Node(raw, self.data, self)
         return ABSENT
 
     def all(self, field: str) -> list["Node"]:

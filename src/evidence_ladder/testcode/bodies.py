@@ -13,6 +13,7 @@ from evidence_ladder.testcode.declarations import Declaration
 from evidence_ladder.testcode.walk import Walk, sounds_asserting
 
 if TYPE_CHECKING:
+    from evidence_ladder.testcode.checks import Check
     from evidence_ladder.testcode.files import TestFile
 
 _HANDLERS = frozenset({"except_clause", "catch_clause", "rescue"})
@@ -29,6 +30,7 @@ class Body:
         # Whether a call of it can fail a test, and whether it expects an error. See `judgement`.
         self.can_fail: bool | None = None
         self.errors: dict[frozenset[tuple[str, bool]], bool] = {}
+        self.checks: dict[tuple[int, ...], list[Check]] = {}  # see `checks`
 
     @cached_property
     def apart(self) -> set[Node]:

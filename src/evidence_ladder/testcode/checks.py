@@ -72,15 +72,22 @@ class Check(NamedTuple):
 
 def checks_of(test: "Test") -> list[Check]:
     file, block = test.file, test.block
-    checks = list(_Reader().checks(test.body, NO_ARGUMENTS, () if block.body else _IMPLIED))
+    checks = list(_checks_in(test.body, () if block.body else _IMPLIED))
     if block.expects_error and not block.is_row and (stated := _stated_error(file, block)):
         if is_any_failure(stated.expected):  # then a failed assertion passes the test too
             checks = [check for check in checks if check.is_row]
         checks.append(stated)
     for body in test.implied():
-        checks += _Reader().checks(body, NO_ARGUMENTS, _IMPLIED)
+        checks += _checks_in(body, _IMPLIED)
     checks += (_row(row, _title(block)) for row in rows_around(file, block))
     return list({check.identity: check for check in checks}.values())
+
+
+def _checks_in(body: Body, calls: tuple[int, ...]) -> list[Check]:
+    """Read a body once, for all the rows of its table or all the tests of its hook."""
+    if calls not in body.checks:
+        body.checks[calls] = list(_Reader().checks(body, NO_ARGUMENTS, calls))
+    return body.checks[calls]
 
 
 class _Reader:

@@ -4,6 +4,7 @@ The parts of each node come from the one tokeniser, `syntax.statements`, so what
 alter is gone. Commas are dropped, and parentheses are kept only where they regroup.
 """
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
@@ -55,9 +56,12 @@ class Speller:
     def __init__(self, file: "TestFile") -> None:
         self._file, self._grammar, self._kinds = file, file.grammar, file.kinds
         self._values: dict[tuple[Node, int], Value] = {}
+        self._written: dict[Node, Tokens] = {}
 
     def as_written(self, node: Node) -> Tokens:
-        return self.tokens(node, depth=0)
+        if node not in self._written:
+            self._written[node] = self.tokens(node, depth=0)
+        return self._written[node]
 
     def tokens(
         self, node: Node, arguments: Arguments = NO_ARGUMENTS, depth: int = _DEEPEST_VALUE
@@ -78,7 +82,7 @@ class Speller:
                 pending += (_Part(")"), _Part(item), _Part("("))
             else:
                 pending += reversed(self._parts(item, needs))
-        return tuple(tokens)
+        return tuple(map(sys.intern, tokens))  # those of all compared tests stay in memory
 
     def value(
         self, node: Node, arguments: Arguments = NO_ARGUMENTS, depth: int = _DEEPEST_VALUE
@@ -167,13 +171,14 @@ def _flattened(items: Iterable[Item]) -> Iterator[Node | str]:
 
 def _with_roles(items: Sequence[Node | str], first_needs: int, others_need: int) -> list[_Part]:
     parts = []
+    signs = [item if isinstance(item, str) else "" for item in (*items, "")]
     for index, item in enumerate(items):
         if isinstance(item, str):
             if item not in _NO_MEANING:
                 parts.append(_Part(item))
             continue
-        following, then, *_ = *items[index + 1 : index + 3], "", ""
-        is_member = index > 0 and items[index - 1] in _BEFORE_A_MEMBER
+        following, then = signs[index + 1], index + 2 < len(items) and items[index + 2]
+        is_member = signs[index - 1] in _BEFORE_A_MEMBER
         # `cases[i]` means a row, and the rows are compared by themselves.
         is_table = following == "[" and isinstance(then, Node) and then.text.isidentifier()
         may_be_variable = not (is_member or is_table or following in ("=", ":", ":="))

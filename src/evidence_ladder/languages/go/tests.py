@@ -110,6 +110,8 @@ class _GoTests:
             )
 
         for statement in body.children:
+            if b"Run" not in statement.code:
+                continue
             for call in filter(is_subtest, statement.find({"call_expression"}, stop=is_subtest)):
                 name, function = call["arguments"].children
                 block = self._block(call, self._name(name, {}), function, testers, test)

@@ -49,6 +49,8 @@ def find_blocks(language: Grammar, root: Node) -> list[Block]:
 class _ScriptTests:
     def __init__(self, language: Grammar, aliases: dict[str, str]) -> None:
         self._language, self._aliases = language, aliases
+        names = "|".join(map(re.escape, sorted({*_GROUPS, *_TESTS, *aliases})))
+        self._may_hold_a_test = re.compile(rf"(?<![\w$])(?:{names})(?![\w$])".encode())
 
     def blocks_in(self, body: Node, context: str | None = None) -> Iterator[Block]:
         """`context` is the `t` of `t.test(...)` inside a test, and None outside any."""
@@ -57,6 +59,8 @@ class _ScriptTests:
             return bool(self._call(node, context) or (context is None and _function_of(node)))
 
         for statement in body.children if body.kind in ("program", "statement_block") else [body]:
+            if context is not None and not self._may_hold_a_test.search(statement.code):
+                continue
             for node in statement.find(_HOLDERS, stop=is_block):
                 if call := self._call(node, context):
                     yield self._block(node, call)._replace(under=[statement])
