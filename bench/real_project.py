@@ -30,14 +30,16 @@ class RealProject:
 
     def __init__(self, original: Path, folder: Path) -> None:
         self.folder = folder
-        _git(original, "clone", "--shared", "--no-checkout", ".", str(folder.absolute()))
+        _git(original, "clone", "--quiet", "--shared", "--no-checkout", ".", str(folder.absolute()))
         for path in _git(original, "ls-files", "-z").decode().split("\0"):
             if (original / path).is_file():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(original / path, folder / path, follow_symlinks=False)
         self._snapshot = Snapshot(WorkTree(str(folder)))
         self._sources = [path for path in self._snapshot.paths if _is_parsed(path)]
-        names = {path: self._test_names(path) for path in self._sources if kind_of(path) is Kind.TEST}
+        names = {
+            path: self._test_names(path) for path in self._sources if kind_of(path) is Kind.TEST
+        }
         self.tests = sum(map(len, names.values()))
         self._code = [path for path in self._sources if kind_of(path) is Kind.CODE]
         self.laws = _spread(list(_pairs(self._code, filter(names.get, names))), _LAWS)
@@ -75,7 +77,9 @@ class RealProject:
 
     def to_parse(self, changed: Sequence[str]) -> list[tuple[str, str]]:
         """List the laws' files and both versions of the changed ones, each after its grammar."""
-        in_base = set(_git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD").decode().split("\0"))
+        in_base = set(
+            _git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD").decode().split("\0")
+        )
         paths = sorted({*changed, *(path for law in self.laws for path in law)})
         jobs = [(_grammar(path), path) for path in paths if (self.folder / path).exists()]
         for number, path in enumerate(sorted(in_base.intersection(changed))):
@@ -111,7 +115,9 @@ class RealProject:
                     inside = posixpath.dirname(path.removeprefix(home))
                     classname = posixpath.normpath(posixpath.join(modules.get(home, ""), inside))
                 printable = "".join(filter(str.isprintable, name))
-                ElementTree.SubElement(suite, "testcase", classname=classname, name=printable or "x")
+                ElementTree.SubElement(
+                    suite, "testcase", classname=classname, name=printable or "x"
+                )
         ElementTree.ElementTree(suite).write(self.folder / "reports/junit.xml", "utf-8")
 
     def _write_coverage(self) -> None:
@@ -129,7 +135,7 @@ class RealProject:
 
     def _edit(self, paths: Iterable[str]) -> None:
         """Undo the last change. Then multiply a number by ten in each of these files."""
-        _git(self.folder, "reset", "--hard", self._start)
+        _git(self.folder, "reset", "--quiet", "--hard", self._start)
         for path in paths:
             data = (self.folder / path).read_bytes()
             numbers = list(_NUMBER_IN_CODE.finditer(data))

@@ -71,7 +71,9 @@ def _measure(project: RealProject, name: str, rounds: int) -> Iterator[Figure]:
     title = f"{name}, {len(changed):,} files, against parsing once"
     yield Figure(title, statistics.median(ours), statistics.median(yardstick), _MOST_TIMES_PARSING)
     peak = peak_mebibytes(check, runs=rounds)
-    yield Figure(f"the same in memory, against {_MOST_MEBIBYTES} MiB", peak, _MOST_MEBIBYTES, 1, "MiB")
+    yield Figure(
+        f"the same in memory, against {_MOST_MEBIBYTES} MiB", peak, _MOST_MEBIBYTES, 1, "MiB"
+    )
 
 
 def _verify(project: RealProject, output: str) -> None:

@@ -9,7 +9,8 @@ from evidence_ladder.languages import language_of
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.snapshot import Snapshot
 
-_WORD = re.compile(rb"[A-Za-z_$][\w$]*")
+_WORD = re.compile(r"[A-Za-z_$][\w$]*")
+_ONLY_WORDS = re.sub(rb"[^\w$]", b" ", bytes(range(256)))  # a table that blanks all other bytes
 # Members that run without being named: whoever uses their class may use them.
 _IMPLICIT = re.compile(r"__\w+__|constructor|initialize|\W+")
 
@@ -30,7 +31,9 @@ class Target(NamedTuple):
 
 
 def words_in(data: bytes) -> set[str]:
-    return {word.decode() for word in set(_WORD.findall(data))}
+    """Find the words of some code. Splitting it first leaves the pattern far less to search."""
+    pieces = b" ".join(set(data.translate(_ONLY_WORDS).split()))
+    return set(_WORD.findall(pieces.decode()))
 
 
 class References:

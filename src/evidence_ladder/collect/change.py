@@ -1,6 +1,7 @@
 """Reading a change: its base, the files that differ from it, and what they edit."""
 
 import contextlib
+import gc
 import os
 import posixpath
 import re
@@ -42,6 +43,7 @@ from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 _BUNDLE_SIZE = MIB
+_MANY_FILES = 50
 # Besides BUILD_FILES: what picks the tests, their dependencies and their environment.
 _TEST_CONFIG = re.compile(
     r"(?:^|/)(?:[^/]*\.config\.\w+|\.[^/]*rc(?:\.\w+)?|(?:conftest|setup|noxfile)\.py|\.rspec"
@@ -84,6 +86,9 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         if earlier
         else (),
     )
+
+    if len(changed) > _MANY_FILES:
+        gc.collect()  # the statements that were compared point at each other, and take much memory
 
     unseen = (p for p, entry in sparse.items() if entry != base.entries.get(p) and not tree.has(p))
     not_checked = (

@@ -21,9 +21,9 @@ COVERAGE_MARK = re.compile(
     re.IGNORECASE,
 )
 _WORDS_OF_MARKS = (
-    *("pragma", "istanbul", "c8", "v8", "_excl_", "coverage", "nocov", "simplecov"),
-    *("tarpaulin", "generated"),
+    *("pragma", "istanbul", "c8", "v8", "_excl_", "coverage", "nocov", "simplecov", "tarpaulin"),
 )
+_GENERATED = re.compile(r"@[\w.]{0,80}Generated")
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _MAY_NOT_BE_BUILT = re.compile(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
 _STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*|super\(\);", re.DOTALL)
@@ -32,7 +32,7 @@ _STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*|super\(\);", re.DOTALL)
 def coverage_marks(text: str) -> Iterator[re.Match[str]]:
     """Yield the marks of a text. A plain search for their words first is many times quicker."""
     lowered = text.lower()
-    if any(word in lowered for word in _WORDS_OF_MARKS):
+    if any(word in lowered for word in _WORDS_OF_MARKS) or _GENERATED.search(text):
         yield from COVERAGE_MARK.finditer(text)
 
 

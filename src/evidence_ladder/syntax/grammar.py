@@ -83,6 +83,7 @@ class Grammar:
     patches: Sequence[Patch] = ()
     kinds = NodeKinds()
     error_words = re.compile(b"")  # a body that holds none of these expects no error by itself
+    binding_sign: re.Pattern[bytes] | None = re.compile(b"=")  # in each binding of a value
     idle_calls = re.compile(LOGGING)  # callees that run none of the project's code
     skipping_calls = _NO_NAME  # callees that end a test as skipped
 
@@ -204,7 +205,7 @@ class Grammar:
 
     def bindings(self, root: Node) -> Iterator[tuple[str, Node, Node]]:
         """The name, the value and the whole of each `name = value` below a node."""
-        for node in root.find(self.kinds.bindings):
+        for node in root.find(self.kinds.bindings, sign=self.binding_sign):
             left, right = (node[field] for field in self.kinds.bindings[node.kind])
             names, values = [left], [right]
             if right.kind == "expression_list":  # `a, b = 1, 2`

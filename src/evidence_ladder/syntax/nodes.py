@@ -118,12 +118,21 @@ class Node:
         return next((child for child in self.children if child.kind in kinds), ABSENT)
 
     def find(
-        self, kinds: Container[str], stop: Callable[["Node"], object] | None = None
+        self,
+        kinds: Container[str],
+        stop: Callable[["Node"], object] | None = None,
+        sign: re.Pattern[bytes] | None = None,
     ) -> Iterator["Node"]:
-        """Nodes of those kinds, itself included, in order; none inside one where `stop` holds."""
+        """Yield the nodes of those kinds, itself included, in order.
+
+        It yields none inside one where `stop` holds. If every wanted node has some `sign` in its
+        text, give that: code without it is passed over, which is many times quicker.
+        """
         pending = [self._raw] if self._raw else []
         while pending:
             raw = pending.pop()
+            if sign and not sign.search(self.data, raw.start_byte, raw.end_byte):
+                continue
             if raw.type in kinds:
                 node = Node(raw, self.data)
                 yield node

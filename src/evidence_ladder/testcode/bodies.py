@@ -36,9 +36,8 @@ class Body:
     def apart(self) -> set[Node]:
         """Find its subtests, and the functions that it defines and calls, which are helpers."""
         apart, node, file = set(self._subtests), self.node, self.file
-        if _MAY_HOLD_A_FUNCTION.search(node.data, node.start, node.end):
-            functions = node.find(file.kinds.functions, stop=apart.__contains__)
-            apart.update([inner for inner in functions if file.declarations.calls_of(inner)])
+        functions = node.find(file.kinds.functions, apart.__contains__, _MAY_HOLD_A_FUNCTION)
+        apart.update([inner for inner in functions if file.declarations.calls_of(inner)])
         return apart
 
     @cached_property

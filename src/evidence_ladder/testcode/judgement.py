@@ -219,7 +219,9 @@ def _may_expect_an_error(body: Body, depth: int) -> bool:
     text = node.code
     if file.grammar.error_words.search(text) or http_statuses.may_be_in(text):
         return True
-    helpers = {name for name in set(_CALLED_NAME.findall(text)) if file.may_be_helper(name.decode())}
+    helpers = {
+        name for name in set(_CALLED_NAME.findall(text)) if file.may_be_helper(name.decode())
+    }
     for name in (use for helper in sorted(helpers) for use in node.uses_of(helper)):
         if name.parent.kind == "token_tree":  # only a walk reads the arguments of a macro
             return True

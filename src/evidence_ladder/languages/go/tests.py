@@ -15,6 +15,7 @@ ERROR = r"\b(?:e|\w*[eE]rr(?:or)?\d*)\b"  # a name for an error
 
 _TEST = re.compile(r"(Test|Fuzz|Example)(.?)")
 _OUTPUT = re.compile(r"// *(?:unordered )?output:", re.IGNORECASE)  # else an example is not run
+_RANGE, _RUN, _TYPE = re.compile(b"range"), re.compile(b"Run"), re.compile(b"type")
 _VERB = re.compile(r"%[-+# \d.*\[\]]*+[a-zA-Z%]")
 _CONTROLS = {"\a": r"\a", "\b": r"\b"}
 _ZERO = frozenset({"", "nil", "false", "0", '""', "``"})
@@ -87,7 +88,8 @@ class _GoTests:
     def _test(self, function: Node) -> Block:
         name, suite = function["name"].text, function["receiver"].first["name"].text
         block = self._block(function, name, function, {suite}, function)
-        tables = (self._table(loop, function) for loop in block.body.find({"for_statement"}))
+        loops = block.body.find({"for_statement"}, sign=_RANGE)
+        tables = (self._table(loop, function) for loop in loops)
         rows = [cells for table in tables for cells in table]
         return block._replace(
             rows=_rows(rows, block.body, function), self_checking=name.startswith("Example")
@@ -110,9 +112,7 @@ class _GoTests:
             )
 
         for statement in body.children:
-            if b"Run" not in statement.code:
-                continue
-            for call in filter(is_subtest, statement.find({"call_expression"}, stop=is_subtest)):
+            for call in filter(is_subtest, statement.find({"call_expression"}, is_subtest, _RUN)):
                 name, function = call["arguments"].children
                 block = self._block(call, self._name(name, {}), function, testers, test)
                 table = self._table(_loop_around(call, statement), test)
@@ -202,9 +202,12 @@ class _GoTests:
     def _declarations_in(self, scope: Node) -> dict[str, list[Node]]:
         declared: dict[str, list[Node]] = {}
         for part in (one for one in scope.children if one.kind not in self._go.kinds.functions):
-            types = ((spec["name"].text, spec["type"], spec) for spec in part.find({"type_spec"}))
-            for name, value, _ in (*self._go.bindings(part), *types):
+            for name, value, _ in self._go.bindings(part):
                 declared.setdefault(name, []).append(value)
+            for group in part.find({"type_declaration"}, sign=_TYPE):
+                for spec in group.children:
+                    if spec.kind == "type_spec":
+                        declared.setdefault(spec["name"].text, []).append(spec["type"])
         return declared
 
 

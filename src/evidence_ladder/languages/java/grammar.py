@@ -75,6 +75,7 @@ class JavaGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
+    binding_sign = None  # an enum's constant has none
     error_words = re.compile(rb"[Tt]hrow|Exception|Error|catch|expect")
     idle_calls = re.compile(
         rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"

@@ -44,6 +44,8 @@ def _list_type_defaults(data: bytes) -> bytes:
 
 _NOT_WRITTEN = re.compile(r"pass$|raise NotImplementedError")
 
+_ASSERT, _RETURN = re.compile(b"assert"), re.compile(b"return")
+
 
 class PythonGrammar(Grammar):
     parsers = ("tree_sitter_python.language",)
@@ -145,8 +147,8 @@ def _is_surely_a_test(node: Node) -> bool:
         return is_case and "def test" in node.text
     if not node["name"].text.startswith("test_") or node["parameters"].first:
         return False
-    checks = node.holds({"assert_statement"}) or "pytest.raises(" in node.text
-    return checks and not node.holds({"return_statement"})
+    checks = any(node.find({"assert_statement"}, sign=_ASSERT)) or "pytest.raises(" in node.text
+    return checks and not any(node.find({"return_statement"}, sign=_RETURN))
 
 
 def _symbols(body: Node, prefix: str, variables: bool) -> Iterator[Symbol]:
@@ -163,6 +165,8 @@ def _symbols(body: Node, prefix: str, variables: bool) -> Iterator[Symbol]:
 
 def _end_of_code(node: Node) -> int:
     """Where a definition ends, less the comments that end its body."""
+    if node.data.find(b"#", node.data.rfind(b"\n", 0, node.end), node.end) < 0:
+        return node.end
     while node.kind not in PYTHON.kinds.strings and (parts := node.parts):
         node = parts[-1]
     return node.end
