@@ -1,5 +1,6 @@
 # Each target sets up what it needs, given Python 3.11 or later, git and make.
 PYTHON ?= python3
+BASE ?= origin/main
 BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules/.ok
 OTHER_NODE_VERSIONS := tests/node/oldest/node_modules/.ok tests/node/newest/node_modules/.ok
@@ -26,8 +27,9 @@ lint: .venv/dev.ok
 	mypy
 	lint-imports
 
-gate: .venv/dev.ok  ## Judge this project by its own laws
-	evidence-ladder check
+gate: .venv/dev.ok  ## Prove the change since BASE, and judge it by this project's own laws
+	-evidence-ladder prove all --base $(BASE)
+	evidence-ladder check --base $(BASE)
 
 bench: .venv/dev.ok
 	python -m bench

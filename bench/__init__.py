@@ -1,1 +1,1 @@
-"""The benchmark. docs/performance.md has its method and its figures."""
+"""The benchmark. docs/limits.md has its method and its figures."""

@@ -1,4 +1,4 @@
-"""The part of docs/runners.md that comes from each runner's recipe."""
+"""The part of docs/reports.md that comes from each runner's recipe."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners import RECIPE_ONLY, RUNNABLE, runner_named
 from evidence_ladder.runners.runner import Recipe, Runner, suite_in
 
-PAGE = "docs/runners.md"
+PAGE = "docs/reports.md"
 _MARK = "<!-- `make reference` writes the rest of this page, from each runner's recipe. -->"
 _WIDTH = 100
 _WORD = re.compile(r"""(?:--junit |--coverage (?!-)|> )?(?:'[^']*'|"[^"]*"|\S)+""")

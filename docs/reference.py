@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
-from docs import recipes
+from docs import commands, recipes
 from evidence_ladder.model.findings import Rule, SetBy, Weight
 from evidence_ladder.rules.registry import FAMILIES, settable_rules
 from evidence_ladder.runners import RUNNABLE
@@ -60,6 +60,7 @@ def _read(path: str) -> str:
 GENERATED: dict[str, Callable[[], str]] = {
     _RULES_PAGE: rules_page,
     _MANIFEST_SCHEMA: manifest_schema,
+    commands.PAGE: commands.commands_page,
     recipes.PAGE: recipes.runners_page,
 }
 

@@ -28,6 +28,6 @@ def test_the_example_in_the_docs_runs_and_its_types_check(project):
     judge(project, "laws: {LAW-a: {severity: S1}}")
     project.write("example.py", *blocks("docs/commands.md", "python"))
     assert "Add `test_law_a" in project.run("python", "example.py").out
-    project.write("wrong.py", project.read("example.py").replace('["next"]', '["nxet"]'))
+    project.write("wrong.py", project.read("example.py").replace("junit=", "juint="))
     lines = project.run("mypy", "--strict", "--follow-imports=silent", ".").out.splitlines()
     assert {line.partition(":")[0] for line in lines[:-1]} == {"wrong.py"}

@@ -11,7 +11,10 @@ from tests.support.docs import PAGES, blocks
 from tests.support.gate import case, judge
 from tests.support.tools import REPOSITORY
 
-ALL_PAGES = [*PAGES, REPOSITORY / "CONTRIBUTING.md", REPOSITORY / "SECURITY.md"]
+ALL_PAGES = [
+    *PAGES,
+    *(REPOSITORY / f"{name}.md" for name in ("CHANGELOG", "CONTRIBUTING", "SECURITY")),
+]
 
 
 def anchors(page):
@@ -59,7 +62,7 @@ def test_what_is_generated_is_current(path):
 
 
 def test_each_way_of_linking_in_the_docs_links(project):
-    project.write("tests/test_stock.py", *blocks("docs/linking.md", "python"))
+    project.write("tests/test_stock.py", blocks("docs/linking.md", "python")[0])
     names = re.findall(r"def (test_\w+)", project.read("tests/test_stock.py"))
     (laws,) = blocks("docs/linking.md", "yaml")
     verdict = judge(project, laws, *map(case, names))

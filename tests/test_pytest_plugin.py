@@ -7,7 +7,7 @@ from tests.support.docs import blocks
 from tests.support.project import Project
 from tests.support.tools import REPOSITORY, lacking
 
-PAGE = "docs/pytest.md"
+PAGE = "docs/linking.md"
 # Other plugins would only slow each run down.
 ONLY_OURS = {
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
@@ -29,7 +29,7 @@ def properties(element):
 
 def test_the_example_in_the_docs_writes_what_they_show(project):
     """[L2] Through the entry point, as a user has it."""
-    project.write("test_stock.py", blocks(PAGE, "python")[0])
+    project.write("test_stock.py", blocks(PAGE, "python")[1])
     ran, cases = run(project, *shlex.split(blocks(PAGE, "sh")[0])[1:], env={})
     shown = ElementTree.fromstring(blocks(PAGE, "xml")[0])
     assert ran.status == 0, ran.out

@@ -93,7 +93,7 @@ def refuses_and_then_accepts(repo, env=None):
 
 def test_the_plain_hook_in_the_docs_refuses_a_commit_with_the_next_action(repo):
     """LAW-next-action: [L2] a refused commit says what to do."""
-    (hook,) = [block for block in blocks("docs/changes.md", "sh") if block.startswith("#!")]
+    (hook,) = [block for block in blocks("docs/pull-requests.md", "sh") if block.startswith("#!")]
     repo.write(".git/hooks/pre-commit", hook).chmod(0o755)
     refuses_and_then_accepts(repo)
 
@@ -102,7 +102,7 @@ def test_the_real_pre_commit_installs_and_runs_our_hook(repo, project, tmp_path)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         project.write(name, (REPOSITORY / name).read_bytes())
     shutil.copytree(REPOSITORY / "src", project.root / "src", ignore=lambda *_: ["__pycache__"])
-    (config,) = [block for block in blocks("docs/changes.md", "yaml") if "repos:" in block]
+    (config,) = [block for block in blocks("docs/pull-requests.md", "yaml") if "repos:" in block]
     config = re.sub(r"repo: .*", f"repo: {project.root}", config)
     repo.write(".pre-commit-config.yaml", re.sub(r"rev: .*", f"rev: {project.commit()}", config))
     env = {"PRE_COMMIT_HOME": str(tmp_path / "cache")}

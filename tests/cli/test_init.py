@@ -145,15 +145,9 @@ def test_a_joined_job_and_run_both_write_reports_that_check_reads(project, files
     assert check(project)["laws"][0]["evidence"]["L1"]["status"] == "met"
 
 
-def test_init_says_what_the_docs_show(project):
-    write(project, PYTHON)
-    assert project.cli("init").out == blocks("docs/adopting.md", "text")[0]
-    assert blocks("docs/adopting.md", "yaml")[0] in project.read("laws.yaml")
-
-
 def test_the_commands_in_the_docs_run(project):
     with_a_report(project)
-    commands = [line for block in blocks("docs/adopting.md", "sh") for line in block.splitlines()]
+    commands = ["evidence-ladder init", *blocks("docs/workflows.md", "sh")[0].splitlines()]
     assert {project.cli(*shlex.split(line)[1:]).status for line in commands} == {0}
 
 

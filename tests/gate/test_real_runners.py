@@ -1,4 +1,4 @@
-"""Each recipe in docs/runners.md, run for real: green, and red once a law's test is gone."""
+"""Each recipe in docs/reports.md, run for real: green, and red once a law's test is gone."""
 
 import pytest
 
@@ -8,7 +8,7 @@ from tests.support.tools import tool
 
 
 def run_recipe(project, word):
-    (recipe,) = [block for block in blocks("docs/runners.md", "sh") if word in block]
+    (recipe,) = [block for block in blocks("docs/reports.md", "sh") if word in block]
     return project.run(
         "sh", "-ec", recipe, env={"COVERAGE_FILE": ".coverage", "GOFLAGS": "-count=1"}
     )

@@ -121,7 +121,7 @@ def test_the_recipe_for_other_ci_judges_the_same_change(runner):
     step = runner.call()
     runner.workspace.git("fetch", "-q", "--unshallow", runner.origin.root, "main:origin/main")
 
-    ran = runner.workspace.run("sh", "-c", *blocks("docs/workflows.md", "sh"))
+    ran = runner.workspace.run("sh", "-c", blocks("docs/workflows.md", "sh")[-1])
 
     assert ran.status == step.status == 1
     assert runner.workspace.read("verdict.md").splitlines()[0] == step.summary.splitlines()[0]

@@ -61,9 +61,9 @@ def test_a_shard_of_other_sources_is_refused(project):
 
 
 def test_the_recipe_in_the_docs_passes_the_linters():
-    lint_workflow(blocks("docs/suites.md", "yaml")[-1])
+    lint_workflow(blocks("docs/running.md", "yaml")[-1])
 
 
 def test_the_manifest_in_the_docs_is_valid(project):
-    project.write("laws.yaml", blocks("docs/suites.md", "yaml")[0])
+    project.write("laws.yaml", blocks("docs/running.md", "yaml")[0])
     assert project.cli("validate").status == 0

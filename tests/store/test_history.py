@@ -27,7 +27,7 @@ def test_a_version_1_history_opens_however_it_was_saved(project, encoding):
 
 def test_it_is_written_as_the_docs_show(project):
     history(project).add(RUN)
-    assert json.loads(project.read(USUAL_PATH)) == json.loads(blocks("docs/suites.md", "json")[0])
+    assert json.loads(project.read(USUAL_PATH)) == json.loads(blocks("docs/running.md", "json")[0])
 
 
 def test_the_last_fifty_runs_are_kept(project):

@@ -12,7 +12,7 @@ from tests.support.docs import blocks
 from tests.support.suites import command, manifest, node_project
 from tests.support.tools import PATH
 
-[SETTINGS] = json.loads(blocks("docs/cycle.md", "json")[0])["hooks"]["PreToolUse"]
+[SETTINGS] = json.loads(blocks("docs/running.md", "json")[2])["hooks"]["PreToolUse"]
 LAW = "LAW-seat-once"
 
 

@@ -22,7 +22,7 @@ def test_python(project):
     """LAW-next-action: [L2] the commands are those of the docs."""
     red, green, refactor = (
         shlex.split(line, comments=True)[2:]
-        for line in blocks("docs/cycle.md", "sh")[0].splitlines()
+        for line in blocks("docs/running.md", "sh")[1].splitlines()
     )
     laws = {"LAW-reserve-subtracts": {"severity": "S1", "files": ["stock.py"]}}
     manifest(project, {"unit": {"runner": "pytest", "paths": ["tests"], "safe": True}}, laws)
@@ -93,7 +93,7 @@ def test_the_json_in_the_docs_is_what_a_project_with_no_manifest_gets(project):
         "tests/test_stock.py",
         "def test_reserve():\n    left = 2 + 3; assert left == 3\n",
     )
-    judged, shown = step(project, "red")[1], json.loads(blocks("docs/cycle.md", "json")[1])
+    judged, shown = step(project, "red")[1], json.loads(blocks("docs/running.md", "json")[1])
     shown["summary"]["duration"] = judged["summary"]["duration"]
     assert judged == shown
 

@@ -14,7 +14,7 @@ from evidence_ladder import __version__
 from evidence_ladder.cli.output import Parser, report_error
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 
-_COMMANDS = {
+COMMANDS = {
     "check": "judge the reports against the laws, and give the verdict",
     "init": "write a first manifest and workflow for this repository",
     "validate": "check the manifest for mistakes",
@@ -66,11 +66,11 @@ def _parser(chosen: str) -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    if chosen in _COMMANDS:
+    if chosen in COMMANDS:
         module = import_module(f"{__name__}.{chosen}")
         examples = f"examples:\n{module.EXAMPLES}"
         module.configure(commands.add_parser(chosen, description=module.__doc__, epilog=examples))
     else:
-        for name, summary in _COMMANDS.items():
+        for name, summary in COMMANDS.items():
             commands.add_parser(name, help=summary)
     return parser

@@ -28,7 +28,7 @@ COVERAGE_DROP = Rule(
     "missed than in the baseline.",
     remedy="Test what is newly uncovered, or restore the tests that covered it.",
     details="Deleting covered code is no drop. It is an error only if the change can have caused "
-    "it. See [coverage](baselines.md#coverage-drops).",
+    "it. See [coverage](pull-requests.md#baselines).",
     noun=("coverage drop", "coverage drops"),
 )
 

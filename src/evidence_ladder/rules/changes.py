@@ -28,7 +28,7 @@ UNTESTED_CHANGE = Rule(
     "which an amendment can accept. For other code it is a warning, and only if no test changed "
     "at all; "
     "`untested-change: error` under `rules` makes that an error too. See [what counts "
-    "as changed](changes.md#what-counts-as-changed).",
+    "as changed](pull-requests.md#what-counts-as-changed).",
     noun=("untested change", "untested changes"),
 )
 

@@ -21,7 +21,7 @@ STALE_FILES = Rule(
     meaning="An entry of a law's `files` matches no file or no symbol.",
     remedy="Point the entry at where the code is now.",
     details="If the change renamed, moved or deleted that code, the law is judged at the new "
-    "place, and [`fix`](changes.md#laws-follow-their-code) makes the edit. Otherwise the law's "
+    "place, and [`fix`](pull-requests.md#when-code-moves) makes the edit. Otherwise the law's "
     "coverage is `unmeasured` until then. An entry with `!` may match nothing.",
     noun=("stale files entry", "stale files entries"),
 )
@@ -32,7 +32,7 @@ STALE_SELECTOR = Rule(
     meaning="A selector matches no test.",
     remedy="Correct the selector, or remove it.",
     details="If the change renamed or moved its tests, "
-    "[`fix`](changes.md#laws-follow-their-code) makes the edit.",
+    "[`fix`](pull-requests.md#when-code-moves) makes the edit.",
 )
 
 UNKNOWN_LAW = Rule(

@@ -13,7 +13,7 @@ PROTOTYPE = Rule(
     Weight.WARNING,
     meaning="The head commit says `[prototype]`: errors became warnings, or the tag was ignored.",
     remedy="Supply the evidence before the work leaves the prototype branch.",
-    details="See [prototypes](changes.md#prototypes).",
+    details="See [prototypes](pull-requests.md#prototypes).",
     set_by=SetBy.NOBODY,
 )
 

@@ -53,7 +53,7 @@ _PROJECT = Family(
 )
 _CHANGE = Family(
     "The change",
-    "See [judging a change](changes.md).",
+    "See [judging a change](pull-requests.md).",
     (
         changes.UNTESTED_CHANGE,
         changes.UNCOVERED_CHANGE,
@@ -80,7 +80,7 @@ _PROOFS = Family(
 _NO_VERDICT = Family("No verdict", "The exit status is then 2.", (errors.UNUSABLE_INPUT,))
 _SUITES = Family(
     "Running suites",
-    "[`run`](suites.md) gives these. They never fail a run.",
+    "[`run`](running.md) gives these. They never fail a run.",
     (
         suite_rules.UNCLASSIFIED_TESTS,
         suite_rules.CROSS_SUITE_DEPENDENCY,

@@ -28,7 +28,7 @@ it is a warning.
 | Narrows `files`, also by moving a file out of a pattern | error |
 | Meets a law's coverage by adding to its `files` | error |
 | Moves lines of an S0 or S1 law into code that it does not name: a helper, another file, or \
-another name whose entry is dropped. [`fix`](changes.md#laws-follow-their-code) adds that \
+another name whose entry is dropped. [`fix`](pull-requests.md#when-code-moves) adds that \
 place | error |
 | Adds or extends a waiver, `legacy`, `ignore` or `prototype_branches` | error |
 | Newly excludes a law's lines from coverage, by a comment such as `pragma: no cover` or \

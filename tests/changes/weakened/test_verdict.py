@@ -48,7 +48,7 @@ def test_the_finding_reads_as_the_docs_show_it(repo):
     edit_code(repo)
     repo.edit("tests/test_stock.py", lost, "")
     finding = repo.judge().finding("test-weakened")
-    (shown,) = blocks("docs/weakened-tests.md", "text")
+    (shown,) = blocks("docs/pull-requests.md", "text")
     assert f"{finding['message']}\n{finding['detail']}" == shown.strip()
 
 
