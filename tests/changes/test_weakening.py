@@ -324,6 +324,7 @@ def test_an_empty_file_that_seems_to_move_away_is_no_loss(repo):
     [
         ("", "\n    equivalent_mutants: [{id: guard-a, reason: Same}]", "warning", "`guard-a`"),
         ("\n    tests: {L2: [tests]}", "", "warning", "takes `tests` from the L2 tests"),
+        ("\n    tests: {violation: [tests]}", "", "warning", "from the violation tests"),
         ("\n    tests: [tests]", "", None, ""),
         ("\n    tests: [tests]", "KEPT #", None, ""),
         ("\nlevels: {L2: [tests]}", "\nlevels: {L3: [tests]}", "warning", "in `levels`"),

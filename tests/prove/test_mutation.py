@@ -187,8 +187,8 @@ def test_another_language_is_not_taken_for_one_without_mutants(path):
 @pytest.mark.parametrize(
     ("path", "content", "reason"),
     [
-        ("a.py", b"a = f'''\n\n'''\nif a <:\n", "line 4: invalid syntax"),
-        ("a.py", b"a = 1\0", "invalid syntax"),
+        ("a.py", b"a = f'''\n\n'''\nif a <:\n", "line 4: syntax"),
+        ("a.py", b"a = 1\0", "syntax"),
         ("a.py", "a = 1".encode("utf-16")[:-1], "not UTF-16-LE text"),
         ("a.ts", b"\nif (a < ) {", "line 2: invalid syntax"),
     ],

@@ -118,7 +118,8 @@ def test_a_weakened_law_is_mutated_whole(project):
     """LAW-no-false-green: [violation]"""
     club(project).commit()
     project.edit("tests/test_door.py", "assert ", "")
-    assert prove(project, "mutants", "--base", "main").says() == "refuted: 0 of 3 mutants killed"
+    said = prove(project, "mutants", "--base", "main").says()
+    assert said == "refuted: 0 of 3 mutants killed; 1 mutant lost"
 
 
 @pytest.fixture

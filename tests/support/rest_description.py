@@ -7,17 +7,19 @@ import json
 import os
 import re
 from functools import cache
+from pathlib import Path
 
 from jsonschema import Draft4Validator
 
-from tests.support.tools import outside_data
+# Read now: the server asks for the description while the action runs in an environment of its own.
+_FOLDER = os.environ.get("EVIDENCE_LADDER_TEST_DATA")
 
 
 @cache
 def published(path):
-    if not os.environ.get("EVIDENCE_LADDER_TEST_DATA"):
+    if not _FOLDER:
         return None
-    return json.loads(outside_data(f"github/{path}").read_bytes(), object_hook=_allow_null)
+    return json.loads(Path(_FOLDER, "github", path).read_bytes(), object_hook=_allow_null)
 
 
 def overlay(example, ours):

@@ -106,8 +106,10 @@ def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
         return []
     plain = SavedFile(path, content).plain
     try:
-        root = language.grammar.parse(path, plain.decode()).root
-        edits = sorted(edits_in(root, language.dialect), key=lambda edit: edit.splices)
+        tree = language.grammar.parse(path, plain.decode())
+        if line := tree.spoiled_line(tree.root):  # its mutants would be missing from the proof
+            raise Unparsable(f"line {line}: syntax that cannot be parsed")
+        edits = sorted(edits_in(tree.root, language.dialect), key=lambda edit: edit.splices)
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
     edits, lines = list(_distinct(edits, plain)), LineStarts(plain)

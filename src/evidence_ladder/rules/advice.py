@@ -185,8 +185,10 @@ class _Layout:
             paths = _likeliest_units(paths)
         by_name = defaultdict(list)
         for path in paths:
-            for name in {"", posixpath.basename(posixpath.dirname(path))}:
-                by_name[name].append(path)
+            by_name[""].append(path)
+            folder = posixpath.basename(posixpath.dirname(path))
+            if folder and _is_surely_a_test(path):
+                by_name[folder].append(path)
         return {name: _typical(files) for name, files in by_name.items()}
 
     @cached_property
