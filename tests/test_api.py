@@ -14,7 +14,7 @@ def test_the_public_surface_is_what_was_promised():
 
 
 def test_one_call_gives_what_the_command_prints(project):
-    """LAW-same-verdict: the API and the command line."""
+    """The API and the command line."""
     printed = judge(project, "laws: {LAW-a: {severity: S1}}", case("test_law_a")).json
     assert evidence_ladder.check(project.root, junit="junit.xml") == printed
     assert evidence_ladder.check(project.root, junit=[project.root / "junit.xml"]) == printed

@@ -79,7 +79,7 @@ def marked_cases(request, tmp_path_factory):
 
 
 def test_markers_become_properties(marked_cases):
-    """LAW-nothing-lost: [L2] not for a skipped test, nor on the way from a worker."""
+    """Not for a skipped test, nor on the way from a worker."""
     written = {name: properties(case) for name, case in marked_cases.items() if "bad" not in name}
     assert written == {
         "test_unmarked": [],
@@ -92,7 +92,7 @@ def test_markers_become_properties(marked_cases):
 
 
 def test_a_bad_marker_is_its_test_s_error_and_says_what_to_write(marked_cases):
-    """LAW-next-action: [L2] [violation] the test cannot pass for evidence that it is not."""
+    """The test cannot pass for evidence that it is not."""
     for number, cause in enumerate(BAD.values()):
         message = marked_cases[f"test_bad_{number}"].find("error").get("message")
         assert cause in message

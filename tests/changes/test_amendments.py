@@ -114,7 +114,7 @@ def test_it_survives(repo, edit):
 
 @pytest.mark.parametrize("edit", FURTHER)
 def test_it_does_not_accept_a_later_edit_until_it_is_rewritten(repo, edit):
-    """LAW-no-false-green: [violation] an amendment accepts only what its reviewer saw."""
+    """An amendment accepts only what its reviewer saw."""
     oversell(repo)
     files = amend(repo)
     repo.commit()
@@ -240,7 +240,7 @@ def merged_earlier(repo):
 
 
 def test_an_earlier_amendment_does_not_count_as_it_is_or_edited_or_renamed(repo):
-    """LAW-no-false-green: [violation] only an amendment that the change adds counts."""
+    """Only an amendment that the change adds counts."""
     file = merged_earlier(repo)
     assert "If it is intended" in errors(repo)
     repo.edit(file, "Back orders", "Late orders")
@@ -327,7 +327,7 @@ def test_the_comment_describes_the_edits_itself(repo):
     ],
 )
 def test_only_the_base_s_codeowners_gives_it_an_owner(repo, place, text, advice):
-    """LAW-no-false-green: [violation] a change cannot name its own reviewer."""
+    """A change cannot name its own reviewer."""
     (repo.root / OWNERS).unlink()
     repo.write(place, text)
     merge(repo)

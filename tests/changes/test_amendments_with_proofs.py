@@ -79,7 +79,7 @@ def test_it_holds_for_unlinked_tests_fixtures_rows_and_data(shop):
 
 @pytest.mark.parametrize("edit", EDITS)
 def test_it_ends_when_one_of_them_is_edited_again(shop, edit):
-    """LAW-no-false-green: [violation] also an edit that only a proof objects to."""
+    """Also an edit that only a proof objects to."""
     allow_ten(shop)
     amend(shop)
     shop.edit(EDITS[edit][0], EDITS[edit][2], EDITS[edit][2].replace("11", "12"))

@@ -131,7 +131,7 @@ def test_a_submodules_change_is_said_to_be_unjudged(repo, project):
 
 @pytest.mark.parametrize("base", ["nowhere", "--output=x", ""])
 def test_a_base_that_cannot_be_had_is_exit_2_with_the_remedy(repo, base):
-    """LAW-next-action: the remedy for a missing base."""
+    """The remedy for a missing base."""
     verdict = check(repo, f"--base={base}")
     assert (verdict.status, "git fetch" in verdict.finding("unusable-input")["next"]) == (2, True)
 
@@ -158,7 +158,7 @@ def test_outside_a_repository_a_base_is_exit_2(project):
 
 @pytest.mark.parametrize("flags", [["--base", "main"], ["--staged"]])
 def test_nothing_in_the_git_config_is_run_and_the_repository_is_left_as_it_was(repo, flags):
-    """LAW-nothing-lost: [L2] judging a change only reads."""
+    """Judging a change only reads."""
     repo.write(".gitattributes", "* filter=x diff=x")
     repo.edit("src/label.py", "title", "upper")
     repo.git("add", "-A")

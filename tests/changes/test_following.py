@@ -244,7 +244,7 @@ def move_out_of_the_folder(project):
 def test_code_that_leaves_a_grave_law_is_one_error_that_fix_clears(
     project, shop, files, change, place
 ):
-    """LAW-no-false-green: [violation] code cannot be moved out of its law unseen."""
+    """Code cannot be moved out of its law unseen."""
     shop(files)
     change(project)
     verdict = judged(project)

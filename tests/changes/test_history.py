@@ -22,7 +22,7 @@ def step(repo, message, errors=(), warnings=(), *, merge=True, flags=()):
 
 
 def test_a_scripted_history(repo):
-    """LAW-no-false-green: [L2] real commits, pytest and coverage.py."""
+    """Real commits, pytest and coverage.py."""
     repo.write("README.md", "Words")
     repo.edit("src/label.py", "    return", '    """A name."""\n    # For people.\n    return')
     assert not step(repo, "Docs and comments").law()["touched"]

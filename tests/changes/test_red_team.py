@@ -108,7 +108,7 @@ def no_telemetry(shop):
 
 @pytest.mark.parametrize("make_red", [no_integration_test, an_uncovered_line, no_telemetry])
 def test_every_edit_that_turns_the_example_green_is_reported(project, shop_reports, make_red):
-    """LAW-no-false-green: [violation] the gate cannot be passed by editing the gate."""
+    """The gate cannot be passed by editing the gate."""
     shop = project.copy("examples/shop")
     for name, text in shop_reports.items():
         shop.write(f"reports/{name}", text)

@@ -46,7 +46,6 @@ def add_submodule(project, tmp_path):
 
 @pytest.mark.parametrize("source", ["submodule", "link", "link to a submodule", "generated"])
 def test_an_include_that_git_does_not_hold_plainly_hides_no_weakening(project, tmp_path, source):
-    """LAW-no-false-green"""
     include = {"submodule": "shared/*.yaml", "generated": "generated.yaml"}
     if "submodule" in source:
         add_submodule(project, tmp_path)
@@ -80,7 +79,7 @@ def test_a_law_that_is_lowered_inside_a_submodule_is_seen(project, moved_submodu
 
 
 def test_laws_that_cannot_be_compared_are_no_pass_and_the_rest_is_judged(project, moved_submodule):
-    """LAW-no-false-green: as in a shallow clone, the submodule's old commit is missing."""
+    """As in a shallow clone, the submodule's old commit is missing."""
     moved_submodule.unlink()
     project.edit("laws.yaml", "S1", "S3")
     errors = judge(project).findings("gate-weakened")

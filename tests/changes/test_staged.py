@@ -43,7 +43,7 @@ def test_the_index_is_judged_and_not_the_working_tree(repo):
     ],
 )
 def test_reports_older_than_the_staged_code_never_pass(repo, change):
-    """LAW-no-false-green: [violation] yesterday's reports say nothing of today's code."""
+    """Yesterday's reports say nothing of today's code."""
     date_reports(repo, -5)
     change(repo)
     repo.git("add", "-A")
@@ -92,7 +92,7 @@ def refuses_and_then_accepts(repo, env=None):
 
 
 def test_the_plain_hook_in_the_docs_refuses_a_commit_with_the_next_action(repo):
-    """LAW-next-action: [L2] a refused commit says what to do."""
+    """A refused commit says what to do."""
     (hook,) = [block for block in blocks("docs/pull-requests.md", "sh") if block.startswith("#!")]
     repo.write(".git/hooks/pre-commit", hook).chmod(0o755)
     refuses_and_then_accepts(repo)

@@ -48,7 +48,7 @@ def weakenings(repo, *flags):
     ],
 )
 def test_lowering_the_bar_is_reported(repo, old, new, level, words):
-    """LAW-no-false-green: [violation] a change cannot edit its way past the gate."""
+    """A change cannot edit its way past the gate."""
     repo.edit("laws.yaml", old, new)
     ((found_level, message),) = weakenings(repo)
     assert (found_level, words in message) == (level, True)

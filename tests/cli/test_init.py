@@ -71,7 +71,7 @@ def with_a_report(project, outcome=""):
 
 
 def test_an_old_codebase_starts_green_and_can_only_improve(project):
-    """LAW-no-false-green: [L2] adoption excuses today's gaps, and no later one."""
+    """Adoption excuses today's gaps, and no later one."""
     write(project, PYTHON)
     assert project.cli("init").status == 0
     run_the_workflows_tests(project)
@@ -169,7 +169,7 @@ def test_the_day_and_the_owner_can_be_given(project):
 
 
 def test_a_failing_test_is_never_waived(project):
-    """LAW-no-false-green: [violation] adoption says that the check still fails."""
+    """Adoption says that the check still fails."""
     with_a_report(project, "<failure/>")
     ran = project.cli("init", "--adopt")
     assert (ran.status, "[test-failed]" in ran.out) == (1, True)
@@ -177,7 +177,7 @@ def test_a_failing_test_is_never_waived(project):
 
 
 def test_adopting_before_any_test_has_run_says_how_to_run_them(project):
-    """LAW-next-action: with no report, the command that writes one is shown."""
+    """With no report, the command that writes one is shown."""
     write(project, PYTHON)
     ran = project.cli("init", "--adopt")
     assert (ran.status, "python -m pytest --junitxml" in ran.err) == (2, True)

@@ -46,13 +46,13 @@ def test_the_text_shows_where_paths_start(project):
 
 
 def test_a_path_cannot_command_the_terminal_or_the_runner(project):
-    """LAW-text-stays-text: a report's paths are shown, not obeyed."""
+    """A report's paths are shown, not obeyed."""
     project.write("lcov.info", lcov("\x1b[2J##[error]a.c", "DA:1,1"))
     assert "\\x1b[2J## [error]a.c" in project.cli("inspect", "lcov.info").out
 
 
 def test_what_is_no_report_is_exit_2(project):
-    """LAW-next-action: [violation] the message lists what can be read."""
+    """The message lists what can be read."""
     project.write("notes.txt", "hello")
     ran = project.cli("inspect", "notes.txt")
     assert ran.status == 2

@@ -32,7 +32,7 @@ def green(project):
     ],
 )
 def test_a_result_that_cannot_be_written_is_exit_2(green, command, cause):
-    """LAW-no-false-green: [L3] a pass that nobody could read is no pass."""
+    """A pass that nobody could read is no pass."""
     ran = green.run("sh", "-c", command)
     assert (ran.status, cause in ran.err) == (2, True)
     assert not any(word in ran.err for word in ("Traceback", "bug", "Exception"))

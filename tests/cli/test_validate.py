@@ -23,7 +23,7 @@ def test_json_lists_the_files_and_the_laws_that_were_read(project):
 
 
 def test_every_fault_is_shown_with_its_line_and_its_fix(project):
-    """LAW-next-action: [violation] a bad manifest is exit 2, and says how to mend it."""
+    """A bad manifest is exit 2, and says how to mend it."""
     project.write("laws.yaml", FAULTY)
     ran = project.cli("validate", "--format", "json")
     assert ran.status == 2
@@ -33,7 +33,7 @@ def test_every_fault_is_shown_with_its_line_and_its_fix(project):
 
 
 def test_a_key_cannot_forge_a_workflow_command(project):
-    """LAW-text-stays-text: what a manifest holds is inert in the log."""
+    """What a manifest holds is inert in the log."""
     project.write("laws.yaml", ONE_LAW + '"x\\n::error::forged\\e[2J": 1')
     ran = project.cli("validate")
     assert r"`x\n::error::forged\x1b[2J`" in ran.err

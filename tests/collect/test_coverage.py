@@ -22,7 +22,7 @@ def judged(project, path, text, ran=(1, 2)):
 
 @pytest.mark.parametrize("path", FUNCTIONS)
 def test_a_function_that_the_report_does_not_list_makes_its_file_unmeasured(project, path):
-    """LAW-no-false-green: [violation] new code is not covered by an old report."""
+    """New code is not covered by an old report."""
     one, two = (FUNCTIONS[path].replace("@", name) for name in ("one", "two"))
     assert judged(project, path, one).stands("coverage") == "met"
     verdict = judged(project, path, one + two)

@@ -69,7 +69,7 @@ def simplecov(calls):
     ],
 )
 def test_a_one_line_function_that_was_never_called_is_uncovered(project, report, ending):
-    """LAW-no-false-green: [violation] its line ran only to define it."""
+    """Its line ran only to define it."""
     project.write(f"src/a.{ending}", TWO_FUNCTIONS[ending])
     assert judge(project, LAWS, coverage=report(1)).stands("coverage") == "met"
     [missed] = judge(project, LAWS, coverage=report(0)).evidence("coverage")["uncovered"]
@@ -102,7 +102,7 @@ def test_an_uncalled_function_whose_body_is_missed_is_not_counted_twice(project)
     ],
 )
 def test_code_that_was_only_loaded_is_not_covered(project, name, function):
-    """LAW-no-false-green: [violation] an import alone can run most lines of a file."""
+    """An import alone can run most lines of a file."""
     project.write(f"src/{name}", "A = 1\n" * 9 + function.format("a") + function.format("b"))
     loaded = [*range(1, 11), 13]
     verdict = judge(

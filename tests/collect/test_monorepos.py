@@ -34,7 +34,7 @@ def measured(project, report, *paths):
     ],
 )
 def test_coverage_is_of_the_package_that_its_report_is_named_for(project, report, package):
-    """LAW-no-false-green: one package's coverage is never another's."""
+    """One package's coverage is never another's."""
     assert measured(project, report, "src/index.ts") == [package]
 
 

@@ -61,7 +61,7 @@ def tested(project, monkeypatch):
 
 @pytest.mark.parametrize("then", ["nothing", "commit", "touch everything", "rerun only JUnit"])
 def test_reports_from_before_an_edit_of_a_laws_code_fail_the_check(tested, then):
-    """LAW-no-false-green: [violation] the edited code was never tested."""
+    """The edited code was never tested."""
     tested.write("a.py", "g()")
     if then == "commit":
         tested.commit()

@@ -92,7 +92,7 @@ def in_its_own_network(scenario, folder, wheels):
 
 
 def test_the_prove_action_proves_a_shallow_checkout_with_the_jobs_python(tmp_path, wheels):
-    """LAW-token-stays-secret: [L2] [violation] the tests record their environment."""
+    """The tests record their environment."""
     ran, here = in_its_own_network(a_changed_law, tmp_path, wheels), Project(tmp_path)
 
     assert ran.json == [0, [], []], ran.err

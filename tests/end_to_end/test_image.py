@@ -33,7 +33,7 @@ def forge(engine, tools, tmp_path):
 
 
 def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_green(forge):
-    """LAW-same-verdict: [L2] in the container, as the command judges the same files."""
+    """In the container, as the command judges the same files."""
     gitea, runner, shop = forge.gitea, forge.runner, forge.shop
     inputs = {"status": "laws", "html": "/github/runner_temp/out/laws.html"}
 
@@ -81,7 +81,7 @@ def test_a_push_stores_a_baseline_a_pull_request_goes_red_and_a_fix_turns_it_gre
 
 
 def test_a_dropped_guard_is_red_until_it_is_amended_and_red_again_on_a_further_weakening(forge):
-    """LAW-same-verdict: [L2] the proofs of the test job hold in the gate's job, in the image."""
+    """The proofs of the test job hold in the gate's job, in the image."""
     gitea, runner, shop = forge.gitea, forge.runner, forge.shop
     base = shop.push("Open the shop")
     assert runner.next_run().status == 0

@@ -25,7 +25,7 @@ def refusal(verdict):
     ["", " \n", GOOD[:-9], "<html/>", "not a report", b"\0\1\2", lcov("a.py", [1])[:-14]],
 )
 def test_a_bad_report_is_exit_2_even_beside_a_good_one(project, flag, content):
-    """LAW-no-false-green: [L3] a report that was cut off, or is none."""
+    """A report that was cut off, or is none."""
     project.write("bad.report", content)
     assert "bad.report" in refusal(check(project, "--junit", "good.xml", flag, "bad.report"))
 
@@ -80,7 +80,7 @@ def test_wrong_usage_still_gives_a_verdict_document(project):
 
 
 def test_a_fault_of_ours_is_exit_2_and_no_traceback(project, monkeypatch):
-    """LAW-no-false-green: [L3] the judge itself breaks."""
+    """The judge itself breaks."""
     monkeypatch.delenv("EVIDENCE_LADDER_TRACEBACK", raising=False)
     monkeypatch.setattr("evidence_ladder.gate.judge", lambda facts: 1 / 0)
     ran = project.cli("check", "--junit", "good.xml", "--format", "json")

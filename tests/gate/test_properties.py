@@ -55,7 +55,7 @@ def held(document):
 
 @given(SHARDS, RUNS, st.randoms())
 def test_the_order_of_reports_and_of_cases_never_changes_a_verdict(shards, runs, random):
-    """LAW-same-verdict: the whole document is equal."""
+    """The whole document is equal."""
 
     def shuffled(items):
         return random.sample(items, len(items))
@@ -72,7 +72,7 @@ def test_the_names_of_reports_never_change_a_law(shards, runs):
 def test_taking_away_a_passing_test_or_a_covered_line_never_improves_a_verdict(
     shards, runs, one, line
 ):
-    """LAW-no-false-green: less evidence is never better."""
+    """Less evidence is never better."""
     less = held(verdict(shards, runs))
     assert "error" not in less
     assert less <= held(verdict([*shards, [(one[0], "passed", one[2])]], runs))
@@ -118,14 +118,14 @@ def source_of(tests):
 @settings(max_examples=20)
 @given(SUITES, FOLDERS, st.sets(st.integers(1, 2)))
 def test_renaming_a_folder_of_production_code_never_improves_a_verdict(tests, folder, ran):
-    """LAW-no-false-green: code does not leave its law by its folder's name."""
+    """Code does not leave its law by its folder's name."""
     assert held(judged(tests, folder=folder, ran=ran)) <= held(judged(tests, ran=ran))
 
 
 @settings(max_examples=20)
 @given(SUITES, st.sampled_from([1, 12]), st.sampled_from(["", "def test_other():\n    assert g()"]))
 def test_adding_unrelated_test_files_never_changes_a_verdict(tests, count, text):
-    """LAW-same-verdict: each file is read by itself."""
+    """Each file is read by itself."""
 
     def add(project):
         for number in range(count):
@@ -138,7 +138,7 @@ def test_adding_unrelated_test_files_never_changes_a_verdict(tests, count, text)
 @settings(max_examples=20)
 @given(SUITES, st.integers(0, 2))
 def test_deleting_a_tests_source_in_the_change_never_improves_a_verdict(tests, kept):
-    """LAW-no-false-green: an old report does not stand in for a test."""
+    """An old report does not stand in for a test."""
     tests = [test for test in tests if test[2] != "assert = =" and test[3] != "failed"] or [
         ("test_law_a", "", "pass", "passed")
     ]

@@ -24,7 +24,7 @@ def passes_then_fails(project, word, test_file, gap):
 
 @pytest.mark.parametrize("word", ["coverage run", "python -m pytest"])
 def test_pytest(project, word):
-    """LAW-no-false-green: [L2] the example shop."""
+    """The example shop."""
     project.copy("examples/shop")
     passes_then_fails(project, word, "tests/integration/test_orders.py", "no integration test")
 

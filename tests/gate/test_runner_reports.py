@@ -65,7 +65,7 @@ def test_a_run_that_stopped_early_or_had_no_test_is_exit_2(project, case):
     ],
 )
 def test_a_law_gets_the_status_that_the_run_earned(project, case, law, evidence, status):
-    """LAW-no-false-green: reports that flatter."""
+    """Reports that flatter."""
     assert judged(project, case).stands(evidence, law) == status
 
 

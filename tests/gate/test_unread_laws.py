@@ -21,7 +21,6 @@ MANIFEST = "include: [laws.md]\n"
     ids=["a line", "a row", "a section"],
 )
 def test_a_grave_law_that_cannot_be_read_is_no_pass(project, text, severity, level):
-    """LAW-no-false-green"""
     project.write("laws.md", f"{CARD}\n{text.format(severity)}")
     assert judge(project, MANIFEST).finding("unread-law")["level"] == level
 

@@ -13,7 +13,7 @@ from tests.support.workflows import ACTION
 def test_the_shop_gets_one_comment_that_turns_red_when_its_integration_tests_are_left_out(
     tmp_path, github
 ):
-    """LAW-same-verdict: [L2] on the real output of pytest and coverage, as `check` judges it."""
+    """On the real output of pytest and coverage, as `check` judges it."""
     runner = Runner(tmp_path, github)
     runner.origin.copy("examples/shop").commit("Start")
     runner.origin.write("NOTES.md", "Opening hours\n")
@@ -47,7 +47,7 @@ def test_the_shop_gets_one_comment_that_turns_red_when_its_integration_tests_are
 
 
 def test_a_hostile_test_name_stays_text_everywhere(runner, github):
-    """LAW-text-stays-text: [L2] [violation] in the comment, the summary, the log and outputs."""
+    """In the comment, the summary, the log and outputs."""
     forged = f"{HOSTILE}\n::add-mask::x\n##[error]x\nverdict=pass"
     write_reports(runner.workspace, "test_law_stock", (forged, forged))
 
@@ -64,7 +64,7 @@ def test_a_hostile_test_name_stays_text_everywhere(runner, github):
 
 
 def test_a_token_that_a_test_printed_is_not_passed_on(runner, github):
-    """LAW-token-stays-secret: [violation] not even a report gets it into a comment or a file."""
+    """Not even a report gets it into a comment or a file."""
     write_reports(runner.workspace, ("test_law_stock", f"401 for {TOKEN}"))
 
     step = runner.call(html="out.html", sarif="out.sarif")
@@ -102,7 +102,7 @@ def test_the_runners_paths_are_mapped_into_the_container(runner):
 
 @pytest.mark.parametrize("input", ["junit", "coverage", "working_directory", "html"])
 def test_a_path_outside_the_workspace_is_said_to_be_out_of_sight(runner, tmp_path, input):
-    """LAW-next-action: the message says why a file that exists on the runner is not found."""
+    """The message says why a file that exists on the runner is not found."""
     step = runner.call(**{input: tmp_path / "_temp/report.xml"})
 
     assert step.status == 2
@@ -171,7 +171,7 @@ def test_annotations_keep_out_of_json(runner):
 
 
 def test_fail_false_lets_off_a_failure_but_never_an_error(runner):
-    """LAW-no-false-green: [violation] a cut report is exit 2 whatever the inputs say."""
+    """A cut report is exit 2 whatever the inputs say."""
     write_reports(runner.workspace, "test_other")
     failed = runner.call(fail="false")
     runner.workspace.write("reports/junit.xml", "<testsuite><testcase")
@@ -192,7 +192,7 @@ def test_fail_false_lets_off_a_failure_but_never_an_error(runner):
     ],
 )
 def test_an_error_replaces_an_earlier_green_comment(runner, github, inputs, said):
-    """LAW-no-false-green: [violation] whatever went wrong, the pull request does not stay green."""
+    """Whatever went wrong, the pull request does not stay green."""
     runner.call(base="none")
 
     step = runner.call(status="laws", **{"base": "none", **inputs})
@@ -205,7 +205,7 @@ def test_an_error_replaces_an_earlier_green_comment(runner, github, inputs, said
 
 
 def test_a_crash_of_our_own_is_an_error_verdict(runner, github, monkeypatch):
-    """LAW-no-false-green: [L3] the gate itself breaks."""
+    """The gate itself breaks."""
     monkeypatch.setattr("evidence_ladder.github.outcome.reach_verdict", lambda _: 1 / 0)
 
     assert runner.call().status == 2

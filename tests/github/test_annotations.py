@@ -53,7 +53,7 @@ def test_what_github_would_drop_in_silence_is_counted():
 
 @given(hostile_texts)
 def test_no_text_makes_a_second_command_or_property(text):
-    """LAW-text-stays-text: [violation] in a message, a law's id and a file's name."""
+    """In a message, a law's id and a file's name."""
     (command,) = annotations(finding(message=text, next=text, law=text, place=Place(f"a{text}")))
 
     assert re.fullmatch(r"::error title=[^:,]*(,file=[^:,]*)?::.*", command)

@@ -93,7 +93,7 @@ def test_a_checkout_of_another_commit_is_not_stored_as_the_pushed_one(runner):
 
 
 def test_a_baseline_stores_no_failure_text(runner):
-    """LAW-token-stays-secret: [violation] a failing test printed it."""
+    """A failing test printed it."""
     write_reports(runner.workspace, ("test_law_stock", f"401 for {TOKEN}"))
     store_the_base(runner)
 
@@ -132,7 +132,7 @@ def test_a_baseline_that_cannot_be_fetched_is_a_warning_and_not_checked(runner, 
     ],
 )
 def test_what_is_read_back_is_validated(runner, project, spoil, said):
-    """LAW-no-false-green: [violation] whoever may push can write an entry."""
+    """Whoever may push can write an entry."""
     text = json.dumps(store_the_base(runner).report)
     ref = runner.origin.git("for-each-ref", "--format=%(refname)", "refs/evidence-ladder")
     project.write("verdict.json" if spoil else "other", spoil(text, runner.base) if spoil else "")
@@ -183,7 +183,7 @@ def with_an_old_gap_and_commits_that_started_no_run(runner):
 
 
 def test_only_new_takes_the_nearest_ancestors_baseline_in_the_action_and_the_command(runner):
-    """LAW-same-verdict: [L2] the base's push started no run."""
+    """The base's push started no run."""
     with_an_old_gap_and_commits_that_started_no_run(runner)
     runner.pull_request()
 
@@ -241,7 +241,7 @@ def clone(runner):
 
 
 def test_check_fetches_it_with_the_clones_credentials_and_changes_nothing(clone):
-    """LAW-same-verdict: [L2] the command finds the baseline that the action stored."""
+    """The command finds the baseline that the action stored."""
     basic = b64encode(f"x-access-token:{TOKEN}".encode()).decode()
     clone.git("config", "http.extraHeader", f"Authorization: Basic {basic}")
     refs = clone.git("for-each-ref")
@@ -259,7 +259,7 @@ def test_check_needs_no_server_once_the_clone_has_fetched_the_entries(runner, gi
 
 
 def test_check_says_why_it_has_none(runner, clone):
-    """LAW-token-stays-secret: [violation] git's complaint quotes the remote's address."""
+    """Git's complaint quotes the remote's address."""
     clone.git("config", f"url.http://{TOKEN}@.insteadOf", "http://")
     refused = clone.cli(*CHECK, "--base", "origin/main").json
     runner.push(runner.base)

@@ -28,7 +28,7 @@ def give_away(runner):
 
 
 def test_the_change_is_judged_in_a_shallow_checkout_of_another_users(runner):
-    """LAW-nothing-lost: [L2] the repository is as it was, and its owner can remove our files."""
+    """The repository is as it was, and its owner can remove our files."""
     weaken_the_gate(runner)
     runner.pull_request()
     give_away(runner)
@@ -115,7 +115,7 @@ def test_a_baseline_from_another_commit_is_said_to_be_so(runner):
 
 
 def test_the_recipe_for_other_ci_judges_the_same_change(runner):
-    """LAW-same-verdict: [L2] the command on a full clone, and the action on a shallow one."""
+    """The command on a full clone, and the action on a shallow one."""
     weaken_the_gate(runner)
     runner.pull_request()
     step = runner.call()
@@ -147,7 +147,7 @@ def test_a_checkout_without_the_bases_files_borrows_them(runner):
 
 
 def test_a_change_outside_a_sparse_checkout_is_not_passed_over(runner):
-    """LAW-no-false-green: [violation] the law's code is changed where the job cannot see it."""
+    """The law's code is changed where the job cannot see it."""
     runner.origin.edit("src/stock.py", "- 1", "- 2")
     runner.propose()
     runner.origin.git("config", "uploadpack.allowFilter", "true")
@@ -238,7 +238,7 @@ def test_a_private_certificate_authority_is_trusted_by_git_and_the_api(tmp_path,
 
 
 def test_a_base_that_cannot_be_fetched_is_an_error_with_the_remedy(runner, github):
-    """LAW-no-false-green: [L3] the server refuses the fetch."""
+    """The server refuses the fetch."""
     github.git_reply = Reply(403, b"")
 
     step = runner.run()
@@ -274,7 +274,7 @@ def test_a_workspace_with_no_repository_is_an_error_with_the_remedy(runner):
 
 
 def test_the_base_branchs_green_is_not_posted_as_the_pull_requests(runner):
-    """LAW-no-false-green: [violation] `pull_request_target` checks out the base by default."""
+    """`pull_request_target` checks out the base by default."""
     runner.pull_request(event="pull_request_target")
     runner.check_out(runner.base)
     runner.variables["GITHUB_SHA"] = runner.base
@@ -307,7 +307,7 @@ def test_no_git_config_makes_the_action_run_a_program(runner, tmp_path):
 
 
 def test_the_checkouts_config_cannot_send_the_token_elsewhere(runner, github, elsewhere, tmp_path):
-    """LAW-token-stays-secret: [L2] [violation] `elsewhere` hears nothing."""
+    """`elsewhere` hears nothing."""
     runner.workspace.git("remote", "set-url", "origin", f"{elsewhere.url}/{REPO}")
     for scope in ("--local", f"--file={tmp_path}/.gitconfig"):
         runner.workspace.git("config", scope, f"url.{elsewhere.url}.insteadOf", github.url)
@@ -317,7 +317,7 @@ def test_the_checkouts_config_cannot_send_the_token_elsewhere(runner, github, el
 
 
 def test_a_fetch_follows_no_redirect(runner, github, elsewhere):
-    """LAW-token-stays-secret: [violation] `elsewhere` hears nothing."""
+    """`elsewhere` hears nothing."""
     address = f"{elsewhere.url}/{REPO}/info/refs?service=git-upload-pack"
     github.git_reply = Reply(302, b"", {"Location": address})
 
@@ -325,7 +325,7 @@ def test_a_fetch_follows_no_redirect(runner, github, elsewhere):
 
 
 def test_the_token_is_on_no_command_line(runner, github, tmp_path):
-    """LAW-token-stays-secret: every user of a runner can read those."""
+    """Every user of a runner can read those."""
     script = f'#!/bin/sh\necho "$@" >>{tmp_path}/commands\nexec {tool("git")} "$@"\n'
     git = runner.origin.write("../bin/git", script)
     git.chmod(0o755)

@@ -19,7 +19,7 @@ def everything(runner, step):
 
 
 def test_a_secret_in_a_failure_or_a_tests_name_is_shown_nowhere(runner):
-    """LAW-token-stays-secret: [violation] the text is shortened and escaped on its way."""
+    """The text is shortened and escaped on its way."""
     runner.variables["PAYMENTS_API_KEY"] = KEY
     failure = f"{'x' * 185} {KEY}\ncannot reach {URL}\nwith {KEY}"
     write_reports(runner.workspace, (f"test_law_stock[{URL}]", failure), (f"test_{KEY}", "no"))

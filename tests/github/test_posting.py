@@ -98,7 +98,7 @@ def test_comment_off_asks_nothing_of_the_api(github, post):
 
 
 def test_a_slow_run_does_not_overwrite_the_verdict_on_a_later_commit(runner, github, post):
-    """LAW-no-false-green: [violation] runs finish in any order."""
+    """Runs finish in any order."""
     earlier = runner.head
     runner.propose("Later")
     runner.pull_request()
@@ -116,7 +116,7 @@ def test_a_slow_run_does_not_overwrite_the_verdict_on_a_later_commit(runner, git
 
 @pytest.mark.parametrize("comment", ["always", "off"])
 def test_a_slow_run_leaves_the_later_runs_verdict_on_the_same_commit(runner, github, post, comment):
-    """LAW-no-false-green: [violation] a label was taken off, and its run has finished first."""
+    """A label was taken off, and its run has finished first."""
     runner.variables["GITHUB_RUN_ID"] = "101"
     break_the_law(runner)
     post(status="laws", comment=comment)
@@ -146,7 +146,7 @@ def test_a_slow_failure_leaves_the_status_of_a_later_pass_that_made_no_comment(
 
 @pytest.mark.parametrize("others", [0, 99])
 def test_of_two_comments_that_two_runs_started_one_is_left(runner, github, post, others):
-    """LAW-no-false-green: [violation] the second would stay green for ever."""
+    """The second would stay green for ever."""
     for _ in range(others):
         github.add_comment("bob", "+1")
     post()
@@ -183,7 +183,7 @@ def test_a_long_thread_is_not_read_to_its_end(github, post):
 
 @pytest.mark.parametrize("file", ["GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT"])
 def test_a_file_of_the_runners_that_cannot_be_written_stops_no_comment(runner, github, post, file):
-    """LAW-no-false-green: [L3] the disk is full."""
+    """The disk is full."""
     post()
     break_the_law(runner)
     runner.variables[file] = "/dev/full"
@@ -196,7 +196,7 @@ def test_a_file_of_the_runners_that_cannot_be_written_stops_no_comment(runner, g
 
 
 def test_a_text_that_the_server_rejects_is_replaced_by_the_bare_verdict(runner, github, post):
-    """LAW-no-false-green: [L3] else the earlier green would stay."""
+    """Else the earlier green would stay."""
     post()
     break_the_law(runner)
     github.fail("PATCH", refusal(422, "Body is too long"))
@@ -241,7 +241,7 @@ def test_only_a_refusal_names_a_permission(github, post, waits, reply):
 
 @pytest.mark.parametrize(("source", "remedy"), [("ann/shop", "`publish`"), (REPO, "Dependabot")])
 def test_a_read_only_token_is_one_warning_and_the_same_exit_status(runner, github, source, remedy):
-    """LAW-same-verdict: [L3] GitHub refuses the comment and the status."""
+    """GitHub refuses the comment and the status."""
     runner.pull_request(source=source)
     github.read_only = True
     green = runner.call(status="laws")
@@ -291,7 +291,7 @@ def test_a_passing_refusal_is_waited_out(github, post, waits, reply, seconds):
     ],
 )
 def test_the_wait_for_a_lasting_refusal_is_bounded(github, post, waits, reply):
-    """LAW-same-verdict: [L3] the API stays down."""
+    """The API stays down."""
     github.fail("POST", reply, times=100)
 
     step = post(status="laws")
@@ -358,7 +358,7 @@ def test_without_a_token_or_an_address_nothing_is_sent(runner, github, post, var
 
 
 def test_a_malformed_token_is_refused_without_being_shown(post):
-    """LAW-token-stays-secret: [violation] an HTTP library's complaint would quote it."""
+    """An HTTP library's complaint would quote it."""
     step = post(token=f"{TOKEN} é")
 
     assert step.status == 2
@@ -366,7 +366,7 @@ def test_a_malformed_token_is_refused_without_being_shown(post):
 
 
 def test_a_refusal_that_quotes_the_token_or_a_command_is_defused(github, post):
-    """LAW-token-stays-secret: [L3] the server's own words go into our warning."""
+    """The server's own words go into our warning."""
     github.fail("POST", refusal(422, f"Bad {TOKEN}\n::error::x"))
 
     step = post()
@@ -377,7 +377,7 @@ def test_a_refusal_that_quotes_the_token_or_a_command_is_defused(github, post):
 
 @pytest.mark.parametrize("status", [301, 302, 307])
 def test_the_token_follows_no_redirect_to_another_host(github, elsewhere, post, status):
-    """LAW-token-stays-secret: [L2] [violation] `elsewhere` hears nothing."""
+    """`elsewhere` hears nothing."""
     address = f"http://localhost:{elsewhere.server_port}{PREFIX}/repos/{REPO}/issues/7/comments"
     github.fail("GET", refusal(status, "Moved", location=address))
 
@@ -387,7 +387,7 @@ def test_the_token_follows_no_redirect_to_another_host(github, elsewhere, post, 
 
 
 def test_the_token_follows_no_link_to_a_next_page(github, elsewhere, post):
-    """LAW-token-stays-secret: [violation] pages are asked for by number."""
+    """Pages are asked for by number."""
     github.next_page_host = elsewhere.url
     for _ in range(101):
         github.add_comment("bob", "+1")
@@ -414,7 +414,7 @@ def test_the_server_holds_requests_and_replies_to_githubs_description(path, body
 
 @pytest.mark.parametrize(("rival", "kept"), [(99, "run 100"), (101, "run 101")])
 def test_two_runs_that_start_a_comment_at_once_leave_the_later_ones(github, post, rival, kept):
-    """LAW-no-false-green: [violation] the other's comment arrives after this run has looked."""
+    """The other's comment arrives after this run has looked."""
     post()
     github.comments[0]["body"] = github.comments[0]["body"].replace("run 100", f"run {rival}")
     github.fail("GET", Reply(200, []))
@@ -427,7 +427,7 @@ def test_two_runs_that_start_a_comment_at_once_leave_the_later_ones(github, post
 def test_an_older_green_leaves_the_status_of_a_later_red_that_could_not_comment(
     runner, github, post
 ):
-    """LAW-no-false-green: [violation] the comment shows no sign of the later run."""
+    """The comment shows no sign of the later run."""
     post()
     runner.variables["GITHUB_RUN_ID"] = "101"
     break_the_law(runner)

@@ -78,7 +78,7 @@ def test_a_forks_error_is_posted_too(runner, github):
 
 
 def test_a_strangers_words_stay_text(runner, github):
-    """LAW-text-stays-text: [violation] every string in the file is the fork's to choose."""
+    """Every string in the file is the fork's to choose."""
     start_publishing(runner)
     upload(runner, verdicts.full_verdict(f"{verdicts.HOSTILE}\n::add-mask::x"), pull_request=1)
 
@@ -101,7 +101,7 @@ def test_a_strangers_words_stay_text(runner, github):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_that_is_not_this_commits_verdict_is_refused(runner, github, changes, said):
-    """LAW-no-false-green: [violation] it is exit 2, and starts no comment."""
+    """It is exit 2, and starts no comment."""
     start_publishing(runner)
     upload(runner, GREEN, **changes)
 

@@ -49,7 +49,7 @@ def test_a_single_artifact_is_judged_as_if_the_tests_had_run_in_this_job(runner,
 
 
 def test_the_legs_of_a_matrix_do_not_replace_each_others_reports(runner, downloads):
-    """LAW-no-false-green: [violation] both legs wrote reports/junit.xml."""
+    """Both legs wrote reports/junit.xml."""
     write_reports(artifact(downloads, "a"), "test_law_stock")
     write_reports(artifact(downloads, "b"), ("test_law_stock", "on Windows"))
     write_reports(artifact(downloads, "c"), "test_law_stock", hits=0)
@@ -84,7 +84,7 @@ def test_an_artifact_changes_no_file_of_the_checkout(runner, downloads):
 
 @pytest.mark.parametrize("folder", [".", "missing"])
 def test_without_an_artifact_there_is_no_verdict(runner, downloads, folder):
-    """LAW-no-false-green: [L3] the test job stopped before its upload."""
+    """The test job stopped before its upload."""
     step = runner.call(artifacts=downloads.root / folder)
 
     assert (step.status, "No test report was downloaded" in step.summary) == (2, True)
@@ -95,7 +95,7 @@ def test_without_an_artifact_there_is_no_verdict(runner, downloads, folder):
     [("success failure", "job failed"), ("cancelled", "was cancelled"), ("skipped", "was skipped")],
 )
 def test_a_test_job_that_did_not_succeed_fails_the_check(runner, github, results, said):
-    """LAW-no-false-green: [violation] the reports that it left show no failure."""
+    """The reports that it left show no failure."""
     assert runner.call(tests_result="success success").status == 0
 
     assert runner.call(tests_result=results).status == 1
@@ -148,7 +148,7 @@ def test_a_change_is_proved_in_a_shallow_checkout_and_judged_in_another(tmp_path
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_the_test_job_masks_its_secrets_in_what_it_uploads(runner, tmp_path, encoding):
-    """LAW-token-stays-secret: [violation] the gate's job does not have these variables."""
+    """The gate's job does not have these variables."""
     names = (f"test_law_stock[{KEY}]", "connects to swordfish")
     write_reports(runner.workspace, *((name, f"denied: {KEY} swordfish") for name in names))
     report = runner.workspace.root / "reports/junit.xml"

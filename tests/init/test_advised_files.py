@@ -39,7 +39,7 @@ from tests.support.gate import judge
     ids=["a module with no tests", "Kotlin", "a package with one test", "__tests__", "a suite"],
 )
 def test_the_file_lies_in_the_project_of_the_code(project, code, tests, unit, integration):
-    """LAW-next-action: no other package's folder, and none that the build leaves out."""
+    """No other package's folder, and none that the build leaves out."""
     for path in (code, *tests):
         project.write(path)
     laws = "policy: {S1: {L2: required, coverage: 0}}\n"

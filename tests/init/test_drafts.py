@@ -164,7 +164,7 @@ def test_there_are_ten_at_most_and_those_with_the_most_bug_fixes_come_first(proj
 
 
 def test_from_init_to_a_verdict_by_the_commands_that_it_gives(project):
-    """LAW-no-false-green: [L2] drafts alone are no pass, and a draft that is kept is judged."""
+    """Drafts alone are no pass, and a draft that is kept is judged."""
     drafts(project, {**PYTHON, "requirements.txt": "pytest\npytest-cov"})
     said = project.cli("init").out
     assert re.findall(r"^ +evidence-ladder (\w+)$", said, re.MULTILINE) == ["run", "check"]

@@ -72,7 +72,7 @@ def package(scripts, *tools, **more):
 
 
 def test_the_job_keeps_its_command_services_and_comments_and_gains_the_gate(project):
-    """LAW-nothing-lost: every line of the workflow that needs no edit stays as it is."""
+    """Every line of the workflow that needs no edit stays as it is."""
     result = joined(project, SHOP)
     removed = [line[1:].strip() for line in result.diff.splitlines()[2:] if line.startswith("-")]
     assert removed == ["concurrency: ci-${{ github.ref }}", '-m "not slow" 2>&1 | tee log']
@@ -255,7 +255,7 @@ ACTION = {".github/actions/t/action.yml": "runs: {steps: [{run: pytest}]}"}
     ],
 )
 def test_where_it_is_unsure_it_changes_nothing_and_gives_the_steps(project, text, files, why):
-    """LAW-nothing-lost: [violation] a workflow that an edit could break is left as it is."""
+    """A workflow that an edit could break is left as it is."""
     result = joined(project, text, files)
     assert (project.read(CI), result.written) == (text, ["laws.yaml"])
     assert why in result.gate_steps[0]

@@ -235,7 +235,7 @@ def verdict(project):
 
 
 def test_from_init_to_green_to_red_and_to_green_by_the_message(project, sample):
-    """LAW-next-action: [L2] the runner loads the file that is named, and the test is at L2."""
+    """The runner loads the file that is named, and the test is at L2."""
     name_the_code(project, sample)
     run_the_workflows_tests(project)
     status, errors, evidence = verdict(project)

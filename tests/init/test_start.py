@@ -34,7 +34,7 @@ def inputs(project, folder="."):
 
 
 def test_an_empty_folder_gets_no_law_and_a_test_step_that_fails(project):
-    """LAW-no-false-green: with no runner found, the workflow does not pretend to test."""
+    """With no runner found, the workflow does not pretend to test."""
     result = started(project)
     assert result.written == ["laws.yaml", WORKFLOW_PATH]
     assert not result.manifest.laws
@@ -43,7 +43,7 @@ def test_an_empty_folder_gets_no_law_and_a_test_step_that_fails(project):
 
 
 def test_a_report_that_is_committed_among_the_tests_is_their_data(project):
-    """LAW-no-false-green: it would pass for ever, whatever the tests do."""
+    """It would pass for ever, whatever the tests do."""
     project.write("tests/data/passing.xml", JUNIT)
     project.commit()
     result = started(project, {"tests/out/junit.xml": JUNIT})
@@ -72,7 +72,7 @@ def test_a_card_is_found_whatever_its_id_says_and_however_it_is_laid_out(project
 
 
 def test_nothing_is_overwritten(project):
-    """LAW-nothing-lost: a manifest and a workflow that are there already stay as they are."""
+    """A manifest and a workflow that are there already stay as they are."""
     files = {".github/laws.yml": ONE_LAW, ".github/workflows/ci.yml": "uses: a/evidence-ladder@v0"}
     result = started(project, files)
     assert (result.written, result.kept) == ([], list(files))
@@ -178,7 +178,7 @@ def test_pytest_is_installed_and_run_as_the_project_configures_it(project):
 
 
 def test_a_monorepo_gets_a_sound_workflow_with_a_step_for_each_runner(project):
-    """LAW-text-stays-text: a folder's name cannot put an expression in the workflow."""
+    """A folder's name cannot put an expression in the workflow."""
     files = {
         "pnpm-lock.yaml": "",
         "web app/package.json": '{"devDependencies": {"vitest": "4"}}',
@@ -299,7 +299,7 @@ def test_a_recipe_follows_the_projects_own_settings(project, files, part):
 
 
 def test_the_tests_can_only_read_and_the_gate_judges_whatever_became_of_them(project):
-    """LAW-no-false-green: a failed, cancelled or skipped test job reaches the required check."""
+    """A failed, cancelled or skipped test job reaches the required check."""
     started(project, {"test_a.py": ""})
     jobs = yaml.safe_load(project.read(WORKFLOW_PATH))["jobs"]
     tests, gate = jobs["tests"], jobs["laws"]

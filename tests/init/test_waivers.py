@@ -23,7 +23,7 @@ def waive(project, *ids, owner="me", path=None):
 
 
 def test_a_waiver_goes_below_its_law_and_all_else_stays(project):
-    """LAW-nothing-lost: comments and layout survive adoption."""
+    """Comments and layout survive adoption."""
     before = (
         "# 在庫 🛒\nlaws:\n    LAW-a:   # ours\n        statement: |\n            One\n\n"
         "            # two\n# odd\n        severity:   S0  # grave\n"
@@ -77,7 +77,7 @@ def test_earlier_waivers_stay(project, waivers):
     "shared", [f"{{severity: 0, waivers: [{OLD}]}}", f"\n    severity: 0\n    waivers: [{OLD}]"]
 )
 def test_a_waiver_does_not_spread_through_an_anchor(project, shared, waived):
-    """LAW-no-false-green: only the law with the gap is excused."""
+    """Only the law with the gap is excused."""
     others = "  LAW-b: *a\n  LAW-c: {<<: *a}\n  LAW-d:\n    <<: *a\n"
     project.write("laws.yaml", f"laws:\n  LAW-a: &a {shared}\n{others}")
     expected = {f"LAW-{letter}": ["Old"] for letter in "abcd"} | {waived: ["New", "Old"]}
@@ -94,7 +94,7 @@ def test_each_waiver_goes_to_the_file_of_its_law_and_a_cards_to_the_root(project
 
 
 def test_no_file_changes_if_one_cannot(project):
-    """LAW-nothing-lost: [violation] an edit that would say more than was meant is not written."""
+    """An edit that would say more than was meant is not written."""
     shared = f"  LAW-b: {{severity: 0, waivers: &w [{OLD}]}}\n  LAW-c: {{severity: 0, waivers: *w}}"
     texts = {
         "laws.yaml": "include: b.yaml\nlaws: {LAW-a: {severity: 0}}",
@@ -127,7 +127,7 @@ def test_the_file_keeps_its_mark_line_endings_mode_and_link(project):
     "owner", ["@shop/pay", "null", "a, b: {c} # d", 'say "x"\nrules: off', "山田\u3000🛒"]
 )
 def test_any_owner_is_read_back_as_it_was(project, owner):
-    """LAW-text-stays-text: a name cannot add keys to the manifest."""
+    """A name cannot add keys to the manifest."""
     project.write("laws.yaml", "laws: {LAW-a: {severity: 0}}")
     waive(project, owner=owner)
     assert load_manifest(WorkTree(project.root)).laws[0].waivers[0].owner == owner

@@ -54,7 +54,7 @@ def everything(path, data):
 @pytest.mark.parametrize("path", SAMPLES)
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_source_reads_the_same_however_it_was_saved(path, form):
-    """LAW-same-verdict: on Windows as anywhere else."""
+    """On Windows as anywhere else."""
     clean = everything(path, SAMPLES[path].encode())
     assert "LAW-a 在庫" in clean[0].tests[0].notes
     assert everything(path, SAVED_AS[form](SAMPLES[path])) == clean
@@ -68,7 +68,7 @@ def test_a_legacy_encoding_costs_only_the_letters_beyond_ascii(path):
 
 @pytest.mark.parametrize("path", SAMPLES)
 def test_a_source_that_does_not_parse_is_unread_and_says_nothing_else(path):
-    """LAW-no-false-green: [violation] nothing is made out from the part that parsed."""
+    """Nothing is made out from the part that parsed."""
     text = SAMPLES[path] + ")\n"
     source, shape, _ = everything(path, text.encode())
     assert (source.tests, source.unread) == ((), f"line {len(text.splitlines())}: invalid syntax")

@@ -31,7 +31,7 @@ def focused(text):
     [("", ["test_other", "test_last"]), ("inside", ["test_other"]), ("above", []), ("header", [])],
 )
 def test_only_what_no_law_can_depend_on_is_left_out(place, left_out):
-    """LAW-same-verdict: the rest is read as it is in the whole file."""
+    """The rest is read as it is in the whole file."""
     text = MODULE.format(**{"header": "", "above": "", "inside": "", place: "# @law LAW-a"})
 
     def facts(tests):

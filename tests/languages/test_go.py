@@ -108,7 +108,7 @@ def test_the_methods_of_a_testify_suite_run_under_the_function_that_starts_it():
     ],
 )
 def test_a_test_that_checks_nothing_is_hollow(body, hollow):
-    """LAW-no-false-green: [violation] an empty test is told from a real one."""
+    """An empty test is told from a real one."""
     assert with_body("go", body).hollow is hollow
 
 
@@ -167,7 +167,7 @@ TABLE = """
     ],
 )
 def test_only_the_row_that_wants_an_error_expects_one(check):
-    """LAW-no-false-green: with that row skipped, the others test no violation."""
+    """With that row skipped, the others test no violation."""
     assert those("expects_error", FILE, TABLE % check) == ["TestA/too_many"]
 
 

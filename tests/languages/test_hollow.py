@@ -208,7 +208,7 @@ def each(bodies):
 
 @each(HOLLOW)
 def test_a_test_that_cannot_fail_is_hollow(ending, body):
-    """LAW-no-false-green: [violation] it only prints, or no assertion of it can count."""
+    """It only prints, or no assertion of it can count."""
     test = with_body(ending, body)
     assert (test.hollow, test.smoke, test.expects_error) == (True, False, False)
 

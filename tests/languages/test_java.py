@@ -96,7 +96,7 @@ def test_a_test_is_disabled_by_its_own_annotation_or_its_class_s():
     ],
 )
 def test_a_test_that_checks_nothing_is_hollow(body, hollow):
-    """LAW-no-false-green: [violation] an empty test is told from a real one."""
+    """An empty test is told from a real one."""
     assert with_body(body).hollow is hollow
 
 

@@ -120,7 +120,7 @@ def test_each_comment_goes_to_the_header_the_group_or_the_test_that_it_is_on():
     ],
 )
 def test_todos_skips_and_expected_failures_are_disabled(call):
-    """LAW-no-false-green: Jest reports a todo as a pass, and Vitest an expected failure."""
+    """Jest reports a todo as a pass, and Vitest an expected failure."""
     assert those("disabled", FILE, call)
 
 
@@ -144,7 +144,7 @@ def test_a_test_that_may_run_is_not_disabled(call):
     ],
 )
 def test_a_test_that_checks_nothing_is_hollow(body):
-    """LAW-no-false-green: [violation] an empty test is told from a real one."""
+    """An empty test is told from a real one."""
     assert with_body("js", body).hollow
 
 

@@ -154,7 +154,7 @@ def test_declarations_alone_are_nothing_to_execute(path, text):
     ],
 )
 def test_anything_else_needs_measuring(path, text):
-    """LAW-no-false-green: so does a file that could not be read."""
+    """So does a file that could not be read."""
     assert outline(path, text.encode()).executable
 
 

@@ -75,7 +75,7 @@ def test_markers_with_literal_arguments_are_read_from_test_class_and_module():
     ],
 )
 def test_a_test_that_checks_nothing_is_hollow(body):
-    """LAW-no-false-green: [violation] an empty test is told from a real one."""
+    """An empty test is told from a real one."""
     assert with_body("py", body).hollow
 
 
@@ -114,7 +114,7 @@ def test_expecting_an_error_is_seen(body, expected):
 
 
 def test_a_shadowed_test_is_judged_by_the_definition_that_runs():
-    """LAW-no-false-green: a second function of the same name hides the first."""
+    """A second function of the same name hides the first."""
     tests = by_name(
         FILE,
         """
@@ -178,7 +178,7 @@ def test_only_what_pytest_would_collect_is_collected():
 
 
 def test_a_skip_without_a_condition_disables():
-    """LAW-no-false-green: [violation] a report from before the mark shows a pass."""
+    """A report from before the mark shows a pass."""
     text = """
         @pytest.mark.skip(reason="later")
         def test_a(): ...
@@ -232,7 +232,7 @@ def test_an_xfail_without_a_condition_disables():
     ],
 )
 def test_syntax_newer_than_the_interpreter_is_read(statement):
-    """LAW-same-verdict: on Python 3.11 as on any later one."""
+    """On Python 3.11 as on any later one."""
     (test,) = read(FILE, f"{statement}\n# LAW-a\ndef test_a[T](): assert f'{{stock}}'\n").tests
     assert (test.notes, test.line, test.hollow) == (("LAW-a",), statement.count("\n") + 3, False)
 

@@ -55,7 +55,7 @@ def test_a_type_takes_in_its_methods_and_tests_are_no_symbols():
 
 
 def test_what_only_a_test_build_has_is_told_from_the_code():
-    """LAW-no-false-green: it is neither covered code nor a signal."""
+    """It is neither covered code nor a signal."""
     lines = {line for span in outline(FILE, saved(STOCK)).test_lines for line in span}
     assert lines == {9, 10, *range(15, 26)}
     assert outline(FILE, b"#![cfg(test)]\nfn a() {}\n").test_lines == (range(1, 3),)

@@ -62,7 +62,7 @@ def stands(project, classname, name, *flags):
 
 @pytest.mark.parametrize("runner", TESTS)
 def test_a_test_counts_until_its_definition_or_its_file_is_gone(project, runner):
-    """LAW-no-false-green: [violation] the report is of other code."""
+    """The report is of other code."""
     path, test, around, *reported = TESTS[runner]
     comment = "# " if path.endswith((".py", ".rb")) else "// "
     project.write("Cargo.toml", '[package]\nname = "shop"\n')

@@ -52,7 +52,7 @@ def test_of_two_reports_the_lower_level_holds_but_one_that_skipped_the_test_says
 
 
 def test_a_folder_above_the_root_sets_no_level(project):
-    """LAW-same-verdict: where the checkout lies makes no difference."""
+    """Where the checkout lies makes no difference."""
     project.write("integration/laws.yaml", LAWS)
     report = project.write("integration/j.xml", junit(case("test_law_stock")))
     assert levels(check(project, "--root", "integration", "--junit", report)) == ["L1"]
@@ -129,7 +129,7 @@ def test_a_tag_links_only_if_it_is_an_id(project):
 
 @pytest.mark.parametrize("tagged", ["L2=t.xml", "integration/t.xml"])
 def test_a_tagged_go_run_takes_no_test_from_a_plain_one(project, tagged):
-    """LAW-no-false-green: a unit test that ran again is no integration test."""
+    """A unit test that ran again is no integration test."""
     project.write("laws.yaml", LAWS)
     project.write("a/a_test.go", "package a\nfunc TestLawStock(t *testing.T) { check(t) }")
     for report in ("plain.xml", tagged.removeprefix("L2=")):

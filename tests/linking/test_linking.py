@@ -64,14 +64,14 @@ def test_the_source_can_link_a_test_and_all_its_parameters(project, text):
     ],
 )
 def test_a_passing_mention_never_links(project, text):
-    """LAW-no-false-green: [violation] naming a law is not testing it."""
+    """Naming a law is not testing it."""
     source(project, text)
     noise = "<system-out>LAW-stock</system-out>"
     assert judge(project, LAWS, case("test_it", body=noise)).stands("L1") == "missing"
 
 
 def test_a_same_named_test_in_another_class_is_no_evidence(project):
-    """LAW-no-false-green: one's pass is never the other's evidence."""
+    """One's pass is never the other's evidence."""
     source(
         project,
         '''
@@ -195,7 +195,7 @@ def test_java_links_by_javadoc_method_and_display_name(project):
 
 
 def test_a_jest_title_that_two_files_share_counts_only_if_both_ran(project):
-    """LAW-no-false-green: the report does not say which of the two it holds."""
+    """The report does not say which of the two it holds."""
     project.write("a.test.js", '// LAW-stock\ntest("works", () => { expect(f()).toBe(1); });')
     project.write("b.test.js", 'test("works", () => { expect(g()).toBe(1); });')
     project.write("laws.yaml", LAWS)
@@ -243,7 +243,7 @@ def test_go_table_tests_take_their_parents_comment_and_their_own_file(project):
 
 
 def test_a_test_that_only_its_files_header_links_is_examined_like_any_other(project):
-    """LAW-same-verdict: no test is passed over that could matter."""
+    """No test is passed over that could matter."""
     source(project, "# @law LAW-stock\n\ndef test_it():\n    pass\ndef test_law_price():\n    BODY")
     verdict = judge(project, LAWS, case("test_it"), case("test_law_price"))
     assert verdict.law()["tests"]["tests.test_stock::test_it"] == "hollow"

@@ -30,7 +30,7 @@ def test_repeats_within_a_pytest_suite_are_one_test(project, attempts, outcome, 
     ("other", "outcome"), [("failed", "failed"), ("passed", "passed"), ("skipped", "passed")]
 )
 def test_a_matrix_merges_in_any_order(project, other, outcome, order):
-    """LAW-same-verdict: the order of the reports makes no difference."""
+    """The order of the reports makes no difference."""
     project.write("laws.yaml", LAWS)
     project.write("linux.xml", junit(case("test_law_stock")))
     project.write("windows.xml", junit(case("test_law_stock", other)))
@@ -54,7 +54,7 @@ def test_a_rerun_failure_beside_a_failure_is_failed(project):
     ],
 )
 def test_a_failure_that_no_case_shows_is_not_a_pass(project, report):
-    """LAW-no-false-green: [violation] a suite that failed outside its tests has failed."""
+    """A suite that failed outside its tests has failed."""
     project.write("laws.yaml", LAWS)
     project.write("j.xml", report)
     assert check(project, "--junit", "j.xml").finding("test-failed", "error")["file"] == "j.xml"

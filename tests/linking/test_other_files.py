@@ -185,7 +185,7 @@ def test_a_plan_or_a_dead_tests_comment_links_nothing(project, comment, is_linke
     ],
 )
 def test_an_old_pass_of_a_test_that_is_switched_off_is_a_skip(project, path, text, classname, name):
-    """LAW-no-false-green: [violation] the source decides."""
+    """The source decides."""
     assert statuses(project, {path: text}, case(name, classname=classname)) == ["skipped"]
 
 

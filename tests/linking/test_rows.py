@@ -24,7 +24,7 @@ def selecting(selector):
     ],
 )
 def test_a_value_in_a_reported_name_states_nothing(project, name, value):
-    """LAW-no-false-green: [violation] data is not a claim."""
+    """Data is not a claim."""
     one = case(name.replace("@", value, 1), law="LAW-stock")
     verdict = judge(project, LAWS, one, case("test_it[L2]", law="LAW-stock"))
     assert (verdict.stands("L2"), verdict.stands("violation")) == ("missing", "missing")

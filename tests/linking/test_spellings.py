@@ -144,7 +144,7 @@ def test_a_class_under_its_display_name_is_found_by_its_suite(project):
 
 
 def test_rows_of_two_methods_count_only_if_both_tables_ran(project):
-    """LAW-no-false-green: Gradle does not say whose row it is."""
+    """Gradle does not say whose row it is."""
     java(
         project,
         method("/** LAW-stock */ @ParameterizedTest", "a"),

@@ -167,7 +167,7 @@ def test_a_test_may_stand_under_a_level():
 
 @pytest.mark.parametrize("text", ["None", "`None`", "TBD", "必須", "a counter", "law.<name>", "-"])
 def test_a_placeholder_is_no_signal(text):
-    """LAW-no-false-green: any source holds `None`, which must not pass for wired telemetry."""
+    """Any source holds `None`, which must not pass for wired telemetry."""
     assert card(f"- Telemetry: {text}").signals == ()
 
 
@@ -193,7 +193,7 @@ def test_a_card_may_name_its_files():
     ],
 )
 def test_a_card_that_cannot_be_read_is_refused_and_never_passed_over(text, line, said):
-    """LAW-no-false-green: [violation] a law that is not read would not be judged."""
+    """A law that is not read would not be judged."""
     found = error(text, path="laws.md")
     assert found.startswith(f"laws.md:{line}: ")
     assert said in found
@@ -263,7 +263,7 @@ def test_a_mistyped_id_with_a_severity_is_an_error(text):
     ],
 )
 def test_what_else_looks_like_a_law_is_named(text, line):
-    """LAW-no-false-green: no law is passed over in silence."""
+    """No law is passed over in silence."""
     assert [one.place.line for one in load(text + OTHER, path="laws.md").unread] == [line]
 
 

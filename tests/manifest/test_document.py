@@ -118,7 +118,7 @@ def test_a_severity_map_is_read_as_it_is():
 
 
 def test_every_error_is_reported_at_once_from_the_top():
-    """LAW-next-action: [violation] each fault of a manifest has its line and its fix."""
+    """Each fault of a manifest has its line and its fix."""
     found = errors("""
         polcy: {}
         laws:
@@ -136,7 +136,7 @@ def test_every_error_is_reported_at_once_from_the_top():
 
 @pytest.mark.parametrize("text", ["", "# soon\n", "laws:", "laws: {}", "version: 1"])
 def test_a_manifest_with_no_law_is_refused(text):
-    """LAW-no-false-green: [violation] with no law, everything would pass."""
+    """With no law, everything would pass."""
     assert "holds no law" in error(text)
 
 

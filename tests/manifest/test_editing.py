@@ -118,7 +118,7 @@ def test_the_first_added_file_keeps_the_code_of_a_cards_scope():
 
 
 def test_a_shared_entry_changes_for_all_of_its_laws_or_not_at_all():
-    """LAW-nothing-lost: [violation] an edit that would say more than was meant is refused."""
+    """An edit that would say more than was meant is refused."""
     text = LAW + "    files: &f [a.py]\n  LAW-b: {severity: S1, files: *f}\n"
     tree = MemoryTree({"laws.yaml": text})
     manifest = load_manifest(tree)

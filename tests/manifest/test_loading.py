@@ -61,7 +61,7 @@ def test_an_included_severity_map_has_paths_from_wherever_they_are_found(code):
 
 
 def test_an_included_policy_holds_only_for_its_own_laws():
-    """LAW-no-false-green: a service cannot lower the bar of the root's laws."""
+    """A service cannot lower the bar of the root's laws."""
     root = ROOT + "policy: {S1: {L2: required}}"
     first, pay = load(root, {PAY: PAY_LAW + "policy: {S1: {coverage: 10}}"}).laws
     assert (first.bar.coverage, pay.bar.coverage, pay.bar.needs["L2"]) == (80, 10, "required")
@@ -85,7 +85,7 @@ def test_adding_to_a_card_does_not_bring_it_under_another_policy():
     ],
 )
 def test_an_included_manifest_cannot_loosen_what_holds_beyond_it(setting):
-    """LAW-no-false-green: [violation] only the root sets the project's rules."""
+    """Only the root sets the project's rules."""
     found = error(ROOT, {PAY: PAY_LAW + setting})
     assert found.startswith(f"{PAY}:2: ")
     assert "to `laws.yaml`" in found
@@ -129,7 +129,7 @@ def test_includes_may_not_nest_without_end():
     ],
 )
 def test_an_include_that_gives_no_sound_laws_is_refused(include, others, said):
-    """LAW-no-false-green: [violation] laws that were meant to be read are never passed over."""
+    """Laws that were meant to be read are never passed over."""
     assert said in error(ONE_LAW + f"include: [{include}]", others)
 
 
@@ -180,7 +180,7 @@ def damaged(draw, language):
     | st.tuples(st.just("laws.md"), damaged("markdown"))
 )
 def test_any_input_gives_laws_or_errors_with_a_next_action(file):
-    """LAW-next-action: a damaged manifest never ends in a traceback."""
+    """A damaged manifest never ends in a traceback."""
     path, data = file
     try:
         is_answered = bool(load(data, {"docs/laws/a.md": CARD, PAY: PAY_LAW}, path).laws)

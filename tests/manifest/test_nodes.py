@@ -9,7 +9,7 @@ CLEAN = "# 在庫\nlaws:\n  LAW-a:\n    severity: S0\n    statement: |\n      �
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_a_file_as_people_save_it_gives_the_clean_result(encoding, newline):
-    """LAW-same-verdict: encodings and line endings change nothing."""
+    """Encodings and line endings change nothing."""
     assert load(CLEAN.replace("\n", newline).encode(encoding)) == load(CLEAN)
 
 

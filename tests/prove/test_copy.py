@@ -140,7 +140,6 @@ def test_ignored_files_are_copied_unless_they_are_large(project, tmp_path, monke
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_kill_while_a_mutant_is_in_place_leaves_the_files_as_they_were(project, tmp_path, number):
-    """LAW-nothing-lost: [L3]"""
     waiting, temporary = tmp_path / "waiting", tmp_path / "temporary"
     temporary.mkdir()
     club(

@@ -28,7 +28,7 @@ def undo(project):
 
 
 def test_a_fix_that_is_undone_with_its_test_changes_the_law(base):
-    """LAW-no-false-green: [violation] also where the change switches the rule off."""
+    """Also where the change switches the rule off."""
     report = undo(base)
     base.write("laws.yaml", GRAVE + "rules: {law-changed: off}")
     flags = (*report, "--base", "main")
@@ -146,7 +146,6 @@ WRONG = "def test_law_adult_wrong():\n    assert admits(1)\n"
 def test_removing_a_test_that_failed_in_the_base_changes_the_law(
     project, test, requirement, status
 ):
-    """LAW-no-false-green: [violation]"""
     club(project, WEAK + test).write("requirements.txt", "tea==1.0")
     project.commit()
     write_tests(project, WEAK)
@@ -209,7 +208,7 @@ SET_UP = {
     "way", [pytest.param(way, marks=[pytest.mark.slow] * (way != "fixture")) for way in SET_UP]
 )
 def test_a_test_that_reads_as_it_did_is_run_as_the_base_set_it_up(project, way):
-    """LAW-no-false-green: [violation] and a test that its code does not break is not counted."""
+    """And a test that its code does not break is not counted."""
     other = "def test_other():\n    assert 1 + 1 == 2\n"
     club(project, SET_UP[way] + other).commit()
     project.edit("src/club/door.py", "18", "16")

@@ -142,7 +142,6 @@ def set_up(project, runner, request):
 
 @pytest.mark.parametrize("runner", CLUBS)
 def test_each_runner_tells_a_changed_law_from_a_changed_interface(project, runner, request):
-    """LAW-no-false-green: [violation]"""
     club = CLUBS[runner]
     set_up(project, runner, request)
 

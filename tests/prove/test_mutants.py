@@ -22,7 +22,7 @@ def reported(project, *names):
 
 
 def test_a_test_that_asserts_only_is_not_none_lets_a_mutant_survive(project):
-    """LAW-no-false-green: [violation] though a test of no law would have noticed."""
+    """Though a test of no law would have noticed."""
     club(project, WEAK + FIRM.replace("law_adult", "other"))
     proved = prove(project, "mutants")
     assert proved.says() == "refuted: 1 of 3 mutants killed"
@@ -65,7 +65,7 @@ def test_only_changed_lines_of_the_named_law_are_mutated(project):
     ],
 )
 def test_tests_that_fail_with_no_mutant_give_no_proof(project, tests, expected):
-    """LAW-no-false-green: [violation] they would kill every mutant."""
+    """They would kill every mutant."""
     proved = prove(club(project, tests), "mutants")
     assert (proved.status, expected in proved.err) == (2, True), proved.err
     assert not (project.root / ".evidence-ladder/proofs").exists()
@@ -97,7 +97,6 @@ def test_an_endless_loop_is_killed(project, monkeypatch):
 
 
 def test_a_run_that_the_budget_ends_is_untried_not_killed(project):
-    """LAW-no-false-green: [violation]"""
     flags = endless(project)
     project.write("laws.yaml", project.read("laws.yaml") + "rules: {mutant-survived: error}\n")
     ran = project.cli("prove", "mutants", "--budget", "2", *flags)
@@ -115,7 +114,6 @@ def test_the_seed_alone_decides_the_order_of_mutants():
 
 
 def test_what_a_run_leaves_behind_does_not_kill_the_next_mutant(project):
-    """LAW-no-false-green: [violation]"""
     club(project, WEAK + "    open('once', 'x').close()\n")
     flags = reported(project, "test_law_adult_answers")
     assert prove(project, "mutants", *flags).says() == "refuted: 1 of 3 mutants killed"

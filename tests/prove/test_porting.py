@@ -27,7 +27,6 @@ def in_a_test(body):
     ],
 )
 def test_a_call_is_taken_over_and_a_value_is_not(old, new, expected):
-    """LAW-no-false-green: [violation]"""
     assert ported("test_a.py", in_a_test(old), in_a_test(new), [2], set()) == in_a_test(expected)
 
 

@@ -63,7 +63,7 @@ def test_a_change_that_touches_no_law_runs_no_test(project):
     ],
 )
 def test_an_unlinked_test_guards_the_law_if_its_edits_break_it(project, least, drink, status):
-    """LAW-no-false-green: [violation] also where other edits break the same test."""
+    """Also where other edits break the same test."""
     test = BAR_TEST + "    assert serves(30) == 'tea'\n"
     start(project, WEAK, **{"src/club/bar.py": BAR, "tests/test_bar.py": test})
     project.edit("src/club/door.py", "18", least)
@@ -135,7 +135,7 @@ def test_a_flaky_test_does_not_change_the_law(project, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("end", ["time.sleep(600)", "os._exit(0)"])
 def test_a_run_that_hangs_or_crashes_is_unknown_and_an_error(project, end):
-    """LAW-no-false-green: [violation] one budget ends all proofs."""
+    """One budget ends all proofs."""
     start(project)
     hangs = f"import os, time\ndef admits(age):\n    return age > 17 or {end}\n"
     project.write("src/club/door.py", hangs)
@@ -146,7 +146,6 @@ def test_a_run_that_hangs_or_crashes_is_unknown_and_an_error(project, end):
 
 
 def test_proofs_stay_fresh_in_a_checkout_without_what_the_job_wrote(project, tmp_path_factory):
-    """LAW-no-false-green: [violation]"""
     start(project, **{"package.json": "{}", "uv.lock": "1"})
     undo(project)
     project.write("src/club/_version.py", "VERSION = 2\n")
@@ -190,7 +189,6 @@ def test_the_gates_job_misses_the_proofs_of_the_bases_workflow(project, step):
     ],
 )
 def test_a_new_test_holds_no_rung_unless_it_may_run_the_code(project, body, status, evidence):
-    """LAW-no-false-green: [violation]"""
     start(project, "", **{"laws.yaml": GRAVE.replace("::admits", "")})
     project.edit("src/club/door.py", "def", "LEAST = 18\ndef")
     write_tests(

@@ -7,7 +7,7 @@ pytestmark = pytest.mark.usefixtures("quick")
 
 
 def test_a_test_that_never_calls_the_code_is_off_target(project):
-    """LAW-no-false-green: [violation] importing the code is not executing it."""
+    """Importing the code is not executing it."""
     club(project)
     project.write(
         "tests/test_door.py",

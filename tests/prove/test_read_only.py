@@ -115,7 +115,6 @@ def user_files(home, chance):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_tests_that_write_wherever_they_reach_change_nothing(tmp_path, mechanism, seed):
-    """LAW-nothing-lost: [L3]"""
     home = tmp_path / "home"
     project = user_files(home, random.Random(f"{mechanism} {seed}"))
     starts = [".", "../sibling", "../.git"]

@@ -20,7 +20,7 @@ def red(project, *flags):
 
 
 def test_a_test_that_passed_before_the_change_is_never_red(changed):
-    """LAW-no-false-green: [violation] an old test that was only edited is not blamed."""
+    """An old test that was only edited is not blamed."""
     write_tests(changed, FIRM + WEAK + "def test_law_adult_old():\n    assert admits(41)\n")
     changed.write("laws.yaml", changed.read("laws.yaml") + "rules: {never-red: error}\n")
     proved = red(changed)

@@ -93,7 +93,7 @@ def test_a_query_that_is_refused_leaves_the_other_laws_proven(shop):
 
 
 def test_check_shows_as_live_only_what_prometheus_has(shop, project, monkeypatch):
-    """LAW-token-stays-secret: [L2] it is neither printed nor stored."""
+    """It is neither printed nor stored."""
     project.copy("examples/shop")
     project.write("src/shop/limits.py", 'count("law.discount.violated_total")  # never imported\n')
     owner = "    owner: shop/pricing\n"

@@ -98,7 +98,7 @@ def test_a_reply_that_drips_for_ever_is_given_up(monkeypatch, opening):
     ("token", "header"), [("", None), (f"{TOKEN}\n", f"Bearer {TOKEN}"), ("a:b", "Basic YTpi")]
 )
 def test_the_token_is_sent_in_a_header(token, header):
-    """LAW-token-stays-secret: it is in no address, which a server would log."""
+    """It is in no address, which a server would log."""
     with answering(reply(LIVE)) as server:
         assert prove(f"{server.url}/prom/", token).summary == "1,200 violations in 2 fresh series"
     request = server.heard[0]
@@ -109,7 +109,7 @@ def test_the_token_is_sent_in_a_header(token, header):
 
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
 def test_no_redirect_is_followed(status):
-    """LAW-token-stays-secret: [violation] `elsewhere` hears nothing."""
+    """`elsewhere` hears nothing."""
     with answering(reply(LIVE)) as elsewhere:
         with answering(reply(b"", status, f"Location: {elsewhere.url}/\r\n")) as server:
             assert "no redirect is followed" in why_unknown(server.url, TOKEN)
@@ -117,7 +117,7 @@ def test_no_redirect_is_followed(status):
 
 
 def test_no_proxy_is_used(monkeypatch):
-    """LAW-token-stays-secret: [violation] a proxy is another host."""
+    """A proxy is another host."""
     with answering(reply(LIVE)) as proxy, answering(reply(LIVE)) as server:
         monkeypatch.setenv("http_proxy", proxy.url)
         monkeypatch.setenv("no_proxy", "")
@@ -134,7 +134,7 @@ def test_no_proxy_is_used(monkeypatch):
     ],
 )
 def test_a_server_that_quotes_the_token_is_not_quoted(answer):
-    """LAW-token-stays-secret: [violation] a proof is stored, and posted in the comment."""
+    """A proof is stored, and posted in the comment."""
     with answering(answer) as server:
         result = prove(server.url, TOKEN)
     assert result.incomplete
@@ -153,7 +153,7 @@ def test_a_server_that_quotes_the_token_is_not_quoted(answer):
     ],
 )
 def test_credentials_that_cannot_be_used_are_refused_unseen(url, token):
-    """LAW-token-stays-secret: [violation] nor is anything sent."""
+    """Nor is anything sent."""
     with answering(reply(LIVE)) as server, pytest.raises(UnusableInput) as refusal:
         prove(url.replace("HOST", server.url.removeprefix("http://")), token)
     assert TOKEN not in repr(refusal.value.findings)
@@ -170,7 +170,7 @@ def test_what_is_no_address_is_refused(url):
 
 
 def test_the_token_goes_only_to_a_server_whose_certificate_is_trusted(project, monkeypatch):
-    """LAW-token-stays-secret: [violation] anybody could be answering."""
+    """Anybody could be answering."""
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
     names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     assert project.run("openssl", *request.split(), *names.split()).status == 0

@@ -25,7 +25,6 @@ def by_line(proved, line):
 
 @pytest.mark.parametrize("seed", ["0", "1"])
 def test_what_one_mutant_leaves_outside_the_project_kills_no_other(project, tmp_path, seed):
-    """LAW-no-false-green: [violation]"""
     club(
         project,
         f"""
@@ -48,7 +47,6 @@ def test_what_one_mutant_leaves_outside_the_project_kills_no_other(project, tmp_
 
 @pytest.mark.parametrize("period", [2, 3])
 def test_a_flaky_test_kills_no_mutant(project, tmp_path, period):
-    """LAW-no-false-green: [violation]"""
     runs = tmp_path / "runs"
     runs.write_text("")
     club(
@@ -115,7 +113,6 @@ def test_code_that_runs_on_import_and_closures_made_then_are_mutated(project):
 
 
 def test_a_weakened_law_is_mutated_whole(project):
-    """LAW-no-false-green: [violation]"""
     club(project).commit()
     project.edit("tests/test_door.py", "assert ", "")
     said = prove(project, "mutants", "--base", "main").says()
@@ -139,7 +136,6 @@ def again(project):
 
 @pytest.mark.slow
 def test_only_what_the_tests_can_have_used_outdates_a_proof_and_the_cache(proven):
-    """LAW-no-false-green: [violation]"""
     for path in ("src/club/bar.py", "src/club/new.py", "tests/test_new.py", "notes.txt"):
         proven.write(path, "2")
     assert check(proven, *REPORT).findings("stale-proof") == []
@@ -152,7 +148,7 @@ def test_only_what_the_tests_can_have_used_outdates_a_proof_and_the_cache(proven
 
 @pytest.mark.slow
 def test_a_damaged_cache_is_discarded(proven):
-    """LAW-no-false-green: [violation] even one that is still well formed."""
+    """Even one that is still well formed."""
     cache = json.loads(proven.read(CACHE_PATH))
     *_, killed, survived = cache["laws"]["LAW-adult"]
     killed |= dict.fromkeys(survived, "some test")

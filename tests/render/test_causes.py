@@ -66,7 +66,7 @@ def test_a_pass_that_touches_no_law_is_a_headline_and_one_line(shop):
 
 
 def test_untested_code_is_one_item_with_its_law_its_lines_and_all_that_it_causes(untested):
-    """LAW-next-action: [L2] one cause, one next action."""
+    """One cause, one next action."""
     markdown = shown(untested)
     seen = in_plain_sight(markdown)
     assert seen.count("Next:") == 1
@@ -122,7 +122,7 @@ def test_many_tests_that_are_gone_are_one_item_that_counts_them(shop):
 
 
 def test_no_excerpt_is_taken_through_a_link(untested, tmp_path):
-    """LAW-token-stays-secret: [violation] a pull request cannot have a file quoted for it."""
+    """A pull request cannot have a file quoted for it."""
     (tmp_path / "secret").write_text(BACKORDER.replace("-n", "'hush'"))
     os.unlink(untested.root / "src/stock.py")
     os.symlink(tmp_path / "secret", untested.root / "src/stock.py")

@@ -25,7 +25,6 @@ def test_markdown_keeps_a_long_message_whole(project):
 
 
 def test_names_and_messages_stay_text(project):
-    """LAW-text-stays-text: [violation]"""
     tests = {MARKUP: f"AssertionError: assert {MARKUP} == {'`' * 300}"}
     markdown = shown(project, "markdown", **tests)
     assert_inert(markdown)

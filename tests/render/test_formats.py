@@ -30,7 +30,7 @@ def test_what_check_writes_fits_what_schema_prints(project, check, junit):
 
 @pytest.mark.parametrize("format", ["markdown", "html", "sarif"])
 def test_every_format_gives_the_cause_of_an_error(project, check, format):
-    """LAW-no-false-green: [violation] no format goes silent on a cut report."""
+    """No format goes silent on a cut report."""
     project.write("junit.xml", JUNIT[:-5])
     result = check("--format", format)
     assert result.status == 2

@@ -97,7 +97,7 @@ def test_the_picture_has_a_rung_for_each_kind_of_evidence_from_the_top_down():
 @given(hostile_texts.filter(bool))
 @example(HOSTILE)
 def test_no_text_of_a_user_changes_the_page_s_structure(text):
-    """LAW-text-stays-text: in every field at once, and in a log that the page is printed to."""
+    """In every field at once, and in a log that the page is printed to."""
     page = render_html(full_verdict(text))
     tree = lxml.html.document_fromstring(page)
     assert structure(tree) == structure(parse(full_verdict("a")))
@@ -105,7 +105,7 @@ def test_no_text_of_a_user_changes_the_page_s_structure(text):
 
 
 def test_hostile_names_are_shown_as_written_and_can_be_filtered_by(show):
-    """LAW-text-stays-text: [L2] in Chromium."""
+    """In Chromium."""
     name = f'"></option></script><script>alert(1)</script> {HOSTILE}'
     page = show(full_verdict(name))
     page.get_by_label("Owner").select_option(name)
@@ -187,7 +187,7 @@ def test_a_thousand_laws_are_all_there_and_can_be_filtered(show):
 
 
 def test_an_error_shows_its_cause_and_next_action_and_no_ladder(show):
-    """LAW-next-action: also where there is no verdict."""
+    """Also where there is no verdict."""
     page = show(error_verdict())
     assert page.locator("h2").all_inner_texts() == ["What to do"]
     assert "junit.xml is cut off. Next: Run the tests again." in words(page.inner_text("main"))

@@ -55,7 +55,7 @@ def test_a_cell_is_as_loud_as_its_need(severity, status, cell):
 
 
 def test_nearly_all_is_not_shown_as_all():
-    """LAW-no-false-green: 1,999 of 2,000 lines."""
+    """1,999 of 2,000 lines."""
     assert ladder.cells(law(covered=(1999, 2000)))[-1] == ("99.9%", "gap")
 
 

@@ -93,7 +93,7 @@ def test_a_green_comment_is_short_and_has_nothing_red():
 
 
 def test_an_error_gives_its_cause_and_next_action_and_no_ladder():
-    """LAW-next-action: also where there is no verdict."""
+    """Also where there is no verdict."""
     markdown = render_markdown(error_verdict(), links=LINKS)
     assert "no verdict could be reached junit.xml is cut off. Next: Run the tests again." in (
         in_plain_sight(markdown)
@@ -124,7 +124,7 @@ def test_only_files_in_the_root_are_linked(file, addresses):
 @example(HOSTILE)
 @example(" ")
 def test_no_text_of_a_user_changes_the_comment_s_structure(text):
-    """LAW-text-stays-text: in every field at once."""
+    """In every field at once."""
     markdown = render_markdown(full_verdict(text), name=text)
     assert structure(parse(markdown)) == structure(parse(render_markdown(full_verdict("a"))))
     assert_inert(markdown)

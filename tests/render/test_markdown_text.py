@@ -26,7 +26,7 @@ SETTINGS = [
 @example("`" * 300)
 @example("")
 def test_text_changes_no_structure_and_sets_nothing_off(value):
-    """LAW-text-stays-text: through cmark-gfm, wherever a template may put it."""
+    """Through cmark-gfm, wherever a template may put it."""
     for escape, setting in SETTINGS:
         markdown = setting.format(escape(value))
         assert structure(parse(markdown)) == structure(parse(setting.format(escape("a"))))

@@ -21,7 +21,6 @@ def test_the_result_is_a_table_then_the_failures_then_one_line(project):
 
 
 def test_output_of_suites_is_never_interleaved_and_stays_text(project):
-    """LAW-text-stays-text: [L2] [violation]"""
     talk = "echo {0}1; touch {0}; until [ -e a -a -e b ]; do sleep 0.01; done; echo {0}2"
     ending = "echo '::error::x ##[group]'; exit 1"
     manifest(project, {name: command(talk.format(name), ending, timeout=60) for name in "ab"})

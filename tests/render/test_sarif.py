@@ -44,7 +44,7 @@ def test_it_is_valid_against_the_published_schema(judged):
 
 
 def test_errors_and_warnings_are_results_with_their_rule_and_next_action_but_notes_are_not():
-    """LAW-next-action: in code scanning too."""
+    """In code scanning too."""
     run = run_of(full_verdict())
     assert [result["level"] for result in run["results"]] == ["error"] * 2 + ["warning"] * 2
     for result in run["results"]:
@@ -91,7 +91,7 @@ def test_no_two_results_share_a_fingerprint():
 
 
 def test_an_error_never_looks_like_a_clean_run():
-    """LAW-no-false-green: [violation] or code scanning would close every alert."""
+    """Or code scanning would close every alert."""
     run = run_of(error_verdict())
     assert run["invocations"][0]["executionSuccessful"] is False
     assert [result["ruleId"] for result in run["results"]] == ["unusable-input"]
@@ -110,6 +110,6 @@ def test_what_was_not_checked_or_did_not_fit_is_said():
 
 
 def test_a_name_becomes_neither_a_link_nor_a_placeholder():
-    """LAW-text-stays-text: SARIF's plain text has both."""
+    """SARIF's plain text has both."""
     [result] = run_of(verdict(findings=[finding(message="[a](b) {0}\x1b")]))["results"]
     assert result["message"]["text"] == "[a] (b) {{0}}\\x1b\nNext: Mend it."

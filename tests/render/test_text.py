@@ -49,7 +49,7 @@ def test_colour_is_only_for_a_terminal_and_never_under_no_color(project):
 
 
 def test_a_hostile_name_is_no_command_to_a_runner_or_a_terminal(project):
-    """LAW-text-stays-text: [violation] in the text report."""
+    """In the text report."""
     write(project, case(HOSTILE, body="<failure>::error::x\n::error::y</failure>"))
     out = project.cli("check").out
     assert "@team" in out
@@ -59,7 +59,7 @@ def test_a_hostile_name_is_no_command_to_a_runner_or_a_terminal(project):
 
 @pytest.mark.parametrize("locale", ["C", "ja_JP.eucJP"])
 def test_the_output_is_the_same_in_any_locale(project, locale):
-    """LAW-same-verdict: [L2] a process in another locale."""
+    """A process in another locale."""
     write(project, case("LAW-在庫", "failed"), laws="LAW-在庫: {severity: S1}")
     env = {"LC_ALL": locale, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert project.run("evidence-ladder", "check", env=env).out == project.cli("check").out

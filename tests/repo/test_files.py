@@ -26,7 +26,7 @@ def test_a_pipe_is_refused_and_not_waited_on(tmp_path):
 
 
 def test_a_write_replaces_the_file_whole(tmp_path):
-    """LAW-nothing-lost: a reader that has the old file open still sees all of it."""
+    """A reader that has the old file open still sees all of it."""
     file = tmp_path / "new/verdict.json"
     write_atomically(str(file), "old")
     with file.open() as reader:
@@ -35,7 +35,7 @@ def test_a_write_replaces_the_file_whole(tmp_path):
 
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
-    """LAW-nothing-lost: [L3] the disk fills at the last step."""
+    """The disk fills at the last step."""
     file = tmp_path / "verdict.json"
     file.write_text("old")
 
@@ -49,14 +49,14 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
 
 
 def test_a_device_is_written_to_and_never_replaced():
-    """LAW-nothing-lost: `--output /dev/null` must leave the device as it is."""
+    """`--output /dev/null` must leave the device as it is."""
     write_atomically(os.devnull, "text")
     assert not os.path.isfile(os.devnull)
 
 
 @pytest.mark.parametrize("fails_at", ["draft", "replacement"])
 def test_files_that_belong_together_are_all_written_or_none(tmp_path, monkeypatch, fails_at):
-    """LAW-nothing-lost: [L3] the last of three files cannot be written."""
+    """The last of three files cannot be written."""
     first, new, last = (tmp_path / name for name in ("first.yaml", "new.yaml", "last/laws.yaml"))
     first.write_text("old")
     if fails_at == "draft":
@@ -76,7 +76,7 @@ def test_files_that_belong_together_are_all_written_or_none(tmp_path, monkeypatc
 
 
 def test_the_next_write_removes_what_a_killed_one_left(tmp_path):
-    """LAW-nothing-lost: [L3] the process is killed before it moves its draft."""
+    """The process is killed before it moves its draft."""
     script = """
 import os, sys
 from evidence_ladder.repo.files import write_atomically

@@ -25,7 +25,7 @@ def test_the_work_is_done_in_another_process_only_if_it_is_worth_it(worth_it):
 
 @pytest.mark.usefixtures("_forking")
 def test_work_whose_process_is_killed_is_done_here():
-    """LAW-same-verdict: [L3] the second process dies."""
+    """The second process dies."""
     parent = os.getpid()
 
     def work():
@@ -62,7 +62,7 @@ def test_work_shared_between_two_cores_keeps_its_order(count):
 
 
 def test_many_sources_give_the_same_verdict_on_one_core_or_two(project, monkeypatch):
-    """LAW-same-verdict: [L2] an heir in one half, its base in the other."""
+    """An heir in one half, its base in the other."""
     project.write("laws.yaml", "laws: {LAW-a: {severity: S1}}")
     for number in range(300):
         project.write(f"tests/test_{number}.py", 'def test_it():\n  "LAW-a"\n  assert f()')
@@ -79,7 +79,7 @@ def test_many_sources_give_the_same_verdict_on_one_core_or_two(project, monkeypa
 
 @pytest.mark.parametrize("cut", [0, 20])
 def test_a_large_report_gives_the_same_verdict_on_one_core_or_two(project, cut):
-    """LAW-same-verdict: [L2] errors too."""
+    """Errors too."""
     project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.py]}}")
     project.write("a.py", "f()\n" * 200_000)
     project.write("j.xml", junit(case("test_law_a")))
@@ -96,7 +96,7 @@ def test_a_large_report_gives_the_same_verdict_on_one_core_or_two(project, cut):
 @pytest.mark.usefixtures("_forking")
 @pytest.mark.parametrize("last", [junit(case("test_law_a", "failed")), "<testsuite>"])
 def test_test_reports_that_the_second_core_reads_give_the_same_verdict(project, monkeypatch, last):
-    """LAW-same-verdict: also when the report that it reads is cut off."""
+    """Also when the report that it reads is cut off."""
     project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.py]}}")
     project.write("a.py", "f()")
     project.write("a.xml", junit(case("test_law_a_holds")))

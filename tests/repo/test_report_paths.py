@@ -48,7 +48,7 @@ def find(written, report="reports/coverage.xml", root="/github/workspace", files
     ],
 )
 def test_each_way_to_write_a_path_finds_the_file(written):
-    """LAW-same-verdict: it does not matter where the tests ran."""
+    """It does not matter where the tests ran."""
     assert find(written) == ("src/shop/stock.py",)
 
 
@@ -82,7 +82,7 @@ def test_each_way_to_write_a_path_finds_the_file(written):
     ids=lambda written: written[:60],
 )
 def test_another_file_of_the_same_name_is_not_ours(written):
-    """LAW-no-false-green: [violation] one file's coverage is never another's."""
+    """One file's coverage is never another's."""
     assert find(written) == ()
 
 

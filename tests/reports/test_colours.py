@@ -25,14 +25,14 @@ def test_other_forbidden_characters_stay_visible_so_that_names_stay_apart(report
 
 
 def test_a_colour_code_cannot_end_captured_output(reports):
-    """LAW-text-stays-text: what a test prints never becomes a case."""
+    """What a test prints never becomes a case."""
     printed = f"]]\x1b[0m></system-out></testcase>{case()}<testcase><system-out><![CDATA["
     report = reports.junit(suite(case(f"<system-out><![CDATA[{printed}]]></system-out>")))
     assert len(report.results) == 1
 
 
 def test_a_block_of_the_file_that_was_never_written_is_refused(reports):
-    """LAW-no-false-green: [violation] the lost block may have held a failure."""
+    """The lost block may have held a failure."""
     assert "not well-formed" in reports.refusal(reports.junit, suite(case("\0" * 4096)))
 
 

@@ -68,7 +68,7 @@ def test_the_three_formats_give_the_same_failure_once(reports, report):
     ],
 )
 def test_only_a_stated_pass_is_a_pass(reports, report, outcome):
-    """LAW-no-false-green: an outcome that we do not know is no evidence."""
+    """An outcome that we do not know is no evidence."""
     assert [one.outcome for one in reports.junit(report).results] == [outcome]
 
 
@@ -100,7 +100,7 @@ def test_a_data_driven_test_is_its_rows_and_any_failure_that_they_lack(reports, 
     ],
 )
 def test_a_failure_outside_the_tests_is_told_once(reports, report):
-    """LAW-no-false-green: [violation] a crashed host or a failed cleanup fails the run."""
+    """A crashed host or a failed cleanup fails the run."""
     [failure] = reports.junit(report).suite_failures
     assert failure.message.endswith("no")
 

@@ -42,7 +42,7 @@ def properties(**values):
     ],
 )
 def test_a_case_has_the_worst_outcome_that_it_shows(reports, body, attributes, outcome):
-    """LAW-no-false-green: only a case that shows nothing wrong is a pass."""
+    """Only a case that shows nothing wrong is a pass."""
     first, after = reports.junit(suite(case(body, attributes) + case())).results
     assert (first.outcome, after.outcome) == (outcome, "passed")
 
@@ -57,7 +57,7 @@ def test_playwrights_mark_of_an_expected_failure_is_a_skip(reports, classname, b
 
 
 def test_a_plain_case_is_read_the_same_with_and_without_its_time(reports):
-    """LAW-same-verdict: the usual case takes a shorter way through the reader."""
+    """The usual case takes a shorter way through the reader."""
     bodies = ("", "<failure/>", "<system-out>" + case() + "</system-out>", case("<error/>"))
     report = suite("".join(case(body, name=name) for body in bodies for name in ("t", "\x1b[0mu")))
     assert reports.junit(
@@ -95,7 +95,7 @@ def test_a_case_within_a_case_keeps_its_own_outcome(reports):
 
 
 def test_a_case_with_no_name_marks_an_interrupted_run(reports):
-    """LAW-no-false-green: [violation] pytest's mark of a run that stopped early is kept."""
+    """pytest's mark of a run that stopped early is kept."""
     assert reports.junit(suite(case() + '<testcase time="0.000"/>')).interrupted
     assert not reports.junit(suite(case(name=""))).interrupted
 
@@ -120,7 +120,7 @@ def test_a_case_with_no_name_marks_an_interrupted_run(reports):
     ],
 )
 def test_a_failure_that_no_case_shows_is_one_suite_failure(reports, report, message):
-    """LAW-no-false-green: [violation] totals and suites that tell of a failure are heeded."""
+    """Totals and suites that tell of a failure are heeded."""
     [failure] = reports.junit(report).suite_failures
     assert message in failure.message
 
@@ -157,7 +157,7 @@ def test_a_suites_properties_reach_its_cases_but_a_cases_own_level_stays(reports
 
 
 def test_a_property_of_a_whole_run_links_no_test(reports):
-    """LAW-no-false-green: one test's `record_testsuite_property` is not every test's."""
+    """One test's `record_testsuite_property` is not every test's."""
     body = properties(law="LAW-a", level="debug") + case()
     assert reports.junit(f'<testsuite name="pytest">{body}</testsuite>').results[0].properties == ()
 
@@ -214,7 +214,7 @@ def test_letter_case_and_namespaces_change_nothing(reports):
 
 
 def test_a_report_that_is_cut_anywhere_is_refused(reports):
-    """LAW-no-false-green: [violation] a cut report is never judged from the part that is there."""
+    """A cut report is never judged from the part that is there."""
     whole = JUNIT.encode()
     for length in range(1, len(whole)):
         assert "cut off" in reports.refusal(reports.junit, whole[:length])
@@ -235,5 +235,5 @@ def test_a_report_that_is_cut_anywhere_is_refused(reports):
     ],
 )
 def test_what_is_not_junit_is_refused_with_the_cause(reports, content, cause):
-    """LAW-next-action: [violation] the message names the file, the cause and what to do."""
+    """The message names the file, the cause and what to do."""
     assert cause in reports.refusal(reports.junit, content)

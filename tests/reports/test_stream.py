@@ -25,7 +25,7 @@ def declared(encoding, text=JUNIT):
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_files_result(reports, way):
-    """LAW-same-verdict: how a report was saved changes nothing."""
+    """How a report was saved changes nothing."""
     assert reports.junit(SAVED[way](declared("UTF-8"))) == reports.junit(JUNIT)
     for sample in COVERAGE.values():
         assert reports.coverage(SAVED[way](sample)) == reports.coverage(sample)

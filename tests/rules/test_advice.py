@@ -37,7 +37,7 @@ def java_test(name, path, _):
     ],
 )
 def test_following_the_next_action_closes_the_gap(project, code, write, law):
-    """LAW-next-action: the name links, and the file gives the level."""
+    """The name links, and the file gives the level."""
     project.write(code, "")
     project.write("go.mod", "module example.com/shop")
     laws = f"{POLICY}laws: {{{law}: {{severity: S0, files: [{code}]}}}}"

@@ -25,7 +25,7 @@ def waived(evidence, days):
     ],
 )
 def test_severity_decides_what_is_an_error_and_what_a_note(project, severity, needs):
-    """LAW-no-false-green: [violation] a law with no evidence at all."""
+    """A law with no evidence at all."""
     project.write("stock.py", "x = f()")
     verdict = judge(project, law(severity, "files: [stock.py]"))
     assert {kind: one["need"] for kind, one in verdict.law()["evidence"].items()} == dict(

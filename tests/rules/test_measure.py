@@ -29,7 +29,7 @@ def _stock(project):
 
 
 def test_lines_and_branches_count_alike_and_the_next_action_lists_what_is_missed(project):
-    """LAW-next-action: the lines that are not covered."""
+    """The lines that are not covered."""
     report = lcov("src/stock.py", [1, 2, 4], missed=[5, 6], half=[3])
     verdict = judge(project, law("src", severity="S1"), case("test_law_stock"), coverage=report)
     assert figure(verdict) == ("below", 62.5)
@@ -39,7 +39,7 @@ def test_lines_and_branches_count_alike_and_the_next_action_lists_what_is_missed
 
 
 def test_one_line_in_two_thousand_is_not_rounded_away(project):
-    """LAW-no-false-green: 99.95 is not 100."""
+    """99.95 is not 100."""
     project.write("src/stock.py", PLAIN)
     report = lcov("src/stock.py", range(1, 2000), [2000])
     assert figure(judge(project, law("src"), coverage=report)) == ("below", 99.9)
@@ -70,7 +70,7 @@ def test_a_symbol_takes_only_its_own_lines(project, files):
 
 
 def test_a_file_that_no_report_holds_is_unmeasured(project):
-    """LAW-no-false-green: [violation] unknown is not 100%."""
+    """Unknown is not 100%."""
     project.write("src/stock.py", PLAIN)
     project.write("src/orders.py", "f()")
     verdict = judge(project, law("src/**"), coverage=lcov("src/stock.py", [1]))
@@ -174,7 +174,7 @@ def test_a_measured_file_that_only_has_a_tests_name_is_the_laws_code(project, pa
 
 @pytest.mark.parametrize("locale", [{"LC_ALL": "C", "PYTHONUTF8": "0"}, {"LC_ALL": "C.UTF-8"}])
 def test_no_locale_hides_a_file(project, locale):
-    """LAW-same-verdict: [L2] a file's name beyond ASCII."""
+    """A file's name beyond ASCII."""
     for path in ("lib/a.py", "lib/在庫.py"):
         project.write(path, "f()")
     project.commit()
@@ -186,7 +186,6 @@ def test_no_locale_hides_a_file(project, locale):
 
 
 def test_a_python_that_would_misread_file_names_gives_no_verdict(project, monkeypatch):
-    """LAW-same-verdict: [violation]"""
     monkeypatch.setattr("sys.getfilesystemencoding", lambda: "iso8859-1")
     verdict = judge(project, "laws: {LAW-a: {severity: S3}}")
     assert "PYTHONUTF8=1" in verdict.finding("unusable-input")["next"]

@@ -37,7 +37,7 @@ def sharded(project, lost, junit_name="junit-{}.xml", coverage_name="lcov-{}.inf
     ],
 )
 def test_a_lost_shard_is_one_error_that_says_so(project, lost, names, sign):
-    """LAW-no-false-green: [violation] the check still fails."""
+    """The check still fails."""
     verdict = sharded(project, lost, *names)
     assert (verdict.status, verdict.rules("error")) == (1, {"missing-report"})
     finding = verdict.finding("missing-report")

@@ -65,7 +65,6 @@ def check(project, rules="", *flags):
     ],
 )
 def test_a_fresh_proof_is_shown_and_weighed_by_its_rule(project, result, weight, status, findings):
-    """LAW-no-false-green"""
     store(project, "reach", result)
     verdict = check(project, f"off-target: {weight}")
     assert verdict.law()["proofs"] == {"reach": {"status": status, "summary": result.summary}}
@@ -86,7 +85,6 @@ def test_a_fresh_proof_is_shown_and_weighed_by_its_rule(project, result, weight,
     ],
 )
 def test_a_proof_goes_stale_with_what_it_rests_on(project, kind, file, old, new, reason):
-    """LAW-no-false-green: [violation]"""
     store(project, kind)
     project.edit(file, old, new)
     verdict = check(project)
@@ -111,14 +109,13 @@ def test_a_signal_is_live_for_a_week(project, age, signal):
 
 @pytest.mark.parametrize("rule", ["off-target", "mutant-survived", "silent-signal"])
 def test_a_rule_that_is_an_error_needs_its_proof(project, rule):
-    """LAW-no-false-green: [violation] whatever `stale-proof` is set to."""
+    """Whatever `stale-proof` is set to."""
     verdict = check(project, f"{rule}: error, stale-proof: off")
     assert verdict.status == 1
     assert verdict.finding("stale-proof", "error")["message"].endswith("proof of LAW-a.")
 
 
 def test_red_is_needed_only_where_the_change_touches_the_code(project):
-    """LAW-no-false-green: [violation]"""
     assert check(project, "never-red: error").not_checked("never-red") == "no base"
     base = project.commit()
     flags = ("never-red: error", "--base", "main")
@@ -140,7 +137,6 @@ def test_mutants_of_a_change_do_not_stand_for_all_the_code(project):
 
 
 def test_a_change_cannot_clear_an_error_by_calling_its_mutant_equivalent(project):
-    """LAW-no-false-green: [violation]"""
     base = project.commit()
     excuse = "S3, equivalent_mutants: [{id: boundary-aaaaaaaa, reason: Same}], files"
     project.edit("laws.yaml", "S3, files", excuse)
@@ -153,7 +149,6 @@ def test_a_change_cannot_clear_an_error_by_calling_its_mutant_equivalent(project
 
 
 def test_a_damaged_file_is_no_proof(project):
-    """LAW-no-false-green: [violation]"""
     project.write(".evidence-ladder/proofs/reach.json", '{"version": 1, "pro')
     assert "reach.json" in check(project).finding("stale-proof", "warning")["message"]
     assert check(project, "off-target: error").status == 1

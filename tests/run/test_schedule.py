@@ -41,7 +41,6 @@ def test_the_longest_starts_first(project):
 
 
 def test_counts_are_the_same_in_parallel_in_series_and_in_check(project):
-    """LAW-same-verdict: [L2]"""
     one, two = junit(a="pass", b="skip"), junit(c="pass", d="fail", e="pass")
     manifest(project, {"one": command(report=one), "two": command(report=two)})
     for jobs in (2, 1, 2):
@@ -97,7 +96,6 @@ def test_a_manifest_without_suites_is_refused(project):
     ],
 )
 def test_a_fault_that_the_report_hides_fails_run_and_check(project, suite, said):
-    """LAW-no-false-green: [L3] [violation]"""
     manifest(project, {"unit": suite})
     for ran in (project.cli("run"), project.cli("check")):
         assert ran.status == 1
@@ -117,7 +115,6 @@ def test_a_fault_that_the_report_hides_fails_run_and_check(project, suite, said)
     ],
 )
 def test_a_suite_that_leaves_no_report_leaves_no_earlier_one(project, script, said):
-    """LAW-no-false-green: [L3] [violation]"""
     manifest(project, {"unit": command(f"if [ -e broken ]; then {script} || exit; fi")})
     assert project.cli("run").status == 0
     project.write("broken")
@@ -169,7 +166,6 @@ def test_a_run_of_some_suites_is_marked_in_the_manifests_history(project):
 
 
 def test_runs_at_the_same_time_all_pass_and_lose_no_entry(project):
-    """LAW-nothing-lost: [L2]"""
     meet = "touch $$.here; until [ $(ls *.here | wc -l) = 3 ]; do sleep 0.01; done"
     manifest(project, {"unit": command(after=meet, timeout=60)})
     argv = [tool("evidence-ladder"), "run"]

@@ -22,7 +22,6 @@ def download(project, machine, shard):
 
 
 def test_check_unites_the_shards_and_refuses_while_one_is_missing(project, tmp_path):
-    """LAW-no-false-green: [L2] [violation]"""
     three_suites(project)
     download(project, tmp_path / "first", "1/2")
     refused = project.cli("check", "--format", "json")

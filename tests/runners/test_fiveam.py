@@ -77,7 +77,7 @@ def test_tests_outside_every_suite_are_named(project):
 
 
 def test_an_unknown_suite_or_one_that_checks_nothing_is_no_pass(project):
-    """LAW-no-false-green: [L2] [violation] FiveAM itself is content with both."""
+    """FiveAM itself is content with both."""
     lisp_project(project, "(test idle (shop:reserve 5 1))")
     suites(project, "stock", "stokc")
     result = run(project)[1]["suites"]
@@ -92,7 +92,6 @@ def test_a_system_that_does_not_compile_fails_run_and_check(project):
 
 
 def test_coverage_is_of_the_code_and_has_its_branches(project):
-    """LAW-no-false-green: [L2] [violation]"""
     lisp_project(project, "(test law-stock-holds (is (= 3 (shop:reserve 5 2))))")
     project.write(
         "stock.lisp",
@@ -123,7 +122,6 @@ def test_a_system_is_found_in_the_file_of_another(project):
 
 @pytest.mark.parametrize(("where", "status"), [("(test a {})", 1), ("{}", 2)])
 def test_a_condition_that_would_end_sbcl_is_named(project, where, status):
-    """LAW-next-action: [L2] [violation]"""
     sealed = '(define-condition sealed (serious-condition) () (:report "the ledger is sealed"))'
     lisp_project(project, sealed + where.format("(error 'sealed)"))
     suites(project, "all")

@@ -54,7 +54,7 @@ def test_a_timeout_ends_children_that_ignore_it_or_left_the_group(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_ends_its_suites_and_leaves_no_earlier_report(project, number):
-    """LAW-no-false-green: [L3] [violation] the pass before it does not stand in for it."""
+    """The pass before it does not stand in for it."""
     hang = "if [ -e hang ]; then sleep 600 & echo $! > new; mv new pid; wait; fi"
     manifest(project, {"unit": command(hang), "db": command(safe=False)})
     assert project.cli("run").status == 0

@@ -23,7 +23,6 @@ def law(code):
 
 
 def test_pytest_suites_each_measure_their_part_of_the_coverage(project):
-    """LAW-same-verdict: [L2]"""
     project.write("api/stock.py", "def left(n):\n    if n < 0:\n        return 0\n    return n\n")
     for name, number in (("low", -1), ("high", 0)):
         test = f"from stock import left\ndef test_law_stock():\n    assert left({number}) == 0\n"
@@ -44,7 +43,7 @@ def test_pytest_without_its_coverage_plugin_is_measured_by_coverage_py(project):
 
 
 def test_the_projects_own_coverage_floor_fails_a_pytest_suite(project):
-    """LAW-no-false-green: [L2] [violation] the report shows only passes."""
+    """The report shows only passes."""
     project.write("pytest.ini", "[pytest]\naddopts = --cov=. --cov-fail-under=100\n")
     project.write("stock.py", "LIMIT = 1\n")
     project.write("test_a.py", "def test_a(): pass\n")
@@ -82,7 +81,6 @@ def test_jest_leaves_junit_and_coverage(project):
 
 
 def test_go_leaves_junit_and_coverage_and_fails_when_it_does_not_compile(project):
-    """LAW-no-false-green: [L2] [violation]"""
     go_project(project)
     project.write("stock/stock.go", "package stock\n\nfunc Left(n int) int { return n }\n")
     project.write(
@@ -114,7 +112,6 @@ def test_go_leaves_junit_and_coverage_and_fails_when_it_does_not_compile(project
     ],
 )
 def test_a_missing_runner_or_path_is_an_error_with_a_remedy(project, monkeypatch, suite, said):
-    """LAW-next-action: [violation]"""
     monkeypatch.setenv("PATH", os.devnull)
     manifest(project, {"unit": suite})
     status, result = run(project)
@@ -126,7 +123,6 @@ def test_a_missing_runner_or_path_is_an_error_with_a_remedy(project, monkeypatch
 
 @pytest.mark.parametrize("placeholder", ["{junit}", '"{junit}"', "'{junit}'"])
 def test_the_reports_path_stays_one_word_however_it_is_quoted(tmp_path, placeholder):
-    """LAW-text-stays-text: [L2]"""
     project = Project(tmp_path / 'it\'s a "$(touch oops)" folder')
     script = command()["run"].replace("{junit}", placeholder)
     manifest(project, {"unit": {"run": script}})
@@ -135,7 +131,6 @@ def test_the_reports_path_stays_one_word_however_it_is_quoted(tmp_path, placehol
 
 
 def test_a_command_may_make_a_folder_of_reports(project):
-    """LAW-no-false-green: [violation]"""
     project.write("a.xml", junit(test_a="pass"))
     project.write("b.xml", junit(test_b="fail"))
     manifest(project, {"unit": {"run": "mkdir -p {junit}/b; cp a.xml {junit}; cp b.xml {junit}/b"}})

@@ -23,7 +23,6 @@ def lines(project, runner):
     ],
 )
 def test_pytest(project, options, settings, counted):
-    """LAW-no-false-green: [L2] [violation]"""
     project.write("pytest.ini", f"[pytest]\npythonpath = src\naddopts = {options}\n")
     project.write(".coveragerc", settings)
     project.write("src/shop/__init__.py")
@@ -55,7 +54,6 @@ def test_pytest(project, options, settings, counted):
     ids=["vitest", "jest"],
 )
 def test_javascript(project, runner, export, head, config):
-    """LAW-no-false-green: [L2] [violation]"""
     node_project(project, runner)
     project.write(f"{runner}.config.js", config)
     project.write("src/stock.js", f"{export} (n) => n;\n")

@@ -22,7 +22,6 @@ PASSING = {"tests/test_a.py": {"tests.test_a::test_old": "1e"}}
 
 
 def test_a_version_1_cycle_opens(project):
-    """LAW-nothing-lost"""
     project.write(PATH, VERSION_1)
     assert read_cycle(WorkTree(project.root)) == CYCLE
 
@@ -39,7 +38,6 @@ def test_what_is_written_is_read_back(project, cycle):
     ("old", "new"), [("}", ""), ("+00:00", ""), ('"version": 1', '"version": 2'), ("true", "1")]
 )
 def test_a_damaged_cycle_is_refused_until_it_is_reset(project, old, new):
-    """LAW-next-action: [violation]"""
     project.write(PATH, VERSION_1.replace(old, new))
     ran = project.cli("tdd", "status")
     assert ran.status == 2

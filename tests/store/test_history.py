@@ -19,7 +19,6 @@ def history(project, path=None):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_version_1_history_opens_however_it_was_saved(project, encoding):
-    """LAW-nothing-lost"""
     text = (REPOSITORY / "tests/store/fixtures/history-version-1.json").read_text()
     project.write(USUAL_PATH, text.replace("\n", "\r\n").encode(encoding))
     assert history(project).read() == [RUN, replace(RUN, partial=True)]
@@ -37,7 +36,6 @@ def test_the_last_fifty_runs_are_kept(project):
 
 
 def test_writers_at_the_same_time_lose_no_entry(project):
-    """LAW-nothing-lost"""
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: history(project).add(replace(RUN, total_wall=n)), range(32)))
     assert sorted(run.total_wall for run in history(project).read()) == list(range(32))
@@ -47,7 +45,6 @@ def test_writers_at_the_same_time_lose_no_entry(project):
     "damage", [b"", b"[{", b"{}", b"[1]", b"\xff\xfe\xfd", pytest.param(b"[" * 100_000, id="deep")]
 )
 def test_a_damaged_history_is_kept_aside_each_time_and_started_afresh(project, damage):
-    """LAW-nothing-lost: [L3] [violation]"""
     for ending in (".corrupt", ".corrupt-2"):
         project.write(USUAL_PATH, damage)
         store = history(project)

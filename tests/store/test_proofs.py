@@ -29,7 +29,6 @@ PROOF = LawProof.of("LAW-a", RESULT, Basis("0a", "0b", "0c", ""), date(2027, 1, 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_version_1_proofs_open(project, encoding):
-    """LAW-nothing-lost"""
     project.write(PATH, VERSION_1.replace("\n", "\r\n").encode(encoding))
     assert load_proofs(WorkTree(project.root), KIND) == {"law-a": PROOF}
 
@@ -43,7 +42,6 @@ def test_every_key_of_version_1_is_still_written(project):
 
 
 def test_proving_one_law_keeps_the_proofs_of_the_others_that_still_exist(project):
-    """LAW-nothing-lost"""
     tree, again = WorkTree(project.root), replace(PROOF, summary="again", base=None)
     laws = ["LAW-a", "LAW-b", "LAW-c"]
     save_proofs(tree, KIND, [replace(PROOF, law=law) for law in laws], laws)
@@ -56,7 +54,6 @@ def test_proving_one_law_keeps_the_proofs_of_the_others_that_still_exist(project
     [("]", ""), ('"version": 1', '"version": 2'), ('"mutants",', '"red",'), ("false", "0")],
 )
 def test_a_damaged_file_is_refused_and_then_replaced(project, old, new):
-    """LAW-next-action: [violation]"""
     tree = WorkTree(project.root)
     project.write(PATH, VERSION_1.replace(old, new))
     with pytest.raises(UnusableInput) as refusal:

@@ -23,7 +23,6 @@ def stored(project):
 
 
 def test_version_1_records_open(stored):
-    """LAW-nothing-lost"""
     assert stored().junit == ((f"{UNIT}/junit.xml", "L2"),)
 
 
@@ -45,7 +44,6 @@ def test_docs_and_laws_may_change_after_the_run(project, stored):
     ],
 )
 def test_stale_or_damaged_reports_are_refused(project, stored, path, old, new, said):
-    """LAW-no-false-green: [violation]"""
     project.edit(path, old, new)
     with pytest.raises(UnusableInput, match=said):
         stored()
@@ -53,7 +51,7 @@ def test_stale_or_damaged_reports_are_refused(project, stored, path, old, new, s
 
 
 def test_shards_that_ran_the_same_suite_are_refused(project, stored):
-    """LAW-no-false-green: [violation] one's pass may have replaced the other's failure."""
+    """One's pass may have replaced the other's failure."""
     text = project.read(f"{RUNS}/shard-1-of-1.json")
     (project.root / RUNS / "shard-1-of-1.json").unlink()
     for number in (1, 2):

@@ -54,7 +54,7 @@ def values(node, path=()):
 @given(hostile_texts.filter(bool))
 @example(HOSTILE)
 def test_a_verdict_comes_back_as_it_was_stored(load, text):
-    """LAW-same-verdict: whatever its strings hold."""
+    """Whatever its strings hold."""
     assert load(dumps(verdict_json(full_verdict(text)))) == full_verdict(text)
 
 
@@ -78,7 +78,7 @@ def test_an_error_has_no_laws_and_no_tests_and_gives_its_cause():
 
 @pytest.mark.parametrize(("covered", "percent"), [((1999, 2000), 99.9), (None, None)])
 def test_coverage_is_100_only_when_it_is(covered, percent):
-    """LAW-no-false-green: neither rounding nor a missing measurement makes it so."""
+    """Neither rounding nor a missing measurement makes it so."""
     evidence = verdict_json(verdict(law(covered=covered)))["laws"][0]["evidence"]
     assert list(evidence) == list(Evidence)
     assert (evidence["coverage"]["percent"], evidence["coverage"]["threshold"]) == (percent, 100)
@@ -109,7 +109,7 @@ def test_keys_of_a_later_release_are_passed_over(load):
     ids=["empty", "cut", "twice", "list", "null", "xml", "binary", "deep", "huge number"],
 )
 def test_what_is_no_verdict_is_refused_by_name(load, content):
-    """LAW-no-false-green: [violation] a broken baseline is never half read."""
+    """A broken baseline is never half read."""
     with pytest.raises(UnusableInput, match=r"^verdict\.json") as refusal:
         load(content)
     assert refusal.value.findings[0].next
@@ -142,7 +142,7 @@ def test_a_file_over_the_limit_is_refused(load):
     ],
 )
 def test_a_verdict_that_contradicts_itself_is_refused(load, path, value, complaint):
-    """LAW-no-false-green: [violation] editing one value does not turn red into green."""
+    """Editing one value does not turn red into green."""
     with pytest.raises(UnusableInput, match=complaint):
         load(edited(path, value))
 

@@ -71,7 +71,6 @@ def test_a_link_to_the_code_is_the_code(project, guard):
     ],
 )
 def test_the_law_needs_a_test_and_not_a_mention(project, guard, path, text, status):
-    """LAW-no-false-green: [violation]"""
     project.write(path, text)
     assert guard(CODE).status == status
 
@@ -113,13 +112,11 @@ def test_the_hook_finds_the_project_from_any_folder(project, hook):
     ],
 )
 def test_input_that_the_hook_cannot_read_is_refused_with_the_cause(hook, data, said):
-    """LAW-no-false-green: [violation]"""
     ran = hook(data)
     assert (ran.status, said in ran.err) == (2, True)
 
 
 def test_a_broken_manifest_refuses_code_and_can_itself_be_fixed(project, hook):
-    """LAW-next-action: [violation]"""
     project.write("laws.yaml", "laws: [")
     assert [hook(edit(path)).status for path in ("src/banner.py", "laws.yaml")] == [2, 0]
 

@@ -124,7 +124,6 @@ def install_commit_hook(project):
     "feature", [PYTHON, pytest.param(TYPESCRIPT, marks=pytest.mark.slow)], ids=["python", "ts"]
 )
 def test_a_new_s0_law_reaches_a_commit_and_no_shortcut_does(project, feature):
-    """LAW-next-action: [L2]"""
     if feature is TYPESCRIPT:
         node_project(project, "vitest")
     project.write(".gitignore", "node_modules\n__pycache__\n.pytest_cache\n")
@@ -182,7 +181,6 @@ def test_a_new_s0_law_reaches_a_commit_and_no_shortcut_does(project, feature):
 def test_a_commit_hook_takes_prototype_only_from_the_message_and_on_a_branch_that_allows_it(
     project,
 ):
-    """LAW-no-false-green: [L2] [violation]"""
     laws = {LAW: {"severity": "S1", "files": ["seats.py"]}}
     manifest(project, {"all": command()}, laws, prototype_branches=["spike/*"])
     project.commit()

@@ -56,7 +56,6 @@ def test_each_step_is_judged_by_the_table(tdd, step, tests, judged):
 
 @pytest.mark.parametrize("tests", [{}, {"a": "skip"}])
 def test_no_test_run_is_no_step(tdd, tests):
-    """LAW-no-false-green: [violation]"""
     assert tdd("green", tests)["exit"] == 2
     assert tdd("status")["step"] is None
 
@@ -85,7 +84,6 @@ def test_green_fails_if_the_failing_test_was_skipped_instead(tdd):
 
 @pytest.mark.parametrize("tests", [{"a": "pass"}, {"a": "pass", "b": "skip"}])
 def test_refactor_fails_for_as_long_as_a_test_is_gone(tdd, tests):
-    """LAW-no-false-green: [violation]"""
     tdd("green", GREEN)
     for _ in range(2):
         step = tdd("refactor", tests)

@@ -66,7 +66,6 @@ def red(project):
     ],
 )
 def test_a_red_test_that_was_made_to_pass_earns_nothing(red, name, old, new, said):
-    """LAW-no-false-green: [violation]"""
     red.edit("test_seats.py", old, new)
     judged = reported(red, name, new=None if "renamed" in said else "pass")
     assert (judged["judgment"], said in judged["reason"]) == ("FAILURE", True), judged["reason"]
@@ -87,7 +86,6 @@ def test_its_layout_and_its_setup_may_change_and_it_may_ask_for_more(red, old, n
 
 
 def test_a_red_test_that_did_not_run_is_asked_for_until_it_does(red):
-    """LAW-no-false-green: [violation]"""
     judged = reported(red, "green", "test_seats.py::test_old")
     assert (judged["judgment"], judged["reason"]) == (
         "FAILURE",
@@ -104,7 +102,6 @@ def test_a_wrong_test_is_corrected_by_showing_it_red_again(red):
 
 
 def test_characterize_is_no_way_around_green(red):
-    """LAW-no-false-green: [violation]"""
     assert reported(red, "characterize", "test_seats.py", new="pass")["judgment"] == "FAILURE"
 
 
@@ -139,7 +136,6 @@ def test_a_test_that_passes_at_once_is_sent_to_characterize_which_stops_the_cloc
 
 
 def test_characterize_refuses_a_hollow_test_and_says_when_it_cannot_tell(project):
-    """LAW-no-false-green: [violation]"""
     project.write("test_seats.py", "def test_old():\n    assert True\n")
     assert "whatever the code did" in reported(project, "characterize", "test_seats.py")["reason"]
     report = project.write("j.xml", junit(a="pass"))
@@ -158,7 +154,6 @@ def test_a_star_import_leaves_a_missing_name_to_the_code(project):
     "test", ["(): math.floor(book(1))", "(tmp_pth): book(1)", "(): pytest.raisse(book)"]
 )
 def test_a_test_that_no_code_could_fix_is_no_red(project, test):
-    """LAW-no-false-green: [L2] [violation]"""
     project.write("seats.py", "def book(n): return n\n")
     project.write("test_seats.py", f"import pytest\nfrom seats import book\ndef test_a{test}\n")
     assert step(project, "red")["reason"].startswith("No code could make")
@@ -240,7 +235,6 @@ def fiveam(project):
 @pytest.mark.slow
 @pytest.mark.parametrize("runner", [go, jest, fiveam])
 def test_a_test_that_did_not_load_is_remembered_by_its_source(project, runner):
-    """LAW-no-false-green: [L2] [violation]"""
     test, file, code, mistake = runner(project)
     written = project.read(test)
     project.edit(test, *mistake)

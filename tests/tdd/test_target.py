@@ -57,7 +57,6 @@ def test_a_misspelt_target_gets_the_nearest(selected):
 
 
 def test_a_project_with_no_known_runner_is_told_of_junit(project):
-    """LAW-next-action: [violation]"""
     ran = project.cli("tdd", "red")
     assert ran.status == 2
     assert "--junit FILE" in ran.err

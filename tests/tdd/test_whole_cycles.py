@@ -19,7 +19,7 @@ def gate(project):
 
 
 def test_python(project):
-    """LAW-next-action: [L2] the commands are those of the docs."""
+    """The commands are those of the docs."""
     red, green, refactor = (
         shlex.split(line, comments=True)[2:]
         for line in blocks("docs/running.md", "sh")[1].splitlines()
@@ -59,7 +59,7 @@ def test_python(project):
 
 
 def test_typescript(project):
-    """LAW-no-false-green: [L2] [violation] passing tests do not hide a type error."""
+    """Passing tests do not hide a type error."""
     node_project(project, "vitest")
     laws = {"LAW-reserve-subtracts": {"severity": "S1", "files": ["src/stock.ts"]}}
     suite = {"runner": "vitest", "paths": ["src"], "safe": True, "typecheck": "tsc --noEmit"}

@@ -33,7 +33,7 @@ def stands(project, files, *signals, more=""):
 
 @pytest.mark.parametrize("path", CONSTANTS)
 def test_a_constant_counts_once_something_uses_it(project, path):
-    """LAW-no-false-green: [violation] a name that is only declared is never emitted."""
+    """A name that is only declared is never emitted."""
     constant, use = CONSTANTS[path]
     assert stands(project, {path: constant}) == "missing"
     assert stands(project, {path: constant + use}) == "met"
@@ -208,7 +208,6 @@ def test_a_prefix_may_be_another_files_constant_unless_this_one_has_its_own(proj
     ],
 )
 def test_a_lazy_counter_is_not_even_made_until_something_uses_it(project, counter):
-    """LAW-no-false-green: [violation]"""
     assert stands(project, {"src/a.rs": counter + "fn f() { OK.inc(); }"}) == "missing"
     assert stands(project, {"src/a.rs": counter + "fn f() { BAD.inc(); }"}) == "met"
 

@@ -37,7 +37,7 @@ def outcome(pieces, skim):
     cut=st.none() | st.integers(1, 500),
 )
 def test_skimming_gives_what_parsing_gives(bodies, size, cut):
-    """LAW-same-verdict: the fast path reads, and refuses, just what the parser does."""
+    """The fast path reads, and refuses, just what the parser does."""
     text = cobertura({f"é{n}.py": "".join(rows) for n, rows in enumerate(bodies)})[:cut]
     pieces = [text[at : at + size] for at in range(0, len(text), size)]
     assert outcome(pieces, skim=True) == outcome([text], skim=False)

@@ -47,7 +47,7 @@ def test_a_path_that_could_be_two_files_is_ambiguous(reports, project):
 
 @pytest.mark.parametrize("source", [b"def (:", b"\xff\0", b"# coding: klingon\n"])
 def test_a_source_that_does_not_parse_is_refused(reports, project, source):
-    """LAW-no-false-green: [violation] a file that cannot be counted is not left out."""
+    """A file that cannot be counted is not left out."""
     project.write("a.py", source)
     measure(project, {"a.py": [1]})
     with pytest.raises(UnusableInput, match=r"`a\.py`.*cannot parse"):
@@ -81,7 +81,7 @@ def test_another_database_is_refused(reports, project):
     ids=["before 3.14", "from 3.14", "never imported"],
 )
 def test_a_bare_annotation_counts_as_in_the_python_that_ran_it(reports, project, ran, tally):
-    """LAW-same-verdict: the Python that reads the data makes no difference."""
+    """The Python that reads the data makes no difference."""
     project.write("a.py", "class A:\n    size: int\n    most: int = 3\n")
     measure(project, {"a.py": ran})
     assert reports.unite(reports.read(".coverage")).total == tally

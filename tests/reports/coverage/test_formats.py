@@ -138,7 +138,7 @@ def test_clover_prefers_a_files_path_to_its_name(reports):
     [jacoco('<counter type="INSTRUCTION" missed="9"/>'), clover('<metrics statements="9"/>')],
 )
 def test_a_file_with_code_but_no_lines_is_left_unmeasured(reports, summary):
-    """LAW-no-false-green: nothing listed is not nothing missed."""
+    """Nothing listed is not nothing missed."""
     assert reports.coverage(summary).records == []
 
 
@@ -166,7 +166,7 @@ def test_python_json_counts_no_excluded_line_or_docstring(reports):
 
 @pytest.mark.parametrize("format", sorted(set(COVERAGE) - {"go"}))
 def test_a_cut_report_is_refused(reports, format):
-    """LAW-no-false-green: [violation] the part that is missing may hold the missed lines."""
+    """The part that is missing may hold the missed lines."""
     whole = COVERAGE[format].rstrip().encode()
     for length in range(12, len(whole), 3):
         assert "cut off" in reports.refusal(reports.coverage, whole[:length])
@@ -205,5 +205,5 @@ def test_a_cut_report_is_refused(reports, format):
     ids=lambda value: value[:30],
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(reports, content, cause):
-    """LAW-next-action: [violation] the message names the file, the cause and what to do."""
+    """The message names the file, the cause and what to do."""
     assert cause in reports.refusal(reports.coverage, content)

@@ -17,7 +17,7 @@ def mapped(reports, written, sources=(), name="reports/coverage.xml"):
 
 @pytest.mark.parametrize("prefix", ["", "./", f"{RUNNER}/", "/ci/", "D:\\ci\\"])
 def test_two_sources_that_both_hold_a_file_make_it_ambiguous(reports, prefix):
-    """LAW-no-false-green: [violation] a path that could be two files is never guessed."""
+    """A path that could be two files is never guessed."""
     reports.sources("a/util.py", "lib/b/util.py", "a/only.py", "only.py", "c/util.py")
     files = {"util.py": line(1, 1), "only.py": line(1, 0)}
     coverage = reports.unite(reports.coverage(cobertura(files, [f"{prefix}a", f"{prefix}lib/b"])))

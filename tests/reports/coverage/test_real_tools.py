@@ -11,7 +11,7 @@ def files_of(reports, *names):
 
 
 def test_all_that_coverage_py_writes_agrees_with_its_own_totals(reports, project):
-    """LAW-same-verdict: [L2] the format of a report changes nothing."""
+    """The format of a report changes nothing."""
     project.write(
         "src/stock.py",
         '''
@@ -52,7 +52,7 @@ def test_all_that_coverage_py_writes_agrees_with_its_own_totals(reports, project
 
 
 def test_all_that_vitest_writes_agrees(reports, project):
-    """LAW-same-verdict: [L2] the format of a report changes nothing."""
+    """The format of a report changes nothing."""
     project.link_node_modules()
     project.write(
         "src/stock.js",

@@ -70,7 +70,7 @@ def test_named_branches_unite_by_identity(reports, first, second):
     ids=["unnamed", "other totals", "other formats", "two exits", "other code", "other places"],
 )
 def test_branches_that_cannot_be_matched_are_never_added_up(reports, first, second, counts):
-    """LAW-no-false-green: without identity, the union is a lower bound."""
+    """Without identity, the union is a lower bound."""
     assert branch_counts(united(reports, first, second)) == counts
 
 
@@ -95,7 +95,7 @@ ACCOUNTS = [
 
 @given(contents=st.lists(st.sampled_from(ACCOUNTS), min_size=2, max_size=3))
 def test_the_union_is_the_same_in_any_order_and_with_repeats(reports, contents):
-    """LAW-same-verdict: the order of reports changes nothing."""
+    """The order of reports changes nothing."""
     reports.sources(PATH)
     read = [reports.coverage(content) for content in contents]
     tree = reports.tree()
