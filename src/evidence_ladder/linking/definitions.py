@@ -56,6 +56,10 @@ class TestDefinition(NamedTuple):
             one.notes or one.markers or one.tags or one.title for one in parts
         )
 
+    def is_off_in(self, classname: str) -> bool:
+        """Return True if a report names its own class, and the source has switched that off."""
+        return self.test.only_heirs_run and classname.endswith(f".{self.test.scopes[-1].name}")
+
     def expects_error(self, name: str, judgement: Judgement) -> bool:
         """Return True if the test, or the row of it that a report names so, expects an error."""
         rows = judgement.error_rows

@@ -332,6 +332,8 @@ class Linker:
         status, reason, expects_error = subject.status, subject.skip_reason, False
         if definition:
             status = definition.status(status, subject.name, subject.skip_lines, judgement)
+            if status is Status.MET and definition.is_off_in(subject.classname):
+                status = Status.SKIPPED
             reason = reason or definition.test.never_runs
             expects_error = definition.expects_error(subject.name, judgement)
             claim.seems_violation |= expects_error

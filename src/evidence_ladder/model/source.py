@@ -56,6 +56,8 @@ class SourceTest(NamedTuple):
     never_runs: str = ""  # why its runner reports a pass, and does not run its body
     number: int = 0  # among the tests of its file
     row_skips: tuple[int, ...] = ()  # the lines where it skips only some of its subtests
+    only_heirs_run: bool = False  # its class is switched off, which a subclass may undo
+    is_ignored: bool = False  # Rust's `#[ignore]`: it runs only on request
 
     @property
     def steps(self) -> tuple[str, ...]:

@@ -36,6 +36,8 @@ class Block(NamedTuple):
     bases: tuple[str, ...] = ()
     skips: Sequence[Node] = ()  # marks that skip it or expect it to fail, under a condition or not
     disabled: bool = False
+    only_heirs_run: bool = False  # its class is switched off, which a subclass may undo
+    is_ignored: bool = False  # it runs only if the runner is asked for such tests
     collected: bool = True
     expects_error: bool = False  # by an annotation
     self_checking: bool = False  # the runner checks it, as it does the output of a Go example

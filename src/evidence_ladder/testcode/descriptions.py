@@ -53,6 +53,8 @@ def _test(
         signature=block.signature,
         never_runs=block.never_runs,
         number=number,
+        only_heirs_run=block.only_heirs_run,
+        is_ignored=block.is_ignored,
         row_skips=tuple(_skip_lines(tree, block)),
     )
 
@@ -77,6 +79,7 @@ def _nested(
                     tags=block.tags + one.tags,
                     skips=(*block.skips, *one.skips),
                     disabled=one.disabled or block.disabled,
+                    only_heirs_run=block.only_heirs_run if one.is_test else one.only_heirs_run,
                     collected=one.collected and block.collected,
                 )
                 for one in block.inner

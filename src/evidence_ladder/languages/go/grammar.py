@@ -102,9 +102,13 @@ class GoGrammar(Grammar):
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         package = tree.root.first.start
-        needs_tag = any(map(needs_integration_tag, CONSTRAINT.findall(tree.data, 0, package)))
+        constraints = CONSTRAINT.findall(tree.data, 0, package)
+        needs_tag = any(map(needs_integration_tag, constraints))
+        blocks = find_blocks(self, tree.root, around)
+        if any(constraint.strip() == b"ignore" for constraint in constraints):
+            blocks = [block._replace(disabled=True) for block in blocks]
         return FileOfTests(
-            find_blocks(self, tree.root, around),
+            blocks,
             end_of_preamble(tree.root, _PREAMBLE),
             level=Level.L2 if needs_tag else None,
         )

@@ -174,6 +174,11 @@ class _PythonTests:
             bases=bases,
             skips=_skips(marks),
             disabled=_expects_failure(marks) or _is_always_skipped(whole, decorators),
+            only_heirs_run=whole.parent.parent.kind not in _COMPOUND
+            and (
+                namespace.opted_in is False
+                or any(mark["function"].text == "unittest.skip" for mark in decorators)
+            ),
             collected=lineage.is_collected(name),
         )
 

@@ -16,6 +16,7 @@ _PREAMBLE = kinds("use_declaration extern_crate_declaration inner_attribute_item
 _HOLDERS = kinds("mod_item impl_item trait_item")
 _TABLES = kinds("rstest test_case test_matrix parameterized")
 _TESTS = _TABLES | kinds("test quickcheck proptest wasm_bindgen_test test_log")
+_NEVER_BUILT = re.compile(r"#\[cfg\((?:any\(\)|false|FALSE)\)\]")
 _ROW = re.compile(r"#\[(?:case|test_case)\b")
 _ONLY_FOR_TESTS = re.compile(
     r"cfg\(\s*(?:test|all\((?:[^()]*,)?\s*test\s*(?:,.*)?\))\s*\)", re.DOTALL
@@ -79,14 +80,19 @@ class RustGrammar(Grammar):
         for node, attributes in _items(body):
             names = [_name_of(attribute) for attribute in attributes]
             block = Block(
-                node, node["name"].text, node["body"], attributes=next(iter(attributes), ABSENT)
+                node,
+                node["name"].text,
+                node["body"],
+                attributes=next(iter(attributes), ABSENT),
+                disabled=any(_NEVER_BUILT.fullmatch(mark.text) for mark in attributes),
             )
             if node.kind == "mod_item" and (inner := list(self._blocks(node["body"]))):
                 yield block._replace(is_test=False, inner=inner)
             elif node.kind == "function_item" and not _TESTS.isdisjoint(names):
                 yield block._replace(
-                    # An ignored test is often run on purpose, so only its report can disable it.
+                    # An ignored test is often run on purpose, so the mark does not disable it.
                     skips=[one for one in attributes if re.search(r"\bignore\b", one.text)],
+                    is_ignored="ignore" in names,
                     expects_error="should_panic" in names,
                     # QuickCheck checks the result, and so does `#[test_case(1 => 2)]`.
                     self_checking=node["return_type"].text in ("bool", "TestResult")
