@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evidence_ladder.change.following import Follower, follow_laws
 from evidence_ladder.change.selectors import follow_selectors
 from evidence_ladder.change.test_changes import compare_tests
-from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.manifest.editing import LawEdit, can_edit, edit_laws
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput

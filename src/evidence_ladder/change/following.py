@@ -6,8 +6,8 @@ from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.exclusions import laws_hit
 from evidence_ladder.change.guarded import changes_by_law
 from evidence_ladder.change.omitted import Omissions
-from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.model.change import Change, Escape, Transfer
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import Place

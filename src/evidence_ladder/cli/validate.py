@@ -13,7 +13,7 @@ from evidence_ladder.cli.output import (
     emit_json,
     result_terminal,
 )
-from evidence_ladder.collect.law_code import CodeFinder
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.words import count
 from evidence_ladder.render.terminal import Colour, inert

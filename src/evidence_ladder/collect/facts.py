@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from evidence_ladder.collect.baseline import read_baseline
 from evidence_ladder.collect.coverage import finished_coverage
 from evidence_ladder.collect.coverage_units import without_reported_tests
-from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.outdated import outdated_reports
 from evidence_ladder.collect.reading import reading_reports
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.collect.tests import link_tests
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evidence_ladder.model.records import Record, asdict, replace
+from evidence_ladder.model.text import encoding_of
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.repo.files import PROOFS_FOLDER, read_bytes, write_atomically
 from evidence_ladder.repo.secrets import Secrets
@@ -43,7 +44,7 @@ def mask_reports(paths: Iterable[str], secrets: Secrets) -> None:
         return
     for path in paths:
         data = read_bytes(path, path, SIZE_LIMIT)
-        encoding = json.detect_encoding(data)
+        encoding = encoding_of(data)
         errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
         text = data.decode(encoding, errors)
         if secrets.mask_markup(text, words=True) != text:

@@ -1,7 +1,5 @@
 """Replacing, dropping and adding entries of a law's `files`, `tests` and `waivers`."""
 
-import codecs
-import json
 import os
 import posixpath
 import re
@@ -21,7 +19,7 @@ from evidence_ladder.manifest.splices import Additions, YamlSplice, scalar
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Law, Level, Manifest, Selector, Waiver
-from evidence_ladder.model.text import decode
+from evidence_ladder.model.text import decode, exact_encoding
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.files import write_together
@@ -319,13 +317,13 @@ def save(tree: WorkTree, texts: Mapping[str, str]) -> None:
 
 
 def encoded_like(old: bytes, text: str) -> bytes:
-    encoding = json.detect_encoding(old)
-    lines = _LINE.findall(old.decode(encoding))
+    encoding = exact_encoding(old)
+    old_text = old.decode(encoding)
+    mark = "\ufeff" if old_text.startswith("\ufeff") else ""
+    lines = _LINE.findall(old_text.removeprefix(mark))
     usual = Counter(ending for _, ending in lines).most_common(1)[0][0] if lines else "\n"
     endings: dict[str, deque[str]] = defaultdict(deque)
     for line, ending in lines:
         endings[line].append(ending)
     text = _LINE.sub(lambda m: m[1] + (endings[m[1]].popleft() if endings[m[1]] else usual), text)
-    if old.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        return f"\ufeff{text}".encode(f"{encoding}-be")
-    return text.encode(encoding)
+    return (mark + text).encode(encoding)

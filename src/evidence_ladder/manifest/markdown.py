@@ -16,12 +16,12 @@ from markdown_it.token import Token
 
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.model.findings import Place
+from evidence_ladder.model.text import without_colours
 
 _DEPTH_LIMIT = 100
 _READ = {"heading_open", "paragraph_open", "table_open", "code_block", "html_block", "hr"}
 _UNDERLINE = re.compile(r"=+|-{2,}")
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w+:.*\n)(?:[^#\n].*\n|\n){0,100}?---\n")
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;:]*[mK]")
 _TIGHT_HEADING = re.compile(r"^( {0,3}#{1,6})(?:[^\S\n\t ]|(?=LAW|TERM))", re.MULTILINE)
 _COMMENT = re.compile(r"`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL)
 _LINE_START = re.compile(
@@ -82,7 +82,7 @@ _PARSER.block.ruler.at("html_block", _comment_block, {"alt": ["paragraph", "bloc
 
 
 def read_blocks(text: str, origin: Origin) -> list[Block]:
-    text = _COLOUR_CODE.sub("", text)  # as pasted from a terminal
+    text = without_colours(text)  # as pasted from a terminal
     text = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), text)
     text = _TIGHT_HEADING.sub(r"\1 ", text)
     lines = text.split("\n")

@@ -1,5 +1,6 @@
 """Bytes to text, for every file that has no parser of its own to do it."""
 
+import codecs
 import io
 import re
 from contextlib import suppress
@@ -11,6 +12,7 @@ from evidence_ladder.model.findings import Place
 
 # A declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
 _XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")
+_CONTROL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _LONGEST_HEAD = 1000  # of a source, in which it may declare its encoding
 # Java's and .NET's names that Python lacks, and names that Windows uses for a larger set.
 _ALIASES = {"windows-31j": "cp932", "shift_jis": "cp932", "gb2312": "gb18030", "us-ascii": "utf-8"}
@@ -26,6 +28,19 @@ def encoding_of(data: bytes, *, may_declare: bool = False) -> str:
             declared, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
             return declared if b"#".decode(declared) == "#" else marked
     return marked
+
+
+def exact_encoding(data: bytes) -> str:
+    """Name the codec that gives the same bytes back. It reads a byte order mark as a character."""
+    marked = detect_encoding(data)
+    if marked in ("utf-16", "utf-32"):
+        return marked + ("-le" if data.startswith(codecs.BOM_LE) else "-be")
+    return marked.removesuffix("-sig")
+
+
+def without_colours(text: str) -> str:
+    """Remove a terminal's colour codes and other control sequences."""
+    return _CONTROL_SEQUENCE.sub("", text)
 
 
 def text_stream(file: BinaryIO, head: bytes, errors: str = "replace") -> io.TextIOWrapper:

@@ -1,8 +1,6 @@
 """The mutants of a source file: their text, their ids, and how they are shown."""
 
-import codecs
 import hashlib
-import json
 import re
 from base64 import b32encode
 from bisect import bisect_right
@@ -10,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages import Unparsable, code_lines, language_of
+from evidence_ladder.model.text import encoding_of, exact_encoding
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.mutation import Edit, MutantKind, Splice
 from evidence_ladder.syntax.mutator import edits_in
@@ -50,12 +49,9 @@ class SavedFile:
 
 def _codec(path: str, content: bytes) -> str:
     """The file's codec, as one that reads a byte order mark as a character and writes none."""
-    marked = json.detect_encoding(content)
-    if marked in ("utf-16", "utf-32"):
-        return marked + ("-le" if content.startswith(codecs.BOM_LE) else "-be")
-    if marked == "utf-8" and (language := language_of(path)):
-        return language.encoding(content)
-    return marked.removesuffix("-sig")
+    if encoding_of(content) == "utf-8" and (language := language_of(path)):
+        return language.encoding(content)  # which the source may declare
+    return exact_encoding(content)
 
 
 class LineStarts:

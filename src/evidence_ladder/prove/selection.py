@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.collect.facts import collect
-from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
 from evidence_ladder.languages.kinds import Kind, is_production, kind_of
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass, merge_by_class

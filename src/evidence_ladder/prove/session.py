@@ -11,9 +11,9 @@ from evidence_ladder.change.following import follow_laws
 from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
-from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding, Weight

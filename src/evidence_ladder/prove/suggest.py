@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from evidence_ladder.collect.law_code import CodeFinder
 from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.naming import bare_name, plain_title
+from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.manifest.editing import LawEdit

@@ -10,15 +10,15 @@ from collections.abc import Iterable
 from junitparser import Error, Failure, JUnitXml, TestSuite
 
 from evidence_ladder.model import results
+from evidence_ladder.model.text import without_colours
 from evidence_ladder.repo.files import write_atomically
 
-_COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def plain(text: str) -> str:
     """Without colour codes, or characters that XML cannot hold."""
-    return _NOT_XML.sub("\ufffd", _COLOUR.sub("", text))
+    return _NOT_XML.sub("\ufffd", without_colours(text))
 
 
 def write_suite_errors(path: str, name: str, errors: Iterable[results.Failure]) -> None:

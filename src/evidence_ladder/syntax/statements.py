@@ -240,10 +240,6 @@ def without(*kinds: str) -> Rewrite:
     return lambda node: [p for p in less_trailing_comma(node.parts) if p.kind not in kinds]
 
 
-def nothing(_node: Node) -> list[Item]:
-    return []
-
-
 def sorted_children(node: Node) -> list[Item]:
     """For a list of names whose order has no meaning."""
     return ["{", *sorted(node.children, key=lambda child: child.text.split()), "}"]

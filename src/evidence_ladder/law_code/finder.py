@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
-from evidence_ladder.collect.idle_code import is_idle
 from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import (
     Kind,
@@ -15,6 +14,7 @@ from evidence_ladder.languages.kinds import (
     is_source,
     kind_of,
 )
+from evidence_ladder.law_code.idle import is_idle
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import LawCode, Lines, StalePattern
 from evidence_ladder.model.laws import FilePattern
