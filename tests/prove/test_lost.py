@@ -118,6 +118,24 @@ def test_an_old_test_that_fails_on_the_new_code_loses_nothing(project):
     assert proven(project)[0].startswith("exempt")
 
 
+ROWS = """\
+@pytest.mark.parametrize(("grams", "cents"), [(1, 3), (731, 450)])
+def test_rows(grams, cents):
+    assert postage(grams) == cents
+"""
+
+
+@pytest.mark.parametrize("is_another_gutted", [False, True])
+def test_only_a_test_that_kept_has_not_refuted_is_worth_mutants(project, is_another_gutted):
+    office(project, tests=ROWS + EMPTY)
+    project.commit()
+    project.edit("post.py", "450", "500")
+    project.edit(TESTS, "450", "500")
+    if is_another_gutted:
+        project.edit(TESTS, "pytest.raises(", "__import__('contextlib').suppress(")
+    assert proven(project)[0].startswith("refuted" if is_another_gutted else "exempt")
+
+
 def test_unlinked_tests_are_not_compared_once_the_law_has_changed(project):
     office(project, tests=EMPTY)
     project.write("tests/test_shop.py", HEAD + LETTER + HEAVY)

@@ -69,6 +69,7 @@ class Matching:
         self._drop_assertions_of_moved_tables()
         self._pair_by_call()
         self._pair_alike()
+        self._pair_rows_by_first_value()
         self._pair_expected_errors()
 
     def _pair_untouched(self) -> None:
@@ -236,6 +237,20 @@ class Matching:
             if best is not None and likeness[best] >= _ALIKE:
                 del others[best]
                 self.pairs.append((self.lost.pop(old), self.gained.pop(best)))
+
+    def _pair_rows_by_first_value(self) -> None:
+        """Pair the rows of one test that start with the same input or name.
+
+        - {"", true, "0.0.0.0"}
+        + {"", false, ""}
+        """
+
+        def first_value(check: Check) -> Hashable:
+            if not check.is_row or check.is_incidental:
+                return None
+            return literals_in(check.subject)[:1] or None
+
+        self._pair(first_value, within=True)
 
     def _pair_expected_errors(self) -> None:
         """Pair the errors that one test expects, however it expects them.

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.prove.base_side import BaseSide
@@ -25,6 +26,23 @@ def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsBy
         if tests is None or tests:
             found[path] = tests
     return united([found, *({test.path: [test.steps]} for test in unlinked)])
+
+
+def has_unrefuted_tests(
+    law: str, side: BaseSide, test_changes: TestChanges, refuted: Collection[str]
+) -> bool:
+    """Return True if a mutant could be lost by an edit other than those that are errors already.
+
+    The amendment that accepts the edit of a test also accepts the mutants that it loses.
+    """
+    edited = {(test.path, test.steps) for test in test_changes.all_edited}
+    for path, tests in old_tests_of(law, side, test_changes).items():
+        if tests is None:
+            return True
+        for steps in tests:
+            if (path, steps) not in edited or edit_key(path, steps) not in refuted:
+                return True
+    return False
 
 
 def _that_may_kill_less(

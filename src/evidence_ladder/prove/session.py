@@ -26,7 +26,7 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import ProofKind, Status
 from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.at_risk import old_tests_of, without_unlinked
+from evidence_ladder.prove.at_risk import has_unrefuted_tests, without_unlinked
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
 from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, with_lost
@@ -46,6 +46,7 @@ from evidence_ladder.prove.selection import (
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
 from evidence_ladder.rules.proofs import (
+    LAW_CHANGED,
     MUTANT_SURVIVED,
     OFF_TARGET,
     findings_of,
@@ -92,7 +93,7 @@ class _Session:
         self._manifest = manifest = manifest_of(request, tree, tree)
         self._laws = chosen_laws(manifest, asked.laws)
         self._change: Change | None = None
-        self._not_kept: set[str] = set()  # the laws whose `kept` proof is refuted or unknown
+        self._not_kept: dict[str, ProofResult] = {}  # each `kept` that is refuted or unknown
         finder = CodeFinder(tree, None)
         if request.base is None:
             found = {law.id: finder.find(law.files) for law in self._laws}
@@ -114,7 +115,7 @@ class _Session:
             change = None
         results, refusals = self._attempted(kind, laws, change)
         if kind is ProofKind.KEPT:
-            self._not_kept = {law for law, r in results.items() if r.findings or r.incomplete}
+            self._not_kept = {law: r for law, r in results.items() if r.findings or r.incomplete}
         # Nothing of an earlier `kept` may stay, for a law that is no longer touched.
         others = self._laws if kind is ProofKind.KEPT else ()
         self._save(kind, {**{law.id: _LEFT_ALONE for law in others}, **results}, change)
@@ -207,7 +208,7 @@ class _Session:
         pending = [
             self._picker.of_law(law, self._code[law.id], self._evidence.links)
             for law in compared
-            if old_tests_of(law.id, side, test_changes)
+            if has_unrefuted_tests(law.id, side, test_changes, self._refuted_edits(law))
         ]
         lost = {}
         if pending:
@@ -215,6 +216,13 @@ class _Session:
         results = dict.fromkeys((law.id for law in laws), _NO_MUTANT_MATTERS)
         results |= self._by_tests(ProofKind.MUTANTS, asked, change)
         return {law: with_lost(result, lost.get(law)) for law, result in results.items()}
+
+    def _refuted_edits(self, law: Law) -> set[str]:
+        """Give the edits of tests that are errors already, since `kept` refuted them."""
+        kept = self._not_kept.get(law.id)
+        if kept is None or self._manifest.weight(LAW_CHANGED) is not Weight.ERROR:
+            return set()
+        return {edit for finding in kept.findings for edit in finding.edits}
 
     def _by_tests(
         self, kind: ProofKind, laws: Sequence[Law], change: Change | None

@@ -6,6 +6,7 @@ from tests.changes.weakened.edits import (
     LOSS,
     QUIET,
     cases,
+    compared,
     edited,
     outcome,
     project,
@@ -378,6 +379,11 @@ def test_an_edit_of_typescript_tests(texts, expected):
 @pytest.mark.parametrize(**cases(GO_EDITS))
 def test_an_edit_of_go_tests(texts, expected):
     assert outcome(GO, edited(GO, *texts)) == expected
+
+
+def test_a_row_that_keeps_only_its_first_value_is_changed_and_not_made_up_for():
+    (edit,) = compared(GO, edited(GO, '{"all", 5, 0}', '{"all", 6, 1}')).edits["LAW-stock"]
+    assert (edit.harm, edit.is_made_up_for) == ("checks another value", False)
 
 
 @pytest.mark.parametrize(**cases(JAVA_EDITS))
