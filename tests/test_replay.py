@@ -58,6 +58,7 @@ def test_each_change_is_judged_and_the_edit_of_fix_stays(history, replay, keep):
     assert [row.split("check: ")[1] for row in rows] == ["quiet", "fixed", "quiet"]
     assert total == "3 changes, check: 1 fixed, 2 quiet"
     assert len(list((keep / "reports").iterdir())) == 3
+    assert replay("HEAD~3..HEAD") == [*rows, total]
 
 
 def test_an_undone_fix_needs_an_amendment_and_another_program_judges_it_too(history, replay, keep):

@@ -3,6 +3,7 @@
 import argparse
 import json
 import shlex
+import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -46,17 +47,23 @@ def main(words: Sequence[str] | None = None) -> None:
     manifest, flags = arguments.manifest.read_bytes(), shlex.split(arguments.flags)
     replay = Replay(judged, reports, proofs, manifest, flags, arguments.other)
     if arguments.undo:
-        _report((replay.undone(commit, arguments.unlink) for commit in arguments.undo), keep)
+        commits = _git(repository, "rev-parse", *arguments.undo)
+        _report((replay.undone(commit, arguments.unlink) for commit in commits), keep)
     else:
-        _report(replay.forwards(_commits(judged, arguments.range)), keep)
+        _report(replay.forwards(_commits(repository, arguments.range)), keep)
 
 
-def _commits(checkout: Checkout, commit_range: str) -> list[str]:
+def _git(repository: Path, *words: str) -> list[str]:
+    """Ask the repository itself, since a clone has another HEAD and other branches."""
+    return subprocess.check_output(["git", *words], cwd=repository, text=True).split()
+
+
+def _commits(repository: Path, commit_range: str) -> list[str]:
     """List a range's commits, oldest first, after the one that it starts from."""
-    commits = checkout.git("rev-list", "--first-parent", "--reverse", commit_range).split()
+    commits = _git(repository, "rev-list", "--first-parent", "--reverse", commit_range)
     if not commits:
         raise SystemExit(f"{commit_range} holds no commit.")
-    return [checkout.git("rev-parse", f"{commits[0]}^"), *commits]
+    return [*_git(repository, "rev-parse", f"{commits[0]}^"), *commits]
 
 
 def _report(changes: Iterable[Judged], keep: Path) -> None:
