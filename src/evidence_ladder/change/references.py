@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_ladder.change.lineage import Lineages
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.snapshot import Snapshot
@@ -13,6 +14,10 @@ _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _ONLY_WORDS = re.sub(rb"[^\w$]", b" ", bytes(range(256)))  # a table that blanks all other bytes
 # Members that run without being named: whoever uses their class may use them.
 _IMPLICIT = re.compile(r"__\w+__|constructor|initialize|\W+")
+_MENTION = (
+    rb"(?P<own>(?<![\w$.])(?:self|this|cls|super(?:\([\w, ]*\))?))?(?P<dot>(?:\.|::?)\s*#?)?\b%b\b"
+)
+_WITHOUT_INHERITANCE = (".go", ".rs")  # a type's head does not say whose methods it has
 
 
 class Target(NamedTuple):
@@ -45,6 +50,7 @@ class References:
         for target in dict.fromkeys(targets):
             self._by_name.setdefault(target.name, []).append(target)
         self._words: dict[str, set[str]] = {}
+        self._lineages = Lineages(snapshot)
 
     def may_be_in(self, path: str) -> bool:
         """Return False if the file has none of the names. It parses nothing."""
@@ -66,7 +72,21 @@ class References:
         for name in wanted:  # `shop().reserve`
             if re.search(rb"[)\]]\s*[?!&]?\.\s*%b\b" % re.escape(name.encode()), code):
                 found.update(self._members(file, name))
-        return found
+        return {target for target in found if self._may_reach(file, spans, target)}
+
+    def _may_reach(self, file: SourceFile, spans: Sequence[range], target: Target) -> bool:
+        """Return False for the member of a class that has only the name in common with the code."""
+        if not target.owner or file.path.endswith(_WITHOUT_INHERITANCE):
+            return True
+        pattern = re.compile(_MENTION % re.escape(target.name.encode()))
+        for span in spans:
+            for mention in pattern.finditer(file.tree.data, span.start, span.stop):
+                is_of_another_object = mention["dot"] and not mention["own"]
+                if is_of_another_object or self._lineages.may_share_an_object(
+                    file, mention.end() - 1, target.path, target.owner
+                ):
+                    return True
+        return target.name in self._aliases(file).values() or target.name in file.imports_by_name
 
     def _aliases(self, file: SourceFile) -> dict[str, str]:
         imported = ((item.name, item.member.rpartition(".")[2]) for item in file.imports)
