@@ -169,3 +169,15 @@ def test_each_runner_tells_a_changed_law_from_a_changed_interface(project, runne
     assert kept(club.code.replace(*club.parameter), with_a_day(both)).startswith(proven)
     edited = with_a_day(both.replace("17", "15"))
     assert kept(looser.replace(*club.parameter), edited).startswith(refuted)
+
+
+@pytest.mark.parametrize("runner", ["vitest", "jest"])
+def test_a_test_that_our_own_filter_skips_has_not_stopped_running(project, runner, request):
+    club = CLUBS[runner]
+    set_up(project, runner, request)
+    refuses = club.refuses.replace('"refuses', '"LAW-adult refuses')
+    project.write(club.door, club.code)
+    project.write(club.file, club.tests(club.answers, refuses))
+    project.commit()
+    project.write(club.file, club.tests(club.answers, refuses.replace("toBe(", "toStrictEqual(")))
+    assert prove(project, "kept", "--base", "main").says().startswith("proven: 1 of 1 test")

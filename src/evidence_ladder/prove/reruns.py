@@ -97,10 +97,16 @@ class Reruns:
         """Raises UnusableInput if the runner does not start."""
         by_name, whole = self._batch(tests, by_name=True), self._batch(tests, by_name=False)
         rerun = self._run(by_name, files)
+        if by_name == whole:
+            return rerun
         # One name that a runner does not find can keep it from running the others.
-        if by_name != whole and not rerun.rows and not timed_out(rerun.attempt):
+        if not rerun.rows and not timed_out(rerun.attempt):
             return self._run(whole, files)
-        return rerun
+        # Jest and Vitest report as skipped each test that was not picked.
+        rows = rerun.rows.items()
+        return rerun._replace(
+            rows={key: row for key, row in rows if row.ran or _may_be_among(row, tests)}
+        )
 
     def again(self, rows: Iterable[Row], files: Files, among: TestsByFile) -> Rerun:
         """Run the tests of these rows alone; all of `among`, if a row's file is unknown."""
@@ -175,6 +181,16 @@ def tests_of(rows: Iterable[Row], among: TestsByFile) -> TestsByFile:
     if not all(row.file for row in rows):
         return among
     return united({row.file: [row.steps] if row.steps else None} for row in rows)
+
+
+def _may_be_among(row: Row, tests: TestsByFile) -> bool:
+    if not row.file:
+        return True
+    wanted = tests.get(row.file, ())
+    if wanted is None:
+        return True
+    # A subtest runs with its parent, and a parent for its subtest.
+    return any(row.steps[: len(steps)] == steps[: len(row.steps)] for steps in wanted)
 
 
 def _row(placed: PlacedTest, laws: Iterable[str], tree: Overlay) -> Row:
