@@ -1,6 +1,10 @@
+import gc
+import weakref
+
 import pytest
 
 from evidence_ladder.languages import outline
+from evidence_ladder.languages.source import source_file
 from tests.languages.reading import saved, symbols
 
 
@@ -229,3 +233,15 @@ def test_the_functions_that_a_coverage_report_must_list(path, text):
 )
 def test_tests_inside_a_file_of_code_are_told_from_it(path, text, lines):
     assert [line for span in outline(path, text.encode()).test_lines for line in span] == lines
+
+
+def test_an_outline_lets_go_of_the_tree_without_a_search_for_cycles():
+    file = source_file("shop/till.py", b"class Till:\n    def open(self):\n        return 1\n")
+    gc.disable()
+    try:
+        tree = weakref.ref(file.tree)
+        assert file.outline.functions == (range(3, 4),)
+        file.drop_tree()
+        assert tree() is None
+    finally:
+        gc.enable()

@@ -26,6 +26,7 @@ from evidence_ladder.model.change import (
 )
 from evidence_ladder.syntax.nodes import Node
 
+MANY_FILES = 50  # so many that no tree would last until its next use
 _FEWEST_LINES = 3  # that are known again in another file which is not parsed
 _WORD = re.compile(rb"[\w$]+")
 
@@ -60,7 +61,8 @@ class Diff:
         self.moves: list[Move] = []
         self.transfers: list[Transfer] = []
         self.origins: dict[str, dict[int, Origin]] = {}
-        self._traced = traced
+        changed = list(changed)
+        self._traced, self._keeps_trees = traced, len(changed) <= MANY_FILES
         self._parsed: list[SourcePair] = []
         self._unparsed: list[Versions] = []
         for versions in changed:
@@ -82,6 +84,9 @@ class Diff:
             self._read_statements(old_file, new_file)
         except Unparsable as error:
             self._compare_lines(versions, str(error))
+        if not self._keeps_trees:
+            for file in filter(None, (old_file, new_file)):
+                file.drop_tree()
 
     def _read_statements(self, old_file: SourceFile | None, new_file: SourceFile | None) -> None:
         old, new = _sources(old_file, new_file)
@@ -90,8 +95,9 @@ class Diff:
             if new.path in self._traced:
                 self.origins[new.path] = _origins(zip(spots(new), spots(old), strict=True))
             return
+        known: dict[tuple[str, ...], tuple[str, ...]] = {}
         for source in filter(None, (old, new)):
-            source.describe(source.file.tree)
+            source.describe(source.file.tree, known)
         self._parsed.append((old, new))
 
     def _compare_statements(self) -> None:

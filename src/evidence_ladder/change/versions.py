@@ -15,6 +15,7 @@ from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, nested, st
 ALIKE = 0.5  # the share of their features that two definitions need to be the same one
 
 Feature = tuple[str, str]
+_Tokens = tuple[str, ...]
 
 
 class Source:
@@ -27,7 +28,7 @@ class Source:
         self.file, self.path, self.grammar = file, file.path, file.grammar
         self.statements = statements_of(self.grammar, tree.root, set(unchanged))
         line_lengths = (len(line) + 1 for line in tree.data.split(b"\n"))
-        self._line_ends = array("L", accumulate(line_lengths))
+        self._line_ends = array("I", accumulate(line_lengths))
         self._unchanged_ends = {node.start: node.end for node in unchanged}
         self.is_executable = True
         self._type_edges: list[int] = []
@@ -35,9 +36,9 @@ class Source:
         self.imports: set[int] = set()  # the statements that import, outside any block
         self.test_lines: frozenset[int] = frozenset()  # of tests that stand among the code
 
-    def describe(self, tree: SyntaxTree) -> None:
-        """Take from the tree all that the comparison will need."""
-        self.statements = [_compact(statement) for statement in self.statements]
+    def describe(self, tree: SyntaxTree, known: dict[_Tokens, _Tokens]) -> None:
+        """Take from the tree all that the comparison will need. `known` is shared by both sides."""
+        self.statements = [_compact(statement, known) for statement in self.statements]
         starts = sorted((statement.start, index) for index, statement in enumerate(self.statements))
         for node in tree.root.children:
             if node.kind in self.grammar.kinds.imports:
@@ -191,9 +192,10 @@ def digest_of(parts: Iterable[object]) -> str:
     return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:16]
 
 
-def _compact(statement: Statement) -> Statement:
+def _compact(statement: Statement, known: dict[_Tokens, _Tokens]) -> Statement:
     """Shrink a statement to a third: those of all changed files are in memory at once."""
     tokens = tuple(map(sys.intern, statement.tokens))
+    tokens = known.setdefault(tokens, tokens)
     return statement._replace(tokens=tokens, offsets=array("I", statement.offsets))
 
 

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from evidence_ladder.change.diff import Diff, Versions
+from evidence_ladder.change.diff import MANY_FILES, Diff, Versions
 from evidence_ladder.change.exclusions import CONFIG_NAMES, marks_in, new_patterns, with_marks
 from evidence_ladder.change.sequences import renames
 from evidence_ladder.collect.base_laws import read_base
@@ -43,7 +43,6 @@ from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 _BUNDLE_SIZE = MIB
-_MANY_FILES = 50
 # Besides BUILD_FILES: what picks the tests, their dependencies and their environment.
 _TEST_CONFIG = re.compile(
     r"(?:^|/)(?:[^/]*\.config\.\w+|\.[^/]*rc(?:\.\w+)?|(?:conftest|setup|noxfile)\.py|\.rspec"
@@ -87,7 +86,7 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         else (),
     )
 
-    if len(changed) > _MANY_FILES:
+    if len(changed) > MANY_FILES:
         gc.collect()  # the statements that were compared point at each other, and take much memory
 
     unseen = (p for p, entry in sparse.items() if entry != base.entries.get(p) and not tree.has(p))

@@ -41,38 +41,39 @@ def outline_of(grammar: "Grammar", tree: SyntaxTree) -> Outline:
     for name, start, end in grammar.symbols(tree):
         symbols[name] = (*symbols.get(name, ()), tree.lines(start, end))
     tests = tuple(tree.lines(node.start, node.end) for node in grammar.inline_tests(tree))
-    functions = tuple(_measured_bodies(grammar, tree))
+    functions = tuple(_MeasuredBodies(grammar, tree).within(tree.root))
     return Outline(symbols, grammar.is_executable(tree), None, tests, functions)
 
 
-def _measured_bodies(grammar: "Grammar", tree: SyntaxTree) -> Iterator[range]:
+class _MeasuredBodies:
     """The bodies of the outermost functions that have something to run, and that no mark excludes.
 
     Where in doubt, a function is left out.
     """
-    kinds, text = grammar.kinds, tree.data.decode("latin-1")  # so that offsets count bytes
-    marks = [*coverage_marks(text), *_MAY_NOT_BE_BUILT.finditer(text)]
-    end = min((mark.start() for mark in marks if _OPEN_ENDED.search(mark[0])), default=len(text))
-    offsets = sorted(mark.start() for mark in marks)
-    definitions = kinds.functions | kinds.classes | kinds.branches
 
-    def within(holder: Node) -> Iterator[range]:
+    def __init__(self, grammar: "Grammar", tree: SyntaxTree) -> None:
+        self._grammar, self._tree = grammar, tree
+        text = tree.data.decode("latin-1")  # so that offsets count bytes
+        marks = [*coverage_marks(text), *_MAY_NOT_BE_BUILT.finditer(text)]
+        open_ended = (mark.start() for mark in marks if _OPEN_ENDED.search(mark[0]))
+        self._end = min(open_ended, default=len(text))
+        self._marks = sorted(mark.start() for mark in marks)
+
+    def within(self, holder: Node) -> Iterator[range]:
+        kinds, tree = self._grammar.kinds, self._tree
         previous = holder.start  # a mark speaks for the definition that it is on, or before
-        for node in holder.find(definitions, stop=bool):
-            is_class, body, line_end = (
-                node.kind in kinds.classes,
-                node["body"],
-                text.find("\n", node.end),
-            )
+        for node in holder.find(kinds.functions | kinds.classes | kinds.branches, stop=bool):
+            is_class, body = node.kind in kinds.classes, node["body"]
+            line_end = tree.data.find(b"\n", node.end)
             reach = max(body.first.start, node.start) if is_class else line_end
-            is_marked = bisect_left(offsets, previous) != bisect_left(offsets, reach)
+            is_marked = bisect_left(self._marks, previous) != bisect_left(self._marks, reach)
             previous = line_end
-            if is_class and not is_marked:
-                yield from within(body)
-            elif not is_marked and node.end <= end and (code := _code_of(grammar, node)):
+            if is_marked:
+                continue
+            if is_class:
+                yield from self.within(body)
+            elif node.end <= self._end and (code := _code_of(self._grammar, node)):
                 yield tree.lines(code[0].start, code[-1].end)
-
-    return within(tree.root)
 
 
 def _code_of(grammar: "Grammar", function: Node) -> list[Node]:

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from evidence_ladder.syntax.grammar import Grammar
     from evidence_ladder.syntax.statements import Statement
 
-# A tree takes about 200 bytes for each node, so only the latest ones are kept: so many nodes of
+# A tree takes up to 400 bytes for each node, so only the latest ones are kept: so many nodes of
 # small files, or a few larger files, such as one of tests with its support.
 _KEPT_NODES = 100_000
-_KEPT_FILES, _MOST_NODES = 16, 800_000
+_KEPT_FILES, _MOST_NODES = 32, 300_000
 
 
 class OutOfMemory(UnusableInput):
@@ -107,6 +107,7 @@ class SourceFile:
         _RECENT.keep(self, tree.size)
 
     def drop_tree(self) -> None:
+        _RECENT.remove(self)
         self._tree = self._statements = None
         while self._on_drop:
             forget, _ = self._on_drop.popitem()
@@ -212,9 +213,10 @@ class _RecentTrees:
         self._sizes[file] = size
         self._nodes += size
         while self._is_too_full():
-            oldest, size = self._sizes.popitem(last=False)
-            self._nodes -= size
-            oldest.drop_tree()
+            next(iter(self._sizes)).drop_tree()
+
+    def remove(self, file: SourceFile) -> None:
+        self._nodes -= self._sizes.pop(file, 0)
 
     def _is_too_full(self) -> bool:
         limit = _KEPT_NODES if len(self._sizes) > _KEPT_FILES else _MOST_NODES

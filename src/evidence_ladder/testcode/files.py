@@ -27,7 +27,10 @@ _SILENCER = re.compile(
     rb"\.only\b|\bf(?:it|describe)\b|\bfocus\b|importorskip|allow_module_level|pytestmark"
     rb"|go:build|\+build|#!?\[cfg\("
 )
-_MAY_BE_A_TEST = re.compile(rb"""def test|[ \t\n](?:it|test)[( ]["'`]""")
+_TEST_CALLS = (  # each starts with its word, which makes the search quick
+    re.compile(rb"""it(?<=[ \t\n]it)[( ]["'`]"""),
+    re.compile(rb"""test(?<=[ \t\n]test)[( ]["'`]"""),
+)
 _MOST_NAMESAKES = 3  # files of support that define one name
 
 
@@ -109,7 +112,8 @@ class TestFiles:
         return [*self.imports.support_of(user), *filter(self._holds_tests, dict.fromkeys(code))]
 
     def _search_for_tests(self, path: str) -> bool:
-        return bool(_MAY_BE_A_TEST.search(self.imports.data(path)))
+        data = self.imports.data(path)
+        return b"def test" in data or any(pattern.search(data) for pattern in _TEST_CALLS)
 
     def definers(self, name: str, user: str) -> list[str]:
         """Return the files of a test's support that define a name, or a member of that name."""

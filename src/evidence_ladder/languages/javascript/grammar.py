@@ -7,6 +7,7 @@ from evidence_ladder.languages.javascript.syntax import (
     FUNCTIONS,
     Chain,
     chain_of,
+    first_name,
     first_parameter,
     is_executable,
     named_in,
@@ -59,6 +60,9 @@ def _end_before_generic_signatures(data: bytes) -> bytes:
     signature = rb"<(?:\n|(?:const )?[A-Z]\w*+(?:>\(|,| extends | = ))"
     pattern = rb"(?m)(%b%b[ \t]*)[ \t](?=%b)" % (code, gap, signature)
     return re.sub(pattern, rb"\1;", re.sub(pattern, rb"\1;", data))  # matches may overlap
+
+
+_ASSERTION_STARTS = _HOLDERS_OF_ASSERTS | _IMPORTED_ALONE | kinds("expect expectAsync assert")
 
 
 class JavaScriptGrammar(Grammar):
@@ -144,6 +148,9 @@ class JavaScriptGrammar(Grammar):
 
     def assertion(self, node: Node) -> Assertion | None:
         if node.kind not in ("call_expression", "member_expression"):
+            return None
+        start = first_name(node)
+        if start and start not in _ASSERTION_STARTS and b"should" not in node.code:
             return None
         chain = chain_of(node)
         if chain.names[-1] == "catch" and self.catch(node):

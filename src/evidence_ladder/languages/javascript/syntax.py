@@ -34,6 +34,7 @@ _INERT = _TYPES | {
     *("import_statement", "import_alias", "ambient_declaration"),
     *("empty_statement", "hash_bang_line", "string"),
 }
+_FIRST_NAME = re.compile(rb"(?!await\b)[\w$]+(?=[.(])")
 _EXPORTS = re.compile(r"^(?:module\.)?exports(?:\.|$)|(?<=\.)prototype\.")
 
 
@@ -58,6 +59,12 @@ def chain_of(node: Node) -> Chain:
             break
     names.append(node.text if node.kind == "identifier" else "")
     return Chain(names[::-1], arguments[::-1])
+
+
+def first_name(chain: Node) -> str | None:
+    """Return the word that a chain starts with, without reading it. None if that does not tell."""
+    found = _FIRST_NAME.match(chain.data, chain.start)
+    return found[0].decode() if found else None
 
 
 def unwrapped(node: Node) -> Node:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evidence_ladder.languages.javascript.syntax import (
     FUNCTIONS,
     chain_of,
+    first_name,
     first_parameter,
     key_of,
     unwrapped,
@@ -49,7 +50,8 @@ def find_blocks(language: Grammar, root: Node) -> list[Block]:
 class _ScriptTests:
     def __init__(self, language: Grammar, aliases: dict[str, str]) -> None:
         self._language, self._aliases = language, aliases
-        names = "|".join(map(re.escape, sorted({*_GROUPS, *_TESTS, *aliases})))
+        self._starts = {*_GROUPS, *_TESTS, *aliases, "Deno"}
+        names = "|".join(map(re.escape, sorted(self._starts)))
         self._may_hold_a_test = re.compile(rf"(?<![\w$])(?:{names})(?![\w$])".encode())
 
     def blocks_in(self, body: Node, context: str | None = None) -> Iterator[Block]:
@@ -159,6 +161,8 @@ class _ScriptTests:
 
     def _call(self, node: Node, context: str | None) -> _Call | None:
         if node.kind != "call_expression":
+            return None
+        if (start := first_name(node)) and start not in self._starts and start != context:
             return None
         (first, *others), calls = chain_of(node)
         is_subtest = first in (context, "Deno") and first and others == ["test"]
