@@ -142,7 +142,11 @@ def test_dropping_an_entry_that_named_nothing_is_listed(repo):
     on_main(repo, "laws.yaml", "[src/stock.py]", "[src/stock.py, src/gone.py]")
     repo.edit("laws.yaml", ", src/gone.py", "")
     assert weakenings(repo) == [
-        ("warning", "The change takes `src/gone.py`, which is gone, from the `files` of LAW-stock.")
+        (
+            "warning",
+            "The change takes `src/gone.py`, which no longer exists, from the `files` of "
+            "LAW-stock.",
+        )
     ]
 
 

@@ -60,7 +60,7 @@ def test_stating_the_rule_as_an_error_requires_the_proof(base):
 
 def test_tests_that_were_not_edited_are_not_run_again(base):
     base.edit("src/club/door.py", "age >= 18", "not age < 18")
-    assert kept(base).says() == "proven: its tests are as in the base"
+    assert kept(base).says() == "proven: its tests are unchanged"
 
 
 @pytest.mark.slow

@@ -34,7 +34,7 @@ def test_a_test_for_code_that_was_left_alone_is_exempt(project):
     club(project, "").commit()
     write_tests(project, WEAK)
     project.write("src/club/door.py", DOOR + "def other():\n    return 1\n")
-    assert red(project).says() == "exempt: the change leaves its code alone"
+    assert red(project).says() == "exempt: the change does not edit its code"
 
 
 def test_a_test_that_moved_is_not_new(changed):

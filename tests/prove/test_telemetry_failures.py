@@ -73,7 +73,7 @@ def test_a_server_that_fails_is_unknown_and_asked_once(answer, expected):
 @pytest.mark.parametrize("value", ["NaN", "+Inf", "-1"])
 def test_a_value_that_is_no_count_is_unknown(value):
     with answering(reply(vector(series="1", violations=value, lately="1"))) as server:
-        assert "which is no count" in why_unknown(server.url)
+        assert "which is not a count" in why_unknown(server.url)
 
 
 def test_a_partial_answer_does_not_refute():

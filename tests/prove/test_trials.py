@@ -42,7 +42,7 @@ def test_what_one_mutant_leaves_outside_the_project_kills_no_other(project, tmp_
     proved = mutants(project, "test_law_adult", flags=("--seed", seed, "--jobs", "1"))
     assert "killed" not in by_line(proved, 3)
     assert proved.law()["status"] == "unknown"
-    assert "no longer passes with no mutant" in proved.not_checked
+    assert "now fails even without a mutant" in proved.not_checked
 
 
 @pytest.mark.parametrize("period", [2, 3])

@@ -46,7 +46,10 @@ def configure(parser: ArgumentParser) -> None:
         help="a law, or `gate` for the settings; default: all that need an amendment",
     )
     parser.add_argument(
-        "--base", metavar="REF", required=True, help="amend the change since the merge base"
+        "--base",
+        metavar="REF",
+        required=True,
+        help="the branch to compare with, from its merge base",
     )
     parser.add_argument("--reason", metavar="TEXT", required=True, help="why the law changes")
     add_project_flags(parser)

@@ -44,7 +44,11 @@ def configure(parser: ArgumentParser) -> None:
     add_project_flags(parser)
     for flag, name in (("--junit", "[LEVEL=]GLOB"), ("--coverage", "GLOB")):
         parser.add_argument(
-            flag, action="append", default=[], metavar=name, help="reports, instead of a guess"
+            flag,
+            action="append",
+            default=[],
+            metavar=name,
+            help="reports; default: look in the usual places",
         )
     parser.add_argument(
         "--library", action="store_true", help="ask for no telemetry and no integration test"
@@ -103,7 +107,7 @@ def print_drafts(arguments: Namespace) -> int:
         how = "# Paste the drafts that you want under `laws`, and remove the `# ` before them."
         emit("\n".join(map(inert, [how, *as_comments(drafts)])), arguments)
     else:
-        emit("No draft: no test expects a refusal from code that has no law yet.", arguments)
+        emit("No laws to draft: no test expects an error from code that has no law yet.", arguments)
     return 0
 
 

@@ -65,22 +65,36 @@ def configure(parser: ArgumentParser) -> None:
 def _add_own_flags(parser: ArgumentParser, kinds: Sequence[ProofKind]) -> None:
     add = parser.add_argument
     if ProofKind.TELEMETRY in kinds:
-        about = "the server to ask; a token is taken from the environment"
+        about = "the Prometheus server to query; a token is taken from the environment"
         add("--prometheus", metavar="URL", required=True, help=about)
         return
     if ProofKind.KEPT in kinds or ProofKind.RED in kinds:
-        add("--base", metavar="REF", required=True, help="the change starts at the merge base")
+        add(
+            "--base",
+            metavar="REF",
+            required=True,
+            help="the branch to compare with, from its merge base",
+        )
     elif ProofKind.MUTANTS in kinds:
         add("--base", metavar="REF", help="mutate only the lines changed since the merge base")
     if ProofKind.KEPT in kinds:
         add("--accept-weakening", action="store_true", help="`law-changed` is only a warning")
     if ProofKind.REACH in kinds:
-        add("--each", action="store_true", help="in Go too, measure each test alone")
+        add(
+            "--each",
+            action="store_true",
+            help="measure each Go test separately, as is done in other languages",
+        )
     if ProofKind.MUTANTS in kinds or ProofKind.KEPT in kinds:
-        about = "for all runs together; default: %(default)s"
+        about = "the time limit for all test runs together; default: %(default)s"
         add("--budget", metavar="SECONDS", type=_seconds, help=about)
     if ProofKind.MUTANTS in kinds:
-        add("--seed", metavar="N", type=int, help="orders the mutants; default: %(default)s")
+        add(
+            "--seed",
+            metavar="N",
+            type=int,
+            help="the random seed for the order of the mutants; default: %(default)s",
+        )
     add_jobs_flag(parser)
     add_report_flags(parser)
 

@@ -18,7 +18,9 @@ from evidence_ladder.model.errors import as_unusable
 from evidence_ladder.model.findings import Weight
 from evidence_ladder.repo.secrets import Secrets
 
-_NOT_PROVED = "The proofs did not run, so the gate will judge this change by reading it."
+_NOT_PROVED = (
+    "The proofs did not run, so the gate will judge this change from its source code alone."
+)
 _NOT_MASKED = "This job's secrets could not be masked in its reports."
 
 

@@ -86,7 +86,7 @@ class Comparer:
         if passing and not now.failures() and not ran_before:
             return Comparison(passing)  # the base does not run those either
         if before.outside_tests and not any(row.passed or row.steps for row in ran_before):
-            return Comparison(passing, unrunnable="they do not run on the base's code either")
+            return Comparison(passing, unrunnable="the tests do not run on the base's code either")
         if now.attempt.error and not misfit:
             return Comparison(unfinished=f"the runner crashed ({str(now.attempt.error)[:-1]})")
         suspects = [row for row in ran_before if not now.passes(row)]

@@ -33,8 +33,8 @@ class Copy:
         full = os.path.realpath(self.tree.absolute(path))
         if not full.startswith(os.path.join(self.tree.root, "")):
             raise UnusableInput(
-                f"{code(path)} cannot be changed in a copy: it lies outside the project, or in a "
-                "large folder that is only linked.",
+                f"{code(path)} cannot be changed in a copy: it is outside the project, or in "
+                "a large folder that is symlinked and not copied.",
                 "Name only the project's own files in the law's `files`.",
                 Place(path),
             )

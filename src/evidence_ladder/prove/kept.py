@@ -25,12 +25,12 @@ _REFUTING = (Fate.FAILS, Fate.DOES_NOT_RUN, Fate.FAILED_BEFORE)
 _SAYS_NOTHING = ("", "failed", "collection failure")
 _DOUBTS = {
     Fate.MISFIT: (
-        "cannot call the code as it is now",
-        "Compare those tests with the change's by eye, or change the interface in a change of "
-        "its own.",
+        "no longer fits the code's interface",
+        "Review the old and new versions of those tests by hand, or change the interface in "
+        "a separate pull request.",
     ),
-    Fate.REPORTED: ("fails, as the change's own does", "Make it pass first."),
-    Fate.FLAKY: ("failed on the change's code, and then passed", "Find why it fails at times."),
+    Fate.REPORTED: ("fails, and so does its new version", "Make it pass first."),
+    Fate.FLAKY: ("failed on the change's code, and then passed", "Fix the flaky test."),
     Fate.UNDECIDED: (
         "fails on the base's code too",
         "Give `prove` the services, variables and packages that the base's tests need.",
@@ -178,7 +178,7 @@ class KeptProof:
         if not total and incomplete:
             summary = "none of the base's tests could be compared"
         elif not total:
-            summary = "its tests are as in the base"
+            summary = "its tests are unchanged"
             if shares:
                 summary = "the change breaks no test of the base that guards it"
         findings: tuple[ProofFinding, ...] = ()
@@ -192,7 +192,7 @@ class KeptProof:
         old = f"The base's {'version' if is_one else 'versions'} of {names}"
         fails = "fails" if is_one else "fail"
         message = f"{old} {fails} on the new code, so the change breaks {law.id}."
-        action = "Restore that behaviour, with its test."
+        action = "Restore the old behaviour and its test."
         if all(test.fate is Fate.FAILED_BEFORE for test in failed):
             message = (
                 f"{old} {fails} on the old and the new code. The run passes only because the "
@@ -201,7 +201,7 @@ class KeptProof:
             action = "Restore the test, and make the code pass it."
         elif all(test.fate is Fate.DOES_NOT_RUN for test in failed):
             message = f"{old} guarded {law.id}, and can no longer run on the new code."
-            action = "Undo what makes the test skip."
+            action = "Undo the edit that causes the test to be skipped."
         detail = [f"{test.row.id}: {_gist(test, suite)}" for test in failed[:_MOST_SHOWN]]
         edits = dict.fromkeys(edit_key(*self._written_as(test.row)) for test in failed)
         place = self._place(law, failed[0].row)
@@ -238,7 +238,7 @@ def _why_incomplete(
             )
     if no_runner:
         return Incomplete(
-            f"no runner that we know takes {some([code(path) for path in no_runner])}",
+            f"no supported test runner can run {some([code(path) for path in no_runner])}",
             "Give those files a suite with a `run` command in the manifest.",
         )
     for fate, (what, action) in _DOUBTS.items():

@@ -264,9 +264,9 @@ def with_lost(result: ProofResult, lost: LostMutants | None) -> ProofResult:
     if lost.findings:
         summary = f"{count(len(lost.findings), 'mutant')} lost"
     elif lost.count:
-        summary = "no mutant of its unchanged code was lost by a linked test"
+        summary = "its linked tests still kill the same mutants of its unchanged code"
     elif lost.incomplete:
-        summary = "its old and new tests were not compared to the end"
+        summary = "the comparison of its old and new tests did not finish"
     return replace(
         result,
         summary=summary if result.exempt else f"{result.summary}; {summary}",

@@ -267,13 +267,16 @@ def _why_untried(plan: _Plan, dirty: Incomplete | None) -> Incomplete | None:
     return dirty or Incomplete(
         f"the budget ran out with {count(len(untried), 'mutant')} untried, at "
         + some(list(map(code, places))),
-        "Raise `--budget`, run it again to go on from the cache, or mutate only what changed, "
+        "Raise `--budget`, run it again to resume from the cache, or mutate only what changed, "
         "with `--base`.",
     )
 
 
 def _survivor(plan: _Plan, mutant: Mutant, tree: Tree) -> ProofFinding:
-    action = "Add a test that it breaks. If none can, add to the law's `equivalent_mutants`: "
+    action = (
+        "Add a test that fails with this mutant. If no test can, add to the law's "
+        "`equivalent_mutants`: "
+    )
     action += code(f"{{id: {mutant.id}, reason: …}}")
     if unlinked := plan.survived[mutant.id]:
         action = f"Link the test {code(unlinked)} to the law: it kills this mutant, {mutant.id}."

@@ -225,9 +225,10 @@ def _unseen(tests: Sequence[RunnableTest]) -> Incomplete | None:
     if not tests:
         return None
     return Incomplete(
-        f"{some([test.title for test in tests])} may use the law's code where that cannot be seen: "
+        f"{some([test.title for test in tests])} may use the law's code in a way that cannot "
+        "be traced: "
         "in another process, or through a model or a constant",
-        "Check by eye that it does. It still counts.",
+        "Check by hand that it uses that code. The test still counts.",
     )
 
 
@@ -242,8 +243,8 @@ def _off_target(law: LawTests, test: RunnableTest) -> ProofFinding:
 
 def _foreign_error(law: LawTests, test: RunnableTest) -> ProofFinding:
     return ProofFinding.at(
-        f"{test.title} is no violation test of {law.law.id}: the error that it expects does not "
-        "come through the law's code.",
+        f"{test.title} is not a violation test of {law.law.id}: the error that it expects is not "
+        "raised by the law's code or anything that code calls.",
         f"Call {_named_code(law)} where the test expects its error, or correct its link.",
         test.rows[0].place,
     )

@@ -229,7 +229,9 @@ class RedProof:
         incomplete = cannot_run([test.id for test in law.unrunnable])
         if skipped := [test.title for test in law.tests if fared[test.alone].is_skipped]:
             reason = f"{some(skipped)} is skipped on the base's code"
-            incomplete = Incomplete(reason, "Let the test fail where what it needs is missing.")
+            incomplete = Incomplete(
+                reason, "Make the test fail, and not skip, when the code that it needs is missing."
+            )
         total = red + sum(map(len, never_red.values()))
         if not total and not incomplete:
             summary = "the change adds no test of it"
@@ -285,7 +287,7 @@ def _never_red(law: LawTests, test: RunnableTest, rows: Sequence[str]) -> ProofF
     title = some(list(map(code, rows))) if len(test.rows) > 1 else test.title
     return ProofFinding.at(
         f"{title} is a new test of {law.law.id}, and passes on the base's code too.",
-        "Make it assert what the change brings. If it only pins down what the code did before, "
-        "add it in a change of its own.",
+        "Make it assert the new behaviour. If it only tests existing behaviour, add it in a "
+        "separate pull request.",
         test.rows[0].place,
     )

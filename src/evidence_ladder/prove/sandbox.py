@@ -304,7 +304,7 @@ def require_green(attempt: Attempt, batch: Batch, whose: str, when: str) -> None
             f"{whose} did not all run in a copy of the project: {ran:,} of {len(batch.picks):,}.",
             attempt,
             place,
-            "Run `prove` where the tests run, with all that keeps them from being skipped.",
+            "Run `prove` with the test job's services and variables, so that no test is skipped.",
         )
 
 

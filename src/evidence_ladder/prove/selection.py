@@ -115,7 +115,7 @@ def link_runs(
     """The tests of our own runs of whole suites, and the laws that they are linked to."""
     if not runs:
         raise UnusableInput(
-            "There is no report, and no test that a runner of ours would run.",
+            "There is no report, and no test for a supported test runner.",
             "Name a report with `--junit`, or add `suites` to the manifest.",
             manifest.place("suites"),
         )

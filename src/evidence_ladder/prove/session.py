@@ -58,7 +58,7 @@ from evidence_ladder.runners.provers.prover import coverage_of
 _OUT_OF_TIME = ProofResult(
     "the budget ran out", incomplete=Incomplete("the budget ran out", "Raise `--budget`.")
 )
-_LEFT_ALONE = ProofResult.nothing_to_prove("the change leaves its code alone")
+_LEFT_ALONE = ProofResult.nothing_to_prove("the change does not edit its code")
 _NO_MUTANT_MATTERS = ProofResult.nothing_to_prove("no mutant could change the verdict")
 
 
@@ -150,7 +150,7 @@ class _Session:
             if len(self._asked.kinds) == 1:
                 raise
             incomplete = Incomplete(str(error).rstrip("."), error.findings[0].next)
-            unknown = ProofResult("it could not be tried", incomplete=incomplete)
+            unknown = ProofResult("the proof could not be run", incomplete=incomplete)
             return dict.fromkeys(ids, unknown), error.findings
 
     def _save(
@@ -172,7 +172,7 @@ class _Session:
             return results
         ids = [law.id for law in guarded]
         # Should we be killed, this is what `check` finds.
-        ended = unfinished("the proof was ended before it had a result")
+        ended = unfinished("the proof was stopped before it had a result")
         self._save(ProofKind.KEPT, dict.fromkeys(ids, ended), self._change)
         try:
             return results | KeptProof(side, self._test_changes, self._sandbox).prove(guarded)
@@ -194,7 +194,7 @@ class _Session:
             return ProofResult("its tests fail", incomplete=incomplete)
         if not tests:
             return ProofResult.nothing_to_prove("no test is linked to it")
-        return ProofResult("its tests are as in the base", figures={"tests": 0, "failed": 0})
+        return ProofResult("its tests are unchanged", figures={"tests": 0, "failed": 0})
 
     def _mutants_of_a_change(self, laws: Sequence[Law], change: Change) -> dict[str, ProofResult]:
         """Look for lost mutants first. Unless asked, try none that cannot change the verdict."""

@@ -113,7 +113,7 @@ def _live(signal: str, series: float, violations: float) -> ProofResult:
     if not (series >= 1 and series.is_integer()):
         raise QueryFailed(NOT_PROMETHEUS)
     if not (math.isfinite(violations) and violations >= 0):
-        reason = f"the value of {code(signal)} is {violations:g}, which is no count"
+        reason = f"the value of {code(signal)} is {violations:g}, which is not a count"
         return _unknown(
             Incomplete(reason, "Name a counter of violations in the law's `telemetry`.")
         )

@@ -397,7 +397,7 @@ def _flaky(name: str) -> Incomplete:
 def _dirty(control: Attempt) -> Incomplete:
     who = code(control.failed[0].id) if control.failed else "a test"
     return Incomplete(
-        f"{who} no longer passes with no mutant: a run left something behind, or it is flaky",
+        f"{who} now fails even without a mutant: a run left something behind, or it is flaky",
         "Have the tests reset what they share outside the project, such as a database, before "
         "they start. Reset it once by hand, and prove it again.",
     )

@@ -52,7 +52,7 @@ def _require_baseline_of_the_base(facts: Facts) -> None:
     else:
         return
     raise UnusableInput(
-        f"`--affected` needs the verdict of exactly the base, and {cause}.",
+        f"`--affected` needs a baseline from exactly the base commit, but {cause}.",
         "Give `--base` and the `--baseline` of that commit, or run all the tests and leave "
         "`--affected` out.",
     )

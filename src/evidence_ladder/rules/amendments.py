@@ -151,7 +151,7 @@ class AmendmentRecord:
         ownership, prefix = self._amendments.ownership, self._amendments.prefix
         if ownership.problem:
             return (
-                f"The base's {code(ownership.path)} {ownership.problem}, so the forge asks nobody "
+                f"The base's {code(ownership.path)} {ownership.problem}, so nobody is asked "
                 "to review an amendment. Merge a fix for that first."
             )
         base_id = self._base_id(law)
@@ -167,7 +167,7 @@ class AmendmentRecord:
         line = ownership.line_for(prefix + folder, [owner or "@OWNER"])
         return (
             f"{cause} First merge the line {code(line)} at the end of {code(ownership.path)}, "
-            "in a change of its own."
+            "in a separate pull request."
         )
 
     def _folder_left_behind(self, law: str | None, owner: str, asked: Sequence[str]) -> str | None:
@@ -202,7 +202,7 @@ class AmendmentRecord:
         problem = self._problems[path]
         if problem is None:
             problem = f"It does not list {some([code(_name(item)) for item in missing])}."
-        advice = f"The amendment {code(path)} does not accept this. {problem}"
+        advice = f"The amendment {code(path)} does not accept this change. {problem}"
         if unowned and unowned == problem:
             return advice
         return f"{advice} If the change is intended, run {command}. {unowned or ''}".rstrip()

@@ -24,10 +24,11 @@ from evidence_ladder.rules.weakening import weakened
 COVERAGE_DROP = Rule(
     "coverage-drop",
     Weight.ERROR,
-    meaning="Coverage of a law, or of the whole, fell by more than `policy` allows, and more is "
-    "missed than in the baseline.",
+    meaning="Coverage of a law or of the project fell by more than `policy` allows, and more "
+    "code is uncovered than in the baseline.",
     remedy="Test what is newly uncovered, or restore the tests that covered it.",
-    details="Deleting covered code is no drop. It is an error only if the change can have caused "
+    details="Deleting covered code does not count as a drop. It is an error only if the change "
+    "can have caused "
     "it. See [coverage](pull-requests.md#baselines).",
     noun=("coverage drop", "coverage drops"),
 )
@@ -35,10 +36,10 @@ COVERAGE_DROP = Rule(
 EVIDENCE_REMOVED = Rule(
     "evidence-removed",
     Weight.WARNING,
-    meaning="A test that held a law in the baseline is gone, or no longer runs.",
+    meaning="A test that was evidence for a law in the baseline is missing, or no longer runs.",
     remedy="Restore the test, or tell the reviewer what replaces it.",
-    details="A test that was renamed or moved is not gone, and one that `test-weakened` names is "
-    "not named again.",
+    details="A test that was renamed or moved is not missing, and one that `test-weakened` "
+    "reports is not reported again.",
 )
 
 _RULES = (COVERAGE_DROP, EVIDENCE_REMOVED)
@@ -69,7 +70,7 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
         lacking = "the baseline has" if facts.coverage else "this run has"
         yield COVERAGE_DROP.not_checked(f"{lacking} no coverage report")
     if doubt := _of_another_commit(facts):
-        yield from (rule.not_checked(f"{doubt}; it was compared all the same") for rule in _RULES)
+        yield from (rule.not_checked(f"{doubt}; it was used anyway") for rule in _RULES)
 
 
 def without_blame(findings: Iterable[Finding], facts: Facts) -> Iterator[Finding]:
@@ -82,11 +83,12 @@ def without_blame(findings: Iterable[Finding], facts: Facts) -> Iterator[Finding
             yield replace(
                 finding,
                 weight=Weight.NOTE,
-                message=f"{finding.message} The change holds no code, test or test configuration.",
-                next="Nothing in this change. If it recurs, look for coverage that varies by run.",
+                message=f"{finding.message} The change edits no code, test or test configuration.",
+                next="This change needs no fix. If it recurs, look for coverage that varies by "
+                "run.",
             )
         elif (reason := _of_another_commit(facts)) and finding.weight is Weight.ERROR:
-            message = f"{finding.message} That may not be this change's doing: {reason}."
+            message = f"{finding.message} This change may not be the cause: {reason}."
             yield replace(finding, weight=Weight.WARNING, message=message)
         else:
             yield finding
@@ -227,7 +229,7 @@ def _whole_drop(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> I
     files = some([f"{code(path)} ({more[path]:,} more)" for path in worse])
     yield COVERAGE_DROP.finding(
         f"The project's coverage {fall}.",
-        f"Test what is newly missed{' in ' if files else ''}{files}.",
+        f"Test the code that is no longer covered{' in ' if files else ''}{files}.",
         Place(worse[0] if worse else facts.manifest.path),
     )
 
@@ -267,5 +269,5 @@ def _evidence_removed(law: LawResult, facts: Facts, *, is_grave: bool) -> Iterat
     told = reported_edits(law.id, facts, is_grave=is_grave)
     for name, status in lost_tests(law.id, facts, told):
         state, action = WEAKNESSES[status] if status else ("is gone", EVIDENCE_REMOVED.remedy)
-        message = f"{code(name)} held {law.id} in the baseline, and now it {state}."
+        message = f"{code(name)} tested {law.id} in the baseline, and now it {state}."
         yield EVIDENCE_REMOVED.finding(message, action, places.get(name) or law.place, law.id)

@@ -37,7 +37,7 @@ UNCOVERED_CHANGE = Rule(
     Weight.ERROR,
     meaning="The changed lines of a law's code are covered less than its threshold.",
     remedy="Test the lines that the finding lists.",
-    details="It holds for `legacy` code too, and while the law's coverage is waived.",
+    details="It applies to `legacy` code too, and while the law's coverage is waived.",
     noun=("uncovered change", "uncovered changes"),
 )
 
@@ -141,7 +141,10 @@ def _without_a_net(law: Law, result: LawResult, change: Change) -> Iterator[Find
     logic = [function for function in change.functions[law.id] if function.is_logic]
     if law.severity is not Severity.S0 or not waived or not logic:
         return
-    rule, action = UNTESTED_CHANGE, "Add or edit a test that holds the changed code to the law."
+    rule, action = (
+        UNTESTED_CHANGE,
+        "Add or edit a test that checks that the changed code keeps the law.",
+    )
     if change.accept_weakening:
         rule, action = rule.at(Weight.WARNING), "It was accepted. Check the changed code by hand."
     test = "violation test" if Evidence.VIOLATION in waived else "unit test"

@@ -26,7 +26,7 @@ COVERAGE_FLOOR = Rule(
     "coverage-floor",
     Weight.ERROR,
     meaning="The whole project's coverage is under `policy.overall`, or was not measured.",
-    remedy="Test the files that miss the most, or delete dead code.",
+    remedy="Test the files with the most uncovered lines, or delete dead code.",
 )
 
 
@@ -108,7 +108,9 @@ def _overall(floor: float, facts: Facts, missed: Mapping[str, int]) -> Iterator[
         if tally.reaches(floor):
             return
         state = f"is {percent(tally.percent)}"
-        action = f"Test the files that miss the most lines and branches: {_worst(missed, facts)}."
+        action = (
+            f"Test the files with the most uncovered lines and branches: {_worst(missed, facts)}."
+        )
     message = f"The project's coverage {state}, and `policy.overall` requires {percent(floor)}."
     finding = COVERAGE_FLOOR.finding(message, action, facts.manifest.place("policy"))
     earlier = facts.baseline.findings if facts.baseline else ()

@@ -12,7 +12,7 @@ from evidence_ladder.rules.levels import weight_for_law
 FITTED_CODE = Rule(
     "fitted-code",
     Weight.ERROR,
-    meaning="The change fits a law's code to its tests.",
+    meaning="The change special-cases a law's code so that its tests pass.",
     remedy="Make the code right for every input, and the same with and without a test runner.",
     details="""\
 It needs only a base, and its level comes from the base's manifest. It is a warning for S2 and S3.
@@ -21,7 +21,7 @@ It finds a change after which the law's code:
 - returns an existing test's expected value for that test's literal input, by a branch or a table.
   A special case that comes with its own new test is not reported, nor is one for 0, 1 or an
   empty value;
-- asks whether a test runner is present;
+- checks whether a test runner is present;
 - has a value that equals everything.""",
     set_by=SetBy.BASE,
     holds_in_prototypes=True,
@@ -52,7 +52,7 @@ def _described(fitting: Fitting) -> tuple[str, str]:
     """Say what the code does, and what to do about it."""
     if fitting.trick is Trick.DETECTS_THE_RUNNER:
         action = "Make the code behave the same in tests. Pass in what a test needs to change."
-        return "ask whether a test runner is present", action
+        return "check whether a test runner is present", action
     if fitting.trick is Trick.EQUALS_EVERYTHING:
         return "use a value that equals everything", "Make the equality compare the values."
     return (

@@ -22,7 +22,8 @@ EVIDENCE_GAP = Rule(
     meaning="A law lacks a piece of evidence that its severity asks for.",
     remedy="Add the test, the coverage or the telemetry that the finding names, or give the "
     "law a dated waiver.",
-    details="What is only recommended is a note: it shows in the ladder, and is never "
+    details="Missing evidence that is only recommended is a note: it shows in the ladder, and is "
+    "never "
     "annotated. See [the policy](manifest.md#the-policy) and [the "
     "statuses](linking.md#statuses).",
 )
@@ -170,7 +171,7 @@ def why_unmeasured(paths: tuple[str, ...], facts: Facts) -> tuple[str, str]:
             "Remove what excludes those lines from coverage.",
         )
     return (
-        f"no coverage report holds {files}",
+        f"no coverage report includes {files}",
         "Have the coverage tool measure that code, even where no test loads it, and run the tests.",
     )
 

@@ -94,7 +94,7 @@ def coverage_evidence(law: Law, found: LawCode, measure: Measure) -> EvidenceRes
         status = Status.UNMEASURED
     elif not measure.tally.total:
         status = Status.MET
-        remark = "nothing to execute" if is_inert else "legacy: asked of changed lines only"
+        remark = "nothing to execute" if is_inert else "legacy: required only for changed lines"
     else:
         status = Status.MET if measure.reaches(threshold) else Status.BELOW
         remark = "none of its functions ran" if measure.is_idle else None

@@ -167,7 +167,7 @@ def _files(
         what = f"meets the coverage of {law.id} by adding to its `files`"
         yield edit._replace(what=what, action="Test the code that the law already had.")
     if gone := _dropped_entries(law, change.base_code[law.id]):
-        what = f"takes {some(gone)}, which is gone, from the `files` of {law.id}"
+        what = f"takes {some(gone)}, which no longer exists, from the `files` of {law.id}"
         yield edit._replace(what=what, effect=Effect.IS_LISTED)
     if added and not has_fault:
         what = f"adds {some([*map(code, added)])} to the `files` of {law.id}"

@@ -12,7 +12,8 @@ from evidence_ladder.rules.levels import weight_for_law
 from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 
 _CLEARED = (
-    "Nothing: the base's tests still pass on this code, and the new tests kill every mutant that "
+    "No action is needed: the base's tests still pass on this code, and the new tests kill "
+    "every mutant that "
     "those killed."
 )
 

@@ -54,7 +54,7 @@ WEAK_TEST = Rule(
     Weight.WARNING,
     meaning="A law's test is skipped, flaky, hollow or not run, though its other tests pass. Or "
     "the only tests at a required level assert nothing.",
-    remedy="Make the test count again, or delete it.",
+    remedy="Fix the test so that it runs, asserts and passes, or delete it.",
     details="With `--base`, it is only a note if the change cannot have caused it, unless "
     "`rules` sets the level.",
 )

@@ -22,7 +22,7 @@ MISSING_REPORT = Rule(
     meaning="The tests ran in numbered shards, and the reports of one seem to be missing.",
     remedy="Check that every shard finished and uploaded its reports, and that the shards "
     "together run every test.",
-    details="The signs are a hole in the numbers of the reports, a law's tests that are in no "
+    details="The signs are a gap in the reports' numbering, a law's tests that are in no "
     "report, and far fewer tests than in the baseline. This one finding replaces those about "
     "missing tests and coverage, and lists them. It is a warning if none of them is an error.",
     set_by=SetBy.NOBODY,

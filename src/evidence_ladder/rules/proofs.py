@@ -37,13 +37,13 @@ from evidence_ladder.rules.levels import weight_for_law
 LAW_CHANGED = Rule(
     "law-changed",
     Weight.ERROR,
-    meaning="A test that guards a law, as the base has it, fails on the change's code.",
+    meaning="The base's version of a test that guards a law fails on the changed code.",
     remedy="Restore the behaviour and its test, or amend the law.",
     details="Only `prove kept` finds it. A test guards a law if it is linked to it, or if the "
     "edits of the law's code break it. If the law's code and the tests both changed, a proof that "
     "crashed or ran out of time is an error too. It is a warning for S2 and S3, and with "
-    "`--accept-weakening`. Its level comes from the base's manifest. Stating `law-changed: error` "
-    "also requires the proof.",
+    "`--accept-weakening`. Its level comes from the base's manifest. Setting `law-changed: "
+    "error` under `rules` also makes the proof required.",
     set_by=SetBy.BASE,
     holds_in_prototypes=True,
     noun=("changed law", "changed laws"),
@@ -53,14 +53,14 @@ NEVER_RED = Rule(
     "never-red",
     Weight.WARNING,
     meaning="A law's new test passes on the base's code too, though the change touched that code.",
-    remedy="Make the test assert what the change brings.",
+    remedy="Make the test assert the new behaviour.",
 )
 
 MUTANT_SURVIVED = Rule(
     "mutant-survived",
     Weight.WARNING,
     meaning="The law's tests still pass with a mutant: a small bug in the law's code.",
-    remedy="Add an assertion that the mutant breaks, or list the mutant under "
+    remedy="Add an assertion that fails with the mutant, or list the mutant under "
     "`equivalent_mutants`.",
     noun=("surviving mutant", "surviving mutants"),
 )
@@ -82,7 +82,7 @@ SILENT_SIGNAL = Rule(
 STALE_PROOF = Rule(
     "stale-proof",
     Weight.WARNING,
-    meaning="A proof was made for other sources, or is missing while its rule is an error.",
+    meaning="A proof is out of date, or a required proof is missing.",
     remedy="Run that `prove` command again.",
 )
 
@@ -99,7 +99,7 @@ LIVE_DAYS = 7  # production changes though no file does
 _CHANGED = Basis(
     sources="the sources have changed",
     files="the law's `files` have changed",
-    tests="other tests are linked to the law, or ran",
+    tests="the set of the law's tests that ran has changed",
     telemetry="the law's `telemetry` has changed",
 )
 _MISSING = "there is none"
@@ -191,7 +191,7 @@ def _excused_by_the_change(
     earlier = earlier_laws(change.base_manifest, manifest).get(law.id)
     if earlier is None:
         return []
-    action = "Add a test that it breaks. This change cannot call it equivalent without a review."
+    action = "Add a test that fails with this mutant. Marking it as equivalent needs an amendment."
     return [
         replace(finding, next=action, edits=(LAW_CODE,))
         for finding in _unexcused(earlier, result)
@@ -295,10 +295,10 @@ def _why_stale(kind: ProofKind, proof: LawProof, now: Basis, facts: Facts) -> st
         return "it was made against another base"
     is_whole = kind in (ProofKind.MUTANTS, ProofKind.REACH) and not facts.change
     if is_whole and proof.base and proof.exempt and _is_required(kind, facts.manifest):
-        return "it tried nothing of a change, and this check has no base"
+        return "it was made for a change, and this check has no base"
     # One day ahead is two clocks on either side of midnight.
     if kind is ProofKind.TELEMETRY and not -1 <= (facts.today - proof.date).days <= LIVE_DAYS:
-        return f"it is from {proof.date}, and holds for {LIVE_DAYS} days"
+        return f"it is from {proof.date}, and is valid for {LIVE_DAYS} days"
     return None
 
 
@@ -336,7 +336,7 @@ def _stale(
         message = f"The {kind} proof of {names} is stale: {reason}."
         place = Place(file.path)
         if reason == _NOT_DELIVERED:
-            message = f"The workflow makes proofs, and there is no {kind} proof of {names}."
+            message = f"The workflow runs `prove`, but there is no {kind} proof of {names}."
         elif reason == _MISSING:
             rule = code(PROOF_RULES[kind].id)
             message = f"{rule} is an error, and there is no {kind} proof of {names}."

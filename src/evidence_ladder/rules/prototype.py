@@ -47,7 +47,7 @@ def _why_ignored(facts: Facts) -> str | None:
     if change is None or change.base_manifest is None:
         return "there is no base manifest to take `prototype_branches` from"
     if change.target_branch is None:
-        return "the target branch is unknown, and `--target-branch` names it"
+        return "the target branch is unknown; give it with `--target-branch`"
     if not globs.matches_any(change.base_manifest.prototype_branches, change.target_branch):
         return f"{code(change.target_branch)} is not among the base's `prototype_branches`"
     return None

@@ -18,7 +18,8 @@ TEST_FAILED = Rule(
     Weight.ERROR,
     meaning="A test failed or errored, or a suite failed outside its tests.",
     remedy="Fix the code or the test, and run the tests again.",
-    details="This includes tests of no law, and a report whose totals count a failure "
+    details="This includes tests that are linked to no law, and a report whose totals count a "
+    "failure "
     "that no case shows.",
     holds_in_prototypes=True,
 )

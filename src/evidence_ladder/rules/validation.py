@@ -70,8 +70,8 @@ def _lowered_bars(manifest: Manifest) -> Iterator[Finding]:
     for law in manifest.laws:
         if lowered := list(lowered_cells(manifest.policy[law.severity], law.bar)):
             yield weakening.GATE_WEAKENED.finding(
-                f"An included `policy` asks less of {law.id} than {code(manifest.path)} asks of "
-                f"{law.severity}: {', '.join(lowered)}.",
+                f"An included `policy` requires less of {law.id} than {code(manifest.path)} "
+                f"requires of {law.severity}: {', '.join(lowered)}.",
                 "Remove that override, unless this part of the project is meant to have it.",
                 law.place,
                 law.id,

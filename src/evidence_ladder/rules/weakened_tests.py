@@ -25,8 +25,8 @@ from evidence_ladder.rules.weakening import ACCEPTED
 TEST_WEAKENED = Rule(
     "test-weakened",
     Weight.ERROR,
-    meaning="The change takes from a law's tests, or alters what they expect.",
-    remedy="Restore the tests and make the code pass them, or add as much in their place.",
+    meaning="The change removes or weakens a law's tests, or alters what they expect.",
+    remedy="Restore the tests and make the code pass them, or add equivalent tests in their place.",
     details="""\
 It needs only a base. Its level comes from the **base's** manifest, and `[prototype]` does not
 lower it. If the law is meant to change, an amendment makes it a warning. A *guarding* test is one
@@ -50,7 +50,10 @@ nothing |""",
 )
 
 _REVIEW = "Reviewer: check that the law still says what its tests now check."
-_RESTORE = "Restore what was taken, or add as much to the law's tests. Else tell the reviewer why."
+_RESTORE = (
+    "Restore what was removed, or add equivalent checks to the law's tests. Otherwise tell the "
+    "reviewer why."
+)
 _FIX_THE_CODE = "Restore the test, and make the code pass it."
 _RUN_AGAIN = "Let the test run again, and make the code pass it."
 _MOST_NAMED = 3  # in the message; the detail has them all
@@ -147,7 +150,7 @@ def _finding(
         if change.accept_weakening:
             weight, action = Weight.WARNING, ACCEPTED
     if edits[0].harm is Harm.UNLINKED and selectors_are_behind(law.id, facts):
-        action = f"Run {fix_command(change)}, to link what moved."
+        action = f"Run {fix_command(change)}, to link the tests that moved."
     groups = _grouped(edits)
     sentences = [f"{code(_name(own[0].test), 100)} {_what(own)}" for own in groups[:_MOST_NAMED]]
     if len(groups) > _MOST_NAMED:
