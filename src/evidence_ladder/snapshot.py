@@ -9,7 +9,7 @@ from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.tree import Tree
 
 if TYPE_CHECKING:
-    from evidence_ladder.languages.imports import Defined, Imports
+    from evidence_ladder.languages.imports import Imports
     from evidence_ladder.testcode.files import TestFiles
     from evidence_ladder.testcode.tests import Test
 
@@ -50,10 +50,3 @@ class Snapshot:
         """Return the tests of a file, or none if it cannot be read. Each keeps the file's tree."""
         file = self.test_files.file(path)
         return file.tests if file else []
-
-    def used_by_test(self, test: "Test") -> "list[Defined]":
-        """Return the definitions that a test refers to, or its helpers, hooks and fixtures do."""
-        used: list[Defined] = []
-        for file, node in ((test.file, test.block.node), *test.bodies):
-            used += self.imports.used_in(file.path, [range(node.start, node.end)])
-        return list(dict.fromkeys(used))

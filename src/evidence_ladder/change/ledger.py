@@ -130,12 +130,8 @@ class Ledger:
                 entries = list(self._lost_from(test, own, new, all_gains, is_offset))
             else:
                 entries = [self._gone(test, own, next(replacements, None), is_offset)]
-            errors = [check for check in own if check.relation is Relation.RAISES]
-            if errors and lacks_errors and not any(_is_loss(entry) for entry in entries):
-                after = entries[0].after if successor in gains else ""
-                entries = [
-                    LedgerEntry(test, Harm.NO_ERROR, entries[0].place, errors[0].text, after)
-                ]
+            if lacks_errors:
+                entries = _with_lost_error(test, own, entries, has_gains=successor in gains)
             yield from entries
 
     def _lost_from(
@@ -234,6 +230,17 @@ def _each_once(checks: Mapping[Version, Sequence[Check]], untouched: set[Version
             in_a_helper = test in untouched and not check.is_row
             found[check.identity[:3] if in_a_helper else (test, check.identity)] = check
     return list(found.values())
+
+
+def _with_lost_error(
+    test: Version, lost: Sequence[Check], entries: list[LedgerEntry], *, has_gains: bool
+) -> list[LedgerEntry]:
+    """Report that an expected error is gone, even where other new checks make up the number."""
+    errors = [check for check in lost if check.relation is Relation.RAISES]
+    if not errors or any(map(_is_loss, entries)):
+        return entries
+    after = entries[0].after if has_gains else ""
+    return [LedgerEntry(test, Harm.NO_ERROR, entries[0].place, errors[0].text, after)]
 
 
 def _is_loss(entry: LedgerEntry) -> bool:

@@ -46,16 +46,21 @@ def _unlinked(law: Law, facts: Facts, tree: Tree) -> Iterator[NearMiss]:
     files = {test.place.file for test in tests if test.place}
     for path in (path for path in facts.paths if kind_of(path) is Kind.TEST):
         for place, line in _lines_with(pattern, path, tree):
-            named = ids.in_name(line)
-            starts_with_id = law.id in ids.in_notes([line.lstrip(_COMMENT_MARKS)]).known
-            if place in linked or named.unknown or (named.known and law.id not in named.known):
-                continue
-            if not named.known and _DEFINES.search(line):
-                yield NearMiss(place, line, "it has the law's words, but not its whole id")
-            elif named.known and not starts_with_id and not _DEFINES.search(line):
-                yield NearMiss(place, line, "a passing mention: the id must start the line")
-            elif named.known and path not in files:
-                yield NearMiss(place, line, "it is on no test that a report or the source shows")
+            if place not in linked and (reason := _why_unlinked(line, law, ids, path in files)):
+                yield NearMiss(place, line, reason)
+
+
+def _why_unlinked(line: str, law: Law, ids: IdIndex, is_in_linked_file: bool) -> str | None:
+    """Say why a line with the law's words links no test to it, if it looks meant to."""
+    named, is_definition = ids.in_name(line), _DEFINES.search(line)
+    if named.unknown or (named.known and law.id not in named.known):
+        return None
+    if not named.known:
+        return "it has the law's words, but not its whole id" if is_definition else None
+    starts_with_id = law.id in ids.in_notes([line.lstrip(_COMMENT_MARKS)]).known
+    if not starts_with_id and not is_definition:
+        return "a passing mention: the id must start the line"
+    return None if is_in_linked_file else "it is on no test that a report or the source shows"
 
 
 def _unwired(law: Law, facts: Facts, tree: Tree) -> Iterator[NearMiss]:

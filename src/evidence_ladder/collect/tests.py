@@ -83,18 +83,26 @@ def link_tests(
         wanted = Linker(manifest, ids, classes, files.junit, scenarios=scenarios).wanted()
     # These may hold tests that a law claims and that never ran.
     whole = {path for path in paths if path not in ran and ids.in_name(path).known}
-    select, may_focus = cache(PathSet(paths).select), True
-    for selector in (selector for law in manifest.laws for selector in law.tests):
-        pattern, name = path_pattern(selector), selector.text.partition("::")[2]
-        selected = select(pattern) if pattern else []
-        if not selected:  # it names a class, and so may pick any test of any file
-            may_focus = False
-        elif not name or "*" in name:
-            whole.update(selected)
-        else:
-            wanted.update({path: f"{wanted.get(path, '')}\n{name}" for path in selected})
+    may_focus = _add_selected(manifest, paths, wanted, whole)
     if only_reported:
         whole.intersection_update(tests.file for tests in classes)
     sources = reader.relevant(classes, wanted, whole, may_focus=may_focus)
     links = linker.link(sources, with_unrun=not only_reported)
     return without_old_passes(links, change, tree) if change else links
+
+
+def _add_selected(
+    manifest: Manifest, paths: Sequence[str], wanted: dict[str, str], whole: set[str]
+) -> bool:
+    """Add the names and the whole files that selectors pick. Return True if all name a file."""
+    select, all_name_files = cache(PathSet(paths).select), True
+    for selector in (selector for law in manifest.laws for selector in law.tests):
+        pattern, name = path_pattern(selector), selector.text.partition("::")[2]
+        selected = select(pattern) if pattern else []
+        if not selected:  # it names a class, and so may pick any test of any file
+            all_name_files = False
+        elif not name or "*" in name:
+            whole.update(selected)
+        else:
+            wanted.update({path: f"{wanted.get(path, '')}\n{name}" for path in selected})
+    return all_name_files

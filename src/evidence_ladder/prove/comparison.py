@@ -4,13 +4,14 @@ Tests that pass take one run. Only those that do not are run again: on the base,
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import is_production
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.source import SourceTest
 from evidence_ladder.prove.adapting import Adapter
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile
@@ -89,14 +90,19 @@ class Comparer:
             return Comparison(passing, unrunnable="the tests do not run on the base's code either")
         if now.attempt.error and not misfit:
             return Comparison(unfinished=f"the runner crashed ({str(now.attempt.error)[:-1]})")
-        suspects = [row for row in ran_before if not now.passes(row)]
-        held = [row for row in suspects if row.passed]
-        failed = [row for row in suspects if row.failed and self._is_a_test(row, before)]
+        held, failed = self._suspects(before, now)
         judged = self._held_before(held, tests, files, now, misfit)
         judged += self._failed_before(failed, now)
         if now.attempt.suite_errors and not (judged or before.failures()):
             return Comparison(passing, unfinished="the run failed outside any test")
         return Comparison([*passing, *judged])
+
+    def _suspects(self, before: Rerun, now: Rerun) -> tuple[list[Row], list[Row]]:
+        """Split the tests that do not pass now: those that passed on the base, and that failed."""
+        suspects = [row for row in before.rows.values() if row.ran and not now.passes(row)]
+        held = [row for row in suspects if row.passed]
+        failed = [row for row in suspects if row.failed and self._is_a_test(row, before)]
+        return held, failed
 
     def _is_a_test(self, row: Row, rerun: Rerun) -> bool:
         """Tell a test that is made at run time from the entry for a file that did not load."""
@@ -128,11 +134,7 @@ class Comparer:
         seen = {(row.file, row.steps) for row in rows}
         for path, wanted in tests.items():
             defined = side.picker.defined(side.tree, path)
-            expected: set[Steps] = {
-                test.steps
-                for test in defined
-                if test.collected and not test.disabled and (wanted is None or test.steps in wanted)
-            }
+            expected = _expected_to_run(defined, wanted)
             if not defined and not any(row.file in (path, "") for row in rows):
                 expected.add(())
             has_unknown_rows = (path, ()) in seen or ("", ()) in seen
@@ -165,10 +167,14 @@ class Comparer:
                 break
         for row in absent:
             judged.append(self._not_run(row, now, files, misfit))
+        return judged + self._confirmed(failures, tests, files)
+
+    def _confirmed(
+        self, failures: Mapping[Row, str], tests: TestsByFile, files: Files
+    ) -> list[Judged]:
+        """Tell real failures from tests that no longer fit the code, and from flaky ones."""
         failing = [row for row in failures if not is_misfit(failures[row], self._suite)]
-        judged += [
-            Judged(row, Fate.MISFIT, failures[row]) for row in failures if row not in failing
-        ]
+        judged = [Judged(row, Fate.MISFIT, failures[row]) for row in failures if row not in failing]
         for _ in range(_CONFIRMATIONS):
             if failing:
                 now = self._reruns.again(failing, files, tests)
@@ -219,3 +225,8 @@ class Comparer:
         # An undefined name is the code's own mistake, if the failure passes through the code.
         files = places_in(row.failure, filter(is_production, self._side.head.paths))
         return not files
+
+
+def _expected_to_run(defined: Iterable[SourceTest], wanted: Collection[Steps] | None) -> set[Steps]:
+    enabled = {test.steps for test in defined if test.collected and not test.disabled}
+    return enabled if wanted is None else enabled.intersection(wanted)

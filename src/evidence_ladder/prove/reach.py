@@ -160,6 +160,22 @@ def _reach(test: RunnableTest, law: LawCode, trace: Trace | None) -> _Reach:
     return _Reach.OFF_TARGET if holds_any(law, trace.callable) else _Reach.NO_FUNCTION
 
 
+def _why_incomplete(law: LawTests, tests: dict[_Reach, list[RunnableTest]]) -> Incomplete | None:
+    return (
+        cannot_run([test.id for test in law.unrunnable])
+        or _unmeasured(tests[_Reach.UNMEASURED])
+        or _unseen(tests[_Reach.UNSEEN])
+    )
+
+
+def _own_percent(
+    law: LawTests, runs: Sequence[ObservedRun], by_all: Coverage | None, tree: WorkTree | None
+) -> float | None:
+    """Return the coverage of the law's code by its own tests, if their runs measured it."""
+    reports = [run.trace.report for run in runs if run.trace and run.trace.report]
+    return _percent(law.code, unite(reports, tree), by_all) if reports and tree else None
+
+
 def _result(
     law: LawTests,
     reach: dict[RunnableTest, _Reach],
@@ -173,17 +189,13 @@ def _result(
     on_target = sum(len(test.rows) for test in reaching)
     findings = tuple(_off_target(law, test) for test in tests[_Reach.OFF_TARGET])
     findings += tuple(_foreign_error(law, test) for test in tests[_Reach.FOREIGN_ERROR])
-    incomplete = cannot_run([test.id for test in law.unrunnable])
-    incomplete = (
-        incomplete or _unmeasured(tests[_Reach.UNMEASURED]) or _unseen(tests[_Reach.UNSEEN])
-    )
+    incomplete = _why_incomplete(law, tests)
     if not (on_target or findings or incomplete):
         return ProofResult.nothing_to_prove("its code has no function to call")
     total = sum(len(test.rows) for test in law.tests) + len(law.unrunnable)
     summary = f"{on_target:,} of {count(total, 'test')} "
     summary += "reach it together (`--each` tries each)" if tests[_Reach.TOGETHER] else "on target"
-    reports = [run.trace.report for run in runs if run.trace and run.trace.report]
-    own = _percent(law.code, unite(reports, tree), by_all) if reports and tree else None
+    own = _own_percent(law, runs, by_all, tree)
     everyone = _percent(law.code, by_all, None)
     if own is not None:
         summary += f"; coverage {percent(own)} by its own tests"

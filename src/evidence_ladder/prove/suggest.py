@@ -206,15 +206,9 @@ class _Ranking:
             note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
         elif law.files and not own:
             note = "Its `files` hold no function that pytest, Vitest, Jest or Go could trace."
-        elif not reaching and not linked and (set_up := self._set_up_by(own)):
-            note = f"Only the set-up of {some(set_up)} runs its code: link the tests that check it."
         elif not reaching and not linked:
-            note = "No test that passes runs its code." if own else "Give it `files`, or a test."
-        off_target = [
-            test
-            for test in (linked if own else ())
-            if own.isdisjoint(self._lines[test] | self._runs.set_up.get(test.file, frozenset()))
-        ]
+            note = self._why_no_test(own)
+        off_target = self._off_target(linked, own) if own else []
         new = [test for test in chosen if test not in linked]
         selectors = self._selectors(new, {*chosen, *linked})
         if len(selectors) > _FEW_SELECTORS:
@@ -251,6 +245,19 @@ class _Ranking:
             best[text], gained = selectors[text], left.pop(text)
             left = {other: rest - gained for other, rest in left.items()}
         return best
+
+    def _off_target(self, tests: list[_Test], own: set[_Line]) -> list[_Test]:
+        """Pick the tests that run none of these lines, even in their file's set-up."""
+        return [
+            test
+            for test in tests
+            if own.isdisjoint(self._lines[test] | self._runs.set_up.get(test.file, frozenset()))
+        ]
+
+    def _why_no_test(self, own: set[_Line]) -> str:
+        if set_up := self._set_up_by(own):
+            return f"Only the set-up of {some(set_up)} runs its code: link the tests that check it."
+        return "No test that passes runs its code." if own else "Give it `files`, or a test."
 
     def _set_up_by(self, own: set[_Line]) -> list[str]:
         return [file for file, lines in self._runs.set_up.items() if file and own & lines]

@@ -229,15 +229,8 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
             why = Incomplete(lack.rstrip("."), _remedy(kind, file))
             proven.findings.append(_not_kept(law, why))
         if proof is None:
-            if is_required and _is_due(kind, law, facts) and not file.unread:
-                lacking.setdefault(_MISSING, []).append(law)
-            elif (
-                kind is ProofKind.MUTANTS
-                and file.is_expected
-                and not file.unread
-                and facts.test_changes.edited.get(law.id)
-            ):
-                lacking.setdefault(_NOT_DELIVERED, []).append(law)
+            if absence := _absence(kind, law, file, facts):
+                lacking.setdefault(absence, []).append(law)
         elif reason:
             if not proof.exempt or _is_due(kind, law, facts):
                 lacking.setdefault(reason, []).append(law)
@@ -252,6 +245,17 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
     weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
     if Weight.OFF not in (weight, manifest.weight(rule)):
         proven.findings.extend(_stale(kind, file, lacking, weight, manifest))
+
+
+def _absence(kind: ProofKind, law: Law, file: ProofFile, facts: Facts) -> str | None:
+    """Say how a law's lack of a proof is reported, if it is."""
+    if file.unread:
+        return None
+    if _is_required(kind, facts.manifest) and _is_due(kind, law, facts):
+        return _MISSING
+    if kind is ProofKind.MUTANTS and file.is_expected and facts.test_changes.edited.get(law.id):
+        return _NOT_DELIVERED
+    return None
 
 
 def _needs_kept(law: Law, stale: LawProof | None, file: ProofFile, facts: Facts) -> bool:

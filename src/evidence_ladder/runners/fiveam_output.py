@@ -205,8 +205,15 @@ def _lcov_lines(page: str) -> Iterator[str]:
         branches = [
             _BRANCHES[state] for state, text in forms if state in _BRANCHES and text[0] not in " )"
         ]
-        shown = any(sum(taken) == 1 for taken in branches)
-        missed = states[0] in _NOT_RUN or (not shown and any(one in _NOT_RUN for one in states))
-        yield f"DA:{number},{int(not missed)}"
-        for block, taken in enumerate(branches):
-            yield from (f"BRDA:{number},{block},{arm},{hit}" for arm, hit in enumerate(taken))
+        yield from _lcov_records(number, states, branches)
+
+
+def _lcov_records(
+    number: str, states: Sequence[str], branches: Sequence[Sequence[int]]
+) -> Iterator[str]:
+    """Write the records of one line, from the states of its forms and the arms of its branches."""
+    shown = any(sum(taken) == 1 for taken in branches)
+    missed = states[0] in _NOT_RUN or (not shown and any(state in _NOT_RUN for state in states))
+    yield f"DA:{number},{int(not missed)}"
+    for block, taken in enumerate(branches):
+        yield from (f"BRDA:{number},{block},{arm},{hit}" for arm, hit in enumerate(taken))

@@ -122,11 +122,7 @@ class RubyGrammar(Grammar):
         method, arguments, body = node["method"].text, node["arguments"].children, _body_of(node)
         if method == "test":  # Rails names the method after the title
             return Block(node, "test_" + re.sub(r"\s+", "_", self.string(arguments[0])), body)
-        metadata = {
-            (one["key"] or one).text.strip(":\"'"): one
-            for one in arguments[1:] + [one for one in arguments[:1] if one.kind == "pair"]
-            if one.kind in ("pair", "simple_symbol") and one["value"].kind not in ("false", "nil")
-        }
+        metadata = _metadata(arguments)
         skips = [one for key, one in metadata.items() if key in _SKIPS]
         is_off = method.startswith("x") or method in _SKIPS or not (body or method in _INCLUDING)
         block = Block(
@@ -322,6 +318,17 @@ def _is_minitest(block: Block) -> bool:
 
 def _of_a_constant(group: Block) -> bool:
     return group.node["arguments"].first.kind in ("constant", "scope_resolution")
+
+
+def _metadata(arguments: list[Node]) -> dict[str, Node]:
+    """Return the metadata that is switched on, by its key: `:slow`, `skip: "why"`."""
+    if arguments and arguments[0].kind != "pair":
+        arguments = arguments[1:]  # the description
+    return {
+        (item["key"] or item).text.strip(":\"'"): item
+        for item in arguments
+        if item.kind in ("pair", "simple_symbol") and item["value"].kind not in ("false", "nil")
+    }
 
 
 def _body_of(node: Node) -> Node:
