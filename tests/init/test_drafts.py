@@ -110,6 +110,14 @@ VIEW = {
             assert client.delete("/orders/1").status_code == 403
     """,
 }
+A_ROUTE = {
+    "views.py": VIEW["views.py"],
+    "api.py": "def api_order(request):\n    return Response(status=403)\n",
+    "test_api.py": """
+        def test_delete_order(client):
+            assert client.delete(reverse("shop:api_order", args=[1])).status_code == 403
+    """,
+}
 A_MESSAGE = {
     "forms.py": 'def clean(name):\n    raise ValidationError(\n        "This name is taken")\n',
     "test_pages.py": 'def test_twice(app):\n    assert "This name is taken" in app.post().text',
@@ -132,9 +140,10 @@ def drafts(project, files):
         (RUST, "src/lib.rs::take", "src/lib.rs::tests::refuses"),
         (RUBY, "lib/stock.rb::Stock.take", "spec/stock_spec.rb::Stock::refuses"),
         (VIEW, "views.py::delete_order", "test_orders.py::test_delete_order_needs_a_login"),
+        (A_ROUTE, "api.py::api_order", "test_api.py::test_delete_order"),
         (A_MESSAGE, "forms.py::clean", "test_pages.py::test_twice"),
     ],
-    ids=["python", "typescript", "go", "java", "rust", "ruby", "a status", "a message"],
+    ids=["python", "typescript", "go", "java", "rust", "ruby", "a status", "a route", "a message"],
 )
 def test_a_draft_is_a_function_whose_refusal_a_test_expects(project, files, code, test):
     (draft,) = drafts(project, files)

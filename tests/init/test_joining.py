@@ -295,3 +295,10 @@ def test_packages_that_ci_tests_from_the_top_are_one_suite_with_its_flags(projec
 def test_a_workflow_that_cannot_be_read_is_named(project):
     result = joined(project, workflow("pytest").replace("    ", "\t"))
     assert any(f"not joined: {CI}:" in guess for guess in result.guesses)
+
+
+def test_it_names_the_commands_that_prepare_the_tests_in_ci(project):
+    static = "python manage.py collectstatic --no-input"
+    text = workflow("ruff check", f"{static} && pytest", "python manage.py migrate")
+    expected = f" In CI they run after `{static}`; they may need the same here."
+    assert joined(project, text).needs_of_tests == expected

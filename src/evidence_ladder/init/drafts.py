@@ -38,6 +38,11 @@ _QUOTED = re.compile(r"""(["'`/])((?:(?!\1).)+)\1""")
 _CONSTRUCTORS = ("__init__", "__post_init__", "constructor", "initialize", "new")
 _HANDLERS = ("get", "post", "put", "patch", "delete", "dispatch", "call", "handle")
 _FILLERS = ("test", "tests", "case", "view", "handler", "resource", "endpoint")
+# `client.get(reverse("shop:order_detail"))`, in Django; `url_for` in Flask and Starlette.
+_ROUTE = re.compile(
+    r"""\.(?:get|post|put|patch|delete)\(\s*(?:\w+\.)?(?:reverse|url_for|url_path_for)"""
+    r"""\(\s*["'](?:\w+[:.])*([\w-]+)["']"""
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _FIX = re.compile(r"\b(?:fix(?:e[sd])?|bug(?:fix)?|hotfix|regression)\b", re.IGNORECASE)
 
@@ -279,10 +284,10 @@ class _Matcher:
         return [path, *self._snapshot.imports.files_of(path)]
 
     def _named_by(self, path: str, test: SourceTest, text: str) -> Function | None:
-        """Find the view that a test of a status is named after, since it reaches it by a URL."""
+        """Find the view that a test reaches by a URL: by the route's name, or by the test's."""
         stem = posixpath.basename(path).partition(".")[0]
         verbs = re.findall(r"\.(get|post|put|patch|delete)\(", text)
-        for title in (*reversed(test.steps), stem):
+        for title in (*_ROUTE.findall(text)[-1:], *reversed(test.steps), stem):
             words = [word for word in _words(title) if word not in _FILLERS]
             for length in range(len(words), 0, -1):
                 is_telling = length > 1 or len(words) == 1

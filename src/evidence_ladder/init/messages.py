@@ -6,7 +6,7 @@ The first line of a message is a paragraph. Any further lines are commands or YA
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from evidence_ladder.init import steps
 from evidence_ladder.init.drafts import Draft
@@ -20,9 +20,14 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners import all_runners
+from evidence_ladder.runners.scripts import commands_in
 
 _NAMES_A_SERVICE = re.compile(r"DB|DATABASE|POSTGRES|^PG|MYSQL|REDIS|MONGO|_UR[LI]$")
 _SETS_UP_TESTS = re.compile(r"_ENV$|SETTINGS|CONFIG|SECRET_KEY|^TZ$|^NODE_OPTIONS$|^PYTHONPATH$")
+_PREPARES_TESTS = frozenset(
+    {"collectstatic", "compilemessages", "migrate", "generate", "codegen", "assets:precompile"}
+    | {"db:prepare", "db:migrate", "db:schema:load", "db:test:prepare"}
+)
 
 
 def about_runners(found: Survey) -> str:
@@ -131,11 +136,25 @@ def _variables(jobs: Sequence[TestJob]) -> dict[str, str]:
 
 
 def needs_of_tests(jobs: Sequence[TestJob]) -> str:
-    """Say which services the tests have in CI, and may need here too."""
+    """Say what the tests have in CI, and may need here too."""
     services = [name for job in jobs for name in mapping(job.data.get("services"))]
     variables = filter(_NAMES_A_SERVICE.search, _variables(jobs))
     needs = [code(name) for name in dict.fromkeys([*services, *variables])]
-    return f" In CI they have {some(needs, 6)}; they may need the same here." if needs else ""
+    given = [f"have {some(needs, 6)}"] if needs else []
+    if commands := [code(command) for command in dict.fromkeys(_preparations(jobs))]:
+        given.append(f"run after {some(commands)}")
+    return f" In CI they {', and '.join(given)}; they may need the same here." if given else ""
+
+
+def _preparations(jobs: Sequence[TestJob]) -> Iterator[str]:
+    """Yield the commands that make, in a test step or before it, something that tests use."""
+    for job in jobs:
+        last = max((test.number for test in job.steps), default=-1)
+        for step in job.data.get("steps", [])[: last + 1]:
+            for command in commands_in(str(mapping(step).get("run", ""))):
+                words = [word.value for word in command]
+                if not _PREPARES_TESTS.isdisjoint(words):
+                    yield " ".join(words)
 
 
 def about_unread_workflow(error: UnusableInput) -> str:
