@@ -50,7 +50,7 @@ def _points(drop: float) -> str:
 def selector_edits(
     old: Sequence[Selector], new: Sequence[Selector], place: Place, change: Change
 ) -> Iterator[GateEdit]:
-    """Report the selectors that were added, and those with a level that were removed.
+    """Report the selectors that were added, and those taken from a level or `violation`.
 
     Removing a level moves tests to another rung, which may close a gap there.
     """
@@ -64,7 +64,8 @@ def selector_edits(
             what = f"adds {code(selector.text)} to the {_heading(selector)}tests"
             yield GateEdit(what, selector.place, "tests", [selector.text], effect=Effect.IS_LISTED)
     for key, selector in before.items():
-        if key not in after and selector.level and after.keys() != expected.keys():
+        has_heading = selector.level or selector.violation
+        if key not in after and has_heading and after.keys() != expected.keys():
             what = f"takes {code(selector.text)} from the {_heading(selector)}tests"
             yield GateEdit(what, place, "tests", [selector.text], effect=Effect.IS_LISTED)
 
