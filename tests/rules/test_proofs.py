@@ -130,6 +130,17 @@ def test_red_is_needed_only_where_the_change_touches_the_code(project):
     assert "another base" in check(project, *flags).finding("stale-proof", "error")["message"]
 
 
+@pytest.mark.parametrize("kind", ["reach", "red", "mutants"])
+def test_a_proof_of_an_earlier_change_is_no_warning_unless_its_law_is_touched(project, kind):
+    check(project)
+    base = project.commit()
+    store(project, kind, base=base)
+    project.write("other.py", "X = 1\n")
+    assert not check(project, "", "--base", "main").findings("stale-proof")
+    project.write("a.py", "NAME = 'b'\n")
+    assert check(project, "", "--base", "main").finding("stale-proof", "warning")
+
+
 def test_mutants_of_a_change_do_not_stand_for_all_the_code(project):
     store(project, "mutants", base="0" * 40)
     verdict = check(project, "mutant-survived: error")

@@ -232,7 +232,9 @@ def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Fac
             if absence := _absence(kind, law, file, facts):
                 lacking.setdefault(absence, []).append(law)
         elif reason:
-            if not proof.exempt or _is_due(kind, law, facts):
+            # `prove all --base` does not renew what an earlier change left for another law.
+            is_left_over = facts.change and proof.base and kind is not ProofKind.KEPT
+            if not (proof.exempt or is_left_over) or _is_due(kind, law, facts):
                 lacking.setdefault(reason, []).append(law)
         else:
             proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof))
