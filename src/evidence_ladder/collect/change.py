@@ -89,18 +89,25 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
     if len(changed) > MANY_FILES:
         gc.collect()  # the statements that were compared point at each other, and take much memory
 
-    unseen = (p for p, entry in sparse.items() if entry != base.entries.get(p) and not tree.has(p))
     not_checked = (
         *([] if earlier else [GATE_WEAKENED.not_checked(unread or "the base has no manifest")]),
         *_unjudged(f"of a source of more than {SIZE_LIMIT // MIB} MiB", too_large),
         *_unjudged("within a submodule", (path for path, moved in submodules.items() if moved)),
-        *_unjudged(
-            "outside the sparse checkout", (p for p in unseen if is_source(p) or p in named)
-        ),
+        *_unjudged("outside the sparse checkout", _unseen(sparse, base, tree, named)),
         *_compared_by_lines(change.files.values()),
     )
     others = [path for path in (*present, *missing) if not is_source(path)]
     return _with_kinds(change, named, others, differences)._replace(not_checked=not_checked)
+
+
+def _unseen(
+    sparse: Mapping[str, object], base: StoredTree, tree: Tree, named: Collection[str]
+) -> Iterator[str]:
+    """Yield the changed files that would be judged, but that a sparse checkout leaves out."""
+    for path, entry in sparse.items():
+        is_changed = entry != base.entries.get(path)
+        if is_changed and not tree.has(path) and (is_source(path) or path in named):
+            yield path
 
 
 def _compared(
@@ -204,14 +211,7 @@ def _changed(
     missing: Sequence[str],
 ) -> tuple[list[Versions], list[str]]:
     """Read both versions of each changed source. Also list those that are too large to read."""
-    endings = {ending(path) for path in missing if path in named} - {""}
-    edited = []
-    for path in present:
-        may_be_renamed = ending(path) in endings and not base.has(path)
-        is_judged = is_source(path) or path in named or may_be_renamed
-        if is_judged and differences.includes(path):
-            edited.append(path)
-    edited = [path for path in edited if not os.path.islink(f"{base.git.folder}/{path}")]
+    edited = _edited(base, differences, named, present, missing)
     gone = [path for path in missing if is_source(path) or path in named]
     gone = [path for path in gone if not base.entries[path].is_link]
 
@@ -224,6 +224,24 @@ def _changed(
     too_large.update(path for path in edited if path not in differing)
     gone = [path for path in gone if path not in too_large]
     return _paired(base, differing, gone, named), sorted(too_large)
+
+
+def _edited(
+    base: StoredTree,
+    differences: Differences,
+    named: Collection[str],
+    present: Iterable[str],
+    missing: Sequence[str],
+) -> list[str]:
+    """List the new and edited files that are sources, or that a manifest names or may follow."""
+    endings = {ending(path) for path in missing if path in named} - {""}
+    edited = []
+    for path in present:
+        may_be_renamed = ending(path) in endings and not base.has(path)
+        is_judged = is_source(path) or path in named or may_be_renamed
+        if is_judged and differences.includes(path):
+            edited.append(path)
+    return [path for path in edited if not os.path.islink(f"{base.git.folder}/{path}")]
 
 
 def _paired(
