@@ -1,5 +1,6 @@
 """`test-weakened`: a change that takes from the tests of a law, or alters what they expect."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from evidence_ladder.model.change import Change
@@ -56,7 +57,8 @@ _RESTORE = (
 )
 _FIX_THE_CODE = "Restore the test, and make the code pass it."
 _RUN_AGAIN = "Let the test run again, and make the code pass it."
-_MOST_NAMED = 3  # in the message; the detail has them all
+_MOST_NAMED = 3  # in the message
+_MOST_ALIKE = 8  # tests of one file with the same harm, in the detail
 _MOST_SHOWN = 4  # assertions or rows for each test and harm
 _OF_A_WHOLE_TEST = (Harm.DELETED, Harm.SKIPPED, Harm.LEFT_OUT, Harm.UNLINKED)
 
@@ -210,10 +212,15 @@ def _what(group: Sequence[TestEdit]) -> str:
 def _detail(groups: Sequence[Sequence[TestEdit]]) -> str:
     """Show a diff of the assertions and rows, under the name of each test."""
     lines = []
+    seen = Counter[tuple[str, str]]()  # of tests with no diff to show, by their file and harm
     for group in groups:
-        test = group[0].test
-        lines.append(f"  {test.path}: {_name(test)} {_what(group)}")
+        test, what = group[0].test, _what(group)
         pairs = list(dict.fromkeys((e.before, e.after) for e in group if e.before or e.after))
+        if not pairs:
+            seen[test.path, what] += 1
+            if seen[test.path, what] > _MOST_ALIKE:
+                continue
+        lines.append(f"  {test.path}: {_name(test)} {what}")
         for before, after in pairs[:_MOST_SHOWN]:
             if before:
                 lines.append(f"- {before}")
@@ -221,4 +228,7 @@ def _detail(groups: Sequence[Sequence[TestEdit]]) -> str:
                 lines.append(f"+ {after}")
         if rest := pairs[_MOST_SHOWN:]:
             lines.append(f"  … and {len(rest):,} more")
+    for (path, what), number in seen.items():
+        if number > _MOST_ALIKE:
+            lines.append(f"  {path}: and {number - _MOST_ALIKE:,} more, each of which {what}")
     return "\n".join(lines)
