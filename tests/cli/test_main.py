@@ -3,14 +3,14 @@ import shlex
 import pytest
 
 from evidence_ladder import __version__
-from evidence_ladder.cli import _COMMANDS, _parser
+from evidence_ladder.cli import COMMANDS, _parser
 
 
 def test_version(project):
     assert project.cli("--version").out == f"evidence-ladder {__version__}\n"
 
 
-@pytest.mark.parametrize("command", _COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_that_the_command_accepts(project, command):
     examples = project.cli(command, "--help").out.partition("examples:\n")[2].splitlines()
     lines = [line.partition("evidence-ladder ")[2] for line in examples]
