@@ -36,15 +36,20 @@ def cpu_seconds(command: Command) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def peak_mebibytes(command: Command, runs: int = 3) -> float:
+def peak_mebibytes(command: Command) -> float:
     """Each process's own peak, added up: pages that a fork shares count twice.
 
-    The median of the runs: a child that is seen only before its `exec` shows its parent's peak.
+    The median of three runs: a child that is seen only before its `exec` shows its parent's peak.
     """
-    return statistics.median(_peak_of_a_run(command) for _ in range(runs))
+    return statistics.median(sum(_peaks_of_a_run(command)) for _ in range(3))
 
 
-def _peak_of_a_run(command: Command) -> float:
+def largest_mebibytes(command: Command) -> float:
+    """Run a command once, and return the peak of its largest process."""
+    return max(_peaks_of_a_run(command))
+
+
+def _peaks_of_a_run(command: Command) -> list[float]:
     peaks: dict[int, int] = {}
 
     def watch(process: subprocess.Popen[bytes]) -> None:
@@ -53,7 +58,7 @@ def _peak_of_a_run(command: Command) -> float:
             time.sleep(0.001)
 
     _run(command, watch)
-    return sum(peaks.values()) / 1024
+    return [peak / 1024 for peak in peaks.values()]
 
 
 def _run(command: Command, wait: Callable[[subprocess.Popen[bytes]], object]) -> float:

@@ -17,7 +17,7 @@ from pathlib import Path
 import evidence_ladder
 from bench.checks import PROGRAM, expect
 from bench.figures import HEAD, Figure
-from bench.processes import Command, cpu_seconds, peak_mebibytes
+from bench.processes import Command, cpu_seconds, largest_mebibytes
 from bench.real_project import RealProject
 
 _MOST_TIMES_PARSING = 6
@@ -70,9 +70,9 @@ def _measure(project: RealProject, name: str, rounds: int) -> Iterator[Figure]:
         yardstick.append(cpu_seconds(parse))
     title = f"{name}, {len(changed):,} files, against parsing once"
     yield Figure(title, statistics.median(ours), statistics.median(yardstick), _MOST_TIMES_PARSING)
-    peak = peak_mebibytes(check, runs=rounds)
+    peak = largest_mebibytes(check)
     yield Figure(
-        f"the same in memory, against {_MOST_MEBIBYTES} MiB", peak, _MOST_MEBIBYTES, 1, "MiB"
+        f"its largest process, against {_MOST_MEBIBYTES} MiB", peak, _MOST_MEBIBYTES, 1, "MiB"
     )
 
 
