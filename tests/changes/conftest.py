@@ -55,6 +55,9 @@ class Repository(Project):
         data.lcov_report(outfile=str(self.root / "reports/lcov.info"))
 
     def judge(self, *flags):
+        """Take the reports for fresh, however long the test has taken since they were written."""
+        for report in (self.root / "reports").glob("*"):
+            report.touch()
         return check(self, "--base", "main", *flags)
 
     def store_baseline(self):

@@ -186,9 +186,11 @@ def test_a_test_file_that_is_not_parsed_is_compared_by_its_lines_and_said_to_be(
 
 def test_many_tests_with_the_same_harm_are_counted_and_not_listed(repo):
     many = "".join(
-        TAKES.replace("takes", f"takes_{n}").replace("3", f"{n} - {n} + 3") for n in range(30)
+        f"def test_law_stock_{n}():\n    assert reserve({n}, {n}) == 0\n" for n in range(30)
     )
     in_the_base(repo, "tests/test_stock.py", TAKES, TAKES + many)
-    repo.edit("tests/test_stock.py", "def test_takes_", "@pytest.mark.skip\ndef test_takes_")
+    repo.edit(
+        "tests/test_stock.py", "def test_law_stock_", "@pytest.mark.skip\ndef test_law_stock_"
+    )
     detail = repo.judge().finding("test-weakened")["detail"].splitlines()
     assert (len(detail), "and 22 more" in detail[-1]) == (9, True)
