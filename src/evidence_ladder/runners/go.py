@@ -22,6 +22,8 @@ from evidence_ladder.runners.runner import (
 )
 
 _INSTALL = "go install gotest.tools/gotestsum@latest"
+# Since 1.24, Go gives the compiler's errors as JSON events, which an older gotestsum drops.
+_ERRORS_AS_TEXT = "gotestjsonbuildtext=1"
 _COMPILER = r"^\S+\.go:\d+:\d+: "
 _USUAL_IMPORTS = (
     "assert|bufio|bytes|cmp|context|errors|filepath|fmt|http|httptest|io|json|maps|math|os|rand|"
@@ -89,6 +91,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         *_name_filter(picks),
         *(dict.fromkeys(_packages(job, pick.file) for pick in picks) or ["./..."]),
         *job.args,
+        GODEBUG=",".join(filter(None, [_ERRORS_AS_TEXT, os.environ.get("GODEBUG")])),
     )
     return Ran(processes.run(command, job.timeout), existing(profile))
 
