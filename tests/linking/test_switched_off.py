@@ -53,7 +53,7 @@ def counts(project, kind, before, after):
     ],
 )
 def test_an_old_pass_of_a_test_that_the_change_switches_off_does_not_count(project, test, old, new):
-    """LAW-no-false-green: [violation] the source decides."""
+    """The source decides."""
     assert not counts(project, test, test, test.replace(old, new))
 
 

@@ -52,7 +52,6 @@ def errors(findings):
 
 
 def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
-    """LAW-no-false-green: [violation]"""
     office(project)
     project.write("CODEOWNERS", "* @owner\n")
     project.commit()
@@ -67,7 +66,6 @@ def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
 
 
 def test_a_mutant_that_raises_does_not_hide_the_loss_of_a_refusal(project):
-    """LAW-no-false-green: [violation]"""
     office(project, tests=EMPTY)
     project.edit(
         "post.py", "    return", "    if grams is None:\n        raise ValueError\n    return"
@@ -100,7 +98,6 @@ def test_a_redundant_test_may_go_even_with_an_edit_of_the_code(project):
 
 
 def test_a_loss_on_a_changed_line_upholds_the_error_of_the_syntax(project):
-    """LAW-no-false-green: [violation]"""
     office(project)
     project.commit()
     project.write(TESTS, HEAD + HEAVY + EMPTY)
