@@ -14,7 +14,7 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.codeowners import CodeOwners, read_codeowners
 from evidence_ladder.repo.commits import StoredTree, commit_tree
-from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.git import Git
 
 
 def read_amendments(request: Request, git: Git, change: Change, tree: Tree) -> Amendments | None:
@@ -27,7 +27,7 @@ def read_amendments(request: Request, git: Git, change: Change, tree: Tree) -> A
     is_one_commit = request.base is None
     files = tuple(_files(folder, base, tree, git.folder, is_one_commit))
     owners = _codeowners(request, git, change, base)
-    prefix = folder_in_repository(git)
+    prefix = git.prefix
     flags = _flags(request, change, git.folder, prefix)
     return Amendments(owners, folder, prefix, base.prefix, flags, files, is_one_commit)
 

@@ -29,16 +29,17 @@ from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.commits import (
+    Checkout,
     StoredTree,
     commit_tree,
     index_tree,
-    outside_sparse_checkout,
-    unedited_files,
+    read_checkout,
 )
 from evidence_ladder.repo.differences import Differences
 from evidence_ladder.repo.files import MIB, TooLarge
+from evidence_ladder.repo.foreign import is_foreign
 from evidence_ladder.repo.freshness import BUILD_FILES
-from evidence_ladder.repo.git import Git, branch_named, folder_in_repository, merge_base
+from evidence_ladder.repo.git import Git, branch_named, merge_base
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.rules.weakening import GATE_WEAKENED
 
@@ -56,24 +57,23 @@ _TEST_CONFIG = re.compile(
 
 def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> Change:
     """Read all that needs no report. `following.follow_laws` adds what it does to each law."""
-    prefix = folder_in_repository(git)
-    commit = git.commit("HEAD")
-    if request.base is not None:
+    prefix = git.prefix
+    if request.base is None:
+        commit = git.commit("HEAD")
+    else:
         commit = merge_base(git, request.base, is_known=request.base_is_merge_base)
     stored = commit_tree(git, commit, prefix)
     base, earlier, unread = read_base(stored, manifest, tree, named=bool(request.manifest))
-    submodules = _submodules(base, git, prefix)
-    sparse = {} if request.staged else outside_sparse_checkout(git)
+    checkout = _as_staged(git) if request.staged else read_checkout(git)
+    submodules = _submodules(base, checkout)
     inner = tuple(f"{path}/" for path in submodules)
     present = [path for path in tree.paths if not path.startswith(inner)]
-    missing = sorted(set(base.paths).difference(present, sparse))
+    missing = sorted(set(base.paths).difference(present, checkout.sparse))
     named = _named(filter(None, (manifest, earlier)), [*present, *missing], tree, base)
 
-    known = index_tree(git, prefix).entries if request.staged else unedited_files(git)
     if request.committed_only:
-        tracked = index_tree(git, prefix).entries
-        present = [path for path in present if path in tracked]
-    differences = Differences(base, tree, known)
+        present = [path for path in present if path in checkout.tracked]
+    differences = Differences(base, tree, checkout.unedited)
     changed, too_large = _changed(base, tree, differences, named, present, missing)
     _refuse_a_laws_file(too_large, manifest)
     change = _compared(commit, base, tree, changed, [manifest, earlier])._replace(
@@ -93,11 +93,17 @@ def read_change(request: Request, git: Git, manifest: Manifest, tree: Tree) -> C
         *([] if earlier else [GATE_WEAKENED.not_checked(unread or "the base has no manifest")]),
         *_unjudged(f"of a source of more than {SIZE_LIMIT // MIB} MiB", too_large),
         *_unjudged("within a submodule", (path for path, moved in submodules.items() if moved)),
-        *_unjudged("outside the sparse checkout", _unseen(sparse, base, tree, named)),
+        *_unjudged("outside the sparse checkout", _unseen(checkout.sparse, base, tree, named)),
         *_compared_by_lines(change.files.values()),
     )
     others = [path for path in (*present, *missing) if not is_source(path)]
     return _with_kinds(change, named, others, differences)._replace(not_checked=not_checked)
+
+
+def _as_staged(git: Git) -> Checkout:
+    """Describe the checkout that the index would give: nothing is edited or left out."""
+    entries = index_tree(git, git.prefix).entries
+    return Checkout(entries, entries, {})
 
 
 def _unseen(
@@ -117,8 +123,13 @@ def _compared(
     changed: Sequence[Versions],
     manifests: Sequence[Manifest | None],
 ) -> Change:
-    bundles = [file for file in changed if _is_a_bundle(file, *manifests)]
-    marks = marks_in((file for file in changed if file not in bundles), tree)
+    bundles, parsed = [], []
+    for file in changed:
+        if _is_a_bundle(file, *manifests):
+            bundles.append(file)
+        else:
+            parsed.append(file)
+    marks = marks_in(parsed, tree)
     diff = Diff(changed, traced=marks, unparsed=bundles)
     return Change(
         commit,
@@ -288,11 +299,10 @@ def _compared_by_lines(files: Iterable[FileChange]) -> Iterator[NotChecked]:
         )
 
 
-def _submodules(base: StoredTree, git: Git, prefix: str) -> dict[str, bool]:
-    """Each submodule, and whether it points at another commit than in the base."""
-    before = {path: entry for path, entry in base.entries.items() if entry.is_submodule}
-    listing = os.path.join(git.folder, "../" * prefix.count("/"), ".gitmodules")
-    if not before and not os.path.exists(listing):
-        return {}
-    now = index_tree(git, prefix).entries
-    return {path: entry != before.get(path) for path, entry in now.items() if entry.is_submodule}
+def _submodules(base: StoredTree, checkout: Checkout) -> dict[str, bool]:
+    """Return each submodule, and whether it points at another commit than in the base."""
+    return {
+        path: entry != base.entries.get(path)
+        for path, entry in checkout.tracked.items()
+        if entry.is_submodule and not is_foreign(path)
+    }

@@ -22,7 +22,7 @@ from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.words import code, one_line
 from evidence_ladder.repo.commits import Entry, StoredTree, commit_tree
-from evidence_ladder.repo.git import Git, folder_in_repository, merge_base
+from evidence_ladder.repo.git import Git, merge_base
 from evidence_ladder.rules.law_events import law_events
 
 _LOG = (
@@ -41,7 +41,7 @@ class _Commit(NamedTuple):
 
 
 def read_log(git: Git, since: str, manifest_path: str | None) -> LawLog:
-    prefix = folder_in_repository(git)
+    prefix = git.prefix
     merge_base(git, since, is_known=False)  # refuses an unknown ref, and a history that is cut off
     head = git.commit("HEAD") or ""
     patterns = [f":(icase)*.{ending}" for ending in (*YAML_ENDINGS, *MARKDOWN_ENDINGS)]

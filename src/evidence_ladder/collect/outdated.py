@@ -7,11 +7,12 @@ from functools import cache
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.languages.kinds import is_source
+from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Law, Severity
 from evidence_ladder.model.verdict import Status
 from evidence_ladder.repo.commits import StoredTree, commit_tree
 from evidence_ladder.repo.freshness import Outdated, file_times
-from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.facts import Facts
 
@@ -32,7 +33,7 @@ def outdated_reports(disk: WorkTree, git: Git, files: ReportFiles, facts: Facts)
         return []
     # In a fresh checkout every file is newer than the reports that an earlier job wrote.
     all_times = sources | file_times(disk, [facts.manifest.path])
-    history = _History(git, facts.change.base if facts.change else None)
+    history = _History(git, facts.change)
     is_all_newer = len(_newer_than(reports[oldest], all_times)) == len(all_times)
     if is_all_newer and not history.reaches(reports[oldest]):
         return []
@@ -85,8 +86,10 @@ def _oldest_report_of_each_law(
 class _History:
     """What was checked out when, from git's reflog. That tells an edit from a mere touch."""
 
-    def __init__(self, git: Git, base: str | None) -> None:
-        self._git, self._base = git, base
+    def __init__(self, git: Git, change: Change | None) -> None:
+        self._git = git
+        self._base = change.base if change else None
+        self._base_tree = change.base_tree if change else None
         log = git.ask("log", "--walk-reflogs", "--format=%H %gd", "--date=unix", "HEAD") or ""
         self._latest_first: list[tuple[str, int]] = [
             (commit, int(time)) for commit, time in _REFLOG_ENTRY.findall(log)
@@ -114,4 +117,7 @@ class _History:
         return self._base or first or self._git.commit("HEAD")
 
     def _read_tree(self, commit: str) -> StoredTree:
-        return commit_tree(self._git, commit, folder_in_repository(self._git))
+        if commit == self._base and isinstance(self._base_tree, StoredTree):
+            # The base tree is seen from where the project was then, and it may have moved since.
+            return StoredTree(self._git, self._base_tree.everything, self._git.prefix)
+        return commit_tree(self._git, commit, self._git.prefix)

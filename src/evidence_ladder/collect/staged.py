@@ -25,7 +25,7 @@ from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.commits import StoredTree, index_tree
 from evidence_ladder.repo.freshness import Freshness, outdated_for_commit
-from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
@@ -38,7 +38,7 @@ class StagedTree:
 
     def __init__(self, disk: WorkTree, git: Git) -> None:
         self.root, self._disk = disk.root, disk
-        self._index = index_tree(git, folder_in_repository(git))
+        self._index = index_tree(git, git.prefix)
         entries = self._index.entries.items()
         self._submodules = tuple(f"{path}/" for path, entry in entries if entry.is_submodule)
 

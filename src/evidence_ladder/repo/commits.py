@@ -193,26 +193,37 @@ def index_tree(git: Git, prefix: str) -> StoredTree:
     return StoredTree(git, {path: Entry(mode, name) for (mode, name, _), path in rows}, prefix)
 
 
-def outside_sparse_checkout(git: Git) -> dict[str, Entry]:
-    """List the files below git's folder that are in the index and are kept off the disk."""
-    rows = _rows(git.run("ls-files", "--stage", "-t", "-z"))
-    return {path: Entry(mode, name) for (tag, mode, name, _), path in rows if tag == "S"}
+class Checkout(NamedTuple):
+    """What the index says of the files below git's folder."""
+
+    tracked: Mapping[str, Entry]
+    unedited: Mapping[str, Entry]  # on disk as git checked them out or added them
+    sparse: Mapping[str, Entry]  # kept off the disk by a sparse checkout
 
 
-def unedited_files(git: Git) -> dict[str, Entry]:
-    """List the files below git's folder that are on disk as git checked them out or added them.
+def read_checkout(git: Git) -> Checkout:
+    """List the index once. Git tells edits from file times, and what it expands is no edit."""
+    listing = _without_filters(git).run("ls-files", "--stage", "--cached", "--modified", "-v", "-z")
+    tracked, sparse = {}, {}
+    edited = set()
+    for (tag, mode, name, _), path in _rows(listing):
+        tracked[path] = Entry(mode, name)
+        if tag != "H":  # it is edited, or git was told not to look
+            edited.add(path)
+        if tag.upper() == "S":
+            sparse[path] = tracked[path]
+    unedited = {path: entry for path, entry in tracked.items() if path not in edited}
+    return Checkout(tracked, unedited, sparse)
 
-    Git knows that from file times, so it reads few files, and what it expands is no edit.
-    """
+
+def _without_filters(git: Git) -> Git:
+    """Return a git that compares files without running the programs that the config names."""
     drivers = git.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
     settings = {"core.fileMode": "false", "core.checkStat": "default", "core.trustctime": "true"}
-    for key in filter(None, drivers.split("\0")):  # switch off the programs that the config names
+    for key in filter(None, drivers.split("\0")):
         driver = key.rpartition(".")[0]
         settings |= {f"{driver}.clean": "", f"{driver}.process": "", f"{driver}.required": "false"}
-    careful = Git(git.folder, git.settings | settings, git.environment)
-    rows = _rows(careful.run("ls-files", "--stage", "--cached", "--modified", "-v", "-z"))
-    edited = {path for (tag, *_), path in rows if tag != "H"}  # or git was told not to look
-    return {path: Entry(mode, name) for (_, mode, name, _), path in rows if path not in edited}
+    return Git(git.folder, git.settings | settings, git.environment)
 
 
 def _rows(listing: bytes) -> list[tuple[list[str], str]]:

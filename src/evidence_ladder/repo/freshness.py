@@ -17,7 +17,7 @@ from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.records import Record
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.commits import StoredTree, commit_tree
-from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
 
 # Not source code, but they decide what the tests do. Stored digests depend on this list.
@@ -144,7 +144,7 @@ def file_digest(tree: Tree, path: str) -> str:
 def head_tree(disk: WorkTree) -> StoredTree | None:
     git = Git(disk.root)
     commit = git.commit("HEAD")
-    return commit_tree(git, commit, folder_in_repository(git)) if commit else None
+    return commit_tree(git, commit, git.prefix) if commit else None
 
 
 def _oldest(disk: WorkTree, reports: Iterable[str]) -> tuple[str, float]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from functools import cached_property
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.words import code
@@ -75,6 +76,18 @@ class Git:
         except GitFailed:
             return None
 
+    @cached_property
+    def prefix(self) -> str:
+        """Git's folder from the repository's top: empty, or with a slash at its end."""
+        try:
+            prefix = self.run("rev-parse", "--show-prefix")
+        except GitFailed as error:
+            raise UnusableInput(
+                f"The change cannot be judged: {error}",
+                "Run in a git checkout, with git installed; or leave out `--base` and `--staged`.",
+            ) from None
+        return prefix.decode("utf-8", "surrogateescape").removesuffix("\n")
+
     def commit(self, ref: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
@@ -96,18 +109,6 @@ class Git:
     def _hook_index() -> str:
         index = os.environ["GIT_INDEX_FILE"]
         return os.path.abspath(index) if os.path.exists(index) else index
-
-
-def folder_in_repository(git: Git) -> str:
-    """Find git's folder from the repository's top: empty, or with a slash at its end."""
-    try:
-        prefix = git.run("rev-parse", "--show-prefix")
-    except GitFailed as error:
-        raise UnusableInput(
-            f"The change cannot be judged: {error}",
-            "Run in a git checkout, with git installed; or leave out `--base` and `--staged`.",
-        ) from None
-    return prefix.decode("utf-8", "surrogateescape").removesuffix("\n")
 
 
 def merge_base(git: Git, ref: str, *, is_known: bool) -> str:

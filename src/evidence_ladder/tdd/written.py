@@ -11,7 +11,7 @@ from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import shorten
 from evidence_ladder.repo.commits import commit_tree
-from evidence_ladder.repo.git import Git, folder_in_repository
+from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import runners_of
 from evidence_ladder.runners.runner import text_of
@@ -80,7 +80,7 @@ def committed_digests(tree: WorkTree, written: WrittenTests) -> frozenset[str]:
     git = Git(tree.root)
     if not (commit := git.commit("HEAD")):
         return frozenset()
-    head = commit_tree(git, commit, folder_in_repository(git))
+    head = commit_tree(git, commit, git.prefix)
     earlier = WrittenTests(head)
     digests: set[str] = set()
     for path in (path for path, tests in written.by_file.items() if tests):
