@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from docs import commands, recipes
-from evidence_ladder.model.findings import Rule, SetBy, Weight
+from evidence_ladder.model.rule import Rule, SetBy, Weight
 from evidence_ladder.rules.registry import FAMILIES, settable_rules
 from evidence_ladder.runners import RUNNABLE
 

@@ -5,7 +5,7 @@ import pytest
 
 from docs.reference import GENERATED
 from evidence_ladder.cli import _parser
-from evidence_ladder.model.findings import SetBy
+from evidence_ladder.model.rule import SetBy
 from evidence_ladder.rules.registry import all_rules
 from tests.support.docs import PAGES, blocks
 from tests.support.gate import case, judge

@@ -2,8 +2,8 @@ import shlex
 
 import pytest
 
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.by_hand import commands_for
 

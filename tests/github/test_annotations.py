@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from evidence_ladder.github.annotations import render_annotations
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from tests.support.verdicts import finding, hostile_texts, verdict
 
 

@@ -6,7 +6,8 @@ import pytest
 from evidence_ladder.init.adoption import add_waivers
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.laws import Evidence, Waiver
+from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.verdict import Waiver
 from evidence_ladder.repo.worktree import WorkTree
 
 OLD = "{evidence: L1, reason: Old, owner: me, until: 2020-01-31}"

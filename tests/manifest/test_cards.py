@@ -1,7 +1,7 @@
 import pytest
 
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level
+from evidence_ladder.model.place import Place
 from tests.support.manifests import error, load
 
 

@@ -2,7 +2,6 @@ from datetime import date
 
 import pytest
 
-from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import (
     ANY_DROP,
     DEFAULT_POLICY,
@@ -11,6 +10,8 @@ from evidence_ladder.model.laws import (
     Need,
     Severity,
 )
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.rules.maintenance import WEAK_TEST
 from tests.support.manifests import ONE_LAW, error, errors, load
 

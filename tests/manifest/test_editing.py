@@ -2,8 +2,8 @@ import pytest
 
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.editing import LawEdit, can_edit, diff, edit_laws, save
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import FilePattern, Level, Selector
+from evidence_ladder.model.place import Place
 from evidence_ladder.repo.worktree import WorkTree
 from tests.support.manifests import MemoryTree
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from hypothesis import example, given, settings
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.render.markdown import Permalinks, render_markdown
 from tests.support.gfm import assert_inert, in_plain_sight, parse, prose, structure, words
 from tests.support.verdicts import (

@@ -3,7 +3,7 @@ import json
 import pytest
 from jsonschema import Draft7Validator
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
 from evidence_ladder.render.sarif import MOST_RESULTS, render_sarif
 from evidence_ladder.rules.registry import all_rules

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.runs import RunTiming, Shard, SuiteTiming
 from evidence_ladder.run.timing import share_of, slowness
 

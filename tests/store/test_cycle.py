@@ -4,8 +4,9 @@ import pytest
 
 from evidence_ladder.model.cycle import NEW_CYCLE, Cycle, Green, LastStep, RedTest
 from evidence_ladder.model.records import replace
+from evidence_ladder.repo.files import CYCLE_FILE
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.cycle import PATH, read_cycle, write_cycle
+from evidence_ladder.store.cycle import read_cycle, write_cycle
 from tests.support.tools import REPOSITORY
 
 VERSION_1 = (REPOSITORY / "tests/store/fixtures/cycle-version-1.json").read_text()
@@ -22,7 +23,7 @@ PASSING = {"tests/test_a.py": {"tests.test_a::test_old": "1e"}}
 
 
 def test_a_version_1_cycle_opens(project):
-    project.write(PATH, VERSION_1)
+    project.write(CYCLE_FILE, VERSION_1)
     assert read_cycle(WorkTree(project.root)) == CYCLE
 
 
@@ -38,7 +39,7 @@ def test_what_is_written_is_read_back(project, cycle):
     ("old", "new"), [("}", ""), ("+00:00", ""), ('"version": 1', '"version": 2'), ("true", "1")]
 )
 def test_a_damaged_cycle_is_refused_until_it_is_reset(project, old, new):
-    project.write(PATH, VERSION_1.replace(old, new))
+    project.write(CYCLE_FILE, VERSION_1.replace(old, new))
     ran = project.cli("tdd", "status")
     assert ran.status == 2
     assert "tdd reset" in ran.err

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import Basis, Incomplete, LawProof, ProofFinding, ProofResult
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.verdict import ProofKind

@@ -11,7 +11,7 @@ from evidence_ladder.model.laws import Evidence
 from evidence_ladder.render.html import render_html
 from evidence_ladder.render.markdown import render_markdown
 from evidence_ladder.repo.files import MIB
-from evidence_ladder.store.json import dumps
+from evidence_ladder.store.json_text import dumps
 from evidence_ladder.store.verdict import load_verdict, verdict_json
 from tests.support.verdicts import (
     HOSTILE,

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.laws import Evidence, Need, Severity
+from evidence_ladder.model.links import Status
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import (
     Decision,
     EditKind,
@@ -13,7 +14,6 @@ from evidence_ladder.model.verdict import (
     ProofKind,
     ProofStatus,
     Signal,
-    Status,
 )
 from evidence_ladder.rules.registry import all_rules
 from evidence_ladder.store.verdict import load_verdict, verdict_json, verdict_schema

@@ -7,9 +7,12 @@ from hypothesis import strategies as st
 from evidence_ladder.model.amendments import Amendment, AmendmentItem, AmendmentResult, Draft
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Place, Weight
-from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Need, Severity, Waiver
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.laws import DEFAULT_POLICY, Evidence, Need, Severity
+from evidence_ladder.model.links import Status
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import (
     Comparison,
     Decision,
@@ -23,10 +26,10 @@ from evidence_ladder.model.verdict import (
     Review,
     Shift,
     Signal,
-    Status,
     TestCounts,
     Uncovered,
     Verdict,
+    Waiver,
 )
 from evidence_ladder.rules.baseline import EVIDENCE_REMOVED
 

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from evidence_ladder.change.test_versions import Side
 from evidence_ladder.languages import code_lines
 from evidence_ladder.linking.ids import IdIndex
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
 
 # An assertion, or a row of a table that may have taken the place of one.

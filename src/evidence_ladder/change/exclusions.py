@@ -13,8 +13,8 @@ from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages import code_lines
 from evidence_ladder.languages.outlines import COVERAGE_MARK, coverage_marks
 from evidence_ladder.model.change import ConfigExclusion, Exclusion, FileChange, Origin
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 

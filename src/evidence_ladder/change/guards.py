@@ -9,9 +9,9 @@ from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.model.change import Change, ChangedFunction
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import Link, LinkedTest, Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import ANY_TEXT, TestSource
 
 

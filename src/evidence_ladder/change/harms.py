@@ -13,9 +13,9 @@ from evidence_ladder.change.strictness import Respellings
 from evidence_ladder.change.support import replaced_values
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.model.change import Change, EditedStatement
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm, SupportKind
 from evidence_ladder.model.words import shorten
 from evidence_ladder.testcode.tokens import LITERAL

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
 from evidence_ladder.change.strictness import Respellings, harm_of, is_vague, pins_the_whole_of
 from evidence_ladder.change.test_versions import Version
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.assertions import Relation

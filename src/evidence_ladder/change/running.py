@@ -9,9 +9,8 @@ from evidence_ladder.change.support import PICKS_TESTS, selecting_edits
 from evidence_ladder.change.test_paths import is_test_code
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.links import LinkedTest, Links, Status
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.verdict import Status
 
 _IDLE = (Status.SKIPPED, Status.NOT_RUN)
 _SKIPS = re.compile(r"(?i:skip|xfail|pending|exclu)|\s-short\b")

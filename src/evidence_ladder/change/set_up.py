@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.test_versions import Version
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.nodes import Node

@@ -16,10 +16,11 @@ from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.model.change import Change, EditedStatement
-from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import (
     BaseTest,
     Harm,

@@ -13,7 +13,7 @@ from evidence_ladder.change.test_paths import has_a_test_name, is_test_code, may
 from evidence_ladder.languages.imports import Defined
 from evidence_ladder.model.change import EditedStatement
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import TestSource
 from evidence_ladder.model.test_changes import TestPath
 from evidence_ladder.model.tree import Tree

@@ -11,10 +11,10 @@ from evidence_ladder.github.job import SUMMARY_LIMIT
 from evidence_ladder.github.outcome import StepOutcome, reach_outcome
 from evidence_ladder.github.posting import post
 from evidence_ladder.github.settings import Settings, read_settings
-from evidence_ladder.model.findings import Weight
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.render.text import render_text
-from evidence_ladder.store.json import dumps
+from evidence_ladder.store.json_text import dumps
 from evidence_ladder.store.verdict import verdict_json
 
 EXAMPLES = """\

@@ -21,9 +21,10 @@ from evidence_ladder.collect.near_misses import near_misses
 from evidence_ladder.collect.report_files import find_reports
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place, Rule, SetBy
 from evidence_ladder.model.laws import Law, Manifest
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.request import Request
+from evidence_ladder.model.rule import Rule, SetBy
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.render.explain import Explanation, render_law, render_laws_at, render_rule
 from evidence_ladder.repo.worktree import WorkTree

@@ -72,7 +72,7 @@ def emit(text: str, arguments: Namespace) -> None:
 
 
 def emit_json(document: object, arguments: Namespace) -> None:
-    from evidence_ladder.store.json import dumps
+    from evidence_ladder.store.json_text import dumps
 
     emit(dumps(document), arguments)
 

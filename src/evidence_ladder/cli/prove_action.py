@@ -15,7 +15,7 @@ from evidence_ladder.github.certificates import forget_missing_files
 from evidence_ladder.github.proving import mask_uploads, read_plan, write_plan
 from evidence_ladder.github.settings import read_settings
 from evidence_ladder.model.errors import as_unusable
-from evidence_ladder.model.findings import Weight
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.repo.secrets import Secrets
 
 _NOT_PROVED = (

@@ -16,12 +16,9 @@ from evidence_ladder.cli.output import (
     log,
     result_terminal,
 )
-from evidence_ladder.model.cycle import Cycle, Observation, Step
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.render.terminal import Terminal, inert
+from evidence_ladder.render.terminal import Terminal
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.cycle import clear_cycle, read_cycle, write_cycle
-from evidence_ladder.tdd.clock import read_clock
 
 EXAMPLES = """\
   evidence-ladder tdd red tests/test_stock.py::test_rejects_an_oversell
@@ -33,11 +30,14 @@ EXAMPLES = """\
 exit status: 0 SUCCESS or WARNING, 1 FAILURE, a refusal or a stop, 2 no test ran
 """
 _TARGET = "a suite, a folder, a file or FILE::TEST"
-_SUMMARIES = {
+_JUDGED = {
     "red": "check that a new test fails",
     "green": "check that the code makes it pass",
     "refactor": "check that every test still passes, and that none was removed",
     "characterize": "check that a test of existing code passes, and is able to fail",
+}
+_SUMMARIES = {
+    **_JUDGED,
     "guard": "refuse to edit the code of an S0 or S1 law that has no test",
     "status": "show the last step, and how long the tests have been failing",
     "reset": "start a new cycle, also after a STOP",
@@ -48,8 +48,8 @@ def configure(parser: ArgumentParser) -> None:
     steps = parser.add_subparsers(dest="step", metavar="STEP", required=True)
     for name, summary in _SUMMARIES.items():
         step = steps.add_parser(name, help=summary, description=summary)
-        if name in list(Step):
-            is_optional = name != Step.CHARACTERIZE
+        if name in _JUDGED:
+            is_optional = name != "characterize"
             step.add_argument(
                 "target",
                 metavar="TARGET",
@@ -83,11 +83,9 @@ def run(arguments: Namespace) -> int:
     tree = WorkTree(arguments.root)
     if arguments.step == "guard":
         return _guard(tree, arguments)
-    if arguments.step in list(Step):
-        return _judge(tree, Step(arguments.step), arguments)
-    if arguments.step == "reset":
-        clear_cycle(tree)
-    return _status(tree, arguments)
+    from evidence_ladder.cli.tdd_cycle import run_step
+
+    return run_step(tree, arguments, now)
 
 
 def _guard(tree: WorkTree, arguments: Namespace) -> int:
@@ -114,48 +112,3 @@ def _guard(tree: WorkTree, arguments: Namespace) -> int:
     else:
         emit("\n".join(lines) or "Allowed.", arguments)
     return 1 if refused else 0
-
-
-def _status(tree: WorkTree, arguments: Namespace) -> int:
-    from evidence_ladder.render import cycle as render
-
-    cycle = read_cycle(tree)
-    clock = read_clock(cycle, now())
-    if arguments.format == "json":
-        emit_json(render.status_json(cycle, clock), arguments)
-    elif arguments.format == "markdown":
-        emit(render.status_markdown(cycle, clock), arguments)
-    else:
-        emit(render.status_text(cycle, clock, result_terminal(arguments)), arguments)
-    return 1 if clock.stop else 0
-
-
-def _judge(tree: WorkTree, step: Step, arguments: Namespace) -> int:
-    from evidence_ladder.render import cycle as render
-    from evidence_ladder.tdd.judgment import judge_step
-
-    cycle = read_cycle(tree)
-    judged, cycle = judge_step(step, _observe(tree, step, cycle, arguments), cycle, now())
-    write_cycle(tree, cycle)
-    if arguments.format == "json":
-        emit_json(render.step_json(judged), arguments)
-    elif arguments.format == "markdown":
-        emit(render.step_markdown(judged), arguments)
-    else:
-        emit(render.step_text(judged, result_terminal(arguments)), arguments)
-    return judged.exit_status
-
-
-def _observe(tree: WorkTree, step: Step, cycle: Cycle, arguments: Namespace) -> Observation:
-    from evidence_ladder.manifest import find_manifest, load_manifest
-    from evidence_ladder.tdd.observe import observe_reports, observe_run
-    from evidence_ladder.tdd.target import canonical
-
-    target = canonical(tree, arguments.target)
-    if arguments.junit:
-        return observe_reports(tree, step, target, cycle, arguments.junit)
-    path = arguments.manifest or find_manifest(tree)
-    manifest = load_manifest(tree, path) if path else None
-    return observe_run(
-        tree, step, target, cycle, manifest, lambda suite: log(inert(f"{suite.name}: started"))
-    )

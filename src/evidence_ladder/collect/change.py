@@ -21,8 +21,9 @@ from evidence_ladder.languages.kinds import (
 )
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Law, Manifest
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.tree import Tree

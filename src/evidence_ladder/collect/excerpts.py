@@ -7,8 +7,9 @@ from functools import cache
 
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.model.words import shorten

@@ -17,11 +17,11 @@ from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.loading import require_own_law
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
-from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.request import Request
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.commit_message import read_commit_message

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from evidence_ladder.languages.kinds import Kind, is_data, is_production, is_source, kind_of
 from evidence_ladder.linking.ids import IdIndex, id_words
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import NearMiss
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.signals import SignalPattern
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree

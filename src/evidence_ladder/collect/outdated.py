@@ -9,7 +9,7 @@ from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Law, Severity
-from evidence_ladder.model.verdict import Status
+from evidence_ladder.model.links import Status
 from evidence_ladder.repo.commits import StoredTree, commit_tree
 from evidence_ladder.repo.freshness import Outdated, file_times
 from evidence_ladder.repo.git import Git

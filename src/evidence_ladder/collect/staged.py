@@ -13,9 +13,10 @@ from evidence_ladder.linking.merge import TestClass, merge_by_class
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.text import lenient_text

@@ -12,9 +12,9 @@ from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.linking.sources import SourceReader, possible_test_files
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.globs import PathSet

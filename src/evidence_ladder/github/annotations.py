@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 
 from evidence_ladder.change.sequences import hunks
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.model.words import count, shorten
 from evidence_ladder.render.causes import one_for_each_cause

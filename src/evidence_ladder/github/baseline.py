@@ -12,7 +12,7 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.repo.git import GitFailed
 from evidence_ladder.store.baselines import MOST_ANCESTORS, Baselines, ancestors, read_entry
-from evidence_ladder.store.json import dumps
+from evidence_ladder.store.json_text import dumps
 from evidence_ladder.store.verdict import verdict_json
 
 

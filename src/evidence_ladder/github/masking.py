@@ -14,7 +14,7 @@ from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.repo.files import PROOFS_FOLDER, read_bytes, write_atomically
 from evidence_ladder.repo.secrets import Secrets
 from evidence_ladder.reports.stream import SIZE_LIMIT
-from evidence_ladder.store.json import dumps
+from evidence_ladder.store.json_text import dumps
 
 _NOT_STORED = "A baseline does not store this text."
 # The attributes that lead to a test's source. Of its name, only the parameters can be secret.

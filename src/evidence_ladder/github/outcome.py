@@ -14,8 +14,8 @@ from evidence_ladder.github.history import checkout_history
 from evidence_ladder.github.masking import masked_verdict
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
-from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import code
 from evidence_ladder.render.badge import render_badge
@@ -24,7 +24,7 @@ from evidence_ladder.render.markdown import Permalinks, render_markdown
 from evidence_ladder.render.sarif import render_sarif
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.rules.test_reports import TEST_FAILED
-from evidence_ladder.store.json import dumps
+from evidence_ladder.store.json_text import dumps
 from evidence_ladder.store.verdict import load_verdict, verdict_json
 
 SIZE_LIMIT = 32 * MIB  # of a verdict to publish

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from evidence_ladder.gate import reach_verdict
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.editing import LawEdit, edit_laws, save
-from evidence_ladder.model.findings import Finding, Weight
-from evidence_ladder.model.laws import Evidence, Manifest, Waiver
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.laws import Evidence, Manifest
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.request import Request
-from evidence_ladder.model.verdict import LawResult, Status, Verdict
+from evidence_ladder.model.rule import Weight
+from evidence_ladder.model.verdict import LawResult, Verdict, Waiver
 from evidence_ladder.repo.clock import today
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree

@@ -11,8 +11,8 @@ from evidence_ladder.manifest.cards import read_cards
 from evidence_ladder.manifest.editing import EditedTree
 from evidence_ladder.manifest.entries import Form
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
+from evidence_ladder.manifest.forms import has_settings, is_card_or_map
 from evidence_ladder.manifest.loading import USUAL_PATHS, is_includable, is_markdown
-from evidence_ladder.manifest.maps import has_settings, is_card_or_map
 from evidence_ladder.manifest.nodes import pairs_of, parse_yaml
 from evidence_ladder.manifest.splices import flow_list
 from evidence_ladder.model.errors import UnusableInput

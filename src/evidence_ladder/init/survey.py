@@ -11,8 +11,8 @@ from evidence_ladder.init.includes import Includes, find_includes
 from evidence_ladder.languages.kinds import Kind, is_among_tests, is_source, kind_of
 from evidence_ladder.linking.ids import IdIndex, identity
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Severity, Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.repo.foreign import is_borrowed
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import OwnFiles, WorkTree

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from evidence_ladder.languages.table import LANGUAGES, ending, language_of
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import Outline
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.syntax.nodes import TOO_DEEP, SyntaxTree, Unparsable

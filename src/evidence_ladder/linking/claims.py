@@ -9,9 +9,9 @@ from evidence_ladder.languages.naming import bare_name, without_parameters
 from evidence_ladder.linking.definitions import TestDefinition
 from evidence_ladder.linking.ids import IdIndex, Named
 from evidence_ladder.linking.locate import naming_of
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.links import LevelFrom, Link
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import METHOD, TAG, Properties
 from evidence_ladder.model.source import Marker, Scope, SourceTest
 

@@ -17,9 +17,9 @@ from evidence_ladder.linking.selectors import (
     selectors_of,
 )
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.results import ALL_SUBTESTS, Outcome
 from evidence_ladder.model.source import ANY_TEXT, Judgement, Scope, SourceTest, TestSource
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.snapshot import Snapshot
 
 

@@ -10,9 +10,8 @@ from functools import cache
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.links import LinkedTest, Links, Status
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.testcode import read_tests
 

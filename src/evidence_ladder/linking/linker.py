@@ -18,12 +18,18 @@ from evidence_ladder.linking.selectors import (
     respellings,
     selectors_of,
 )
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Selector
-from evidence_ladder.model.links import FailedTest, LinkedTest, Links, UnknownId
+from evidence_ladder.model.links import (
+    STATUS_RANKS,
+    FailedTest,
+    LinkedTest,
+    Links,
+    Status,
+    UnknownId,
+)
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.source import Judgement, TestSource
-from evidence_ladder.model.verdict import STATUS_RANKS, Status
 from evidence_ladder.snapshot import Snapshot
 
 if TYPE_CHECKING:

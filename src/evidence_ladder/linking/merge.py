@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from evidence_ladder.languages.naming import NODE_CLASSNAME, Address
 from evidence_ladder.linking.locate import naming_of, stands_for_a_file
 from evidence_ladder.model.results import ALL_SUBTESTS, Failure, JUnitReport, Outcome, TestResult
-from evidence_ladder.model.verdict import TestCounts
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.verdict import TestCounts
+
 
 _WORST_FIRST = (Outcome.ERRORED, Outcome.FAILED, Outcome.FLAKY, Outcome.PASSED, Outcome.SKIPPED)
 
@@ -103,7 +106,9 @@ def merge_reports(reports: Sequence[JUnitReport]) -> list[MergedTest]:
     return [test for test_class in classes for test in test_class.tests.values()]
 
 
-def count_tests(tests: Iterable[MergedTest]) -> TestCounts:
+def count_tests(tests: Iterable[MergedTest]) -> "TestCounts":
+    from evidence_ladder.model.verdict import TestCounts
+
     outcomes = Counter(map(attrgetter("result.outcome"), tests))
     return TestCounts(outcomes.total(), **{key.value: n for key, n in outcomes.items()})
 

@@ -10,7 +10,7 @@ from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree

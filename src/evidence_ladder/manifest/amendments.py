@@ -8,7 +8,7 @@ import yaml
 from evidence_ladder.manifest.nodes import SIZE_LIMIT, Pairs, YamlNode, parse_yaml
 from evidence_ladder.model.amendments import Amendment
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.store.json import typed

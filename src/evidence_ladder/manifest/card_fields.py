@@ -17,9 +17,9 @@ from evidence_ladder.manifest.entries import (
 )
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import plain
-from evidence_ladder.manifest.paths import SEPARATOR, is_placeholder
-from evidence_ladder.model.findings import Place
+from evidence_ladder.manifest.prose import SEPARATOR, is_placeholder, mentioned
 from evidence_ladder.model.laws import FilePattern, Level, Selector, Severity
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code
 
 _NOTE = re.compile(r"[(（][^()（）]*[)）]")
@@ -180,7 +180,7 @@ def _sentence(values: Iterable[Value]) -> str | None:
 
 def _paths(values: Iterable[Value], origin: Origin) -> tuple[FilePattern, ...]:
     texts = ((_LINK_OR_BOLD.sub(r" \1\2 ", one.text), one.line) for one in values)
-    return paths.mentioned(((text, Place(origin.path, line)) for text, line in texts), origin)
+    return mentioned(((text, Place(origin.path, line)) for text, line in texts), origin)
 
 
 def _signals(text: str) -> Iterator[str]:

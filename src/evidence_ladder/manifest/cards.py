@@ -18,8 +18,8 @@ from evidence_ladder.manifest.catalogs import mention, mentions_in, read_table
 from evidence_ladder.manifest.entries import Form, LawEntry, prefix
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import Heading, Indented, Table, TextLine, plain, read_blocks
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import UnreadLaw
+from evidence_ladder.model.place import Place
 
 _FIELD = re.compile(r"([^:：]{1,80})[:：](?!:)(?:(?:\*\*|__|\*|_)(?=\s|$))?")
 _BOLD_FIELD = re.compile(r"\*\*([^*:：]{1,80})[:：]\*\*")

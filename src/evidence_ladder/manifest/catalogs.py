@@ -7,8 +7,8 @@ from evidence_ladder.manifest.card_fields import Label, Value, label_of, leading
 from evidence_ladder.manifest.entries import Form, LawEntry, is_term, parse_severity, prefix
 from evidence_ladder.manifest.fields import Origin
 from evidence_ladder.manifest.markdown import Table, plain
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import UnreadLaw
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code
 
 _GROUNDING = {

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.entries import (
@@ -19,7 +19,6 @@ from evidence_ladder.manifest.entries import (
 from evidence_ladder.manifest.fields import Keys, Origin, YamlField, YamlRecord
 from evidence_ladder.manifest.nodes import Pairs, YamlNode
 from evidence_ladder.model.errors import UNUSABLE_INPUT
-from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import (
     ANY_DROP,
     Bar,
@@ -33,10 +32,15 @@ from evidence_ladder.model.laws import (
     Selector,
     Severity,
     Suite,
-    Waiver,
 )
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.words import code
 from evidence_ladder.runners import RUNNABLE
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.verdict import Waiver
+
 
 TOP_KEYS = Keys(
     *("version", "reports", "levels", "laws", "terms", "policy", "rules", "legacy", "ignore"),
@@ -183,7 +187,9 @@ def _tests(field: YamlField) -> Iterator[Selector]:
             yield paths.selector(text, place, field.origin, level, key == Evidence.VIOLATION)
 
 
-def _waiver(field: YamlField) -> Waiver | None:
+def _waiver(field: YamlField) -> "Waiver | None":
+    from evidence_ladder.model.verdict import Waiver
+
     example = "{evidence: L2, reason: Why, owner: Who, until: 2027-01-31}"
     if not field.is_mapping:
         field.refuse("a list of waivers", f"Write `- {example}`.")

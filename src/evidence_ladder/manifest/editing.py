@@ -12,15 +12,16 @@ from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.manifest import paths, splices
 from evidence_ladder.manifest.document import is_severity_map
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
+from evidence_ladder.manifest.forms import is_card_or_map
 from evidence_ladder.manifest.loading import is_markdown, load_manifest
-from evidence_ladder.manifest.maps import is_card_or_map
 from evidence_ladder.manifest.nodes import Pairs, YamlNode, pairs_of, parse_yaml
 from evidence_ladder.manifest.splices import Additions, YamlSplice, scalar
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
-from evidence_ladder.model.laws import FilePattern, Law, Level, Manifest, Selector, Waiver
+from evidence_ladder.model.laws import FilePattern, Law, Level, Manifest, Selector
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import decode, exact_encoding
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.model.verdict import Waiver
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.files import write_together
 from evidence_ladder.repo.worktree import WorkTree

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import identity
 from evidence_ladder.manifest.fields import ManifestErrors, YamlField
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import (
     Bar,
     EquivalentMutant,
@@ -17,10 +16,14 @@ from evidence_ladder.model.laws import (
     Selector,
     Severity,
     UnreadLaw,
-    Waiver,
 )
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.repo import globs
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.verdict import Waiver
+
 
 ID = r"[^\W\d_][^\W_]*(?:-[^\W_]+(?:[._][^\W_]+)*)+"
 
@@ -98,7 +101,7 @@ class LawEntry(NamedTuple):
     terms: tuple[str, ...] = ()
     tests: tuple[Selector, ...] = ()
     signals: tuple[str, ...] = ()
-    waivers: tuple[Waiver, ...] = ()
+    waivers: "tuple[Waiver, ...]" = ()
     equivalent_mutants: tuple[EquivalentMutant, ...] = ()
     type: str | None = None
     observation: tuple[str, ...] = ()

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import date
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
 from evidence_ladder.manifest.nodes import Pairs, YamlNode
 from evidence_ladder.model.errors import UNUSABLE_INPUT, UnusableInput
-from evidence_ladder.model.findings import Finding, Place
 from evidence_ladder.model.laws import UnreadLaw
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code, nearest
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.findings import Finding
+
 
 MOST_ERRORS = 500
 _Choice = TypeVar("_Choice", bound=str)
@@ -44,13 +48,13 @@ class ManifestErrors:
         if self._found:
             self._raise()
 
-    def _raise(self, *last: Finding) -> NoReturn:
+    def _raise(self, *last: "Finding") -> NoReturn:
         """File by file, from the top."""
         first, *more = sorted(self._found, key=_position)
         raise UnusableInput(first.message, first.next, first.place, (*more, *last))
 
 
-def _position(finding: Finding) -> tuple[str, int]:
+def _position(finding: "Finding") -> tuple[str, int]:
     return (finding.place.file, finding.place.line or 0) if finding.place else ("", 0)
 
 

@@ -12,11 +12,11 @@ from evidence_ladder.manifest import paths
 from evidence_ladder.manifest.document import is_severity_map, read_document
 from evidence_ladder.manifest.entries import LawEntry, Policy, merge_entries
 from evidence_ladder.manifest.fields import ManifestErrors, Origin
-from evidence_ladder.manifest.maps import is_card_or_map, read_card_or_map
+from evidence_ladder.manifest.forms import is_card_or_map
 from evidence_ladder.manifest.nodes import SIZE_LIMIT, YamlNode, parse_yaml
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import DEFAULT_POLICY, Manifest, Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, nearest
@@ -134,6 +134,8 @@ class _Loader:
             self._entries += read_cards(text, origin)
             return
         if is_card_or_map(node):
+            from evidence_ladder.manifest.maps import read_card_or_map
+
             self._entries += read_card_or_map(node, origin)
             return
         if includers:

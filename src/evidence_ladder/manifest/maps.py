@@ -1,18 +1,19 @@
 """The YAML files of the Law/Term method: cards, grounding maps and link maps.
 
-Each is told by its content. Unlike a manifest, it may hold keys that mean nothing here.
+Unlike a manifest, each may hold keys that mean nothing here.
 """
 
 import re
 from collections.abc import Iterator
 
-from evidence_ladder.manifest import paths
-from evidence_ladder.manifest.document import LAW_KEYS, TOP_KEYS, read_entry, read_severity
+from evidence_ladder.manifest import paths, prose
+from evidence_ladder.manifest.document import LAW_KEYS, read_entry, read_severity
 from evidence_ladder.manifest.entries import Form, LawEntry, is_id, is_term, require_id
 from evidence_ladder.manifest.fields import Keys, Origin, YamlField, YamlRecord
-from evidence_ladder.manifest.nodes import Pairs, YamlNode, pairs_of
-from evidence_ladder.model.findings import Place
+from evidence_ladder.manifest.forms import is_card
+from evidence_ladder.manifest.nodes import YamlNode, pairs_of
 from evidence_ladder.model.laws import Level, Selector, Severity, UnreadLaw
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code, nearest
 
 _CARD_KEYS = Keys(
@@ -20,65 +21,14 @@ _CARD_KEYS = Keys(
 )
 _SECTIONS = Keys("laws", "terms", "links")
 _ENTRY_KEYS = Keys(*LAW_KEYS.all, "verification", "grounding", "laws")
-_ONLY_IN_MAPS = {
-    "laws": {"verification", "grounding", "evidence_level", "evaluator_quality"},
-    "terms": {"verification", "grounding", "evidence_level", "laws", "boundaries"},
-}
-_ONLY_IN_MANIFESTS = set(TOP_KEYS.all) - {"version", "laws", "terms"}
 _LEVELS = {"unit": Level.L1, "integration": Level.L2}
 _SEVERITY = re.compile(r"(S[0-3])(?:\s*[(（:：].*|\s+[-–—]\s.*)?", re.IGNORECASE)
 _TYPO_LIKENESS = 0.8  # how alike an unknown key and one of ours must be
 
 
-def is_card_or_map(top: YamlNode) -> bool:
-    keys = {name: value for name, (_, value) in pairs_of(top).items()}
-    if _is_card(top) or _lists_laws(keys.get("laws")):
-        return True
-    if has_settings(top):
-        return False
-    if "links" in keys and (not keys["links"].value or _lists_laws(keys["links"])):
-        return True
-    if "laws" in keys and "terms" not in keys and _only_links(keys["laws"]):
-        return True
-    sections = (section for section in _ONLY_IN_MAPS if section in keys)
-    return any(_has_a_maps_key(keys[section], section) for section in sections)
-
-
-def _has_a_maps_key(entries: YamlNode, section: str) -> bool:
-    """Return True if an entry has a key that only a map's entries have."""
-    for _, entry in pairs_of(entries).values():
-        for key, (_, value) in pairs_of(entry).items():
-            is_nested_observation = key == "observation" and isinstance(value.value, Pairs)
-            if key in _ONLY_IN_MAPS[section] or is_nested_observation:
-                return True
-    return False
-
-
-def has_settings(top: YamlNode) -> bool:
-    return not _ONLY_IN_MANIFESTS.isdisjoint(pairs_of(top))
-
-
-def _only_links(laws: YamlNode) -> bool:
-    """A list that is still empty, or laws that have nothing but `terms`."""
-    keys = [list(pairs_of(entry)) for _, entry in pairs_of(laws).values()]
-    return laws.value == [] or (bool(keys) and all(own == ["terms"] for own in keys))
-
-
-def _is_card(top: YamlNode) -> bool:
-    """A card may list `terms` or `laws`, but defines none."""
-    keys = pairs_of(top)
-    sections = (keys[name][1] for name in ("laws", "terms") if name in keys)
-    return "id" in keys and not any(pairs_of(one) or _lists_laws(one) for one in sections)
-
-
-def _lists_laws(node: YamlNode | None) -> bool:
-    items = node.value if node and isinstance(node.value, list) else []
-    return any("law" in pairs_of(item) for item in items)
-
-
 def read_card_or_map(node: YamlNode, origin: Origin) -> list[LawEntry]:
     top = YamlField(origin, "", node.line, node)
-    if _is_card(node):
+    if is_card(node):
         return list(_card(top))
     sections = _known(top, _SECTIONS)
     entries = [entry for link in sections["links"].items() for entry in _link(link)]
@@ -126,8 +76,8 @@ def _card(top: YamlField) -> Iterator[LawEntry]:
         _prose(card["statement"]) or _prose(card["definition"]),
         type=_prose(card["category"]) if is_term(id) else None,
         observation=tuple(text for text, _ in _texts_within(card["observation"])) * is_term(id),
-        scope=paths.mentioned(_texts_within(scope), top.origin),
-        source=paths.mentioned(_texts_within(source or card["source"]), top.origin),
+        scope=prose.mentioned(_texts_within(scope), top.origin),
+        source=prose.mentioned(_texts_within(source or card["source"]), top.origin),
         has_error=card["severity"].given,
     )
     if stated and severity:  # a second entry, so that the two must agree
@@ -216,10 +166,10 @@ def _listed(item: YamlField) -> Iterator[LawEntry]:
 
 def _tests(field: YamlField, level: Level | None) -> Iterator[Selector]:
     for text, place in field.texts():
-        if not paths.is_placeholder(text):
+        if not prose.is_placeholder(text):
             yield paths.selector(paths.in_any_file(text), place, field.origin, level)
 
 
 def _signals(field: YamlField) -> tuple[str, ...]:
-    names = (name.strip("` ") for text, _ in field.texts() for name in paths.SEPARATOR.split(text))
-    return tuple(name for name in names if not paths.is_placeholder(name))
+    names = (name.strip("` ") for text, _ in field.texts() for name in prose.SEPARATOR.split(text))
+    return tuple(name for name in names if not prose.is_placeholder(name))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 import yaml
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code, shorten
 from evidence_ladder.repo.files import MIB
 

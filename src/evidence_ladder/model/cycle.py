@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from msgspec import Meta
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import Record
 from evidence_ladder.model.results import FAILING, Outcome
 

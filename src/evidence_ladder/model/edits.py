@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 
 # In `Finding.edits`: the finding is about the law's changed functions alone.
 LAW_CODE = "code"

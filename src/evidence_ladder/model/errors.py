@@ -1,8 +1,14 @@
 """The one error that users see."""
 
 import errno
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Rule, SetBy, Weight
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.findings import Finding
 
 UNUSABLE_INPUT = Rule(
     "unusable-input",
@@ -28,10 +34,14 @@ class UnusableInput(Exception):
     """No result can be reached, which is exit 2. The message names the file and the cause."""
 
     def __init__(
-        self, message: str, next: str, place: Place | None = None, more: tuple[Finding, ...] = ()
+        self, message: str, next: str, place: Place | None = None, more: "tuple[Finding, ...]" = ()
     ) -> None:
         super().__init__(message, next, place, more)  # all of them, so that it can be pickled
-        self.findings = (UNUSABLE_INPUT.finding(message, next, place), *more)
+
+    @cached_property
+    def findings(self) -> "tuple[Finding, ...]":
+        message, next, place, more = self.args
+        return (UNUSABLE_INPUT.finding(message, next, place), *more)
 
     def __str__(self) -> str:
         return self.findings[0].message

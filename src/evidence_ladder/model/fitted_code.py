@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 
 
 class Trick(Enum):

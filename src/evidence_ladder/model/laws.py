@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from datetime import date
 from enum import StrEnum
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from evidence_ladder.model.findings import Place, Rule, Weight
-from evidence_ladder.model.records import Count, Record, doc
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Rule, Weight
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.verdict import Waiver
+
 
 ANY_DROP = math.inf  # `drop: any`
 
@@ -97,19 +100,6 @@ class Selector(NamedTuple):
     violation: bool = False
 
 
-class Waiver(Record, frozen=True):
-    evidence: Evidence
-    reason: str
-    owner: str
-    until: Annotated[date, doc("The last day that it holds.")]
-    file: str
-    line: Count | None
-
-    @property
-    def place(self) -> Place:
-        return Place(self.file, self.line)
-
-
 class EquivalentMutant(NamedTuple):
     """A mutant that no test can notice, by the id that `prove mutants` gave it."""
 
@@ -131,7 +121,7 @@ class Law(NamedTuple):
     terms: tuple[str, ...] = ()
     tests: tuple[Selector, ...] = ()
     signals: tuple[str, ...] = ()  # each entry of `telemetry`, as written; L4 needs them all
-    waivers: tuple[Waiver, ...] = ()
+    waivers: "tuple[Waiver, ...]" = ()
     equivalent_mutants: tuple[EquivalentMutant, ...] = ()
     type: str | None = None  # what kind of thing a term is
     observation: tuple[str, ...] = ()  # where a term can be seen in the running system

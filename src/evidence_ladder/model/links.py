@@ -2,12 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Selector
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import Failure
-from evidence_ladder.model.verdict import Status, TestCounts
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.verdict import TestCounts
+
+
+class Status(StrEnum):
+    """Of a piece of evidence, or of one test. Where several apply, the first holds."""
+
+    FAILED = "failed"
+    MET = "met"
+    WAIVED = "waived"
+    FLAKY = "flaky"
+    HOLLOW = "hollow"
+    OFF_TARGET = "off-target"
+    SKIPPED = "skipped"
+    NOT_RUN = "not-run"
+    MISSING = "missing"
+    UNMEASURED = "unmeasured"
+    BELOW = "below"
+
+
+STATUS_RANKS = {status: rank for rank, status in enumerate(Status)}
 
 
 class Link(StrEnum):
@@ -70,7 +91,7 @@ class UnknownId(NamedTuple):
 class Links(NamedTuple):
     """All that the reports and the tests' sources say."""
 
-    counts: TestCounts
+    counts: "TestCounts"
     by_law: Mapping[str, Sequence[LinkedTest]]  # every law is a key; its tests are sorted by id
     failed: Sequence[FailedTest] = ()
     unknown: Mapping[str, Sequence[UnknownId]] = {}

@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import Literal, NamedTuple, Self
 
 from evidence_ladder.model.errors import UNUSABLE_INPUT
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Weight
+from evidence_ladder.model.findings import Finding, NotChecked
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import Record, asdict
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Decision, Proof, ProofKind
 
 # Among the `figures` of `kept`: the run crashed, or ran out of time.

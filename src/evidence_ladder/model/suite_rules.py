@@ -1,6 +1,6 @@
 """The warnings and notes that `run` gives about suites."""
 
-from evidence_ladder.model.findings import Rule, SetBy, Weight
+from evidence_ladder.model.rule import Rule, SetBy, Weight
 
 UNCLASSIFIED_TESTS = Rule(
     "unclassified-tests",

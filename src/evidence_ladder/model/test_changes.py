@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.findings import NotChecked
+from evidence_ladder.model.place import Place
 
 TestPath = tuple[str, tuple[str, ...]]  # a file, and the names on the way from it to a test
 

@@ -8,7 +8,7 @@ from json import detect_encoding
 from typing import BinaryIO
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 
 # A declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
 _XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")

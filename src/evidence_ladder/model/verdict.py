@@ -12,28 +12,11 @@ from msgspec.structs import force_setattr
 
 from evidence_ladder.model.amendments import AmendmentResult, Draft
 from evidence_ladder.model.coverage import Tally
-from evidence_ladder.model.findings import Finding, NotChecked, Place
-from evidence_ladder.model.laws import Evidence, Need, Severity, Waiver
+from evidence_ladder.model.findings import Finding, NotChecked
+from evidence_ladder.model.laws import Evidence, Need, Severity
+from evidence_ladder.model.links import Status as Status
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import Count, Percent, Record, doc
-
-
-class Status(StrEnum):
-    """Of a piece of evidence, or of one test. Where several apply, the first holds."""
-
-    FAILED = "failed"
-    MET = "met"
-    WAIVED = "waived"
-    FLAKY = "flaky"
-    HOLLOW = "hollow"
-    OFF_TARGET = "off-target"
-    SKIPPED = "skipped"
-    NOT_RUN = "not-run"
-    MISSING = "missing"
-    UNMEASURED = "unmeasured"
-    BELOW = "below"
-
-
-STATUS_RANKS = {status: rank for rank, status in enumerate(Status)}
 
 
 class LawStatus(StrEnum):
@@ -70,6 +53,19 @@ class ProofStatus(StrEnum):
     REFUTED = "refuted"
     UNKNOWN = "unknown"  # tried, but not to the end: a budget ran out, a server was unreachable
     EXEMPT = "exempt"  # there was nothing to prove
+
+
+class Waiver(Record, frozen=True):
+    evidence: Evidence
+    reason: str
+    owner: str
+    until: Annotated[datetime.date, doc("The last day that it holds.")]
+    file: str
+    line: Count | None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
 
 
 class Proof(Record, frozen=True):

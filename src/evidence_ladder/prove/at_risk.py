@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.edits import edit_key
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
 from evidence_ladder.prove.extended import is_only_extended

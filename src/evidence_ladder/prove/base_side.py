@@ -10,12 +10,11 @@ from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Manifest, Suite
-from evidence_ladder.model.links import LinkedTest, Links
+from evidence_ladder.model.links import LinkedTest, Links, Status
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import SupportKind
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.prove.disturbed import Disturbance, Steps, TestsByFile, united
 from evidence_ladder.prove.inline_tests import with_base_tests
 from evidence_ladder.prove.overlay import Overlay

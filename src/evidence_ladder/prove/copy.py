@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterable
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code
 from evidence_ladder.prove.copy_plan import NODE_CACHES, CopyPlan
 from evidence_ladder.repo.temporary import remove

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Law, Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import UNFINISHED, Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestChanges

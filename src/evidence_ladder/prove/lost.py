@@ -17,11 +17,12 @@ from typing import NamedTuple
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Manifest, Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import Incomplete, LostMutants, ProofFinding, ProofResult
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.prove.at_risk import old_tests_of, weakened_unlinked_tests

@@ -11,8 +11,8 @@ from evidence_ladder import __version__
 from evidence_ladder.collect.proofs import used_digest
 from evidence_ladder.languages import Unparsable
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import (
     Incomplete,
     MutantResult,

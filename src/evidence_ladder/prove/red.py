@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.merge import MergedTest
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.test_changes import TestChanges

@@ -16,8 +16,8 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from evidence_ladder.collect.proofs import used_entries
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.results import Outcome
 from evidence_ladder.model.words import code, some

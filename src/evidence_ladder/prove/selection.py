@@ -16,13 +16,12 @@ from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Manifest, Suite
-from evidence_ladder.model.links import Link, LinkedTest, Links
+from evidence_ladder.model.links import Link, LinkedTest, Links, Status
 from evidence_ladder.model.proofs import Incomplete
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.results import Outcome, TestResult, TestSuite
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, nearest, some
 from evidence_ladder.prove.sandbox import Batch, ObservedRun, refusal
 from evidence_ladder.repo.files import STATE_FOLDER

@@ -16,15 +16,16 @@ from evidence_ladder.collect.tests import link_tests
 from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
-from evidence_ladder.model.links import Links
+from evidence_ladder.model.links import Links, Status
 from evidence_ladder.model.proofs import Incomplete, ProofResult, ProofRun
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import TestChanges
-from evidence_ladder.model.verdict import ProofKind, Status
+from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.model.words import code, some
 from evidence_ladder.prove.at_risk import has_unrefuted_tests, without_unlinked
 from evidence_ladder.prove.base_side import BaseSide

@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.links import Status
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import LawResult, Status, Verdict
+from evidence_ladder.model.rule import Weight
+from evidence_ladder.model.verdict import LawResult, Verdict
 from evidence_ladder.model.words import count, some
 from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.collect.laws_of_code import GoverningLaw, Role
-from evidence_ladder.model.findings import Finding, Place, Rule, SetBy
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence, Law
-from evidence_ladder.model.links import LinkedTest, NearMiss
-from evidence_ladder.model.verdict import LawResult, Signal, Status
+from evidence_ladder.model.links import LinkedTest, NearMiss, Status
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Rule, SetBy
+from evidence_ladder.model.verdict import LawResult, Signal
 from evidence_ladder.model.words import count, percent, some
 from evidence_ladder.render import ladder
 from evidence_ladder.render.terminal import Colour, Terminal, inert

@@ -7,9 +7,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from evidence_ladder.model.coverage import Tally
-from evidence_ladder.model.findings import Weight
 from evidence_ladder.model.laws import Evidence, Need
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.records import asdict
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import (
     Decision,
     EvidenceResult,
@@ -17,7 +18,6 @@ from evidence_ladder.model.verdict import (
     LawStatus,
     ProofStatus,
     Shift,
-    Status,
     Verdict,
 )
 from evidence_ladder.model.words import count, percent, some

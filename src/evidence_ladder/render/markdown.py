@@ -10,7 +10,8 @@ from markupsafe import Markup
 
 from evidence_ladder.manifest.amendments import amendment_text
 from evidence_ladder.model.amendments import Draft
-from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import count
 from evidence_ladder.render import ladder, markdown_text, review

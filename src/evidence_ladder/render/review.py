@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from evidence_ladder.model.amendments import AmendmentResult
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Severity
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, Verdict
 from evidence_ladder.model.words import some
 from evidence_ladder.render.causes import Cause

@@ -9,12 +9,14 @@ from pathlib import PureWindowsPath
 from urllib.parse import quote
 
 from evidence_ladder import __version__
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Decision, Verdict
 from evidence_ladder.model.words import count, shorten
 from evidence_ladder.render.terminal import printable
 from evidence_ladder.rules.registry import rule_named
-from evidence_ladder.store.json import dumps
+from evidence_ladder.store.json_text import dumps
 
 MOST_RESULTS = 5000  # code scanning keeps no more of one run
 

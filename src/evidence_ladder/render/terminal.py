@@ -4,9 +4,13 @@ import os
 import re
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.rule import Weight
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.findings import Finding
+
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -68,7 +72,7 @@ class Terminal(NamedTuple):
             lines = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)
         return [inert((rest if index else first) + line) for index, line in enumerate(lines)]
 
-    def findings(self, findings: Iterable[Finding]) -> list[str]:
+    def findings(self, findings: Iterable["Finding"]) -> list[str]:
         """Each as a heading, the reason and the next action, with a blank line after it."""
         lines = []
         for finding in findings:

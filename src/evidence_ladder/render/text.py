@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Decision, Edited, EditKind, LawResult, Verdict
 from evidence_ladder.model.words import count, one_line, some
 from evidence_ladder.render import ladder, review

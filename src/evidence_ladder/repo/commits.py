@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.repo.files import require_size
 from evidence_ladder.repo.foreign import is_foreign
 from evidence_ladder.repo.git import Git, GitFailed

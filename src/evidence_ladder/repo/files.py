@@ -8,12 +8,13 @@ import stat
 from collections.abc import Iterator, Mapping
 
 from evidence_ladder.model.errors import UnusableInput, remedy_for
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 
 MIB = 1 << 20
 _MOST_LINKS = 40
 _DRAFT = re.compile(r"\..+\.(?P<process>\d{1,9})-[0-9a-f]{12}\.tmp")
 STATE_FOLDER = ".evidence-ladder"
+CYCLE_FILE = f"{STATE_FOLDER}/cycle.json"
 PROOFS_FOLDER = f"{STATE_FOLDER}/proofs"
 
 

@@ -6,7 +6,7 @@ from io import TextIOWrapper
 from typing import BinaryIO
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import xml_text_stream
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB, require_file, unreadable

@@ -6,8 +6,8 @@ from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Level
-from evidence_ladder.model.links import LevelFrom, Link, LinkedTest
-from evidence_ladder.model.verdict import Decision, LawResult, Status
+from evidence_ladder.model.links import LevelFrom, Link, LinkedTest, Status
+from evidence_ladder.model.verdict import Decision, LawResult
 from evidence_ladder.rules.changes import touches
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.inherited import in_baseline

@@ -17,9 +17,10 @@ from evidence_ladder.model.amendments import (
     Draft,
 )
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.codeowners import account
 from evidence_ladder.rules import registry

@@ -6,10 +6,12 @@ from itertools import count
 
 from evidence_ladder.languages.kinds import ending
 from evidence_ladder.model.coverage import Tally
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs

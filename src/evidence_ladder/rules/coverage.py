@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from evidence_ladder.languages.kinds import Kind, ending, is_production, kind_of
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage, Tally
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, NotChecked
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
 from evidence_ladder.rules import changes

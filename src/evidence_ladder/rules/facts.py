@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from evidence_ladder.model.amendments import Amendments
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
-from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.fitted_code import Fitting
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Level, Manifest
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from evidence_ladder.model.edits import LAW_CODE
-from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.fitted_code import Fitting, Trick
+from evidence_ladder.model.rule import Rule, SetBy, Weight
 from evidence_ladder.model.words import code, shorten
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.levels import weight_for_law

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from datetime import date
 
 from evidence_ladder.linking.ids import id_words
-from evidence_ladder.model.findings import Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence, Law, Need
-from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.links import LinkedTest, Status
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Rule, Weight
+from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.rules import maintenance
 from evidence_ladder.rules.advice import Adviser

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import date
 
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Evidence, Law, Need, Severity, Waiver
-from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.laws import Evidence, Law, Need, Severity
+from evidence_ladder.model.links import STATUS_RANKS, LinkedTest, Status
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import STATUS_RANKS, EvidenceResult, LawResult, Signal, Status
+from evidence_ladder.model.verdict import EvidenceResult, LawResult, Signal, Waiver
 from evidence_ladder.model.words import code
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.measure import Measure

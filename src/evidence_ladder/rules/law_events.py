@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from evidence_ladder.model.law_log import Event, EventKind
 from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
-from evidence_ladder.model.laws import Evidence, Law, Manifest, Waiver
+from evidence_ladder.model.laws import Evidence, Law, Manifest
+from evidence_ladder.model.verdict import Waiver
 from evidence_ladder.model.words import one_line
 from evidence_ladder.rules.setting_edits import lowered_cells
 

@@ -1,9 +1,9 @@
 """The level of a finding about a change that may have broken one law."""
 
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Rule, Weight
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Manifest, Severity
+from evidence_ladder.model.rule import Rule, Weight
 
 
 def weight_for_law(rule: Rule, law: Law, manifest: Manifest, change: Change | None) -> Weight:

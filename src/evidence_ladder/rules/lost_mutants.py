@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.proofs import LostMutants
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus
 from evidence_ladder.rules.levels import weight_for_law
 from evidence_ladder.rules.weakened_tests import TEST_WEAKENED

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from evidence_ladder.languages.naming import bare_name
-from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.links import LinkedTest, Status
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestEdit
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.inherited import in_baseline
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Evidence, Law, Need, Selector, Waiver
-from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.laws import Evidence, Law, Need, Selector
+from evidence_ladder.model.links import LinkedTest, Status
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.rule import Rule, Weight
+from evidence_ladder.model.verdict import LawResult, Waiver
 from evidence_ladder.model.words import code, count, nearest, some
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import in_baseline

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from evidence_ladder.model.findings import Finding, Place, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence
-from evidence_ladder.model.links import LinkedTest
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.links import LinkedTest, Status
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Rule, SetBy, Weight
+from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
 from evidence_ladder.rules.changes import UNCOVERED_CHANGE

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.edits import LAW_CODE
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Evidence, Law, Manifest
-from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.links import LinkedTest, Status
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import (
     UNFINISHED,
     Basis,
@@ -20,14 +21,8 @@ from evidence_ladder.model.proofs import (
     ProofResult,
 )
 from evidence_ladder.model.records import asdict, replace
-from evidence_ladder.model.verdict import (
-    LawResult,
-    Proof,
-    ProofKind,
-    ProofStatus,
-    Signal,
-    Status,
-)
+from evidence_ladder.model.rule import Rule, SetBy, Weight
+from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, ProofStatus, Signal
 from evidence_ladder.model.words import code, some
 from evidence_ladder.rules import lost_mutants
 from evidence_ladder.rules.changes import touches

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from evidence_ladder.model.findings import Finding, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Rule, SetBy, Weight
 from evidence_ladder.model.words import code, count
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from evidence_ladder.model import errors, suite_rules
-from evidence_ladder.model.findings import Finding, NotChecked, Rule, SetBy
+from evidence_ladder.model.findings import Finding, NotChecked
+from evidence_ladder.model.rule import Rule, SetBy
 from evidence_ladder.rules import (
     baseline,
     changes,

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from evidence_ladder.model.findings import Finding, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import FailedTest, Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import Failure, JUnitReport
+from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.words import code, shorten, some
 from evidence_ladder.rules.facts import Facts, Ladder
 

@@ -5,7 +5,8 @@ It may run with no proofs, so it also takes the laws that a proof is likely to o
 
 from collections.abc import Collection
 
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import ProofKind, ProofStatus, Verdict
 from evidence_ladder.rules.amendments import AmendmentRecord, is_amendable
 from evidence_ladder.rules.facts import Facts

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 
 from evidence_ladder.linking.ids import identity
-from evidence_ladder.model.findings import Finding, Rule, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.words import code, nearest
 from evidence_ladder.rules import weakening
 from evidence_ladder.rules.changes import GRAVE

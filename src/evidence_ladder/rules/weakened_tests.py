@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.edits import LAW_CODE, edit_key
-from evidence_ladder.model.findings import Finding, NotChecked, Rule, SetBy, Weight
+from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Severity
+from evidence_ladder.model.links import Status
+from evidence_ladder.model.rule import Rule, SetBy, Weight
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
-from evidence_ladder.model.verdict import Status
 from evidence_ladder.model.words import code, count
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import in_baseline

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.suite_rules import CROSS_SUITE_DEPENDENCY, UNCLASSIFIED_TESTS
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, count, some

@@ -12,7 +12,7 @@ from pathlib import Path
 from junitparser import Error, Failure, Properties, Property, Skipped, TestCase, TestSuite
 from msgspec import Struct
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import FAILING, Outcome
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.repo.worktree import WorkTree

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs

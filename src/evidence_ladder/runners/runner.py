@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB

@@ -4,13 +4,15 @@ import itertools
 import os
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.runs import RunTiming
 from evidence_ladder.model.suite_rules import HISTORY_RESET
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import as_json, dumps, locked, read_json
+from evidence_ladder.store.json import as_json, locked, read_json
+from evidence_ladder.store.json_text import dumps
 
 USUAL_PATH = f"{STATE_FOLDER}/timing-history.json"
 KEPT_RUNS = 50

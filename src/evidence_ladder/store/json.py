@@ -1,4 +1,4 @@
-"""Writing JSON, and reading it back into typed values, which msgspec checks."""
+"""Records as JSON, and JSON as typed values, which msgspec checks."""
 
 import contextlib
 import json
@@ -11,29 +11,18 @@ from typing import Any, NoReturn, TypeVar
 import msgspec
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Finding, Place
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import Record
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.words import shorten
 from evidence_ladder.repo.files import MIB, read_bytes
 
 SIZE_LIMIT = 256 * MIB
-_READ_BY_EYE = MIB
 
 _Value = TypeVar("_Value")
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def dumps(document: object) -> str:
-    """ASCII, and with no `##[` in it, so that it is inert in a terminal and in a CI log."""
-    text = json.dumps(document)
-    if len(text) <= _READ_BY_EYE:
-        try:
-            text = msgspec.json.format(text, indent=2)  # ten times as quick as `json`'s own way
-        except msgspec.DecodeError:  # a file name that is not UTF-8
-            text = json.dumps(document, indent=2)
-    return text.replace("##[", "#\\u0023[")
 
 
 def read_json(

@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import LawProof, StoredProofs
 from evidence_ladder.model.records import Record
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.repo.files import PROOFS_FOLDER, STATE_FOLDER, state_folder, write_atomically
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import as_json, dumps, locked, read_json
+from evidence_ladder.store.json import as_json, locked, read_json
+from evidence_ladder.store.json_text import dumps
 
 CACHE_PATH = f"{STATE_FOLDER}/cache/mutants.json"
 

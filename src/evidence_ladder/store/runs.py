@@ -15,15 +15,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Level, Manifest, Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import asdict
 from evidence_ladder.model.runs import Shard
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo.files import STATE_FOLDER, state_folder, write_atomically
 from evidence_ladder.repo.freshness import Freshness, Sources
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.json import as_json, dumps, locked, read_json
+from evidence_ladder.store.json import as_json, locked, read_json
+from evidence_ladder.store.json_text import dumps
 
 RUNS = f"{STATE_FOLDER}/runs"
 OUTPUT = "output.log"  # in a suite's folder

@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place, Weight
 from evidence_ladder.model.laws import Evidence
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.text import decode
 from evidence_ladder.model.verdict import Decision, LawResult, Verdict
 from evidence_ladder.repo.files import read_bytes

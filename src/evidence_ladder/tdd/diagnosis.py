@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.model.cycle import Diagnosed, FailureKind, Step
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import Failure
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.foreign import is_third_party

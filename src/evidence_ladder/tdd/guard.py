@@ -23,10 +23,9 @@ from evidence_ladder.model.laws import FilePattern, Law, Manifest, Severity
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
+from evidence_ladder.repo.files import CYCLE_FILE
 from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.store.cycle import read_cycle
-from evidence_ladder.tdd.clock import read_clock
 from evidence_ladder.testcode import read_tests
 
 _GUARDED = (Severity.S0, Severity.S1)
@@ -78,7 +77,7 @@ def refusals(
         project, texts = WorkTree(root), texts_by_root[root]
         if any(project.absolute(name) in included for name in USUAL_PATHS):
             continue
-        if stop := read_clock(read_cycle(project), now).stop:
+        if stop := _stop(project, now):
             refused.append(Refusal(next(iter(texts)), None, "The cycle has stopped.", stop))
             continue
         # Tests and data can be edited even while the manifest is broken, so that it can be fixed.
@@ -88,6 +87,16 @@ def refusals(
             included.update(project.absolute(law.place.file) for law in manifest.laws)
             refused += _untested_laws(project, manifest, texts)
     return refused
+
+
+def _stop(project: WorkTree, now: datetime) -> str | None:
+    """Say why the cycle has stopped, if one is under way and it has."""
+    if not os.path.exists(project.absolute(CYCLE_FILE)):
+        return None
+    from evidence_ladder.store.cycle import read_cycle
+    from evidence_ladder.tdd.clock import read_clock
+
+    return read_clock(read_cycle(project), now).stop
 
 
 def _by_project(

@@ -22,8 +22,8 @@ from evidence_ladder.model.cycle import (
     TestId,
 )
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.laws import Manifest, Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import FAILING, Failure, Outcome, TestResult
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code

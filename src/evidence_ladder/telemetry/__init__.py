@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
 
 

@@ -13,10 +13,10 @@ from evidence_ladder.languages.kinds import (
     kind_of,
 )
 from evidence_ladder.linking.selectors import fits_pieces
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.signals import SignalPattern, series_name
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.assertions import Assertion, Relation
 from evidence_ladder.syntax.blocks import Block

@@ -14,9 +14,9 @@ from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.fitted_code import Fitting, Trick
 from evidence_ladder.model.links import Links
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.snapshot import Snapshot
 

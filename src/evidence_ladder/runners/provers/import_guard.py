@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.findings import Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.worktree import WorkTree
