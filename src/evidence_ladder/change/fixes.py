@@ -6,7 +6,6 @@ from typing import NamedTuple
 from evidence_ladder.change.following import Follower, follow_laws
 from evidence_ladder.change.selectors import follow_selectors
 from evidence_ladder.change.test_changes import compare_tests
-from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.manifest.editing import LawEdit, can_edit, edit_laws
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
@@ -14,6 +13,7 @@ from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import FilePattern, Law, Manifest, Selector
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code, some
+from evidence_ladder.snapshot import Snapshot
 
 
 class Fixes(NamedTuple):
@@ -25,7 +25,7 @@ def plan_fixes(change: Change, manifest: Manifest, tree: Tree) -> Fixes:
     """Work out the edits, and check that each manifest reads back with them. It writes nothing."""
     laws, change = follow_laws(change, manifest, tree, None)
     change = follow_selectors(change, manifest, tree, compare_tests(change, manifest, tree).moved)
-    follower = Follower(change, CodeFinder(tree, None))
+    follower = Follower(change, Snapshot(tree))
     by_law = {
         law.id: [*_of_files(law, laws[law.id], change, follower), *_of_tests(law, change)]
         for law in manifest.laws

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.exclusions import laws_hit
-from evidence_ladder.change.guarded import changes_by_law
+from evidence_ladder.change.guarded import Uses, changes_by_law
 from evidence_ladder.change.omitted import Omissions
+from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.model.change import Change, Escape, Transfer
@@ -24,7 +25,8 @@ def follow_laws(
     change: Change, manifest: Manifest, tree: Tree, coverage: Coverage | None
 ) -> tuple[dict[str, LawCode], Change]:
     """Find each law's code at its new place, and add to the change what it does to that code."""
-    follower = Follower(change, CodeFinder(tree, coverage))
+    head = Snapshot(tree)
+    follower = Follower(change, head, coverage)
     code = {law.id: follower.find(law.files) for law in manifest.laws}
     base_code, kept_code, code_before = {}, {}, {}
     escapes: list[Escape] = []
@@ -49,7 +51,7 @@ def follow_laws(
             files[path] = file._replace(executable=follower.now.is_executable(path))
         elif coverage and path not in coverage.files and omitted.include(path):
             files[path] = file._replace(executable=False)
-    functions, guarded_code = changes_by_law(change, manifest, Snapshot(tree), code, code_before)
+    functions, guarded_code = changes_by_law(change, manifest, head, code, code_before)
     return code, change._replace(
         files=files,
         base_code=base_code,
@@ -64,11 +66,12 @@ def follow_laws(
 class Follower:
     """Looks entries of `files` up in the base, and finds their code again in the change."""
 
-    def __init__(self, change: Change, now: CodeFinder) -> None:
-        self.now, self._base = now, CodeFinder(change.base_tree, None)
+    def __init__(self, change: Change, head: Snapshot, coverage: Coverage | None = None) -> None:
+        self.now, self._base = CodeFinder(head.tree, coverage), CodeFinder(change.base_tree, None)
+        self._head = head
         self._change, self._renamed = change, change.renamed
         edited = (one.old_path for one in change.files.values() if not one.same_code)
-        self._unlinked = self._base.real_paths.unlinked_in(now.real_paths)
+        self._unlinked = self._base.real_paths.unlinked_in(self.now.real_paths)
         touched = [*edited, *self._renamed, *change.deleted, *self._unlinked]
         self._touched = frozenset(filter(None, touched))
         self._has_unread_files = any(one.unread and one.lines for one in change.files.values())
@@ -128,18 +131,34 @@ class Follower:
         """Those of the new places that the law's `files` do not take in."""
         exclusions = [one for one in old.files if one.excludes]
         exclusions += self.moved_exclusions(exclusions).values()
-        leaving: dict[tuple[str, str | None], frozenset[int]] = {}
-        for one in self._leaving(before) if entries else ():
-            leaving[one.path, one.name] = leaving.get((one.path, one.name), one.lines) | one.lines
+        leaving: dict[Defined, frozenset[int]] = {}
+        for transfer in self._leaving(before) if entries else ():
+            holder = Defined(transfer.path, transfer.name or "")
+            leaving[holder] = leaving.get(holder, frozenset()) | transfer.lines
         for entry in entries:
             # What was excluded before it moved is not lost. What moved into an exclusion is.
             named = self.now.lines_of([entry, *exclusions]) or self.now.named_by(entry)
-            if entry.symbol and (entry.glob, entry.symbol) in leaving:
-                named = {entry.glob: leaving[entry.glob, entry.symbol]}
+            if entry.symbol and (lines := leaving.get(Defined(entry.glob, entry.symbol))):
+                named = {entry.glob: lines}
             if not now.takes_in(named) and self.now.is_executable(entry.glob):
                 helps = self._lines([*law.files, entry]).takes_in(named)
                 place = Place(entry.glob, min(named.get(entry.glob) or (), default=None))
-                yield Escape(law.id, entry._replace(place=law.place), place, is_excluded=not helps)
+                is_used = helps and self._still_uses(now, entry, leaving)
+                located = entry._replace(place=law.place)
+                yield Escape(law.id, located, place, LawCode(named), not helps, is_used)
+
+    def _still_uses(self, law: LawCode, entry: FilePattern, moved: Iterable[Defined]) -> bool:
+        """Return True if a function of the law uses all the code that moved to an entry."""
+        there = {
+            defined
+            for defined in moved
+            if defined.path == entry.glob
+            and entry.symbol in (None, defined.symbol, *_owners(defined.symbol))
+        }
+        if not there or not all(defined.symbol for defined in there):
+            return False
+        has_functions = any(self._head.file(path).outline.functions for path in law.files)
+        return has_functions and Uses(self._head, there).of(law) == there
 
     def _successors(
         self, pattern: FilePattern, others: Sequence[FilePattern]

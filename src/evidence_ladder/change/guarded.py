@@ -3,11 +3,13 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from evidence_ladder.change.references import References, Target, words_in
+from evidence_ladder.change.sole_callers import SoleCallers
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.languages import Unparsable
+from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, is_production, kind_of, serves_tests
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.selectors import path_pattern
@@ -41,21 +43,50 @@ def changes_by_law(
     return functions, guarded
 
 
+class Uses:
+    """Finds which of some definitions a law's code uses: directly, or as a helper's own helper."""
+
+    def __init__(self, head: Snapshot, definitions: Iterable[Defined]) -> None:
+        self._head = head
+        self._by_target: dict[Target, list[Defined]] = {}
+        callers = cache(lambda path: SoleCallers(head.file(path)))
+        for defined in definitions:
+            for target in callers(defined.path).chain(defined.symbol):
+                self._by_target.setdefault(target, []).append(defined)
+        self._references = References(head, self._by_target)
+        self._used: dict[tuple[str, Lines], set[Target]] = {}
+
+    def of(self, code: LawCode) -> set[Defined]:
+        targets: set[Target] = set()
+        for part in code.files.items() if self._by_target else ():
+            if part not in self._used:
+                self._used[part] = self._targets_in(*part)
+            targets |= self._used[part]
+        return {defined for target in targets for defined in self._by_target[target]}
+
+    def _targets_in(self, path: str, lines: Lines) -> set[Target]:
+        others = any(target.path != path for target in self._by_target)
+        if lines is None and not others:
+            return set()
+        with suppress(Unparsable, UnusableInput):
+            if self._references.may_be_in(path):
+                data = self._head.file(path).tree.data
+                return self._references.within(path, byte_spans(data, lines))
+        return set()
+
+
 class _ChangedCode:
     def __init__(self, change: Change, head: Snapshot) -> None:
-        self._head = head
         self._by_path: dict[str, list[ChangedFunction]] = {}
-        self._by_target: dict[Target, list[ChangedFunction]] = {}
+        self._edited: dict[Defined, list[ChangedFunction]] = {}
         for function in sorted(change.changed_functions, key=_position):
             for path in {function.path, function.old_path or function.path}:
                 self._by_path.setdefault(path, []).append(function)
             # Code cannot begin to use what is new, or go without what is gone, and stay the same.
             is_edited = function.digest and function.old_path
             if function.name and is_edited and not serves_tests(function.path):
-                target = Target.of(function.path, function.name)
-                self._by_target.setdefault(target, []).append(function)
-        self._references = References(head, self._by_target)
-        self._used: dict[tuple[str, Lines], set[Target]] = {}
+                self._edited.setdefault(Defined(function.path, function.name), []).append(function)
+        self._uses = Uses(head, self._edited)
 
     def among(self, now: LawCode, before: LawCode) -> list[ChangedFunction]:
         found = {}
@@ -68,22 +99,9 @@ class _ChangedCode:
         return list(found.values())
 
     def used_by(self, code: LawCode) -> list[ChangedFunction]:
-        targets: set[Target] = set()
-        for part in code.files.items() if self._by_target else ():
-            if part not in self._used:
-                self._used[part] = self._targets_in(*part)
-            targets |= self._used[part]
-        return sorted((f for target in targets for f in self._by_target[target]), key=_position)
-
-    def _targets_in(self, path: str, lines: Lines) -> set[Target]:
-        others = any(target.path != path for target in self._by_target)
-        if lines is None and not others:
-            return set()
-        with suppress(Unparsable, UnusableInput):
-            if self._references.may_be_in(path):
-                data = self._head.file(path).tree.data
-                return self._references.within(path, byte_spans(data, lines))
-        return set()
+        return sorted(
+            (f for used in self._uses.of(code) for f in self._edited[used]), key=_position
+        )
 
 
 def byte_spans(data: bytes, lines: Iterable[int] | None) -> list[range]:

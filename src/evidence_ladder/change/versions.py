@@ -44,9 +44,10 @@ class Source:
             if node.kind in self.grammar.kinds.imports:
                 self.imports.update(_within(starts, node.start, node.end))
         held: dict[str, set[int]] = {}
-        for name, start, end in self.grammar.symbols(tree):
-            if indexes := _within(starts, start, end):
-                held.setdefault(name, set()).update(indexes)
+        for name, parts in self.file.symbols.items():
+            for part in parts:
+                if indexes := _within(starts, part.start, part.stop):
+                    held.setdefault(name, set()).update(indexes)
         for name in sorted(held, key=lambda name: name.count(".")):
             owner = self.definitions.get(name.rpartition(".")[0])
             self.definitions[name] = Definition(self, name, sorted(held[name]), owner)

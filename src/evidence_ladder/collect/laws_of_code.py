@@ -25,7 +25,7 @@ class Role(StrEnum):
     """What a place is to a law."""
 
     CODE = "code"  # its `files` name it
-    USED = "used"  # its code uses it directly or, if it has no `files`, its tests import it
+    USED = "used"  # its code uses it or, if it has no `files`, its tests import it
     TESTS = "tests"
 
 

@@ -110,7 +110,9 @@ class Escape(NamedTuple):
     law: str
     entry: FilePattern  # what `files` would have to gain
     place: Place
+    code: LawCode
     is_excluded: bool = False  # by an entry with `!`, which no other entry can undo
+    is_used: bool = False  # by the code that the law has left, so an edit of it touches the law
 
 
 class Change(NamedTuple):
@@ -135,7 +137,7 @@ class Change(NamedTuple):
     lost_statements: Mapping[str, tuple[EditedStatement, ...]] = {}  # by old path
     other_files: tuple[str, ...] = ()  # those that differ and are no sources: data, settings, docs
     # For laws whose code changed: what changed in it. Here a law's code includes the definitions
-    # that it uses directly; and for a law with no `files`, it is the code that its tests import.
+    # that it uses; and for a law with no `files`, it is the code that its tests import.
     functions: Mapping[str, tuple[ChangedFunction, ...]] = {}
     guarded_code: Mapping[str, LawCode] = {}  # by law, its `files` with that other code
     escapes: tuple[Escape, ...] = ()

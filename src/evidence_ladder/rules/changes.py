@@ -66,6 +66,9 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
         if law.id not in change.edited_laws:
             continue
         edits = _edits(facts.code[law.id], files)
+        for escape in change.escapes:
+            if escape.law == law.id and escape.is_used:
+                edits += _edits(escape.code, files)
         owed = [(file, owed_lines(file, lines, facts, law.id)) for file, lines in edits]
         measure = measure_changes(owed, facts.coverage)
         yield from _uncovered(law, results[law.id], measure, facts)

@@ -1,6 +1,6 @@
 """Gaps that the base has too, which `--only-new` makes warnings."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 
 from evidence_ladder.model.findings import Finding, Weight
 from evidence_ladder.model.law_pairs import earlier_laws
@@ -56,13 +56,13 @@ def inherited(finding: Finding) -> Finding:
 
 
 def with_only_new(
-    findings: Iterable[Finding], results: Mapping[str, LawResult], facts: Facts
+    findings: Iterable[Finding], touched: Container[str], facts: Facts
 ) -> Iterator[Finding]:
     """Under `--only-new`, make inherited errors warnings, except those of a touched law."""
     for finding in findings:
         if not (facts.only_new and finding.inherited and finding.weight is Weight.ERROR):
             yield finding
-        elif finding.law and results[finding.law].touched:
+        elif finding.law in touched:
             yield replace(finding, message=f"{finding.message} The change touches the law.")
         else:
             yield replace(finding, weight=Weight.WARNING)

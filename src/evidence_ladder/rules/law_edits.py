@@ -8,14 +8,14 @@ from evidence_ladder.model.edits import Effect, GateEdit
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
-from evidence_ladder.model.laws import Bar, Evidence, FilePattern, Law, Manifest, Need
+from evidence_ladder.model.laws import Bar, Evidence, Law, Manifest, Need
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, some
 from evidence_ladder.rules.changes import GRAVE
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.ladder import coverage_evidence
-from evidence_ladder.rules.maintenance import fix_command
 from evidence_ladder.rules.measure import measure_code
+from evidence_ladder.rules.moved_code import moved_code_edits
 from evidence_ladder.rules.setting_edits import lowered_cells, selector_edits
 
 # What carries meaning in a statement: numbers with their signs, letters, and operators.
@@ -40,7 +40,7 @@ def law_edits(
         yield from _exclusions(law, facts.code[law.id], change)
         if old and law.id in change.base_code:
             yield from _files(old, law, results.get(law.id), facts, change)
-            yield from _escaped(old, law, change)
+            yield from moved_code_edits(old, law, change)
     for old in removed_laws(base, head):
         what = f"removes {old.id} ({old.severity})"
         detail = f"- {old.statement}" if old.statement else None
@@ -201,29 +201,3 @@ def _is_diluted(law: Law, result: LawResult, before: LawCode, facts: Facts) -> b
     measure = measure_code(before, facts.coverage, facts.manifest.legacy)
     # A law that had no measured code had no coverage to hide.
     return coverage_evidence(law, before, measure).status is Status.BELOW
-
-
-def _escaped(old: Law, law: Law, change: Change) -> Iterator[GateEdit]:
-    """Report code that has moved to where the law's `files` do not reach."""
-    escapes = [escape for escape in change.escapes if escape.law == law.id]
-    if not escapes:
-        return
-    entries = [escape.entry for escape in escapes]
-    names = [code(entry) for entry in entries]
-    if all(_is_file_of_the_base(entry, change) for entry in entries):
-        what = f"narrows the `files` of {law.id}, which lose {some(names)}"
-    else:
-        what = f"moves code of {law.id} to {some(names)}, outside its `files`"
-    if any(escape.is_excluded for escape in escapes):
-        action = "An entry with `!` leaves that place out of the law. Move the code back."
-    else:
-        action = f"Run {fix_command(change)}, which adds {some(names, 12)} to the law's `files`."
-    is_minor = old.severity not in GRAVE and all(entry.symbol for entry in entries)
-    effect = Effect.IS_LISTED if is_minor else Effect.WEAKENS
-    state = sorted(map(str, entries))
-    yield GateEdit(what, escapes[0].place, "moved-code", state, law.id, effect, action)
-
-
-def _is_file_of_the_base(entry: FilePattern, change: Change) -> bool:
-    file = change.files.get(entry.glob)
-    return not entry.symbol and file is not None and file.old_path is not None

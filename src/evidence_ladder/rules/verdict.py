@@ -21,6 +21,7 @@ from evidence_ladder.rules.lost_mutants import overruled
 from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.missing_reports import with_missing_report
+from evidence_ladder.rules.moved_code import with_proven_moves
 from evidence_ladder.rules.proofs import with_proofs, with_reach
 from evidence_ladder.rules.prototype import with_prototype
 from evidence_ladder.rules.review import reviews
@@ -42,20 +43,22 @@ def judge(facts: Facts) -> Verdict:
             if finding.rule == STALE_FILES.id or is_amendable(finding)
         ]
     comparison = Comparison() if facts.baseline else None
-    results = dict(ladder.laws)
+    results, touched = dict(ladder.laws), []
     if change:
         comparison = _compared(manifest, change)
         touched = _touched(facts, change, comparison, results, findings)
-        for law, review in reviews(touched, facts, change).items():
+        # A law whose code only gets a new name is shown, but its old gaps are not the author's.
+        for law, review in reviews([*touched, *change.base_code], facts, change).items():
             results[law] = replace(results[law], touched=True, review=review)
     findings = list(
-        with_only_new(without_blame(_weighed(findings, manifest), facts), results, facts)
+        with_only_new(without_blame(_weighed(findings, manifest), facts), set(touched), facts)
     )
     not_checked = list(_not_checked(facts))
     if facts.proofs:
         proven = with_proofs(results, facts)
         results = proven.laws
-        findings = overruled(findings, proven.compared, results) + proven.findings
+        findings = overruled(with_proven_moves(findings, results, facts), proven.compared, results)
+        findings += proven.findings
         not_checked += proven.not_checked
     amended = with_amendments(findings, facts)
     findings = with_prototype(amended.findings, facts, registry.all_rules())

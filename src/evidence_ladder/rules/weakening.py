@@ -29,7 +29,7 @@ it is a warning.
 | Meets a law's coverage by adding to its `files` | error |
 | Moves lines of an S0 or S1 law into code that it does not name: a helper, another file, or \
 another name whose entry is dropped. [`fix`](pull-requests.md#when-code-moves) adds that \
-place | error |
+place | error; warning if the law still uses that code, and `kept` is proven |
 | Adds or extends a waiver, `legacy`, `ignore` or `prototype_branches` | error |
 | Newly excludes a law's lines from coverage, by a comment such as `pragma: no cover` or \
 `istanbul ignore` on or around them, or by a pattern in coverage.py's config | error |
