@@ -168,7 +168,7 @@ MAKE = {**PYTHON, "Makefile": "RUN = poetry run\nci: lint unit\nunit:\n\t@$(RUN)
             DJANGO,
             "coverage run --branch --source=. manage.py test --testr",
         ),
-        ("./manage.py test --parallel", DJANGO, "--ds=shop.settings"),
+        ("./manage.py test --parallel", DJANGO, "XMLTestRunner --parallel=1"),
         ("python -m unittest", PYTHON, "python -m pytest --junitxml"),
         ("npm test", VITEST, "npm test -- --reporter=default --reporter=junit"),
         ("pnpm exec vitest --coverage", VITEST, "coverage/coverage-final.json"),
@@ -297,8 +297,15 @@ def test_a_workflow_that_cannot_be_read_is_named(project):
     assert any(f"not joined: {CI}:" in guess for guess in result.guesses)
 
 
-def test_it_names_the_commands_that_prepare_the_tests_in_ci(project):
-    static = "python manage.py collectstatic --no-input"
-    text = workflow("ruff check", f"{static} && pytest", "python manage.py migrate")
-    expected = f" In CI they run after `{static}`; they may need the same here."
-    assert joined(project, text).needs_of_tests == expected
+def test_the_command_to_run_first_builds_what_ci_builds_but_leaves_databases_alone(project):
+    static, migrate = "python manage.py collectstatic --no-input", "python manage.py migrate"
+    text = workflow(
+        "ruff check", migrate, "cd web && pnpm build", f"{static} && pytest", "go generate"
+    )
+    result = joined(project, text)
+    assert result.test_commands[0].endswith(
+        f'(cd "web" && pnpm build) && {static} && evidence-ladder run'
+    )
+    assert (
+        result.needs_of_tests == f" In CI they run after `{migrate}`; they may need the same here."
+    )

@@ -198,6 +198,7 @@ def test_a_monorepo_gets_a_sound_workflow_with_a_step_for_each_runner(project):
     )
     assert [suite.directory for suite in result.manifest.suites] == [
         "api",
+        "app",
         "core",
         "erp",
         "old",

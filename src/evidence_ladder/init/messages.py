@@ -6,13 +6,14 @@ The first line of a message is a paragraph. Any further lines are commands or YA
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from evidence_ladder.init import steps
 from evidence_ladder.init.drafts import Draft
 from evidence_ladder.init.first_manifest import GUESSED_SEVERITY
 from evidence_ladder.init.joining.document import mapping
-from evidence_ladder.init.joining.jobs import TestJob
+from evidence_ladder.init.joining.jobs import TestJob, run_setting
+from evidence_ladder.init.joining.wrappers import NODE_MANAGERS, TASK_RUNNERS, inside
 from evidence_ladder.init.owners import NO_OWNER, OwnerLines
 from evidence_ladder.init.survey import LawInSource, Reports, Survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
@@ -20,13 +21,18 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners import all_runners
+from evidence_ladder.runners.runner import PLAIN_PATH, RecipeStep
 from evidence_ladder.runners.scripts import commands_in
 
 _NAMES_A_SERVICE = re.compile(r"DB|DATABASE|POSTGRES|^PG|MYSQL|REDIS|MONGO|_UR[LI]$")
-_SETS_UP_TESTS = re.compile(r"_ENV$|SETTINGS|CONFIG|SECRET_KEY|^TZ$|^NODE_OPTIONS$|^PYTHONPATH$")
-_PREPARES_TESTS = frozenset(
-    {"collectstatic", "compilemessages", "migrate", "generate", "codegen", "assets:precompile"}
-    | {"db:prepare", "db:migrate", "db:schema:load", "db:test:prepare"}
+_SETS_UP_TESTS = re.compile(
+    r"_ENV$|SETTINGS|CONFIG|SECRET_KEY|^(?:DEBUG|ALLOWED_HOSTS|TZ|NODE_OPTIONS|PYTHONPATH)$"
+)
+_BUILDS_FILES = frozenset(
+    {"collectstatic", "compilemessages", "compress", "generate", "codegen", "assets:precompile"}
+)
+_SETS_UP_A_DATABASE = frozenset(
+    {"migrate", "db:prepare", "db:migrate", "db:schema:load", "db:test:prepare"}
 )
 
 
@@ -106,15 +112,19 @@ def test_commands(found: Survey, manifest: Manifest, jobs: Sequence[TestJob]) ->
         if runner.name == "go" and not shutil.which("gotestsum"):
             adding += map(str, recipe.install)
     adding = list(dict.fromkeys(adding))
+    building = [str(step) for step in _preparations(jobs, found.folder) if _builds_files(step)]
     if not _can_run_all(found, manifest):
-        return [*adding, *(str(setup.recipe.test) for setup in found.setups)]
+        return [*adding, *building, *(str(setup.recipe.test) for setup in found.setups)]
     # A database's address is never copied: the tests could empty one of the user's own.
     settings = [
         f"{name}={shlex.quote(value)}"
         for name, value in _variables(jobs).items()
         if _SETS_UP_TESTS.search(name) and not _NAMES_A_SERVICE.search(name) and "$" not in value
     ]
-    return [" && ".join([*adding, " ".join([*settings, "evidence-ladder run"])])]
+    if settings and building:
+        commands = [" ".join(["export", *settings]), *adding, *building, "evidence-ladder run"]
+        return [f"({' && '.join(commands)})"]
+    return [" && ".join([*adding, *building, " ".join([*settings, "evidence-ladder run"])])]
 
 
 def _can_run_all(found: Survey, manifest: Manifest) -> bool:
@@ -141,20 +151,42 @@ def needs_of_tests(jobs: Sequence[TestJob]) -> str:
     variables = filter(_NAMES_A_SERVICE.search, _variables(jobs))
     needs = [code(name) for name in dict.fromkeys([*services, *variables])]
     given = [f"have {some(needs, 6)}"] if needs else []
-    if commands := [code(command) for command in dict.fromkeys(_preparations(jobs))]:
+    commands = [code(step.text) for step in _preparations(jobs, "") if not _builds_files(step)]
+    if commands:
         given.append(f"run after {some(commands)}")
     return f" In CI they {', and '.join(given)}; they may need the same here." if given else ""
 
 
-def _preparations(jobs: Sequence[TestJob]) -> Iterator[str]:
-    """Yield the commands that make, in a test step or before it, something that tests use."""
+def _preparations(jobs: Sequence[TestJob], root: str) -> list[RecipeStep]:
+    """List the commands that make, before the tests start, something that they use."""
+    found = []
     for job in jobs:
-        last = max((test.number for test in job.steps), default=-1)
-        for step in job.data.get("steps", [])[: last + 1]:
-            for command in commands_in(str(mapping(step).get("run", ""))):
-                words = [word.value for word in command]
-                if not _PREPARES_TESTS.isdisjoint(words):
-                    yield " ".join(words)
+        first = job.steps[0]
+        for number, step in enumerate(job.data["steps"][: first.number + 1]):
+            script = str(mapping(step).get("run", ""))
+            if number == first.number:
+                script = script[: first.invocation.words[0].start]
+            folder = inside("", run_setting(job, mapping(step), "working-directory") or ".")
+            for command in commands_in(script):
+                text = " ".join(word.text for word in command)
+                if command[0].value == "cd" and command[1:] and folder is not None:
+                    folder = inside(folder, command[1].value)
+                elif folder is not None and "$" not in text and PLAIN_PATH.fullmatch(folder):
+                    found.append(RecipeStep(folder.removeprefix(root).strip("/"), text))
+    return [
+        step
+        for step in dict.fromkeys(found)
+        if _builds_files(step) or not _SETS_UP_A_DATABASE.isdisjoint(step.text.split())
+    ]
+
+
+def _builds_files(step: RecipeStep) -> bool:
+    """Return True for a command that is safe to repeat on the user's machine."""
+    words = step.text.split()
+    if words[0] in ("docker", "echo", "sudo") or not _SETS_UP_A_DATABASE.isdisjoint(words):
+        return False
+    builds_packages = "build" in words and not {*NODE_MANAGERS, *TASK_RUNNERS}.isdisjoint(words)
+    return builds_packages or not _BUILDS_FILES.isdisjoint(words)
 
 
 def about_unread_workflow(error: UnusableInput) -> str:

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 # What a suite's `runner` may be, each with the keys that such a suite must have.
 RUNNABLE: dict[str, tuple[str, ...]] = {
+    "gradle": (),
+    "phpunit": (),
+    "django": (),
     "pytest": (),
     "vitest": (),
     "jest": (),
@@ -21,7 +24,7 @@ RUNNABLE: dict[str, tuple[str, ...]] = {
     "fiveam": ("system",),
 }
 # Those that `init` writes a workflow for, and that we do not run ourselves.
-RECIPE_ONLY: tuple[str, ...] = ("gradle", "phpunit", "playwright")
+RECIPE_ONLY: tuple[str, ...] = ("playwright",)
 
 
 def runner_named(name: str) -> "Runner":

@@ -45,6 +45,9 @@ def _suite_of(tree: Tree, suites: Sequence[Suite], path: str) -> Suite | None:
 def _words(suite: Suite, paths: Sequence[str]) -> list[str] | None:
     classes = [posixpath.basename(path).partition(".")[0] for path in paths]
     match suite.runner:
+        case "django":
+            modules = (path.removesuffix(".py").replace("/", ".") for path in paths)
+            return ["python", "manage.py", "test", *modules]
         case "go":
             packages = (f"./{posixpath.dirname(path)}" for path in paths)
             return ["go", "test", *dict.fromkeys(packages)]

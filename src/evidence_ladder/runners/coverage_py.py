@@ -1,15 +1,15 @@
-"""Having coverage.py measure a pytest run, with its plugin or without."""
+"""Having coverage.py measure a run, with pytest's plugin or without."""
 
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from evidence_ladder.languages.kinds import Kind, is_production, kind_of
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.foreign import is_third_party
-from evidence_ladder.runners.job import Job
+from evidence_ladder.runners.job import Job, Ran
 from evidence_ladder.runners.measure import code_in, read_report, rewrite_report, without_tests
 from evidence_ladder.runners.pytest_settings import PytestSettings
 from evidence_ladder.runners.runner import PLAIN_PATH
@@ -45,6 +45,22 @@ def plugin_flags(job: Job, settings: PytestSettings) -> list[str]:
     if _COV_FLAG.search(settings.options):
         return ["--cov-branch", *["--cov-fail-under=0"] * bool(job.only)]
     return ["--cov" if settings.names_sources else "--cov=.", "--cov-branch", "--cov-fail-under=0"]
+
+
+def data_file(job: Job) -> str:
+    return os.path.join(job.folder, ".coverage")  # suites that share one would overwrite it
+
+
+def run_measured(
+    argv: Sequence[str], report: str, job: Job, settings: PytestSettings, python: Callable[..., Ran]
+) -> Ran:
+    """Run a script or a module under coverage.py, and have that write its report."""
+    source = [] if settings.names_sources else ["--source=."]
+    ran = python("-m", "coverage", "run", "--branch", *source, *argv)
+    if not os.path.exists(data_file(job)):  # `parallel` is set
+        python("-m", "coverage", "combine")
+    python("-m", "coverage", "json", "--ignore-errors", "-o", report)
+    return ran
 
 
 def recipe_flags(tree: Tree, folder: str, settings: PytestSettings) -> list[str]:

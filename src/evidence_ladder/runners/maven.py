@@ -1,26 +1,19 @@
 """Maven, with Surefire, Failsafe and JaCoCo."""
 
-import glob
 import os
 import posixpath
 import re
-import shutil
 from collections.abc import Sequence
-from xml.etree import ElementTree
 
-from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners import jvm
 from evidence_ladder.runners.job import Job, Pick, Ran
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import (
-    ACTUAL,
-    EXPECTED,
     Recipe,
     RecipeStep,
     Runner,
-    Wording,
     folders_with,
     suite_in,
     text_of,
@@ -33,25 +26,6 @@ _COVERAGE = "target/site/jacoco/jacoco.xml"
 _FAILSAFE_TEST = re.compile(r"(?:^|/)(?:IT[A-Z]\w*|\w+IT|\w+ITCase)\.\w+$")
 _OWN_ARG_LINE = re.compile(
     r"<configuration>(?:(?!</configuration>).)*<argLine>(?![^<]*[@$]\{)", re.S
-)
-_COMPILER = r"^\[ERROR\] \S.*\.java:\[\d+,\d+\] (?:error: )?"
-_WORDING = Wording(
-    signs=(
-        (FailureKind.ASSERTION, r"^(?:[\w.]+\.)?(?:Assertion\w*Error|ComparisonFailure)\b"),
-        (FailureKind.IMPORT_ERROR, rf"{_COMPILER}package \S+ does not exist"),
-        (FailureKind.NOT_DEFINED, r"^(?:\[ERROR\])? +symbol: +\w+ (?P<name>[\w$]+)"),
-        (FailureKind.NOT_DEFINED, rf"{_COMPILER}cannot find symbol"),
-        (FailureKind.NO_VALUE, r"^java\.lang\.NullPointerException"),
-        (FailureKind.TIMEOUT, r"^[\w.]+\.(?:Timeout|TestTimedOut)Exception"),
-        (FailureKind.SYNTAX_ERROR, rf"{_COMPILER}(?:.* expected$|illegal start|reached end of)"),
-        (FailureKind.TYPE_ERROR, _COMPILER),
-    ),
-    comparisons=(
-        rf"expected: ?<{EXPECTED}> but was: ?<{ACTUAL}>$",
-        rf"^expected: {EXPECTED}\n *but was: {ACTUAL}$",  # AssertJ
-    ),
-    misfit=rf"{_COMPILER}|^(?:\[ERROR\])? +symbol: ",
-    no_report=r"COMPILATION ERROR",
 )
 
 
@@ -97,7 +71,7 @@ def _run(job: Job, processes: Processes) -> Ran:
     maven = wrapper if os.access(wrapper, os.X_OK) else job.program("mvn", "Install Maven.")
     poms = poms_text(job.tree, job.suite.directory)
     phase, filters = _selection(job, has_failsafe="maven-failsafe-plugin" in poms)
-    before = _written(job)
+    modules = jvm.Modules(job, ["pom.xml"], _JUNIT, _COVERAGE)
     command = job.command(
         *(maven, "--batch-mode", "-Dstyle.color=never", *filters),
         # The reports name the failures; the later modules and JaCoCo still have to run.
@@ -105,26 +79,14 @@ def _run(job: Job, processes: Processes) -> Ran:
         *job.args,
         *(with_coverage(poms, phase) if job.coverage else [phase]),
     )
-    for data in _in_modules(job, "target/jacoco.exec") if job.coverage else ():
+    for data in modules.files("target/jacoco.exec") if job.coverage else ():
         os.remove(data)  # JaCoCo would add this run to the last one
-    finished = processes.run(command, job.timeout)
-    fresh = sorted(path for path, stamp in _written(job).items() if before.get(path) != stamp)
-    coverage = [path for path in fresh if path.endswith("jacoco.xml")]
-    for path in (path for path in fresh if path not in coverage):
-        copy = os.path.join(job.junit, os.path.relpath(path, job.cwd))
-        os.makedirs(os.path.dirname(copy), exist_ok=True)
-        shutil.copyfile(path, copy)
-    return Ran(finished, _joined(coverage, job) if job.coverage and coverage else None)
+    return modules.collect(processes.run(command, job.timeout))
 
 
 def _selection(job: Job, has_failsafe: bool) -> tuple[str, list[str]]:
     """The phase to run up to, and the flags that pick the tests."""
-    picks = [
-        pick._replace(file=file)
-        for pick in job.picks()
-        for file in job.tree.paths
-        if file == pick.file or (file.startswith(f"{pick.file}/") and jvm.collects(file))
-    ]
+    picks = jvm.picks_by_file(job)
     if not picks:
         return "verify", []
     integration = [one for one in picks if has_failsafe and _FAILSAFE_TEST.search(one.file)]
@@ -148,33 +110,6 @@ def _patterns(picks: Sequence[Pick]) -> str:
     return ",".join(dict.fromkeys(patterns)) or "NoUnitTest"
 
 
-def _in_modules(job: Job, pattern: str) -> list[str]:
-    poms = (job.tree.absolute(path) for path in job.tree.paths if path.endswith("pom.xml"))
-    folders = {os.path.dirname(pom) for pom in poms if pom.startswith(os.path.join(job.cwd, ""))}
-    return [path for one in folders for path in glob.glob(f"{glob.escape(one)}/{pattern}")]
-
-
-def _written(job: Job) -> dict[str, int]:
-    """The reports in the modules' own folders, which no flag can move, with their times."""
-    paths = [*_in_modules(job, _JUNIT), *_in_modules(job, _COVERAGE)]
-    return {path: os.stat(path).st_mtime_ns for path in paths}
-
-
-def _joined(reports: Sequence[str], job: Job) -> str:
-    """One JaCoCo report, with a group for each module."""
-    target = os.path.join(job.folder, "jacoco.xml")
-    if len(reports) == 1:
-        return shutil.copyfile(reports[0], target)
-    whole = ElementTree.Element("report", name=job.suite.name)
-    for path in reports:
-        module = os.path.basename(os.path.dirname(path.removesuffix(_COVERAGE)))
-        ElementTree.SubElement(whole, "group", name=module).extend(
-            ElementTree.parse(path).iterfind("package")
-        )
-    ElementTree.ElementTree(whole).write(target, encoding="utf-8")
-    return target
-
-
 RUNNER = Runner(
     name="maven",
     title="Maven",
@@ -184,5 +119,5 @@ RUNNER = Runner(
     detect=_detect,
     recipe=_recipe,
     run=_run,
-    wording=_WORDING,
+    wording=jvm.WORDING,
 )

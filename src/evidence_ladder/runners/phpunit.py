@@ -1,10 +1,14 @@
 """PHPUnit, with PCOV."""
 
+import os
 import posixpath
 import re
 
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.repo import globs
+from evidence_ladder.runners.job import Job, Ran, existing
+from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.runner import (
     Recipe,
     RecipeStep,
@@ -28,18 +32,34 @@ def _detect(tree: Tree, path: str) -> Suite | None:
     return suite_in("phpunit", folder)
 
 
+def _folders_among(tree: Tree, folder: str, *names: str) -> list[str]:
+    return [name for name in names if globs.select(posixpath.join(folder, name), tree.paths)]
+
+
+def _source_flags(tree: Tree, folder: str) -> list[str]:
+    """Name the code to measure, unless the project's settings do."""
+    if _NAMES_SOURCES.search(text_of(tree, folder, *_CONFIG_FILES)):
+        return []
+    sources = _folders_among(tree, folder, "app", "lib", "src")
+    return [word for source in sources for word in ("--coverage-filter", source)]
+
+
+def _test_folder(tree: Tree, folder: str) -> list[str]:
+    """Name the tests, unless the project has settings."""
+    if text_of(tree, folder, *_CONFIG_FILES).strip():
+        return []
+    return _folders_among(tree, folder, "tests", "test")[:1]
+
+
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
     folder, junit, coverage = suite.directory, "reports/junit-phpunit.xml", "reports/clover.xml"
-    config, composer = text_of(tree, folder, *_CONFIG_FILES), text_of(tree, folder, "composer.json")
-    start = posixpath.join(folder, "")
-    tops = {path.removeprefix(start).split("/")[0] for path in tree.paths if path.startswith(start)}
-    sources = [] if _NAMES_SOURCES.search(config) else sorted(tops & {"src", "app", "lib"})
+    composer = text_of(tree, folder, "composer.json")
     is_a_dependency = "phpunit/phpunit" in composer + text_of(tree, folder, "composer.lock")
     words = [
         "vendor/bin/phpunit" if is_a_dependency else "phpunit",
         f"--log-junit {junit} --coverage-clover {coverage}",
-        *(f"--coverage-filter {source}" for source in sources),
-        *([] if config.strip() else sorted(tops & {"test", "tests"})[-1:]),
+        *_source_flags(tree, folder),
+        *_test_folder(tree, folder),
     ]
     inputs = ["coverage: pcov", *["tools: phpunit"] * (not is_a_dependency)]
     pinned = version_file(tree, folder, ".php-version")
@@ -59,6 +79,35 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     )
 
 
+def _run(job: Job, processes: Processes) -> Ran:
+    php = job.program("php", "Install PHP.")
+    own = job.nearby("vendor/bin/phpunit")
+    phpunit = own[0] if own else job.program("phpunit", "Run `composer install`.")
+    folder, report = job.suite.directory, os.path.join(job.folder, "clover.xml")
+    argv = [php, "-d", f"pcov.directory={job.cwd}", phpunit, "--log-junit", job.junit]
+    argv += ["--colors=never", *job.args, *_test_folder(job.tree, folder)]
+    # PHPUnit 9 takes only one path, so the tests are picked by their classes' names.
+    if files := _picked_files(job):
+        names = (re.escape(posixpath.basename(path).removesuffix(".php")) for path in files)
+        argv += ["--filter", rf"/(?:^|\\)(?:{'|'.join(names)})::/"]
+    if job.stop_early:
+        argv.append("--stop-on-defect")
+    if not job.coverage:
+        return Ran(processes.run(job.command(*argv, "--no-coverage"), job.timeout))
+    if not re.search("(?im)^(?:pcov|xdebug)$", processes.run(job.command(php, "-m")).output):
+        finished = processes.run(job.command(*argv, "--no-coverage"), job.timeout)
+        return Ran(finished, unmeasured="install PHP's extension PCOV or Xdebug")
+    argv += ["--coverage-clover", report, *_source_flags(job.tree, folder)]
+    finished = processes.run(job.command(*argv, XDEBUG_MODE="coverage"), job.timeout)
+    return Ran(finished, existing(report))
+
+
+def _picked_files(job: Job) -> list[str]:
+    picked = {pick.file for pick in job.picks()}
+    tests = filter(RUNNER.collects, job.tree.paths)
+    return [path for path in tests if globs.matches_any(picked, path)] or sorted(picked)
+
+
 RUNNER = Runner(
     name="phpunit",
     title="PHPUnit",
@@ -67,4 +116,5 @@ RUNNER = Runner(
     project_files=(*_CONFIG_FILES, "composer.json"),
     detect=_detect,
     recipe=_recipe,
+    run=_run,
 )

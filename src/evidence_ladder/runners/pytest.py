@@ -8,7 +8,7 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.cycle import FailureKind
@@ -37,15 +37,15 @@ from evidence_ladder.runners.runner import (
     version_file,
 )
 
+PACKAGES = ("pytest", "pytest-cov")
+
 _PROBE = """\
 from importlib.util import find_spec
-print(*(name for name in ("pytest", "pytest_cov", "coverage", "xdist") if find_spec(name)))
+print(*filter(find_spec, ("pytest", "pytest_cov", "coverage", "xdist", "django")))
 """
 _PROBE_SECONDS = 60
 _PROJECT_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _TEST_FILE = re.compile(r"(?:^|/)test_[^/]*\.py$|_test\.py$")
-_DJANGO_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)["']""")
-_SIGNS_OF_PYTEST = ("pytest.ini", "conftest.py", "tests/conftest.py")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(r"(?:(?:dev|tests?)[-_])?requirements(?:[-_/](?:dev|tests?))?\.txt")
 _RELATION = r"(?:[<>]=?|!=|is not|(?:not )?in)"
@@ -96,21 +96,7 @@ def _detect(tree: Tree, path: str) -> Suite | None:
     # Any Python tool may have a pyproject.toml.
     if not path.endswith(".py") and "pytest" not in path + text_of(tree, "", path):
         return None
-    return suite_of(tree, nearest_folder(tree, path, _PROJECT_FILES) or "")
-
-
-def suite_of(tree: Tree, folder: str) -> Suite:
-    return suite_in("pytest", folder)._replace(args=_django_arguments(tree, folder))
-
-
-def _django_arguments(tree: Tree, folder: str) -> tuple[str, ...]:
-    """Tell pytest about a Django project that has so far run its tests with `manage.py test`."""
-    module = _DJANGO_SETTINGS.search(text_of(tree, folder, "manage.py"))
-    if not module or "pytest" in text_of(tree, folder, *_PROJECT_FILES):
-        return ()
-    if any(tree.has(posixpath.join(folder, name)) for name in _SIGNS_OF_PYTEST):
-        return ()
-    return (f"--ds={module[1]}", "--override-ini=python_files=test*.py")
+    return suite_in("pytest", nearest_folder(tree, path, _PROJECT_FILES) or "")
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:
@@ -118,7 +104,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     settings = pytest_settings(lambda name: text_of(tree, folder, name))
     junit = _configured("--junit-?xml[= ]", settings) or "reports/junit.xml"
     coverage = _configured("--cov-report[= ]xml:", settings) or "reports/coverage.xml"
-    install = " ".join(["python -m pip install", *packages(suite), *_pip_arguments(tree, folder)])
+    install = " ".join(["python -m pip install", *PACKAGES, *pip_arguments(tree, folder)])
     test = [
         f"python -m pytest --junitxml={junit}",
         *map(shlex.quote, suite.args),
@@ -126,26 +112,34 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
         f"--cov-branch --cov-report=xml:{coverage}",
     ]
     return Recipe(
-        _toolchain(tree, folder),
+        toolchain(tree, folder),
         (RecipeStep(folder, install),),
         RecipeStep(folder, " ".join(test)),
         (posixpath.join(folder, junit),),
         (posixpath.join(folder, coverage),),
-        *_lacking(tree, suite),
+        *lacking(tree, folder, PACKAGES),
     )
 
 
-def _lacking(tree: Tree, suite: Suite) -> tuple[str | None, RecipeStep | None]:
-    """Name the packages that the project's files do not list, and the command that adds them."""
-    folder = suite.directory
+def listed_packages(tree: Tree, folder: str) -> str:
+    """Return the text of the files that may list a project's packages."""
     requirements = globs.select(
         posixpath.join(folder, "{*requirements*,requirements/*}"), tree.paths
     )
     listed = text_of(tree, folder, *_PROJECT_FILES, "setup.py", "Pipfile")
-    listed += text_of(tree, "", *requirements)
-    if "coverage" in listed or "--cov" in listed:
+    return listed + text_of(tree, "", *requirements)
+
+
+def lacking(
+    tree: Tree, folder: str, packages: Sequence[str]
+) -> tuple[str | None, RecipeStep | None]:
+    """Name the packages that the project's files do not list, and the command that adds them."""
+    listed = listed_packages(tree, folder)
+    if re.search(r"(?<![\[.])coverage|--cov|pytest-cov", listed):  # a table of settings is no sign
         listed += " pytest-cov"  # `run` can measure with coverage.py alone
-    names = " ".join(name for name in packages(suite) if name not in listed)
+    else:
+        listed = listed.replace("coverage", "")
+    names = " ".join(name for name in packages if name not in listed)
     if not names:
         return None, None
     add = "python -m pip install"
@@ -156,15 +150,7 @@ def _lacking(tree: Tree, suite: Suite) -> tuple[str | None, RecipeStep | None]:
     return names, RecipeStep(folder, f"{add} {names}")
 
 
-def packages(suite: Suite) -> list[str]:
-    """List the packages that run and measure the suite."""
-    names = ["pytest", "pytest-cov"]
-    if any(word.startswith("--ds=") for word in suite.args):
-        names.append("pytest-django")
-    return names
-
-
-def _toolchain(tree: Tree, folder: str) -> Toolchain:
+def toolchain(tree: Tree, folder: str) -> Toolchain:
     action = "actions/setup-python@v6"
     pinned = version_file(tree, folder, ".python-version")
     if not pinned and "requires-python" in text_of(tree, folder, "pyproject.toml"):
@@ -179,7 +165,7 @@ def _configured(flag: str, settings: PytestSettings) -> str | None:
     return found[1] if found else None
 
 
-def _pip_arguments(tree: Tree, folder: str) -> Iterator[str]:
+def pip_arguments(tree: Tree, folder: str) -> Iterator[str]:
     pyproject = parsed_tables("pyproject.toml", text_of(tree, folder, "pyproject.toml"))
     if {"project", "build-system"} & set(pyproject) or tree.has(posixpath.join(folder, "setup.py")):
         extra = _test_group(pyproject.get("project.optional-dependencies", ()))
@@ -206,7 +192,7 @@ _probed: dict[str, Interpreter] = {}
 
 def _run(job: Job, processes: Processes) -> Ran:
     python = find_python(job, processes)
-    settings = _settings(job)
+    settings = settings_of(job)
     pytest = [
         *("-m", "pytest", f"--junitxml={job.junit}", "--color=no"),
         "--exitfirst" if job.stop_early else "--continue-on-collection-errors",
@@ -214,12 +200,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         *("::".join([job.from_cwd(pick.file), *pick.names]) for pick in job.picks()),
     ]
     report = os.path.join(job.folder, "coverage.json")
-    data = os.path.join(job.folder, ".coverage")  # suites that share one would overwrite it
-    env = {"COVERAGE_FILE": data, **({"PYTHONDONTWRITEBYTECODE": "1"} if _just_saved(job) else {})}
-
-    def run(*argv: str) -> Ran:
-        return Ran(processes.run(job.command(python.path, *argv, **env), job.timeout))
-
+    run = python_runner(job, processes, python)
     has_plugin = "pytest_cov" in python.modules and _is_loaded("cov", settings)
     serial = ["-n0"] if "xdist" in python.modules and _is_loaded("xdist", settings) else []
     if not job.coverage:
@@ -228,20 +209,24 @@ def _run(job: Job, processes: Processes) -> Ran:
     if has_plugin:
         ran = run(*pytest, *coverage_py.plugin_flags(job, settings), f"--cov-report=json:{report}")
     elif "coverage" in python.modules:
-        source = [] if settings.names_sources else ["--source=."]
         # On its own, coverage.py would not see into xdist's workers.
-        ran = run("-m", "coverage", "run", "--branch", *source, *pytest, *serial)
-        if not os.path.exists(data):  # `parallel` is set
-            run("-m", "coverage", "combine")
-        run("-m", "coverage", "json", "--ignore-errors", "-o", report)
+        ran = coverage_py.run_measured([*pytest, *serial], report, job, settings, run)
     else:
         return run(*pytest)._replace(unmeasured="install pytest-cov beside pytest")
     coverage_py.complete_report(report, job, settings, run)
     return ran._replace(coverage=existing(report))
 
 
-def find_python(job: Job, processes: Processes) -> Interpreter:
-    """The first interpreter with pytest: the active venv's, the project's, the PATH's, ours."""
+def python_runner(job: Job, processes: Processes, python: Interpreter) -> Callable[..., Ran]:
+    """Return a function that runs the project's Python with some arguments."""
+    env = {"COVERAGE_FILE": coverage_py.data_file(job)}
+    if _just_saved(job):
+        env["PYTHONDONTWRITEBYTECODE"] = "1"
+    return lambda *argv: Ran(processes.run(job.command(python.path, *argv, **env), job.timeout))
+
+
+def find_python(job: Job, processes: Processes, module: str = "pytest") -> Interpreter:
+    """The first interpreter with the module: the active venv's, the project's, the PATH's, ours."""
     venvs = [os.environ.get("VIRTUAL_ENV"), *job.nearby(".venv"), *job.nearby("venv")]
     folders = [os.path.join(venv, "bin") for venv in venvs if venv]
     if script := shutil.which("pytest"):
@@ -252,16 +237,18 @@ def find_python(job: Job, processes: Processes) -> Interpreter:
         for name in ("python", "python3")
     ]
     for path in map(os.path.abspath, filter(None, [*candidates, sys.executable])):
-        if path not in _probed:
+        if path not in _probed or module not in _probed[path].modules:
             probe = processes.run(Command((path, "-c", _PROBE), job.folder), _PROBE_SECONDS)
             modules = frozenset(probe.output.split() if probe.status == 0 else ())
-            if "pytest" not in modules:
+            if module not in modules:
                 continue
             _probed[path] = Interpreter(path, modules)
         return _probed[path]
     raise UnusableInput(
-        "pytest is not in the active virtual environment, in .venv or on the PATH.",
-        "Install it in the project's environment: pip install pytest pytest-cov",
+        f"{module} is not in the active virtual environment, in .venv or on the PATH.",
+        "Install it in the project's environment: pip install pytest pytest-cov"
+        if module == "pytest"
+        else "Install the project's packages, or activate the environment that has them.",
         job.suite.place,
     )
 
@@ -276,7 +263,7 @@ def _just_saved(job: Job) -> bool:
     return False
 
 
-def _settings(job: Job) -> PytestSettings:
+def settings_of(job: Job) -> PytestSettings:
     def read(name: str) -> str:
         return "".join(lenient_text(read_bytes(path, name)) for path in job.nearby(name)[:1])
 

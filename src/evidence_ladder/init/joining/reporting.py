@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.runners import (
     coverage_py,
+    django,
     jest,
     maven,
     node,
@@ -29,7 +31,6 @@ from evidence_ladder.runners.scripts import flag_value
 
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}|\$\{?\w+\}?|\{\w+\}")
 _INSTALL_GOTESTSUM = "GOTOOLCHAIN=auto go install gotest.tools/gotestsum@latest"
-_XML_RUNNER = "xmlrunner.extra.djangotestrunner.XMLTestRunner"
 # A cached task writes no report, and turbo hides the variables that it does not know.
 _WITHOUT_A_CACHE = {
     "turbo": {"TURBO_FORCE": "true", "TURBO_ENV_MODE": "loose"},
@@ -56,10 +57,8 @@ class Call(NamedTuple):
     def suite(self) -> Suite:
         return suite_in(self.invocation.tool, self.invocation.folder)
 
-    def recipe(self, runner: str, suite: Suite | None = None) -> Recipe:
-        return runner_named(runner).recipe(
-            self.tree, suite or suite_in(runner, self.suite.directory)
-        )
+    def recipe(self, runner: str) -> Recipe:
+        return runner_named(runner).recipe(self.tree, suite_in(runner, self.suite.directory))
 
 
 class Reporting(NamedTuple):
@@ -205,45 +204,48 @@ def _pip_install(call: Call, packages: Sequence[str]) -> list[RecipeStep]:
 
 def _django(call: Call) -> Reporting:
     """Run Django's tests under coverage.py, with a test runner that writes XML."""
-    invocation = call.invocation
-    settings = globs.select("**/*settings*", call.tree.paths)
-    has_own_runner = "--testrunner" in " ".join(invocation.arguments) or re.search(
-        r"^TEST_RUNNER\b", text_of(call.tree, "", *settings), re.MULTILINE
-    )
-    if invocation.wrappers or has_own_runner or "--parallel" in " ".join(invocation.arguments):
-        return _again_with_pytest(call)
-    edits = _with_flags(invocation, [f"--testrunner={_XML_RUNNER}"])
-    if not invocation.under_coverage:
-        program = invocation.words[0]
-        if program.value.endswith("django-admin"):
-            return _again_with_pytest(call)
-        is_module = not program.value.endswith(".py")
-        has_python = any(word.text.startswith("python") for word in invocation.before)
-        added = "coverage run --branch --source=. " + ("-m " if is_module else "")
-        added = added if is_module else f"-m {added}"
-        edits.append(
-            YamlSplice(program.start, program.start, added if has_python else f"python {added}")
-        )
+    invocation, program = call.invocation, call.invocation.words[0]
+    flag, first = django.xml_runner(call.tree, invocation.arguments)
+    install = _pip_install(call, django.REPORT_PACKAGES)
+    for command in first:
+        install.append(RecipeStep(invocation.folder, " ".join([*invocation.launcher, command])))
     coverage = f"{call.reports}/coverage.xml"
-    packages = ["unittest-xml-reporting", "coverage", "pytest", "pytest-django"]
-    return Reporting(
+    reporting = Reporting(
         [f"{call.reports}/TEST-*.xml"],
         [coverage],
-        edits,
-        install=_pip_install(call, packages),
+        install=install,
         after=f"mkdir -p {call.reports} && mv TEST-*.xml {call.reports}\n"
         + _coverage_xml(invocation.launcher, coverage),
         launcher=invocation.launcher,
     )
+    if invocation.wrappers or program.value.endswith("django-admin"):
+        start = (
+            "manage.py"
+            if call.tree.has(posixpath.join(invocation.folder, "manage.py"))
+            else "-m django"
+        )
+        words = [*invocation.launcher, "python -m", django.MEASURED, start, *invocation.arguments]
+        again = f"trap {shlex.quote(reporting.after)} EXIT\n{' '.join(words)} {flag} --parallel=1"
+        return reporting._replace(after="", second_run=RecipeStep(invocation.folder, again))
+    # coverage.py would not see into the workers.
+    is_parallel = "--parallel" in " ".join(invocation.arguments)
+    edits = _with_flags(invocation, [flag, "--parallel=1"] if is_parallel else [flag])
+    if not invocation.under_coverage:
+        is_module = not program.value.endswith(".py")
+        has_python = any(word.text.startswith("python") for word in invocation.before)
+        added = f"{django.MEASURED} -m " if is_module else f"-m {django.MEASURED} "
+        edits.append(
+            YamlSplice(program.start, program.start, added if has_python else f"python {added}")
+        )
+    return reporting._replace(edits=edits)
 
 
 def _again_with_pytest(call: Call) -> Reporting:
     invocation = call.invocation
-    suite = pytest.suite_of(call.tree, invocation.folder)
-    recipe = call.recipe("pytest", suite)
+    recipe = call.recipe("pytest")
     command = " ".join([*invocation.launcher, recipe.test.text])
     return _from_recipe(call, recipe)._replace(
-        install=_pip_install(call, pytest.packages(suite)),
+        install=_pip_install(call, pytest.PACKAGES),
         second_run=recipe.test._replace(text=command),
         launcher=invocation.launcher,
     )

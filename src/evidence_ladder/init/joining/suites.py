@@ -1,18 +1,24 @@
 """Making the manifest's suites run the tests as CI does, since `run` and the proofs use those."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from evidence_ladder.init.joining.invocations import Invocation
 from evidence_ladder.init.joining.jobs import TestJob
+from evidence_ladder.init.joining.wrappers import inside
 from evidence_ladder.init.survey import Setup
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.runner import PLAIN_PATH, suite_in, upwards
 
 _RUN_NESTED_PROJECTS = ("pytest", "jest", "vitest")
+# The files of a Django project may suggest one runner, while its CI uses the other.
+_IN_PLACE_OF = {"pytest": "django", "django": "pytest"}
 _FLAGS_WITH_A_VALUE = {
     "pytest": "-[cmop]|--(?:ds|dc|ignore|ignore-glob|deselect|rootdir|import-mode)",
+    "django": "--(?:settings|tag|exclude-tag|pattern|testrunner)",
     "go": "-tags",
     "maven": "-P",
     "jest": "-c|--config",
@@ -20,6 +26,7 @@ _FLAGS_WITH_A_VALUE = {
 }
 _FLAGS_THAT_TESTS_NEED = {
     "pytest": r"-[cmop].|--(?:ds|dc|ignore|deselect|rootdir|import-mode|run|slow|no-?migrations)",
+    "django": "--(?:settings|tag|exclude-tag|pattern|testrunner)=",
     "go": "-tags=|-short",
     "jest": "(?:-c|--config)=",
     "vitest": "(?:-c|--config|--project)=",
@@ -35,10 +42,18 @@ def setups_as_in_ci(
     for job in jobs:
         for test in job.steps:
             path = test.invocation.folder.removeprefix(root).strip("/")
+            if test.invocation.tool == "django" and not test.invocation.wrappers:
+                path = inside(path, posixpath.dirname(test.invocation.words[0].value)) or ""
             if not test.invocation.packages and PLAIN_PATH.fullmatch(path):
                 in_ci[test.invocation.tool, path].append(test.invocation)
     moved = {}
+    tools = {tool for tool, _ in in_ci}
     for runner, suite, recipe in setups:
+        other = _IN_PLACE_OF.get(runner.name, "")
+        if other in tools and runner.name not in tools:
+            path = next(path for tool, path in in_ci if tool == other)
+            if other == "pytest" or tree.has(posixpath.join(path, "manage.py")):
+                runner, suite = runner_named(other), suite_in(other, path)
         around = (
             upwards(suite.directory) if runner.name in _RUN_NESTED_PROJECTS else [suite.directory]
         )

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import functools
 import gc
 import importlib
 import json
@@ -29,16 +28,6 @@ _SPARE_SECONDS = 30  # after which a run ends itself, should `prove` have been k
 _FORK_AT = os.environ.pop("LADDER_FORK_AT", "")
 _CHANNEL = os.environ.pop("LADDER_CHANNEL", "")
 _COPY = os.path.join(os.environ["LADDER_COPY"], "")
-_NOTES_FOLDER = os.environ.get("LADDER_MEASURE", "")
-_RAISING = "raising "
-_LEAVING_THE_PROCESS = frozenset(
-    ["subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system", "socket.connect"]
-)
-_EXPECTING_ERRORS = (
-    ("_pytest.raises", "RaisesExc"),
-    ("_pytest.python_api", "RaisesContext"),  # before pytest 8.4
-    ("unittest.case", "_AssertRaisesContext"),
-)
 
 
 def _file_and_names(item: pytest.Item) -> tuple[str, list[str]]:
@@ -76,60 +65,11 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> Iterator[None]:
     """Give each test its own context in coverage.py."""
-    coverage = os.environ.get("LADDER_MEASURE") and sys.modules.get("coverage")
-    if coverage:
-        _watch_tests(coverage)
-        _switch(coverage, json.dumps(_traced_test(item)))
+    enter_test = getattr(sys.modules.get("sitecustomize"), "enter_test", lambda _: None)
+    enter_test(_traced_test(item))
     yield
-    if coverage and nextitem is None:  # each switch writes to the disk
-        _switch(coverage, "")
-
-
-@functools.lru_cache(maxsize=1)
-def _watch_tests(coverage: Any) -> None:
-    """Note which tests leave their process, and give a block that is to raise its own context."""
-
-    def audit(event: str, _: object) -> None:
-        if event in _LEAVING_THE_PROCESS:
-            _note("outside")
-
-    sys.addaudithook(audit)
-    for module, name in _EXPECTING_ERRORS:
-        if manager := getattr(sys.modules.get(module), name, None):
-            _mark_blocks(manager, coverage)
-
-
-def _mark_blocks(manager: Any, coverage: Any) -> None:
-    enter, leave = manager.__enter__, manager.__exit__
-
-    def entered(self: object) -> Any:
-        _note("raises")
-        if test := _running_test():
-            _switch(coverage, _RAISING + test)
-        return enter(self)
-
-    def left(self: object, *error: object) -> Any:
-        __tracebackhide__ = True
-        _switch(coverage, _running_test())
-        return leave(self, *error)
-
-    manager.__enter__, manager.__exit__ = entered, left
-
-
-def _running_test() -> str:
-    return os.environ.get("LADDER_TEST", "").replace(_RAISING + "[", "[", 1)
-
-
-def _note(kind: str) -> None:
-    if test := _running_test():
-        with open(os.path.join(_NOTES_FOLDER, "notes"), "a", encoding="utf-8") as notes:
-            notes.write(f"{kind} {test}\n")
-
-
-def _switch(coverage: Any, context: str) -> None:
-    os.environ["LADDER_TEST"] = context
-    if current := coverage.Coverage.current():
-        current.switch_context(context)
+    if nextitem is None:  # each switch writes to the disk
+        enter_test(None)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # before the output is captured

@@ -7,18 +7,30 @@ plain install is a twin of the original. And a test command may have named `src`
 from __future__ import annotations
 
 import filecmp
+import functools
 import json
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from types import ModuleType
+from typing import Any
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _ORIGINAL = os.path.join(os.environ.get("LADDER_ORIGINAL", _HERE), "")
 _COPY = os.path.join(os.environ.get("LADDER_COPY", _HERE), "")
 _OURS = os.path.join(os.path.dirname(_HERE), "")  # the temporary folder may be in the project
 _STANDARD = os.path.join(os.path.dirname(os.__file__), "")
+_NOTES_FOLDER = os.environ.get("LADDER_MEASURE", "")
+_RAISING = "raising "
+_LEAVING_THE_PROCESS = frozenset(
+    ["subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system", "socket.connect"]
+)
+_EXPECTING_ERRORS = (
+    ("_pytest.raises", "RaisesExc"),
+    ("_pytest.python_api", "RaisesContext"),  # before pytest 8.4
+    ("unittest.case", "_AssertRaisesContext"),
+)
 
 
 def _in_copy(path: str) -> str:
@@ -130,6 +142,60 @@ def _measure(folder: str) -> None:
     coverage.set_option("run:disable_warnings", ["no-data-collected", "already-imported"])
     coverage.start()
     coverage.switch_context(os.environ.get("LADDER_TEST", ""))
+
+
+def enter_test(test: tuple[str, str, str] | None) -> None:
+    """Count what runs from now on for a test, or for none. The runners' plugins call this."""
+    if coverage := os.environ.get("LADDER_MEASURE") and sys.modules.get("coverage"):
+        _watch_tests(coverage)
+        _switch(coverage, json.dumps(test) if test else "")
+
+
+@functools.lru_cache(maxsize=1)
+def _watch_tests(coverage: Any) -> None:
+    """Note which tests leave their process, and give a block that is to raise its own context."""
+
+    def audit(event: str, _: object) -> None:
+        if event in _LEAVING_THE_PROCESS:
+            _note("outside")
+
+    sys.addaudithook(audit)
+    for module, name in _EXPECTING_ERRORS:
+        if manager := getattr(sys.modules.get(module), name, None):
+            _mark_blocks(manager, coverage)
+
+
+def _mark_blocks(manager: Any, coverage: Any) -> None:
+    enter, leave = manager.__enter__, manager.__exit__
+
+    def entered(self: object) -> Any:
+        _note("raises")
+        if test := _running_test():
+            _switch(coverage, _RAISING + test)
+        return enter(self)
+
+    def left(self: object, *error: object) -> Any:
+        __tracebackhide__ = True
+        _switch(coverage, _running_test())
+        return leave(self, *error)
+
+    manager.__enter__, manager.__exit__ = entered, left
+
+
+def _running_test() -> str:
+    return os.environ.get("LADDER_TEST", "").replace(_RAISING + "[", "[", 1)
+
+
+def _note(kind: str) -> None:
+    if test := _running_test():
+        with open(os.path.join(_NOTES_FOLDER, "notes"), "a", encoding="utf-8") as notes:
+            notes.write(f"{kind} {test}\n")
+
+
+def _switch(coverage: Any, context: str) -> None:
+    os.environ["LADDER_TEST"] = context
+    if current := coverage.Coverage.current():
+        current.switch_context(context)
 
 
 def _run_the_one_we_hide() -> None:
