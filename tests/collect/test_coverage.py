@@ -129,3 +129,19 @@ def test_only_a_failed_test_excuses_a_report_that_is_missing(
     verdict = judge(project, laws, case("test_a", outcome), flags=flags)
     assert (verdict.status, bool(verdict.findings("test-failed"))) == (status, status == 1)
     assert (flags[1] in verdict.not_checked("evidence-gap")) == (status == 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "second"),
+    [
+        ("a.py", "def two(): return 2\n"),
+        ("a.py", "def two(\n    n,\n):\n    # twice\n    return 2 * n\n"),
+        ("a.ts", "export const two = () =>\n  2;\n"),
+        ("a.ts", "export function two(): Promise<{ n: 2 }>\n{\n  return two();\n}\n"),
+        ("a.go", "func two(\n\tn int,\n) (int, error) {\n\treturn 2, nil\n}\n"),
+        ("a.rs", "fn two<T>() -> u32\nwhere\n    T: Copy,\n{\n    2\n}\n"),
+    ],
+)
+def test_an_unlisted_function_is_found_however_its_head_is_laid_out(project, path, second):
+    text = FUNCTIONS[path].replace("@", "one") + second
+    assert judged(project, path, text).stands("coverage") == "unmeasured"

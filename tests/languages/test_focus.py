@@ -1,5 +1,6 @@
 import pytest
 
+from evidence_ladder.languages.go import focus as go_focus
 from evidence_ladder.languages.python.focus import without_spare_tests
 from tests.languages.reading import read, saved
 
@@ -54,3 +55,64 @@ def test_only_what_no_law_can_depend_on_is_left_out(place, left_out):
 )
 def test_a_test_stays_if_the_rest_could_not_do_without_it(test):
     assert focused(f"import a\n{test}") == f"import a\n{test}"
+
+
+PACKAGE = """
+    {header}
+    package a
+
+    func helper(t *testing.T) {{
+        t.Fatal("no")
+    }}
+
+    // TestOther checks more. {above}
+    func TestOther(t *testing.T) {{
+        helper(t)
+    }}
+
+    func TestNamed(t *testing.T) {{
+        helper(t)
+    }}
+
+    func TestLast(t *testing.T) {{
+        take(1) {inside}
+    }}
+    """
+
+
+def focused_go(text):
+    data = go_focus.without_spare_tests(saved(text), "TestNamed/row", lambda text: "LAW" in text)
+    return data.decode()
+
+
+@pytest.mark.parametrize(
+    ("place", "kept"),
+    [
+        ("", ["TestNamed"]),
+        ("above", ["TestOther", "TestNamed"]),
+        ("inside", ["TestNamed", "TestLast"]),
+        ("header", ["TestOther", "TestNamed", "TestLast"]),
+    ],
+)
+def test_go_tests_that_no_law_can_depend_on_are_left_out(place, kept):
+    text = PACKAGE.format(**{"header": "//", "above": "", "inside": "", place: "// @law LAW-a"})
+
+    def facts(tests):
+        return [{**vars(test), "number": None} for test in tests]
+
+    whole = [test for test in read("a_test.go", text).tests if test.name in kept]
+    assert facts(read("a_test.go", focused_go(text)).tests) == facts(whole)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "func TestA(t *T) {\n\trun(`\n}\n`)\n}\n",
+        "func TestA(t *T) {\n\t/*\n}\n\t*/\n}\n",
+        "func TestA(t *T) {\n\tsuite.Run(t, new(S))\n}\n",
+        'func TestA(t *T) {\n\ttake()\n}\nfunc TestNamed(t *T) {\n\tt.Run("a", TestA)\n}\n',
+    ],
+    ids=["a string goes on", "a comment goes on", "it runs a suite", "another test runs it"],
+)
+def test_a_go_test_stays_if_the_rest_could_not_do_without_it(test):
+    assert focused_go(f"package a\n{test}") == f"package a\n{test}"

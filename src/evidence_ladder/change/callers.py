@@ -4,10 +4,11 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from evidence_ladder.change.references import Target, words_in
+from evidence_ladder.change.references import Target
 from evidence_ladder.change.test_versions import Side
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.syntax.words import words_in
 
 _MOST_TARGETS = 300
 _MOST_NEIGHBOURS = 40  # in a larger folder, only the function's own file is searched

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
-from evidence_ladder.change.references import References, Target, words_in
+from evidence_ladder.change.references import References, Target
 from evidence_ladder.change.sole_callers import SoleCallers
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.languages import Unparsable
@@ -19,6 +19,7 @@ from evidence_ladder.model.law_code import LawCode, Lines
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.repo import globs
 from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.words import words_in
 
 _ByLaw = Mapping[str, LawCode]
 

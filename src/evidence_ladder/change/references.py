@@ -9,9 +9,8 @@ from evidence_ladder.change.lineage import Lineages
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.words import words_in
 
-_WORD = re.compile(r"[A-Za-z_$][\w$]*")
-_ONLY_WORDS = re.sub(rb"[^\w$]", b" ", bytes(range(256)))  # a table that blanks all other bytes
 # Members that run without being named: whoever uses their class may use them.
 _IMPLICIT = re.compile(r"__\w+__|constructor|initialize|\W+")
 _MENTION = (
@@ -33,12 +32,6 @@ class Target(NamedTuple):
         if owners and (name == owners[-1] or _IMPLICIT.fullmatch(name)):
             return Target(path, owners[-1])
         return Target(path, name.rstrip("?!=").lstrip("#"), owners[-1] if owners else "")
-
-
-def words_in(data: bytes) -> set[str]:
-    """Find the words of some code. Splitting it first leaves the pattern far less to search."""
-    pieces = b" ".join(set(data.translate(_ONLY_WORDS).split()))
-    return set(_WORD.findall(pieces.decode()))
 
 
 class References:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import filterfalse
 
 from evidence_ladder.change.mocks import mocks_in
-from evidence_ladder.change.references import words_in
 from evidence_ladder.change.support import quoted_names
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.change.test_versions import Side, Version
@@ -16,6 +15,7 @@ from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.laws import Law
 from evidence_ladder.repo import globs
+from evidence_ladder.syntax.words import words_in
 
 _IMPORTS = frozenset({"import", "from", "use", "require", "require_relative", "package"})
 _FEW_NAMES = 50  # for which a plain search of a file is quicker than listing its words

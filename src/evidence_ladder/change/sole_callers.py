@@ -1,7 +1,8 @@
 """A definition with one user in its file is a part of that user, which was given a name."""
 
-from evidence_ladder.change.references import Target, words_in
+from evidence_ladder.change.references import Target
 from evidence_ladder.languages.source import SourceFile
+from evidence_ladder.syntax.words import words_in
 
 _LONGEST_CHAIN = 6
 

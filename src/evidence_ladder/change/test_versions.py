@@ -8,7 +8,6 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from evidence_ladder.change.references import words_in
 from evidence_ladder.change.test_paths import has_a_test_name, is_test_code, may_hold_tests
 from evidence_ladder.languages.imports import Defined
 from evidence_ladder.model.change import EditedStatement
@@ -20,6 +19,7 @@ from evidence_ladder.model.tree import Tree
 from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.words import words_in
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.files import TestFile
 from evidence_ladder.testcode.tests import Test

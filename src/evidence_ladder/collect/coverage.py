@@ -21,7 +21,10 @@ from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 
-_MAY_OPEN_A_FUNCTION = re.compile(r"\{|=>|\bdef\b")  # only then is a file worth parsing
+# Only for these is a file worth parsing. A type's or a namespace's brace opens no function.
+_MAY_OPEN_A_FUNCTION = re.compile(r"\)[^){]*\{|=>|\bdef\b|^\s*(?:throws .*)?\{")
+_OPENS_A_BLOCK = re.compile(r"[{:]\s*$")
+_NO_CODE = re.compile(r"\s*(?:$|//|/?\*|#|\}[\s;,)]*$)")
 
 
 def read_all_coverage(
@@ -118,9 +121,13 @@ class _Fit:
 
 
 def _gaps(listed: Iterable[int], lines: list[str]) -> Iterator[range]:
-    """The runs of lines that a report omits, each from the first that may open a function."""
+    """Yield the runs of lines that a report omits and that may hold a function, from its head."""
     for before, after in pairwise([0, *listed, len(lines) + 1]):
-        for number in range(before + 1, after):
-            if _MAY_OPEN_A_FUNCTION.search(lines[number - 1]):
-                yield range(number, after)
-                break
+        if after - before == 1:
+            continue
+        code = [line for line in range(before + 1, after) if not _NO_CODE.match(lines[line - 1])]
+        if code and _OPENS_A_BLOCK.search(lines[code[-1] - 1]):
+            code.pop()  # its body starts with a line that is listed
+        head = next((line for line in code if _MAY_OPEN_A_FUNCTION.search(lines[line - 1])), 0)
+        if head:
+            yield range(head, after)

@@ -1,6 +1,7 @@
 """Following imports: which of the project's files and definitions a name stands for."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import serves_tests
@@ -10,10 +11,12 @@ from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.nodes import Unparsable
+from evidence_ladder.syntax.words import words_in
 
 OWN_OBJECT = frozenset({"self", "this", "cls", "Self"})
 
 _Names = tuple[str, ...]  # of `stock.Product.reserve`
+_MOST_SEARCHES = 200  # for more words than this, it is quicker to list all of a file's names
 _LONGEST_NAME = 12  # imports that name each other could make one grow for ever
 
 
@@ -108,10 +111,24 @@ class Imports:
 
     def _support_used_by(self, path: str) -> list[str]:
         if path not in self._direct_support:
-            modules = self.modules(path)
-            files = self.files_of if modules and modules.needs_no_import else self.named_by
-            self._direct_support[path] = list(filter(serves_tests, files(path)))
+            modules, files = self.modules(path), self.named_by(path)
+            if modules and modules.needs_no_import:
+                files = sorted({*files, *self._support_named_in(path, modules)} - {path})
+            self._direct_support[path] = list(filter(serves_tests, files))
         return self._direct_support[path]
+
+    def _support_named_in(self, path: str, modules: Modules) -> Iterator[str]:
+        """Yield files that define what a file uses, with all of its support among them."""
+        file = self._read(path)
+        with suppress(Unparsable):
+            words = modules.words_for_support(path, words_in(file.tree.data), file.imports)
+            if words is None or len(words) > _MOST_SEARCHES:
+                yield from self.files_of(path)
+                return
+            names = [name for word in words for name in file.tree.names_starting_with(word)]
+            for name in names:
+                if found := self.definition(path, name):
+                    yield found.path
 
     def code_of_test(self, test: str) -> list[str]:
         """Return the files of code that a file of tests imports, itself or through its support."""

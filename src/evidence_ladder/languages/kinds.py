@@ -82,6 +82,7 @@ def kind_of(path: str) -> Kind:
     return Kind.OTHER if _NOT_CODE.search(path) else Kind.CODE
 
 
+@cache
 def serves_tests(path: str) -> bool:
     """Return True for tests and their support, also where that is kept among the code."""
     kind = kind_of(path)

@@ -48,6 +48,12 @@ class Modules:
         """Return the import that a file does not need to write, in order to use a name."""
         return None
 
+    def words_for_support(
+        self, path: str, words: set[str], imports: Sequence[Import]
+    ) -> set[str] | None:
+        """Pick those of a file's words with which a name from its support may start, if known."""
+        return None
+
     def loaded_for(self, test: str) -> Sequence[str]:
         """Return the files that the runner loads for a file of tests, nearest first."""
         return ()

@@ -20,6 +20,7 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.words import words_in
 
 _WORTH_A_CORE = 200  # files
 _Reading = TypeVar("_Reading")
@@ -161,7 +162,9 @@ class SourceReader:
         relevant = {path for path, glance in glances.items() if glance.is_relevant}
         relevant.update(self._heirs_of_code(classes, glances))
         if may_focus:
-            for path in relevant.difference(whole):
+            # A package's other files are read for their helpers, and lend none of their tests.
+            in_packages = filter(_shares_names_in_folder, self._paths)
+            for path in relevant.union(in_packages).difference(whole):
                 if not self._ids.mentions(path):
                     self._focused.names[path] = wanted.get(path, "")
         self._read(sorted(relevant), wanted)
@@ -193,7 +196,7 @@ class SourceReader:
             if glance and not glance.is_relevant:
                 unknown = glance.extends - defined
                 if not all(map(_NO_PROJECTS_CLASS.fullmatch, unknown)):
-                    words = set(self._text(tests.file).replace("(", " ").split())
+                    words = words_in(self._text(tests.file).encode(errors="replace"))
                     if not words.issuperset(map(bare_name, tests.tests)):
                         yield tests.file
 
@@ -238,6 +241,11 @@ class SourceReader:
             return lenient_text(self._tree.read(path, SIZE_LIMIT))
         except UnusableInput:
             return ""
+
+
+def _shares_names_in_folder(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and language.shares_names_in_folder
 
 
 def _names_that_include(source: TestSource, test: SourceTest) -> list[str]:

@@ -246,6 +246,7 @@ class _Layout:
         return endings.most_common(1)[0][0] if endings else PYTHON.endings[0]
 
 
+@cache
 def _naming(path: str) -> str | None:
     """Return how a file's name marks it as tests: `test_{}.py`, `{}.spec.ts`."""
     parts = _NAMING.fullmatch(posixpath.basename(path))

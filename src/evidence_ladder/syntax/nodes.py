@@ -88,14 +88,20 @@ class Node:
 
     @property
     def children(self) -> list["Node"]:
-        raws = self._raw.named_children if self._raw else ()
-        return [Node(raw, self.data, self) for raw in raws if raw.type not in _BETWEEN_TOKENS]
+        return self._less_comments(self._raw.named_children) if self._raw else []
 
     @property
     def parts(self) -> list["Node"]:
         """Its children, with the keywords and punctuation between them."""
-        raws = self._raw.children if self._raw else ()
-        return [Node(raw, self.data, self) for raw in raws if raw.type not in _BETWEEN_TOKENS]
+        return self._less_comments(self._raw.children) if self._raw else []
+
+    def _less_comments(self, raws: "list[tree_sitter.Node]") -> list["Node"]:
+        nodes, data = [], self.data
+        for raw in raws:
+            node = Node(raw, data, self)
+            if node.kind not in _BETWEEN_TOKENS:
+                nodes.append(node)
+        return nodes
 
     @property
     def tokens(self) -> list[str]:
@@ -231,6 +237,20 @@ class SyntaxTree:
                     yield _JOINT.sub(b".", name).decode(errors="replace")
                 elif raw and not raw.is_named:  # a keyword
                     seen.add(name)
+
+    def names_starting_with(self, word: str) -> Iterator[str]:
+        """Yield those names of the whole file whose first part is a word, each once."""
+        seen: set[bytes] = set()
+        first = word.encode()
+        start = self.data.find(first)
+        while start >= 0:
+            found = _NAME.match(self.data, start)
+            if found and found[0] not in seen:
+                raw = self._root.descendant_for_byte_range(start, start + 1)
+                if raw and raw.type in _NAME_KINDS and raw.end_byte == start + len(first):
+                    seen.add(found[0])
+                    yield _JOINT.sub(b".", found[0]).decode(errors="replace")
+            start = self.data.find(first, start + len(first))
 
     @cached_property
     def comments(self) -> list[Node]:

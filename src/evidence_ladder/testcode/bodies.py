@@ -4,12 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from evidence_ladder.syntax.assertions import Assertion, Relation, relation_of_operator
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import ABSENT, Node
 from evidence_ladder.testcode.declarations import Declaration
+from evidence_ladder.testcode.focus import focus_on, places_of
 from evidence_ladder.testcode.walk import Walk, sounds_asserting
 
 if TYPE_CHECKING:
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 _HANDLERS = frozenset({"except_clause", "catch_clause", "rescue"})
 _SHORT_CIRCUITS = frozenset({"&&", "||", "and", "or"})
 _CONJUNCTIONS = {Relation.TRUE: ("and", "&&"), Relation.FALSE: ("or", "||")}
+_MAY_ASSERT = re.compile(rb"assert|expect|should|require\.|\.(?:Fatal|Error)")
+_FIRST_ASSERTIONS = 4
 _MAY_HOLD_A_FUNCTION = re.compile(rb"def |fn |func|lambda|=>|->|\|")
 
 
@@ -30,6 +34,7 @@ class Body:
         # Whether a call of it can fail a test, and whether it expects an error. See `judgement`.
         self.can_fail: bool | None = None
         self.errors: dict[frozenset[tuple[str, bool]], bool] = {}
+        self.refusing_helpers: list[int] | None = None  # where it names one
         self.checks: dict[tuple[int, ...], list[Check]] = {}  # see `checks`
 
     @cached_property
@@ -44,17 +49,39 @@ class Body:
     def walk(self) -> Walk:
         return Walk(self.file.grammar, self.node, self.apart)
 
-    def walk_knowing(self, known: Mapping[str, bool]) -> Walk:
-        """Walk it for one row of a table, or one call, which settles some of its conditions."""
-        return Walk(self.file.grammar, self.node, self.apart, known) if known else self.walk
+    def walk_knowing(self, known: Mapping[str, bool], places: Sequence[int] | None = None) -> Walk:
+        """Walk it for one row of a table, or one call, which settles some of its conditions.
+
+        If only what stands at some `places` matters, the walk may pass over the rest.
+        """
+        if not known and "walk" in vars(self):
+            return self.walk
+        focus = None if places is None else focus_on(self.node, places)
+        if not (known or focus):
+            return self.walk
+        return Walk(self.file.grammar, self.node, self.apart, known, focus=focus)
 
     @property
     def asserts(self) -> bool:
         """Return True if an assertion of its own can fail. It reads no further than the first."""
+        if "walk" not in vars(self) and self._starts_with_an_assertion():
+            return True
         walk = vars(self).get("walk") or Walk(
             self.file.grammar, self.node, set(self._subtests), enough=self.is_own
         )
         return any(assertion.live and self.is_own(assertion) for assertion in walk.assertions)
+
+    def _starts_with_an_assertion(self) -> bool:
+        """Settle the usual case, by a walk to the first few places that look like assertions."""
+        grammar, node = self.file.grammar, self.node
+        places = list(islice(places_of(_MAY_ASSERT, node), _FIRST_ASSERTIONS))
+        if not places:
+            return False
+        # An assertion may stand where an error is expected.
+        places += takewhile(places[-1].__gt__, places_of(grammar.error_words, node))
+        focus = focus_on(node, places)
+        subtests = set(self._subtests)
+        return bool(focus) and Walk(grammar, node, subtests, None, self.is_own, focus).has_enough
 
     def is_own(self, assertion: Assertion) -> bool:
         """Return False for a project's own `assertSoldOut(…)`, which is what its body asserts."""

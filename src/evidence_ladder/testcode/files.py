@@ -31,6 +31,7 @@ _TEST_CALLS = (  # each starts with its word, which makes the search quick
     re.compile(rb"""it(?<=[ \t\n]it)[( ]["'`]"""),
     re.compile(rb"""test(?<=[ \t\n]test)[( ]["'`]"""),
 )
+_CALLED_NAME = re.compile(rb"[A-Za-z_]\w*+(?=[ (!<]|$)", re.MULTILINE)
 _MOST_NAMESAKES = 3  # files of support that define one name
 
 
@@ -134,6 +135,7 @@ class TestFile:
         self.version, self.path, self.files = version, version.path, files
         self.tree, self.grammar = version.tree, version.grammar
         self.kinds = self.grammar.kinds
+        self._may_be_helper: dict[str, bool] = {}
 
     def forget(self) -> None:
         """Drop what was derived. It points back here, and so would keep the tree in memory."""
@@ -211,8 +213,18 @@ class TestFile:
     def _helpers(self) -> dict[Node, Helper | None]:
         return {}
 
+    def helper_names_in(self, node: Node) -> list[str]:
+        """List the names in some code that may be those of helpers which it calls."""
+        names = set(_CALLED_NAME.findall(node.data, node.start, node.end))
+        return [name for name in map(bytes.decode, names) if self.may_be_helper(name)]
+
     def may_be_helper(self, name: str) -> bool:
         """Return False only if no helper can have that last name."""
+        if name not in self._may_be_helper:
+            self._may_be_helper[name] = self._may_be_defined_for_tests(name)
+        return self._may_be_helper[name]
+
+    def _may_be_defined_for_tests(self, name: str) -> bool:
         if self.declarations.may_be_function(name) or self.files.definers(name, self.path):
             return True
         return name in self.version.imports_by_name and bool(self._imported(name))

@@ -14,6 +14,7 @@ from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode import http_statuses
 from evidence_ladder.testcode.bodies import Body, body_of, given_values, own_body
 from evidence_ladder.testcode.declarations import Declaration
+from evidence_ladder.testcode.focus import places_of
 from evidence_ladder.testcode.tables import times_run
 from evidence_ladder.testcode.walk import sounds_asserting
 
@@ -30,7 +31,6 @@ _TEST_SUPPORT = re.compile(
     re.IGNORECASE,
 )
 _NAMES_AN_ERROR = re.compile(r"Err|Exception|[Ff]ail|[Ii]nvalid")
-_CALLED_NAME = re.compile(rb"[A-Za-z_]\w*+(?=[ (!<]|$)", re.MULTILINE)
 
 
 def judge(file: "TestFile", test: Block) -> Judgement:
@@ -208,44 +208,53 @@ def _expects_error(body: Body, known: Mapping[str, bool], depth: int = _DEEPEST_
     key = frozenset(known.items())
     if key not in body.errors:
         body.errors[key] = False  # in case it calls itself
-        if depth and _may_expect_an_error(body, depth):
-            body.errors[key] = _asserts_an_error(body, known, depth)
+        body.errors[key] = depth > 0 and _asserts_an_error(body, known, depth)
     return body.errors[key]
 
 
-def _may_expect_an_error(body: Body, depth: int) -> bool:
-    """Look quickly, with no walk: False only if neither it nor a helper can expect an error."""
-    node, file = body.node, body.file
-    text = node.code
-    if file.grammar.error_words.search(text) or http_statuses.may_be_in(text):
-        return True
-    helpers = {
-        name for name in set(_CALLED_NAME.findall(text)) if file.may_be_helper(name.decode())
-    }
-    for name in (use for helper in sorted(helpers) for use in node.uses_of(helper)):
-        if name.parent.kind == "token_tree":  # only a walk reads the arguments of a macro
+def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool:
+    node = body.node
+    if places := list(places_of(body.file.grammar.error_words, node)):
+        assertions = body.walk_knowing(known, places).assertions
+        if any(item.live and item.relation is Relation.RAISES for item in assertions):
             return True
-        call = name
-        while call.is_within(node) and not file.grammar.is_call(call):
-            call = call.parent
-        if helper := body.followed(call):
-            inner = body_of(helper)
-            if http_statuses.may_be_in(inner.node.code) or _expects_error(inner, {}, depth - 1):
+    checks_a_status = http_statuses.may_be_in(node.code)
+    if checks_a_status and http_statuses.is_expected(body, body.walk_knowing(known)):
+        return True
+    if places := _uses_of_refusing_helpers(body, depth):
+        for call, is_dropped in body.calls(body.walk_knowing(known, places)):
+            is_one = not is_dropped and any(call.start <= place < call.end for place in places)
+            helper = body.followed(call) if is_one else None
+            if helper and _helper_expects_error(body, call, helper, known, depth - 1):
                 return True
     return False
 
 
-def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool:
-    walk = body.walk_knowing(known)
-    if any(item.live and item.relation is Relation.RAISES for item in walk.assertions):
+def _uses_of_refusing_helpers(body: Body, depth: int) -> list[int]:
+    """Find, with no walk, where a body names a helper that may expect an error."""
+    if body.refusing_helpers is None:
+        body.refusing_helpers = []
+        node, file = body.node, body.file
+        for name in sorted(file.helper_names_in(node)):
+            for use in node.uses_of(name.encode()):
+                if _may_call_a_refusing_helper(body, use, depth):
+                    body.refusing_helpers.append(use.start)
+    return body.refusing_helpers
+
+
+def _may_call_a_refusing_helper(body: Body, name: Node, depth: int) -> bool:
+    call = name.parent
+    if call.kind == "token_tree":  # only a walk reads the arguments of a macro
         return True
-    if http_statuses.is_expected(body, walk):
-        return True
-    for call, is_dropped in body.calls(walk):
-        helper = None if is_dropped else body.followed(call)
-        if helper and _helper_expects_error(body, call, helper, known, depth - 1):
-            return True
-    return False
+    if body.file.grammar.is_call(name):
+        call = name
+    while call.is_within(body.node) and not body.file.grammar.is_call(call):
+        call = call.parent
+    helper = body.followed(call)
+    if helper is None:
+        return False
+    inner = body_of(helper)
+    return http_statuses.may_be_in(inner.node.code) or _expects_error(inner, {}, depth - 1)
 
 
 def _helper_expects_error(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, words_of
 from evidence_ladder.syntax.conditions import Evaluator
 from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.focus import Focus
 
 if TYPE_CHECKING:
     from evidence_ladder.syntax.grammar import Call, Grammar
@@ -35,6 +36,7 @@ class Walk:
 
     `known` says of some expressions, by their text, whether they are true: a row of a table.
     With `enough`, it stops after an assertion that surely can fail, and of which that holds.
+    With a `focus`, it passes over the code that holds none of those places.
     """
 
     def __init__(
@@ -44,8 +46,9 @@ class Walk:
         subtests: Container[Node] = (),
         known: Mapping[str, bool] | None = None,
         enough: Callable[[Assertion], bool] | None = None,
+        focus: Focus | None = None,
     ) -> None:
-        self._enough, self._has_enough = enough, False
+        self._enough, self.has_enough, self._focus = enough, False, focus
         self._grammar, self._kinds = grammar, grammar.kinds
         self._body, self._subtests = body, subtests
         self._values = Evaluator(grammar, known or {})
@@ -111,7 +114,7 @@ class Walk:
         """Visit statements in turn. Returns whether they surely leave before their end."""
         left = False
         for statement in statements:
-            if self._has_enough:
+            if self.has_enough:
                 break
             is_entry = statement.kind in self._kinds.functions or "labeled" in statement.kind
             left |= self._visit(statement, reached and (is_entry or not left), certain, dropped)
@@ -119,8 +122,12 @@ class Walk:
 
     def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
         """Return True if a node surely leaves its block. `certain`: no condition stands over it."""
+        if self._focus and not self._focus.lies_in(node):
+            return False
         grammar, kinds, kind = self._grammar, self._kinds, node.kind
         if kind in kinds.literals or (kind in kinds.names and not grammar.is_call(node)):
+            return False
+        if kind in kinds.strings and b"{" not in node.code:  # it has no code inside
             return False
         if self._subtests and node in self._subtests:
             if not reached:
@@ -227,9 +234,13 @@ class Walk:
             can_go_both_ways = assertion.live and not self._values.surely_holds(assertion)
         live = reached and can_go_both_ways and not (dropped and assertion.catchable)
         self.assertions.append(assertion if live else assertion._replace(live=False))
-        if live and self._enough and self._stays_live(assertion):
-            self._has_enough = self._enough(assertion)
+        if live:
+            self._stop_if_enough(assertion)
         return live
+
+    def _stop_if_enough(self, assertion: Assertion) -> None:
+        if self._enough and not self.has_enough and self._stays_live(assertion):
+            self.has_enough = self._enough(assertion)
 
     def _stays_live(self, assertion: Assertion) -> bool:
         """Return True if nothing later in the body can show that an assertion cannot fail."""
@@ -239,7 +250,16 @@ class Walk:
             return False
         if assertion.subject.kind not in self._kinds.names:
             return assertion.relation is not Relation.FAILS
-        return not (_BINDS_A_LITERAL.search(self._text) or self._is_circular(assertion))
+        return not (self._is_given_a_literal(assertion.subject) or self._is_circular(assertion))
+
+    def _is_given_a_literal(self, name: Node) -> bool:
+        if not _BINDS_A_LITERAL.search(self._text):
+            return False
+        first_use = next(
+            (use for use in self._body.uses_of(name.code) if use.kind == name.kind), name
+        )
+        values = self._locals(first_use.inside_of(self._kinds.bindings))
+        return any(self._values.is_constant(value) for _, value in values)
 
     def _note_call(
         self, node: Node, call: "Call", reached: bool, certain: bool, dropped: bool
@@ -260,9 +280,12 @@ class Walk:
         condition = self._grammar.condition(node)
         truth = self._values.truth(condition)
         arms = self._grammar.arms(node)
-        for part in node.children:
-            if part not in arms[0] and part not in arms[1]:
-                self._visit(part, reached, False, dropped)
+        head = [part for part in node.children if part not in arms[0] and part not in arms[1]]
+        focus = self._focus
+        if focus and any(map(focus.lies_in, head)):
+            self._focus = None  # whether the condition is an assertion depends on the arms
+        for part in head:
+            self._visit(part, reached, False, dropped)
         is_fixed = self._values.is_constant(condition)
         leaves = {}
         for holds, arm in zip((True, False), arms, strict=True):
@@ -277,6 +300,9 @@ class Walk:
                     guard._replace(live=live),
                     *(one for one in self.assertions[start:] if one is not failure),
                 ]
+                if live:
+                    self._stop_if_enough(guard)
+        self._focus = focus
         if node.kind.startswith("while"):  # `break` only leaves the loop
             return False
         return all(leaves.values()) if truth is None else leaves[truth]
@@ -355,13 +381,12 @@ class Walk:
             head = subject.data[max(self._body.start - 120, 0) : self._body.start].rstrip()
             return not _OF_EQUALITY.search(head.rpartition(b"\n")[2])
         operands = (subject, *expected)
-        return all(self._values.is_constant(one) or one.text in self._fixed for one in operands)
+        names = [operand for operand in operands if not self._values.is_constant(operand)]
+        return all(self._is_given_a_literal(name) and name.text in self._fixed for name in names)
 
     @cached_property
     def _fixed(self) -> set[str]:
         """The names that are bound once, to a plain literal, and that only assertions use."""
-        if not _BINDS_A_LITERAL.search(self._text):
-            return set()
         operands = (one for each in self.assertions for one in (each.subject, *each.expected))
         uses = self._words - Counter(one.text for one in operands)
         return {

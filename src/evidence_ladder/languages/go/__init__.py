@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evidence_ladder.languages.go.naming import GoNaming
 from evidence_ladder.languages.language import Language, camel_case
@@ -18,6 +18,13 @@ class Go(Language):
     has_mutants = True
     naming = GoNaming()
     shares_names_in_folder = True
+
+    def without_spare_tests(
+        self, data: bytes, names: str, may_link: Callable[[str], bool]
+    ) -> bytes:
+        from evidence_ladder.languages.go.focus import without_spare_tests
+
+        return without_spare_tests(data, names, may_link)
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         return f"Test{camel_case([*words, *ending.split()])}"

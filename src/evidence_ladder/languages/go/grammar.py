@@ -25,7 +25,9 @@ from evidence_ladder.syntax.parsing import overwrite
 _PREAMBLE = kinds("package_clause import_declaration")
 _SPECS = kinds("type_spec type_alias var_spec const_spec")
 
-_TESTER = re.compile(rb"(\w++) \*?testing\.(?:TB|[TBF])\b")
+_TESTING_TYPE = re.compile(rb"testing\.(?:TB|[TBF])\b")
+_TESTER = re.compile(rb"\b(\w++) \*?testing\.(?:TB|[TBF])\b")
+_MAKES_AN_ASSERTER = re.compile(rb"\.(?:New|Require|Assert)\(")
 _SUITE = re.compile(rb"func \((\w++) \*?\w++\) Test")
 _MADE_ASSERTER = re.compile(rb"\b(\w++) := (?:assert\.New|require\.New|\w+\.Require|\w+\.Assert)\(")
 _FAILURE = re.compile(r"(?:Fatal|Error)f?|Fail(?:Now)?")
@@ -42,6 +44,7 @@ _NO_ERROR_CAME = re.compile(
     rf"|{ERROR} != (?:(?:\w+\.)?(?:Err|EOF)|\w+\.\w*[eE]rr)"
     r"|recover\(\) == nil|:= recover\(\); \w+ == nil"
 )
+_LONGEST_NAME = 60
 _AN_ERROR = re.compile(rf"{ERROR}(?: != nil)?")
 _A_KNOWN_ERROR = re.compile(r"(?:\w+\.)?Err[A-Z]\w*|\w+\.\w*[eE]rr\w*")
 
@@ -54,12 +57,19 @@ class _Names(NamedTuple):
     asserters: frozenset[str]
 
 
-@lru_cache(maxsize=4)
+def _named_before(end: re.Pattern[bytes], whole: re.Pattern[bytes], data: bytes) -> set[str]:
+    """Find what a pattern names. Its `end` starts with plain text, and is far quicker to find."""
+    names: set[bytes] = set()
+    for found in end.finditer(data):
+        names.update(whole.findall(data, max(found.start() - _LONGEST_NAME, 0), found.end()))
+    return set(map(bytes.decode, names))
+
+
+@lru_cache(maxsize=32)
 def _names_in(data: bytes) -> _Names:
-    testers, suites, made = (
-        {name.decode() for name in pattern.findall(data)}
-        for pattern in (_TESTER, _SUITE, _MADE_ASSERTER)
-    )
+    testers = _named_before(_TESTING_TYPE, _TESTER, data)
+    made = _named_before(_MAKES_AN_ASSERTER, _MADE_ASSERTER, data)
+    suites = {name.decode() for name in _SUITE.findall(data)}
     testers.update(f"{suite}.T()" for suite in suites)
     made.update(f"{suite}.{method}()" for suite in suites for method in ("Require", "Assert"))
     testers.add("GinkgoT()")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from evidence_ladder.languages.go.naming import go_modules
+from evidence_ladder.languages.kinds import serves_tests
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.nodes import SyntaxTree
@@ -51,9 +52,26 @@ class GoModules(Modules):
             return []
         if not member:
             return [path for path in self._package(folder) if not _is_test(path)]
-        sees_tests = _is_test(importer) and folder == posixpath.dirname(importer)
+        sees_tests = _is_test(importer) and folder == importer.rpartition("/")[0]
         in_tests = self._declared(folder, tests=True).get(member, []) if sees_tests else []
         return in_tests + self._declared(folder, tests=False).get(member, [])
+
+    def words_for_support(self, path: str, words: set[str], imports: Sequence[Import]) -> set[str]:
+        own = path.rpartition("/")[0]
+        found = set(self._declared(own, tests=True)) if _is_test(path) else set()
+        for item in (Import(ALL_NAMES, _OWN_PACKAGE), *imports):
+            folder = own if item.module == _OWN_PACKAGE else self._folder(item.module)
+            if folder is None:
+                continue
+            if item.name == ALL_NAMES and self._has_support(folder):
+                found.update(self._declared(folder, tests=False))
+            elif folder == own or self._has_support(folder):
+                found.add(item.name)
+        return found & words
+
+    def _has_support(self, folder: str) -> bool:
+        """Return True if a package holds helpers for tests among its code."""
+        return any(serves_tests(path) and not _is_test(path) for path in self._package(folder))
 
     def implied(self, name: str, path: str) -> Import:
         return Import(name, _OWN_PACKAGE, name)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from evidence_ladder.languages.kinds import serves_tests
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, nearest
 from evidence_ladder.syntax.nodes import SyntaxTree
 
@@ -43,6 +44,9 @@ class JavaModules(Modules):
         if module == _OWN_PACKAGE:
             folder = _SOURCE_ROOT.sub("", posixpath.dirname(importer))
         return nearest(self.ending_with(posixpath.join(folder, f"{member}.java")), importer)
+
+    def words_for_support(self, path: str, words: set[str], imports: Sequence[Import]) -> set[str]:
+        return {word for word in words if any(map(serves_tests, self.named(f"{word}.java")))}
 
     def implied(self, name: str, path: str) -> Import | None:
         return Import(name, _OWN_PACKAGE, name) if self.named(f"{name}.java") else None

@@ -1,0 +1,38 @@
+"""Narrowing a walk to the few places in a body that one question is about."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from evidence_ladder.syntax.nodes import Node
+
+# A word of each statement that leaves a test early or skips it, in every language.
+_MAY_LEAVE = re.compile(
+    rb"return|break|continue|next|skip|Skip|fixme|todo|fail|pending|omit|assume|abort"
+)
+# What makes one statement's meaning depend on others: a handler of errors, a count of assertions.
+_JOINS_STATEMENTS = re.compile(rb"catch|except|rescue|recover|suppress|ssertions\(|plan\(")
+
+
+class Focus:
+    """Some offsets, and those of whatever may keep a run from getting there."""
+
+    def __init__(self, body: Node, places: Iterable[int]) -> None:
+        places = list(places)
+        exits = _MAY_LEAVE.finditer(body.data, body.start, max(places, default=body.start))
+        self._offsets = sorted([*places, *(found.start() for found in exits)])
+
+    def lies_in(self, node: Node) -> bool:
+        index = bisect_left(self._offsets, node.start)
+        return index < len(self._offsets) and self._offsets[index] < node.end
+
+
+def focus_on(body: Node, places: Iterable[int]) -> Focus | None:
+    """Return None for a body that must be walked whole."""
+    if _JOINS_STATEMENTS.search(body.data, body.start, body.end):
+        return None
+    return Focus(body, places)
+
+
+def places_of(words: re.Pattern[bytes], body: Node) -> Iterable[int]:
+    return (found.start() for found in words.finditer(body.data, body.start, body.end))
