@@ -81,11 +81,7 @@ class CodeFinder:
 
     def is_executable(self, path: str) -> bool:
         measured = measured_file(self._coverage, path)
-        if (
-            measured
-            and not measured.is_empty
-            and not (path.endswith(".py") and not measured.run_lines)
-        ):
+        if measured and not measured.is_empty and (measured.has_run or not path.endswith(".py")):
             return True
         return self._outline(path).executable  # coverage.py lists even a file of stubs
 

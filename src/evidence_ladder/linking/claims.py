@@ -72,8 +72,7 @@ class Claim:
         return self.seems_violation if self.stated_violation is None else self.stated_violation
 
     def add_ids_in(self, name: str, *, lisp: bool = False) -> None:
-        if self._ids.mentions(name):
-            self._link(self._ids.in_name(name, hyphens_join_words=lisp), Link.NAME)
+        self._link(self._ids.in_name(name, hyphens_join_words=lisp), Link.NAME)
 
     def add_scope_name(self, name: str, *, lisp: bool = False) -> None:
         self.add_ids_in(name, lisp=lisp)

@@ -100,9 +100,8 @@ class IdIndex:
         known, unknown = [], []
         words = list(_WORD.finditer(text))
         done = 0
-        for index in [at for at, word in enumerate(words) if word[0].lower() in self._prefixes]:
-            word = words[index]
-            if word.start() < done:
+        for index, word in enumerate(words):
+            if word[0].lower() not in self._prefixes or word.start() < done:
                 continue
             literal = text.startswith("-", word.end()) and not hyphens_join_words
             found = self._longest_at(text, words[index : index + self._longest], literal)

@@ -143,6 +143,11 @@ class FileCoverage(NamedTuple):
         return not (self.lines or self.branches or self.blocks)
 
     @property
+    def has_run(self) -> bool:
+        """Whether any line ran."""
+        return len(self.lines) > len(self.missed) or any(block.ran for block in self.blocks)
+
+    @property
     def listed_lines(self) -> Sequence[int]:
         """Those that it says anything of."""
         return sorted(self._spanned(True) | self._spanned(False)) if self.blocks else self.lines

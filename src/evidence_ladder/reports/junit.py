@@ -5,7 +5,7 @@ This module follows the suites and their totals. `junit_case` reads the cases.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache, partial
 from operator import attrgetter, countOf
 from sys import intern
@@ -43,7 +43,6 @@ new_result: Callable[[tuple[object, ...]], TestResult] = partial(tuple.__new__, 
 
 _JAVA_CLASS = re.compile(r"(?:\w+\.)*[A-Z][\w$]*")
 _JAVA_REPORT = re.compile(rf"(?:^|/)TEST-({_JAVA_CLASS.pattern})\.xml$")
-_SKIP_LINE = re.compile(r"\.py:(\d{1,9}): ")
 _NODE_TOTAL = re.compile(r"\s*(?:fail|cancelled) [1-9]\d*\s*")
 _LEVEL = re.compile(r"\s*[Ll][1-3]\s*")
 _SECONDS = re.compile(r"\d{1,12}(?:[.,]\d+)?", re.ASCII)
@@ -114,7 +113,7 @@ class _JUnitReader(GrowingTree):
     def _after_plain_passes(
         self, elements: list[Element], suite: "_OpenSuite"
     ) -> Iterator[Element]:
-        """Record the usual cases, which have no results to read, and yield every other element."""
+        """Record the usual cases, which state no result, and yield every other element."""
         add, passed = self._results.append, Outcome.PASSED
         for element in elements:
             attributes = element.attrib
@@ -185,8 +184,8 @@ class _JUnitReader(GrowingTree):
         case = read_case(element, suite.test_suite, suite.file)
         self._interrupted |= "name" not in element.attrib
         suite.failures_shown += case.failures
-        if case.skip_texts:
-            suite.skip_texts[len(self._results)] = case.skip_texts
+        if case.skip_lines:
+            suite.skip_lines[len(self._results)] = case.skip_lines
         self._results.append(case.result)
         for child in inner:
             self._take(child, suite, depth + 1, is_complete=True)
@@ -261,7 +260,7 @@ class _OpenSuite:
         self.test_suite = test_suite
         self.file = file
         self.failures_shown = 0
-        self.skip_texts: dict[int, Sequence[str]] = {}  # by the case's place in the results
+        self.skip_lines: dict[int, tuple[int, ...]] = {}  # by the case's place in the results
         self.properties: list[tuple[str, str]] = []
         self._first = first  # the place of its first result
         self._tests, self._skipped, self._failures, self._errors = (
@@ -303,15 +302,14 @@ class _OpenSuite:
 
         pytest writes a subtest's skip as its test's, and counts the passes only in the totals.
         """
-        if not self.skip_texts:
+        if not self.skip_lines:
             return
         passes = self._tests - self._skipped - self._failures - self._errors
         shown = countOf(map(attrgetter("outcome"), results[self._first :]), Outcome.PASSED)
         if passes - shown <= 1:
             return
-        for index, texts in self.skip_texts.items():
-            lines = [int(at[1]) if (at := _SKIP_LINE.search(text)) else 0 for text in texts]
-            results[index] = results[index]._replace(skip_lines=tuple(lines))
+        for index, lines in self.skip_lines.items():
+            results[index] = results[index]._replace(skip_lines=lines)
 
     def hand_down_properties(self, results: list[TestResult]) -> None:
         """Give each case its suite's laws, and its level and violation unless it has its own."""

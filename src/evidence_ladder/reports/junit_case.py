@@ -1,7 +1,11 @@
-"""One <testcase> element of JUnit XML. junitparser reads its results and its properties."""
+"""One <testcase> element of JUnit XML. junitparser reads its results and its properties.
+
+What is left for us is what junitparser does not know: which of several results counts, and the
+`status` and `result` attributes that some runners write in place of an element.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from sys import intern
 from types import ModuleType
@@ -37,13 +41,14 @@ _STATUSES = {
 _REASON_LIMIT = 200
 _PLAYWRIGHT_FAIL = "fail"  # the property that `test.fail()` leaves on a case shown as passed
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_SKIP_LINE = re.compile(r"\.py:(\d{1,9}): ")
 _COUNT = re.compile(r"\s*\+?(\d{1,18})\d*(?:\.0*)?\s*", re.ASCII)
 
 
 class Case(NamedTuple):
     result: TestResult
     failures: int  # how many of its suite's failures and errors it accounts for
-    skip_texts: Sequence[str]
+    skip_lines: tuple[int, ...]  # where each skip happened, or 0
 
 
 class _Shown(NamedTuple):
@@ -53,7 +58,7 @@ class _Shown(NamedTuple):
     failure: Failure | None = None
     failures: int = 0
     skip_reason: str = ""
-    skip_texts: Sequence[str] = ()
+    skip_lines: tuple[int, ...] = ()
 
 
 _PASS = _Shown(Outcome.PASSED)
@@ -105,7 +110,7 @@ def read_case(element: Element, suite: TestSuite, suite_file: str) -> Case:
         shown.failure,
         shown.skip_reason,
     )
-    return Case(result, shown.failures, shown.skip_texts)
+    return Case(result, shown.failures, shown.skip_lines)
 
 
 def read_property(element: Element) -> tuple[str, str]:
@@ -149,12 +154,17 @@ def _read_results(case: Element) -> _Shown:
         None if outcome is Outcome.SKIPPED else _failure(results[outcomes.index(outcome)]),
         len(results) - len(skips),
         excerpt(skips[0].message or "")[:_REASON_LIMIT] if skips else "",
-        [excerpt(skip.text or "") for skip in skips],
+        tuple(map(_skip_line, skips)),
     )
 
 
 def _failure(result: Any) -> Failure:
     return Failure(excerpt(result.message or ""), excerpt(result.text or ""))
+
+
+def _skip_line(skip: Any) -> int:
+    place = _SKIP_LINE.search(without_colours(skip.text or ""))
+    return int(place[1]) if place else 0
 
 
 def _expects_failure(skip: Any) -> bool:

@@ -63,7 +63,7 @@ def measure_changed_code(facts: Facts) -> Measure:
 def _needs_tests(path: str, facts: Facts) -> bool:
     """Return False for an example or a script, unless a test runs it."""
     measured = measured_file(facts.coverage, path)
-    is_run = measured is not None and kind_of(path) is Kind.CODE and bool(measured.run_lines)
+    is_run = measured is not None and kind_of(path) is Kind.CODE and measured.has_run
     return is_production(path) or is_run
 
 

@@ -68,7 +68,8 @@ def climb(law: Law, measure: Measure, facts: Facts) -> LawResult:
 def tests_for(kind: Evidence, tests: Sequence[LinkedTest]) -> list[LinkedTest]:
     if kind is Evidence.VIOLATION:
         return [test for test in tests if test.violation]
-    return [test for test in tests if test.level == kind.value]
+    level = kind.value
+    return [test for test in tests if test.level == level]
 
 
 def weakness(test: LinkedTest) -> tuple[str, str]:

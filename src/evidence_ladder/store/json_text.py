@@ -11,7 +11,7 @@ _READ_BY_EYE = MIB
 
 def dumps(document: object) -> str:
     """Write ASCII with no `##[` in it, so that it is inert in a terminal and in a CI log."""
-    text = json.dumps(document)
+    text = json.dumps(document, check_circular=False)
     if len(text) <= _READ_BY_EYE:
         text = _indented(document, text)
     return text.replace("##[", "#\\u0023[")

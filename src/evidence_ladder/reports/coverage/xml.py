@@ -48,6 +48,7 @@ class _Cobertura:
         self._method_rows: list[LineRow] = []
         self._functions: list[Function] = []
         self._lines_at = -1
+        self._plain_rows = _PlainRows()
         self.xml = XmlStream(name)
         self.xml.openers = {
             "source": self._open_source,
@@ -85,7 +86,7 @@ class _Cobertura:
         if rest.strip(" \t\n"):
             return False
         try:
-            self._rows += list(map(_plain_row, texts))
+            self._rows += list(map(self._plain_rows.__getitem__, texts))
         except BadValue:
             return False
         self.xml.skip(body)
@@ -134,7 +135,16 @@ class _Cobertura:
         self._lines_at = self.xml.offset
 
 
-@lru_cache(MEMO)
+class _PlainRows(dict[str, LineRow]):
+    """The row for each text. Rows repeat from file to file, so each is read only once."""
+
+    def __missing__(self, text: str) -> LineRow:
+        if len(self) >= MEMO:
+            self.clear()
+        row = self[text] = _plain_row(text)
+        return row
+
+
 def _plain_row(text: str) -> LineRow:
     """Accepts only what is surely a well-formed element once `/>` is added."""
     plain = _PLAIN_ROW.fullmatch(text)
