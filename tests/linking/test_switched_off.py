@@ -50,6 +50,13 @@ def counts(project, kind, before, after):
         (RUBY, "expect", 'skip "later"\nexpect'),
         (RUBY, "expect", "skip\nexpect"),
         (JAVA, "@Test", "@Disabled @Test"),
+        (JAVA, "assertEquals", "assumeTrue(false); assertEquals"),
+        (JAVA, "assertEquals", 'assumeFalse("later", true); assertEquals'),
+        (JAVA, "assertEquals(1, A.take())", 'throw new SkipException("later")'),
+        (GO, "if Take", 't.Skipf("until %d", 2)\nif Take'),
+        (PYTHON, "    assert", '    pytest.skip(reason="later")\n    assert'),
+        (PYTHON, "    assert", "    raise unittest.SkipTest(WHY)\n    assert"),
+        (JS, "expect", "ctx.skip(true)\nexpect"),
     ],
 )
 def test_an_old_pass_of_a_test_that_the_change_switches_off_does_not_count(project, test, old, new):
@@ -62,16 +69,30 @@ def test_a_test_that_stays_on_counts(project, test):
     assert counts(project, test, test, test + "\n")
 
 
+@pytest.mark.parametrize(
+    ("test", "old", "new"),
+    [
+        (JAVA, "assertEquals", "assumeTrue(hasDocker()); assertEquals"),
+        (JAVA, "assertEquals", "assumeNotNull(url); assertEquals"),
+        (JS, "expect", "ctx.skip(isWindows)\nexpect"),
+        (PYTHON, "    assert", "    if SLOW: pytest.skip(WHY)\n    assert"),
+    ],
+)
+def test_a_pass_of_a_test_that_skips_under_a_condition_counts(project, test, old, new):
+    assert counts(project, test, test, test.replace(old, new))
+
+
 def test_a_subclass_may_switch_the_tests_of_its_base_on_again(project):
     base = PYTHON.replace("TestA:", "TestBase:\n  __test__ = False")
     assert counts(project, PYTHON, PYTHON, base + "class TestA(TestBase):\n  __test__ = True\n")
 
 
-def test_a_pass_of_a_test_that_was_always_ignored_counts(project):
-    assert counts(project, RUST, IGNORED, IGNORED + "fn helper() {}\n")
+def test_a_pass_of_an_ignored_test_does_not_count_with_no_base_either(project):
+    counts(project, RUST, IGNORED, IGNORED)
+    assert set(check(project, "--junit", "j.xml").law()["tests"].values()) == {"skipped"}
 
 
 @pytest.mark.parametrize("path", ["Makefile", ".github/workflows/ci.yml"])
-def test_a_newly_ignored_test_counts_where_the_project_runs_ignored_tests(project, path):
+def test_an_ignored_test_counts_where_the_project_runs_ignored_tests(project, path):
     project.write(path, "test: cargo nextest run --run-ignored all\n")
     assert counts(project, RUST, RUST, IGNORED)

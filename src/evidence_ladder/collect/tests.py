@@ -5,7 +5,6 @@ from functools import cache
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.linking.ids import IdIndex
-from evidence_ladder.linking.ignored import without_old_passes
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import path_pattern
@@ -87,8 +86,7 @@ def link_tests(
     if only_reported:
         whole.intersection_update(tests.file for tests in classes)
     sources = reader.relevant(classes, wanted, whole, may_focus=may_focus)
-    links = linker.link(sources, with_unrun=not only_reported)
-    return without_old_passes(links, change, tree) if change else links
+    return linker.link(sources, with_unrun=not only_reported)
 
 
 def _add_selected(

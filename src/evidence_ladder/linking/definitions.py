@@ -77,7 +77,8 @@ class TestDefinition(NamedTuple):
             passed = set(skip_lines) <= set(test.row_skips) and not are_all
         if not passed:
             return reported
-        if test.disabled or test.never_runs or _is_among(name, test.failing_rows):
+        is_off = test.disabled or test.never_runs or judgement.always_skips
+        if is_off or _is_among(name, test.failing_rows):
             return Status.SKIPPED
         return Status.HOLLOW if judgement.hollow else Status.MET
 

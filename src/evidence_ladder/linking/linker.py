@@ -1,6 +1,7 @@
 """From tests to laws, in two steps: the reports tell which sources are worth reading."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -341,6 +342,8 @@ class Linker:
             if status is Status.MET and definition.is_off_in(subject.classname):
                 status = Status.SKIPPED
             reason = reason or definition.test.never_runs
+            if status is Status.MET and definition.test.is_ignored and self._why_ignored_never_run:
+                status, reason = Status.SKIPPED, self._why_ignored_never_run
             expects_error = definition.expects_error(subject.name, judgement)
             claim.seems_violation |= expects_error
         path = definition.home.path if definition else subject.path
@@ -358,6 +361,12 @@ class Linker:
             expects_error,
             judgement.smoke,
         )
+
+    @cached_property
+    def _why_ignored_never_run(self) -> str:
+        from evidence_ladder.linking.ignored import REASON, runs_ignored_tests
+
+        return REASON if self._snapshot and not runs_ignored_tests(self._snapshot.tree) else ""
 
     def _unique(self, test_id: str, file: str) -> str:
         """An id for one test. Tests in two files or `describe`s may share their class and name."""

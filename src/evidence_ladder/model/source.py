@@ -81,6 +81,7 @@ class Judgement(NamedTuple):
 
     expects_error: bool = False
     hollow: bool = False  # it cannot fail, or runs no code
+    always_skips: bool = False  # by a call, before it has checked anything
     smoke: bool = False  # it calls code and asserts nothing
     error_rows: tuple[str, ...] | None = None  # the ids, if only some rows expect an error
     is_self_contained: bool = False  # it provably runs none of the project's code

@@ -16,7 +16,7 @@ from evidence_ladder.syntax.assertions import (
     relation_of_operator,
 )
 from evidence_ladder.syntax.blocks import FileOfTests, Surroundings
-from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
 from evidence_ladder.syntax.parsing import Patch, parse_with
 
 if TYPE_CHECKING:
@@ -132,6 +132,10 @@ class Grammar:
     def lazy_variable(self, statement: Node, offset: int) -> tuple[str, str] | None:
         """The name and the text of a top-level variable at a place, if its first use makes it."""
         return None
+
+    def skip_condition(self, call: Call) -> tuple[Node, bool]:
+        """Return what a skipping call depends on, if anything, and the value at which it skips."""
+        return ABSENT, True
 
     def is_too_late(self, call: Node) -> bool:
         """Whether a function that is handed to the call surely runs after the test has ended."""

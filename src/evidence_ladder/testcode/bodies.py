@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from evidence_ladder.syntax.assertions import Assertion, Relation, relation_of_operator
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.caught import HANDLERS
 from evidence_ladder.testcode.declarations import Declaration
 from evidence_ladder.testcode.focus import focus_on, places_of
 from evidence_ladder.testcode.walk import Walk, sounds_asserting
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from evidence_ladder.testcode.checks import Check
     from evidence_ladder.testcode.files import TestFile
 
-_HANDLERS = frozenset({"except_clause", "catch_clause", "rescue"})
 _SHORT_CIRCUITS = frozenset({"&&", "||", "and", "or"})
 _CONJUNCTIONS = {Relation.TRUE: ("and", "&&"), Relation.FALSE: ("or", "||")}
 _MAY_ASSERT = re.compile(rb"assert|expect|should|require\.|\.(?:Fatal|Error)")
@@ -193,7 +193,7 @@ class Body:
 
     def _is_conditional(self, node: Node) -> bool:
         grammar = self.file.grammar
-        if node.kind in grammar.kinds.branches or node.kind in _HANDLERS:
+        if node.kind in grammar.kinds.branches or node.kind in HANDLERS:
             return True
         if grammar.is_not_awaited(node):
             return True

@@ -45,7 +45,7 @@ def judge(file: "TestFile", test: Block) -> Judgement:
     expects_error = (test.expects_error and bool(body.walk.calls)) or _expects_error(body, {})
     judgement = _SOUND if expects_error or test.self_checking else _by_assertions(body, test)
     if judgement.hollow:
-        return judgement
+        return judgement._replace(always_skips=body.walk.always_skips)
     if test.inner:
         # `require.NoError(t, err)` only guards the set-up.
         claims = (assertion.relation for assertion in body.assertions)

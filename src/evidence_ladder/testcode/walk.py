@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, words_of
 from evidence_ladder.syntax.conditions import Evaluator
 from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.caught import Caught
 from evidence_ladder.testcode.focus import Focus
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _ANY_FAILURE = re.compile(
     r"|Throwable)(?:\.class)?"
 )
 _NOTHING = re.compile(r"range\(0\)|(?:List|Set|Stream)\.of\(\)|vec!\[\]")
+_OPEN = (Relation.FAILS, Relation.OTHER)
 _EACH = (".forEach", ".each", ".each_with_index", ".map")
 
 
@@ -58,11 +60,14 @@ class Walk:
         self.prints: list[Node] = []
         self.throws: list[Node] = []
         self.unreached: set[Node] = set()  # of the subtests
-        self.surely_fails = False
+        self.surely_fails = self.always_skips = False
         self._may_have_left = False
         self._last_assertion = -1
         self._handler = ABSENT  # of the last construct that catches
+        self._catches: list[tuple[Node, Catch, bool]] = []  # each with whether it drops failures
         self._run([body], reached=True, certain=True, dropped=False)
+        for node, catch, drops in self._catches:
+            Caught(grammar, node, catch).mark_expected_error(self.assertions, drops=drops)
         for index, assertion in enumerate(self.assertions):
             if assertion.live and self._is_circular(assertion):
                 self.assertions[index] = assertion._replace(live=False)
@@ -90,10 +95,16 @@ class Walk:
     def _settle_count(self) -> None:
         """A count that only a handler's assertions can reach demands that the error comes."""
         count, *others = self.assertions
-        checks = [one for one in others if one.relation not in (Relation.FAILS, Relation.OTHER)]
-        if checks and all(one.node.is_within(self._handler) for one in others):
-            self.assertions[0] = count._replace(relation=Relation.RAISES)
-        elif checks and all(one.node.parent.parent == self._body for one in others):
+        if count.relation is not Relation.COUNT:
+            return
+        checks = [other for other in others if other.subject or other.relation not in _OPEN]
+        in_handler = [other for other in others if other.node.is_within(self._handler)]
+        outside = len(others) - len(in_handler)
+        wanted = "".join(node.text for node in count.expected) or "1"
+        is_short = wanted.isdigit() and outside < int(wanted) <= len(others)
+        if any(check in in_handler for check in checks) and (is_short or not outside):
+            self.assertions[0] = count._replace(relation=Relation.RAISES, expected=())
+        elif checks and all(other.node.parent.parent == self._body for other in others):
             self.assertions[0] = count._replace(live=False)  # nothing keeps them from running
 
     def _drop_expected_failures(self) -> None:
@@ -166,7 +177,8 @@ class Walk:
     def _visit_parts(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
         kinds, kind = self._kinds, node.kind
         parts = self._operands(node) if kind in kinds.operators else self._grammar.inside(node)
-        is_wrapper, a_part_leaves = kind == "expression_statement", False
+        is_wrapper = kind == "expression_statement" or kind in kinds.throws
+        a_part_leaves = False
         for part in parts:
             a_part_leaves |= self._visit(part, reached, certain and is_wrapper, dropped)
         if kind in kinds.exits:
@@ -267,7 +279,10 @@ class Walk:
         """Returns whether the call ends the test as skipped."""
         if self._grammar.skipping_calls.fullmatch(call.callee):
             self.skips.append(node)
-            return all(one.kind in self._kinds.strings for one in call.arguments)
+            condition, skips_if = self._grammar.skip_condition(call)
+            is_sure = not condition or self._values.truth(condition) is skips_if
+            self.always_skips |= is_sure and reached and certain and not self._may_have_left
+            return is_sure
         self._may_have_left |= call.callee == "recover"  # so that a panic ends a Go test well
         only_ends = certain and call.callee == "done" and not call.arguments
         if only_ends or self._grammar.idle_calls.fullmatch(call.callee):
@@ -318,19 +333,14 @@ class Walk:
         return next((Assertion(one, Relation.FAILS) for one in thrown), None)
 
     def _visit_catch(self, node: Node, catch: Catch, reached: bool, dropped: bool) -> bool:
-        start, self._handler = len(self.assertions), catch.handler
+        self._handler = catch.handler
         drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
         self._run(catch.guarded, reached, False, drops)
         for part in self._grammar.inside(node):
             if not any(one.is_within(part) for one in catch.guarded):
                 self._visit(part, reached, False, dropped)
-        # `try { f(); fail() } catch`: the test fails unless the error comes.
-        ends = [*catch.guarded[-1:], *self._grammar.statements(catch.otherwise)]
-        starts = {statement.start for statement in ends}
-        for index in range(start, len(self.assertions)):
-            one = self.assertions[index]
-            if one.relation is Relation.FAILS and one.node.start in starts:
-                self.assertions[index] = one._replace(relation=Relation.RAISES)
+        if reached and not dropped:
+            self._catches.append((node, catch, drops))
         return False
 
     @property

@@ -81,7 +81,10 @@ class JavaGrammar(Grammar):
         rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"
         r"|(?:Logger|LoggerFactory|LogManager)\.getLogger"
     )
-    skipping_calls = re.compile(r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort")
+    skipping_calls = re.compile(
+        r"(?:Assum\w+\.)?assume[A-Z]\w*|Assumptions\.abort"
+        r"|(?:Skip|TestAborted|AssumptionViolated)Exception"
+    )
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
         tests = JavaTests(self, around)
@@ -159,6 +162,14 @@ class JavaGrammar(Grammar):
         catching = (one for one in handlers if _CATCH_ALL.search(one.first.text))
         handler = next(catching, ABSENT)
         return Catch(node["body"].children, bool(handler), handler) if handlers else None
+
+    def skip_condition(self, call: Call) -> tuple[Node, bool]:
+        if not call.name.startswith("assume"):
+            return ABSENT, True
+        conditions = (node for node in call.arguments if node.kind not in self.kinds.strings)
+        condition = next(conditions, ABSENT)  # JUnit 4 puts a message first
+        is_a_truth = call.name in ("assumeTrue", "assumeFalse")
+        return condition if is_a_truth else condition.parent, call.name == "assumeFalse"
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """An inherited method may. Awaitility's waits do, and so does REST Assured's `then()`."""

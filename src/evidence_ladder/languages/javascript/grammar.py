@@ -110,7 +110,7 @@ class JavaScriptGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
-    error_words = re.compile(rb"[Tt]hrow|[Rr]eject|catch")
+    error_words = re.compile(rb"[Tt]hrow|[Rr]eject|catch|\.then\(")
     idle_calls = re.compile(
         rf"{LOGGING}|console\.\w+|process\.std(?:out|err)\.write|t\.(?:log|diagnostic|comment|end)"
         r"|test\.(?:step|slow|setTimeout|info)|Promise\.resolve|JSON\.stringify"
@@ -153,7 +153,7 @@ class JavaScriptGrammar(Grammar):
         if start and start not in _ASSERTION_STARTS and b"should" not in node.code:
             return None
         chain = chain_of(node)
-        if chain.names[-1] == "catch" and self.catch(node):
+        if chain.names[-1] in ("catch", "then") and self.catch(node):
             return None
         names = chain.names[1:] if chain.names[0] in _HOLDERS_OF_ASSERTS else chain.names
         if names[:1] in (["expect"], ["expectAsync"]) and _EXPECT.match(node.data, node.start):
@@ -190,8 +190,19 @@ class JavaScriptGrammar(Grammar):
         if node.kind == "call_expression" and node["function"]["property"].text == "catch":
             handler = unwrapped(node["arguments"].first)
             if handler["body"] or self.idle_calls.fullmatch(handler.text):
-                return Catch([node["function"]], True, handler)
+                then = node["function"]["object"]
+                is_after_then = then["function"]["property"].text == "then"
+                otherwise = unwrapped(then["arguments"].first)["body"] if is_after_then else ABSENT
+                return Catch([node["function"]], True, handler, otherwise)
+        if node.kind == "call_expression" and node["function"]["property"].text == "then":
+            callbacks = [unwrapped(argument) for argument in node["arguments"].children]
+            if len(callbacks) == 2 and all(callback["body"] for callback in callbacks):
+                return Catch([node["function"]], False, callbacks[1], callbacks[0]["body"])
         return None
+
+    def skip_condition(self, call: Call) -> tuple[Node, bool]:
+        first = next(iter(call.arguments), ABSENT)
+        return (ABSENT if first.kind in self.kinds.strings else first), True
 
     def is_too_late(self, call: Node) -> bool:
         return is_too_late(call)
