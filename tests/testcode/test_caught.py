@@ -32,7 +32,6 @@ EXPECTED = [
     ("js", "let threw = false; try { take(9) } catch { threw = true } assert(threw)"),
     ("js", "let ok = true; try { take(9) } catch { ok = false } expect(ok).toBe(false)"),
     ("js", "let ok = false; try { take(9); ok = true } catch { } expect(ok).toBe(false)"),
-    ("js",),
     ("js", "try { take(9) } catch (e) { expect(e.code).toBe(1); return } throw new Error('no')"),
     ("js", "try { take(9) } catch (e) { return } assert.fail('no')"),
     ("js", "const e = await take(9).catch(e => e); expect(e).toBeInstanceOf(Short)"),

@@ -11,7 +11,7 @@ _MAY_LEAVE = re.compile(
     rb"return|break|continue|next|skip|Skip|fixme|todo|fail|pending|omit|assume|abort"
 )
 # What makes one statement's meaning depend on others: a handler of errors, a count of assertions.
-_JOINS_STATEMENTS = re.compile(rb"catch|except|rescue|recover|suppress|ssertions\(|plan\(")
+_JOINS_STATEMENTS = re.compile(rb"catch|except|rescue|recover|suppress|ssertions\(|plan\(|\.then\(")
 
 
 class Focus:
