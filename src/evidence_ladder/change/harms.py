@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 
 from evidence_ladder.change.ledger import Ledger, LedgerEntry
-from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of
+from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stand_ins
 from evidence_ladder.change.scope import Scope, is_hook
 from evidence_ladder.change.set_up import SetUp, lost_steps
 from evidence_ladder.change.strictness import Respellings
@@ -130,13 +130,16 @@ class Harms:
                     mock, new.place.file
                 ):
                     yield LedgerEntry(old, Harm.MOCKED, new.place, "", shorten(text, _LONGEST_TEXT))
+            for name, text in stand_ins(old, new).items():
+                if own_code.has_function(name):
+                    yield LedgerEntry(old, Harm.MOCKED, new.place, "", shorten(text, _LONGEST_TEXT))
 
     def _was_mocked(self, mock: Mock, old: Version) -> bool:
         """Return True if the base's test mocked the same name, however it spelled that."""
         lost = self._scope.support_lost.get(old.place.file, ())
         earlier = [*self._mocks(old), *(m for statement in lost for m in mocks_in(statement.words))]
-        names = {(self._renames.get(m.name, m.name), m.module) for m in earlier}
-        return (mock.name, mock.module) in names
+        names = {(self._renames.get(m.name, m.name), m.module, m.type) for m in earlier}
+        return mock[1:] in names
 
     def _new_mocks_of_hooks(self, path: str) -> list[tuple[Mock, str, Place]]:
         """Find the mocks that a file newly makes outside its tests, for all of them."""

@@ -6,7 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
-from evidence_ladder.change.strictness import Respellings, harm_of, is_vague, pins_the_whole_of
+from evidence_ladder.change.strictness import (
+    Respellings,
+    firmness,
+    harm_of,
+    is_vague,
+    pins_the_whole_of,
+)
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
@@ -267,10 +273,11 @@ def _not_pinned(lost: Sequence[Check], test: Version, successor: Version) -> lis
 
 
 def _outweighs(gained: Sequence[Check], lost: Sequence[Check], lost_smoke_tests: int = 0) -> bool:
-    """Compare the counts. A vague check, such as "is not null", makes up only for another."""
-    firm_gains = sum(not is_vague(check) for check in gained)
-    firm_losses = sum(not is_vague(check) for check in lost)
-    return firm_gains >= firm_losses and len(gained) >= len(lost) + max(lost_smoke_tests, 0)
+    """Return True if there is a gain for each loss that is at least as firm as it."""
+    gains, losses = (sorted(map(firmness, checks), reverse=True) for checks in (gained, lost))
+    if len(gains) < len(losses) + max(lost_smoke_tests, 0):
+        return False
+    return all(gain >= loss for gain, loss in zip(gains, losses, strict=False))
 
 
 def _texts(old: Held, new: Held) -> tuple[str, str]:

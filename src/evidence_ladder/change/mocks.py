@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.languages import Unparsable, language_of
+from evidence_ladder.languages.kinds import serves_tests
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.statements import statements_of, words
+from evidence_ladder.syntax.words import words_in
 
 _OWNER, _NAME = r"(?P<owner>[\w.$:@]+)", r"(?P<name>[\w$]+[?!]?)"
 _A_FUNCTION = r"(?:lambda|func|async|(?:\(.*\)|\w+)=>|[\w.]*(?i:mock|fake|stub|\.fn\b))"
@@ -32,6 +35,7 @@ _MOCKS = tuple(
             rf"\bdo(?:Return|Throw|Nothing|Answer)\(.*\.when\({_OWNER}\)\.{_NAME}",
             rf"\b(?:allow|expect)(?:_any_instance_of)?\(?{_OWNER}\)?\.to\W?receive\W{{1,2}}{_NAME}",
             rf"{_OWNER}\.(?:stubs?|expects|define_singleton_method)\(?:{_NAME}",
+            r"\b(?:New)?Mock(?P<type>[A-Z]\w*)(?:::(?:new|default|\w+_context))?\(",
             rf"\b(?:ApplyFunc\w*|monkey\.Patch)\((?:{_OWNER}\.)?{_NAME}",
             rf"^{_OWNER}\.{_NAME}={_A_FUNCTION}",
             rf"^{_NAME}=func\(",
@@ -52,6 +56,7 @@ class Mock(NamedTuple):
     owner: str  # the module, class or object whose member is replaced
     name: str
     module: str = ""  # as it is imported, if all of one is replaced
+    type: str = ""  # of a generated mock, as mockall and gomock make them
 
 
 def mocks_in(spelled: Sequence[str]) -> dict[Mock, str]:
@@ -60,7 +65,7 @@ def mocks_in(spelled: Sequence[str]) -> dict[Mock, str]:
     if not _MAY_MOCK.search(text.encode()) or _CALLS_THE_ORIGINAL.search(text):
         return {}
     found = (match.groupdict("") for pattern in _MOCKS for match in pattern.finditer(text))
-    return {Mock(m.get("owner", ""), m.get("name", ""), m.get("module", "")): text for m in found}
+    return {Mock(*(parts.get(field, "") for field in Mock._fields)): text for parts in found}
 
 
 def mocks_of(test: Version) -> dict[Mock, str]:
@@ -71,6 +76,27 @@ def mocks_of(test: Version) -> dict[Mock, str]:
             with suppress(Unparsable):
                 for statement in statements_of(file.grammar, node):
                     found |= mocks_in(words(statement.tokens))
+    return found
+
+
+def stand_ins(old: Version, new: Version) -> dict[str, str]:
+    """Find the calls that now go to a namesake among the tests, each with the text of that."""
+    found = {}
+    for name, helper in _helpers_of(new).items():
+        is_a_wrapper = name in words_in(helper["body"].code)
+        if name in old.words and not is_a_wrapper and name not in _helpers_of(old):
+            found[name] = " ".join(helper.text.split())
+    return found
+
+
+def _helpers_of(test: Version) -> dict[str, Node]:
+    """Find the functions that a test calls, and that stand among the tests."""
+    found = {}
+    for call, (file, function, *_) in test.code.body.helpers:
+        if serves_tests(file.path) or any(
+            map(function.is_within, file.grammar.inline_tests(file.tree))
+        ):
+            found[test.code.file.grammar.call(call).callee] = function
     return found
 
 
@@ -95,10 +121,21 @@ class OwnCode:
         paths = [path for path in self._code.files if language_of(path) is language_of(test_path)]
         if mock.module:
             return any(_is_module(path, mock.module, test_path) for path in paths)
+        if mock.type:  # most are of a trait or an interface, which stands for a dependency
+            return any(self._has_methods(mock.type, path) for path in paths)
         return any(
             path in paths and self._may_own(mock.owner, path, owners, test_path)
             for path, owners in self._symbols.get(mock.name, ())
         )
+
+    def has_function(self, name: str) -> bool:
+        return any(not classes for _, classes in self._symbols.get(name, ()))
+
+    def _has_methods(self, name: str, path: str) -> bool:
+        """Return True if the law has methods of a Go or Rust struct of that name."""
+        is_a_struct = re.search(rf"\bstruct {name}\b|\b{name} struct\b", self._head.file(path).text)
+        symbols = self._symbols_in(path) if is_a_struct else ()
+        return any(symbol.startswith(f"{name}.") for symbol in symbols)
 
     def _may_own(self, owner: str, path: str, classes: Collection[str], test_path: str) -> bool:
         """Return False for `patch("time.sleep")`, though the law has a `sleep` of its own."""

@@ -19,6 +19,7 @@ _STRICTNESS: dict[Relation | None, int] = {
     **dict.fromkeys((Relation.ORDER, Relation.CONTAINS), 1),
     **dict.fromkeys((Relation.UNEQUAL, Relation.TRUE, Relation.FALSE), 0),
 }
+_LOOSE = (Relation.ORDER, Relation.CONTAINS, Relation.UNEQUAL)
 _NULL = {LITERAL + text for text in ("none", "null", "nil", "undefined")}
 _NOTHING = _NULL | {LITERAL + '""', LITERAL + "0"}
 _NEGATIVE = {"not", "never"}
@@ -101,6 +102,14 @@ def is_vague(check: Check) -> bool:
     is_not_null = check.relation is Relation.UNEQUAL and _NOTHING.issuperset(check.expected)
     is_bare = check.relation is Relation.TRUE and len(check.subject) == 1
     return is_not_null or is_bare or any(map(_OF_KIND_ONLY.fullmatch, check.written))
+
+
+def firmness(check: Check) -> int:
+    """Rank a check: 0 if it is vague, 1 if many values pass it, as they do a bound, and else 2."""
+    if is_vague(check):
+        return 0
+    has_wildcard = not check.is_row and _count(_WILDCARD, check.expected[:1])
+    return 1 if check.relation in _LOOSE or has_wildcard else 2
 
 
 def implies(check: Check, other: Check) -> bool:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.statements import Body, Item, Text, parts_of
+from evidence_ladder.testcode.status_names import with_numbers
 
 if TYPE_CHECKING:
     from evidence_ladder.testcode.files import TestFile
@@ -82,7 +83,8 @@ class Speller:
                 pending += (_Part(")"), _Part(item), _Part("("))
             else:
                 pending += reversed(self._parts(item, needs))
-        return tuple(map(sys.intern, tokens))  # those of all compared tests stay in memory
+        # Those of all compared tests stay in memory.
+        return tuple(map(sys.intern, with_numbers(tokens, LITERAL)))
 
     def value(
         self, node: Node, arguments: Arguments = NO_ARGUMENTS, depth: int = _DEEPEST_VALUE

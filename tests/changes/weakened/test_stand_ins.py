@@ -1,0 +1,110 @@
+"""Edits that leave a test's shape alone: other names for a status, weaker checks, and fakes."""
+
+import pytest
+
+from evidence_ladder.model.test_changes import Harm
+from tests.changes.weakened.edits import ALTERED, LOSS, QUIET, edited, outcome, project
+from tests.changes.weakened.test_guarding import harms
+from tests.languages.reading import around
+
+STATUSES = [
+    ("py", "assert get().status_code == 403", "HTTPStatus.FORBIDDEN"),
+    ("py", "assert get().status_code == 403", "http.HTTPStatus.FORBIDDEN.value"),
+    ("py", "assert 403 == get().status_code", "requests.codes.forbidden"),
+    ("py", "self.assertEqual(get().status_code, 403)", "status.HTTP_403_FORBIDDEN"),
+    ("py", "for n, s in [(1, 403), (2, 7)]: assert get(n).status == s", "HTTPStatus.FORBIDDEN"),
+    ("go", "if w.Code != 403 { t.Fatal() }", "http.StatusForbidden"),
+    ("go", "assert.Equal(t, 403, w.Code)", "http.StatusForbidden"),
+    ("java", "assertEquals(403, get().getStatus());", "HttpStatus.FORBIDDEN.value()"),
+    ("java", "assertEquals(403, get().getStatus());", "HttpServletResponse.SC_FORBIDDEN"),
+    ("js", "expect(res.status).toBe(403)", "StatusCodes.FORBIDDEN"),
+    ("js", "await request(app).get('/').expect(403)", "HttpStatus.FORBIDDEN"),
+    ("rs", "assert_eq!(get().status(), 403);", "StatusCode::FORBIDDEN"),
+    ("rb", "expect(response).to have_http_status(403)", ":forbidden"),
+]
+
+
+def with_body(ending, body):
+    path, text = around(ending, body)
+    return project(path, {path: text})
+
+
+@pytest.mark.parametrize(("ending", "body", "name"), STATUSES)
+def test_a_status_may_get_its_name_but_not_anothers(ending, body, name):
+    before = with_body(ending, body)
+    after = edited(before, "403", name)
+    assert (outcome(before, after), outcome(after, before)) == (QUIET, QUIET)
+    assert outcome(edited(before, "403", "404"), after) == ALTERED
+
+
+def test_springs_matcher_is_a_status_too():
+    before = with_body("java", 'mvc.perform(get("/")).andExpect(status().is(403));')
+    assert outcome(before, edited(before, "is(403)", "isForbidden()")) == QUIET
+    assert outcome(before, edited(before, "is(403)", "isOk()")) == ALTERED
+
+
+@pytest.mark.parametrize(
+    ("lost", "gained", "is_made_up_for"),
+    [
+        ("take(9) == 450", "label(open_shop) == 'tea'", True),
+        ("take(9) == 450", "is_open(shop)", True),
+        ("take(9) == 450", "count(shelves) > 0", False),
+        ("take(9) == 450", "'tea' in label(shop)", False),
+        ("take(9) == 450", "label(shop) != 'tea'", False),
+        ("take(9) > 450", "'tea' in label(shop)", True),
+    ],
+)
+def test_a_new_assertion_makes_up_only_for_one_that_is_no_firmer(lost, gained, is_made_up_for):
+    before = with_body("py", f"assert take(1) == 3\nassert {lost}")
+    assert (outcome(before, edited(before, lost, gained)) != LOSS) is is_made_up_for
+
+
+RUST = """
+pub struct Shelf;
+pub trait Clock { fn now(&self) -> u8; }
+impl Shelf { pub fn put(&self) -> u8 { 1 } }
+pub fn take(n: u8) -> u8 { n * 3 }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    //1
+    #[test]
+    fn takes() {
+        //2
+        assert_eq!(take(2), 6);
+    }
+}
+"""
+GO = "package a\ntype Clock interface { Now() }\ntype Shelf struct{}\nfunc (s Shelf) Put() {}\n"
+FILES = {
+    "rs": {"src/lib.rs": RUST},
+    "go": {"a.go": GO, "a_test.go": around("go", "//2\nif Take() != 6 { t.Fail() }")[1]},
+    "py": {
+        "a.py": "def take(n):\n    return n * 3\n",
+        "test_a.py": "from a import *\n#1\ndef test_a():\n    assert take(2) == 6\n",
+    },
+    "js": {
+        "a.js": "export function take(n) { return n * 3 }\n",
+        "a.test.js": "import { take } from './a'\nit('a', () => { expect(take(2)).toBe(6) })\n",
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new", "is_mock"),
+    [
+        ("rs", "//2", "let mut shelf = MockShelf::new();", True),
+        ("rs", "//2", "let mut clock = MockClock::new();", False),
+        ("rs", "//1", "fn take(_: u8) -> u8 { 6 }", True),
+        ("rs", "//1", "fn take(n: u8) -> u8 { super::take(n) }", False),
+        ("go", "//2", "shelf := NewMockShelf(ctrl)", True),
+        ("go", "//2", "clock := NewMockClock(ctrl)", False),
+        ("py", "#1", "def take(n):\n    return 6", True),
+        ("js", "import { take } from './a'", "const take = (n) => 6", True),
+    ],
+)
+def test_a_generated_mock_or_a_namesake_stands_in_for_the_laws_code(ending, old, new, is_mock):
+    source, tests = min(FILES[ending]), max(FILES[ending])
+    laws = f"laws: {{LAW-stock: {{severity: S1, files: [{source}], tests: [{tests}]}}}}"
+    before = {"laws.yaml": laws, **FILES[ending]}
+    assert (Harm.MOCKED in harms(before, edited(before, old, new))) is is_mock
