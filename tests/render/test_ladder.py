@@ -1,10 +1,10 @@
 import pytest
 
+from evidence_ladder.model.change_rules import COVERAGE_DROP, EVIDENCE_REMOVED
 from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.verdict import Comparison, Shift, TestCounts
 from evidence_ladder.render import ladder
-from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
 from tests.support.verdicts import error_verdict, finding, full_verdict, law, verdict
 
 LACKING = law("LAW-lacking", statuses={"L1": "missing", "L2": "skipped"})

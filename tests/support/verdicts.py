@@ -5,6 +5,7 @@ from datetime import date
 from hypothesis import strategies as st
 
 from evidence_ladder.model.amendments import Amendment, AmendmentItem, AmendmentResult, Draft
+from evidence_ladder.model.change_rules import EVIDENCE_REMOVED
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding
@@ -31,7 +32,6 @@ from evidence_ladder.model.verdict import (
     Verdict,
     Waiver,
 )
-from evidence_ladder.rules.baseline import EVIDENCE_REMOVED
 
 TODAY = date(2026, 12, 25)
 COMMIT = "4f0c9a1be27d35c86a0f41d9b7e3c2a85d6e1f70"

@@ -14,10 +14,9 @@ from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import Followed, LawCode
 from evidence_ladder.model.law_pairs import earlier_laws
-from evidence_ladder.model.laws import FilePattern, Law, Manifest
+from evidence_ladder.model.laws import GRAVE, FilePattern, Law, Manifest
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.changes import GRAVE
 from evidence_ladder.snapshot import Snapshot
 
 

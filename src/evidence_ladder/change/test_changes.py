@@ -16,6 +16,7 @@ from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.model.change import Change, EditedStatement
+from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Manifest
@@ -31,7 +32,6 @@ from evidence_ladder.model.test_changes import (
 )
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 
 
 def compare_tests(

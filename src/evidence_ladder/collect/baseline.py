@@ -5,12 +5,12 @@ import posixpath
 import re
 
 from evidence_ladder.manifest.loading import USUAL_PATHS
+from evidence_ladder.model.change_rules import COVERAGE_DROP
 from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.verdict import Verdict
 from evidence_ladder.repo.git import Git, GitFailed
 from evidence_ladder.repo.worktree import WorkTree
-from evidence_ladder.rules.baseline import COVERAGE_DROP
 
 AUTO = "auto"
 UNNAMED_USE = "verdict"  # a use of the action that has no `name`

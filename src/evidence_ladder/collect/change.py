@@ -20,6 +20,7 @@ from evidence_ladder.languages.kinds import (
     kind_of,
 )
 from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.change_rules import GATE_WEAKENED, UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.laws import Law, Manifest
@@ -41,8 +42,6 @@ from evidence_ladder.repo.files import MIB, TooLarge
 from evidence_ladder.repo.foreign import is_foreign
 from evidence_ladder.repo.freshness import BUILD_FILES
 from evidence_ladder.repo.git import Git, branch_named, merge_base
-from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
-from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 _BUNDLE_SIZE = MIB
 # Besides BUILD_FILES: what picks the tests, their dependencies and their environment.

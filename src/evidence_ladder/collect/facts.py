@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from evidence_ladder.collect.baseline import read_baseline
 from evidence_ladder.collect.coverage import finished_coverage
@@ -15,7 +16,6 @@ from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import merge_by_class
 from evidence_ladder.manifest import load_manifest
 from evidence_ladder.manifest.loading import require_own_law
-from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Manifest
@@ -24,7 +24,6 @@ from evidence_ladder.model.request import Request
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.repo.clock import today
-from evidence_ladder.repo.commit_message import read_commit_message
 from evidence_ladder.repo.files import PROOFS_FOLDER
 from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.worktree import WorkTree
@@ -32,6 +31,9 @@ from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.test_reports import fails_the_check
 from evidence_ladder.telemetry import find_signals
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import Change
 
 
 def collect(request: Request) -> Facts:
@@ -144,8 +146,8 @@ def _code_and_change(
     tree: RootedTree,
     coverage: Coverage | None,
     links: Links | None,
-    change: Change | None,
-) -> tuple[Mapping[str, LawCode], Change | None, TestChanges]:
+    change: "Change | None",
+) -> "tuple[Mapping[str, LawCode], Change | None, TestChanges]":
     """Find each law's code; and follow its code and its tests through a change."""
     if change is None:
         finder = CodeFinder(tree, coverage)
@@ -162,12 +164,14 @@ def _code_and_change(
 def _commit_and_message(request: Request, git: Git) -> tuple[str | None, str]:
     """What is staged is no commit yet, and has a message only in a `commit-msg` hook."""
     if request.staged:
+        from evidence_ladder.repo.commit_message import read_commit_message
+
         return None, read_commit_message(request.commit_message) if request.commit_message else ""
     commit, message = git.commit_and_message(request.head or "HEAD")
     return request.head or commit, message
 
 
-def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) -> Change | None:
+def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) -> "Change | None":
     if request.base is None:
         return None
     from evidence_ladder.collect.change import read_change

@@ -1,23 +1,16 @@
 """Finding the test and coverage reports that were written before the code was last edited."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.languages.kinds import is_source
-from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Law, Severity
 from evidence_ladder.model.links import Status
-from evidence_ladder.repo.commits import StoredTree, commit_tree
-from evidence_ladder.repo.freshness import Outdated, file_times
 from evidence_ladder.repo.git import Git
+from evidence_ladder.repo.times import SLACK_SECONDS, Outdated, file_times
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.facts import Facts
-
-_SLACK_SECONDS = 2  # a copy takes a moment, and some file systems count no finer
-_REFLOG_ENTRY = re.compile(r"^(\w+) HEAD@\{(\d+)\}$", re.MULTILINE)
 
 
 def outdated_reports(disk: WorkTree, git: Git, files: ReportFiles, facts: Facts) -> list[Outdated]:
@@ -31,9 +24,11 @@ def outdated_reports(disk: WorkTree, git: Git, files: ReportFiles, facts: Facts)
     newer = _newer_than(reports.get(oldest, math.inf), sources)
     if not newer:
         return []
+    from evidence_ladder.collect.reflog import History
+
     # In a fresh checkout every file is newer than the reports that an earlier job wrote.
     all_times = sources | file_times(disk, [facts.manifest.path])
-    history = _History(git, facts.change)
+    history = History(git, facts.change)
     is_all_newer = len(_newer_than(reports[oldest], all_times)) == len(all_times)
     if is_all_newer and not history.reaches(reports[oldest]):
         return []
@@ -56,7 +51,7 @@ def _relevant_sources(facts: Facts) -> set[str]:
 
 
 def _newer_than(time: float, files: Mapping[str, float]) -> list[str]:
-    return sorted(path for path, written in files.items() if written > time + _SLACK_SECONDS)
+    return sorted(path for path, written in files.items() if written > time + SLACK_SECONDS)
 
 
 def _oldest_report_of_each_law(
@@ -81,43 +76,3 @@ def _oldest_report_of_each_law(
             used.append(latest_coverage)
         if found := [path for path in used if path and path in times]:
             yield law, min(found, key=times.__getitem__)
-
-
-class _History:
-    """What was checked out when, from git's reflog. That tells an edit from a mere touch."""
-
-    def __init__(self, git: Git, change: Change | None) -> None:
-        self._git = git
-        self._base = change.base if change else None
-        self._base_tree = change.base_tree if change else None
-        log = git.ask("log", "--walk-reflogs", "--format=%H %gd", "--date=unix", "HEAD") or ""
-        self._latest_first: list[tuple[str, int]] = [
-            (commit, int(time)) for commit, time in _REFLOG_ENTRY.findall(log)
-        ]
-        self._tree = cache(self._read_tree)
-
-    def reaches(self, time: float) -> bool:
-        """Return True if this checkout already existed at that time."""
-        return any(since + _SLACK_SECONDS < time for _, since in self._latest_first)
-
-    def edited_since(self, time: float, paths: list[str], disk: WorkTree) -> list[str]:
-        """Return those of the files that differ from the commit that was checked out then."""
-        if not paths or not (commit := self._commit_at(time)):
-            return paths
-        then, not_ignored = self._tree(commit), frozenset(disk.paths)
-        return [
-            path for path in paths if path in not_ignored and not then.holds(path, disk.read(path))
-        ]
-
-    def _commit_at(self, time: float) -> str | None:
-        for commit, since in self._latest_first:
-            if since <= time:
-                return commit
-        first = self._latest_first[-1][0] if self._latest_first else None
-        return self._base or first or self._git.commit("HEAD")
-
-    def _read_tree(self, commit: str) -> StoredTree:
-        if commit == self._base and isinstance(self._base_tree, StoredTree):
-            # The base tree is seen from where the project was then, and it may have moved since.
-            return StoredTree(self._git, self._base_tree.everything, self._git.prefix)
-        return commit_tree(self._git, commit, self._git.prefix)

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Level, Manifest, ReportPattern
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import STATE_FOLDER
-from evidence_ladder.repo.freshness import Freshness
 from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.reports.formats import Shape, shape_of
+
+if TYPE_CHECKING:
+    from evidence_ladder.repo.freshness import Freshness
 
 
 class ReportFiles(NamedTuple):
@@ -26,7 +28,7 @@ class ReportFiles(NamedTuple):
 
 
 def find_reports(
-    request: Request, manifest: Manifest, tree: WorkTree, freshness: Freshness | None = None
+    request: Request, manifest: Manifest, tree: WorkTree, freshness: "Freshness | None" = None
 ) -> ReportFiles:
     """Find those asked for; else the manifest's or those that `run` left, whichever are newer."""
     stored = None if request.junit else _left_by_run(manifest, tree, freshness)
@@ -68,7 +70,7 @@ def _without(path: str, junit: dict[str, Level | None]) -> dict[str, Level | Non
 
 
 def _left_by_run(
-    manifest: Manifest, tree: WorkTree, freshness: Freshness | None
+    manifest: Manifest, tree: WorkTree, freshness: "Freshness | None"
 ) -> ReportFiles | None:
     if not manifest.suites or not os.path.isdir(tree.absolute(STATE_FOLDER)):
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.linking.ids import IdIndex
@@ -9,7 +10,6 @@ from evidence_ladder.linking.linker import Linker
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.linking.sources import SourceReader, possible_test_files
-from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.links import Links
@@ -20,6 +20,9 @@ from evidence_ladder.repo.globs import PathSet
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.reports.junit import read_junit
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import Change
 
 
 def read_junit_reports(files: ReportFiles, disk: WorkTree) -> list[JUnitReport]:
@@ -51,7 +54,7 @@ def link_tests(
     files: ReportFiles,
     manifest: Manifest,
     tree: RootedTree,
-    change: Change | None = None,
+    change: "Change | None" = None,
     only_law: str | None = None,
     only_reported: bool = False,
 ) -> Links:

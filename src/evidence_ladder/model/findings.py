@@ -38,3 +38,10 @@ class Finding(Record, frozen=True, rename={"weight": "level"}):
 class NotChecked(Record, frozen=True):
     rule: RuleId
     reason: str
+
+
+def fault_of(finding: Finding) -> object:
+    """Return a key that is equal for findings which blame one edit, each for another law."""
+    if finding.detail is None:
+        return finding
+    return finding.rule, finding.weight, finding.amended, finding.place, finding.detail

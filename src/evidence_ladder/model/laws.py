@@ -24,6 +24,9 @@ class Severity(StrEnum):
     S3 = "S3"
 
 
+GRAVE = (Severity.S0, Severity.S1)
+
+
 class Level(StrEnum):
     """The rung that a test stands on. Sorts from the lowest."""
 

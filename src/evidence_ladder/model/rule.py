@@ -27,7 +27,7 @@ class SetBy(StrEnum):
 
 
 class Rule(NamedTuple):
-    """One rule, declared beside the function that applies it, and listed in `rules.registry`."""
+    """One rule. `rules.registry` lists each, and the function that applies it."""
 
     id: str  # also the anchor of its section in docs/rules.md
     level: Weight  # unless `rules` sets another

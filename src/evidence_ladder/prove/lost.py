@@ -15,6 +15,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
@@ -36,7 +37,6 @@ from evidence_ladder.prove.sandbox import OutOfTime, Sandbox
 from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, cannot_run
 from evidence_ladder.prove.trials import Trials, Untried
 from evidence_ladder.rules.levels import weight_for_law
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.mutation import MutantKind
 

@@ -20,6 +20,7 @@ from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.links import Links, Status
+from evidence_ladder.model.proof_rules import LAW_CHANGED, MUTANT_SURVIVED, OFF_TARGET
 from evidence_ladder.model.proofs import Incomplete, ProofResult, ProofRun
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
@@ -46,14 +47,7 @@ from evidence_ladder.prove.selection import (
 )
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
-from evidence_ladder.rules.proofs import (
-    LAW_CHANGED,
-    MUTANT_SURVIVED,
-    OFF_TARGET,
-    findings_of,
-    not_checked_of,
-    proof_of,
-)
+from evidence_ladder.rules.proofs import findings_of, not_checked_of, proof_of
 from evidence_ladder.runners.provers.prover import coverage_of
 
 _OUT_OF_TIME = ProofResult(

@@ -5,6 +5,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.model.change_rules import (
+    COVERAGE_DROP,
+    EVIDENCE_REMOVED,
+    UNCOVERED_CHANGE,
+    UNTESTED_CHANGE,
+)
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.links import Status
@@ -13,8 +19,6 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, Verdict
 from evidence_ladder.model.words import count, some
-from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
-from evidence_ladder.rules.changes import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.rules.gaps import AFTER_THE_FAILURE, EVIDENCE_GAP
 from evidence_ladder.rules.maintenance import STALE_FILES, WEAK_TEST
 from evidence_ladder.rules.test_reports import TEST_FAILED

@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 
 from evidence_ladder.model.amendments import AmendmentResult
-from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.change_rules import GATE_WEAKENED
+from evidence_ladder.model.findings import Finding, fault_of
 from evidence_ladder.model.laws import Severity
 from evidence_ladder.model.place import Place
+from evidence_ladder.model.proof_rules import LAW_CHANGED
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, Verdict
 from evidence_ladder.model.words import some
 from evidence_ladder.render.causes import Cause
-from evidence_ladder.rules.amendments import fault_of
-from evidence_ladder.rules.proofs import LAW_CHANGED
-from evidence_ladder.rules.weakening import GATE_WEAKENED
 
 MOST_EDITS = 10  # in one list
 _PROOFS_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind.MUTANTS)

@@ -3,13 +3,11 @@
 What we stored ourselves is told by a digest of the sources. Other reports have only file times.
 """
 
-import contextlib
 import hashlib
 import math
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import is_among_tests, is_source
 from evidence_ladder.model.change import Change
@@ -18,6 +16,7 @@ from evidence_ladder.model.records import Record
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.commits import StoredTree, commit_tree
 from evidence_ladder.repo.git import Git
+from evidence_ladder.repo.times import Outdated, file_times
 from evidence_ladder.repo.worktree import WorkTree
 
 # Not source code, but they decide what the tests do. Stored digests depend on this list.
@@ -34,12 +33,6 @@ class Sources(Record, frozen=True):
     digest: str  # of all of them
     committed: str = ""  # the digest of those that were as in HEAD
     uncommitted: Mapping[str, str] = {}  # the digest of each of the others
-
-
-class Outdated(NamedTuple):
-    report: str
-    newer: Sequence[str]  # the sources that were edited after it
-    law: str | None = None  # the S0 or S1 law whose code they are, if they surely changed
 
 
 def digest(tree: Tree, paths: Iterable[str]) -> str:
@@ -149,11 +142,3 @@ def head_tree(disk: WorkTree) -> StoredTree | None:
 
 def _oldest(disk: WorkTree, reports: Iterable[str]) -> tuple[str, float]:
     return min(file_times(disk, reports).items(), key=lambda pair: pair[1], default=("", math.inf))
-
-
-def file_times(disk: WorkTree, paths: Iterable[str]) -> dict[str, float]:
-    times = {}
-    for path in paths:
-        with contextlib.suppress(OSError, ValueError):  # a report may name a file that is not here
-            times[path] = os.stat(disk.absolute(path)).st_mtime
-    return times

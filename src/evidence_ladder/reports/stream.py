@@ -10,7 +10,6 @@ from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import xml_text_stream
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB, require_file, unreadable
-from evidence_ladder.repo.secrets import environment_secrets
 
 SIZE_LIMIT = 2048 * MIB
 EXCERPT_LIMIT = 8000
@@ -82,6 +81,8 @@ def start_and_end(text: str, limit: int = 2 * EXCERPT_LIMIT) -> str:
 
 def excerpt(text: str) -> str:
     """Remove colour codes, mask secrets, and only then shorten the text."""
+    from evidence_ladder.repo.secrets import environment_secrets
+
     plain = without_colours(start_and_end(text))
     return start_and_end(environment_secrets().mask_output(plain), EXCERPT_LIMIT).strip()
 

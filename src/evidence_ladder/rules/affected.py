@@ -20,8 +20,6 @@ def with_carried_evidence(facts: Facts) -> tuple[Facts, dict[str, Measure]]:
     Also returns the baseline's coverage of those laws. They are then judged as any other, so
     that today's policy and waivers apply.
     """
-    if not facts.affected:
-        return facts, {}
     _require_baseline_of_the_base(facts)
     carried = {
         law.id: before

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from evidence_ladder.model.amendments import AmendmentItem
 from evidence_ladder.model.change import Change, ChangedFunction
+from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.edits import LAW_CODE, Effect, GateEdit, edit_key, gate_key
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.source import ANY_TEXT, title_of
@@ -18,7 +19,6 @@ from evidence_ladder.model.test_changes import BaseTest, Harm, SupportEdit, Supp
 from evidence_ladder.model.words import code, some
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.setting_edits import SELECT_TESTS
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 from evidence_ladder.rules.weakening import gate_edits
 
 CODE_PREFIX = "code:"

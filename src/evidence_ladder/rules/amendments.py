@@ -17,7 +17,7 @@ from evidence_ladder.model.amendments import (
     Draft,
 )
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.findings import Finding, fault_of
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
@@ -39,13 +39,6 @@ class Amended(NamedTuple):
 
 def is_amendable(finding: Finding) -> bool:
     return bool(finding.edits) or registry.is_weakening(finding.rule)
-
-
-def fault_of(finding: Finding) -> object:
-    """Return a key that is equal for findings which blame one edit, each for another law."""
-    if finding.detail is None:
-        return finding
-    return finding.rule, finding.weight, finding.amended, finding.place, finding.detail
 
 
 def with_amendments(findings: Sequence[Finding], facts: Facts) -> Amended:

@@ -5,13 +5,14 @@ from fractions import Fraction
 from itertools import count
 
 from evidence_ladder.languages.kinds import ending
+from evidence_ladder.model.change_rules import COVERAGE_DROP, EVIDENCE_REMOVED
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import ANY_DROP, Evidence, Law
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.rule import Rule, Weight
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
@@ -22,27 +23,6 @@ from evidence_ladder.rules.lost_tests import gone_tests, lost_tests
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_code
 from evidence_ladder.rules.weakened_tests import grave_laws, reported_edits
 from evidence_ladder.rules.weakening import weakened
-
-COVERAGE_DROP = Rule(
-    "coverage-drop",
-    Weight.ERROR,
-    meaning="Coverage of a law or of the project fell by more than `policy` allows, and more "
-    "code is uncovered than in the baseline.",
-    remedy="Test what is newly uncovered, or restore the tests that covered it.",
-    details="Deleting covered code does not count as a drop. It is an error only if the change "
-    "can have caused "
-    "it. See [coverage](pull-requests.md#baselines).",
-    noun=("coverage drop", "coverage drops"),
-)
-
-EVIDENCE_REMOVED = Rule(
-    "evidence-removed",
-    Weight.WARNING,
-    meaning="A test that was evidence for a law in the baseline is missing, or no longer runs.",
-    remedy="Restore the test, or tell the reviewer what replaces it.",
-    details="A test that was renamed or moved is not missing, and one that `test-weakened` "
-    "reports is not reported again.",
-)
 
 _RULES = (COVERAGE_DROP, EVIDENCE_REMOVED)
 _Pair = tuple[LawResult, LawResult]  # a law in the baseline, and now
@@ -62,11 +42,9 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     yield from _whole_drop(facts.baseline, facts, ladder.missed)
 
 
-def not_checked(facts: Facts) -> Iterator[NotChecked]:
-    baseline = facts.baseline
-    if baseline is None or baseline.decision is Decision.ERROR:
-        reason = "no baseline" if baseline is None else "the baseline reached no verdict"
-        yield from (rule.not_checked(reason) for rule in _RULES)
+def not_checked(facts: Facts, baseline: Verdict) -> Iterator[NotChecked]:
+    if baseline.decision is Decision.ERROR:
+        yield from (rule.not_checked("the baseline reached no verdict") for rule in _RULES)
         return
     if baseline.coverage is None or facts.coverage is None:
         lacking = "the baseline has" if facts.coverage else "this run has"

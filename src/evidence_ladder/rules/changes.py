@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, is_production, kind_of
 from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.change_rules import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.model.edits import LAW_CODE
-from evidence_ladder.model.findings import Finding, NotChecked, Place, Rule, Weight
+from evidence_ladder.model.findings import Finding, Place, Weight
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Evidence, Law, Severity
+from evidence_ladder.model.laws import GRAVE, Evidence, Law, Severity
 from evidence_ladder.model.verdict import LawResult, Status
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
@@ -18,31 +19,6 @@ from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_changes
 from evidence_ladder.rules.owed import owed_lines
 
-UNTESTED_CHANGE = Rule(
-    "untested-change",
-    Weight.ERROR,
-    meaning="Code changed, none of its tests did, and not every changed line is covered.",
-    remedy="Add or change a test that runs the changed lines.",
-    details="It is an error for the code of an S0 or S1 law, where only its guarding tests "
-    "count; and for any change to the logic of an S0 law whose unit or violation test is waived, "
-    "which an amendment can accept. For other code it is a warning, and only if no test changed "
-    "at all; "
-    "`untested-change: error` under `rules` makes that an error too. See [what counts "
-    "as changed](pull-requests.md#what-counts-as-changed).",
-    noun=("untested change", "untested changes"),
-)
-
-UNCOVERED_CHANGE = Rule(
-    "uncovered-change",
-    Weight.ERROR,
-    meaning="The changed lines of a law's code are covered less than its threshold.",
-    remedy="Test the lines that the finding lists.",
-    details="It applies to `legacy` code too, and while the law's coverage is waived.",
-    noun=("uncovered change", "uncovered changes"),
-)
-
-
-GRAVE = (Severity.S0, Severity.S1)
 _RAN = (Status.MET, Status.FAILED, Status.FLAKY)
 
 
@@ -80,11 +56,6 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
         for file in files.values():
             if is_production(file.path):
                 yield from _other_code(file, of_grave_laws.get(file.path, set()), facts)
-
-
-def not_checked(facts: Facts) -> Iterator[NotChecked]:
-    if facts.change is None:
-        yield from (rule.not_checked("no base") for rule in (UNTESTED_CHANGE, UNCOVERED_CHANGE))
 
 
 def touches(law: Law, facts: Facts, change: Change) -> bool:

@@ -1,9 +1,10 @@
 """The floors for coverage: `policy.overall` for the project, `policy.changed` for a change."""
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.kinds import Kind, ending, is_production, kind_of
-from evidence_ladder.model.change import Change
+from evidence_ladder.model.change_rules import UNCOVERED_CHANGE
 from evidence_ladder.model.coverage import Coverage, Tally
 from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.place import Place
@@ -11,7 +12,6 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
-from evidence_ladder.rules import changes
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.gaps import why_unmeasured
 from evidence_ladder.rules.inherited import inherited
@@ -23,6 +23,10 @@ from evidence_ladder.rules.measure import (
     measured_file,
 )
 from evidence_ladder.rules.owed import owed_lines
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import Change
+
 
 COVERAGE_FLOOR = Rule(
     "coverage-floor",
@@ -45,7 +49,7 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
         if others := set(unmeasured).difference(_should_be_measured(unmeasured, facts)):
             files = some([*map(code, sorted(others))])
             reason = f"`policy.changed` leaves out {files}: no report measures that language"
-            yield changes.UNCOVERED_CHANGE.not_checked(reason)
+            yield UNCOVERED_CHANGE.not_checked(reason)
 
 
 def measure_changed_code(facts: Facts) -> Measure:
@@ -86,7 +90,7 @@ def project_coverage(facts: Facts) -> tuple[Tally | None, dict[str, int]]:
 
 
 def _missed_after(
-    change: Change, before: Mapping[str, int], changed: Mapping[str, Tally]
+    change: "Change", before: Mapping[str, int], changed: Mapping[str, Tally]
 ) -> dict[str, int]:
     replaced = {*change.deleted, *(change.files[path].old_path for path in changed)}
     missed = {path: count for path, count in before.items() if path not in replaced}
@@ -150,7 +154,7 @@ def _changed(floor: float, facts: Facts) -> Iterator[Finding]:
     else:
         return
     message = f"The changed lines {state}, and `policy.changed` requires {percent(floor)}."
-    yield changes.UNCOVERED_CHANGE.finding(message, action, place)
+    yield UNCOVERED_CHANGE.finding(message, action, place)
 
 
 def _should_be_measured(unmeasured: tuple[str, ...], facts: Facts) -> tuple[str, ...]:

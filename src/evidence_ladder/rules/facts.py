@@ -5,10 +5,8 @@ from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.amendments import Amendments
-from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.findings import NotChecked
-from evidence_ladder.model.fitted_code import Fitting
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Level, Manifest
 from evidence_ladder.model.links import Links
@@ -18,8 +16,10 @@ from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import LawResult, ProofKind, Verdict
 
 if TYPE_CHECKING:
+    from evidence_ladder.model.change import Change
+    from evidence_ladder.model.fitted_code import Fitting
     from evidence_ladder.model.proofs import ProofFile
-    from evidence_ladder.repo.freshness import Outdated
+    from evidence_ladder.repo.times import Outdated
     from evidence_ladder.rules.measure import Measure
 
 
@@ -34,14 +34,14 @@ class Facts(NamedTuple):
     signals: Mapping[str, Place]  # where each `telemetry` name was found, if it was
     commit: str | None = None
     message: str = ""  # of that commit
-    change: Change | None = None
+    change: "Change | None" = None
     baseline: Verdict | None = None
     not_checked: tuple[NotChecked, ...] = ()
     report_levels: frozenset[Level | None] = frozenset({None})  # those stated on the reports
     outdated: "Sequence[Outdated]" = ()
     proofs: Mapping[ProofKind, "ProofFile"] = {}  # empty where none is stored or required
     test_changes: TestChanges = TestChanges()
-    fitted: Mapping[str, Sequence[Fitting]] = {}  # by law
+    fitted: Mapping[str, Sequence["Fitting"]] = {}  # by law
     run_broke_off: bool = False  # tests failed, and the run then wrote no coverage
     only_new: bool = False
     affected: bool = False

@@ -2,32 +2,14 @@
 
 from collections.abc import Iterator
 
+from evidence_ladder.model.change_rules import FITTED_CODE
 from evidence_ladder.model.edits import LAW_CODE
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.fitted_code import Fitting, Trick
-from evidence_ladder.model.rule import Rule, SetBy, Weight
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.words import code, shorten
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.levels import weight_for_law
-
-FITTED_CODE = Rule(
-    "fitted-code",
-    Weight.ERROR,
-    meaning="The change special-cases a law's code so that its tests pass.",
-    remedy="Make the code right for every input, and the same with and without a test runner.",
-    details="""\
-It needs only a base, and its level comes from the base's manifest. It is a warning for S2 and S3.
-It finds a change after which the law's code:
-
-- returns an existing test's expected value for that test's literal input, by a branch or a table.
-  A special case that comes with its own new test is not reported, nor is one for 0, 1 or an
-  empty value;
-- checks whether a test runner is present;
-- has a value that equals everything.""",
-    set_by=SetBy.BASE,
-    holds_in_prototypes=True,
-    noun=("piece of fitted code", "pieces of fitted code"),
-)
 
 _WIDTH = 120
 

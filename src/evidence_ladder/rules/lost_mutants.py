@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.proofs import LostMutants
@@ -10,7 +11,6 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus
 from evidence_ladder.rules.levels import weight_for_law
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 
 _CLEARED = (
     "No action is needed: the base's tests still pass on this code, and the new tests kill "

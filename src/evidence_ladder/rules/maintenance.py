@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
-from evidence_ladder.model.change import Change
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Evidence, Law, Need, Selector
@@ -16,6 +16,10 @@ from evidence_ladder.model.words import code, count, nearest, some
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.ladder import TEST_EVIDENCE, tests_for, weakness
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import Change
+
 
 STALE_FILES = Rule(
     "stale-files",
@@ -104,11 +108,11 @@ def stale_files(law: Law, found: LawCode) -> Iterator[Finding]:
         yield STALE_FILES.finding(message, STALE_FILES.remedy + hint, pattern.place, law.id)
 
 
-def fix_command(change: Change) -> str:
+def fix_command(change: "Change") -> str:
     return code(f"evidence-ladder fix --base {(change.base or 'HEAD')[:12]}")
 
 
-def _followed(law: Law, found: LawCode, change: Change | None) -> Iterator[Finding]:
+def _followed(law: Law, found: LawCode, change: "Change | None") -> Iterator[Finding]:
     """One finding for all the entries that the change has left behind."""
     if not (change and found.followed):
         return
@@ -239,7 +243,7 @@ def _stale_selectors(facts: Facts) -> Iterator[Finding]:
 
 
 def _followed_selector(
-    selector: Selector, now: Sequence[Selector], law: str | None, change: Change
+    selector: Selector, now: Sequence[Selector], law: str | None, change: "Change"
 ) -> Finding:
     texts = [moved.text for moved in now if moved != selector]
     return STALE_SELECTOR.finding(

@@ -1,14 +1,16 @@
 """How much of a law's code, or of a change to it, the tests run."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from evidence_ladder.model.change import FileChange
 from evidence_ladder.model.coverage import Coverage, FileCoverage, Tally
 from evidence_ladder.model.law_code import LawCode, Lines
 from evidence_ladder.model.verdict import Uncovered
 from evidence_ladder.model.words import code, line_ranges, some
 from evidence_ladder.repo import globs
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import FileChange
 
 
 class Measure(NamedTuple):
@@ -35,7 +37,7 @@ def measure_code(law: LawCode, coverage: Coverage | None, legacy: Sequence[str])
 
 
 def measure_changes(
-    changes: Iterable[tuple[FileChange, Iterable[int]]], coverage: Coverage | None
+    changes: "Iterable[tuple[FileChange, Iterable[int]]]", coverage: Coverage | None
 ) -> Measure:
     """Measure changed lines. Each change comes with those of its lines that are asked about."""
     return _measure(
@@ -99,7 +101,7 @@ def _among(numbers: Iterable[int], lines: Lines) -> Iterable[int]:
     return numbers if lines is None else lines.intersection(numbers)
 
 
-def _statements(change: FileChange, lines: Iterable[int], file: FileCoverage | None) -> Lines:
+def _statements(change: "FileChange", lines: Iterable[int], file: FileCoverage | None) -> Lines:
     """The measured line that each changed line belongs to."""
     if file is None:
         return None

@@ -3,6 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from evidence_ladder.model.change_rules import (
+    COVERAGE_DROP,
+    EVIDENCE_REMOVED,
+    TEST_WEAKENED,
+    UNCOVERED_CHANGE,
+)
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.links import LinkedTest, Status
@@ -10,13 +16,10 @@ from evidence_ladder.model.place import Place
 from evidence_ladder.model.rule import Rule, SetBy, Weight
 from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.model.words import code, count, some
-from evidence_ladder.rules.baseline import COVERAGE_DROP, EVIDENCE_REMOVED
-from evidence_ladder.rules.changes import UNCOVERED_CHANGE
 from evidence_ladder.rules.coverage import COVERAGE_FLOOR
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 from evidence_ladder.rules.maintenance import WEAK_TEST
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED
 
 MISSING_REPORT = Rule(
     "missing-report",

@@ -1,17 +1,20 @@
 """The changed lines that an author answers for: not those that were as uncovered in the base."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from evidence_ladder.model.change import FileChange, Origin
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.verdict import Uncovered
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.measure import measured_file
 
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import FileChange, Origin
+
 
 def owed_lines(
-    file: FileChange, lines: Iterable[int], facts: Facts, law: str | None = None
+    file: "FileChange", lines: Iterable[int], facts: Facts, law: str | None = None
 ) -> list[int]:
     """Leave out the uncovered lines that were only moved, respelled or reworded.
 
@@ -48,7 +51,7 @@ def _uncovered_in_the_base(law: str | None, facts: Facts) -> tuple[Uncovered, ..
     return coverage.uncovered if coverage and coverage.percent is not None else None
 
 
-def _was_uncovered(origin: Origin, known: Iterable[Uncovered], *, is_a_branch: bool) -> bool:
+def _was_uncovered(origin: "Origin", known: Iterable[Uncovered], *, is_a_branch: bool) -> bool:
     for part in known:
         if part.file == origin.path:
             ranges = [part.lines, part.branches] if is_a_branch else [part.lines]

@@ -1,25 +1,22 @@
-"""Every rule, and every function that applies one. A new rule is added here by name."""
+"""Every rule, and every function that applies one. A new rule is added here by name.
+
+The functions that judge a change are imported only if there is one, so that other runs start fast.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from evidence_ladder.model import errors, suite_rules
+from evidence_ladder.model import change_rules, errors, proof_rules, suite_rules
 from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.rule import Rule, SetBy
 from evidence_ladder.rules import (
-    baseline,
-    changes,
     coverage,
-    fitted_code,
     gaps,
     maintenance,
     missing_reports,
-    proofs,
     prototype,
     test_reports,
     validation,
-    weakened_tests,
-    weakening,
 )
 from evidence_ladder.rules.facts import Facts, Ladder
 
@@ -56,13 +53,13 @@ _CHANGE = Family(
     "The change",
     "See [judging a change](pull-requests.md).",
     (
-        changes.UNTESTED_CHANGE,
-        changes.UNCOVERED_CHANGE,
-        weakening.GATE_WEAKENED,
-        weakened_tests.TEST_WEAKENED,
-        fitted_code.FITTED_CODE,
-        baseline.COVERAGE_DROP,
-        baseline.EVIDENCE_REMOVED,
+        change_rules.UNTESTED_CHANGE,
+        change_rules.UNCOVERED_CHANGE,
+        change_rules.GATE_WEAKENED,
+        change_rules.TEST_WEAKENED,
+        change_rules.FITTED_CODE,
+        change_rules.COVERAGE_DROP,
+        change_rules.EVIDENCE_REMOVED,
         prototype.PROTOTYPE,
     ),
 )
@@ -70,12 +67,12 @@ _PROOFS = Family(
     "Proofs",
     "See [proving](proving.md).",
     (
-        proofs.LAW_CHANGED,
-        proofs.NEVER_RED,
-        proofs.MUTANT_SURVIVED,
-        proofs.OFF_TARGET,
-        proofs.SILENT_SIGNAL,
-        proofs.STALE_PROOF,
+        proof_rules.LAW_CHANGED,
+        proof_rules.NEVER_RED,
+        proof_rules.MUTANT_SURVIVED,
+        proof_rules.OFF_TARGET,
+        proof_rules.SILENT_SIGNAL,
+        proof_rules.STALE_PROOF,
     ),
 )
 _NO_VERDICT = Family("No verdict", "The exit status is then 2.", (errors.UNUSABLE_INPUT,))
@@ -92,6 +89,13 @@ _SUITES = Family(
 )
 JUDGED = (_PROJECT, _CHANGE, _PROOFS)  # the families of a verdict that passes or fails
 FAMILIES = (*JUDGED, _NO_VERDICT, _SUITES)
+_NEED_A_BASE = (
+    change_rules.UNTESTED_CHANGE,
+    change_rules.UNCOVERED_CHANGE,
+    change_rules.GATE_WEAKENED,
+    change_rules.TEST_WEAKENED,
+)
+_NEED_A_BASELINE = (change_rules.COVERAGE_DROP, change_rules.EVIDENCE_REMOVED)
 _BY_ID = {rule.id: rule for family in FAMILIES for rule in family.rules}
 
 
@@ -102,20 +106,35 @@ def findings(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     yield from coverage.check(facts, ladder)
     yield from maintenance.check(facts, ladder)
     yield from validation.check(facts, ladder)
-    yield from changes.check(facts, ladder)
-    yield from weakening.check(facts, ladder)
-    yield from weakened_tests.check(facts, ladder)
-    yield from fitted_code.check(facts, ladder)
-    yield from baseline.check(facts, ladder)
+    if facts.change:
+        from evidence_ladder.rules import changes, fitted_code, weakened_tests, weakening
+
+        yield from changes.check(facts, ladder)
+        yield from weakening.check(facts, ladder)
+        yield from weakened_tests.check(facts, ladder)
+        yield from fitted_code.check(facts, ladder)
+    if facts.baseline:
+        from evidence_ladder.rules import baseline
+
+        yield from baseline.check(facts, ladder)
 
 
 def not_checked(facts: Facts) -> Iterator[NotChecked]:
     """Say which rules could not be applied, and why."""
-    yield from coverage.not_checked(facts)
-    yield from changes.not_checked(facts)
-    yield from weakening.not_checked(facts)
-    yield from weakened_tests.not_checked(facts)
-    yield from baseline.not_checked(facts)
+    if facts.change:
+        from evidence_ladder.rules import weakened_tests
+
+        yield from facts.change.not_checked
+        yield from coverage.not_checked(facts)
+        yield from weakened_tests.not_checked(facts)
+    else:
+        yield from (rule.not_checked("no base") for rule in _NEED_A_BASE)
+    if facts.baseline:
+        from evidence_ladder.rules import baseline
+
+        yield from baseline.not_checked(facts, facts.baseline)
+    else:
+        yield from (rule.not_checked("no baseline") for rule in _NEED_A_BASELINE)
 
 
 def rule_named(id: str) -> Rule | None:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.change_rules import UNTESTED_CHANGE
 from evidence_ladder.model.edits import Effect, GateEdit
 from evidence_ladder.model.laws import ANY_DROP, Bar, Manifest, Need, Selector, Severity, Suite
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.changes import UNTESTED_CHANGE
 from evidence_ladder.rules.facts import Facts
 
 # The subjects of the edits that can keep a test from running, or from being read.

@@ -13,7 +13,7 @@ from evidence_ladder.model.words import code, shorten, some
 from evidence_ladder.rules.facts import Facts, Ladder
 
 if TYPE_CHECKING:
-    from evidence_ladder.repo.freshness import Outdated
+    from evidence_ladder.repo.times import Outdated
 
 TEST_FAILED = Rule(
     "test-failed",

@@ -5,12 +5,13 @@ It may run with no proofs, so it also takes the laws that a proof is likely to o
 
 from collections.abc import Collection
 
+from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import ProofKind, ProofStatus, Verdict
 from evidence_ladder.rules.amendments import AmendmentRecord, is_amendable
 from evidence_ladder.rules.facts import Facts
-from evidence_ladder.rules.weakened_tests import TEST_WEAKENED, grave_laws
+from evidence_ladder.rules.weakened_tests import grave_laws
 
 
 def findings_to_amend(

@@ -4,17 +4,15 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 
 from evidence_ladder.linking.ids import identity
+from evidence_ladder.model.change_rules import GATE_WEAKENED
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
-from evidence_ladder.model.laws import Manifest
+from evidence_ladder.model.laws import GRAVE, Manifest
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Rule, Weight
 from evidence_ladder.model.words import code, nearest
-from evidence_ladder.rules import weakening
-from evidence_ladder.rules.changes import GRAVE
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.maintenance import UNKNOWN_LAW, expired_waiver, stale_files
-from evidence_ladder.rules.setting_edits import lowered_cells
 
 UNREAD_LAW = Rule(
     "unread-law",
@@ -68,9 +66,11 @@ def _undefined_terms(manifest: Manifest) -> Iterator[Finding]:
 
 def _lowered_bars(manifest: Manifest) -> Iterator[Finding]:
     """An included manifest may set the policy of its own laws, but not out of sight."""
+    from evidence_ladder.rules.setting_edits import lowered_cells
+
     for law in manifest.laws:
         if lowered := list(lowered_cells(manifest.policy[law.severity], law.bar)):
-            yield weakening.GATE_WEAKENED.finding(
+            yield GATE_WEAKENED.finding(
                 f"An included `policy` requires less of {law.id} than {code(manifest.path)} "
                 f"requires of {law.severity}: {', '.join(lowered)}.",
                 "Remove that override, unless this part of the project is meant to have it.",

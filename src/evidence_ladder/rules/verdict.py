@@ -1,84 +1,148 @@
-"""From the facts to the verdict."""
+"""From the facts to the verdict.
+
+The steps for a change, a baseline and proofs import their modules only when they have work to do.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from evidence_ladder.model.change import Change
-from evidence_ladder.model.findings import Finding, NotChecked, Weight
-from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
+from evidence_ladder.model.amendments import AmendmentResult, Draft
+from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Verdict
+from evidence_ladder.model.rule import Weight
+from evidence_ladder.model.verdict import Comparison, Decision, Verdict
 from evidence_ladder.rules import registry
-from evidence_ladder.rules.affected import with_carried_evidence
-from evidence_ladder.rules.amendments import is_amendable, with_amendments
-from evidence_ladder.rules.baseline import laws_with_other_tests, with_baseline, without_blame
-from evidence_ladder.rules.changes import touches
 from evidence_ladder.rules.coverage import project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import with_only_new
 from evidence_ladder.rules.ladder import climb
-from evidence_ladder.rules.lost_mutants import overruled
 from evidence_ladder.rules.maintenance import STALE_FILES
 from evidence_ladder.rules.measure import Measure, measure_code
 from evidence_ladder.rules.missing_reports import with_missing_report
-from evidence_ladder.rules.moved_code import with_proven_moves
-from evidence_ladder.rules.proofs import with_proofs, with_reach
 from evidence_ladder.rules.prototype import with_prototype
-from evidence_ladder.rules.review import reviews
 from evidence_ladder.rules.test_reports import EMPTY_REPORT, STALE_REPORT, TEST_FAILED
+
+if TYPE_CHECKING:
+    from evidence_ladder.model.change import Change
 
 _WEIGHTS = list(Weight)
 _OF_THE_RUN = (TEST_FAILED.id, EMPTY_REPORT.id, STALE_REPORT.id)
 
 
+class _Ruling:
+    """The parts of a verdict that its steps revise, one after another."""
+
+    def __init__(self, facts: Facts, ladder: Ladder) -> None:
+        self.laws = dict(ladder.laws)
+        self.findings = sorted(registry.findings(facts, ladder), key=_precedence)
+        self.not_checked = list(_not_checked(facts))
+        self.touched: set[str] = set()
+        self.comparison = Comparison() if facts.baseline else None
+        self.amendments: tuple[AmendmentResult, ...] = ()
+        self.drafts: tuple[Draft, ...] = ()
+
+
 def judge(facts: Facts) -> Verdict:
-    facts, carried = with_carried_evidence(with_reach(facts))
+    facts, carried = _with_stored_evidence(facts)
     coverage, missed = project_coverage(facts)
-    manifest, change, ladder = facts.manifest, facts.change, _climbed(facts, carried, missed)
-    findings = sorted(registry.findings(facts, ladder), key=_precedence)
-    if not facts.reports and change:  # no code or test is staged: only the manifest is judged
-        findings = [
-            finding
-            for finding in findings
-            if finding.rule == STALE_FILES.id or is_amendable(finding)
-        ]
-    comparison = Comparison() if facts.baseline else None
-    results, touched = dict(ladder.laws), []
-    if change:
-        comparison = _compared(manifest, change)
-        touched = _touched(facts, change, comparison, results, findings)
-        # A law whose code only gets a new name is shown, but its old gaps are not the author's.
-        for law, review in reviews([*touched, *change.base_code], facts, change).items():
-            results[law] = replace(results[law], touched=True, review=review)
-    findings = list(
-        with_only_new(without_blame(_weighed(findings, manifest), facts), set(touched), facts)
-    )
-    not_checked = list(_not_checked(facts))
+    ladder = _climbed(facts, carried, missed)
+    ruling = _Ruling(facts, ladder)
+    if facts.change:
+        _review(ruling, facts, facts.change)
+    _weigh(ruling, facts)
     if facts.proofs:
-        proven = with_proofs(results, facts)
-        results = proven.laws
-        findings = overruled(with_proven_moves(findings, results, facts), proven.compared, results)
-        findings += proven.findings
-        not_checked += proven.not_checked
-    amended = with_amendments(findings, facts)
-    findings = with_prototype(amended.findings, facts, registry.all_rules())
-    findings = with_missing_report(findings, results, facts)
+        _apply_proofs(ruling, facts)
+    if facts.amendments:
+        _apply_amendments(ruling, facts)
+    findings = with_prototype(ruling.findings, facts, registry.all_rules())
+    findings = with_missing_report(findings, ruling.laws, facts)
     failed = any(finding.weight is Weight.ERROR for finding in findings)
+    shown = facts.manifest.laws if facts.reports or not facts.change else ()
     return Verdict(
         decision=Decision.FAIL if failed else Decision.PASS,
         date=facts.today,
         commit=facts.commit,
-        base=change.base if change else None,
+        base=facts.change.base if facts.change else None,
         tests=facts.links.counts,
         coverage=coverage,
-        laws=tuple(results[law.id] for law in manifest.laws if facts.reports or not change),
+        laws=tuple(ruling.laws[law.id] for law in shown),
         findings=tuple(sorted(findings, key=lambda finding: _WEIGHTS.index(finding.weight))),
-        not_checked=tuple(not_checked),
-        change=with_baseline(comparison, facts, results) if comparison else None,
+        not_checked=tuple(ruling.not_checked),
+        change=_full_comparison(ruling, facts),
         missed=ladder.missed,
-        amendments=amended.amendments,
-        drafts=amended.drafts,
+        amendments=ruling.amendments,
+        drafts=ruling.drafts,
     )
+
+
+def _with_stored_evidence(facts: Facts) -> tuple[Facts, dict[str, Measure]]:
+    """Take in what a `reach` proof and, under `--affected`, the baseline say of the tests."""
+    if facts.proofs:
+        from evidence_ladder.rules.proofs import with_reach
+
+        facts = with_reach(facts)
+    if not facts.affected:
+        return facts, {}
+    from evidence_ladder.rules.affected import with_carried_evidence
+
+    return with_carried_evidence(facts)
+
+
+def _review(ruling: _Ruling, facts: Facts, change: "Change") -> None:
+    """Find the laws that the change touches, and what it edits of each."""
+    from evidence_ladder.rules.amendments import is_amendable
+    from evidence_ladder.rules.comparison import compare, touched_laws
+    from evidence_ladder.rules.review import reviews
+
+    if not facts.reports:  # no code or test is staged: only the manifest is judged
+        ruling.findings = [
+            finding
+            for finding in ruling.findings
+            if finding.rule == STALE_FILES.id or is_amendable(finding)
+        ]
+    ruling.comparison = compare(facts.manifest, change)
+    touched = touched_laws(facts, change, ruling.comparison, ruling.laws, ruling.findings)
+    ruling.touched = set(touched)
+    # A law whose code only gets a new name is shown, but its old gaps are not the author's.
+    for law, review in reviews([*touched, *change.base_code], facts, change).items():
+        ruling.laws[law] = replace(ruling.laws[law], touched=True, review=review)
+
+
+def _weigh(ruling: _Ruling, facts: Facts) -> None:
+    """Give each finding its level: the manifest's, or less if the change did not cause it."""
+    findings = _weighed(ruling.findings, facts.manifest)
+    if facts.change:
+        from evidence_ladder.rules.baseline import without_blame
+
+        findings = without_blame(findings, facts)
+    ruling.findings = list(with_only_new(findings, ruling.touched, facts))
+
+
+def _apply_proofs(ruling: _Ruling, facts: Facts) -> None:
+    from evidence_ladder.rules.lost_mutants import overruled
+    from evidence_ladder.rules.moved_code import with_proven_moves
+    from evidence_ladder.rules.proofs import with_proofs
+
+    proven = with_proofs(ruling.laws, facts)
+    ruling.laws = proven.laws
+    findings = with_proven_moves(ruling.findings, proven.laws, facts)
+    ruling.findings = overruled(findings, proven.compared, proven.laws) + proven.findings
+    ruling.not_checked += proven.not_checked
+
+
+def _apply_amendments(ruling: _Ruling, facts: Facts) -> None:
+    from evidence_ladder.rules.amendments import with_amendments
+
+    ruling.findings, ruling.amendments, ruling.drafts = with_amendments(ruling.findings, facts)
+
+
+def _full_comparison(ruling: _Ruling, facts: Facts) -> Comparison | None:
+    if ruling.comparison is None:
+        return None
+    from evidence_ladder.rules.baseline import with_baseline
+
+    return with_baseline(ruling.comparison, facts, ruling.laws)
 
 
 def _climbed(facts: Facts, carried: Mapping[str, Measure], missed: Mapping[str, int]) -> Ladder:
@@ -93,26 +157,8 @@ def _climbed(facts: Facts, carried: Mapping[str, Measure], missed: Mapping[str, 
 
 def _precedence(finding: Finding) -> tuple[bool, bool]:
     """Weakenings first. Then a failure of no law: a file that did not load may cause every gap."""
-    return not registry.is_weakening(finding.rule), bool(
-        finding.law
-    ) or finding.rule not in _OF_THE_RUN
-
-
-def _touched(
-    facts: Facts,
-    change: Change,
-    comparison: Comparison,
-    results: Mapping[str, LawResult],
-    findings: Iterable[Finding],
-) -> list[str]:
-    """The laws whose code, tests or entry the change edits."""
-    edited = {
-        *comparison.laws_added,
-        *(one.law for one in findings if registry.is_weakening(one.rule)),
-    }
-    edited.update(facts.test_changes.edited, laws_with_other_tests(facts, results))
-    laws = facts.manifest.laws
-    return [law.id for law in laws if law.id in edited or touches(law, facts, change)]
+    is_of_the_run = not finding.law and finding.rule in _OF_THE_RUN
+    return not registry.is_weakening(finding.rule), not is_of_the_run
 
 
 def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Finding]:
@@ -125,17 +171,8 @@ def _weighed(findings: Iterable[Finding], manifest: Manifest) -> Iterator[Findin
             yield replace(finding, weight=weight)
 
 
-def _compared(manifest: Manifest, change: Change) -> Comparison:
-    earlier = earlier_laws(change.base_manifest, manifest)
-    return Comparison(
-        len(change.files) + len(change.deleted),
-        tuple(law.id for law in manifest.laws if law.id not in earlier),
-        tuple(law.id for law in removed_laws(change.base_manifest, manifest)),
-    )
-
-
 def _not_checked(facts: Facts) -> Iterator[NotChecked]:
-    of_the_change = facts.change.not_checked if facts.change else ()
-    for one in (*of_the_change, *registry.not_checked(facts), *facts.not_checked):
-        if registry.is_weakening(one.rule) or facts.manifest.rules.get(one.rule) is not Weight.OFF:
-            yield one
+    for skipped in (*registry.not_checked(facts), *facts.not_checked):
+        is_off = facts.manifest.rules.get(skipped.rule) is Weight.OFF
+        if registry.is_weakening(skipped.rule) or not is_off:
+            yield skipped

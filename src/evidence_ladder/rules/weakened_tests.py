@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from evidence_ladder.model.change import Change
+from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.edits import LAW_CODE, edit_key
 from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Law, Severity
 from evidence_ladder.model.links import Status
-from evidence_ladder.model.rule import Rule, SetBy, Weight
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit
 from evidence_ladder.model.words import code, count
@@ -23,33 +24,6 @@ from evidence_ladder.rules.lost_tests import (
 )
 from evidence_ladder.rules.maintenance import fix_command
 from evidence_ladder.rules.weakening import ACCEPTED
-
-TEST_WEAKENED = Rule(
-    "test-weakened",
-    Weight.ERROR,
-    meaning="The change removes or weakens a law's tests, or alters what they expect.",
-    remedy="Restore the tests and make the code pass them, or add equivalent tests in their place.",
-    details="""\
-It needs only a base. Its level comes from the **base's** manifest, and `[prototype]` does not
-lower it. If the law is meant to change, an amendment makes it a warning. A *guarding* test is one
-that is linked to the law, or that refers to a changed function of the law's code.
-
-| A guarding test | The S0 or S1 law's code changed too | Otherwise |
-|---|---|---|
-| is deleted or skipped, loses an assertion or a row, and nothing makes up for it | error | \
-warning |
-| no longer runs: it ran in the baseline, or the change edits the hooks, settings or command that \
-select it | error | warning |
-| is loosened, stops expecting an error, or newly mocks the law's own code | error | warning |
-| has an expected value or an input replaced, or loses a statement of its set-up | error | \
-warning; error if the baseline shows it failing |
-| is replaced by tests that check as much | warning | nothing |
-| is renamed, moved, reformatted, split, extended, tightened, or uses a helper | nothing | \
-nothing |""",
-    set_by=SetBy.BASE,
-    holds_in_prototypes=True,
-    noun=("law with weakened tests", "laws with weakened tests"),
-)
 
 _REVIEW = "Reviewer: check that the law still says what its tests now check."
 _RESTORE = (
@@ -75,9 +49,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
 
 
 def not_checked(facts: Facts) -> Iterator[NotChecked]:
-    if facts.change is None:
-        yield TEST_WEAKENED.not_checked("no base")
-    elif facts.change.base_manifest is None:
+    if facts.change and facts.change.base_manifest is None:
         yield TEST_WEAKENED.not_checked("the base has no usable manifest")
     yield from facts.test_changes.not_checked
 

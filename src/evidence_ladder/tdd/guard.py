@@ -19,7 +19,7 @@ from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_dat
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.manifest.loading import USUAL_PATHS
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.laws import FilePattern, Law, Manifest, Severity
+from evidence_ladder.model.laws import GRAVE, FilePattern, Law, Manifest
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
@@ -28,7 +28,6 @@ from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.testcode import read_tests
 
-_GUARDED = (Severity.S0, Severity.S1)
 _NO_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 _ENOUGH_FILES = 500  # to tell where a project keeps its tests, and how it names them
 _WORTH_A_CORE = 1_000  # files
@@ -150,7 +149,7 @@ def _untested_laws(
     tree: WorkTree, manifest: Manifest, texts: Mapping[str, str]
 ) -> Iterator[Refusal]:
     for law in manifest.laws:
-        if law.severity not in _GUARDED:
+        if law.severity not in GRAVE:
             continue
         paths = [path for path in texts if _is_code_of(law, path)]
         paths = [path for path in paths if not _adds_inline_test(law, path, texts[path])]

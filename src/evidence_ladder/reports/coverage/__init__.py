@@ -6,18 +6,16 @@ from itertools import repeat
 
 from evidence_ladder.model.coverage import Coverage, CoverageReport, FileCoverage, Tally
 from evidence_ladder.repo.report_paths import Candidates, normal
-from evidence_ladder.reports.coverage import lines, xml
+from evidence_ladder.reports.coverage import xml
 from evidence_ladder.reports.coverage.mapping import Mapper, RootedTree, in_module
 from evidence_ladder.reports.coverage.records import unite_records
 from evidence_ladder.reports.formats import OtherFormat, Shape, not_coverage, shape_of
 from evidence_ladder.reports.stream import pieces_of
 
-_STREAMED = {
+_XML_READERS = {
     Shape.COBERTURA: xml.read_cobertura,
     Shape.JACOCO: xml.read_jacoco,
     Shape.CLOVER: xml.read_clover,
-    Shape.LCOV: lines.read_lcov,
-    Shape.GO: lines.read_go,
 }
 
 
@@ -34,7 +32,12 @@ def read_coverage(path: str, name: str, tree: RootedTree) -> CoverageReport:
         from evidence_ladder.reports.coverage.json import read_json
 
         return read_json(pieces_of(path, name), name)
-    return _STREAMED[shape](pieces_of(path, name), name)
+    if shape in (Shape.LCOV, Shape.GO):
+        from evidence_ladder.reports.coverage.lines import read_go, read_lcov
+
+        read_lines = read_lcov if shape is Shape.LCOV else read_go
+        return read_lines(pieces_of(path, name), name)
+    return _XML_READERS[shape](pieces_of(path, name), name)
 
 
 def unite(reports: Iterable[CoverageReport], tree: RootedTree) -> Coverage:
