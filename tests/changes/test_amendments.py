@@ -475,3 +475,11 @@ def test_version_1_still_opens_and_still_accepts_its_edits(repo):
     repo.edit("laws.yaml", "Never oversell", "Seldom oversell")
     repo.write(".amendments/LAW-stock/1.yaml", fixtures.read("amendment-version-1.yaml"))
     assert errors(repo) == ""
+
+
+def test_a_law_that_names_no_owner_is_shown_with_its_code_owner(repo):
+    repo.edit("laws.yaml", "\n    owner: shop/stock", "")
+    merge(repo)
+    oversell(repo)
+    check(repo)
+    assert "Owner: shop/stock" in repo.cli("check", "--base", "main").out

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evidence_ladder.init.drafts import draft_laws
+from evidence_ladder.init.drafts.laws import draft_laws
 from evidence_ladder.repo.worktree import WorkTree
 
 STOCK = """
@@ -118,6 +118,10 @@ A_ROUTE = {
             assert client.delete(reverse("shop:api_order", args=[1])).status_code == 403
     """,
 }
+AN_ADDRESS = {
+    "web.py": '@app.post("/<shop>/orders/<int:id>")\ndef pay(shop, id):\n    abort(403)\n',
+    "test_web.py": 'def test_guest(app):\n    assert app.post(f"/a/orders/{1}").status_code == 403',
+}
 A_MESSAGE = {
     "forms.py": 'def clean(name):\n    raise ValidationError(\n        "This name is taken")\n',
     "test_pages.py": 'def test_twice(app):\n    assert "This name is taken" in app.post().text',
@@ -141,14 +145,71 @@ def drafts(project, files):
         (RUBY, "lib/stock.rb::Stock.take", "spec/stock_spec.rb::Stock::refuses"),
         (VIEW, "views.py::delete_order", "test_orders.py::test_delete_order_needs_a_login"),
         (A_ROUTE, "api.py::api_order", "test_api.py::test_delete_order"),
+        (AN_ADDRESS, "web.py::pay", "test_web.py::test_guest"),
         (A_MESSAGE, "forms.py::clean", "test_pages.py::test_twice"),
     ],
-    ids=["python", "typescript", "go", "java", "rust", "ruby", "a status", "a route", "a message"],
+    ids=[
+        "python",
+        "typescript",
+        "go",
+        "java",
+        "rust",
+        "ruby",
+        "a status",
+        "a route",
+        "URL",
+        "text",
+    ],
 )
 def test_a_draft_is_a_function_whose_refusal_a_test_expects(project, files, code, test):
-    (draft,) = drafts(project, files)
+    draft = drafts(project, files)[0]
     assert draft.files == [code]
     assert draft.tests[0].endswith(test)
+
+
+GUARD = "if request.user != self.owner:\n        raise PermissionDenied"
+
+
+@pytest.mark.parametrize(
+    ("body", "test", "id", "statement"),
+    [
+        (GUARD, "it_rejects_strangers", "strangers", "rejects strangers"),
+        (GUARD, "should_throw_on_a_guest", "guest", "must throw on a guest"),
+        (GUARD, "pay_bill_non_owner", "non-owner", "refuses when request.user is not owner"),
+        (
+            "raise KeyError('the card has expired')",
+            "a",
+            "card-expired",
+            'refuses with "the card has expired"',
+        ),
+        (
+            "raise KeyError",
+            "pay_bill_unknown_card",
+            "unknown-card",
+            "refuses this case: unknown card",
+        ),
+    ],
+)
+def test_a_draft_says_what_is_refused(project, body, test, id, statement):
+    tests = (
+        f"from bills import *\ndef test_{test}():\n    with raises(Exception):\n        pay_bill()"
+    )
+    files = {"bills.py": f"def pay_bill():\n    {body}\n", "test_bills.py": tests}
+    (draft,) = drafts(project, files)
+    assert (draft.id, draft.statement) == (f"LAW-pay-bill-{id}", f"pay_bill {statement}")
+
+
+def test_other_tested_functions_come_after_those_that_refuse(project):
+    found = drafts(project, PYTHON)
+    assert [draft.files for draft in found] == [["stock.py::Stock.reserve"], ["stock.py::label"]]
+
+
+@pytest.mark.parametrize("start", ["import selenium", "@skipIf(CI, 'slow')"])
+def test_a_test_that_may_not_run_gives_no_draft(project, start):
+    test = (
+        f"{start}\ndef test_delete_order(client):\n    assert client.delete('/').status_code == 403"
+    )
+    assert drafts(project, {**VIEW, "test_orders.py": test}) == []
 
 
 def test_there_are_ten_at_most_and_those_with_the_most_bug_fixes_come_first(project):
@@ -182,7 +243,7 @@ def test_from_init_to_a_verdict_by_the_commands_that_it_gives(project):
     project.write("laws.yaml", re.sub(r"(?m)^  # (?=LAW|  )", "  ", project.read("laws.yaml")))
     assert project.cli("run").status == 0
     verdict = project.cli("check", "--format", "json").json
-    assert (verdict["verdict"], verdict["laws"][0]["id"]) == ("pass", "LAW-stock-reserve")
+    assert (verdict["verdict"], verdict["laws"][0]["id"]) == ("pass", "LAW-stock-reserve-oversell")
     assert project.cli("suggest", "--laws", "--format", "json").json["drafts"] == []
 
 

@@ -3,7 +3,9 @@ import re
 import pytest
 from hypothesis import example, given, settings
 
+from evidence_ladder.model.laws import Severity
 from evidence_ladder.model.place import Place
+from evidence_ladder.model.verdict import NO_TEST_EDITED, Proof, ProofKind, ProofStatus, Review
 from evidence_ladder.render.markdown import Permalinks, render_markdown
 from tests.support.gfm import assert_inert, in_plain_sight, parse, prose, structure, words
 from tests.support.verdicts import (
@@ -183,3 +185,18 @@ def test_a_comment_that_just_fits_loses_nothing():
 def test_a_place_is_shown_from_the_top_of_the_repository():
     red = verdict(findings=[finding(place=Place("src/a.py", 3))])
     assert "`app/src/a.py:3`" in render_markdown(red, links=Permalinks(prefix="app/"))
+
+
+@pytest.mark.parametrize(
+    ("kept", "expected"),
+    [
+        (Proof(ProofStatus.PROVEN, NO_TEST_EDITED), ["➖ kept not needed", "✅ red proven"]),
+        (Proof(ProofStatus.PROVEN, "1 of 1"), ["✅ kept proven", "✅ red proven"]),
+        (Proof(ProofStatus.REFUTED, "0 of 1"), ["❌ kept refuted", "➖ red is no assurance"]),
+    ],
+)
+def test_a_proof_gets_a_tick_only_if_it_shows_that_the_law_is_kept(kept, expected):
+    proofs = {ProofKind.KEPT: kept, ProofKind.RED: Proof(ProofStatus.PROVEN, "1 of 1")}
+    touched = law(touched=True, proofs=proofs, review=Review(Severity.S0, None, None, (), ()))
+    seen = " ".join(in_plain_sight(render_markdown(verdict(touched))).split())
+    assert re.findall(r"(. (?:kept|red) [a-z ]+):", seen) == expected

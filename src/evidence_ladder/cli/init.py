@@ -18,7 +18,7 @@ from evidence_ladder.cli.output import (
     result_terminal,
 )
 from evidence_ladder.init.adoption import Adoption, adopt
-from evidence_ladder.init.drafts import as_comments, draft_laws
+from evidence_ladder.init.drafts.laws import as_comments, draft_laws
 from evidence_ladder.init.start import Start, start
 from evidence_ladder.init.survey import Reports
 from evidence_ladder.manifest import find_manifest, load_manifest
@@ -107,7 +107,9 @@ def print_drafts(arguments: Namespace) -> int:
         how = "# Paste the drafts that you want under `laws`, and remove the `# ` before them."
         emit("\n".join(map(inert, [how, *as_comments(drafts)])), arguments)
     else:
-        emit("No laws to draft: no test expects an error from code that has no law yet.", arguments)
+        emit(
+            "No laws to draft: no test is clearly about a function that has no law yet.", arguments
+        )
     return 0
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from evidence_ladder.init.drafts import Draft, as_comments
+from evidence_ladder.init.drafts.laws import Draft, as_comments
 from evidence_ladder.init.survey import LawInSource, Reports, Survey
 from evidence_ladder.manifest.entries import is_term
 from evidence_ladder.manifest.splices import flow_list, scalar
@@ -23,7 +23,7 @@ _ABOUT_LAWS = """\
 #   S1, functional: needs a unit test, and 80% coverage of its `files`
 #   S2 and S3:      need nothing"""
 _ABOUT_DRAFTS = """\
-# The laws below are drafts: each is a function whose refusal one of your tests expects.
+# The laws below are drafts, guessed from your tests. Most are about what a function refuses.
 # To keep one, remove the `# ` before its lines, and put the rule in its `statement`."""
 _HOW_TO_WRITE_ONE = """\
   # LAW-stock-non-negative:

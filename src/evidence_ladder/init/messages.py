@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Sequence
 
 from evidence_ladder.init import steps
-from evidence_ladder.init.drafts import Draft
+from evidence_ladder.init.drafts.laws import Draft
 from evidence_ladder.init.first_manifest import GUESSED_SEVERITY
 from evidence_ladder.init.joining.document import mapping
 from evidence_ladder.init.joining.jobs import TestJob, run_setting
@@ -72,10 +72,10 @@ def about_laws(found: Survey, drafts: Sequence[Draft]) -> list[str]:
     if drafts:
         guesses.append(
             f"There is no law yet, so {count(len(drafts), 'draft')} went into the manifest. "
-            "Each is a function whose refusal one of your tests expects."
+            "They are guessed from your tests, above all from those that expect a refusal."
         )
     elif not found.mentions and not includes.ids:
-        guesses.append("No law was found, and no test that expects a function to refuse something.")
+        guesses.append("No law was found, and no function with a test to draft one from.")
     return guesses
 
 

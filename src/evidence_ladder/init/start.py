@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from evidence_ladder.init import messages
-from evidence_ladder.init.drafts import draft_laws
+from evidence_ladder.init.drafts.laws import draft_laws
 from evidence_ladder.init.first_manifest import draft_manifest
 from evidence_ladder.init.joining import Unsure
 from evidence_ladder.init.joining.join import (

@@ -68,6 +68,9 @@ class Waiver(Record, frozen=True):
         return Place(self.file, self.line)
 
 
+NO_TEST_EDITED = "its tests are unchanged"  # the summary of a `kept` that had nothing to run
+
+
 class Proof(Record, frozen=True):
     status: ProofStatus
     summary: str  # a few words: "12 of 12 mutants killed"

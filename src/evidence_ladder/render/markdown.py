@@ -150,6 +150,8 @@ def _items(causes: Iterable[Cause], unstated: dict[str, str]) -> list[_Item]:
 
 def _file_to_paste(draft: Draft, prefix: str, limit: int | None) -> Markup | None:
     """Return the whole file in a fence, or None if it would push the rest out of a comment."""
+    if limit is not None and len(repr(draft.amendment)) > 2 * limit:
+        return None  # writing so much YAML would take seconds
     lines = [f"# {prefix}{draft.file}", *amendment_text(draft.amendment).rstrip("\n").split("\n")]
     text = re.sub("`{100,}", "`", "\n".join(map(inert, lines)))
     if limit is not None and len(text.encode()) > limit // 2:

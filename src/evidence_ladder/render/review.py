@@ -1,6 +1,7 @@
 """What every format tells a reviewer about amendments and touched laws."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from evidence_ladder.model.amendments import AmendmentResult
 from evidence_ladder.model.change_rules import GATE_WEAKENED
@@ -9,12 +10,13 @@ from evidence_ladder.model.laws import Severity
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.proof_rules import LAW_CHANGED
 from evidence_ladder.model.rule import Weight
-from evidence_ladder.model.verdict import LawResult, Proof, ProofKind, Verdict
+from evidence_ladder.model.verdict import NO_TEST_EDITED, LawResult, ProofKind, ProofStatus, Verdict
 from evidence_ladder.model.words import some
 from evidence_ladder.render.causes import Cause
 
 MOST_EDITS = 10  # in one list
 _PROOFS_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind.MUTANTS)
+_NOTHING_COMPARED = "no test was edited. Behaviour that no test checks may still have changed"
 
 
 def touched_laws(verdict: Verdict) -> list[LawResult]:
@@ -81,9 +83,30 @@ def reviewers(amendment: AmendmentResult) -> str:
     return some([owner.removeprefix("@") for owner in amendment.owners], MOST_EDITS)
 
 
-def proofs(law: LawResult) -> list[tuple[ProofKind, Proof]]:
-    """List the law's fresh proofs, with `kept` first: it says whether the law changed."""
-    return sorted(law.proofs.items(), key=lambda pair: pair[0] is not ProofKind.KEPT)
+class ShownProof(NamedTuple):
+    kind: ProofKind
+    status: ProofStatus  # for its mark
+    outcome: str  # in a word or two
+    summary: str
+
+
+def proofs(law: LawResult) -> list[ShownProof]:
+    """List the law's fresh proofs, with `kept` first: it says whether the law changed.
+
+    A proof that holds, but is no sign that the law is kept, is shown with no tick.
+    """
+    kept = law.proofs.get(ProofKind.KEPT)
+    is_changed = kept is not None and kept.status is ProofStatus.REFUTED
+    shown = []
+    for kind, proof in sorted(law.proofs.items(), key=lambda pair: pair[0] is not ProofKind.KEPT):
+        if kind is ProofKind.KEPT and proof.summary == NO_TEST_EDITED:
+            shown.append(ShownProof(kind, ProofStatus.EXEMPT, "not needed", _NOTHING_COMPARED))
+        elif kind is ProofKind.RED and proof.status is ProofStatus.PROVEN and is_changed:
+            summary = f"{proof.summary}, as a test does that is made to fit a changed law"
+            shown.append(ShownProof(kind, ProofStatus.EXEMPT, "is no assurance", summary))
+        else:
+            shown.append(ShownProof(kind, proof.status, proof.status, proof.summary))
+    return shown
 
 
 def proofs_not_run(law: LawResult) -> str | None:

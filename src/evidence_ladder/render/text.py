@@ -76,8 +76,8 @@ def _touched_laws(verdict: Verdict, terminal: Terminal) -> list[str]:
         for label, text in rows.items():
             if text:
                 lines += terminal.paragraph(text, label)
-        for kind, proof in review.proofs(law):
-            lines += terminal.paragraph(f"{proof.status}: {proof.summary}", f"  Proof {kind}: ")
+        for kind, _, outcome, summary in review.proofs(law):
+            lines += terminal.paragraph(f"{outcome}: {summary}", f"  Proof {kind}: ")
         lines.append("")
     return lines
 

@@ -17,8 +17,18 @@ def reviews(touched: Collection[str], facts: Facts, change: Change) -> dict[str,
             old = earlier.get(law.id, law)
             functions = tuple(map(_function, change.functions.get(law.id, ())))
             tests = tuple(_tests(law.id, facts, change))
-            found[law.id] = Review(old.severity, old.statement, old.owner, functions, tests)
+            owner = old.owner or _code_owners(old.id, facts)
+            found[law.id] = Review(old.severity, old.statement, owner, functions, tests)
     return found
+
+
+def _code_owners(law: str, facts: Facts) -> str | None:
+    """Name those whom the forge would ask to review an amendment of the law."""
+    if not (amendments := facts.amendments):
+        return None
+    path = f"{amendments.base_prefix}{amendments.folder_of(law)}amendment.yaml"
+    owners = amendments.ownership.owners_of(path)
+    return ", ".join(owner.removeprefix("@") for owner in owners) or None
 
 
 def _function(function: ChangedFunction) -> Edited:

@@ -1,0 +1,1 @@
+"""Drafting laws from a project's code and tests."""
