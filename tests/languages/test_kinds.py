@@ -1,6 +1,7 @@
 import pytest
 
-from evidence_ladder.languages.kinds import Kind, is_production, kind_of
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.production import is_production
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from evidence_ladder.change.sole_callers import SoleCallers
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.languages import Unparsable
 from evidence_ladder.languages.imports import Defined
-from evidence_ladder.languages.kinds import Kind, is_production, kind_of, serves_tests
+from evidence_ladder.languages.kinds import Kind, kind_of, serves_tests
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change, ChangedFunction

@@ -9,12 +9,8 @@ from typing import NamedTuple
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.change.test_paths import has_a_test_name, is_test_code
 from evidence_ladder.change.versions import digest_of
-from evidence_ladder.languages.kinds import (
-    ending,
-    is_among_tests,
-    is_production,
-    serves_tests,
-)
+from evidence_ladder.languages.kinds import ending, is_among_tests, serves_tests
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.source import SIZE_LIMIT

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from evidence_ladder.languages.kinds import Kind, is_data, is_production, is_source, kind_of
+from evidence_ladder.languages.kinds import Kind, is_data, is_source, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.linking.ids import IdIndex, id_words
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Law

@@ -1,11 +1,11 @@
-"""The kind of a file, by its path: code, tests or neither, and whether it is production."""
+"""The kind of a file, by its path: code, tests or neither."""
 
 import re
 from enum import StrEnum
 from functools import cache
 
-from evidence_ladder.languages.table import SHELLS, language_of
 from evidence_ladder.languages.table import ending as ending
+from evidence_ladder.languages.table import language_of
 from evidence_ladder.model.tree import Tree
 
 
@@ -32,26 +32,6 @@ _MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/"
 _NOT_CODE = re.compile(
     r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
     r"|(?:^|/)(?:rollup|webpack|vite|esbuild|tsup|rspack|babel|karma)[.-](?:[\w.-]*conf[\w.-]*|common|base|dev|prod)\.[cm]?[jt]s$"
-)
-# Below a folder of sources, `example` may be a package and `scripts` a web page's.
-_SOURCE_ROOT = re.compile(r"(?:^|/)(?:src|lib|app|internal|pkg|static|assets|public)/")
-_BESIDE_THE_PRODUCT = re.compile(
-    r"(?:^|/)_?(?:examples|samples|demos|scripts|benches|benchmarks|docs|dist|\.\w+)/"
-    r"|^(?:example|sample|demo|script|tools|hack|ci|bench|benchmark|xtask|fuzz|playground"
-    r"|notebooks|_?build|out|target|obj|coverage|htmlcov|storybook-static|testing|features/steps)/"
-    r"|^(?:(?:example|demo)(?:s|_\w+)?|gulpfile|gruntfile|fabfile|db/seeds?)\.\w+$"
-    r"|/(?:build|out)/.*\.[cm]?js$"
-    r"|/(?:build/(?:lib|generated|classes)|target/(?:debug|release|generated-\w+))",
-    re.IGNORECASE,
-)
-_NEVER_SHIPPED = re.compile(
-    r"(?:^|/)(?:node_modules|site-packages|vendor|third_party|_*fixtures_*|mocks|fakes|cypress"
-    r"|setupTests|(?:jest|vitest)[.-]setup|src/jmh"
-    r"|test[_-]?(?:util|helper|support|kit|lib)s?)(?:/|\.\w+$)"
-    r"|[._](?:min|bundle|stories|bench|example|mock|fixture)\.\w+$|\.(?:e2e|d|test-d)\.[cm]?[jt]sx?$"
-    r"|(?:^|/)(?:(?:mock|fake)_\w+|mock|fake|bundle(?=\.js))\.\w+$"
-    r"|(?<!src/)\bbuild\.rs$",
-    re.IGNORECASE,
 )
 
 
@@ -93,12 +73,3 @@ def is_left_out(path: str, tree: Tree) -> bool:
     """Whether only tests or tools build a file of code, which its path does not tell."""
     language = language_of(path)
     return language is not None and language.is_left_out(path, tree)
-
-
-def is_production(path: str) -> bool:
-    """Whether it is code that ships: no example, script, test support or build output."""
-    if kind_of(path) is not Kind.CODE or language_of(path) in SHELLS:
-        return False
-    root = _SOURCE_ROOT.search(path)
-    above = path[: root.end()] if root else path
-    return not (_BESIDE_THE_PRODUCT.search(above) or _NEVER_SHIPPED.search(path))

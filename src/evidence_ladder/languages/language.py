@@ -8,7 +8,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.naming import Naming
+from evidence_ladder.languages.naming import USUAL_NAMING, Naming
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.text import encoding_of
 from evidence_ladder.model.tree import Tree
@@ -35,7 +35,7 @@ class Spacing(Enum):
 class Language:
     """A language that we know by its endings and comments. One that we parse is a subclass."""
 
-    is_parsed = False  # whether its package has `grammar.py`, `layout.py` and `modules.py`
+    is_parsed = False  # whether its package has `grammar`, `layout`, `modules` and `naming`
     test_files = re.compile(  # searched in a file's name
         r"^(?:test[_-].*|tests?\.\w+)$|[._-](?:(?:unit|browser)?tests?|spec|cy)\.\w+$"
         r"|(?:Tests?|[a-z]IT|Spec)\.(?:kt|scala|groovy|cs|fs|vb|php|swift)$"
@@ -45,7 +45,6 @@ class Language:
     unique_test_names = False  # whether the runner refuses two files of one name
     has_mutants = False  # whether its package has a `mutants.py`, with a `DIALECT`
     shares_names_in_folder = False  # whether a file sees what the others of its folder define
-    naming = Naming()  # how its runners name its tests
 
     def __init__(
         self,
@@ -58,6 +57,14 @@ class Language:
         """`lexer` is Pygments' name for the language, where that is not its own."""
         self.name, self.endings, self.comment = name, tuple(endings.split()), comment
         self.spacing, self.lexer = spacing, lexer or name.lower()
+
+    @cached_property
+    def naming(self) -> Naming:
+        """Load how its runners name its tests."""
+        if not self.is_parsed:
+            return USUAL_NAMING
+        naming: Naming = import_module(f"{type(self).__module__}.naming").NAMING
+        return naming
 
     @cached_property
     def grammar(self) -> "Grammar":

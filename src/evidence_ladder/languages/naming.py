@@ -130,6 +130,9 @@ class Naming:
         return True
 
 
+USUAL_NAMING = Naming()
+
+
 def _file_of_class(classname: str, sources: SourceFiles) -> str:
     *package, name = re.split(r"[.\\]", classname.partition("$")[0])
     if not name or name[0].islower():

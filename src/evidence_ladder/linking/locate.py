@@ -7,7 +7,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
 from evidence_ladder.languages import language_of
-from evidence_ladder.languages.naming import NODE_CLASSNAME, Naming, SourceFiles, without_parameters
+from evidence_ladder.languages.naming import (
+    NODE_CLASSNAME,
+    USUAL_NAMING,
+    Naming,
+    SourceFiles,
+    without_parameters,
+)
 from evidence_ladder.languages.table import LANGUAGES
 from evidence_ladder.model.results import TestResult
 from evidence_ladder.model.text import lenient_text
@@ -17,8 +23,6 @@ from evidence_ladder.repo.report_paths import Candidates, PathIndex, normal
 _SCRIPT = re.compile(r"(?:(?:/|[A-Za-z]:\\).*|\S+)\.[cm]?[jt]sx?")
 _WORD = re.compile(r"\w+")
 _SCOPES = re.compile(" [>›] |::")
-_USUAL = Naming()
-_NAMINGS = tuple(dict.fromkeys(language.naming for language in LANGUAGES))
 
 
 class Locator:
@@ -32,8 +36,9 @@ class Locator:
         sources = [path for path in paths if language_of(path)]
         self._names = Counter(path.rpartition("/")[2] for path in sources)
         self._index = PathIndex(sources, root)
-        present = set(map(naming_of, sources))
-        self._namings = [naming for naming in _NAMINGS if naming in present]
+        present = set(map(language_of, sources))
+        namings = (language.naming for language in LANGUAGES if language in present)
+        self._namings = list(dict.fromkeys(namings))
         self._packages = cache(lambda naming: naming.packages(tree, sources))
 
     def __call__(self, report: str, *results: TestResult) -> str:
@@ -117,8 +122,11 @@ def naming_of(file: str) -> Naming:
     """How the tests are named of a file, or of the folder that stands in for one."""
     if language := language_of(file):
         return language.naming
-    holders = (naming for naming in _NAMINGS if file and naming.may_hold(file, "", ""))
-    return next(holders, _USUAL)
+    if file:
+        for language in LANGUAGES:
+            if language.naming.may_hold(file, "", ""):
+                return language.naming
+    return USUAL_NAMING
 
 
 def stands_for_a_file(result: TestResult) -> bool:

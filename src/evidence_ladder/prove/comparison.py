@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import is_production
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.source import SourceTest

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from evidence_ladder.collect.facts import collect
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests, read_junit_reports
-from evidence_ladder.languages.kinds import Kind, is_production, kind_of
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.locate import Locator

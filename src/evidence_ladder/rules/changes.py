@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import Kind, is_production, kind_of
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.change_rules import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.model.edits import LAW_CODE

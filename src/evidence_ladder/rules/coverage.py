@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from evidence_ladder.languages.kinds import Kind, ending, is_production, kind_of
+from evidence_ladder.languages.kinds import Kind, ending, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.change_rules import UNCOVERED_CHANGE
 from evidence_ladder.model.coverage import Coverage, Tally
 from evidence_ladder.model.findings import Finding, NotChecked

@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from evidence_ladder.languages.kinds import Kind, is_production, kind_of
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.foreign import is_third_party

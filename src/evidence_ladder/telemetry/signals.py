@@ -4,14 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
-from evidence_ladder.languages.kinds import (
-    Kind,
-    is_data,
-    is_left_out,
-    is_production,
-    is_source,
-    kind_of,
-)
+from evidence_ladder.languages.kinds import Kind, is_data, is_left_out, is_source, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.linking.selectors import fits_pieces
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import is_production
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.snapshot import Snapshot

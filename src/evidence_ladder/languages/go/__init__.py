@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 
-from evidence_ladder.languages.go.naming import GoNaming
 from evidence_ladder.languages.language import Language, camel_case
 from evidence_ladder.model.tree import Tree
 
@@ -16,7 +15,6 @@ class Go(Language):
     is_parsed = True
     test_files = re.compile(r"_test\.go$|^test(?:_(?:helper|util)s?)?\.go$")
     has_mutants = True
-    naming = GoNaming()
     shares_names_in_folder = True
 
     def without_spare_tests(

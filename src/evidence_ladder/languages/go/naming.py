@@ -91,3 +91,6 @@ def _folder_at_the_end_of(full_path: str, folders: Iterable[str]) -> str:
     path = full_path.replace("\\", "/") + "/"
     fitting = (folder for folder in folders if path.endswith(f"/{folder}") or folder == "./")
     return max(fitting, key=lambda folder: len(folder.removeprefix("./")), default="")
+
+
+NAMING = GoNaming()

@@ -4,14 +4,12 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from evidence_ladder.languages.java.naming import JavaNaming
 from evidence_ladder.languages.language import Language, camel_case
 
 
 class Java(Language):
     is_parsed = True
     test_files = re.compile(r"(?:Tests?|TestCase|[a-z\d]IT|ITCase|Spec)\.java$")
-    naming = JavaNaming()
     shares_names_in_folder = True
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:

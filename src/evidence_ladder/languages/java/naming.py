@@ -58,3 +58,6 @@ class JavaNaming(Naming):
         *scopes, name = steps
         package = path.rpartition("java/")[2].split("/")[:-1]
         return Spelling(Address(path, tuple(scopes)), ".".join([*package, "$".join(scopes)]), name)
+
+
+NAMING = JavaNaming()

@@ -4,14 +4,12 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from evidence_ladder.languages.javascript.naming import JavaScriptNaming
 from evidence_ladder.languages.language import Language
 
 
 class JavaScript(Language):
     is_parsed = True
     has_mutants = True
-    naming = JavaScriptNaming()
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         return f'it("{law_id}: {ending}", …)'

@@ -74,3 +74,6 @@ class JavaScriptNaming(Naming):
 
     def is_reported(self, has_subtests: bool) -> bool:
         return not has_subtests  # `node --test` reports such a test as a suite
+
+
+NAMING = JavaScriptNaming()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 from evidence_ladder.languages.language import Language
-from evidence_ladder.languages.python.naming import PythonNaming
 from evidence_ladder.model.text import encoding_of
 
 
@@ -14,7 +13,6 @@ class Python(Language):
     test_folders = re.compile(r"(?:^|/)conftest\.py$")
     unique_test_names = True  # outside packages
     has_mutants = True
-    naming = PythonNaming()
 
     def encoding(self, data: bytes) -> str:
         return encoding_of(data, may_declare=True)

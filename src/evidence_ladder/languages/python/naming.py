@@ -76,3 +76,6 @@ def _module(parts: Sequence[str], sources: SourceFiles) -> str:
     return next(
         (file for file in files if file and f".{file}".replace("/", ".").endswith(dotted)), ""
     )
+
+
+NAMING = PythonNaming()

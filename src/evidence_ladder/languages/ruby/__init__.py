@@ -5,14 +5,12 @@ import re
 from collections.abc import Sequence
 
 from evidence_ladder.languages.language import Language
-from evidence_ladder.languages.ruby.naming import RubyNaming
 
 
 class Ruby(Language):
     is_parsed = True
     test_files = re.compile(r"^test_.*|_(?:test|spec)\.rb$")
     test_folders = re.compile(r"^(?!(?:.*/)?(?:lib|app)/).*(?:^|/)(?:spec|features)/")
-    naming = RubyNaming()
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
         return f'it "{law_id}: {ending}"'

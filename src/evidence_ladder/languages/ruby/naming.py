@@ -44,3 +44,6 @@ class RubyNaming(Naming):
     def spell(self, path: str, steps: Sequence[str]) -> Spelling:
         classname = path.removesuffix(".rb").replace("/", ".")
         return Spelling(Address(path, joint=" "), classname, " ".join(steps))
+
+
+NAMING = RubyNaming()

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from evidence_ladder.languages.language import Language
-from evidence_ladder.languages.rust.naming import RustNaming
 from evidence_ladder.model.laws import Level
 from evidence_ladder.model.tree import Tree
 
@@ -16,7 +15,6 @@ class Rust(Language):
         r"^(?:test_.*|(?:prop)?tests?\.rs|test(?:util|helper)s?\.rs)$|_tests?\.rs$"
     )
     has_inline_tests = True
-    naming = RustNaming()
 
     def level_of(self, path: str) -> Level | None:
         """A crate's `tests/` holds its integration tests; one below `src/` is a plain module."""

@@ -92,3 +92,6 @@ def _module_file(root: str, modules: Sequence[str], sources: SourceFiles) -> str
             if file in sources.paths:
                 return file
     return ""
+
+
+NAMING = RustNaming()

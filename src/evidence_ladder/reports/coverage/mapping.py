@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Protocol
 
-from evidence_ladder.languages.go.naming import go_modules
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
@@ -111,6 +110,8 @@ class Mapper:
     @cached_property
     def _go_modules(self) -> Mapping[str, list[str]]:
         """Each module's name, to the folders that declare it."""
+        from evidence_ladder.languages.go.naming import go_modules
+
         modules: dict[str, list[str]] = {}
         for home, name in go_modules(self._tree).items():
             modules.setdefault(f"{name}/", []).append(home)
