@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -120,8 +120,11 @@ class _Fit:
         return excluded_lines(self._tree)
 
 
-def _gaps(listed: Iterable[int], lines: list[str]) -> Iterator[range]:
+def _gaps(listed: Sequence[int], lines: list[str]) -> Iterator[range]:
     """Yield the runs of lines that a report omits and that may hold a function, from its head."""
+    omitted = set(range(1, len(lines) + 1)).difference(listed)
+    if not _MAY_OPEN_A_FUNCTION.search("\n".join([lines[line - 1] for line in omitted])):
+        return  # as in most files
     for before, after in pairwise([0, *listed, len(lines) + 1]):
         if after - before == 1:
             continue

@@ -142,10 +142,12 @@ class Catalog:
 
     def is_switched_off(self, file: str, name: str) -> bool:
         """Return True if a test with no definition is commented out, or has lost its mark."""
-        names = {bare_name(name), name.partition("/")[0], name.rpartition("::")[2]}
         for path in self._neighbours.get(file, [file]):
             source = self._sources.get(path)
-            for off in source.switched_off if source else ():
+            if source is None or not source.switched_off:
+                continue
+            names = {bare_name(name), name.partition("/")[0], name.rpartition("::")[2]}
+            for off in source.switched_off:
                 if off in names or (" " in off and name.endswith(off)):
                     return True
         return False

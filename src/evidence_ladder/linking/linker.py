@@ -40,6 +40,7 @@ IsDeleted = Callable[[TestClass, MergedTest, Sequence[TestDefinition]], bool]
 _ByLaw = list[tuple[str, LinkedTest]]
 
 _SWITCHED_OFF = "the report is old: its source is commented out, or no longer marked as a test"
+_UNJUDGED = Judgement()
 _STATUSES = {
     Outcome.PASSED: Status.MET,
     Outcome.FAILED: Status.FAILED,
@@ -300,7 +301,9 @@ class Linker:
         violations = {law for selector, law in picked if selector.violation}
         by_law = []
         for law, link in claim.laws.items():
-            test = linked._replace(link=link, violation=linked.violation or law in violations)
+            test = linked
+            if link is not linked.link or law in violations:
+                test = linked._replace(link=link, violation=linked.violation or law in violations)
             is_off_target = judgement.is_self_contained and law in self._laws_with_code
             if is_off_target and test.status is Status.MET:
                 test = test._replace(status=Status.OFF_TARGET)
@@ -319,7 +322,7 @@ class Linker:
 
     def _judgement(self, definition: TestDefinition | None) -> Judgement:
         if not (definition and self._snapshot):
-            return Judgement()
+            return _UNJUDGED
         path = definition.source.path
         judgement = self._snapshot.test_files.judgement(path, definition.test)
         if judgement.unread:
