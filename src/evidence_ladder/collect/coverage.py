@@ -123,7 +123,7 @@ class _Fit:
 def _gaps(listed: Sequence[int], lines: list[str]) -> Iterator[range]:
     """Yield the runs of lines that a report omits and that may hold a function, from its head."""
     omitted = set(range(1, len(lines) + 1)).difference(listed)
-    if not _MAY_OPEN_A_FUNCTION.search("\n".join([lines[line - 1] for line in omitted])):
+    if not any(map(_MAY_OPEN_A_FUNCTION.search, {lines[line - 1] for line in omitted})):
         return  # as in most files
     for before, after in pairwise([0, *listed, len(lines) + 1]):
         if after - before == 1:
