@@ -6,16 +6,21 @@ nothing but loopback. The test starts this module in there, and the module start
 
 import json
 import os
+import re
 import shutil
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
+import yaml
 
+from tests.init.test_own_runners import DJANGO
 from tests.support.action import Runner, small_job, write_reports
 from tests.support.github_server import PREFIX, REPO, TOKEN, GitHubServer
 from tests.support.project import Project
-from tests.support.tools import REPOSITORY, tool
+from tests.support.tools import PATH, REPOSITORY, tool
 
 WORKFLOW = """\
 on: pull_request
@@ -69,6 +74,19 @@ LEAKING_TEST = """
         raise ConnectionError(f"refused {os.environ['PAY_API_KEY']}")
 """
 
+# act can fetch no action, so these stand in for GitHub's.
+STAND_INS = {
+    "actions/checkout@v6": 'cp -R "$RESULTS/workspace/." .',
+    "actions/upload-artifact@v7": """
+        folder="$RESULTS/artifacts/${{ inputs.name }}" && mkdir -p "$folder"
+        cp -R --parents $(echo "${{ inputs.path }}") "$folder"
+    """,
+    "actions/download-artifact@v8": """
+        mkdir -p "${{ inputs.path }}"
+        cp -R "$RESULTS"/artifacts/${{ inputs.pattern }} "${{ inputs.path }}"
+    """,
+}
+
 pytestmark = pytest.mark.slow
 
 
@@ -119,6 +137,50 @@ def test_the_composite_action_posts_its_verdict_and_leaves_the_jobs_python_alone
     assert here.read("before") == here.read("after")
 
 
+def test_a_joined_workflow_runs_from_the_tests_to_the_comment(tmp_path, wheels):
+    ran = in_its_own_network(a_joined_workflow, tmp_path, wheels)
+
+    status, (comment,), _ = ran.json
+    assert status == 1, ran.err
+    assert "fails on the new code, so the change breaks LAW-stock-reserve" in comment["body"]
+    assert "**Owner:** `shop/leads`" in comment["body"]
+
+
+def a_joined_workflow(folder, github):
+    """Let `init` join a Django project's workflow, and propose to break its law."""
+    runner = Runner(folder, github)
+    shop = runner.origin
+    for path, text in DJANGO.items():
+        shop.write(path, text)
+    shop.commit("Start")
+    shop.run("evidence-ladder", "init", "--owner", "shop/leads")
+    shop.write("laws.yaml", re.sub(r"(?m)^  # (?=LAW|  )", "  ", shop.read("laws.yaml")))
+    shop.commit("Add the gate")
+    shop.edit("shop/stock.py", "settings.LIMIT", "settings.LIMIT + 1")
+    shop.edit("shop/tests.py", "(6)", "(7)")
+    runner.propose()
+    runner.pull_request()
+    # The job installs into an environment of its own, which also sees our packages.
+    venv.create(folder / "venv")
+    (packages,) = folder.glob("venv/lib/*/site-packages")
+    (packages / "ours.pth").write_text(sysconfig.get_path("purelib"))
+    workflow = shop.read(".github/workflows/ci.yml").replace("actions/", "stand-in/")
+    return runner, workflow.replace("ladder@v0", "ladder/composite@v0")
+
+
+def local_actions(folder):
+    """Return the flags that have act take our actions, and the stand-ins, from folders."""
+    flags = [f"--local-repository=OWNER/evidence-ladder@v0={folder}/workspace/gate"]
+    for name, script in STAND_INS.items():
+        name = name.replace("actions/", "stand-in/")
+        step = {"shell": "bash", "run": script}
+        action = {"name": name, "runs": {"using": "composite", "steps": [step]}}
+        action["inputs"] = {key: {} for key in ("name", "path", "pattern")}
+        Project(folder / name).write("action.yml", yaml.safe_dump(action))
+        flags.append(f"--local-repository={name}={folder / name}")
+    return flags
+
+
 def a_weaker_gate(folder, github):
     """Start a job on a pull request that weakens the gate and leaves a gap."""
     runner = small_job(folder, github)
@@ -164,11 +226,14 @@ def run_act(scenario, folder):
             "RESULTS": folder,
             "RUNNER_TOOL_CACHE": folder / "tools",
         }
+        if (folder / "venv").exists():
+            variables["PATH"] = f"{folder}/venv/bin:{PATH}"
         ran = runner.workspace.run(
             *("act", "pull_request", "--platform=ubuntu-latest=-self-hosted"),
             *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket=-"),
             *(f"--workflows={folder}/workflow.yml", f"--eventpath={folder}/event.json"),
             f"--secret=GITHUB_TOKEN={TOKEN}",
+            *local_actions(folder),
             *(f"--env={name}={value}" for name, value in variables.items()),
             env={"ACT_DISABLE_VERSION_CHECK": "1", "HOME": str(folder), "XDG_CACHE_HOME": ""},
             timeout=500,
