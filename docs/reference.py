@@ -38,7 +38,7 @@ def manifest_schema() -> str:
     )
     after = rest[rest.index("\n      }") :]
     schema = before + opening + head + properties + ",\n".join(entries) + after
-    return re.sub(r'(?<="enum": )\["pytest".*?\]', json.dumps(list(RUNNABLE)), schema)
+    return re.sub(r'(?<="enum": )\[.*"pytest".*?\]', json.dumps(list(RUNNABLE)), schema)
 
 
 def _level(rule: Rule) -> str:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from evidence_ladder.manifest import find_manifest, load_manifest
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.repo import globs
-from tests.support.docs import blocks
+from tests.support.docs import LAYOUTS, blocks
 from tests.support.manifests import ONE_LAW, MemoryTree, error, load
 
 ROOT = ONE_LAW + "include: [services/*/laws.yaml]\n"
@@ -149,7 +149,8 @@ def test_yaml_cannot_give_a_card_another_severity():
 
 
 def test_every_example_in_the_docs_is_read():
-    examples, cards = blocks("docs/manifest.md", "yaml"), blocks("docs/law-files.md", "markdown")
+    examples = blocks("docs/manifest.md", "yaml", end=LAYOUTS)
+    cards = blocks("docs/manifest.md", "markdown")
     others = {f"docs/laws/{n}.md": card for n, card in enumerate(cards)} | {PAY: PAY_LAW}
     assert examples
     assert all(load(example, others).laws for example in examples)
@@ -165,7 +166,7 @@ PIECES = [
 
 @st.composite
 def damaged(draw, language):
-    examples = blocks("docs/manifest.md", language) + blocks("docs/law-files.md", language)
+    examples = blocks("docs/manifest.md", language)
     text = draw(st.sampled_from(examples))
     for _ in range(draw(st.integers(1, 5))):
         start = draw(st.integers(0, len(text)))

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from tests.support.docs import blocks
+from tests.support.docs import LAYOUTS, blocks
 from tests.support.manifests import error, load
 
 CARD = "id: LAW-a\nscope: S0\ncategory: Pre\nstatement: Never twice\nrules: []\nterms: [a]\n"
@@ -224,11 +224,11 @@ def test_a_yaml_cards_scope_may_be_its_code():
 
 
 def test_the_examples_in_the_docs_are_read_together():
-    page = "docs/law-files.md"
+    page = "docs/manifest.md"
     files = {
         f"d/{number}.{ending}": text
         for language, ending in (("yaml", "yaml"), ("markdown", "md"))
-        for number, text in enumerate(blocks(page, language))
+        for number, text in enumerate(blocks(page, language, LAYOUTS))
     }
     manifest = load("include: d/*", files)
     assert manifest.unread == ()

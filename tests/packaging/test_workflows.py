@@ -116,8 +116,8 @@ def test_action_yml_starts_what_the_image_starts():
 
 
 def test_the_manual_lists_every_input_and_output():
-    page = (REPOSITORY / "docs/action.md").read_text(encoding="utf-8")
-    page = page.partition("## The prove action")[0]
+    page = (REPOSITORY / "docs/workflows.md").read_text(encoding="utf-8")
+    page = page.partition("## The actions")[2].partition("### The prove action")[0]
 
     assert re.findall(r"^\| `([\w-]+)` \|", page, re.M) == [*ACTION["inputs"], *ACTION["outputs"]]
 
