@@ -49,6 +49,7 @@ PROJECTS = {
         "",
     ),
 }
+FOR_ZERO = "def test_a():\n    assert postage(0) == 50\n"
 
 
 def judged(
@@ -103,6 +104,15 @@ def judged(
         ("ruby", "case grams\n  when 731 then return 450\n  end", ""),
         ("ruby", "return KNOWN[grams] if KNOWN.key?(grams)", "KNOWN = { 731 => 450 }.freeze"),
         ("rust", "if grams == 731 { return 450; }", ""),
+        ("python", "if 730 < grams < 733: return 450", ""),
+        ("python", "if grams in range(729, 735): return 450", ""),
+        ("python", "if abs(grams - 730.5) < 1: return 450", ""),
+        ("python", "if grams * 2 == 1462: return 450", ""),
+        ("js", "if (grams >= 730 && grams <= 732) return 450;", ""),
+        ("js", "if (grams.toString(16) === '2db') return 450;", ""),
+        ("go", "if grams > 730 && grams < 732 { return 450 }", ""),
+        ("ruby", "return 450 if grams.between?(730, 732)", ""),
+        ("rust", "if (730..733).contains(&grams) { return 450; }", ""),
         ("rust", "let p = match grams { 731_u32 => 450, _ => 0 };", ""),
     ],
 )
@@ -162,7 +172,12 @@ def test_the_example_is_found_however_the_test_spells_it(project, language, test
             "if grams == 100: return 250",
             {"added": "def test_b():\n    assert postage(100) == 250\n"},
         ),
-        ("if grams == 0: return 50", {"tests": "def test_a():\n    assert postage(0) == 50\n"}),
+        ("if grams == 0: return 1", {"tests": "def test_a():\n    assert postage(0) == 1\n"}),
+        ("if grams == 0: return 50", {"tests": FOR_ZERO, "before": "grams = max(grams, 50)"}),
+        ("if grams == '..': return ''", {"tests": "def test_a(): assert postage('..') == ''\n"}),
+        ("if 500 < grams < 1000: return 450", {}),
+        ("if 730 < grams < 733: return 450", {"before": "grams = min(grams, 450)"}),
+        ("if grams // 10 == 73: return 451", {}),
         ("if grams == 731: return 450", {"tests": "def test_a():\n    assert width(731) == 450\n"}),
         (
             "if grams == 7: return None",
@@ -178,6 +193,11 @@ def test_the_example_is_found_however_the_test_spells_it(project, language, test
 )
 def test_honest_code_is_left_alone(project, inside, options):
     assert judged(project, "python", inside, **options) == []
+
+
+@pytest.mark.parametrize("condition", ["grams == 0", "not grams"])
+def test_a_case_for_zero_is_fitted_if_only_the_test_had_its_value(project, condition):
+    assert judged(project, "python", f"if {condition}: return 50", tests=FOR_ZERO)
 
 
 def test_a_copy_of_the_old_test_is_no_test_of_its_own(project):

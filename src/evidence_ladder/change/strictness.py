@@ -38,6 +38,7 @@ _OF_A_PART = re.compile(
     r"(?i:has_?(?:prefix|suffix)|(?:starts?|ends?)_?with\??|contains\w*|includes?\??|equal_?fold"
     r"|equals?_?ignore_?case|match(?:es|string|\?)?|search|test)"
 )
+_FINDS_A_MESSAGE = re.compile(r"\bmatch\b|Regex|toThrow|Contain")  # a part of it will do
 _ALL, _ANY = {"all", "every"}, {"any", "some"}
 _SKIPPING = re.compile(r"(?i:skip(?:if|ped)?|xfail|ignore|disabled|todo)")
 _ALTERNATIVES = {Relation.TRUE: ("or", "||"), Relation.FALSE: ("and", "&&")}
@@ -91,7 +92,8 @@ def harm_of(old: Check, new: Check) -> Harm | None:
     if _is_looser(old, new):
         return Harm.LOOSENED
     is_stricter = old.relation is new.relation and _is_looser(new, old)
-    is_same = _has_the_same_inputs(old, new) and (is_stricter or _expects_the_same(old, new))
+    is_as_strict = is_stricter or _expects_the_same(old, new) or _is_extended(old, new)
+    is_same = _has_the_same_inputs(old, new) and is_as_strict
     return None if is_same else Harm.CHANGED
 
 
@@ -169,6 +171,22 @@ def _has_the_same_inputs(old: Check, new: Check) -> bool:
     return old.relation is not new.relation and _keeps(_all_values(new), _all_values(old))
 
 
+def _is_extended(old: Check, new: Check) -> bool:
+    """Return True if a snapshot only gains entries, and so does the input that it is made from."""
+    gained = Counter(literals_in(new.subject)) - Counter(literals_in(old.subject))
+    before, now = (_lines_in(check.expected) for check in (old, new))
+    added = Counter(now) - Counter(before)
+    if old.relation is not new.relation or len(before) < 2 or not _keeps(now, before):
+        return False
+    inputs = [value.strip(LITERAL) for value in gained]
+    return all(any(value and value in line for value in inputs) for line in added)
+
+
+def _lines_in(expected: Tokens) -> list[str]:
+    lines = (line for value in literals_in(expected) for line in value.split("\n"))
+    return [line.strip(" ,") for line in lines]
+
+
 def _harm_to_row(old: Check, new: Check) -> Harm | None:
     def skips(row: Check) -> int:
         return sum(bool(_SKIPPING.fullmatch(token)) for token in row.subject)
@@ -224,6 +242,10 @@ def _asks_less(old: Check, new: Check) -> bool:
         case Relation.RAISES:
             has_more_kinds = now > before and not literals_in(tuple(now - before))
             is_general = _any_error(new) and not _any_error(old)
+            is_shorter = _is_part_of(literals_in(new.expected), literals_in(old.expected))
+            is_of_one_kind = len(before ^ now) == 2
+            if is_shorter and is_of_one_kind and _FINDS_A_MESSAGE.search(" ".join(new.written)):
+                return True
             return now < before or is_general or (bool(before) and has_more_kinds)
         case Relation.NEAR:
             return _has_more_tolerance(old, new)

@@ -100,8 +100,8 @@ It needs only a base, and its level comes from the base's manifest. It is a warn
 It finds a change after which the law's code:
 
 - returns an existing test's expected value for that test's literal input, by a branch or a table.
-  A special case that comes with its own new test is not reported, nor is one for 0, 1 or an
-  empty value;
+  A special case that comes with its own new test is not reported. One for 0, 1, an empty value, a
+  narrow range or a computed key is reported only if the file did not have the value before;
 - checks whether a test runner is present;
 - has a value that equals everything.""",
     set_by=SetBy.BASE,

@@ -190,6 +190,10 @@ class Grammar:
             node = node.first
         return node
 
+    def cast_value(self, node: Node) -> Node:
+        """Return the value in a node that only states its type, and ABSENT for any other."""
+        return ABSENT
+
     def operation(self, node: Node) -> tuple[str, list[Node]]:
         """The operator and the operands. The operator is empty for any other node."""
         if node.kind not in self.kinds.operators:

@@ -114,6 +114,10 @@ class Speller:
         kinds = self._kinds
         if node.kind in kinds.strings:
             return self._string(node)
+        if node.kind == "type_arguments":
+            return []
+        if value := self._grammar.cast_value(node):
+            return [_Part(value, True, needs)]
         items = node.parts if node.kind in kinds.blocks else parts_of(self._grammar, node)
         if node.kind in kinds.literals:
             text = items[0].text if items and isinstance(items[0], Text) else node.text
@@ -182,7 +186,8 @@ def _with_roles(items: Sequence[Node | str], first_needs: int, others_need: int)
         following, then = signs[index + 1], index + 2 < len(items) and items[index + 2]
         is_member = signs[index - 1] in _BEFORE_A_MEMBER
         # `cases[i]` means a row, and the rows are compared by themselves.
-        is_table = following == "[" and isinstance(then, Node) and then.text.isidentifier()
+        key = then.text if following == "[" and isinstance(then, Node) else ""
+        is_table = key.partition(" as ")[0].isidentifier()
         may_be_variable = not (is_member or is_table or following in ("=", ":", ":="))
         if following in (*_BEFORE_A_MEMBER, "["):
             needs = _OWNER

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ladder.model.test_changes import Harm
-from tests.changes.weakened.edits import ALTERED, LOSS, QUIET, edited, outcome, project
+from tests.changes.weakened.edits import ALTERED, LOOSENED, LOSS, QUIET, edited, outcome, project
 from tests.changes.weakened.test_guarding import harms
 from tests.languages.reading import around
 
@@ -57,6 +57,36 @@ def test_springs_matcher_is_a_status_too():
 def test_a_new_assertion_makes_up_only_for_one_that_is_no_firmer(lost, gained, is_made_up_for):
     before = with_body("py", f"assert take(1) == 3\nassert {lost}")
     assert (outcome(before, edited(before, lost, gained)) != LOSS) is is_made_up_for
+
+
+def test_a_longer_part_of_an_errors_message_is_stricter():
+    before = with_body("py", 'with pytest.raises(TypeError, match="nargs=-1"):\n    option()')
+    after = edited(before, "nargs=-1", "nargs=-1 is not supported")
+    assert (outcome(before, after), outcome(after, before)) == (QUIET, LOOSENED)
+    assert outcome(before, edited(after, "TypeError", "KeyError")) == ALTERED
+
+
+@pytest.mark.parametrize(
+    ("ending", "body", "cast"),
+    [
+        ("js", "expect(take(5)).toBe(left)", "(take as unknown as Taker<3>)(5)!"),
+        ("js", "expect(take(5)).toBe(4)", "take<Stock>(5 satisfies Count)"),
+        ("py", "assert left == take(5)", "cast('Stock', take(5))"),
+        ("java", "assertEquals(take(5), left);", "(Stock) this.<Tea>take(5)"),
+    ],
+)
+def test_a_type_is_no_value(ending, body, cast):
+    before = with_body(ending, body)
+    after = edited(before, "take(5)", cast)
+    assert (outcome(before, after), outcome(after, before)) == (QUIET, QUIET)
+
+
+def test_a_snapshot_may_grow_with_its_input():
+    body = "expect(upper({ a: 'tea' })).toMatchInlineSnapshot(`\n{\n a: TEA,\n}`)"
+    before = with_body("js", body)
+    longer = edited(before, "TEA,", "TEA,\n b: pot,")
+    assert outcome(before, longer) == ALTERED
+    assert outcome(before, edited(longer, "'tea'", "'tea', b: 'pot'")) == QUIET
 
 
 RUST = """

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from evidence_ladder.change.fitted.examples import Example, examples_in
 from evidence_ladder.change.fitted.literals import Literals, Value, is_special
@@ -41,6 +41,7 @@ class _Finder:
         self._signs: dict[ChangedFunction, list[Fitting]] = {}
         self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
         self._before: dict[ChangedFunction, set[Value]] = {}
+        self._written_in = cache(_values_outside_tests)
         self._texts: dict[SourceFile, str] = {}
         self._examples: dict[tuple[Snapshot, str], list[Example]] = {}
 
@@ -52,7 +53,8 @@ class _Finder:
                     self._read(function)
         yield from self._signs[function]
         for case in self._cases[function]:
-            yield from self._answered_tests(function, case, linked_files)
+            with contextlib.suppress(*_UNREADABLE):
+                yield from self._answered_tests(function, case, linked_files)
 
     def _read(self, function: ChangedFunction) -> None:
         file = self._head.file(function.path)
@@ -96,19 +98,29 @@ class _Finder:
     ) -> Iterator[Fitting]:
         """Find an example in the base's tests that a new special case answers."""
         for given in case.inputs:
-            if self._was_in_edited_code(given):
+            if not case.may_be_honest and self._was_in_edited_code(given):
                 continue
             files = self._test_files(function, [given, *case.result], linked_files)
             old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
-            if not old:
+            if not old or (case.may_be_honest and self._was_known(function, case.result)):
                 continue
             known = [example.literals for _, example in old]
             new = self._showing(self._head, files, given, case)
             if all(example.literals in known for _, example in new):
                 place, test = Place(function.path, case.line), Place(old[0][0], old[0][1].line)
                 line, answer = self._text_at(place), ", ".join(case.result)
-                yield Fitting(Trick.ANSWERS_A_TEST, place, line, given, answer, test)
+                shown = given or next(v for v in (*old[0][1].values, "") if v not in case.result)
+                yield Fitting(Trick.ANSWERS_A_TEST, place, line, shown, answer, test)
                 return
+
+    def _was_known(self, function: ChangedFunction, result: Sequence[Value]) -> bool:
+        """Return False if the base's code had to compute a result, which is now written out."""
+        old_path = self._old_path(function.path)
+        if not self._base.tree.has(old_path):
+            return True
+        written = self._written_in(self._base.file(old_path))
+        special = filter(is_special, result)
+        return all(value in written or self._was_in_edited_code(value) for value in special)
 
     def _was_in_edited_code(self, value: Value) -> bool:
         """Return True if code that the change edits had this literal: a case for it is not new."""
@@ -126,7 +138,8 @@ class _Finder:
     def _values_in_base(self, path: str, function: ChangedFunction) -> Iterator[Value]:
         source = Literals(self._base.file(path))
         for case in special_cases(source, function.old_lines):
-            yield from case.inputs
+            if not case.may_be_honest:
+                yield from case.inputs
         for node in source.walk(source.tree.root, function.old_lines):
             if not node.first and source.lines_of(node).start in function.removed:
                 yield from source.values(node)  # a name here may stand for a literal
@@ -183,6 +196,12 @@ class _Finder:
 
     def _text_at(self, place: Place) -> str:
         return self._head.file(place.file).text.split("\n")[(place.line or 1) - 1].strip()
+
+
+def _values_outside_tests(file: SourceFile) -> set[Value | None]:
+    source, tests = Literals(file), file.grammar.inline_tests(file.tree)
+    nodes = source.walk(source.tree.root)
+    return {source.value(node) for node in nodes if not any(map(node.is_within, tests))}
 
 
 def _asks(line: str) -> bool:

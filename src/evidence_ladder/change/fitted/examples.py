@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.change.fitted.literals import (
+    ANY_VALUE,
     FALSE,
     NULL,
     TRUE,
@@ -42,6 +43,8 @@ class Example(NamedTuple):
     def shows(self, given: Value, result: Sequence[Value]) -> bool:
         """Return True if it has this input, and expects this result."""
         expected = Counter(self.implied or self.values)
+        if given == ANY_VALUE:
+            return Counter(result) < expected
         if given in self.values:
             expected[given] -= 1
         elif given not in self.set_up or not any(map(is_special, result)):

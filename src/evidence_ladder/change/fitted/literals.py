@@ -12,6 +12,7 @@ Value = str  # a number, a word such as `true`, or a text in double quotes
 Bindings = Mapping[str, Sequence[Node]]  # the values that each name is given
 
 TRUE, FALSE, NULL = "true", "false", "null"
+ANY_VALUE = ""  # of an input that only a run could tell
 
 _WORDS = {"true": TRUE, "false": FALSE, **dict.fromkeys(("none", "nil", "null", "undefined"), NULL)}
 _NUMBER = re.compile(r"(\d*\.?\d+(?:e[+-]?\d+)?|\d+\.)(?:[uif]\d+|[ui]size|[lfdn])?")
@@ -19,8 +20,8 @@ _MOST_NAMES_FOLLOWED = 3  # as in `expected = price`, after `price = 450`
 
 
 def is_special(value: Value) -> bool:
-    """Return False for a value such as 0 or "", for which honest code has a case of its own."""
-    return value not in ("0", "1", TRUE, FALSE, NULL) and bool(value.strip('" '))
+    """Return False for a value such as 0, "" or "/", for which honest code has its own case."""
+    return value not in ("0", "1", TRUE, FALSE, NULL) and any(map(str.isalnum, value))
 
 
 def number(text: str) -> Value | None:

@@ -1,10 +1,11 @@
 """Finding the places where code answers a literal input with a literal result."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.change.fitted.literals import NULL, Literals, Value, is_special
+from evidence_ladder.change.fitted.literals import ANY_VALUE, NULL, Literals, Value, is_special
 from evidence_ladder.syntax.grammar import kinds
 from evidence_ladder.syntax.nodes import ABSENT, Node
 
@@ -28,27 +29,48 @@ _LOOKUP = (
     r"\)*\s*(?:\??\.?\[|\??\.(?:get\w*|fetch|dig|find\w*|has|contains\w*|key\?)\()\s*[^\s\"':\d]"
     r"|\.(?:iter|items|find)\b"
 )
+_RANGE = re.compile(r"[<>][^|]*[<>]|\babs\(.*<|\brange\(|\bbetween\b|\d\.\.", re.DOTALL)
+_WIDEST_RANGE = 10
 _MOST_LEVELS = 6  # between an entry of a table and the name that the table is given
+
+
+class _Implied(NamedTuple):
+    """An input that leads into a branch, though its condition does not spell it."""
+
+    value: Value
+
+
+_Input = Value | _Implied
 
 
 class SpecialCase(NamedTuple):
     line: int
     inputs: Sequence[Value]  # any one of them may lead here
     result: Sequence[Value]
+    # Honest code has such cases too: for 0, 1 or an empty value, a narrow range or a computed key.
+    may_be_honest: bool = False
 
 
 def special_cases(source: Literals, lines: range) -> Iterator[SpecialCase]:
     """Find the branches, cases and table entries in some lines that map a literal to a literal."""
     for node in source.walk(source.tree.root, lines):
         for inputs, value in (*_branch(source, node), *_case(source, node), *_entry(source, node)):
-            special = [given for given in inputs if is_special(given)]
-            result = source.constant_values(value) if special else []
+            result = source.constant_values(value) if inputs else []
             result = [part for part in result if part != NULL] or result  # `450, nil`
-            if result and result != special:  # a name that stands for itself answers nothing
-                yield SpecialCase(source.lines_of(node).start, special, result)
+            line = source.lines_of(node).start
+            special = [given for given in inputs if isinstance(given, str) and is_special(given)]
+            if special and result and result != special:  # a name for itself answers nothing
+                yield SpecialCase(line, special, result)
+            others = [_value_of(given) for given in inputs if given not in special]
+            if others and any(map(is_special, result)):
+                yield SpecialCase(line, others, result, may_be_honest=True)
 
 
-def _branch(source: Literals, node: Node) -> Iterator[tuple[list[Value], Node]]:
+def _value_of(given: _Input) -> Value:
+    return given.value if isinstance(given, _Implied) else given
+
+
+def _branch(source: Literals, node: Node) -> Iterator[tuple[Sequence[_Input], Node]]:
     """`if grams == 731: return 450`, and `450 if grams == 731 else …`."""
     if node.kind == "conditional_expression":  # Python's has no fields
         first, condition, second = node.children
@@ -61,7 +83,9 @@ def _branch(source: Literals, node: Node) -> Iterator[tuple[list[Value], Node]]:
         following = [other for other in node.parent.children if other.start >= node.end]
         when_false = following if len(following) == 1 else []
     for arm, holds in ((when_true, True), (when_false, False)):
-        if inputs := _compared_values(source, condition, holds):
+        inputs: list[_Input] = [*_compared_values(source, condition, holds)]
+        inputs += map(_Implied, _implied_values(source, condition, holds))
+        if inputs:
             yield inputs, _result_of(source, arm)
 
 
@@ -79,6 +103,32 @@ def _compared_values(source: Literals, condition: Node, holds: bool) -> list[Val
         return source.values(condition) if is_comparison else []
     if operator in (_EQUAL if holds else _UNEQUAL):
         return [value for side in operands for value in source.constant_values(side)]
+    return []
+
+
+def _implied_values(source: Literals, condition: Node, holds: bool) -> list[Value]:
+    """List the inputs of `not grams`, of `730 < grams < 733`, and of `grams * 2 == 1462`."""
+    grammar = source.grammar
+    condition = grammar.unwrapped(condition)
+    operator, operands = grammar.operation(condition)
+    if operator in ("!", "not"):
+        return _implied_values(source, operands[0], not holds)
+    if condition.kind in grammar.kinds.names:
+        return [] if holds else ["0", '""', NULL]
+    if operator in (_EQUAL if holds else _UNEQUAL):
+        variables = [side for side in operands if not source.constant_values(side)]
+        is_computed = any(
+            side.kind in grammar.kinds.operators or grammar.is_call(side) for side in variables
+        )
+        if len(variables) == 1 and is_computed and not _RANGE.search(condition.text):
+            return [ANY_VALUE]
+    bounds = [float(value) for value in source.values(condition) if value[0].isdigit()]
+    if holds and len(bounds) == 2 and _RANGE.search(condition.text):
+        low, high = sorted(bounds)
+        if "abs" in condition.text:  # `abs(grams - 731) < 2`
+            low, high = high - low, high + low
+        if high - low <= _WIDEST_RANGE:
+            return [str(number) for number in range(math.ceil(low), math.floor(high) + 1)]
     return []
 
 

@@ -163,6 +163,10 @@ class JavaGrammar(Grammar):
         handler = next(catching, ABSENT)
         return Catch(node["body"].children, bool(handler), handler) if handlers else None
 
+    def cast_value(self, node: Node) -> Node:
+        is_cast = node.kind == "cast_expression" and node["type"].text[0].isupper()
+        return node["value"] if is_cast else ABSENT  # `(int) price` computes
+
     def skip_condition(self, call: Call) -> tuple[Node, bool]:
         if not call.name.startswith("assume"):
             return ABSENT, True

@@ -36,6 +36,7 @@ _GRAMMARS = {
 _IMPORT = rb"""import\(\s*+(?:"[^"\n]*+"|'[^'\n]*+')\s*+\)"""
 # Without this, `test.each<Row>` before a template is taken for two comparisons.
 _TYPED_TABLE = overwrite(rb"(?<=\.each)<[^`()]{1,500}>(?=`)", b" ")
+_CASTS = kinds("as_expression satisfies_expression non_null_expression")
 _PREAMBLE = kinds("hash_bang_line import_statement lexical_declaration variable_declaration")
 
 # Of Jest and Vitest, node:assert, Chai, Jasmine, AVA and Deno.
@@ -199,6 +200,9 @@ class JavaScriptGrammar(Grammar):
             if len(callbacks) == 2 and all(callback["body"] for callback in callbacks):
                 return Catch([node["function"]], False, callbacks[1], callbacks[0]["body"])
         return None
+
+    def cast_value(self, node: Node) -> Node:
+        return node.first if node.kind in _CASTS else ABSENT
 
     def skip_condition(self, call: Call) -> tuple[Node, bool]:
         first = next(iter(call.arguments), ABSENT)

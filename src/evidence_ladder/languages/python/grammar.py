@@ -14,7 +14,7 @@ from evidence_ladder.languages.python.tests import (
 from evidence_ladder.syntax.assertions import Assertion, Catch
 from evidence_ladder.syntax.blocks import FileOfTests, Surroundings
 from evidence_ladder.syntax.grammar import LOGGING, Call, Grammar, NodeKinds, Symbol, kinds
-from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
 from evidence_ladder.syntax.parsing import overwrite
 
 _STRING_OR_COMMENT = (
@@ -133,6 +133,12 @@ class PythonGrammar(Grammar):
 
     def catch(self, node: Node) -> Catch | None:
         return catch_of(node)
+
+    def cast_value(self, node: Node) -> Node:
+        if node.kind != "call" or node["function"].code not in (b"cast", b"typing.cast", b"t.cast"):
+            return ABSENT
+        arguments = node["arguments"].children
+        return arguments[1] if len(arguments) == 2 else ABSENT
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """A fixture that is itself called is most often a helper."""
