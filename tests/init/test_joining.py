@@ -309,3 +309,10 @@ def test_the_command_to_run_first_builds_what_ci_builds_but_leaves_databases_alo
     assert (
         result.needs_of_tests == f" In CI they run after `{migrate}`; they may need the same here."
     )
+
+
+def test_the_command_to_run_has_the_variables_of_ci_but_for_its_own_and_a_services(project):
+    text = workflow("DOMAIN=example.com FORCE_COLOR=1 MAIL_HOST=mail pytest")
+    result = joined(project, text)
+    assert result.test_commands[0].endswith("&& DOMAIN=example.com evidence-ladder run")
+    assert "`MAIL_HOST`" in result.needs_of_tests

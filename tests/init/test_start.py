@@ -343,3 +343,35 @@ def test_cards_among_resources_are_included_unless_they_belong_to_code_or_tests(
 def test_a_reporter_is_added_at_a_workspaces_root_as_its_manager_allows(project, files, command):
     package = '{"workspaces": ["a/*"], "devDependencies": {"jest": "30"}}'
     assert command in recipe(project, {"package.json": package, **dict.fromkeys(files, "")})
+
+
+WORKSPACE = {
+    "pnpm-lock.yaml": "",
+    "package.json": '{"devDependencies": {"jest": "29", "jest-junit": "16"}}',
+    "jest.config.js": "",
+    "a/package.json": '{"devDependencies": {"jest": "29"}}',
+    "a/a.test.js": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "folder", "first"),
+    [
+        ({}, "", ""),
+        ({"a/jest.config.js": ""}, "a", ""),
+        (
+            {"turbo.json": '{"test": {"dependsOn": ["^build"]}}'},
+            "",
+            "pnpm exec turbo run build && ",
+        ),
+        (
+            {"a/package.json": '{"scripts": {"pretest": "pnpm build", "test": "jest"}}'},
+            "a",
+            '(cd "a" && pnpm build) && ',
+        ),
+    ],
+)
+def test_a_workspace_is_run_where_its_settings_are_and_built_first(project, files, folder, first):
+    result = started(project, {**WORKSPACE, **files})
+    assert [suite.directory for suite in result.manifest.suites] == [folder]
+    assert result.test_commands == [f"{first}evidence-ladder run"]

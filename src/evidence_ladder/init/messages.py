@@ -3,37 +3,18 @@
 The first line of a message is a paragraph. Any further lines are commands or YAML, to be pasted.
 """
 
-import re
-import shlex
-import shutil
 from collections.abc import Sequence
 
 from evidence_ladder.init import steps
 from evidence_ladder.init.drafts.laws import Draft
 from evidence_ladder.init.first_manifest import GUESSED_SEVERITY
-from evidence_ladder.init.joining.document import mapping
-from evidence_ladder.init.joining.jobs import TestJob, run_setting
-from evidence_ladder.init.joining.wrappers import NODE_MANAGERS, TASK_RUNNERS, inside
+from evidence_ladder.init.joining.jobs import TestJob
 from evidence_ladder.init.owners import NO_OWNER, OwnerLines
 from evidence_ladder.init.survey import LawInSource, Reports, Survey
 from evidence_ladder.init.workflow import WORKFLOW_PATH
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.words import code, count, some
 from evidence_ladder.runners import all_runners
-from evidence_ladder.runners.runner import PLAIN_PATH, RecipeStep
-from evidence_ladder.runners.scripts import commands_in
-
-_NAMES_A_SERVICE = re.compile(r"DB|DATABASE|POSTGRES|^PG|MYSQL|REDIS|MONGO|_UR[LI]$")
-_SETS_UP_TESTS = re.compile(
-    r"_ENV$|SETTINGS|CONFIG|SECRET_KEY|^(?:DEBUG|ALLOWED_HOSTS|TZ|NODE_OPTIONS|PYTHONPATH)$"
-)
-_BUILDS_FILES = frozenset(
-    {"collectstatic", "compilemessages", "compress", "generate", "codegen", "assets:precompile"}
-)
-_SETS_UP_A_DATABASE = frozenset(
-    {"migrate", "db:prepare", "db:migrate", "db:schema:load", "db:test:prepare"}
-)
 
 
 def about_runners(found: Survey) -> str:
@@ -103,90 +84,6 @@ def review_the_laws(found: Survey, drafts: Sequence[Draft], path: str) -> str:
 
 def add_a_law(path: str) -> str:
     return f"In {code(path)}, write a rule that this project must keep, under `laws`."
-
-
-def test_commands(found: Survey, manifest: Manifest, jobs: Sequence[TestJob]) -> list[str]:
-    """List the commands that write the reports on the user's own machine."""
-    adding = [str(setup.recipe.add) for setup in found.setups if setup.recipe.add]
-    for runner, _, recipe in found.setups:
-        if runner.name == "go" and not shutil.which("gotestsum"):
-            adding += map(str, recipe.install)
-    adding = list(dict.fromkeys(adding))
-    building = [str(step) for step in _preparations(jobs, found.folder) if _builds_files(step)]
-    if not _can_run_all(found, manifest):
-        return [*adding, *building, *(str(setup.recipe.test) for setup in found.setups)]
-    # A database's address is never copied: the tests could empty one of the user's own.
-    settings = [
-        f"{name}={shlex.quote(value)}"
-        for name, value in _variables(jobs).items()
-        if _SETS_UP_TESTS.search(name) and not _NAMES_A_SERVICE.search(name) and "$" not in value
-    ]
-    if settings and building:
-        commands = [" ".join(["export", *settings]), *adding, *building, "evidence-ladder run"]
-        return [f"({' && '.join(commands)})"]
-    return [" && ".join([*adding, *building, " ".join([*settings, "evidence-ladder run"])])]
-
-
-def _can_run_all(found: Survey, manifest: Manifest) -> bool:
-    """Return True if `run` runs all the tests but those in a browser."""
-    suites = {(suite.runner, suite.directory) for suite in manifest.suites}
-    wanted = {(runner.name, suite.directory) for runner, suite, _ in found.setups}
-    return bool(suites) and all(runner == "playwright" for runner, _ in wanted - suites)
-
-
-def _variables(jobs: Sequence[TestJob]) -> dict[str, str]:
-    """Collect the variables that the tests have in CI."""
-    variables: dict[str, str] = {}
-    for job in jobs:
-        for test in job.steps:
-            for holder in (job.home.data, job.data, job.data["steps"][test.number]):
-                variables |= mapping(holder.get("env"))
-            variables |= test.invocation.variables
-    return {name: str(value) for name, value in variables.items() if value and name.isidentifier()}
-
-
-def needs_of_tests(jobs: Sequence[TestJob]) -> str:
-    """Say what the tests have in CI, and may need here too."""
-    services = [name for job in jobs for name in mapping(job.data.get("services"))]
-    variables = filter(_NAMES_A_SERVICE.search, _variables(jobs))
-    needs = [code(name) for name in dict.fromkeys([*services, *variables])]
-    given = [f"have {some(needs, 6)}"] if needs else []
-    commands = [code(step.text) for step in _preparations(jobs, "") if not _builds_files(step)]
-    if commands:
-        given.append(f"run after {some(commands)}")
-    return f" In CI they {', and '.join(given)}; they may need the same here." if given else ""
-
-
-def _preparations(jobs: Sequence[TestJob], root: str) -> list[RecipeStep]:
-    """List the commands that make, before the tests start, something that they use."""
-    found = []
-    for job in jobs:
-        first = job.steps[0]
-        for number, step in enumerate(job.data["steps"][: first.number + 1]):
-            script = str(mapping(step).get("run", ""))
-            if number == first.number:
-                script = script[: first.invocation.words[0].start]
-            folder = inside("", run_setting(job, mapping(step), "working-directory") or ".")
-            for command in commands_in(script):
-                text = " ".join(word.text for word in command)
-                if command[0].value == "cd" and command[1:] and folder is not None:
-                    folder = inside(folder, command[1].value)
-                elif folder is not None and "$" not in text and PLAIN_PATH.fullmatch(folder):
-                    found.append(RecipeStep(folder.removeprefix(root).strip("/"), text))
-    return [
-        step
-        for step in dict.fromkeys(found)
-        if _builds_files(step) or not _SETS_UP_A_DATABASE.isdisjoint(step.text.split())
-    ]
-
-
-def _builds_files(step: RecipeStep) -> bool:
-    """Return True for a command that is safe to repeat on the user's machine."""
-    words = step.text.split()
-    if words[0] in ("docker", "echo", "sudo") or not _SETS_UP_A_DATABASE.isdisjoint(words):
-        return False
-    builds_packages = "build" in words and not {*NODE_MANAGERS, *TASK_RUNNERS}.isdisjoint(words)
-    return builds_packages or not _BUILDS_FILES.isdisjoint(words)
 
 
 def about_unread_workflow(error: UnusableInput) -> str:

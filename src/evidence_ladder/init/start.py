@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from evidence_ladder.init import messages
+from evidence_ladder.init import first_run, messages
 from evidence_ladder.init.drafts.laws import draft_laws
 from evidence_ladder.init.first_manifest import draft_manifest
 from evidence_ladder.init.joining import Unsure
@@ -189,8 +189,10 @@ class _SettingUp:
     def say_how_to_test(self) -> None:
         jobs, result = self._plan.jobs if self._plan else (), self._result
         if not self._found.reports.junit:
-            result.test_commands = messages.test_commands(self._found, result.manifest, jobs)
-        result.needs_of_tests = messages.needs_of_tests(jobs)
+            result.test_commands = first_run.test_commands(
+                self._tree, self._found, result.manifest, jobs
+            )
+        result.needs_of_tests = first_run.needs_of_tests(jobs)
 
     def save(self) -> Start:
         top, result = self._top, self._result

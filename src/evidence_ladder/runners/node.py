@@ -117,16 +117,16 @@ def detect(runner: str, tree: Tree, path: str) -> Suite | None:
         return None
     packages = folders_with(tree, path, ["package.json"])
     own = packages[0] if packages else ""
-    if re.search(rf'["\s]{runner}["\s]', text_of(tree, own, "package.json")):
+    if _words_of_test_script(tree, own, runner) is not None:
         return _suite(tree, runner, own)
-    # A workspace's package that does not name the runner is run by the settings above it.
+    # A workspace's package that does not start the runner is run by the nearest settings.
     configured = (folder for folder in packages if _has_settings(tree, folder, runner))
     return _suite(tree, runner, next(configured, own))
 
 
 def _suite(tree: Tree, runner: str, folder: str) -> Suite:
     """Make a suite that uses the same settings as `npm test` does."""
-    words = _words_of_test_script(tree, folder, runner)
+    words = _words_of_test_script(tree, folder, runner) or []
     args = []
     for flags in _SETTINGS_FLAGS:
         value = flag_value(words, *flags)
@@ -135,8 +135,8 @@ def _suite(tree: Tree, runner: str, folder: str) -> Suite:
     return suite_in(runner, folder)._replace(args=tuple(args))
 
 
-def _words_of_test_script(tree: Tree, folder: str, runner: str) -> list[str]:
-    """Return what the `test` script, or a script that it calls, passes to the runner."""
+def _words_of_test_script(tree: Tree, folder: str, runner: str) -> list[str] | None:
+    """Return what the `test` script, or one that it calls, passes to the runner, if it runs it."""
     scripts = package_scripts(tree, folder)
     pending = ["test"]
     while pending:
@@ -146,7 +146,7 @@ def _words_of_test_script(tree: Tree, folder: str, runner: str) -> list[str]:
                 if posixpath.basename(word) in (runner, f"{runner}.js"):
                     return words[index + 1 :]
             pending += [word for word in words if word in scripts]
-    return []
+    return None
 
 
 def package_scripts(tree: Tree, folder: str) -> dict[str, str]:
@@ -163,7 +163,7 @@ def _has_settings(tree: Tree, folder: str, runner: str) -> bool:
     configs = (f"{tool}.config.{end}" for tool in tools for end in (*ENDINGS, "json"))
     if any(tree.has(posixpath.join(folder, name)) for name in configs):
         return True
-    if flag_value(_words_of_test_script(tree, folder, runner), *_CONFIG_FLAGS):
+    if flag_value(_words_of_test_script(tree, folder, runner) or [], *_CONFIG_FLAGS):
         return True
     return bool(re.search(rf'"{runner}"\s*:\s*\{{', text_of(tree, folder, "package.json")))
 
