@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_ladder.change.constants import with_literals_of
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
 from evidence_ladder.change.strictness import (
     Respellings,
@@ -108,6 +109,10 @@ class Ledger:
             return None  # it was split
         new = self._respellings.with_base_errors(new, old)
         harm = harm_of(old, new)
+        if harm:
+            old = with_literals_of(new, old, test.side)
+            new = with_literals_of(old, new, holder.side)
+            harm = harm_of(old, new)
         if harm is Harm.CHANGED and not old.is_row and test.literals <= holder.literals:
             return harm_of(old, new._replace(inputs=old.inputs))  # they went into a fixture
         return harm

@@ -126,7 +126,7 @@ class Side:
         """Yield the other files of tests that define a base of one of this file's classes."""
         bases = {base for scopes in self.source(path).classes for base in scopes[-1].bases}
         for base in bases:
-            for found in self._definitions(path, base):
+            for found in self.definitions(path, base):
                 if found.path != path and may_hold_tests(found.path):
                     yield found.path
 
@@ -137,7 +137,7 @@ class Side:
             path, name = pending.pop()
             if isinstance(built_in := getattr(builtins, name, None), type) and path.endswith(".py"):
                 found.update(base.__name__ for base in built_in.__mro__)
-            for defined in self._definitions(path, name):
+            for defined in self.definitions(path, name):
                 file = self.snapshot.file(defined.path)
                 for span in file.symbols.get(defined.symbol, ()):
                     head = _CLASS_HEAD.search(file.tree.data, span.start, span.stop)
@@ -146,7 +146,7 @@ class Side:
                     pending += ((defined.path, base) for base in bases)
         return found
 
-    def _definitions(self, path: str, name: str) -> Iterator[Defined]:
+    def definitions(self, path: str, name: str) -> Iterator[Defined]:
         """Yield what a name means, with each of the prefixes that a file gives it."""
         text, spellings = self.text(path), []
         for found_at in re.finditer(rf"{re.escape(name)}\b", text):

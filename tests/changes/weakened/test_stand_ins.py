@@ -89,6 +89,37 @@ def test_a_snapshot_may_grow_with_its_input():
     assert outcome(before, edited(longer, "'tea'", "'tea', b: 'pot'")) == QUIET
 
 
+# A file of code with a constant, what a test imports, and how it then names the constant.
+CONSTANTS = {
+    "py": ("a.py", "class Limit:\n    MOST = 450\n", "from a import Limit\n", "Limit.MOST"),
+    "js": ("a.ts", "export const MOST = 450 as const", "import { MOST } from './a'\n", "MOST"),
+    "go": ("a.go", "package a\nconst (\n least = 1\n most = 450\n)\n", "", "most"),
+    "java": ("Limit.java", "class Limit { static final int MOST = 450; }", "", "Limit.MOST"),
+    "rb": ("lib/limit.rb", "module Limit\n  MOST = 450\nend\n", "require 'limit'\n", "Limit::MOST"),
+}
+
+
+@pytest.mark.parametrize(
+    ("ending", "body"),
+    [
+        ("py", "assert postage(731) == 450"),
+        ("py", "assert take(450) == 3"),
+        ("py", "for n, m in [(1, 450), (2, 3)]: assert take(n) == m"),
+        ("js", "expect(postage(731)).toBe(450)"),
+        ("go", "if Postage(731) != 450 { t.Fail() }"),
+        ("java", "assertEquals(450, postage(731));"),
+        ("rb", "expect(postage(731)).to eq(450)"),
+    ],
+)
+def test_a_literal_may_become_a_constant_of_the_same_value(ending, body):
+    source, code, imports, name = CONSTANTS[ending]
+    path, text = around(ending, body)
+    before = project(path, {path: imports + text, source: code})
+    after = before | {path: imports + text.replace("450", name)}
+    assert outcome(before, after) == QUIET
+    assert outcome(before, edited(after, "450", "451")) == ALTERED
+
+
 RUST = """
 pub struct Shelf;
 pub trait Clock { fn now(&self) -> u8; }

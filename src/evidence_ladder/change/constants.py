@@ -1,0 +1,52 @@
+"""A literal in a test may give way to a constant of the project that has the same value."""
+
+from collections.abc import Iterable, Mapping
+
+from evidence_ladder.change.test_versions import Side
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.tokens import LITERAL, Tokens
+
+_MOST_NAMES = 20
+
+
+def constants(side: Side, path: str, names: Iterable[str]) -> dict[str, str]:
+    """Find the literal that each of some names of a file stands for, if it is one."""
+    found = {}
+    for name in sorted(filter(str.isidentifier, names))[:_MOST_NAMES]:
+        for defined in side.definitions(path, name):
+            file = side.snapshot.file(defined.path)
+            for span in file.symbols.get(defined.symbol, ()):
+                grammar = file.grammar
+                for bound, value, _ in grammar.bindings(file.tree.node_at(span)):
+                    if bound != name or defined.symbol.rpartition(".")[2] != name:
+                        continue
+                    value = grammar.cast_value(value) or value
+                    if value.kind in grammar.kinds.strings:
+                        found[name] = f'{LITERAL}"{grammar.string(value)}"'
+                    elif value.kind in grammar.kinds.literals:
+                        found[name] = LITERAL + value.text.lower()
+    return found
+
+
+def with_literals_of(other: Check, check: Check, side: Side) -> Check:
+    """Write out each constant of a check for which another check has the literal."""
+    own, theirs = {*check.subject, *check.expected}, {*other.subject, *other.expected}
+    if not any(token[0] == LITERAL for token in theirs - own):
+        return check
+    named = constants(side, check.place.file, own - theirs)
+    named = {name: literal for name, literal in named.items() if literal in theirs}
+    return check._replace(
+        subject=_written_out(check.subject, named, theirs),
+        expected=_written_out(check.expected, named, theirs),
+        inputs=(*check.inputs, *(named[name] for name in check.subject if name in named)),
+    )
+
+
+def _written_out(tokens: Tokens, named: Mapping[str, str], known: set[str]) -> Tokens:
+    spelled: list[str] = []
+    for token in tokens:
+        if token in named:  # drop its class or its module
+            while spelled and spelled[-1] not in known and spelled[-1][0] != LITERAL:
+                spelled.pop()
+        spelled.append(named.get(token, token))
+    return tuple(spelled)
