@@ -5,6 +5,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache, cached_property
 from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -274,4 +277,20 @@ def tree_sitter_language(name: str) -> "tree_sitter.Language":
     import tree_sitter
 
     module, _, function = name.partition(".")
-    return tree_sitter.Language(getattr(import_module(module), function)())
+    return tree_sitter.Language(getattr(_binding_of(module), function)())
+
+
+def _binding_of(grammar: str) -> ModuleType:
+    """Load only the compiled part of a grammar's package.
+
+    The package's own `__init__` imports `importlib.resources` for queries that we never use, which
+    takes a tenth of the time of `tdd guard`.
+    """
+    package = find_spec(grammar)
+    folders = package.submodule_search_locations if package else None
+    binding = PathFinder.find_spec(f"{grammar}._binding", folders or [])
+    if binding is None or binding.loader is None:
+        return import_module(grammar)
+    module = module_from_spec(binding)
+    binding.loader.exec_module(module)
+    return module

@@ -15,12 +15,12 @@ from evidence_ladder.model.source import Judgement, SourceTest, TestSource
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import TOO_DEEP, Node, Unparsable
-from evidence_ladder.testcode.bodies import Body
-from evidence_ladder.testcode.declarations import Declaration, Declarations
 from evidence_ladder.testcode.descriptions import describe
-from evidence_ladder.testcode.tests import Test, hooks_in
 
 if TYPE_CHECKING:
+    from evidence_ladder.testcode.bodies import Body
+    from evidence_ladder.testcode.declarations import Declaration, Declarations
+    from evidence_ladder.testcode.tests import Test
     from evidence_ladder.testcode.tokens import Speller, Tokens
 
 _SILENCER = re.compile(
@@ -38,7 +38,7 @@ _MOST_NAMESAKES = 3  # files of support that define one name
 class Helper(NamedTuple):
     """The function of a test's own, or of its support, that a call stands for."""
 
-    candidates: Sequence[Declaration]  # the likeliest first; overloads and namesakes add more
+    candidates: "Sequence[Declaration]"  # the likeliest first; overloads and namesakes add more
     is_certain: bool  # False if only its last name fits, as for a method of some object
 
 
@@ -96,7 +96,7 @@ class TestFiles:
         self._sources.setdefault(source.path, source)
         self._judgements.setdefault(source.path, {}).update(judgements)
 
-    def declarations(self, defined: Defined | None) -> list[Declaration]:
+    def declarations(self, defined: Defined | None) -> "list[Declaration]":
         """Return the declarations of a definition, if it is in a file of tests or of support."""
         if not (defined and defined.symbol and serves_tests(defined.path)):
             return []
@@ -147,7 +147,9 @@ class TestFile:
         return self._described[0]
 
     @cached_property
-    def tests(self) -> list[Test]:
+    def tests(self) -> "list[Test]":
+        from evidence_ladder.testcode.tests import Test
+
         source, blocks = self._described
         return [Test(self, test, block) for test, block in zip(source.tests, blocks, strict=True)]
 
@@ -166,10 +168,14 @@ class TestFile:
     @cached_property
     def hooks(self) -> list[tuple[Node, Node]]:
         """Find the functions that run around its tests, each after the block that it serves."""
+        from evidence_ladder.testcode.tests import hooks_in
+
         return list(hooks_in(self))
 
     @cached_property
-    def declarations(self) -> Declarations:
+    def declarations(self) -> "Declarations":
+        from evidence_ladder.testcode.declarations import Declarations
+
         return Declarations(self)
 
     @cached_property
@@ -182,19 +188,21 @@ class TestFile:
         """Spell a node out, whatever its layout. `with_values` puts values for variables."""
         return self.speller.tokens(node) if with_values else self.speller.as_written(node)
 
-    def body(self, node: Node, subtests: Sequence[Node] = ()) -> Body:
+    def body(self, node: Node, subtests: Sequence[Node] = ()) -> "Body":
         """Return the one `Body` for the body of a test or a helper."""
         if node not in self._bodies:
+            from evidence_ladder.testcode.bodies import Body
+
             self._bodies[node] = Body(self, node, subtests)
         return self._bodies[node]
 
     @cached_property
-    def _bodies(self) -> dict[Node, Body]:
+    def _bodies(self) -> "dict[Node, Body]":
         return {}
 
     # What a name stands for
 
-    def definition(self, name: str, at: Node) -> Declaration | None:
+    def definition(self, name: str, at: Node) -> "Declaration | None":
         """Find what a name means at a place: in the functions around it, this file, or another."""
         found = self.declarations.at(name, at)
         if not found and name in self.version.imports_by_name:
@@ -242,7 +250,7 @@ class TestFile:
         functions.sort(key=lambda item: len(item.value["parameters"].children) != count)
         return Helper(functions, is_certain) if functions else None
 
-    def _meanings(self, owner: str, name: str, at: Node) -> tuple[list[Declaration], bool]:
+    def _meanings(self, owner: str, name: str, at: Node) -> "tuple[list[Declaration], bool]":
         """Return what a callee may be, and whether that is certain."""
         own = self.declarations.at(name, at)
         if own and not owner:
@@ -260,14 +268,14 @@ class TestFile:
             ]
         return found, owner in OWN_OBJECT and len(found) == 1
 
-    def _imported(self, name: str) -> list[Declaration]:
+    def _imported(self, name: str) -> "list[Declaration]":
         defined = self.files.imports.definition(self.path, name)
         if defined is None or defined.path == self.path:
             return []
         is_whole = "." not in name or defined.symbol.endswith(name.rpartition(".")[2])
         return self.files.declarations(defined) if is_whole else []
 
-    def _in_support(self, name: str) -> list[Declaration]:
+    def _in_support(self, name: str) -> "list[Declaration]":
         """Find a fixture, an inherited member, or a method of a helper, by its last name alone."""
         found: list[Declaration] = []
         for file in map(self.files.file, self.files.definers(name, self.path)):

@@ -161,7 +161,8 @@ class Mapper:
                 found[written] = (folder + paths[written],)
 
     def _folder_with_all(self, paths: Sequence[str], report: str) -> str | None:
-        if any(path.startswith("/") for path in paths):
+        has_namesake = any(self._namesakes[path.rpartition("/")[2]] > 1 for path in paths)
+        if not has_namesake or any(path.startswith("/") for path in paths):
             return None
         rivals = {path: self._index.ending_with(path) for path in paths}
         if max(map(len, rivals.values()), default=0) < 2:
@@ -173,6 +174,11 @@ class Mapper:
             if all(folder + path in self._index for path in paths):
                 folders.append(folder)
         return folders[0] if len(folders) == 1 else None
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        """How many files have each name."""
+        return Counter(path.rpartition("/")[2] for path in self._tree.paths)
 
     def _keep_to_the_package(self, found: dict[str, Candidates], report: str) -> None:
         """Where paths start from a folder around the report, none is another package's file."""
