@@ -18,7 +18,7 @@ from evidence_ladder.manifest.splices import flow_list
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.findings import Finding
 from evidence_ladder.repo import globs
-from evidence_ladder.repo.worktree import OwnFiles
+from evidence_ladder.repo.own_files import OwnFiles
 
 _ID = re.compile(r"(?:LAW|TERM)[\W_]\w|ＬＡＷ|ＴＥＲＭ")
 _SEVERITY_MAP = re.compile(r"^(?:LAW|TERM)\W\S+:", re.MULTILINE)

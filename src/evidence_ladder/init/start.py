@@ -31,7 +31,8 @@ from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import write_together
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.worktree import OwnFiles, WorkTree
+from evidence_ladder.repo.own_files import OwnFiles
+from evidence_ladder.repo.worktree import WorkTree
 
 _USUAL_JUNIT = "reports/junit*.xml"
 _IGNORE_REPORTS = "# Test reports are written here, and are not committed.\n*\n!.gitignore\n"

@@ -13,9 +13,9 @@ from evidence_ladder.linking.ids import IdIndex, identity
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Severity, Suite
 from evidence_ladder.model.place import Place
-from evidence_ladder.repo.foreign import is_borrowed
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.worktree import OwnFiles, WorkTree
+from evidence_ladder.repo.own_files import OwnFiles, is_borrowed
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.formats import Shape, shape_of
 from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.detect import detected_suites

@@ -20,7 +20,6 @@ DEPTH_LIMIT = 50
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CORE_TAG = "tag:yaml.org,2002:"
-_LOOKALIKE = re.compile(r" *+[A-Za-z0-9_.-]*+:? ?([\u00a0\u3000：])")
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -211,7 +210,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> Unusable
 def _lookalike_remedy(lines: list[str], line: int) -> str | None:
     """YAML takes such a line for text, and so may stumble only on the next."""
     for number in range(max(line - 1, 1), line + 1):
-        if found := _LOOKALIKE.match(lines[number - 1]):
+        if found := re.match(r" *+[A-Za-z0-9_.-]*+:? ?([\u00a0\u3000：])", lines[number - 1]):
             return f"On line {number}, replace U+{ord(found[1]):04X} with a plain space or colon."
     return None
 

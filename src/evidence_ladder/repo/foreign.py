@@ -9,11 +9,6 @@ ENVIRONMENTS = frozenset({".venv", ".tox", ".nox", "site-packages"})
 CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"})
 # Never the project's own, whether or not git is told to ignore them.
 FOREIGN_FOLDERS = ENVIRONMENTS | CACHES | {".git", ".hg", ".svn", "node_modules", STATE_FOLDER}
-# In the repository, but another project's, or only there to be shown or tested on.
-_BORROWED = re.compile(
-    r"(?:^|/)(?:vendor|third_party|examples|fixtures|__fixtures__|testdata)/"
-    r"|(?:^|/)(?:src/[^/]+|tests?|spec|__tests__)/(?:.*/)?resources/"
-)
 
 _INSTALL_FOLDERS = frozenset(
     {"vendor", "bower_components", "_deps", "Pods", "__pypackages__"}
@@ -31,11 +26,6 @@ _DEPENDENCY = re.compile(
 def is_foreign(path: str) -> bool:
     """Whether a path from the root lies in one of the FOREIGN_FOLDERS."""
     return not FOREIGN_FOLDERS.isdisjoint(path.split("/"))
-
-
-def is_borrowed(path: str) -> bool:
-    """Return True for vendored code, examples, fixtures and the resources of code or tests."""
-    return bool(_BORROWED.search(path))
 
 
 def is_installed(path: str) -> bool:

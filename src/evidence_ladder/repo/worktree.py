@@ -1,27 +1,16 @@
 """The project's files as they are on disk."""
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterator
 from functools import cached_property
 
 from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.text import lenient_text
 from evidence_ladder.repo import globs
-from evidence_ladder.repo.files import MIB, read_bytes
-from evidence_ladder.repo.foreign import (
-    FOREIGN_FOLDERS,
-    is_borrowed,
-    is_environment,
-    is_foreign,
-    is_installed,
-)
+from evidence_ladder.repo.files import read_bytes
+from evidence_ladder.repo.foreign import FOREIGN_FOLDERS, is_environment, is_foreign, is_installed
 from evidence_ladder.repo.git import Git
-
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")  # YAML cannot spell such a name
-_LARGEST_WRITTEN = 2 * MIB  # anything larger was generated
 
 
 class WorkTree:
@@ -111,34 +100,6 @@ class WorkTree:
                 if entry.is_symlink():
                     self._link_names.add(folder + entry.name)
         return found
-
-
-class OwnFiles:
-    """A Tree of the project's files, less examples, fixtures and vendored code."""
-
-    def __init__(self, tree: WorkTree) -> None:
-        self._tree = tree
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return [
-            path
-            for path in self._tree.paths
-            if not is_borrowed(path) and not _NOT_UNICODE.search(path)
-        ]
-
-    def has(self, path: str) -> bool:
-        return self._tree.has(path)
-
-    def read(self, path: str, limit: int | None = None) -> bytes:
-        return self._tree.read(path, limit)
-
-    def text(self, path: str) -> str:
-        """The file's text; empty if it cannot be read, since a guess can do without it."""
-        try:
-            return lenient_text(self.read(path, _LARGEST_WRITTEN))
-        except UnusableInput:
-            return ""
 
 
 def files_matching(pattern: str, root: str) -> list[str]:

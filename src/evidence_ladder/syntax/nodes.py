@@ -1,6 +1,7 @@
 """Syntax trees from tree-sitter: one kind of tree for every language that we parse."""
 
 import re
+import sys
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache, cached_property
@@ -291,6 +292,6 @@ def _binding_of(grammar: str) -> ModuleType:
     binding = PathFinder.find_spec(f"{grammar}._binding", folders or [])
     if binding is None or binding.loader is None:
         return import_module(grammar)
-    module = module_from_spec(binding)
+    module = sys.modules[binding.name] = module_from_spec(binding)
     binding.loader.exec_module(module)
     return module

@@ -16,7 +16,8 @@ from evidence_ladder.model.laws import Law, Severity
 from evidence_ladder.model.words import count
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.worktree import OwnFiles, WorkTree
+from evidence_ladder.repo.own_files import OwnFiles
+from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.snapshot import Snapshot
 
 MOST_DRAFTS = 10

@@ -16,7 +16,8 @@ from evidence_ladder.model.text import decode
 from evidence_ladder.model.words import code, some
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.git import Git
-from evidence_ladder.repo.worktree import OwnFiles, WorkTree
+from evidence_ladder.repo.own_files import OwnFiles
+from evidence_ladder.repo.worktree import WorkTree
 
 WORKFLOWS = ".github/workflows/*.{yml,yaml}"
 
