@@ -1,8 +1,10 @@
 """Reading the reports on two cores.
 
-The second core reads half of the test reports, and then the coverage while the first links tests.
+The second core reads about half of the test reports, and then the coverage while the first links
+the tests.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,8 +39,10 @@ def reading_reports(
     files: ReportFiles, manifest: Manifest, disk: WorkTree, tree: RootedTree
 ) -> Iterator[Reading]:
     paths = list(files.junit)
-    is_large = _size(disk, [*paths, *files.coverage]) > _WORTH_A_CORE
-    middle = (len(paths) + 1) // 2 if is_large else len(paths)
+    of_tests, of_coverage = _size(disk, paths), _size(disk, files.coverage)
+    is_large = of_tests + of_coverage > _WORTH_A_CORE
+    own_share = 0.6 if of_coverage > of_tests else 0.5  # else the coverage would be waited for
+    middle = math.ceil(len(paths) * own_share) if is_large else len(paths)
     with in_background_in_turn(
         partial(_read_packed, disk, paths[middle:]),
         partial(read_all_coverage, files, manifest, disk, tree),
