@@ -3,8 +3,15 @@
 import pytest
 
 from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.laws import Suite
 from evidence_ladder.prove.extended import is_only_extended
 from evidence_ladder.prove.helper_users import affected_tests
+from evidence_ladder.prove.mutation import mutants_in
+from evidence_ladder.prove.sandbox import Batch, opened
+from evidence_ladder.prove.switches import killed_in_one_build
+from evidence_ladder.repo.worktree import WorkTree
+from evidence_ladder.runners.job import Pick
+from evidence_ladder.model.place import Place
 from tests.support.gate import check
 from tests.support.proving import Proved
 from tests.support.suites import go_project, node_project
@@ -175,6 +182,101 @@ def test_no_mutant_is_tried_that_cannot_change_the_verdict(project, severity, te
     assert proven(project)[0] == "exempt: no mutant could change the verdict"
 
 
+SLOW_SET_UP = """\
+import time, pytest
+@pytest.fixture(scope="session", autouse=True)
+def database():
+    with open({log!r}, "a") as log:
+        log.write("<")
+    time.sleep(0.6)
+    yield
+    with open({log!r}, "a") as log:
+        log.write(">")
+"""
+
+
+def test_a_slow_set_up_serves_many_mutants_and_never_two_runs_at_once(project, tmp_path):
+    log = tmp_path / "log"
+    office(project)
+    project.write("post.py", CODE.replace("CAP = 450", "").replace("CAP", "450"))
+    project.write("conftest.py", SLOW_SET_UP.format(log=str(log)))
+    project.commit()
+    for old, new in ("(1) == 3", "(1) - 3 == 0"), ("== 450", "- 450 == 0"), ("(0)", "(1 - 1)"):
+        project.edit(TESTS, old, new)
+    assert proven(project)[0].startswith("proven: none of ")
+    assert log.read_text() in ("<>" * 4, "<>" * 5)  # `run`, kept, reach, and the warm runners
+
+
+def test_a_cache_in_a_runner_that_stays_hides_no_loss(project, tmp_path):
+    office(project, tests=LETTER)
+    project.write(
+        "post.py", "from functools import cache\n@cache\ndef postage(g):\n    return g + 2"
+    )
+    project.write("conftest.py", SLOW_SET_UP.format(log=str(tmp_path / "log")))
+    project.commit()
+    project.edit(TESTS, "== 3", "!= 0")
+    assert proven(project)[0] == "refuted: 1 mutant lost"
+
+
+def test_a_proof_that_cannot_be_tried_leaves_the_others_to_run(project):
+    office(project, tests=LETTER)
+    project.commit()
+    at_home = f"def test_home():\n    assert __file__.startswith({str(project.root)!r})\n"
+    project.write(TESTS, HEAD + LETTER + at_home)
+    project.edit("post.py", "grams * 3", "3 * grams")
+    assert project.cli("run").status == 0
+    ran = project.cli("prove", "all", "--base", "main", "--format", "json")
+    assert [proof["status"] for proof in ran.json["proofs"]][:3] == ["proven", "unknown", "unknown"]
+
+
+GO_DOOR = """\
+package shop
+
+var least = 18
+
+func Greet(name string, log *[]string) {
+	*log = append(*log, "hello "+name)
+}
+
+func Admits(age int) (ok bool, err error) {
+	age, extra := age+0, 0
+	if age < 0 {
+		return
+	}
+	return age+extra >= least, nil
+}
+"""
+GO_TEST = """\
+package shop
+
+import "testing"
+
+func TestDoor(t *testing.T) {
+	var log []string
+	Greet("you", &log)
+	if ok, _ := Admits(18); !ok {
+		t.Fail()
+	}
+}
+"""
+
+
+@pytest.mark.slow
+def test_the_mutants_of_go_are_tried_in_one_build(project):
+    go_project(project)
+    project.write("door.go", GO_DOOR)
+    project.write("door_test.go", GO_TEST)
+    tree, mutants = WorkTree(str(project.root)), mutants_in("door.go", GO_DOOR.encode())
+    batch = Batch(Suite("go", Place(""), runner="go"), (Pick("door_test.go", name="TestDoor"),))
+    with opened(tree, (), 1, lambda *_: None) as sandbox:
+        killed = killed_in_one_build(sandbox, batch, {}, tree.read, mutants)
+    assert {mutant.line for mutant in mutants if mutant not in killed} == {3}
+    fates = {(mutant.line, mutant.description): is_dead for mutant, is_dead in killed.items()}
+    assert fates[14, "`>=` becomes `>`"]
+    assert not fates[11, "`<` becomes `<=`"]
+    assert fates[6, "`+` becomes `-`"]  # which does not compile
+
+
 OLD_TEST = "@cases(\n    (1, 3),\n)\ndef test_a():\n    with raises(E):\n        postage(0)\n"
 
 
@@ -240,7 +342,38 @@ def test_other():
 )
 def test_an_edited_helper_concerns_only_the_tests_that_use_it(old, new, affected):
     texts = WITH_HELPERS, WITH_HELPERS.replace(old, new)
-    assert affected_tests(*(source_file(TESTS, text.encode()) for text in texts)) == affected
+    found = affected_tests([tuple(source_file(TESTS, text.encode()) for text in texts)])
+    assert (found and found[TESTS]) == affected
+
+
+CHECKS = "def costs(price):\n    assert price == 3\n\ndef weighs(grams):\n    assert grams\n"
+
+
+@pytest.mark.parametrize(
+    ("conftest", "imports", "affected"),
+    [
+        ("", "costs, weighs", {("test_cost",)}),
+        ("", "costs as weighs", {("test_cost",), ("test_weight",)}),
+        (
+            "@fixture\ndef scale():\n    return costs\n",
+            "weighs",
+            {("test_cost",), ("test_weight",)},
+        ),
+        ("@fixture(autouse=True)\ndef scale():\n    costs(3)\n", "weighs", None),
+        ("@fixture(name='scale')\ndef other():\n    return costs\n", "weighs", None),
+    ],
+)
+def test_an_edited_helper_in_another_file_is_followed_by_its_name(conftest, imports, affected):
+    tests = "def test_cost():\n    costs(3)\n\ndef test_weight(scale):\n    weighs(3)\n"
+    versions = (CHECKS, CHECKS.replace("price == 3", "price"))
+    found = affected_tests(
+        [tuple(source_file("tests/checks.py", text.encode()) for text in versions)],
+        [
+            source_file(TESTS, f"from checks import {imports}\n{tests}".encode()),
+            source_file("tests/conftest.py", conftest.encode()),
+        ],
+    )
+    assert (found and found[TESTS]) == affected
 
 
 @pytest.mark.slow

@@ -1,8 +1,10 @@
 """Choosing the base's tests that a change may have made kill fewer mutants."""
 
+import posixpath
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.links import Status
@@ -28,21 +30,23 @@ def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsBy
     return united([found, *({test.path: [test.steps]} for test in unlinked)])
 
 
-def has_unrefuted_tests(
-    law: str, side: BaseSide, test_changes: TestChanges, refuted: Collection[str]
-) -> bool:
-    """Return True if a mutant could be lost by an edit other than those that are errors already.
+def without_refuted(
+    tests: TestsByFile, test_changes: TestChanges, refuted: Collection[str]
+) -> TestsByFile:
+    """Leave out the tests whose edits are errors already.
 
     The amendment that accepts the edit of a test also accepts the mutants that it loses.
     """
     edited = {(test.path, test.steps) for test in test_changes.all_edited}
-    for path, tests in old_tests_of(law, side, test_changes).items():
-        if tests is None:
-            return True
-        for steps in tests:
-            if (path, steps) not in edited or edit_key(path, steps) not in refuted:
-                return True
-    return False
+    left: dict[str, Collection[Steps] | None] = {}
+    for path, own in tests.items():
+        if own is None:
+            left[path] = None
+        elif rest := [
+            s for s in own if (path, s) not in edited or edit_key(path, s) not in refuted
+        ]:
+            left[path] = rest
+    return left
 
 
 def _that_may_kill_less(
@@ -58,16 +62,38 @@ def _that_may_kill_less(
 
 
 def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
-    """Find the tests that the edits of their own file affect. None if other edits may too."""
-    if side.has_other_command or path not in side.files or not side.head.has(path):
+    """Find a file's tests that use an edited name. None if other edits may affect them too."""
+    if side.has_other_command or side.settings:
         return None
-    old, new = (source_file(path, tree.read(path)) for tree in (side.tree, side.head))
-    if not (old.language and old.symbols and new.symbols) or old.language.shares_names_in_folder:
-        return None
-    for other in side.files.keys() - {path}:
-        if not is_test_file(other) or PurePosixPath(other).stem in old.text:
+    edited, others = [], []
+    for other in _support_of(side, path):
+        if other not in side.files:
+            others.append(source_file(other, side.tree.read(other)))
+            continue
+        if not (side.tree.has(other) and side.head.has(other)):
             return None
-    return affected_tests(old, new)
+        old, new = (source_file(other, tree.read(other)) for tree in (side.tree, side.head))
+        if not (old.symbols and new.symbols):  # as in data
+            return None
+        edited.append((old, new))
+    affected = affected_tests(edited, others)
+    return None if affected is None else affected.get(path, set())
+
+
+def _support_of(side: BaseSide, path: str) -> list[str]:
+    """List a test file, and all of the tests' side that it may use."""
+    file, folder = source_file(path, side.tree.read(path)), posixpath.dirname(path)
+    sees_its_folder = file.language and file.language.shares_names_in_folder
+    own = {path, *side.files}
+    own.update(p for p in side.tree.paths if kind_of(p) is Kind.TEST and is_source(p))
+    return [
+        other
+        for other in sorted(own)
+        if not is_test_file(other)
+        or other == path
+        or PurePosixPath(other).stem in file.text
+        or (sees_its_folder and posixpath.dirname(other) == folder)
+    ]
 
 
 def _only_grew(side: BaseSide, law: str, path: str, steps: Steps) -> bool:

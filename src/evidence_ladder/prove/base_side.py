@@ -149,6 +149,14 @@ class BaseSide:
                 picks.setdefault(suite, []).extend(self._picks(suite, path, wanted, by_name))
         return [Batch(suite, tuple(dict.fromkeys(own))) for suite, own in picks.items() if own]
 
+    def by_suite(self, tests: TestsByFile) -> dict[Suite, TestsByFile]:
+        """Group tests by their suite. A file that no runner of ours takes is left out."""
+        found: dict[Suite, TestsByFile] = {}
+        for path, own in tests.items():
+            if suite := self.suite(path):
+                found[suite] = {**found.get(suite, {}), path: own}
+        return found
+
     def suite(self, path: str) -> Suite | None:
         """Find the base's suite for a test file. A `run` command comes before a guessed runner."""
         return self.stated_suite(path) or self.picker.suite(path, self.tree)

@@ -60,8 +60,17 @@ class Comparison(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, side: BaseSide, adapter: Adapter, sandbox: Sandbox, suite: Suite) -> None:
-        self._side, self._adapter, self._suite = side, adapter, suite
+    """`traced` are the files of code to trace in the first run."""
+
+    def __init__(
+        self,
+        side: BaseSide,
+        adapter: Adapter,
+        sandbox: Sandbox,
+        suite: Suite,
+        traced: Collection[str],
+    ) -> None:
+        self._side, self._adapter, self._suite, self._traced = side, adapter, suite, traced
         self._reruns = Reruns(side, sandbox, suite)
 
     def compare(self, tests: TestsByFile) -> Comparison:
@@ -112,7 +121,7 @@ class Comparer:
     def _on_the_change(self, tests: TestsByFile) -> tuple[Files, Rerun, str]:
         """Run the base's tests, adapted until they fit. Also gives the last misfit of a file."""
         files, misfit = self._side.files, ""
-        now = self._reruns.run(tests, files)
+        now = self._reruns.run(tests, files, self._traced)
         for _ in range(_MOST_ADAPTATIONS):
             outside = (text for text in now.outside_tests if is_misfit(text, self._suite))
             misfit = next(outside, misfit)

@@ -5,7 +5,7 @@ import itertools
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.place import Place
@@ -65,10 +65,8 @@ class Copy:
         self.is_clean = True
 
     def forget_reads(self) -> None:
-        """Set all access times to zero, and remove bytecode, which spares reading a source."""
-        for name in self._plan.folders:
-            shutil.rmtree(os.path.join(self._top, name, "__pycache__"), ignore_errors=True)
-        for name in (*self._stamps, *self._plan.folders):
+        """Set all access times to zero."""
+        for name in (*self._stamps, *self._plan.folders, *self._bytecode()):
             path = os.path.join(self._top, name)
             with contextlib.suppress(FileNotFoundError):  # `put` has removed it
                 os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
@@ -80,7 +78,18 @@ class Copy:
 
         Both are empty on a file system that keeps no access times.
         """
-        return self._accessed(self._stamps), self._accessed(self._plan.folders)
+        read = self._accessed(self._stamps)
+        for path in self._accessed(self._bytecode()):  # it spared reading its source
+            folder, _, name = path.rpartition("__pycache__/")
+            read.add(f"{folder}{name.partition('.')[0]}.py")
+        return read, self._accessed(self._plan.folders)
+
+    def _bytecode(self) -> Iterator[str]:
+        for folder in self._plan.folders:
+            cache = os.path.join(folder, "__pycache__")
+            with contextlib.suppress(OSError):
+                for name in os.listdir(os.path.join(self._top, cache)):
+                    yield os.path.join(cache, name)
 
     def _accessed(self, names: Iterable[str]) -> set[str]:
         found = set()

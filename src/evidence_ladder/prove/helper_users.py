@@ -1,7 +1,7 @@
-"""Which tests of a file an edit of that file's own helpers, constants or imports can affect."""
+"""Which tests an edit of helpers, fixtures, constants or imports can affect, by their names."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
 from evidence_ladder.languages.source import SourceFile
@@ -10,7 +10,9 @@ from evidence_ladder.prove.hunks import import_lines
 from evidence_ladder.testcode import read_tests
 
 _WORD = re.compile(r"\w+")
-_RUNS_UNNAMED = re.compile(r"(?i)set_?up|tear_?down|load_tests|^__")
+# Whoever imports these may give them any name.
+_EXPORTS_UNNAMED = re.compile(r"export default|module\.exports")
+_RUNS_UNNAMED = re.compile(r"(?i)set_?up|tear_?down|load_tests|^__|^(?:init|TestMain)$")
 
 
 class _Layout:
@@ -26,6 +28,13 @@ class _Layout:
             lines = {n for span in spans for n in file.tree.lines(span.start, span.stop)}
             if "." not in name and self.in_tests.isdisjoint(lines):
                 self.helper_at |= dict.fromkeys(lines, name)
+        self.words = [set(_WORD.findall(line)) for line in self.lines]
+        self.edited_names: set[str] = set()
+        self.imported = {word for number in self.imports for word in self.words[number - 1]}
+
+    def shared_names(self) -> set[str]:
+        """Give the edited names that other files may use. Tests pass on none that they import."""
+        return self.edited_names - self.imported if self.tests else self.edited_names
 
     def names_set_by(self, numbers: Collection[int]) -> set[str] | None:
         """Name what these lines define. None if one of them may act on a test that names none."""
@@ -41,14 +50,14 @@ class _Layout:
         return names - {"import", "from", "as"}
 
     def lines_using(self, names: set[str]) -> set[int]:
-        numbered = enumerate(self.lines, 1)
-        return {
-            n for n, line in numbered if not names.isdisjoint(_WORD.findall(line))
-        } - self.imports
+        using = {n for n, words in enumerate(self.words, 1) if not names.isdisjoint(words)}
+        return {n for n in using if n not in self.imports or "as" in self.words[n - 1]}
 
     def _acts_unnamed(self, helper: str) -> bool:
         own = [self.lines[n - 1] for n, name in self.helper_at.items() if name == helper]
-        return bool(_RUNS_UNNAMED.search(helper) or ACTS_ON_OTHERS.search("\n".join(own)))
+        text = "\n".join(own)
+        is_renamed = _EXPORTS_UNNAMED.search(text) or ("fixture" in text and "name=" in text)
+        return bool(_RUNS_UNNAMED.search(helper) or ACTS_ON_OTHERS.search(text) or is_renamed)
 
 
 def _names_all_that_it_imports(line: str) -> bool:
@@ -56,30 +65,57 @@ def _names_all_that_it_imports(line: str) -> bool:
     return "*" not in line and sum(map(line.count, "({")) == sum(map(line.count, ")}"))
 
 
-def affected_tests(old_file: SourceFile, new_file: SourceFile) -> set[Steps] | None:
-    """Find the old tests that are edited, or that use an edited name. None if it may be any."""
-    old, new = _Layout(old_file), _Layout(new_file)
+def affected_tests(
+    edited: Sequence[tuple[SourceFile, SourceFile]], others: Sequence[SourceFile] = ()
+) -> dict[str, set[Steps]] | None:
+    """Find the old tests that are edited, or that use an edited name. None if it may be any.
+
+    `edited` has both versions of files of tests or helpers. `others` are as they were.
+    """
+    layouts: dict[str, _Layout] = {}
+    touched: dict[str, set[int]] = {}
+    for old_file, new_file in edited:
+        layouts[old_file.path] = old = _Layout(old_file)
+        new = _Layout(new_file)
+        old.imported |= new.imported
+        edits = _edits(old, new)
+        if edits is None:
+            return None
+        touched[old_file.path], old.edited_names = edits
+    shared: set[str] = set()
+    is_growing = True
+    while is_growing:  # a helper that uses an edited name is as good as edited
+        is_growing = False
+        for layout in layouts.values():
+            shared |= layout.shared_names()
+        for file in others:
+            if file.path not in layouts and any(name in file.text for name in shared):
+                layouts[file.path] = _Layout(file)
+        for layout in layouts.values():
+            users = layout.names_set_by(layout.lines_using(shared | layout.edited_names))
+            if users is None:
+                return None
+            is_growing |= not users <= layout.edited_names
+            layout.edited_names |= users
+    affected = {}
+    for path, layout in layouts.items():
+        lines = layout.lines_using(shared | layout.edited_names).union(touched.get(path, ()))
+        affected[path] = {test.steps for test in layout.tests if not lines.isdisjoint(test.span)}
+    return affected
+
+
+def _edits(old: _Layout, new: _Layout) -> tuple[set[int], set[str]] | None:
+    """Give the old lines that are edited or have a new neighbour, and the names that they set."""
     lost: set[int] = set()
     gained: set[int] = set()
-    grown: set[int] = set()  # the old lines beside which new ones stand
+    grown: set[int] = set()
     for edit, start, stop, first, last in SequenceMatcher(None, old.lines, new.lines).get_opcodes():
         if edit != "equal":
             lost.update(range(start + 1, stop + 1))
             gained.update(range(first + 1, last + 1))
             grown.update((start, start + 1))
     before, after = old.names_set_by(lost), new.names_set_by(gained)
-    if (
-        before is None
-        or after is None
-        or any(ACTS_ON_OTHERS.search(new.lines[n - 1]) for n in gained)
-    ):
+    acts_on_others = any(ACTS_ON_OTHERS.search(new.lines[number - 1]) for number in gained)
+    if before is None or after is None or acts_on_others:
         return None
-    names: set[str] = set()
-    found: set[str] | None = before | after
-    while found and not found <= names:  # a helper that uses an edited name is as good as edited
-        names |= found
-        found = old.names_set_by(old.lines_using(names))
-    if found is None:
-        return None
-    touched = lost | grown | old.lines_using(names)
-    return {test.steps for test in old.tests if not touched.isdisjoint(test.span)}
+    return lost | grown, before | after

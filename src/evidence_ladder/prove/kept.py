@@ -1,6 +1,6 @@
 """`prove kept`: the base's tests that guard a law still pass on the change's code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.edits import edit_key
@@ -76,16 +76,18 @@ class KeptProof:
         self._guarding = test_changes.edited
         self._edited = {(test.path, test.steps): test for test in test_changes.all_edited}
 
-    def prove(self, laws: Sequence[Law]) -> dict[str, ProofResult]:
+    def prove(
+        self, laws: Sequence[Law], traced_tests: TestsByFile, traced_code: Collection[str]
+    ) -> dict[str, ProofResult]:
+        """A run of just the files of `traced_tests` is traced, since the mutants will need that."""
         side = self._side
         wanted = {law.id: guarding_tests(side, law.id) for law in laws}
-        by_suite: dict[Suite, TestsByFile] = {}
-        for path, tests in united(wanted.values()).items():
-            if suite := side.suite(path):
-                by_suite[suite] = {**by_suite.get(suite, {}), path: tests}
+        by_suite = side.by_suite(united(wanted.values()))
 
         def compare(suite: Suite) -> Comparison:
-            return Comparer(side, self._adapter, self._sandbox, suite).compare(by_suite[suite])
+            tests = by_suite[suite]
+            traced = traced_code if tests.keys() <= traced_tests.keys() else ()
+            return Comparer(side, self._adapter, self._sandbox, suite, traced).compare(tests)
 
         done = self._sandbox.each("Running the base's tests on the change", list(by_suite), compare)
         results = {}

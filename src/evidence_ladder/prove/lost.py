@@ -4,14 +4,17 @@ The base's tests and the change's run on the same code, which is the change's. T
 
 1. Only the mutants on lines that the base's edited tests run can be lost.
 2. Each meets the new version of those tests. After an honest rewrite, that kills most of them.
-3. The base's tests run on the rest, many at a time. Mostly they miss those too.
-4. If not, or if the syntax saw a weakening, the law's other tests get their turn. Then halving
-   finds those that the base's tests kill.
+3. The base's tests meet the rest. Mostly they miss those too.
+4. The law's other tests get their turn on what is left.
 5. Such a mutant meets all of the law's new tests in a new process, before it counts as lost.
+
+The first three steps are taken for all laws at once, so that they share their runs. Mutants run in
+a warm runner, or in one build that holds them all. Any others run many at a time, with halving.
 """
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+import functools
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.change import Change
@@ -26,15 +29,15 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.model.words import code, count, some
-from evidence_ladder.prove.at_risk import old_tests_of, weakened_unlinked_tests
+from evidence_ladder.prove.at_risk import weakened_unlinked_tests
 from evidence_ladder.prove.base_side import BaseSide
-from evidence_ladder.prove.disturbed import TestsByFile
+from evidence_ladder.prove.disturbed import TestsByFile, united
 from evidence_ladder.prove.mutants import mutants_of
 from evidence_ladder.prove.mutation import Mutant, without_overlap
 from evidence_ladder.prove.old_tests import OldTests
 from evidence_ladder.prove.reruns import Row
 from evidence_ladder.prove.sandbox import OutOfTime, Sandbox
-from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, cannot_run
+from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, batches, cannot_run
 from evidence_ladder.prove.trials import Trials, Untried
 from evidence_ladder.rules.levels import weight_for_law
 from evidence_ladder.snapshot import Snapshot
@@ -58,22 +61,46 @@ class LostMutantsProof:
         self._side, self._test_changes = side, test_changes
         self._picker, self._sandbox = picker, sandbox
 
-    def prove(self, laws: Sequence[LawTests]) -> dict[str, LostMutants]:
-        """Compare the old and the new tests of each law, the gravest first."""
-        results = {}
+    def prove(
+        self, laws: Sequence[LawTests], at_risk: Mapping[str, TestsByFile]
+    ) -> dict[str, LostMutants]:
+        """Compare each law's old tests in `at_risk` with its new tests, the gravest law first."""
+        side, sandbox, searches = self._side, self._sandbox, []
         for law in sorted(laws, key=lambda law: law.law.severity):
-            whole = self._with_unlinked_tests(self._with_its_code(law))
-            comparison = _Comparison(whole, self._side, self._test_changes, self._sandbox)
-            results[law.law.id] = comparison.run()
-            self._sandbox.end_warm()
-        return results
+            tests = at_risk[law.law.id]
+            whole = self._with_unlinked_tests(self._with_its_code(law, tests))
+            searches.append(_Search(whole, tests, side, self._test_changes, sandbox))
 
-    def _with_its_code(self, law: LawTests) -> LawTests:
+        def step(do: Callable[[_Search], None]) -> list[_Search]:
+            for search in searches:
+                search.take(do)
+            sandbox.end_warm()
+            return [search for search in searches if search.is_open]
+
+        pending = [search for search in searches if search.is_open]
+        files = {path for search in pending for path in search.law.code.files}
+        everyone = side.by_suite(united(search.at_risk for search in pending))
+        pending = step(lambda search: search.trace_old_tests(everyone, files))
+        successors = [search.successors for search in pending if search.suspects]
+        self._trace_together(successors)
+        step(lambda search: search.start_successors(successors))
+        step(_Search.try_successors)
+        step(_Search.try_old_tests)
+        step(_Search.settle)
+        return {search.law.law.id: search.result() for search in searches}
+
+    def _trace_together(self, laws: Sequence[LawTests]) -> None:
+        """Make one run, where each law would make its own."""
+        files = {path for law in laws for path in law.code.files}
+        with contextlib.suppress(OutOfTime, UnusableInput):
+            for batch in batches(test for law in laws for test in law.tests) if laws[1:] else ():
+                self._sandbox.traced(batch, files)
+
+    def _with_its_code(self, law: LawTests, tests: TestsByFile) -> LawTests:
         """Give a law that has no `files` the code that its disturbed tests import."""
         if law.law.files:
             return law
         imports = Snapshot(self._side.tree).imports
-        tests = old_tests_of(law.law.id, self._side, self._test_changes)
         paths = sorted({path for test in tests for path in imports.code_of_test(test)})
         return law._replace(code=LawCode(dict.fromkeys(filter(self._side.head.has, paths))))
 
@@ -89,103 +116,117 @@ class LostMutantsProof:
         return law._replace(tests=tuple(tests.values()))
 
 
-class _Comparison:
-    """Compares the old and the new tests of one law."""
+class _Search:
+    """Compares the old and the new tests of one law. `suspects` may still be lost."""
 
     def __init__(
-        self, law: LawTests, side: BaseSide, test_changes: TestChanges, sandbox: Sandbox
+        self,
+        law: LawTests,
+        at_risk: TestsByFile,
+        side: BaseSide,
+        test_changes: TestChanges,
+        sandbox: Sandbox,
     ) -> None:
-        self._law, self._id, self._side = law, law.law.id, side
+        self.law, self.at_risk, self._id, self._side = law, at_risk, law.law.id, side
         self._test_changes, self._sandbox = test_changes, sandbox
         self._is_in_doubt = bool(test_changes.edits.get(self._id))  # by the syntax
         self._trials = Trials(side.head, sandbox, sandbox.deadline)
         self._started: LawTests | None = None  # the new tests that the trials now run
+        self._old_tests: list[OldTests] = []
+        self._constants: list[Mutant] = []  # each would need a new process, and few are killed
         self._losses: list[_Loss] = []
-
-    def run(self) -> LostMutants:
-        mutants, unmutated = mutants_of(self._law, None, self._side.head)
+        self._incomplete: Incomplete | None = None
+        self.successors = law._replace(tests=tuple(self._edited_tests()))
+        self.suspects, self._unmutated = mutants_of(law, None, side.head)
         if not self._is_in_doubt:  # a loss on a changed line could only uphold that doubt
-            mutants = [mutant for mutant in mutants if not self._is_on_changed_line(mutant)]
-        incomplete = None
-        try:
-            old_tests = self._old_tests() if mutants else []
-            if not any(old.witnesses for old in old_tests):
-                return LostMutants(compared=0)
-            for group in _groups(self._suspects(old_tests, mutants)):
-                for old in old_tests:
-                    self._find_losses(old, group)
-        except (Untried, OutOfTime):
-            incomplete = self._trials.dirty or _OUT_OF_TIME
-        except UnusableInput as error:
-            incomplete = Incomplete(str(error).rstrip("."), error.findings[0].next)
-        unrunnable = cannot_run([test.id for test in self._law.unrunnable])
-        if self._losses and unrunnable:  # one of those tests may kill them
-            return LostMutants(len(mutants), incomplete=unrunnable)
-        findings = tuple(self._finding(loss) for loss in self._losses if self._is_reported(loss))
-        is_whole = not (incomplete or unmutated or unrunnable)
-        return LostMutants(len(mutants), len(self._losses), is_whole, findings, incomplete)
+            self.suspects = [m for m in self.suspects if not self._is_on_changed_line(m)]
+        self._compared = len(self.suspects)
 
-    def _old_tests(self) -> list[OldTests]:
+    @property
+    def is_open(self) -> bool:
+        return bool(self.suspects or self._constants) and not self._incomplete
+
+    def take(self, step: Callable[["_Search"], None]) -> None:
+        try:
+            if self.is_open:
+                step(self)
+        except (Untried, OutOfTime):
+            self._incomplete = self._trials.dirty or _OUT_OF_TIME
+        except UnusableInput as error:
+            self._incomplete = Incomplete(str(error).rstrip("."), error.findings[0].next)
+
+    def trace_old_tests(self, everyone: Mapping[Suite, TestsByFile], files: set[str]) -> None:
         side, unlinked = self._side, weakened_unlinked_tests(self._test_changes, self._id)
-        by_suite: dict[Suite, TestsByFile] = {}
-        for path, tests in old_tests_of(self._id, side, self._test_changes).items():
-            if suite := side.suite(path):
-                by_suite[suite] = {**by_suite.get(suite, {}), path: tests}
-        found = []
-        for suite, own in by_suite.items():
-            old = OldTests(side, self._sandbox, suite, own, list(self._law.code.files))
+        for suite, own in side.by_suite(self.at_risk).items():
+            old = OldTests(side, self._sandbox, suite, own, everyone[suite], files)
             old.witnesses = [
                 row for row in old.witnesses if self._is_linked(row) or _is_among(row, unlinked)
             ]
-            found.append(old)
-        return found
-
-    def _suspects(self, old_tests: Sequence[OldTests], mutants: Sequence[Mutant]) -> list[Mutant]:
-        """List the mutants that the old tests may kill, and that the new ones seem to miss."""
-        constants: list[Mutant] = []  # each would need a new process, and few are killed
-        in_functions: list[Mutant] = []
+            self._old_tests.append(old)
+        if not any(old.witnesses for old in self._old_tests):
+            self._compared = 0
+        mutants, self.suspects = self.suspects, []
         for mutant in mutants:
-            if any(old.may_kill(mutant) for old in old_tests):
-                is_constant = all(old.is_set_on_import(mutant) for old in old_tests)
-                (constants if is_constant else in_functions).append(mutant)
-        successors = self._law._replace(tests=tuple(self._successors()))
-        if len(successors.tests) < len(self._law.tests):
-            with contextlib.suppress(UnusableInput):  # they may not pass without the others
-                in_functions = self._missed_by(successors, in_functions)
-            if not self._is_in_doubt:
-                groups = _groups(in_functions)
-                noticed = [group for group in groups if any(o.killers(group) for o in old_tests)]
-                in_functions = [mutant for group in noticed for mutant in group]
-        return self._missed_by(self._law, in_functions) + constants
+            if any(old.may_kill(mutant) for old in self._old_tests):
+                is_constant = all(old.needs_new_process(mutant) for old in self._old_tests)
+                (self._constants if is_constant else self.suspects).append(mutant)
 
-    def _successors(self) -> Iterator[RunnableTest]:
+    def start_successors(self, everyone: Sequence[LawTests]) -> None:
+        if self.suspects and self.successors.tests:
+            with contextlib.suppress(UnusableInput):  # they may not pass without the others
+                self._trials.start(self.successors, everyone, may_share=True)
+                self._started = self.successors
+
+    def try_successors(self) -> None:
+        if self._started:
+            self.suspects = self._missed_by(self.successors)
+
+    def try_old_tests(self) -> None:
+        """Clear the suspects that the old tests miss too."""
+        known = [old.killed_quickly(self.suspects) for old in self._old_tests]
+        killed = [m for m in self.suspects if any(own.get(m) for own in known)]
+        unknown = [m for m in self.suspects if m not in killed and any(m not in k for k in known)]
+        if not self._is_in_doubt and self._started != self.law:
+            groups = [g for g in _groups(unknown) if any(o.killers(g) for o in self._old_tests)]
+            unknown = [mutant for group in groups for mutant in group]
+        self.suspects = killed + unknown
+
+    def settle(self) -> None:
+        if self.suspects and self.law.tests and self._started != self.law:
+            self._start_all_tests()
+            self.suspects = self._missed_by(self.law)
+        self._sandbox.end_warm()
+        for group in _groups(self.suspects + self._constants):
+            for old in self._old_tests:
+                self._find_losses(old, group)
+
+    def result(self) -> LostMutants:
+        if not self._compared:
+            return LostMutants(compared=0)
+        unrunnable = cannot_run([test.id for test in self.law.unrunnable])
+        if self._losses and unrunnable:  # one of those tests may kill them
+            return LostMutants(self._compared, incomplete=unrunnable)
+        findings = tuple(self._finding(loss) for loss in self._losses if self._is_reported(loss))
+        is_whole = not (self._incomplete or self._unmutated or unrunnable)
+        return LostMutants(self._compared, len(self._losses), is_whole, findings, self._incomplete)
+
+    def _edited_tests(self) -> Iterator[RunnableTest]:
         """List the tests that the change adds or edits, or whose support it edits."""
-        disturbed = old_tests_of(self._id, self._side, self._test_changes)
-        for test in self._law.tests:
+        for test in self.law.tests:
             is_edited = not test.rows or self._side.change.edits_test(test.rows[0])
-            old = disturbed.get(test.pick.file, ())
+            old = self.at_risk.get(test.pick.file, ())
             if is_edited or old is None or any(steps[-1] == test.pick.name for steps in old):
                 yield test
 
-    def _missed_by(self, tests: LawTests, mutants: list[Mutant]) -> list[Mutant]:
-        """Give each mutant to a few of these tests, and list those that they miss."""
-        if not mutants or not tests.tests:
-            return mutants
-        self._start(tests)
-        errors: list[Exception] = []  # one that left its thread would end the whole sandbox
-
-        def is_killed(mutant: Mutant) -> bool:
-            try:
-                return not errors and self._trials.is_soon_killed(tests, mutant)
-            except (Untried, UnusableInput) as error:
-                errors.append(error)
-                return False
-
-        killed = self._sandbox.each("Comparing the old and the new tests", mutants, is_killed)
-        if errors:
-            raise errors[0]
+    def _missed_by(self, tests: LawTests) -> list[Mutant]:
+        """Give each suspect to a few of these tests, and list those that they miss."""
+        killed = self._trials.killed_together(tests, self.suspects)
+        is_killed = functools.partial(self._trials.is_soon_killed, tests)
+        rest = [mutant for mutant in self.suspects if mutant not in killed]
+        fates = self._sandbox.each("Comparing the old and the new tests", rest, is_killed)
         self._trials.require_clean()
-        return [mutant for mutant, is_dead in zip(mutants, killed, strict=True) if not is_dead]
+        killed |= dict(zip(rest, fates, strict=True))
+        return [mutant for mutant in self.suspects if not killed[mutant]]
 
     def _find_losses(self, old: OldTests, group: Sequence[Mutant]) -> None:
         """Note a group's lost mutants. One run clears them all; else each half gets its own."""
@@ -201,16 +242,15 @@ class _Comparison:
                 old.witnesses = [row for row in old.witnesses if row not in loss.killers]
 
     def _is_killed_now(self, mutant: Mutant) -> bool:
-        if not self._law.tests:
+        if not self.law.tests:
             return False
-        self._start(self._law)
-        return any(killer for _, killer in self._trials.confirm(self._law, [mutant]))
+        self._start_all_tests()
+        return any(killer for _, killer in self._trials.confirm(self.law, [mutant]))
 
-    def _start(self, tests: LawTests) -> None:
-        if self._started != tests:
-            self._sandbox.end_warm()
-            self._trials.start(tests, [tests])
-            self._started = tests
+    def _start_all_tests(self) -> None:
+        if self._started != self.law:
+            self._trials.start(self.law, [self.law], may_share=True)
+            self._started = self.law
 
     def _is_linked(self, row: Row) -> bool:
         return self._side.earlier[self._id].id in row.laws

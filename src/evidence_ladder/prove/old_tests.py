@@ -1,7 +1,8 @@
 """Running the base's version of a law's tests on mutants of the change's code."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from evidence_ladder.model.laws import Suite
@@ -9,9 +10,12 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import TestsByFile
 from evidence_ladder.prove.mutation import Mutant, applied_together, mutants_in
-from evidence_ladder.prove.reruns import Reruns, Row
-from evidence_ladder.prove.sandbox import Batch, Sandbox, time_limit, went_red
-from evidence_ladder.prove.trials import did_not_build, reaching
+from evidence_ladder.prove.reruns import Reruns, Row, may_be_among
+from evidence_ladder.prove.sandbox import Sandbox, went_red
+from evidence_ladder.prove.switches import killed_in_one_build
+from evidence_ladder.prove.trials import did_not_build
+from evidence_ladder.prove.warm import NotWarm, Runs, WarmRunner, reaching
+from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace
 from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.mutation import MutantKind
@@ -24,20 +28,36 @@ _ASSIGNMENT = re.compile(
 
 
 class OldTests:
-    """The base's tests of one law and one suite that the change disturbs, on the change's code."""
+    """The base's tests of one law and one suite that the change disturbs, on the change's code.
+
+    `everyone` are those of all laws, which share their first run and their warm runner.
+    """
 
     def __init__(
-        self, side: BaseSide, sandbox: Sandbox, suite: Suite, tests: TestsByFile, files: list[str]
+        self,
+        side: BaseSide,
+        sandbox: Sandbox,
+        suite: Suite,
+        tests: TestsByFile,
+        everyone: TestsByFile,
+        files: Collection[str],
     ) -> None:
         self._side, self._tests, self._head = side, tests, Snapshot(side.head)
-        self._batch = Batch(suite, tuple(p for batch in side.batches(tests) for p in batch.picks))
-        run = sandbox.observe(self._batch, files, laid=side.files)
-        self._batch = self._batch.within(time_limit(run.attempt.seconds))
         self._sandbox, self._reruns = sandbox, Reruns(side, sandbox, suite)
-        self._trace: Trace | None = run.trace
+        batch, loaded = self._reruns.batch(tests), self._reruns.batch(everyone)
+        run = sandbox.traced(loaded, files, side.files)
+        if loaded != batch and went_red(
+            run.attempt
+        ):  # another law's may have kept them from running
+            run, loaded = sandbox.traced(batch, files, side.files), batch
+        self._trace: Trace | None = run.trace and run.trace.of(batch.picks)
+        self._runs = Runs(batch, self._trace, run.attempt.seconds, loaded, side.files)
+        self._batch = batch.within(self._runs.limit)
+        self._warm = WarmRunner(sandbox, side.head.read, sandbox.seconds_left)
+        self._bodies: dict[str, list[range]] = {}
         # One that fails with no mutant is for `kept` to report.
         rows = self._reruns.read(run.attempt, side.files).rows.values()
-        self.witnesses = [row for row in rows if row.passed]
+        self.witnesses = [row for row in rows if row.passed and may_be_among(row, tests)]
 
     def may_kill(self, mutant: Mutant) -> bool:
         trace = self._trace
@@ -46,15 +66,46 @@ class OldTests:
         # Tests that are seen to run nothing may run the code in a way that is not traced.
         if trace is None or not self._lines_run or mutant.path in self._side.files:
             return True
-        is_in_function = mutant.line in trace.callable.get(mutant.path, ())
-        if is_in_function and reaching(trace, mutant) != set():
-            return True
+        if mutant.line in trace.callable.get(mutant.path, ()) and self._is_in_function(mutant):
+            return reaching(trace, mutant) != set()
         return mutant.kind not in _CRASH_ON_IMPORT and self._constant_of(mutant) in self._words
 
-    def is_set_on_import(self, mutant: Mutant) -> bool:
-        """Return True if a mutant lies outside every function."""
-        measured = self._trace.callable.get(mutant.path) if self._trace else None
-        return measured is not None and mutant.line not in measured
+    def needs_new_process(self, mutant: Mutant) -> bool:
+        """Return True if a mutant lies outside every function, where no runner can swap it in."""
+        is_reloaded = prover_of(self._batch.suite).reloads_modules
+        return bool(self._trace) and not is_reloaded and not self._is_in_function(mutant)
+
+    def killed_quickly(self, mutants: Sequence[Mutant]) -> dict[Mutant, bool]:
+        """Say which mutants the tests kill, of those that need no build or process of their own."""
+        laid = self._side.files
+        killed = {mutant: False for mutant in mutants if not self.may_kill(mutant)}
+        rest = [m for m in mutants if m not in killed and m.path not in laid]
+        killed |= killed_in_one_build(self._sandbox, self._batch, laid, self._side.head.read, rest)
+        for mutant in rest:
+            if mutant not in killed:
+                with contextlib.suppress(NotWarm):
+                    killed[mutant] = self._is_killed_warm(mutant)
+        return killed
+
+    def _is_killed_warm(self, mutant: Mutant) -> bool:
+        runs = self._runs
+        tests = runs.to_run_warm(runs.reaching(mutant))
+        with self._sandbox.turn(runs.batch.suite) as copy:
+            self._warm.warm_up(copy, runs, tests)
+            result = self._warm.run(copy, runs, tests, mutant)
+        if result.failed:
+            runs.put_first(result.failed)
+        elif not result.is_reached:
+            raise NotWarm
+        return bool(result.failed or result.timed_out)
+
+    def _is_in_function(self, mutant: Mutant) -> bool:
+        if mutant.path not in self._bodies:
+            file = self._head.file(mutant.path)
+            functions = file.language.grammar.kinds.functions if file.language else ()
+            bodies = (node["body"] for node in file.tree.root.find(functions))
+            self._bodies[mutant.path] = [range(body.start, body.end) for body in bodies if body]
+        return any(mutant.splices[0].start in body for body in self._bodies[mutant.path])
 
     def _constant_of(self, mutant: Mutant) -> str | None:
         """Name the constant or the class attribute whose value holds a mutant."""

@@ -1,7 +1,7 @@
 """`prove red`: a law's new tests fail on the base's code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
@@ -84,7 +84,7 @@ class RedProof:
         attempt = self._with_old_code(batch, old_code)
         rows = {row.id: row for row in _rows(attempt)}
         passed = {row.id for row in rows.values() if row.outcome not in FAILING}
-        tables = [test for test in tests if test.rows[1:] and test.rows[0].id in passed]
+        tables = [t for t in tests if _may_be_a_table(t, t.rows) and t.rows[0].id in passed]
         old_ids = self._ids_in_the_base(batch, old_code) if tables[1:] else set()
         fared = {}
         for test in tests:
@@ -192,8 +192,9 @@ class RedProof:
         is_one_loop = len(rows) == 1 and not test.pick.cases
         if was_there is False or (is_one_loop and self._has_longer_table(test)):
             return _OnTheBase(red, passed)
-        is_table = len(rows) > 1 or bool(test.pick.scopes)  # a row may be a subtest
-        if was_there and not (is_table and self._change.base_tree.has(test.pick.file)):
+        if was_there and not (
+            _may_be_a_table(test, rows) and self._change.base_tree.has(test.pick.file)
+        ):
             return _OnTheBase(red)  # an edit or a move need not make an old test fail
         return _OnTheBase(red, self._new_rows(batch, old_code, passed, bool(was_there)))
 
@@ -263,6 +264,11 @@ class RedProof:
                 lines = ((p, n) for p in called.keys() & files.keys() for n in called[p])
                 if any(n in files[path].lines and law.code.holds(path, n) for path, n in lines):
                     yield test
+
+
+def _may_be_a_table(test: RunnableTest, rows: Sized) -> bool:
+    """A row may be a subtest, but a method of a class is none."""
+    return len(rows) > 1 or (bool(test.pick.scopes) and not prover_of(test.suite).inherits_tests)
 
 
 def _subclasses(path: str, tree: Tree) -> set[tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """Running some of the base's tests in a copy, and telling which test each result is of."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.collect.report_files import ReportFiles
@@ -93,10 +93,10 @@ class Reruns:
     def __init__(self, side: BaseSide, sandbox: Sandbox, suite: Suite) -> None:
         self._side, self._sandbox, self.suite = side, sandbox, suite
 
-    def run(self, tests: TestsByFile, files: Files) -> Rerun:
+    def run(self, tests: TestsByFile, files: Files, traced: Collection[str] = ()) -> Rerun:
         """Raises UnusableInput if the runner does not start."""
-        by_name, whole = self._batch(tests, by_name=True), self._batch(tests, by_name=False)
-        rerun = self._run(by_name, files)
+        by_name, whole = self.batch(tests), self.batch(tests, by_name=False)
+        rerun = self._run(by_name, files, traced)
         if by_name == whole:
             return rerun
         # One name that a runner does not find can keep it from running the others.
@@ -105,18 +105,22 @@ class Reruns:
         # Jest and Vitest report as skipped each test that was not picked.
         rows = rerun.rows.items()
         return rerun._replace(
-            rows={key: row for key, row in rows if row.ran or _may_be_among(row, tests)}
+            rows={key: row for key, row in rows if row.ran or may_be_among(row, tests)}
         )
 
     def again(self, rows: Iterable[Row], files: Files, among: TestsByFile) -> Rerun:
         """Run the tests of these rows alone; all of `among`, if a row's file is unknown."""
         return self.run(tests_of(rows, among), files)
 
-    def _batch(self, tests: TestsByFile, by_name: bool) -> Batch:
+    def batch(self, tests: TestsByFile, by_name: bool = True) -> Batch:
         batches = self._side.batches(tests, by_name=by_name)
         return Batch(self.suite, tuple(pick for batch in batches for pick in batch.picks))
 
-    def _run(self, batch: Batch, files: Files) -> Rerun:
+    def _run(self, batch: Batch, files: Files, traced: Collection[str] = ()) -> Rerun:
+        if traced:
+            attempt = self._sandbox.observe(batch, traced, laid=files).attempt
+            if not went_red(attempt):  # else tracing itself may be the cause
+                return self.read(attempt, files)
         return self.read(self._sandbox.run(batch, files), files)
 
     def read(self, attempt: Attempt, files: Files) -> Rerun:
@@ -183,7 +187,7 @@ def tests_of(rows: Iterable[Row], among: TestsByFile) -> TestsByFile:
     return united({row.file: [row.steps] if row.steps else None} for row in rows)
 
 
-def _may_be_among(row: Row, tests: TestsByFile) -> bool:
+def may_be_among(row: Row, tests: TestsByFile) -> bool:
     if not row.file:
         return True
     wanted = tests.get(row.file, ())

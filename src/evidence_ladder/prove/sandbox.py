@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
 from types import MappingProxyType
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from evidence_ladder.collect.proofs import used_entries
 from evidence_ladder.model.errors import UnusableInput
@@ -30,11 +30,11 @@ from evidence_ladder.repo.temporary import temporary_folder
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.attempt import Attempt, attempt_suite
 from evidence_ladder.runners.detect import reads
-from evidence_ladder.runners.job import Job, Pick
+from evidence_ladder.runners.job import DEFAULT_TIMEOUT, Job, Pick
 from evidence_ladder.runners.process import Confinement, Processes, supervised
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.import_guard import ImportGuard
-from evidence_ladder.runners.provers.prover import Trace, Traced, Tracing
+from evidence_ladder.runners.provers.prover import Trace, Traced, TracedTest, Tracing
 from evidence_ladder.runners.provers.server import Server, Servers
 from evidence_ladder.runners.read_only import read_only
 
@@ -60,6 +60,10 @@ class Batch(NamedTuple):
     suite: Suite
     picks: tuple[Pick, ...] = ()
 
+    @property
+    def timeout(self) -> float:
+        return self.suite.timeout or DEFAULT_TIMEOUT
+
     def within(self, seconds: float) -> "Batch":
         return self._replace(suite=self.suite._replace(timeout=seconds))
 
@@ -72,6 +76,23 @@ class ObservedRun(NamedTuple):
     trace: Trace | None
     remedy: str  # what would make the runner measure, if it could and did not
     used: frozenset[str] | None  # as in ProofResult
+
+
+class _Observation(NamedTuple):
+    """An observed run that passed, with what was asked of it."""
+
+    batch: Batch
+    files: frozenset[str]
+    laid: Files
+    run: ObservedRun
+
+
+class _Holder(NamedTuple):
+    """A warm runner that keeps its fixtures, and so its copy and perhaps a database."""
+
+    key: tuple[Batch, bool]
+    server: Server
+    set_up: set[TracedTest]  # the tests that have passed in it with no mutant
 
 
 class OutOfTime(Exception):
@@ -97,7 +118,10 @@ class Sandbox:
         self._guard = ImportGuard(tree, watched, os.path.join(folder, "inside"))
         self._started = Servers()  # runners that wait before the project is loaded
         self._warm: defaultdict[Copy, Servers] = defaultdict(Servers)
-        self._idle: list[Copy] = []
+        self._holders: dict[Copy, _Holder] = {}
+        self._holding: set[tuple[Batch, bool]] = set()  # the warm runners that do so
+        self._idle: dict[bool, list[Copy]] = {True: [], False: []}  # by whether a suite is safe
+        self._observations: list[_Observation] = []
         self._numbers = itertools.count(1)
         self._alone = threading.Lock()
         self._passed: dict[tuple[Suite, Pick], float] = {}
@@ -113,7 +137,9 @@ class Sandbox:
         with self._processes.pool(self._jobs) as pool:
             futures = [pool.submit(do, item) for item in items]
             for done, future in enumerate(as_completed(futures), 1):
-                future.result()
+                if future.exception():  # raising it in here would end the later proofs too
+                    pool.shutdown(cancel_futures=True)
+                    break
                 self._on_progress(work, done, len(items))
         return [future.result() for future in futures]
 
@@ -122,16 +148,16 @@ class Sandbox:
         """Borrow a clean copy. A suite that is not `safe` waits until no other such has one."""
         with contextlib.nullcontext() if suite.safe else self._alone:
             try:
-                copy = self._idle.pop()
+                copy = self._idle[bool(suite.safe)].pop()
             except IndexError:
                 copy = self._new_copy()
             copy.is_clean = False
             try:
                 yield copy
             finally:
-                if not copy.is_clean:
+                if not copy.is_clean and copy not in self._holders:
                     copy.restore()
-                self._idle.append(copy)
+                self._idle[bool(suite.safe)].append(copy)
 
     def run(self, batch: Batch, files: Files) -> Attempt:
         """Run tests in a copy with these files changed."""
@@ -139,8 +165,7 @@ class Sandbox:
             return self.run_in(copy, batch, files, stop_early=False)
 
     def run_in(self, copy: Copy, batch: Batch, files: Files, *, stop_early: bool) -> Attempt:
-        for path, content in files.items():
-            copy.put(path, content)
+        self._lay(copy, files)
         job = self._job(batch, copy, files)._replace(stop_early=stop_early)
         quick = prover_of(batch.suite).quick_start(job, self._processes, self._started)
         attempt = self._attempt(job, quick)
@@ -162,9 +187,9 @@ class Sandbox:
         prover = prover_of(batch.suite)
         sources = {path: self._tree.read(path) for path in files if reads(batch.suite, path)}
         with self.turn(batch.suite) as copy:
+            self._release(copy)
             copy.forget_reads()
-            for path, content in laid.items():
-                copy.put(path, content)
+            self._lay(copy, laid)
             job = self._job(batch, copy, laid)
             if sources:
                 traced = prover.traced(Tracing(job, sources, coverage, copy.put, self._attempt))
@@ -177,34 +202,101 @@ class Sandbox:
             self._passed |= {(batch.suite, pick): attempt.seconds for pick in batch.picks}
         is_known = any(pick.file in read and pick.file not in sources for pick in batch.picks)
         used = used_entries(read, listed, prover.compiled_together) if is_known else None
-        return ObservedRun(job, *traced, used)
+        run = ObservedRun(job, *traced, used)
+        if run.trace and not went_red(attempt):
+            self._observations.append(_Observation(batch, frozenset(files), laid, run))
+        return run
+
+    def traced(self, batch: Batch, files: Collection[str], laid: Files = NO_FILES) -> ObservedRun:
+        """Observe tests, unless a run that passed has traced them. That may have had others too."""
+        for seen in self._observations:
+            is_alike = seen.laid == laid and seen.batch.within(0).suite == batch.within(0).suite
+            if is_alike and seen.files.issuperset(files) and _takes_all(seen.batch, batch):
+                return seen.run._replace(trace=seen.run.trace and seen.run.trace.of(batch.picks))
+        return self.observe(batch, files, laid=laid)
 
     def seconds_to_pass(self, batch: Batch) -> float | None:
         """Say how long an observed run took in which all these tests passed, if there was one."""
         known = [self._passed.get((batch.suite, pick), math.inf) for pick in batch.picks]
         return None if math.inf in known else max(known, default=None)
 
-    def warm(self, copy: Copy, batch: Batch) -> Server | None:
-        """The process that keeps these tests loaded in a copy, which must be clean."""
+    def ask(
+        self, copy: Copy, batch: Batch, laid: Files, mutated: Files, order: Mapping[str, Any]
+    ) -> tuple[dict[str, Any] | None, float]:
+        """Give an order to the process that keeps these tests loaded, and time its reply.
 
-        def start() -> Server | None:
-            return prover_of(batch.suite).start_warm(self._job(batch, copy), self._processes)
+        Raises TimeoutError after the order's `seconds`.
+        """
+        key = batch, bool(laid)
+        holder = self._holders.get(copy)
+        if holder is None or holder.key != key:
+            holder = None
+            self._lay(copy, laid)
+        server = self._warm[copy].get(key, lambda: self._start_warm(copy, batch, laid))
+        self._holders.pop(copy, None)
+        try:
+            self._lay(copy, mutated)
+            seconds, started = min(order["seconds"], self.seconds_left()), time.monotonic()
+            reply = server.ask(order, seconds) if server else None
+            taken = time.monotonic() - started
+            if server and reply and reply.get("stays"):
+                self._lay(copy, {path: self._tree.read(path) for path in mutated})
+                set_up = {*order["tests"], *(holder.set_up if holder else ())}
+                self._holders[copy] = _Holder(key, server, set_up)
+                self._holding.add(key)
+            return reply, taken
+        except TimeoutError:
+            self.seconds_left()  # raises OutOfTime, if that is why
+            raise
+        finally:
+            if copy not in self._holders:
+                copy.restore()
 
-        copy.is_clean = False
-        return self._warm[copy].get(batch, start)
+    def not_set_up(
+        self, copy: Copy, batch: Batch, laid: Files, tests: Sequence[TracedTest]
+    ) -> list[TracedTest]:
+        """List the tests that must first run with no mutant, since their fixtures will be kept."""
+        key, holder = (batch, bool(laid)), self._holders.get(copy)
+        if key not in self._holding:
+            return []
+        set_up = holder.set_up if holder and holder.key == key else set()
+        return [test for test in tests if test not in set_up]
 
     def end_warm(self, copy: Copy | None = None) -> None:
         """End the warm runners of a copy or of all, which may hold a port or a lock."""
-        for servers in [self._warm[copy]] if copy else self._warm.values():
-            servers.close()
+        for own in [copy] if copy else list(self._warm):
+            self._release(own)
+            self._warm[own].close()
 
     def close(self) -> None:
         self.end_warm()
         self._started.close()
 
+    def _start_warm(self, copy: Copy, batch: Batch, laid: Files) -> Server | None:
+        job = self._job(batch.within(min(batch.timeout, self.seconds_left())), copy, laid)
+        return prover_of(batch.suite).start_warm(job, self._processes)
+
+    def _lay(self, copy: Copy, files: Files) -> None:
+        self._release(copy)
+        copy.is_clean = False
+        for path, content in files.items():
+            copy.put(path, content)
+
+    def _release(self, copy: Copy) -> None:
+        """End a runner that holds this copy, before any other runs there."""
+        if holder := self._holders.pop(copy, None):
+            holder.server.close()
+            copy.restore()
+
+    def seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return left
+
     def _job(self, batch: Batch, copy: Copy, laid: Files = NO_FILES) -> Job:
         copy.is_clean = False
-        suite, folder, tree = batch.suite._replace(typecheck=None), self._new_folder(), copy.tree
+        suite, folder, tree = batch.suite._replace(typecheck=None), self.new_folder(), copy.tree
         if any((content is None) == self._tree.has(path) for path, content in laid.items()):
             tree = WorkTree(tree.root)
             tree.paths = Overlay(self._tree, laid).paths
@@ -213,9 +305,7 @@ class Sandbox:
         return prover_of(suite).prepared(job)
 
     def _attempt(self, job: Job, processes: Processes | None = None) -> Attempt:
-        seconds_left = self.deadline - time.monotonic()
-        if seconds_left <= 0:
-            raise OutOfTime
+        seconds_left = self.seconds_left()
         limited = job._replace(suite=job.suite._replace(timeout=min(job.timeout, seconds_left)))
         attempt = attempt_suite(limited, processes or self._processes)
         if timed_out(attempt) and seconds_left < job.timeout:
@@ -229,9 +319,9 @@ class Sandbox:
             if self._plan is None:
                 self._plan, confinement = _confined(self._tree, self._folder)
                 self._processes.confine(confinement)
-        return Copy(self._tree, self._plan, self._new_folder())
+        return Copy(self._tree, self._plan, self.new_folder())
 
-    def _new_folder(self) -> str:
+    def new_folder(self) -> str:
         folder = os.path.join(self._folder, str(next(self._numbers)))
         os.mkdir(folder)
         return folder
@@ -263,6 +353,11 @@ def _confined(tree: WorkTree, folder: str) -> tuple[CopyPlan, Confinement]:
         java_options = environment.get("JAVA_TOOL_OPTIONS", "")  # Java ignores TMPDIR
         environment["JAVA_TOOL_OPTIONS"] = f'"-Djava.io.tmpdir={temp}" {java_options}'.strip()
     return plan, Confinement(launcher, environment, folder)
+
+
+def _takes_all(batch: Batch, other: Batch) -> bool:
+    own = set(batch.picks)
+    return bool(other.picks) and all(pick in own or Pick(pick.file) in own for pick in other.picks)
 
 
 def _wrote_outside(attempt: Attempt) -> bool:

@@ -28,8 +28,9 @@ from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.verdict import ProofKind
 from evidence_ladder.model.words import code, some
-from evidence_ladder.prove.at_risk import has_unrefuted_tests, without_unlinked
+from evidence_ladder.prove.at_risk import old_tests_of, without_refuted, without_unlinked
 from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.disturbed import TestsByFile, united
 from evidence_ladder.prove.kept import KeptProof, guarding_tests, unfinished
 from evidence_ladder.prove.lost import LostMutantsProof, may_lose_mutants, with_lost
 from evidence_ladder.prove.reach import ReachProof
@@ -169,8 +170,11 @@ class _Session:
         # Should we be killed, this is what `check` finds.
         ended = unfinished("the proof was stopped before it had a result")
         self._save(ProofKind.KEPT, dict.fromkeys(ids, ended), self._change)
+        at_risk = self._at_risk(laws, self._test_changes)
+        traced = {path for law in at_risk for path in self._code[law].files}
         try:
-            return results | KeptProof(side, self._test_changes, self._sandbox).prove(guarded)
+            proof = KeptProof(side, self._test_changes, self._sandbox)
+            return results | proof.prove(guarded, united(at_risk.values()), traced)
         except UnusableInput as error:
             if len(self._asked.kinds) == 1:
                 raise
@@ -193,24 +197,34 @@ class _Session:
 
     def _mutants_of_a_change(self, laws: Sequence[Law], change: Change) -> dict[str, ProofResult]:
         """Look for lost mutants first. Unless asked, try none that cannot change the verdict."""
-        manifest, asked, compared = self._manifest, laws, laws
-        if self._is_routine:
-            is_asked = manifest.rules.get(MUTANT_SURVIVED.id, Weight.OFF) is not Weight.OFF
-            asked = laws if is_asked else []
-            compared = [law for law in laws if is_asked or may_lose_mutants(law, manifest, change)]
-        side = self._base_side
         test_changes = without_unlinked(self._test_changes, self._not_kept)
-        pending = [
-            self._picker.of_law(law, self._code[law.id], self._evidence.links)
-            for law in compared
-            if has_unrefuted_tests(law.id, side, test_changes, self._refuted_edits(law))
-        ]
-        lost = {}
-        if pending:
-            lost = LostMutantsProof(side, test_changes, self._picker, self._sandbox).prove(pending)
+        at_risk, lost = self._at_risk(laws, test_changes), {}
+        if at_risk:
+            pending = [
+                self._picker.of_law(law, self._code[law.id], self._evidence.links)
+                for law in laws
+                if law.id in at_risk
+            ]
+            proof = LostMutantsProof(self._base_side, test_changes, self._picker, self._sandbox)
+            lost = proof.prove(pending, at_risk)
         results = dict.fromkeys((law.id for law in laws), _NO_MUTANT_MATTERS)
-        results |= self._by_tests(ProofKind.MUTANTS, asked, change)
+        results |= self._by_tests(ProofKind.MUTANTS, laws if self._wants_survivors else [], change)
         return {law: with_lost(result, lost.get(law)) for law, result in results.items()}
+
+    @property
+    def _wants_survivors(self) -> bool:
+        level = self._manifest.rules.get(MUTANT_SURVIVED.id, Weight.OFF)
+        return not self._is_routine or level is not Weight.OFF
+
+    def _at_risk(self, laws: Sequence[Law], test_changes: TestChanges) -> dict[str, TestsByFile]:
+        """Find the base's tests that may kill less, for each law where that would matter."""
+        side, found = self._base_side, {}
+        for law in laws if ProofKind.MUTANTS in self._asked.kinds else ():
+            if self._wants_survivors or may_lose_mutants(law, self._manifest, side.change):
+                tests = old_tests_of(law.id, side, test_changes)
+                if tests := without_refuted(tests, test_changes, self._refuted_edits(law)):
+                    found[law.id] = tests
+        return found
 
     def _refuted_edits(self, law: Law) -> set[str]:
         """Give the edits of tests that are errors already, since `kept` refuted them."""

@@ -10,7 +10,6 @@ import contextlib
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from evidence_ladder.languages.naming import plain_title
 from evidence_ladder.model.proofs import Incomplete
@@ -19,26 +18,26 @@ from evidence_ladder.model.words import code
 from evidence_ladder.prove.copy import Copy
 from evidence_ladder.prove.mutation import Mutant, applied_together
 from evidence_ladder.prove.sandbox import (
+    NO_FILES,
     Batch,
     ObservedRun,
     OutOfTime,
     Sandbox,
     require_green,
-    time_limit,
     timed_out,
     went_red,
 )
 from evidence_ladder.prove.selection import LawTests, batches
+from evidence_ladder.prove.switches import killed_in_one_build
+from evidence_ladder.prove.warm import NotWarm, Runs, WarmRunner
 from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.attempt import Attempt
-from evidence_ladder.runners.job import DEFAULT_TIMEOUT, Pick
-from evidence_ladder.runners.provers import prover_of
-from evidence_ladder.runners.provers.prover import Trace, TracedTest
+from evidence_ladder.runners.job import Pick
+from evidence_ladder.runners.provers.prover import TracedTest
 
 TIMEOUT = "timeout"
 COMPILER = "the compiler"  # it refused the mutant, which is thus no bug that a test could find
 _UNLOADABLE = b")(\n"  # in any language
-_SPARE_CPU_SECONDS = 0.5
 _FEW_TESTS = 12
 
 
@@ -46,75 +45,34 @@ class Untried(Exception):
     """The budget has run out, or the tests no longer pass with no mutant."""
 
 
-class _NotWarm(Exception):
-    """The warm runner cannot be relied on for this mutant."""
-
-
-class _WarmResult(NamedTuple):
-    passed: int
-    failed: TracedTest | None
-    timed_out: bool
-
-
-class _Runs:
-    """Tests that one run takes, and what is known of running them."""
-
-    def __init__(self, batch: Batch, trace: Trace | None, seconds: float, loaded: Batch) -> None:
-        self.batch, self.trace, self.limit = batch, trace, time_limit(seconds)
-        self.loaded = loaded  # all that their warm runner holds
-        self.tests = [test for test in trace.by_test if test.title] if trace else []
-        self.warmed: set[TracedTest] = set()  # those that were seen to pass in the warm runner
-        self.warm_seconds = 0.0  # that those took there
-        self.stays_cold = False  # they do not pass warm
-
-    def reaching(self, mutant: Mutant) -> list[TracedTest] | None:
-        """List the tests that run a mutant's lines. None if those may run outside any test."""
-        found = reaching(self.trace, mutant)
-        return None if found is None else [test for test in self.tests if test in found]
-
-    def calling(self, mutant: Mutant) -> list[TracedTest] | None:
-        """List the tests that run a mutant's lines themselves. None if that is not measured."""
-        if not self.trace or not prover_of(self.batch.suite).tells_tests_apart:
-            return None
-        if prover_of(self.batch.suite).reloads_modules or mutant.path not in self.trace.callable:
-            return None
-        lines, by_test = set(mutant.lines), self.trace.by_test
-        return [t for t in self.tests if not lines.isdisjoint(by_test[t].get(mutant.path, ()))]
-
-
-def reaching(trace: Trace | None, mutant: Mutant) -> set[TracedTest] | None:
-    """Find the tests that run a mutant's lines. None if those may run outside any test."""
-    if not trace or mutant.line not in trace.callable.get(mutant.path, ()):
-        return None
-    lines, found = set(mutant.lines), set()
-    for test, ran in trace.by_test.items():
-        if not lines.isdisjoint(ran.get(mutant.path, ())):
-            found.add(test)
-    return found if all(test.title for test in found) else None
-
-
 class Trials:
     """Tries mutants until a deadline. Any method may raise Untried."""
 
     def __init__(self, tree: Tree, sandbox: Sandbox, deadline: float) -> None:
         self._read, self._sandbox, self.deadline = cache(tree.read), sandbox, deadline
-        self._runs: dict[str, list[_Runs]] = {}
+        self._warm = WarmRunner(sandbox, self._read, self._seconds_left)
+        self._runs: dict[str, list[Runs]] = {}
         self._steady: set[TracedTest | str] = set()  # tests that failed twice in a row on a mutant
-        self._unchecked: dict[_Runs, set[Pick]] = {}  # killers that have not passed since
+        self._unchecked: dict[Runs, set[Pick]] = {}  # killers that have not passed since
         self.dirty: Incomplete | None = None  # why no more mutants are tried
 
-    def start(self, law: LawTests, everyone: Sequence[LawTests]) -> list[ObservedRun]:
-        """Run a law's tests with no mutant. `everyone` are the laws that share a warm runner."""
+    def start(
+        self, law: LawTests, everyone: Sequence[LawTests], *, may_share: bool = False
+    ) -> list[ObservedRun]:
+        """Run a law's tests with no mutant. `everyone` are the laws that share a warm runner.
+
+        With `may_share`, an earlier run of these tests among others will do.
+        """
         observed, runs = [], []
         for batch in batches(law.tests):
-            run = self._observe(batch, law.code.files)
+            run = self._observe(batch, law.code.files, may_share)
             if went_red(run.attempt) and run.trace:  # tracing itself may be the cause
                 run = self._observe(batch, ())
             require_green(run.attempt, batch, f"The tests of {law.law.id}", "with no mutant")
             picks = (t.pick for other in everyone for t in other.tests if t.suite == batch.suite)
             loaded = batch._replace(picks=tuple(dict.fromkeys(picks)))
             observed.append(run)
-            runs.append(_Runs(batch, run.trace, run.attempt.seconds, loaded))
+            runs.append(Runs(batch, run.trace, run.attempt.seconds, loaded))
         self._runs[law.law.id] = runs
         return observed
 
@@ -126,15 +84,28 @@ class Trials:
             tests = runs.reaching(mutant)
             if tests == []:
                 continue
-            with self._sandbox.turn(runs.batch.suite) as copy:
+            with self._turn(runs) as copy:
                 try:
                     found = self._warm_killer(copy, runs, tests, mutant)
                     name = _name(found, law) if isinstance(found, TracedTest) else found
-                except _NotWarm:
+                except NotWarm:
                     name = self._cold_killer(copy, runs, tests, mutant)
             if name:
                 return name
         return None
+
+    def killed_together(self, law: LawTests, mutants: Sequence[Mutant]) -> dict[Mutant, bool]:
+        """Say which mutants the tests kill, of those that can all be tried in one build."""
+        killed: dict[Mutant, bool] = {}
+        unknown: set[Mutant] = set()
+        for runs in self._runs[law.law.id]:
+            own = [m for m in mutants if not killed.get(m) and runs.reaching(m) != []]
+            batch = runs.batch.within(runs.limit)
+            with self._within(runs.limit):
+                found = killed_in_one_build(self._sandbox, batch, NO_FILES, self._read, own)
+            unknown.update(set(own) - found.keys())
+            killed |= found
+        return {m: is_dead for m, is_dead in killed.items() if is_dead or m not in unknown}
 
     def is_soon_killed(self, law: LawTests, mutant: Mutant) -> bool:
         """Try a mutant once, on a few of the tests that reach it, the latest killers first.
@@ -147,10 +118,10 @@ class Trials:
                 tests = runs.calling(mutant)  # what also runs on import needs no new process yet
             if tests == []:
                 continue
-            with self._sandbox.turn(runs.batch.suite) as copy:
+            with self._turn(runs) as copy:
                 try:
                     is_killed = self._is_soon_killed_warm(copy, runs, tests, mutant)
-                except _NotWarm:
+                except NotWarm:
                     is_killed = bool(self._steady_killer(copy, runs.batch, runs.limit, mutant))
                     self._unchecked.setdefault(runs, set()).update(runs.batch.picks)
             if is_killed:
@@ -158,16 +129,19 @@ class Trials:
         return False
 
     def _is_soon_killed_warm(
-        self, copy: Copy, runs: _Runs, tests: list[TracedTest] | None, mutant: Mutant
+        self, copy: Copy, runs: Runs, tests: list[TracedTest] | None, mutant: Mutant
     ) -> bool:
-        tests = self._warm_tests(runs, tests)[:_FEW_TESTS]
-        self._warm_up(copy, runs, tests)
-        result = self._warm(copy, runs, tests, mutant)
+        tests = runs.to_run_warm(tests)[:_FEW_TESTS]
+        self._warm.warm_up(copy, runs, tests)
+        result = self._warm.run(copy, runs, tests, mutant)
         if not result.failed:
             return result.timed_out
         if result.failed not in self._steady:
             return bool(self._warm_killer(copy, runs, tests, mutant))
-        runs.tests = sorted(runs.tests, key=lambda test: test != result.failed)
+        runs.put_first(result.failed)
+        if result.shares_process:  # an earlier mutant may be the cause
+            self._warm.require_pass(copy, runs, [result.failed])
+            return True
         own = filter(result.failed.is_picked_by, runs.batch.picks)
         self._unchecked.setdefault(runs, set()).update(own)
         return True
@@ -176,8 +150,12 @@ class Trials:
         """See that the killers still pass with no mutant: one may have left something behind."""
         while self._unchecked:
             runs, picks = self._unchecked.popitem()
-            with self._sandbox.turn(runs.batch.suite) as copy:
-                self._passing(copy, runs, picks)
+            tests = [test for test in runs.warmed if any(map(test.is_picked_by, picks))]
+            with self._turn(runs) as copy:
+                try:
+                    self._warm.require_pass(copy, runs, runs.to_run_warm(sorted(tests)))
+                except NotWarm:
+                    self._passing(copy, runs, picks)
 
     def confirm(
         self, law: LawTests, suspects: Sequence[Mutant]
@@ -193,7 +171,7 @@ class Trials:
             yield from self.confirm(law, suspects[len(suspects) // 2 :])
         else:
             for runs in self._runs[law.law.id]:
-                with self._sandbox.turn(runs.batch.suite) as copy:
+                with self._turn(runs) as copy:
                     name = self._cold_killer(copy, runs, None, suspects[0])
                 if name:
                     break
@@ -210,95 +188,40 @@ class Trials:
     ) -> Iterable[tuple[Mutant, str]]:
         """For each survivor that has one, a selector of a test among `others` that kills it."""
         run = self._observe(others, law.code.files)
-        runs = _Runs(others, run.trace, run.attempt.seconds, others)
+        runs = Runs(others, run.trace, run.attempt.seconds, others)
         runs.tests = [
             test for test in runs.tests if not any(test.is_picked_by(t.pick) for t in law.tests)
         ]
         for mutant in survivors:
             if tests := runs.reaching(mutant):
-                with contextlib.suppress(_NotWarm), self._sandbox.turn(others.suite) as copy:
+                with contextlib.suppress(NotWarm), self._turn(runs) as copy:
                     found = self._warm_killer(copy, runs, tests, mutant)
                     if isinstance(found, TracedTest) and found.title:
                         yield mutant, f"{found.file}: {found.title}"
 
     def _warm_killer(
-        self, copy: Copy, runs: _Runs, tests: list[TracedTest] | None, mutant: Mutant
+        self, copy: Copy, runs: Runs, tests: list[TracedTest] | None, mutant: Mutant
     ) -> TracedTest | str | None:
-        tests = self._warm_tests(runs, tests)
-        self._warm_up(copy, runs, tests if runs.warmed else runs.tests)
-        result = self._warm(copy, runs, tests, mutant)
+        tests = runs.to_run_warm(tests)
+        self._warm.warm_up(copy, runs, tests if runs.warmed else runs.tests)
+        result = self._warm.run(copy, runs, tests, mutant)
         if result.timed_out:
-            self._require_warm_pass(copy, runs, tests)
+            self._warm.require_pass(copy, runs, tests)
             return TIMEOUT
         if not result.failed:
             return None
         failed = result.failed
         witness = [failed] if failed.title else [next(t for t in tests if t.file == failed.file)]
-        self._require_warm_pass(copy, runs, witness)
+        self._warm.require_pass(copy, runs, witness)
         for _ in range(1 if failed in self._steady else 2):
-            if not self._warm(copy, runs, witness, mutant).failed:
-                raise _NotWarm
+            if not self._warm.run(copy, runs, witness, mutant).failed:
+                raise NotWarm
         self._steady.add(failed)
-        runs.tests = sorted(runs.tests, key=lambda test: test != failed)  # it may kill the next
+        runs.put_first(failed)
         return failed
 
-    @staticmethod
-    def _warm_tests(runs: _Runs, tests: list[TracedTest] | None) -> list[TracedTest]:
-        """Choose what the warm runner runs for a mutant that these tests reach."""
-        if tests is None and prover_of(runs.batch.suite).reloads_modules:
-            tests = runs.tests
-        if not tests or runs.stays_cold:
-            raise _NotWarm
-        return tests
-
-    def _warm_up(self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest]) -> None:
-        """See that the tests pass in the warm runner, and time them there."""
-        tests = [test for test in tests if test not in runs.warmed]
-        if not tests:
-            return
-        try:
-            self._sandbox.warm(copy, runs.loaded)
-            started = time.monotonic()
-            self._require_warm_pass(copy, runs, tests)
-        except _NotWarm:
-            runs.stays_cold = not runs.warmed
-            raise
-        runs.warm_seconds += time.monotonic() - started
-        runs.warmed.update(tests)
-
-    def _require_warm_pass(self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest]) -> None:
-        if self._warm(copy, runs, tests, None) != (len(tests), None, False):
-            raise _NotWarm
-
-    def _warm(
-        self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest], mutant: Mutant | None
-    ) -> _WarmResult:
-        seconds = min(runs.limit, self._seconds_left())
-        server = self._sandbox.warm(copy, runs.loaded)
-        if server is None:
-            raise _NotWarm
-        # CPU time, unlike the clock, does not run faster on a busy machine.
-        usual = runs.warm_seconds if runs.warmed.issuperset(tests) else runs.limit
-        cpu = 3 * usual + _SPARE_CPU_SECONDS
-        order: dict[str, object] = {"tests": tests, "seconds": seconds, "cpu": cpu}
-        if mutant:
-            copy.put(mutant.path, mutant.applied(self._read(mutant.path)))
-            order |= {"file": copy.tree.absolute(mutant.path), "line": mutant.line}
-        try:
-            reply = server.ask(order, seconds)
-        except TimeoutError:
-            if seconds < runs.limit:
-                raise Untried from None
-            return _WarmResult(0, None, timed_out=True)
-        finally:
-            copy.restore()
-        if not reply:
-            raise _NotWarm
-        failed = TracedTest(*reply["failed"]) if reply["failed"] else None
-        return _WarmResult(reply["passed"], failed, reply["timed_out"])
-
     def _cold_killer(
-        self, copy: Copy, runs: _Runs, tests: Sequence[TracedTest] | None, mutant: Mutant
+        self, copy: Copy, runs: Runs, tests: Sequence[TracedTest] | None, mutant: Mutant
     ) -> str | None:
         """Run tests with no mutant, then with it, each time in a new process."""
         picks = [
@@ -306,7 +229,7 @@ class Trials:
         ]
         return self._steady_killer(copy, self._passing(copy, runs, picks), runs.limit, mutant)
 
-    def _passing(self, copy: Copy, runs: _Runs, wanted: Collection[Pick]) -> Batch:
+    def _passing(self, copy: Copy, runs: Runs, wanted: Collection[Pick]) -> Batch:
         """Give a batch with these tests that has just passed with no mutant, in a new process."""
         whole = runs.batch
         picks = tuple(pick for pick in whole.picks if pick in wanted)
@@ -338,7 +261,7 @@ class Trials:
 
     def _passes(self, law: LawTests, files: Mapping[str, bytes]) -> bool:
         for runs in self._runs[law.law.id]:
-            with self._sandbox.turn(runs.batch.suite) as copy:
+            with self._turn(runs) as copy:
                 if went_red(self._cold(copy, runs.batch, runs.limit, files)):
                     return False
         return True
@@ -351,13 +274,18 @@ class Trials:
             raise Untried
         return attempt
 
-    def _observe(self, batch: Batch, files: Iterable[str]) -> ObservedRun:
-        limit = batch.suite.timeout or DEFAULT_TIMEOUT
-        with self._within(limit) as seconds:
-            run = self._sandbox.observe(batch.within(seconds), list(files))
-        if timed_out(run.attempt) and seconds < limit:
+    def _observe(self, batch: Batch, files: Iterable[str], may_share: bool = False) -> ObservedRun:
+        observe = self._sandbox.traced if may_share else self._sandbox.observe
+        with self._within(batch.timeout) as seconds:
+            run = observe(batch.within(seconds), list(files))
+        if timed_out(run.attempt) and seconds < batch.timeout:
             raise Untried
         return run
+
+    @contextlib.contextmanager
+    def _turn(self, runs: Runs) -> Iterator[Copy]:
+        with self._within(runs.limit), self._sandbox.turn(runs.batch.suite) as copy:
+            yield copy
 
     @contextlib.contextmanager
     def _within(self, limit: float) -> Iterator[float]:

@@ -1,14 +1,21 @@
 """Go: a coverage profile measures a whole run, so each test that is told apart needs its own."""
 
-from collections.abc import Sequence
+import hashlib
+import posixpath
+import sys
+from collections.abc import Mapping, Sequence
 
+from evidence_ladder.languages import parse
 from evidence_ladder.model.links import LinkedTest
 from evidence_ladder.model.source import SourceTest
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import unite
 from evidence_ladder.runners.job import Job, Pick
+from evidence_ladder.runners.provers.import_guard import inside_file
 from evidence_ladder.runners.provers.prover import (
+    MUTANT_FILE,
     Prover,
+    Switched,
     Trace,
     Traced,
     TracedTest,
@@ -16,6 +23,10 @@ from evidence_ladder.runners.provers.prover import (
     coverage_of,
     with_args,
 )
+from evidence_ladder.syntax.mutation import Splice
+from evidence_ladder.syntax.nodes import Node
+
+_FUNCTIONS = ("function_declaration", "method_declaration")
 
 
 class GoProver(Prover):
@@ -44,6 +55,51 @@ class GoProver(Prover):
         called = {path: measured[path].run_lines for path in inside if path in measured}
         by_test = {TracedTest(pick.file, " ".join(pick.names)): called for pick in job.only}
         return Traced(attempt, Trace(inside, by_test, report))
+
+    def with_switches(
+        self, path: str, source: bytes, mutants: Mapping[int, Sequence[Splice]]
+    ) -> Switched:
+        """Start each function with a `switch` that runs a mutated copy of its body instead."""
+        if not path.endswith(".go"):
+            return Switched(source)
+        tree, name = parse(path, source), posixpath.basename(path)
+        switch = f"ladderMutant{hashlib.sha256(path.encode()).hexdigest()[:8]}"
+        edits: list[Splice] = []
+        numbers: list[int] = []
+        for node in tree.root.children:
+            if node.kind == "package_clause":
+                edits.append(Splice(node.end, node.end, '; import ladderOs "os"'))
+            body = node["body"] if node.kind in _FUNCTIONS else None
+            if not body or "recover(" in body.text:  # in a copy, it may recover nothing
+                continue
+            own = [n for n, splices in mutants.items() if body.start < splices[0].start < body.end]
+            if own:
+                cases = "".join(_case(number, node, source, mutants[number]) for number in own)
+                place = f"/*line {name}:{tree.line(body.start)}*/"
+                text = f"switch {switch} {{{cases}}};{place}"
+                edits.append(Splice(body.start + 1, body.start + 1, text))
+                numbers += own
+        setting = f'var {switch} = ladderOs.Getenv("LADDER_MUTANT")\n'
+        return Switched(_spliced(source, edits, 0, len(source)) + setting.encode(), numbers)
+
+    def args_for_each_mutant(self, plan: str) -> Sequence[str]:
+        words = (sys.executable, "-I", inside_file("each_mutant.py"), plan)
+        return ["-timeout=0", "-exec=" + " ".join(f'"{word}"' for word in words)]
+
+
+def _case(number: int, function: Node, source: bytes, splices: Sequence[Splice]) -> str:
+    body, result = function["body"], function["result"]
+    mutated = _spliced(source, splices, body.start, body.end).decode()
+    call = f"return func() {result.text} {mutated}()" if result else f"func() {mutated}(); return"
+    return f'\ncase "{number}": /*line {MUTANT_FILE.format(number)}:1:1*/ {call}\n'
+
+
+def _spliced(source: bytes, splices: Sequence[Splice], start: int, end: int) -> bytes:
+    pieces = []
+    for splice in splices:
+        pieces += [source[start : splice.start], splice.text.encode()]
+        start = splice.end
+    return b"".join([*pieces, source[start:end]])
 
 
 PROVER = GoProver()

@@ -15,8 +15,10 @@ from evidence_ladder.runners.attempt import Attempt
 from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.provers.server import Server, Servers
+from evidence_ladder.syntax.mutation import Splice
 
 LinesByFile = Mapping[str, Collection[int]]
+MUTANT_FILE = "ladder-mutant-{}.go"  # the name under which a compiler reports a mutant's errors
 
 
 class TracedTest(NamedTuple):
@@ -35,6 +37,10 @@ class TracedTest(NamedTuple):
             return fits_pieces(pieces, title) and title not in others
         return title == pieces[0] or not pick.names
 
+    def is_under(self, pick: Pick) -> bool:
+        """Return True if a run of this pick takes this test, down to its case."""
+        return self.is_picked_by(pick) and (not pick.cases or self.case in pick.cases)
+
 
 class Trace(NamedTuple):
     """Which lines each test ran. Only lines in functions count: the others run on import."""
@@ -46,6 +52,17 @@ class Trace(NamedTuple):
     while_raising: Mapping[TracedTest, LinesByFile] = {}
     # The tests that started a process or opened a connection. None if the runner cannot tell.
     went_outside: Collection[TracedTest] | None = None
+
+    def of(self, picks: Sequence[Pick]) -> "Trace":
+        """Keep the lines of these tests, and those that ran outside any test."""
+        by_file: dict[str, list[Pick]] = {}
+        for pick in picks:
+            by_file.setdefault(pick.file, []).append(pick)
+        by_test = {}
+        for test, lines in self.by_test.items():
+            if not test.title or any(test.is_under(pick) for pick in by_file.get(test.file, ())):
+                by_test[test] = lines
+        return self._replace(by_test=by_test)
 
     def called_while_raising(self, pick: Pick) -> LinesByFile | None:
         """Return None if the test expected no error of a block, as far as we can tell."""
@@ -81,6 +98,13 @@ class Traced(NamedTuple):
     attempt: Attempt
     trace: Trace | None = None  # None if the runner measured nothing
     remedy: str = ""  # what would make it measure
+
+
+class Switched(NamedTuple):
+    """A source that holds many mutants. `LADDER_MUTANT` turns on the one with that number."""
+
+    source: bytes
+    numbers: Sequence[int] = ()
 
 
 class Prover:
@@ -125,8 +149,19 @@ class Prover:
         It is asked `{tests, file, line, cpu, seconds}`: TracedTests to run up to the first failure,
         where the mutant is if there is one, and two limits. It answers `{passed, failed,
         timed_out}`: a count, a TracedTest or null, and a flag; or `{}` if it cannot load a mutant.
+        If a run may keep its set-up for the next, it adds the flags `{stays, reused, reached}`.
         """
         return None
+
+    def with_switches(
+        self, path: str, source: bytes, mutants: Mapping[int, Sequence[Splice]]
+    ) -> Switched:
+        """Build as many of these mutants into a source as can be. That spares each a build."""
+        return Switched(source)
+
+    def args_for_each_mutant(self, plan: str) -> Sequence[str]:
+        """Make a run try each mutant of a plan, as `inside/each_mutant.py` describes."""
+        return ()
 
     def with_optional_imports(self, source: bytes) -> bytes:
         """A test file in which a missing name fails only the tests that use it."""

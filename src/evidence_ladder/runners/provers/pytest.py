@@ -38,7 +38,7 @@ from evidence_ladder.runners.pytest_settings import CONFIG_FILES
 from evidence_ladder.syntax.nodes import Node
 
 _PYTEST = ("-m", "pytest")
-_START_SECONDS = 60
+_START_SECONDS, _LEAST_SECONDS = 60, 0.01
 _RAISING = "raising "  # starts the context of a block that is expected to raise
 # On macOS, a fork that goes on without `exec` may crash in the system's libraries.
 _CAN_FORK = sys.platform == "linux"
@@ -84,9 +84,11 @@ class PytestProver(Prover):
     def quick_start(self, job: Job, processes: Processes, servers: Servers) -> Processes:
         def run(command: Command, timeout: float) -> Finished:
             key = (command.argv[0], command.cwd, job.suite.args, *_folders_with_settings(job))
-            server = servers.get(key, lambda: _serving(command, "start", processes, _START_SECONDS))
-            finished = server and _forked(server, command, timeout, f"{job.folder}/output")
-            return finished or processes.run(command, timeout)
+            end, to_start = time.monotonic() + timeout, min(timeout, _START_SECONDS)
+            server = servers.get(key, lambda: _serving(command, "start", processes, to_start))
+            left = max(end - time.monotonic(), _LEAST_SECONDS)
+            finished = server and _forked(server, command, left, f"{job.folder}/output")
+            return finished or processes.run(command, left)
 
         return _Intercepted(processes, run) if _CAN_FORK and job.only else processes
 
