@@ -4,6 +4,7 @@ import pytest
 
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.place import Place
 from evidence_ladder.prove.extended import is_only_extended
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.prove.mutation import mutants_in
@@ -11,7 +12,6 @@ from evidence_ladder.prove.sandbox import Batch, opened
 from evidence_ladder.prove.switches import killed_in_one_build
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.job import Pick
-from evidence_ladder.model.place import Place
 from tests.support.gate import check
 from tests.support.proving import Proved
 from tests.support.suites import go_project, node_project
@@ -235,7 +235,7 @@ package shop
 var least = 18
 
 func Greet(name string, log *[]string) {
-	*log = append(*log, "hello "+name)
+	*log = append(*log, name+name)
 }
 
 func Admits(age int) (ok bool, err error) {

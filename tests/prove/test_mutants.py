@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from evidence_ladder.prove import mutants, trials
+from evidence_ladder.prove import mutants, warm
 from evidence_ladder.prove.mutation import mutants_in
 from evidence_ladder.render.proofs import ProofProgress
 from evidence_ladder.render.terminal import Terminal
@@ -89,7 +89,7 @@ def endless(project):
 
 
 def test_an_endless_loop_is_killed(project, monkeypatch):
-    monkeypatch.setattr(trials, "time_limit", lambda seconds: seconds + 1)
+    monkeypatch.setattr(warm, "time_limit", lambda seconds: seconds + 1)
     proved = prove(project, "mutants", *endless(project))
     assert proved.law()["figures"]["untried"] == 0
     assert not any("left.pop()" in finding["detail"] for finding in proved.findings)
