@@ -207,3 +207,14 @@ def test_the_real_pre_commits_stash_does_not_make_a_run_stale(repo, tmp_path):
     run_with_two_edits(repo)
     ran = repo.run("pre-commit", "run", env={"PRE_COMMIT_HOME": str(tmp_path / "cache")})
     assert (ran.status, "Stashing unstaged files" in ran.out) == (0, True), ran.out
+
+
+@pytest.mark.parametrize("attribute", ["ident", "eol=crlf"])
+def test_a_staged_file_that_git_expands_on_checkout_is_as_it_was_tested(repo, attribute):
+    repo.write(".gitattributes", f"src/label.py {attribute}\n")
+    repo.write("src/label.py", "# $Id$\n" + repo.read("src/label.py"))
+    repo.git("add", "-A")
+    (repo.root / "src/label.py").unlink()
+    repo.git("checkout", "--", "src/label.py")
+    verdict = check(repo, "--staged")
+    assert (verdict.status, "not staged" in verdict.not_checked("evidence-gap")) == (0, False)

@@ -1,15 +1,14 @@
 """Judging the index: the reports must be of the code that is about to be committed."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from evidence_ladder.change.following import follow_laws
 from evidence_ladder.collect.report_files import ReportFiles, find_reports
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
-from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import TestClass, merge_by_class
+from evidence_ladder.linking.written_names import has_name, own_name
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.errors import UnusableInput
@@ -61,9 +60,8 @@ class StagedTree:
         entry = self._index.entries.get(path)
         if entry and self._disk.has(path):
             data = self._disk.read(path, limit)
-            for spelling in (data, data.replace(b"\r\n", b"\n")):
-                if entry.holds(spelling):
-                    return spelling
+            if entry.is_checked_out_as(data):
+                return data
         return self._index.read(path, limit)
 
     def differs(self, commit: Tree) -> bool:
@@ -144,13 +142,12 @@ class StagedChange:
         staged = lenient_text(self._index.read(tests.file))
         written = "" if is_stashed else lenient_text(self._disk.read(tests.file))
 
-        def is_staged(name: str) -> bool:
-            spellings = _spellings(name)
-            if is_stashed:
-                return any(one.search(staged) for one in spellings)
-            return all(one.search(staged) or not one.search(written) for one in spellings)
-
-        return tests._replace(tests={n: one for n, one in tests.tests.items() if is_staged(n)})
+        kept = {}
+        for name, test in tests.tests.items():
+            is_in_neither = not is_stashed and not has_name(written, own_name(name))
+            if is_in_neither or has_name(staged, own_name(name)):
+                kept[name] = test
+        return tests._replace(tests=kept)
 
     def _require_fresh(self, files: ReportFiles, classes: Sequence[TestClass]) -> None:
         """The tests ran on the working tree, so it must have held the staged code by then."""
@@ -169,9 +166,3 @@ class StagedChange:
             report, newer = outdated.report, some([*map(code, outdated.newer)])
             message = f"{code(report)} is older than the staged change to {newer}."
             raise UnusableInput(message, _RUN_AGAIN, Place(report))
-
-
-def _spellings(name: str) -> list[re.Pattern[str]]:
-    """How a source may spell a test that a report calls `name`."""
-    spellings = {bare_name(name), name.rpartition(" > ")[2], name.partition("/")[0]}
-    return [re.compile(rf"(?<!\w){re.escape(one)}(?!\w)") for one in spellings]

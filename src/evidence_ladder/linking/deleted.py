@@ -1,22 +1,18 @@
 """Telling that a change deleted a test, which an old report may still hold."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
 from evidence_ladder.languages import code_lines, language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.definitions import Catalog, TestDefinition
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.merge import MergedTest, TestClass
+from evidence_ladder.linking.written_names import has_name, own_name
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.testcode import read_tests
-
-# What parts a test's own name from the suites before it, or from the subtests after it.
-_OWN_NAME = re.compile(r"(?:.*(?: [>›] |::))?([^/]*)", re.DOTALL)
 
 
 class Deletions:
@@ -57,23 +53,21 @@ class Deletions:
 
     def _is_gone_from_the_text(self, file: str, reported_name: str) -> bool:
         """Judge by its name alone a test whose definition we cannot read."""
-        own_name = _OWN_NAME.match(reported_name)
-        name = bare_name(own_name[1]) if own_name else reported_name
-        name = name.removesuffix("()")  # Kotlin's, after a name with spaces
+        name = own_name(reported_name)
         if file in self._touched:
-            was_there = not self._tree.has(file) or _holds(self._old_code(file), name)
+            was_there = not self._tree.has(file) or has_name(self._old_code(file), name)
             return was_there and not self._is_written(name, *self._change.files)
         if self._base.has(file):
             return False
         # Nothing tells its file, as with GoogleTest: its name must be gone from all tests.
         unparsed = (path for path in self._touched if path not in self._old_tests.by_file)
-        if not any(_holds(self._old_code(path), name) for path in unparsed):
+        if not any(has_name(self._old_code(path), name) for path in unparsed):
             return False
         return not self._is_written(name, *(p for p in self._tree.paths if kind_of(p) is Kind.TEST))
 
     def _is_written(self, name: str, *paths: str) -> bool:
         """A test may be made by a helper or a macro, or inherited from code that is no test."""
-        return any(_holds(self._code_beside_tests(path), name) for path in paths)
+        return any(has_name(self._code_beside_tests(path), name) for path in paths)
 
     def _less_test_names(self, path: str) -> str:
         """A file's code, less the lines that name the tests which we find in it."""
@@ -112,8 +106,3 @@ def _may_replace(definition: TestDefinition, was: TestDefinition) -> bool:
     has_own_text = len(definition.test.name.replace(ANY_TEXT, "").strip()) > 2
     is_as_deep = len(definition.steps) >= len(was.steps)
     return was.is_template or definition.test.name == was.test.name or (has_own_text and is_as_deep)
-
-
-def _holds(code: str, name: str) -> bool:
-    """Whether code has a name as whole words. Go and Rails write `_` for a title's spaces."""
-    return bool(re.search(rf"(?<!\w){re.escape(name).replace('_', '[ _]')}(?!\w)", code))

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from evidence_ladder.repo.git import Git, GitFailed
 _LINK, _SUBMODULE = "120000", "160000"
 _MOST_LINKS = 8
 _SHA1_LENGTH = 40
+_EXPANDED_IDENT = re.compile(rb"\$Id: [0-9a-f]{40,64} \$")
+_LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n"
 
 
 class Entry(NamedTuple):
@@ -32,8 +35,19 @@ class Entry(NamedTuple):
         return self.mode == _SUBMODULE
 
     def holds(self, data: bytes) -> bool:
-        """Return True if it is that content. Git would run the repository's filters to say."""
+        """Return True if it is just that content."""
         return self.holds_pieces([data], len(data))
+
+    def is_checked_out_as(self, data: bytes) -> bool:
+        """Allow for line endings, `ident` and LFS, without running the repository's filters."""
+        if self.holds(data):
+            return True
+        plain = _EXPANDED_IDENT.sub(b"$Id$", data.replace(b"\r\n", b"\n"))
+        return self.holds(plain) or self.points_at(hashlib.sha256(data).hexdigest(), len(data))
+
+    def points_at(self, sha256: str, size: int) -> bool:
+        """Return True if it is the LFS pointer to such a file."""
+        return self.holds(_LFS_POINTER.format(sha256, size).encode())
 
     def holds_pieces(self, pieces: Iterable[bytes], size: int) -> bool:
         algorithm = "sha1" if len(self.object) == _SHA1_LENGTH else "sha256"
@@ -93,9 +107,9 @@ class StoredTree:
         return data
 
     def holds(self, path: str, data: bytes) -> bool:
-        """Whether the file is there with that content, perhaps with other line endings."""
+        """Return True if a checkout may give the file that content."""
         entry = self.file(path)
-        return bool(entry and (entry.holds(data) or entry.holds(data.replace(b"\r\n", b"\n"))))
+        return bool(entry and entry.is_checked_out_as(data))
 
     def load(self, paths: Iterable[str]) -> None:
         """Fetch many files by one call, ahead of reading them."""

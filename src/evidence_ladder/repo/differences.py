@@ -2,17 +2,13 @@
 
 import hashlib
 import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.commits import Entry, StoredTree
 from evidence_ladder.repo.files import MIB, TooLarge, unreadable
 from evidence_ladder.repo.worktree import WorkTree
-
-_EXPANDED_IDENT = re.compile(rb"\$Id: [0-9a-f]{40,64} \$")
-_LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n"
 
 
 class Differences:
@@ -35,13 +31,7 @@ class Differences:
             data = self._tree.read(path, SIZE_LIMIT)
         except TooLarge:
             return isinstance(self._tree, WorkTree) and _streams_as(self._tree, path, old)
-        return any(old.holds(spelling) for spelling in _as_git_may_store(data))
-
-
-def _as_git_may_store(data: bytes) -> Iterator[bytes]:
-    yield data
-    yield _EXPANDED_IDENT.sub(b"$Id$", data.replace(b"\r\n", b"\n"))
-    yield _LFS_POINTER.format(hashlib.sha256(data).hexdigest(), len(data)).encode()
+        return old.is_checked_out_as(data)
 
 
 def _streams_as(disk: WorkTree, path: str, old: Entry) -> bool:
@@ -55,4 +45,4 @@ def _streams_as(disk: WorkTree, path: str, old: Entry) -> bool:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise unreadable(path, error) from None
-    return old.holds(_LFS_POINTER.format(digest, size).encode())
+    return old.points_at(digest, size)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from evidence_ladder.languages.naming import bare_name
+from evidence_ladder.linking.written_names import is_named_in
 from evidence_ladder.model.links import LinkedTest, Status
-from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestEdit
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.inherited import in_baseline
@@ -71,13 +71,6 @@ def gone_tests(names: Iterable[str], law: str, facts: Facts) -> list[str]:
         test for test in new if change and test.span and not change.edits_test(test)
     ]
     return gone[len(made_at_run_time) :]
-
-
-def is_named_in(test_id: str, steps: Sequence[str]) -> bool:
-    """Return True if a report's id may be of the test that the sources spell so."""
-    name = ANY_TEXT.join(steps) if ANY_TEXT in steps[-1] else steps[-1]
-    pieces = (re.escape(piece.strip()) for piece in name.split(ANY_TEXT) if piece.strip())
-    return re.search(rf"(?<!\w){'.*'.join(pieces)}(?!\w)", test_id) is not None
 
 
 def selectors_are_behind(law: str, facts: Facts) -> bool:

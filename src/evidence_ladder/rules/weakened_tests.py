@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from evidence_ladder.linking.written_names import is_named_in
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.edits import LAW_CODE, edit_key
@@ -18,7 +19,6 @@ from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.inherited import in_baseline
 from evidence_ladder.rules.lost_tests import (
     has_fewer_tests,
-    is_named_in,
     lost_tests,
     selectors_are_behind,
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from evidence_ladder.languages.go.ginkgo import specs_in
@@ -27,6 +27,7 @@ _IF_SET = re.compile(
 )
 _IF_UNSET = re.compile(rf"\({ERROR} (?:== nil\) !=|!= nil\) ==) (?P<a>{_FIELD})")
 _ROW_WITH_ERROR = re.compile(r"\b(?:want|expect|should)\w*(?:Err|Fail)\w*+: *+(?!false|nil)")
+_MAY_LINK = re.compile(rb"LAW[-_]|TERM[-_]")
 _MOST_ROWS = 2000
 
 
@@ -117,6 +118,30 @@ class _GoTests:
                 block = self._block(call, self._name(name, {}), function, testers, test)
                 table = self._table(_loop_around(call, statement), test)
                 yield from self._by_row(block._replace(under=[statement]), name, table, test)
+            if self._linking_helpers:
+                yield from self._through_helper(statement.first, testers)
+
+    def _through_helper(self, call: Node, testers: set[str]) -> Iterator[Block]:
+        """Yield the subtests of `checkAll(t, …)`, which run under the test that calls it."""
+        name = call["function"].text
+        if name in self._linking_helpers and call["arguments"].first.text in testers:
+            helper = self._linking_helpers.pop(name)  # it may call itself
+            yield from self._block(helper, name, helper, set(), helper).inner
+            self._linking_helpers[name] = helper
+
+    @cached_property
+    def _linking_helpers(self) -> dict[str, Node]:
+        """Find the functions whose subtests may be linked by a comment or by their names."""
+        if not _MAY_LINK.search(self._root.data):
+            return {}
+        functions = (node for node in self._root.children if node.kind == "function_declaration")
+        return {
+            function["name"].text: function
+            for function in functions
+            if not _is_test(function)
+            and b".Run(" in function.code
+            and _MAY_LINK.search(function.code)
+        }
 
     def _by_row(self, block: Block, name: Node, table: list[_Cells], test: Node) -> Iterator[Block]:
         """A subtest for each row whose name the source tells, and one for all the others."""
