@@ -1,6 +1,7 @@
 """Reading a law from the free text of a card's fields or of a catalog's cells."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -119,39 +120,39 @@ def severity_in(text: str) -> Severity | None:
 def read_fields(
     id: str, line: int, form: Form, values: Sequence[Value], origin: Origin
 ) -> LawEntry:
-    def under(label: Label) -> list[Value]:
-        return [value for value in values if value.label is label]
-
-    stated = [value for value in under(Label.SEVERITY) if not is_placeholder(plain(value.text))]
-    return LawEntry(
+    under: dict[Label | None, list[Value]] = defaultdict(list)
+    for value in values:
+        under[value.label].append(value)
+    stated = [value for value in under[Label.SEVERITY] if not is_placeholder(plain(value.text))]
+    sources = [value for value in under[Label.SOURCE] if not _OTHER_LABEL.match(value.text)]
+    entry = LawEntry(
         id,
         Place(origin.path, line),
         form,
         is_term(id),
         _severity(id, stated, origin),
-        _sentence(under(Label.STATEMENT)) or _sentence(under(Label.DESCRIPTION)),
-        _sentence(under(Label.OWNER)),
-        files=tuple(
-            paths.file_pattern(name, Place(origin.path, value.line), origin)
-            for value in under(Label.FILES)
-            for name in _names(value.text)
-        ),
-        terms=tuple(term for value in under(Label.TERMS) for term in _terms(value.text)),
+        _sentence(under[Label.STATEMENT]) or _sentence(under[Label.DESCRIPTION]),
+        _sentence(under[Label.OWNER]),
+        files=tuple(_files(under[Label.FILES], origin)),
+        terms=tuple(term for value in under[Label.TERMS] for term in _terms(value.text)),
         tests=tuple(test for value in values for test in _tests(value, origin)),
-        signals=tuple(name for value in under(Label.TELEMETRY) for name in _signals(value.text)),
-        type=_sentence(under(Label.TYPE)[:1]) if is_term(id) else None,
-        observation=tuple(
-            text
-            for value in under(Label.OBSERVATION)
-            if is_term(id) and (text := _sentence([value]))
-        ),
-        scope=_paths(under(Label.SCOPE), origin),
-        source=_paths(
-            under(Label.FILE) or [v for v in under(Label.SOURCE) if not _OTHER_LABEL.match(v.text)],
-            origin,
-        ),
+        signals=tuple(name for value in under[Label.TELEMETRY] for name in _signals(value.text)),
+        scope=_paths(under[Label.SCOPE], origin),
+        source=_paths(under[Label.FILE] or sources, origin),
         has_error=bool(stated),
     )
+    if not entry.is_term:
+        return entry
+    observations = (_sentence([value]) for value in under[Label.OBSERVATION])
+    return entry._replace(
+        type=_sentence(under[Label.TYPE][:1]), observation=tuple(filter(None, observations))
+    )
+
+
+def _files(values: Sequence[Value], origin: Origin) -> Iterator[FilePattern]:
+    for value in values:
+        for name in _names(value.text):
+            yield paths.file_pattern(name, Place(origin.path, value.line), origin)
 
 
 def _severity(id: str, values: Iterable[Value], origin: Origin) -> Severity | None:

@@ -130,24 +130,31 @@ def _append(blocks: list[Block], texts: Iterable[TextLine]) -> None:
     """Add each line as text, as a row of the table above it, or as the underline of a heading."""
     for text in texts:
         last = blocks[-1] if blocks else None
-        # Strictly, a blank line ends a table.
-        is_stray = isinstance(last, TextLine) and not last.text and _ROW_OF_A_LAW.match(text.text)
-        above = blocks[-2] if is_stray and len(blocks) > 1 else last
-        if isinstance(above, Table) and "|" in text.text:
-            above.rows.append(_row(text))
-            if is_stray:
+        above = last if isinstance(last, TextLine) else None
+        if table := _table_continued_by(text, blocks):
+            table.rows.append(_row(text))
+            if above:
                 blocks.pop()  # the blank line
-        elif (
-            isinstance(last, TextLine) and "|" in last.text and _DELIMITER_ROW.fullmatch(text.text)
-        ):
-            blocks[-1] = Table(_row(last), [])  # though it is in a list, or a column has no dashes
+        elif above and "|" in above.text and _DELIMITER_ROW.fullmatch(text.text):
+            blocks[-1] = Table(_row(above), [])  # though it is in a list, or a column has no dashes
         elif _UNDERLINE.fullmatch(text.text):
             # Strictly, `**Severity**: S0` above `---` is a heading too.
-            if isinstance(last, TextLine) and last.text and not _is_a_field(last):
-                blocks[-1] = Heading(last.line, last.text, 1 if "=" in text.text else 2)
+            if above and above.text and not _is_a_field(above):
+                blocks[-1] = Heading(above.line, above.text, 1 if "=" in text.text else 2)
             blocks.append(TextLine(text.line, ""))
         else:
             blocks.append(text)
+
+
+def _table_continued_by(text: TextLine, blocks: list[Block]) -> Table | None:
+    """Find the table that a line is a row of. A law's row may come after one blank line."""
+    if not blocks or "|" not in text.text:
+        return None
+    above = blocks[-1]
+    is_blank = isinstance(above, TextLine) and not above.text
+    if is_blank and len(blocks) > 1 and _ROW_OF_A_LAW.match(text.text):
+        above = blocks[-2]
+    return above if isinstance(above, Table) else None
 
 
 def _is_a_field(text: TextLine) -> bool:

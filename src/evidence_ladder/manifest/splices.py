@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from textwrap import indent
 from typing import NamedTuple
 
@@ -141,19 +141,34 @@ def _value(pairs: dict[str, Pair], name: str) -> YamlNode | None:
 
 
 def _flow(node: YamlNode | None, additions: Additions | None = None) -> str:
-    """A value on one line, with the additions."""
+    """Write a value on one line, with the additions."""
     value = node.value if node else None
     if isinstance(additions, list) or isinstance(value, list):
-        old = value if isinstance(value, list) else [] if value is None else [node]
-        return f"[{', '.join([*map(_flow, old), *(additions or ())])}]"
-    if isinstance(value, str) or (value is None and not additions):
-        return "null" if value is None else scalar(value)
-    more = {name.casefold(): (name, value) for name, value in (additions or {}).items()}
-    entries = [
-        f"{_flow(key)}: {_flow(inner, more.pop(name, ('', None))[1])}"
-        for name, (key, inner) in (pairs_of(node) if node else {}).items()
-    ]
-    entries += [f"{name}: {_flow(None, one)}" for name, one in more.values()]
+        return _flow_list(node, additions or ())
+    if isinstance(value, str):
+        return scalar(value)
+    if value is None and not additions:
+        return "null"
+    return _flow_mapping(node, additions or {})
+
+
+def _flow_list(node: YamlNode | None, additions: Iterable[str]) -> str:
+    """Write a list. A single value becomes its first item."""
+    items: list[YamlNode] = []
+    if node and node.value is not None:
+        items = node.value if isinstance(node.value, list) else [node]
+    return f"[{', '.join([*map(_flow, items), *additions])}]"
+
+
+def _flow_mapping(node: YamlNode | None, additions: Mapping[str, Additions]) -> str:
+    new = {name.casefold(): (name, added) for name, added in additions.items()}
+    entries = []
+    if node:
+        for name, (key, value) in pairs_of(node).items():
+            _, added = new.pop(name, ("", None))
+            entries.append(f"{_flow(key)}: {_flow(value, added)}")
+    for name, added in new.values():
+        entries.append(f"{name}: {_flow(None, added)}")
     return f"{{{', '.join(entries)}}}"
 
 

@@ -192,18 +192,12 @@ class _Ranking:
 
     def of(self, law: Law, code: LawCode) -> Suggestion:
         own = {line for line in self._runs.measured if code.holds(*line)}
-        linked_ids = {test.id for test in self._links.by_law[law.id]}
-        linked = [test for test, ids in self._runs.ids.items() if ids & linked_ids]
-        # A test that expects an error must run the code where it expects it.
-        counted = {
-            test: self._runs.while_raising.get(test, lines) for test, lines in self._lines.items()
-        }
-        reaching = [test for test, lines in counted.items() if not own.isdisjoint(lines)]
-        reaching.sort(key=lambda test: (-self._focus(test, own), test))
+        linked, reaching = self._linked_to(law), self._reaching(own)
+        too_many = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
         chosen, note = reaching, None
         if len(reaching) > max(_FEW_TESTS, _COMMON_SHARE * len(self._lines)):
             chosen = self._most_specific(reaching, linked, own, code)
-            note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
+            note = too_many
         elif law.files and not own:
             note = "Its `files` hold no function that pytest, Vitest, Jest or Go could trace."
         elif not reaching and not linked:
@@ -215,7 +209,7 @@ class _Ranking:
             selectors = self._selectors(new, {*reaching, *linked})
         if len(selectors) > _FEW_SELECTORS:
             selectors = self._best(selectors, linked, own)
-            note = f"{count(len(reaching), 'test')} run its code, so only the most specific count."
+            note = too_many
         return Suggestion(
             law.id,
             tuple(selectors),
@@ -268,32 +262,53 @@ class _Ranking:
         mine = math.fsum(self._weight[line] for line in lines if line in own)
         return mine / math.fsum(self._weight[line] for line in lines)
 
+    def _linked_to(self, law: Law) -> list[_Test]:
+        linked_ids = {test.id for test in self._links.by_law[law.id]}
+        return [test for test, ids in self._runs.ids.items() if ids & linked_ids]
+
+    def _reaching(self, own: set[_Line]) -> list[_Test]:
+        """List the tests that run some of these lines, the most focused first."""
+        reaching = []
+        for test, lines in self._lines.items():
+            # A test that expects an error must run the code where it expects it.
+            if not own.isdisjoint(self._runs.while_raising.get(test, lines)):
+                reaching.append(test)
+        return sorted(reaching, key=lambda test: (-self._focus(test, own), test))
+
     def _most_specific(
         self, reaching: Sequence[_Test], linked: Sequence[_Test], own: set[_Line], code: LawCode
     ) -> list[_Test]:
-        """The first few tests, those named for the code, and the best of each folder and line."""
-        names = [frozenset(_words(name)) for name in self._names_of(code)]
-        named = [
-            test
-            for test in reaching
-            if any(
-                name and name <= _words(f"{test.file.rpartition('/')[2]} {test.steps}")
-                for name in names
-            )
-        ]
-        most = max(_FEW_TESTS, int(_COMMON_SHARE * len(self._lines)))
-        chosen = {*linked, *(named if len(named) <= most else ())}
+        """Pick the first few, those named for the code, and the best of each folder and line."""
+        chosen = {*linked, *self._named_for(code, reaching)}
         best = self._focus(reaching[0], own)
         chosen.update(test for test in reaching[:_FEW_TESTS] if self._focus(test, own) > best / 2)
-        # Folders give tests their levels.
-        for folder in {test.file.rpartition("/")[0] for test in reaching}:
-            inside = [test for test in reaching if test.file.rpartition("/")[0] == folder]
-            chosen.update(inside[:1] if chosen.isdisjoint(inside) else ())
+        by_folder: dict[str, list[_Test]] = {}  # folders give tests their levels
+        for test in reaching:
+            by_folder.setdefault(test.file.rpartition("/")[0], []).append(test)
+        for inside in by_folder.values():
+            if chosen.isdisjoint(inside):
+                chosen.add(inside[0])
         left = own.difference(*(self._lines[test] for test in chosen))
-        while gains := {test: n for test in reaching if (n := len(left & self._lines[test]))}:
-            chosen.add(widest := max(gains, key=gains.__getitem__))
-            left -= self._lines[widest]
+        chosen.update(self._fewest_that_run(left, reaching))
         return [test for test in reaching if test in chosen]
+
+    def _named_for(self, code: LawCode, tests: Sequence[_Test]) -> list[_Test]:
+        """Find the tests whose names have the words of a function's, unless they are too many."""
+        names = [words for words in map(_words, self._names_of(code)) if words]
+        named = []
+        for test in tests:
+            words = _words(f"{test.file.rpartition('/')[2]} {test.steps}")
+            if any(name <= words for name in names):
+                named.append(test)
+        most = max(_FEW_TESTS, int(_COMMON_SHARE * len(self._lines)))
+        return named if len(named) <= most else []
+
+    def _fewest_that_run(self, lines: set[_Line], tests: Sequence[_Test]) -> Iterator[_Test]:
+        """Yield the test that runs most of the lines that are left, until none runs any."""
+        while gains := {test: n for test in tests if (n := len(lines & self._lines[test]))}:
+            widest = max(gains, key=gains.__getitem__)
+            yield widest
+            lines = lines - self._lines[widest]
 
     def _names_of(self, code: LawCode) -> Iterator[str]:
         """The names of a law's whole files, and of its symbols in the others."""

@@ -84,17 +84,24 @@ def with_baseline(
     if facts.baseline is None:
         return comparison
     pairs = _pairs(facts, results)
-    tallies = [
-        (None, facts.baseline.coverage, project_coverage(facts)[0]),
-        *((now.id, _tally(before), _tally(now)) for before, now in pairs),
-    ]
-    shifts = (Shift(law, *_percents(old, new)) for law, old, new in tallies if old and new)
     return replace(
         comparison,
         laws_gained=tuple(now.id for before, now in pairs if before.gaps and not now.gaps),
         laws_lost=tuple(now.id for before, now in pairs if now.gaps and not before.gaps),
-        coverage=tuple(shift for shift in shifts if shift.before != shift.after),
+        coverage=tuple(_shifts(facts.baseline, pairs, facts)),
     )
+
+
+def _shifts(baseline: Verdict, pairs: Iterable[_Pair], facts: Facts) -> Iterator[Shift]:
+    """Yield the coverage of the project, and of each law, if it differs from the baseline's."""
+    tallies: list[tuple[str | None, Tally | None, Tally | None]]
+    tallies = [(None, baseline.coverage, project_coverage(facts)[0])]
+    tallies += [(now.id, _tally(before), _tally(now)) for before, now in pairs]
+    for law, old, new in tallies:
+        if old and new:
+            shift = Shift(law, *_percents(old, new))
+            if shift.before != shift.after:
+                yield shift
 
 
 def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> list[str]:
@@ -195,23 +202,31 @@ def _ran_in_part(law: LawResult, facts: Facts) -> bool:
 
 def _whole_drop(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> Iterator[Finding]:
     before, (now, _) = baseline.coverage, project_coverage(facts)
-    if not before or not now or not (fall := _fall(before, now, facts.manifest.allowed_drop)):
+    allowed = facts.manifest.allowed_drop
+    if not before or not now or not (fall := _fall(before, now, allowed)):
         return
-    changes = facts.change.files if facts.change else {}
-    earlier = {path: change.old_path or path for path, change in changes.items()}
-    more = {path: n - baseline.missed.get(earlier.get(path, path), 0) for path, n in missed.items()}
+    more = _more_missed(baseline, facts, missed)
     ignored = [path for path in more if globs.matches_any(facts.manifest.ignore, path)]
-    if excused := sum(max(more.pop(path), 0) for path in ignored):
-        counted = replace(now, lines=now.lines - excused)
-        if not _fall(before, counted, facts.manifest.allowed_drop):
-            return
-    worse = sorted((path for path in more if more[path] > 0), key=lambda path: (-more[path], path))
-    files = some([f"{code(path)} ({more[path]:,} more)" for path in worse])
-    yield COVERAGE_DROP.finding(
-        f"The project's coverage {fall}.",
-        f"Test the code that is no longer covered{' in ' if files else ''}{files}.",
-        Place(worse[0] if worse else facts.manifest.path),
-    )
+    excused = sum(more.pop(path) for path in ignored)
+    if excused and not _fall(before, replace(now, lines=now.lines - excused), allowed):
+        return
+    action, place = "Test the code that is no longer covered.", Place(facts.manifest.path)
+    if worse := sorted(more, key=lambda path: (-more[path], path)):
+        files = some([f"{code(path)} ({more[path]:,} more)" for path in worse])
+        action, place = f"Test the code that is no longer covered in {files}.", Place(worse[0])
+    yield COVERAGE_DROP.finding(f"The project's coverage {fall}.", action, place)
+
+
+def _more_missed(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> dict[str, int]:
+    """Find the files that miss more lines and branches than in the baseline, and how many more."""
+    changes = facts.change.files if facts.change else {}
+    more = {}
+    for path, now in missed.items():
+        old_path = changes[path].old_path if path in changes else None
+        before = baseline.missed.get(old_path or path, 0)
+        if now > before:
+            more[path] = now - before
+    return more
 
 
 def _branches_switched_off(

@@ -1,12 +1,13 @@
 """The tests that held a law in the baseline, and that this run lacks or did not run."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.languages.naming import bare_name
 from evidence_ladder.linking.written_names import is_named_in
 from evidence_ladder.model.links import LinkedTest, Status
 from evidence_ladder.model.test_changes import TestEdit
+from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.inherited import in_baseline
 
@@ -25,12 +26,7 @@ def lost_tests(
     if before is None or any(report.suite_failures for report in facts.reports):
         return
     now = {test.id: test.status for test in facts.links.by_law[law]}
-    held = [name for name, status in before.tests.items() if status is Status.MET]
-    idle = [name for name in held if now.get(name) not in (None, Status.MET, Status.FAILED)]
-    gone = gone_tests(held, law, facts)
-    if law in facts.test_changes.edited and not has_fewer_tests(law, facts):
-        gone = []  # rows were edited or moved, which the sources have told
-    for name in sorted([*idle, *gone]):
+    for name in _no_longer_passing(law, before, now, facts):
         status = now.get(name)
         if facts.affected and status in (None, Status.NOT_RUN):
             continue
@@ -55,22 +51,29 @@ def gone_tests(names: Iterable[str], law: str, facts: Facts) -> list[str]:
         return gone
     new = [test for test in linked if test.id not in before.tests and test.status is Status.MET]
     for key in (_lasting_name, _lasting_bare_name):
-        waiting: dict[str, list[LinkedTest]] = {}
-        for test in new:
-            waiting.setdefault(key(test.id), []).append(test)
-        unmatched = []
-        for name in gone:
-            if namesakes := waiting.get(key(name)):
-                namesakes.pop()
-            else:
-                unmatched.append(name)
-        gone, new = unmatched, [test for tests in waiting.values() for test in tests]
+        gone, new = _unpaired(gone, new, key)
     # A new name for a definition that nobody edited was made at run time, whatever it looks like.
     change = facts.change
     made_at_run_time = [
         test for test in new if change and test.span and not change.edits_test(test)
     ]
     return gone[len(made_at_run_time) :]
+
+
+def _unpaired(
+    gone: Iterable[str], new: Iterable[LinkedTest], key: Callable[[str], str]
+) -> tuple[list[str], list[LinkedTest]]:
+    """Pair each gone name with a new test of the same key, and return what is left of both."""
+    waiting: dict[str, list[LinkedTest]] = {}
+    for test in new:
+        waiting.setdefault(key(test.id), []).append(test)
+    unmatched = []
+    for name in gone:
+        if namesakes := waiting.get(key(name)):
+            namesakes.pop()
+        else:
+            unmatched.append(name)
+    return unmatched, [test for tests in waiting.values() for test in tests]
 
 
 def selectors_are_behind(law: str, facts: Facts) -> bool:
@@ -107,3 +110,15 @@ def _lasting_name(test_id: str) -> str:
 def _lasting_bare_name(test_id: str) -> str:
     """Drop its parameters too."""
     return _lasting_name(bare_name(test_id.partition("::")[2] or test_id))
+
+
+def _no_longer_passing(
+    law: str, before: LawResult, now: Mapping[str, Status], facts: Facts
+) -> list[str]:
+    """List the baseline's passing tests of a law that are gone, or neither pass nor fail now."""
+    held = [name for name, status in before.tests.items() if status is Status.MET]
+    idle = [name for name in held if now.get(name) not in (None, Status.MET, Status.FAILED)]
+    gone = gone_tests(held, law, facts)
+    if law in facts.test_changes.edited and not has_fewer_tests(law, facts):
+        gone = []  # rows were edited or moved, which the sources have told
+    return sorted([*idle, *gone])

@@ -69,6 +69,11 @@ def with_missing_report(
     if not is_error and not missing:
         return findings
     rule = MISSING_REPORT if is_error else MISSING_REPORT.at(Weight.WARNING)
+    return [_finding(rule, sign, caused, junit), *others]
+
+
+def _finding(rule: Rule, sign: str, caused: Sequence[Finding], junit: Sequence[str]) -> Finding:
+    """Say what shows the loss, and list the findings that this one replaces."""
     message = f"The reports of a test shard seem to be missing. {sign}."
     if names := list(dict.fromkeys(finding.law for finding in caused if finding.law)):
         message += f" Without them, {some(names)} cannot be judged."
@@ -76,7 +81,7 @@ def with_missing_report(
     if len(caused) > _MOST_LISTED:
         lines.append(f"and {len(caused) - _MOST_LISTED:,} more")
     place = Place(min(junit)) if junit else None
-    return [rule.finding(message, rule.remedy, place, detail="\n".join(lines) or None), *others]
+    return rule.finding(message, rule.remedy, place, detail="\n".join(lines) or None)
 
 
 def _series(paths: Iterable[str]) -> _Series:

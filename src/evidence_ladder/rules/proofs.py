@@ -169,34 +169,46 @@ def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
 
 def _add_kind(proven: ProofEffects, kind: ProofKind, file: ProofFile, facts: Facts) -> None:
     rule, manifest = PROOF_RULES[kind], facts.manifest
-    is_required = _is_required(kind, manifest)
     lacking: dict[str, list[Law]] = {}  # by the reason
     for law in manifest.laws:
         proof = file.proofs.get(law.id.casefold())
         reason = _why_stale(kind, proof, file.bases[law.id], facts) if proof else _MISSING
-        if kind is ProofKind.KEPT and reason and _needs_kept(law, proof, file, facts):
-            lack = file.unread or f"the kept proof is {'stale' if proof else 'missing'}"
-            why = Incomplete(lack.rstrip("."), _remedy(kind, file))
-            proven.findings.append(_not_kept(law, why))
+        if proof and not reason:
+            _add_fresh(proven, kind, law, proof, facts)
+            continue
+        if kind is ProofKind.KEPT and _needs_kept(law, proof, file, facts):
+            proven.findings.append(_not_kept(law, _why_not_kept(proof, file)))
         if proof is None:
-            if absence := _absence(kind, law, file, facts):
-                lacking.setdefault(absence, []).append(law)
-        elif reason:
-            # `prove all --base` does not renew what an earlier change left for another law.
-            is_left_over = facts.change and proof.base and kind is not ProofKind.KEPT
-            if not (proof.exempt or is_left_over) or _is_due(kind, law, facts):
-                lacking.setdefault(reason, []).append(law)
-        else:
-            proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof))
-            proven.findings.extend(findings_of(kind, law, proof, manifest, facts.change))
-            proven.not_checked.extend(not_checked_of(kind, law, proof))
-            if proof.lost:
-                proven.compared[law.id] = proof.lost
+            reason = _absence(kind, law, file, facts)
+        if reason and (proof is None or _must_be_renewed(kind, law, proof, facts)):
+            lacking.setdefault(reason, []).append(law)
+    is_required = _is_required(kind, manifest)
     if is_required and facts.change is None:
         proven.not_checked.extend(_without_base(kind, file))
     weight = Weight.ERROR if is_required else manifest.weight(STALE_PROOF)
     if Weight.OFF not in (weight, manifest.weight(rule)):
         proven.findings.extend(_stale(kind, file, lacking, weight, manifest))
+
+
+def _add_fresh(
+    proven: ProofEffects, kind: ProofKind, law: Law, proof: LawProof, facts: Facts
+) -> None:
+    proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof))
+    proven.findings.extend(findings_of(kind, law, proof, facts.manifest, facts.change))
+    proven.not_checked.extend(not_checked_of(kind, law, proof))
+    if proof.lost:
+        proven.compared[law.id] = proof.lost
+
+
+def _why_not_kept(stale: LawProof | None, file: ProofFile) -> Incomplete:
+    lack = file.unread or f"the kept proof is {'stale' if stale else 'missing'}"
+    return Incomplete(lack.rstrip("."), _remedy(ProofKind.KEPT, file))
+
+
+def _must_be_renewed(kind: ProofKind, law: Law, stale: LawProof, facts: Facts) -> bool:
+    # `prove all --base` does not renew what an earlier change left for another law.
+    is_left_over = facts.change and stale.base and kind is not ProofKind.KEPT
+    return not (stale.exempt or is_left_over) or _is_due(kind, law, facts)
 
 
 def _absence(kind: ProofKind, law: Law, file: ProofFile, facts: Facts) -> str | None:

@@ -127,18 +127,24 @@ def _finding(
     if edits[0].harm is Harm.UNLINKED and selectors_are_behind(law.id, facts):
         action = f"Run {fix_command(change)}, to link the tests that moved."
     groups = _grouped(edits)
-    sentences = [f"{code(_name(own[0].test), 100)} {_what(own)}" for own in groups[:_MOST_NAMED]]
-    if len(groups) > _MOST_NAMED:
-        sentences.append(f"and {len(groups) - _MOST_NAMED:,} more")
-    verb = "weakens" if edits[0].weakens else "alters"
-    code_too = "edits the code and " if has_new_code else ""
-    message = f"The change {code_too}{verb} the tests of {law.id} ({law.severity}): "
-    message += f"{'; '.join(sentences)}."
+    message = _message(law, groups, weakens=edits[0].weakens, has_new_code=has_new_code)
     if failed:
         message += f" {code(_name(failed[0].test), 100)} failed on the base commit."
     keys = tuple(dict.fromkeys(map(_key, faults or edits)))
     rule = TEST_WEAKENED.at(weight)
     return rule.finding(message, action, edits[0].place, law.id, _detail(groups), edits=keys)
+
+
+def _message(
+    law: Law, groups: Sequence[Sequence[TestEdit]], *, weakens: bool, has_new_code: bool
+) -> str:
+    sentences = [f"{code(_name(own[0].test), 100)} {_what(own)}" for own in groups[:_MOST_NAMED]]
+    if len(groups) > _MOST_NAMED:
+        sentences.append(f"and {len(groups) - _MOST_NAMED:,} more")
+    verb = "weakens" if weakens else "alters"
+    if has_new_code:
+        verb = f"edits the code and {verb}"
+    return f"The change {verb} the tests of {law.id} ({law.severity}): {'; '.join(sentences)}."
 
 
 def _remedy(edit: TestEdit) -> str:

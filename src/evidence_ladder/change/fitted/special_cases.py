@@ -115,21 +115,32 @@ def _implied_values(source: Literals, condition: Node, holds: bool) -> list[Valu
         return _implied_values(source, operands[0], not holds)
     if condition.kind in grammar.kinds.names:
         return [] if holds else ["0", '""', NULL]
-    if operator in (_EQUAL if holds else _UNEQUAL):
-        variables = [side for side in operands if not source.constant_values(side)]
-        is_computed = any(
-            side.kind in grammar.kinds.operators or grammar.is_call(side) for side in variables
-        )
-        if len(variables) == 1 and is_computed and not _RANGE.search(condition.text):
-            return [ANY_VALUE]
+    if _RANGE.search(condition.text):
+        return _values_in_range(source, condition) if holds else []
+    is_equality = operator in (_EQUAL if holds else _UNEQUAL)
+    return [ANY_VALUE] if is_equality and _has_one_computed_side(source, operands) else []
+
+
+def _has_one_computed_side(source: Literals, operands: Sequence[Node]) -> bool:
+    """Return True if all sides but one are constant, and that one is an operation or a call."""
+    variables = [side for side in operands if not source.constant_values(side)]
+    if len(variables) != 1:
+        return False
+    grammar = source.grammar
+    return variables[0].kind in grammar.kinds.operators or grammar.is_call(variables[0])
+
+
+def _values_in_range(source: Literals, condition: Node) -> list[Value]:
+    """List the whole numbers between two bounds, if they are few."""
     bounds = [float(value) for value in source.values(condition) if value[0].isdigit()]
-    if holds and len(bounds) == 2 and _RANGE.search(condition.text):
-        low, high = sorted(bounds)
-        if "abs" in condition.text:  # `abs(grams - 731) < 2`
-            low, high = high - low, high + low
-        if high - low <= _WIDEST_RANGE:
-            return [str(number) for number in range(math.ceil(low), math.floor(high) + 1)]
-    return []
+    if len(bounds) != 2:
+        return []
+    low, high = sorted(bounds)
+    if "abs" in condition.text:  # `abs(grams - 731) < 2`
+        low, high = high - low, high + low
+    if high - low > _WIDEST_RANGE:
+        return []
+    return [str(number) for number in range(math.ceil(low), math.floor(high) + 1)]
 
 
 def _case(source: Literals, node: Node) -> Iterator[tuple[list[Value], Node]]:

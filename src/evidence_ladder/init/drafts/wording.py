@@ -82,22 +82,8 @@ def _predicates(
     function: Function, tests: Sequence[Match], own: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield what the function must do, the best wording first, each with words for the id."""
-    refusals = [test for test in tests if test.is_refusal]
-    for test in refusals:
-        title = re.sub(r"^handles ", "refuses ", _title(test, own))
-        if _REFUSING_VERB.match(title) and " " in title:
-            yield title, title
-    cases = [case for test in refusals for case in _bad_cases(test, own)]
-    if refusals:
-        if messages := _messages(function, refusals)[:2]:
-            yield "refuses with " + " or ".join(f'"{text}"' for text in messages), messages[0]
-        if guards := _guards(function)[:2]:
-            has_one_case = len(list(function.guards())) == 1 and cases
-            yield "refuses when " + ", or when ".join(guards), cases[0] if has_one_case else ""
-    if cases and function.refuses_itself:
-        yield f"refuses this case: {cases[0]}", cases[0]
-    if refusals:
-        yield "refuses invalid input", ""
+    if refusals := [test for test in tests if test.is_refusal]:
+        yield from _what_it_refuses(function, refusals, own)
     titles = [title for test in tests if (title := _title(test, own))]
     for title in titles:
         if _VERB.match(title):
@@ -105,6 +91,24 @@ def _predicates(
     if titles:
         yield f"handles these cases: {'; '.join(list(dict.fromkeys(titles))[:3])}", ""
     yield "gives the results that its tests expect", ""
+
+
+def _what_it_refuses(
+    function: Function, refusals: Sequence[Match], own: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    for test in refusals:
+        title = re.sub(r"^handles ", "refuses ", _title(test, own))
+        if _REFUSING_VERB.match(title) and " " in title:
+            yield title, title
+    cases = [case for test in refusals for case in _bad_cases(test, own)]
+    if messages := _messages(function, refusals)[:2]:
+        yield "refuses with " + " or ".join(f'"{text}"' for text in messages), messages[0]
+    if guards := _guards(function)[:2]:
+        has_one_case = len(list(function.guards())) == 1 and cases
+        yield "refuses when " + ", or when ".join(guards), cases[0] if has_one_case else ""
+    if cases and function.refuses_itself:
+        yield f"refuses this case: {cases[0]}", cases[0]
+    yield "refuses invalid input", ""
 
 
 def _title(test: Match, own: Sequence[str]) -> str:

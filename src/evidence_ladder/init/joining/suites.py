@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from evidence_ladder.init.joining.invocations import Invocation
 from evidence_ladder.init.joining.jobs import TestJob
@@ -38,25 +38,13 @@ def setups_as_in_ci(
     tree: Tree, setups: Sequence[Setup], jobs: Sequence[TestJob], root: str
 ) -> list[Setup]:
     """Move each suite to the folder in which CI runs its tests, and give it CI's flags."""
-    in_ci: dict[tuple[str, str], list[Invocation]] = defaultdict(list)
-    for job in jobs:
-        for test in job.steps:
-            path = test.invocation.folder.removeprefix(root).strip("/")
-            if test.invocation.tool == "django" and not test.invocation.wrappers:
-                path = inside(path, posixpath.dirname(test.invocation.words[0].value)) or ""
-            if not test.invocation.packages and PLAIN_PATH.fullmatch(path):
-                in_ci[test.invocation.tool, path].append(test.invocation)
+    in_ci = _invocations_by_tool_and_folder(jobs, root)
     moved = {}
-    tools = {tool for tool, _ in in_ci}
     for runner, suite, recipe in setups:
-        other = _IN_PLACE_OF.get(runner.name, "")
-        if other in tools and runner.name not in tools:
-            path = next(path for tool, path in in_ci if tool == other)
-            if other == "pytest" or tree.has(posixpath.join(path, "manage.py")):
-                runner, suite = runner_named(other), suite_in(other, path)
-        around = (
-            upwards(suite.directory) if runner.name in _RUN_NESTED_PROJECTS else [suite.directory]
-        )
+        if stand_in := _run_in_place_of(runner.name, in_ci, tree):
+            runner, suite = runner_named(stand_in[0]), suite_in(*stand_in)
+        is_nested = runner.name in _RUN_NESTED_PROJECTS
+        around = upwards(suite.directory) if is_nested else [suite.directory]
         folder = next((path for path in around if (runner.name, path) in in_ci), None)
         if folder is not None:
             own_args = suite.args if folder == suite.directory else ()
@@ -65,6 +53,34 @@ def setups_as_in_ci(
             recipe = runner.recipe(tree, suite)
         moved[runner.name, suite.directory] = Setup(runner, suite, recipe)
     return list(moved.values())
+
+
+def _invocations_by_tool_and_folder(
+    jobs: Sequence[TestJob], root: str
+) -> dict[tuple[str, str], list[Invocation]]:
+    in_ci: dict[tuple[str, str], list[Invocation]] = defaultdict(list)
+    for job in jobs:
+        for test in job.steps:
+            invocation = test.invocation
+            path = invocation.folder.removeprefix(root).strip("/")
+            if invocation.tool == "django" and not invocation.wrappers:
+                path = inside(path, posixpath.dirname(invocation.words[0].value)) or ""
+            if not invocation.packages and PLAIN_PATH.fullmatch(path):
+                in_ci[invocation.tool, path].append(invocation)
+    return in_ci
+
+
+def _run_in_place_of(
+    runner: str, in_ci: Collection[tuple[str, str]], tree: Tree
+) -> tuple[str, str] | None:
+    """Find the tool, and its folder, that CI uses for the tests that we took for this runner's."""
+    if any(tool == runner for tool, _ in in_ci):
+        return None
+    for tool, path in in_ci:
+        if tool == _IN_PLACE_OF.get(runner):
+            can_run = tool == "pytest" or tree.has(posixpath.join(path, "manage.py"))
+            return (tool, path) if can_run else None
+    return None
 
 
 def _shared_flags(invocations: Sequence[Invocation]) -> tuple[str, ...]:

@@ -93,11 +93,9 @@ class JavaTests:
         is_junit3 = name.startswith("test") and any(base.endswith("TestCase") for base in bases)
         if modifiers.names & _TESTS or (is_public and is_junit3):
             return self._test(node, modifiers)
-        is_by_class = owner and owner.is_test and not modifiers.annotations
-        is_by_a_base = bases and name.startswith("test") and not modifiers.annotations
         if node["type"].kind == "void_type":
-            if modifiers.unknown or (is_public and (is_by_class or is_by_a_base)):
-                return self._test(node, modifiers)._replace(collected=False)  # it may be one
+            if _may_be_a_test(name, modifiers, owner):
+                return self._test(node, modifiers)._replace(collected=False)
             if not (bases and is_public):  # under JUnit 4, it may override one
                 self.plain_methods.append(name)
         return Block(node, "", ABSENT, is_test=False)  # its comments are not its class's
@@ -170,3 +168,12 @@ def _bases(node: Node) -> Iterator[str]:
         if clause.kind in _INHERITANCE:
             for base in (clause.child({"type_list"}) or clause).children:
                 yield base.text.partition("<")[0].strip()
+
+
+def _may_be_a_test(name: str, modifiers: _Modifiers, owner: Block | None) -> bool:
+    """Return True if an unknown annotation, its class or a base class may make a method a test."""
+    if modifiers.unknown:
+        return True
+    if owner is None or modifiers.annotations or "public" not in modifiers.keywords:
+        return False
+    return owner.is_test or (bool(owner.bases) and name.startswith("test"))

@@ -163,14 +163,20 @@ class JavaScriptGrammar(Grammar):
             return Assertion(node, _relation(names[names.index("should", 1) + 1 :]))
         if node.kind != "call_expression" or len(chain.arguments) != 1 or not names:
             return None
+        return self._plain_assertion(node, chain.names, names)
+
+    def _plain_assertion(
+        self, node: Node, written: list[str], names: list[str]
+    ) -> Assertion | None:
+        """Read one call, such as `t.assert.equal(a, b)`. `names` lacks a holder like that `t`."""
         name, arguments = names[-1], self.call(node).arguments
-        if chain.names in (["t", "plan"], ["expect", "assertions"], ["expect", "hasAssertions"]):
+        if written in (["t", "plan"], ["expect", "assertions"], ["expect", "hasAssertions"]):
             return Assertion(node, Relation.COUNT, expected=tuple(arguments), catchable=False)
         if names[0] == "expect":
             return Assertion(node, Relation.FAILS) if name in ("fail", "unreachable") else None
-        if names[0] == "assert" or (chain.names == [name] and name in _IMPORTED_ALONE):
+        if names[0] == "assert" or (written == [name] and name in _IMPORTED_ALONE):
             return self._asserted(node, name, arguments)
-        if chain.names == ["t", name]:  # AVA's and tape's, which record a failure and do not throw
+        if written == ["t", name]:  # AVA's and tape's, which record a failure and do not throw
             assertion = self._asserted(node, name, arguments)._replace(catchable=False)
             if assertion.relation is not Relation.OTHER or name == "pass":
                 return assertion._replace(live=name != "pass")

@@ -164,22 +164,26 @@ class _ScriptTests:
             return None
         if (start := first_name(node)) and start not in self._starts and start != context:
             return None
-        (first, *others), calls = chain_of(node)
+        names, calls = chain_of(node)
+        words = self._words_of(names, context)
+        if not words or len(calls) != 1 + len(words & _CURRIED):
+            return None
+        arguments = [unwrapped(argument) for argument in calls[-1].children]
+        if not arguments:
+            return None
+        name, rest = as_reported(self._language.string(arguments[0])), arguments[1:]
+        has_function = any(part.kind in FUNCTIONS for part in rest)
+        if not has_function and _may_be_another_call(name, rest, context):
+            return None
+        return _Call(words, _as_template(name) if words & _TABLES else name, rest)
+
+    def _words_of(self, names: list[str], context: str | None) -> set[str]:
+        """Return the words of a name such as `test.skip.each`. Empty if it is no test or group."""
+        first, *others = names
         is_subtest = first in (context, "Deno") and first and others == ["test"]
         first = "test" if is_subtest else self._aliases.get(first, first)
         words = {first, *others}
-        if first not in _GROUPS | _TESTS or not words <= _WORDS:
-            return None
-        arguments = [unwrapped(argument) for argument in calls[-1].children]
-        if not arguments or len(calls) != 1 + len(words & _CURRIED):
-            return None
-        name, rest = as_reported(self._language.string(arguments[0])), arguments[1:]
-        # Without a function, it may be a pattern's `test(text)` or Playwright's `test.skip(when)`.
-        if not any(part.kind in FUNCTIONS for part in rest) and (
-            context is not None or name == ANY_TEXT or any("string" in one.kind for one in rest)
-        ):
-            return None
-        return _Call(words, _as_template(name) if words & _TABLES else name, rest)
+        return words if first in _GROUPS | _TESTS and words <= _WORDS else set()
 
 
 def _aliases(root: Node) -> dict[str, str]:
@@ -219,3 +223,8 @@ def _is_switched_on(mark: Node) -> bool:
 
 def _as_template(name: str) -> str:
     return merge_unknowns(_PLACEHOLDER.sub(ANY_TEXT, name))
+
+
+def _may_be_another_call(name: str, rest: list[Node], context: str | None) -> bool:
+    """Tell a pattern's `test(text)` or Playwright's `test.skip(when)` from a test with no body."""
+    return context is not None or name == ANY_TEXT or any("string" in part.kind for part in rest)

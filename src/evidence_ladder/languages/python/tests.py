@@ -275,24 +275,24 @@ class _PythonTests:
                 values = row.children if row.kind in _SEQUENCES else []
             own = options.get("id") or next(iter(given[index : index + 1]), ABSENT)
             name = self._text(own) if own or ids else self._id(index, names, values)
-            row_marks = options.get("marks", ABSENT)
-            yield Row(
-                row,
-                {
-                    key: truth
-                    for key, value in zip(names, values, strict=False)
-                    if (truth := self._truth(value)) is not None
-                },
-                name if name and _PLAIN_ID.fullmatch(name) else None,
-                any(
-                    EXPECTATION.fullmatch(last_name(value))
-                    for value in values
-                    if value.kind == "call"
-                ),
-                _expects_failure(
-                    row_marks.children if row_marks.kind in _SEQUENCES else [row_marks]
-                ),
-            )
+            yield self._row(row, name, names, values, options.get("marks", ABSENT))
+
+    def _row(
+        self, node: Node, name: str | None, names: list[str], values: list[Node], marks: Node
+    ) -> Row:
+        """Read a row of `parametrize`, which gives `values` to the parameters in `names`."""
+        truths = {}
+        for parameter, value in zip(names, values, strict=False):
+            if (truth := self._truth(value)) is not None:
+                truths[parameter] = truth
+        calls = [last_name(value) for value in values if value.kind == "call"]
+        return Row(
+            node,
+            truths,
+            name if name and _PLAIN_ID.fullmatch(name) else None,
+            any(map(EXPECTATION.fullmatch, calls)),
+            _expects_failure(marks.children if marks.kind in _SEQUENCES else [marks]),
+        )
 
     def _id(self, index: int, names: list[str], values: list[Node]) -> str | None:
         """pytest's id for a row, or a part of it that no other row has."""
