@@ -118,6 +118,10 @@ A_ROUTE = {
             assert client.delete(reverse("shop:api_order", args=[1])).status_code == 403
     """,
 }
+A_URLS_FILE = {
+    **A_ROUTE,
+    "urls.py": 'import views\nurls = [path("o/", views.delete_order, name="api_order")]',
+}
 AN_ADDRESS = {
     "web.py": '@app.post("/<shop>/orders/<int:id>")\ndef pay(shop, id):\n    abort(403)\n',
     "test_web.py": 'def test_guest(app):\n    assert app.post(f"/a/orders/{1}").status_code == 403',
@@ -145,6 +149,7 @@ def drafts(project, files):
         (RUBY, "lib/stock.rb::Stock.take", "spec/stock_spec.rb::Stock::refuses"),
         (VIEW, "views.py::delete_order", "test_orders.py::test_delete_order_needs_a_login"),
         (A_ROUTE, "api.py::api_order", "test_api.py::test_delete_order"),
+        (A_URLS_FILE, "views.py::delete_order", "test_api.py::test_delete_order"),
         (AN_ADDRESS, "web.py::pay", "test_web.py::test_guest"),
         (A_MESSAGE, "forms.py::clean", "test_pages.py::test_twice"),
     ],
@@ -157,6 +162,7 @@ def drafts(project, files):
         "ruby",
         "a status",
         "a route",
+        "urls.py",
         "URL",
         "text",
     ],

@@ -102,7 +102,7 @@ def proofs(law: LawResult) -> list[ShownProof]:
         if kind is ProofKind.KEPT and proof.summary == NO_TEST_EDITED:
             shown.append(ShownProof(kind, ProofStatus.EXEMPT, "not needed", _NOTHING_COMPARED))
         elif kind is ProofKind.RED and proof.status is ProofStatus.PROVEN and is_changed:
-            summary = f"{proof.summary}, as a test does that is made to fit a changed law"
+            summary = f"{proof.summary}, but so does any test that is edited to fit new behaviour"
             shown.append(ShownProof(kind, ProofStatus.EXEMPT, "is no assurance", summary))
         else:
             shown.append(ShownProof(kind, proof.status, proof.status, proof.summary))

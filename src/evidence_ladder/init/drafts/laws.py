@@ -76,7 +76,9 @@ def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
 def _rank(function: Function, tests: Sequence[Match]) -> int | None:
     """Rank a function by how surely it holds a rule, 0 being the best. None means not at all."""
     if any(test.is_refusal and test.sign for test in tests):
-        return 0 if function.refuses_itself else 1
+        if not function.refuses_itself:
+            return 1
+        return 0 if function.decides else 2  # an error page refuses everything
     if any(test.is_refusal for test in tests):
         return 2
     if any(test.sign for test in tests):

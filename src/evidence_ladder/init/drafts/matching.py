@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.init.drafts.functions import (
@@ -20,6 +21,7 @@ from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
+from evidence_ladder.repo import globs
 from evidence_ladder.snapshot import Snapshot
 
 FILLERS = ("test", "tests", "spec", "case", "view", "handler", "resource", "endpoint")
@@ -31,8 +33,9 @@ _REQUEST = re.compile(rf"""\b({_VERBS})\(\s*f?["'`](/[^"'`?]*)""")
 # `client.get(reverse("shop:order_detail"))`, in Django; `url_for` in Flask and Starlette.
 _NAMED_ROUTE = re.compile(
     rf"""\.(?:{_VERBS})\(\s*(?:\w+\.)?(?:reverse|url_for|url_path_for)"""
-    r"""\(\s*["'](?:\w+[:.])*([\w-]+)["']"""
+    r"""\(\s*["'](?:\w+:)*([\w.-]+)["']"""
 )
+_DJANGO_ROUTE = re.compile(r"""([\w.]+?)(?:\.as_view\([^()]*\))?\)*,\s*name=["']([\w.-]+)""")
 _ROUTE = re.compile(rf"""@(?:\w+\.)?(route|{_VERBS})(?:Mapping)?\(\s*["'](/[^"']+)""", re.I)
 _PLACEHOLDER = re.compile(r"<[^>]*>|\{[^}]*\}|:\w+")
 _SAYS_REFUSED = re.compile(
@@ -124,7 +127,9 @@ class _Matcher:
         self._by_stem: dict[str, list[Function]] = defaultdict(list)
         self._views: dict[str, list[Function]] = defaultdict(list)
         self._routes: list[tuple[str, re.Pattern[str], Function]] = []
+        self._in_file: dict[str, list[Function]] = defaultdict(list)
         for function in all_functions(snapshot):
+            self._in_file[function.path].append(function)
             self._by_name[function.name].append(function)
             self._by_stem[_slug(_stem(function.path))].append(function)
             for message in messages_in(function.refusals):
@@ -135,6 +140,20 @@ class _Matcher:
                 pattern = "[^/]+".join(map(re.escape, _PLACEHOLDER.split(path)))
                 if re.search(r"\w", _PLACEHOLDER.sub("", path)):
                     self._routes.append((verb.lower(), re.compile(f"{pattern}$"), function))
+
+    @cached_property
+    def _django_routes(self) -> dict[str, list[Function]]:
+        """Find the functions, or the handlers of the class, that each route's name leads to."""
+        routes: dict[str, list[Function]] = defaultdict(list)
+        for path in globs.select("**/{*urls.py,urls/*.py}", self._snapshot.paths):
+            file = parsed(self._snapshot, path)
+            for view, name in _DJANGO_ROUTE.findall(file.text if file else ""):
+                meant = self._snapshot.imports.definition(path, view) or Defined("")
+                symbols = [meant.symbol, *(f"{meant.symbol}.{method}" for method in HANDLERS)]
+                routes[name] += [
+                    function for function in self._in_file[meant.path] if function.symbol in symbols
+                ]
+        return routes
 
     def function_of(self, test: _Test) -> tuple[Function, bool, Sign] | None:
         """Return the function, whether the test expects it to refuse, and how we know."""
@@ -214,7 +233,8 @@ class _Matcher:
             return None
         path = test.file.path
         if routes := _NAMED_ROUTE.findall(test.text):
-            return _nearest(self._views.get(_slug(routes[-1]), []), path, verbs)
+            by_name = self._views.get(_slug(routes[-1].rpartition(".")[2]), [])
+            return _nearest(self._django_routes.get(routes[-1], by_name), path, verbs)
         beside = self._by_stem.get(_slug(_stem(path)), [])
         for title in test.titles:
             words = _slug(title).split("-")

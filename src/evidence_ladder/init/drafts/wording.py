@@ -15,7 +15,7 @@ _LONGEST_CONDITION = 70
 _MOST_WORDS_OF_A_CASE = 3
 _REFUSING_VERB = re.compile(
     r"(?:must )?(?:throw|raise|reject|refuse|fail|den(?:y|ie)|forbid|prevent|require|validate|check"
-    r"|block|disallow|error|panic|obey|enforce)s?\b|(?:must not|cannot|can't|never) "
+    r"|block|disallow|panic|obey|enforce)s?\b|errors |(?:must not|cannot|can't|never) "
     r"|(?:must )?(?:return|render|respond)s?(?: with)? (?:an? )?(?:4\d\d|error)"
 )
 _VERB = re.compile(r"(?:must|cannot|can|does) |(?!\w+(?:ss|us|is|as)\b)[a-z]+s ")
@@ -29,7 +29,7 @@ _SMALL_WORD = re.compile(
     r"|please|this|your?|was|doesnt|isnt|unable|failed"
 )
 _SAYS_NO_MORE = re.compile(
-    r"src|lib|index|mod|main|views?|utils?|helpers?|parser|core|internal|app"
+    r"src|lib|init|index|mod|main|views?|utils?|helpers?|parser|core|internal|app"
 )
 _IN_WORDS = {
     r"\b(?:self|this)\.|@": "",
@@ -65,7 +65,7 @@ def wording(function: Function, tests: Sequence[Match]) -> Wording:
 
 def _subject(function: Function) -> str:
     """Name a function for people. One with a short name gets that of its module too."""
-    left_out = (*CONSTRUCTORS, "dispatch", "call", "handle", "handler")
+    left_out = (*CONSTRUCTORS, "dispatch", "call", "__call__", "handle", "handler")
     subject = ".".join(name for name in function.symbol.split(".")[-2:] if name not in left_out)
     subject = subject or function.symbol
     if len(words_of(subject)) > 1:
