@@ -25,6 +25,7 @@ from evidence_ladder.model.change import (
     Transfer,
 )
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.testcode import read_tests
 
 MANY_FILES = 50  # so many that no tree would last until its next use
 _FEWEST_LINES = 3  # that are known again in another file which is not parsed
@@ -61,6 +62,7 @@ class Diff:
         self.moves: list[Move] = []
         self.transfers: list[Transfer] = []
         self.origins: dict[str, dict[int, Origin]] = {}
+        self.files_of_tests: list[SourceFile] = []  # what was read of one lasts while it is kept
         changed = list(changed)
         self._traced, self._keeps_trees = traced, len(changed) <= MANY_FILES
         self._parsed: list[SourcePair] = []
@@ -86,7 +88,15 @@ class Diff:
             self._compare_lines(versions, str(error))
         if not self._keeps_trees:
             for file in filter(None, (old_file, new_file)):
+                if may_hold_tests(file.path):
+                    self._read_ahead(file)
                 file.drop_tree()
+
+    def _read_ahead(self, file: SourceFile) -> None:
+        """Take from a tree what the comparison of tests will ask of each changed file."""
+        read_tests(file.path, file.data)
+        _ = file.symbols, file.imports
+        self.files_of_tests.append(file)
 
     def _read_statements(self, old_file: SourceFile | None, new_file: SourceFile | None) -> None:
         old, new = _sources(old_file, new_file)

@@ -113,27 +113,34 @@ def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[E
 
 def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, tuple[str, range]]:
     """Each mark by the index of its line, with the numbers of the lines that it excludes."""
-    if not _may_have_marks("\n".join(lines), own):
-        return {}
     last_line = len(lines) - 1
-    ends = [at for at, line in enumerate(lines) if _CLOSING.search(line)]
+    ends: list[int] = []
     found, end = {}, -1
-    for at, line in enumerate(lines):
-        if at == end or not (mark := _mark_in(line.strip(), own)):
+    for at in _may_be_marked(lines, own):
+        if at == end or not (mark := _mark_in(lines[at].strip(), own)):
             continue
         if _OPENING.search(mark):
+            ends = ends or [
+                *(n for n, line in enumerate(lines) if _CLOSING.search(line)),
+                last_line,
+            ]
             following = bisect_right(ends, at)
-            last = end = ends[following] if following < len(ends) else last_line
+            last = end = ends[min(following, len(ends) - 1)]
         else:
             last = last_line if "file" in mark.lower() else _end_of_statement(lines, at)
         found[at] = mark, range(at + 1, last + 2)
     return found
 
 
-def _may_have_marks(text: str, own: Sequence[re.Pattern[str]]) -> bool:
-    if any(coverage_marks(text)):
-        return True
-    return any(pattern.search(text) or pattern.pattern.startswith("^") for pattern in own)
+def _may_be_marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> list[int]:
+    """List the indexes of the lines that are worth a closer look."""
+    text = "\n".join(lines)
+    found = {first - 1 for first, _ in _lines_of(coverage_marks(text), text)}
+    if own:  # these make a mark only of a comment
+        for at, line in enumerate(lines):
+            if ("#" in line or "pragma" in line) and any(p.search(line.strip()) for p in own):
+                found.add(at)
+    return sorted(found)
 
 
 def _is_in_a_string(line: str, position: int) -> bool:
@@ -264,9 +271,13 @@ def laws_hit(
 
 
 def _matching_lines(regex: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
-    """The first and the last line of each match."""
+    return _lines_of(regex.finditer(text), text)
+
+
+def _lines_of(matches: Iterable[re.Match[str]], text: str) -> Iterator[tuple[int, int]]:
+    """Yield the first and the last line of each match."""
     line, position = 1, 0
-    for found in regex.finditer(text):
+    for found in matches:
         line, position = line + text.count("\n", position, found.start()), found.start()
         yield line, line + found[0].count("\n")
 

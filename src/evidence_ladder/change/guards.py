@@ -174,12 +174,29 @@ class _Referrers:
         in_the_test, through_others = self._where(test)
         if not (in_the_test or through_others):
             return set()
-        code, spans = test.code, dict[str, list[range]]()
-        for file, node in [(code.file, code.block.node), *(code.bodies if through_others else ())]:
-            spans.setdefault(file.path, []).append(range(node.start, node.end))
-        spans[code.file.path].append(range(code.block.body.start, code.block.body.end))
-        targets = (t for path, own in spans.items() for t in self._references.within(path, own))
-        return {law for target in targets for law in self._laws[target]} - test.laws
+        laws: set[str] = set()
+        for path, span in self._code_of(test, with_others=through_others):
+            for target in self._references.in_span(path, span):
+                laws |= self._laws[target]
+        return laws - test.laws
+
+    def _code_of(self, test: Version, *, with_others: bool) -> Iterator[tuple[str, range]]:
+        """Yield the bytes of a test, and of its hooks and the helpers that it names."""
+        file = test.side.snapshot.test_files.file(test.place.file)
+        if file is None:
+            return
+        own = file.tree.bytes_of(test.test.span)
+        yield file.path, own
+        if not with_others:
+            return
+        place = file.tree.node_at(range(own.stop - 2, own.stop - 1))
+        for word in filter(file.declarations.may_be_function, test.words - {test.test.name}):
+            for helper in file.declarations.at(word, place)[:1]:
+                if helper.is_function:
+                    yield file.path, range(helper.value.start, helper.value.end)
+        if self._is_around:
+            for body in test.code.implied():
+                yield body.file.path, range(body.node.start, body.node.end)
 
     def _where(self, test: Version) -> tuple[bool, bool]:
         """Say by the text alone if a name is in the test, and if it may be in a helper or hook."""

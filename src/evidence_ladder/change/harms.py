@@ -77,9 +77,15 @@ class Harms:
         touched: Collection[Version],
         changed: Sequence[Version],
     ) -> tuple[list[Version], list[Version]]:
-        """Add the untouched tests of those files, which may share a hook, a table or a body."""
-        paths = {test.place.file for test in (*touched, *changed)}
-        olds = [test for test in before if test.place.file in paths]
+        """Add the untouched tests that may share a hook, a table or a body with those."""
+        differing = [*touched, *changed]
+        stay = set(map(self._became.get, touched)) == set(changed)
+        if stay and all(test.keeps_to_itself for test in differing):
+            outers = {test.outer or test for test in touched}
+            olds = [test for test in before if (test.outer or test) in outers]
+        else:
+            paths = {test.place.file for test in differing}
+            olds = [test for test in before if test.place.file in paths]
         wanted = {*changed, *map(self._became.get, olds)}
         return olds, [test for test in after if test in wanted]
 

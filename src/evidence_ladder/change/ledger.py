@@ -51,13 +51,7 @@ class Ledger:
         self._serving = dict.fromkeys(test for test in after if test.runs)
         # What each test became, if that still runs for this law.
         self._successors = {old: became[old] for old in before if became.get(old) in self._serving}
-        kept = {test.content for test in self._successors}
-        # One of two tests that do the same may go.
-        self._before = [
-            test
-            for test in before
-            if not test.is_skipped and (test in became or test.content not in kept)
-        ]
+        self._before = [test for test in before if not (test.is_skipped or self._was_a_copy(test))]
         lost = [*held_by(self._before), *self._rows_no_longer_shared()]
         lost = [Held(respellings.renamed(check), test) for check, test in lost]
         successors = {old: self._successors.get(old) for old in self._before}
@@ -66,6 +60,14 @@ class Ledger:
     def entries(self) -> list[LedgerEntry]:
         return [*self._losses(), *self._edits()]
 
+    def _was_a_copy(self, test: Version) -> bool:
+        """Return True for a test that is gone, while another that did the same stays."""
+        return test not in self._became and test.content in self._kept
+
+    @cached_property
+    def _kept(self) -> set[Hashable]:
+        return {test.content for test in self._successors}
+
     def _rows_no_longer_shared(self) -> Iterator[Held]:
         """Count a shared table again for a test that stops using its rows, or copies them."""
         shared_before, shared_now = _shared_rows(self._before), _shared_rows(list(self._serving))
@@ -73,7 +75,7 @@ class Ledger:
         users_now = Counter(row for test in self._serving for row in test.rows)
         for test in self._before:
             successor, shared = self._successors.get(test), shared_before[test]
-            if successor is None or successor.body != test.body:
+            if not shared or successor is None or successor.body != test.body:
                 continue
             dropped = shared.keys() - successor.rows
             left = {row for row in dropped if 0 < users_now[row] < users_before[row]}
@@ -124,8 +126,10 @@ class Ledger:
         for check, test in self._matching.lost.values():
             if not check.is_incidental and not self._is_needless(check, test):
                 lost[test].append(check)
-        gains = self._gains()
         stopped = [test for test in self._before if self._stopped_running_code(test)]
+        if not (stopped or any(lost.values())):
+            return
+        gains = self._gains()
         all_gains = _each_once(gains, self._untouched)
         all_losses = _each_once(lost, self._untouched)
         new_smoke_tests = sum(test.only_runs_code for test in self._new_tests)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.lineage import Lineages
@@ -16,6 +16,9 @@ _IMPLICIT = re.compile(r"__\w+__|constructor|initialize|\W+")
 _MENTION = (
     rb"(?P<own>(?<![\w$.])(?:self|this|cls|super(?:\([\w, ]*\))?))?(?P<dot>(?:\.|::?)\s*#?)?\b%b\b"
 )
+_MEMBER_OF_A_RESULT = re.compile(rb"[)\]]\s*[?!&]?\.\s*([\w$]+)")  # `shop().reserve`
+_FEW_NAMES = 20  # for which a plain search of a file is quicker than listing its words
+_DEFINING = ("\ndef ", "\nfunc ", "\nfn ", "\nfunction ", "\nexport function ")
 _WITHOUT_INHERITANCE = (".go", ".rs")  # a type's head does not say whose methods it has
 
 
@@ -34,6 +37,13 @@ class Target(NamedTuple):
         return Target(path, name.rstrip("?!=").lstrip("#"), owners[-1] if owners else "")
 
 
+def _is_only_its_own(name: str, text: str) -> bool:
+    """Return True if a file has a function of that name, and never spells it as another's."""
+    if not any(f"{keyword}{name}(" in text for keyword in _DEFINING):
+        return False
+    return text.count(name) == text.count(f" {name}(")
+
+
 class References:
     """Finds which of some targets the code of one tree refers to."""
 
@@ -44,10 +54,31 @@ class References:
             self._by_name.setdefault(target.name, []).append(target)
         self._words: dict[str, set[str]] = {}
         self._lineages = Lineages(snapshot)
+        self._may_be_in: dict[str, bool] = {}
+        self._found: dict[tuple[str, range], set[Target]] = {}
+        self._aliases = cache(self._find_aliases)
 
     def may_be_in(self, path: str) -> bool:
-        """Return False if the file has none of the names. It parses nothing."""
-        return bool(self._by_name) and not self._words_of(path).isdisjoint(self._by_name)
+        """Return False if the file cannot refer to any target. It parses nothing."""
+        if path not in self._may_be_in:
+            self._may_be_in[path] = bool(self._by_name) and self._names_a_target(path)
+        return self._may_be_in[path]
+
+    def _names_a_target(self, path: str) -> bool:
+        text = self._snapshot.file(path).text
+        if len(self._by_name) <= _FEW_NAMES and not any(name in text for name in self._by_name):
+            return False
+        for name in self._words_of(path) & self._by_name.keys():
+            is_here = any(target.path == path for target in self._by_name[name])
+            if is_here or not _is_only_its_own(name, text):
+                return True
+        return False
+
+    def in_span(self, path: str, span: range) -> set[Target]:
+        """Look into one test, hook or helper, once for all the tests that run it."""
+        if (path, span) not in self._found:
+            self._found[path, span] = self.within(path, [span])
+        return self._found[path, span]
 
     def within(self, path: str, spans: Sequence[range]) -> set[Target]:
         """Find the targets that those bytes of a parsed file refer to."""
@@ -62,9 +93,8 @@ class References:
         found: set[Target] = set()
         for name in {name for span in spans for name in file.tree.names_in(span)}:
             found.update(self._meant_by(file, name.split("."), aliases))
-        for name in wanted:  # `shop().reserve`
-            if re.search(rb"[)\]]\s*[?!&]?\.\s*%b\b" % re.escape(name.encode()), code):
-                found.update(self._members(file, name))
+        for name in wanted.intersection(map(bytes.decode, _MEMBER_OF_A_RESULT.findall(code))):
+            found.update(self._members(file, name))
         return {target for target in found if self._may_reach(file, spans, target)}
 
     def _may_reach(self, file: SourceFile, spans: Sequence[range], target: Target) -> bool:
@@ -81,7 +111,7 @@ class References:
                     return True
         return target.name in self._aliases(file).values() or target.name in file.imports_by_name
 
-    def _aliases(self, file: SourceFile) -> dict[str, str]:
+    def _find_aliases(self, file: SourceFile) -> dict[str, str]:
         imported = ((item.name, item.member.rpartition(".")[2]) for item in file.imports)
         return {alias: name for alias, name in imported if alias != name and name in self._by_name}
 

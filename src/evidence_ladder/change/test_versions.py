@@ -214,7 +214,17 @@ class Version:
         if test.hollow:
             return []
         checks = test.checks
-        return checks if test.smoke or not all(check.is_row for check in checks) else []
+        return checks if not all(check.is_row for check in checks) or test.smoke else []
+
+    @property
+    def keeps_to_itself(self) -> bool:
+        """Return True if no other test can have any of its checks, but its fellow subtests."""
+        lines = (self.outer or self).test.span
+        for check in self.checks:
+            is_inside = check.place.file == self.place.file and check.place.line in lines
+            if not (is_inside or check.is_in_a_called_helper):
+                return False
+        return True
 
     @cached_property
     def body(self) -> Tokens:

@@ -142,6 +142,7 @@ def _compared(
         changed_functions=tuple(diff.functions),
         gained_statements=diff.gained_statements,
         lost_statements=diff.lost_statements,
+        kept_in_memory=diff.files_of_tests,
     )
 
 

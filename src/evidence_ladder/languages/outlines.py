@@ -21,9 +21,9 @@ COVERAGE_MARK = re.compile(
     re.IGNORECASE,
 )
 _WORDS_OF_MARKS = (
-    *("pragma", "istanbul", "c8", "v8", "_excl_", "coverage", "nocov", "simplecov", "tarpaulin"),
+    *(b"pragma", b"ignore", b"_excl_", b"coverage", b"nocov"),
+    *(b"simplecov", b"tarpaulin", b"generated"),
 )
-_GENERATED = re.compile(r"@[\w.]{0,80}Generated")
 _OPEN_ENDED = re.compile(r"file|start|disable|:nocov:", re.IGNORECASE)
 _MAY_NOT_BE_BUILT = re.compile(r"#!?\[cfg|@[\w.]*(?:overload|abstract\w+)\b|\bProtocol[\[,)]")
 _STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*|super\(\);", re.DOTALL)
@@ -31,9 +31,16 @@ _STUB = re.compile(r"pass|\.\.\.|raise NotImplemented.*|super\(\);", re.DOTALL)
 
 def coverage_marks(text: str) -> Iterator[re.Match[str]]:
     """Yield the marks of a text. A plain search for their words first is many times quicker."""
-    lowered = text.lower()
-    if any(word in lowered for word in _WORDS_OF_MARKS) or _GENERATED.search(text):
-        yield from COVERAGE_MARK.finditer(text)
+    lowered = text.encode("latin-1", "replace").lower() + b"\n"  # a byte for each character
+    lines = set()
+    for word in _WORDS_OF_MARKS:
+        at = lowered.find(word)
+        while at >= 0:
+            end = lowered.find(b"\n", at)
+            lines.add((lowered.rfind(b"\n", 0, at) + 1, end))
+            at = lowered.find(word, end)
+    for start, end in sorted(lines):
+        yield from COVERAGE_MARK.finditer(text, start, end)
 
 
 def outline_of(grammar: "Grammar", tree: SyntaxTree) -> Outline:

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from evidence_ladder.languages.table import LANGUAGES, ending, language_of
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.place import Place
-from evidence_ladder.model.source import Outline
+from evidence_ladder.model.source import Outline, TestSource
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.syntax.nodes import TOO_DEEP, SyntaxTree, Unparsable
 
@@ -46,6 +46,7 @@ class SourceFile:
         self._tree: SyntaxTree | None = None
         self._statements: list[Statement] | None = None
         self._error = ""
+        self.test_source: TestSource | None = None  # once read, if no other file bears on it
         self._on_drop: dict[Callable[[], None], None] = {}
 
     @property

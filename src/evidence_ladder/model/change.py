@@ -148,6 +148,7 @@ class Change(NamedTuple):
     not_checked: tuple[NotChecked, ...] = ()
     new_exclusion_patterns: tuple[tuple[Place, str], ...] = ()
     config_exclusions: tuple[ConfigExclusion, ...] = ()
+    kept_in_memory: object = None  # versions of files, so that they need not be read again
 
     @property
     def edited_laws(self) -> Collection[str]:

@@ -83,6 +83,7 @@ class Grammar:
     patches: Sequence[Patch] = ()
     kinds = NodeKinds()
     error_words = re.compile(b"")  # a body that holds none of these expects no error by itself
+    called_name = re.compile(rb"\b[A-Za-z_]\w*+(?= ?\(|[!<])|(?<=::)\w++")  # may be a function's
     binding_sign: re.Pattern[bytes] | None = re.compile(b"=")  # in each binding of a value
     idle_calls = re.compile(LOGGING)  # callees that run none of the project's code
     skipping_calls = _NO_NAME  # callees that end a test as skipped

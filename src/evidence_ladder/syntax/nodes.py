@@ -211,6 +211,10 @@ class SyntaxTree:
     def lines(self, start: int, end: int) -> range:
         return range(self.line(start), self.line(end - 1) + 1)
 
+    def bytes_of(self, lines: range) -> range:
+        start = self._newlines[lines.start - 2] + 1 if lines.start > 1 else 0
+        return range(start, self._newlines[lines.stop - 2] + 1)
+
     def node_at(self, span: range) -> Node:
         """Return the smallest node that holds those bytes."""
         return Node(self._root.named_descendant_for_byte_range(span.start, span.stop), self.data)

@@ -61,7 +61,7 @@ class Body:
             return self.walk
         return Walk(self.file.grammar, self.node, self.apart, known, focus=focus)
 
-    @property
+    @cached_property
     def asserts(self) -> bool:
         """Return True if an assertion of its own can fail. It reads no further than the first."""
         if "walk" not in vars(self) and self._starts_with_an_assertion():

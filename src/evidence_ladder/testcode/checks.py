@@ -66,6 +66,11 @@ class Check(NamedTuple):
         return self.relation is None
 
     @property
+    def is_in_a_called_helper(self) -> bool:
+        calls = self.identity[3:]
+        return bool(calls) and calls[:1] != _IMPLIED
+
+    @property
     def untitled(self) -> Tokens:
         return tuple(token for token in self.subject if token.replace(" ", "_") != self.title)
 

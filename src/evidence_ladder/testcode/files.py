@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
@@ -31,7 +32,6 @@ _TEST_CALLS = (  # each starts with its word, which makes the search quick
     re.compile(rb"""it(?<=[ \t\n]it)[( ]["'`]"""),
     re.compile(rb"""test(?<=[ \t\n]test)[( ]["'`]"""),
 )
-_CALLED_NAME = re.compile(rb"[A-Za-z_]\w*+(?=[ (!<]|$)", re.MULTILINE)
 _MOST_NAMESAKES = 3  # files of support that define one name
 
 
@@ -77,11 +77,15 @@ class TestFiles:
     def source(self, path: str) -> TestSource:
         """Return what a file says of its tests. It is plain data, and outlives the file's tree."""
         if path not in self._sources:
-            file = self.file(path)
-            self._sources[path] = (
-                file.source if file else TestSource(path, unread=self.unread[path])
-            )
+            self._sources[path] = self._read_source(path)
         return self._sources[path]
+
+    def _read_source(self, path: str) -> TestSource:
+        with suppress(UnusableInput):
+            if known := self.read(path).test_source:
+                return known
+        file = self.file(path)
+        return file.source if file else TestSource(path, unread=self.unread[path])
 
     def judgement(self, path: str, test: SourceTest) -> Judgement:
         """Judge a test of a file's `source`. That too outlives the tree."""
@@ -135,6 +139,7 @@ class TestFile:
         self.version, self.path, self.files = version, version.path, files
         self.tree, self.grammar = version.tree, version.grammar
         self.kinds = self.grammar.kinds
+        self._looked_around = False
         self._may_be_helper: dict[str, bool] = {}
 
     def forget(self) -> None:
@@ -163,6 +168,8 @@ class TestFile:
         language = self.version.language
         if language and not source.level:
             source = source._replace(level=language.level_of(self.path))
+        if not self._looked_around:
+            self.version.test_source = source
         return source, blocks
 
     @cached_property
@@ -223,7 +230,7 @@ class TestFile:
 
     def helper_names_in(self, node: Node) -> list[str]:
         """List the names in some code that may be those of helpers which it calls."""
-        names = set(_CALLED_NAME.findall(node.data, node.start, node.end))
+        names = set(self.grammar.called_name.findall(node.data, node.start, node.end))
         return [name for name in map(bytes.decode, names) if self.may_be_helper(name)]
 
     def may_be_helper(self, name: str) -> bool:
@@ -291,6 +298,7 @@ class TestFile:
 
     def lookup(self, name: str) -> "tuple[Node, TestFile] | None":
         """Find the definition of a class or an annotation, in this file or in another."""
+        self._looked_around = True
         defined = self.files.imports.definition(self.path, name)
         file = self.files.file(defined.path) if defined else None
         if not (defined and file):
@@ -300,6 +308,7 @@ class TestFile:
 
     def neighbours(self, word: bytes) -> Iterator[Node]:
         """Yield the root of each other file of tests in its folder that holds a word."""
+        self._looked_around = True
         for path in self.files.imports.beside(self.path):
             if serves_tests(path) and word in self.files.imports.data(path):
                 file = self.files.file(path)
@@ -307,6 +316,7 @@ class TestFile:
                     yield file.tree.root
 
     def has_files_in(self, folder: str) -> bool:
+        self._looked_around = True
         modules = self.files.imports.modules(self.path)
         path = posixpath.join(posixpath.dirname(self.path), folder)
         return bool(modules and modules.in_folder(path))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from evidence_ladder.languages.imports import OWN_OBJECT
@@ -59,6 +60,13 @@ def judge(file: "TestFile", test: Block) -> Judgement:
         return _by_row(judgement, body, test)
     is_refusal = expects_error or http_statuses.is_in_some_row(body, test)
     return judgement._replace(expects_error=is_refusal)
+
+
+def surely_asserts(file: "TestFile", test: Block) -> bool:
+    """Return True for the usual test, which is known not to be hollow without judging it all."""
+    with suppress(RecursionError):
+        return not test.rivals and own_body(file, test).asserts
+    return False
 
 
 def _by_row(judgement: Judgement, body: Body, test: Block) -> Judgement:

@@ -44,7 +44,9 @@ class Test:
 
     @property
     def hollow(self) -> bool:
-        return self.judgement.hollow
+        from evidence_ladder.testcode.judgement import surely_asserts
+
+        return not surely_asserts(self.file, self.block) and self.judgement.hollow
 
     @property
     def smoke(self) -> bool:

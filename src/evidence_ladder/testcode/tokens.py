@@ -21,7 +21,10 @@ Tokens = tuple[str, ...]
 LITERAL = '"'  # opens the token of a literal. After it, a string has its own quotes.
 
 _NO_MEANING = frozenset({",", ";", "(", ")", "\n", "", "await", "self", "this", "."})
-_BEFORE_A_MEMBER = (".", "?.", "::")
+_BEFORE_A_MEMBER = frozenset({".", "?.", "::"})
+_AFTER_AN_OWNER = _BEFORE_A_MEMBER | {"["}
+_AFTER_A_KEY = frozenset({"=", ":", ":="})
+_PLAIN_WORDS = frozenset({"identifier", "property_identifier", "field_identifier"})
 _LONGEST_VALUE = 200  # tokens; a longer value of a variable becomes one literal
 _LONGEST_TEXT = 100_000
 _DEEPEST_VALUE = 4  # variables that are defined by variables
@@ -45,10 +48,14 @@ Arguments = Mapping[str, Value]  # of the call by which a helper was reached, by
 NO_ARGUMENTS: Arguments = MappingProxyType({})
 
 
-class _Part(NamedTuple):
-    item: Node | str  # a string is a finished token
-    may_be_variable: bool = False  # it is no member, key or keyword argument
-    needs: int = 0  # the strength below which it needs parentheses
+class _Variable(NamedTuple):
+    node: Node
+    needs: int  # the strength below which its value needs parentheses
+
+
+# A finished token. Or a node, whether it may be a variable (it is no member, key or keyword
+# argument), and the strength below which it needs parentheses.
+_Part = str | tuple[Node, bool, int]
 
 
 class Speller:
@@ -57,6 +64,7 @@ class Speller:
     def __init__(self, file: "TestFile") -> None:
         self._file, self._grammar, self._kinds = file, file.grammar, file.kinds
         self._values: dict[tuple[Node, int], Value] = {}
+        self._forms: dict[Node, list[str | _Variable]] = {}
         self._written: dict[Node, Tokens] = {}
 
     def as_written(self, node: Node) -> Tokens:
@@ -69,22 +77,41 @@ class Speller:
     ) -> Tokens:
         """Spell a node. Variables are replaced by their values, `depth` times over."""
         tokens: list[str] = []
-        pending = [_Part(node, True)] if node else []
+        for piece in self._form(node) if node else ():
+            if isinstance(piece, str):
+                tokens.append(piece)
+                continue
+            value = self._value_of_name(piece.node, arguments, depth)
+            is_grouped = _regroups(value.strength, piece.needs)
+            tokens += _grouped(value.tokens) if is_grouped else value.tokens
+        return tuple(with_numbers(tokens, LITERAL))
+
+    def _form(self, whole: Node) -> list[str | _Variable]:
+        """Spell all but the variables of a node, once for every use."""
+        if whole in self._forms:
+            return self._forms[whole]
+        form: list[str | _Variable] = []
+        names, known = self._kinds.names, self._forms
+        pending: list[_Part] = [(whole, True, 0)]
         while pending:  # without recursion, since a sum of strings may have hundreds of terms
-            item, may_be_variable, needs = pending.pop()
-            if isinstance(item, str):
-                tokens.append(item)
-            elif item.kind in self._kinds.names and may_be_variable:
-                value = self._value_of_name(item, arguments, depth)
-                tokens += (
-                    _grouped(value.tokens) if _regroups(value.strength, needs) else value.tokens
-                )
-            elif needs and _regroups(self._strength(item), needs):
-                pending += (_Part(")"), _Part(item), _Part("("))
+            part = pending.pop()
+            if isinstance(part, str):
+                form.append(sys.intern(part))  # those of all compared tests stay in memory
+                continue
+            node, may_be_variable, needs = part
+            if may_be_variable and node.kind in names:
+                form.append(_Variable(node, needs))
+            elif node.kind in _PLAIN_WORDS:
+                if (word := node.text) not in _NO_MEANING:
+                    form.append(sys.intern(word))
+            elif needs and _regroups(self._strength(node), needs):
+                pending += (")", (node, False, 0), "(")
+            elif not needs and node.kind not in names and node in known:
+                form += known[node]
             else:
-                pending += reversed(self._parts(item, needs))
-        # Those of all compared tests stay in memory.
-        return tuple(map(sys.intern, with_numbers(tokens, LITERAL)))
+                pending += reversed(self._parts(node, needs))
+        self._forms[whole] = form
+        return form
 
     def value(
         self, node: Node, arguments: Arguments = NO_ARGUMENTS, depth: int = _DEEPEST_VALUE
@@ -95,7 +122,7 @@ class Speller:
         return Value(self.tokens(node, arguments, depth), self._strength(node))
 
     def _value_of_name(self, node: Node, arguments: Arguments, depth: int) -> Value:
-        name = node.text
+        name = sys.intern(node.text)
         if name in arguments:
             return arguments[name]
         if name in _NO_MEANING:
@@ -117,12 +144,12 @@ class Speller:
         if node.kind == "type_arguments":
             return []
         if value := self._grammar.cast_value(node):
-            return [_Part(value, True, needs)]
+            return [(value, True, needs)]
         items = node.parts if node.kind in kinds.blocks else parts_of(self._grammar, node)
         if node.kind in kinds.literals:
             text = items[0].text if items and isinstance(items[0], Text) else node.text
-            return [_Part(LITERAL + (text.lower() if text.isalpha() else text))]
-        parts = list(_flattened([node.text] if items is None else items))
+            return [LITERAL + (text.lower() if text.isalpha() else text)]
+        parts = [node.text] if items is None else _flattened(items)
         if node.kind in kinds.parentheses:
             return _with_roles(parts, needs, needs)
         if node.kind in kinds.operators:
@@ -135,9 +162,9 @@ class Speller:
     def _string(self, node: Node) -> list[_Part]:
         value = self._grammar.string(node)
         prefix = "b" if node.data.startswith((b"b", b"rb"), node.start) else ""
-        parts = [_Part(f'{LITERAL}{prefix}"{value}"')]
+        parts: list[_Part] = [f'{LITERAL}{prefix}"{value}"']
         if ANY_TEXT in value:
-            parts += (_Part(name, True) for name in node.find(self._kinds.names))
+            parts += ((name, True, 0) for name in node.find(self._kinds.names))
         return parts
 
     def _strength(self, node: Node) -> int:
@@ -161,47 +188,52 @@ def _grouped(tokens: Tokens) -> Tokens:
     return ("(", *tokens, ")")
 
 
-def _flattened(items: Iterable[Item]) -> Iterator[Node | str]:
-    """Yield nodes, and the text of what is only a token."""
+def _flattened(items: Iterable[Item]) -> list[Node | str]:
+    """List nodes, and the text of what is only a token."""
+    flat: list[Node | str] = []
     for item in items:
         if isinstance(item, Node):
-            yield item if item.is_named else item.text
+            flat.append(item if item.is_named else item.text)
         elif isinstance(item, Text):
             is_string = item.text.startswith('"')
-            yield f'{LITERAL}{item.text}"' if is_string else item.text
+            flat.append(f'{LITERAL}{item.text}"' if is_string else item.text)
         elif isinstance(item, str):
-            yield item
+            flat.append(item)
         else:
-            yield from _flattened(item.parts if isinstance(item, Body) else item)
+            flat += _flattened(item.parts if isinstance(item, Body) else item)
+    return flat
 
 
 def _with_roles(items: Sequence[Node | str], first_needs: int, others_need: int) -> list[_Part]:
-    parts = []
-    signs = [item if isinstance(item, str) else "" for item in (*items, "")]
+    parts: list[_Part] = []
+    previous, last = "", len(items) - 1
     for index, item in enumerate(items):
         if isinstance(item, str):
             if item not in _NO_MEANING:
-                parts.append(_Part(item))
+                parts.append(item)
+            previous = item
             continue
-        following, then = signs[index + 1], index + 2 < len(items) and items[index + 2]
-        is_member = signs[index - 1] in _BEFORE_A_MEMBER
+        following = items[index + 1] if index < last else ""
+        sign = following if isinstance(following, str) else ""
+        may_be_variable = previous not in _BEFORE_A_MEMBER and sign not in _AFTER_A_KEY
         # `cases[i]` means a row, and the rows are compared by themselves.
-        key = then.text if following == "[" and isinstance(then, Node) else ""
-        is_table = key.partition(" as ")[0].isidentifier()
-        may_be_variable = not (is_member or is_table or following in ("=", ":", ":="))
-        if following in (*_BEFORE_A_MEMBER, "["):
-            needs = _OWNER
-        else:
-            needs = others_need if index else first_needs
-        parts.append(_Part(item, may_be_variable, needs))
+        if sign == "[" and index + 2 <= last and _is_a_name(items[index + 2]):
+            may_be_variable = False
+        needs = others_need if index else first_needs
+        parts.append((item, may_be_variable, _OWNER if sign in _AFTER_AN_OWNER else needs))
+        previous = ""
     return parts
+
+
+def _is_a_name(item: Node | str) -> bool:
+    return isinstance(item, Node) and item.text.partition(" as ")[0].isidentifier()
 
 
 def _with_inner_tuples(parts: Iterable[_Part]) -> Iterator[_Part]:
     """Keep `(1, (2, 3))` apart from `((1, 2), 3)`."""
     for part in parts:
-        if isinstance(part.item, Node) and part.item.kind in ("tuple", "tuple_expression"):
-            yield from (_Part("("), part, _Part(")"))
+        if not isinstance(part, str) and part[0].kind in ("tuple", "tuple_expression"):
+            yield from ("(", part, ")")
         else:
             yield part
 

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, folders_above
@@ -39,6 +39,7 @@ class JavaScriptModules(Modules):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         self._settings: dict[str, dict[str, Any]] = {}
+        self._file_for = cache(self._find_file)
 
     @staticmethod
     def imports_in(tree: SyntaxTree) -> Iterator[Import]:
@@ -51,6 +52,10 @@ class JavaScriptModules(Modules):
             yield from _required(call)
 
     def files(self, module: str, importer: str, member: str) -> Sequence[str]:
+        # Every file of a folder gets the same answer.
+        return self._file_for(module, posixpath.join(posixpath.dirname(importer), "index"))
+
+    def _find_file(self, module: str, importer: str) -> Sequence[str]:
         for stem in self._stems(module.partition("?")[0], importer):
             stem = posixpath.normpath(stem)
             bare = _COMPILED_ENDING.sub("", stem)  # TypeScript imports `a.ts` as `a.js`

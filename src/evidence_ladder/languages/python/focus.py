@@ -38,4 +38,4 @@ def _is_whole(text: bytes) -> bool:
     """Return False if a string or a bracket may go on after it, in a line that is not indented."""
     if text.count(b'"""') % 2 or text.count(b"'''") % 2 or text.rstrip().endswith(b"\\"):
         return False
-    return sum(map(text.count, b"([{")) == sum(map(text.count, b")]}"))
+    return len(text.translate(None, b"([{")) == len(text.translate(None, b")]}"))

@@ -4,9 +4,10 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, folders_above, nearest
+from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.nodes import Node, SyntaxTree
 
 _KEYWORD = re.compile(rb"import\b")
@@ -31,6 +32,10 @@ class PythonModules(Modules):
         r"|(?:Arithmetic|Assertion|Index|Key|Lookup|Overflow|Permission|Runtime|Type|Value"
         r"|ZeroDivision)Error)(?:\.\w+)*"
     )
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self._loaded_in = cache(self._find_loaded_in)
 
     @staticmethod
     def imports_in(tree: SyntaxTree) -> Iterator[Import]:
@@ -72,14 +77,18 @@ class PythonModules(Modules):
         return modules
 
     def loaded_for(self, test: str) -> Sequence[str]:
-        loaded = []
-        for folder in folders_above(test):
-            conftest = f"{folder}conftest.py"
-            if conftest in self.paths:
-                loaded.append(conftest)
-                for plugin in re.findall(r"[\w.]+", "".join(_PLUGINS.findall(self.text(conftest)))):
-                    loaded += self.files(plugin, conftest, "")
-        return loaded
+        return [path for folder in folders_above(test) for path in self._loaded_in(folder)]
+
+    def _find_loaded_in(self, folder: str) -> list[str]:
+        """List a folder's `conftest.py`, and the plugins that it names."""
+        conftest = f"{folder}conftest.py"
+        if conftest not in self.paths:
+            return []
+        plugins = re.findall(r"[\w.]+", "".join(_PLUGINS.findall(self.text(conftest))))
+        return [
+            conftest,
+            *(path for plugin in plugins for path in self.files(plugin, conftest, "")),
+        ]
 
 
 def _imports_of(statement: Node) -> Iterator[Import]:

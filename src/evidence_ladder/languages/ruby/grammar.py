@@ -64,6 +64,7 @@ class RubyGrammar(Grammar):
         bindings=dict.fromkeys(("assignment", "operator_assignment"), ("left", "right")),
         exits=kinds("return break next"),
     )
+    called_name = re.compile(rb"\b[A-Za-z_]\w*+")  # a call needs no parentheses
     error_words = re.compile(rb"raise|rescue")
     idle_calls = re.compile(
         rf"{LOGGING}|puts|pp?|printf?|warn|sleep|(?:\$std|STD)\w+\.\w+|Rails\.logger"
