@@ -1,6 +1,8 @@
+import itertools
 import tracemalloc
 
 import pytest
+from junitparser import JUnitXml
 
 from evidence_ladder.model.results import Failure, Outcome
 from evidence_ladder.reports.junit import read_junit
@@ -237,3 +239,17 @@ def test_a_report_that_is_cut_anywhere_is_refused(reports):
 def test_what_is_not_junit_is_refused_with_the_cause(reports, content, cause):
     """The message names the file, the cause and what to do."""
     assert cause in reports.refusal(reports.junit, content)
+
+
+def test_every_case_has_the_outcome_that_junitparser_gives_it_when_it_reads_the_file(reports):
+    """Also the cases that are not handed to it, since they hold nothing but captured output."""
+    parts = ("", "<system-out>ok</system-out>", "<system-err/>", properties(law="LAW-a"))
+    results = ("", "<skipped/>", "<failure/>", "<error/>")
+    bodies = ["".join(body) for body in itertools.product(parts, results, parts)]
+    cases = [f'<testcase classname="a" name="b" time="0">{body}</testcase>' for body in bodies]
+    ours = reports.junit(f"<testsuite>{''.join(cases)}</testsuite>").results
+
+    [read] = JUnitXml.fromfile(str(reports.project.root / "junit.xml"))
+    theirs = [(it.is_passed, it.is_skipped, it.is_failure, it.is_error) for it in read]
+    outcomes = (Outcome.PASSED, Outcome.SKIPPED, Outcome.FAILED, Outcome.ERRORED)
+    assert [result.outcome for result in ours] == [outcomes[row.index(True)] for row in theirs]

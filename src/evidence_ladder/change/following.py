@@ -11,10 +11,10 @@ from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.law_code.finder import CodeFinder
 from evidence_ladder.model.change import Change, Escape, Transfer
 from evidence_ladder.model.coverage import Coverage
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import Followed, LawCode
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import GRAVE, FilePattern, Law, Manifest
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
 from evidence_ladder.snapshot import Snapshot

@@ -10,10 +10,10 @@ from evidence_ladder.collect.facts import collect_before_any_run
 from evidence_ladder.languages import outline
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.model.change import Change, ChangedFunction
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.place import Place
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.rules.facts import Facts

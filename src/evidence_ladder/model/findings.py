@@ -6,9 +6,7 @@ from msgspec import Meta
 
 from evidence_ladder.model.place import Place as Place
 from evidence_ladder.model.records import Count, Record, doc
-from evidence_ladder.model.rule import Rule as Rule
-from evidence_ladder.model.rule import SetBy as SetBy
-from evidence_ladder.model.rule import Weight as Weight
+from evidence_ladder.model.rule import Weight
 
 # A stored verdict may hold the rule of a later release, so only the form of an id is checked.
 RuleId = Annotated[str, Meta(pattern=r"^[a-z]+(-[a-z]+)*(?![\s\S])", max_length=64)]

@@ -14,7 +14,7 @@ from evidence_ladder.model.amendments import AmendmentResult, Draft
 from evidence_ladder.model.coverage import Tally
 from evidence_ladder.model.findings import Finding, NotChecked
 from evidence_ladder.model.laws import Evidence, Need, Severity
-from evidence_ladder.model.links import Status as Status
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import Count, Percent, Record, doc
 

@@ -8,10 +8,13 @@ from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.change_rules import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.model.edits import LAW_CODE
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import GRAVE, Evidence, Law, Severity
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.links import Status
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.rule import Weight
+from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
 from evidence_ladder.rules.facts import Facts, Ladder

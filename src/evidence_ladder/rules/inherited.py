@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Iterable, Iterator
 
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Evidence, Law
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.rule import Weight
+from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.rules.facts import Facts
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from evidence_ladder.model.change import Change, FileChange
 from evidence_ladder.model.edits import Effect, GateEdit
-from evidence_ladder.model.findings import Place
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
 from evidence_ladder.model.laws import GRAVE, Bar, Evidence, Law, Manifest, Need
-from evidence_ladder.model.verdict import LawResult, Status
+from evidence_ladder.model.links import Status
+from evidence_ladder.model.place import Place
+from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.model.words import code, some
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.ladder import coverage_evidence

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.edits import Effect, GateEdit, gate_key
-from evidence_ladder.model.findings import Finding, Weight
+from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import GRAVE, Evidence, FilePattern, Law
+from evidence_ladder.model.links import Status
 from evidence_ladder.model.records import replace
-from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus, Status
+from evidence_ladder.model.rule import Weight
+from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus
 from evidence_ladder.model.words import code, some
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.ladder import coverage_evidence

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.change_rules import GATE_WEAKENED
 from evidence_ladder.model.edits import Effect, GateEdit
-from evidence_ladder.model.findings import Finding, Place, Weight
+from evidence_ladder.model.findings import Finding
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import replace
+from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.law_edits import law_edits
