@@ -12,7 +12,7 @@ from evidence_ladder.manifest import document
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Evidence, Level, Need
 from evidence_ladder.runners import RUNNABLE
-from tests.support.docs import blocks
+from tests.support.docs import LAYOUTS, blocks
 from tests.support.manifests import ONE_LAW, load
 
 SCHEMA = json.loads((files("evidence_ladder") / "schemas/manifest.json").read_text("utf-8"))
@@ -119,6 +119,8 @@ def test_both_refuse(text):
 
 
 def test_the_manifests_in_the_docs_fit_the_schema():
-    manifests = [text for text in blocks("docs/manifest.md", "yaml") if "laws:" in text]
+    manifests = [
+        text for text in blocks("docs/manifest.md", "yaml", end=LAYOUTS) if "laws:" in text
+    ]
     assert manifests
     assert all(map(fits_schema, manifests))
