@@ -87,6 +87,20 @@ def test_a_rename_or_a_move_is_followed_and_hides_nothing(
     assert kept(project).law()["status"] == status
 
 
+def test_a_renamed_function_leaves_other_uses_of_its_name_alone(project):
+    tests = (
+        "from club import door\ndef test_law_adult():\n"
+        "    assert list(door.{0}(18)) == ['list'] and door.admits(18)\n"
+    )
+    listing = DOOR + "\ndef {0}(age):\n    return ('list',) if age >= 18 else ()\n"
+    for name in ("list", "guests"):
+        club(project).write("tests/test_door.py", tests.format(name))
+        project.write("src/club/door.py", listing.format(name))
+        if name == "list":
+            project.commit()
+    assert kept(project).says() == "proven: 1 of 1 test of the base still passes"
+
+
 @pytest.mark.slow
 def test_another_error_class_is_no_rename(project):
     tests = "import pytest\ndef test_law_adult():\n    pytest.raises(KeyError, admits, 1)\n"

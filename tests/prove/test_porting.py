@@ -23,6 +23,11 @@ def in_a_test(body):
         ("assert fee(10)", "pytest.skip()\nassert fee(10)", "assert fee(10)"),
         ("assert fee(1)\nassert fee(2)", "assert fee(1)", "assert fee(1)\nassert fee(2)"),
         ("raises(KeyError, fee)", "raises(OSError, fee, day)", "raises(KeyError, fee, day)"),
+        (
+            "assert fee('''a''') == 1",
+            'assert fee(day, """a""") == 2',
+            'assert fee(day, """a""") == 1',
+        ),
         ("patch('a.rate', 'x')", "patch('b.rate', 'y')", "patch('b.rate', 'x')"),
     ],
 )

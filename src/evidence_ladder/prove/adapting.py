@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
@@ -87,12 +88,23 @@ class Adapter:
         return _if_changed(files, changed)
 
     def _with_names(self, path: str, content: bytes, renames: Mapping[str, str]) -> bytes:
-        """Replace names, but not in the titles by which the tests are picked."""
+        """Replace names, but not in the titles by which the tests are picked.
+
+        Where the change's own version still has a name, it means something else, as `list` may.
+        """
         tests = read_tests(path, content).tests
         titles = "|".join(re.escape(name) for test in tests for name in test.steps)
         words = re.compile(rf"(?<=[\"'`])(?:{titles})(?=[\"'`]\s*(?:,|do\b))|\w+")
+        newer = self._change.renamed.get(path, path)
+        now = source_file(newer, self._head.read(newer)).text if self._head.has(newer) else ""
+        kept = {_with_neighbours(word) for word in words.finditer(now) if word[0] in renames}
+
+        def new_name(word: re.Match[str]) -> str:
+            is_renamed = word[0] in renames and _with_neighbours(word) not in kept
+            return renames[word[0]] if is_renamed else word[0]
+
         text = source_file(path, content).text
-        renamed = words.sub(lambda word: renames.get(word[0], word[0]), text)
+        renamed = words.sub(new_name, text)
         return content if renamed == text else encoded(path, renamed, content)
 
     def _with_new_calls(
@@ -190,9 +202,28 @@ class Adapter:
         return names
 
 
+def _with_neighbours(word: re.Match[str]) -> str:
+    """Give a word with the nearest sign on each side, however those are spaced and quoted."""
+    before, after = word.string[: word.start()].rstrip(), word.string[word.end() :].lstrip()
+    return f"{before[-1:]}{word[0]}{after[:1]}".replace("'", '"')
+
+
 def _if_changed(files: Files, changed: Mapping[str, bytes]) -> Files | None:
-    is_new = any(content != files.get(path) for path, content in changed.items())
-    return {**files, **changed} if is_new else None
+    """Lay the new versions over the files, but none that our own edits have left unparsable."""
+    new = {}
+    for path, content in changed.items():
+        old = files.get(path)
+        if content != old and (_parses(path, content) or not (old and _parses(path, old))):
+            new[path] = content
+    return {**files, **new} if new else None
+
+
+def _parses(path: str, content: bytes) -> bool:
+    try:
+        tree = parse(path, content)
+    except Unparsable:
+        return False
+    return not tree.spoiled_line(tree.root)
 
 
 def _swaps(path: str, old: bytes, new: bytes) -> Iterator[tuple[str, str]]:

@@ -130,7 +130,10 @@ class Comparer:
             )
             if adapted is None:
                 break
-            files, now = adapted, self._reruns.run(tests, adapted)
+            after = self._reruns.run(tests, adapted)
+            if after.outside_tests and not now.outside_tests and not after.misfits(self._suite):
+                break  # our own edits keep a file from loading
+            files, now = adapted, after
         return files, now, misfit
 
     def _doubtful(self, tests: TestsByFile, now: Rerun) -> TestsByFile:

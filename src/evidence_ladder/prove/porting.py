@@ -18,7 +18,7 @@ _MOCKED = re.compile(
 )
 _NAMED_ARGUMENT = re.compile(r"\s*(\w+) ?[=:].*,\n")
 _TOKEN = re.compile(
-    r"`[^`\n]*`|"
+    r"`[^`\n]*`|'{3}.*?'{3}|\"{3}.*?\"{3}|"
     r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d[\w.]*|\w+|[=!<>]=+|=>|->|:=|\S"""
 )
 # What a test puts in and expects, and its own name.
@@ -28,6 +28,7 @@ _VALUE = re.compile(
     r"|(?P<check>(?i:assert|expect|require|raises|should|signals)\w*|to[A-Z]\w+|Fatalf?|Errorf?)"
     r"|(?P<error>\w*(?:Error|Exception)|Err[A-Z]\w*)"
 )
+_QUOTED = re.compile(r"^('{3}|\"{3}|['\"])(.*)\1$")
 _LITERALS = frozenset({"text", "number", "truth"})
 # What would let a test pass without the code's help.
 _WAY_OUT = re.compile(
@@ -136,12 +137,16 @@ def _differing_values(old: list[str], new: list[str]) -> tuple[list[str], list[i
     unmatched = [token for token in old if _kind_of_value(token)]
     gained = []
     for at, token in enumerate(new):
-        spellings = (token, token.replace("'", '"'), token.replace('"', "'"))
-        if same := [spelling for spelling in spellings if spelling in unmatched]:
+        if same := [value for value in unmatched if _spelled(value) == _spelled(token)]:
             unmatched.remove(same[0])
         elif _kind_of_value(token):
             gained.append(at)
     return unmatched, gained
+
+
+def _spelled(token: str) -> str:
+    """Write a text with one kind of quotes, whichever it has."""
+    return _QUOTED.sub(r'"\2"', token)
 
 
 def _kind_of_value(token: str) -> str | None:
