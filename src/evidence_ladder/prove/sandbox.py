@@ -250,6 +250,8 @@ class Sandbox:
             raise
         finally:
             if copy not in self._holders:
+                if server and prover_of(batch.suite).holds_database:
+                    server.close()
                 copy.restore()
 
     def not_set_up(

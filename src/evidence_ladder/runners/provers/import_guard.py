@@ -14,7 +14,11 @@ from evidence_ladder.repo.worktree import WorkTree
 
 PYTEST_PLUGIN = "evidence_ladder_prove"
 
-_PYTHON_FILES = {"startup.py": "sitecustomize.py", "pytest_plugin.py": f"{PYTEST_PLUGIN}.py"}
+_PYTHON_FILES = {
+    "forking.py": "evidence_ladder_forking.py",
+    "startup.py": "sitecustomize.py",
+    "pytest_plugin.py": f"{PYTEST_PLUGIN}.py",
+}
 
 
 def inside_file(name: str) -> str:

@@ -115,6 +115,7 @@ class Prover:
     inherits_tests = False  # a test of a class also runs as a test of each subclass
     one_name_filter = False  # it applies one list of names to every file of a run
     reloads_modules = False  # kept warm, it still runs the code outside functions anew
+    holds_database = False  # kept warm, it has set one up, which no other run can then do
     compiled_together: tuple[str, ...] = ()  # endings of files that count without being imported
 
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:

@@ -20,6 +20,7 @@ from evidence_ladder.model.source import SourceTest
 from evidence_ladder.repo.files import write_atomically
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.reports.coverage import read_coverage
+from evidence_ladder.runners import runner_named
 from evidence_ladder.runners.job import Job, Pick
 from evidence_ladder.runners.process import Command, Finished, Processes, read_output
 from evidence_ladder.runners.provers.import_guard import PYTEST_PLUGIN
@@ -33,11 +34,10 @@ from evidence_ladder.runners.provers.prover import (
     with_args,
 )
 from evidence_ladder.runners.provers.server import Server, Servers
-from evidence_ladder.runners.pytest import RUNNER
 from evidence_ladder.runners.pytest_settings import CONFIG_FILES
 from evidence_ladder.syntax.nodes import Node
 
-_PYTEST = ("-m", "pytest")
+_RUNS_TESTS = (("-m", "pytest"), ("manage.py", "test"))
 _START_SECONDS, _LEAST_SECONDS = 60, 0.01
 _RAISING = "raising "  # starts the context of a block that is expected to raise
 # On macOS, a fork that goes on without `exec` may crash in the system's libraries.
@@ -99,11 +99,14 @@ class PytestProver(Prover):
             servers.append(_serving(command, "collected", processes, timeout))
             return Finished(0, "", 0.0)
 
-        if _CAN_FORK and RUNNER.run:
-            flags = [f"--basetemp={job.folder}/tmp", "--assert=plain", "--tb=no"]
-            job = with_args(job, flags)._replace(stop_early=True)
-            RUNNER.run(job, _Intercepted(processes, start))
+        run = runner_named(str(job.suite.runner)).run
+        if _CAN_FORK and run:
+            job = with_args(job, self.warm_flags(job))._replace(stop_early=True)
+            run(job, _Intercepted(processes, start))
         return next(iter(servers), None)
+
+    def warm_flags(self, job: Job) -> Sequence[str]:
+        return [f"--basetemp={job.folder}/tmp", "--assert=plain", "--tb=no"]
 
     def with_optional_imports(self, source: bytes) -> bytes:
         """Each line keeps its number."""
@@ -200,14 +203,14 @@ def _function_lines(path: str, source: bytes) -> Collection[int]:
 
 
 class _Intercepted(Processes):
-    """Hands the command that starts pytest to a function, and runs any other."""
+    """Hands the command that runs the tests to a function, and runs any other."""
 
     def __init__(self, processes: Processes, run: Callable[[Command, float], Finished]) -> None:
         super().__init__()
         self._processes, self._run = processes, run
 
     def run(self, command: Command, timeout: float | None = None) -> Finished:
-        if command.argv[1:3] == _PYTEST and timeout:
+        if command.argv[1:3] in _RUNS_TESTS and timeout:
             return self._run(command, timeout)
         return self._processes.run(command, timeout)
 

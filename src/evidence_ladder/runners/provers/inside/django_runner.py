@@ -5,6 +5,7 @@ A label may be a Python file. `LADDER_PICKS` may name a file that lists the test
 
 from __future__ import annotations
 
+import copy
 import importlib
 import json
 import os
@@ -13,7 +14,7 @@ import sys
 import time
 import traceback
 import unittest
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
@@ -37,6 +38,10 @@ class Runner(_RUNNER):  # type: ignore[misc]
         return type(suite)(test for test in _tests_in(suite) if _is_picked(test, picks))
 
     def run_suite(self, suite: Any, **options: Any) -> Any:
+        if os.environ.get("LADDER_FORK_AT"):
+            importlib.import_module("django.db").connections.close_all()  # no fork may share one
+            importlib.import_module("evidence_ladder_forking").serve_warm(_LoadedTests(suite))
+            return unittest.TestResult()
         report = _Report(list(_tests_in(suite)), self._labels)
 
         class Reported(unittest.TestSuite):
@@ -81,8 +86,40 @@ def _address(test: Any) -> tuple[str, str, str]:
     return path, type(test).__name__, test.id().rpartition(".")[2]
 
 
+def _traced_test(test: Any) -> tuple[str, str, str]:
+    file, group, name = _address(test)
+    return file, f"{group} {name}", name
+
+
 def _is_picked(test: Any, picks: tuple[str, ...]) -> bool:
     return _did_not_load(test) or ("::".join(_address(test)) + "::").startswith(picks)
+
+
+class _LoadedTests:
+    """Runs tests again and again, on the database that the runner has set up."""
+
+    def __init__(self, suite: Any) -> None:
+        self._tests = {_traced_test(test): test for test in _tests_in(suite)}
+
+    def run(self, tests: Sequence[Any], on_pass: Callable[[], object]) -> bool:
+        class Result(unittest.TestResult):
+            def stopTest(self, test: Any) -> None:  # noqa: N802
+                if self.wasSuccessful():
+                    on_pass()
+
+        result = Result()
+        result.failfast = True
+        unittest.TestSuite(copy.copy(self._tests[test]) for test in tests).run(result)
+        return result.wasSuccessful()
+
+    def knows(self, test: object) -> bool:
+        return test in self._tests
+
+    def has_slow_set_up(self) -> bool:
+        return True  # Django imports its views, and compiles its templates, on first use
+
+    def end(self) -> None:
+        """Leave the database to the runner, which made it."""
 
 
 class _Report:
@@ -112,8 +149,7 @@ class _Report:
     def _start(self, test: Any) -> None:
         self._case(test)
         self._started = time.monotonic()
-        file, group, name = _address(test)
-        self._enter_test((file, f"{group} {name}", name))
+        self._enter_test(_traced_test(test))
 
     def _stop(self, test: Any) -> None:
         self._enter_test(None)
