@@ -5,6 +5,8 @@ BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules/.ok
 OTHER_NODE_VERSIONS := tests/node/oldest/node_modules/.ok tests/node/newest/node_modules/.ok
 export PATH := $(BIN):$(PATH)
+# Or each of the many processes that the tests start would compile our code and pytest's plugins again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow end-to-end lint gate bench lock reference
 

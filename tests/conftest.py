@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,6 +16,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Keep the collector from searching the thousands of collected tests for cycles."""
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):

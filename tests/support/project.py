@@ -15,6 +15,10 @@ from tests.support.tools import PATH, REPOSITORY, node_modules, tool
 NOT_COPIED = shutil.ignore_patterns(
     "reports", "node_modules", "__pycache__", ".coverage", ".*_cache", ".evidence-ladder"
 )
+_GIT_SETTINGS = (
+    *("-c", "user.name=Test", "-c", "user.email=t@example.com"),
+    *("-c", "maintenance.auto=false"),  # or each commit starts a second process
+)
 
 
 class Ran(NamedTuple):
@@ -86,7 +90,7 @@ class Project:
         return Ran(done.returncode, done.stdout, done.stderr)
 
     def git(self, *arguments):
-        ran = self.run("git", "-c", "user.name=Test", "-c", "user.email=t@example.com", *arguments)
+        ran = self.run("git", *_GIT_SETTINGS, *arguments)
         assert ran.status == 0, ran.err
         return ran.out.strip()
 
