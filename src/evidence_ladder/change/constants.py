@@ -1,7 +1,8 @@
-"""A literal in a test may give way to a constant of the project that has the same value."""
+"""What the names in a check stand for: the project's constants, and the tests' fixtures."""
 
 from collections.abc import Iterable, Mapping
 
+from evidence_ladder.change.matching import Held
 from evidence_ladder.change.test_versions import Side
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens
@@ -50,3 +51,22 @@ def _written_out(tokens: Tokens, named: Mapping[str, str], known: set[str]) -> T
                 spelled.pop()
         spelled.append(named.get(token, token))
     return tuple(spelled)
+
+
+def takes_another_fixture(old: Held, new: Held) -> bool:
+    """Return True if `guest` gives way to `admin`, and both are fixtures before and after."""
+    before, now = (held.check.subject + held.check.expected for held in (old, new))
+    if before == now or len(before) != len(now):
+        return False
+    swaps = {pair for pair in zip(before, now, strict=True) if pair[0] != pair[1]}
+    if len(swaps) != 1:
+        return False
+    names = swaps.pop()
+    for name, held in zip(names, (old, new), strict=True):
+        code = held.test.code
+        if name not in code.file.tokens(code.block.body.parent["parameters"], with_values=False):
+            return False
+    for test in (old.test.code, new.test.code):
+        if not all(test.file.definition(name, test.block.node) for name in names):
+            return False
+    return True

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.change.constants import with_literals_of
+from evidence_ladder.change.constants import takes_another_fixture, with_literals_of
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
+from evidence_ladder.change.restyles import is_restyled, plainly
 from evidence_ladder.change.strictness import (
     Respellings,
     firmness,
@@ -114,7 +115,10 @@ class Ledger:
         if harm:
             old = with_literals_of(new, old, test.side)
             new = with_literals_of(old, new, holder.side)
-            harm = harm_of(old, new)
+            old, new = plainly(old, new), plainly(new, old)
+            harm = None if is_restyled(old, new) else harm_of(old, new)
+        elif takes_another_fixture(Held(old, test), Held(new, holder)):
+            return Harm.CHANGED
         if harm is Harm.CHANGED and not old.is_row and test.literals <= holder.literals:
             return harm_of(old, new._replace(inputs=old.inputs))  # they went into a fixture
         return harm

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evidence_ladder.change.sequences import paired
 from evidence_ladder.change.strictness import implies
 from evidence_ladder.change.test_versions import Version
+from evidence_ladder.change.twists import twist
 from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in, values_in
@@ -65,6 +66,7 @@ class Matching:
         self._drop_assertions_that_became_rows()
         self._pair_by_subject()
         self._pair_by_text()
+        self._pair_twisted()
         self._drop_regrouped()
         self._drop_assertions_of_moved_tables()
         self._pair_by_call()
@@ -176,7 +178,12 @@ class Matching:
         - assert sold() == [7, 8, 9]
         + assert sold() != []
         """
-        self._pair(lambda check: None if check.is_row else check.subject or None, within=True)
+
+        def subject(check: Check) -> Hashable:
+            is_implied = not check.subject and len(check.written) == 2  # `assert_response 403`
+            return check.written[0] if is_implied else check.subject or None
+
+        self._pair(lambda check: None if check.is_row else subject(check), within=True)
 
     def _pair_by_text(self) -> None:
         """Pair the assertions that read the same, where their variables have other values.
@@ -185,6 +192,23 @@ class Matching:
         + order = Basket("ab"); total = 0; assert cost(order) == total
         """
         self._pair(lambda check: check.written or None, within=True)
+
+    def _pair_twisted(self) -> None:
+        """Pair an assertion with one that expects the same of a subject that is bent to fit.
+
+        - assert take(5, 2) == 3
+        + assert min(take(5, 2), 3) == 3
+        """
+        waiting: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for number, (check, test) in self.gained.items():
+            waiting[test, check.relation, check.expected].append(number)
+        for old, (check, test) in list(self.lost.items()):
+            others = waiting[self._successors[test], check.relation, check.expected]
+            for number in others[:MOST_CANDIDATES]:
+                if not check.is_row and twist(check, self.gained[number].check):
+                    others.remove(number)
+                    self.pairs.append((self.lost.pop(old), self.gained.pop(number)))
+                    break
 
     def _drop_regrouped(self) -> None:
         """Drop what is unrolled, gains a column, is joined or goes into a helper, values and all.

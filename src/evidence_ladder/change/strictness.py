@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from evidence_ladder.change.twists import twist
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.syntax.assertions import Relation, words_of
 from evidence_ladder.testcode.checks import Check
@@ -91,6 +92,8 @@ def harm_of(old: Check, new: Check) -> Harm | None:
             return None
     if _is_looser(old, new):
         return Harm.LOOSENED
+    if harm := twist(old, new):
+        return harm
     is_stricter = old.relation is new.relation and _is_looser(new, old)
     is_as_strict = is_stricter or _expects_the_same(old, new) or _is_extended(old, new)
     is_same = _has_the_same_inputs(old, new) and is_as_strict
@@ -99,7 +102,7 @@ def harm_of(old: Check, new: Check) -> Harm | None:
 
 def is_vague(check: Check) -> bool:
     """Whether it asks only that something is there, or is of some kind."""
-    if check.is_row:
+    if check.is_row or check.relation is Relation.RAISES:
         return False
     is_not_null = check.relation is Relation.UNEQUAL and _NOTHING.issuperset(check.expected)
     is_bare = check.relation is Relation.TRUE and len(check.subject) == 1

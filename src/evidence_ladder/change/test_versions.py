@@ -29,7 +29,7 @@ _CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor"
 _MARK = re.compile(rb"(?:@|#\[)[\w.]+|\b(?:private|async)\b")
 _MAY_STOP_A_CHECK = re.compile(
     r"if|unless|else|elif|for|while|switch|case|match|try|catch|except|rescue|with|do|return|def"
-    r"|func|function|fn|lambda|defer|go|=>|->|:=|@|#|\{|&&|\|\||\?"
+    r"|raise|throw|func|function|fn|lambda|defer|go|=>|->|:=|@|#|\{|&&|\|\||\?"
     r"|(?i:\w*(?:skip|xfail|pending|omit|assum|exit|abort)\w*)"
 )
 _IMPORTS = (b"import ", b"from ", b"use ")

@@ -58,8 +58,8 @@ _OPPOSITES = {
 _MATCHERS = {
     Relation.TRUE: "|ok|true|truthy|defined|present|exists?",
     Relation.FALSE: "false|falsy|falsey|null|none|nil|undefined|empty|zero|noerror",
-    Relation.EQUAL: "eq|eql|same|exactly|(?:deep|strict|deepstrict|array|iterable|list|dict"
-    "|set|tuple|count|sequence|multiline|frame|series)?equals?(?:to|values)?",
+    Relation.EQUAL: "eq|eql|same|(?:contains)?exactly|(?:deep|strict|deepstrict|array|iterable"
+    "|list|dict|set|tuple|count|sequence|multiline|frame|series)?equals?(?:to|values)?",
     Relation.UNEQUAL: "ne",
     Relation.NEAR: r"almostequals?|close(?:to)?|allclose|in(?:delta|epsilon)|approx\w*|within",
     Relation.ORDER: r"(?:greater|less)\w*|above|below|least|most|[gl]te?|positive|negative",

@@ -12,6 +12,7 @@ HANDLERS = frozenset({"except_clause", "catch_clause", "rescue"})
 _TRUTHS = {"true": True, "false": False}
 _NOTHING = frozenset({"none", "null", "nil", "undefined"})
 _ENDS_WITH_A_FAILURE = re.compile(r"done(?:\.fail\(|\((?:new |[\"'`]))")
+_TYPE_NAMES = frozenset({"identifier", "type_identifier", "constant"})
 _WRAPPERS = frozenset({"await_expression", "parenthesized_expression"})
 
 
@@ -31,12 +32,14 @@ class Caught:
         for statement in self._run_only_without_an_error():
             for index, assertion in enumerate(assertions):
                 if assertion.relation is Relation.FAILS and assertion.node.start == statement.start:
-                    assertions[index] = assertion._replace(relation=Relation.RAISES)
+                    assertions[index] = self._raising(statement)._replace(
+                        node=assertion.node, live=assertion.live
+                    )
                     return
             if self._fails(statement):
                 is_thrown = self._grammar.is_throw(statement)
                 is_dropped = drops and is_thrown and statement.is_within(self._node)
-                assertions.append(Assertion(statement, Relation.RAISES, live=not is_dropped))
+                assertions.append(self._raising(statement)._replace(live=not is_dropped))
                 return
         witnesses = dict(self._witnesses())
         for index, assertion in enumerate(assertions) if witnesses else ():
@@ -45,6 +48,17 @@ class Caught:
                 if name in witnesses and _demands(assertion, name, witnesses[name]):
                     assertions[index : index + 1] = self._as_raising(assertion, name)
                     return
+
+    def _raising(self, failure: Node) -> Assertion:
+        """Describe the error: the last call before the failure, and the kinds that are caught."""
+        calls = [node for node in self._catch.guarded if node != failure]
+        kinds = [
+            name
+            for handler in self._handlers
+            for name in handler.find(_TYPE_NAMES)
+            if name.text[0].isupper() and not name.is_within(self._body_of(handler))
+        ]
+        return Assertion(failure, Relation.RAISES, calls[-1] if calls else ABSENT, tuple(kinds))
 
     def _run_only_without_an_error(self) -> Iterator[Node]:
         """Yield the last guarded statement, those of an `else`, and what a handler's exit skips."""

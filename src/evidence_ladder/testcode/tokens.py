@@ -128,7 +128,7 @@ class Speller:
         if name in _NO_MEANING:
             return Value(())
         found = self._file.definition(name, node) if depth else None
-        if not found or found.is_function:
+        if not found or found.is_function or _starts_a_count(found.value):
             return Value((name,))
         if found.scope and arguments:
             return _bounded(self.value(found.value, arguments, depth - 1))
@@ -176,6 +176,11 @@ class Speller:
         if len(node.children) == 1:
             return _STRENGTHS["not"] if operator == "not" else _UNARY
         return _STRENGTHS.get(operator, _COMPARISON)
+
+
+def _starts_a_count(value: Node) -> bool:
+    """Return True for the 0 of `for (i = 0; i < n; i++)`, which is not what `i` stands for."""
+    return value.code in (b"0", b"1") and value.parent.parent.parent.kind.startswith("for_")
 
 
 def _regroups(strength: int, needs: int) -> bool:

@@ -13,13 +13,13 @@ from evidence_ladder.change.fitted.literals import (
     Literals,
     Value,
     is_special,
-    number,
 )
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.assertions import Assertion, Relation
 from evidence_ladder.syntax.grammar import kinds
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.numbers import number
 from evidence_ladder.testcode import read_tests
 
 _IMPLIED = {Relation.TRUE: (TRUE,), Relation.FALSE: (FALSE, NULL)}

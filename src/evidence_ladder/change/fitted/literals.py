@@ -1,12 +1,12 @@
 """The literal values in a piece of code, so spelled that `1_000` equals `1000.0`."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.numbers import number
 
 Value = str  # a number, a word such as `true`, or a text in double quotes
 Bindings = Mapping[str, Sequence[Node]]  # the values that each name is given
@@ -15,24 +15,12 @@ TRUE, FALSE, NULL = "true", "false", "null"
 ANY_VALUE = ""  # of an input that only a run could tell
 
 _WORDS = {"true": TRUE, "false": FALSE, **dict.fromkeys(("none", "nil", "null", "undefined"), NULL)}
-_NUMBER = re.compile(r"(\d*\.?\d+(?:e[+-]?\d+)?|\d+\.)(?:[uif]\d+|[ui]size|[lfdn])?")
 _MOST_NAMES_FOLLOWED = 3  # as in `expected = price`, after `price = 450`
 
 
 def is_special(value: Value) -> bool:
     """Return False for a value such as 0, "" or "/", for which honest code has its own case."""
     return value not in ("0", "1", TRUE, FALSE, NULL) and any(map(str.isalnum, value))
-
-
-def number(text: str) -> Value | None:
-    """Spell a number without its sign, its separators and its type."""
-    text = text.lower().replace("_", "").lstrip("+-")
-    if re.fullmatch(r"0x[0-9a-f]{1,16}", text):
-        return str(int(text, 16))
-    found = _NUMBER.fullmatch(text)
-    if found and found[1].isdigit():
-        return found[1]
-    return repr(float(found[1])).removesuffix(".0") if found else None
 
 
 class Literals:

@@ -190,7 +190,9 @@ class GoGrammar(Grammar):
         test = f"{node['initializer'].text}; {condition.text}"
         # After `err != nil &&`, what follows only tolerates some errors.
         if not holds and _NO_ERROR_CAME.search(test) and not _ERROR_CAME.search(test):
-            return Assertion(node, Relation.RAISES, condition)
+            operator, operands = self.operation(self.unwrapped(condition))
+            is_bare = operator == "==" and operands[1].text == "nil"
+            return Assertion(node, Relation.RAISES, operands[0] if is_bare else condition)
         claim = self.claim(node, condition, holds)
         if claim.relation is Relation.TRUE and claim.subject.kind == "call_expression":
             call = self.call(claim.subject)  # `if !reflect.DeepEqual(got, want)`

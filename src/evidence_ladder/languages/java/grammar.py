@@ -139,7 +139,8 @@ class JavaGrammar(Grammar):
         if name.startswith("assert") and name[6:7].isupper():
             return self._of_junit(node, name, arguments)
         if name == "verify" and len(chain) > 1:  # Mockito's
-            expected = (*arguments, *node["arguments"].children)
+            given = (argument for argument in arguments if argument.text != "times(1)")
+            expected = (*given, *node["arguments"].children)
             return Assertion(node, Relation.OTHER, expected=expected)
         return None
 
@@ -194,7 +195,9 @@ def _expected_error(chain: list[Node]) -> Assertion | None:
     if not (is_rule or any(_EXPECTATION.fullmatch(link["name"].text) for link in chain)):
         return None
     code = start["arguments"].child({"lambda_expression"})
-    expected = tuple(argument for argument in start["arguments"].children if argument != code)
+    given = (argument for link in reversed(chain) for argument in link["arguments"].children)
+    code = code or node["arguments"].child({"lambda_expression"})  # `….isThrownBy(() -> f())`
+    expected = tuple(argument for argument in given if argument != code)
     # `assertThatExceptionOfType(Short.class);` waits for an `isThrownBy` that never comes.
     is_unfinished = len(chain) == 1 and start["name"].text.endswith(
         ("Exception", "ExceptionOfType")

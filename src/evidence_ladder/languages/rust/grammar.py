@@ -201,6 +201,11 @@ class RustGrammar(Grammar):
             return Catch([call], True)
         return None
 
+    def cast_value(self, node: Node) -> Node:
+        """Take `.expect("why")` as `.unwrap()`: its text is no input."""
+        is_unwrapped = node["function"]["field"].text in ("expect", "unwrap")
+        return node["function"]["value"] if is_unwrapped else ABSENT
+
     def may_assert(self, call: Call, body: Node) -> bool:
         """Unwrapping asserts that there is a value, and a test's own macro most often asserts."""
         return f"{call.name}!" in body.text or ")?" in body.text or call.name in ("unwrap", "Err")

@@ -1,0 +1,80 @@
+"""Other spellings of one value or one claim, as a linter or a new test library brings them."""
+
+import re
+
+from evidence_ladder.change.twists import emptiness
+from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.syntax.numbers import number
+from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in
+
+_CONTAINERS = frozenset({"List", "Arrays", "String", "Vec", "Integer", "Long", "Ok", "Some"})
+_PLACEHOLDER = re.compile(rf"%[-\d.]*[sdvr]|\{{\d*\}}|{ANY_TEXT}")
+_BUILDS_TEXT = frozenset({"+", "%", "format", "Sprintf", "formatted"})
+_ONCE = re.compile(r' times "1(?= )')  # which Mockito's `verify` implies
+_ONE_CALL = {"toHaveBeenCalledOnce", "calledOnce", "assert_called_once", "once"}
+
+
+def is_restyled(old: Check, new: Check) -> bool:
+    """Return True for two ways to say that a value is empty, or how often a mock is called."""
+    if not (old.written and new.written):
+        return False
+    if _ONCE.sub("", " ".join(old.written)) == " ".join(new.written) != " ".join(old.written):
+        return old.expected == new.expected
+    before, now = emptiness(old), emptiness(new)
+    if before and before == now and before[1]:
+        return old.subject != new.subject or {old.relation, new.relation} == {Relation.FALSE}
+    return old.subject == new.subject and _calls(old) is not None and _calls(old) == _calls(new)
+
+
+def _calls(check: Check) -> int | None:
+    if "toHaveBeenCalledTimes" in check.written and "not" not in check.written:
+        return {(f"{LITERAL}0",): 0, (f"{LITERAL}1",): 1}.get(check.expected)
+    if check.written[-2:] == ("not", "toHaveBeenCalled"):
+        return 0
+    return 1 if check.written[-1] in _ONE_CALL and "not" not in check.written else None
+
+
+def plainly(check: Check, other: Check) -> Check:
+    """Spell a check's values in one way, and as another check does where that has a choice."""
+    names = {token.lower() for token in other.subject + other.expected if token.isidentifier()}
+    names -= {token.lower() for token in check.subject + check.expected}
+    builds_text = any(map(_builds_text, (check, other)))
+
+    def plain(tokens: Tokens) -> Tokens:
+        kept = tuple(_plain(token) for token in tokens if not _has_a_name(token, names))
+        return _with_one_text(kept) if builds_text else kept
+
+    return check._replace(
+        subject=plain(check.subject), expected=plain(check.expected), inputs=plain(check.inputs)
+    )
+
+
+def _plain(token: str) -> str:
+    if token in _CONTAINERS:
+        return token.lower()
+    is_a_number = token[0] == LITERAL and token[1:2].isdigit()
+    return LITERAL + (number(token[1:]) or token[1:]) if is_a_number else token
+
+
+def _has_a_name(token: str, names: set[str]) -> bool:
+    """Return True for the `"n"` of `sale["n"]` beside `sale.n`, and `"GET"` beside `MethodGet`."""
+    text = token.strip('":').lower()
+    return token[0] == LITERAL and (text in names or f"method{text}" in names)
+
+
+def _builds_text(check: Check) -> bool:
+    tokens = check.subject + check.expected
+    has_text = any(token.startswith(LITERAL * 2) for token in tokens)
+    return has_text and not _BUILDS_TEXT.isdisjoint(tokens)
+
+
+def _with_one_text(tokens: Tokens) -> Tokens:
+    """Join the strings, less their placeholders: `"a " + x` is `"a %s" % x`."""
+    strings = [token for token in literals_in(tokens) if token.startswith(LITERAL * 2)]
+    if not strings:
+        return tokens
+    text = "".join(_PLACEHOLDER.sub("", string[2:-1]) for string in strings)
+    others = (token for token in tokens if token not in strings and token not in _BUILDS_TEXT)
+    return (f'{LITERAL}"{text}"', *others)
