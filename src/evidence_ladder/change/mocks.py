@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.languages import Unparsable, language_of
-from evidence_ladder.languages.kinds import serves_tests
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.snapshot import Snapshot
@@ -90,14 +89,8 @@ def stand_ins(old: Version, new: Version) -> dict[str, str]:
 
 
 def _helpers_of(test: Version) -> dict[str, Node]:
-    """Find the functions that a test calls, and that stand among the tests."""
-    found = {}
-    for call, (file, function, *_) in test.code.body.helpers:
-        if serves_tests(file.path) or any(
-            map(function.is_within, file.grammar.inline_tests(file.tree))
-        ):
-            found[test.code.file.grammar.call(call).callee] = function
-    return found
+    code = test.code
+    return {code.file.grammar.call(call).callee: helper.value for call, helper in code.body.helpers}
 
 
 def _compact(spelled: Iterable[str]) -> str:

@@ -30,7 +30,7 @@ def is_restyled(old: Check, new: Check) -> bool:
 
 def _calls(check: Check) -> int | None:
     if "toHaveBeenCalledTimes" in check.written and "not" not in check.written:
-        return {(f"{LITERAL}0",): 0, (f"{LITERAL}1",): 1}.get(check.expected)
+        return {f"{LITERAL}0": 0, f"{LITERAL}1": 1}.get("".join(check.expected))
     if check.written[-2:] == ("not", "toHaveBeenCalled"):
         return 0
     return 1 if check.written[-1] in _ONE_CALL and "not" not in check.written else None

@@ -23,6 +23,7 @@ _STRICTNESS: dict[Relation | None, int] = {
 _LOOSE = (Relation.ORDER, Relation.CONTAINS, Relation.UNEQUAL)
 _NULL = {LITERAL + text for text in ("none", "null", "nil", "undefined")}
 _NOTHING = _NULL | {LITERAL + '""', LITERAL + "0"}
+_QUALIFIERS = {"once", "with", "times", "exactly", "only", "strict", "last", "nth", "ordered"}
 _NEGATIVE = {"not", "never"}
 _ANY_ERROR = re.compile(r"(?:Base|Runtime)?Exception|(?:Standard)?Error|Throwable")
 _WILDCARD = re.compile(r"ANY|any|any[A-Z]\w*|[Aa]nything|\w+Containing|stringMatching")
@@ -259,7 +260,9 @@ def _asks_less(old: Check, new: Check) -> bool:
         case Relation.TRUE | Relation.FALSE:
             words = _ALTERNATIVES[old.relation]
             return sum(map(new.subject.count, words)) > sum(map(old.subject.count, words))
-    return old.relation is Relation.OTHER and _words(new) < _words(old) and now <= before
+    if old.relation is not Relation.OTHER or not (_words(new) < _words(old) and now <= before):
+        return False
+    return now < before or not _QUALIFIERS.isdisjoint(_words(old) - _words(new))
 
 
 def _checks_only_a_part(old: Check, new: Check) -> bool:

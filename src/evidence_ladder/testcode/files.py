@@ -244,13 +244,23 @@ class TestFile:
             return True
         return name in self.version.imports_by_name and bool(self._imported(name))
 
+    def is_code(self, node: Node) -> bool:
+        """Return True for the code under test, in a file that has its tests inside it."""
+        return bool(self._inline_tests) and not any(map(node.is_within, self._inline_tests))
+
+    @cached_property
+    def _inline_tests(self) -> list[Node]:
+        return [] if serves_tests(self.path) else self.grammar.inline_tests(self.tree)
+
     def _find_helper(self, node: Node) -> Helper | None:
         call = self.grammar.call(node)
         owner, _, name = call.callee.rpartition(".")
         if not (name.isidentifier() and self.may_be_helper(name)):
             return None
         found, is_certain = self._meanings(owner, name, node)
-        functions = [item for item in found if item.is_function]
+        functions = [
+            item for item in found if item.is_function and not item.file.is_code(item.value)
+        ]
         if owner or len(functions) > 1:  # it calls an overload, or the method that it overrides
             functions = [item for item in functions if not node.is_within(item.value)]
         count = len(call.arguments)

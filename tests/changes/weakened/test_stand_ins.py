@@ -136,6 +136,15 @@ mod tests {
     }
 }
 """
+
+
+def test_the_code_beside_inline_tests_is_not_their_helper():
+    guarded = RUST.replace("{ n * 3 }", "{ assert!(n > 0); check_in(7); n * 3 }")
+    before = project("src/lib.rs", {"src/lib.rs": guarded})
+    after = edited(before, "assert!(n > 0); check_in(7);", "", "//2", "let _ = 1;")
+    assert outcome(before, after) == QUIET
+
+
 GO = "package a\ntype Clock interface { Now() }\ntype Shelf struct{}\nfunc (s Shelf) Put() {}\n"
 FILES = {
     "rs": {"src/lib.rs": RUST},
