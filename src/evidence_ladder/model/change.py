@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from evidence_ladder.model.findings import NotChecked, Place
+from evidence_ladder.model.findings import NotChecked
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import FilePattern, Manifest, Selector
 from evidence_ladder.model.links import LinkedTest
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
 
 

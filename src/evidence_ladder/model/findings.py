@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from evidence_ladder.model.place import Place as Place
+from evidence_ladder.model.place import Place
 from evidence_ladder.model.records import Count, Record, doc
 from evidence_ladder.model.rule import Weight
 
