@@ -145,14 +145,7 @@ class StatementDiff:
 
         A constant that stays with its neighbours is one of the rest, for their order may matter.
         """
-        group_of: dict[Spot, object] = {}
-        for new, old in self.matches.items():
-            stays = self.homes.get(new.source) is old.source and self.has_its_owner(new)
-            if (old.is_routine and new.is_routine) or not stays:
-                for definition in (old, new):
-                    for number in definition.indexes:
-                        group_of[Spot(definition.source, number)] = new
-                self._heads.update(Spot(new.source, number) for number in new.heads)
+        group_of = self._definition_of_each_statement()
         groups: dict[object, tuple[list[Spot], list[Spot]]] = {}
         for pair in self.files:
             for side, source in enumerate(pair):
@@ -164,6 +157,18 @@ class StatementDiff:
                 ordered = (Spot(old.source, number) for number in old.in_order_of(new))
                 groups[new][0][:] = [spot for spot in ordered if group_of[spot] is new]
         return groups.values()
+
+    def _definition_of_each_statement(self) -> dict[Spot, object]:
+        """Give the old and new statements of each compared definition its new version."""
+        group_of: dict[Spot, object] = {}
+        for new, old in self.matches.items():
+            stays = self.homes.get(new.source) is old.source and self.has_its_owner(new)
+            if (old.is_routine and new.is_routine) or not stays:
+                for definition in (old, new):
+                    for number in definition.indexes:
+                        group_of[Spot(definition.source, number)] = new
+                self._heads.update(Spot(new.source, number) for number in new.heads)
+        return group_of
 
     def _match(self, olds: Sequence[Spot], news: Sequence[Spot]) -> None:
         before, after = [spot.statement for spot in olds], [spot.statement for spot in news]

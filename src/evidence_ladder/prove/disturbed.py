@@ -143,12 +143,7 @@ class Disturbance:
         added = new.additions(old, old_words)
         if ACTS_ON_OTHERS.search("\n".join(new.lines[number - 1] for number in sorted(added))):
             return None
-        old_imports, new_imports = old.imported_words(), new.imported_words()
-        if not old_words.isdisjoint(new_imports - old_imports):  # it may hide another name
-            return None
-        # An import may go with its last use. One that had no use was there for its effects.
-        dropped = (old_imports - new_imports).keys()
-        if dropped and (dropped & new.used_words() or not dropped & old.used_words()):
+        if _imports_may_matter(old, new, old_words):
             return None
         if old.around_tests(()) != new.around_tests(added):
             return None
@@ -259,3 +254,13 @@ def _project_folder(settings: str) -> str:
 def _file_names(path: str) -> tuple[str, str]:
     name = posixpath.basename(path)
     return name, name.rpartition(".")[0]
+
+
+def _imports_may_matter(old: _Parts, new: _Parts, old_words: set[str]) -> bool:
+    """Return True if an import that comes or goes may change what the unedited tests do."""
+    old_imports, new_imports = old.imported_words(), new.imported_words()
+    if not old_words.isdisjoint(new_imports - old_imports):  # it may hide another name
+        return True
+    # An import may go with its last use. One that had no use was there for its effects.
+    dropped = (old_imports - new_imports).keys()
+    return bool(dropped and (dropped & new.used_words() or not dropped & old.used_words()))

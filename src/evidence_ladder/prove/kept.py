@@ -175,14 +175,7 @@ class KeptProof:
         figures = {"tests": total, "failed": len(failed)}
         if any(share.unfinished for share in shares):
             figures[UNFINISHED] = 1
-        verb = "passes" if total == 1 else "pass"
-        summary = f"{passed:,} of {count(total, 'test')} of the base still {verb}"
-        if not total and incomplete:
-            summary = "none of the base's tests could be compared"
-        elif not total:
-            summary = "its tests are unchanged"
-            if shares:
-                summary = "the change breaks no test of the base that guards it"
+        summary = _summary(passed, total, is_incomplete=bool(incomplete), has_run=bool(shares))
         findings: tuple[ProofFinding, ...] = ()
         if failed:
             suite = next(share.suite for share in shares if failed[0] in share.tests)
@@ -264,3 +257,14 @@ def _gist(test: Judged, suite: Suite) -> str:
     )
     gist = next(errors, None) or next(misfits, None) or next(others, "it failed")
     return shorten(f"{gist} {next(others, '')}" if gist.endswith(":") else gist, _WIDTH)
+
+
+def _summary(passed: int, total: int, *, is_incomplete: bool, has_run: bool) -> str:
+    if total:
+        verb = "passes" if total == 1 else "pass"
+        return f"{passed:,} of {count(total, 'test')} of the base still {verb}"
+    if is_incomplete:
+        return "none of the base's tests could be compared"
+    if has_run:
+        return "the change breaks no test of the base that guards it"
+    return "its tests are unchanged"

@@ -1,7 +1,7 @@
 """`prove red`: a law's new tests fail on the base's code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
@@ -248,22 +248,31 @@ class RedProof:
 
     def _meant_for(self, law: LawTests, links: Links) -> Iterator[RunnableTest]:
         """The change's new tests that no law has, and that run this law's changed lines."""
-        tree, files = self._tree, self._change.files
-        linked = {test.place for tests in links.by_law.values() for test in tests}
-        new = [
-            test
-            for path, steps in sorted(self._added)
-            for source in self._picker.defined(tree, path)
-            if source.steps == steps and source.collected and Place(path, source.line) not in linked
-            if (test := self._picker.of_source(tree, path, steps))
-        ]
+        new = list(self._new_unlinked_tests(links))
         for batch in batches(new):
             trace = self._sandbox.observe(batch, law.code.files).trace
-            for test in (test for test in new if test.pick in batch.picks):
-                called = trace.called(test.pick) if trace else {}
-                lines = ((p, n) for p in called.keys() & files.keys() for n in called[p])
-                if any(n in files[path].lines and law.code.holds(path, n) for path, n in lines):
+            for test in new:
+                called = trace.called(test.pick) if trace and test.pick in batch.picks else {}
+                if self._has_changed_line(called, law):
                     yield test
+
+    def _new_unlinked_tests(self, links: Links) -> Iterator[RunnableTest]:
+        linked = {test.place for tests in links.by_law.values() for test in tests}
+        for path, steps in sorted(self._added):
+            for source in self._picker.defined(self._tree, path):
+                is_wanted = source.steps == steps and source.collected
+                if not is_wanted or Place(path, source.line) in linked:
+                    continue
+                if test := self._picker.of_source(self._tree, path, steps):
+                    yield test
+
+    def _has_changed_line(self, lines: Mapping[str, Iterable[int]], law: LawTests) -> bool:
+        """Return True if any of these lines is one of the law's that the change edits."""
+        files = self._change.files
+        for path in lines.keys() & files.keys():
+            if any(n in files[path].lines and law.code.holds(path, n) for n in lines[path]):
+                return True
+        return False
 
 
 def _may_be_a_table(test: RunnableTest, rows: Sized) -> bool:

@@ -128,15 +128,19 @@ def link_runs(
     locator = Locator(tree, tree.root, tree.paths, folders)
     classes = merge_by_class(read_junit_reports(files, tree), locator)
     links = link_tests(classes, files, manifest, tree)
-    for test in (test for tests in links.by_law.values() for test in tests):
-        for run in broken:  # an inferred suite matters only if a law needs it
-            if (
-                test.status is Status.NOT_RUN
-                and test.place
-                and holds(run.job.suite, test.place.file)
-            ):
-                raise _no_report(run)
+    _refuse_if_a_law_needs(broken, links)
     return classes, links
+
+
+def _refuse_if_a_law_needs(broken: Sequence[ObservedRun], links: Links) -> None:
+    """Raise for an inferred suite that wrote no report, if it holds a law's test."""
+    for tests in links.by_law.values():
+        for test in tests:
+            if test.status is not Status.NOT_RUN or test.place is None:
+                continue
+            for run in broken:
+                if holds(run.job.suite, test.place.file):
+                    raise _no_report(run)
 
 
 def _no_report(run: ObservedRun) -> UnusableInput:

@@ -310,17 +310,21 @@ class Walk:
             is_plain = condition and len(arm) == 1
             if is_plain and (failure := self._failure_in(arm[0], self.assertions[start:])):
                 guard = self._grammar.guard(node, condition, not holds)
-                live = runs and not is_fixed and not (dropped and failure.catchable)
-                self.assertions[start:] = [
-                    guard._replace(live=live),
-                    *(one for one in self.assertions[start:] if one is not failure),
-                ]
-                if live:
-                    self._stop_if_enough(guard)
+                self._note_guard(guard, failure, start, runs and not is_fixed, dropped)
         self._focus = focus
         if node.kind.startswith("while"):  # `break` only leaves the loop
             return False
         return all(leaves.values()) if truth is None else leaves[truth]
+
+    def _note_guard(
+        self, guard: Assertion, failure: Assertion, start: int, may_fail: bool, dropped: bool
+    ) -> None:
+        """Take `if wrong: fail()` as one assertion. Those of its arm begin at `start`."""
+        live = may_fail and not (dropped and failure.catchable)
+        others = [assertion for assertion in self.assertions[start:] if assertion is not failure]
+        self.assertions[start:] = [guard._replace(live=live), *others]
+        if live:
+            self._stop_if_enough(guard)
 
     def _failure_in(self, arm: Node, found: Iterable[Assertion]) -> Assertion | None:
         """The statement that makes a branch an assertion: `if got != want { t.Fatal() }`."""
