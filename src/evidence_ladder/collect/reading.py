@@ -41,8 +41,8 @@ def reading_reports(
     paths = list(files.junit)
     of_tests, of_coverage = _size(disk, paths), _size(disk, files.coverage)
     is_large = of_tests + of_coverage > _WORTH_A_CORE
-    own_share = 0.6 if of_coverage > of_tests else 0.5  # else the coverage would be waited for
-    middle = math.ceil(len(paths) * own_share) if is_large else len(paths)
+    own_percent = 55 if of_coverage > of_tests else 50  # else the coverage would be waited for
+    middle = math.ceil(len(paths) * own_percent / 100) if is_large else len(paths)
     with in_background_in_turn(
         partial(_read_packed, disk, paths[middle:]),
         partial(read_all_coverage, files, manifest, disk, tree),

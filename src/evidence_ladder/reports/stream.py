@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from io import TextIOWrapper
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.text import xml_text_stream
 from evidence_ladder.model.words import code
 from evidence_ladder.repo.files import MIB, require_file, unreadable
+
+if TYPE_CHECKING:
+    from evidence_ladder.repo.secrets import Secrets
+
 
 SIZE_LIMIT = 2048 * MIB
 EXCERPT_LIMIT = 8000
@@ -83,8 +88,12 @@ def excerpt(text: str) -> str:
     """Remove colour codes, mask secrets, and only then shorten the text."""
     from evidence_ladder.repo.secrets import environment_secrets
 
-    plain = without_colours(start_and_end(text))
-    return start_and_end(environment_secrets().mask_output(plain), EXCERPT_LIMIT).strip()
+    return _masked(start_and_end(text), environment_secrets())
+
+
+@lru_cache(64)  # many tests skip, or fail, for the same reason
+def _masked(text: str, secrets: "Secrets") -> str:
+    return start_and_end(secrets.mask_output(without_colours(text)), EXCERPT_LIMIT).strip()
 
 
 class Excerpt:
