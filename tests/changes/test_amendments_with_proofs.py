@@ -46,9 +46,9 @@ EDITS = {
 }
 
 
-def with_proofs(repo):
+def with_proofs(repo, kind="all"):
     repo.test()
-    repo.cli("prove", "all", "--base", "main")
+    repo.cli("prove", kind, "--base", "main")
     return repo.judge()
 
 
@@ -70,8 +70,9 @@ def allow_ten(shop):
 def test_it_holds_for_unlinked_tests_fixtures_rows_and_data(shop):
     allow_ten(shop)
     assert len(amend(shop)) == 1
-    verdict = with_proofs(shop)
-    assert shop.cli("prove", "kept", "--base", "main").status == 0
+    shop.test()
+    assert shop.cli("prove", "all", "--base", "main").status == 0
+    verdict = shop.judge()
     assert (verdict.status, "law-changed" in verdict.rules("warning")) == (0, True)
     accepted = " ".join(verdict.json["amendments"][0]["accepts"])
     assert all(name in accepted for name in ("test_ten", "too_many", "test_rows", "cases.txt"))
@@ -83,7 +84,7 @@ def test_it_ends_when_one_of_them_is_edited_again(shop, edit):
     allow_ten(shop)
     amend(shop)
     shop.edit(EDITS[edit][0], EDITS[edit][2], EDITS[edit][2].replace("11", "12"))
-    assert with_proofs(shop).status == 1
+    assert with_proofs(shop, "kept").status == 1
     amend(shop)
     assert errors(shop) == ""
 
@@ -104,4 +105,4 @@ def test_it_holds_for_a_test_that_the_settings_leave_out(shop):
     assert len(amend(shop)) == 1
     assert with_proofs(shop).status == 0
     shop.edit("pytest.ini", "not test_refuses", "not test_refuses and not test_ten")
-    assert "does not accept this" in errors(shop) or with_proofs(shop).status == 1
+    assert "does not accept this" in errors(shop) or with_proofs(shop, "kept").status == 1

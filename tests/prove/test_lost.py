@@ -333,6 +333,11 @@ def test_other():
             "from post import postage\nfrom fake import weigh",
             {("test_other",)},
         ),
+        (
+            "import pytest",
+            "import pytest\nif os.name != 'nt':\n    import weigh",
+            {("test_other",)},
+        ),
         ("DAY = 1", "DAY = 2", None),
         ("freeze(DAY)", "patch_everything()", None),
         ("CENTS = 3", "CENTS = 3\npatch_everything()", None),

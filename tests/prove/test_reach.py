@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.gate import case, junit
-from tests.support.proving import FIRM, club, prove
+from tests.support.proving import FIRM, LAWS, club, prove
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -62,7 +62,9 @@ def test_code_is_reached_through_a_shared_fixture_a_program_or_an_inherited_test
 
 def test_coverage_by_its_own_tests_stands_beside_that_by_all(project, monkeypatch):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    monkeypatch.setattr("evidence_ladder.runners.pytest._FEW_TESTS", 0)  # so a worker is traced
     club(project, FIRM + "def test_other():\n    assert admits(None) is None\n")
+    project.write("laws.yaml", LAWS + "suites: {unit: {runner: pytest, timeout: 120}}")
     project.write("pytest.ini", "[pytest]\npythonpath = src\naddopts = --cov=src -n1\n")
     project.write(".coveragerc", "[report]\nexclude_also = TypeError\n")
     project.write(

@@ -20,14 +20,21 @@ def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsBy
     """Find the base's tests of a law that may kill less after the change."""
     if law not in side.earlier:
         return {}
-    unlinked = weakened_unlinked_tests(test_changes, law)
+    doubted = {(edit.test.path, edit.test.steps) for edit in test_changes.edits.get(law, ())}
     found: dict[str, Collection[Steps] | None] = {}
     for path, tests in side.linked(law).items():
-        if tests is not None and not test_changes.edits.get(law):  # the syntax has no doubt
-            tests = _that_may_kill_less(side, law, path, tests)
+        if tests is not None:
+            own = [steps for steps in tests if _is_doubted(path, steps, doubted)]
+            tests = {*own, *_that_may_kill_less(side, law, path, tests)}
         if tests is None or tests:
             found[path] = tests
+    unlinked = weakened_unlinked_tests(test_changes, law)
     return united([found, *({test.path: [test.steps]} for test in unlinked)])
+
+
+def _is_doubted(path: str, steps: Steps, doubted: Collection[tuple[str, Steps]]) -> bool:
+    """Return True if the syntax saw a weakening of this test, or of one in it or around it."""
+    return any(file == path and own[: len(steps)] == steps[: len(own)] for file, own in doubted)
 
 
 def without_refuted(

@@ -12,6 +12,7 @@ from evidence_ladder.testcode import read_tests
 _WORD = re.compile(r"\w+")
 # Whoever imports these may give them any name.
 _EXPORTS_UNNAMED = re.compile(r"export default|module\.exports")
+_GUARDS_AN_IMPORT = re.compile(r"""(?:if [\w. "'=!<>]+|else|try|except \w+):\s*""")
 _RUNS_UNNAMED = re.compile(r"(?i)set_?up|tear_?down|load_tests|^__|^(?:init|TestMain)$")
 
 
@@ -45,6 +46,8 @@ class _Layout:
                 names.update(_WORD.findall(line))
             elif number in self.helper_at and not self._acts_unnamed(self.helper_at[number]):
                 names.add(self.helper_at[number])
+            elif number + 1 in self.imports and _GUARDS_AN_IMPORT.fullmatch(line):
+                names.update(self.words[number])
             elif line.strip() and number not in self.in_tests:
                 return None
         return names - {"import", "from", "as"}

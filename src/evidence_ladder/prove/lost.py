@@ -40,9 +40,11 @@ from evidence_ladder.prove.sandbox import OutOfTime, Sandbox
 from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, batches, cannot_run
 from evidence_ladder.prove.trials import Trials, Untried
 from evidence_ladder.rules.levels import weight_for_law
+from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.mutation import MutantKind
 
+_FEW_TESTS = 12
 _REMOVALS = (MutantKind.RAISE, MutantKind.GUARD, MutantKind.CALL)
 _OUT_OF_TIME = Incomplete(
     "the budget ran out before the old and the new tests were compared", "Raise `--budget`."
@@ -179,7 +181,7 @@ class _Search:
 
     def try_successors(self) -> None:
         if self._started:
-            self.suspects = self._missed_by(self.successors)
+            self.suspects = self._missed_by(self.successors, _FEW_TESTS)
 
     def try_old_tests(self) -> None:
         """Clear the suspects that the old tests miss too."""
@@ -192,9 +194,10 @@ class _Search:
         self.suspects = killed + unknown
 
     def settle(self) -> None:
-        if self.suspects and self.law.tests and self._started != self.law:
+        had_few = any(prover_of(test.suite).tells_tests_apart for test in self.law.tests)
+        if self.suspects and self.law.tests and (had_few or self._started != self.law):
             self._start_all_tests()
-            self.suspects = self._missed_by(self.law)
+            self.suspects = self._missed_by(self.law, None)
         self._sandbox.end_warm()
         for group in _groups(self.suspects + self._constants):
             for old in self._old_tests:
@@ -218,10 +221,10 @@ class _Search:
             if is_edited or old is None or any(steps[-1] == test.pick.name for steps in old):
                 yield test
 
-    def _missed_by(self, tests: LawTests) -> list[Mutant]:
-        """Give each suspect to a few of these tests, and list those that they miss."""
+    def _missed_by(self, tests: LawTests, most: int | None) -> list[Mutant]:
+        """Give each suspect to the `most` of these tests, and list those that they miss."""
         killed = self._trials.killed_together(tests, self.suspects)
-        is_killed = functools.partial(self._trials.is_soon_killed, tests)
+        is_killed = functools.partial(self._trials.is_soon_killed, tests, most)
         rest = [mutant for mutant in self.suspects if mutant not in killed]
         fates = self._sandbox.each("Comparing the old and the new tests", rest, is_killed)
         self._trials.require_clean()

@@ -83,6 +83,8 @@ class ReachProof:
             found = _Reach.TOGETHER
         # An earlier test may have filled a cache, or a fixture that they share.
         is_unsure = found is _Reach.OFF_TARGET and tells_apart and not is_alone
+        if is_unsure and run.trace and self._may_go_outside(test, run.trace):
+            return _Reach.UNSEEN
         if is_unsure or (found is _Reach.TOGETHER and self._each):
             run = self._measured(test.alone, law, law.code.files, coverage=False)
             found = _reach(test, law.code, run.trace)

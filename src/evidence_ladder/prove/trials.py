@@ -38,7 +38,6 @@ from evidence_ladder.runners.provers.prover import TracedTest
 TIMEOUT = "timeout"
 COMPILER = "the compiler"  # it refused the mutant, which is thus no bug that a test could find
 _UNLOADABLE = b")(\n"  # in any language
-_FEW_TESTS = 12
 
 
 class Untried(Exception):
@@ -107,8 +106,8 @@ class Trials:
             killed |= found
         return {m: is_dead for m, is_dead in killed.items() if is_dead or m not in unknown}
 
-    def is_soon_killed(self, law: LawTests, mutant: Mutant) -> bool:
-        """Try a mutant once, on a few of the tests that reach it, the latest killers first.
+    def is_soon_killed(self, law: LawTests, most: int | None, mutant: Mutant) -> bool:
+        """Try a mutant once, on the `most` tests that reach it, the latest killers first.
 
         No run without the mutant follows a kill, so call `require_clean` after the last one.
         """
@@ -120,7 +119,9 @@ class Trials:
                 continue
             with self._turn(runs) as copy:
                 try:
-                    is_killed = self._is_soon_killed_warm(copy, runs, tests, mutant)
+                    is_killed = self._is_soon_killed_warm(
+                        copy, runs, runs.to_run_warm(tests)[:most], mutant
+                    )
                 except NotWarm:
                     is_killed = bool(self._steady_killer(copy, runs.batch, runs.limit, mutant))
                     self._unchecked.setdefault(runs, set()).update(runs.batch.picks)
@@ -129,9 +130,8 @@ class Trials:
         return False
 
     def _is_soon_killed_warm(
-        self, copy: Copy, runs: Runs, tests: list[TracedTest] | None, mutant: Mutant
+        self, copy: Copy, runs: Runs, tests: list[TracedTest], mutant: Mutant
     ) -> bool:
-        tests = runs.to_run_warm(tests)[:_FEW_TESTS]
         self._warm.warm_up(copy, runs, tests)
         result = self._warm.run(copy, runs, tests, mutant)
         if not result.failed:

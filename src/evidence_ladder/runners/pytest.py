@@ -39,6 +39,7 @@ from evidence_ladder.runners.runner import (
 
 PACKAGES = ("pytest", "pytest-cov")
 
+_FEW_TESTS = 20
 _PROBE = """\
 from importlib.util import find_spec
 print(*filter(find_spec, ("pytest", "pytest_cov", "coverage", "xdist", "django")))
@@ -204,8 +205,9 @@ def _run(job: Job, processes: Processes) -> Ran:
     has_plugin = "pytest_cov" in python.modules and _is_loaded("cov", settings)
     serial = ["-n0"] if "xdist" in python.modules and _is_loaded("xdist", settings) else []
     if not job.coverage:
-        # Workers take longer to start than a few tests take to fail.
-        return run(*pytest, *["--no-cov"] * has_plugin, *serial * job.stop_early)
+        # Workers take longer to start than a few tests take to run, and each may need a database.
+        are_few = 0 < len(job.only) <= _FEW_TESTS and all(pick.name for pick in job.only)
+        return run(*pytest, *["--no-cov"] * has_plugin, *serial * (job.stop_early or are_few))
     if has_plugin:
         ran = run(*pytest, *coverage_py.plugin_flags(job, settings), f"--cov-report=json:{report}")
     elif "coverage" in python.modules:
