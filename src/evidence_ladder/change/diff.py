@@ -25,6 +25,7 @@ from evidence_ladder.model.change import (
     Transfer,
 )
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.statements import Spellings
 from evidence_ladder.testcode import read_tests
 
 MANY_FILES = 50  # so many that no tree would last until its next use
@@ -178,9 +179,12 @@ def _sources(old_file: SourceFile | None, new_file: SourceFile | None) -> Source
         if old_file.grammar is new_file.grammar:
             same = unchanged_parts(new_file.grammar, old_root, new_file.tree.root)
             old_parts, new_parts = [old for old, _ in same], [new for _, new in same]
+    known: Spellings = {}
     with _in_the_base():
-        old = Source(old_file, old_file.tree, old_parts) if old_file else None
-    return old, Source(new_file, new_file.tree, new_parts) if new_file else None
+        old = Source(old_file, old_parts, known) if old_file else None
+    if old_file and new_file and old_file.grammar is not new_file.grammar:
+        known = {}
+    return old, Source(new_file, new_parts, known) if new_file else None
 
 
 @contextmanager

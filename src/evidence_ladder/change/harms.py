@@ -36,6 +36,7 @@ class Harms:
         support: Mapping[str, SupportKind],
     ) -> None:
         self._change, self._head, self._scope, self._became = change, head, scope, became
+        self._reads_ahead = scope.is_large
         self._data = [path for path, kind in support.items() if kind is SupportKind.DATA]
         self._renames = {
             move.old_name.rpartition(".")[2]: move.name.rpartition(".")[2] for move in change.moves
@@ -70,6 +71,13 @@ class Harms:
         entries += self._of_data(before)
         return [entry for entry in entries if _counts_for(law, entry)]
 
+    def read_ahead(self, old: Version, law: str) -> None:
+        """Read all of a touched test, and of what it became, while their files are at hand."""
+        if not self._is_only_extended(old, law):
+            for test in filter(None, (old, self._became.get(old))):
+                test.read_ahead()
+                _ = self._set_up(test).steps, self._mocks(test)
+
     def _with_neighbours(
         self,
         before: Sequence[Version],
@@ -92,6 +100,9 @@ class Harms:
     def _of_checks(self, before: Sequence[Version], after: Sequence[Version]) -> list[LedgerEntry]:
         if not before:
             return []
+        if self._reads_ahead:
+            for test in sorted({*before, *after}, key=lambda test: test.place.file):
+                test.read_ahead()
         respellings = Respellings(self._renames, self._head.base_classes)
         return Ledger(before, after, self._became, respellings).entries()
 

@@ -13,7 +13,6 @@ from evidence_ladder.languages import Unparsable, language_of
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.snapshot import Snapshot
-from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.statements import statements_of, words
 from evidence_ladder.syntax.words import words_in
 
@@ -80,17 +79,15 @@ def mocks_of(test: Version) -> dict[Mock, str]:
 
 def stand_ins(old: Version, new: Version) -> dict[str, str]:
     """Find the calls that now go to a namesake among the tests, each with the text of that."""
-    found = {}
-    for name, helper in _helpers_of(new).items():
-        is_a_wrapper = name in words_in(helper["body"].code)
-        if name in old.words and not is_a_wrapper and name not in _helpers_of(old):
-            found[name] = " ".join(helper.text.split())
+    names = (new.called_helpers - old.called_helpers) & old.words
+    if not names:
+        return {}
+    code, found = new.code, {}
+    for call, helper in code.body.helpers:
+        name = code.file.grammar.call(call).callee
+        if name in names and name not in words_in(helper.value["body"].code):  # it is no wrapper
+            found[name] = " ".join(helper.value.text.split())
     return found
-
-
-def _helpers_of(test: Version) -> dict[str, Node]:
-    code = test.code
-    return {code.file.grammar.call(call).callee: helper.value for call, helper in code.body.helpers}
 
 
 def _compact(spelled: Iterable[str]) -> str:

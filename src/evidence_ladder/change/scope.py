@@ -18,6 +18,7 @@ from evidence_ladder.repo import globs
 from evidence_ladder.syntax.words import words_in
 
 _IMPORTS = frozenset({"import", "from", "use", "require", "require_relative", "package"})
+_FEW_FILES = 8
 _FEW_NAMES = 50  # for which a plain search of a file is quicker than listing its words
 _GROUPS = re.compile(r"describe|context|suite|RSpec|class|mod")
 _HOOK_MARK = re.compile(r"autouse|Before\w*|After\w*|Mock\w*|Rule|RegisterExtension")
@@ -67,6 +68,11 @@ class Scope:
                 self._disturb(path, None if has_a_hook else names)
         self._add_users({path: names for path, names in edited.items() if names})
         self._add_mocked_tests()
+
+    @property
+    def is_large(self) -> bool:
+        """Return True if the trees of its files are too many to stay in memory together."""
+        return len(self.paths) > _FEW_FILES
 
     def disturbs(self, test: Version) -> bool:
         """Return True if an edit outside a test of the base may change what that does."""

@@ -81,6 +81,8 @@ class _Comparison:
     def result(self) -> TestChanges:
         edited, edits = {}, {}
         harms = Harms(self._change, self._head, self._scope, self._became, self._support)
+        if self._scope.is_large:
+            self._read_ahead(harms)
         retested = set()
         for law in self._laws:
             before, after = self._guards.before.of(law.id), self._guards.after.of(law.id)
@@ -105,6 +107,15 @@ class _Comparison:
             tuple(self._support_edits()),
             frozenset(retested),
         )
+
+    def _read_ahead(self, harms: Harms) -> None:
+        """Go through the guarding tests file by file. The laws would each come back to a file."""
+        tests = [test for test in (*self._suspects, *self._added) if test.laws]
+        for test in sorted(tests, key=lambda test: test.place.file):
+            if test in self._added:
+                test.read_ahead()
+            elif law := next((law for law in test.laws if self._differs(test, law)), None):
+                harms.read_ahead(test, law)
 
     def _is_retested(self, after: Sequence[Version], touched: Iterable[Version]) -> bool:
         """Return True if one of a law's tests that run is new or edited."""

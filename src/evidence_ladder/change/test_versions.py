@@ -188,6 +188,10 @@ class Version:
         """Return its syntax. Do not keep that: it holds its file's whole tree."""
         return self.side.code(self.place.file, self._number)
 
+    def read_ahead(self) -> None:
+        """Take from its syntax what the ledger asks of most tests, so that it is parsed once."""
+        _ = self.is_skipped, self.content, self.only_runs_code, self.literals, self.called_helpers
+
     @property
     def is_edited(self) -> bool:
         return bool(self.edited or (self.outer and self.outer.edited))
@@ -230,6 +234,11 @@ class Version:
     def body(self) -> Tokens:
         file, block = self.code.file, self.code.block
         return file.tokens(block.body or block.node, with_values=False)
+
+    @cached_property
+    def called_helpers(self) -> set[str]:
+        code = self.code
+        return {code.file.grammar.call(call).callee for call, _ in code.body.helpers}
 
     @cached_property
     def rows(self) -> set[Tokens]:

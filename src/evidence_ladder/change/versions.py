@@ -10,7 +10,15 @@ from itertools import accumulate, pairwise
 
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.syntax.nodes import Node, SyntaxTree
-from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, nested, statements_of, words
+from evidence_ladder.syntax.statements import (
+    CLOSE,
+    OPEN,
+    Spellings,
+    Statement,
+    nested,
+    statements_of,
+    words,
+)
 
 ALIKE = 0.5  # the share of their features that two definitions need to be the same one
 
@@ -24,9 +32,10 @@ class Source:
     Raises Unparsable. Call `describe` before the tree is dropped, if the code differs.
     """
 
-    def __init__(self, file: SourceFile, tree: SyntaxTree, unchanged: Collection[Node]) -> None:
+    def __init__(self, file: SourceFile, unchanged: Collection[Node], known: Spellings) -> None:
+        tree = file.tree
         self.file, self.path, self.grammar = file, file.path, file.grammar
-        self.statements = statements_of(self.grammar, tree.root, set(unchanged))
+        self.statements = statements_of(self.grammar, tree.root, set(unchanged), known)
         line_lengths = (len(line) + 1 for line in tree.data.split(b"\n"))
         self._line_ends = array("I", accumulate(line_lengths))
         self._unchanged_ends = {node.start: node.end for node in unchanged}

@@ -22,9 +22,10 @@ from evidence_ladder.reports.coverage.mapping import RootedTree
 from evidence_ladder.rules.gaps import EVIDENCE_GAP
 
 # Only for these is a file worth parsing. A type's or a namespace's brace opens no function.
-_MAY_OPEN_A_FUNCTION = re.compile(r"\)[^){]*\{|=>|\bdef\b|^\s*(?:throws .*)?\{")
+_MAY_OPEN_A_FUNCTION = re.compile(r"\)[^){]*\{|=>|^\s*(?:\w+ )?def |^\s*(?:throws .*)?\{")
+_DEF = re.compile(r"^\s*(?:async )?def ")
 _OPENS_A_BLOCK = re.compile(r"[{:]\s*$")
-_NO_CODE = re.compile(r"\s*(?:$|//|/?\*|#|\}[\s;,)]*$)")
+_NO_CODE = re.compile(r"\s*(?:$|//|/?\*|#|r?\"{3}|\}[\s;,)]*$)")
 
 
 def read_all_coverage(
@@ -99,7 +100,8 @@ class _Fit:
         # Only coverage.py is known never to list the nothing that follows the last line break.
         if listed and listed[-1] > len(lines) - (path.endswith(".py") and data.endswith(b"\n")):
             return f"the report lists line {listed[-1]}, which is past the end of the file"
-        gaps = list(_gaps(listed, lines))
+        opener = _DEF if path.endswith(".py") else _MAY_OPEN_A_FUNCTION
+        gaps = list(_gaps(listed, lines, opener))
         if not gaps:
             return None
         shape = outline(path, data)
@@ -120,10 +122,10 @@ class _Fit:
         return excluded_lines(self._tree)
 
 
-def _gaps(listed: Sequence[int], lines: list[str]) -> Iterator[range]:
+def _gaps(listed: Sequence[int], lines: list[str], opener: re.Pattern[str]) -> Iterator[range]:
     """Yield the runs of lines that a report omits and that may hold a function, from its head."""
     omitted = set(range(1, len(lines) + 1)).difference(listed)
-    if not any(map(_MAY_OPEN_A_FUNCTION.search, {lines[line - 1] for line in omitted})):
+    if not any(map(opener.search, {lines[line - 1] for line in omitted})):
         return  # as in most files
     for before, after in pairwise([0, *listed, len(lines) + 1]):
         if after - before == 1:
@@ -131,6 +133,6 @@ def _gaps(listed: Sequence[int], lines: list[str]) -> Iterator[range]:
         code = [line for line in range(before + 1, after) if not _NO_CODE.match(lines[line - 1])]
         if code and _OPENS_A_BLOCK.search(lines[code[-1] - 1]):
             code.pop()  # its body starts with a line that is listed
-        head = next((line for line in code if _MAY_OPEN_A_FUNCTION.search(lines[line - 1])), 0)
+        head = next((line for line in code if opener.search(lines[line - 1])), 0)
         if head:
             yield range(head, after)

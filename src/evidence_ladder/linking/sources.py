@@ -24,7 +24,11 @@ from evidence_ladder.syntax.words import words_in
 
 _WORTH_A_CORE = 200  # files
 _Reading = TypeVar("_Reading")
-_CLASS = re.compile(r"(?:class|interface)\s+(\w+)([^:{\n]{0,400}(?:\n[^:{]{0,400}[:{])?)")
+# A class, and the rest of its head if that names others.
+_CLASS = re.compile(
+    r"(?:class|interface)\s+(\w+)"
+    r"((?=\s*+(?:[(<\[]|extends\b|implements\b))[^:{\n]{0,400}(?:\n[^:{]{0,400}[:{])?)?"
+)
 _WORD = re.compile(r"\w+")
 _NO_PROJECTS_CLASS = re.compile(r"[a-z_].*|\w*TestCase|Exception|Test|ABC|\w")
 
@@ -49,6 +53,7 @@ class _FocusedTree:
     def __init__(self, tree: Tree, ids: IdIndex) -> None:
         self._tree, self._ids = tree, ids
         self.names: dict[str, str] = {}  # of the tests that do matter, for each of those files
+        self._focused: dict[str, bytes] = {}
 
     @property
     def paths(self) -> Sequence[str]:
@@ -58,10 +63,13 @@ class _FocusedTree:
         return self._tree.has(path)
 
     def read(self, path: str, limit: int | None = None) -> bytes:
-        data, language = self._tree.read(path, limit), language_of(path)
-        if language and path in self.names:
-            return language.without_spare_tests(data, self.names[path], self._ids.mentions)
-        return data
+        language, names = language_of(path), self.names.get(path)
+        if language is None or names is None:
+            return self._tree.read(path, limit)
+        if path not in self._focused:
+            data = self._tree.read(path, limit)
+            self._focused[path] = language.without_spare_tests(data, names, self._ids.mentions)
+        return self._focused[path]
 
 
 def placed_tests(

@@ -83,6 +83,10 @@ class Node:
         return bool(self._raw and self._raw.is_named)
 
     @property
+    def is_token(self) -> bool:
+        return self._raw is not None and self._raw.child_count == 0 and self.end > self.start
+
+    @property
     def parent(self) -> "Node":
         if self._raw is None:
             return self
@@ -212,8 +216,11 @@ class SyntaxTree:
         return range(self.line(start), self.line(end - 1) + 1)
 
     def bytes_of(self, lines: range) -> range:
-        start = self._newlines[lines.start - 2] + 1 if lines.start > 1 else 0
-        return range(start, self._newlines[lines.stop - 2] + 1)
+        return range(self._start_of(lines.start), self._start_of(lines.stop))
+
+    def _start_of(self, line: int) -> int:
+        before = min(line - 1, len(self._newlines))
+        return self._newlines[before - 1] + 1 if before > 0 else 0
 
     def node_at(self, span: range) -> Node:
         """Return the smallest node that holds those bytes."""

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from evidence_ladder.syntax.assertions import Assertion, Relation, relation_of_operator
@@ -34,6 +34,7 @@ class Body:
         # Whether a call of it can fail a test, and whether it expects an error. See `judgement`.
         self.can_fail: bool | None = None
         self.errors: dict[frozenset[tuple[str, bool]], bool] = {}
+        self.may_check_a_status: bool | None = None
         self.refusing_helpers: list[int] | None = None  # where it names one
         self.checks: dict[tuple[int, ...], list[Check]] = {}  # see `checks`
 
@@ -44,6 +45,11 @@ class Body:
         functions = node.find(file.kinds.functions, apart.__contains__, _MAY_HOLD_A_FUNCTION)
         apart.update([inner for inner in functions if file.declarations.calls_of(inner)])
         return apart
+
+    @cached_property
+    def error_places(self) -> list[int]:
+        """Find the words by which it may expect an error."""
+        return list(places_of(self.file.grammar.error_words, self.node))
 
     @cached_property
     def walk(self) -> Walk:
@@ -78,7 +84,7 @@ class Body:
         if not places:
             return False
         # An assertion may stand where an error is expected.
-        places += takewhile(places[-1].__gt__, places_of(grammar.error_words, node))
+        places += self.error_places[: bisect_right(self.error_places, places[-1])]
         focus = focus_on(node, places)
         subtests = set(self._subtests)
         return bool(focus) and Walk(grammar, node, subtests, None, self.is_own, focus).has_enough

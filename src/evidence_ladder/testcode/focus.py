@@ -11,7 +11,10 @@ _MAY_LEAVE = re.compile(
     rb"return|break|continue|next|skip|Skip|fixme|todo|fail|pending|omit|assume|abort"
 )
 # What makes one statement's meaning depend on others: a handler of errors, a count of assertions.
-_JOINS_STATEMENTS = re.compile(rb"catch|except|rescue|recover|suppress|ssertions\(|plan\(|\.then\(")
+_JOINS_STATEMENTS = (
+    *(b"catch", b"except", b"rescue", b"recover", b"suppress", b".then("),
+    *(b"ssertions(", b"plan("),
+)
 
 
 class Focus:
@@ -29,7 +32,7 @@ class Focus:
 
 def focus_on(body: Node, places: Iterable[int]) -> Focus | None:
     """Return None for a body that must be walked whole."""
-    if _JOINS_STATEMENTS.search(body.data, body.start, body.end):
+    if any(map(body.code.__contains__, _JOINS_STATEMENTS)):
         return None
     return Focus(body, places)
 

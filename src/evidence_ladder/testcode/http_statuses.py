@@ -29,18 +29,20 @@ _STATUS = re.compile(
     r"[Ss]tatus|STATUS|\b(?:w|rr|rec\w*|res\w*|r|last_response)\.(?:[Cc]ode\b|getCode)"
     r"|assert_response|must_respond_with|[rR]esponseCode"
 )
-_HINT = re.compile(rb"tatus|TATUS|ode\b|_respon|\.expect\(4")
+_HINTS = (b"tatus", b"TATUS", b"Code", b".code", b"_respon")
 _SUPERTEST = re.compile(r"\)\s*\.expect\(\s*4\d\d\b")
 _NEGATIONS = frozenset({"not", "refute", "wont", "ne", "less", "below"})
 _ABOUT_OTHER_THINGS = re.compile(r"\blen\(|\.(?:length|size|count)\b")
 _LONGEST_CLAIM = 2000
 
 
-def may_be_in(text: bytes) -> bool:
-    """Look quickly: False only for code that checks no status."""
-    if not _HINT.search(text):
-        return False
-    return b".expect(4" in text or bool(_STATUS.search(text.decode(errors="replace")))
+def may_be_in(body: Body) -> bool:
+    """Look quickly: False only for a body that checks no status."""
+    if body.may_check_a_status is None:
+        code = body.node.code
+        has_a_hint = any(hint in code for hint in _HINTS) and bool(_STATUS.search(body.node.text))
+        body.may_check_a_status = has_a_hint or b".expect(4" in code
+    return body.may_check_a_status
 
 
 def is_expected(body: Body, walk: Walk) -> bool:
@@ -58,7 +60,7 @@ def is_expected(body: Body, walk: Walk) -> bool:
 
 def is_in_row(body: Body, row: Row) -> bool:
     """Return True if a row has such a status, and the body compares the status with a variable."""
-    return bool(_REFUSAL.search(row.node.text)) and bool(_open_statuses(body))
+    return may_be_in(body) and bool(_REFUSAL.search(row.node.text) and _open_statuses(body))
 
 
 def is_in_some_row(body: Body, test: Block) -> bool:
@@ -85,7 +87,7 @@ def _is_refusal(value: Node) -> bool:
 
 def _open_statuses(body: Body) -> set[str]:
     """Return the variables that the body compares a status with."""
-    if not may_be_in(body.node.code):
+    if not may_be_in(body):
         return set()
     operands = (node for operands in _status_checks(body, body.walk) for node in operands)
     variables = (node.text for node in operands if re.fullmatch(r"[a-z][\w.]*", node.text))

@@ -15,7 +15,6 @@ from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode import http_statuses
 from evidence_ladder.testcode.bodies import Body, body_of, given_values, own_body
 from evidence_ladder.testcode.declarations import Declaration
-from evidence_ladder.testcode.focus import places_of
 from evidence_ladder.testcode.tables import times_run
 from evidence_ladder.testcode.walk import sounds_asserting
 
@@ -221,13 +220,11 @@ def _expects_error(body: Body, known: Mapping[str, bool], depth: int = _DEEPEST_
 
 
 def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool:
-    node = body.node
-    if places := list(places_of(body.file.grammar.error_words, node)):
-        assertions = body.walk_knowing(known, places).assertions
+    if body.error_places:
+        assertions = body.walk_knowing(known, body.error_places).assertions
         if any(item.live and item.relation is Relation.RAISES for item in assertions):
             return True
-    checks_a_status = http_statuses.may_be_in(node.code)
-    if checks_a_status and http_statuses.is_expected(body, body.walk_knowing(known)):
+    if http_statuses.may_be_in(body) and http_statuses.is_expected(body, body.walk_knowing(known)):
         return True
     if places := _uses_of_refusing_helpers(body, depth):
         for call, is_dropped in body.calls(body.walk_knowing(known, places)):
@@ -262,7 +259,7 @@ def _may_call_a_refusing_helper(body: Body, name: Node, depth: int) -> bool:
     if helper is None:
         return False
     inner = body_of(helper)
-    return http_statuses.may_be_in(inner.node.code) or _expects_error(inner, {}, depth - 1)
+    return http_statuses.may_be_in(inner) or _expects_error(inner, {}, depth - 1)
 
 
 def _helper_expects_error(

@@ -1,12 +1,12 @@
 """Finding where a change fits a law's code to its tests, instead of making the code right."""
 
 import contextlib
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
+from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.fitted.examples import Example, examples_in
-from evidence_ladder.change.fitted.literals import Literals, Value, is_special
+from evidence_ladder.change.fitted.literals import Literals, Value, is_special, sign_of
 from evidence_ladder.change.fitted.signs import ASKS_FOR_THE_RUNNER, equal_to_everything
 from evidence_ladder.change.fitted.special_cases import SpecialCase, special_cases
 from evidence_ladder.languages import Unparsable, language_of
@@ -20,7 +20,6 @@ from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.snapshot import Snapshot
 
-_WORD = re.compile(r"[A-Za-z0-9]+")
 _UNREADABLE = (Unparsable, UnusableInput, RecursionError)  # other rules report such a file
 
 
@@ -37,13 +36,16 @@ def fitted_code(change: Change, tree: Tree, links: Links) -> dict[str, list[Fitt
 
 class _Finder:
     def __init__(self, change: Change, tree: Tree) -> None:
-        self._change, self._head, self._base = change, Snapshot(tree), Snapshot(change.base_tree)
+        self._change, self._head, self._base = (
+            change,
+            Snapshot(tree),
+            Snapshot(BaseTree(change, tree)),
+        )
         self._signs: dict[ChangedFunction, list[Fitting]] = {}
         self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
         self._before: dict[ChangedFunction, set[Value]] = {}
         self._written_in = cache(_values_outside_tests)
-        self._texts: dict[SourceFile, str] = {}
-        self._examples: dict[tuple[Snapshot, str], list[Example]] = {}
+        self._examples, self._may_hold = cache(_read_examples), cache(_may_hold)
 
     def fittings(self, function: ChangedFunction, linked_files: set[str]) -> Iterator[Fitting]:
         if function not in self._signs:
@@ -97,12 +99,14 @@ class _Finder:
         self, function: ChangedFunction, case: SpecialCase, linked_files: set[str]
     ) -> Iterator[Fitting]:
         """Find an example in the base's tests that a new special case answers."""
+        if case.may_be_honest and self._was_known(function, case.result):
+            return
         for given in case.inputs:
             if not case.may_be_honest and self._was_in_edited_code(given):
                 continue
             files = self._test_files(function, [given, *case.result], linked_files)
             old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
-            if not old or (case.may_be_honest and self._was_known(function, case.result)):
+            if not old:
                 continue
             known = [example.literals for _, example in old]
             new = self._showing(self._head, files, given, case)
@@ -150,8 +154,8 @@ class _Finder:
     ) -> list[str]:
         """List the files of tests that hold these values, and that may be about this code."""
         language = language_of(function.path)
-        words = [*function.name.split("."), language.stem(function.path) if language else ""]
-        is_about = re.compile("|".join(map(re.escape, filter(None, words))), re.IGNORECASE)
+        names = [*function.name.split("."), language.stem(function.path) if language else ""]
+        words = [name.lower() for name in names if name]
         found = []
         for path in dict.fromkeys([function.path, *sorted(linked), *self._tests]):
             if language_of(path) is not language:
@@ -161,7 +165,7 @@ class _Finder:
             with contextlib.suppress(UnusableInput):
                 file = self._head.file(path)
                 holds_all = all(self._may_hold(file, value) for value in filter(is_special, values))
-                if holds_all and (path in linked or is_about.search(file.text)):
+                if holds_all and (path in linked or any(map(file.text.lower().count, words))):
                     found.append(path)
         return found
 
@@ -173,22 +177,11 @@ class _Finder:
         self, snapshot: Snapshot, paths: Sequence[str], given: Value, case: SpecialCase
     ) -> list[tuple[str, Example]]:
         found = []
+        value = max(filter(is_special, [given, *case.result]), key=len, default=None)
         for path in filter(snapshot.tree.has, paths):
-            if (snapshot, path) not in self._examples:
-                self._examples[snapshot, path] = []
-                with contextlib.suppress(*_UNREADABLE):
-                    self._examples[snapshot, path] = list(
-                        examples_in(Literals(snapshot.file(path)))
-                    )
-            examples = self._examples[snapshot, path]
+            examples = self._examples(snapshot.file(path), value)
             found += [(path, example) for example in examples if example.shows(given, case.result)]
         return found
-
-    def _may_hold(self, file: SourceFile, value: Value) -> bool:
-        """Look for a value without parsing. Only a part of it is sure to be spelled the same."""
-        if file not in self._texts:
-            self._texts[file] = file.text.replace("_", "")  # as in 1_000
-        return max(_WORD.findall(value), key=len, default="") in self._texts[file]
 
     def _old_path(self, path: str) -> str:
         file = self._change.files.get(path)
@@ -196,6 +189,17 @@ class _Finder:
 
     def _text_at(self, place: Place) -> str:
         return self._head.file(place.file).text.split("\n")[(place.line or 1) - 1].strip()
+
+
+def _may_hold(file: SourceFile, value: Value) -> bool:
+    """Look for a value without parsing."""
+    return bool(sign_of(value).search(file.text.encode(errors="replace")))
+
+
+def _read_examples(file: SourceFile, value: Value | None) -> list[Example]:
+    with contextlib.suppress(*_UNREADABLE):
+        return list(examples_in(Literals(file), value))
+    return []
 
 
 def _values_outside_tests(file: SourceFile) -> set[Value | None]:

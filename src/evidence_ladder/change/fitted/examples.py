@@ -1,6 +1,7 @@
 """The examples that tests give: literal inputs, with the literal result that they expect."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -42,6 +43,8 @@ class Example(NamedTuple):
 
     def shows(self, given: Value, result: Sequence[Value]) -> bool:
         """Return True if it has this input, and expects this result."""
+        if not all(value in (self.implied or self.values) for value in result):
+            return False
         expected = Counter(self.implied or self.values)
         if given == ANY_VALUE:
             return Counter(result) < expected
@@ -52,14 +55,23 @@ class Example(NamedTuple):
         return Counter(result) <= +expected
 
 
-def examples_in(source: Literals) -> Iterator[Example]:
-    """List the examples of a file's tests: of each assertion, and of each row of a table."""
-    tests = read_tests(source.file.path, source.file.data).tests
-    for test in tests:
-        yield from _of_assertions(source, test.span)
+def examples_in(source: Literals, value: Value | None) -> Iterator[Example]:
+    """List the examples of a file's tests: of each assertion, and of each row of a table.
+
+    Given a value, it may leave out those that cannot hold it.
+    """
+    places = None if value is None else source.places_of(value)
+
+    def may_hold_it(start: int, end: int) -> bool:
+        return places is None or bisect_left(places, start) < bisect_left(places, end)
+
+    for test in read_tests(source.file.path, source.file.data).tests:
+        span = source.tree.bytes_of(test.span)
+        if may_hold_it(span.start, span.stop):
+            yield from _of_assertions(source, test.span)
     is_all_tests = kind_of(source.file.path) is Kind.TEST
     for root in [source.tree.root] if is_all_tests else source.grammar.inline_tests(source.tree):
-        for node in source.walk(root):
+        for node in source.walk(root, into=lambda node: may_hold_it(node.start, node.end)):
             for row in (_row(source, node), *_rows_in_text(source, node)):
                 if 1 < len(row) <= _MOST_IN_A_ROW:
                     yield Example(source.lines_of(node).start, row)
@@ -68,10 +80,10 @@ def examples_in(source: Literals) -> Iterator[Example]:
 def _of_assertions(source: Literals, span: range) -> Iterator[Example]:
     local: dict[str, Sequence[Node]] = {}
     set_up: list[Value] = []  # the literals of the statements so far that assert nothing
-    read_up_to = 0
+    inside = source.tree.bytes_of(span)
+    read_up_to = inside.start
     for node in source.walk(source.tree.root, span):
-        lines = source.lines_of(node)
-        if node.start < read_up_to or lines.start not in span or lines.stop > span.stop:
+        if node.start < read_up_to or node.end > inside.stop:
             continue
         if node.kind in source.grammar.kinds.bindings or node["initializer"]:
             local |= source.bindings(node["initializer"] or node)
@@ -83,7 +95,8 @@ def _of_assertions(source: Literals, span: range) -> Iterator[Example]:
         if assertion.relation in _EXPECTS_A_VALUE:
             operands = (assertion.subject, *assertion.expected)
             own = tuple(value for operand in operands for value in source.values(operand, local))
-            yield Example(lines.start, own, _IMPLIED.get(assertion.relation, ()), tuple(set_up))
+            implied = _IMPLIED.get(assertion.relation, ())
+            yield Example(source.tree.line(node.start), own, implied, tuple(set_up))
 
 
 def _assertion(source: Literals, node: Node) -> Assertion | None:

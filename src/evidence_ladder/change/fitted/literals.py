@@ -1,7 +1,9 @@
 """The literal values in a piece of code, so spelled that `1_000` equals `1000.0`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
 
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.source import ANY_TEXT
@@ -23,22 +25,53 @@ def is_special(value: Value) -> bool:
     return value not in ("0", "1", TRUE, FALSE, NULL) and any(map(str.isalnum, value))
 
 
+@lru_cache(maxsize=256)
+def sign_of(value: Value) -> re.Pattern[bytes]:
+    """Make a pattern for the part of a value that is sure to be spelled the same everywhere."""
+    word = max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="")
+    if value.isdigit():  # `1_000`, but not `21000`
+        rest = "".join(f"_?{digit}" for digit in word[1:])
+        word = rf"{word[0]}(?<![1-9].){rest}(?!\d)"
+    return re.compile(word.encode())
+
+
 class Literals:
     """Reads the literals of one file. Raises Unparsable."""
 
     def __init__(self, file: SourceFile) -> None:
         self.file, self.grammar, self.tree = file, file.grammar, file.tree
         self._kinds = self.grammar.kinds
+        self._parts = cache(self.grammar.inside)
 
-    def walk(self, node: Node, lines: range | None = None) -> Iterator[Node]:
+    def places_of(self, value: Value) -> list[int]:
+        """Find where a value may be written, and where the file's names for it are used."""
+        places = found = {match.start() for match in sign_of(value).finditer(self.tree.data)}
+        for _ in range(_MOST_NAMES_FOLLOWED):
+            ordered, found = sorted(found), set()
+            for name, nodes in self._outer_bindings.items():
+                if bisect_left(ordered, nodes[0].start) < bisect_left(ordered, nodes[0].end):
+                    found.update(use.start for use in self.tree.root.uses_of(name.encode()))
+            places = places | found
+        return sorted(places)
+
+    def walk(
+        self, node: Node, lines: range | None = None, into: Callable[[Node], bool] = bool
+    ) -> Iterator[Node]:
         """List a node and its parts, in order. With `lines`, only those that touch them."""
-        pending = [node]
+        span = range(node.start, node.end) if lines is None else self.tree.bytes_of(lines)
+        pending = [node] if node.start < span.stop and span.start < node.end else []
         while pending:
             node = pending.pop()
-            if lines is None or _overlap(self.lines_of(node), lines):
-                yield node
-                if node.kind not in self._kinds.strings:
-                    pending += reversed(self.grammar.inside(node))
+            yield node
+            if node.kind not in self._kinds.strings:
+                pending += filter(into, reversed(self._parts_touching(node, span)))
+
+    def _parts_touching(self, node: Node, span: range) -> list[Node]:
+        if span.start <= node.start and node.end <= span.stop:
+            return self.grammar.inside(node)
+        parts = self._parts(node)  # kept, since each test of a file comes by its module or class
+        first = bisect_right(parts, span.start, key=lambda part: part.end)
+        return parts[first : bisect_left(parts, span.stop, key=lambda part: part.start)]
 
     def lines_of(self, node: Node) -> range:
         return self.tree.lines(node.start, node.end)
@@ -98,7 +131,3 @@ class Literals:
                 for name, values in self.bindings(node).items():
                     found.setdefault(name, []).extend(values)
         return found
-
-
-def _overlap(first: range, second: range) -> bool:
-    return first.start < second.stop and second.start < first.stop

@@ -239,10 +239,11 @@ class _GoTests:
 def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
     """What each row makes of the conditions in a body."""
     text = body.text
+    comparisons = "\n".join(filter(_may_compare_an_error, text.split("\n")))
     demands = [
         (found[0], found[found.lastgroup or ""], pattern is _IF_SET)
         for pattern in (_IF_SET, _IF_UNSET)
-        for found in pattern.finditer(text)
+        for found in pattern.finditer(comparisons)
     ]
     if not table:  # of a table that cannot be read, the words in the test are all there is
         doubtful = [whole for whole, field, _ in demands if ".want" in field or "nil" in whole]
@@ -254,6 +255,10 @@ def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
         spared = [whole for whole, field, if_set in demands if known.get(field, if_set) != if_set]
         rows.append(Row(node, known | dict.fromkeys(spared, False)))
     return rows
+
+
+def _may_compare_an_error(line: str) -> bool:
+    return "nil) " in line or "errors.Is(" in line or (" != " in line and "rr" in line)
 
 
 def _cells_of(row: Node) -> Node:

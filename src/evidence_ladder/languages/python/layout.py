@@ -103,8 +103,9 @@ def _subscript(node: Node) -> list[Item]:
 
 
 def _operation(node: Node) -> Sequence[Item]:
-    operator = node.parts[1].text
-    return chain(node, operator, _CHAINS) if operator in ("and", "or", "|") else node.parts
+    parts = node.parts
+    operator = parts[1].kind
+    return chain(node, operator, _CHAINS) if operator in ("and", "or", "|") else parts
 
 
 def _arguments(node: Node) -> Sequence[Item]:
