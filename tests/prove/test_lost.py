@@ -5,7 +5,7 @@ import pytest
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.place import Place
-from evidence_ladder.prove.extended import is_only_extended
+from evidence_ladder.prove.extended import is_only_extended, without_new_rows
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.prove.mutation import mutants_in
 from evidence_ladder.prove.sandbox import Batch, opened
@@ -298,6 +298,32 @@ OLD_TEST = "@cases(\n    (1, 3),\n)\ndef test_a():\n    with raises(E):\n       
 def test_a_test_that_only_grew_needs_no_mutant(old, new, is_extended):
     edited = OLD_TEST.replace(old, new, 1)
     assert is_only_extended(OLD_TEST.split("\n"), edited.split("\n")) == is_extended
+
+
+TABLES = 'const ALLOWED = [\n  "a",\n];\nrunCases(fee, [\n  [1, 3],\n]);\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_the_same"),
+    [
+        ("3],\n", "3],\n  [\n    2, 6,\n  ],\n", True),
+        ("3],\n", "4],\n", False),
+        ('"a",\n', '"a",\n  "b",\n', False),
+        ("]);\n", "]);\n[fee.x = 1],\n", False),
+    ],
+)
+def test_new_rows_of_a_table_outside_the_tests_are_no_edit(old, new, is_the_same):
+    versions = [source_file("a.test.js", t.encode()) for t in (TABLES, TABLES.replace(old, new))]
+    rows = {versions[1].code_lines.index("runCases(fee, [") + 1}
+    assert (without_new_rows(*versions, rows).text == TABLES) == is_the_same
+
+
+@pytest.mark.parametrize(("inside", "affected"), [("", set()), ("  expect.extend(lax);\n", None)])
+def test_a_new_group_of_tests_concerns_no_old_one(inside, affected):
+    old = 'it("a", () => {\n  expect(fee()).toBe(1);\n});\n\n'
+    new = f'{old}describe("b", () => {{\n{inside}  it("c", () => expect(fee(2)).toBe(2));\n}});\n'
+    found = affected_tests([tuple(source_file("a.test.js", text.encode()) for text in (old, new))])
+    assert (found and found["a.test.js"]) == affected
 
 
 WITH_HELPERS = """\

@@ -11,7 +11,7 @@ from evidence_ladder.model.links import Status
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
-from evidence_ladder.prove.extended import is_only_extended
+from evidence_ladder.prove.extended import is_only_extended, without_new_rows
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.runners.detect import is_test_file
 
@@ -23,6 +23,8 @@ def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsBy
     doubted = {(edit.test.path, edit.test.steps) for edit in test_changes.edits.get(law, ())}
     found: dict[str, Collection[Steps] | None] = {}
     for path, tests in side.linked(law).items():
+        if tests is None and not doubted and _is_undisturbed(side, law, path):
+            continue
         if tests is not None:
             own = [steps for steps in tests if _is_doubted(path, steps, doubted)]
             tests = {*own, *_that_may_kill_less(side, law, path, tests)}
@@ -30,6 +32,13 @@ def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsBy
             found[path] = tests
     unlinked = weakened_unlinked_tests(test_changes, law)
     return united([found, *({test.path: [test.steps]} for test in unlinked)])
+
+
+def _is_undisturbed(side: BaseSide, law: str, path: str) -> bool:
+    """Return True if a file's tests use nothing that is edited, and the law's all still pass."""
+    linked = side.reported.by_law[law] if side.reported else ()
+    statuses = {test.status for test in linked if test.place and test.place.file == path}
+    return statuses == {Status.MET} and _users_of_edited_helpers(side, path) == set()
 
 
 def _is_doubted(path: str, steps: Steps, doubted: Collection[tuple[str, Steps]]) -> bool:
@@ -70,7 +79,7 @@ def _that_may_kill_less(
 
 def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
     """Find a file's tests that use an edited name. None if other edits may affect them too."""
-    if side.has_other_command or side.settings:
+    if side.has_other_command or side.settings or not side.head.has(path):
         return None
     edited, others = [], []
     for other in _support_of(side, path):
@@ -82,7 +91,11 @@ def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
         old, new = (source_file(other, tree.read(other)) for tree in (side.tree, side.head))
         if not (old.symbols and new.symbols):  # as in data
             return None
-        edited.append((old, new))
+        checks = (check for test in side.head_sources.tests(path) for check in test.checks)
+        rows = {
+            check.place.line or 0 for check in checks if check.is_row and check.place.file == other
+        }
+        edited.append((old, without_new_rows(old, new, rows)))
     affected = affected_tests(edited, others)
     return None if affected is None else affected.get(path, set())
 

@@ -27,6 +27,7 @@ from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.pytest_settings import CONFIG_FILES, pytest_tables
 from evidence_ladder.runners.runner import text_of
+from evidence_ladder.snapshot import Snapshot
 
 _LARGE_FILE_POINTER = b"version https://git-lfs."
 _PACKAGE_LISTS = re.compile(
@@ -166,6 +167,10 @@ class BaseSide:
         stated = [suite for suite in suites if holds(suite, path)]
         stated += [suite for suite in suites if suite.run and not suite.paths]
         return stated[0] if stated else None
+
+    @cached_property
+    def head_sources(self) -> Snapshot:
+        return Snapshot(self.head)
 
     @cached_property
     def tree(self) -> Overlay:

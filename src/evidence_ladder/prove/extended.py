@@ -4,12 +4,16 @@ This reads lines, and knows only the plainest edits. Any other edit is left to t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
+
+from evidence_ladder.languages.source import SourceFile, source_file
+from evidence_ladder.prove.hunks import encoded
 
 _CHECK_OR_ROW = re.compile(
     r"(?:self\.)?assert|(?:await )?expect\(|require\.|pytest\.param\(|[(\[{\"'\d].*,$"
 )
+_ROWS = re.compile(r"""(?:pytest\.param\(|[(\[{"'\d]).*,""", re.DOTALL)
 # A skipped test shows in the reports, and is compared for that reason.
 _SKIP_MARK = re.compile(r"@(?:pytest\.mark\.skipif|(?:unittest\.)?skip(?:If|Unless))\(.*\)$")
 _CLOSES_THE_TEST = re.compile(r"[\s})\];]*")
@@ -31,13 +35,43 @@ def is_only_extended(old_lines: Sequence[str], new_lines: Sequence[str]) -> bool
     return True
 
 
+def without_new_rows(old: SourceFile, new: SourceFile, row_lines: Collection[int]) -> SourceFile:
+    """Take out of a file's new version the data that it adds to tables of cases.
+
+    `row_lines` are where its tests' rows start. Any other list may be of values to accept.
+    """
+    lines = new.text.split("\n")
+    matcher = SequenceMatcher(None, old.code_lines, new.code_lines, False)
+    for edit, _, _, first, last in reversed(matcher.get_opcodes()):
+        added = "\n".join(new.code_lines[first:last]).strip()
+        is_data = edit == "insert" and _ROWS.fullmatch(added) and _is_whole(added)
+        if is_data and not set(_statement_around(new, first + 1, last)).isdisjoint(row_lines):
+            del lines[first:last]
+    return source_file(new.path, encoded(new.path, "\n".join(lines), new.data))
+
+
+def _statement_around(file: SourceFile, first: int, last: int) -> range:
+    tree = file.tree
+    blocks = [tree.root, *tree.root.find(file.grammar.kinds.blocks)]
+    spans = (tree.lines(node.start, node.end) for block in blocks for node in block.children)
+    around = (span for span in spans if span.start < first and last < span.stop)
+    return min(around, key=len, default=range(0))
+
+
+def _is_whole(text: str) -> bool:
+    return sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
+
+
 def _significant(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if line.strip() and not _SKIP_MARK.match(line.strip())]
 
 
 def _is_check_or_row(line: str) -> bool:
-    is_whole = sum(map(line.count, "([{")) == sum(map(line.count, ")]}"))
-    return is_whole and bool(_CHECK_OR_ROW.match(line.strip())) and not _OPENS_A_TEXT.search(line)
+    return (
+        _is_whole(line)
+        and bool(_CHECK_OR_ROW.match(line.strip()))
+        and not _OPENS_A_TEXT.search(line)
+    )
 
 
 def _is_appended(old: Sequence[str], at: int, added: Sequence[str]) -> bool:

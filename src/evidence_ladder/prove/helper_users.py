@@ -13,6 +13,9 @@ _WORD = re.compile(r"\w+")
 # Whoever imports these may give them any name.
 _EXPORTS_UNNAMED = re.compile(r"export default|module\.exports")
 _GUARDS_AN_IMPORT = re.compile(r"""(?:if [\w. "'=!<>]+|else|try|except \w+):\s*""")
+_OPENS_OR_ENDS_A_GROUP = re.compile(
+    r"""\s*(?:describe\((?:"[^"]*"|'[^']*'), \(\) => \{|\}\);?|class Test\w+:)\s*"""
+)
 _RUNS_UNNAMED = re.compile(r"(?i)set_?up|tear_?down|load_tests|^__|^(?:init|TestMain)$")
 
 
@@ -117,7 +120,13 @@ def _edits(old: _Layout, new: _Layout) -> tuple[set[int], set[str]] | None:
             lost.update(range(start + 1, stop + 1))
             gained.update(range(first + 1, last + 1))
             grown.update((start, start + 1))
-    before, after = old.names_set_by(lost), new.names_set_by(gained)
+    groups = {
+        number for number in gained if _OPENS_OR_ENDS_A_GROUP.fullmatch(new.lines[number - 1])
+    }
+    before, after = (
+        old.names_set_by(lost),
+        new.names_set_by(gained - (groups - new.helper_at.keys())),
+    )
     acts_on_others = any(ACTS_ON_OTHERS.search(new.lines[number - 1]) for number in gained)
     if before is None or after is None or acts_on_others:
         return None

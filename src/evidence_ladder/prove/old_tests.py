@@ -17,7 +17,6 @@ from evidence_ladder.prove.trials import did_not_build
 from evidence_ladder.prove.warm import NotWarm, Runs, WarmRunner, reaching
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import Trace
-from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.mutation import MutantKind
 
 # Outside a function, such a mutant mostly breaks every test or none, and each needs a new process.
@@ -42,7 +41,7 @@ class OldTests:
         everyone: TestsByFile,
         files: Collection[str],
     ) -> None:
-        self._side, self._tests, self._head = side, tests, Snapshot(side.head)
+        self._side, self._tests, self._head = side, tests, side.head_sources
         self._sandbox, self._reruns = sandbox, Reruns(side, sandbox, suite)
         batch, loaded = self._reruns.batch(tests), self._reruns.batch(everyone)
         run = sandbox.traced(loaded, files, side.files)
