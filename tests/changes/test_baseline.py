@@ -192,6 +192,8 @@ def test_only_new_excuses_an_inherited_gap_until_its_law_is_touched(repo):
     assert gaps(check(repo, *BASELINE, "--only-new")) == [("warning", True)]
     repo.edit("laws.yaml", "{L2: required}", "{L2: required, L3: required}")
     assert gaps(repo.judge(*BASELINE, "--only-new")) == [("error", False), ("warning", True)]
+    repo.edit("src/stock.py", "quantity):\n    if", "quantity: int):\n    if")
+    assert gaps(repo.judge(*BASELINE, "--only-new")) == [("error", False), ("warning", True)]
     repo.edit("src/stock.py", "stock - quantity", "int(stock - quantity)")
     assert gaps(repo.judge(*BASELINE, "--only-new")) == [("error", True), ("error", False)]
 

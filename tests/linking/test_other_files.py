@@ -152,6 +152,12 @@ def test_a_scenarios_tag_links_it_in_each_runners_spelling(project, classname, n
     assert statuses(project, files, case(name, classname=classname)) == ["met"] * is_linked
 
 
+def test_a_scenario_with_no_step_is_hollow(project):
+    feature = "@LAW-stock\nFeature: Stock\nScenario: Later\n# Given\nScenario: Now\n  Given tea\n"
+    cases = (case(name, classname="Stock") for name in ("Later", "Now"))
+    assert statuses(project, {"stock.feature": feature}, *cases) == ["hollow", "met"]
+
+
 @pytest.mark.parametrize(
     ("comment", "is_linked"),
     [

@@ -84,3 +84,21 @@ def test_a_test_that_fails_unless_the_error_comes_expects_it(ending, body):
 @pytest.mark.parametrize(("ending", "body"), NOT_EXPECTED)
 def test_one_that_passes_without_the_error_does_not(ending, body):
     assert not with_body(ending, body).expects_error
+
+
+@pytest.mark.parametrize(
+    ("ending", "body"),
+    [
+        ("go", "_, err := Take(9)\nassert.NotNil(t, err)"),
+        ("java", "assertThatCode(() -> take(9)).isInstanceOf(Short.class);"),
+    ],
+)
+def test_an_error_may_be_expected_with_a_general_matcher(ending, body):
+    assert with_body(ending, body).expects_error
+
+
+@pytest.mark.parametrize(
+    ("ending", "body"), [("go", "Expect(F(1))"), ("java", "Mockito.verify(m);")]
+)
+def test_half_of_an_assertion_is_hollow(ending, body):
+    assert with_body(ending, body).hollow

@@ -191,6 +191,12 @@ def test_a_plain_test_case_does_not_run_a_coroutine(base, mark, runs):
         ("tests/a.rs", "#[test]\nfn a() { assert_eq!(vec![1].len(), 1); }", True),
         ("tests/a.rs", '#[test]\nfn a() { assert_eq!("a".shout(), "A"); }', False),
         ("a_spec.rb", 'it "a" do\n  expect([1].sum).to eq(1)\nend', True),
+        ("a.test.js", 'it("a", () => { expect(jest.fn(() => 3)()).toBe(3) })', True),
+        (
+            "a.test.js",
+            'import { vi } from "vitest"\nit("a", () => { expect(vi.fn(() => 3)()).toBe(3) })',
+            True,
+        ),
         ("a_spec.rb", 'it "a" do\n  expect(1.dozen).to eq(12)\nend', False),
     ],
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from evidence_ladder.change.refusals import dropped_refusal
 from evidence_ladder.change.restated import Restatements
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.change.statements import Spot, StatementDiff
@@ -79,6 +80,7 @@ class SyntaxEdits:
 
     def functions(self) -> Iterator[ChangedFunction]:
         """Yield each definition that is new, edited or gone, but for tests among the code."""
+        gained = {spot.statement.tokens for own in self._diff.gained.values() for spot in own}
         for holder, edits in self._holders.items():
             source = _source_of(holder)
             is_gone = source not in self._files
@@ -98,6 +100,7 @@ class SyntaxEdits:
                 edited=frozenset(edits.edited_lines),
                 removed=frozenset(spot.line for spot in lost),
                 is_logic=edits.is_logic,
+                dropped_refusal="" if is_gone else dropped_refusal(lost, edits.gained, gained),
             )
 
     def statements(self, edited: Sequence[Spot]) -> tuple[EditedStatement, ...]:

@@ -1,7 +1,7 @@
 """The scenarios of a feature file, with their tags. Cucumber, behave and pytest-bdd run those."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _TAG = re.compile(r"@[^\s@]+")
@@ -16,6 +16,7 @@ class Scenario(NamedTuple):
     name: str
     line: int
     tags: tuple[str, ...]  # with those of its feature, its rule and its examples
+    is_empty: bool = False  # it has no step, and runners pass it
 
 
 def scenarios_in(text: str) -> list[Scenario]:
@@ -23,6 +24,7 @@ def scenarios_in(text: str) -> list[Scenario]:
     feature: str | None = None
     feature_tags: tuple[str, ...] = ()
     rule_tags: tuple[str, ...] = ()
+    lines = text.split("\n")
     for number, keyword, name, tags in _headings(text):
         if feature is None:
             feature, feature_tags = name, tags
@@ -32,8 +34,17 @@ def scenarios_in(text: str) -> list[Scenario]:
             if scenarios:
                 scenarios[-1] = scenarios[-1]._replace(tags=scenarios[-1].tags + tags)
         elif keyword != "Background":
-            scenarios.append(Scenario(feature, name, number, feature_tags + rule_tags + tags))
+            all_tags, is_empty = feature_tags + rule_tags + tags, _has_no_step(lines, number)
+            scenarios.append(Scenario(feature, name, number, all_tags, is_empty))
     return scenarios
+
+
+def _has_no_step(lines: Sequence[str], heading: int) -> bool:
+    for index in range(heading, len(lines)):
+        line = lines[index].strip()
+        if line and not line.startswith("#"):
+            return line.startswith("@") or bool(_ENGLISH.fullmatch(line))
+    return True
 
 
 def _headings(text: str) -> Iterator[tuple[int, str, str, tuple[str, ...]]]:

@@ -204,12 +204,14 @@ class Linker:
     def _subject(self, number: int, test: MergedTest) -> _Subject:
         tests, result = self._classes[number], test.result
         file = "" if tests.file.endswith("/") else tests.file
-        scenario = self._scenarios_of(number).get(result.name)
+        scenario, status = self._scenarios_of(number).get(result.name), _STATUSES[result.outcome]
+        if scenario and scenario.is_empty and status is Status.MET:
+            status = Status.HOLLOW
         return _Subject(
             self._unique(test.id, file),
             tests.classname,
             result.name,
-            _STATUSES[result.outcome],
+            status,
             file,
             self._groups[number].address.path,
             self._selection.of(number, result.name),

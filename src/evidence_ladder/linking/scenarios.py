@@ -32,6 +32,7 @@ class Written(NamedTuple):
 
     place: Place
     tags: tuple[str, ...]
+    is_empty: bool
 
 
 class Scenarios:
@@ -113,4 +114,6 @@ def _shared_by(fitting: Sequence[tuple[str, Scenario]]) -> Written:
     """Of scenarios that a report cannot tell apart, only the tags that all of them have count."""
     path, first = fitting[0]
     tags = (tag for tag in first.tags if all(tag in other.tags for _, other in fitting))
-    return Written(Place(path, first.line), tuple(tags))
+    return Written(
+        Place(path, first.line), tuple(tags), any(other.is_empty for _, other in fitting)
+    )

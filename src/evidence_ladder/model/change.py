@@ -51,6 +51,7 @@ class ChangedFunction(NamedTuple):
     removed: frozenset[int] = frozenset()  # those of `old_lines` that were edited or taken away
     is_logic: bool = True  # more than its types, names and messages differ
     is_own: bool = True  # the law's `files` name it; else the law only uses it
+    dropped_refusal: str = ""  # a `raise` or the like that is gone, with nothing in its place
 
 
 class EditedStatement(NamedTuple):

@@ -8,11 +8,11 @@ UNTESTED_CHANGE = Rule(
     meaning="Code changed, none of its tests did, and not every changed line is covered.",
     remedy="Add or change a test that runs the changed lines.",
     details="It is an error for the code of an S0 or S1 law, where only its guarding tests "
-    "count; and for any change to the logic of an S0 law whose unit or violation test is waived, "
-    "which an amendment can accept. For other code it is a warning, and only if no test changed "
-    "at all; "
-    "`untested-change: error` under `rules` makes that an error too. See [what counts "
-    "as changed](pull-requests.md#what-counts-as-changed).",
+    "count. Two cases need a test even if every line is covered, or else an amendment: a `raise`, "
+    "`throw` or error return is removed with nothing in its place; or the logic of an S0 law "
+    "changes while its unit or violation test is waived. For other code it is a warning, and only "
+    "if no test changed at all; `untested-change: error` under `rules` makes that an error too. "
+    "See [what counts as changed](pull-requests.md#what-counts-as-changed).",
     noun=("untested change", "untested changes"),
 )
 UNCOVERED_CHANGE = Rule(

@@ -100,7 +100,10 @@ def _untested(
 ) -> Iterator[Finding]:
     if _is_retested(law, facts, change):
         return
-    yield from _without_a_net(law, result, change)
+    findings = list(_without_a_net(law, result, change))
+    if not findings and not facts.test_changes.edits.get(law.id):  # `test-weakened` has those
+        findings += _dropped_refusals(law, change)
+    yield from findings
     if not _every_line_ran(measure):
         why, action, place = _shortfall(measure, facts)
         yield UNTESTED_CHANGE.finding(
@@ -135,6 +138,24 @@ def _without_a_net(law: Law, result: LawResult, change: Change) -> Iterator[Find
         law.id,
         edits=(LAW_CODE,),
     )
+
+
+def _dropped_refusals(law: Law, change: Change) -> Iterator[Finding]:
+    """Object to a guard that goes unnoticed: if the tests still pass, none of them checked it."""
+    for function in change.functions[law.id]:
+        if function.is_own and function.dropped_refusal:
+            rule, action = UNTESTED_CHANGE, "Restore it, or add a test of what happens instead."
+            if change.accept_weakening:
+                rule, action = rule.at(Weight.WARNING), "It was accepted. Check the code by hand."
+            yield rule.finding(
+                f"The change removes a refusal from {code(function.name or function.path)}, in the "
+                f"code of {law.id} ({law.severity}), and none of its tests changed.",
+                action,
+                Place(function.path, min(function.edited - {0}, default=None)),
+                law.id,
+                f"- {function.dropped_refusal}",
+                edits=(LAW_CODE,),
+            )
 
 
 def _uncovered(law: Law, result: LawResult, measure: Measure, facts: Facts) -> Iterator[Finding]:

@@ -8,7 +8,6 @@ from evidence_ladder.model.law_pairs import earlier_laws, removed_laws
 from evidence_ladder.model.laws import Manifest
 from evidence_ladder.model.verdict import Comparison, LawResult
 from evidence_ladder.rules.baseline import laws_with_other_tests
-from evidence_ladder.rules.changes import touches
 from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.registry import is_weakening
 
@@ -29,11 +28,14 @@ def touched_laws(
     results: Mapping[str, LawResult],
     findings: Iterable[Finding],
 ) -> list[str]:
-    """List the laws whose code, tests or entry the change edits."""
+    """List the laws whose logic, tests or entry the change edits."""
     edited = {
         *comparison.laws_added,
         *(finding.law for finding in findings if is_weakening(finding.rule)),
     }
     edited.update(facts.test_changes.edited, laws_with_other_tests(facts, results))
-    laws = facts.manifest.laws
-    return [law.id for law in laws if law.id in edited or touches(law, facts, change)]
+    for law, tests in facts.links.by_law.items():
+        has_new_logic = any(function.is_logic for function in change.functions.get(law, ()))
+        if has_new_logic or any(map(change.edits_test, tests)):
+            edited.add(law)
+    return [law.id for law in facts.manifest.laws if law.id in edited]

@@ -104,8 +104,9 @@ def _review(ruling: _Ruling, facts: Facts, change: "Change") -> None:
     ruling.comparison = compare(facts.manifest, change)
     touched = touched_laws(facts, change, ruling.comparison, ruling.laws, ruling.findings)
     ruling.touched = set(touched)
-    # A law whose code only gets a new name is shown, but its old gaps are not the author's.
-    for law, review in reviews([*touched, *change.base_code], facts, change).items():
+    # A law whose code only gets new names or types is shown, but its old gaps are not the author's.
+    shown = [*touched, *change.edited_laws, *change.base_code]
+    for law, review in reviews(shown, facts, change).items():
         ruling.laws[law] = replace(ruling.laws[law], touched=True, review=review)
 
 

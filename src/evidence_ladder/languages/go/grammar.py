@@ -151,6 +151,8 @@ class GoGrammar(Grammar):
         owner, _, method = callee.rpartition(".")
         if (owner in names.testers and _FAILURE.fullmatch(method)) or callee in _ABORTS:
             return Assertion(node, Relation.FAILS)
+        if callee in ("Expect", "gomega.Expect") and node.parent.kind == "expression_statement":
+            return Assertion(node, Relation.OTHER, live=False)  # it has no matcher
         if method.startswith(("To", "NotTo", "Should")):
             return gomega_assertion(node)
         if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
@@ -166,6 +168,8 @@ class GoGrammar(Grammar):
             return Assertion(
                 node, Relation.RAISES, arguments[0], tuple(arguments[1:2]) * (method != "Error")
             )
+        if method == "NotNil" and _AN_ERROR.fullmatch(arguments[0].text):
+            return Assertion(node, Relation.RAISES, arguments[0])
         if method in ("True", "False"):
             return self.claim(node, arguments[0], method == "True")
         is_equality = "Equal" in method or "Same" in method or method.startswith("In")

@@ -33,6 +33,11 @@ def _assignment(node: Node) -> Sequence[Item]:
     return [node["right"]] if is_blank else node.parts
 
 
+def _interface(node: Node) -> Sequence[Item]:
+    """`any` is another name for `interface{}`."""
+    return without(";")(node) if node.first else [Text("any", node.start)]
+
+
 def _file(node: Node) -> list[Item]:
     """A `//go:` comment decides what is built, so it counts as code."""
     found = re.finditer(rb"^[ \t]*(//go:.*\S)", node.data, re.MULTILINE)
@@ -43,7 +48,8 @@ LAYOUT = Layout(
     blocks=kinds("block statement_list import_spec_list var_spec_list"),
     rewrites={
         **dict.fromkeys(kinds("const_declaration type_declaration"), _declaration),
-        **dict.fromkeys(kinds("field_declaration_list interface_type"), without(";")),
+        "field_declaration_list": without(";"),
+        "interface_type": _interface,
         **dict.fromkeys(kinds("int_literal float_literal imaginary_literal"), number),
         "assignment_statement": _assignment,
         "parameter_list": _parameters,

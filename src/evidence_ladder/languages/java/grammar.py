@@ -76,7 +76,7 @@ class JavaGrammar(Grammar):
         throws=kinds("throw_statement"),
     )
     binding_sign = None  # an enum's constant has none
-    error_words = re.compile(rb"[Tt]hrow|Exception|Error|catch|expect")
+    error_words = re.compile(rb"[Tt]hrow|ThatCode|Exception|Error|catch|expect")
     idle_calls = re.compile(
         rf"{LOGGING}|System\.(?:out|err)\.\w+|.*\.printStackTrace|Thread\.sleep|String\.format"
         r"|(?:Logger|LoggerFactory|LogManager)\.getLogger"
@@ -138,6 +138,8 @@ class JavaGrammar(Grammar):
             return _fluent(chain, arguments)
         if name.startswith("assert") and name[6:7].isupper():
             return self._of_junit(node, name, arguments)
+        if name == "verify" and len(chain) == 1 and b"Mockito.verify" in node.data:
+            return Assertion(node, Relation.OTHER, live=node.parent.kind != "expression_statement")
         if name == "verify" and len(chain) > 1:  # Mockito's
             given = (argument for argument in arguments if argument.text != "times(1)")
             expected = (*given, *node["arguments"].children)
@@ -192,7 +194,9 @@ def _expected_error(chain: list[Node]) -> Assertion | None:
     node, start = chain[0], chain[-1]
     is_rule = start["name"].text == "expect" and bool(start["object"])
     is_rule = is_rule and node["arguments"].first.kind == "class_literal"
-    if not (is_rule or any(_EXPECTATION.fullmatch(link["name"].text) for link in chain)):
+    names = [link["name"].text for link in chain]
+    is_rule |= names[-1] == "assertThatCode" and "isInstanceOf" in names
+    if not (is_rule or any(map(_EXPECTATION.fullmatch, names))):
         return None
     code = start["arguments"].child({"lambda_expression"})
     given = (argument for link in reversed(chain) for argument in link["arguments"].children)

@@ -28,12 +28,12 @@ _DEEPEST_SETTINGS = 5
 class JavaScriptModules(Modules):
     plain_modules = re.compile(
         r"(?:node:)?assert\b|(?:node:test|vitest|bun:test|@jest/globals|chai|mocha)"
-        r"(?:\.default)?(?:\.(?:describe|suite|it|test|expect|assert|before\w*|after\w*)\b|$)"
+        r"(?:\.default)?(?:\.(?:describe|suite|it|test|expect|assert|before\w*|after\w*|(?:vi|jest)\.fn)\b|$)"
     )
     plain_names = re.compile(
         r"(?:describe|context|suite|it|test|expect|(?:before|after)(?:Each|All)?|console"
         r"|Array|BigInt|Boolean|Date|JSON|Map|Math|Number|Object|Promise|Set|String|Infinity|NaN"
-        r"|(?:Range|Type)?Error|parseInt|parseFloat)(?:\.\w+)*"
+        r"|(?:jest|vi)\.fn|(?:Range|Type)?Error|parseInt|parseFloat)(?:\.\w+)*"
     )
 
     def __init__(self, tree: Tree) -> None:

@@ -23,7 +23,7 @@ class PythonModules(Modules):
         r"|enum|fractions|functools|hashlib|heapq|itertools|math|operator|random|re|statistics"
         r"|string|textwrap|time|typing|uuid|json\.(?:loads|dumps)"
         r"|pytest\.(?:approx|fail|fixture|param|raises|mark\.(?:law|parametrize))"
-        r"|unittest\.(?:main|TestCase|mock\.(?:Magic)?Mock))(?:\.|$)"
+        r"|unittest\.(?:main|TestCase|mock\.(?:Magic|Async)?Mock))(?:\.|$)"
     )
     plain_names = re.compile(
         r"(?:abs|all|any|bool|bytes|callable|chr|dict|divmod|enumerate|filter|float|frozenset|int"
