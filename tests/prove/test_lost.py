@@ -3,8 +3,10 @@
 import pytest
 
 from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.place import Place
+from evidence_ladder.prove.at_risk import with_own_helpers
 from evidence_ladder.prove.extended import is_only_extended, without_new_rows
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.prove.mutation import mutants_in
@@ -12,6 +14,7 @@ from evidence_ladder.prove.sandbox import Batch, opened
 from evidence_ladder.prove.switches import killed_in_one_build
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.job import Pick
+from evidence_ladder.snapshot import Snapshot
 from tests.support.gate import check
 from tests.support.proving import Proved
 from tests.support.suites import go_project, node_project
@@ -59,7 +62,8 @@ def errors(findings):
 
 
 def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
-    office(project)
+    """The law names only its function, and the mutant is in a constant of that."""
+    office(project, files="files: ['post.py::postage'], ")
     project.write("CODEOWNERS", "* @owner\n")
     project.commit()
     project.edit(TESTS, "== 450", "> 3")
@@ -298,6 +302,14 @@ OLD_TEST = "@cases(\n    (1, 3),\n)\ndef test_a():\n    with raises(E):\n       
 def test_a_test_that_only_grew_needs_no_mutant(old, new, is_extended):
     edited = OLD_TEST.replace(old, new, 1)
     assert is_only_extended(OLD_TEST.split("\n"), edited.split("\n")) == is_extended
+
+
+def test_a_law_takes_in_the_helpers_that_only_it_uses(project):
+    text = "RATE = 3\nBOTH = 1\ndef _net(g): return g * RATE\ndef law(g): return _net(g) + BOTH\n"
+    project.write("post.py", text + "def other(): return BOTH\n")
+    head = Snapshot(WorkTree(str(project.root)))
+    found = with_own_helpers(LawCode({"post.py": frozenset([4])}), head)
+    assert found.files == {"post.py": {1, 3, 4}}
 
 
 TABLES = 'const ALLOWED = [\n  "a",\n];\nrunCases(fee, [\n  [1, 3],\n]);\n'

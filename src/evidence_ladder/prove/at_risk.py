@@ -1,12 +1,14 @@
 """Choosing the base's tests that a change may have made kill fewer mutants."""
 
 import posixpath
+import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
-from evidence_ladder.languages.source import source_file
+from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.model.edits import edit_key
+from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.links import Status
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.prove.base_side import BaseSide
@@ -14,6 +16,7 @@ from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
 from evidence_ladder.prove.extended import is_only_extended, without_new_rows
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.runners.detect import is_test_file
+from evidence_ladder.snapshot import Snapshot
 
 
 def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsByFile:
@@ -130,6 +133,33 @@ def _only_grew(side: BaseSide, law: str, path: str, steps: Steps) -> bool:
         test for test in linked if test.span == spans[0] and test.place and test.place.file == path
     ]
     return {row.status for row in rows} == {Status.MET} and is_only_extended(*versions)
+
+
+def with_own_helpers(code: LawCode, head: Snapshot) -> LawCode:
+    """Add to a law's code the functions and constants that nothing else in their file uses."""
+    files = dict(code.files)
+    for path, lines in code.files.items():
+        if lines is not None:
+            files[path] = _with_own_helpers(head.file(path), lines)
+    return code._replace(files=files)
+
+
+def _with_own_helpers(file: SourceFile, lines: frozenset[int]) -> frozenset[int]:
+    uses: dict[str, set[int]] = {}
+    for number, line in enumerate(file.code_lines, 1):
+        for word in re.findall(r"\w+", line):
+            uses.setdefault(word, set()).add(number)
+    symbols = file.outline.symbols
+    classes = {name.rpartition(".")[0] for name in symbols}
+    while True:
+        before = lines
+        for name in symbols.keys() - classes:
+            own = {number for span in symbols[name] for number in span}
+            users = uses.get(name.rpartition(".")[2], set()) - own
+            if users and users <= lines:
+                lines = lines.union(own)
+        if lines == before:
+            return lines
 
 
 def weakened_unlinked_tests(test_changes: TestChanges, law: str) -> list[BaseTest]:

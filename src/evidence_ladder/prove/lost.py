@@ -29,7 +29,7 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.model.words import code, count, some
-from evidence_ladder.prove.at_risk import weakened_unlinked_tests
+from evidence_ladder.prove.at_risk import weakened_unlinked_tests, with_own_helpers
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import TestsByFile, united
 from evidence_ladder.prove.mutants import mutants_of
@@ -99,9 +99,9 @@ class LostMutantsProof:
                 self._sandbox.traced(batch, files)
 
     def _with_its_code(self, law: LawTests, tests: TestsByFile) -> LawTests:
-        """Give a law that has no `files` the code that its disturbed tests import."""
+        """Add its helpers. A law that has no `files` gets what its disturbed tests import."""
         if law.law.files:
-            return law
+            return law._replace(code=with_own_helpers(law.code, self._side.head_sources))
         imports = Snapshot(self._side.tree).imports
         paths = sorted({path for test in tests for path in imports.code_of_test(test)})
         return law._replace(code=LawCode(dict.fromkeys(filter(self._side.head.has, paths))))
