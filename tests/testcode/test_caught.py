@@ -102,3 +102,26 @@ def test_an_error_may_be_expected_with_a_general_matcher(ending, body):
 )
 def test_half_of_an_assertion_is_hollow(ending, body):
     assert with_body(ending, body).hollow
+
+
+@pytest.mark.parametrize(
+    ("ending", "body", "is_refusal"),
+    [
+        ("py", "self.assertContains(reply, 'no', status_code=403)", True),
+        ("py", "assert reply.status == '403 FORBIDDEN'", True),
+        ("py", "assert 400 <= reply.status_code < 500", True),
+        ("py", "assert reply.is_client_error", True),
+        ("py", "assert not reply.is_client_error", False),
+        ("py", "assert retry(Response(status_code=403)) == 2", False),
+        ("rb", "expect(response).to be_forbidden", True),
+        ("rb", "expect(response).not_to be_forbidden", False),
+        ("rb", "assert last_response.unauthorized?", True),
+        ("rb", "refute last_response.unauthorized?", False),
+        ("rb", "is_expected.to respond_with(403)", True),
+        ("go", 'e.GET("/").Expect().Status(http.StatusForbidden)', True),
+        ("go", 'e.GET("/").Expect().Status(http.StatusOK)', False),
+        ("rs", "reply.assert_status_forbidden();", True),
+    ],
+)
+def test_a_refusal_may_be_expected_by_its_name(ending, body, is_refusal):
+    assert with_body(ending, body).expects_error is is_refusal

@@ -29,8 +29,16 @@ _STATUS = re.compile(
     r"[Ss]tatus|STATUS|\b(?:w|rr|rec\w*|res\w*|r|last_response)\.(?:[Cc]ode\b|getCode)"
     r"|assert_response|must_respond_with|[rR]esponseCode"
 )
-_HINTS = (b"tatus", b"TATUS", b"Code", b".code", b"_respon")
+_HINTS = (b"tatus", b"TATUS", b"Code", b".code", b"respon", b"_client_error")
+# Checks that say it all by themselves: `be_forbidden`, `response.forbidden?`, `respond_with(403)`.
+_SAYS_SO = re.compile(
+    rf"respon\w*\)?\.(?:to be_|should be_)?(?:{_REFUSALS}|client_error)\b|\.is_client_error\b"
+    rf"|\.assert_status_(?:{_REFUSALS})\b|\.to respond_with[( ](?:4\d\d|:(?:{_REFUSALS}))\b"
+    r"|\bstatus_code=4\d\d\)$|\b400 <= [\w.]*status\w* < 500|[Ss]tatus == [\"']4\d\d [A-Z]"
+)
 _SUPERTEST = re.compile(r"\)\s*\.expect\(\s*4\d\d\b")
+_POSITIVE = (Relation.TRUE, Relation.CONTAINS, Relation.EQUAL, Relation.OTHER)
+_CHECKING_LINKS = (".then().", "xpectStatus()", ".Expect().")
 _NEGATIONS = frozenset({"not", "refute", "wont", "ne", "less", "below"})
 _ABOUT_OTHER_THINGS = re.compile(r"\blen\(|\.(?:length|size|count)\b")
 _LONGEST_CLAIM = 2000
@@ -40,7 +48,8 @@ def may_be_in(body: Body) -> bool:
     """Look quickly: False only for a body that checks no status."""
     if body.may_check_a_status is None:
         code = body.node.code
-        has_a_hint = any(hint in code for hint in _HINTS) and bool(_STATUS.search(body.node.text))
+        text = body.node.text if any(hint in code for hint in _HINTS) else ""
+        has_a_hint = bool(text and (_STATUS.search(text) or _SAYS_SO.search(text)))
         body.may_check_a_status = has_a_hint or b".expect(4" in code
     return body.may_check_a_status
 
@@ -52,6 +61,12 @@ def is_expected(body: Body, walk: Walk) -> bool:
             is_expectation = call["function"]["property"].text == "expect" and not is_dropped
             if is_expectation and re.fullmatch(r"4\d\d", call["arguments"].first.text):
                 return True
+    checks = [item.node for item in walk.assertions if item.live and item.relation in _POSITIVE]
+    for call, is_dropped in walk.calls:
+        if not is_dropped and body.file.grammar.call(call).name.startswith("assert"):
+            checks.append(call)
+    if any(_SAYS_SO.search(node.text[:_LONGEST_CLAIM]) for node in checks):
+        return True
     for operands in _status_checks(body, walk):
         if any(_is_refusal(body.written(operand)) for operand in operands):
             return True
@@ -102,7 +117,7 @@ def _status_checks(body: Body, walk: Walk) -> Iterator[list[Node]]:
     for call, is_dropped in walk.calls:
         callee, arguments = body.file.grammar.call(call)
         name = callee.rpartition(".")[2]
-        is_check = sounds_asserting(name) or ".then()." in callee or "xpectStatus()" in callee
+        is_check = sounds_asserting(name) or any(link in callee for link in _CHECKING_LINKS)
         if is_check and not is_dropped and _NEGATIONS.isdisjoint(words_of(name)):
             if _STATUS.search(name):
                 yield arguments
