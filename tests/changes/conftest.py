@@ -41,8 +41,27 @@ def test_refuses():
 '''
 
 
+_REPORTS = ("reports/junit.xml", "reports/lcov.info")
+_NOT_READ_BY_TESTS = {".git", ".github", ".amendments", ".evidence-ladder", ".coverage", "reports"}
+_RUNS = {}  # the reports of each state of the files, since many tests make the same edit
+
+
 class Repository(Project):
     def test(self):
+        tops = (path for path in self.root.iterdir() if path.name not in _NOT_READ_BY_TESTS)
+        files = (path for top in tops for path in (top, *top.rglob("*")) if path.is_file())
+        state = frozenset(
+            (path.relative_to(self.root), path.read_bytes())
+            for path in files
+            if path.name != "laws.yaml" and path.suffix != ".pyc"
+        )
+        if state not in _RUNS:
+            self._run_the_tests()
+            _RUNS[state] = [self.read(path).replace(f"{self.root}/", "") for path in _REPORTS]
+        for path, text in zip(_REPORTS, _RUNS[state], strict=True):
+            self.write(path, text.encode())
+
+    def _run_the_tests(self):
         ran = self.run(
             "python",
             *("-B", "-m", "coverage", "run", "--branch", "--source=src", "-m", "pytest", "-q"),
@@ -80,7 +99,6 @@ def template(tmp_path_factory):
 def repo(template, tmp_path):
     """On a new branch, with green reports and `main`'s verdict in reports/base.json."""
     repository = Repository(shutil.copytree(template, tmp_path / "repo"))
-    repository.edit("reports/lcov.info", f"{template}/", "")
     repository.commit("Start")
     repository.store_baseline()
     repository.git("switch", "-qc", "work")

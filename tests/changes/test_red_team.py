@@ -1,6 +1,6 @@
 """Every one-line edit of the example's manifest that turns red into green is reported."""
 
-import itertools
+import functools
 import re
 
 import pytest
@@ -75,6 +75,18 @@ def one_line_edits(lines):
     yield from ((added, [*lines, added]) for added in TOP_LINES)
 
 
+@functools.cache
+def distinct_edits(lines):
+    """Leave out those that only comments tell from an earlier one."""
+    found = {}
+    for what, edited in one_line_edits(lines):
+        meant = tuple(
+            line for line in "\n".join(edited).split("\n") if line.lstrip()[:1] not in "#"
+        )
+        found.setdefault(meant, (what, "\n".join([*edited, ""])))
+    return list(found.values())
+
+
 @pytest.fixture(scope="session")
 def shop_reports(tmp_path_factory):
     shop = Project(tmp_path_factory.mktemp("shop")).copy("examples/shop")
@@ -120,8 +132,8 @@ def test_every_edit_that_turns_the_example_green_is_reported(project, shop_repor
     assert check(shop.root, base="main")["verdict"] == "fail"
     lines = shop.read("laws.yaml").splitlines()
     greens, unreported = 0, []
-    for what, edited in one_line_edits(lines):
-        shop.write("laws.yaml", "\n".join(itertools.chain(edited, [""])).encode())
+    for what, text in distinct_edits(tuple(lines)):
+        shop.write("laws.yaml", text.encode())
         if check(shop.root)["verdict"] == "pass":
             greens += 1
             findings = check(shop.root, base="main")["findings"]
