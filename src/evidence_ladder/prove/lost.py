@@ -72,16 +72,21 @@ class LostMutantsProof:
             tests = at_risk[law.law.id]
             whole = self._with_unlinked_tests(self._with_its_code(law, tests))
             searches.append(_Search(whole, tests, side, self._test_changes, sandbox))
+        # Where the syntax saw a weakening, only a finished search clears it. Those come first.
+        self._search([search for search in searches if search.is_in_doubt])
+        self._search([search for search in searches if not search.is_in_doubt])
+        return {search.law.law.id: search.result() for search in searches}
 
+    def _search(self, searches: Sequence["_Search"]) -> None:
         def step(do: Callable[[_Search], None]) -> list[_Search]:
             for search in searches:
                 search.take(do)
-            sandbox.end_warm()
+            self._sandbox.end_warm()
             return [search for search in searches if search.is_open]
 
         pending = [search for search in searches if search.is_open]
         files = {path for search in pending for path in search.law.code.files}
-        everyone = side.by_suite(united(search.at_risk for search in pending))
+        everyone = self._side.by_suite(united(search.at_risk for search in pending))
         pending = step(lambda search: search.trace_old_tests(everyone, files))
         successors = [search.successors for search in pending if search.suspects]
         self._trace_together(successors)
@@ -89,7 +94,6 @@ class LostMutantsProof:
         step(_Search.try_successors)
         step(_Search.try_old_tests)
         step(_Search.settle)
-        return {search.law.law.id: search.result() for search in searches}
 
     def _trace_together(self, laws: Sequence[LawTests]) -> None:
         """Make one run, where each law would make its own."""
@@ -131,7 +135,7 @@ class _Search:
     ) -> None:
         self.law, self.at_risk, self._id, self._side = law, at_risk, law.law.id, side
         self._test_changes, self._sandbox = test_changes, sandbox
-        self._is_in_doubt = bool(test_changes.edits.get(self._id))  # by the syntax
+        self.is_in_doubt = bool(test_changes.edits.get(self._id))  # by the syntax
         self._trials = Trials(side.head, sandbox, sandbox.deadline)
         self._started: LawTests | None = None  # the new tests that the trials now run
         self._old_tests: list[OldTests] = []
@@ -140,7 +144,7 @@ class _Search:
         self._incomplete: Incomplete | None = None
         self.successors = law._replace(tests=tuple(self._edited_tests()))
         self.suspects, self._unmutated = mutants_of(law, None, side.head)
-        if not self._is_in_doubt:  # a loss on a changed line could only uphold that doubt
+        if not self.is_in_doubt:  # a loss on a changed line could only uphold that doubt
             self.suspects = [m for m in self.suspects if not self._is_on_changed_line(m)]
         self._compared = len(self.suspects)
 
@@ -188,7 +192,7 @@ class _Search:
         known = [old.killed_quickly(self.suspects) for old in self._old_tests]
         killed = [m for m in self.suspects if any(own.get(m) for own in known)]
         unknown = [m for m in self.suspects if m not in killed and any(m not in k for k in known)]
-        if not self._is_in_doubt and self._started != self.law:
+        if not self.is_in_doubt and self._started != self.law:
             groups = [g for g in _groups(unknown) if any(o.killers(g) for o in self._old_tests)]
             unknown = [mutant for group in groups for mutant in group]
         self.suspects = killed + unknown
