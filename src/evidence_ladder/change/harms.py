@@ -1,6 +1,5 @@
 """All the ways in which a change harms one law's guarding tests."""
 
-import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
@@ -10,7 +9,7 @@ from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stan
 from evidence_ladder.change.scope import Scope, is_hook
 from evidence_ladder.change.set_up import SetUp, lost_steps
 from evidence_ladder.change.strictness import Respellings
-from evidence_ladder.change.support import replaced_values
+from evidence_ladder.change.support import may_read, replaced_values
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.law_code import LawCode
@@ -18,7 +17,6 @@ from evidence_ladder.model.laws import Law
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm, SupportKind
 from evidence_ladder.model.words import shorten
-from evidence_ladder.testcode.tokens import LITERAL
 
 _LONGEST_TEXT = 160
 _LOSSES = (Harm.DELETED, Harm.LOST_ASSERTION, Harm.LOST_ROW, Harm.EMPTIED)
@@ -201,12 +199,11 @@ class Harms:
                     yield LedgerEntry(test, Harm.CHANGED, Place(path), *texts)
 
     def _user_of(self, path: str, heading: str, tests: Sequence[Version]) -> Version | None:
-        name = posixpath.basename(path)
         for test in tests:
             if heading:
                 if test.test.name in heading and test.path == self._became[test].path:
                     return test
-            elif any(value.rstrip(LITERAL).endswith(name) for value in self._set_up(test).values):
+            elif may_read(self._set_up(test).values, path):
                 return test
         return None
 

@@ -163,7 +163,16 @@ class Matching:
         - assert take(1) == 4; assert take(2) == 3
         + for n, left in [(1, 4), (2, 3)]: assert take(n) == left
         """
-        lost = [number for number, held in self.lost.items() if not held.check.is_row]
+        staying = {
+            (test, check.subject)
+            for check, test in self.gained.values()
+            if not check.is_row and literals_in(check.expected)
+        }
+        lost = [
+            number
+            for number, (check, test) in self.lost.items()
+            if not check.is_row and (self._successors[test], check.subject) not in staying
+        ]
         rows = [number for number, held in self.gained.items() if held.check.is_row]
         tables = self._absorb(lost, rows)
         tables -= {test for check, test in self.gained.values() if check.is_row}

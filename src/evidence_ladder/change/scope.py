@@ -106,14 +106,15 @@ class Scope:
                 self._add_served(path, [test for test in below if _may_see(test, path)])
 
     def add_users_of_data(self, paths: Iterable[str]) -> None:
-        """Add the tests that name an edited data file, or that own an edited snapshot."""
+        """Add the tests that name an edited data file or its folder, or own an edited snapshot."""
         names = {path: posixpath.basename(path) for path in paths if self._base.has(path)}
         for user in self._base.test_paths if names else ():
             quoted, own = quoted_names(self._base.text(user)), posixpath.basename(user)
             for path, name in names.items():
                 is_its_snapshot = name.rpartition(".")[0] in (own, own.rpartition(".")[0])
                 is_beside = posixpath.dirname(posixpath.dirname(path)) == posixpath.dirname(user)
-                if name in quoted or (is_its_snapshot and is_beside):
+                is_named = name in quoted or posixpath.basename(posixpath.dirname(path)) in quoted
+                if is_named or (is_its_snapshot and is_beside):
                     self._add_served(path, [user])
 
     def _add_served(self, path: str, tests: Sequence[str]) -> None:

@@ -19,7 +19,8 @@ from evidence_ladder.testcode.walk import sounds_asserting
 _HOUSEKEEPING = re.compile(
     r"(?:^|\.)(?i:close|clean_?up\w*|tear_?down\w*|restore\w*|\w*all_?mocks|use_?real_?timers|stop"
     r"|dispose|unmount|shutdown|cancel|remove_?all|rmtree|unlink|parallel|helper|sleep|set_?up"
-    r"|mock_?(?:restore|clear|reset)|add_?cleanup|timeout|set_?timeout|plan|done|end|super)$"
+    r"|mock_?(?:restore|clear|reset)|add_?(?:cleanup|finalizer)|(?:set_?)?timeout|plan|done|end"
+    r"|super)$"
     r"|^(?:t|b|tb|super\(.*\))\.(?!Setenv|Chdir)"
 )
 _MEMBER = re.compile(r"[.\[]")

@@ -56,6 +56,7 @@ _LOADED_FOR_ALL_TESTS = re.compile(
 _PROSE = frozenset({"md", "mdx", "rst", "adoc"})
 _SNAPSHOTS = (".snap", ".ambr", ".golden")
 _QUOTED_NAME = re.compile(r"""(?<=["'`/])[\w.@+-]+(?=["'`/])""")
+_ANY_STEM = re.compile(r"|\*+|%[sv]|\{\}|\0")
 _LARGE_FILE_POINTER = "version https://git-lfs."
 _WORD = re.compile(r"\w+|[^\w\s,]")
 _FEW_NAMES = 20  # for which a plain search of a file is quicker than listing its names
@@ -140,6 +141,24 @@ def edited_commands(change: Change, tree: Tree) -> list[str]:
     """List the workflows and scripts in which a command that runs the tests differs."""
     paths = sorted({*change.other_files, *change.deleted, *change.files})
     return [path for path in paths if _COMMANDS.search(path) and _runner_lines(path, change, tree)]
+
+
+def may_read(values: Collection[str], path: str) -> bool:
+    """Return True if a test's values name a data file, or list or search the folder that has it."""
+    folder, name = posixpath.split(path)
+    texts = [value.strip('"') for value in values if value.startswith('"')]
+    if any(text.endswith(name) for text in texts):
+        return True
+    if not any(posixpath.basename(folder) in text.split("/") for text in texts):
+        return False
+    stem, extension = posixpath.splitext(name)
+    stems = [
+        posixpath.basename(text)[: -len(extension)]
+        for text in texts
+        if extension and text.endswith(extension)
+    ]
+    # A test that names other files of that kind, and has no pattern, reads only those.
+    return not stems or stem in texts or any(_ANY_STEM.fullmatch(other) for other in stems)
 
 
 def replaced_values(path: str, change: Change, tree: Tree) -> Iterator[tuple[int, str, str]]:

@@ -218,3 +218,20 @@ def test_every_edit_of_a_test_or_its_support_is_listed_with_a_digest_that_ignore
     )
     assert (respelled.all_edited, respelled.support) == (changes.all_edited, changes.support)
     assert compared(before, edited(after, '"shut"', '"ajar"')).all_edited != changes.all_edited
+
+
+@pytest.mark.parametrize(
+    ("opened", "is_its_data"),
+    [
+        ('glob("tests/golden/*.txt")', True),
+        ('os.listdir("tests/golden")', True),
+        ('open(f"tests/golden/{CASE}.txt")', True),
+        ('open(join("golden", "left" + ".txt"))', True),
+        ('open("tests/golden/right.txt")', False),
+        ('glob("tests/other/*.txt")', False),
+    ],
+)
+def test_a_data_file_is_of_a_test_that_searches_its_folder(opened, is_its_data):
+    before = edited(SHOP, 'open("tests/left.txt")', opened) | {"tests/golden/left.txt": "8\n"}
+    after = before | {"tests/golden/left.txt": "9\n"}
+    assert (Harm.CHANGED in harms(before, after)) is is_its_data
