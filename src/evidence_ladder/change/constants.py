@@ -62,6 +62,8 @@ def takes_another_fixture(old: Held, new: Held) -> bool:
     if len(swaps) != 1:
         return False
     names = swaps.pop()
+    if not all(name.isidentifier() for name in names):
+        return False
     for name, held in zip(names, (old, new), strict=True):
         code = held.test.code
         if name not in code.file.tokens(code.block.body.parent["parameters"], with_values=False):

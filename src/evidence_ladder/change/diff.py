@@ -91,6 +91,8 @@ class Diff:
             for file in filter(None, (old_file, new_file)):
                 if may_hold_tests(file.path):
                     self._read_ahead(file)
+                else:
+                    file.drop_symbols()
                 file.drop_tree()
 
     def _read_ahead(self, file: SourceFile) -> None:

@@ -54,7 +54,7 @@ class Harms:
         touched: Collection[Version],
     ) -> list[LedgerEntry]:
         """`touched` are those of `before` that differ now."""
-        at_risk = dict.fromkeys(t for t in touched if not self._is_only_extended(t, law.id))
+        at_risk = dict.fromkeys(t for t in touched if not self.is_only_extended(t, law.id))
         unchanged = {self._became[test] for test in before if test not in touched}
         changed = [test for test in after if test not in unchanged]
         entries = self._of_checks(list(touched), changed) if at_risk else []
@@ -69,12 +69,9 @@ class Harms:
         entries += self._of_data(before)
         return [entry for entry in entries if _counts_for(law, entry)]
 
-    def read_ahead(self, old: Version, law: str) -> None:
-        """Read all of a touched test, and of what it became, while their files are at hand."""
-        if not self._is_only_extended(old, law):
-            for test in filter(None, (old, self._became.get(old))):
-                test.read_ahead()
-                _ = self._set_up(test).steps, self._mocks(test)
+    def read_set_up(self, test: Version) -> None:
+        """Read ahead what a test does besides its checks, while its file's tree is at hand."""
+        _ = self._set_up(test).steps, self._mocks(test), test.called_helpers
 
     def _with_neighbours(
         self,
@@ -99,12 +96,14 @@ class Harms:
         if not before:
             return []
         if self._reads_ahead:
-            for test in sorted({*before, *after}, key=lambda test: test.place.file):
+            for test in sorted(
+                {*before, *after}, key=lambda test: (test.place.file, test.side is self._head)
+            ):
                 test.read_ahead()
         respellings = Respellings(self._renames, self._head.base_classes)
         return Ledger(before, after, self._became, respellings).entries()
 
-    def _is_only_extended(self, old: Version, law: str) -> bool:
+    def is_only_extended(self, old: Version, law: str) -> bool:
         """Return True if it only gains calls that cannot harm it, so its checks need no reading."""
         new = self._became.get(old)
         if new is None or law not in new.laws or new.is_silenced or new.path != old.path:

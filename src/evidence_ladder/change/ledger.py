@@ -92,6 +92,8 @@ class Ledger:
             if not is_vague(check) and not check.is_incidental:
                 added.setdefault(test, set()).update(values(check))
         for (old, test), (new, holder) in self._matching.pairs:
+            if _is_untouched(old, new):
+                continue
             harm = self._harm(old, test, new, holder, added.get(holder, set()))
             is_guarded = new.conditions > old.conditions and holder is self._successors.get(test)
             if is_guarded and holder not in added and not old.is_incidental:
@@ -239,6 +241,10 @@ class Ledger:
                 seen.add((test, exact(check)))
                 gains.setdefault(test, []).append(check)
         return gains
+
+
+def _is_untouched(old: Check, new: Check) -> bool:
+    return old._replace(identity=new.identity, place=new.place, table=new.table) == new
 
 
 def _each_once(checks: Mapping[Version, Sequence[Check]], untouched: set[Version]) -> list[Check]:

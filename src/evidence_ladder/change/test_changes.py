@@ -110,12 +110,30 @@ class _Comparison:
 
     def _read_ahead(self, harms: Harms) -> None:
         """Go through the guarding tests file by file. The laws would each come back to a file."""
-        tests = [test for test in (*self._suspects, *self._added) if test.laws]
-        for test in sorted(tests, key=lambda test: test.place.file):
-            if test in self._added:
+        by_file: dict[str, list[Version]] = {}
+        for test in (*self._suspects, *self._added):
+            if test.laws:
+                by_file.setdefault(test.place.file, []).append(test)
+        for tests in by_file.values():
+            olds = [test for test in tests if test not in self._added]
+            unedited = [old for old in olds if not self._is_edited(old)]
+            # One side at a time, since a version and its helpers may fill the memory for trees.
+            for test in (*unedited, *map(self._became.__getitem__, unedited)):
+                _ = test.effect
+                harms.read_set_up(test)
+            at_risk = [old for old in olds if self._is_at_risk(old, harms)]
+            for old in set(unedited).difference(at_risk):
+                old.forget()
+                self._became[old].forget()
+            for test in filter(None, (*map(self._became.get, at_risk), *at_risk)):
                 test.read_ahead()
-            elif law := next((law for law in test.laws if self._differs(test, law)), None):
-                harms.read_ahead(test, law)
+                harms.read_set_up(test)
+            for test in filter(self._added.__contains__, tests):
+                test.read_ahead()
+
+    def _is_at_risk(self, old: Version, harms: Harms) -> bool:
+        laws = old.laws
+        return any(self._differs(old, law) and not harms.is_only_extended(old, law) for law in laws)
 
     def _is_retested(self, after: Sequence[Version], touched: Iterable[Version]) -> bool:
         """Return True if one of a law's tests that run is new or edited."""
@@ -149,12 +167,7 @@ class _Comparison:
             return False
         if old.edited or new.edited or old.path != new.path:
             return True
-        if old.runs != new.runs or old.content != new.content or old.literals != new.literals:
-            return True
-        return any(
-            (before.conditions, before.written) != (now.conditions, now.written)
-            for before, now in zip(old.checks, new.checks, strict=True)
-        )
+        return old.effect != new.effect
 
     def _base_test(self, test: Version, law: str | None = None) -> BaseTest:
         now, digest = self._became.get(test), ""

@@ -190,7 +190,7 @@ class Version:
 
     def read_ahead(self) -> None:
         """Take from its syntax what the ledger asks of most tests, so that it is parsed once."""
-        _ = self.is_skipped, self.content, self.only_runs_code, self.literals, self.called_helpers
+        _ = self.is_skipped, self.content, self.only_runs_code, self.literals
 
     @property
     def is_edited(self) -> bool:
@@ -218,7 +218,8 @@ class Version:
         if test.hollow:
             return []
         checks = test.checks
-        return checks if not all(check.is_row for check in checks) or test.smoke else []
+        has_only_rows = bool(checks) and all(check.is_row for check in checks)
+        return [] if has_only_rows and not test.smoke else checks
 
     @property
     def keeps_to_itself(self) -> bool:
@@ -269,10 +270,27 @@ class Version:
     @cached_property
     def literals(self) -> Counter[str]:
         """Count those of its body, and of the fixtures, hooks and helpers that prepare it."""
-        found = Counter(literals_in(self.body))
+        return Counter(literals_in(self.body)) + self._prepared_literals
+
+    @cached_property
+    def _prepared_literals(self) -> Counter[str]:
+        found: Counter[str] = Counter()
         for file, body, _ in self.code.preparations:
             found.update(literals_in(file.tokens(body, with_values=False)))
         return found
+
+    @cached_property
+    def effect(self) -> int:
+        """Sum up all that an edit outside it can alter. It is equal for tests that do the same."""
+        checks = [
+            (c.relation, c.untitled, c.expected, c.conditions, c.written) for c in self.checks
+        ]
+        return hash((self.is_skipped, *checks, frozenset(self._prepared_literals.items())))
+
+    def forget(self) -> None:
+        """Free the largest of what was read. It is read again if it is asked for."""
+        for name in ("checks", "assertions", "_prepared_literals"):
+            vars(self).pop(name, None)
 
     def gets_an_error_from(self, function: str) -> bool:
         """Return True if it calls the function as one with several results, or drops them all."""

@@ -42,16 +42,17 @@ class Source:
         self.is_executable = True
         self._type_edges: list[int] = []
         self.definitions: dict[str, Definition] = {}  # by name, each before its members
-        self.imports: set[int] = set()  # the statements that import, outside any block
+        self.imports: frozenset[int] = frozenset()  # the statements that import, outside any block
         self.test_lines: frozenset[int] = frozenset()  # of tests that stand among the code
 
     def describe(self, tree: SyntaxTree, known: dict[_Tokens, _Tokens]) -> None:
         """Take from the tree all that the comparison will need. `known` is shared by both sides."""
         self.statements = [_compact(statement, known) for statement in self.statements]
         starts = sorted((statement.start, index) for index, statement in enumerate(self.statements))
-        for node in tree.root.children:
-            if node.kind in self.grammar.kinds.imports:
-                self.imports.update(_within(starts, node.start, node.end))
+        imports = (node for node in tree.root.children if node.kind in self.grammar.kinds.imports)
+        self.imports = frozenset(
+            i for node in imports for i in _within(starts, node.start, node.end)
+        )
         held: dict[str, set[int]] = {}
         for name, parts in self.file.symbols.items():
             for part in parts:
@@ -141,12 +142,19 @@ SourcePair = tuple[Source | None, Source | None]
 class Definition:
     """All that a file defines under one name."""
 
+    __slots__ = ("heads", "indexes", "is_routine", "members", "name", "own_name", "owner", "source")
+
     def __init__(
         self, source: Source, name: str, indexes: list[int], owner: "Definition | None"
     ) -> None:
         self.source, self.name, self.owner = source, name, owner
         self.indexes = indexes  # of its statements, with those of its members
-        self.own_name = name.rpartition(".")[2]
+        inside, statements = set(indexes), source.statements
+        # Its statements that stand under no other of them.
+        self.heads = tuple(index for index in indexes if statements[index].parent not in inside)
+        # A function or a class, whose place among its neighbours is free.
+        self.is_routine = any(statements[index].defines for index in self.heads)
+        self.own_name = sys.intern(name.rpartition(".")[2])
         self.members: dict[str, Definition] = {}
         if owner:
             owner.members[self.own_name] = self
@@ -154,17 +162,6 @@ class Definition:
     @property
     def statements(self) -> list[Statement]:
         return [self.source.statements[index] for index in self.indexes]
-
-    @cached_property
-    def heads(self) -> set[int]:
-        """Find its statements that stand under no other of them."""
-        inside = set(self.indexes)
-        return {index for index in inside if self.source.statements[index].parent not in inside}
-
-    @cached_property
-    def is_routine(self) -> bool:
-        """Return True for a function or a class, whose place among its neighbours is free."""
-        return any(self.source.statements[index].defines for index in self.heads)
 
     def keeps_most_of(self, old: "Definition") -> bool:
         if [statement.tokens for statement in self.statements] == [
@@ -179,16 +176,17 @@ class Definition:
         if len(self.heads) < 2 or not self.source.grammar.layout.has_overloads:
             return self.indexes
         ranks = {new.source.statements[head].tokens: head for head in new.heads}
-        rank, ranked = -1, []
+        rank, ranked, heads = -1, [], set(self.heads)
         for index, statement in zip(self.indexes, self.statements, strict=True):
-            if index in self.heads:
+            if index in heads:
                 rank = ranks.get(statement.tokens, rank)
             ranked.append((rank, index))
         return [index for _, index in sorted(ranked)]
 
     def features(self) -> set[Feature]:
         """Find those of its body; or where it has none, of all but its name."""
-        body = [self.source.statements[i] for i in self.indexes if i not in self.heads]
+        heads = set(self.heads)
+        body = [self.source.statements[index] for index in self.indexes if index not in heads]
         return {pair for pair in features_of(body or self.statements) if self.own_name not in pair}
 
 
@@ -206,7 +204,8 @@ def _compact(statement: Statement, known: dict[_Tokens, _Tokens]) -> Statement:
     """Shrink a statement to a third: those of all changed files are in memory at once."""
     tokens = tuple(map(sys.intern, statement.tokens))
     tokens = known.setdefault(tokens, tokens)
-    return statement._replace(tokens=tokens, offsets=array("I", statement.offsets))
+    offsets = array("I", statement.offsets) if len(tokens) > 1 else tuple(statement.offsets)
+    return Statement(tokens, offsets, statement.start, statement.parent, statement.defines)
 
 
 def _within(starts: list[tuple[int, int]], start: int, end: int) -> list[int]:

@@ -1,6 +1,7 @@
 """One version of one source file, which is parsed at most once, and only when asked."""
 
 import io
+import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -114,13 +115,16 @@ class SourceFile:
             forget, _ = self._on_drop.popitem()
             forget()
 
+    def drop_symbols(self) -> None:
+        vars(self).pop("symbols", None)
+
     @cached_property
     def symbols(self) -> Mapping[str, list[range]]:
         """Find the bytes of the tree that define each name. Empty if it has no tree."""
         symbols: dict[str, list[range]] = {}
         with suppress(Unparsable, RecursionError):
             for name, start, end in self.grammar.symbols(self.tree):
-                symbols.setdefault(name, []).append(range(start, end))
+                symbols.setdefault(sys.intern(name), []).append(range(start, end))
         return symbols
 
     @cached_property

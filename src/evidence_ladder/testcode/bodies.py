@@ -36,6 +36,7 @@ class Body:
         self.errors: dict[frozenset[tuple[str, bool]], bool] = {}
         self.may_check_a_status: bool | None = None
         self.refusing_helpers: list[int] | None = None  # where it names one
+        self.rows: list[Check] | None = None
         self.checks: dict[tuple[int, ...], list[Check]] = {}  # see `checks`
 
     @cached_property

@@ -106,7 +106,7 @@ class _Reader:
         for assertion in body.assertions:
             yield _check(body, assertion, arguments, calls)
         if body.may_check or not calls:  # a helper that checks nothing loops only to set up
-            yield from map(_row, rows_within(body.file, body.node, body.apart))
+            yield from _rows_in(body)
         for call, helper in body.helpers:
             self._calls_left -= 1
             is_too_deep = len(calls) >= _DEEPEST_HELPER or call.start in calls
@@ -180,6 +180,12 @@ def _stated_error(file: "TestFile", test: Block) -> Check | None:
 
 def _is_constant(tokens: Tokens) -> bool:
     return bool(tokens) and not any(token[0].isalpha() or token[0] == "_" for token in tokens)
+
+
+def _rows_in(body: Body) -> list[Check]:
+    if body.rows is None:
+        body.rows = list(map(_row, rows_within(body.file, body.node, body.apart)))
+    return body.rows
 
 
 def _row(row: FoundRow, title: str = "") -> Check:

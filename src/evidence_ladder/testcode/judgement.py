@@ -62,9 +62,10 @@ def judge(file: "TestFile", test: Block) -> Judgement:
 
 
 def surely_asserts(file: "TestFile", test: Block) -> bool:
-    """Return True for the usual test, which is known not to be hollow without judging it all."""
+    """Return True for the usual test, which is known to be sound without judging it all."""
     with suppress(RecursionError):
-        return not test.rivals and own_body(file, test).asserts
+        body = own_body(file, test)
+        return bool(body.node) and not test.rivals and _by_assertions(body, test) == _SOUND
     return False
 
 
@@ -111,7 +112,7 @@ def _with_subtests(body: Body, test: Block, own: Judgement) -> Judgement:
     """A test is as good as the best of the subtests that it reaches."""
     for subtest in test.inner:
         if subtest.is_test and subtest.node not in body.walk.unreached:
-            judgement = judge(body.file, subtest)
+            judgement = _SOUND if surely_asserts(body.file, subtest) else judge(body.file, subtest)
             if judgement.smoke:
                 own = _SMOKE
             elif not judgement.hollow:

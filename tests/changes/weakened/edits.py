@@ -44,6 +44,7 @@ def compared(before, after, **more):
         changed_functions=tuple(diff.functions),
         gained_statements=diff.gained_statements,
         lost_statements=diff.lost_statements,
+        kept_in_memory=diff.files_of_tests,
         other_files=tuple(path for path in differing if not is_source(path)),
         base_manifest=load_manifest(base, None),
         **more,
