@@ -33,7 +33,7 @@ def is_idle(files: Mapping[str, Lines], coverage: Coverage | None, tree: Tree) -
 
 
 def _lines_that_ran(record: FileCoverage, lines: Lines) -> set[int]:
-    ran = set(record.run_lines)
+    ran = set(record.run_lines) if record.blocks else set(record.lines).difference(record.missed)
     return ran if lines is None else ran & lines
 
 

@@ -27,6 +27,7 @@ from evidence_ladder.reports.junit_case import read_case, read_failure, read_pro
 from evidence_ladder.reports.stream import pieces_of, without_colours
 from evidence_ladder.reports.xml import DEPTH_LIMIT, GrowingTree, made_legal, plain
 
+_PIECE = 32 << 10  # so that a piece's elements are read while the processor's cache holds them
 _SUITES = ("testsuites", "testsuite")
 _OUTPUT = ("system-out", "system-err")
 _ATTEMPTS = {
@@ -53,7 +54,7 @@ def read_junit(path: str, name: str) -> JUnitReport:
     shape = shape_of(path, name)
     if not isinstance(shape, Shape) or not shape.holds_tests:
         raise not_junit(name, shape)
-    pieces = made_legal(pieces_of(path, name))
+    pieces = made_legal(pieces_of(path, name, _PIECE))
     if shape is Shape.JUNIT:
         return _JUnitReader(name).report(pieces)
     from evidence_ladder.reports.dotnet import read_dotnet
