@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from evidence_ladder.manifest.amendments import amendment_text, read_amendment
 from evidence_ladder.repo.worktree import WorkTree
-from tests.support.gate import check, day
+from tests.support.gate import case, check, day, junit
 from tests.support.tools import REPOSITORY
 
 OWNERS = ".github/CODEOWNERS"
@@ -483,3 +483,40 @@ def test_a_law_that_names_no_owner_is_shown_with_its_code_owner(repo):
     oversell(repo)
     check(repo)
     assert "Owner: shop/stock" in repo.cli("check", "--base", "main").out
+
+
+SPEC = 'describe "take" do\n  let(:n) { 2 }\n  it("takes") { expect(take(n)).to eq(6) }\nend\n'
+SCRIPT = "import { take } from './a'\nit('takes', () => { expect(take(2)).toBe(6) })\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "path", "test", "old", "new", "later"),
+    [
+        ("a.rb", "def take(n) = n * 3\n", "a_spec.rb", SPEC, "{ 2 }", "{ 3 }", "{ 4 }"),
+        (
+            *("a.js", "export const take = (n) => n * 3\n", "a.test.js", SCRIPT),
+            *("it(", "jest.retryTimes(2)\nit(", "jest.retryTimes(9)\nit("),
+        ),
+    ],
+    ids=["a let", "a retry"],
+)
+def test_it_accepts_an_edit_around_a_test(project, source, code, path, test, old, new, later):
+    def levels():
+        verdict = check(project, "--junit", "j.xml", "--base", "main")
+        return [finding["level"] for finding in verdict.findings("test-weakened")]
+
+    project.write(
+        "laws.yaml", f"laws: {{LAW-a: {{severity: S1, files: [{source}], tests: [{path}]}}}}"
+    )
+    project.write(OWNERS, "* @shop/stock\n")
+    project.write(source, code)
+    project.write(path, test)
+    project.commit()
+    project.edit(source, "* 3", "* 2")
+    project.edit(path, old, new)
+    project.write("j.xml", junit(case("takes", classname=path)))
+    assert levels() == ["error"]
+    amend(project)
+    assert levels() == ["warning"]
+    project.edit(path, new, later)
+    assert levels() == ["error"]

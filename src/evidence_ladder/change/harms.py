@@ -71,7 +71,8 @@ class Harms:
 
     def read_set_up(self, test: Version) -> None:
         """Read ahead what a test does besides its checks, while its file's tree is at hand."""
-        _ = self._set_up(test).steps, self._mocks(test), test.called_helpers
+        set_up = self._set_up(test)
+        _ = set_up.steps, set_up.given, set_up.retry, self._mocks(test), test.called_helpers
 
     def _with_neighbours(
         self,

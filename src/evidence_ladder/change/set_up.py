@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from evidence_ladder.change.test_versions import Version
@@ -23,6 +23,9 @@ _HOUSEKEEPING = re.compile(
     r"|super)$"
     r"|^(?:t|b|tb|super\(.*\))\.(?!Setenv|Chdir)"
 )
+_RETRIES_ONE = re.compile(rb"\bretr(?:y|ies): *[1-9]\d*|@(?:[\w.]+\.)?(?:flaky|RetryingTest)\b")
+_RETRIES_ALL = re.compile(rb"(?:jest\.retryTimes|this\.retries)\([1-9]\d*")
+_STRING = re.compile(rb"\".*?\"|'.*?'")
 _MEMBER = re.compile(r"[.\[]")
 _LONGEST_TEXT = 160
 
@@ -68,6 +71,29 @@ class SetUp:
         return list(dict.fromkeys(found))
 
     @cached_property
+    def given(self) -> dict[str, Step]:
+        """Find what each of its fixtures returns, and each `let` that it uses."""
+        code = self.test.code
+        file, found = code.file, {}
+        for name, value in file.grammar.lazy_values(code.block.node).items():
+            found[name] = _given(name, file, value)
+        for parameter in code.block.body.parent["parameters"].find(file.kinds.names):
+            fixture = file.definition(parameter.text, parameter)
+            if fixture and fixture.is_function:
+                results = fixture.value.find({"return_statement", "yield"}, stop=bool)
+                for result in list(results)[-1:]:
+                    found[parameter.text] = _given(parameter.text, fixture.file, result)
+        return found
+
+    @cached_property
+    def retry(self) -> str:
+        """Find the mark by which its runner tries it again when it fails."""
+        file, block = self.test.code.file, self.test.code.block
+        head = file.tree.data[(block.attributes or block.node).start : block.body.start]
+        found = _RETRIES_ONE.search(_STRING.sub(b"", head)) or _retries_all(file.tree.data)
+        return found[0].decode() if found else ""
+
+    @cached_property
     def words(self) -> Counter[str]:
         """Count the tokens of its code as written."""
         return Counter(
@@ -91,6 +117,13 @@ def lost_steps(
 
     `elsewhere` are the tests that the change adds, which may have been split off with a step.
     """
+    if new.retry and not old.retry:
+        yield LostStep(Harm.RETRIED, Step("", (), old.test.place, ""), new.test.place, new.retry)
+    for name, step in old.given.items():
+        now = new.given.get(name, step)
+        lost, gained = set(step.values) - set(now.values), set(now.values) - set(step.values)
+        if gained and lost - new.values:
+            yield LostStep(Harm.CHANGED, step, now.place, now.text)
     before = [step._replace(name=renames.get(step.name, step.name)) for step in old.steps]
     gone, added = _unmatched(before, new.steps), _unmatched(new.steps, before)
     if not gone:
@@ -136,6 +169,17 @@ def _statements(file: TestFile, body: Node, subtests: set[Node]) -> Iterator[Nod
                     node = node.first
                 if node not in subtests:
                     yield node
+
+
+@lru_cache(maxsize=2)
+def _retries_all(data: bytes) -> re.Match[bytes] | None:
+    return _RETRIES_ALL.search(data)
+
+
+def _given(name: str, file: TestFile, value: Node) -> Step:
+    place = Place(file.path, file.tree.line(value.start))
+    text = shorten(f"{name}: {' '.join(value.text.split())}", _LONGEST_TEXT)
+    return Step(name, literals_in(file.tokens(value)), place, text)
 
 
 def _step(file: TestFile, node: Node) -> Step | None:

@@ -52,12 +52,20 @@ class Harm(StrEnum):
     LOOSENED = "accepts more than it did"
     NO_ERROR = "no longer expects an error"
     MOCKED = "now mocks the law's own code"
+    RETRIED = "is now run again if it fails"
     CHANGED = "checks another value"
     LOST_SET_UP = "loses a statement of its set-up"
     REPLACED = "is replaced"
 
 
-_LOOSER = (Harm.LOOSENED, Harm.CONDITIONAL, Harm.FEWER_LINES, Harm.NO_ERROR, Harm.MOCKED)
+_LOOSER = (
+    Harm.LOOSENED,
+    Harm.CONDITIONAL,
+    Harm.FEWER_LINES,
+    Harm.NO_ERROR,
+    Harm.MOCKED,
+    Harm.RETRIED,
+)
 _OTHERWISE = (Harm.CHANGED, Harm.LOST_SET_UP)
 
 

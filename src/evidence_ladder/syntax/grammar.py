@@ -134,6 +134,10 @@ class Grammar:
         """The name and the text of a top-level variable at a place, if its first use makes it."""
         return None
 
+    def lazy_values(self, test: Node) -> dict[str, Node]:
+        """Find the values that the groups around a test define for it, as RSpec's `let` does."""
+        return {}
+
     def skip_condition(self, call: Call) -> tuple[Node, bool]:
         """Return what a skipping call depends on, if anything, and the value at which it skips."""
         return ABSENT, True

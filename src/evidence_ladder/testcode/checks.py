@@ -84,7 +84,8 @@ def checks_of(test: "Test") -> list[Check]:
         checks.append(stated)
     for body in test.implied():
         checks += _checks_in(body, _IMPLIED)
-    checks += (_row(row, _title(block)) for row in rows_around(file, block))
+    for row in rows_around(file, block):
+        checks += _rows_in_text(row) or [_row(row, _title(block))]
     return list({check.identity: check for check in checks}.values())
 
 
@@ -201,6 +202,27 @@ def _row(row: FoundRow, title: str = "") -> Check:
         table=node.parent.start,
         title=title,
     )
+
+
+def _rows_in_text(row: FoundRow) -> list[Check]:
+    """Split a table that is written as text, as for `@CsvSource` and Jest's `each` template."""
+    node, checks = row.node, []
+    if node.kind not in row.file.kinds.strings:
+        return []
+    is_template = node.kind == "template_string" and "|" in node.text
+    if not (is_template or node.inside_of({"annotation"})["name"].text.endswith("CsvSource")):
+        return []
+    whole = _row(row)._replace(is_incidental=False)
+    for number, line in enumerate(node.text.strip('"`').split("\n")):
+        cells = [cell.strip(" \t'\"${}") for cell in line.split("|" if "|" in line else ",")]
+        if any(cells):
+            values = tuple(LITERAL + (cell if cell.isdigit() else f'"{cell}"') for cell in cells)
+            place = whole.place._replace(line=(whole.place.line or 0) + number)
+            identity = row.file.path, node.start + number
+            checks.append(
+                whole._replace(identity=identity, place=place, text=_text(line), subject=values)
+            )
+    return checks
 
 
 def _title(test: Block) -> str:

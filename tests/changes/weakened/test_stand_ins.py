@@ -178,3 +178,51 @@ def test_a_generated_mock_or_a_namesake_stands_in_for_the_laws_code(ending, old,
     laws = f"laws: {{LAW-stock: {{severity: S1, files: [{source}], tests: [{tests}]}}}}"
     before = {"laws.yaml": laws, **FILES[ending]}
     assert (Harm.MOCKED in harms(before, edited(before, old, new))) is is_mock
+
+
+SPEC = """
+    describe Stock do
+      subject { Stock.new(size) }
+      let(:size) { 5 }
+      let(:unused) { 77 }
+      context "when small" do
+        let(:size) { 2 }
+        it("takes") { expect(subject.take).to eq(6) }
+      end
+    end
+"""
+AROUND = {
+    "a_spec.rb": SPEC,
+    "test_a.py": "@fixture\ndef user():\n    return User('guest')\n"
+    "def test_a(user):\n    assert not may_edit(user)\n",
+    "ATest.java": 'class ATest { @ParameterizedTest @CsvSource({"1, 3", "4, 12"})\n'
+    "void a(int n, int m) { assertEquals(m, take(n)); } }",
+    "a.test.js": "it.each`\nn | m\n${1} | ${3}\n${4} | ${12}\n`('a', ({ n, m }) => {\n"
+    "  expect(take(n)).toBe(m)\n})\nit('retry: 3', () => { expect(tries()).toBe(8) })\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("a_spec.rb", "{ 2 }", "{ 3 }", ALTERED),
+        ("a_spec.rb", "{ 5 }", "{ 9 }", QUIET),
+        ("a_spec.rb", "{ 77 }", "{ 78 }", QUIET),
+        ("a_spec.rb", "size", "count", QUIET),
+        ("a_spec.rb", '"takes"', '"takes", retry: 3', LOOSENED),
+        ("test_a.py", "'guest'", "'banned'", ALTERED),
+        ("test_a.py", "'guest'", "'guest', age=30", QUIET),
+        ("test_a.py", "def test_a", "@pytest.mark.flaky(reruns=3)\ndef test_a", LOOSENED),
+        ("ATest.java", "4, 12", "4, 13", ALTERED),
+        ("ATest.java", "4, 12", "4,12", QUIET),
+        ("ATest.java", ', "4, 12"', "", LOSS),
+        ("a.test.js", "${12}", "${13}", ALTERED),
+        ("a.test.js", "${12}", "${12}\n${5} | ${15}", QUIET),
+        ("a.test.js", "${4} | ${12}\n", "", LOSS),
+        ("a.test.js", "it.each", "jest.retryTimes(3)\nit.each", LOOSENED),
+        ("a.test.js", "3', ()", "3', { retry: 2 }, ()", LOOSENED),
+    ],
+)
+def test_an_edit_of_what_stands_around_a_test(path, old, new, expected):
+    before = project(path, {path: AROUND[path]})
+    assert outcome(before, edited(before, old, new)) == expected

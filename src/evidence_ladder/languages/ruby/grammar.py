@@ -26,6 +26,7 @@ from evidence_ladder.syntax.grammar import (
 )
 from evidence_ladder.syntax.nodes import ABSENT, Node, SyntaxTree
 from evidence_ladder.syntax.parsing import overwrite
+from evidence_ladder.syntax.words import words_in
 
 _GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
 _EXAMPLE = re.compile(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
@@ -279,11 +280,33 @@ class RubyGrammar(Grammar):
         guarded = [one for one in parts if one.kind not in _CLAUSES]
         return Catch(guarded, bool(handler), handler, node.child({"else"}))
 
+    def lazy_values(self, test: Node) -> dict[str, Node]:
+        values: dict[str, Node] = {}
+        group = test
+        while group := group.parent:
+            if group.kind in self.kinds.blocks:
+                values = _lets_of(group) | values
+        words, used = words_in(test.code) | {"subject"}, dict[str, Node]()
+        while names := (words & values.keys()) - used.keys():
+            used |= {name: values[name] for name in sorted(names)}
+            words |= {word for name in names for word in words_in(values[name].code)}
+        return used
+
     def may_assert(self, call: Call, body: Node) -> bool:
         """A method with no receiver that the file does not define comes from the tests' support."""
         if "." in call.callee or call.callee in ("subject", "allow", "receive", "create", "build"):
             return False
         return call.callee not in _own_names(body.data)
+
+
+@lru_cache(maxsize=16)
+def _lets_of(group: Node) -> dict[str, Node]:
+    found = {}
+    for node in group.children:
+        method = node["method"].text.rstrip("!")
+        if method in ("let", "subject") and node["block"]:
+            found[node["arguments"].first.text.lstrip(":") or method] = node["block"]
+    return found
 
 
 @lru_cache(maxsize=4)
