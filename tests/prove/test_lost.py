@@ -12,6 +12,7 @@ from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.prove.mutation import mutants_in
 from evidence_ladder.prove.sandbox import Batch, opened
 from evidence_ladder.prove.switches import killed_in_one_build
+from evidence_ladder.prove.trials import Trials
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.snapshot import Snapshot
@@ -220,6 +221,17 @@ def test_a_cache_in_a_runner_that_stays_hides_no_loss(project, tmp_path):
     project.commit()
     project.edit(TESTS, "== 3", "!= 0")
     assert proven(project)[0] == "refuted: 1 mutant lost"
+
+
+def test_one_test_that_does_not_pass_warm_leaves_the_others_there(project, monkeypatch):
+    fussy = "def test_a(pytestconfig):\n"
+    fussy += "    assert postage(1) and pytestconfig.option.tbstyle != 'no'\n"
+    office(project, tests=fussy + LETTER + HEAVY + EMPTY)
+    project.write("post.py", CODE.replace("CAP = 450", "").replace("CAP", "450"))
+    project.commit()
+    project.edit(TESTS, "import pytest", "import pytest\nassert pytest")
+    monkeypatch.delattr(Trials, "_steady_killer")  # which gives a mutant a process of its own
+    assert proven(project)[0].startswith("proven: none of ")
 
 
 def test_a_proof_that_cannot_be_tried_leaves_the_others_to_run(project):

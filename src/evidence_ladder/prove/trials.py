@@ -132,7 +132,7 @@ class Trials:
     def _is_soon_killed_warm(
         self, copy: Copy, runs: Runs, tests: list[TracedTest], mutant: Mutant
     ) -> bool:
-        self._warm.warm_up(copy, runs, tests)
+        tests = self._warm.usable(copy, runs, tests)
         result = self._warm.run(copy, runs, tests, mutant)
         if not result.failed:
             return result.timed_out

@@ -42,6 +42,7 @@ class Runs:
         self.loaded, self.laid = loaded, laid
         self.tests = [test for test in trace.by_test if test.title] if trace else []
         self.warmed: set[TracedTest] = set()  # those that were seen to pass in the warm runner
+        self.cold: set[TracedTest] = set()  # and those that were seen not to
         self.warm_seconds = 0.0  # that those took there
         self.stays_cold = False  # they do not pass warm
 
@@ -102,6 +103,22 @@ class WarmRunner:
             runs.stays_cold = not runs.warmed
             raise
         runs.warmed.update(tests)
+
+    def usable(self, copy: Copy, runs: Runs, tests: Sequence[TracedTest]) -> list[TracedTest]:
+        """Warm up those of the tests that pass in the warm runner, and list them."""
+        tests = [test for test in tests if test not in runs.cold]
+        try:
+            self.warm_up(copy, runs, tests)
+        except NotWarm:
+            for test in tests:
+                try:
+                    self.warm_up(copy, runs, [test])
+                except NotWarm:
+                    runs.cold.add(test)
+            runs.stays_cold = not runs.warmed
+        if usable := [test for test in tests if test in runs.warmed]:
+            return usable
+        raise NotWarm
 
     def require_pass(self, copy: Copy, runs: Runs, tests: Sequence[TracedTest]) -> float:
         """Run tests with no mutant, and return the seconds that they took."""
