@@ -361,3 +361,23 @@ def test_a_change_is_seen_exactly_where_python_reads_another_program(lines, othe
     found = change("py", old, new)
     assert bool(found.lines or found.cuts) == (ast.dump(ast.parse(old)) != ast.dump(ast.parse(new)))
     assert change("py", old, ast.unparse(ast.parse(old))).same_code
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new", "is_restated"),
+    [
+        ("py", "abort(403)", "abort(HTTPStatus.FORBIDDEN)", True),
+        ("py", "abort(403)", "abort(HTTPStatus.NOT_FOUND)", False),
+        ("py", "assert n, 'low'", "assert n, 'too low'", True),
+        ("py", "assert n == 'a', 'low'", "assert n == 'b', 'low'", False),
+        ("py", "raise Low(n)", "raise Low(n) from error", True),
+        ("ts", "var left = take(n)", "const left = take(n)", True),
+        ("ts", "res.json({ error: 'no' })", "res.json({ error: 'not allowed' })", True),
+        ("ts", "res.json({ state: 'no' })", "res.json({ state: 'yes' })", False),
+        ("go", 'var e = fmt.Errorf("low")', 'var e = errors.New("low")', True),
+    ],
+)
+def test_a_statement_that_a_linter_restyles_is_no_new_logic(ending, old, new, is_restated):
+    path = f"a.{ending}"
+    file = Diff([Versions(path, f"{old}\n".encode(), path, f"{new}\n".encode())]).files[path]
+    assert (file.restated == set(file.lines)) is is_restated

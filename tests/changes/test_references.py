@@ -47,6 +47,7 @@ def refers(folder, files, path, changed):
         (python(more="class Both(Image, Post):\n    pass\n"), True),
         (braces("views.ts", "Image extends View", "super.check()"), False),
         (braces("views.ts", "Image extends Post", "super.check()"), True),
+        (braces("views.ts", "Image", "other.#check()"), True),
         (braces("views.ts", "Image", "this.post?.check()"), True),
         (braces("Views.java", "Image", "check()", "void "), False),
         (braces("Views.java", "Image extends Post", "super.check()", "void "), True),

@@ -16,7 +16,9 @@ _IMPLICIT = re.compile(r"__\w+__|constructor|initialize|\W+")
 _MENTION = (
     rb"(?P<own>(?<![\w$.])(?:self|this|cls|super(?:\([\w, ]*\))?))?(?P<dot>(?:\.|::?)\s*#?)?\b%b\b"
 )
-_MEMBER_OF_A_RESULT = re.compile(rb"[)\]]\s*[?!&]?\.\s*([\w$]+)")  # `shop().reserve`
+_MEMBER_OF_A_RESULT = re.compile(
+    rb"(?:[)\]]\s*[?!&]?\.\s*|\.#)([\w$]+)"
+)  # `f().take`, `a.#vet`, `this.#vet`
 _FEW_NAMES = 20  # for which a plain search of a file is quicker than listing its words
 _DEFINING = ("\ndef ", "\nfunc ", "\nfn ", "\nfunction ", "\nexport function ")
 _WITHOUT_INHERITANCE = (".go", ".rs")  # a type's head does not say whose methods it has

@@ -9,17 +9,20 @@ from evidence_ladder.change.sequences import hunks
 from evidence_ladder.change.statements import Spot, StatementDiff
 from evidence_ladder.change.versions import Definition
 from evidence_ladder.syntax.statements import words
+from evidence_ladder.testcode.status_names import with_numbers
 
 # A word after which a string is a message for people.
 _STARTS_A_MESSAGE = re.compile(
     r"raise|throw|panic|fail|bail|anyhow|unreachable|expect|abort|errors|Errorf|Wrapf?|Err"
     r"|\w*(?:Error|Exception|Warning)|_*(?i:log|logger|logging|slog|console|warnings|warn)"
-    r"|e?(?i:print(?:ln|f)?)"
+    r"|e?(?i:print(?:ln|f)?)|requireNonNull|checkNotNull"
 )
 _STRING = re.compile(r"[a-z]?#*[\"'`]")
 _VARIABLE = re.compile(r"(?!(?:true|false|nil|null|undefined|and|or|not|in|is)$)[a-z_]\w*")
 _CONDITIONS = ("if", "elif", "else", "while", "unless")
 _FORMATTERS = {"format", "Sprintf", "Errorf", "str", "repr"}
+_PLAINER = {"var": "let", "const": "let", "final": "", ".": ""}
+_CAUSE = re.compile(r"(?<=\)) from \w+$")
 _JOINTS = (".", "::")
 _FEWEST_WORDS = 4  # of a statement that is known again in another function
 
@@ -36,7 +39,13 @@ class Restatements:
         edited = {spot: diff.was[spot] for spot in gained if spot in diff.was}
         renames = _renamed_variables(edited)
         for new, old in edited.items():
-            if _has_only_another_message(old, new) or _is_respelled(old, new, renames):
+            has_other_words = words(old.statement.tokens) != words(new.statement.tokens)
+            is_restyled = has_other_words and _plain_text(old) == _plain_text(new)
+            if (
+                is_restyled
+                or _has_only_another_message(old, new)
+                or _is_respelled(old, new, renames)
+            ):
                 self.reworded[new] = old
         self._find_moved(diff, [spot for spot in gained if spot not in self.reworded])
 
@@ -57,10 +66,18 @@ def _identity(spot: Spot, old_holder: Definition | None) -> object:
     return tokens if len(words(tokens)) >= _FEWEST_WORDS else (tokens, old_holder)
 
 
+def _plain_text(spot: Spot) -> str:
+    """Spell a statement without what a linter asks for: `const`, a status's name, a cause."""
+    plainer = (_PLAINER.get(word, word) for word in words(spot.statement.tokens))
+    kept = list(filter(None, plainer))
+    text = " ".join(with_numbers(kept, ""))
+    return _CAUSE.sub("", text.replace("fmt Errorf", "errors New"))
+
+
 def _has_only_another_message(old: Spot, new: Spot) -> bool:
     """Return True for `raise Short("sold")` and `raise Short(f"{sku} is sold out")`."""
     before, now = words(old.statement.tokens), words(new.statement.tokens)
-    start = next((at for at, word in enumerate(before) if _STARTS_A_MESSAGE.fullmatch(word)), None)
+    start = _start_of_a_message(before)
     if start is None or before[: start + 1] != now[: start + 1] or before[0] in _CONDITIONS:
         return False
     old_texts, old_rest = _split_strings(before[start:])
@@ -68,6 +85,16 @@ def _has_only_another_message(old: Spot, new: Spot) -> bool:
     if not (old_texts and texts) or old_texts == texts or _called(now) - _called(before):
         return False
     return not any(word[0].isdigit() or word[0].isupper() for word in old_rest ^ rest)
+
+
+def _start_of_a_message(spelled: Sequence[str]) -> int | None:
+    for index, (word, following) in enumerate(pairwise(spelled)):
+        is_a_key = word in ("error", "message", "detail") and following == ":"
+        if is_a_key or _STARTS_A_MESSAGE.fullmatch(word):
+            return index
+    if spelled[:1] == ["assert"] and spelled[-2:-1] in ([","], [":"]):
+        return len(spelled) - 2
+    return None
 
 
 def _called(spelled: Sequence[str]) -> set[str]:
