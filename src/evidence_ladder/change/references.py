@@ -68,11 +68,12 @@ class References:
 
     def _names_a_target(self, path: str) -> bool:
         text = self._snapshot.file(path).text
-        if len(self._by_name) <= _FEW_NAMES and not any(name in text for name in self._by_name):
-            return False
-        for name in self._words_of(path) & self._by_name.keys():
+        are_few = len(self._by_name) <= _FEW_NAMES
+        for name in self._by_name if are_few else self._words_of(path) & self._by_name.keys():
+            if name not in text:
+                continue
             is_here = any(target.path == path for target in self._by_name[name])
-            if is_here or not _is_only_its_own(name, text):
+            if (is_here or not _is_only_its_own(name, text)) and name in self._words_of(path):
                 return True
         return False
 
