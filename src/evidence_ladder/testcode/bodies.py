@@ -90,6 +90,12 @@ class Body:
         subtests = set(self._subtests)
         return bool(focus) and Walk(grammar, node, subtests, None, self.is_own, focus).has_enough
 
+    def reaches(self, subtest: Node) -> bool:
+        """Return True if nothing surely keeps a run from getting to one of its subtests."""
+        focus = focus_on(self.node, [subtest.start])
+        walk = Walk(self.file.grammar, self.node, self.apart, focus=focus) if focus else self.walk
+        return subtest not in walk.unreached
+
     def is_own(self, assertion: Assertion) -> bool:
         """Return False for a project's own `assertSoldOut(…)`, which is what its body asserts."""
         return self.followed(assertion.node) is None

@@ -83,7 +83,7 @@ def _by_row(judgement: Judgement, body: Body, test: Block) -> Judgement:
 
 
 def _by_assertions(body: Body, test: Block) -> Judgement:
-    if body.asserts:
+    if _starts_with_a_sound_subtest(body, test) or body.asserts:
         return _SOUND
     walk = body.walk
     has_idle_assertions = any(not item.live or body.is_own(item) for item in walk.assertions)
@@ -96,6 +96,11 @@ def _by_assertions(body: Body, test: Block) -> Judgement:
         return _SOUND
     is_hollow = is_any_dropped or has_idle_assertions or _does_nothing(body)
     return _with_subtests(body, test, _HOLLOW if is_hollow else _SMOKE)
+
+
+def _starts_with_a_sound_subtest(body: Body, test: Block) -> bool:
+    first = next((inner for inner in test.inner if inner.is_test), None)
+    return first is not None and surely_asserts(body.file, first) and body.reaches(first.node)
 
 
 def _checking_calls(body: Body, *, only_statements: bool) -> Iterator[bool]:

@@ -125,15 +125,13 @@ class Walk:
         """Visit statements in turn. Returns whether they surely leave before their end."""
         left = False
         for statement in statements:
-            if self.has_enough:
-                break
             is_entry = statement.kind in self._kinds.functions or "labeled" in statement.kind
             left |= self._visit(statement, reached and (is_entry or not left), certain, dropped)
         return left
 
     def _visit(self, node: Node, reached: bool, certain: bool, dropped: bool) -> bool:
         """Return True if a node surely leaves its block. `certain`: no condition stands over it."""
-        if self._focus and not self._focus.lies_in(node):
+        if self.has_enough or (self._focus and not self._focus.lies_in(node)):
             return False
         grammar, kinds, kind = self._grammar, self._kinds, node.kind
         if kind in kinds.literals or (kind in kinds.names and not grammar.is_call(node)):

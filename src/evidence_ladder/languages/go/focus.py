@@ -14,14 +14,16 @@ _TEST_NAME = re.compile(rb"(?:Test|Benchmark|Fuzz|Example)\w*(?=[(,)])")
 
 def without_spare_tests(data: bytes, names: str, may_link: Callable[[str], bool]) -> bytes:
     """Put empty lines for each test that `names` lacks, and whose text links no law."""
-    if may_link(_TEST.sub(b"", data).decode(errors="replace")):
+    has_links = may_link(data.decode(errors="replace"))
+    if has_links and may_link(_TEST.sub(b"", data).decode(errors="replace")):
         return data  # the file's header, or a table, may speak for any of its tests
     uses = Counter(_TEST_NAME.findall(data))
 
     def blanked(found: re.Match[bytes]) -> bytes:
         text, name = found[0], found[1]
         is_needed = uses[name] > 1 or name.decode() in names or b"suite.Run(" in text
-        if is_needed or not _is_whole(text) or may_link(text.decode(errors="replace")):
+        is_linked = has_links and may_link(text.decode(errors="replace"))
+        if is_needed or is_linked or not _is_whole(text):
             return text
         return b"\n" * text.count(b"\n")
 
