@@ -16,7 +16,7 @@ from evidence_ladder.prove.trials import Trials
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.snapshot import Snapshot
-from tests.support.gate import check
+from tests.support.gate import case, check, junit
 from tests.support.proving import Proved
 from tests.support.suites import go_project, node_project
 
@@ -185,6 +185,32 @@ def test_no_mutant_is_tried_that_cannot_change_the_verdict(project, severity, te
     project.write(TESTS, HEAD + tests)
     project.edit("post.py", "grams * 3", "3 * grams")
     assert proven(project)[0] == "exempt: no mutant could change the verdict"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_disturbed", "is_at_risk"),
+    [
+        ("prettier src", "prettier src test", False, False),
+        ("vitest run", "vitest run --bail 1", True, False),
+        ('"vitest": {}', '"vitest": {"setupFiles": ["lax.js"]}', True, True),
+    ],
+)
+def test_no_mutant_is_tried_for_a_script(project, old, new, is_disturbed, is_at_risk):
+    scripts = '"scripts": {\n    "lint": "prettier src",\n    "test": "vitest run"\n  }'
+    project.write("package.json", f'{{\n  {scripts},\n  "vitest": {{}}\n}}\n')
+    project.write("fee.js", "export const fee = (n) => n + 1;\n")
+    project.write("fee.test.js", 'it("is 1", () => expect(fee(0)).toBe(1));\n')
+    project.write(
+        "laws.yaml", "laws: {LAW-fee: {severity: S1, files: [fee.js], tests: [fee.test.js]}}"
+    )
+    project.commit()
+    project.edit("package.json", old, new)
+    project.write("junit.xml", junit(case("is 1", classname="fee.test.js"), suite="fee.test.js"))
+    words = ("all", "--base", "main", "--junit", "junit.xml", "--budget", "0.001")
+    proofs = project.cli("prove", *words, "--format", "json").json["proofs"]
+    laws = {proof["proof"]: proof["laws"] for proof in proofs}
+    assert bool(laws["kept"]) == is_disturbed
+    assert any(law["status"] == "unknown" for law in laws["mutants"]) == is_at_risk
 
 
 SLOW_SET_UP = """\

@@ -221,6 +221,9 @@ def _runner_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
         whole = f"{line.context} {line.text}"
         if _COMMANDS.search(path):
             is_one = _RUNS_TESTS.search(whole) and "install" not in line.text
+        elif line.context.startswith('"scripts"'):  # `prettier src test` is none
+            name = line.text.partition('":')[0]
+            is_one = bool(_ABOUT_TESTS.search(name) or _RUNS_TESTS.search(whole))
         else:
             is_one = _ABOUT_TESTS.search(whole) and not _NOT_OF_A_RUNNER.search(line.context)
         if is_one:

@@ -108,11 +108,15 @@ class BaseSide:
     @cached_property
     def has_other_command(self) -> bool:
         """Return True if the change edits a command that runs the tests, or a suite."""
+        return self.has_other_suites or bool(edited_commands(self.change, self.head))
+
+    @cached_property
+    def has_other_suites(self) -> bool:
         before, after = (
             [suite._replace(place=Place("")) for suite in suites]
             for suites in (self.manifest.suites, self._new_suites)
         )
-        return before != after or bool(edited_commands(self.change, self.head))
+        return before != after
 
     def is_helper_or_data(self, path: str) -> bool:
         return self._support.get(path) in (SupportKind.HELPER, SupportKind.DATA)
