@@ -1,6 +1,9 @@
 """`init` in a project whose workflow runs the tests already."""
 
 import json
+import os
+import subprocess
+import sys
 from textwrap import dedent
 
 import pytest
@@ -316,3 +319,33 @@ def test_the_command_to_run_has_the_variables_of_ci_but_for_its_own_and_a_servic
     result = joined(project, text)
     assert result.test_commands[0].endswith("&& DOMAIN=example.com evidence-ladder run")
     assert "`MAIL_HOST`" in result.needs_of_tests
+
+
+TWO_APPS = {
+    "cart/views.py": "a = 1\n",
+    "shop/views.py": "b = 1\nc = 2\n",
+    "test_a.py": "import cart.views, shop.views\ndef test_a():\n    assert shop.views.b\n",
+}
+TWO_SOURCES = {".coveragerc": "[run]\nsource =\n  cart\n  shop\n"}
+
+
+@pytest.mark.parametrize(
+    ("command", "settings"),
+    [
+        ("python -m pytest", {}),
+        ("python -m pytest", TWO_SOURCES),
+        ("python -m pytest --cov=cart --cov shop --cov-report=xml", {}),
+        ("coverage run -m pytest", TWO_SOURCES),
+    ],
+)
+def test_files_of_one_name_in_two_packages_are_both_measured(project, command, settings):
+    """coverage.py's XML names each file from its own source folder, and so keeps only one."""
+    joined(project, workflow(command), {**TWO_APPS, **settings})
+    scripts = [step.get("run", "") for step in parsed(project)["jobs"]["test"]["steps"]]
+    script = "\n".join(text for text in scripts if "pip install" not in text)
+    env = {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", script], cwd=project.root, env=env, check=True)
+    law = "laws:\n  LAW-a: {severity: S1, statement: a, files: ['*/views.py'], tests: [test_a.py]}"
+    project.write("laws.yaml", project.read("laws.yaml").replace("\nlaws:", f"\n{law}"))
+    verdict = project.cli("check", "--format", "json")
+    assert verdict.json["coverage"]["lines_covered"] == 3

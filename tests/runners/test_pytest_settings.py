@@ -18,12 +18,14 @@ TOX = "[testenv]\ncommands =\n  pytest -p no:cov \\\n    --cov shop\n"
         ({"pyproject.toml": "[tool.pytest]\nini_options.addopts = '--cov'"}, "--cov", False),
         ({"pyproject.toml": "[tool.coverage]\nrun.source = ['shop']"}, "", True),
         ({"setup.cfg": "[tool:pytest]\naddopts = -q\n[coverage:run]\ninclude = a"}, "-q", True),
+        ({".coveragerc": "[run]\ninclude = /*"}, "", False),
+        ({"pyproject.toml": "[tool.coverage.run]\ninclude = ['./**/*.py']"}, "", False),
         ({"pytest.ini": "[pytest]", "tox.ini": "[pytest]\naddopts = --cov"}, "", False),
         ({"pyproject.toml": "[", "tox.ini": "addopts"}, "", False),
     ],
 )
 def test_settings(files, options, names_sources):
-    assert pytest_settings(lambda name: files.get(name, "")) == (options, names_sources)
+    assert pytest_settings(lambda name: files.get(name, ""))[:2] == (options, names_sources)
 
 
 def test_a_run_is_measured_though_tox_has_a_cov_flag_of_its_own(project):

@@ -66,6 +66,20 @@ def test_javascript(project, runner, export, head, config):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("runner", ["vitest", "jest"])
+def test_a_test_finds_the_packages_that_pnpm_hoists(project, runner):
+    """pnpm's own launchers put them on NODE_PATH."""
+    node_project(project, runner)
+    project.write("web/package.json", "{}")
+    project.write("web/node_modules/.pnpm/node_modules/hoisted/index.js", "")
+    project.write("web/a.test.js", 'test("a", () => { require.resolve("hoisted") });')
+    args = ["--globals"] if runner == "vitest" else []
+    manifest(project, {"unit": {"runner": runner, "directory": "web", "args": args}})
+    status, result = run(project)
+    assert status == 0, result
+
+
+@pytest.mark.slow
 def test_go(project):
     go_project(project)
     project.write("stock/stock.go", "package stock\n\nfunc Left(n int) int { return n }\n")

@@ -74,6 +74,15 @@ def recipe_flags(tree: Tree, folder: str, settings: PytestSettings) -> list[str]
     return ["--cov"] if settings.names_sources or not plain else [f"--cov={top}" for top in plain]
 
 
+def report_format(settings: PytestSettings, flags: Sequence[str] = ()) -> str:
+    """Choose `xml`, or `json` if several folders are measured.
+
+    The XML names each file from its own folder, and keeps only one of a/views.py and b/views.py.
+    """
+    sources = _COV_SOURCE.findall(" ".join([settings.options, *flags])) or settings.sources
+    return "json" if len(set(sources)) > 1 else "xml"
+
+
 def complete_report(
     report: str, job: Job, settings: PytestSettings, python: Callable[..., object]
 ) -> None:

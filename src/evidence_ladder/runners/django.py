@@ -16,6 +16,7 @@ from evidence_ladder.runners import coverage_py, pytest
 from evidence_ladder.runners.job import Job, Ran, existing
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.provers.import_guard import inside_file
+from evidence_ladder.runners.pytest_settings import pytest_settings
 from evidence_ladder.runners.runner import Recipe, RecipeStep, nearest_folder, suite_in, text_of
 from evidence_ladder.runners.scripts import flag_value
 
@@ -64,15 +65,15 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     flag, first = xml_runner(tree, suite.args)
     install = ["python -m pip install", *REPORT_PACKAGES, *pytest.pip_arguments(tree, folder)]
     test = " ".join([f"python -m {MEASURED} manage.py test", *map(shlex.quote, suite.args), flag])
-    reports = (
-        "mkdir -p reports; mv TEST-*.xml reports; python -m coverage xml -i -o reports/coverage.xml"
-    )
+    form = coverage_py.report_format(pytest_settings(lambda name: text_of(tree, folder, name)))
+    coverage = f"reports/coverage.{form}"
+    reports = f"mkdir -p reports; mv TEST-*.xml reports; python -m coverage {form} -i -o {coverage}"
     return Recipe(
         pytest.toolchain(tree, folder),
         tuple(RecipeStep(folder, command) for command in (" ".join(install), *first)),
         RecipeStep(folder, f"(trap '{reports}' EXIT; {test})"),
         (posixpath.join(folder, "reports/TEST-*.xml"),),
-        (posixpath.join(folder, "reports/coverage.xml"),),
+        (posixpath.join(folder, coverage),),
         *pytest.lacking(tree, folder, ["coverage"]),
     )
 

@@ -76,6 +76,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         f"--coverage={str(job.coverage).lower()}",  # it ends the lists that flags before it take
         *job.args,
         **junit_settings(job.junit),
+        **node.environment(job),
         JEST_JUNIT_FILE_PATH_PREFIX=job.suite.directory,
     )
     return Ran(processes.run(command, job.timeout), node.coverage_report(job))

@@ -256,6 +256,14 @@ def program(job: Job, name: str, script: str) -> tuple[str, str]:
     return job.program("node", "Install Node.js."), os.path.join(package(job, name), script)
 
 
+def environment(job: Job) -> dict[str, str]:
+    """Let tests find the packages that pnpm hoists, as its launchers in node_modules/.bin do."""
+    hoisted = job.nearby("node_modules/.pnpm/node_modules")
+    if not hoisted:
+        return {}
+    return {"NODE_PATH": os.pathsep.join(filter(None, [*hoisted, os.environ.get("NODE_PATH")]))}
+
+
 def package(job: Job, name: str) -> str:
     """The folder of an installed package."""
     if found := job.nearby(f"node_modules/{name}"):

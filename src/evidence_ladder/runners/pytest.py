@@ -104,13 +104,15 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     folder = suite.directory
     settings = pytest_settings(lambda name: text_of(tree, folder, name))
     junit = _configured("--junit-?xml[= ]", settings) or "reports/junit.xml"
-    coverage = _configured("--cov-report[= ]xml:", settings) or "reports/coverage.xml"
+    sources = coverage_py.recipe_flags(tree, folder, settings)
+    form = coverage_py.report_format(settings, sources)
+    coverage = _configured(f"--cov-report[= ]{form}:", settings) or f"reports/coverage.{form}"
     install = " ".join(["python -m pip install", *PACKAGES, *pip_arguments(tree, folder)])
     test = [
         f"python -m pytest --junitxml={junit}",
         *map(shlex.quote, suite.args),
-        *coverage_py.recipe_flags(tree, folder, settings),
-        f"--cov-branch --cov-report=xml:{coverage}",
+        *sources,
+        f"--cov-branch --cov-report={form}:{coverage}",
     ]
     return Recipe(
         toolchain(tree, folder),
@@ -162,7 +164,7 @@ def toolchain(tree: Tree, folder: str) -> Toolchain:
 
 
 def _configured(flag: str, settings: PytestSettings) -> str | None:
-    found = re.search(rf"{flag}(?:\./)?(\w[\w./-]*\.xml)\b", settings.options)
+    found = re.search(rf"{flag}(?:\./)?(\w[\w./-]*\.(?:xml|json))\b", settings.options)
     return found[1] if found else None
 
 

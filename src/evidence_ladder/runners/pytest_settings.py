@@ -1,6 +1,7 @@
 """What a project's files tell pytest and coverage.py, and not tox or a script beside them."""
 
 import configparser
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -18,25 +19,41 @@ _TABLES = {
     ".coveragerc.toml": ("", "run"),
 }
 CONFIG_FILES = tuple(_TABLES)
+_ANY_FILE = re.compile(r"[*/.]+(?:py)?")  # as an `include`, it takes in the installed packages too
 
 
 class PytestSettings(NamedTuple):
     options: str  # those that pytest gets, with one space between words
     names_sources: bool  # coverage.py is told which code to measure
+    sources: tuple[str, ...]  # the folders and packages in its settings
 
 
 def pytest_settings(read: Callable[[str], str], options: Sequence[str] = ()) -> PytestSettings:
     """Read each of CONFIG_FILES by its name. `options` are given besides."""
     own: list[Mapping[str, object]] = []
-    names_sources = False
+    sources: list[str] = []
+    includes: list[str] = []
     for name, (_, of_coverage) in _TABLES.items():
         text = read(name)
         own += pytest_tables(name, text)
-        keys = parsed_tables(name, text).get(of_coverage, ())
-        names_sources |= any(key.startswith(("source", "include")) for key in keys)
+        table = parsed_tables(name, text).get(of_coverage, {})
+        sources += _values(table, "source", "source_pkgs", "source_dirs")
+        includes += _values(table, "include")
+    names_sources = bool(sources or (includes and not any(map(_ANY_FILE.fullmatch, includes))))
     added = own[0].get("addopts", "") if own else ""
     words = " ".join(map(str, [*(added if isinstance(added, list) else [added]), *options]))
-    return PytestSettings(" ".join(word.strip("\"'") for word in words.split()), names_sources)
+    unquoted = " ".join(word.strip("\"'") for word in words.split())
+    return PytestSettings(unquoted, names_sources, tuple(sources))
+
+
+def _values(table: Mapping[str, object], *keys: str) -> list[str]:
+    """Read the lists under some keys: TOML's arrays, or an INI file's lines and commas."""
+    values = []
+    for key in keys:
+        value = table.get(key, [])
+        items = value if isinstance(value, list) else re.split(r"[,\n]", str(value))
+        values += [str(item).strip() for item in items]
+    return list(filter(None, values))
 
 
 def pytest_tables(name: str, text: str) -> list[Mapping[str, object]]:

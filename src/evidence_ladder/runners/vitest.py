@@ -73,7 +73,7 @@ def _run(job: Job, processes: Processes) -> Ran:
         argv += NO_THRESHOLDS if job.only else _all_code_flags(job.tree, job.suite)
     else:
         argv.append("--coverage.enabled=false")
-    finished = processes.run(job.command(*argv), job.timeout)
+    finished = processes.run(job.command(*argv, **node.environment(job)), job.timeout)
     # An `outputFile` among the reporter's own options outranks the flag.
     for written in _WRITTEN.findall(finished.output)[-1:]:
         if not os.path.exists(job.junit) and os.path.isfile(written):

@@ -118,19 +118,23 @@ def _pytest(call: Call) -> Reporting:
     launcher = _tox_launcher(invocation) if is_tox else invocation.launcher
     junit = flag_value(options, "--junitxml", "--junit-xml")
     flags = [] if junit else [f"--junitxml={call.reports}/junit.xml"]
-    coverage, after, packages = f"{call.reports}/coverage.xml", "", []
+    sources = []
+    if not invocation.under_coverage:
+        sources = _as_imported(call, coverage_py.recipe_flags(call.tree, folder, settings))
+    form = coverage_py.report_format(settings, sources)
+    coverage, after, packages = f"{call.reports}/coverage.{form}", "", []
     if invocation.under_coverage:
-        after = _coverage_xml(launcher, coverage)
-    elif sources := coverage_py.recipe_flags(call.tree, folder, settings):
+        after = _write_coverage(launcher, coverage)
+    elif sources:
         packages = ["pytest-cov"]
-        flags += [*_as_imported(call, sources), "--cov-branch", "--cov-fail-under=0"]
-        flags.append(f"--cov-report=xml:{coverage}")
-    elif own_xml := re.search(r"--cov-report[= ]xml(?::(\S+))?", " ".join(options)):
-        coverage = own_xml[1] or "coverage.xml"
+        flags += [*sources, "--cov-branch", "--cov-fail-under=0"]
+        flags.append(f"--cov-report={form}:{coverage}")
+    elif own := re.search(rf"--cov-report[= ]{form}(?::(\S+))?", " ".join(options)):
+        coverage = own[1] or f"coverage.{form}"
     else:
         if "--cov-report" not in settings.options:
             flags.append("--cov-report=term")  # the default, which ours would replace
-        flags.append(f"--cov-report=xml:{coverage}")
+        flags.append(f"--cov-report={form}:{coverage}")
     reporting = Reporting(
         [_as_pattern(junit or f"{call.reports}/junit.xml")],
         [_as_pattern(coverage)],
@@ -157,11 +161,11 @@ def _as_imported(call: Call, sources: Sequence[str]) -> list[str]:
     return names if names and "--cov=src" in sources else list(sources)
 
 
-def _coverage_xml(launcher: Sequence[str], path: str) -> str:
-    coverage = " ".join([*launcher, "coverage"])
+def _write_coverage(launcher: Sequence[str], path: str) -> str:
+    coverage, form = " ".join([*launcher, "coverage"]), path.rpartition(".")[2]
     return (
         f"{coverage} combine --append --keep || true\n"
-        f"{coverage} xml --ignore-errors --fail-under=0 -o {path}"
+        f"{coverage} {form} --ignore-errors --fail-under=0 -o {path}"
     )
 
 
@@ -209,13 +213,14 @@ def _django(call: Call) -> Reporting:
     install = _pip_install(call, django.REPORT_PACKAGES)
     for command in first:
         install.append(RecipeStep(invocation.folder, " ".join([*invocation.launcher, command])))
-    coverage = f"{call.reports}/coverage.xml"
+    settings = pytest_settings(lambda name: text_of(call.tree, invocation.folder, name))
+    coverage = f"{call.reports}/coverage.{coverage_py.report_format(settings)}"
     reporting = Reporting(
         [f"{call.reports}/TEST-*.xml"],
         [coverage],
         install=install,
         after=f"mkdir -p {call.reports} && mv TEST-*.xml {call.reports}\n"
-        + _coverage_xml(invocation.launcher, coverage),
+        + _write_coverage(invocation.launcher, coverage),
         launcher=invocation.launcher,
     )
     if invocation.wrappers or program.value.endswith("django-admin"):

@@ -11,7 +11,7 @@ from evidence_ladder.languages.table import JAVASCRIPT
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.runners.job import Job, Pick
-from evidence_ladder.runners.node import package
+from evidence_ladder.runners.node import environment, package
 from evidence_ladder.runners.process import Processes
 from evidence_ladder.runners.provers.import_guard import inside_file
 from evidence_ladder.runners.provers.prover import (
@@ -92,7 +92,7 @@ class NodeProver(Prover):
     def start_warm(self, job: Job, processes: Processes) -> Server | None:
         name = str(job.suite.runner)
         argv = (job.program("node", "Install Node.js."), inside_file(f"{name}_server.mjs"))
-        command = job.command(*argv, package(job, name), *job.args)
+        command = job.command(*argv, package(job, name), *job.args, **environment(job))
         return Server(processes, command, job.timeout)
 
 
