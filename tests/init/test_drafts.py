@@ -181,6 +181,8 @@ GUARD = "if request.user != self.owner:\n        raise PermissionDenied"
     [
         (GUARD, "it_rejects_strangers", "strangers", "rejects strangers"),
         (GUARD, "should_throw_on_a_guest", "guest", "must throw on a guest"),
+        (GUARD, "does_not_charge_guests", "does-not-charge", "does not charge guests"),
+        ("raise KeyError", "bad_card_raises_at_once", "bad-card", "refuses this case: bad card"),
         (GUARD, "pay_bill_non_owner", "non-owner", "refuses when request.user is not owner"),
         (
             "raise KeyError('the card has expired')",
@@ -203,6 +205,60 @@ def test_a_draft_says_what_is_refused(project, body, test, id, statement):
     files = {"bills.py": f"def pay_bill():\n    {body}\n", "test_bills.py": tests}
     (draft,) = drafts(project, files)
     assert (draft.id, draft.statement) == (f"LAW-pay-bill-{id}", f"pay_bill {statement}")
+
+
+A_VIEW_CLASS = {
+    "views.py": """
+        class EditOrderView(UserPassesTestMixin, UpdateView):
+            def test_func(self):
+                return self.request.user.is_staff
+
+            def form_valid(self, form):
+                return super().form_valid(form)
+    """,
+    "test_views.py": """
+        def test_edit_order_as_a_guest(client):
+            assert client.get(URL).status_code == 403
+    """,
+}
+
+
+def test_a_view_whose_handler_refuses_nothing_is_drafted_with_its_whole_class(project):
+    (draft,) = drafts(project, A_VIEW_CLASS)
+    assert draft.files == ["views.py::EditOrderView"]
+    assert draft.statement == "EditOrderView refuses a request without permission (403)"
+    assert draft.id == "LAW-edit-order-permission"
+
+
+def test_a_class_and_its_method_give_one_draft(project):
+    view = """
+        class CartItem(View):
+            def get(self, request):
+                return self.page()
+
+            def post(self, request):
+                abort(400)
+    """
+    test = "def test_cart_item_{0}(client):\n    assert client.{0}(URL).status_code == 400\n"
+    files = {"views.py": view, "test_views.py": test.format("get") + test.format("post")}
+    assert [draft.files for draft in drafts(project, files)] == [["views.py::CartItem"]]
+
+
+def test_a_draft_names_the_error_that_only_its_test_knows(project):
+    test = "from api import *\ndef test_to_case():\n    with raises(HTTPError):\n        to_case()"
+    files = {"api.py": "def to_case():\n    get().raise_for_status()\n", "test_api.py": test}
+    (draft,) = drafts(project, files)
+    assert (draft.id, draft.statement) == ("LAW-to-case", "to_case refuses with HTTPError")
+
+
+def test_code_that_runs_only_in_a_child_process_gives_no_draft(project):
+    """No coverage report would show that it ran."""
+    test = """
+        import subprocess
+        def test_twice():
+            assert "This name is taken" in subprocess.getoutput("shop add a")
+    """
+    assert drafts(project, {**A_MESSAGE, "test_pages.py": test}) == []
 
 
 def test_other_tested_functions_come_after_those_that_refuse(project):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from evidence_ladder.languages.production import is_production
@@ -25,6 +26,8 @@ _REFUSAL = re.compile(rf"(?:{_REFUSES.pattern})(?:.*[(,{{\[]\n){{0,3}}.*")  # wi
 _BRANCH = re.compile(r"\b(?:if|unless|case|switch|match|for|while|except|catch|rescue)\b| \? ")
 _CONDITION = re.compile(r"\b(?:el)?(if|unless) ?(.+?)(?::$| ?\{$| throw\b.*| return\b.*|$)")
 _MESSAGE = re.compile(rf"[A-Za-z][A-Za-z' ,-]{{{_SHORTEST_MESSAGE},}}")
+_ERROR_NAME = re.compile(r"\b(?:[A-Z]\w+(?:Error|Exception)|[Ee]rr[A-Z]\w+)\b")
+_NO_ERROR_NAMES = {"NoError", "EqualError"}
 _QUOTED = re.compile(r"""(["'`/])((?:(?!\1).)+)\1""")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 
@@ -38,7 +41,7 @@ class Function(NamedTuple):
     @property
     def refuses_itself(self) -> bool:
         """Return True if it raises or returns an error, and does not only pass one on."""
-        return bool(_REFUSES.search(self.text))
+        return _refuses(self.text)
 
     @property
     def decides(self) -> bool:
@@ -68,12 +71,21 @@ class Function(NamedTuple):
                     yield condition if found[1] == "if" else f"not ({condition})"
 
 
+@cache
+def _refuses(text: str) -> bool:
+    return bool(_REFUSES.search(text))
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
 def strings_in(text: str) -> list[str]:
     return [found[2] for found in _QUOTED.finditer(text)]
+
+
+def errors_in(text: str) -> list[str]:
+    return [name for name in _ERROR_NAME.findall(text) if name not in _NO_ERROR_NAMES]
 
 
 def messages_in(text: str) -> list[str]:
@@ -97,7 +109,7 @@ def all_functions(snapshot: Snapshot) -> Iterator[Function]:
 
 
 def _functions_in(file: SourceFile) -> Iterator[Function]:
-    outline, lines = file.outline, file.text.split("\n")
+    outline = file.outline
     members = {symbol.rpartition(".")[0]: spans[-1] for symbol, spans in outline.symbols.items()}
     seen = set()  # in Ruby a method has a name with its modules, and one without
     for symbol, spans in outline.symbols.items():
@@ -108,6 +120,10 @@ def _functions_in(file: SourceFile) -> Iterator[Function]:
             bodies = [body for body in bodies if member.start in body and len(body) > len(member)]
         if bodies and not is_test_code and span not in seen:
             seen.add(span)
-            text = "\n".join(lines[span.start - 1 : span.stop - 1])
-            yield Function(file.path, symbol, span, _COMMENT.sub("", text))
+            yield code_of(file, symbol, span)
     file.drop_tree()
+
+
+def code_of(file: SourceFile, symbol: str, span: range) -> Function:
+    text = "\n".join(file.text.split("\n", span.stop)[span.start - 1 : span.stop - 1])
+    return Function(file.path, symbol, span, _COMMENT.sub("", text))

@@ -62,7 +62,7 @@ def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
     best = sorted(fixes, key=lambda f: (ranks[f], -fixes[f], -weights[f]))
     drafts: list[Draft] = []
     taken = {law.id.casefold() for law in laws}
-    for function in best[:MOST_DRAFTS]:
+    for function in _apart(best)[:MOST_DRAFTS]:
         chosen = _chosen(tests[function])
         id, statement = wording(function, chosen)
         id = _free_id(id, taken)
@@ -71,6 +71,16 @@ def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
         files = [f"{function.path}::{function.symbol}"]
         drafts.append(Draft(id, statement, files, selectors, fixes[function]))
     return drafts
+
+
+def _apart(functions: Sequence[Function]) -> list[Function]:
+    """Keep only the first of a class and its methods."""
+    kept: list[Function] = []
+    for function in functions:
+        neighbours = [other.lines for other in kept if other.path == function.path]
+        if all(set(lines).isdisjoint(function.lines) for lines in neighbours):
+            kept.append(function)
+    return kept
 
 
 def _rank(function: Function, tests: Sequence[Match]) -> int | None:

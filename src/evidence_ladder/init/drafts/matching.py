@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from evidence_ladder.init.drafts.functions import (
@@ -13,6 +13,8 @@ from evidence_ladder.init.drafts.functions import (
     STATUS,
     Function,
     all_functions,
+    code_of,
+    errors_in,
     messages_in,
     parsed,
     words_of,
@@ -23,11 +25,10 @@ from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.repo import globs
 from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.testcode.tests import Test
 
 FILLERS = ("test", "tests", "spec", "case", "view", "handler", "resource", "endpoint")
 
-_ERROR_NAME = re.compile(r"\b(?:[A-Z]\w+(?:Error|Exception)|[Ee]rr[A-Z]\w+)\b")
-_NO_ERROR_NAMES = {"toThrowError", "NoError", "EqualError"}
 _VERBS = "get|post|put|patch|delete"
 _REQUEST = re.compile(rf"""\b({_VERBS})\(\s*f?["'`](/[^"'`?]*)""")
 # `client.get(reverse("shop:order_detail"))`, in Django; `url_for` in Flask and Starlette.
@@ -43,6 +44,9 @@ _SAYS_REFUSED = re.compile(
 )
 # These may not be in the reports at all.
 _NEEDS_A_BROWSER = re.compile(r"@playwright/test|\bselenium\b|\bplaywright\.|\bcy\.visit")
+_STARTS_PROGRAMS = re.compile(
+    r"\b(?:child_process|execa|tinyexec|subprocess|os/exec|ProcessBuilder|assert_cmd|Open3)\b"
+)
 _SKIPS_ITSELF = re.compile(r"\.Skipf?\(|\bskip(?:Test|If|Unless|if)?\b")
 
 
@@ -76,7 +80,7 @@ class _Test(NamedTuple):
     source: SourceTest
     span: range  # of bytes
     text: str
-    expects_error: bool
+    judged: Test  # its checks are read only when asked for, which is slow
 
     @property
     def titles(self) -> list[str]:
@@ -92,7 +96,8 @@ def tests_by_function(snapshot: Snapshot) -> dict[Function, list[Match]]:
     matcher = _Matcher(snapshot)
     found: dict[Function, list[Match]] = defaultdict(list)
     for test in _all_tests(snapshot):
-        if answer := matcher.function_of(test):
+        answer = matcher.function_of(test)
+        if answer and not test.judged.hollow:
             function, is_refusal, sign = answer
             says_so = function.decides and _SAYS_REFUSED.search(_slug(test.source.name))
             match = Match(test.file.path, test.source, test.text, is_refusal or bool(says_so), sign)
@@ -101,7 +106,7 @@ def tests_by_function(snapshot: Snapshot) -> dict[Function, list[Match]]:
 
 
 def _all_tests(snapshot: Snapshot) -> Iterator[_Test]:
-    """Yield the tests that can fail, and that an ordinary run is sure to include."""
+    """Yield the tests that an ordinary run is sure to include."""
     for path in snapshot.paths:
         may_hold_tests = kind_of(path) is Kind.TEST or path.endswith(".rs")
         file = parsed(snapshot, path) if may_hold_tests else None
@@ -113,9 +118,8 @@ def _all_tests(snapshot: Snapshot) -> Iterator[_Test]:
             source = test.source
             span = range(starts[source.span.start - 1], starts[source.span.stop - 1])
             text = data[span.start : span.stop].decode(errors="replace")
-            runs = source.collected and not source.disabled and not _SKIPS_ITSELF.search(text)
-            if runs and not test.hollow:
-                yield _Test(file, source, span, text, test.expects_error)
+            if source.collected and not source.disabled and not _SKIPS_ITSELF.search(text):
+                yield _Test(file, source, span, text, test)
         file.drop_tree()
 
 
@@ -124,14 +128,14 @@ class _Matcher:
         self._snapshot = snapshot
         self._by_name: dict[str, list[Function]] = defaultdict(list)
         self._by_message: dict[str, list[Function]] = defaultdict(list)
-        self._by_stem: dict[str, list[Function]] = defaultdict(list)
+        self._by_stem: dict[tuple[str, str], list[Function]] = defaultdict(list)
         self._views: dict[str, list[Function]] = defaultdict(list)
         self._routes: list[tuple[str, re.Pattern[str], Function]] = []
         self._in_file: dict[str, list[Function]] = defaultdict(list)
         for function in all_functions(snapshot):
             self._in_file[function.path].append(function)
             self._by_name[function.name].append(function)
-            self._by_stem[_slug(_stem(function.path))].append(function)
+            self._by_stem[_slug(_stem(function.path)), _subject(function)].append(function)
             for message in messages_in(function.refusals):
                 self._by_message[message].append(function)
             if re.search(rf"{STATUS}|PermissionDenied|Http404|\(\s*request\b", function.text):
@@ -167,12 +171,15 @@ class _Matcher:
         view = self._view_of(test)
         for function, sign in (
             (next(iter(both), None), Sign.SURE),
-            (view, Sign.SURE if _NAMED_ROUTE.search(test.text) else Sign.TITLE),
+            (
+                view and self._with_its_class(view),
+                Sign.SURE if _NAMED_ROUTE.search(test.text) else Sign.TITLE,
+            ),
             (next(iter(named), None), Sign.SURE),
             (next(iter(raising), None), Sign.CALL),
         ):
             if function:
-                return function, test.expects_error, sign
+                return function, test.judged.expects_error, sign
         return None
 
     def _quoted(self, test: _Test) -> Function | None:
@@ -180,8 +187,24 @@ class _Matcher:
         for message in messages_in(test.text):
             sources = self._by_message.get(message, [])
             if len(sources) == 1 and self._is_in_the_language_of(sources[0], test):
-                return sources[0]
+                return None if self._runs_elsewhere(sources[0], test) else sources[0]
         return None
+
+    def _runs_elsewhere(self, function: Function, test: _Test) -> bool:
+        """Return True if the test runs it in a child process, where coverage is not measured."""
+        if not _STARTS_PROGRAMS.search(test.file.text):
+            return False
+        return function.path not in self._snapshot.imports.files_of(test.file.path)
+
+    def _with_its_class(self, view: Function) -> Function:
+        """Widen a handler that refuses nothing to its class, whose mixins and hooks do."""
+        owner, _, name = view.symbol.rpartition(".")
+        if name not in HANDLERS or view.refuses_itself:
+            return view
+        file = self._snapshot.file(view.path)
+        spans = file.outline.symbols.get(owner, [])
+        span = next((span for span in spans if view.lines.start in span), None)
+        return code_of(file, owner, span) if span else view
 
     def _is_in_the_language_of(self, function: Function, test: _Test) -> bool:
         return self._snapshot.file(function.path).language is test.file.language
@@ -235,12 +258,11 @@ class _Matcher:
         if routes := _NAMED_ROUTE.findall(test.text):
             by_name = self._views.get(_slug(routes[-1].rpartition(".")[2]), [])
             return _nearest(self._django_routes.get(routes[-1], by_name), path, verbs)
-        beside = self._by_stem.get(_slug(_stem(path)), [])
         for title in test.titles:
             words = _slug(title).split("-")
             for length in range(len(words), 0 if len(words) == 1 else 1, -1):
                 start = "-".join(words[:length])
-                own = [function for function in beside if _subject(function) == start]
+                own = self._by_stem.get((_slug(_stem(path)), start))
                 if nearest := _nearest(own or self._views.get(start, []), path, verbs):
                     return nearest if self._is_in_the_language_of(nearest, test) else None
         return None
@@ -248,8 +270,8 @@ class _Matcher:
 
 def _may_raise(function: Function, test: _Test) -> bool:
     """Return True if it refuses, and not only with other errors than the test names."""
-    expected = set(_ERROR_NAME.findall(test.text)) - _NO_ERROR_NAMES
-    raised = set(_ERROR_NAME.findall(function.text))
+    expected = set(errors_in(test.text))
+    raised = set(errors_in(function.text))
     return function.refuses_itself and bool(expected & raised or not (expected and raised))
 
 
@@ -274,6 +296,7 @@ def _stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
 
+@cache
 def _slug(name: str) -> str:
     return "-".join(word for word in words_of(name) if word not in FILLERS)
 

@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.init.drafts.functions import CONSTRUCTORS, Function, strings_in, words_of
+from evidence_ladder.init.drafts.functions import (
+    CONSTRUCTORS,
+    Function,
+    errors_in,
+    strings_in,
+    words_of,
+)
 from evidence_ladder.init.drafts.matching import FILLERS, Match
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.words import one_line, shorten
@@ -15,7 +21,7 @@ _LONGEST_CONDITION = 70
 _MOST_WORDS_OF_A_CASE = 3
 _REFUSING_VERB = re.compile(
     r"(?:must )?(?:throw|raise|reject|refuse|fail|den(?:y|ie)|forbid|prevent|require|validate|check"
-    r"|block|disallow|panic|obey|enforce)s?\b|errors |(?:must not|cannot|can't|never) "
+    r"|block|disallow|panic|obey|enforce)s?\b|errors |(?:must not|does not|cannot|can't|never) "
     r"|(?:must )?(?:return|render|respond)s?(?: with)? (?:an? )?(?:4\d\d|error)"
 )
 _VERB = re.compile(r"(?:must|cannot|can|does) |(?!\w+(?:ss|us|is|as)\b)[a-z]+s ")
@@ -31,6 +37,12 @@ _SMALL_WORD = re.compile(
 _SAYS_NO_MORE = re.compile(
     r"src|lib|init|index|mod|main|views?|utils?|helpers?|parser|core|internal|app"
 )
+_OUTCOME = re.compile(r" (?:raises?|throws?|fails?|returns?)\b.*")
+_STATUSES = {
+    r"\b403\b|_403_|Forbidden|:forbidden": ("without permission (403)", "permission"),
+    r"\b401\b|_401_|Unauthorized|:unauthorized": ("without a login (401)", "login"),
+    r"\b404\b|_404_|:not_found": ("for what it cannot find (404)", "not found"),
+}
 _IN_WORDS = {
     r"\b(?:self|this)\.|@": "",
     r" !==? ": " is not ",
@@ -49,7 +61,7 @@ class Wording(NamedTuple):
 def wording(function: Function, tests: Sequence[Match]) -> Wording:
     """Word the law. `tests` has those that expect a refusal first, if there are any."""
     subject = _subject(function)
-    own = [word for word in words_of(subject) if word not in FILLERS]
+    own = [word for word in words_of(subject) if word not in FILLERS or word == "case"]
     predicate, case = next(_predicates(function, tests, own))
     telling = [
         word
@@ -108,6 +120,13 @@ def _what_it_refuses(
         yield "refuses when " + ", or when ".join(guards), cases[0] if has_one_case else ""
     if cases and function.refuses_itself:
         yield f"refuses this case: {cases[0]}", cases[0]
+    for status, (request, case) in _STATUSES.items():
+        expected = re.compile(rf"(?:assert|expect).*(?:{status})")
+        if any(expected.search(test.text) for test in refusals):
+            yield f"refuses a request {request}", case
+    for test in refusals:
+        for error in errors_in(test.text):
+            yield f"refuses with {error}", ""
     yield "refuses invalid input", ""
 
 
@@ -128,7 +147,8 @@ def _bad_cases(test: Match, own: Sequence[str]) -> Iterator[str]:
     """Yield what the names of a test and of its group say is wrong, such as `non owner`."""
     for step in [*test.source.steps[-2:]][::-1]:
         case = " ".join(word for word in words_of(step) if word not in (*own, *FILLERS, "it"))
-        if _BAD_CASE.search(case):
+        case = _OUTCOME.sub("", case)
+        if _BAD_CASE.search(case) and " " in case:
             yield case
 
 
@@ -136,7 +156,8 @@ def _messages(function: Function, tests: Sequence[Match]) -> list[str]:
     """List what the function says when it refuses. What a test quotes comes first."""
     messages = []
     for text in strings_in(function.refusals):
-        text = one_line(re.sub(r"\$?\{[^}]*\}|#\{[^}]*\}|%[(\w)]*[a-z]", "…", text)).rstrip(".,:… ")
+        text = one_line(re.sub(r"\$?\{[^}]*\}|#\{[^}]*\}|%[(\w)]*[a-z]", "…", text))
+        text = text.replace("\\n", " ").rstrip(".,:… ")
         if len(re.findall(r"\b[A-Za-z]{2,} ", text)) > 1 and len(text) <= _LONGEST_CONDITION:
             messages.append(text.replace('"', "").replace("\\", ""))
     quoted = [text for text in messages if any(text in test.text for test in tests)]
