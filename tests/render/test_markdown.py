@@ -200,3 +200,14 @@ def test_a_proof_gets_a_tick_only_if_it_shows_that_the_law_is_kept(kept, expecte
     touched = law(touched=True, proofs=proofs, review=Review(Severity.S0, None, None, (), ()))
     seen = " ".join(in_plain_sight(render_markdown(verdict(touched))).split())
     assert re.findall(r"(. (?:kept|red) [a-z ]+):", seen) == expected
+
+
+def test_a_touched_law_lists_no_proof_that_had_nothing_to_prove():
+    proofs = {
+        ProofKind.KEPT: Proof(ProofStatus.PROVEN, "1 of 1"),
+        ProofKind.RED: Proof(ProofStatus.EXEMPT, "the change adds no test of it"),
+    }
+    touched = law(touched=True, proofs=proofs, review=Review(Severity.S0, None, None, (), ()))
+    comment = render_markdown(verdict(touched))
+    assert "adds no test" in comment
+    assert "adds no test" not in in_plain_sight(comment)

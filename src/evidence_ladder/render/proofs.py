@@ -9,6 +9,7 @@ from evidence_ladder.model.proofs import ProofRun, Suggestion
 from evidence_ladder.model.records import asdict
 from evidence_ladder.model.verdict import Decision, ProofKind, ProofStatus
 from evidence_ladder.model.words import shorten, some
+from evidence_ladder.render.review import ShownProof, shown_proof
 from evidence_ladder.render.terminal import ERASE_LINE, Colour, Terminal
 from evidence_ladder.store.json import finding_json
 
@@ -51,10 +52,21 @@ def proofs_text(runs: Sequence[ProofRun], terminal: Terminal) -> str:
     if more := len(findings[_MOST_FINDINGS:]):
         lines += [f"… and {more:,} more: see `--format json`.", ""]
     lines += _incomplete_proofs(runs, terminal)
-    for run in runs:
-        if run.proofs:
-            lines += [*_table(run, terminal), ""]
+    for kind, proofs in _shown(runs).items():
+        if proofs:
+            lines += [*_table(kind, proofs, terminal), ""]
     return "\n".join([*lines, _last_line(runs, terminal)])
+
+
+def _shown(runs: Sequence[ProofRun]) -> dict[ProofKind, dict[str, ShownProof]]:
+    """Word the proofs of each law as the comment does."""
+    kept = next((run.proofs for run in runs if run.kind is ProofKind.KEPT), {})
+    return {
+        run.kind: {
+            law: shown_proof(run.kind, proof, kept.get(law)) for law, proof in run.proofs.items()
+        }
+        for run in runs
+    }
 
 
 def _incomplete_proofs(runs: Sequence[ProofRun], terminal: Terminal) -> list[str]:
@@ -71,12 +83,12 @@ def _incomplete_proofs(runs: Sequence[ProofRun], terminal: Terminal) -> list[str
     return lines
 
 
-def _table(run: ProofRun, terminal: Terminal) -> list[str]:
+def _table(kind: ProofKind, proofs: dict[str, ShownProof], terminal: Terminal) -> list[str]:
     rows: list[list[tuple[str, Colour | None]]] = [
-        [(title, Colour.BOLD) for title in ("Law", run.kind.capitalize(), "")]
+        [(title, Colour.BOLD) for title in ("Law", kind.capitalize(), "")]
     ]
-    for law, proof in run.proofs.items():
-        rows.append([(law, None), (proof.status, _COLOURS[proof.status]), (proof.summary, None)])
+    for law, proof in proofs.items():
+        rows.append([(law, None), (proof.outcome, _COLOURS[proof.status]), (proof.summary, None)])
     return terminal.table(rows)
 
 
@@ -162,7 +174,7 @@ def _status(runs: Sequence[ProofRun]) -> str:
 
 
 def _last_line(runs: Sequence[ProofRun], terminal: Terminal) -> str:
-    counts = Counter(proof.status for run in runs for proof in run.proofs.values())
+    counts = Counter(proof.status for proofs in _shown(runs).values() for proof in proofs.values())
     parts = [
         terminal.paint(f"{counts[status]:,} {status}", colour)
         for status, colour in _COLOURS.items()

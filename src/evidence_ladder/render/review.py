@@ -10,13 +10,22 @@ from evidence_ladder.model.laws import Severity
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.proof_rules import LAW_CHANGED
 from evidence_ladder.model.rule import Weight
-from evidence_ladder.model.verdict import NO_TEST_EDITED, LawResult, ProofKind, ProofStatus, Verdict
+from evidence_ladder.model.verdict import (
+    NO_TEST_EDITED,
+    LawResult,
+    Proof,
+    ProofKind,
+    ProofStatus,
+    Verdict,
+)
 from evidence_ladder.model.words import some
 from evidence_ladder.render.causes import Cause
 
 MOST_EDITS = 10  # in one list
 _PROOFS_OF_A_CHANGE = (ProofKind.KEPT, ProofKind.REACH, ProofKind.RED, ProofKind.MUTANTS)
-_NOTHING_COMPARED = "no test was edited. Behaviour that no test checks may still have changed"
+_NOTHING_COMPARED = (
+    "none of its tests was edited. Behaviour that no test checks may still have changed"
+)
 
 
 def touched_laws(verdict: Verdict) -> list[LawResult]:
@@ -91,22 +100,21 @@ class ShownProof(NamedTuple):
 
 
 def proofs(law: LawResult) -> list[ShownProof]:
-    """List the law's fresh proofs, with `kept` first: it says whether the law changed.
-
-    A proof that holds, but is no sign that the law is kept, is shown with no tick.
-    """
+    """List the law's fresh proofs, with `kept` first: it says whether the law changed."""
     kept = law.proofs.get(ProofKind.KEPT)
+    kinds = sorted(law.proofs, key=lambda kind: kind is not ProofKind.KEPT)
+    return [shown_proof(kind, law.proofs[kind], kept) for kind in kinds]
+
+
+def shown_proof(kind: ProofKind, proof: Proof, kept: Proof | None) -> ShownProof:
+    """Give no tick to a proof that holds, but is no sign that the law is kept."""
     is_changed = kept is not None and kept.status is ProofStatus.REFUTED
-    shown = []
-    for kind, proof in sorted(law.proofs.items(), key=lambda pair: pair[0] is not ProofKind.KEPT):
-        if kind is ProofKind.KEPT and proof.summary == NO_TEST_EDITED:
-            shown.append(ShownProof(kind, ProofStatus.EXEMPT, "not needed", _NOTHING_COMPARED))
-        elif kind is ProofKind.RED and proof.status is ProofStatus.PROVEN and is_changed:
-            summary = f"{proof.summary}, but so does any test that is edited to fit new behaviour"
-            shown.append(ShownProof(kind, ProofStatus.EXEMPT, "is no assurance", summary))
-        else:
-            shown.append(ShownProof(kind, proof.status, proof.status, proof.summary))
-    return shown
+    if kind is ProofKind.KEPT and proof.summary == NO_TEST_EDITED:
+        return ShownProof(kind, ProofStatus.EXEMPT, "not needed", _NOTHING_COMPARED)
+    if kind is ProofKind.RED and proof.status is ProofStatus.PROVEN and is_changed:
+        summary = f"{proof.summary}, but so does any test that is edited to fit new behaviour"
+        return ShownProof(kind, ProofStatus.EXEMPT, "is no assurance", summary)
+    return ShownProof(kind, proof.status, proof.status, proof.summary)
 
 
 def proofs_not_run(law: LawResult) -> str | None:
