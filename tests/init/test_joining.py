@@ -240,6 +240,8 @@ SHARED = dedent("""\
           - run: pytest
       again: *job
 """)
+NOT_PUSHES = "github.event_name != 'push'"
+ONLY_FORKS = "github.event_name != 'pull_request' || github.event.pull_request.head.repo.fork"
 ACTION = {".github/actions/t/action.yml": "runs: {steps: [{run: pytest}]}"}
 
 
@@ -250,6 +252,8 @@ ACTION = {".github/actions/t/action.yml": "runs: {steps: [{run: pytest}]}"}
         (workflow("docker compose run web pytest"), PYTHON, "`docker compose run web pytest`"),
         (workflow("npm test"), {"package.json": package({"test": "jest && tsc"})}, "not pass"),
         (workflow("pytest", head=f"{HEAD}    if: needs.a.outputs.b\n"), PYTHON, "is skipped"),
+        (workflow("pytest", head=f"{HEAD}    if: {ONLY_FORKS}\n"), PYTHON, "is skipped"),
+        (workflow("pytest", head=f"{HEAD}    if: {NOT_PUSHES} && inputs.a\n"), PYTHON, "skipped"),
         (workflow("pytest", "git push", head=f"permissions: write-all\n{HEAD}"), PYTHON, "push"),
         (workflow("pytest").replace("ubuntu", "windows"), PYTHON, "only on Windows"),
         (workflow("x").replace("run: x", "uses: ./.github/actions/t"), ACTION, "inside the action"),
@@ -263,6 +267,26 @@ def test_where_it_is_unsure_it_changes_nothing_and_gives_the_steps(project, text
     assert (project.read(CI), result.written) == (text, ["laws.yaml"])
     assert why in result.gate_steps[0]
     assert "evidence-ladder/prove@" in result.gate_steps[1]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        f"{NOT_PUSHES} || github.ref == 'refs/heads/main'",
+        f"({NOT_PUSHES} || inputs.a) && (github.event_name != 'schedule' || github.actor == '(')",
+    ],
+)
+def test_the_gate_skips_the_other_events_that_the_tests_skip(project, condition):
+    """Otherwise a push to the branch would put a failed `laws` on the pull request's commit."""
+    joined(project, workflow("pytest", head=f"{HEAD}    if: ${{{{ {condition} }}}}\n"))
+    assert parsed(project)["jobs"]["laws"]["if"] == f"${{{{ always() && ({condition}) }}}}"
+
+
+def test_the_steps_for_a_job_that_is_left_alone_name_that_job(project):
+    head = HEAD.replace("test:", "build:") + f"    if: {ONLY_FORKS}\n"
+    result = joined(project, workflow("npm run build", "npm test", head=head), VITEST)
+    assert "needs: [build]" in result.gate_steps[2]
+    assert "npm run build && evidence-ladder run" in result.test_commands[0]
 
 
 def test_a_workflow_with_edits_that_are_not_committed_is_left_alone(project):

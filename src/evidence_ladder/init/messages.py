@@ -117,7 +117,9 @@ def name_the_actions_owner(paths: Sequence[str]) -> str:
     return f"In {files}, replace {steps.ACTION_OWNER} with the account that publishes this action."
 
 
-def join_by_hand(path: str, doubt: str, found: Survey, project: steps.Project) -> list[str]:
+def join_by_hand(
+    path: str, doubt: str, needs: Sequence[str], found: Survey, project: steps.Project
+) -> list[str]:
     """Give the steps that `init` would have added, for a workflow that it left alone."""
     reports = project.written if project.written.junit else project.stated
     wanted = some([code(pattern) for pattern in reports.junit + reports.coverage], 6)
@@ -136,8 +138,8 @@ def join_by_hand(path: str, doubt: str, found: Survey, project: steps.Project) -
         ),
         "\n".join(
             [
-                "Add this job, with your test job's name under `needs`:",
-                *steps.gate_job(project, ["tests"]),
+                "Add this job:" if needs else "Add this job, with your test job under `needs`:",
+                *steps.gate_job(project, needs or ["tests"]),
             ]
         ),
         "Under `on`, add `merge_group`, and add `edited` to the `types` of `pull_request`.",

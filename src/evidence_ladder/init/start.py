@@ -167,7 +167,8 @@ class _SettingUp:
         try:
             joined = join(plan, project)
         except Unsure as doubt:
-            steps += messages.join_by_hand(path, str(doubt), self._found, project)
+            needs = list(dict.fromkeys(job.name for job in plan.jobs or plan.unjoined))
+            steps += messages.join_by_hand(path, str(doubt), needs, self._found, project)
             steps.append(messages.protect_the_branch(self._found.branch, GATE_JOB))
             return
         self._texts.update((document.path, document.text) for document in joined.documents)
@@ -188,7 +189,7 @@ class _SettingUp:
             steps.insert(-1, messages.add_owners(self._from_the_root(missing.path), missing))
 
     def say_how_to_test(self) -> None:
-        jobs, result = self._plan.jobs if self._plan else (), self._result
+        jobs, result = (self._plan.jobs or self._plan.unjoined) if self._plan else (), self._result
         if not self._found.reports.junit:
             result.test_commands = first_run.test_commands(
                 self._tree, self._found, result.manifest, jobs

@@ -104,8 +104,12 @@ def gate_job(
     name: str = GATE_JOB,
     runs_on: str = "ubuntu-latest",
     checkout: Sequence[str] = (),
+    conditions: Sequence[str] = (),
 ) -> list[str]:
     """Write the job that judges. It may write to the repository, so it runs no project code."""
+    when = " && ".join(["always()", *(f"({condition})" for condition in conditions)])
+    if conditions:
+        when = value_text("${{ " + when + " }}")
     inputs = [
         *_project_inputs(project),
         f"artifacts: {_DOWNLOADS}",
@@ -123,7 +127,7 @@ def gate_job(
     return [
         f"{name}: # Make this the required check. It runs none of the project's code.",
         f"  needs: {flow_list(needs)}",
-        "  if: always() # GitHub counts a skipped check as passed",
+        f"  if: {when} # GitHub counts a skipped check as passed",
         f"  runs-on: {runs_on}",
         "  timeout-minutes: 10",
         "  permissions:",

@@ -202,7 +202,7 @@ class _Matcher:
         if name not in HANDLERS or view.refuses_itself:
             return view
         file = self._snapshot.file(view.path)
-        spans = file.outline.symbols.get(owner, [])
+        spans: Sequence[range] = file.outline.symbols.get(owner, ())
         span = next((span for span in spans if view.lines.start in span), None)
         return code_of(file, owner, span) if span else view
 

@@ -7,11 +7,13 @@ from itertools import groupby
 
 from evidence_ladder.init import steps
 from evidence_ladder.init.joining import Unsure
+from evidence_ladder.init.joining.conditions import condition_of, holds_before_every_merge
 from evidence_ladder.init.joining.document import Document, Keys, listed, mapping
 from evidence_ladder.init.joining.jobs import (
     TestJob,
     TestStep,
     checkout_inputs,
+    conditions_of,
     events_of,
     proving_leg,
     run_setting,
@@ -72,8 +74,7 @@ def _from_the_root(test: TestStep, root: str) -> Sequence[str]:
 def _edit_step(job: TestJob, keys: Keys, tests: Sequence[TestStep], leg: int | None) -> None:
     """Edit one step that runs tests, and add the steps that it needs before and after it."""
     number = tests[0].number
-    condition = " ".join(str(job.data["steps"][number].get("if", "")).split())
-    condition = re.sub(r"^\$\{\{ ?(.*?) ?\}\}$", r"\1", condition)
+    condition = condition_of(job.data["steps"][number].get("if"))
     for test in reversed(tests):
         for lines in reversed(_steps_after(job, test, condition, leg)):
             job.home.insert(keys[:-1], number, lines)
@@ -268,5 +269,13 @@ def add_gate(workflow: Document, jobs: Sequence[TestJob], project: steps.Project
         line for line in _entries(same) if not re.search(r"matrix\.|inputs\.|needs\.", line)
     ]
     needs = list(dict.fromkeys(job.name for job in jobs))
-    workflow.add_entry(("jobs",), steps.gate_job(project, needs, name, runs_on, checkout))
+    # Where the tests skip a push or a schedule, so must the gate, or it would fail that run.
+    conditions = [
+        condition
+        for job in needs
+        for condition in conditions_of(workflow, job)
+        if holds_before_every_merge(condition) and "needs." not in condition
+    ]
+    gate = steps.gate_job(project, needs, name, runs_on, checkout, list(dict.fromkeys(conditions)))
+    workflow.add_entry(("jobs",), gate)
     return name

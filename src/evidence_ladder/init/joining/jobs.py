@@ -3,10 +3,11 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evidence_ladder.init.joining import Unsure
+from evidence_ladder.init.joining.conditions import condition_of, may_skip_a_pull_request
 from evidence_ladder.init.joining.document import Document, listed, mapping
 from evidence_ladder.init.joining.invocations import UNKNOWN, Invocation, find_invocations
 from evidence_ladder.init.joining.reporting import Call, Reporting, reporting_for
@@ -16,11 +17,6 @@ from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
 from evidence_ladder.runners.runner import text_of
 
-# A condition that leaves some pull requests untested on purpose. The gate would fail them all.
-_SKIPS_PULL_REQUESTS = re.compile(
-    r"event_name|\.outputs\.|labels|github\.(?:head_|base_)?ref|inputs\."
-)
-_ON_EVERY_PULL_REQUEST = re.compile(r"event_name *!= *'schedule'")
 _NOT_FOR_THE_GATE = re.compile(  # a step that runs only on Windows, or never for a pull request
     r"(?:== *'|startsWith\([\w.]+, *')windows|== *'(?:push|schedule|refs/)", re.IGNORECASE
 )
@@ -41,6 +37,7 @@ class TestJob(NamedTuple):
     home_name: str
     steps: list[TestStep]  # those that can write reports
     doubts: list[str]  # why others cannot, or why the job cannot be joined
+    unjoined: Sequence[TestStep] = ()  # its steps, if the job itself is the obstacle
 
     @property
     def data(self) -> dict[str, Any]:
@@ -74,7 +71,7 @@ def find_test_jobs(
             test_job = TestJob(workflow, name, home, home_name, [], [])
             _find_test_steps(tree, test_job, root)
             if test_job.steps and (obstacle := _obstacle(test_job)):
-                test_job = test_job._replace(steps=[], doubts=[obstacle])
+                test_job = test_job._replace(steps=[], doubts=[obstacle], unjoined=test_job.steps)
             if test_job.steps or test_job.doubts:
                 found.append(test_job)
     return found
@@ -137,8 +134,12 @@ def _obstacle(job: TestJob) -> str | None:
     name = code(job.name)
     if "windows" in str(job.data.get("runs-on")).lower():
         return f"the job {name} runs only on Windows"
-    if _may_be_skipped(job.workflow, job.name) or _may_be_skipped(job.home, job.home_name):
-        return f"the job {name} is skipped for some pull requests, and the gate would fail those"
+    conditions = [*conditions_of(job.workflow, job.name), *conditions_of(job.home, job.home_name)]
+    if any(map(may_skip_a_pull_request, conditions)):
+        return (
+            f"the job {name} is skipped for some pull requests, by its own `if` or that of a job "
+            "that it needs, and the gate would fail those"
+        )
     if "path" in checkout_inputs(job):
         return f"the job {name} checks the project out into a folder of its own"
     if job.home is not job.workflow and "strategy" in job.workflow.data["jobs"][job.name]:
@@ -146,18 +147,16 @@ def _obstacle(job: TestJob) -> str | None:
     return None
 
 
-def _may_be_skipped(workflow: Document, name: str) -> bool:
+def conditions_of(workflow: Document, name: str) -> Iterator[str]:
+    """Yield the `if` of a job, and of each job without which it does not run."""
     jobs = dict(workflow.data["jobs"])
     pending = [name]
     while pending:
         job = mapping(jobs.pop(pending.pop(), None))
-        condition = str(job.get("if", ""))
-        is_always_met = _ON_EVERY_PULL_REQUEST.search(condition) and "&&" not in condition
-        if _SKIPS_PULL_REQUESTS.search(condition) and not is_always_met:
-            return True
+        condition = condition_of(job.get("if"))
+        yield condition
         if not re.search(r"always\(\)|cancelled\(\)", condition):
             pending += map(str, listed(job.get("needs")))
-    return False
 
 
 def checkout_inputs(job: TestJob) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     jobs: Sequence[TestJob] = ()
     left_out: Sequence[TestJob] = ()  # they run other tests, which the gate will not see
     doubt: str = ""
+    unjoined: Sequence[TestJob] = ()  # with a doubt: jobs that still show how the tests are run
 
 
 class Joined(NamedTuple):
@@ -53,14 +54,15 @@ def plan_to_join(top: WorkTree, workflows: Mapping[str, Document], root: str) ->
         return _likeliest_doubt(everything)
     for document in (jobs[0].workflow, *(job.home for job in jobs)):
         if not _is_committed(top, document.path):
-            return Plan(document, doubt="it has changes that are not committed")
+            return Plan(document, doubt="it has changes that are not committed", unjoined=jobs)
     return Plan(jobs[0].workflow, jobs, _left_out(everything, jobs))
 
 
 def _likeliest_doubt(jobs: Sequence[TestJob]) -> Plan:
     doubtful = [job for job in jobs if job.doubts]
     likeliest = max(doubtful, key=lambda job: "test" in job.name + job.workflow.path)
-    return Plan(likeliest.workflow, doubt=likeliest.doubts[0])
+    unjoined = [likeliest._replace(steps=list(likeliest.unjoined))] if likeliest.unjoined else []
+    return Plan(likeliest.workflow, doubt=likeliest.doubts[0], unjoined=unjoined)
 
 
 def _left_out(jobs: Sequence[TestJob], joined: Sequence[TestJob]) -> list[TestJob]:
