@@ -242,7 +242,7 @@ class _Session:
             if settled := self._without_running(kind, tests, change):
                 results[law.id] = settled
             elif kind is ProofKind.REACH and change and not (tests := self._unproven(tests)).tests:
-                results[law.id] = ProofResult.nothing_to_prove("the change adds or edits no test")
+                results[law.id] = ProofResult.nothing_to_prove("no test of it is new or edited")
             else:
                 pending.append(tests)
         return results | (self._by_running(kind, pending, change) if pending else {})
