@@ -25,7 +25,7 @@ from evidence_ladder.model.change import (
     Transfer,
 )
 from evidence_ladder.syntax.nodes import Node
-from evidence_ladder.syntax.statements import Spellings
+from evidence_ladder.syntax.same_code import surely_same_code
 from evidence_ladder.testcode import read_tests
 
 MANY_FILES = 50  # so many that no tree would last until its next use
@@ -88,8 +88,9 @@ class Diff:
         except Unparsable as error:
             self._compare_lines(versions, str(error))
         if not self._keeps_trees:
+            is_same = path in self.files and self.files[path].same_code
             for file in filter(None, (old_file, new_file)):
-                if may_hold_tests(file.path):
+                if may_hold_tests(file.path) and not is_same:
                     self._read_ahead(file)
                 else:
                     file.drop_symbols()
@@ -102,6 +103,9 @@ class Diff:
         self.files_of_tests.append(file)
 
     def _read_statements(self, old_file: SourceFile | None, new_file: SourceFile | None) -> None:
+        if old_file and new_file and self._is_reformatted(old_file, new_file):
+            self.files[new_file.path] = FileChange(new_file.path, old_file.path, same_code=True)
+            return
         old, new = _sources(old_file, new_file)
         if old and new and new.has_code_of(old):
             self.files[new.path] = FileChange(new.path, old.path, same_code=True)
@@ -112,6 +116,14 @@ class Diff:
         for source in filter(None, (old, new)):
             source.describe(source.file.tree, known)
         self._parsed.append((old, new))
+
+    def _is_reformatted(self, old: SourceFile, new: SourceFile) -> bool:
+        """Return True if that is plain to see, and nobody asks where each line came from."""
+        if new.path in self._traced or old.language is not new.language:
+            return False
+        with _in_the_base():
+            old_tree = old.tree
+        return surely_same_code(new.grammar, old_tree, new.tree)
 
     def _compare_statements(self) -> None:
         diff = StatementDiff(self._parsed)
@@ -181,12 +193,9 @@ def _sources(old_file: SourceFile | None, new_file: SourceFile | None) -> Source
         if old_file.grammar is new_file.grammar:
             same = unchanged_parts(new_file.grammar, old_root, new_file.tree.root)
             old_parts, new_parts = [old for old, _ in same], [new for _, new in same]
-    known: Spellings = {}
     with _in_the_base():
-        old = Source(old_file, old_parts, known) if old_file else None
-    if old_file and new_file and old_file.grammar is not new_file.grammar:
-        known = {}
-    return old, Source(new_file, new_parts, known) if new_file else None
+        old = Source(old_file, old_parts) if old_file else None
+    return old, Source(new_file, new_parts) if new_file else None
 
 
 @contextmanager

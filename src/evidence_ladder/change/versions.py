@@ -13,7 +13,6 @@ from evidence_ladder.syntax.nodes import Node, SyntaxTree
 from evidence_ladder.syntax.statements import (
     CLOSE,
     OPEN,
-    Spellings,
     Statement,
     nested,
     statements_of,
@@ -32,10 +31,10 @@ class Source:
     Raises Unparsable. Call `describe` before the tree is dropped, if the code differs.
     """
 
-    def __init__(self, file: SourceFile, unchanged: Collection[Node], known: Spellings) -> None:
+    def __init__(self, file: SourceFile, unchanged: Collection[Node]) -> None:
         tree = file.tree
         self.file, self.path, self.grammar = file, file.path, file.grammar
-        self.statements = statements_of(self.grammar, tree.root, set(unchanged), known)
+        self.statements = statements_of(self.grammar, tree.root, set(unchanged))
         line_lengths = (len(line) + 1 for line in tree.data.split(b"\n"))
         self._line_ends = array("I", accumulate(line_lengths))
         self._unchanged_ends = {node.start: node.end for node in unchanged}

@@ -83,6 +83,11 @@ class Node:
         return bool(self._raw and self._raw.is_named)
 
     @property
+    def shape(self) -> str:
+        """Spell the kinds of all the nodes in it, and how they nest."""
+        return str(self._raw)
+
+    @property
     def is_token(self) -> bool:
         return self._raw is not None and self._raw.child_count == 0 and self.end > self.start
 

@@ -17,7 +17,6 @@ from evidence_ladder.syntax.nodes import Node, Unparsable
 OPEN, CLOSE = "\0(", "\0)"  # around each expression of several parts; no token starts like them
 
 _DEEPEST_DEFINITION = 3  # below its statement, as in `export const f = () => …`
-_LONGEST_REMEMBERED = 400  # bytes
 _OPENERS, _CLOSERS = frozenset("([{<,"), frozenset(")]}>")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n"}
@@ -65,19 +64,12 @@ class Statement(NamedTuple):
     defines: bool  # whether it heads a function or a class
 
 
-# Some code's tokens and their distances into it, by its kind, its bytes and whether it is first.
-Spellings = dict[tuple[str, bytes, bool], tuple[list[str], list[int]]]
-
-
-def statements_of(
-    grammar: Grammar, node: Node, opaque: Container[Node] = (), known: Spellings | None = None
-) -> list[Statement]:
+def statements_of(grammar: Grammar, node: Node, opaque: Container[Node] = ()) -> list[Statement]:
     """Split a file's root, or any other node. Raises Unparsable if it is nested too deeply.
 
     A statement in `opaque` is not looked into: it becomes one token, which stands for its bytes.
-    Two versions of a file may share `known`, so that what both have is read once.
     """
-    splitter = _Splitter(grammar, opaque, {} if known is None else known)
+    splitter = _Splitter(grammar, opaque)
     try:
         splitter.statement(node, None)
     except RecursionError:
@@ -148,8 +140,8 @@ class _Pending:
 
 
 class _Splitter:
-    def __init__(self, grammar: Grammar, opaque: Container[Node], known: Spellings) -> None:
-        self._opaque, self._known = opaque, known
+    def __init__(self, grammar: Grammar, opaque: Container[Node]) -> None:
+        self._opaque = opaque
         self._grammar, self._kinds = grammar, grammar.kinds
         self._layout = grammar.layout
         self._definitions = grammar.kinds.functions | grammar.kinds.classes
@@ -160,8 +152,6 @@ class _Splitter:
         if node in self._opaque:
             pending.add(f"#{zlib.crc32(node.data[node.start : node.end])}", node.start)
             pending.defines = self._is_definition(node, _DEEPEST_DEFINITION)
-        elif self._is_whole(node):
-            self._remembered(node, pending)
         else:
             self._node(node, pending)
         self._finish(pending)
@@ -172,25 +162,6 @@ class _Splitter:
         if depth == 0 or node.kind in self._kinds.calls or node.kind in self._kinds.collections:
             return False
         return any(self._is_definition(child, depth - 1) for child in node.children)
-
-    def _is_whole(self, statement: Node) -> bool:
-        """Return False for one name of Python's `from a import b, c`, and for a whole file."""
-        return statement.kind.endswith(("_statement", "_declaration"))
-
-    def _remembered(self, node: Node, into: _Pending) -> None:
-        """Read a statement or a call, unless one of the same bytes was read before."""
-        if node.end - node.start > _LONGEST_REMEMBERED:
-            self._node(node, into)
-            return
-        tokens, start, key = into.tokens, node.start, (node.kind, node.code, not into.tokens)
-        if known := self._known.get(key):
-            tokens += known[0]
-            into.offsets += [start + distance for distance in known[1]]
-            return
-        first, statements = len(tokens), len(self.statements)
-        self._node(node, into)
-        if len(self.statements) == statements and not into.defines:  # it holds no block
-            self._known[key] = tokens[first:], [offset - start for offset in into.offsets[first:]]
 
     def _node(self, node: Node, into: _Pending) -> None:
         kind, items = node.kind, parts_of(self._grammar, node)
@@ -222,9 +193,7 @@ class _Splitter:
             into.add(CLOSE, into.offsets[-1])
 
     def _part(self, node: Node, into: _Pending) -> None:
-        if node.kind in self._kinds.calls:
-            self._remembered(node, into)
-        elif node.kind not in self._layout.rewrites and node.is_token:
+        if node.kind not in self._layout.rewrites and node.is_token:
             into.tokens.append(node.text)
             into.offsets.append(node.start)
         else:

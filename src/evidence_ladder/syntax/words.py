@@ -7,4 +7,8 @@ _ONLY_WORDS = re.sub(rb"[^\w$]", b" ", bytes(range(256)))  # a table that blanks
 
 def words_in(data: bytes) -> set[str]:
     """Find the words and numbers of some code."""
-    return set(data.translate(_ONLY_WORDS).decode().split())
+    return set(words_in_order(data))
+
+
+def words_in_order(data: bytes) -> list[str]:
+    return data.translate(_ONLY_WORDS).decode().split()
