@@ -51,7 +51,6 @@ class RealProject:
         (folder / ".git/info/exclude").write_text("/reports/\n")
         (folder / "reports").mkdir(exist_ok=True)
         self._write_junit(names)
-        self._write_coverage()
 
     def make_usual_change(self) -> None:
         """Edit the code of two laws, and a test of the first."""
@@ -62,6 +61,12 @@ class RealProject:
     def make_sweep(self, files: int) -> None:
         """Edit many files of code and of tests, all over the repository."""
         self._edit(_spread(list(filter(self._can_edit, self._sources)), files))
+
+    def make_reformatted(self, formatter: str) -> None:
+        """Run a shell command over the sources, and report on them as they then are."""
+        self._edit([])
+        subprocess.run(formatter, shell=True, cwd=self.folder, check=False, capture_output=True)
+        self._renew_reports()
 
     def make_changes_since(self, commit: str) -> None:
         """Make an earlier commit the base, with today's laws."""
@@ -141,8 +146,12 @@ class RealProject:
             numbers = list(_NUMBER_IN_CODE.finditer(data))
             end = numbers[len(numbers) // 2].end()
             (self.folder / path).write_bytes(data[:end] + b"0" + data[end:])
-        for report in ("junit.xml", "lcov.info"):  # as if the tests had run again
-            (self.folder / "reports" / report).touch()
+        self._renew_reports()
+
+    def _renew_reports(self) -> None:
+        """Act as if the tests had run again."""
+        self._write_coverage()
+        (self.folder / "reports/junit.xml").touch()
 
     def _commit(self) -> str:
         tree = _git(self.folder, "write-tree", "--missing-ok").decode().strip()

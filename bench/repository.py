@@ -29,6 +29,7 @@ def main(words: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.repository", description=__doc__)
     parser.add_argument("path", type=Path, help="a checkout; it is only read")
     parser.add_argument("--since", metavar="COMMIT", help="also time all its changes since then")
+    parser.add_argument("--formatter", metavar="COMMAND", help="also time what this one changes")
     parser.add_argument("--files", type=int, default=1000, help="how many files the sweep edits")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the copy there")
@@ -39,22 +40,26 @@ def main(words: list[str]) -> int:
         print(f"{len(project.laws)} laws and {project.tests:,} tests. Times are CPU seconds.\n")
         print(HEAD, flush=True)
         missed = False
-        for name in _changes(project, arguments.files, arguments.since):
+        for name in _changes(project, arguments):
             for figure in _measure(project, name, arguments.rounds):
                 print(figure, flush=True)
                 missed |= figure.is_missed
     return int(missed)
 
 
-def _changes(project: RealProject, files: int, since: str | None) -> Iterator[str]:
+def _changes(project: RealProject, arguments: argparse.Namespace) -> Iterator[str]:
     """Make each change in turn, and yield its name."""
     project.make_usual_change()
     yield "a usual change"
-    project.make_sweep(files)
-    yield "a sweep"
-    if since:
-        project.make_changes_since(since)
-        yield f"all since {since}"
+    if arguments.formatter:
+        project.make_reformatted(arguments.formatter)
+        yield "a formatter's sweep"
+    if arguments.files:
+        project.make_sweep(arguments.files)
+        yield "a sweep of edits"
+    if arguments.since:
+        project.make_changes_since(arguments.since)
+        yield f"all since {arguments.since}"
 
 
 def _measure(project: RealProject, name: str, rounds: int) -> Iterator[Figure]:

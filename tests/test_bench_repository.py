@@ -36,12 +36,16 @@ def test_it_prints_the_time_and_the_memory_of_each_change(project, capsys):
     project.edit("till.py", "n * 2", "n + n")
     project.commit("Add")
 
-    repository.main([str(project.root), "--rounds", "1", "--since", first])
+    formatter = "echo >> cart.py"
+    repository.main(
+        [str(project.root), "--rounds", "1", "--since", first, "--formatter", formatter]
+    )
 
     rows = capsys.readouterr().out.splitlines()[4:]
     assert [row.split(", against")[0] for row in rows[::2]] == [
         "| a usual change, 3 files",
-        "| a sweep, 3 files",
+        "| a formatter's sweep, 1 files",
+        "| a sweep of edits, 3 files",
         f"| all since {first}, 1 files",
     ]
     assert all("MiB" in row for row in rows[1::2])
