@@ -159,6 +159,8 @@ MAKE = {**PYTHON, "Makefile": "RUN = poetry run\nci: lint unit\nunit:\n\t@$(RUN)
         ("pip install -e . && pytest", PYTHON, "&& python -m pip install pytest-cov && pytest"),
         ("pytest --junitxml out/${{ github.job }}.xml", PYTHON, "out/*.xml"),
         ("pytest --cov --cov-report=xml", PYTHON, "=xml --junitxml=reports/junit.xml\n"),
+        ("pytest", {f"{app}/__init__.py": "x = 1" for app in "abcde"}, "xml --cov=. --cov-b"),
+        ("pytest", {f"{app}/x.py": "x = 1" for app in "abcde"}, "--cov=d --cov=e --cov-b"),
         ("pytest --cov=shop", PYTHON, "--cov-report=term --cov-report=xml:"),
         ("coverage run -m pytest", PYTHON, "coverage xml --ignore-errors"),
         ("cd api && uv run pytest", {"api/test_a.py": ""}, "launcher: uv --project api run"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 
@@ -15,6 +16,7 @@ from evidence_ladder.runners.measure import code_in, read_report, rewrite_report
 from evidence_ladder.runners.pytest_settings import PytestSettings
 from evidence_ladder.runners.runner import PLAIN_PATH
 
+_MOST_SOURCES = 4  # that a command names one by one
 _COV_FLAG = re.compile(r"--cov(?![\w-])")
 _COV_SOURCE = re.compile(r"""--cov[= ]["']?([\w.][\w./-]*)""")
 _COV_CONFIG = re.compile(r"""--cov-config[= ]["']?([\w./-]+)""")
@@ -69,9 +71,18 @@ def recipe_flags(tree: Tree, folder: str, settings: PytestSettings) -> list[str]
     if _COV_FLAG.search(settings.options):
         return []
     code = [path for path in code_in(tree, folder, ["py"]) if is_production(path)]
-    tops = {path.partition("/")[0].removesuffix(".py") for path in code} - {"manage"}
+    tops = {path.partition("/")[0].removesuffix(".py") for path in code} - {"manage", "__init__"}
     plain = sorted(top for top in tops if PLAIN_PATH.fullmatch(top) and " " not in top)
-    return ["--cov"] if settings.names_sources or not plain else [f"--cov={top}" for top in plain]
+    if settings.names_sources or not plain:
+        return ["--cov"]
+    # From the top, coverage.py finds the files that no test imports only in packages.
+    start = posixpath.join(folder, "")
+    are_found = all(
+        tree.has(f"{start}{top}.py") or tree.has(f"{start}{top}/__init__.py") for top in plain
+    )
+    if are_found and len(plain) > _MOST_SOURCES:
+        return ["--cov=."]
+    return [f"--cov={top}" for top in plain]
 
 
 def report_format(settings: PytestSettings, flags: Sequence[str] = ()) -> str:
