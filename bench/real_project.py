@@ -60,6 +60,7 @@ class RealProject:
 
     def make_sweep(self, files: int) -> None:
         """Edit many files of code and of tests, all over the repository."""
+        self._edit([])
         self._edit(_spread(list(filter(self._can_edit, self._sources)), files))
 
     def make_reformatted(self, formatter: str) -> None:

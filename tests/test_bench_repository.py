@@ -45,7 +45,7 @@ def test_it_prints_the_time_and_the_memory_of_each_change(project, capsys):
     assert [row.split(", against")[0] for row in rows[::2]] == [
         "| a usual change, 3 files",
         "| a formatter's sweep, 1 files",
-        "| a sweep of edits, 3 files",
+        "| a sweep of edits, 5 files",
         f"| all since {first}, 1 files",
     ]
     assert all("MiB" in row for row in rows[1::2])
