@@ -396,3 +396,17 @@ def test_a_class_that_is_renamed_with_its_file_is_followed(project, shop):
     project.git("rm", "-q", "src/a/Old.java")
     project.write("src/b/New.java", source.replace("Old", "New").replace("package a", "package b"))
     assert fixed(project) == "src/b/New.java::New.f"
+
+
+def test_a_moved_file_is_one_warning_for_all_of_a_laws_selectors(project, shop):
+    shop(tests="tests/test_stock.py::test_takes, tests/test_stock.py::TestLimits")
+    project.git("mv", "tests/test_stock.py", "tests/test_store.py")
+    ran = [(classname.replace("stock", "store"), name) for classname, name in RAN]
+    (finding,) = judged(project, ran).findings("stale-selector")
+    assert finding["detail"].count("+ tests/test_store.py::") == 2
+
+
+def test_no_other_test_is_guessed_for_the_selector_of_a_deleted_one(project, shop):
+    shop(tests="tests/test_stock.py::TestLimits::test_none, tests/test_stock.py::test_takes")
+    project.write("tests/test_stock.py", TESTS.partition("    def test_none")[0])
+    assert "deletes its test" in judged(project).finding("stale-selector")["next"]

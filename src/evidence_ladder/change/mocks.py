@@ -116,10 +116,15 @@ class OwnCode:
         return any(
             path in paths and self._may_own(mock.owner, path, owners, test_path)
             for path, owners in self._symbols.get(mock.name, ())
+            if not self._is_an_interface(mock.name, path)
         )
 
     def has_function(self, name: str) -> bool:
         return any(not classes for _, classes in self._symbols.get(name, ()))
+
+    def _is_an_interface(self, name: str, path: str) -> bool:
+        """Return True for what only declares a dependency, so that a mock replaces no code."""
+        return bool(re.search(rf"\binterface {re.escape(name)}\b", self._head.file(path).text))
 
     def _has_methods(self, name: str, path: str) -> bool:
         """Return True if the law has methods of a Go or Rust struct of that name."""

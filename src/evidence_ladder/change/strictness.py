@@ -107,7 +107,10 @@ def is_vague(check: Check) -> bool:
         return False
     is_not_null = check.relation is Relation.UNEQUAL and _NOTHING.issuperset(check.expected)
     is_bare = check.relation is Relation.TRUE and len(check.subject) == 1
-    return is_not_null or is_bare or any(map(_OF_KIND_ONLY.fullmatch, check.written))
+    if is_not_null or is_bare:
+        return True
+    is_a_chain = check.relation is Relation.OTHER and bool(_numbers(check.expected))
+    return not is_a_chain and any(map(_OF_KIND_ONLY.fullmatch, check.written))
 
 
 def firmness(check: Check) -> int:

@@ -25,7 +25,7 @@ from evidence_ladder.testcode.files import TestFile
 from evidence_ladder.testcode.tests import Test
 from evidence_ladder.testcode.tokens import Tokens, literals_in, values_in
 
-_CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|DisabledOn|DisabledFor")
+_CONDITIONAL = re.compile(r"(?i:if|unless|enabled|assum)|Disabled(?:On|For|In)")
 _MARK = re.compile(rb"(?:@|#\[)[\w.]+|\b(?:private|async)\b")
 _MAY_STOP_A_CHECK = re.compile(
     r"if|unless|else|elif|for|while|switch|case|match|try|catch|except|rescue|with|do|return|def"

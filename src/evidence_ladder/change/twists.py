@@ -70,7 +70,8 @@ def _is_reversed(old: Check, new: Check) -> bool:
 
 
 def _is_negative(check: Check) -> bool:
-    matchers = filter(_OF_A_MATCHER.match, check.written)
+    matchers = [name for name in check.written if _OF_A_MATCHER.match(name)]
+    matchers = [name for name in matchers if name != "isNotNull"]  # one more link of a chain
     words = [word for name in matchers for word in words_of(name)]
     is_never = "times" in [*words, *check.expected] and f"{LITERAL}0" in check.expected
     return (sum(word in _NEGATIONS for word in words) + is_never) % 2 == 1

@@ -226,33 +226,52 @@ def _of_waiver(law: Law, waiver: Waiver, state: str, action: str = "") -> Findin
 
 def _stale_selectors(facts: Facts) -> Iterator[Finding]:
     owners = {selector: law.id for law in facts.manifest.laws for selector in law.tests}
+    followed: dict[str | None, list[Selector]] = {}
     for selector, close in facts.links.stale_selectors.items():
         law = owners.get(selector)
-        if facts.change and (now := facts.change.followed_selectors.get(selector)):
-            yield _followed_selector(selector, now, law, facts.change)
+        if facts.change and facts.change.followed_selectors.get(selector):
+            followed.setdefault(law, []).append(selector)
             continue
-        remedy = "Write it as `path::Class::test`, or `classname::name` as the report has them"
-        if close:
-            remedy = f"Did you mean {code(close)}? Correct it"
+        action = "Write it as `path::Class::test`, or `classname::name` as the report has them"
+        if _names_a_deleted_test(selector, law, facts):
+            action = "The change deletes its test. Restore that"
+        elif close:
+            action = f"Did you mean {code(close)}? Correct it"
         yield STALE_SELECTOR.finding(
             f"The selector {code(selector.text)} of {law or '`levels`'} matches no test.",
-            f"{remedy}; or remove it.",
+            f"{action}; or remove the selector.",
             selector.place,
             law,
         )
+    if facts.change:
+        for law, selectors in followed.items():
+            yield _followed_selectors(selectors, law, facts.change)
 
 
-def _followed_selector(
-    selector: Selector, now: Sequence[Selector], law: str | None, change: "Change"
+def _names_a_deleted_test(selector: Selector, law: str | None, facts: Facts) -> bool:
+    deleted = (test for test in facts.test_changes.edited.get(law or "", ()) if test.now is None)
+    return any(selector.text.endswith((test.path, test.steps[-1])) for test in deleted)
+
+
+def _followed_selectors(
+    selectors: Sequence[Selector], law: str | None, change: "Change"
 ) -> Finding:
-    texts = [moved.text for moved in now if moved != selector]
+    """Make one finding for all of a law's selectors whose tests have moved."""
+    texts, edits = [], []
+    for selector in selectors:
+        own = [moved.text for moved in change.followed_selectors[selector] if moved != selector]
+        texts += own
+        edits += [f"- {selector.text}", *(f"+ {text}" for text in own)]
+    owner, first = law or "`levels`", selectors[0]
+    message = f"The selector {code(first.text)} of {owner} matches no test. Its tests are now"
+    if selectors[1:]:
+        message = f"{len(selectors):,} selectors of {owner} match no test. Their tests are now"
     return STALE_SELECTOR.finding(
-        f"The selector {code(selector.text)} of {law or '`levels`'} matches no test. Its tests "
-        f"are now {some([*map(code, texts)])}.",
+        f"{message} {some([*map(code, texts)])}.",
         f"Run {fix_command(change)}, or make this edit." if law else "Make this edit.",
-        selector.place,
+        first.place,
         law,
-        "\n".join([f"- {selector.text}", *(f"+ {text}" for text in texts)]),
+        "\n".join(edits),
     )
 
 

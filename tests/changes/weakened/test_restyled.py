@@ -6,6 +6,7 @@ from tests.changes.weakened.edits import compared, edited
 from tests.changes.weakened.test_stand_ins import with_body
 
 RESTYLED = [
+    ("java", "assertThat(f()).hasSize(2);", "assertThat(f()).isNotNull().hasSize(2);"),
     ("js", "await makeFetch(app)('/').expect(200)", "await fetch('/').expect(200)"),
     ("py", "assert isinstance(f(1), Sale)", "self.assertIsInstance(f(1), Sale)"),
     ("py", "self.assertTrue(f(1) is None)", "self.assertIsNone(f(1))"),

@@ -226,3 +226,20 @@ AROUND = {
 def test_an_edit_of_what_stands_around_a_test(path, old, new, expected):
     before = project(path, {path: AROUND[path]})
     assert outcome(before, edited(before, old, new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("mark", "kind", "expected"),
+    [
+        ("@Mock Shelves shelves;", "class", {Harm.MOCKED}),
+        ("@Mock Shelves shelves;", "interface", set()),
+        ("@DisabledInNativeImage", "class", set()),
+    ],
+)
+def test_a_mock_of_an_interface_and_a_skip_elsewhere_are_no_harm(mark, kind, expected):
+    before = {
+        "laws.yaml": "laws: {LAW-stock: {severity: S1, files: [S*.java], tests: [A*.java]}}",
+        "Shelves.java": f"{kind} Shelves {{ }}",
+        "ATest.java": "class ATest {\n//\n@Test void a() { assertEquals(3, take(5)); }\n}",
+    }
+    assert harms(before, edited(before, "//", mark)) == expected
