@@ -11,11 +11,12 @@ from evidence_ladder.rules.facts import Facts
 
 def reviews(touched: Collection[str], facts: Facts, change: Change) -> dict[str, Review]:
     earlier = earlier_laws(change.base_manifest, facts.manifest)
+    stubs = _stubs(change)
     wanted, found = set(touched), {}
     for law in facts.manifest.laws:
         if law.id in wanted:
             old = earlier.get(law.id, law)
-            functions = tuple(map(_function, change.functions.get(law.id, ())))
+            functions = tuple(_function(edit, stubs) for edit in change.functions.get(law.id, ()))
             tests = tuple(_tests(law.id, facts, change))
             owner = old.owner or _code_owners(old.id, facts)
             found[law.id] = Review(old.severity, old.statement, owner, functions, tests)
@@ -31,10 +32,19 @@ def _code_owners(law: str, facts: Facts) -> str | None:
     return ", ".join(owner.removeprefix("@") for owner in owners) or None
 
 
-def _function(function: ChangedFunction) -> Edited:
+def _stubs(change: Change) -> set[tuple[str, str]]:
+    """Find the functions that remain, though most of their body went to a new one."""
+    functions = change.changed_functions
+    new = {(function.path, function.name) for function in functions if not function.old_path}
+    return new & {(function.old_path or "", function.old_name) for function in functions}
+
+
+def _function(function: ChangedFunction, stubs: Collection[tuple[str, str]]) -> Edited:
     if not function.lines:
         return Edited(function.name, EditKind.DELETED, function.path, None)
-    kind = EditKind.CHANGED if function.old_path else EditKind.ADDED
+    is_new = not function.old_path or (function.old_path, function.old_name) in stubs
+    is_stub = (function.path, function.name) in stubs
+    kind = EditKind.ADDED if is_new and not is_stub else EditKind.CHANGED
     line = min(function.edited, default=function.lines.start)
     return Edited(function.name, kind, function.path, line)
 
