@@ -96,6 +96,12 @@ COMMITS = {
         ),
         [],
     ),
+    "_pair_expected_errors": (
+        "apache/commons-lang 762641dc: JUnit 4's rule gives way to assertThrows",
+        "class ATest { @Test void adds() { thrown.expect(Bad.class); add(a, B.class, c, d); } }",
+        ("thrown.expect(Bad.class);", "assertThrows(Bad.class, () ->", "c, d);", "c, d));"),
+        [],
+    ),
     "_pair_twisted": (
         "unjs/ufo 38631cfb: the result is tidied until it equals what the test expects",
         "def test_plus():\n    assert normalize('a b') == 'a%20b'\n",
@@ -106,7 +112,8 @@ COMMITS = {
 
 
 def harms(text, edits):
-    before = project("test_a.py", {"test_a.py": text})
+    path = "ATest.java" if "@Test" in text else "test_a.py"
+    before = project(path, {path: text})
     found = compared(before, edited(before, *edits)).edits.get("LAW-stock", ())
     return [edit.harm.name for edit in found]
 
