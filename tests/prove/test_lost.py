@@ -77,6 +77,17 @@ def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
     assert errors(check(project, "--base", "main").findings("test-weakened")) == []
 
 
+def test_a_listed_test_that_is_only_renamed_is_sent_to_fix(project):
+    office(project)
+    project.edit("laws.yaml", TESTS, f"'{TESTS}::test_letter', '{TESTS}::test_empty'")
+    project.commit()
+    project.edit(TESTS, "test_empty", "test_refuses_nothing_at_all")
+    (error,) = errors(proven(project)[1])
+    assert "run `evidence-ladder fix --base" in error["next"]
+    assert project.cli("fix", "--base", "main").status == 0
+    assert errors(proven(project)[1]) == []
+
+
 def test_a_mutant_that_raises_does_not_hide_the_loss_of_a_refusal(project):
     office(project, tests=EMPTY)
     project.edit(

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.following import follow_laws
+from evidence_ladder.change.selectors import follow_selectors
 from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
@@ -116,6 +117,8 @@ class _Session:
         others = self._laws if kind is ProofKind.KEPT else ()
         self._save(kind, {**{law.id: _LEFT_ALONE for law in others}, **results}, change)
         findings = list(refusals)
+        if change and any(result.lost and result.lost.findings for result in results.values()):
+            change = follow_selectors(change, self._manifest, self._tree, self._test_changes.moved)
         for law in laws:
             findings += findings_of(kind, law, results[law.id], self._manifest, change)
         return ProofRun(

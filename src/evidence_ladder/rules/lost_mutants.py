@@ -11,6 +11,7 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus
 from evidence_ladder.rules.levels import weight_for_law
+from evidence_ladder.rules.maintenance import fix_command
 
 _CLEARED = (
     "No action is needed: the base's tests still pass on this code, and the new tests kill "
@@ -24,9 +25,13 @@ def findings(
 ) -> Iterator[Finding]:
     """Report each mutant that the base's tests killed, and that the change's tests miss."""
     rule = TEST_WEAKENED.at(weight_for_law(TEST_WEAKENED, law, manifest, change))
+    advice = None
+    if change and any(selector in change.followed_selectors for selector in law.tests):
+        advice = f"Its tests have moved: run {fix_command(change)}, and prove again."
     if rule.level is not Weight.OFF:
         for loss in lost.findings:
-            yield rule.finding(loss.message, loss.next, loss.place, law.id, loss.detail, loss.edits)
+            action = advice or loss.next
+            yield rule.finding(loss.message, action, loss.place, law.id, loss.detail, loss.edits)
 
 
 def overruled(
