@@ -1,4 +1,4 @@
-"""One version of one source file, which is parsed at most once, and only when asked."""
+"""One version of one source file, which is parsed when asked, and again if its tree was dropped."""
 
 import io
 import sys
