@@ -22,7 +22,7 @@ def passes_then_fails(project, word, test_file, gap):
     assert (red.status, gap in red.out) == (1, True), red.out + red.err
 
 
-@pytest.mark.parametrize("word", ["coverage run", "python -m pytest"])
+@pytest.mark.parametrize("word", ["coverage run --branch --source=src", "python -m pytest"])
 def test_pytest(project, word):
     """The example shop."""
     project.copy("examples/shop")

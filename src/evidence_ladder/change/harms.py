@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 
 from evidence_ladder.change.ledger import Ledger, LedgerEntry
 from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stand_ins
@@ -97,10 +98,8 @@ class Harms:
         if not before:
             return []
         if self._reads_ahead:
-            for test in sorted(
-                {*before, *after}, key=lambda test: (test.place.file, test.side is self._head)
-            ):
-                test.read_ahead()
+            _read_file_by_file(before)
+            _read_file_by_file(after)
         respellings = Respellings(self._renames, self._head.base_classes)
         return Ledger(before, after, self._became, respellings).entries()
 
@@ -212,6 +211,13 @@ class Harms:
         if law.files:
             return self._change.guarded_code.get(law.id, LawCode())
         return LawCode(dict.fromkeys(f.path for f in self._change.functions.get(law.id, ())))
+
+
+def _read_file_by_file(tests: Sequence[Version]) -> None:
+    for path, own in groupby(tests, lambda test: test.place.file):
+        for test in own:
+            test.read_ahead()
+        tests[0].side.release(path)
 
 
 def _counts_for(law: Law, entry: LedgerEntry) -> bool:

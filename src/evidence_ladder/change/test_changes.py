@@ -114,7 +114,7 @@ class _Comparison:
         for test in (*self._suspects, *self._added):
             if test.laws:
                 by_file.setdefault(test.place.file, []).append(test)
-        for tests in by_file.values():
+        for path, tests in by_file.items():
             olds = [test for test in tests if test not in self._added]
             unedited = [old for old in olds if not self._is_edited(old)]
             # One side at a time, since a version and its helpers may fill the memory for trees.
@@ -130,6 +130,8 @@ class _Comparison:
                 harms.read_set_up(test)
             for test in filter(self._added.__contains__, tests):
                 test.read_ahead()
+            self._base.release(path)
+            self._head.release(path)
 
     def _is_at_risk(self, old: Version, harms: Harms) -> bool:
         laws = old.laws

@@ -4,7 +4,7 @@ import builtins
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
@@ -34,6 +34,7 @@ _MAY_STOP_A_CHECK = re.compile(
 )
 _IMPORTS = (b"import ", b"from ", b"use ")
 _COMMENT_LINE = re.compile(rb"^[ \t]*(?://|/?\*|# ).*", re.MULTILINE)
+_NO_LAWS: frozenset[str] = frozenset()
 _RECENT_FILES = 4
 _CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
 
@@ -160,6 +161,11 @@ class Side:
             if found := self.snapshot.imports.definition(path, spelling.replace("::", ".")):
                 yield found
 
+    def release(self, path: str) -> None:
+        """Free a file's tree. Reading its tests through makes it several times as large."""
+        if self.has(path):
+            self.snapshot.file(path).drop_tree()
+
     def code(self, path: str, number: int) -> Test:
         return self.snapshot.tests(path)[number]
 
@@ -179,7 +185,7 @@ class Version:
         self.outer: Version | None = None  # the outermost test that it is a subtest of
         self.laws: set[str] = set()  # that it guards, by their ids in the change
         self.linked: set[str] = set()  # those of them that it is linked to
-        self.distant: set[str] = set()  # those whose code it reaches only through other code
+        self.distant: Set[str] = _NO_LAWS  # those whose code it reaches only through other code
         self.is_silenced = False  # the change keeps it from running, by more than a plain skip
         self.left_out_by = ""  # the edited file of settings or hooks that may be why
 
@@ -232,7 +238,12 @@ class Version:
         return True
 
     @cached_property
-    def body(self) -> Tokens:
+    def body(self) -> int:
+        """Return a key that is equal for two bodies that differ only in layout."""
+        return hash(self._body_as_written)
+
+    @property
+    def _body_as_written(self) -> Tokens:
         file, block = self.code.file, self.code.block
         return file.tokens(block.body or block.node, with_values=False)
 
@@ -270,7 +281,7 @@ class Version:
     @cached_property
     def literals(self) -> Counter[str]:
         """Count those of its body, and of the fixtures, hooks and helpers that prepare it."""
-        return Counter(literals_in(self.body)) + self._prepared_literals
+        return Counter(literals_in(self._body_as_written)) + self._prepared_literals
 
     @cached_property
     def _prepared_literals(self) -> Counter[str]:
@@ -307,7 +318,7 @@ class Version:
     @cached_property
     def content(self) -> Hashable:
         """Return a key that is equal for two tests that do and check the same."""
-        return self.body, tuple((c.relation, c.untitled, c.expected) for c in self.checks)
+        return hash((self.body, *((c.relation, c.untitled, c.expected) for c in self.checks)))
 
     @cached_property
     def only_runs_code(self) -> bool:

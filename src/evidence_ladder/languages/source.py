@@ -133,7 +133,8 @@ class SourceFile:
         with suppress(Unparsable, RecursionError):
             tree = self.tree
             if self.language:
-                return list(dict.fromkeys(self.language.modules.imports_in(tree)))
+                found = dict.fromkeys(self.language.modules.imports_in(tree))
+                return [type(item)(*map(sys.intern, item)) for item in found]  # files repeat them
         return []
 
     @cached_property
