@@ -33,7 +33,8 @@ _DOUBTS = {
     Fate.FLAKY: ("failed on the change's code, and then passed", "Fix the flaky test."),
     Fate.UNDECIDED: (
         "fails on the base's code too",
-        "Give `prove` the services, variables and packages that the base's tests need.",
+        "Give `prove` the services, variables and packages that the base's tests need. If a "
+        "test passes only after others, make it pass alone.",
     ),
 }
 
