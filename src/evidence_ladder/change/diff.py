@@ -114,7 +114,7 @@ class Diff:
             return
         known: dict[tuple[str, ...], tuple[str, ...]] = {}
         for source in filter(None, (old, new)):
-            source.describe(source.file.tree, known)
+            source.describe(known)
         self._parsed.append((old, new))
 
     def _is_reformatted(self, old: SourceFile, new: SourceFile) -> bool:

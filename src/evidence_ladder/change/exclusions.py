@@ -113,19 +113,18 @@ def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[E
 
 def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, tuple[str, range]]:
     """Each mark by the index of its line, with the numbers of the lines that it excludes."""
+    candidates = _may_be_marked(lines, own)
+    if not candidates:
+        return {}
     last_line = len(lines) - 1
-    ends: list[int] = []
+    ends = [at for at, line in enumerate(lines) if _CLOSING.search(line)]
     found, end = {}, -1
-    for at in _may_be_marked(lines, own):
+    for at in candidates:
         if at == end or not (mark := _mark_in(lines[at].strip(), own)):
             continue
         if _OPENING.search(mark):
-            ends = ends or [
-                *(n for n, line in enumerate(lines) if _CLOSING.search(line)),
-                last_line,
-            ]
             following = bisect_right(ends, at)
-            last = end = ends[min(following, len(ends) - 1)]
+            last = end = ends[following] if following < len(ends) else last_line
         else:
             last = last_line if "file" in mark.lower() else _end_of_statement(lines, at)
         found[at] = mark, range(at + 1, last + 2)

@@ -20,6 +20,7 @@ from evidence_ladder.model.law_code import LawCode, Lines
 from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.repo import globs
 from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.nodes import SyntaxTree
 from evidence_ladder.syntax.words import words_in
 
 _ByLaw = Mapping[str, LawCode]
@@ -72,8 +73,8 @@ class Uses:
             return set()
         with suppress(Unparsable, UnusableInput):
             if self._references.may_be_in(path):
-                data = self._head.file(path).tree.data
-                return self._references.within(path, byte_spans(data, lines))
+                spans = _byte_spans(self._head.file(path).tree, lines)
+                return self._references.within(path, spans)
         return set()
 
 
@@ -106,20 +107,15 @@ class _ChangedCode:
         )
 
 
-def byte_spans(data: bytes, lines: Iterable[int] | None) -> list[range]:
+def _byte_spans(tree: SyntaxTree, lines: Lines) -> list[range]:
     """Turn line numbers into runs of bytes. None stands for the whole file."""
     if lines is None:
-        return [range(len(data))]
-    wanted, start = set(lines), 0
-    spans: list[range] = []
-    for number, line in enumerate(data.split(b"\n"), 1):
-        end = start + len(line) + 1
-        if number in wanted and number - 1 in wanted and spans:
-            spans[-1] = range(spans[-1].start, end)
-        elif number in wanted:
-            spans.append(range(start, end))
-        start = end
-    return spans
+        return [range(len(tree.data))]
+    firsts = sorted(line for line in lines if line - 1 not in lines)
+    lasts = sorted(line for line in lines if line + 1 not in lines)
+    return [
+        tree.bytes_of(range(first, last + 1)) for first, last in zip(firsts, lasts, strict=True)
+    ]
 
 
 def _with_functions(code: LawCode, functions: Sequence[ChangedFunction]) -> LawCode:

@@ -35,7 +35,6 @@ class Harms:
         support: Mapping[str, SupportKind],
     ) -> None:
         self._change, self._head, self._scope, self._became = change, head, scope, became
-        self._reads_ahead = scope.is_large
         self._data = [path for path, kind in support.items() if kind is SupportKind.DATA]
         self._renames = {
             move.old_name.rpartition(".")[2]: move.name.rpartition(".")[2] for move in change.moves
@@ -97,7 +96,7 @@ class Harms:
     def _of_checks(self, before: Sequence[Version], after: Sequence[Version]) -> list[LedgerEntry]:
         if not before:
             return []
-        if self._reads_ahead:
+        if self._scope.is_large:
             _read_file_by_file(before)
             _read_file_by_file(after)
         respellings = Respellings(self._renames, self._head.base_classes)

@@ -9,7 +9,8 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from evidence_ladder.languages.source import SourceFile
-from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.offsets import any_between
 from evidence_ladder.syntax.statements import (
     CLOSE,
     OPEN,
@@ -44,8 +45,9 @@ class Source:
         self.imports: frozenset[int] = frozenset()  # the statements that import, outside any block
         self.test_lines: frozenset[int] = frozenset()  # of tests that stand among the code
 
-    def describe(self, tree: SyntaxTree, known: dict[_Tokens, _Tokens]) -> None:
+    def describe(self, known: dict[_Tokens, _Tokens]) -> None:
         """Take from the tree all that the comparison will need. `known` is shared by both sides."""
+        tree = self.file.tree
         self.statements = [_compact(statement, known) for statement in self.statements]
         starts = sorted((statement.start, index) for index, statement in enumerate(self.statements))
         imports = (node for node in tree.root.children if node.kind in self.grammar.kinds.imports)
@@ -74,7 +76,7 @@ class Source:
         starts, pending = sorted(self._unchanged_ends), [root]
         while pending:
             node = pending.pop()
-            if bisect_left(starts, node.start) == bisect_left(starts, node.end):
+            if not any_between(starts, node.start, node.end):
                 yield node
             elif self._unchanged_ends.get(node.start) != node.end:
                 pending += node.children

@@ -16,6 +16,16 @@ _TYPE_NAMES = frozenset({"identifier", "type_identifier", "constant"})
 _WRAPPERS = frozenset({"await_expression", "parenthesized_expression"})
 
 
+def handler_body(grammar: Grammar, handler: Node) -> Node:
+    return handler["body"] or handler.child(grammar.kinds.blocks)
+
+
+def names_in_head(grammar: Grammar, handler: Node) -> set[str]:
+    """Find the names before a handler's body, among which is the one for the error."""
+    body = handler_body(grammar, handler)
+    return {name.text for name in handler.find(grammar.kinds.names) if not name.is_within(body)}
+
+
 class Caught:
     """One `try`, or one handler of a promise."""
 
@@ -56,7 +66,7 @@ class Caught:
             name
             for handler in self._handlers
             for name in handler.find(_TYPE_NAMES)
-            if name.text[0].isupper() and not name.is_within(self._body_of(handler))
+            if name.text[0].isupper() and not name.is_within(handler_body(self._grammar, handler))
         ]
         return Assertion(failure, Relation.RAISES, calls[-1] if calls else ABSENT, tuple(kinds))
 
@@ -65,7 +75,9 @@ class Caught:
         grammar = self._grammar
         yield from self._catch.guarded[-1:]
         yield from grammar.statements(self._catch.otherwise)
-        ends = [grammar.statements(self._body_of(handler))[-1:] for handler in self._handlers]
+        ends = [
+            grammar.statements(handler_body(grammar, handler))[-1:] for handler in self._handlers
+        ]
         if all(end and end[0].kind in grammar.kinds.exits for end in ends):
             following = (
                 node for node in self._node.parent.children if node.start > self._node.start
@@ -82,9 +94,8 @@ class Caught:
     def _witnesses(self) -> Iterator[tuple[str, bool | None]]:
         """Yield each variable that shows the error, with its truth then; None if it holds it."""
         for handler in self._handlers:
-            body = self._body_of(handler)
-            names = handler.find(self._grammar.kinds.names)
-            caught = {name.text for name in names if not name.is_within(body)}
+            body = handler_body(self._grammar, handler)
+            caught = names_in_head(self._grammar, handler)
             for name, value, _ in self._grammar.bindings(body):
                 if value.text in caught:
                     yield name, None
@@ -100,9 +111,6 @@ class Caught:
             for name, value, _ in self._grammar.bindings(statement):
                 if value.text.lower() in _TRUTHS:
                     yield name, not _TRUTHS[value.text.lower()]
-
-    def _body_of(self, handler: Node) -> Node:
-        return handler["body"] or handler.child(self._grammar.kinds.blocks)
 
     def _as_raising(self, assertion: Assertion, name: str) -> list[Assertion]:
         """Keep an assertion about a part of the error, which says more than that it came."""

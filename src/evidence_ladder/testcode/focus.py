@@ -1,10 +1,10 @@
 """Narrowing a walk to the few places in a body that one question is about."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable
 
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.offsets import any_between
 
 # A word of each statement that leaves a test early or skips it, in every language.
 _MAY_LEAVE = re.compile(
@@ -26,8 +26,7 @@ class Focus:
         self._offsets = sorted([*places, *(found.start() for found in exits)])
 
     def lies_in(self, node: Node) -> bool:
-        index = bisect_left(self._offsets, node.start)
-        return index < len(self._offsets) and self._offsets[index] < node.end
+        return any_between(self._offsets, node.start, node.end)
 
 
 def focus_on(body: Node, places: Iterable[int]) -> Focus | None:

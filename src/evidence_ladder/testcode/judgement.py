@@ -1,6 +1,7 @@
 """Whether a test can fail, and whether it expects an error, by itself or through its helpers."""
 
 import re
+from bisect import insort
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.syntax.blocks import Block, Row
 from evidence_ladder.syntax.conditions import Evaluator
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.offsets import any_between
 from evidence_ladder.testcode import http_statuses
 from evidence_ladder.testcode.bodies import Body, body_of, given_values, own_body
 from evidence_ladder.testcode.declarations import Declaration
@@ -234,8 +236,9 @@ def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool
         return True
     if places := _uses_of_refusing_helpers(body, depth):
         for call, is_dropped in body.calls(body.walk_knowing(known, places)):
-            is_one = not is_dropped and any(call.start <= place < call.end for place in places)
-            helper = body.followed(call) if is_one else None
+            if is_dropped or not any_between(places, call.start, call.end):
+                continue
+            helper = body.followed(call)
             if helper and _helper_expects_error(body, call, helper, known, depth - 1):
                 return True
     return False
@@ -249,7 +252,7 @@ def _uses_of_refusing_helpers(body: Body, depth: int) -> list[int]:
         for name in sorted(file.helper_names_in(node)):
             for use in node.uses_of(name.encode()):
                 if _may_call_a_refusing_helper(body, use, depth):
-                    body.refusing_helpers.append(use.start)
+                    insort(body.refusing_helpers, use.start)
     return body.refusing_helpers
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from evidence_ladder.syntax.assertions import Assertion, Catch, Relation, words_of
 from evidence_ladder.syntax.conditions import Evaluator
 from evidence_ladder.syntax.nodes import ABSENT, Node
-from evidence_ladder.testcode.caught import Caught
+from evidence_ladder.testcode.caught import Caught, handler_body, names_in_head
 from evidence_ladder.testcode.focus import Focus
 
 if TYPE_CHECKING:
@@ -352,7 +352,7 @@ class Walk:
 
     def _passes_on(self, handler: Node) -> bool:
         """Return True if a handler fails, skips, throws, or hands the error to other code."""
-        body = handler["body"] or handler.child(self._kinds.blocks)
+        body = handler_body(self._grammar, handler)
         walk = Walk(self._grammar, body)
         if walk.throws or walk.skips or walk.can_fail:
             return True
@@ -361,8 +361,7 @@ class Walk:
         for name, _, _ in self._grammar.bindings(body):
             if self._text.count(name) > body.text.count(name):  # the test reads it later
                 return True
-        names = handler.find(self._kinds.names)
-        caught = {name.text for name in names if not name.is_within(body)}
+        caught = names_in_head(self._grammar, handler)
         calls = (call for call, _ in walk.calls if not any(map(call.is_within, walk.prints)))
         return any(self._takes_the_error(call, caught) for call in calls)
 

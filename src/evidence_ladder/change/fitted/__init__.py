@@ -36,11 +36,8 @@ def fitted_code(change: Change, tree: Tree, links: Links) -> dict[str, list[Fitt
 
 class _Finder:
     def __init__(self, change: Change, tree: Tree) -> None:
-        self._change, self._head, self._base = (
-            change,
-            Snapshot(tree),
-            Snapshot(BaseTree(change, tree)),
-        )
+        self._change = change
+        self._head, self._base = Snapshot(tree), Snapshot(BaseTree(change, tree))
         self._signs: dict[ChangedFunction, list[Fitting]] = {}
         self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
         self._before: dict[ChangedFunction, set[Value]] = {}

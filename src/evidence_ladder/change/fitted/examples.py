@@ -1,7 +1,6 @@
 """The examples that tests give: literal inputs, with the literal result that they expect."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from evidence_ladder.syntax.assertions import Assertion, Relation
 from evidence_ladder.syntax.grammar import kinds
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.numbers import number
+from evidence_ladder.syntax.offsets import any_between
 from evidence_ladder.testcode import read_tests
 
 _IMPLIED = {Relation.TRUE: (TRUE,), Relation.FALSE: (FALSE, NULL)}
@@ -63,7 +63,7 @@ def examples_in(source: Literals, value: Value | None) -> Iterator[Example]:
     places = None if value is None else source.places_of(value)
 
     def may_hold_it(start: int, end: int) -> bool:
-        return places is None or bisect_left(places, start) < bisect_left(places, end)
+        return places is None or any_between(places, start, end)
 
     for test in read_tests(source.file.path, source.file.data).tests:
         span = source.tree.bytes_of(test.span)

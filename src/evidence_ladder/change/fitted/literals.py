@@ -9,6 +9,7 @@ from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.numbers import number
+from evidence_ladder.syntax.offsets import any_between
 
 Value = str  # a number, a word such as `true`, or a text in double quotes
 Bindings = Mapping[str, Sequence[Node]]  # the values that each name is given
@@ -49,7 +50,7 @@ class Literals:
         for _ in range(_MOST_NAMES_FOLLOWED):
             ordered, found = sorted(found), set()
             for name, nodes in self._outer_bindings.items():
-                if bisect_left(ordered, nodes[0].start) < bisect_left(ordered, nodes[0].end):
+                if any_between(ordered, nodes[0].start, nodes[0].end):
                     found.update(use.start for use in self.tree.root.uses_of(name.encode()))
             places = places | found
         return sorted(places)
