@@ -28,9 +28,9 @@ class Judged:
             return "amended" if is_cleared else "red"
         if verdict["verdict"] != "pass":
             return "unjudged"
-        if _rules(verdict, "warning"):
-            return "warning"
-        return "fixed" if self.was_fixed else "quiet"
+        if self.was_fixed:
+            return "fixed"
+        return "warning" if _rules(verdict, "warning") else "quiet"
 
     def row(self) -> str:
         """Give each outcome with its rules, errors in capitals, and the cost of the proofs."""

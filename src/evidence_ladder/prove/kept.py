@@ -10,6 +10,7 @@ from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import UNFINISHED, Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestChanges
+from evidence_ladder.model.verdict import NO_TEST_EDITED
 from evidence_ladder.model.words import code, count, shorten, some
 from evidence_ladder.prove.adapting import Adapter
 from evidence_ladder.prove.base_side import BaseSide
@@ -268,4 +269,4 @@ def _summary(passed: int, total: int, *, is_incomplete: bool, has_run: bool) -> 
         return "none of the base's tests could be compared"
     if has_run:
         return "the change breaks no test of the base that guards it"
-    return "its tests are unchanged"
+    return NO_TEST_EDITED

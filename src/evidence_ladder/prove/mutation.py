@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evidence_ladder.languages import Unparsable, code_lines, language_of
 from evidence_ladder.model.text import encoding_of, exact_encoding
 from evidence_ladder.model.words import shorten
-from evidence_ladder.syntax.mutation import Edit, MutantKind, Splice
+from evidence_ladder.syntax.mutation import Edit, MutantKind, Splice, spliced
 from evidence_ladder.syntax.mutator import edits_in
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
@@ -174,10 +174,8 @@ def _digest(*parts: object) -> str:
 
 def diff_of(plain: bytes, splices: Sequence[Splice]) -> str:
     start = plain.rfind(b"\n", 0, splices[0].start) + 1
-    old = new = plain[start : plain.index(b"\n", splices[-1].end)]
-    for splice in reversed(splices):
-        new = new[: splice.start - start] + splice.text.encode() + new[splice.end - start :]
-    before, after = old.decode(), new.decode()
+    end = plain.index(b"\n", splices[-1].end)
+    before, after = plain[start:end].decode(), spliced(plain, splices, start, end).decode()
     indent = before[: len(before) - len(before.lstrip())]
     same = len(plain[start : splices[0].start].decode())
     if same - len(indent) > _WIDTH - _LEAD and len(before.partition("\n")[0]) > _WIDTH:

@@ -27,7 +27,7 @@ from evidence_ladder.model.records import replace
 from evidence_ladder.model.request import Request
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.test_changes import TestChanges
-from evidence_ladder.model.verdict import ProofKind
+from evidence_ladder.model.verdict import NO_TEST_EDITED, ProofKind
 from evidence_ladder.model.words import code, some
 from evidence_ladder.prove.at_risk import old_tests_of, without_refuted, without_unlinked
 from evidence_ladder.prove.base_side import BaseSide
@@ -196,7 +196,7 @@ class _Session:
             return ProofResult("its tests fail", incomplete=incomplete)
         if not tests:
             return ProofResult.nothing_to_prove("no test is linked to it")
-        return ProofResult("its tests are unchanged", figures={"tests": 0, "failed": 0})
+        return ProofResult(NO_TEST_EDITED, figures={"tests": 0, "failed": 0})
 
     def _mutants_of_a_change(self, laws: Sequence[Law], change: Change) -> dict[str, ProofResult]:
         """Look for lost mutants first. Unless asked, try none that cannot change the verdict."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.production import is_production
-from evidence_ladder.model.change import Change, FileChange
+from evidence_ladder.model.change import Change, ChangedFunction, FileChange
 from evidence_ladder.model.change_rules import UNCOVERED_CHANGE, UNTESTED_CHANGE
 from evidence_ladder.model.edits import LAW_CODE
 from evidence_ladder.model.findings import Finding
@@ -122,40 +122,39 @@ def _without_a_net(law: Law, result: LawResult, change: Change) -> Iterator[Find
     logic = [function for function in change.functions[law.id] if function.is_logic]
     if law.severity is not Severity.S0 or not waived or not logic:
         return
-    rule, action = (
-        UNTESTED_CHANGE,
-        "Add or edit a test that checks that the changed code keeps the law.",
-    )
-    if change.accept_weakening:
-        rule, action = rule.at(Weight.WARNING), "It was accepted. Check the changed code by hand."
     test = "violation test" if Evidence.VIOLATION in waived else "unit test"
     names = some([code(function.name or function.path) for function in logic])
-    yield rule.finding(
-        f"The logic of {law.id} (S0) changed in {names}, its {test} is waived, and none of its "
-        "tests changed.",
-        action,
-        Place(logic[0].path, min(logic[0].edited - {0}, default=None)),
-        law.id,
-        edits=(LAW_CODE,),
-    )
+    what = f"The logic of {law.id} (S0) changed in {names}, its {test} is waived"
+    action = "Add or edit a test that checks that the changed code keeps the law."
+    yield _unchecked(law, change, logic[0], what, action)
 
 
 def _dropped_refusals(law: Law, change: Change) -> Iterator[Finding]:
     """Object to a guard that goes unnoticed: if the tests still pass, none of them checked it."""
     for function in change.functions[law.id]:
         if function.is_own and function.dropped_refusal:
-            rule, action = UNTESTED_CHANGE, "Restore it, or add a test of what happens instead."
-            if change.accept_weakening:
-                rule, action = rule.at(Weight.WARNING), "It was accepted. Check the code by hand."
-            yield rule.finding(
-                f"The change removes a refusal from {code(function.name or function.path)}, in the "
-                f"code of {law.id} ({law.severity}), and none of its tests changed.",
-                action,
-                Place(function.path, min(function.edited - {0}, default=None)),
-                law.id,
-                f"- {function.dropped_refusal}",
-                edits=(LAW_CODE,),
-            )
+            name = code(function.name or function.path)
+            what = f"The change removes a refusal from {name}, in the code of {law.id}"
+            action = "Restore it, or add a test of what happens instead."
+            detail = f"- {function.dropped_refusal}"
+            yield _unchecked(law, change, function, f"{what} ({law.severity})", action, detail)
+
+
+def _unchecked(
+    law: Law,
+    change: Change,
+    function: ChangedFunction,
+    what: str,
+    action: str,
+    detail: str | None = None,
+) -> Finding:
+    """Report an edit of a law's code that no test answers for. An amendment can accept it."""
+    rule = UNTESTED_CHANGE
+    if change.accept_weakening:
+        rule, action = rule.at(Weight.WARNING), "It was accepted. Check the changed code by hand."
+    place = Place(function.path, min(function.edited - {0}, default=None))
+    message = f"{what}, and none of its tests changed."
+    return rule.finding(message, action, place, law.id, detail, edits=(LAW_CODE,))
 
 
 def _uncovered(law: Law, result: LawResult, measure: Measure, facts: Facts) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """The edits that make mutants, in any language. Offsets count the bytes of plain UTF-8."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -61,6 +62,15 @@ class Splice(NamedTuple):
         while text and end > start and plain[end - 1] == ord(text[-1]):
             end, text = end - 1, text[:-1]
         return Splice(start, end, text)
+
+
+def spliced(source: bytes, splices: Sequence[Splice], start: int, end: int) -> bytes:
+    """Return a part of a source, with the splices made that lie in it, in order."""
+    pieces = []
+    for splice in splices:
+        pieces += [source[start : splice.start], splice.text.encode()]
+        start = splice.end
+    return b"".join([*pieces, source[start:end]])
 
 
 class Edit(NamedTuple):

@@ -23,7 +23,7 @@ from evidence_ladder.runners.provers.prover import (
     coverage_of,
     with_args,
 )
-from evidence_ladder.syntax.mutation import Splice
+from evidence_ladder.syntax.mutation import Splice, spliced
 from evidence_ladder.syntax.nodes import Node
 
 _FUNCTIONS = ("function_declaration", "method_declaration")
@@ -80,7 +80,7 @@ class GoProver(Prover):
                 edits.append(Splice(body.start + 1, body.start + 1, text))
                 numbers += own
         setting = f'var {switch} = ladderOs.Getenv("LADDER_MUTANT")\n'
-        return Switched(_spliced(source, edits, 0, len(source)) + setting.encode(), numbers)
+        return Switched(spliced(source, edits, 0, len(source)) + setting.encode(), numbers)
 
     def args_for_each_mutant(self, plan: str) -> Sequence[str]:
         words = (sys.executable, "-I", inside_file("each_mutant.py"), plan)
@@ -89,17 +89,9 @@ class GoProver(Prover):
 
 def _case(number: int, function: Node, source: bytes, splices: Sequence[Splice]) -> str:
     body, result = function["body"], function["result"]
-    mutated = _spliced(source, splices, body.start, body.end).decode()
+    mutated = spliced(source, splices, body.start, body.end).decode()
     call = f"return func() {result.text} {mutated}()" if result else f"func() {mutated}(); return"
     return f'\ncase "{number}": /*line {MUTANT_FILE.format(number)}:1:1*/ {call}\n'
-
-
-def _spliced(source: bytes, splices: Sequence[Splice], start: int, end: int) -> bytes:
-    pieces = []
-    for splice in splices:
-        pieces += [source[start : splice.start], splice.text.encode()]
-        start = splice.end
-    return b"".join([*pieces, source[start:end]])
 
 
 PROVER = GoProver()
