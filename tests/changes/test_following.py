@@ -154,6 +154,42 @@ def test_a_test_that_moves_out_of_a_file_that_a_selector_names_asks_for_fix(proj
     assert "tests/test_limits.py::TestLimits::test_last" in fixed(project, "tests")
 
 
+BOTH = "tests/test_stock.py::test_takes, tests/test_stock.py::TestLimits::test_last"
+RENAMED = [("tests.test_stock", "test_counts_down"), RAN[1]]
+
+
+def edit_the_code_and_rename_a_test(project):
+    project.edit("src/shop/stock.py", "stock - n", "int(stock - n)")
+    project.edit("tests/test_stock.py", "test_takes", "test_counts_down")
+
+
+def test_a_renamed_test_is_a_warning_that_stays_until_fix_is_run(project, shop):
+    shop(tests=BOTH)
+    edit_the_code_and_rename_a_test(project)
+    verdict = judged(project, RENAMED)
+    assert (verdict.status, problems(verdict)) == (0, ["stale-selector"])
+    assert project.cli("amend", "--base", "main", "--reason", "None").status == 0
+    assert not (project.root / ".amendments").exists()
+    project.commit()  # merged as it is
+    later = judged(project, RENAMED)
+    assert (later.status, problems(later)) == (0, ["stale-selector"])
+
+
+def test_a_renamed_test_must_still_run(project, shop):
+    shop(tests=BOTH)
+    edit_the_code_and_rename_a_test(project)
+    project.edit("tests/test_stock.py", "def test_counts", "@pytest.mark.slow\ndef test_counts")
+    assert "is skipped" in judged(project, RAN[1:]).finding("test-weakened", "error")["message"]
+
+
+def test_a_rename_that_would_leave_the_next_change_a_gap_is_an_error(project, shop):
+    shop()
+    edit_the_code_and_rename_a_test(project)
+    assert (
+        "evidence-ladder fix" in judged(project, RENAMED).finding("evidence-gap", "error")["next"]
+    )
+
+
 def test_a_test_that_a_selector_is_behind_is_not_also_removed_evidence(project, shop):
     shop()
     judged(project)

@@ -77,15 +77,16 @@ def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
     assert errors(check(project, "--base", "main").findings("test-weakened")) == []
 
 
-def test_a_listed_test_that_is_only_renamed_is_sent_to_fix(project):
+def test_a_listed_test_that_is_renamed_loses_a_mutant_only_if_it_checks_less(project):
     office(project)
-    project.edit("laws.yaml", TESTS, f"'{TESTS}::test_letter', '{TESTS}::test_empty'")
+    project.edit("laws.yaml", TESTS, f"'{TESTS}::test_letter', '{TESTS}::test_heavy'")
     project.commit()
-    project.edit(TESTS, "test_empty", "test_refuses_nothing_at_all")
+    project.edit(TESTS, "test_heavy", "test_stops_at_the_cap")
+    assert proven(project)[1] == []
+    assert check(project, "--base", "main").finding("stale-selector")["level"] == "warning"
+    project.edit(TESTS, "== 450", "> 3")
     (error,) = errors(proven(project)[1])
-    assert "run `evidence-ladder fix --base" in error["next"]
-    assert project.cli("fix", "--base", "main").status == 0
-    assert errors(proven(project)[1]) == []
+    assert "miss a bug that `tests.test_post::test_heavy` caught" in error["message"]
 
 
 def test_a_mutant_that_raises_does_not_hide_the_loss_of_a_refusal(project):

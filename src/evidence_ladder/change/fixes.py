@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.change.following import Follower, follow_laws
-from evidence_ladder.change.selectors import follow_selectors
-from evidence_ladder.change.test_changes import compare_tests
+from evidence_ladder.change.selectors import follow_tests
 from evidence_ladder.manifest.editing import LawEdit, can_edit, edit_laws
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.errors import UnusableInput
@@ -24,7 +23,7 @@ class Fixes(NamedTuple):
 def plan_fixes(change: Change, manifest: Manifest, tree: Tree) -> Fixes:
     """Work out the edits, and check that each manifest reads back with them. It writes nothing."""
     laws, change = follow_laws(change, manifest, tree, None)
-    change = follow_selectors(change, manifest, tree, compare_tests(change, manifest, tree).moved)
+    change, _ = follow_tests(change, manifest, tree)
     follower = Follower(change, Snapshot(tree))
     by_law = {
         law.id: [*_of_files(law, laws[law.id], change, follower), *_of_tests(law, change)]

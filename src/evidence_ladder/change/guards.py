@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.callers import Callers
 from evidence_ladder.change.references import References, Target
-from evidence_ladder.change.scope import is_hook_named, selectors_of
+from evidence_ladder.change.scope import is_hook_named
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.laws import Law, Manifest
-from evidence_ladder.model.links import Link, LinkedTest, Links
+from evidence_ladder.model.links import LinkedTest, Links
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import ANY_TEXT, TestSource
 
@@ -20,7 +20,6 @@ class Tests:
 
     def __init__(self, tests: Sequence[Version]) -> None:
         self.tests = tests
-        self.selected: set[tuple[str, Version]] = set()  # linked by nothing but a selector
         self._by_law: dict[str, list[Version]] | None = None
         # The rows of a table may all be defined by one line, so the name is a second key.
         self._at: dict[tuple[Place | None, str | None], list[Version]] = {}
@@ -53,10 +52,8 @@ class Tests:
     def link(self, links: Links, new_ids: Mapping[str, str]) -> None:
         for law, tests in links.by_law.items():
             if law in new_ids:
-                for linked, version in self.versions_of(tests):
+                for _, version in self.versions_of(tests):
                     version.linked.add(new_ids[law])
-                    if linked.link is Link.SELECTOR:
-                        self.selected.add((new_ids[law], version))
 
 
 class Guards:
@@ -83,7 +80,6 @@ class Guards:
             self.after.link(links, same_ids)
             for old, new in self._became.items():
                 old.linked |= new.linked - from_sources[new]  # only a report states these
-            self._follow_selectors(links, manifest, old_laws)
         for test in (*self.before.tests, *self.after.tests):
             test.laws |= test.linked
 
@@ -138,20 +134,6 @@ class Guards:
     def _has_shrunk(self, old: Version) -> bool:
         new = self._became.get(old)
         return new is None or _size(new) < _size(old)
-
-    def _follow_selectors(
-        self, links: Links, manifest: Manifest, old_laws: Mapping[str, Law]
-    ) -> None:
-        """Keep a test linked that moved from under a selector: `stale-selector` speaks of it."""
-        moved = [(old, new) for old, new in self._became.items() if old.path != new.path]
-        if not moved:
-            return
-        for law in manifest.laws:
-            stale = law._replace(tests=tuple(filter(links.stale_selectors.__contains__, law.tests)))
-            if law.id in old_laws and selectors_of(stale) & selectors_of(old_laws[law.id]):
-                for old, new in moved:
-                    if (law.id, old) in self.before.selected:
-                        new.linked.add(law.id)
 
 
 class _Referrers:

@@ -28,7 +28,7 @@ _FOUND_BY_THE_RUNNER = re.compile(
 )
 
 
-def selectors_of(law: Law) -> set[tuple[str, str]]:
+def _selectors_of(law: Law) -> set[tuple[str, str]]:
     """Return the path and the text of each, wherever in the manifest it stands."""
     return {(path_pattern(selector), selector.text) for selector in law.tests}
 
@@ -124,7 +124,7 @@ class Scope:
     def add_unselected(self, laws: Iterable[tuple[Law, Law]]) -> None:
         """Add the files of the tests that a selector picked which the manifest no longer has."""
         for earlier, law in laws:
-            for pattern, _ in selectors_of(earlier) - selectors_of(law):
+            for pattern, _ in _selectors_of(earlier) - _selectors_of(law):
                 tests = self._base.test_paths
                 # A selector that is no path spells a class, which may be anywhere.
                 self.paths.update(globs.select(pattern, tests) or tests)

@@ -2,17 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import combinations
 
 from evidence_ladder.change.following import with_renamed_folder
+from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.linking.selectors import fits_pieces, path_pattern, selectors_of
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Manifest, Selector
+from evidence_ladder.model.links import Links
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.model.test_changes import TestPath
+from evidence_ladder.model.test_changes import TestChanges, TestPath
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo import globs
 from evidence_ladder.testcode import read_tests
@@ -21,17 +23,39 @@ _JOINTS = ("::", " > ", "/", " ")  # what runners put between a test's scopes an
 _ROW = re.compile(r"\[.*\]$")
 
 
-def follow_selectors(
-    change: Change, manifest: Manifest, tree: Tree, moved: Mapping[TestPath, TestPath]
-) -> Change:
-    """Add `followed_selectors`, for those of the base's manifest and of the change's."""
-    if not (moved or change.renamed):
-        return change
-    follower = _SelectorFollower(change, tree, moved)
+def follow_tests(
+    change: Change,
+    manifest: Manifest,
+    tree: Tree,
+    links: Links | None = None,
+    link: Callable[[Manifest], Links] | None = None,
+) -> tuple[Change, TestChanges]:
+    """Compare the tests, and add `followed_selectors` to the change.
+
+    A selector that is left with no test is read as `fix` would write it, since `stale-selector`
+    speaks of it until that is done. `link` gives the links that the reports have for a manifest.
+    """
+    test_changes = compare_tests(change, manifest, tree, links)
+    if not (test_changes.moved or change.renamed):
+        return change, test_changes
+    follower = _SelectorFollower(change, tree, test_changes.moved)
     manifests = filter(None, (change.base_manifest, manifest))
-    selectors = dict.fromkeys(one.selector for each in manifests for one in selectors_of(each))
-    followed = {one: now for one in selectors if (now := follower.successors(one))}
-    return change._replace(followed_selectors=followed)
+    selectors = dict.fromkeys(own.selector for each in manifests for own in selectors_of(each))
+    followed = {selector: now for selector in selectors if (now := follower.successors(selector))}
+    change = change._replace(followed_selectors=followed)
+
+    laws, unlisted = [], {}
+    for law in manifest.laws:
+        stale = [old for old in law.tests if old not in followed.get(old, (old,))]
+        if stale:
+            moves = test_changes.moved.items()
+            unlisted[law.id] = [new for old, new in moves if any(_picks(s, old) for s in stale)]
+        kept = [selector for selector in law.tests if selector not in stale]
+        laws.append(law._replace(tests=(*kept, *(new for old in stale for new in followed[old]))))
+    if unlisted:
+        fixed = manifest._replace(laws=tuple(laws))
+        test_changes = compare_tests(change, fixed, tree, link(fixed) if link else links)
+    return change, test_changes._replace(unlisted=unlisted)
 
 
 class _SelectorFollower:

@@ -1,7 +1,8 @@
 """The order in which everything is read."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from evidence_ladder.collect.baseline import read_baseline
@@ -62,7 +63,8 @@ def collect(request: Request) -> Facts:
             classes = staged.tests(reports, files)
         else:
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
-        links = link_tests(classes, files, manifest, tree, change, request.only_law)
+        link = partial(link_tests, classes, files, tree=tree, change=change)
+        links = link(manifest, only_law=request.only_law)
         failed = fails_the_check(reports, links, manifest)
         changed = change.files if change else ()
         none_ran = request.affected and not links.counts.total
@@ -73,7 +75,7 @@ def collect(request: Request) -> Facts:
         coverage = without_reported_tests(coverage, [group.file for group in classes], tree)
     if staged and coverage:
         coverage = staged.coverage(coverage)
-    code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change)
+    code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change, link)
     commit, message = _commit_and_message(request, git)
     baseline, unread = read_baseline(request, git, disk, change.base if change else None)
     facts = Facts(
@@ -147,18 +149,17 @@ def _code_and_change(
     coverage: Coverage | None,
     links: Links | None,
     change: "Change | None",
+    link: Callable[[Manifest], Links] | None = None,
 ) -> "tuple[Mapping[str, LawCode], Change | None, TestChanges]":
     """Find each law's code; and follow its code and its tests through a change."""
     if change is None:
         finder = CodeFinder(tree, coverage)
         return {law.id: finder.find(law.files) for law in manifest.laws}, None, TestChanges()
     from evidence_ladder.change.following import follow_laws
-    from evidence_ladder.change.selectors import follow_selectors
-    from evidence_ladder.change.test_changes import compare_tests
+    from evidence_ladder.change.selectors import follow_tests
 
     code, change = follow_laws(change, manifest, tree, coverage)
-    test_changes = compare_tests(change, manifest, tree, links)
-    return code, follow_selectors(change, manifest, tree, test_changes.moved), test_changes
+    return code, *follow_tests(change, manifest, tree, links, link)
 
 
 def _commit_and_message(request: Request, git: Git) -> tuple[str | None, str]:

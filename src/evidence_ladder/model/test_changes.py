@@ -103,6 +103,7 @@ class TestChanges(NamedTuple):
     added: tuple[TestPath, ...] = ()
     support: tuple[SupportEdit, ...] = ()
     retested: frozenset[str] = frozenset()  # laws with a guarding test that is new or edited
+    unlisted: Mapping[str, list[TestPath]] = {}  # by law, tests that left a selector with no test
 
     @property
     def weakened(self) -> list[str]:

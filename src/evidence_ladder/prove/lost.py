@@ -111,8 +111,9 @@ class LostMutantsProof:
         return law._replace(code=LawCode(dict.fromkeys(filter(self._side.head.has, paths))))
 
     def _with_unlinked_tests(self, law: LawTests) -> LawTests:
-        """Add the tests of each file in which a guarding test that no law links was weakened."""
-        head, added = self._side.head, []
+        """Add the renamed tests, and each file in which an unlinked guarding test was weakened."""
+        head, renamed = self._side.head, self._test_changes.unlisted.get(law.law.id, ())
+        added = [self._picker.of_source(head, *test) for test in renamed]
         for test in weakened_unlinked_tests(self._test_changes, law.law.id):
             path = test.now[0] if test.now else test.path
             for source in self._picker.defined(head, path) if head.has(path) else ():

@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.following import follow_laws
-from evidence_ladder.change.selectors import follow_selectors
-from evidence_ladder.change.test_changes import compare_tests
+from evidence_ladder.change.selectors import follow_tests
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.report_files import ReportFiles
@@ -117,8 +116,6 @@ class _Session:
         others = self._laws if kind is ProofKind.KEPT else ()
         self._save(kind, {**{law.id: _LEFT_ALONE for law in others}, **results}, change)
         findings = list(refusals)
-        if change and any(result.lost and result.lost.findings for result in results.values()):
-            change = follow_selectors(change, self._manifest, self._tree, self._test_changes.moved)
         for law in laws:
             findings += findings_of(kind, law, results[law.id], self._manifest, change)
         return ProofRun(
@@ -336,7 +333,7 @@ class _Session:
         links = self._reported.links if self._reported else None
         # `red` must know the new tests, also in the change that brings the manifest.
         change = self._change._replace(base_manifest=self._base_side.manifest)
-        return compare_tests(change, self._manifest, self._tree, links)
+        return follow_tests(change, self._manifest, self._tree, links)[1]
 
     @property
     def _known_links(self) -> Links:
