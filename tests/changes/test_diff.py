@@ -271,6 +271,15 @@ def test_a_helper_that_took_the_lines_of_its_caller_is_found(helper, is_extracte
     assert found == [("b.py", "vet")] * is_extracted
 
 
+@pytest.mark.parametrize(("called", "taker"), [("Base", []), ("Fifo", ["Fifo.clear"])])
+def test_a_call_of_one_class_moves_no_code_into_the_same_method_of_another(called, taker):
+    method = "class {}:\n    def clear(self):\n        {}\n        self.order = {}\n"
+    base, wipe = method.format("Base", "pass", 0), "Store.wipe(self, self.items)"
+    old = base + method.format("Fifo", "pass", 1) + method.format("Timed", wipe, 2)
+    new = base + method.format("Fifo", wipe, 1) + method.format("Timed", f"{called}.clear(self)", 2)
+    assert [moved.name for moved in edits({"a.py": old}, {"a.py": new}).transfers] == taker
+
+
 @pytest.mark.parametrize(
     ("ending", "old", "helper"),
     [

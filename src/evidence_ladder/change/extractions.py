@@ -1,7 +1,7 @@
 """Finding statements that left one function for another, as when a helper is extracted."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TypeVar
 
@@ -55,6 +55,7 @@ class _Targets:
                 for tokens in {spot.statement.tokens for spot in gained}:
                     by_tokens[tokens].append(target)
         self._by_name, self._by_tokens = _rare(by_name), _rare(by_tokens)
+        self._methods = cache(lambda: _methods(diff.gained))
         self._mentions = cache(lambda new: _words_of(new) | _words_of(diff.matches.get(new)))
 
     def called_helpers(
@@ -67,15 +68,22 @@ class _Targets:
         lost = cache(lambda: _LostCode(gone, callers))
         pending, seen = list(callers), set()
         while pending:
-            for name in pending.pop().tokens:
-                if name in seen or name not in self._by_name:
-                    continue
-                seen.add(name)
-                for helper in self._by_name[name]:
+            for helper in self._named_in(pending.pop()):
+                if helper not in seen:
+                    seen.add(helper)
                     body = self._body(helper)
                     if lost().went_into(body):
                         yield helper
                         pending += body
+
+    def _named_in(self, statement: Statement) -> Iterator[Definition]:
+        """Yield the targets that a statement may call. `Base.clear` is no other class's `clear`."""
+        tokens = ("", "", *statement.tokens)
+        for receiver, dot, name in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            targets = self._by_name.get(name, ())
+            if targets and dot in (".", "::") and (receiver, name) in self._methods():
+                targets = [t for t in targets if t.owner and t.owner.own_name == receiver]
+            yield from targets
 
     def copies(
         self, gone: Sequence[Statement], origin: _Holder, successor: _Holder | None
@@ -132,6 +140,12 @@ def _by_holder(changed: Mapping[Source, list[Spot]]) -> dict[_Holder, list[Spot]
                 holder = holder.owner
             found.setdefault(holder or source, []).append(spot)
     return found
+
+
+def _methods(sources: Iterable[Source]) -> set[tuple[str, ...]]:
+    """Pair the name of each class with that of each member."""
+    described = (source for source in sources if source.definitions)
+    return {tuple(name.split(".")[-2:]) for source in described for name in source.file.symbols}
 
 
 def _rare(index: Mapping[_Key, list[Definition]]) -> dict[_Key, list[Definition]]:
