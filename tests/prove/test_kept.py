@@ -290,3 +290,18 @@ def test_a_package_that_misses_a_removed_name_blames_only_a_law_that_used_it(pro
     project.write(door, source)
     project.write(file, tests.replace("admits(17)", "admits(17) || admits(1)"))
     assert kept(project).law()["status"] == status
+
+
+@pytest.mark.slow
+def test_a_test_that_passed_stays_passed_when_adapting_another_breaks_it(project):
+    opens = "def test_law_adult_opens():\n    assert door.{} == 9\n"
+    rounds = "def test_law_adult_rounds():\n    assert door.admits(floor(18.5))\n"
+    old = "from club import door\nfrom math import floor\n" + opens.format("opens()")
+    club(project).write("tests/test_door.py", old + "\n\n" + rounds)
+    project.write("src/club/door.py", DOOR + "\ndef opens():\n    return 9\n")
+    project.commit()
+    new = "from club import door\nfrom math import trunc\n" + opens.format("Hours.first")
+    project.write("tests/test_door.py", new + "\n\n")
+    code = DOOR.replace("age >= 18", "not age < 18") + "\nclass Hours:\n    first = 9\n"
+    project.write("src/club/door.py", code)
+    assert kept(project).says() == "proven: 2 of 2 tests of the base still pass"

@@ -133,7 +133,9 @@ class Comparer:
             after = self._reruns.run(tests, adapted)
             if after.outside_tests and not now.outside_tests and not after.misfits(self._suite):
                 break  # our own edits keep a file from loading
-            files, now = adapted, after
+            # Adapting one test may break another in its file. What has passed stays passed.
+            passed = {key: row for key, row in now.rows.items() if row.passed}
+            files, now = adapted, after._replace(rows={**after.rows, **passed})
         return files, now, misfit
 
     def _doubtful(self, tests: TestsByFile, now: Rerun) -> TestsByFile:

@@ -49,7 +49,7 @@ class RedProof:
     ) -> None:
         change, tree = side.change, side.head
         self._change, self._old_tests, self._added = change, side.files, set(test_changes.added)
-        self._tree, self._picker, self._sandbox = tree, picker, sandbox
+        self._tree, self._picker, self._sandbox, self._side = tree, picker, sandbox, side
         self._sources = {one: Snapshot(one) for one in (change.base_tree, tree)}
 
     def prove(self, laws: Sequence[LawTests], links: Links | None) -> dict[str, ProofResult]:
@@ -135,9 +135,16 @@ class RedProof:
         return (
             self._change.edits_test(first)
             or self._is_in_a_new_class(test)
-            or (is_table and (has_new_support or test.pick.file in self._change.files))
+            or (is_table and (has_new_support or self._is_edited_around_tests(test.pick.file)))
             or self._has_longer_table(test)
         )
+
+    def _is_edited_around_tests(self, path: str) -> bool:
+        """Return True if a file is new or moved, or more than the text of its tests differs."""
+        file = self._change.files.get(path)
+        if file is None:
+            return False
+        return file.old_path != path or self._side.disturbed().get(path, ()) is None
 
     def _is_in_a_new_class(self, test: RunnableTest) -> bool:
         """Return True if the change adds a subclass that inherits the test."""
