@@ -1,6 +1,6 @@
 """The sources of one tree: the working tree, a commit or the index."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,10 +18,13 @@ class Snapshot:
     """Reads each file when it is first asked for. Make a new one after the tree has changed.
 
     A version of a file that two snapshots share is one object, and is parsed once for both.
+    `trim` may take out of a file, given its path and its bytes, what need not be parsed.
     """
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    def __init__(
+        self, tree: Tree, trim: Callable[[str, bytes], bytes] = lambda _, data: data
+    ) -> None:
+        self.tree, self._trim = tree, trim
         self._files: dict[str, SourceFile] = {}
 
     @property
@@ -31,7 +34,8 @@ class Snapshot:
     def file(self, path: str) -> SourceFile:
         """Raises UnusableInput if the file is missing, unreadable or too large."""
         if path not in self._files:
-            self._files[path] = source_file(path, self.tree.read(path, SIZE_LIMIT))
+            data = self._trim(path, self.tree.read(path, SIZE_LIMIT))
+            self._files[path] = source_file(path, data)
         return self._files[path]
 
     @cached_property

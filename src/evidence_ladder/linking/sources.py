@@ -47,31 +47,6 @@ class _Glance(NamedTuple):
     extends: frozenset[str] = frozenset()  # those of other files
 
 
-class _FocusedTree:
-    """A Tree in which some files lack the tests that cannot matter."""
-
-    def __init__(self, tree: Tree, ids: IdIndex) -> None:
-        self._tree, self._ids = tree, ids
-        self.names: dict[str, str] = {}  # of the tests that do matter, for each of those files
-        self._focused: dict[str, bytes] = {}
-
-    @property
-    def paths(self) -> Sequence[str]:
-        return self._tree.paths
-
-    def has(self, path: str) -> bool:
-        return self._tree.has(path)
-
-    def read(self, path: str, limit: int | None = None) -> bytes:
-        language, names = language_of(path), self.names.get(path)
-        if language is None or names is None:
-            return self._tree.read(path, limit)
-        if path not in self._focused:
-            data = self._tree.read(path, limit)
-            self._focused[path] = language.without_spare_tests(data, names, self._ids.mentions)
-        return self._focused[path]
-
-
 def placed_tests(
     reports: Sequence[JUnitReport], tree: Tree, root: str, directories: Mapping[str, str]
 ) -> list[PlacedTest]:
@@ -108,8 +83,8 @@ class SourceReader:
 
     def __init__(self, tree: Tree, paths: Sequence[str], ids: IdIndex) -> None:
         self._tree, self._paths, self._ids = tree, paths, ids
-        self._focused = _FocusedTree(tree, ids)
-        self.snapshot = Snapshot(self._focused)
+        self._focus: dict[str, str] = {}  # for some files, the names of the only tests that matter
+        self.snapshot = Snapshot(tree, self._without_spare_tests)
         self._sources: dict[str, TestSource] = {}
 
     def place(self, classes: Sequence[TestClass]) -> Sequence[TestClass]:
@@ -174,7 +149,7 @@ class SourceReader:
             in_packages = filter(_shares_names_in_folder, self._paths)
             for path in relevant.union(in_packages).difference(whole):
                 if not self._ids.mentions(path):
-                    self._focused.names[path] = wanted.get(path, "")
+                    self._focus[path] = wanted.get(path, "")
         self._read(sorted(relevant), wanted)
         seen, new = set(relevant), relevant
         while new := self._users_of([self._sources[path] for path in new], glances) - seen:
@@ -183,6 +158,12 @@ class SourceReader:
         # That a file is unread is worth saying only if a law may depend on it.
         sources = sorted(self._sources.items())
         return {path: source for path, source in sources if path in relevant or not source.unread}
+
+    def _without_spare_tests(self, path: str, data: bytes) -> bytes:
+        language, names = language_of(path), self._focus.get(path)
+        if language is None or names is None:
+            return data
+        return language.without_spare_tests(data, names, self._ids.mentions)
 
     def _glance(self, wanted: Collection[str], path: str) -> _Glance:
         try:

@@ -85,6 +85,9 @@ class Grammar:
     error_words = re.compile(b"")  # a body that holds none of these expects no error by itself
     called_name = re.compile(rb"\b[A-Za-z_]\w*+(?= ?\(|[!<])|(?<=::)\w++")  # may be a function's
     binding_sign: re.Pattern[bytes] | None = re.compile(b"=")  # in each binding of a value
+    # In each call, assertion, handler and exit. Code without it is only data.
+    action_sign = re.compile(rb"[(`!]|return|break|continue|throw|raise|assert|should|new|try")
+    declaration_sign: re.Pattern[bytes] | None = None  # in each binding and each named function
     idle_calls = re.compile(LOGGING)  # callees that run none of the project's code
     skipping_calls = _NO_NAME  # callees that end a test as skipped
 

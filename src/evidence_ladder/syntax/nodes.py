@@ -8,8 +8,8 @@ from functools import cache, cached_property
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
-from types import ModuleType
-from typing import TYPE_CHECKING
+from types import ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -38,23 +38,17 @@ class Unparsable(Exception):
 
 
 class Node:
-    """A node less its comments. A part that is absent is a false node, whose parts are absent."""
+    """A node less its comments. A part that is not there is `ABSENT`."""
 
     __slots__ = ("_parent", "_raw", "data", "end", "kind", "start")
 
-    def __init__(
-        self, raw: "tree_sitter.Node | None", data: bytes, parent: "Node | None" = None
-    ) -> None:
+    def __init__(self, raw: "tree_sitter.Node", data: bytes, parent: "Node | None" = None) -> None:
         self._raw = raw
         self._parent = parent  # kept, since tree-sitter searches for it from the root each time
         self.data = data  # of the whole file
-        if raw is None:
-            self.kind, self.start, self.end = "", 0, 0
-        else:
-            self.kind, self.start, self.end = raw.type, raw.start_byte, raw.end_byte
-
-    def __bool__(self) -> bool:
-        return self._raw is not None
+        self.kind = raw.type
+        self.start = raw.start_byte
+        self.end = raw.end_byte
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node) or self.start != other.start:
@@ -65,7 +59,7 @@ class Node:
         return self.start ^ (self.end << 24)
 
     def __getitem__(self, field: str) -> "Node":
-        raw = self._raw.child_by_field_name(field) if self._raw else None
+        raw = self._raw.child_by_field_name(field)
         return Node(raw, self.data, self) if raw else ABSENT
 
     @property
@@ -80,7 +74,7 @@ class Node:
     @property
     def is_named(self) -> bool:
         """False for a keyword or punctuation."""
-        return bool(self._raw and self._raw.is_named)
+        return self._raw.is_named
 
     @property
     def shape(self) -> str:
@@ -89,24 +83,22 @@ class Node:
 
     @property
     def is_token(self) -> bool:
-        return self._raw is not None and self._raw.child_count == 0 and self.end > self.start
+        return self.end > self.start and self._raw.child_count == 0
 
     @property
     def parent(self) -> "Node":
-        if self._raw is None:
-            return self
         if self._parent is None:
-            self._parent = Node(self._raw.parent, self.data)
+            self._parent = _wrapped(self._raw.parent, self.data)
         return self._parent
 
     @property
     def children(self) -> list["Node"]:
-        return self._less_comments(self._raw.named_children) if self._raw else []
+        return self._less_comments(self._raw.named_children)
 
     @property
     def parts(self) -> list["Node"]:
         """Its children, with the keywords and punctuation between them."""
-        return self._less_comments(self._raw.children) if self._raw else []
+        return self._less_comments(self._raw.children)
 
     def _less_comments(self, raws: "list[tree_sitter.Node]") -> list["Node"]:
         nodes, data = [], self.data
@@ -119,22 +111,25 @@ class Node:
     @property
     def tokens(self) -> list[str]:
         """Its own keywords and punctuation."""
-        return [raw.type for raw in self._raw.children if not raw.is_named] if self._raw else []
+        return [raw.type for raw in self._raw.children if not raw.is_named]
 
     @property
     def first(self) -> "Node":
-        for raw in self._raw.named_children if self._raw else ():
+        for raw in self._raw.named_children:
             if raw.type not in _BETWEEN_TOKENS:
                 return Node(raw, self.data, self)
         return ABSENT
 
     def all(self, field: str) -> list["Node"]:
         """The children of a field that may come several times."""
-        raws = self._raw.children_by_field_name(field) if self._raw else ()
-        return [Node(raw, self.data) for raw in raws if raw.is_named]
+        raws = self._raw.children_by_field_name(field)
+        return [Node(raw, self.data, self) for raw in raws if raw.is_named]
 
     def child(self, kinds: Container[str]) -> "Node":
-        return next((child for child in self.children if child.kind in kinds), ABSENT)
+        for raw in self._raw.named_children:
+            if raw.type in kinds:
+                return Node(raw, self.data, self)
+        return ABSENT
 
     def find(
         self,
@@ -147,7 +142,7 @@ class Node:
         It yields none inside one where `stop` holds. If every wanted node has some `sign` in its
         text, give that: code without it is passed over, which is many times quicker.
         """
-        pending = [self._raw] if self._raw else []
+        pending = [self._raw] if self else []
         while pending:
             raw = pending.pop()
             if sign and not sign.search(self.data, raw.start_byte, raw.end_byte):
@@ -163,7 +158,7 @@ class Node:
     def uses_of(self, name: bytes) -> Iterator["Node"]:
         """Yield the nodes in it that are just that name, without walking the tree."""
         start = self.data.find(name, self.start, self.end)
-        while self._raw and start >= 0:
+        while start >= 0:
             end = start + len(name)
             raw = self._raw.descendant_for_byte_range(start, end)
             if raw and raw.byte_range == (start, end):
@@ -199,7 +194,29 @@ class Node:
         return ABSENT if root.has_error else Node(root, self.data).first
 
 
-ABSENT = Node(None, b"")
+class _Absent(Node):
+    """The one false node. Its parts are absent too."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+_NOTHING = SimpleNamespace(
+    type="",
+    start_byte=0,
+    end_byte=0,
+    is_named=False,
+    parent=None,
+    children=(),
+    named_children=(),
+    child_by_field_name=lambda _: None,
+    children_by_field_name=lambda _: (),
+)
+ABSENT: Node = _Absent(cast("tree_sitter.Node", _NOTHING), b"")
+
+
+def _wrapped(raw: "tree_sitter.Node | None", data: bytes) -> Node:
+    return ABSENT if raw is None else Node(raw, data)
 
 
 class SyntaxTree:
@@ -229,7 +246,9 @@ class SyntaxTree:
 
     def node_at(self, span: range) -> Node:
         """Return the smallest node that holds those bytes."""
-        return Node(self._root.named_descendant_for_byte_range(span.start, span.stop), self.data)
+        return _wrapped(
+            self._root.named_descendant_for_byte_range(span.start, span.stop), self.data
+        )
 
     def spoiled_line(self, node: Node) -> int | None:
         """Return the first line of a node that the grammar could not parse, if there is one."""

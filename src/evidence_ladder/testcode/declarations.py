@@ -116,6 +116,7 @@ class Declarations:
         for node in (function or self._file.tree.root).find(
             {*functions, *self._kinds.bindings},
             stop=lambda inner: inner.kind in functions and inner != function,
+            sign=self._file.grammar.declaration_sign,
         ):
             if node == function:
                 continue

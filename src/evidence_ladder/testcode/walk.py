@@ -134,7 +134,7 @@ class Walk:
         if self.has_enough or (self._focus and not self._focus.lies_in(node)):
             return False
         grammar, kinds, kind = self._grammar, self._kinds, node.kind
-        if kind in kinds.literals or (kind in kinds.names and not grammar.is_call(node)):
+        if not grammar.action_sign.search(node.data, node.start, node.end):
             return False
         if kind in kinds.strings and b"{" not in node.code:  # it has no code inside
             return False

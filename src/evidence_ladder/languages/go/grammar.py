@@ -99,6 +99,7 @@ class GoGrammar(Grammar):
         },
         exits=kinds("return_statement break_statement continue_statement"),
     )
+    declaration_sign = re.compile(b"=|func ")
     error_words = re.compile(  # less the usual ways to keep an error, and to demand that none came
         rb"Err(?<!NoErr)(?<!\bt\.Err)(?<!\bfmt\.Err)|err(?<!NoError\(t, err)(?! != nil \{| :?= )"
         rb"|EOF|[Pp]anic|Occurred|Succeed|recover|e(?<!\we)\d*\b"

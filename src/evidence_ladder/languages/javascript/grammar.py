@@ -111,6 +111,7 @@ class JavaScriptGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("throw_statement"),
     )
+    declaration_sign = re.compile(b"[={]")
     error_words = re.compile(rb"[Tt]hrow|[Rr]eject|catch|\.then\(")
     idle_calls = re.compile(
         rf"{LOGGING}|console\.\w+|process\.std(?:out|err)\.write|t\.(?:log|diagnostic|comment|end)"

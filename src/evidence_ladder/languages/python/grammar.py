@@ -75,6 +75,7 @@ class PythonGrammar(Grammar):
         exits=kinds("return_statement break_statement continue_statement"),
         throws=kinds("raise_statement"),
     )
+    declaration_sign = re.compile(b"=|def ")
     error_words = re.compile(rb"aises|except|assertFailure")
     idle_calls = re.compile(
         rf"{LOGGING}|print|(?:pprint\.)?pp(?:rint)?|sys\.std(?:out|err)\.\w+|warnings\.warn"

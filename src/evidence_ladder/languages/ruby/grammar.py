@@ -66,6 +66,7 @@ class RubyGrammar(Grammar):
         exits=kinds("return break next"),
     )
     called_name = re.compile(rb"\b[A-Za-z_]\w*+")  # a call needs no parentheses
+    action_sign = re.compile(rb"[A-Za-z_`]")
     error_words = re.compile(rb"raise|rescue")
     idle_calls = re.compile(
         rf"{LOGGING}|puts|pp?|printf?|warn|sleep|(?:\$std|STD)\w+\.\w+|Rails\.logger"
