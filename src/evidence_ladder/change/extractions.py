@@ -1,6 +1,6 @@
 """Finding statements that left one function for another, as when a helper is extracted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TypeVar
@@ -165,9 +165,11 @@ def _result(body: Sequence[Statement]) -> str:
 
 
 def _words_of(definition: Definition | None) -> set[str]:
+    """Give the words that a function uses. Its own name counts only if it says that again."""
     if definition is None:
         return set()
-    return {token for statement in definition.statements for token in statement.tokens}
+    tokens = [token for statement in definition.statements for token in statement.tokens]
+    return set(Counter(tokens) - Counter([definition.own_name]))
 
 
 def _shape(statement: Statement) -> tuple[str, ...]:
