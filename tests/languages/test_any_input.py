@@ -82,7 +82,7 @@ def test_another_language_is_unread_with_the_ones_that_are_read():
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.py", "def test_a(): assert " + "[" * 2000 + "]" * 2000),
+        ("a.py", "def test_a(): assert " + "[" * 2000 + "f()" + "]" * 2000),
         ("a.js", 'describe("a", () => {' * 2000 + "})" * 2000),
         ("A.java", "class A {" * 2000 + "}" * 2000),
     ],
