@@ -62,6 +62,16 @@ def test_only_what_an_edit_may_have_disturbed_is_run(project, path, old, new, ex
     assert side_of(project).disturbed() == expected
 
 
+def test_an_edited_test_script_is_a_command_that_may_have_left_out_any_test(project):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("package.json", '{\n  "scripts": {\n    "test": "vitest run"\n  }\n}\n')
+    project.write("door.test.js", 'it("opens", () => {});\n')
+    project.commit()
+    project.edit("package.json", "run", "run -t closes")
+    side = side_of(project)
+    assert (side.files, side.disturbed()) == ({}, {"door.test.js": None})
+
+
 def test_the_output_of_a_go_example_is_part_of_the_test(project):
     example = "package door\nfunc ExampleAdmits() {\n\tshow(17)\n\t// Output: false\n}\n"
     project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")

@@ -203,11 +203,13 @@ def test_no_mutant_is_tried_that_cannot_change_the_verdict(project, severity, te
     ("old", "new", "is_disturbed", "is_at_risk"),
     [
         ("prettier src", "prettier src test", False, False),
-        ("vitest run", "vitest run --bail 1", True, False),
+        ("vitest run", "vitest run --bail 1", False, False),
+        ('run"\n  }', 'run && size-limit"\n  },\n  "size-limit": []', False, False),
+        ("vitest run", "vitest run --config lax.js", True, True),
         ('"vitest": {}', '"vitest": {"setupFiles": ["lax.js"]}', True, True),
     ],
 )
-def test_no_mutant_is_tried_for_a_script(project, old, new, is_disturbed, is_at_risk):
+def test_no_test_is_run_for_a_script_alone(project, old, new, is_disturbed, is_at_risk):
     scripts = '"scripts": {\n    "lint": "prettier src",\n    "test": "vitest run"\n  }'
     project.write("package.json", f'{{\n  {scripts},\n  "vitest": {{}}\n}}\n')
     project.write("fee.js", "export const fee = (n) => n + 1;\n")

@@ -1,6 +1,5 @@
 """Choosing the base's tests that a change may have made kill fewer mutants."""
 
-import json
 import posixpath
 import re
 from collections.abc import Collection
@@ -17,10 +16,7 @@ from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
 from evidence_ladder.prove.extended import is_only_extended, without_new_rows
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.runners.detect import is_test_file
-from evidence_ladder.runners.runner import text_of
 from evidence_ladder.snapshot import Snapshot
-
-_NOT_FOR_RUNNERS = re.compile(r"scripts|version|packageManager|\w*[dD]ependencies")
 
 
 def old_tests_of(law: str, side: BaseSide, test_changes: TestChanges) -> TestsByFile:
@@ -86,7 +82,7 @@ def _that_may_kill_less(
 
 def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
     """Find a file's tests that use an edited name. None if other edits may affect them too."""
-    if not side.head.has(path) or _runs_otherwise(side, path):
+    if not side.head.has(path) or side.settings or side.has_other_suites:
         return None
     edited, others = [], []
     for other in _support_of(side, path):
@@ -105,27 +101,6 @@ def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
         edited.append((old, without_new_rows(old, new, rows)))
     affected = affected_tests(edited, others)
     return None if affected is None else affected.get(path, set())
-
-
-def _runs_otherwise(side: BaseSide, path: str) -> bool:
-    """Return True if our own runs of a file differ. A script or a workflow has no part in them."""
-    if side.has_other_suites or side.suite(path) != side.picker.suite(path, side.head):
-        return True
-    for settings in side.settings:
-        if posixpath.basename(settings) != "package.json":
-            return True
-        old, new = (_for_runners(text_of(tree, "", settings)) for tree in (side.tree, side.head))
-        if old != new:
-            return True
-    return False
-
-
-def _for_runners(package: str) -> object:
-    try:
-        entries = dict(json.loads(package))
-    except (ValueError, TypeError):
-        return package
-    return {key: value for key, value in entries.items() if not _NOT_FOR_RUNNERS.fullmatch(key)}
 
 
 def _support_of(side: BaseSide, path: str) -> list[str]:

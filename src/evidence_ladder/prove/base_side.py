@@ -24,6 +24,7 @@ from evidence_ladder.repo.freshness import head_tree
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import holds
 from evidence_ladder.runners.job import Pick
+from evidence_ladder.runners.node import package_settings
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.pytest_settings import CONFIG_FILES, pytest_tables
 from evidence_ladder.runners.runner import text_of
@@ -61,7 +62,7 @@ class BaseSide:
     def files(self) -> Files:
         """Give the base's version of each file of the tests that differs."""
         change, head = self.change, self.head
-        own = {*self._support, *self._scripts}
+        own = {*filter(self.is_helper_or_data, self._support), *self.settings, *self._scripts}
         own.update(path for path in self.whole_base if kind_of(path) is Kind.TEST)
         files = {path: self.whole_base[path] for path in sorted(own & self.whole_base.keys())}
         for path, file in change.files.items():
@@ -89,7 +90,7 @@ class BaseSide:
     @cached_property
     def settings(self) -> list[str]:
         """List the files of `files` that tell a runner what to do."""
-        own = (path for path, kind in self._support.items() if kind is SupportKind.SETTINGS)
+        own = (path for path in self._edited_settings if not self._is_for_other_tools(path))
         return [path for path in (*own, *self._scripts) if kind_of(path) is not Kind.TEST]
 
     @cached_property
@@ -108,6 +109,8 @@ class BaseSide:
     @cached_property
     def has_other_command(self) -> bool:
         """Return True if the change edits a command that runs the tests, or a suite."""
+        if any(path.endswith("package.json") for path in self._edited_settings):
+            return True
         return self.has_other_suites or bool(edited_commands(self.change, self.head))
 
     @cached_property
@@ -228,12 +231,17 @@ class BaseSide:
 
     @cached_property
     def _support(self) -> dict[str, SupportKind]:
-        found = support_files(self.change, self.head)
-        return {path: kind for path, kind in found.items() if not self._is_for_other_tools(path)}
+        return support_files(self.change, self.head)
+
+    @property
+    def _edited_settings(self) -> list[str]:
+        return [path for path, kind in self._support.items() if kind is SupportKind.SETTINGS]
 
     def _is_for_other_tools(self, path: str) -> bool:
-        """Return True for a file such as tox.ini, if pytest's part of it is as it was."""
-        name = posixpath.basename(path)
+        """Return True for a file such as tox.ini, if the runner's part of it is as it was."""
+        folder, name = posixpath.split(path)
+        if name == "package.json" and not any(suite.run for suite in self.manifest.suites):
+            return package_settings(self._base, folder) == package_settings(self.head, folder)
         if name not in CONFIG_FILES or "pytest" in name:
             return False
         old, new = (

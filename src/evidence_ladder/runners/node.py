@@ -40,6 +40,7 @@ _IMPORTED_RUNNER = re.compile(
     r"""(?:\bfrom|\brequire\()\s*["'](?:(vitest)|@(jest)/globals|@(playwright)/test|(node):test)["']"""
 )
 _CONFIG_FLAGS = ("--config", "-c")
+_KEYS_OF_RUNNERS = ("vitest", "jest", "babel", "imports", "exports")
 _SETTINGS_FLAGS = (_CONFIG_FLAGS, ("--rootDir",), ("--root",), ("--dir",), ("--env",))
 _UNLOCKED = "# zizmor: ignore[adhoc-packages] Remove this step once package.json has it."
 
@@ -156,6 +157,17 @@ def package_scripts(tree: Tree, folder: str) -> dict[str, str]:
         return {name: text for name, text in scripts.items() if isinstance(text, str)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}
+
+
+def package_settings(tree: Tree, folder: str) -> object:
+    """Give what our own runs of tests take from a package.json, so that two can be compared."""
+    text = text_of(tree, folder, "package.json")
+    try:
+        entries = dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError):
+        return text
+    suites = [_suite(tree, runner, folder) for runner in ("vitest", "jest")]
+    return suites, [entries.get(key) for key in _KEYS_OF_RUNNERS]
 
 
 def _has_settings(tree: Tree, folder: str, runner: str) -> bool:
