@@ -39,6 +39,8 @@ def side_of(project):
         (A, "(30)", "(\n        30,\n    )", {}),
         (B, FILES[B], "def test_guest():\n    assert 17\n", {B: {("test_guest",)}}),
         (B, "import makers\n", "", {B: None}),
+        (A, "import admits", "import admits\nfrom door.locks import opens", {}),
+        (A, "from door", "from fakes", {A: None}),
         (A, "(30)", "(40)", {A: {("test_one",)}}),
         (A, "def test_two", "def test_one", {A: None}),
         (A, "import admits", "import admits\nfrom fakes import admits", {A: None}),
@@ -46,6 +48,14 @@ def side_of(project):
         ("tests/test_new.py", "", "def test_new():\n    pass\n", {}),
         ("tests/test_new.py", "", "import door\ndoor.admits = bool\n", EVERYTHING),
         ("tests/makers.py", "17\n", "17\ndef host():\n    return 50\n", {}),
+        (A, "    pass\n", "    pass\ndef test_one():\n    pass\n", {A: None}),
+        (A, "def test_two", "def test_second", {A: {("test_two",)}}),
+        (A, "def test_one():\n", "def test_one():\n    return\n", {A: {("test_one",)}}),
+        (A, "def test_two", "@pytest.mark.skip\ndef test_two", {A: {("test_two",)}}),
+        (A, "def test_two", "admits.cache = {}\ndef test_two", {A: None}),
+        (A, "def test_two", "def admits(age):\n    pass\ndef test_two", {A: None}),
+        (A, "def test_two():\n", 'def test_two():\n    ">>> 1"\n', {A: None}),
+        (A, "def test_two", "def test_two(", {A: None}),
         ("tests/makers.py", "17", "15", {B: None}),
         ("tests/ages.txt", "17", "15", {C: None}),
         ("tests/web/conftest.py", "17", "15", {C: None}),
@@ -70,6 +80,35 @@ def test_an_edited_test_script_is_a_command_that_may_have_left_out_any_test(proj
     project.edit("package.json", "run", "run -t closes")
     side = side_of(project)
     assert (side.files, side.disturbed()) == ({}, {"door.test.js": None})
+
+
+def test_a_hook_that_moves_to_another_file_disturbs_the_tests_of_both(project):
+    hook = "@pytest.fixture(autouse=True)\ndef clock():\n    set_clock(1)\n"
+    project.write("laws.yaml", FILES["laws.yaml"])
+    project.write(A, FILES[A] + hook)
+    project.write(B, FILES[B])
+    project.commit()
+    project.write(A, FILES[A])
+    project.write(B, FILES[B] + hook)
+    assert side_of(project).disturbed() == {A: None, B: None}
+
+
+@pytest.mark.parametrize(
+    ("in_the_group", "expected"),
+    [
+        ("beforeEach(() => { reset() })", {}),
+        ("Date.now = () => 0", {"door.test.js": None}),
+        ("vi.mock('./door')", {"door.test.js": None}),
+    ],
+)
+def test_a_new_group_of_tests_disturbs_the_old_only_by_a_patch(project, in_the_group, expected):
+    tests = "import { admits } from './door'\nit('admits', () => {\n  admits(1)\n})\n"
+    group = f"describe('top', () => {{\n  {in_the_group}\n  it('b', () => admits(ages))\n}})\n"
+    project.write("laws.yaml", FILES["laws.yaml"])
+    project.write("door.test.js", tests)
+    project.commit()
+    project.write("door.test.js", "import ages from './door-ages.json'\n" + tests + group)
+    assert side_of(project).disturbed() == expected
 
 
 def test_the_output_of_a_go_example_is_part_of_the_test(project):

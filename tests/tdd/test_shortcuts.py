@@ -124,6 +124,14 @@ def test_an_older_test_that_passes_beside_the_red_one_is_no_warning_in_the_text(
     project.commit()
     project.write("test_seats.py", RED)
     assert ending().startswith("SUCCESS: There is 1 failure, as expected before the code")
+    project.write("test_seats.py", RED.partition("@")[0].replace("def test_", "def test_renamed_"))
+    project.commit()
+    project.write("test_seats.py", RED)
+    assert ending().startswith("SUCCESS")
+    project.write("test_seats.py", RED.partition("@")[0].replace("assert ", "assert not "))
+    project.commit()
+    project.write("test_seats.py", RED)
+    assert ending().startswith("WARNING")
 
 
 def test_a_test_that_passes_at_once_is_sent_to_characterize_which_stops_the_clock(project):

@@ -1,10 +1,8 @@
 """The files that a project's coverage settings leave out, such as migrations."""
 
-import configparser
 import fnmatch
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -60,6 +58,9 @@ class Omissions:
 
 def coverage_py_values(path: str, text: str, section: str, key: str) -> list[str]:
     """Read one list from coverage.py's settings. A file that it would refuse has none."""
+    import configparser  # most changes need neither
+    import tomllib
+
     with suppress(ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
         if path.endswith(".toml"):
             document = tomllib.loads(text)

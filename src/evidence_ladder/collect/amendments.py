@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from evidence_ladder.manifest.amendments import is_amendment, read_amendment
 from evidence_ladder.model.amendments import AmendmentFile, Amendments, amendments_folder
@@ -94,5 +93,7 @@ def _is_stored_elsewhere(root: str, path: str) -> bool:
     full = os.path.normpath(os.path.join(root, path))
     if os.path.realpath(full) != full:
         return True
-    folders = PurePosixPath(path).parents[:-1]
-    return any(os.path.exists(os.path.join(root, folder, ".git")) for folder in folders)
+    while path := os.path.dirname(path):
+        if os.path.exists(os.path.join(root, path, ".git")):
+            return True
+    return False

@@ -1,7 +1,6 @@
 """Adding to findings the code that they are about, for the comment and the HTML report."""
 
 import os
-import textwrap
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -50,6 +49,8 @@ def with_excerpts(verdict: Verdict, facts: Facts, root: str) -> Verdict:
 
 def _excerpt(lines: Sequence[str], line: int, missed: Collection[int]) -> str | None:
     """Numbered lines from about `line` on. A `!` marks those that the tests miss."""
+    import textwrap
+
     if line > len(lines):
         return None
     is_untested = line in missed

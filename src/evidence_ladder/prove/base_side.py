@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from evidence_ladder.change.selectors import follow_tests
 from evidence_ladder.change.support import edited_commands, support_files
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests
@@ -14,7 +15,7 @@ from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Manifest, Suite
 from evidence_ladder.model.links import LinkedTest, Links, Status
 from evidence_ladder.model.place import Place
-from evidence_ladder.model.test_changes import SupportKind
+from evidence_ladder.model.test_changes import SupportKind, TestChanges
 from evidence_ladder.prove.disturbed import Disturbance, Steps, TestsByFile, united
 from evidence_ladder.prove.inline_tests import with_base_tests
 from evidence_ladder.prove.overlay import Overlay
@@ -56,7 +57,13 @@ class BaseSide:
         self.manifest = change.base_manifest or manifest
         self.earlier = earlier_laws(change.base_manifest, manifest)
         self.picker = TestPicker(tree, self.manifest.suites, side_by_side)
-        self._base, self._new_suites = change.base_tree, manifest.suites
+        self._base, self._new_manifest = change.base_tree, manifest
+
+    @cached_property
+    def test_changes(self) -> TestChanges:
+        # `red` must know the new tests, also in the change that brings the manifest.
+        change = self.change._replace(base_manifest=self.manifest)
+        return follow_tests(change, self._new_manifest, self.head, self.reported)[1]
 
     @cached_property
     def files(self) -> Files:
@@ -117,7 +124,7 @@ class BaseSide:
     def has_other_suites(self) -> bool:
         before, after = (
             [suite._replace(place=Place("")) for suite in suites]
-            for suites in (self.manifest.suites, self._new_suites)
+            for suites in (self.manifest.suites, self._new_manifest.suites)
         )
         return before != after
 
@@ -226,8 +233,9 @@ class BaseSide:
 
     @cached_property
     def _disturbance(self) -> Disturbance:
-        reformatted = {path for path, file in self.change.files.items() if file.same_code}
-        return Disturbance(self.tree, self.head, self.files, self.settings, reformatted)
+        return Disturbance(
+            self.tree, self.head, self.files, self.settings, self.change, self.test_changes
+        )
 
     @cached_property
     def _support(self) -> dict[str, SupportKind]:

@@ -1,5 +1,6 @@
 """Which of the base's tests a change may have made pass by editing the tests' side.
 
+The one diff says which tests and statements are edited. This adds whom those edits may reach.
 Where in doubt, a test counts as disturbed: that costs a run, and cannot cause a false alarm.
 """
 
@@ -9,9 +10,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
+from evidence_ladder.change.mocks import mocks_in
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
-from evidence_ladder.languages.source import source_file
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.languages.source import SourceFile, source_file
+from evidence_ladder.model.change import Change, EditedStatement
+from evidence_ladder.model.source import ANY_TEXT, TestSource
+from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.prove.hunks import import_lines
 from evidence_ladder.prove.sandbox import Files
@@ -37,7 +41,9 @@ ACTS_ON_OTHERS = re.compile(
     re.MULTILINE,
 )
 # Go's examples and build tags, a runner's pragmas, and doctests.
-_COMMENTS_THAT_RUN = re.compile(rb"(?i:// *(?:unordered )?output:)|go:build|@(?:vitest|jest)-|>>> ")
+_COMMENTS_THAT_RUN = re.compile(r"(?i:// *(?:unordered )?output:)|go:build|@(?:vitest|jest)-|>>> ")
+# The part of an import that binds no name. In Go, the path gives the name.
+_MODULE = re.compile(r"""\bfrom +\S+|\brequire\(.*""")
 _NAMED_FOR_ITS_FOLDER = ("__init__", "index", "mod")
 
 
@@ -59,10 +65,11 @@ class Disturbance:
         head: Tree,
         old_files: Files,
         settings: Collection[str],
-        reformatted: Collection[str],
+        change: Change,
+        test_changes: TestChanges,
     ) -> None:
         self._base, self._head, self._old_files = base, head, old_files
-        self._settings, self._reformatted = settings, reformatted
+        self._settings, self._change, self._test_changes = settings, change, test_changes
         self._texts: dict[str, str] = {}
 
     @cached_property
@@ -131,25 +138,51 @@ class Disturbance:
         return self._tests_below(posixpath.dirname(path) if is_for_its_folder else "", path)
 
     def _edited_in(self, path: str) -> set[Steps] | None:
-        """Find the tests of a file whose own text differs. None if more than that does."""
-        if not self._head.has(path):
+        """Find the tests of a file that the change edits. None if it edits more than tests."""
+        if path not in self._change.files:
             return None
-        versions = self._base.read(path), self._head.read(path)
-        with_comments = any(map(_COMMENTS_THAT_RUN.search, versions))
-        if path in self._reformatted and not with_comments:
+        old, new = (source_file(path, tree.read(path)) for tree in (self._base, self._head))
+        if _differ_in_comments_that_run(old, new):
+            return None
+        if self._change.files[path].same_code:
             return set()
-        old, new = (_Parts(path, data, with_comments) for data in versions)
-        old_words = set(_WORD.findall("\n".join(old.lines)))
-        added = new.additions(old, old_words)
-        if ACTS_ON_OTHERS.search("\n".join(new.lines[number - 1] for number in sorted(added))):
+        if self._edits_around_tests(old, new):
             return None
-        if _imports_may_matter(old, new, old_words):
+        source = read_tests(path, old.data)
+        edited = {test.steps for test in self._test_changes.all_edited if test.path == path}
+        has_computed_names = any(ANY_TEXT in "".join(steps) for steps in edited)
+        if edited and (has_computed_names or _shares_tests(path, source)):
             return None
-        if old.around_tests(()) != new.around_tests(added):
-            return None
-        edited = {steps for steps in old.tests if old.text_of(steps) != new.text_of(steps)}
-        has_plain_names = not any(ANY_TEXT in "".join(steps) for steps in edited)
-        return edited if not edited or (has_plain_names and not old.shares_tests) else None
+        return edited
+
+    def _edits_around_tests(self, old: SourceFile, new: SourceFile) -> bool:
+        """Return True if an edit of a file may change what its unedited tests do."""
+        change, path = self._change, old.path
+        old_tests, new_tests = read_tests(path, old.data), read_tests(path, new.data)
+        if path not in change.lost_statements or old_tests.unread or new_tests.unread:
+            return True  # it was compared by its lines
+        new_code = "\n".join(new.code_lines[line - 1] for line in change.files[path].lines)
+        old_words = _words(old.code_lines)
+        if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new, old_words):
+            return True
+        if self._moves_a_helper(path, old_tests, new_tests) or _redefines_a_name(old, new):
+            return True
+        old_lines = _lines_of(old_tests) | import_lines(old.text)
+        if any(lost.line not in old_lines for lost in change.lost_statements[path]):
+            return True
+        new_lines = _lines_of(new_tests) | import_lines(new.text)
+        around = (
+            gained for gained in change.gained_statements[path] if gained.line not in new_lines
+        )
+        return not all(_serves_only_new_code(gained, new, old_words) for gained in around)
+
+    def _moves_a_helper(self, path: str, *sources: TestSource) -> bool:
+        """Return True if one comes or goes unedited. A hook serves other tests in another place."""
+        tests = {test.name for source in sources for test in source.tests}
+        return any(
+            path in (move.old_path, move.path) and move.name.rpartition(".")[2] not in tests
+            for move in self._change.moves
+        )
 
     def _heirs_of(self, path: str) -> list[str]:
         """Find the other files that may run this one's tests, having imported them."""
@@ -199,50 +232,46 @@ class Disturbance:
         return self._texts[path]
 
 
-class _Parts:
-    """One version of a file of tests or helpers."""
+def _serves_only_new_code(
+    gained: EditedStatement, new: SourceFile, old_words: Counter[str]
+) -> bool:
+    """Return True for a part of a definition with a new name, or of a new group of tests."""
+    if gained.new_block in ("describe", "context", "suite", "RSpec"):
+        line = new.code_lines[gained.line - 1].strip()
+        return not (ACTS_ON_OTHERS.search(line) or mocks_in(gained.words))
+    definition = gained.holder.partition(".")[0]
+    return bool(definition) and definition not in old_words
 
-    def __init__(self, path: str, data: bytes, with_comments: bool) -> None:
-        file, source = source_file(path, data), read_tests(path, data)
-        self.lines = file.text.split("\n")[:-1] if with_comments else file.code_lines
-        self._symbols = file.outline.symbols
-        self.tests: dict[Steps, list[range]] = {}
-        for test in source.tests:
-            self.tests.setdefault(test.steps, []).append(test.span)
-        own_classes = {scope.name for test in source.tests for scope in test.scopes}
-        bases = {base for way in source.classes for base in way[-1].bases}
-        has_mixins = any(not test.collected for test in source.tests) and path.endswith(".py")
-        self.shares_tests = has_mixins or not own_classes.isdisjoint(bases)
-        self._imports = import_lines("".join(f"{line}\n" for line in self.lines))
 
-    def text_of(self, steps: Steps) -> list[str]:
-        spans = self.tests.get(steps, ())
-        return [
-            line for span in spans for line in self.lines[span.start - 1 : span.stop - 1] if line
-        ]
+def _redefines_a_name(old: SourceFile, new: SourceFile) -> bool:
+    return any(len(new.symbols.get(name, ())) > len(spans) for name, spans in old.symbols.items())
 
-    def imported_words(self) -> Counter[str]:
-        words = (word for n in self._imports for word in _WORD.findall(self.lines[n - 1]))
-        return Counter(word for word in words if word not in ("import", "from", "const", "require"))
 
-    def used_words(self) -> set[str]:
-        lines = (line for n, line in enumerate(self.lines, 1) if n not in self._imports)
-        return {word for line in lines for word in _WORD.findall(line)}
+def _lines_of(source: TestSource) -> set[int]:
+    return {line for test in source.tests for line in test.span}
 
-    def additions(self, old: "_Parts", old_words: Collection[str]) -> set[int]:
-        """Find the lines of new tests, and of new top-level definitions with names of their own."""
-        spans = [
-            span for steps, own in self.tests.items() if steps not in old.tests for span in own
-        ]
-        for name, own in self._symbols.items():
-            if "." not in name and name not in old_words:
-                spans += own
-        return {number for span in spans for number in span}
 
-    def around_tests(self, added: Collection[int]) -> list[str]:
-        inside = {number for spans in self.tests.values() for span in spans for number in span}
-        left_out = inside.union(added, self._imports)
-        return [line for n, line in enumerate(self.lines, 1) if line and n not in left_out]
+def _words(lines: Iterable[str]) -> Counter[str]:
+    return Counter(_WORD.findall("\n".join(lines)))
+
+
+def _shares_tests(path: str, source: TestSource) -> bool:
+    """Return True if some of a file's tests run as those of another class."""
+    own_classes = {scope.name for test in source.tests for scope in test.scopes}
+    bases = {base for scopes in source.classes for base in scopes[-1].bases}
+    has_mixins = path.endswith(".py") and any(not test.collected for test in source.tests)
+    return has_mixins or not own_classes.isdisjoint(bases)
+
+
+def _differ_in_comments_that_run(old: SourceFile, new: SourceFile) -> bool:
+    if not (_COMMENTS_THAT_RUN.search(old.text) or _COMMENTS_THAT_RUN.search(new.text)):
+        return False
+    return _commented_lines(old) != _commented_lines(new)
+
+
+def _commented_lines(file: SourceFile) -> list[str]:
+    pairs = zip(file.text.split("\n"), file.code_lines, strict=False)
+    return [line for line, code in pairs if line.strip() != code.strip()]
 
 
 def _project_folder(settings: str) -> str:
@@ -256,11 +285,31 @@ def _file_names(path: str) -> tuple[str, str]:
     return name, name.rpartition(".")[0]
 
 
-def _imports_may_matter(old: _Parts, new: _Parts, old_words: set[str]) -> bool:
+def _imports_may_matter(old: SourceFile, new: SourceFile, old_words: Counter[str]) -> bool:
     """Return True if an import that comes or goes may change what the unedited tests do."""
-    old_imports, new_imports = old.imported_words(), new.imported_words()
-    if not old_words.isdisjoint(new_imports - old_imports):  # it may hide another name
+    old_lines, new_lines = _imports(old), _imports(new)
+    old_imports, new_imports = _imported_words(old_lines), _imported_words(new_lines)
+    dropped = old_imports - new_imports
+    if not dropped:  # then only a name that is newly bound can hide another
+        old_imports, new_imports = (
+            _imported_words(_MODULE.sub("", line) for line in lines)
+            for lines in (old_lines, new_lines)
+        )
+    if (new_imports - old_imports) & old_words:
         return True
     # An import may go with its last use. One that had no use was there for its effects.
-    dropped = (old_imports - new_imports).keys()
-    return bool(dropped and (dropped & new.used_words() or not dropped & old.used_words()))
+    is_still_used = dropped & (_words(new.code_lines) - new_imports)
+    was_used = dropped & (old_words - old_imports)
+    return bool(dropped and (is_still_used or not was_used))
+
+
+def _imports(file: SourceFile) -> list[str]:
+    numbers = import_lines("".join(f"{line}\n" for line in file.code_lines))
+    return [file.code_lines[number - 1] for number in numbers]
+
+
+def _imported_words(lines: Iterable[str]) -> Counter[str]:
+    words = _words(lines)
+    for keyword in ("import", "from", "const", "require"):
+        del words[keyword]
+    return words

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_ladder.change.following import follow_laws
-from evidence_ladder.change.selectors import follow_tests
 from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.collect.report_files import ReportFiles
@@ -326,14 +325,9 @@ class _Session:
         links = self._reported.links if self._reported else None
         return BaseSide(self._change, self._manifest, self._tree, links, bool(self._asked.jobs))
 
-    @cached_property
+    @property
     def _test_changes(self) -> TestChanges:
-        if self._change is None:
-            return TestChanges()
-        links = self._reported.links if self._reported else None
-        # `red` must know the new tests, also in the change that brings the manifest.
-        change = self._change._replace(base_manifest=self._base_side.manifest)
-        return follow_tests(change, self._manifest, self._tree, links)[1]
+        return self._base_side.test_changes if self._change else TestChanges()
 
     @property
     def _known_links(self) -> Links:

@@ -1,8 +1,15 @@
-"""Tests as their sources have them: what each asserts, whatever its layout."""
+"""Tests as their sources have them: what each asserts, whatever its layout.
+
+The cycle keeps no old sources, so from one step to the next it remembers digests of a test's
+checks. Against the last commit, `change` says which test became which.
+"""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from evidence_ladder.change.pairing import counterparts
+from evidence_ladder.change.test_paths import has_a_test_name
+from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.sources import PlacedTest
@@ -76,17 +83,35 @@ def _as_one(test_id: TestId, tests: list[Test]) -> WrittenTest:
 
 
 def committed_digests(tree: WorkTree, written: WrittenTests) -> frozenset[str]:
-    """Of the tests that the last commit has in the files that were read."""
+    """Return those of the tests that the last commit has too, under any name and in any file."""
     git = Git(tree.root)
     if not (commit := git.commit("HEAD")):
         return frozenset()
     head = commit_tree(git, commit, git.prefix)
-    earlier = WrittenTests(head)
-    digests: set[str] = set()
-    for path in (path for path, tests in written.by_file.items() if tests):
-        source = written if head.holds(path, tree.read(path)) else earlier
-        digests.update(source.by_id[test].digest for test in source.in_file(path))
-    return frozenset(digests)
+    read = [path for path, tests in written.by_file.items() if tests]
+    edited = [path for path in read if not head.holds(path, tree.read(path))]
+    old = {test for path in read if path not in edited for test in written.by_file[path]}
+    old.update(_unedited(head, tree, edited))
+    for path in filter(head.has, edited):
+        for test, earlier in _read_by_runner(path, text_of(head, "", path)):
+            if test in written.by_id and written.by_id[test].digest == earlier.digest:
+                old.add(test)
+    return frozenset(written.by_id[test].digest for test in old)
+
+
+def _unedited(head: Tree, tree: Tree, paths: Sequence[str]) -> set[TestId]:
+    """Find the tests in those files that do and check what they did in the last commit."""
+    deleted = [path for path in head.paths if has_a_test_name(path) and not tree.has(path)]
+    before, after = _versions(head, [*paths, *deleted]), _versions(tree, paths)
+    became = counterparts(before, after, renamed={})
+    same = {new for old, new in became.items() if old.content == new.content}
+    ids = {version: _id(version.place.file, version.test) for version in after}
+    return set(ids.values()) - {ids[version] for version in after if version not in same}
+
+
+def _versions(tree: Tree, paths: Sequence[str]) -> list[Version]:
+    side = Side(tree)
+    return [version for path in filter(tree.has, paths) for version in side.versions(path, ())]
 
 
 def _claim(check: Check) -> Iterable[object]:
