@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from evidence_ladder.change.matching import Held
+from evidence_ladder.change.redirects import swapped_names
 from evidence_ladder.change.test_versions import Side
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens
@@ -55,14 +56,8 @@ def _written_out(tokens: Tokens, named: Mapping[str, str], known: set[str]) -> T
 
 def takes_another_fixture(old: Held, new: Held) -> bool:
     """Return True if `guest` gives way to `admin`, and both are fixtures before and after."""
-    before, now = (held.check.subject + held.check.expected for held in (old, new))
-    if before == now or len(before) != len(now):
-        return False
-    swaps = {pair for pair in zip(before, now, strict=True) if pair[0] != pair[1]}
-    if len(swaps) != 1:
-        return False
-    names = swaps.pop()
-    if not all(name.isidentifier() for name in names):
+    names = swapped_names(old, new)
+    if names is None:
         return False
     for name, held in zip(names, (old, new), strict=True):
         code = held.test.code

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
+from itertools import groupby, islice
 
 from evidence_ladder.change.ledger import Ledger, LedgerEntry
 from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stand_ins
+from evidence_ladder.change.redirects import Redirects
+from evidence_ladder.change.retries import Retry
 from evidence_ladder.change.scope import Scope, is_hook
 from evidence_ladder.change.set_up import SetUp, lost_steps
 from evidence_ladder.change.strictness import Respellings
@@ -29,11 +31,15 @@ class Harms:
     def __init__(
         self,
         change: Change,
+        base: Side,
         head: Side,
         scope: Scope,
         became: Mapping[Version, Version],
         support: Mapping[str, SupportKind],
+        retries: Sequence[Retry],
     ) -> None:
+        self._retries, self._redirects = retries, Redirects(base, head)
+        self._edits_imports = cache(scope.edits_imports)
         self._change, self._head, self._scope, self._became = change, head, scope, became
         self._data = [path for path, kind in support.items() if kind is SupportKind.DATA]
         self._renames = {
@@ -57,16 +63,22 @@ class Harms:
         at_risk = dict.fromkeys(t for t in touched if not self.is_only_extended(t, law.id))
         unchanged = {self._became[test] for test in before if test not in touched}
         changed = [test for test in after if test not in unchanged]
-        entries = self._of_checks(list(touched), changed) if at_risk else []
+        code = self._own_code(law)
+        entries = self._of_checks(code, list(touched), changed) if at_risk else []
         if entries and unchanged:
-            entries = self._of_checks(*self._with_neighbours(before, after, touched, changed))
+            entries = self._of_checks(code, *self._with_neighbours(before, after, touched, changed))
         harmed = {entry.test for entry in entries if not entry.is_offset}
         running = [test for test in before if self._still_runs(test, law.id, at_risk)]
-        own_code = OwnCode(self._own_code(law), self._head.snapshot)
+        own_code = OwnCode(code, self._head.snapshot)
         entries += self._of_set_up([test for test in running if test not in harmed], changed)
         entries += self._of_mocks(running, own_code)
         entries += self._of_hooks(before, own_code)
         entries += self._of_data(before)
+        staying = [test for test in before if test in self._became]
+        if not any(entry.harm is Harm.MOCKED for entry in entries):
+            entries += self._of_imports(code, staying)
+        if law.id in self._change.functions:
+            entries += self._of_retries(staying)
         return [entry for entry in entries if _counts_for(law, entry)]
 
     def read_set_up(self, test: Version) -> None:
@@ -93,14 +105,17 @@ class Harms:
         wanted = {*changed, *map(self._became.get, olds)}
         return olds, [test for test in after if test in wanted]
 
-    def _of_checks(self, before: Sequence[Version], after: Sequence[Version]) -> list[LedgerEntry]:
+    def _of_checks(
+        self, code: LawCode, before: Sequence[Version], after: Sequence[Version]
+    ) -> list[LedgerEntry]:
         if not before:
             return []
         if self._scope.is_large:
             _read_file_by_file(before)
             _read_file_by_file(after)
         respellings = Respellings(self._renames, self._head.base_classes)
-        return Ledger(before, after, self._became, respellings).entries()
+        swaps_a_name = partial(self._redirects.swaps_a_name, code.files)
+        return Ledger(before, after, self._became, respellings, swaps_a_name).entries()
 
     def is_only_extended(self, old: Version, law: str) -> bool:
         """Return True if it only gains calls that cannot harm it, so its checks need no reading."""
@@ -182,6 +197,24 @@ class Harms:
     def _serves(self, path: str, old: Version) -> bool:
         file = self._became[old].place.file
         return file == path or file in self._scope.served_by.get(path, ())
+
+    def _of_imports(self, code: LawCode, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
+        """Yield each name that a file now imports from elsewhere, for the first test with it."""
+        for old_path, group in groupby(tests, lambda test: test.place.file):
+            if self._edits_imports(old_path):
+                own = list(group)
+                path = self._became[own[0]].place.file
+                for name, was, now in self._redirects.of_imports(code.files, old_path, path):
+                    user = next((test for test in own if name in test.words), own[0])
+                    yield LedgerEntry(user, Harm.REDIRECTED, Place(path), was, now)
+
+    def _of_retries(self, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
+        """Yield each new setting for retries, for the first test that it applies to."""
+        for retry in self._retries:
+            retried = (test for test in tests if retry.applies_to(test.place.file, test.side))
+            for test in islice(retried, 1):
+                text = shorten(f"{retry.path}: {retry.text}", _LONGEST_TEXT)
+                yield LedgerEntry(test, Harm.RETRIED, Place(retry.path), "", text)
 
     def _of_data(self, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
         """Yield the values that are replaced in a snapshot or a data file that a test names."""

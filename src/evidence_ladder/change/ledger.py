@@ -1,7 +1,7 @@
 """The checks that one law's tests lose, set against those that they gain."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from evidence_ladder.change.strictness import (
     pins_the_whole_of,
 )
 from evidence_ladder.change.test_versions import Version
+from evidence_ladder.change.twists import twist
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
@@ -39,7 +40,10 @@ class LedgerEntry(NamedTuple):
 
 
 class Ledger:
-    """`before` and `after` are the law's tests."""
+    """`before` and `after` are the law's tests.
+
+    `swaps_a_name` says whether a check now looks at another part of the law's code.
+    """
 
     def __init__(
         self,
@@ -47,8 +51,10 @@ class Ledger:
         after: Sequence[Version],
         became: Mapping[Version, Version],
         respellings: Respellings,
+        swaps_a_name: Callable[[Held, Held], bool],
     ) -> None:
         self._became, self._respellings = became, respellings
+        self._swaps_a_name = swaps_a_name
         self._serving = dict.fromkeys(test for test in after if test.runs)
         # What each test became, if that still runs for this law.
         self._successors = {old: became[old] for old in before if became.get(old) in self._serving}
@@ -110,8 +116,9 @@ class Ledger:
         if old.is_incidental and not (old.is_row and new.is_incidental):
             return None
         before, now = set(values_in(old.expected)), set(values_in(new.expected))
-        if old.relation is new.relation and now < before <= added.union(values(new)):
-            return None  # it was split
+        is_split = old.relation is new.relation and now < before <= added.union(values(new))
+        if is_split and not twist(old, new):
+            return None
         new = self._respellings.with_base_errors(new, old)
         harm = harm_of(old, new)
         if harm:
@@ -119,11 +126,14 @@ class Ledger:
             new = with_literals_of(old, new, holder.side)
             old, new = plainly(old, new), plainly(new, old)
             harm = None if is_restyled(old, new) else harm_of(old, new)
-        elif takes_another_fixture(Held(old, test), Held(new, holder)):
+        elif self._is_about_another(Held(old, test), Held(new, holder)):
             return Harm.CHANGED
         if harm is Harm.CHANGED and not old.is_row and test.literals <= holder.literals:
             return harm_of(old, new._replace(inputs=old.inputs))  # they went into a fixture
         return harm
+
+    def _is_about_another(self, old: Held, new: Held) -> bool:
+        return takes_another_fixture(old, new) or self._swaps_a_name(old, new)
 
     # Checks that are gone
 

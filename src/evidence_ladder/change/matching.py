@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evidence_ladder.change.sequences import paired
 from evidence_ladder.change.strictness import implies
 from evidence_ladder.change.test_versions import Version
-from evidence_ladder.change.twists import twist
+from evidence_ladder.change.twists import is_negative, twist
 from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in, values_in
@@ -59,6 +59,7 @@ class Matching:
         self._pair_untouched()
         self._pair_respelled()
         self._pair_moved()
+        self._pair_counts()
         self._drop_rows_of_products()
         self._drop_implied()
         self._pair_renamed()
@@ -97,6 +98,14 @@ class Matching:
         + def test_b(): assert take(1) == 4
         """
         self._pair(exact, within=False)
+
+    def _pair_counts(self) -> None:
+        """Pair the loops of one test that count.
+
+        - for (let n = 0; n <= 50; n++)
+        + for (let n = 0; n < 5; n++)
+        """
+        self._pair(lambda check: check.counts is not None or None, within=True)
 
     def _drop_rows_of_products(self) -> None:
         """Drop the rows of which each value is now a row of another of several stacked tables.
@@ -210,9 +219,9 @@ class Matching:
         """
         waiting: defaultdict[Hashable, list[int]] = defaultdict(list)
         for number, (check, test) in self.gained.items():
-            waiting[test, check.relation, check.expected].append(number)
+            waiting[test, check.relation, literals_in(check.expected)].append(number)
         for old, (check, test) in list(self.lost.items()):
-            others = waiting[self._successors[test], check.relation, check.expected]
+            others = waiting[self._successors[test], check.relation, literals_in(check.expected)]
             for number in others[:MOST_CANDIDATES]:
                 if not check.is_row and twist(check, self.gained[number].check):
                     others.remove(number)
@@ -359,9 +368,12 @@ class Matching:
 
 
 def _may_join(old: Check, new: Check) -> bool:
-    """Return True if `new` is an equality, or a helper's assertion of the same kind."""
+    """Return True if `new` is an equality, lists that field, or is a helper's of the same kind."""
+    is_of_its_owner = old.relation is Relation.EQUAL and old.subject[:-1] == new.subject != ()
+    lists_it = is_of_its_owner and old.subject[-1] in new.expected and not is_negative(new)
     is_in_a_helper = bool(new.given) and new.relation is old.relation
-    return (is_in_a_helper or new.relation is Relation.EQUAL) and bool(values_in(old.expected))
+    is_as_exact = lists_it or is_in_a_helper or new.relation is Relation.EQUAL
+    return is_as_exact and bool(values_in(old.expected))
 
 
 def _has_one_for(old: Check, test: Version) -> bool:

@@ -25,6 +25,7 @@ _MOCKS = tuple(
         (
             rf'\b(?:patch|setattr)\("{_OWNER}\.{_NAME}"',
             rf'\b(?:patch\.object|setattr|stub|sinon\.replace|mock\.method)\({_OWNER},"{_NAME}"',
+            rf'\bstub_const\W"(?:\w+::)*{_NAME}"',
             rf"\bpatch\.multiple\(\"?{_OWNER}\"?,{_NAME}=",
             rf'\bspyOn\({_OWNER},"{_NAME}"[^)]*\)\.(?:mock[IR]|and\.(?!callThrough))',
             r'\b(?:jest|vi|mock)\.(?:mock|doMock|unstable_mockModule|module)\("(?P<module>[^"]+)"',

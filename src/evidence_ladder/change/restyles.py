@@ -2,6 +2,7 @@
 
 import re
 
+from evidence_ladder.change.arithmetic import worked_out
 from evidence_ladder.change.twists import emptiness
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.assertions import Relation
@@ -9,17 +10,20 @@ from evidence_ladder.syntax.numbers import number
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in
 
-_CONTAINERS = frozenset({"List", "Arrays", "String", "Vec", "Integer", "Long", "Ok", "Some"})
+_CONTAINERS = frozenset({"List", "Arrays", "String", "Vec", "Integer", "Long", "Ok", "Err", "Some"})
 _PLACEHOLDER = re.compile(rf"%[-\d.]*[sdvr]|\{{\d*\}}|{ANY_TEXT}")
 _BUILDS_TEXT = frozenset({"+", "%", "format", "Sprintf", "formatted"})
+_CELL = re.compile(r"\[\d\]")
 _ONCE = re.compile(r' times "1(?= )')  # which Mockito's `verify` implies
 _ONE_CALL = {"toHaveBeenCalledOnce", "calledOnce", "assert_called_once", "once"}
 
 
 def is_restyled(old: Check, new: Check) -> bool:
-    """Return True for two ways to say that a value is empty, or how often a mock is called."""
+    """Return True for two ways to expect an error, an empty value, or calls of a mock."""
     if not (old.written and new.written):
         return False
+    if old.subject == new.subject and old.expected[1:] == ("class",):
+        return f"assertThat{old.expected[0]}" in new.written
     if _ONCE.sub("", " ".join(old.written)) == " ".join(new.written) != " ".join(old.written):
         return old.expected == new.expected
     before, now = emptiness(old), emptiness(new)
@@ -40,15 +44,29 @@ def plainly(check: Check, other: Check) -> Check:
     """Spell a check's values in one way, and as another check does where that has a choice."""
     names = {token.lower() for token in other.subject + other.expected if token.isidentifier()}
     names -= {token.lower() for token in check.subject + check.expected}
+    has_cells = all(_CELL.search(side.text) for side in (check, other))
     builds_text = any(map(_builds_text, (check, other)))
 
     def plain(tokens: Tokens) -> Tokens:
         kept = tuple(_plain(token) for token in tokens if not _has_a_name(token, names))
         return _with_one_text(kept) if builds_text else kept
 
-    return check._replace(
-        subject=plain(check.subject), expected=plain(check.expected), inputs=plain(check.inputs)
+    subject, expected = (
+        plain(worked_out(_without_tables(tokens, has_cells), check.place.file, check.text))
+        for tokens in (check.subject, check.expected)
     )
+    return check._replace(subject=subject, expected=expected, inputs=plain(check.inputs))
+
+
+def _without_tables(tokens: Tokens, keeps_cells: bool) -> Tokens:
+    """Spell `CASES[i]` as `row`, since rows are compared by themselves. So too `CASES[i][2]`."""
+    spelled: list[str] = []
+    for token in tokens:
+        spelled.append(token)
+        is_a_cell = not keeps_cells and token == "]" and spelled[-4:-2] == ["row", "["]
+        if is_a_cell or spelled[-3:] == ["[", "i", "]"]:
+            spelled[-4:] = ["row"]
+    return tuple(spelled)
 
 
 def _plain(token: str) -> str:

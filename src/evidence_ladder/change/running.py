@@ -1,11 +1,10 @@
 """Tests that did not run, and whether the change is why."""
 
-import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
 
 from evidence_ladder.change.guards import Tests
-from evidence_ladder.change.support import PICKS_TESTS, selecting_edits
+from evidence_ladder.change.support import PICKS_TESTS, folder_served_by, selecting_edits
 from evidence_ladder.change.test_paths import is_test_code
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.change import Change
@@ -14,7 +13,6 @@ from evidence_ladder.model.tree import Tree
 
 _IDLE = (Status.SKIPPED, Status.NOT_RUN)
 _SKIPS = re.compile(r"(?i:skip|xfail|pending|exclu)|\s-short\b")
-_NO_PROJECT_FOLDER = re.compile(r"(?:^|/)(?:\.\w+|src|config|scripts?|ci|support)(?:/|$)")
 
 
 def left_out_tests(
@@ -25,7 +23,7 @@ def left_out_tests(
     edits = selecting_edits(change, tree) if idle else {}
     found: dict[LinkedTest, str] = {}
     for path, text in edits.items():
-        folder = _NO_PROJECT_FOLDER.split(posixpath.dirname(path))[0]
+        folder = folder_served_by(path)
         only_skips = is_test_code(path) and not PICKS_TESTS.search(text)
         for test in idle:
             is_dropped = test.status is Status.NOT_RUN and not only_skips

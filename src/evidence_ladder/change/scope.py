@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import filterfalse
 
 from evidence_ladder.change.mocks import mocks_in
+from evidence_ladder.change.retries import Retry
 from evidence_ladder.change.support import quoted_names
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.change.test_versions import Side, Version
@@ -74,6 +75,12 @@ class Scope:
         """Return True if the trees of its files are too many to stay in memory together."""
         return len(self.paths) > _FEW_FILES
 
+    def edits_imports(self, old_path: str) -> bool:
+        change, path = self._change, self._renamed.get(old_path, old_path)
+        lost, gained = change.lost_statements, change.gained_statements
+        statements = (*lost.get(old_path, ()), *gained.get(path, ()))
+        return any(not _IMPORTS.isdisjoint(statement.words) for statement in statements)
+
     def disturbs(self, test: Version) -> bool:
         """Return True if an edit outside a test of the base may change what that does."""
         names = self._disturbed.get(test.place.file, set())
@@ -116,6 +123,13 @@ class Scope:
                 is_named = name in quoted or posixpath.basename(posixpath.dirname(path)) in quoted
                 if is_named or (is_its_snapshot and is_beside):
                     self._add_served(path, [user])
+
+    def add_users_of_settings(self, retries: Iterable[Retry]) -> None:
+        """Add the files of tests that may now be retried."""
+        for retry in retries:
+            own = (path for code in self._change.guarded_code.values() for path in code.files)
+            paths = (*self._base.test_paths, *filter(may_hold_tests, own))
+            self.paths.update(path for path in paths if retry.applies_to(path, self._base))
 
     def _add_served(self, path: str, tests: Sequence[str]) -> None:
         self.served_by.setdefault(path, []).extend(tests)

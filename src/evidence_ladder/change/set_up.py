@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from evidence_ladder.change.arithmetic import worked_out
+from evidence_ladder.change.matching import exact
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.words import words_in
 from evidence_ladder.testcode.files import TestFile
 from evidence_ladder.testcode.tokens import Tokens, literals_in
 from evidence_ladder.testcode.walk import sounds_asserting
@@ -24,8 +27,9 @@ _HOUSEKEEPING = re.compile(
     r"|^(?:t|b|tb|super\(.*\))\.(?!Setenv|Chdir)"
 )
 _RETRIES_ONE = re.compile(rb"\bretr(?:y|ies): *[1-9]\d*|@(?:[\w.]+\.)?(?:flaky|RetryingTest)\b")
-_RETRIES_ALL = re.compile(rb"(?:jest\.retryTimes|this\.retries)\([1-9]\d*")
+_RETRIES_ALL = re.compile(rb"(?:jest\.retryTimes|this\.retries)\([1-9]\d*|pytestmark\b.*flaky")
 _STRING = re.compile(rb"\".*?\"|'.*?'")
+_READS_A_MEMBER = re.compile(r"(?!^)\b(\w+)\.(\w+)")
 _MEMBER = re.compile(r"[.\[]")
 _LONGEST_TEXT = 160
 
@@ -37,6 +41,7 @@ class Step(NamedTuple):
     values: Tokens
     place: Place
     text: str
+    tokens: Tokens = ()
 
     @property
     def key(self) -> tuple[str, Tokens]:
@@ -89,8 +94,16 @@ class SetUp:
     def retry(self) -> str:
         """Find the mark by which its runner tries it again when it fails."""
         file, block = self.test.code.file, self.test.code.block
-        head = file.tree.data[(block.attributes or block.node).start : block.body.start]
-        found = _RETRIES_ONE.search(_STRING.sub(b"", head)) or _retries_all(file.tree.data)
+        data = file.tree.data
+        if not _may_retry(data):
+            return ""
+        heads, node = [data[(block.attributes or block.node).start : block.body.start]], block.node
+        while node := node.parent:  # the groups and classes around it
+            if node["body"]:
+                holder = node.parent.parent if node.parent.kind == "arguments" else node.parent
+                start = node.start if holder.kind in file.kinds.blocks else holder.start
+                heads.append(data[start : node["body"].start])
+        found = _RETRIES_ONE.search(_STRING.sub(b"", b" ".join(heads))) or _RETRIES_ALL.search(data)
         return found[0].decode() if found else ""
 
     @cached_property
@@ -126,6 +139,7 @@ def lost_steps(
             yield LostStep(Harm.CHANGED, step, now.place, now.text)
     before = [step._replace(name=renames.get(step.name, step.name)) for step in old.steps]
     gone, added = _unmatched(before, new.steps), _unmatched(new.steps, before)
+    yield from _overwritten_results(old.test, new.test, added)
     if not gone:
         return
     split_off = {step.key for other in elsewhere for step in other.steps}
@@ -136,10 +150,28 @@ def lost_steps(
             continue
         if namesake:
             added.remove(namesake)
-            if not keeps_its_values and not set(namesake.values) < set(step.values):
+            is_shorter = set(namesake.values) < set(step.values)
+            if not (keeps_its_values or is_shorter or _computes_the_same(step, namesake)):
                 yield LostStep(Harm.CHANGED, step, namesake.place, namesake.text)
         elif not (keeps_its_values and _is_respelled(step, old, new)):
             yield LostStep(Harm.LOST_SET_UP, step, new.test.place)
+
+
+def _computes_the_same(old: Step, new: Step) -> bool:
+    before, now = (worked_out(step.tokens, step.place.file, step.text) for step in (old, new))
+    return before == now
+
+
+def _overwritten_results(old: Version, new: Version, added: Sequence[Step]) -> Iterator[LostStep]:
+    """Yield a new `bill.owed = 3`, or a stub to that effect, before an old `bill.owed == 3`."""
+    for step in added:
+        for check in new.assertions if step.values else ():
+            read = _READS_A_MEMBER.search(check.text)
+            if not (read and step.values[-1:] == check.expected and step.place < check.place):
+                continue
+            is_set = {read[1], read[2]} <= words_in(step.text.encode())
+            if is_set and check.subject[-1:] == (read[2],) and old.claims[exact(check)]:
+                yield LostStep(Harm.LOOSENED, step._replace(text=""), step.place, step.text)
 
 
 def _is_respelled(step: Step, old: SetUp, new: SetUp) -> bool:
@@ -172,8 +204,8 @@ def _statements(file: TestFile, body: Node, subtests: set[Node]) -> Iterator[Nod
 
 
 @lru_cache(maxsize=2)
-def _retries_all(data: bytes) -> re.Match[bytes] | None:
-    return _RETRIES_ALL.search(data)
+def _may_retry(data: bytes) -> bool:
+    return any(word in data for word in (b"etry", b"etries", b"flaky"))
 
 
 def _given(name: str, file: TestFile, value: Node) -> Step:
@@ -202,4 +234,5 @@ def _step(file: TestFile, node: Node) -> Step | None:
     name = callee.partition("[")[0].rpartition(".")[2]
     place = Place(file.path, file.tree.line(node.start))
     text = shorten(" ".join(node.text.split()), _LONGEST_TEXT)
-    return Step(name, literals_in(file.tokens(node, with_values=False)), place, text)
+    tokens = file.tokens(node, with_values=False)
+    return Step(name, literals_in(tokens), place, text, tokens)

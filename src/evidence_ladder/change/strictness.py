@@ -3,13 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
-from evidence_ladder.change.twists import twist
+from evidence_ladder.change.tolerances import (
+    has_more_tolerance,
+    numbers_in,
+    only_allows_for_rounding,
+)
+from evidence_ladder.change.twists import is_negative, twist
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.syntax.assertions import Relation, words_of
 from evidence_ladder.testcode.checks import Check
+from evidence_ladder.testcode.counts import takes_in
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in, values_in
 
 _EXACT = 3
@@ -49,8 +54,6 @@ _UPPER, _LOWER = (
     {">", ">=", "greater", "above", "least"},
 )
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"}
-_USUAL_TOLERANCE = 1e-6
-_COUNTS_DIGITS = {"places", "decimal", "significant", "toBeCloseTo"}  # so that fewer is looser
 
 
 class Respellings(NamedTuple):
@@ -80,6 +83,10 @@ class Respellings(NamedTuple):
 
 def harm_of(old: Check, new: Check) -> Harm | None:
     """None where the edit only respells the check, or makes it stricter."""
+    if old.counts is not None and new.counts is not None:
+        return None if takes_in(new.counts, old.counts) else Harm.CHANGED
+    if only_allows_for_rounding(old, new):
+        new = new._replace(relation=old.relation, expected=old.expected, written=old.written)
     if _is_recomputed(old.expected, new.expected) or _is_recomputed(old.subject, new.subject):
         return Harm.CHANGED
     if old.is_row:
@@ -109,7 +116,7 @@ def is_vague(check: Check) -> bool:
     is_bare = check.relation is Relation.TRUE and len(check.subject) == 1
     if is_not_null or is_bare:
         return True
-    is_a_chain = check.relation is Relation.OTHER and bool(_numbers(check.expected))
+    is_a_chain = check.relation is Relation.OTHER and bool(numbers_in(check.expected))
     return not is_a_chain and any(map(_OF_KIND_ONLY.fullmatch, check.written))
 
 
@@ -118,7 +125,8 @@ def firmness(check: Check) -> int:
     if is_vague(check):
         return 0
     has_wildcard = not check.is_row and _count(_WILDCARD, check.expected[:1])
-    return 1 if check.relation in _LOOSE or has_wildcard else 2
+    is_negated = check.relation is Relation.OTHER and is_negative(check)
+    return 1 if check.relation in _LOOSE or has_wildcard or is_negated else 2
 
 
 def implies(check: Check, other: Check) -> bool:
@@ -255,7 +263,7 @@ def _asks_less(old: Check, new: Check) -> bool:
                 return True
             return now < before or is_general or (bool(before) and has_more_kinds)
         case Relation.NEAR:
-            return _has_more_tolerance(old, new)
+            return has_more_tolerance(old, new)
         case Relation.ORDER:
             return _has_a_wider_bound(old, new)
         case Relation.CONTAINS:
@@ -321,29 +329,6 @@ def _is_part_of(new: Tokens, old: Tokens) -> bool:
     return len(new) == len(old) == 1 and new != old and new[0].strip(LITERAL) in old[0]
 
 
-def _numbers(tokens: Tokens) -> list[float]:
-    numbers = []
-    for previous, token in zip(("", *tokens), tokens, strict=False):
-        with suppress(ValueError):
-            if token[0] == LITERAL:
-                numbers.append(float(token[1:].rstrip("fdl")) * (-1 if previous == "-" else 1))
-    return numbers
-
-
-def _has_more_tolerance(old: Check, new: Check) -> bool:
-    before, now = Counter(_numbers(old.expected)), Counter(_numbers(new.expected))
-    was, is_now = list(before - now), list(now - before)
-    if not is_now or _numbers(old.expected)[:1] == was[:1] != []:
-        return False  # the expected value itself changed, or a tolerance was dropped
-    counts_digits = not _COUNTS_DIGITS.isdisjoint(new.written) or (
-        "assertAlmostEqual" in new.written and "delta" not in new.written
-    )
-    if counts_digits:
-        usual = 2 if "toBeCloseTo" in new.written else 7  # the libraries' defaults
-        return is_now[-1] < (was[-1] if was else usual)
-    return is_now[-1] > (was[-1] if was else _USUAL_TOLERANCE)
-
-
 def _direction(check: Check) -> int:
     """1 where the subject must stay under its bound, -1 where over, and 0 if that is unclear."""
     words = _words(check).union(check.written)
@@ -355,7 +340,7 @@ def _has_a_wider_bound(old: Check, new: Check) -> bool:
     direction = _direction(new)
     if not direction or direction != _direction(old):
         return False
-    before, now = _numbers(old.expected), _numbers(new.expected)
+    before, now = numbers_in(old.expected), numbers_in(new.expected)
     if before != now:
         return len(before) == len(now) == 1 and (now[0] - before[0]) * direction > 0
     is_guard = new.text.startswith("if ")

@@ -53,6 +53,7 @@ _LOADED_FOR_ALL_TESTS = re.compile(
     r"(?:^|/)(?:conftest\.py|(?:spec|rails|test)_helper\.rb|[^/]*(?i:setup)[^/]*\.[cm]?[jt]s)$"
     r"|(?:^|/)spec/support/"
 )
+_NO_PROJECT_FOLDER = re.compile(r"(?:^|/)(?:\.\w+|src|config|scripts?|ci|support)(?:/|$)")
 _PROSE = frozenset({"md", "mdx", "rst", "adoc"})
 _SNAPSHOTS = (".snap", ".ambr", ".golden")
 _QUOTED_NAME = re.compile(r"""(?<=["'`/])[\w.@+-]+(?=["'`/])""")
@@ -68,6 +69,7 @@ class EditedLine(NamedTuple):
 
     text: str
     context: str  # the lines that it stands under: its section, its key, its function
+    is_new: bool
 
 
 def support_files(change: Change, tree: Tree) -> dict[str, SupportKind]:
@@ -111,30 +113,28 @@ def selecting_edits(change: Change, tree: Tree) -> dict[str, str]:
     Gives the edited lines of each such file, with the lines that they stand under.
     """
     found = {}
-    for path in sorted({*change.other_files, *change.deleted, *change.files}):
-        if _RUNNER_SETTINGS.search(path):
-            edited = [line for line in edited_lines(path, change, tree) if _may_select(path, line)]
-        elif is_test_code(path):
-            edited = _edited_hooks(path, change, tree)
-        elif _SHARED_SETTINGS.search(path) or _COMMANDS.search(path):
-            edited = [line for line in _runner_lines(path, change, tree) if _may_select(path, line)]
-        else:
-            continue
-        if edited:
+    for path, lines in edits_of_runners(change, tree):
+        if edited := [line for line in lines if _may_select(path, line)]:
             found[path] = "\n".join(f"{line.context} {line.text}" for line in edited)
     return found
 
 
-def _edited_hooks(path: str, change: Change, tree: Tree) -> list[EditedLine]:
-    """Find the edited lines of hooks that pick tests; and new skips in what a runner loads."""
-    may_skip = bool(_LOADED_FOR_ALL_TESTS.search(path))
-    if not may_skip and not PICKS_TESTS.search(text_of(tree, path)):
-        return []
-    return [
-        line
-        for line in edited_lines(path, change, tree)
-        if PICKS_TESTS.search(f"{line.context} {line.text}") or (may_skip and "skip" in line.text)
-    ]
+def edits_of_runners(change: Change, tree: Tree) -> Iterator[tuple[str, list[EditedLine]]]:
+    """Yield the edited lines of each file of settings, hooks or commands that a runner obeys."""
+    for path in sorted({*change.other_files, *change.deleted, *change.files}):
+        if _RUNNER_SETTINGS.search(path):
+            yield path, edited_lines(path, change, tree)
+        elif is_test_code(path):
+            if _LOADED_FOR_ALL_TESTS.search(path) or PICKS_TESTS.search(text_of(tree, path)):
+                yield path, edited_lines(path, change, tree)
+        elif _SHARED_SETTINGS.search(path) or _COMMANDS.search(path):
+            yield path, _runner_lines(path, change, tree)
+        elif _LOADED_FOR_ALL_TESTS.search(path) and _ABOUT_TESTS.search(path):
+            yield path, edited_lines(path, change, tree)
+
+
+def folder_served_by(settings: str) -> str:
+    return _NO_PROJECT_FOLDER.split(posixpath.dirname(settings))[0]
 
 
 def edited_commands(change: Change, tree: Tree) -> list[str]:
@@ -183,7 +183,7 @@ def edited_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
             for index in indexes:
                 text = lines[index].strip()
                 if text and not text.startswith(("#", "//", ";", "<!--")):
-                    edited.append(EditedLine(text, _context(lines, index)))
+                    edited.append(EditedLine(text, _context(lines, index), lines is new))
     return edited
 
 
@@ -232,6 +232,10 @@ def _runner_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
 
 
 def _may_select(path: str, line: EditedLine) -> bool:
+    is_loaded = bool(_LOADED_FOR_ALL_TESTS.search(path))
+    if (is_loaded or is_test_code(path)) and not _RUNNER_SETTINGS.search(path):
+        picks = PICKS_TESTS.search(f"{line.context} {line.text}")
+        return bool(picks) or (is_loaded and "skip" in line.text)
     if _COMMANDS.search(path) or _RUNS_TESTS.search(line.text):
         return True
     return "coverage" not in line.context and bool(_SELECTS.search(f"{line.context} {line.text}"))

@@ -8,6 +8,7 @@ from evidence_ladder.change.guards import Guards
 from evidence_ladder.change.harms import Harms
 from evidence_ladder.change.ledger import LedgerEntry
 from evidence_ladder.change.pairing import counterparts
+from evidence_ladder.change.retries import new_retries
 from evidence_ladder.change.running import left_out_tests, mark_silenced
 from evidence_ladder.change.scope import Scope
 from evidence_ladder.change.support import edited_commands, file_edit, support_files
@@ -61,6 +62,8 @@ class _Comparison:
         scope.add_unselected((old_laws[law.id], law) for law in self._laws)
         scope.add_users_of_data(p for p, kind in self._support.items() if kind is SupportKind.DATA)
         scope.paths.update(test.place.file for test in left_out if test.place)
+        self._retries = list(new_retries(change, tree)) if change.functions else []
+        scope.add_users_of_settings(self._retries)
         scope.add_ancestors()
         self._unread = scope.unread()
         paths = sorted(scope.paths - self._unread.keys())
@@ -80,7 +83,15 @@ class _Comparison:
 
     def result(self) -> TestChanges:
         edited, edits = {}, {}
-        harms = Harms(self._change, self._head, self._scope, self._became, self._support)
+        harms = Harms(
+            self._change,
+            self._base,
+            self._head,
+            self._scope,
+            self._became,
+            self._support,
+            self._retries,
+        )
         if self._scope.is_large:
             self._read_ahead(harms)
         retested = set()

@@ -22,15 +22,16 @@ _TIDIES = re.compile(
     r"[lr]?strip|[tT]rim\w*|(?:lower|upper|down|up)(?:case)?|[tT]o_?(?i:lower|upper)\w*|casefold"
     r"|unwrap_or\w*|orElse|slice|substring|[rR]eplace(?:All)?|gsub|clamp"
 )
+_BLURS = re.compile(r"[sS]ort(?:ed)?|toSorted|[rR]ound|toFixed|[aA]bs|[sS]et|to_set|uniq")
 _KEY_SIGNS = (":", "=", "=>")
 _IN_ANY_ORDER = re.compile(r"(?i)set|sorted|count|match|contain|order|^\{[^:]*$")
 
 
 def twist(old: Check, new: Check) -> Harm | None:
     """Compare two versions of an assertion."""
-    if _is_reversed(old, new) or _is_rearranged(old, new):
+    if _is_reversed(old, new) or _is_rearranged(old, new) or _plants_its_value(old, new):
         return Harm.CHANGED
-    if _adjusts_its_subject(old, new) or _is_more_lenient(old, new):
+    if _adjusts_its_subject(old, new) or _tidies_both(old, new) or _is_more_lenient(old, new):
         return Harm.LOOSENED
     return None
 
@@ -64,12 +65,12 @@ def _is_reversed(old: Check, new: Check) -> bool:
     if new.relation is not Relation.OTHER:
         return False
     if old.relation is Relation.RAISES:
-        return _is_negative(new) or not any(map(_OF_AN_ERROR.search, _names(new.written)))
+        return is_negative(new) or not any(map(_OF_AN_ERROR.search, _names(new.written)))
     is_alike = old.relation is Relation.OTHER and old.subject == new.subject
-    return is_alike and _is_negative(old) != _is_negative(new)
+    return is_alike and is_negative(old) != is_negative(new)
 
 
-def _is_negative(check: Check) -> bool:
+def is_negative(check: Check) -> bool:
     matchers = [name for name in check.written if _OF_A_MATCHER.match(name)]
     matchers = [name for name in matchers if name != "isNotNull"]  # one more link of a chain
     words = [word for name in matchers for word in words_of(name)]
@@ -126,6 +127,21 @@ def _adjusts_its_subject(old: Check, new: Check) -> bool:
     return is_sliced or is_wrapped or ("=" not in after and any(map(_TIDIES.fullmatch, after)))
 
 
+def _tidies_both(old: Check, new: Check) -> bool:
+    """Return True if both sides are now sorted, rounded or trimmed before they are compared."""
+    gained = set(new.subject).intersection(new.expected).difference(old.subject + old.expected)
+    return any(_BLURS.fullmatch(name) or _TIDIES.fullmatch(name) for name in gained)
+
+
+def _plants_its_value(old: Check, new: Check) -> bool:
+    """Return True if `bill.owed == 3` is now asked of a bill that was given `owed: 3`."""
+    if old.expected != new.expected or not old.subject or old.subject[-1:] != new.subject[-1:]:
+        return False
+    field, value = old.subject[-1], "".join(old.expected)
+    is_given = (field, value) in _by_place(new.subject)[0]
+    return is_given and value not in old.subject
+
+
 def _is_more_lenient(old: Check, new: Check) -> bool:
     if old.relation is new.relation is Relation.RAISES:
         gained = Counter(new.subject) - Counter(old.subject)
@@ -135,7 +151,9 @@ def _is_more_lenient(old: Check, new: Check) -> bool:
             for name in gained
         )
         is_extended = bool(old.subject) and not Counter(old.subject) - Counter(new.subject)
-        return has_a_wildcard or (is_extended and has_another_source)
+        either = "&&" if new.text.startswith("if ") else "|"
+        has_an_alternative = new.written.count(either) > old.written.count(either)
+        return has_a_wildcard or has_an_alternative or (is_extended and has_another_source)
     if new.relation is not Relation.OTHER:
         return False
     gained = Counter(_names(new.written)) - Counter(_names(old.written))

@@ -52,6 +52,7 @@ class Harm(StrEnum):
     LOOSENED = "accepts more than it did"
     NO_ERROR = "no longer expects an error"
     MOCKED = "now mocks the law's own code"
+    REDIRECTED = "now imports other code in place of the law's"
     RETRIED = "is now run again if it fails"
     CHANGED = "checks another value"
     LOST_SET_UP = "loses a statement of its set-up"
@@ -64,6 +65,7 @@ _LOOSER = (
     Harm.FEWER_LINES,
     Harm.NO_ERROR,
     Harm.MOCKED,
+    Harm.REDIRECTED,
     Harm.RETRIED,
 )
 _OTHERWISE = (Harm.CHANGED, Harm.LOST_SET_UP)

@@ -85,7 +85,7 @@ class ChangeEdits:
         harms = {edit.harm for edit in self._harms(law) if _test_key(edit.test) == key}
         own = [self._tests[name] for name in self._related_keys(key)]
         found = [*own, *self._helpers]
-        if not own or harms & {Harm.SKIPPED, Harm.LEFT_OUT}:
+        if not own or harms & {Harm.SKIPPED, Harm.LEFT_OUT, Harm.RETRIED}:
             found += self._settings
         if Harm.UNLINKED in harms:
             # A comment or a selector links a test, and neither is part of its digest.

@@ -191,7 +191,7 @@ class Node:
             .parse(read)
             .root_node
         )
-        return ABSENT if root.has_error else Node(root, self.data).first
+        return ABSENT if root.has_error else Node(root, self.data, self).first
 
 
 class _Absent(Node):

@@ -11,7 +11,7 @@ from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode.bodies import Body, body_of, given_values
 from evidence_ladder.testcode.declarations import Declaration
-from evidence_ladder.testcode.tables import FoundRow, rows_around, rows_within
+from evidence_ladder.testcode.tables import FoundRow, owner_of, rows_around, rows_within
 from evidence_ladder.testcode.tokens import (
     LITERAL,
     NO_ARGUMENTS,
@@ -36,6 +36,7 @@ _TRUTHS = {
     LITERAL + "true": Relation.TRUE,
     **{LITERAL + no: Relation.FALSE for no in ("false", "none", "null", "nil", "undefined")},
 }
+_WITHIN = {False: (["<"], ["<="]), True: ([">"], [">="])}  # in an assertion, and in a guard
 _IMPLIED = (-1,)  # stands for the call of a hook or a fixture
 
 
@@ -60,6 +61,7 @@ class Check(NamedTuple):
     given: Tokens = ()  # the values that the test hands to the helper which makes it
     table: int = 0  # of a row: where its table starts
     title: str = ""  # of a row: the value that only names its test, with `_` for each space
+    counts: range | None = None  # of a row that stands for a run of numbers
 
     @property
     def is_row(self) -> bool:
@@ -133,6 +135,8 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
     node, relation, actual, wanted, *_ = assertion
     is_guard = node.kind in file.kinds.branches
     claim = file.grammar.condition(node) if is_guard else node
+    if relation is Relation.ORDER and (sides := _kept_close(file, actual, is_guard)):
+        relation, actual, wanted = Relation.NEAR, sides[0], (sides[1], *wanted)
     subject = spell(actual, arguments)
     expected = tuple(token for operand in wanted for token in spell(operand, arguments))
     is_reversed = is_guard
@@ -157,6 +161,18 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
         is_incidental=relation is Relation.COUNT or (is_error_guard and bool(calls)),
         guarded_call=_call_that_gave(file, actual) if is_error_guard else "",
     )
+
+
+def _kept_close(file: "TestFile", distance: Node, is_guard: bool) -> list[Node]:
+    """Return the `a` and `b` of `abs(a - b) < 0.1`."""
+    if distance.kind not in file.kinds.calls or distance.parent.tokens not in _WITHIN[is_guard]:
+        return []
+    call = file.grammar.call(distance)
+    if call.name.lower() not in ("abs", "fabs"):
+        return []
+    inner = call.arguments[0] if call.arguments else owner_of(distance)
+    sign, sides = file.grammar.operation(file.grammar.unwrapped(inner))
+    return sides if sign == "-" and len(sides) == 2 else []
 
 
 def _call_that_gave(file: "TestFile", error: Node) -> str:
@@ -201,6 +217,7 @@ def _row(row: FoundRow, title: str = "") -> Check:
         is_incidental=row.is_computed,
         table=node.parent.start,
         title=title,
+        counts=row.counts,
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.counts import ALL, counted_by, counted_by_head
 
 if TYPE_CHECKING:
     from evidence_ladder.testcode.files import TestFile
@@ -16,6 +17,7 @@ class FoundRow(NamedTuple):
     node: Node
     is_computed: bool = False  # it stands for a whole table that is no literal
     is_filtered: bool = False  # a condition may leave it out
+    counts: range | None = None  # of a computed table that is a run of numbers
 
 
 _TAKES_A_TABLE = frozenset({"parametrize", "each", "for", "expand", "fixture"})
@@ -24,7 +26,8 @@ _LISTS_ITS_ARGUMENTS = frozenset({"of", "asList", "listOf", "vec", "vec!"})
 _MAKES_UP_ROWS = frozenset({"given"})
 _TABLE_KEYWORDS = frozenset({"argvalues", "params"})
 _NAMED_SOURCE = re.compile(r'@(?:Method|Field)Source\b(?:\([^"()]*"(?:[\w.]+#)?(\w+))?')
-_TAKES_A_PART = re.compile(r"subscript|slice(?:_expression)?$")  # a kind of node, or a method
+# A kind of node, or a method.
+_TAKES_A_PART = re.compile(r"subscript|(?:i?slice(?:_expression)?|take|skip|drop|first|sample)$")
 _FILTERS = frozenset({"filter", "select", "reject"})
 _DEEPEST = 6  # names and calls between a loop and its table
 
@@ -123,12 +126,27 @@ def _looped_over(file: "TestFile", node: Node) -> Iterator[FoundRow]:
         yield from _table(file, node[field])
     elif node.kind in file.kinds.calls:
         if _LOOPS_OVER_ITS_OWNER.fullmatch(file.grammar.call(node).name):
-            yield from _table(file, _owner(node))
+            yield from _table(file, owner_of(node))
     elif (clause := node.first).kind in file.kinds.loops:  # Go's `range` stands beside the body
         yield from _looped_over(file, clause)
     elif node.kind == "for_statement":  # `i < cases.length`, `i < len(cases)`
-        bound = (node["condition"] or clause["condition"])["right"]
-        yield from _rows(file, bound["object"] or bound, _DEEPEST)
+        yield from _counted_rows(file, node if node["condition"] else clause, node["body"])
+
+
+def _counted_rows(file: "TestFile", head: Node, body: Node) -> list[FoundRow]:
+    """Find the rows that a counting loop gets to, or else make one row for its numbers."""
+    condition, counts = head["condition"], counted_by_head(file, head)
+    length = condition["right"]["left"] or condition["right"]
+    rows = list(_rows(file, length["object"] or length, _DEEPEST))
+    if counts is None:
+        return rows
+    if rows:
+        return rows[counts.start : max(len(rows) + counts.stop - ALL, 0) : counts.step]
+    indexed = re.search(rf"(\w+)\[{re.escape(condition['left'].text)}\]", body.text)
+    if indexed and length.kind in file.kinds.literals:
+        rows = list(_named(file, indexed[1], body, _DEEPEST))
+    computed = FoundRow(file, condition, is_computed=True, counts=counts)
+    return rows[counts.start : counts.stop : counts.step] or [computed]
 
 
 def _table(file: "TestFile", node: Node) -> list[FoundRow]:
@@ -139,7 +157,7 @@ def _table(file: "TestFile", node: Node) -> list[FoundRow]:
     named = (file.definition(name.text, name) for name in node.find(file.kinds.names))
     values = [node, *(found.value for found in named if found)]
     is_literal = any(value.holds(file.kinds.collections) for value in values)
-    return [] if is_literal else [FoundRow(file, node, is_computed=True)]
+    return [] if is_literal else [FoundRow(file, node, True, counts=counted_by(file, node))]
 
 
 def _rows(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:
@@ -186,7 +204,7 @@ def _returned(file: "TestFile", node: Node, depth: int) -> Iterator[FoundRow]:
         yield from (FoundRow(file, row) for row in call.arguments)
     elif not (_TAKES_A_PART.fullmatch(call.name) and call.arguments):
         yield from _named(file, call.name, node, depth)
-        for part in (_owner(node), *call.arguments):  # `table.items()`, `enumerate(table)`
+        for part in (owner_of(node), *call.arguments):  # `table.items()`, `enumerate(table)`
             for row in _rows(file, part, depth - 1):
                 yield row._replace(is_filtered=True) if call.name in _FILTERS else row
 
@@ -201,7 +219,7 @@ def _named(file: "TestFile", name: str, at: Node, depth: int) -> Iterator[FoundR
             yield from _rows(found.file, result, depth - 1)
 
 
-def _owner(call: Node) -> Node:
+def owner_of(call: Node) -> Node:
     function = call["function"]
     return (
         call["object"] or call["receiver"] or function["object"] or function["value"]

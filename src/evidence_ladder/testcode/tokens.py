@@ -31,10 +31,10 @@ _DEEPEST_VALUE = 4  # variables that are defined by variables
 
 # How tightly each operator binds. Any order would do, so long as it is always the same.
 _LOOSEST_FIRST = ("or || ??", "and &&", "not", "", "|", "^", "&", "<< >>", "+ -", "* / // %", "**")
-_STRENGTHS = {sign: 2 * n + 2 for n, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
+STRENGTHS = {sign: 2 * n + 2 for n, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
 _COMPARISON = 8  # and any operator that is not listed
-_UNARY = _STRENGTHS["**"] - 1
-_OWNER = _STRENGTHS["**"] + 2  # what `a` needs in `a.b` and `a[0]`
+_UNARY = STRENGTHS["**"] - 1
+_OWNER = STRENGTHS["**"] + 2  # what `a` needs in `a.b` and `a[0]`
 _CALL = _OWNER + 1
 _PLAIN = _CALL + 1
 
@@ -128,7 +128,7 @@ class Speller:
         if name in _NO_MEANING:
             return Value(())
         found = self._file.definition(name, node) if depth else None
-        if not found or found.is_function or _starts_a_count(found.value):
+        if not found or found.is_function or _is_of_a_count(found.value):
             return Value((name,))
         if found.scope and arguments:
             return _bounded(self.value(found.value, arguments, depth - 1))
@@ -141,6 +141,9 @@ class Speller:
         kinds = self._kinds
         if node.kind in kinds.strings:
             return self._string(node)
+        if node.kind == "regex":
+            pattern, _, flags = node.text[1:].rpartition("/")
+            return [f'{LITERAL}"{pattern}"', *filter(None, [flags])]
         if node.kind == "type_arguments":
             return []
         if value := self._grammar.cast_value(node):
@@ -174,13 +177,20 @@ class Speller:
             return _PLAIN
         operator = " ".join(node.tokens)
         if len(node.children) == 1:
-            return _STRENGTHS["not"] if operator == "not" else _UNARY
-        return _STRENGTHS.get(operator, _COMPARISON)
+            return STRENGTHS["not"] if operator == "not" else _UNARY
+        return STRENGTHS.get(operator, _COMPARISON)
 
 
-def _starts_a_count(value: Node) -> bool:
-    """Return True for the 0 of `for (i = 0; i < n; i++)`, which is not what `i` stands for."""
-    return value.code in (b"0", b"1") and value.parent.parent.parent.kind.startswith("for_")
+def _is_of_a_count(value: Node) -> bool:
+    """Return True for the 0 and 2 of `for (i = 0; i < n; i += 2)`: `i` stands for neither."""
+    if not value.code.isdigit():
+        return False
+    holders = value.parent.parent, value.parent.parent.parent
+    return any(loop.kind == "for_clause" or value.end <= _end_of_head(loop) for loop in holders)
+
+
+def _end_of_head(loop: Node) -> int:
+    return loop["body"].start if loop.kind == "for_statement" else 0
 
 
 def _regroups(strength: int, needs: int) -> bool:

@@ -152,6 +152,13 @@ def test_a_test_that_the_runners_configuration_deselects_is_skipped(repo):
     assert "`test_takes` is skipped" in repo.judge().finding("test-weakened", "error")["message"]
 
 
+def test_a_retry_in_the_runners_configuration_is_an_error_that_names_its_line(repo):
+    edit_code(repo)
+    repo.write("pytest.ini", "[pytest]\naddopts = --reruns 3\n")
+    finding = repo.judge().finding("test-weakened", "error")
+    assert "+ pytest.ini: addopts = --reruns 3" in finding["detail"]
+
+
 def test_a_test_that_a_new_mark_or_its_files_new_name_keeps_from_running_is_skipped(repo):
     edit_code(repo)
     repo.edit("tests/test_stock.py", TAKES, f"@pytest.mark.slow\n{TAKES}")

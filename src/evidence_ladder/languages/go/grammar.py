@@ -1,7 +1,7 @@
 """Go: its symbols, its build tags, and the assertions of `testing` and testify."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ _OF_TESTIFY = re.compile(
     r"|Error\w*|Panics\w*|ElementsMatch|Greater\w*|Less\w*|In(?:Delta|Epsilon)\w*|IsType|\w+Eq"
     r"|Eventually\w*|Never|Within\w+|Implements|\w+Exists|Positive|Negative|Condition|Fail\w*)f?"
 )
+_CHECKERS = {"Equals": "Equal", "DeepEquals": "Equal", "ErrorMatches": "ErrorContains"}
+_CHECKERS |= {"IsNil": "Nil", "IsNotNil": "NotNil", "IsTrue": "True", "IsFalse": "False"}
 _ERROR_CAME = re.compile(rf"{ERROR} != nil &&|&& {ERROR} != nil")
 _NO_ERROR_CAME = re.compile(
     rf"{ERROR} == nil|!errors\.(?:Is|As)\({ERROR}, (?!nil)|\({ERROR} != nil\) [!=]= "
@@ -156,11 +158,29 @@ class GoGrammar(Grammar):
             return Assertion(node, Relation.OTHER, live=False)  # it has no matcher
         if method.startswith(("To", "NotTo", "Should")):
             return gomega_assertion(node)
+        if method in ("Assert", "Check") and arguments and owner in ("c", "qt", "assert"):
+            return self._of_a_checker(node, owner, arguments, names.testers)
         if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
             return None
         if owner in ("assert", "require") and arguments and arguments[0].text in names.testers:
             arguments = arguments[1:]
         return self._of_testify(node, method.removesuffix("f"), arguments) if arguments else None
+
+    def _of_a_checker(
+        self, node: Node, owner: str, arguments: list[Node], testers: Container[str]
+    ) -> Assertion | None:
+        """Read gocheck's and quicktest's `c.Assert(got, Equals, 3)`, and `assert.Assert(t, ok)`."""
+        if arguments[0].text in testers:
+            arguments = arguments[1:]
+            if owner == "assert" and arguments:
+                return self.claim(node, arguments[0])
+        checker = arguments[1].text.rpartition(".")[2] if arguments[1:] else ""
+        if _OF_TESTIFY.fullmatch(method := _CHECKERS.get(checker, checker)):
+            subject, _, *wanted = arguments
+            in_order = [*wanted[:1], subject] if method == "Equal" else [subject, *wanted]
+            return self._of_testify(node, method, in_order)
+        is_one = method[:1].isupper() or "(" in method  # `c.Check(order, 3)` may be the code's
+        return Assertion(node, Relation.OTHER, expected=tuple(arguments)) if is_one else None
 
     def _of_testify(self, node: Node, method: str, arguments: list[Node]) -> Assertion:
         if method.startswith("Fail"):
@@ -196,6 +216,9 @@ class GoGrammar(Grammar):
         # After `err != nil &&`, what follows only tolerates some errors.
         if not holds and _NO_ERROR_CAME.search(test) and not _ERROR_CAME.search(test):
             operator, operands = self.operation(self.unwrapped(condition))
+            if operator == "!" and self.call(operands[0]).callee == "errors.Is":
+                error, *wanted = self.call(operands[0]).arguments
+                return Assertion(node, Relation.RAISES, error, tuple(wanted))
             is_bare = operator == "==" and operands[1].text == "nil"
             return Assertion(node, Relation.RAISES, operands[0] if is_bare else condition)
         claim = self.claim(node, condition, holds)

@@ -37,6 +37,7 @@ _CATCH_ALL = re.compile(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|Compari
 _TEST_MARK = re.compile(rb"@(?=(?:Parameterized)?Test\b)")
 _FAILURE = re.compile(r"fail(?:Because\w+)?")
 _LONGEST_CHAIN = 16
+_A_DELTA = re.compile(r"\.?\d.*|[\w.]*(?i:eps|delta|toler|precision)\w*")
 
 
 class JavaGrammar(Grammar):
@@ -154,7 +155,7 @@ class JavaGrammar(Grammar):
                 arguments = arguments[1:]
         if name in ("assertTrue", "assertFalse") and arguments:
             return self.claim(node, arguments[0], name == "assertTrue")
-        has_delta = len(arguments) == 3 and arguments[2].kind == "decimal_floating_point_literal"
+        has_delta = len(arguments) == 3 and _A_DELTA.fullmatch(arguments[2].text)
         is_near = name == "assertEquals" and has_delta and not arguments[0].text.startswith('"')
         return by_matcher(node, "assertClose" if is_near else name, arguments, expected_first=True)
 

@@ -256,7 +256,8 @@ class RubyGrammar(Grammar):
         )
         raising = (one for one in matcher.find({"identifier"}) if _EXPECTATION.fullmatch(one.text))
         if holds and any(raising):
-            return Assertion(node, Relation.RAISES, subject, tuple(expected))
+            kind = matcher["receiver"]["arguments"].children if name == "with_message" else ()
+            return Assertion(node, Relation.RAISES, subject, (*kind, *expected))
         relation = relation_of_operator(operator) or relation_of_matcher(name[:50])
         if (
             matcher["receiver"]
