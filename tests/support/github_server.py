@@ -18,6 +18,7 @@ REPO = "acme/shop"
 TOKEN = "ghs_0nlyForTheLoopbackServer"
 JOB_BOT = "github-actions[bot]"
 PREFIX = "/api/v3"  # as on Enterprise Server
+_OF_SETTINGS = re.compile(f"/repos/{REPO}/(?:branches|rules|codeowners)/")
 
 
 class Call(NamedTuple):
@@ -73,6 +74,7 @@ class GitHubServer(ThreadingHTTPServer):
         self.git_reply = None  # set it to stop serving git
         self.next_page_host = self.url
         self.comments, self.statuses, self.pulls = [], [], []
+        self.settings = {}  # replies about branches and code owners, by path; else they are refused
         self.calls, self.git_calls = [], []
         self._scripted, self._errors = [], []
 
@@ -104,6 +106,8 @@ class GitHubServer(ThreadingHTTPServer):
             (scripted for scripted in self._scripted if scripted.verb == call.verb), None
         )
         try:
+            if not scripted and _OF_SETTINGS.match(call.path):
+                return self._setting(call)
             if not scripted:
                 return conform(call, self._act(call))
             self._scripted.remove(scripted)
@@ -113,6 +117,11 @@ class GitHubServer(ThreadingHTTPServer):
         except Exception as error:  # raised again in the test's own thread
             self._errors.append(f"{call.verb} {call.path}: {error}")
             return refusal(400, "The test server failed")
+
+    def _setting(self, call):
+        """The description that we have lacks these operations, so they are not checked."""
+        body = self.settings.get(unquote(call.path).removeprefix(f"/repos/{REPO}/"))
+        return refusal(403, "Resource not accessible") if body is None else Reply(200, body)
 
     def _act(self, call):
         if call.authorization not in (f"token {TOKEN}", f"Bearer {TOKEN}"):

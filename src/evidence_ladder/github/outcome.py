@@ -12,6 +12,7 @@ from evidence_ladder.github.baseline import StoredBaseline
 from evidence_ladder.github.event import Event
 from evidence_ladder.github.history import checkout_history
 from evidence_ladder.github.masking import masked_verdict
+from evidence_ladder.github.reviews import review_warnings
 from evidence_ladder.github.settings import Settings
 from evidence_ladder.model.errors import UnusableInput, as_unusable
 from evidence_ladder.model.records import replace
@@ -41,6 +42,7 @@ class StepOutcome(NamedTuple):
     received: bool = False  # from another run, through `publish`
     moved: Mapping[str, tuple[bytes, bytes]] = {}  # files as they were judged, and at the head
     warnings: Sequence[tuple[str, str]] = ()  # about the step, and no part of the verdict
+    of_reviews: Sequence[tuple[str, str]] = ()  # those of them that the comment has too
 
     def markdown(self, settings: Settings, limit: int) -> str:
         job, prefix = settings.job, settings.workspace.prefix
@@ -52,6 +54,7 @@ class StepOutcome(NamedTuple):
             limit=limit - len(footer),
             name=settings.inputs.name,
             links=Permalinks(files and files + prefix, job.run_page(settings.event.run), prefix),
+            cautions=[" ".join(warning) for warning in self.of_reviews],
         )
         return text + footer
 
@@ -93,7 +96,9 @@ def _judge(settings: Settings, api: Api) -> StepOutcome:
         report = _write_files(settings, verdict)
         baseline.warn_if_missing(verdict)
         baseline.store(verdict)
-    return StepOutcome(verdict, report, moved=moved, warnings=baseline.warnings)
+    of_reviews = review_warnings(verdict, settings, api)
+    warnings = [*of_reviews, *baseline.warnings]
+    return StepOutcome(verdict, report, moved=moved, warnings=warnings, of_reviews=of_reviews)
 
 
 def _with_test_jobs(verdict: Verdict, results: Sequence[str]) -> Verdict:

@@ -54,8 +54,12 @@ def render_markdown(
     limit: int | None = None,
     name: str | None = None,
     links: Permalinks | None = None,
+    cautions: Sequence[str] = (),
 ) -> str:
-    """`limit` is in UTF-8 bytes. `name` tells apart several uses in one repository."""
+    """`limit` is in UTF-8 bytes. `name` tells apart several uses in one repository.
+
+    `cautions` stand under the amendments.
+    """
     links = links or Permalinks()
     sections = _sections(verdict)
     sizes = {section.name: len(section.items) for section in sections}
@@ -75,6 +79,7 @@ def render_markdown(
     page = load_template(
         "verdict.md.j2",
         name=name,
+        cautions=cautions,
         run=links.run and _url(links.run),
         sizes=sizes,
         summary=_summary(verdict),
