@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from tests.support.suites import command, junit, manifest
 from tests.support.tools import tool
 
@@ -28,6 +30,24 @@ def test_output_of_suites_is_never_interleaved_and_stays_text(project):
     assert re.findall(r"\| ([ab]\d)", ran.out + ran.err) == ["a1", "a2", "b1", "b2"]
     assert "##[" not in ran.out
     assert project.read(".evidence-ladder/runs/suite-a/output.log").startswith("a1\na2\n")
+
+
+@pytest.mark.parametrize("words", [["run"], ["tdd", "green"]], ids=" ".join)
+def test_a_log_says_now_and_then_what_is_still_running(project, monkeypatch, words):
+    def show(text):
+        shown.append(text)
+        if text.startswith("Still running"):
+            project.write("seen")
+
+    shown = []
+    monkeypatch.setattr("evidence_ladder.render.run._QUIET_SECONDS", 0.01)
+    monkeypatch.setattr("evidence_ladder.cli.run.show_progress", show)
+    monkeypatch.setattr("evidence_ladder.cli.tdd_cycle.show_progress", show)
+    manifest(project, {"unit": command("until [ -e seen ]; do sleep 0.01; done", timeout=60)})
+    ran = project.cli(*words, "--format", "json")
+    assert shown[0] == "unit: started\n"
+    assert re.fullmatch(r"Still running: unit \d+ s\n", shown[1])
+    assert (ran.status, ran.json["version"]) == (0, 1)
 
 
 def test_a_terminal_shows_what_is_running_and_then_erases_it(project):

@@ -212,7 +212,9 @@ def _adopted(adoption: Adoption, terminal: Terminal) -> list[str]:
     number = count(sum(map(len, adoption.waivers.values())), "gap")
     title = f"Waived {number} in {some(adoption.changed)}"
     lines = _section(title, gaps, terminal) or ["", "No gap needs a waiver."]
-    return lines + ["", *terminal.findings(adoption.errors)][:-1]
+    if adoption.errors:
+        lines += ["", *terminal.findings(adoption.errors)[:-1]]  # less the blank line at their end
+    return lines
 
 
 def _section(title: str, items: Iterable[tuple[str, str]], terminal: Terminal) -> list[str]:

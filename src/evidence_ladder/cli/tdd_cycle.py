@@ -1,13 +1,15 @@
 """The steps of `tdd` that read or write the cycle: all but the guard."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from datetime import datetime
 
-from evidence_ladder.cli.output import emit, emit_json, log, result_terminal
+from evidence_ladder.cli.output import can_redraw, emit, emit_json, result_terminal, show_progress
 from evidence_ladder.model.cycle import Cycle, Observation, Step
 from evidence_ladder.render import cycle as render
-from evidence_ladder.render.terminal import inert
+from evidence_ladder.render.run import SuiteProgress
+from evidence_ladder.render.terminal import Terminal
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.store.cycle import clear_cycle, read_cycle, write_cycle
 from evidence_ladder.tdd.clock import read_clock
@@ -22,7 +24,6 @@ def run_step(tree: WorkTree, arguments: Namespace, now: Callable[[], datetime]) 
 
 
 def _status(tree: WorkTree, arguments: Namespace, now: Callable[[], datetime]) -> int:
-
     cycle = read_cycle(tree)
     clock = read_clock(cycle, now())
     if arguments.format == "json":
@@ -59,6 +60,5 @@ def _observe(tree: WorkTree, step: Step, cycle: Cycle, arguments: Namespace) -> 
         return observe_reports(tree, step, target, cycle, arguments.junit)
     path = arguments.manifest or find_manifest(tree)
     manifest = load_manifest(tree, path) if path else None
-    return observe_run(
-        tree, step, target, cycle, manifest, lambda suite: log(inert(f"{suite.name}: started"))
-    )
+    with SuiteProgress(show_progress, Terminal.of(sys.stderr), can_redraw()) as progress:
+        return observe_run(tree, step, target, cycle, manifest, progress)

@@ -33,25 +33,33 @@ def test_commands(
     tree: Tree, found: Survey, manifest: Manifest, jobs: Sequence[TestJob]
 ) -> list[str]:
     """List the commands that write the reports on the user's own machine."""
-    adding = [str(setup.recipe.add) for setup in found.setups if setup.recipe.add]
-    for runner, _, recipe in found.setups:
-        if runner.name == "go" and not shutil.which("gotestsum"):
-            adding += map(str, recipe.install)
-    adding = list(dict.fromkeys(adding))
+    adding = _installs(found)
     building = [str(step) for step in _preparations(jobs, found.folder) if _builds_files(step)]
     building = building or list(map(str, _builds_of_test_scripts(tree, found)))
     if not _can_run_all(found, manifest):
         return [*adding, *building, *(str(setup.recipe.test) for setup in found.setups)]
-    # A database's address is never copied: the tests could empty one of the user's own.
-    settings = [
-        f"{name}={shlex.quote(value)}"
-        for name, value in _variables(jobs).items()
-        if not (_NAMES_A_SERVICE.search(name) or _IS_FOR_CI.search(name) or "$" in value)
-    ]
+    settings = _local_settings(jobs)
     if settings and building:
         commands = [" ".join(["export", *settings]), *adding, *building, "evidence-ladder run"]
         return [f"({' && '.join(commands)})"]
     return [" && ".join([*adding, *building, " ".join([*settings, "evidence-ladder run"])])]
+
+
+def _installs(found: Survey) -> list[str]:
+    commands = [str(setup.recipe.add) for setup in found.setups if setup.recipe.add]
+    for runner, _, recipe in found.setups:
+        if runner.name == "go" and not shutil.which("gotestsum"):
+            commands += map(str, recipe.install)
+    return list(dict.fromkeys(commands))
+
+
+def _local_settings(jobs: Sequence[TestJob]) -> list[str]:
+    """Spell CI's variables for a shell. With a database's address, tests could empty the user's."""
+    return [
+        f"{name}={shlex.quote(value)}"
+        for name, value in _variables(jobs).items()
+        if not (_NAMES_A_SERVICE.search(name) or _IS_FOR_CI.search(name) or "$" in value)
+    ]
 
 
 def _builds_of_test_scripts(tree: Tree, found: Survey) -> Iterator[RecipeStep]:
@@ -109,25 +117,29 @@ def needs_of_tests(jobs: Sequence[TestJob]) -> str:
 
 def _preparations(jobs: Sequence[TestJob], root: str) -> list[RecipeStep]:
     """List the commands that make, before the tests start, something that they use."""
-    found = []
-    for job in jobs:
-        first = job.steps[0]
-        for number, step in enumerate(job.data["steps"][: first.number + 1]):
-            script = str(mapping(step).get("run", ""))
-            if number == first.number:
-                script = script[: first.invocation.words[0].start]
-            folder = inside("", run_setting(job, mapping(step), "working-directory") or ".")
-            for command in commands_in(script):
-                text = " ".join(word.text for word in command)
-                if command[0].value == "cd" and command[1:] and folder is not None:
-                    folder = inside(folder, command[1].value)
-                elif folder is not None and "$" not in text and PLAIN_PATH.fullmatch(folder):
-                    found.append(RecipeStep(folder.removeprefix(root).strip("/"), text))
+    steps = dict.fromkeys(step for job in jobs for step in _commands_before_tests(job, root))
     return [
         step
-        for step in dict.fromkeys(found)
+        for step in steps
         if _builds_files(step) or not _SETS_UP_A_DATABASE.isdisjoint(step.text.split())
     ]
+
+
+def _commands_before_tests(job: TestJob, root: str) -> Iterator[RecipeStep]:
+    first = job.steps[0]
+    for number, step in enumerate(map(mapping, job.data["steps"][: first.number + 1])):
+        script = str(step.get("run", ""))
+        if number == first.number:
+            script = script[: first.invocation.words[0].start]
+        folder = inside("", run_setting(job, step, "working-directory") or ".")
+        for command in commands_in(script):
+            if folder is None:
+                break
+            text = " ".join(word.text for word in command)
+            if command[0].value == "cd" and command[1:]:
+                folder = inside(folder, command[1].value)
+            elif "$" not in text and PLAIN_PATH.fullmatch(folder):
+                yield RecipeStep(folder.removeprefix(root).strip("/"), text)
 
 
 def _builds_files(step: RecipeStep) -> bool:

@@ -15,10 +15,11 @@ from evidence_ladder.store.json import finding_json
 _COLOURS = {Decision.PASS: Colour.GREEN, Decision.FAIL: Colour.RED, Decision.ERROR: Colour.RED}
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAME_SECONDS = 0.1
+_QUIET_SECONDS = 15  # between two lines of a log
 
 
 class SuiteProgress:
-    """A line as each suite ends and, on a terminal, one below them that shows what is running."""
+    """A line as each suite ends. What is running shows below them, or in a log now and then."""
 
     def __init__(self, write: Callable[[str], None], terminal: Terminal, live: bool) -> None:
         self._write, self._terminal, self._live = write, terminal, live
@@ -28,14 +29,13 @@ class SuiteProgress:
         self._ticker = threading.Thread(target=self._tick, daemon=True)
 
     def __enter__(self) -> Self:
-        if self._live:
-            self._ticker.start()
+        self._ticker.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._over.set()
+        self._ticker.join()
         if self._live:
-            self._ticker.join()
             self._write(ERASE_LINE)
 
     def started(self, name: str) -> None:
@@ -44,22 +44,30 @@ class SuiteProgress:
             if not self._live:
                 self._write(inert(f"{name}: started") + "\n")
 
-    def ended(self, result: SuiteResult) -> None:
-        status = self._terminal.paint(result.status, _COLOURS[result.status])
-        line = f"{inert(f'{result.name}:')} {status} in {result.elapsed:.1f} s\n"
+    def ended(self, name: str, status: Decision | None = None) -> None:
+        """Without a status, nothing is written: in `tdd`, a suite that fails may be right."""
         with self._lock:
-            del self._running[result.name]
-            self._write(ERASE_LINE + line if self._live else line)
+            seconds = time.monotonic() - self._running.pop(name)
+            if status:
+                painted = self._terminal.paint(status, _COLOURS[status])
+                line = f"{inert(f'{name}:')} {painted} in {seconds:.1f} s\n"
+                self._write(ERASE_LINE + line if self._live else line)
 
     def _tick(self) -> None:
-        while not self._over.wait(_FRAME_SECONDS):
+        while not self._over.wait(_FRAME_SECONDS if self._live else _QUIET_SECONDS):
             with self._lock:
-                now = time.monotonic()
-                running = [f"{name} {now - since:.0f} s" for name, since in self._running.items()]
-                line = f"{_SPINNER[int(now / _FRAME_SECONDS) % len(_SPINNER)]} {', '.join(running)}"
-                # A line that wrapped could not be erased.
-                line = shorten(inert(line), (self._terminal.width or 80) - 1)
-                self._write(f"\r\x1b[?7l{line}\x1b[?7h\x1b[K")
+                if self._running:
+                    self._show_running(time.monotonic())
+
+    def _show_running(self, now: float) -> None:
+        running = ", ".join(f"{name} {now - since:.0f} s" for name, since in self._running.items())
+        if not self._live:
+            self._write(inert(f"Still running: {running}") + "\n")
+            return
+        frame = _SPINNER[int(now / _FRAME_SECONDS) % len(_SPINNER)]
+        # A line that wrapped could not be erased.
+        line = shorten(inert(f"{frame} {running}"), (self._terminal.width or 80) - 1)
+        self._write(f"\r\x1b[?7l{line}\x1b[?7h\x1b[K")
 
 
 def run_text(result: RunResult, terminal: Terminal) -> str:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest, Suite
-from evidence_ladder.model.runs import RunResult, RunTiming, Shard, SuiteResult, SuiteTiming
+from evidence_ladder.model.runs import RunResult, RunTiming, Shard, SuiteTiming
 from evidence_ladder.model.verdict import Decision
 from evidence_ladder.model.words import code, nearest, some
 from evidence_ladder.repo.files import state_folder
@@ -30,7 +30,7 @@ class Watcher(Protocol):
 
     def started(self, name: str) -> None: ...
 
-    def ended(self, result: SuiteResult) -> None: ...
+    def ended(self, name: str, status: Decision | None = None) -> None: ...
 
 
 def run_suites(
@@ -93,7 +93,7 @@ class _Run:
             job = Job(suite, self._tree, draft, coverage=True)
             attempt = self.attempts[suite.name] = attempt_suite(job, self._processes)
             self._keeper.keep(job, attempt)
-        self._watcher.ended(result_of(suite, attempt))
+        self._watcher.ended(suite.name, result_of(suite, attempt).status)
 
 
 def _no_suites(manifest: Manifest, tree: WorkTree) -> UnusableInput:

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evidence_ladder.languages.kinds import Kind, kind_of
@@ -32,6 +32,7 @@ from evidence_ladder.repo.worktree import WorkTree, files_matching
 from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
 from evidence_ladder.run.results import ReportKeeper, error_of
+from evidence_ladder.run.schedule import Watcher
 from evidence_ladder.runners import all_runners
 from evidence_ladder.runners.attempt import (
     Attempt,
@@ -81,7 +82,7 @@ def observe_run(
     target: str | None,
     cycle: Cycle,
     manifest: Manifest | None,
-    starting: Callable[[Suite], None],
+    watcher: Watcher,
 ) -> Observation:
     """A `green` or `refactor` leaves the reports of the manifest's suites that it runs whole."""
     selections = select(tree, manifest.suites if manifest else (), target)
@@ -90,10 +91,11 @@ def observe_run(
     parts = []
     with supervised() as processes, contextlib.ExitStack() as cleanup:
         for suite, only in selections:
-            starting(suite)
+            watcher.started(suite.name)
             folder = cleanup.enter_context(draft_folder(tree))
             job = Job(suite, tree, folder, only, coverage=step is not Step.RED)
             attempt = attempt_suite(job, processes)
+            watcher.ended(suite.name)
             if keeper and suite in kept:
                 cleanup.callback(keeper.keep, job, attempt)  # once its coverage has been read
             parts.append(_Part(suite.name, _usable(suite, attempt), suite.directory, _files(job)))

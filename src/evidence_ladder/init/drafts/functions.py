@@ -58,6 +58,10 @@ class Function(NamedTuple):
         """Return the statements with which it refuses."""
         return "\n".join(_REFUSAL.findall(self.text))
 
+    def is_within(self, symbol: str) -> bool:
+        """Return True if that symbol is this function, or holds it."""
+        return f"{self.symbol}.".startswith(f"{symbol}.")
+
     def guards(self) -> Iterator[str]:
         """Yield the conditions that stand right before a refusal, as the code spells them."""
         lines = [line.strip() for line in self.text.split("\n") if line.strip()]

@@ -5,7 +5,7 @@ Where there are too few of those, other functions with tests of their own make u
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.init.drafts.functions import Function
@@ -39,30 +39,11 @@ class Draft(NamedTuple):
 def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
     """Draft laws for code that none of `laws` has. Those with the most bug fixes come first."""
     tests = tests_by_function(Snapshot(OwnFiles(tree)))
-    git = Git(tree.root)
-    history = _recent_history(git)
-    in_file = _fixes_by_file(git, history)
-    ranks = {
-        function: rank
-        for function in tests
-        if not _has_a_law(function, laws) and (rank := _rank(function, tests[function])) is not None
-    }
-    weights = {
-        function: sum(test.is_refusal for test in tests[function]) or len(tests[function])
-        for function in ranks
-    }
-    likely = sorted(ranks, key=lambda f: (ranks[f], -in_file[f.path], -weights[f]))[
-        :_MOST_CANDIDATES
-    ]
-    fixes = {
-        function: _fixes_of(git, history, function) if in_file[function.path] else 0
-        for function in likely
-        if ranks[function] <= ranks[likely[:MOST_DRAFTS][-1]]
-    }
-    best = sorted(fixes, key=lambda f: (ranks[f], -fixes[f], -weights[f]))
+    lawless = {function: own for function, own in tests.items() if not _has_a_law(function, laws)}
+    fixes = _best_first(lawless, Git(tree.root))
     drafts: list[Draft] = []
     taken = {law.id.casefold() for law in laws}
-    for function in _apart(best)[:MOST_DRAFTS]:
+    for function in _apart(list(fixes))[:MOST_DRAFTS]:
         chosen = _chosen(tests[function])
         id, statement = wording(function, chosen)
         id = _free_id(id, taken)
@@ -71,6 +52,25 @@ def draft_laws(tree: WorkTree, laws: Sequence[Law] = ()) -> list[Draft]:
         files = [f"{function.path}::{function.symbol}"]
         drafts.append(Draft(id, statement, files, selectors, fixes[function]))
     return drafts
+
+
+def _best_first(tests: Mapping[Function, Sequence[Match]], git: Git) -> dict[Function, int]:
+    """Order the likeliest functions by rank, bug fixes and tests. Give each one's bug fixes."""
+    ranks, weights = {}, {}
+    for function, own in tests.items():
+        if (rank := _rank(function, own)) is not None:
+            ranks[function] = rank
+            weights[function] = sum(test.is_refusal for test in own) or len(own)
+    history = _recent_history(git)
+    in_file = _fixes_by_file(git, history)
+    likely = sorted(ranks, key=lambda f: (ranks[f], -in_file[f.path], -weights[f]))
+    worst_rank = max((ranks[function] for function in likely[:MOST_DRAFTS]), default=0)
+    fixes = {}
+    for function in likely[:_MOST_CANDIDATES]:
+        if ranks[function] <= worst_rank:
+            fixes[function] = _fixes_of(git, history, function) if in_file[function.path] else 0
+    best = sorted(fixes, key=lambda f: (ranks[f], -fixes[f], -weights[f]))
+    return {function: fixes[function] for function in best}
 
 
 def _apart(functions: Sequence[Function]) -> list[Function]:
@@ -129,9 +129,7 @@ def as_comments(drafts: Sequence[Draft]) -> list[str]:
 def _has_a_law(function: Function, laws: Sequence[Law]) -> bool:
     for law in laws:
         for pattern in law.files:
-            is_its_symbol = not pattern.symbol or f"{function.symbol}.".startswith(
-                f"{pattern.symbol}."
-            )
+            is_its_symbol = not pattern.symbol or function.is_within(pattern.symbol)
             if is_its_symbol and globs.matches(pattern.glob, function.path):
                 return True
     return False

@@ -112,12 +112,10 @@ def _all_tests(snapshot: Snapshot) -> Iterator[_Test]:
         file = parsed(snapshot, path) if may_hold_tests else None
         if file is None or _NEEDS_A_BROWSER.search(file.text):
             continue
-        data = file.tree.data
-        starts = [0, *(found.end() for found in re.finditer(b"\n", data)), len(data)]
         for test in snapshot.tests(path):
             source = test.source
-            span = range(starts[source.span.start - 1], starts[source.span.stop - 1])
-            text = data[span.start : span.stop].decode(errors="replace")
+            span = file.tree.bytes_of(source.span)
+            text = file.tree.data[span.start : span.stop].decode(errors="replace")
             if source.collected and not source.disabled and not _SKIPS_ITSELF.search(text):
                 yield _Test(file, source, span, text, test)
         file.drop_tree()
@@ -168,19 +166,18 @@ class _Matcher:
         named = [function for function in reversed(called) if test.is_named_after(function)]
         raising = [function for function in reversed(called) if _may_raise(function, test)]
         both = [function for function in named if function in raising]
-        view = self._view_of(test)
-        for function, sign in (
-            (next(iter(both), None), Sign.SURE),
-            (
-                view and self._with_its_class(view),
-                Sign.SURE if _NAMED_ROUTE.search(test.text) else Sign.TITLE,
-            ),
-            (next(iter(named), None), Sign.SURE),
-            (next(iter(raising), None), Sign.CALL),
-        ):
-            if function:
-                return function, test.judged.expects_error, sign
-        return None
+        if both:
+            function, sign = both[0], Sign.SURE
+        elif view := self._view_of(test):
+            function = self._with_its_class(view)
+            sign = Sign.SURE if _NAMED_ROUTE.search(test.text) else Sign.TITLE
+        elif named:
+            function, sign = named[0], Sign.SURE
+        elif raising:
+            function, sign = raising[0], Sign.CALL
+        else:
+            return None
+        return function, test.judged.expects_error, sign
 
     def _quoted(self, test: _Test) -> Function | None:
         """Find the one function that refuses with a message which the test quotes."""
@@ -211,30 +208,25 @@ class _Matcher:
 
     def _called(self, test: _Test) -> list[Function]:
         """List the functions that a test calls: by an imported name, or as a method."""
-        imports, path, called = self._snapshot.imports, test.file.path, []
-        for name in _names_in_order(test):
-            parts = name.split(".")
-            last = parts[-2] if name.endswith(".new") else parts[-1].rstrip("!?")
-            namesakes = self._by_name.get(last, [])
-            if not namesakes:
-                continue
-            meant = imports.definition(path, name) or Defined("")
-            exact = [
-                function
-                for function in namesakes
-                if function.path == meant.path
-                and f"{function.symbol}.".startswith(f"{meant.symbol}.")
-            ]
-            near = [path, *imports.files_of(path)]
-            methods = [
-                function
-                for function in namesakes
-                if "." in function.symbol and function.path in near and last not in HANDLERS
-            ]
-            candidates = exact or methods
-            if len(candidates) == 1:
-                called += candidates
-        return called
+        meanings = (self._meanings(name, test.file.path) for name in _names_in_order(test))
+        return [functions[0] for functions in meanings if len(functions) == 1]
+
+    def _meanings(self, name: str, path: str) -> list[Function]:
+        """List what a name may call: what the file imports under it, or else a method nearby."""
+        parts = name.split(".")
+        last = parts[-2] if name.endswith(".new") else parts[-1].rstrip("!?")
+        namesakes = self._by_name.get(last, [])
+        if not namesakes:
+            return []
+        imports = self._snapshot.imports
+        meant = imports.definition(path, name) or Defined("")
+        in_its_file = [function for function in namesakes if function.path == meant.path]
+        exact = [function for function in in_its_file if function.is_within(meant.symbol)]
+        if exact or last in HANDLERS:
+            return exact
+        near = [path, *imports.files_of(path)]
+        methods = [function for function in namesakes if "." in function.symbol]
+        return [method for method in methods if method.path in near]
 
     def _requested(self, test: _Test) -> Iterator[Function]:
         """Yield the handlers whose routes fit the addresses that a test asks for."""

@@ -120,6 +120,10 @@ def _what_it_refuses(
         yield "refuses when " + ", or when ".join(guards), cases[0] if has_one_case else ""
     if cases and function.refuses_itself:
         yield f"refuses this case: {cases[0]}", cases[0]
+    yield from _what_tests_expect(refusals)
+
+
+def _what_tests_expect(refusals: Sequence[Match]) -> Iterator[tuple[str, str]]:
     for status, (request, case) in _STATUSES.items():
         expected = re.compile(rf"(?:assert|expect).*(?:{status})")
         if any(expected.search(test.text) for test in refusals):
@@ -138,14 +142,14 @@ def _title(test: Match, own: Sequence[str]) -> str:
     while words and set(words_of(words[0])) <= {*own, *FILLERS, "it"}:
         words.pop(0)
     text = " ".join(words)
-    return re.sub(
-        r"^should\b", "must", text[:1].lower() + text[1:] if text[1:2].islower() else text
-    )
+    if text[1:2].islower():  # else it starts with an acronym
+        text = text[0].lower() + text[1:]
+    return re.sub(r"^should\b", "must", text)
 
 
 def _bad_cases(test: Match, own: Sequence[str]) -> Iterator[str]:
     """Yield what the names of a test and of its group say is wrong, such as `non owner`."""
-    for step in [*test.source.steps[-2:]][::-1]:
+    for step in reversed(test.source.steps[-2:]):
         case = " ".join(word for word in words_of(step) if word not in (*own, *FILLERS, "it"))
         case = _OUTCOME.sub("", case)
         if _BAD_CASE.search(case) and " " in case:
@@ -170,9 +174,8 @@ def _guards(function: Function) -> list[str]:
     for condition in function.guards():
         for pattern, words in _IN_WORDS.items():
             condition = re.sub(pattern, words, condition)
-        is_telling = re.search(r"[.(<>]| is | in ", condition) and not re.search(
-            r"\berr\b", condition
-        )
-        if is_telling and len(condition) <= _LONGEST_CONDITION:
+        is_telling = re.search(r"[.(<>]| is | in ", condition)
+        passes_an_error_on = re.search(r"\berr\b", condition)
+        if is_telling and not passes_an_error_on and len(condition) <= _LONGEST_CONDITION:
             guards.append(condition)
     return list(dict.fromkeys(guards))

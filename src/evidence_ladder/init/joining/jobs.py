@@ -10,7 +10,8 @@ from evidence_ladder.init.joining import Unsure
 from evidence_ladder.init.joining.conditions import condition_of, may_skip_a_pull_request
 from evidence_ladder.init.joining.document import Document, listed, mapping
 from evidence_ladder.init.joining.invocations import UNKNOWN, Invocation, find_invocations
-from evidence_ladder.init.joining.reporting import Call, Reporting, reporting_for
+from evidence_ladder.init.joining.reporting import reporting_for
+from evidence_ladder.init.joining.reporting.call import Call, Reporting
 from evidence_ladder.init.joining.wrappers import inside
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.tree import Tree
