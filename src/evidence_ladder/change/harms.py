@@ -94,13 +94,12 @@ class Harms:
         changed: Sequence[Version],
     ) -> tuple[list[Version], list[Version]]:
         """Add the untouched tests that may share a hook, a table or a body with those."""
-        differing = [*touched, *changed]
         stay = set(map(self._became.get, touched)) == set(changed)
-        if stay and all(test.keeps_to_itself for test in differing):
+        if stay and all(old.shared_claims == self._became[old].shared_claims for old in touched):
             outers = {test.outer or test for test in touched}
             olds = [test for test in before if (test.outer or test) in outers]
         else:
-            paths = {test.place.file for test in differing}
+            paths = {test.place.file for test in (*touched, *changed)}
             olds = [test for test in before if test.place.file in paths]
         wanted = {*changed, *map(self._became.get, olds)}
         return olds, [test for test in after if test in wanted]

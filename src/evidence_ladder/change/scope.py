@@ -12,6 +12,7 @@ from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.languages import language_of
 from evidence_ladder.linking.ids import IdIndex
+from evidence_ladder.linking.locate import naming_of
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.laws import Law
@@ -195,9 +196,20 @@ class Scope:
                 for name in words & definers.keys()
                 if any(path != user and _is_loaded(path, user, words) for path in definers[name])
             }
-            if used and (used := used - self._base.helpers(user).keys()):  # it has its own
-                self.paths.add(user)
-                self._disturb(user, used)
+            if used:
+                self._add_user(user, {name: definers[name] for name in used})
+
+    def _add_user(self, user: str, definers: Mapping[str, Sequence[str]]) -> None:
+        """Add a file that has the names of some edited helpers, if it means those by them."""
+        support = set(self._base.snapshot.test_files.imports.support_of(user))
+        used = {name for name, paths in definers.items() if not support.isdisjoint(paths)}
+        if not (used or naming_of(user).inherits):  # a base class is also known by its name alone
+            return
+        own = self._base.helpers(user).keys()
+        if definers.keys() - own:
+            self.paths.add(user)
+        if used - own:
+            self._disturb(user, used - own)
 
     def _support_edits(self, old_path: str) -> list[EditedStatement]:
         path = self._renamed.get(old_path, old_path)

@@ -228,14 +228,14 @@ class Version:
         return [] if has_only_rows and not test.smoke else checks
 
     @property
-    def keeps_to_itself(self) -> bool:
-        """Return True if no other test can have any of its checks, but its fellow subtests."""
-        lines = (self.outer or self).test.span
+    def shared_claims(self) -> list[Hashable]:
+        """List the checks that other tests than its fellow subtests may have too."""
+        lines, claims = (self.outer or self).test.span, list[Hashable]()
         for check in self.checks:
             is_inside = check.place.file == self.place.file and check.place.line in lines
             if not (is_inside or check.is_in_a_called_helper):
-                return False
-        return True
+                claims.append((check.relation, check.subject, check.expected, check.conditions))
+        return claims
 
     @cached_property
     def body(self) -> int:
