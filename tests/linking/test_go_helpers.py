@@ -1,5 +1,7 @@
 """Subtests that a Go test starts through a helper."""
 
+import pytest
+
 from tests.support.gate import case, check, junit
 
 SOURCE = """package a
@@ -22,18 +24,19 @@ func TestDisk(t *testing.T) {
 """
 
 
-def test_they_are_read_for_each_test_that_calls_the_helper(project):
-    project.write("laws.yaml", "laws: {LAW-stock: {severity: S1}}")
+@pytest.mark.parametrize("law", ["LAW-stock", "INV-7"])
+def test_they_are_read_for_each_test_that_calls_the_helper(project, law):
+    project.write("laws.yaml", f"laws: {{{law}: {{severity: S1}}}}")
     project.write("go.mod", "module example.com/a\n")
-    project.write("a_test.go", SOURCE)
-    subtests = ("", "/refuses", "/LAW-stock_is_empty", "/is_named")
+    project.write("a_test.go", SOURCE.replace("LAW-stock", law))
+    subtests = ("", "/refuses", f"/{law}_is_empty", "/is_named")
     names = [test + subtest for test in ("TestMemory", "TestDisk/cold") for subtest in subtests]
     project.write("j.xml", junit(*(case(name, classname="example.com/a") for name in names)))
     verdict = check(project, "--junit", "j.xml")
     assert {name.partition("::")[2]: status for name, status in verdict.law()["tests"].items()} == {
         "TestMemory/refuses": "met",
         "TestDisk/cold/refuses": "met",
-        "TestMemory/LAW-stock_is_empty": "hollow",
-        "TestDisk/cold/LAW-stock_is_empty": "hollow",
+        f"TestMemory/{law}_is_empty": "hollow",
+        f"TestDisk/cold/{law}_is_empty": "hollow",
     }
     assert verdict.stands("violation") == "met"

@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from evidence_ladder.change.references import Target
 from evidence_ladder.change.test_versions import Side
+from evidence_ladder.change.users import Users
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.syntax.words import words_in
@@ -18,11 +19,11 @@ class Callers:
     def __init__(self, side: Side) -> None:
         self._side = side
         self._words: dict[str, set[str]] = {}
-        self._users: dict[str, dict[str, list[Target]]] = {}
+        self._users = cache(lambda path: Users(side.snapshot.file(path)))
 
     def direct(self, target: Target) -> list[Target]:
         """List the definitions of its own file that name it."""
-        return self._users_in(target.path).get(target.name, [])
+        return self._users_in(target.path, target.name)
 
     def distant(self, targets: Iterable[Target]) -> list[Target]:
         """List those of their folders that lead to them, in any number of steps."""
@@ -32,7 +33,7 @@ class Callers:
             if len(found) > _MOST_TARGETS:
                 break
             for path in self._neighbours(target):
-                new = [t for t in self._users_in(path).get(target.name, ()) if t not in seen]
+                new = [t for t in self._users_in(path, target.name) if t not in seen]
                 seen.update(new)
                 found += new
         return found
@@ -49,21 +50,10 @@ class Callers:
                 if target.name in self._words[path]:
                     yield path
 
-    def _users_in(self, path: str) -> dict[str, list[Target]]:
-        """Index the definitions of a file, but for its classes, by each name that they use."""
-        if path not in self._users:
-            users = self._users[path] = {}
-            file = self._side.snapshot.file(path) if self._side.text(path) else None
-            if file and file.symbols:
-                owners = {symbol.rpartition(".")[0] for symbol in file.symbols}
-                for symbol, spans in file.symbols.items():
-                    if symbol in owners and symbol[0].isupper():
-                        continue
-                    user = Target.of(path, symbol)
-                    names = (name for span in spans for name in file.tree.names_in(span))
-                    for part in {part for name in names for part in name.split(".")} - {user.name}:
-                        users.setdefault(part, []).append(user)
-        return self._users[path]
+    def _users_in(self, path: str, name: str) -> list[Target]:
+        if not self._side.text(path):
+            return []
+        return [Target.of(path, symbol) for symbol in self._users(path).of(name)]
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from evidence_ladder.change.references import References, Target
-from evidence_ladder.change.sole_callers import SoleCallers
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
+from evidence_ladder.change.users import Users
 from evidence_ladder.languages import Unparsable
 from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, kind_of, serves_tests
@@ -52,7 +52,7 @@ class Uses:
     def __init__(self, head: Snapshot, definitions: Iterable[Defined]) -> None:
         self._head = head
         self._by_target: dict[Target, list[Defined]] = {}
-        callers = cache(lambda path: SoleCallers(head.file(path)))
+        callers = cache(lambda path: Users(head.file(path)))
         for defined in definitions:
             for target in callers(defined.path).chain(defined.symbol):
                 self._by_target.setdefault(target, []).append(defined)

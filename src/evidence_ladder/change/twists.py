@@ -129,7 +129,7 @@ def _adjusts_its_subject(old: Check, new: Check) -> bool:
 
 def _tidies_both(old: Check, new: Check) -> bool:
     """Return True if both sides are now sorted, rounded or trimmed before they are compared."""
-    gained = set(new.subject).intersection(new.expected).difference(old.subject + old.expected)
+    gained = set(new.written).intersection(new.subject, new.expected).difference(old.subject)
     return any(_BLURS.fullmatch(name) or _TIDIES.fullmatch(name) for name in gained)
 
 

@@ -1,12 +1,12 @@
 """The shape of a file of code: its symbols, and the functions that coverage must measure."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from evidence_ladder.model.source import Outline
 from evidence_ladder.syntax.nodes import Node, SyntaxTree
+from evidence_ladder.syntax.offsets import any_between
 
 if TYPE_CHECKING:
     from evidence_ladder.syntax.grammar import Grammar
@@ -73,7 +73,7 @@ class _MeasuredBodies:
             is_class, body = node.kind in kinds.classes, node["body"]
             line_end = tree.data.find(b"\n", node.end)
             reach = max(body.first.start, node.start) if is_class else line_end
-            is_marked = bisect_left(self._marks, previous) != bisect_left(self._marks, reach)
+            is_marked = any_between(self._marks, previous, reach)
             previous = line_end
             if is_marked:
                 continue

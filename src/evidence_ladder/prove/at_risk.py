@@ -1,10 +1,11 @@
 """Choosing the base's tests that a change may have made kill fewer mutants."""
 
 import posixpath
-import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from evidence_ladder.change.references import Target
+from evidence_ladder.change.users import Users
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.model.edits import edit_key
@@ -145,19 +146,13 @@ def with_own_helpers(code: LawCode, head: Snapshot) -> LawCode:
 
 
 def _with_own_helpers(file: SourceFile, lines: frozenset[int]) -> frozenset[int]:
-    uses: dict[str, set[int]] = {}
-    for number, line in enumerate(file.code_lines, 1):
-        for word in re.findall(r"\w+", line):
-            uses.setdefault(word, set()).add(number)
-    symbols = file.outline.symbols
-    classes = {name.rpartition(".")[0] for name in symbols}
+    users, symbols = Users(file), file.outline.symbols
     while True:
         before = lines
-        for name in symbols.keys() - classes:
-            own = {number for span in symbols[name] for number in span}
-            users = uses.get(name.rpartition(".")[2], set()) - own
-            if users and users <= lines:
-                lines = lines.union(own)
+        for symbol in users.symbols:
+            own = users.of(Target.of(file.path, symbol).name)
+            if own and all(span.stop - 1 in lines for user in own for span in symbols[user]):
+                lines = lines.union(*symbols[symbol])
         if lines == before:
             return lines
 

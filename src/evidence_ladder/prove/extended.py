@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 
 from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.prove.hunks import encoded
+from evidence_ladder.syntax.words import is_balanced
 
 _CHECK_OR_ROW = re.compile(
     r"(?:self\.)?assert|(?:await )?expect\(|require\.|pytest\.param\(|[(\[{\"'\d].*,$"
@@ -44,7 +45,7 @@ def without_new_rows(old: SourceFile, new: SourceFile, row_lines: Collection[int
     matcher = SequenceMatcher(None, old.code_lines, new.code_lines, False)
     for edit, _, _, first, last in reversed(matcher.get_opcodes()):
         added = "\n".join(new.code_lines[first:last]).strip()
-        is_data = edit == "insert" and _ROWS.fullmatch(added) and _is_whole(added)
+        is_data = edit == "insert" and _ROWS.fullmatch(added) and is_balanced(added.encode())
         if is_data and not set(_statement_around(new, first + 1, last)).isdisjoint(row_lines):
             del lines[first:last]
     return source_file(new.path, encoded(new.path, "\n".join(lines), new.data))
@@ -58,17 +59,13 @@ def _statement_around(file: SourceFile, first: int, last: int) -> range:
     return min(around, key=len, default=range(0))
 
 
-def _is_whole(text: str) -> bool:
-    return sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
-
-
 def _significant(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if line.strip() and not _SKIP_MARK.match(line.strip())]
 
 
 def _is_check_or_row(line: str) -> bool:
     return (
-        _is_whole(line)
+        is_balanced(line.encode())
         and bool(_CHECK_OR_ROW.match(line.strip()))
         and not _OPENS_A_TEXT.search(line)
     )

@@ -11,7 +11,7 @@ from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode.bodies import Body, body_of, given_values
 from evidence_ladder.testcode.declarations import Declaration
-from evidence_ladder.testcode.tables import FoundRow, owner_of, rows_around, rows_within
+from evidence_ladder.testcode.tables import FoundRow, cells_of, owner_of, rows_around, rows_within
 from evidence_ladder.testcode.tokens import (
     LITERAL,
     NO_ARGUMENTS,
@@ -87,7 +87,7 @@ def checks_of(test: "Test") -> list[Check]:
     for body in test.implied():
         checks += _checks_in(body, _IMPLIED)
     for row in rows_around(file, block):
-        checks += _rows_in_text(row) or [_row(row, _title(block))]
+        checks += _lines_of_a_table(row) or [_row(row, _title(block))]
     return list({check.identity: check for check in checks}.values())
 
 
@@ -221,8 +221,8 @@ def _row(row: FoundRow, title: str = "") -> Check:
     )
 
 
-def _rows_in_text(row: FoundRow) -> list[Check]:
-    """Split a table that is written as text, as for `@CsvSource` and Jest's `each` template."""
+def _lines_of_a_table(row: FoundRow) -> list[Check]:
+    """Make a row of each line of a table that is written as text."""
     node, checks = row.node, []
     if node.kind not in row.file.kinds.strings:
         return []
@@ -231,7 +231,7 @@ def _rows_in_text(row: FoundRow) -> list[Check]:
         return []
     whole = _row(row)._replace(is_incidental=False)
     for number, line in enumerate(node.text.strip('"`').split("\n")):
-        cells = [cell.strip(" \t'\"${}") for cell in line.split("|" if "|" in line else ",")]
+        cells = cells_of(line)
         if any(cells):
             values = tuple(LITERAL + (cell if cell.isdigit() else f'"{cell}"') for cell in cells)
             place = whole.place._replace(line=(whole.place.line or 0) + number)

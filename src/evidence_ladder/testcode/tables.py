@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import ABSENT, Node
 from evidence_ladder.testcode.counts import ALL, counted_by, counted_by_head
@@ -29,6 +30,7 @@ _NAMED_SOURCE = re.compile(r'@(?:Method|Field)Source\b(?:\([^"()]*"(?:[\w.]+#)?(
 # A kind of node, or a method.
 _TAKES_A_PART = re.compile(r"subscript|(?:i?slice(?:_expression)?|take|skip|drop|first|sample)$")
 _FILTERS = frozenset({"filter", "select", "reject"})
+_AROUND_A_CELL = " \t\r'\"${}" + ANY_TEXT
 _DEEPEST = 6  # names and calls between a loop and its table
 
 
@@ -59,6 +61,11 @@ def rows_within(file: "TestFile", body: Node, subtests: Container[Node]) -> Iter
     kinds = {*file.kinds.loops, *file.kinds.calls, "for_statement"}
     for node in body.find(kinds, stop=subtests.__contains__):
         yield from _looped_over(file, node)
+
+
+def cells_of(line: str) -> list[str]:
+    """Split a row of a table that is written as text, as for `@CsvSource` or Jest's `each`."""
+    return [cell.strip(_AROUND_A_CELL) for cell in line.split("|" if "|" in line else ",")]
 
 
 def times_run(file: "TestFile", node: Node, body: Node) -> int | None:

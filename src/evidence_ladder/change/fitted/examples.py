@@ -15,19 +15,18 @@ from evidence_ladder.change.fitted.literals import (
     is_special,
 )
 from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.syntax.assertions import Assertion, Relation
 from evidence_ladder.syntax.grammar import kinds
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.numbers import number
 from evidence_ladder.syntax.offsets import any_between
 from evidence_ladder.testcode import read_tests
+from evidence_ladder.testcode.tables import cells_of
 
 _IMPLIED = {Relation.TRUE: (TRUE,), Relation.FALSE: (FALSE, NULL)}
 _EXPECTS_A_VALUE = (Relation.EQUAL, Relation.NEAR, Relation.OTHER, *_IMPLIED)
 _ROWS = kinds("struct_expression")  # besides a language's collections
 _MAKES_A_ROW = re.compile(r"param|arguments|of|row")
-_CELLS = re.compile(r"\s*[,|]\s*")
 _MOST_IN_A_ROW, _LONGEST_ROW = 12, 2000  # values, and bytes
 
 
@@ -128,7 +127,7 @@ def _rows_in_text(source: Literals, node: Node) -> Iterator[tuple[Value, ...]]:
     if node.kind not in source.grammar.kinds.strings:
         return
     for line in source.grammar.string(node).split("\n"):
-        cells = [cell.strip("'\"") for cell in _CELLS.split(line.strip().replace(ANY_TEXT, ""))]
+        cells = cells_of(line)
         yield tuple(
             number(cell) or (cell if cell in (TRUE, FALSE) else f'"{cell}"') for cell in cells
         )

@@ -1,7 +1,7 @@
 """Go: its symbols, its build tags, and the assertions of `testing` and testify."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ _OF_TESTIFY = re.compile(
     r"|Error\w*|Panics\w*|ElementsMatch|Greater\w*|Less\w*|In(?:Delta|Epsilon)\w*|IsType|\w+Eq"
     r"|Eventually\w*|Never|Within\w+|Implements|\w+Exists|Positive|Negative|Condition|Fail\w*)f?"
 )
+_LIBRARIES = ("assert", "require", "qt", "must")
 _CHECKERS = {"Equals": "Equal", "DeepEquals": "Equal", "ErrorMatches": "ErrorContains"}
 _CHECKERS |= {"IsNil": "Nil", "IsNotNil": "NotNil", "IsTrue": "True", "IsFalse": "False"}
 _ERROR_CAME = re.compile(rf"{ERROR} != nil &&|&& {ERROR} != nil")
@@ -46,6 +47,7 @@ _NO_ERROR_CAME = re.compile(
     rf"|{ERROR} != (?:(?:\w+\.)?(?:Err|EOF)|\w+\.\w*[eE]rr)"
     r"|recover\(\) == nil|:= recover\(\); \w+ == nil"
 )
+_IS_AN_ERROR = re.compile(r"errors\.(?:Is|As)\((?!.*, nil\)$)|\w+\.Is(?!Nil)[A-Z]\w*\(err\)$")
 _LONGEST_NAME = 60
 _AN_ERROR = re.compile(rf"{ERROR}(?: != nil)?")
 _A_KNOWN_ERROR = re.compile(r"(?:\w+\.)?Err[A-Z]\w*|\w+\.\w*[eE]rr\w*")
@@ -104,7 +106,7 @@ class GoGrammar(Grammar):
     declaration_sign = re.compile(b"=|func ")
     error_words = re.compile(  # less the usual ways to keep an error, and to demand that none came
         rb"Err(?<!NoErr)(?<!\bt\.Err)(?<!\bfmt\.Err)|err(?<!NoError\(t, err)(?! != nil \{| :?= )"
-        rb"|EOF|[Pp]anic|Occurred|Succeed|recover|e(?<!\we)\d*\b"
+        rb"|errors\.[IA]s|EOF|[Pp]anic|Occurred|Succeed|recover|e(?<!\we)\d*\b"
     )
     idle_calls = re.compile(
         rf"{LOGGING}|print(?:ln)?|fmt\.[SF]?[pP]rint\w*|time\.Sleep|testing\.Short|recover"
@@ -158,28 +160,32 @@ class GoGrammar(Grammar):
             return Assertion(node, Relation.OTHER, live=False)  # it has no matcher
         if method.startswith(("To", "NotTo", "Should")):
             return gomega_assertion(node)
-        if method in ("Assert", "Check") and arguments and owner in ("c", "qt", "assert"):
-            return self._of_a_checker(node, owner, arguments, names.testers)
-        if owner not in names.asserters | names.suites or not _OF_TESTIFY.fullmatch(method):
-            return None
-        if owner in ("assert", "require") and arguments and arguments[0].text in names.testers:
+        is_given_the_tester = bool(arguments) and arguments[0].text in names.testers
+        if is_given_the_tester and owner in _LIBRARIES:
             arguments = arguments[1:]
+        if method in ("Assert", "Check") and arguments and owner in ("c", "qt", "assert"):
+            return self._of_a_checker(node, owner, arguments)
+        is_known = owner in names.asserters | names.suites
+        is_known |= is_given_the_tester and owner in _LIBRARIES
+        if not (is_known and _OF_TESTIFY.fullmatch(method)):
+            return None
         return self._of_testify(node, method.removesuffix("f"), arguments) if arguments else None
 
-    def _of_a_checker(
-        self, node: Node, owner: str, arguments: list[Node], testers: Container[str]
-    ) -> Assertion | None:
-        """Read gocheck's and quicktest's `c.Assert(got, Equals, 3)`, and `assert.Assert(t, ok)`."""
-        if arguments[0].text in testers:
-            arguments = arguments[1:]
-            if owner == "assert" and arguments:
-                return self.claim(node, arguments[0])
-        checker = arguments[1].text.rpartition(".")[2] if arguments[1:] else ""
-        if _OF_TESTIFY.fullmatch(method := _CHECKERS.get(checker, checker)):
-            subject, _, *wanted = arguments
-            in_order = [*wanted[:1], subject] if method == "Equal" else [subject, *wanted]
-            return self._of_testify(node, method, in_order)
-        is_one = method[:1].isupper() or "(" in method  # `c.Check(order, 3)` may be the code's
+    def _of_a_checker(self, node: Node, owner: str, arguments: list[Node]) -> Assertion | None:
+        """Read gocheck's `c.Assert(got, Equals, 3)`, and `qt.Assert(t, qt.Equals(got, 3))`."""
+        first, *others = arguments
+        if first["function"]["operand"].text in ("qt", "is"):
+            checker, operands = first["function"], first["arguments"].children
+        elif owner == "assert":  # gotest.tools
+            return self.guard(node, first, holds=True)
+        else:
+            checker, operands = next(iter(others), ABSENT), [first, *others[1:]]
+        name = checker.text.rpartition(".")[2]
+        if operands and _OF_TESTIFY.fullmatch(method := _CHECKERS.get(name, name)):
+            return self._of_testify(
+                node, method, operands[1::-1] if method == "Equal" else operands
+            )
+        is_one = name[:1].isupper()  # `c.Check(order, 3)` may be the project's code
         return Assertion(node, Relation.OTHER, expected=tuple(arguments)) if is_one else None
 
     def _of_testify(self, node: Node, method: str, arguments: list[Node]) -> Assertion:
@@ -191,6 +197,8 @@ class GoGrammar(Grammar):
             )
         if method == "NotNil" and _AN_ERROR.fullmatch(arguments[0].text):
             return Assertion(node, Relation.RAISES, arguments[0])
+        if method == "True" and _IS_AN_ERROR.match(arguments[0].text):
+            return self._of_a_kind_of_error(node, arguments[0])
         if method in ("True", "False"):
             return self.claim(node, arguments[0], method == "True")
         is_equality = "Equal" in method or "Same" in method or method.startswith("In")
@@ -212,21 +220,26 @@ class GoGrammar(Grammar):
         return (branch.children[1:], []) if is_case else super().arms(branch)
 
     def guard(self, node: Node, condition: Node, holds: bool) -> Assertion:
+        claim = self.claim(node, condition, holds)
+        is_a_call = claim.relation is Relation.TRUE and claim.subject.kind == "call_expression"
+        if is_a_call and _IS_AN_ERROR.match(claim.subject.text):
+            return self._of_a_kind_of_error(node, claim.subject)
         test = f"{node['initializer'].text}; {condition.text}"
         # After `err != nil &&`, what follows only tolerates some errors.
         if not holds and _NO_ERROR_CAME.search(test) and not _ERROR_CAME.search(test):
             operator, operands = self.operation(self.unwrapped(condition))
-            if operator == "!" and self.call(operands[0]).callee == "errors.Is":
-                error, *wanted = self.call(operands[0]).arguments
-                return Assertion(node, Relation.RAISES, error, tuple(wanted))
             is_bare = operator == "==" and operands[1].text == "nil"
             return Assertion(node, Relation.RAISES, operands[0] if is_bare else condition)
-        claim = self.claim(node, condition, holds)
-        if claim.relation is Relation.TRUE and claim.subject.kind == "call_expression":
+        if is_a_call:
             call = self.call(claim.subject)  # `if !reflect.DeepEqual(got, want)`
             inner = by_matcher(node, call.name, call.arguments)
             return inner if inner.expected and inner.subject else claim
         return claim
+
+    def _of_a_kind_of_error(self, node: Node, test: Node) -> Assertion:
+        """Read `errors.Is(err, ErrShort)` and `os.IsNotExist(err)`."""
+        error, *wanted = self.call(test).arguments or [test]
+        return Assertion(node, Relation.RAISES, error, tuple(wanted) or (test["function"],))
 
     def may_assert(self, call: Call, body: Node) -> bool:
         """Whatever is given `t` can fail the test, and so can a suite's own methods."""

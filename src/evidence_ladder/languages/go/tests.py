@@ -27,7 +27,8 @@ _IF_SET = re.compile(
 )
 _IF_UNSET = re.compile(rf"\({ERROR} (?:== nil\) !=|!= nil\) ==) (?P<a>{_FIELD})")
 _ROW_WITH_ERROR = re.compile(r"\b(?:want|expect|should)\w*(?:Err|Fail)\w*+: *+(?!false|nil)")
-_MAY_LINK = re.compile(rb"LAW[-_]|TERM[-_]")
+# What may be an id, with any prefix: a file is read before its laws are known.
+_MAY_LINK = re.compile(rb"-(?<=[A-Z]{2}-)\w|_(?<=[A-Z]{2}_)[a-z]")
 _MOST_ROWS = 2000
 
 

@@ -31,7 +31,7 @@ _CODE = kinds("block constructor_body lambda_expression argument_list")
 _EXPECTATION = re.compile(
     r"assertThrows(?:Exactly)?|expectThrows|(?:assertThat|then)ThrownBy"
     r"|catch(?:Throwable|Exception)\w*|(?:assertThat|then)(?!No[A-Z])\w*Exception(?:OfType)?"
-    r"|(?:expect|verify)Error\w*"
+    r"|(?:expect|verify)Error\w*|isCompletedExceptionally"
 )
 _CATCH_ALL = re.compile(r"\b(?:Throwable|Error|Assertion(?:Failed)?Error|ComparisonFailure)\b")
 _TEST_MARK = re.compile(rb"@(?=(?:Parameterized)?Test\b)")

@@ -42,7 +42,7 @@ _PREAMBLE = kinds("hash_bang_line import_statement lexical_declaration variable_
 # Of Jest and Vitest, node:assert, Chai, Jasmine, AVA and Deno.
 _EXPECTATION = re.compile(
     r"toThrow\w*|toHaveThrown|toBeRejected\w*|toReject\w*|rejects|rejected(?:With)?|isRejected"
-    r"|[tT]hrows?(?:Async)?|assert(?:Throws|Rejects)"
+    r"|[tT]hrows?(?:Async)?|assert(?:Throws|Rejects)|reverted(?:With\w*)?"
 )
 _EXPECT = re.compile(rb"(?:await )?(?:\w+\.)?expect(?:Async|\.soft|\.poll|\.element)?\s*[(<]")
 _HOLDERS_OF_ASSERTS = kinds("chai t ctx context")
@@ -112,7 +112,7 @@ class JavaScriptGrammar(Grammar):
         throws=kinds("throw_statement"),
     )
     declaration_sign = re.compile(b"[={]")
-    error_words = re.compile(rb"[Tt]hrow|[Rr]eject|catch|\.then\(")
+    error_words = re.compile(rb"[Tt]hrow|[Rr]eject|revert|catch|\.then\(")
     idle_calls = re.compile(
         rf"{LOGGING}|console\.\w+|process\.std(?:out|err)\.write|t\.(?:log|diagnostic|comment|end)"
         r"|test\.(?:step|slow|setTimeout|info)|Promise\.resolve|JSON\.stringify"

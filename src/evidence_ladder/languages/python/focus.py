@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from evidence_ladder.syntax.words import is_balanced
+
 # A function of the module itself, with its decorators. A method may matter to an heir of its class.
 _DEFINITION = re.compile(
     rb"\n(?=@|def |async )((?:@.*\n(?:(?:[ \t)\]#].*|\r?)\n)*+)*+"
@@ -38,4 +40,4 @@ def _is_whole(text: bytes) -> bool:
     """Return False if a string or a bracket may go on after it, in a line that is not indented."""
     if text.count(b'"""') % 2 or text.count(b"'''") % 2 or text.rstrip().endswith(b"\\"):
         return False
-    return len(text.translate(None, b"([{")) == len(text.translate(None, b")]}"))
+    return is_balanced(text)
