@@ -6,6 +6,7 @@ from functools import cache
 
 from evidence_ladder.change.matching import Held
 from evidence_ladder.change.test_versions import Side
+from evidence_ladder.change.users import Users
 from evidence_ladder.languages.imports import Defined
 from evidence_ladder.syntax.words import words_in
 
@@ -26,11 +27,19 @@ class Redirects:
         swap = swapped_names(old, new)
         if swap is None or _SIZES.issuperset(swap):
             return False
-        return all(
+        are_both_there = all(
             self._has(side, code, name, held)
             for name, held in zip(swap, (old, new), strict=True)
             for side in (self._base, self._head)
         )
+        return are_both_there and not any(self._wraps(path, *swap) for path in code)
+
+    def _wraps(self, path: str, old: str, new: str) -> bool:
+        """Return True if the old function calls the new one, as a deprecated alias does."""
+        if not {old, new} <= self._names(self._head, path):
+            return False
+        users = Users(self._head.snapshot.file(path)).of(new)
+        return any(user.rpartition(".")[2] == old for user in users)
 
     def _has(self, side: Side, code: Collection[str], name: str, user: Held) -> bool:
         """Return True for a definition of those files, or for a field that they name."""

@@ -86,6 +86,7 @@ WRAPPER = "import bill\n\ndef settle(total):\n    return bill.settle(total)\n"
         ((".owed", ".paid"), {}, Harm.CHANGED),
         (("settle(4)", "estimate(4)", "import settle", "import *"), {}, Harm.CHANGED),
         (("owed", "due"), {}, None),
+        (("settle(4)", "estimate(4)", "Bill(paid=1, owed=total - 1)", "estimate(total)"), {}, None),
         ((".owed", ".due", "paid=1", "paid=1, due=total - 1"), {}, None),
         (("import settle", "import estimate as settle"), {}, Harm.REDIRECTED),
         (("from bill", "from legacy"), {"legacy.py": CODE}, Harm.REDIRECTED),
