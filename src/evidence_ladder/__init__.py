@@ -31,7 +31,7 @@ def check(
     only_new: bool = False,
     affected: bool = False,
 ) -> dict[str, Any]:
-    """The verdict, as `evidence-ladder check --format json` gives it for the same flags.
+    """Return the verdict, as `evidence-ladder check --format json` gives it for the same flags.
 
     Bad input raises nothing: the verdict is "error", and a finding gives the cause.
     """

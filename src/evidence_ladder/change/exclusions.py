@@ -94,7 +94,7 @@ def excluded_lines(tree: Tree) -> Callable[[str, bytes], list[range]]:
 
 
 def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[Exclusion]:
-    """The marks in a changed file. `own` are the config's patterns, which may add some."""
+    """Yield the marks in a changed file. `own` are the config's patterns, which may add some."""
     lines = lenient_text(new).split("\n")
     marks = _marked(lines, own)
     if not marks:
@@ -112,7 +112,7 @@ def _marks(old: bytes, new: bytes, own: Sequence[re.Pattern[str]]) -> Iterator[E
 
 
 def _marked(lines: Sequence[str], own: Sequence[re.Pattern[str]]) -> dict[int, tuple[str, range]]:
-    """Each mark by the index of its line, with the numbers of the lines that it excludes."""
+    """Return each mark by the index of its line, with the numbers of the lines that it excludes."""
     candidates = _may_be_marked(lines, own)
     if not candidates:
         return {}
@@ -232,13 +232,13 @@ def _patterns_in_force(tree: Tree) -> dict[str, list[re.Pattern[str]]]:
 
 
 def _patterns_for(path: str, configs: Mapping[str, list[re.Pattern[str]]]) -> list[re.Pattern[str]]:
-    """Those of the patterns in force that apply to a file."""
+    """Return those of the patterns in force that apply to a file."""
     folders = (folder for folder in configs if path.startswith(folder) and _is_configured(path))
     return [pattern for folder in folders for pattern in configs[folder]]
 
 
 def _is_configured(path: str) -> bool:
-    """Whether coverage.py, whose config is the one that we read, measures such a file."""
+    """Return True if coverage.py, whose config is the one that we read, measures such a file."""
     return path.endswith(".py")
 
 

@@ -52,24 +52,31 @@ def _can_edit(tree: Tree, manifest: Manifest, edits: Sequence[LawEdit]) -> bool:
 
 
 def _of_files(law: Law, found: LawCode, change: Change, follower: Follower) -> Iterator[LawEdit]:
-    escapes = [one.entry for one in change.escapes if one.law == law.id and not one.is_excluded]
+    escapes = [
+        escape.entry for escape in change.escapes if escape.law == law.id and not escape.is_excluded
+    ]
     known: set[str] = set()
-    for pattern, successors in found.followed if found.files or escapes else ():
-        now = [entry for entry in successors if str(entry) not in known]
-        known.update(map(str, now))
-        yield from _replacing(law, pattern, now)
+    if found.files or escapes:
+        for pattern, successors in found.followed:
+            now = [entry for entry in successors if str(entry) not in known]
+            known.update(map(str, now))
+            yield from _replacing(law, pattern, now)
     yield from (LawEdit(law.id, new=entry) for entry in escapes if str(entry) not in known)
     yield from (LawEdit(law.id, *pair) for pair in follower.moved_exclusions(law.files).items())
 
 
 def _of_tests(law: Law, change: Change) -> Iterator[LawEdit]:
-    known = {(one.text, one.level, one.violation) for one in law.tests}
+    known = {(selector.text, selector.level, selector.violation) for selector in law.tests}
     for selector in law.tests:
         successors = change.followed_selectors.get(selector, (selector,))
-        now = [one for one in successors if (one.text, one.level, one.violation) not in known]
-        known.update((one.text, one.level, one.violation) for one in now)
+        now = [
+            selector
+            for selector in successors
+            if (selector.text, selector.level, selector.violation) not in known
+        ]
+        known.update((selector.text, selector.level, selector.violation) for selector in now)
         if selector in successors:
-            yield from (LawEdit(law.id, new=one) for one in now)
+            yield from (LawEdit(law.id, new=selector) for selector in now)
         else:
             yield from _replacing(law, selector, now)
 
@@ -82,7 +89,7 @@ def _replacing(
 
 
 def _beyond_us(law: Law, found: LawCode, change: Change) -> Iterator[str]:
-    escapes = [one for one in change.escapes if one.law == law.id]
+    escapes = [escape for escape in change.escapes if escape.law == law.id]
     if found.followed and not (found.files or escapes):
         yield (
             f"{found.followed[0].pattern.place}: all the code of {law.id} is gone. List the code "
@@ -90,15 +97,15 @@ def _beyond_us(law: Law, found: LawCode, change: Change) -> Iterator[str]:
         )
     for pattern, reason, _ in found.stale:
         yield f"{pattern.place}: {law.id} lists {code(pattern)}, but {reason}."
-    for escape in (one for one in escapes if one.is_excluded):
+    for escape in (escape for escape in escapes if escape.is_excluded):
         yield f"{law.place}: code of {law.id} moved to {code(escape.entry)}, which `!` leaves out."
 
 
 def _spelled(selector: Selector, now: Sequence[Selector]) -> str:
-    return f"{code(selector.text)} should be {some([code(one.text) for one in now], 12)}"
+    return f"{code(selector.text)} should be {some([code(selector.text) for selector in now], 12)}"
 
 
 def _described(edit: LawEdit) -> str:
-    old, new = (code(getattr(one, "text", one)) for one in (edit.old, edit.new))
+    old, new = (code(getattr(item, "text", item)) for item in (edit.old, edit.new))
     what = f"replace {old} by {new}" if edit.old and edit.new else f"drop {old}"
     return f"in {edit.law}, {what if edit.old else f'add {new}'}"

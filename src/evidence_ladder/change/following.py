@@ -69,11 +69,11 @@ class Follower:
         self.now, self._base = CodeFinder(head.tree, coverage), CodeFinder(change.base_tree, None)
         self._head = head
         self._change, self._renamed = change, change.renamed
-        edited = (one.old_path for one in change.files.values() if not one.same_code)
+        edited = (file.old_path for file in change.files.values() if not file.same_code)
         self._unlinked = self._base.real_paths.unlinked_in(self.now.real_paths)
         touched = [*edited, *self._renamed, *change.deleted, *self._unlinked]
         self._touched = frozenset(filter(None, touched))
-        self._has_unread_files = any(one.unread and one.lines for one in change.files.values())
+        self._has_unread_files = any(file.unread and file.lines for file in change.files.values())
         self._moves = {(move.old_path, move.old_name): move for move in change.moves}
         self._transfers: dict[str, list[Transfer]] = {}
         for transfer in change.transfers:
@@ -83,27 +83,29 @@ class Follower:
         """Find what the entries name, or named before the change renamed, moved or deleted it."""
         found = self.now.find(patterns)
         followed = [
-            Followed(stale.pattern, tuple(one for one in now if not self._holds(found, one)))
+            Followed(stale.pattern, tuple(entry for entry in now if not self._holds(found, entry)))
             for stale in found.stale
             if (now := self._successors(stale.pattern, patterns)) is not None
         ]
         if not followed:
             return found
-        gone = {one.pattern for one in followed}
-        entries = [one for one in patterns if one not in gone]
-        entries += [entry for one in followed for entry in one.now]
+        gone = {move.pattern for move in followed}
+        entries = [pattern for pattern in patterns if pattern not in gone]
+        entries += [entry for move in followed for entry in move.now]
         entries += self.moved_exclusions(patterns).values()
         return self.now.find(entries)._replace(followed=tuple(followed))
 
     def before(self, patterns: Sequence[FilePattern]) -> LawCode:
-        """What the entries named in the base, in the files that the change touches."""
+        """Return what the entries named in the base, in the files that the change touches."""
         return LawCode(self._base.lines_of(patterns, among=self._touched))
 
     def moved_exclusions(self, patterns: Iterable[FilePattern]) -> dict[FilePattern, FilePattern]:
         """For each entry with `!` whose file, symbol or folder has moved: the entry for it now."""
-        exclusions = (one for one in patterns if one.excludes and (self._renamed or self._moves))
-        gone = (one for one in exclusions if not self.now.named_by(one))
-        return {one: now for one in gone if (now := self._moved_exclusion(one))}
+        exclusions = (
+            pattern for pattern in patterns if pattern.excludes and (self._renamed or self._moves)
+        )
+        gone = (pattern for pattern in exclusions if not self.now.named_by(pattern))
+        return {pattern: now for pattern in gone if (now := self._moved_exclusion(pattern))}
 
     def new_places(self, law: Law, before: LawCode) -> list[FilePattern]:
         """Entries for the law's code that has moved out of the reach of its `files`."""
@@ -127,13 +129,14 @@ class Follower:
     def escapes(
         self, law: Law, old: Law, entries: Sequence[FilePattern], now: LawCode, before: LawCode
     ) -> Iterator[Escape]:
-        """Those of the new places that the law's `files` do not take in."""
-        exclusions = [one for one in old.files if one.excludes]
+        """Yield those of the new places that the law's `files` do not take in."""
+        exclusions = [pattern for pattern in old.files if pattern.excludes]
         exclusions += self.moved_exclusions(exclusions).values()
         leaving: dict[Defined, frozenset[int]] = {}
-        for transfer in self._leaving(before) if entries else ():
-            holder = Defined(transfer.path, transfer.name or "")
-            leaving[holder] = leaving.get(holder, frozenset()) | transfer.lines
+        if entries:
+            for transfer in self._leaving(before):
+                holder = Defined(transfer.path, transfer.name or "")
+                leaving[holder] = leaving.get(holder, frozenset()) | transfer.lines
         for entry in entries:
             # What was excluded before it moved is not lost. What moved into an exclusion is.
             named = self.now.lines_of([entry, *exclusions]) or self.now.named_by(entry)
@@ -167,14 +170,14 @@ class Follower:
         if not named or not self._touched.issuperset(named):
             return None
         files = (self._change.files.get(self._renamed.get(path, path)) for path in named)
-        if pattern.symbol and any(one and one.unread for one in files):
+        if pattern.symbol and any(file and file.unread for file in files):
             return None
-        before = self.before([pattern, *(one for one in others if one.excludes)])
+        before = self.before([pattern, *(entry for entry in others if entry.excludes)])
         entries = list(filter(None, (self._moved(pattern, path) for path in before.files)))
         if glob := with_renamed_folder(pattern.glob, self._renamed, self._base.paths):
             whole = pattern._replace(glob=glob)
             reached = LawCode(self.now.named_by(whole))
-            entries = [whole, *(one for one in entries if not self._holds(reached, one))]
+            entries = [whole, *(entry for entry in entries if not self._holds(reached, entry))]
         entries += self._taken_from(before, self._lines(entries), pattern.place)
         # What seems to be gone may have moved into a file that does not parse.
         return None if self._has_unread_files and not entries else entries
@@ -206,14 +209,14 @@ class Follower:
                     yield transfer
 
     def _taken_from(self, before: LawCode, now: LawCode, place: Place) -> list[FilePattern]:
-        """The fewest entries for the functions outside `now` that took lines of `before`."""
+        """Return the fewest entries for the functions outside `now` that took lines of `before`."""
         names: dict[str, set[str | None]] = {}
         by_symbol = set()
-        for one in self._leaving(before):
-            is_for_tests = kind_of(one.path) is Kind.TEST and not one.is_used
-            if not is_for_tests and not now.takes_in({one.path: one.lines}):
-                names.setdefault(one.path, set()).add(one.name)
-                by_symbol.update([one.path] if before.files[one.old_path] else [])
+        for transfer in self._leaving(before):
+            is_for_tests = kind_of(transfer.path) is Kind.TEST and not transfer.is_used
+            if not is_for_tests and not now.takes_in({transfer.path: transfer.lines}):
+                names.setdefault(transfer.path, set()).add(transfer.name)
+                by_symbol.update([transfer.path] if before.files[transfer.old_path] else [])
         entries = []
         for path, taken in sorted(names.items()):
             symbols = sorted(filter(None, taken))
@@ -221,7 +224,7 @@ class Follower:
             if None in taken or (path not in by_symbol and routines and taken >= set(routines)):
                 entries.append(FilePattern(path, place))
             else:
-                outermost = (one for one in symbols if taken.isdisjoint(_owners(one)))
+                outermost = (symbol for symbol in symbols if taken.isdisjoint(_owners(symbol)))
                 entries += [FilePattern(path, place, symbol) for symbol in outermost]
         return entries
 

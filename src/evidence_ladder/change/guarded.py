@@ -61,10 +61,11 @@ class Uses:
 
     def of(self, code: LawCode) -> set[Defined]:
         targets: set[Target] = set()
-        for part in code.files.items() if self._by_target else ():
-            if part not in self._used:
-                self._used[part] = self._targets_in(*part)
-            targets |= self._used[part]
+        if self._by_target:
+            for part in code.files.items():
+                if part not in self._used:
+                    self._used[part] = self._targets_in(*part)
+                targets |= self._used[part]
         return {defined for target in targets for defined in self._by_target[target]}
 
     def _targets_in(self, path: str, lines: Lines) -> set[Target]:

@@ -79,7 +79,7 @@ def _span(lines: set[int]) -> range:
 
 
 def _lines(path: str, data: bytes, spacing: Spacing | None) -> dict[int, _Line]:
-    """The tokens of each line that has some. With no `spacing`, a line is one token."""
+    """Return the tokens of each line that has some. With no `spacing`, a line is one token."""
     if spacing is None:
         return {number: (line,) for number, line in enumerate(code_lines(path, data), 1) if line}
     rows: list[list[tuple[str, bool]]] = [[]]
@@ -116,7 +116,7 @@ def _spelled_out(string: str) -> str:
 def _differences(
     before: dict[int, _Line], after: dict[int, _Line], *, by_tokens: bool
 ) -> Iterator[tuple[list[int], list[int], int]]:
-    """The old and the new lines of each edit, and the new line above it."""
+    """Yield the old and the new lines of each edit, and the new line above it."""
     olds, news = (
         [(unit, n) for n, line in side.items() for unit in (line if by_tokens else [line])]
         for side in (before, after)
@@ -129,7 +129,7 @@ def _differences(
 
 
 def _enclosing(lines: Sequence[str]) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Each line's number, and those of the few lines that it is indented under."""
+    """Yield each line's number, and those of the few lines that it is indented under."""
     above: list[tuple[int, int]] = []
     for number, line in enumerate(lines, 1):
         if text := line.lstrip():

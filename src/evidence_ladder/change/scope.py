@@ -116,7 +116,9 @@ class Scope:
     def add_users_of_data(self, paths: Iterable[str]) -> None:
         """Add the tests that name an edited data file or its folder, or own an edited snapshot."""
         names = {path: posixpath.basename(path) for path in paths if self._base.has(path)}
-        for user in self._base.test_paths if names else ():
+        if not names:
+            return
+        for user in self._base.test_paths:
             quoted, own = quoted_names(self._base.text(user)), posixpath.basename(user)
             for path, name in names.items():
                 is_its_snapshot = name.rpartition(".")[0] in (own, own.rpartition(".")[0])

@@ -122,7 +122,7 @@ class _SelectorFollower:
         *,
         is_stale: bool,
     ) -> str:
-        """The nearest spelling that picks the test, and few that the selector did not pick."""
+        """Give the nearest spelling that picks the test, and few that the selector did not pick."""
         path, steps = new
         head, _, rest = selector.text.partition("::")
         for before, now in zip(reversed(old[1]), reversed(steps), strict=False):
@@ -130,11 +130,12 @@ class _SelectorFollower:
             head = head if _is_path(selector, old[0]) else _renamed(head, before, now)
         row = "".join(_ROW.findall(rest)) if not old[1][-1].endswith("]") else ""
         candidates = [f"{head}::{rest}" if rest else head, _text(selector, path, rest)]
-        for text in candidates if is_stale else ():
-            candidate = selector._replace(text=text)
-            picked = [test for test in self._tests(path) if _picks(candidate, test)]
-            if new in picked and 2 * len(arrivals.intersection(picked)) > len(picked):
-                return text
+        if is_stale:
+            for text in candidates:
+                candidate = selector._replace(text=text)
+                picked = [test for test in self._tests(path) if _picks(candidate, test)]
+                if new in picked and 2 * len(arrivals.intersection(picked)) > len(picked):
+                    return text
         return _text(selector, path, "::".join(steps).replace(ANY_TEXT, "*") + row)
 
     def _read_tests(self, path: str) -> list[TestPath]:
@@ -157,7 +158,7 @@ def _is_path(selector: Selector, path: str) -> bool:
 
 
 def _may_name(selector: Selector, path: str) -> bool:
-    """Whether it is that file's path, or a report's class that ends in its module or package."""
+    """Say if it is that file's path, or a report's class that ends in its module or package."""
     folder, name = posixpath.split(path)
     parts = re.split(r"[./$]", selector.text.partition("::")[0])
     is_class = name.partition(".")[0] in parts or parts[-1] == posixpath.basename(folder)
@@ -165,7 +166,7 @@ def _may_name(selector: Selector, path: str) -> bool:
 
 
 def _picks(selector: Selector, test: TestPath) -> bool:
-    """Whether the selector names a test as its source spells it, or a scope around it."""
+    """Return True if the selector names a test as its source spells it, or a scope around it."""
     path, steps = test
     head, _, rest = selector.text.partition("::")
     if not _may_name(selector, path):
@@ -177,11 +178,11 @@ def _picks(selector: Selector, test: TestPath) -> bool:
     if not rest:
         return True
     patterns = {rest.removeprefix("*::"), _ROW.sub("", rest.removeprefix("*::"))}
-    return any(_fits(pattern, one) for one in _spellings(steps) for pattern in patterns)
+    return any(_fits(pattern, spelling) for spelling in _spellings(steps) for pattern in patterns)
 
 
 def _spellings(steps: Sequence[str]) -> Iterator[str]:
-    """Each run of the steps: a selector may leave out the outer ones, and the inner."""
+    """Return each run of the steps: a selector may leave out the outer ones, and the inner."""
     runs = (steps[first:end] for first, end in combinations(range(len(steps) + 1), 2))
     return (joint.join(run) for run in runs for joint in _JOINTS)
 

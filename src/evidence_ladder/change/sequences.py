@@ -59,14 +59,14 @@ def paired(
 
 
 def between(pairs: Sequence[tuple[int, int]], old: range, new: range) -> Iterator[Hunk]:
-    """What lies before, between and after rising pairs of indexes."""
+    """Yield what lies before, between and after rising pairs of indexes."""
     edges = [(old.start - 1, new.start - 1), *pairs, (old.stop, new.stop)]
     for (old_from, new_from), (old_to, new_to) in pairwise(edges):
         yield range(old_from + 1, old_to), range(new_from + 1, new_to)
 
 
 def rising(pairs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The most pairs that keep their order on both sides."""
+    """Return the most pairs that keep their order on both sides."""
     ordered = sorted(pairs)
     ends: list[int] = []
     lengths = []
@@ -123,7 +123,7 @@ def alike(
 
 
 def one_to_one(pairs: Iterable[tuple[_Key, _Key]]) -> dict[_Key, _Key]:
-    """The old key for each new one. Of pairs that share a key, the first holds."""
+    """Return the old key for each new one. Of pairs that share a key, the first holds."""
     found: dict[_Key, _Key] = {}
     taken = set()
     for old, new in pairs:

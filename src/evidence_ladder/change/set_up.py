@@ -165,13 +165,14 @@ def _computes_the_same(old: Step, new: Step) -> bool:
 def _overwritten_results(old: Version, new: Version, added: Sequence[Step]) -> Iterator[LostStep]:
     """Yield a new `bill.owed = 3`, or a stub to that effect, before an old `bill.owed == 3`."""
     for step in added:
-        for check in new.assertions if step.values else ():
-            read = _READS_A_MEMBER.search(check.text)
-            if not (read and step.values[-1:] == check.expected and step.place < check.place):
-                continue
-            is_set = {read[1], read[2]} <= words_in(step.text.encode())
-            if is_set and check.subject[-1:] == (read[2],) and old.claims[exact(check)]:
-                yield LostStep(Harm.LOOSENED, step._replace(text=""), step.place, step.text)
+        if step.values:
+            for check in new.assertions:
+                read = _READS_A_MEMBER.search(check.text)
+                if not (read and step.values[-1:] == check.expected and step.place < check.place):
+                    continue
+                is_set = {read[1], read[2]} <= words_in(step.text.encode())
+                if is_set and check.subject[-1:] == (read[2],) and old.claims[exact(check)]:
+                    yield LostStep(Harm.LOOSENED, step._replace(text=""), step.place, step.text)
 
 
 def _is_respelled(step: Step, old: SetUp, new: SetUp) -> bool:

@@ -109,7 +109,7 @@ def harm_of(old: Check, new: Check) -> Harm | None:
 
 
 def is_vague(check: Check) -> bool:
-    """Whether it asks only that something is there, or is of some kind."""
+    """Return True if it asks only that something is there, or is of some kind."""
     if check.is_row or check.relation is Relation.RAISES:
         return False
     is_not_null = check.relation is Relation.UNEQUAL and _NOTHING.issuperset(check.expected)
@@ -130,7 +130,7 @@ def firmness(check: Check) -> int:
 
 
 def implies(check: Check, other: Check) -> bool:
-    """Whether `other` holds wherever `check` does, as "called" does beside "called with 3"."""
+    """Say if `other` holds wherever `check` does, as "called" does beside "called with 3"."""
     if check.conditions > other.conditions or not other.subject:
         return False
     words, asked = _words(check), _words(other)
@@ -284,13 +284,13 @@ def _checks_only_a_part(old: Check, new: Check) -> bool:
     if old.relation is not Relation.EQUAL or not _keeps(new.subject, old.subject):
         return False
     before, now = set(values_in(old.expected)), set(values_in(new.expected))
-    was_lossy, is_lossy = (_count(_LOSSY, one.subject + one.written) for one in (old, new))
+    was_lossy, is_lossy = (_count(_LOSSY, check.subject + check.written) for check in (old, new))
     is_part = len(new.subject) > len(old.subject) and bool(now) and now < before
     return is_part or (bool(before) and bool(is_lossy) and not was_lossy)
 
 
 def pins_the_whole_of(whole: Check, part: Check) -> bool:
-    """Whether `whole` compares all of a value, of which `part` looks at a field or an element."""
+    """Say if `whole` compares all of a value, of which `part` looks at a field or an element."""
     is_exact = whole.relation is Relation.EQUAL or "snapshot" in _words(whole)
     is_wider = 0 < len(whole.subject) < len(part.subject) and _keeps(part.subject, whole.subject)
     return is_exact and is_wider and bool(whole.expected) and not _count(_WILDCARD, whole.expected)
@@ -345,6 +345,7 @@ def _has_a_wider_bound(old: Check, new: Check) -> bool:
         return len(before) == len(now) == 1 and (now[0] - before[0]) * direction > 0
     is_guard = new.text.startswith("if ")
     admits, admitted = (
-        not {"<=", ">=", "equal"}.isdisjoint(_words(one).union(one.written)) for one in (new, old)
+        not {"<=", ">=", "equal"}.isdisjoint(_words(check).union(check.written))
+        for check in (new, old)
     )
     return admits != admitted and admits != is_guard and is_guard == old.text.startswith("if ")

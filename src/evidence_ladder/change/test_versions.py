@@ -113,10 +113,11 @@ class Side:
         rest, helpers = bytearray(data), dict[str, set[str]]()
         for symbol, spans in file.symbols.items():
             name = symbol.rpartition(".")[2]
-            for span in spans if name not in taken else ():
-                code = data[span.start : span.stop]
-                helpers.setdefault(name, set()).update(words_in(code))
-                rest[span.start : span.stop] = (b"\n" * code.count(b"\n")).ljust(len(code))
+            if name not in taken:
+                for span in spans:
+                    code = data[span.start : span.stop]
+                    helpers.setdefault(name, set()).update(words_in(code))
+                    rest[span.start : span.stop] = (b"\n" * code.count(b"\n")).ljust(len(code))
         inside = {line for test in tests for line in test.span}
         lines = (text for line, text in enumerate(rest.split(b"\n"), 1) if line not in inside)
         # An import says nothing of which test uses a name, unless it gives it another.

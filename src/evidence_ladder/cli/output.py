@@ -89,7 +89,7 @@ def show_progress(text: str) -> None:
 
 
 def can_redraw() -> bool:
-    """Whether progress goes to a terminal that can erase a line."""
+    """Return True if progress goes to a terminal that can erase a line."""
     return sys.stderr is not None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 

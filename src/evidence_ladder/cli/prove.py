@@ -53,13 +53,13 @@ def configure(parser: ArgumentParser) -> None:
     proofs = parser.add_subparsers(dest="proof", metavar="PROOF", required=True)
     commands = [("all", _ALL, f"a change passes {', '.join(_ALL[:-1])} and {_ALL[-1]}")]
     for name, kinds, shows in [*commands, *((kind, (kind,), _SHOWS[kind]) for kind in _SHOWS)]:
-        one = proofs.add_parser(str(name), help=shows, description=f"Show that {shows}.")
-        one.set_defaults(**_DEFAULTS, kinds=kinds, junit=[], coverage=[], base=None)
+        command = proofs.add_parser(str(name), help=shows, description=f"Show that {shows}.")
+        command.set_defaults(**_DEFAULTS, kinds=kinds, junit=[], coverage=[], base=None)
         about = "default: those that the change touches" if kinds[1:] else "default: all of them"
-        one.add_argument("laws", metavar="LAW", nargs="*", help=about)
-        _add_own_flags(one, kinds)
-        add_project_flags(one)
-        add_output_flags(one)
+        command.add_argument("laws", metavar="LAW", nargs="*", help=about)
+        _add_own_flags(command, kinds)
+        add_project_flags(command)
+        add_output_flags(command)
 
 
 def _add_own_flags(parser: ArgumentParser, kinds: Sequence[ProofKind]) -> None:
@@ -124,7 +124,7 @@ def prove_and_print(request: Request, arguments: Namespace) -> int:
         emit_json(proofs_json(runs), arguments)
     else:
         emit(proofs_text(runs, result_terminal(arguments)), arguments)
-    return max(one.decision.exit_status for one in runs)
+    return max(run.decision.exit_status for run in runs)
 
 
 def _amended(runs: list[ProofRun], request: Request) -> list[ProofRun]:

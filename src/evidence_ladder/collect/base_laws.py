@@ -127,11 +127,11 @@ def _moved(base: StoredTree, manifest: Manifest, tree: Tree, usual: str | None) 
 
 
 def _root_of(path: str, base: StoredTree, manifest: Manifest) -> str:
-    """The root of the base's manifest at `path`: ours, unless the whole project has moved."""
+    """Give the root of the base's manifest at `path`: ours, unless the whole project has moved."""
     if path.startswith(base.prefix) and not path.endswith(f"/{manifest.path}"):
         return base.prefix
     if f"/{path}".endswith(f"/{manifest.path}"):
         folder = path.removesuffix(manifest.path)
-        named = (one.glob for law in manifest.laws for one in law.files)
+        named = (entry.glob for law in manifest.laws for entry in law.files)
         return base.prefix if path.startswith(base.prefix) and any(map(base.has, named)) else folder
     return path[: path.rfind("/") + 1]

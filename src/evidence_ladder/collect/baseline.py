@@ -21,7 +21,7 @@ _Baseline = tuple[Verdict | None, tuple[NotChecked, ...]]
 
 
 def read_baseline(request: Request, git: Git, disk: WorkTree, base: str | None) -> _Baseline:
-    """The baseline, and why there is none where that is not plain.
+    """Return the baseline, and why there is none where that is not plain.
 
     One that is not there is a first run; one that cannot be read is an error.
     """
@@ -35,7 +35,7 @@ def read_baseline(request: Request, git: Git, disk: WorkTree, base: str | None) 
 
 
 def project_place(request: Request, git: Git) -> str:
-    """The project's folder in the repository, with its manifest if that is an unusual one."""
+    """Give the project's folder in the repository, with its manifest if that is an unusual one."""
     manifest = WorkTree(request.root).relative(request.manifest) if request.manifest else ""
     folder = git.ask("rev-parse", "--show-prefix") or ""
     return posixpath.normpath(folder + ("" if manifest in USUAL_PATHS else manifest))
@@ -79,7 +79,9 @@ def _pick(git: Git, uses: dict[str, str], base: str) -> _Baseline:
 def _remote_url(git: Git, base: str) -> str | None:
     """That of the remote which the base names, as in `upstream/main`, or else of the usual one."""
     names = (git.ask("remote") or "").split()
-    name = next((one for one in (base.partition("/")[0], "origin", *names) if one in names), None)
+    name = next(
+        (name for name in (base.partition("/")[0], "origin", *names) if name in names), None
+    )
     url = name and git.ask("remote", "get-url", "--", name)
     if url and ":" not in url:  # a folder, perhaps relative to the clone
         return os.path.join(git.ask("rev-parse", "--show-toplevel") or git.folder, url)

@@ -151,13 +151,13 @@ def _with_kinds(
 ) -> Change:
     """Say whether the change holds code, tests or their config. `others` are all but sources."""
     files = change.files.values()
-    edited = [one.path for one in files if not one.same_code or one.old_path != one.path]
+    edited = [file.path for file in files if not file.same_code or file.old_path != file.path]
     edited += change.deleted
     other_files = tuple(filter(differences.includes, others))
     return change._replace(
         has_code=any(kind_of(path) is Kind.CODE or path in named for path in edited),
         has_tests=Kind.TEST in map(kind_of, edited)
-        or any(one.test_lines for one in files)
+        or any(file.test_lines for file in files)
         or any(map(is_among_tests, other_files)),
         test_config=tuple(filter(_configures_tests, dict.fromkeys([*edited, *other_files]))),
         other_files=other_files,
@@ -200,8 +200,8 @@ def _target_branch(request: Request, git: Git, earlier: Manifest | None) -> str 
 
 def _named(manifests: Iterable[Manifest], paths: Iterable[str], tree: Tree, base: Tree) -> set[str]:
     """The files that laws name outright, and text of unknown kinds that their patterns match."""
-    patterns = (one for manifest in manifests for law in manifest.laws for one in law.files)
-    named = {one.glob for one in patterns if not one.excludes}
+    patterns = (entry for manifest in manifests for law in manifest.laws for entry in law.files)
+    named = {entry.glob for entry in patterns if not entry.excludes}
     others = globs.PathSet(sorted(p for p in paths if not is_source(p) and not is_data(p)))
     taken = {path for glob in named for path in others.select(glob)}
     return named | {path for path in taken if _is_text(path, tree if tree.has(path) else base)}
@@ -293,7 +293,7 @@ def _unjudged(where: str, paths: Iterable[str]) -> list[NotChecked]:
 
 
 def _compared_by_lines(files: Iterable[FileChange]) -> Iterator[NotChecked]:
-    if unread := [f"{code(one.path)} ({one.unread})" for one in files if one.unread]:
+    if unread := [f"{code(file.path)} ({file.unread})" for file in files if file.unread]:
         yield UNCOVERED_CHANGE.not_checked(
             "what does not parse is compared by lines, so its formatting and moved code count as "
             f"changes: {some(unread)}"

@@ -90,7 +90,7 @@ class _Fit:
         self._tree = tree
 
     def misfit(self, path: str, record: FileCoverage) -> str | None:
-        """What shows that a record is not of this file, as a clause."""
+        """Return what shows that a record is not of this file, as a clause."""
         try:
             data = self._tree.read(path)
         except UnusableInput:

@@ -124,7 +124,7 @@ def collect_without_reports(request: Request) -> Facts:
 
 
 def collect_before_any_run(manifest: Manifest, tree: RootedTree) -> Facts:
-    """The facts that the sources give alone: every test in them is one that has not run."""
+    """Return the facts that the sources give alone: every test in them is one that has not run."""
     links = link_tests((), ReportFiles({}, ()), manifest, tree)
     code, _, _ = _code_and_change(manifest, tree, None, links, None)
     signals = find_signals(manifest, code, links, tree)

@@ -131,7 +131,7 @@ def may_be_in_a_basis(path: str) -> bool:
 
 
 def used_entries(read: set[str], listed: set[str], compiled: Collection[str]) -> frozenset[str]:
-    """The files that a run read, and a `folder/*.ending` wherever a new one would be read too.
+    """Give the files that a run read, and a `folder/*.ending` wherever a new one would be read too.
 
     That is so for data in a folder that was listed, and for the `compiled` endings.
     """
@@ -142,7 +142,7 @@ def used_entries(read: set[str], listed: set[str], compiled: Collection[str]) ->
             patterns.add(posixpath.join(folder, f"*.{ending(path)}"))
         elif not is_source(path) and not path.endswith(BUILD_FILES):
             near = listed.intersection((folder, posixpath.dirname(folder)))
-            patterns.update(f"{one}/*{posixpath.splitext(path)[1]}" for one in near)
+            patterns.update(f"{folder}/*{posixpath.splitext(path)[1]}" for folder in near)
     return frozenset(read | patterns)
 
 

@@ -101,17 +101,17 @@ class StagedChange:
         return facts._replace(change=change, not_checked=(unread,))
 
     def tests(self, reports: Sequence[JUnitReport], files: ReportFiles) -> list[TestClass]:
-        """The tests that ran, less those that will not be in the commit."""
+        """Return the tests that ran, less those that will not be in the commit."""
         index, disk, change = self._index, self._disk, self._change
         stashed = self._freshness.set_aside
         paths = sorted({*index.paths, *disk.paths, *change.deleted, *change.renamed, *stashed})
         classes = merge_by_class(reports, Locator(index, disk.root, paths, files.directories))
         self._require_fresh(files, classes)
         kept = (
-            self._as_staged(one) if disk.has(one.file) or one.file in stashed else one
-            for one in classes
+            self._as_staged(group) if disk.has(group.file) or group.file in stashed else group
+            for group in classes
         )
-        return [one for one in kept if one.tests]
+        return [group for group in kept if group.tests]
 
     def coverage(self, measured: Coverage) -> Coverage:
         """A record that fits the work which is not staged is as the run made it, and is named."""

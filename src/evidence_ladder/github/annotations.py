@@ -23,7 +23,7 @@ def render_annotations(
     moved: Mapping[str, tuple[bytes, bytes]] = {},
     other_warnings: int = 1,
 ) -> list[str]:
-    """One command for each cause, leaving room for `other_warnings`.
+    """Return one command for each cause, leaving room for `other_warnings`.
 
     `prefix` leads from the repository's top to the root; with None, no file is named. `moved`
     holds files as they were judged and as the pull request's head has them, where they are shown.

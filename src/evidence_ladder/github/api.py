@@ -82,7 +82,7 @@ class Api:
         return _parse(self._request("GET", path, query)[1], shape)
 
     def pages(self, path: str, shape: type[_Result], **query: str | int) -> Iterator[_Result]:
-        """The pages of a list. Each is asked for only when it is reached."""
+        """Yield the pages of a list. Each is asked for only when it is reached."""
         for page in range(1, _MOST_PAGES + 1):
             headers, text = self._request("GET", path, {**query, "per_page": 100, "page": page})
             yield _parse(text, shape)

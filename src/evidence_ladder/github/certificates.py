@@ -13,7 +13,7 @@ HOW_TO_TRUST = "Set SSL_CERT_FILE to your CA's certificate file in the workspace
 
 @cache
 def bundle(files: tuple[str, ...]) -> str | None:
-    """One file with these authorities and the public ones, or None if there is none to add.
+    """Return one file with these authorities and the public ones, or None if there is none to add.
 
     A job may name a file only for its own tests, or one that the container does not see.
     """

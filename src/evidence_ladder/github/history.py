@@ -181,7 +181,7 @@ def _cited_files(verdict: Verdict) -> set[str]:
 
 
 def _blob(git: Git, commit: str, path: str) -> bytes:
-    """A file's content at a commit. Empty if it has none, or cannot be had."""
+    """Return a file's content at a commit. Empty if it has none, or cannot be had."""
     try:
         return git.run("cat-file", "blob", f"{commit}:./{path}")
     except GitFailed:

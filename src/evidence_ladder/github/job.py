@@ -71,7 +71,7 @@ class WorkflowJob(NamedTuple):
         return path
 
     def files_page(self, commit: str) -> str | None:
-        """The address below which a commit's files are shown."""
+        """Return the address below which a commit's files are shown."""
         return self._page(f"src/commit/{commit}/" if self.is_on_gitea else f"blob/{commit}/")
 
     def run_page(self, run: int) -> str | None:

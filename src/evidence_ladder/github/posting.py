@@ -163,7 +163,7 @@ class _Poster:
         )
 
     def _find_pull_request(self, source: SourceBranch) -> int | None:
-        """The open one that stands at our commit. The event lists none for a fork's run."""
+        """Return the open one that stands at our commit. The event lists none for a fork's run."""
         if not source.repository:
             return None
         path, owner = f"{self._api.repository}/pulls", source.repository.partition("/")[0]

@@ -156,10 +156,11 @@ class _SettingUp:
             if path == WORKFLOW_PATH or b"/evidence-ladder@" in self._tree.read(path):
                 return path
         folder = self._found.folder
-        for path in globs.select(WORKFLOWS, self._top.paths) if folder else []:
-            text = self._top.read(path)
-            if b"/evidence-ladder@" in text and f"working-directory: {folder}".encode() in text:
-                return self._from_the_root(path)
+        if folder:
+            for path in globs.select(WORKFLOWS, self._top.paths):
+                text = self._top.read(path)
+                if b"/evidence-ladder@" in text and f"working-directory: {folder}".encode() in text:
+                    return self._from_the_root(path)
         return WORKFLOW_PATH if os.path.lexists(self._tree.absolute(WORKFLOW_PATH)) else None
 
     def _join(self, plan: Plan, project: Project) -> None:

@@ -40,12 +40,12 @@ def is_source(path: str) -> bool:
 
 
 def is_data(path: str) -> bool:
-    """Whether there is surely nothing to execute. An unknown ending may be a language's."""
+    """Return True if there is surely nothing to execute. An unknown ending may be a language's."""
     return ending(path) in _DATA_ENDINGS
 
 
 def is_among_tests(path: str) -> bool:
-    """Whether it is where tests and their support are kept, whatever it holds."""
+    """Return True if it is where tests and their support are kept, whatever it holds."""
     language = language_of(path)
     return bool(_TEST_FOLDER.search(path) or (language and language.test_folders.search(path)))
 
@@ -70,6 +70,6 @@ def serves_tests(path: str) -> bool:
 
 
 def is_left_out(path: str, tree: Tree) -> bool:
-    """Whether only tests or tools build a file of code, which its path does not tell."""
+    """Return True if only tests or tools build a file of code, which its path does not tell."""
     language = language_of(path)
     return language is not None and language.is_left_out(path, tree)

@@ -92,7 +92,7 @@ class Language:
         return data
 
     def level_of(self, path: str) -> Level | None:
-        """The level that the ecosystem's convention gives a file of tests, by its path."""
+        """Return the level that the ecosystem's convention gives a file of tests, by its path."""
         return Level.L2 if _FAILSAFE_NAME.search(path) else None
 
     def test_name(self, law_id: str, words: Sequence[str], ending: str) -> str:
@@ -100,7 +100,7 @@ class Language:
         return "_".join(["test", *words, *ending.split()])
 
     def test_file(self, sample: str, folder: str, level_folder: str) -> str:
-        """A file that the runner loads, for tests of the code in `sample`.
+        """Return a file that the runner loads, for tests of the code in `sample`.
 
         `folder` is where the project keeps such tests. `level_folder`, such as `integration`, is
         for a language whose tests have a fixed place, and is empty for unit tests.
@@ -108,7 +108,7 @@ class Language:
         return posixpath.join(folder, f"test_{self.stem(sample)}.{sample.rpartition('.')[2]}")
 
     def stem(self, path: str) -> str:
-        """What a file is about, whether it is code or tests."""
+        """Return what a file is about, whether it is code or tests."""
         folder, name = posixpath.split(path)
         stem = re.sub(r"^test_|(?:_test|_spec|Test|IT)$", "", name.split(".")[0])
         if stem in ("__init__", "index", "mod", "lib"):
@@ -116,11 +116,11 @@ class Language:
         return stem
 
     def is_declarations(self, path: str) -> bool:
-        """Whether the name alone says that a file holds only types."""
+        """Return True if the name alone says that a file holds only types."""
         return False
 
     def is_left_out(self, path: str, tree: Tree) -> bool:
-        """Whether the sources keep a file, named like code, out of the product's build."""
+        """Return True if the sources keep a file, named like code, out of the product's build."""
         return False
 
     @cached_property

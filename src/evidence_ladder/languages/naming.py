@@ -30,7 +30,7 @@ class Address(NamedTuple):
     joint: str | None = None  # what joins more scopes into the name of each test
 
     def steps(self, name: str) -> tuple[str, ...]:
-        """The way from the file to one of the class's tests."""
+        """Return the way from the file to one of the class's tests."""
         return (*self.scopes, *(name.strip().split(self.joint) if self.joint else (name,)))
 
 
@@ -63,11 +63,11 @@ class Naming:
     # From a report to a file
 
     def packages(self, tree: Tree, paths: Sequence[str]) -> Mapping[str, str]:
-        """What the project's build files say of the names in reports. It is asked once."""
+        """Return what the project's build files say of the names in reports. It is asked once."""
         return {}
 
     def locate(self, result: TestResult, sources: SourceFiles) -> str:
-        """The file that a test was run from, or its stand-in; nothing if this cannot tell."""
+        """Give the file that a test was run from, or its stand-in; nothing if this cannot tell."""
         classname = result.classname or result.name
         if "." in classname and is_dotted(classname):
             return _file_of_class(classname, sources)
@@ -83,7 +83,7 @@ class Naming:
         return None
 
     def may_hold(self, stand_in: str, classname: str, name: str) -> bool:
-        """Whether a test with no file may be in one of the files with that stand-in."""
+        """Return True if a test with no file may be in one of the files with that stand-in."""
         return False
 
     def outermost_tests(self, text: str) -> Iterable[str] | None:
@@ -104,7 +104,7 @@ class Naming:
     # From a reported name to a definition
 
     def key(self, steps: Sequence[str]) -> str:
-        """One text for the way to a test. ANY_TEXT in it matches anything."""
+        """Return one text for the way to a test. ANY_TEXT in it matches anything."""
         return "::".join(steps)
 
     def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterable[tuple[str, ...]]:
@@ -112,11 +112,11 @@ class Naming:
         return ()
 
     def keys(self, scopes: tuple[str, ...], classname: str, name: str) -> Iterator[str]:
-        """The keys under which a reported test may be defined, the likeliest first."""
+        """Yield the keys under which a reported test may be defined, the likeliest first."""
         yield self.key((*scopes, bare_name(name)))
 
     def own_names(self, name: str) -> Iterable[str]:
-        """What to look for among the file's names and titles, if no key fits."""
+        """Return what to look for among the file's names and titles, if no key fits."""
         return ()
 
     # From a definition to a report
@@ -126,7 +126,7 @@ class Naming:
         return Spelling(Address(path, tuple(scopes)), ".".join(scopes), name)
 
     def is_reported(self, has_subtests: bool) -> bool:
-        """Whether a test that ran is sure to be a case of its own."""
+        """Return True if a test that ran is sure to be a case of its own."""
         return True
 
 
@@ -148,7 +148,7 @@ def is_dotted(classname: str) -> bool:
 
 
 def bare_name(name: str) -> str:
-    """The identifier that a test's name starts with, if parameters may follow it."""
+    """Return the identifier that a test's name starts with, if parameters may follow it."""
     found = _BEFORE_PARAMETERS.match(name)
     return found[0] if found else name
 
@@ -160,7 +160,7 @@ def without_parameters(name: str) -> str:
 
 
 def plain_title(*parts: str) -> str:
-    """A title in one spelling, however a runner joins the `describe`s to it."""
+    """Return a title in one spelling, however a runner joins the `describe`s to it."""
     title = " ".join(parts).replace("&quot;", '"')  # `node --test` escapes it twice
     return " ".join(_TITLE_JOINT.sub(" ", title).split())
 
@@ -172,5 +172,7 @@ def _implied_by(classname: str) -> Address:
     parts = classname.split(".")
     packages = next((at for at, part in enumerate(parts) if part[0].isupper()), len(parts))
     is_module = packages and _PYTHON_MODULE.fullmatch(parts[packages - 1])
-    path = "/".join(parts[:packages]) + (".py" if is_module else "/" * bool(packages))
+    path = "/".join(parts[:packages])
+    if packages:
+        path += ".py" if is_module else "/"
     return Address(path, tuple(parts[packages:]))

@@ -84,13 +84,15 @@ class _MeasuredBodies:
 
 
 def _code_of(grammar: "Grammar", function: Node) -> list[Node]:
-    """What a function runs: its statements, or the whole of one that is only an expression."""
+    """Give what a function runs: its statements, or the whole of one that is only an expression."""
     kinds, body, name = grammar.kinds, function["body"], function["name"].text
     if function.kind not in kinds.functions:
         return []
     if body.kind not in kinds.blocks:
         whole = function if name else function.parent
         return [whole] if body and (name or whole.kind in kinds.bindings) else []
-    code = [one for one in grammar.statements(body) if not grammar.is_docstring(one)]
+    code = [
+        statement for statement in grammar.statements(body) if not grammar.is_docstring(statement)
+    ]
     is_stub = all(_STUB.fullmatch(statement.text) for statement in code)
     return [] if is_stub or name == "_" else code

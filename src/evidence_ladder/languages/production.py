@@ -28,7 +28,7 @@ _NEVER_SHIPPED = re.compile(
 
 
 def is_production(path: str) -> bool:
-    """Whether it is code that ships: no example, script, test support or build output."""
+    """Return True if it is code that ships: no example, script, test support or build output."""
     if kind_of(path) is not Kind.CODE or language_of(path) in SHELLS:
         return False
     root = _SOURCE_ROOT.search(path)

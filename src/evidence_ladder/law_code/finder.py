@@ -62,7 +62,7 @@ class CodeFinder:
     def lines_of(
         self, patterns: Sequence[FilePattern], among: Container[str] | None = None
     ) -> dict[str, Lines]:
-        """The lines alone, by file. With `among`, no other file is read."""
+        """Return the lines alone, by file. With `among`, no other file is read."""
         files: dict[str, Lines] = {}
         for pattern in sorted(patterns, key=lambda pattern: pattern.excludes):
             for path, lines in self.named_by(pattern, among).items():
@@ -100,7 +100,7 @@ class CodeFinder:
         return self._matches[glob]
 
     def _code_among(self, pattern: FilePattern) -> list[str]:
-        """The code that a pattern matches: a folder does not mean its docs, data and tests."""
+        """Give the code that a pattern matches: a folder does not mean its docs, data and tests."""
         paths = self._all(pattern)
         if paths == [self.real_paths.real(pattern.glob)]:
             return [] if is_data(paths[0]) and not self._is_measured(paths[0]) else paths
@@ -127,7 +127,7 @@ class CodeFinder:
         )
 
     def _only_sounds_a_test(self, path: str) -> bool:
-        """Whether a file named like a test, as `src/ab_test.py`, holds none."""
+        """Return True if a file named like a test, as `src/ab_test.py`, holds none."""
         if is_among_tests(path):
             return False
         data = self._tree.read(path)

@@ -147,7 +147,7 @@ class Claim:
 
     def add_tags(self, tags: Iterable[str]) -> None:
         """A framework's own tags: `@Tag("LAW-a")`, Playwright's `@LAW-a`, a category of .NET's."""
-        for tag in (one.strip().lstrip("@:") for one in tags):
+        for tag in (tag.strip().lstrip("@:") for tag in tags):
             law = self._ids.find(tag)
             self._link(
                 Named((law,)) if law else Named((), self._ids.in_name(tag).unknown), Link.TAG
@@ -209,7 +209,7 @@ class Levels:
     def of(
         self, claim: Claim, path: str, reports: tuple[str, ...], by_levels: Collection[Level]
     ) -> tuple[Level, LevelFrom]:
-        """The first source that says anything. Where equal ones disagree, the lower level."""
+        """Give the first source that says anything. Where equal ones disagree, the lower level."""
         if claim.levels:
             return min(claim.levels), LevelFrom.TEST
         if len(reports) > 1 and naming_of(path).reruns_unit_tests and not claim.convention:
@@ -226,7 +226,7 @@ class Levels:
         return Level.L1, LevelFrom.DEFAULT
 
     def _told_by(self, reports: tuple[str, ...]) -> tuple[Level | None, ...]:
-        """The level that is stated on some reports, that of their folders, and Failsafe's."""
+        """Give the level that is stated on some reports, that of their folders, and Failsafe's."""
         stated, by_folders = map(self._of_reports.get, reports), map(folder_level, reports)
         is_failsafes = reports and all(_FAILSAFE_REPORTS in f"/{report}" for report in reports)
         return (

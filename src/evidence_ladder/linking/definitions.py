@@ -53,7 +53,7 @@ class TestDefinition(NamedTuple):
         parts: tuple[SourceTest | Scope, ...] = (self.test, *self.scopes, *self.ancestors)
         in_files = self.home.markers or self.home.header or self.source.header
         return bool(in_files) or any(
-            one.notes or one.markers or one.tags or one.title for one in parts
+            part.notes or part.markers or part.tags or part.title for part in parts
         )
 
     def is_off_in(self, classname: str) -> bool:
@@ -94,7 +94,7 @@ def _is_among(name: str, rows: Iterable[str]) -> bool:
 
 
 def runs_of(tests: TestClass, found: Mapping[str, list[TestDefinition]]) -> dict[str, int]:
-    """How many of its definitions ran, for each result that fits several.
+    """Say how many of its definitions ran, for each result that fits several.
 
     A report that names rows alone shows that by how many first rows it holds.
     """
@@ -176,7 +176,7 @@ class Catalog:
             if not found:
                 settled.append(tests)
             for name, definitions in found.items():
-                files = {one.home.path for one in definitions}
+                files = {definition.home.path for definition in definitions}
                 key = (files.pop() if len(files) == 1 else tests.file, *tests[1:3])
                 placed.setdefault(key, {})[name] = tests.tests[name]
         return settled + [TestClass(*key, tests) for key, tests in placed.items()]
@@ -205,10 +205,13 @@ class Catalog:
     def picks(self, manifest: Manifest) -> dict[int, list[Picked]]:
         """The selectors that pick each definition, by its `id`: a report may spell it otherwise."""
         classes: dict[tuple[Address, str], dict[str, list[TestDefinition]]] = {}
-        for definitions in self.by_file.values() if any(selectors_of(manifest)) else ():
-            for definition in definitions:
-                address, classname, name = definition.spelling
-                classes.setdefault((address, classname), {}).setdefault(name, []).append(definition)
+        if any(selectors_of(manifest)):
+            for definitions in self.by_file.values():
+                for definition in definitions:
+                    address, classname, name = definition.spelling
+                    classes.setdefault((address, classname), {}).setdefault(name, []).append(
+                        definition
+                    )
         selection = SelectorPicks(manifest, [Group(*key, named) for key, named in classes.items()])
         return {
             id(definition): selection.of(number, name)
@@ -220,7 +223,9 @@ class Catalog:
     def _index(self, file: str) -> NameIndex:
         if file not in self._indexes:
             paths = self._neighbours.get(file, [file])
-            definitions = (one for path in paths for one in self.by_file.get(path, ()))
+            definitions = (
+                definition for path in paths for definition in self.by_file.get(path, ())
+            )
             self._indexes[file] = NameIndex(naming_of(paths[0]), definitions)
         return self._indexes[file]
 

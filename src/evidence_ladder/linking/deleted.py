@@ -27,7 +27,7 @@ class Deletions:
         self._code_beside_tests = cache(self._less_test_names)
 
     def holds(self, tests: TestClass, test: MergedTest, now: Sequence[TestDefinition]) -> bool:
-        """Whether the base had the test, and nothing that the change left can be making it.
+        """Return True if the base had the test, and nothing that the change left can be making it.
 
         `now` has the definitions that fit its name today.
         """
@@ -70,7 +70,7 @@ class Deletions:
         return any(has_name(self._code_beside_tests(path), name) for path in paths)
 
     def _less_test_names(self, path: str) -> str:
-        """A file's code, less the lines that name the tests which we find in it."""
+        """Return a file's code, less the lines that name the tests which we find in it."""
         data = self._tree.read(path)
         tests = read_tests(path, data).tests
         taken = {test.line for test in tests if test.collected}
@@ -102,7 +102,7 @@ def _is_spelled_out(reported: str, definition: TestDefinition) -> bool:
 
 
 def _may_replace(definition: TestDefinition, was: TestDefinition) -> bool:
-    """Whether it is more than a test's parent, or a title of run-time text that fits any name."""
+    """Say if it is more than a test's parent, or a title of run-time text that fits any name."""
     has_own_text = len(definition.test.name.replace(ANY_TEXT, "").strip()) > 2
     is_as_deep = len(definition.steps) >= len(was.steps)
     return was.is_template or definition.test.name == was.test.name or (has_own_text and is_as_deep)

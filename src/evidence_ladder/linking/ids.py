@@ -79,14 +79,14 @@ class IdIndex:
         return any(letters[:length] in self._openings for length in self._opening_lengths)
 
     def mentioning(self, texts: Collection[str]) -> set[str]:
-        """Those of many texts that may name an id."""
+        """Return those of many texts that may name an id."""
         whole = "\n".join(texts).lower()
         prefixes = [prefix for prefix in self.prefixes if prefix in whole]
         return {
             text
-            for one in prefixes
+            for prefix in prefixes
             for text in texts
-            if one in text.lower() and self.mentions(text)
+            if prefix in text.lower() and self.mentions(text)
         }
 
     def in_name(self, text: str, *, hyphens_join_words: bool = False) -> Named:
@@ -118,8 +118,8 @@ class IdIndex:
         for line in lines:
             start = _NOTE_START.match(line)
             if start and (start[1] or not tagged_only) and self.mentions(line):
-                for one in self._listed(line, start.end(), start[1]):
-                    named = named.plus(one)
+                for listed in self._listed(line, start.end(), start[1]):
+                    named = named.plus(listed)
         return named
 
     def in_list(self, text: str) -> Named:
@@ -131,7 +131,7 @@ class IdIndex:
         return self._lists[text]
 
     def find(self, text: str) -> str | None:
-        """The id that all of `text` spells."""
+        """Return the id that all of `text` spells."""
         if text not in self._spellings:
             self._spellings[text] = self._spelled(text)
         return self._spellings[text]
@@ -220,7 +220,7 @@ def _literal_at(text: str, start: int) -> str:
 
 
 def identity(id: str) -> str:
-    """What is left of an id in a test's name. Two laws never share it.
+    """Return what is left of an id in a test's name. Two laws never share it.
 
     A separator between digits stays: `TestLaw1_12` and `TestLaw11_2` can be told apart.
     """

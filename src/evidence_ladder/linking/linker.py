@@ -69,7 +69,7 @@ class _Subject(NamedTuple):
 def written_tests(
     manifest: Manifest, ids: IdIndex, sources: Mapping[str, TestSource]
 ) -> Mapping[str, Sequence[LinkedTest]]:
-    """Each law's tests as the sources alone link them, with no report."""
+    """Return each law's tests as the sources alone link them, with no report."""
     return Linker(manifest, ids, (), {}).by_law(sources)
 
 
@@ -95,7 +95,7 @@ class Linker:
         self._unread: dict[str, str] = {}
         self._manifest, self._ids, self._classes = manifest, ids, classes
         self._levels, self._is_deleted = Levels(report_levels), is_deleted
-        self._groups = [Group(one.address, one.classname, one.tests) for one in classes]
+        self._groups = [Group(group.address, group.classname, group.tests) for group in classes]
         self._selection = SelectorPicks(manifest, self._groups)
         self._claims_around: dict[tuple[str, ...], Claim] = {}
         self._notable = [self._notable_names(number) for number in range(len(classes))]
@@ -110,7 +110,11 @@ class Linker:
 
     def wanted(self) -> dict[str, str]:
         """The files whose definitions matter whatever they say, each with the names that do."""
-        heads = {one.text.partition("::")[0] for law in self._manifest.laws for one in law.tests}
+        heads = {
+            selector.text.partition("::")[0]
+            for law in self._manifest.laws
+            for selector in law.tests
+        }
         names: dict[str, list[str]] = {}
         for tests, notable in zip(self._classes, self._notable, strict=True):
             if notable or tests.classname in heads:
@@ -145,7 +149,7 @@ class Linker:
         )
 
     def _notable_names(self, number: int) -> Collection[str]:
-        """The tests that the reports alone give a reason to look at. Most give none."""
+        """Return the tests that the reports alone give a reason to look at. Most give none."""
         tests = self._classes[number]
         notable = self._ids.mentioning(tests.tests)
         if number in self._selection.for_laws:
@@ -161,7 +165,7 @@ class Linker:
         return notable
 
     def _claim_around(self, tests: TestClass, suites: tuple[str, ...]) -> Claim:
-        """What the names of a test's suites and class say. Copy it before adding to it."""
+        """Return what the names of a test's suites and class say. Copy it before adding to it."""
         names = (*suites, tests.classname)
         if tests.is_named_by_title:  # jest-junit names a file's suite after its first `describe`
             names = ()
@@ -273,7 +277,7 @@ class Linker:
             for law, linked in self._read(subject, claim, definition):
                 if law not in unplaced:
                     unplaced[law] = "\n".join(
-                        one.name for one in self._by_law[law] if not one.place
+                        test.name for test in self._by_law[law] if not test.place
                     )
                 if definition.test.name not in unplaced[law]:
                     self._by_law[law].append(linked)
@@ -400,7 +404,10 @@ def _agreed(readings: list[_ByLaw], runs: int) -> _ByLaw:
             best = {test.level: test for test in reversed(tests) if test.status is tests[0].status}
             agreed += [(law, test) for test in best.values()]
         elif len(tests) == len(readings):
-            level, violation = min(one.level for one in tests), all(one.violation for one in tests)
+            level, violation = (
+                min(test.level for test in tests),
+                all(test.violation for test in tests),
+            )
             agreed.append((law, tests[-1]._replace(level=level, violation=violation)))
     return agreed
 

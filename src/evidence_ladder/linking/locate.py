@@ -119,7 +119,7 @@ def _own_name(name: str) -> str:
 
 @cache
 def naming_of(file: str) -> Naming:
-    """How the tests are named of a file, or of the folder that stands in for one."""
+    """Say how the tests are named of a file, or of the folder that stands in for one."""
     if language := language_of(file):
         return language.naming
     if file:

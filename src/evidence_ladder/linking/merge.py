@@ -136,7 +136,7 @@ def _describes(result: TestResult, file: str) -> tuple[str, ...]:
 
 
 def _is_pytest(result: TestResult) -> bool:
-    """Whether pytest wrote a case. Its suite's name can be set, so the names' shape counts too."""
+    """Say if pytest wrote a case. Its suite's name can be set, so the names' shape counts too."""
     return "pytest" in result.suite.names or (
         result.name.startswith("test_")
         and not result.file.endswith(".php")

@@ -150,7 +150,7 @@ def _leaf_start(pattern: str) -> str:
 
 
 def _leads_to(pattern: str, address: Address, name: str, any_class: bool) -> bool:
-    """Whether the pattern names the test, the test less its parameters, or a scope around it."""
+    """Say if the pattern names the test, the test less its parameters, or a scope around it."""
     joint = address.joint or "::"
     steps = address.steps(name if address.joint else _within_reach(pattern, name))
     ends = [steps[:end] for end in range(1, len(steps) + 1)]
@@ -174,7 +174,7 @@ def _within_reach(pattern: str, name: str) -> str:
 
 
 def needs_parameters(selector: Selector, steps: Sequence[str]) -> bool:
-    """Whether only a parameter's value can have made a `*` fit a test with these fixed names."""
+    """Say if only a parameter's value can have made a `*` fit a test with these fixed names."""
     rest = selector.text.partition("::")[2]
     if "*" not in rest or _OPENS_PARAMETERS.search(rest):
         return False
@@ -188,7 +188,7 @@ def _fits(pattern: str, text: str) -> bool:
 
 
 def fits_pieces(pieces: Sequence[str], text: str) -> bool:
-    """Whether `text` is two or more pieces in order, with anything between them."""
+    """Return True if `text` is two or more pieces in order, with anything between them."""
     first, *middle, last = pieces
     at, end = len(first), len(text) - len(last)
     if at > end or not text.startswith(first) or not text.endswith(last):

@@ -104,7 +104,7 @@ def with_plain_hyphens(text: str) -> str:
 
 
 def leading_id(text: str) -> str | None:
-    """The id that a heading or a cell starts with, after any emoji, bracket or number."""
+    """Return the id that a heading or a cell starts with, after any emoji, bracket or number."""
     found = _LEADING_ID.match(with_plain_hyphens(text[:500]))
     return _JAPANESE_AFTER_ASCII.split(found[1])[0] if found else None
 
@@ -180,7 +180,7 @@ def _sentence(values: Iterable[Value]) -> str | None:
 
 
 def _paths(values: Iterable[Value], origin: Origin) -> tuple[FilePattern, ...]:
-    texts = ((_LINK_OR_BOLD.sub(r" \1\2 ", one.text), one.line) for one in values)
+    texts = ((_LINK_OR_BOLD.sub(r" \1\2 ", value.text), value.line) for value in values)
     return mentioned(((text, Place(origin.path, line)) for text, line in texts), origin)
 
 
@@ -200,7 +200,7 @@ def _names(text: str) -> list[str]:
 
 
 def _unquoted_names(text: str) -> list[str]:
-    """One name, or several with only spaces or an `and` between them. Prose holds none."""
+    """Return one name, or several with only spaces or an `and` between them. Prose holds none."""
     for words in ([text], _BETWEEN_NAMES.split(text.strip())):
         names = list(map(_undecorated, words))
         if all(map(_looks_like_code, names)):

@@ -57,7 +57,7 @@ class _OpenField(NamedTuple):
 
 
 def read_cards(text: str, origin: Origin) -> list[LawEntry]:
-    """The cards and the catalogs' rows of one file, from the top."""
+    """Return the cards and the catalogs' rows of one file, from the top."""
     reader = _Reader(origin)
     for block in read_blocks(text, origin):
         if isinstance(block, Heading):
@@ -166,7 +166,7 @@ class _Reader:
                     self._pass_over(value)
 
     def _read_fields(self, text: TextLine) -> bool:
-        """Whether the line has a label of ours. `Severity: S1 | Owner: shop` has two."""
+        """Return True if the line has a label of ours. `Severity: S1 | Owner: shop` has two."""
         first, *more = _NEXT_FIELD.split(text.text)
         later = list(filter(None, map(_labelled, more)))
         fields = list(filter(None, [_labelled(first if later else text.text), *later]))

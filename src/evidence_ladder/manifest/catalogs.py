@@ -23,7 +23,7 @@ _WRITE_AN_ID = "Write an id such as `LAW-stock-non-negative`, or remove the row.
 
 
 def read_table(table: Table, origin: Origin) -> list[LawEntry]:
-    """An entry for each row. None, if the table has no column of ids."""
+    """Return an entry for each row. None, if the table has no column of ids."""
     labels = [label_of(cell) for cell in table.header.cells]
     column = _id_column(table, labels)
     if column is None:

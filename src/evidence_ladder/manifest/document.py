@@ -156,7 +156,7 @@ def read_entry(id: str, field: YamlField, is_term: bool, keys: Keys = LAW_KEYS) 
 
 
 def _optional_texts(field: YamlField) -> tuple[str, ...]:
-    """A list of texts, for which an empty string stands for none."""
+    """Return a list of texts, for which an empty string stands for none."""
     if isinstance(field.node.value, str) and not field.text():
         return ()
     return tuple(text for text, _ in field.texts())

@@ -62,7 +62,7 @@ class EditedTree:
 
 
 def edit_laws(tree: Tree, manifest: Manifest, edits: Iterable[LawEdit]) -> dict[str, str]:
-    """The new text of each file that the edits change. Nothing is written.
+    """Return the new text of each file that the edits change. Nothing is written.
 
     Raises UnusableInput unless the manifest then reads back with just these edits made.
     """
@@ -159,7 +159,7 @@ def _additions(
 
 
 def _keys(item: _Item, entry: YamlNode | None) -> list[str]:
-    """The keys, from a law's entry down, of the list that an item belongs in."""
+    """Return the keys, from a law's entry down, of the list that an item belongs in."""
     if not isinstance(item, Selector):
         return ["waivers" if isinstance(item, Waiver) else "files"]
     tests = pairs_of(entry).get("tests") if entry else None
@@ -175,11 +175,11 @@ def _changes_in_yaml(text: str, edits: Sequence[LawEdit], origin: Origin) -> Ite
     ids = {law for law, _ in wanted}
     dropped: dict[int, tuple[YamlNode, dict[int, YamlNode]]] = {}
     for law, key, whole in _lists(parse_yaml(text, origin.path), ids, "", ""):
-        for node in whole.value if isinstance(whole.value, list) else [whole]:
+        lists_files = key in ("files", "scope", "file")
+        items = whole.value if isinstance(whole.value, list) else [whole]
+        for node in items:
             for edit in wanted.get((law, node.line), ()):
-                is_its_key = (key in ("files", "scope", "file")) == isinstance(
-                    edit.old, FilePattern
-                )
+                is_its_key = lists_files == isinstance(edit.old, FilePattern)
                 if not (is_its_key and _spells(str(node.value), edit, origin)):
                     continue
                 if edit.new:
@@ -232,7 +232,7 @@ def _changes_in_markdown(
 
 
 def _spells(text: str, edit: LawEdit, origin: Origin) -> bool:
-    """Whether a text in the file is the edit's old entry."""
+    """Return True if a text in the file is the edit's old entry."""
     place, text = Place(origin.path), text.strip() or "."
     origin = origin._replace(errors=ManifestErrors())
     if isinstance(edit.old, FilePattern):
@@ -242,7 +242,7 @@ def _spells(text: str, edit: LawEdit, origin: Origin) -> bool:
 
 
 def _spelled(item: _Item, folder: str) -> str:
-    """An entry as it is written in a file whose paths are relative to `folder`."""
+    """Return an entry as it is written in a file whose paths are relative to `folder`."""
     if isinstance(item, FilePattern):
         return str(item._replace(glob=posixpath.relpath(f"/{item.glob}", f"/{folder}")))
     if isinstance(item, Waiver):
@@ -283,7 +283,7 @@ def _require_only(edits: Sequence[LawEdit], edited: Tree, manifest: Manifest) ->
 
 
 def _meaning(law: Law) -> tuple[object, set[tuple[type, str]]]:
-    """All that a law says, less the lines, which move."""
+    """Return all that a law says, less the lines, which move."""
     rest = law._replace(place=Place(""), files=(), tests=(), waivers=(), equivalent_mutants=())
     items: list[_Item] = [*law.files, *law.tests, *law.waivers]
     return rest, set(map(_identity, items))
@@ -294,7 +294,7 @@ def _identity(item: _Item) -> tuple[type, str]:
 
 
 def diff(tree: Tree, texts: Mapping[str, str]) -> str:
-    """The edits as a unified diff."""
+    """Return the edits as a unified diff."""
     return "".join(
         f"{line}\n"
         for path, text in texts.items()

@@ -44,7 +44,7 @@ def is_id(text: str) -> bool:
 
 
 def require_id(text: str, field: YamlField) -> bool:
-    """Whether the text is an id. If not, that is an error of the field."""
+    """Return True if the text is an id. If not, that is an error of the field."""
     if not is_id(text):
         field.error(
             f"{code(text)} is not an id.",
@@ -67,7 +67,7 @@ def parse_severity(text: str) -> Severity | None:
 
 
 def severity_remedy(text: str) -> str:
-    """The next action for text that is no severity."""
+    """Return the next action for text that is no severity."""
     slip = re.fullmatch(r"\D{0,9}([0-3])", text.replace("O", "0"))
     number = slip[1] if slip else _SEVERITY_WORDS.get(text.lower())
     guess = "" if number is None else f"Did you mean `S{number}`? "
@@ -166,7 +166,7 @@ def _joins(group: Sequence[LawEntry], entry: LawEntry, errors: ManifestErrors) -
 
 
 def _conflict(earlier: LawEntry, entry: LawEntry) -> tuple[str, str] | None:
-    """Why two entries cannot be one law's, and the next action."""
+    """Say why two entries cannot be one law's, and the next action."""
     pair = (earlier, entry)
     duplicate = f"Duplicate id {entry.id}: it is also at {earlier.place}."
     if earlier.id.casefold() != entry.id.casefold():

@@ -59,7 +59,7 @@ def _position(finding: "Finding") -> tuple[str, int]:
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
-    """The next action for a word that is none of the choices."""
+    """Return the next action for a word that is none of the choices."""
     close = nearest(word[:80], choices)
     listed = f"Use one of: {', '.join(choices)}."
     return f"Did you mean {code(close)}? {listed}" if close else listed
@@ -114,7 +114,7 @@ class YamlField(NamedTuple):
         return None
 
     def items(self) -> list["YamlField"]:
-        """The elements of a list. A single value stands for a list of one."""
+        """Return the elements of a list. A single value stands for a list of one."""
         value = self.node.value
         if isinstance(value, list):
             return [YamlField(self.origin, self.name, node.line, node) for node in value]
@@ -129,7 +129,7 @@ class YamlField(NamedTuple):
                 item.refuse("a list of texts", "Remove that entry, or write it in quotes.")
 
     def members(self) -> Iterator[tuple[str, "YamlField"]]:
-        """The keys and values of a mapping whose keys the user chooses."""
+        """Yield the keys and values of a mapping whose keys the user chooses."""
         value = self.node.value
         if not isinstance(value, Pairs):
             if value is not None:
@@ -155,7 +155,7 @@ class YamlField(NamedTuple):
                 yield word, field
 
     def record(self, keys: "Keys") -> "YamlRecord":
-        """A mapping whose keys we choose."""
+        """Return a mapping whose keys we choose."""
         found = {}
         for word, field in self.members():
             key = keys.find(word)
@@ -167,7 +167,7 @@ class YamlField(NamedTuple):
         return YamlRecord(self, found)
 
     def only(self, keys: "Keys") -> "YamlField":
-        """The same mapping, less all other keys."""
+        """Return the same mapping, less all other keys."""
         value = self.node.value
         if not isinstance(value, Pairs):
             return self
@@ -175,7 +175,7 @@ class YamlField(NamedTuple):
         return self._replace(node=self.node._replace(value=Pairs(kept)))
 
     def known(self, keys: "Keys") -> "YamlRecord":
-        """A mapping in which other keys are passed over."""
+        """Return a mapping in which other keys are passed over."""
         return self.only(keys).record(keys)
 
     def choice(self, choices: Collection[_Choice]) -> _Choice | None:

@@ -48,7 +48,9 @@ def is_card(top: YamlNode) -> bool:
     """A card may list `terms` or `laws`, but defines none."""
     keys = pairs_of(top)
     sections = (keys[name][1] for name in ("laws", "terms") if name in keys)
-    return "id" in keys and not any(pairs_of(one) or _lists_laws(one) for one in sections)
+    return "id" in keys and not any(
+        pairs_of(section) or _lists_laws(section) for section in sections
+    )
 
 
 def _lists_laws(node: YamlNode | None) -> bool:

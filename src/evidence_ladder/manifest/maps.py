@@ -43,7 +43,7 @@ def read_card_or_map(node: YamlNode, origin: Origin) -> list[LawEntry]:
 
 
 def _known(field: YamlField, keys: Keys) -> YamlRecord:
-    """A mapping in which other keys are passed over, with a warning if they look misspelt."""
+    """Give a mapping in which other keys are passed over, with a warning if they look misspelt."""
     record = field.known(keys)
     absent = [key for key in keys.all if key not in record.fields]
     for word, (key, _) in pairs_of(field.node).items():
@@ -88,7 +88,7 @@ def _card(top: YamlField) -> Iterator[LawEntry]:
 
 
 def _texts_within(field: YamlField) -> Iterator[tuple[str, Place]]:
-    """Every text in a value of any shape."""
+    """Yield every text in a value of any shape."""
     if isinstance(field.node.value, str):
         yield field.node.value.strip(), field.place
     elif field.is_mapping:

@@ -113,7 +113,7 @@ def read_blocks(text: str, origin: Origin) -> list[Block]:
 
 
 def _end_with_comment(token: Token, lines: Sequence[str], origin: Origin) -> int:
-    """The line after a block, or after a comment that it opens in the middle of a line."""
+    """Return the line after a block, or after a comment that it opens in the middle of a line."""
     start, end = token.map or (0, 0)
     source = "\n".join(lines[start:end])
     if "<!--" not in source or token.type == "code_block":
@@ -203,7 +203,9 @@ def plain(text: str) -> str:
     """As a reader sees it: without emphasis, code marks, escapes and the targets of links."""
 
     def shown(found: re.Match[str]) -> str:
+        if found[1]:
+            return plain(found[1])
         is_gap = found[0].startswith(("<br", "</t"))
-        return plain(found[1]) if found[1] else found[2] or " " * is_gap
+        return found[2] or (" " if is_gap else "")
 
     return _DECORATION.sub(shown, text).strip()

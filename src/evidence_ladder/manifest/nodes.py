@@ -40,7 +40,7 @@ Pair = tuple[YamlNode, YamlNode]
 
 
 def pairs_of(mapping: YamlNode) -> dict[str, Pair]:
-    """A mapping's keys and values, by key in lower case."""
+    """Return a mapping's keys and values, by key in lower case."""
     pairs = mapping.value.items if isinstance(mapping.value, Pairs) else []
     return {str(key.value).casefold(): (key, value) for key, value in pairs}
 

@@ -11,7 +11,7 @@ from evidence_ladder.model.words import code
 
 
 def joined(folder: str, text: str) -> str:
-    """The plain spelling of a path, which may still lie outside the root."""
+    """Return the plain spelling of a path, which may still lie outside the root."""
     path = text.replace("\\", "/")
     return posixpath.normpath(path if not folder or _is_absolute(path) else f"{folder}/{path}")
 
@@ -75,6 +75,6 @@ def selector(
 
 
 def in_any_file(name: str) -> str:
-    """A selector for what a card or a map calls a test: a bare name takes it in any file."""
+    """Return a selector for what a card or a map calls a test: a bare name takes it in any file."""
     is_bare = not ("::" in name or "/" in name or is_source(name))
     return f"*::{name.removesuffix('()')}" if is_bare else name

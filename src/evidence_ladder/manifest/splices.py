@@ -21,7 +21,7 @@ class YamlSplice(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[YamlSplice]) -> str:
-    """The text with the splices made. Those at the same spot keep their order."""
+    """Return the text with the splices made. Those at the same spot keep their order."""
     pieces, done = [], 0
     for splice in sorted(splices, key=lambda splice: splice.start):
         pieces += [text[done : splice.start], splice.text]
@@ -211,7 +211,7 @@ def below(text: str, key: YamlNode, lines: Sequence[str], depth: int) -> YamlSpl
 
 
 def _instead(node: YamlNode, value: str) -> YamlSplice:
-    return YamlSplice(node.start, node.end, " " * (node.start == node.end) + value)
+    return YamlSplice(node.start, node.end, f" {value}" if node.start == node.end else value)
 
 
 def _under_merge_key(text: str, key: YamlNode, value: YamlNode) -> YamlSplice:

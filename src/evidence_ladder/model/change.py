@@ -163,11 +163,11 @@ class Change(NamedTuple):
     @property
     def renamed(self) -> dict[str, str]:
         """The new path of each file that was renamed, by its old one."""
-        pairs = ((one.old_path, path) for path, one in self.files.items())
+        pairs = ((file.old_path, path) for path, file in self.files.items())
         return {old: path for old, path in pairs if old and old != path}
 
     def edits_test(self, test: LinkedTest) -> bool:
-        """Whether it edits the test; or its file, where the test was not found in that."""
+        """Return True if it edits the test; or its file, where the test was not found in that."""
         file = self.files.get(test.place.file) if test.place else None
         if file is None or test.span is None:
             return bool(file and (file.lines or file.test_lines))

@@ -64,7 +64,7 @@ def as_unusable(error: Exception) -> UnusableInput:
 
 
 def remedy_for(error: OSError) -> str:
-    """The next action for an error of the operating system."""
+    """Return the next action for an error of the operating system."""
     if "temporary directory" in str(error):
         return "Set TMPDIR to a folder that can be written, and has free space."
     return _REMEDIES.get(error.errno, "Check the path and its permissions.")

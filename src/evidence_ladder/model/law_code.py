@@ -33,7 +33,7 @@ class LawCode(NamedTuple):
         return lines is None or line in lines
 
     def lacks(self, path: str, lines: Lines) -> bool:
-        """Whether some of those lines are not in it."""
+        """Return True if some of those lines are not in it."""
         held = self.files.get(path, frozenset())
         return held is not None and (lines is None or not lines <= held)
 

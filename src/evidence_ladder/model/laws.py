@@ -90,7 +90,8 @@ class FilePattern(NamedTuple):
     implied: bool = False  # taken from a card's Scope or Source, for want of any `files`
 
     def __str__(self) -> str:
-        return "!" * self.excludes + self.glob + (f"::{self.symbol}" if self.symbol else "")
+        text = f"{self.glob}::{self.symbol}" if self.symbol else self.glob
+        return f"!{text}" if self.excludes else text
 
 
 class Selector(NamedTuple):

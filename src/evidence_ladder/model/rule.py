@@ -39,7 +39,7 @@ class Rule(NamedTuple):
     noun: tuple[str, str] | None = None  # how a headline counts its errors: one, and several
 
     def at(self, level: Weight) -> "Rule":
-        """The same rule, for a finding that counts for more or less than its others."""
+        """Return the same rule, for a finding that counts for more or less than its others."""
         return self._replace(level=level)
 
     def finding(

@@ -110,4 +110,4 @@ class TestChanges(NamedTuple):
     @property
     def weakened(self) -> list[str]:
         """The laws whose tests hold less than they did."""
-        return [law for law, edits in self.edits.items() if any(one.weakens for one in edits)]
+        return [law for law, edits in self.edits.items() if any(edit.weakens for edit in edits)]

@@ -69,12 +69,12 @@ def xml_text_stream(file: BinaryIO, head: bytes) -> io.TextIOWrapper:
 
 
 def lenient_text(data: bytes) -> str:
-    """The text of a file that is only searched or parsed: a stray byte is replaced."""
+    """Return the text of a file that is only searched or parsed: a stray byte is replaced."""
     return text_stream(io.BytesIO(data), data).read()
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of a file that must be read exactly. `name` is what messages call the file."""
+    """Give the text of a file that must be read exactly. `name` is what messages call the file."""
     try:
         return text_stream(io.BytesIO(data), data, "strict").read()
     except UnicodeDecodeError as error:

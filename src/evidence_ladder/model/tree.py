@@ -12,7 +12,7 @@ class Tree(Protocol):
         """Every file, sorted."""
 
     def has(self, path: str) -> bool:
-        """Whether `read` would find a file. On disk, that may be one that git ignores."""
+        """Return True if `read` would find a file. On disk, that may be one that git ignores."""
 
     def read(self, path: str, limit: int | None = None) -> bytes:
         """Raises UnusableInput if it cannot, or if the file has more bytes than `limit`."""

@@ -8,7 +8,7 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def some(items: Sequence[str], most: int = 3) -> str:
-    """The first few, and how many more."""
+    """Return the first few, and how many more."""
     rest = len(items) - most
     return ", ".join(items[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
@@ -33,7 +33,7 @@ def line_ranges(lines: Iterable[int]) -> str:
 
 
 def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
-    """The choice that `word` is most likely a misspelling of."""
+    """Return the choice that `word` is most likely a misspelling of."""
     from difflib import get_close_matches
 
     spellings = {choice.casefold(): choice for choice in choices}
@@ -42,7 +42,7 @@ def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | N
 
 
 def code(text: object, most: int = 200) -> str:
-    """A name, path or command within a message. Markdown and HTML may set it as code."""
+    """Return a name, path or command within a message. Markdown and HTML may set it as code."""
     return "`" + shorten(str(text), most).replace("`", "'") + "`"
 
 

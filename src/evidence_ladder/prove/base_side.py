@@ -209,7 +209,9 @@ class BaseSide:
             if test.place:
                 yield test.place.file, self._steps(test, self.tree), False
         is_code_edited = law in self.change.edited_laws
-        for test in self.reported.by_law[law] if self.reported else ():
+        if not self.reported:
+            return
+        for test in self.reported.by_law[law]:
             if not test.place or not self._base.has(test.place.file):
                 continue
             is_skipped = test.status is Status.SKIPPED and is_code_edited

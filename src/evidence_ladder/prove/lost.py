@@ -99,8 +99,9 @@ class LostMutantsProof:
         """Make one run, where each law would make its own."""
         files = {path for law in laws for path in law.code.files}
         with contextlib.suppress(OutOfTime, UnusableInput):
-            for batch in batches(test for law in laws for test in law.tests) if laws[1:] else ():
-                self._sandbox.traced(batch, files)
+            if laws[1:]:
+                for batch in batches(test for law in laws for test in law.tests):
+                    self._sandbox.traced(batch, files)
 
     def _with_its_code(self, law: LawTests, tests: TestsByFile) -> LawTests:
         """Add its helpers. A law that has no `files` gets what its disturbed tests import."""
@@ -116,9 +117,10 @@ class LostMutantsProof:
         added = [self._picker.of_source(head, *test) for test in renamed]
         for test in weakened_unlinked_tests(self._test_changes, law.law.id):
             path = test.now[0] if test.now else test.path
-            for source in self._picker.defined(head, path) if head.has(path) else ():
-                if source.collected and not source.disabled:
-                    added.append(self._picker.of_source(head, path, source.steps))
+            if head.has(path):
+                for source in self._picker.defined(head, path):
+                    if source.collected and not source.disabled:
+                        added.append(self._picker.of_source(head, path, source.steps))
         tests = {test.pick: test for test in (*filter(None, added), *law.tests)}
         return law._replace(tests=tuple(tests.values()))
 

@@ -50,7 +50,7 @@ class RedProof:
         change, tree = side.change, side.head
         self._change, self._old_tests, self._added = change, side.files, set(test_changes.added)
         self._tree, self._picker, self._sandbox, self._side = tree, picker, sandbox, side
-        self._sources = {one: Snapshot(one) for one in (change.base_tree, tree)}
+        self._sources = {side: Snapshot(side) for side in (change.base_tree, tree)}
 
     def prove(self, laws: Sequence[LawTests], links: Links | None) -> dict[str, ProofResult]:
         """With `links`, a law that has no new test is told of unlinked ones that run its code."""
@@ -110,7 +110,7 @@ class RedProof:
         """The base's code. The tests, their support and the runner's settings stay as they are."""
         change, base = self._change, self._change.base_tree
         new_support = {
-            p for p, one in change.files.items() if not one.old_path and _SUPPORT.search(p)
+            p for p, file in change.files.items() if not file.old_path and _SUPPORT.search(p)
         }
         return {
             path: base.read(path) if base.has(path) else None
@@ -123,12 +123,12 @@ class RedProof:
         changed = [test for test in _leaves(law.tests) if self._may_be_new(test)]
         # A test that is written among the code would go back with it.
         unrunnable = [test.rows[0] for test in changed if test.pick.file in old_code]
-        unrunnable += [one for one in law.unrunnable if not one.place or change.edits_test(one)]
+        unrunnable += [test for test in law.unrunnable if not test.place or change.edits_test(test)]
         tests = tuple(test for test in changed if test.pick.file not in old_code)
         return law._replace(tests=tests, unrunnable=tuple(unrunnable))
 
     def _may_be_new(self, test: RunnableTest) -> bool:
-        """Whether it was edited, or may have gained a row from its file, a helper or data."""
+        """Say if it was edited, or may have gained a row from its file, a helper or data."""
         first = test.rows[0]
         is_table = len(test.rows) > 1 or first.name != test.pick.name
         has_new_support = not all(map(is_test_file, self._old_tests))
@@ -156,7 +156,7 @@ class RedProof:
         return test.pick.scopes in now - before and len(now) > len(before)
 
     def _has_longer_table(self, test: RunnableTest) -> bool:
-        """Whether the sources show more rows than in the base. A report shows none of a loop."""
+        """Say if the sources show more rows than in the base. A report shows none of a loop."""
         before = self._rows_in(self._change.base_tree, test) if self._old_tests else 0
         return 0 < before < self._rows_in(self._tree, test)
 
@@ -168,7 +168,9 @@ class RedProof:
         file, checks = found.file, found.checks
         heads = found.block.node.find(file.kinds.loops)
         loops = (head if head["body"] else head.parent for head in heads)
-        inside = {Place(file.path, n) for one in loops for n in file.tree.lines(one.start, one.end)}
+        inside = {
+            Place(file.path, n) for loop in loops for n in file.tree.lines(loop.start, loop.end)
+        }
         asserts_inside = any(check.place in inside for check in checks if not check.is_row)
         return sum(check.is_row for check in checks) * asserts_inside
 
@@ -219,7 +221,7 @@ class RedProof:
         return new[: max(0, len(passed) - len(before))]
 
     def _was_there(self, test: RunnableTest) -> bool | None:
-        """Whether the base has the test's definition, perhaps moved or renamed. None: unknown."""
+        """Say if the base has the test's definition, perhaps moved or renamed. None: unknown."""
         place = test.rows[0].place
         if self._is_in_a_new_class(test):
             return False

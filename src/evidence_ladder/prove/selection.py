@@ -106,7 +106,7 @@ def from_reports(request: Request, tree: WorkTree) -> TestEvidence | None:
 
 def whole_suites(manifest: Manifest, tree: WorkTree, side_by_side: bool) -> Sequence[Suite]:
     """The manifest's suites, else those that the test files imply."""
-    return manifest.suites or [one._replace(safe=side_by_side) for one in infer_suites(tree)]
+    return manifest.suites or [suite._replace(safe=side_by_side) for suite in infer_suites(tree)]
 
 
 def link_runs(
@@ -210,7 +210,7 @@ class TestPicker:
 
     def _runnable(self, suite: Suite, pick: Pick, tree: Tree) -> RunnableTest:
         others = self.defined(tree, pick.file) if prover_of(suite).one_name_filter else ()
-        return RunnableTest(suite, pick, neighbours=frozenset(one.steps for one in others))
+        return RunnableTest(suite, pick, neighbours=frozenset(other.steps for other in others))
 
 
 def _with_rows(test: RunnableTest, rows: Sequence[LinkedTest], law: Law) -> RunnableTest:
@@ -241,12 +241,12 @@ def batches(tests: Iterable[RunnableTest]) -> list[Batch]:
 
 
 def _would_run_others(tests: Sequence[RunnableTest]) -> bool:
-    """Whether a name that is wanted in one file would also pick a test in another."""
+    """Return True if a name that is wanted in one file would also pick a test in another."""
     names = {test.pick.names for test in tests}
     picked = {(test.pick.file, test.pick.names) for test in tests}
     files = {test.pick.file: test.neighbours for test in tests if test.neighbours}
-    return (len(files) > 1 and any(ANY_TEXT in "".join(one) for one in names)) or any(
-        (file, one) not in picked for file, others in files.items() for one in others & names
+    return (len(files) > 1 and any(ANY_TEXT in "".join(steps) for steps in names)) or any(
+        (file, steps) not in picked for file, others in files.items() for steps in others & names
     )
 
 

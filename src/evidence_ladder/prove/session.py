@@ -218,11 +218,12 @@ class _Session:
     def _at_risk(self, laws: Sequence[Law], test_changes: TestChanges) -> dict[str, TestsByFile]:
         """Find the base's tests that may kill less, for each law where that would matter."""
         side, found = self._base_side, {}
-        for law in laws if ProofKind.MUTANTS in self._asked.kinds else ():
-            if self._wants_survivors or may_lose_mutants(law, self._manifest, side.change):
-                tests = old_tests_of(law.id, side, test_changes)
-                if tests := without_refuted(tests, test_changes, self._refuted_edits(law)):
-                    found[law.id] = tests
+        if ProofKind.MUTANTS in self._asked.kinds:
+            for law in laws:
+                if self._wants_survivors or may_lose_mutants(law, self._manifest, side.change):
+                    tests = old_tests_of(law.id, side, test_changes)
+                    if tests := without_refuted(tests, test_changes, self._refuted_edits(law)):
+                        found[law.id] = tests
         return found
 
     def _refuted_edits(self, law: Law) -> set[str]:
@@ -299,7 +300,7 @@ class _Session:
         return proof.prove(laws, changes, self._deadline - time.monotonic(), asked.seed)
 
     def _is_weakened(self, kind: ProofKind, law: Law) -> bool:
-        """Whether all of a law's code is mutated, because its tests hold less than in the base."""
+        """Say if all of a law's code is mutated, because its tests hold less than in the base."""
         return kind is ProofKind.MUTANTS and law.id in self._test_changes.weakened
 
     def _is_restated(self, law: Law) -> bool:

@@ -62,7 +62,7 @@ def suggest(
     """Run every suite once, traced, and rank what that shows for each of the named laws."""
     finder = CodeFinder(tree, None)
     code = {law.id: finder.find(law.files) for law in chosen_laws(manifest, names)}
-    watched = {path for one in code.values() for path in one.files}
+    watched = {path for own in code.values() for path in own.files}
     files = sorted(watched.union(path for path in tree.paths if kind_of(path) is Kind.CODE))
     with opened(tree, watched, jobs, progress) as sandbox:
         suites = _traceable_suites(manifest, tree, side_by_side=bool(jobs))
@@ -112,7 +112,7 @@ def _traces(
     own = (test for test in tests if holds(suite, test.file) and len(test.steps) == 1)
     alone = [Batch(suite, (Pick(test.file, name=test.steps[0]),)) for test in own]
     runs = sandbox.each("Tracing each test", alone, lambda batch: sandbox.observe(batch, files))
-    return [one.trace for one in runs if one.trace]
+    return [run.trace for run in runs if run.trace]
 
 
 def _reported(classes: Sequence[TestClass], tree: WorkTree) -> dict[_Test, set[str]]:
@@ -125,7 +125,8 @@ def _reported(classes: Sequence[TestClass], tree: WorkTree) -> dict[_Test, set[s
             if address.joint == " ":
                 steps = _split_title(name.strip(), _steps_in(tree, tests.file))
             own = ids.setdefault(_Test(_file_of(tests.file, steps, tree), steps), set())
-            own.update([test.id] * (test.outcome is Outcome.PASSED))
+            if test.outcome is Outcome.PASSED:
+                own.add(test.id)
     return ids
 
 
@@ -315,9 +316,12 @@ class _Ranking:
         for path, lines in code.files.items():
             if lines is None:
                 yield path.rpartition("/")[2].partition(".")[0]
-            for name, spans in self._symbols(path).items() if lines else ():
-                if all(code.holds(path, span[0]) and code.holds(path, span[-1]) for span in spans):
-                    yield name.rpartition(".")[2]
+            if lines:
+                for name, spans in self._symbols(path).items():
+                    if all(
+                        code.holds(path, span[0]) and code.holds(path, span[-1]) for span in spans
+                    ):
+                        yield name.rpartition(".")[2]
 
     def _selectors(
         self, new: Sequence[_Test], allowed: Collection[_Test]
@@ -342,12 +346,18 @@ class _Ranking:
     def _with_all_rows(self, way: tuple[str, ...], others: Sequence[_Test]) -> tuple[str, ...]:
         """A row's selector as that of its table, `fee * is *`, if this picks none of `others`."""
         file, scopes, depth = way[0], way[1:-1], len(way) - 2
-        for steps in _steps_in(self._tree, file) if way[1:] else ():
-            pieces = steps[-1].split(ANY_TEXT)
-            if steps[:-1] == scopes and pieces[1:] and any(pieces) and fits_pieces(pieces, way[-1]):
-                near = (t.steps[depth:] for t in others if t.file == file)
-                if not any(fits_pieces(pieces, name) for names in near for name in names):
-                    return (file, *scopes, "*".join(pieces))
+        if way[1:]:
+            for steps in _steps_in(self._tree, file):
+                pieces = steps[-1].split(ANY_TEXT)
+                if (
+                    steps[:-1] == scopes
+                    and pieces[1:]
+                    and any(pieces)
+                    and fits_pieces(pieces, way[-1])
+                ):
+                    near = (t.steps[depth:] for t in others if t.file == file)
+                    if not any(fits_pieces(pieces, name) for names in near for name in names):
+                        return (file, *scopes, "*".join(pieces))
         return way
 
     def _tables(self, file: str) -> Iterator[tuple[str, ...]]:

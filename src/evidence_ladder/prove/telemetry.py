@@ -38,7 +38,7 @@ def prove_telemetry(
             results[law.id] = _unknown(outage)
         else:
             try:
-                results[law.id] = _joined([_ask(server, law, one) for one in law.signals])
+                results[law.id] = _joined([_ask(server, law, signal) for signal in law.signals])
             except QueryFailed as failure:
                 results[law.id] = _unknown(failure.incomplete)
                 outage = failure.incomplete if failure.is_for_all else None
@@ -101,7 +101,7 @@ def _selector(signal: str) -> str | None:
 
 
 def _spellings(character: str) -> str:
-    """A pattern for one character. An exporter may write `_` for what classic names lack."""
+    """Return a pattern for one character. An exporter may write `_` for what classic names lack."""
     if character == "*":
         return ".*"
     if character.isascii() and character.isalnum():

@@ -76,7 +76,7 @@ class Trials:
         return observed
 
     def killer(self, law: LawTests, mutant: Mutant) -> str | None:
-        """What kills a mutant, among the tests that reach it."""
+        """Return what kills a mutant, among the tests that reach it."""
         if law.law.id not in self._runs:
             raise Untried
         for runs in self._runs[law.law.id]:
@@ -178,7 +178,7 @@ class Trials:
             yield suspects[0], name
 
     def loads(self, law: LawTests, path: str) -> bool:
-        """Whether the law's tests load a file at all, and not a build of it."""
+        """Return True if the law's tests load a file at all, and not a build of it."""
         traces = (runs.trace for runs in self._runs[law.law.id] if runs.trace)
         ran = any(path in lines for trace in traces for lines in trace.by_test.values())
         return ran or not self._passes(law, {path: _UNLOADABLE})
@@ -303,7 +303,7 @@ class Trials:
 
 
 def _name(traced: TracedTest, law: LawTests) -> str:
-    """A test's id in the reports; its file, where that did not load."""
+    """Return a test's id in the reports; its file, where that did not load."""
     rows = [row for test in law.tests if traced.is_picked_by(test.pick) for row in test.rows]
     same = (row for row in rows if plain_title(row.name) in (traced.case, traced.title))
     return next(same, rows[0]).id if rows else traced.file

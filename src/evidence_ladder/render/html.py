@@ -48,7 +48,7 @@ def render_html(verdict: Verdict) -> str:
 
 
 def _rungs(verdict: Verdict) -> dict[Evidence, Counter[Tone]]:
-    """How the laws stand on each rung. One that is not asked to counts only if it is there."""
+    """Say how the laws stand on each rung. One that is not asked to counts only if it is there."""
     rungs: dict[Evidence, Counter[Tone]] = {kind: Counter() for kind in Evidence}
     for law in verdict.laws:
         for kind, result in law.evidence.items():

@@ -7,12 +7,12 @@ from evidence_ladder.render.terminal import inert
 
 
 def text(value: str) -> Markup:
-    """One line, for an element or a quoted attribute."""
+    """Return one line, for an element or a quoted attribute."""
     return escape(inert(value))
 
 
 def prose(value: str) -> Markup:
-    """A sentence, in which what stands between back-ticks is shown as code."""
+    """Return a sentence, in which what stands between back-ticks is shown as code."""
     line = str(text(" ".join(value.splitlines())))
     return Markup(CODE_SPAN.sub(r"<code>\1</code>", line))
 

@@ -25,7 +25,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&vert;"}
 
 
 def text(value: str) -> Markup:
-    """One line of prose, in which what stands between back-ticks is shown as code."""
+    """Return one line of prose, in which what stands between back-ticks is shown as code."""
     pieces = _pieces(shorten(value, _MOST_CHARACTERS).strip())
     # Neighbours are joined, since the back-ticks of two spans side by side would run together.
     line = "".join(
@@ -41,7 +41,7 @@ def cell(value: str) -> Markup:
 
 
 def code(value: str) -> Markup:
-    """A name, a path or a command, outside a table."""
+    """Return a name, a path or a command, outside a table."""
     parts = _TAG.split(shorten(value, _MOST_CHARACTERS).replace("`", "ˋ"))
     return Markup(
         "".join(

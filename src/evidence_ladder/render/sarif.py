@@ -129,7 +129,7 @@ def _location(place: Place) -> _Object:
 
 
 def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
-    """An identity for each finding, which outlives moved lines and changed figures."""
+    """Yield an identity for each finding, which outlives moved lines and changed figures."""
     seen: Counter[str] = Counter()
     for finding in findings:
         gist = _NAME_OR_FIGURES.sub(r"\1", finding.message)

@@ -31,12 +31,12 @@ WEIGHT_COLOURS = {Weight.ERROR: Colour.RED, Weight.WARNING: Colour.YELLOW, Weigh
 
 
 def printable(text: str) -> str:
-    """One line, with what a terminal would obey spelled out."""
+    """Return one line, with what a terminal would obey spelled out."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def inert(text: str) -> str:
-    """One line that neither a terminal nor a CI runner takes for a command.
+    """Return one line that neither a terminal nor a CI runner takes for a command.
 
     GitHub's runner obeys `::` after any indent at the start of a line, and `##[` anywhere in it.
     """
@@ -73,7 +73,7 @@ class Terminal(NamedTuple):
         return [inert((rest if index else first) + line) for index, line in enumerate(lines)]
 
     def findings(self, findings: Iterable["Finding"]) -> list[str]:
-        """Each as a heading, the reason and the next action, with a blank line after it."""
+        """Return each as a heading, the reason and the next action, with a blank line after it."""
         lines = []
         for finding in findings:
             where = inert(f"  {finding.place}") if finding.place else ""

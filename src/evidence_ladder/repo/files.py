@@ -148,7 +148,7 @@ def write_through(path: str, text: str) -> None:
 
 
 def _is_a_descriptor(path: str) -> bool:
-    """Whether the path, or a link on its way, names an open stream, as /dev/stdout does."""
+    """Return True if the path, or a link on its way, names an open stream, as /dev/stdout does."""
     for _ in range(_MOST_LINKS):
         folder = os.path.realpath(os.path.dirname(os.path.abspath(path)))
         if folder.startswith(("/dev/", "/proc/")) and folder.endswith("/fd"):

@@ -24,7 +24,7 @@ _DEPENDENCY = re.compile(
 
 
 def is_foreign(path: str) -> bool:
-    """Whether a path from the root lies in one of the FOREIGN_FOLDERS."""
+    """Return True if a path from the root lies in one of the FOREIGN_FOLDERS."""
     return not FOREIGN_FOLDERS.isdisjoint(path.split("/"))
 
 
@@ -34,21 +34,21 @@ def is_installed(path: str) -> bool:
 
 
 def is_environment(folder: str) -> bool:
-    """Whether a folder on disk is a virtual environment, whatever it is called."""
+    """Return True if a folder on disk is a virtual environment, whatever it is called."""
     return any(os.path.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS)
 
 
 def installed_module(path: str) -> str:
-    """The part of a path below `site-packages`; empty if it is not there."""
+    """Return the part of a path below `site-packages`; empty if it is not there."""
     installed = _INSTALLED.match(path)
     return path[installed.end() :] if installed else ""
 
 
 def is_dependency(path: str) -> bool:
-    """Whether a path leads into a package manager's or a toolchain's folders."""
+    """Return True if a path leads into a package manager's or a toolchain's folders."""
     return bool(_DEPENDENCY.search(path))
 
 
 def is_third_party(path: str) -> bool:
-    """Whether a path, on any machine, is of a dependency or of an installed package."""
+    """Return True if a path, on any machine, is of a dependency or of an installed package."""
     return bool(installed_module(path)) or is_dependency(path)

@@ -22,7 +22,7 @@ def is_literal(pattern: str) -> bool:
 
 
 def fixed_start(pattern: str) -> str:
-    """What every match starts with."""
+    """Return what every match starts with."""
     magic = _MAGIC.search(pattern)
     return pattern[: magic.start()] if magic else pattern
 
@@ -42,7 +42,7 @@ def matches_any(patterns: Iterable[str], path: str) -> bool:
 
 
 def select(pattern: str, paths: Sequence[str]) -> list[str]:
-    """The matches among sorted `paths`. For many patterns on the same paths, use a PathSet."""
+    """Give the matches among sorted `paths`. For many patterns on the same paths, use a PathSet."""
     start = "" if pattern == "." else fixed_start(pattern).rstrip("/")
     likely = starting_with(start, paths)
     for piece in sorted(_NOT_FIXED.split(pattern[len(start) :]), key=len, reverse=True):
@@ -52,7 +52,7 @@ def select(pattern: str, paths: Sequence[str]) -> list[str]:
 
 
 def starting_with(start: str, texts: Sequence[str]) -> Sequence[str]:
-    """Those of sorted `texts` that start so."""
+    """Return those of sorted `texts` that start so."""
     if not start:
         return texts
     return texts[bisect_left(texts, start) : bisect_left(texts, start + "\U0010ffff")]

@@ -43,7 +43,7 @@ class OwnFiles:
         return self._tree.read(path, limit)
 
     def text(self, path: str) -> str:
-        """The file's text; empty if it cannot be read, since a guess can do without it."""
+        """Return the file's text; empty if it cannot be read, since a guess can do without it."""
         try:
             return lenient_text(self.read(path, _LARGEST_WRITTEN))
         except UnusableInput:

@@ -75,7 +75,7 @@ class PathIndex:
         return found
 
     def named(self, name: str) -> Candidates:
-        """The files of one name, in whatever folder."""
+        """Return the files of one name, in whatever folder."""
         return self._longest_ending(name)[1]
 
     def nearest(self, candidates: Candidates, report: str) -> Candidates:
@@ -118,14 +118,14 @@ class PathIndex:
         return self._named[report]
 
     def homes(self, report: str) -> list[str]:
-        """The folders that a report's paths may start from: its own first, the root last."""
+        """Return the folders that a report's paths may start from: its own first, the root last."""
         if report not in self._homes:
             path = normal(report).removeprefix(self._root)
             self._homes[report] = [""] if path.startswith(("/", "../")) else folders_above(path)
         return self._homes[report]
 
     def folder_named(self, written: str) -> str:
-        """The deepest of our folders that a written folder ends in; empty if none."""
+        """Return the deepest of our folders that a written folder ends in; empty if none."""
         folder = normal(written)[-_LENGTH_LIMIT:] + "/"
         workspace = _WORKSPACE.match(folder)
         names = folder.removeprefix(workspace[0] if workspace else self._root).split("/")[:-1]
@@ -178,7 +178,7 @@ class PathIndex:
         return () if _are_siblings(before, candidates[0].removesuffix(ending)) else candidates
 
     def _leads_elsewhere(self, before: str, ending: str) -> bool:
-        """Whether the folders in front of a shared ending show that it is some other file."""
+        """Say if the folders in front of a shared ending show that it is some other file."""
         if before.startswith(self._root) and self._root != "/":
             return before != self._root
         if workspace := _WORKSPACE.match(before):
@@ -194,7 +194,7 @@ class PathIndex:
         return "/" not in ending or before.partition("/")[0] + "/" in self._folders
 
     def _longest_ending(self, path: str) -> tuple[str, Candidates]:
-        """The most that `path` shares with any file, in whole names, and those files."""
+        """Return the most that `path` shares with any file, in whole names, and those files."""
         ending, candidates = "", self._sorted
         for name in reversed(path.split("/")):
             if ending not in self._longer:

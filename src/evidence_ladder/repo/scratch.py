@@ -68,7 +68,7 @@ class ScratchRepository:
         self._exchange("push", ("--quiet", "--no-verify"), refspecs)
 
     def remote_refs(self, *patterns: str) -> dict[str, str]:
-        """The commit of each ref that matches."""
+        """Return the commit of each ref that matches."""
         listing = self._exchange("ls-remote", ("--refs",), patterns).decode("utf-8", "replace")
         rows = (line.partition("\t") for line in listing.split("\n") if line)
         return {ref: commit for commit, _, ref in rows}

@@ -40,7 +40,9 @@ def remove(path: str) -> None:
 
 def _remove_abandoned() -> None:
     temp = tempfile.gettempdir()
-    for name in os.listdir(temp) if os.access(temp, os.R_OK) else ():
+    if not os.access(temp, os.R_OK):
+        return
+    for name in os.listdir(temp):
         folder = os.path.join(temp, name)
         if name.startswith(_PREFIX) and os.path.exists(os.path.join(folder, _MARKER)):
             with contextlib.suppress(OSError), _locked(folder):

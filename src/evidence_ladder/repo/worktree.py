@@ -48,7 +48,7 @@ class WorkTree:
         return os.path.join(self.root, path)
 
     def relative(self, path: str) -> str:
-        """How reports name a file: from the root if it is below it, else in full."""
+        """Say how reports name a file: from the root if it is below it, else in full."""
         full = os.path.normpath(self.absolute(path))
         for spelling in (full, os.path.realpath(full)):
             if spelling.startswith(os.path.join(self.root, "")):
@@ -80,7 +80,7 @@ class WorkTree:
         return found
 
     def walk(self) -> set[str]:
-        """Every file outside the foreign folders, also those that git ignores."""
+        """Return every file outside the foreign folders, also those that git ignores."""
         found: set[str] = set()
         pending = [""]
         while pending:

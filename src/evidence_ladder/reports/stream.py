@@ -28,7 +28,7 @@ _COLOUR = re.compile(
 
 
 def refusal(name: str, cause: str, next: str, line: int | None = None) -> UnusableInput:
-    """The error for a report that cannot be used. `cause` goes on from the report's name."""
+    """Return the error for a report that cannot be used. `cause` goes on from the report's name."""
     return UnusableInput(f"{code(name)} {cause}.", next, Place(name, line))
 
 

@@ -43,7 +43,7 @@ _HOLE = "\0" * 512  # a disk block that was never written: left for the parser t
 
 
 def plain(tag: str) -> str:
-    """A tag in lower case, and with no namespace prefix."""
+    """Return a tag in lower case, and with no namespace prefix."""
     return tag.rpartition(":")[2].lower()
 
 
@@ -87,7 +87,7 @@ class XmlStream:
         self._parser.CharacterDataHandler = on_text
 
     def ignore_content(self, _: Attributes) -> Closer:
-        """An opener for captured output, which says nothing, even if it looks like markup."""
+        """Give an opener for captured output, which says nothing, even if it looks like markup."""
         openers, self.openers = self.openers, {}
         return partial(setattr, self, "openers", openers)
 
@@ -220,7 +220,7 @@ class _FirstTags(XmlStream):
 
 
 def first_tags(pieces: Iterable[str], name: str) -> tuple[str, str]:
-    """The root and its first child, which tell one format from another."""
+    """Return the root and its first child, which tell one format from another."""
     outline = _FirstTags(name)
     try:
         outline.read(pieces)

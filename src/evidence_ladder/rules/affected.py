@@ -29,11 +29,13 @@ def with_carried_evidence(facts: Facts) -> tuple[Facts, dict[str, Measure]]:
     links = facts.links
     tests = {law: _tests_of(before, links.by_law[law]) for law, before in carried.items()}
     # A selector of tests that did not run matches nothing, unless their sources can be read.
-    idle = {one for law in facts.manifest.laws if law.id in carried for one in law.tests}
+    idle = {selector for law in facts.manifest.laws if law.id in carried for selector in law.tests}
     idle.update(facts.manifest.levels)
-    stale = {one: hint for one, hint in links.stale_selectors.items() if one not in idle}
+    stale = {
+        selector: hint for selector, hint in links.stale_selectors.items() if selector not in idle
+    }
     links = links._replace(by_law={**links.by_law, **tests}, stale_selectors=stale)
-    measures = {law: _measure_of(one, facts.code[law]) for law, one in carried.items()}
+    measures = {law: _measure_of(result, facts.code[law]) for law, result in carried.items()}
     return facts._replace(links=links), measures
 
 
@@ -61,14 +63,17 @@ def _is_unaffected(law: Law, facts: Facts) -> bool:
     if change is None or touches(law, facts, change) or law.id in facts.test_changes.edited:
         return False
     earlier = change.base_manifest.laws if change.base_manifest else ()
-    return any(_entry(one) == _entry(law) for one in earlier if one.id == law.id) and all(
+    return any(_entry(old) == _entry(law) for old in earlier if old.id == law.id) and all(
         test.status is Status.NOT_RUN for test in facts.links.by_law[law.id]
     )
 
 
 def _entry(law: Law) -> tuple[object, ...]:
-    """What says which code and tests are the law's, wherever in the manifest it stands."""
-    selectors = [(one.text, one.folder, one.level, one.violation) for one in law.tests]
+    """Return what says which code and tests are the law's, wherever in the manifest it stands."""
+    selectors = [
+        (selector.text, selector.folder, selector.level, selector.violation)
+        for selector in law.tests
+    ]
     return [str(pattern) for pattern in law.files], selectors
 
 

@@ -105,7 +105,7 @@ def _shifts(baseline: Verdict, pairs: Iterable[_Pair], facts: Facts) -> Iterator
 
 
 def laws_with_other_tests(facts: Facts, results: Mapping[str, LawResult]) -> list[str]:
-    """The laws that have gained or lost a test since the baseline."""
+    """Return the laws that have gained or lost a test since the baseline."""
     pairs = _pairs(facts, results)
     return [
         now.id
@@ -185,7 +185,7 @@ def _law_drop(law: Law, before: LawResult, now: LawResult, facts: Facts) -> Iter
         new = measure_code(base_code, facts.coverage, facts.manifest.legacy)
     if fall := _fall(old, new.tally, law.bar.allowed_drop):
         known = before.evidence[Evidence.COVERAGE].uncovered
-        uncovered = [one for one in new.uncovered if one not in known] or new.uncovered
+        uncovered = [place for place in new.uncovered if place not in known] or new.uncovered
         yield COVERAGE_DROP.finding(
             f"The coverage of {now.id} {fall}.",
             f"Test {describe_uncovered(uncovered)}.",
@@ -195,7 +195,7 @@ def _law_drop(law: Law, before: LawResult, now: LawResult, facts: Facts) -> Iter
 
 
 def _ran_in_part(law: LawResult, facts: Facts) -> bool:
-    """Whether tests that did not run may cover its code, which the change leaves as it was."""
+    """Say if tests that did not run may cover its code, which the change leaves as it was."""
     edited = facts.change.edited_laws if facts.change else frozenset()
     return law.id not in edited and law.id not in facts.test_changes.edited
 

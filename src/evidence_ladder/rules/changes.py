@@ -63,7 +63,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
 
 
 def touches(law: Law, facts: Facts, change: Change) -> bool:
-    """Whether the change is to the law's code or its tests."""
+    """Return True if the change is to the law's code or its tests."""
     tests = facts.links.by_law[law.id]
     return law.id in change.edited_laws or any(change.edits_test(test) for test in tests)
 
@@ -191,7 +191,7 @@ def _every_line_ran(measure: Measure) -> bool:
 
 
 def _shortfall(measure: Measure, facts: Facts) -> tuple[str, str, Place]:
-    """What is wrong with the changed lines, the next action, and where."""
+    """Return what is wrong with the changed lines, the next action, and where."""
     if measure.unmeasured:
         return *why_unmeasured(measure.unmeasured, facts), Place(measure.unmeasured[0])
     first = measure.uncovered[0]

@@ -54,7 +54,7 @@ def not_checked(facts: Facts) -> Iterator[NotChecked]:
 
 
 def measure_changed_code(facts: Facts) -> Measure:
-    """The coverage of every changed line of code, whether a law names it or not."""
+    """Return the coverage of every changed line of code, whether a law names it or not."""
     files = facts.change.files.values() if facts.change else ()
     edits = [
         (file, owed_lines(file, file.lines, facts))
@@ -73,7 +73,7 @@ def _needs_tests(path: str, facts: Facts) -> bool:
 
 
 def project_coverage(facts: Facts) -> tuple[Tally | None, dict[str, int]]:
-    """The project's tally, and how many lines and branches each file misses, if any.
+    """Return the project's tally, and how many lines and branches each file misses, if any.
 
     Under `--affected` the reports say little of unchanged files, so the baseline's figures stand
     for those.

@@ -73,7 +73,7 @@ def tests_for(kind: Evidence, tests: Sequence[LinkedTest]) -> list[LinkedTest]:
 
 
 def weakness(test: LinkedTest) -> tuple[str, str]:
-    """What is wrong with a test that is no evidence, and the next action."""
+    """Return what is wrong with a test that is no evidence, and the next action."""
     wrong, action = WEAKNESSES[test.status]
     reason = " ".join(test.skip_reason.split()) if test.status is Status.SKIPPED else ""
     return f"{wrong} ({code(reason, 100)})" if reason else wrong, action

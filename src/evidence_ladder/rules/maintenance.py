@@ -113,7 +113,7 @@ def fix_command(change: "Change") -> str:
 
 
 def _followed(law: Law, found: LawCode, change: "Change | None") -> Iterator[Finding]:
-    """One finding for all the entries that the change has left behind."""
+    """Yield one finding for all the entries that the change has left behind."""
     if not (change and found.followed):
         return
     fates, edits = [], []
@@ -143,7 +143,7 @@ def _no_files(law: Law, result: LawResult) -> Iterator[Finding]:
 
 
 def _weak_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
-    """The law's tests that do not count, less those that a gap already names."""
+    """Yield the law's tests that do not count, less those that a gap already names."""
     weak = [
         test
         for test in facts.links.by_law[law.id]
@@ -179,7 +179,7 @@ def _weak_test_rule(law: Law, tests: Sequence[LinkedTest], facts: Facts) -> Rule
 
 
 def _smoke_tests(law: Law, result: LawResult, facts: Facts) -> Iterator[Finding]:
-    """The required rungs that are held only by tests which call code and assert nothing."""
+    """Yield the required rungs that are held only by tests which call code and assert nothing."""
     rungs, tests = [], {}
     for kind in TEST_EVIDENCE:
         linked = tests_for(kind, facts.links.by_law[law.id])

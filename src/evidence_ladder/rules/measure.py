@@ -102,7 +102,7 @@ def _among(numbers: Iterable[int], lines: Lines) -> Iterable[int]:
 
 
 def _statements(change: "FileChange", lines: Iterable[int], file: FileCoverage | None) -> Lines:
-    """The measured line that each changed line belongs to."""
+    """Return the measured line that each changed line belongs to."""
     if file is None:
         return None
     measured = {*file.run_lines, *file.missed_lines}

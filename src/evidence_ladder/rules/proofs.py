@@ -108,7 +108,7 @@ def proof_of(law: Law, result: ProofResult) -> Proof:
 def findings_of(
     kind: ProofKind, law: Law, result: ProofResult, manifest: Manifest, change: Change | None
 ) -> Iterator[Finding]:
-    """A result's findings, at the levels that they have now."""
+    """Yield a result's findings, at the levels that they have now."""
     rule = PROOF_RULES[kind]
     weight = manifest.weight(rule)
     if kind is ProofKind.KEPT:
@@ -163,7 +163,7 @@ def not_checked_of(kind: ProofKind, law: Law, result: ProofResult) -> Iterator[N
 
 
 def tests_that_ran(tests: Iterable[LinkedTest]) -> list[LinkedTest]:
-    """The tests that were neither skipped nor left out. Only these are evidence."""
+    """Return the tests that were neither skipped nor left out. Only these are evidence."""
     return [test for test in tests if test.status not in (Status.SKIPPED, Status.NOT_RUN)]
 
 
@@ -238,12 +238,12 @@ def _needs_kept(law: Law, stale: LawProof | None, file: ProofFile, facts: Facts)
 
 
 def _is_required(kind: ProofKind, manifest: Manifest) -> bool:
-    """Whether `rules` itself makes the proof's rule an error."""
+    """Return True if `rules` itself makes the proof's rule an error."""
     return manifest.rules.get(PROOF_RULES[kind].id) is Weight.ERROR
 
 
 def _is_due(kind: ProofKind, law: Law, facts: Facts) -> bool:
-    """Whether the proof could have anything to show."""
+    """Return True if the proof could have anything to show."""
     if kind is ProofKind.TELEMETRY:
         return bool(law.signals)
     if kind is ProofKind.KEPT and facts.test_changes.edited.get(law.id):

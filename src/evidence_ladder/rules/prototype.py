@@ -30,10 +30,10 @@ def with_prototype(
         action = "Supply the evidence, or target one of the base's `prototype_branches`."
         return [*findings, PROTOTYPE.finding(message, action, place)]
     softened = [
-        replace(one, weight=Weight.WARNING)
-        if one.weight is Weight.ERROR and not rules[one.rule].holds_in_prototypes
-        else one
-        for one in findings
+        replace(finding, weight=Weight.WARNING)
+        if finding.weight is Weight.ERROR and not rules[finding.rule].holds_in_prototypes
+        else finding
+        for finding in findings
     ]
     errors = sum(old is not new for old, new in zip(findings, softened, strict=True))
     message = (

@@ -50,7 +50,7 @@ _MOST_DETAIL_LINES = 12
 
 
 def fails_the_check(reports: Sequence[JUnitReport], links: Links, manifest: Manifest) -> bool:
-    """Whether `test-failed` is sure to give an error."""
+    """Return True if `test-failed` is sure to give an error."""
     has_failure = links.failed or any(report.suite_failures for report in reports)
     return bool(has_failure) and manifest.weight(TEST_FAILED) is Weight.ERROR
 

@@ -32,7 +32,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
 def manifest_warnings(
     manifest: Manifest, law_code: Mapping[str, LawCode], today: date
 ) -> list[Finding]:
-    """The warnings of `validate`, file by file from the top."""
+    """Return the warnings of `validate`, file by file from the top."""
     found = [
         *(stale for law in manifest.laws for stale in stale_files(law, law_code[law.id])),
         *_unread_laws(manifest),

@@ -108,7 +108,7 @@ def _findings(suite: Suite, attempt: Attempt) -> Iterator[Finding]:
 
 
 def error_of(suite: Suite, attempt: Attempt) -> Finding:
-    """Why an attempt left no report that can be used."""
+    """Say why an attempt left no report that can be used."""
     assert attempt.error
     finding = attempt.error.findings[0]
     return replace(

@@ -74,7 +74,7 @@ def attempt_suite(job: Job, processes: Processes) -> Attempt:
 
 
 def attempt_in(reports: Sequence[JUnitReport]) -> Attempt:
-    """What reports alone say. Raises UnusableInput if a run was cut short."""
+    """Return what reports alone say. Raises UnusableInput if a run was cut short."""
     for report in reports:
         if report.interrupted:
             raise UnusableInput(
@@ -82,9 +82,9 @@ def attempt_in(reports: Sequence[JUnitReport]) -> Attempt:
                 "Find what ended it early, such as `pytest.exit`, and run the tests again.",
             )
     errors = (
-        SuiteError(FailureCause.REPORTED, one)
+        SuiteError(FailureCause.REPORTED, failure)
         for report in reports
-        for one in report.suite_failures
+        for failure in report.suite_failures
     )
     seconds = sum(report.seconds or 0.0 for report in reports)
     return Attempt(tuple(merge_reports(reports)), tuple(errors), seconds=seconds, reports=reports)

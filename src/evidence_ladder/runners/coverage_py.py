@@ -46,7 +46,7 @@ if files:
 def plugin_flags(job: Job, settings: PytestSettings) -> list[str]:
     """A `fail_under` counts only where the project's own pytest would have applied it."""
     if _COV_FLAG.search(settings.options):
-        return ["--cov-branch", *["--cov-fail-under=0"] * bool(job.only)]
+        return ["--cov-branch", "--cov-fail-under=0"] if job.only else ["--cov-branch"]
     return ["--cov" if settings.names_sources else "--cov=.", "--cov-branch", "--cov-fail-under=0"]
 
 

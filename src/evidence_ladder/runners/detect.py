@@ -16,17 +16,17 @@ _NEVER_RUN = re.compile(r"(?:^|/)(?:testdata|vendor)/")
 
 
 def is_test_file(path: str) -> bool:
-    """Whether some runner takes it for a file of tests, unless it is told otherwise."""
+    """Return True if some runner takes it for a file of tests, unless it is told otherwise."""
     return not _NEVER_RUN.search(path) and any(runner.collects(path) for runner in runners_of(path))
 
 
 def reads(suite: Suite, path: str) -> bool:
-    """Whether the file is in a language that the suite's runner takes."""
+    """Return True if the file is in a language that the suite's runner takes."""
     return suite.runner is None or ending(path) in runner_named(suite.runner).endings
 
 
 def holds(suite: Suite, path: str) -> bool:
-    """Whether a suite's `paths`, or else its runner and directory, take in a test file."""
+    """Return True if a suite's `paths`, or else its runner and directory, take in a test file."""
     if suite.paths:
         patterns = [pattern.partition("::")[0] for pattern in suite.paths]
         return reads(suite, path) and globs.matches_any(patterns, path)
@@ -34,7 +34,7 @@ def holds(suite: Suite, path: str) -> bool:
 
 
 def suite_for(tree: Tree, suites: Sequence[Suite], path: str) -> Suite | None:
-    """The suite that can run one file's tests alone: the manifest's, else a detected one."""
+    """Return the suite that can run one file's tests alone: the manifest's, else a detected one."""
     for suite in suites:
         if suite.runner and holds(suite, path):
             return suite
@@ -43,7 +43,7 @@ def suite_for(tree: Tree, suites: Sequence[Suite], path: str) -> Suite | None:
 
 
 def infer_suites(tree: Tree) -> list[Suite]:
-    """The detected suites that we can run."""
+    """Return the detected suites that we can run."""
     return [suite for suite in detected_suites(tree) if suite.runner in RUNNABLE]
 
 
@@ -73,7 +73,7 @@ def _by_ending(file_ending: str) -> list[Runner]:
 
 
 def runners_of(path: str) -> list[Runner]:
-    """Those that take files in its language."""
+    """Return those that take files in its language."""
     return _by_ending(ending(path))
 
 

@@ -56,7 +56,7 @@ _WORDING = Wording(
 
 
 def _detect(tree: Tree, path: str) -> Suite | None:
-    """The nearest system that depends on FiveAM."""
+    """Return the nearest system that depends on FiveAM."""
     definitions = [file for file in tree.paths if ending(file) == "asd"]
     for folder in upwards(posixpath.dirname(path)):
         here = (asd for asd in definitions if posixpath.dirname(asd) == folder)

@@ -70,7 +70,7 @@ def read_output(path: str) -> DriverOutput:
 
 
 def list_tests(tests: Sequence[LispTest], tree: WorkTree) -> tuple[ListedTest, ...]:
-    others = {one.id for test in tests if not test.own for one in (test, *test.suites)}
+    others = {holder.id for test in tests if not test.own for holder in (test, *test.suites)}
 
     @cache
     def lines(file: str) -> dict[str, int]:
@@ -137,7 +137,7 @@ _CHECKS = ("IS", "IS-TRUE", "IS-FALSE", "IS-EVERY", "SIGNALS", "FINISHES", "FOR-
 
 
 def definitions(text: str) -> Iterator[tuple[str, int, list[str]]]:
-    """Each test in a file: its name in capitals, its line, and its checks without layout."""
+    """Yield each test in a file: its name in capitals, its line, and its checks without layout."""
     words: list[str] = []
     open_forms: list[tuple[int, int]] = []  # where each starts among the words, and its line
     checks: list[str] = []
@@ -157,7 +157,7 @@ def definitions(text: str) -> Iterator[tuple[str, int, list[str]]]:
             if head in _CHECKS:
                 checks.append(" ".join(words[start:]))
             elif head in _DEFINES:
-                name = next((one for one in words[start + 2 : start + 4] if one != "("), "")
+                name = next((word for word in words[start + 2 : start + 4] if word != "("), "")
                 yield name.rpartition(":")[2], first_line, checks
             if head in _DEFINES or not open_forms:
                 checks = []
@@ -174,7 +174,7 @@ def lcov_from_pages(folder: str, tree: WorkTree) -> str:
 
 
 def _page_lines(page: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """Each line's number, and its pieces of text with their states.
+    """Yield each line's number, and its pieces of text with their states.
 
     A parameter's default counts as run: sb-cover never credits one that is a constant.
     """

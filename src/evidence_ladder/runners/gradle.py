@@ -51,7 +51,7 @@ gradle.projectsEvaluated {
 
 
 def _detect(tree: Tree, path: str) -> Suite | None:
-    """The outermost build. A project that also has a pom.xml there is left to Maven."""
+    """Return the outermost build. A project that also has a pom.xml there is left to Maven."""
     builds = folders_with(tree, path, _PROJECT_FILES)
     if not builds or any(
         len(pom) >= len(builds[0]) for pom in folders_with(tree, path, ["pom.xml"])

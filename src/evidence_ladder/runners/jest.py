@@ -38,12 +38,14 @@ def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
     if "rootDir" in settings.replace("<rootDir>", "") or "--config" in " ".join(suite.args):
         patterns = sorted({f"**/*.{ending(pattern)}" for pattern in patterns})
     flags = [f"--collectCoverageFrom={pattern}" for pattern in patterns]
-    return flags + [NO_THRESHOLDS] * bool(flags and "coverageThreshold" in settings)
+    if flags and "coverageThreshold" in settings:
+        flags.append(NO_THRESHOLDS)
+    return flags
 
 
 def _node_flags(tree: Tree, suite: Suite) -> list[str]:
     """Jest loads ES modules only with a flag, which such a project has in its scripts."""
-    return [_ES_MODULES] * (_ES_MODULES in node.settings(tree, suite))
+    return [_ES_MODULES] if _ES_MODULES in node.settings(tree, suite) else []
 
 
 def _recipe(tree: Tree, suite: Suite) -> Recipe:

@@ -73,7 +73,7 @@ class Job(NamedTuple):
         return Command(argv, self.cwd, {"NO_COLOR": "1", **env, **self.env})
 
     def picks(self) -> list[Pick]:
-        """What to run. None at all leaves the choice to the runner's own configuration."""
+        """Return what to run. None at all leaves the choice to the runner's own configuration."""
         if self.only:
             return list(dict.fromkeys(self.only))
         return [Pick(path) for path in dict.fromkeys(_expanded(self.suite, self.tree))]
@@ -84,7 +84,7 @@ class Job(NamedTuple):
         return f"./{relative}" if relative.startswith(("-", "@")) else relative
 
     def nearby(self, name: str) -> list[str]:
-        """Where `name` exists in the suite's directory or above it, the nearest first."""
+        """Return where `name` exists in the suite's directory or above it, the nearest first."""
         found = []
         for root in (self.tree.root, self.home or self.tree.root):
             folder = os.path.normpath(os.path.join(root, self.suite.directory))
@@ -124,7 +124,7 @@ class Ran(NamedTuple):
 
 
 def name_pattern(name: str) -> str:
-    """A regular expression for a test's name, in what JavaScript and Go have in common."""
+    """Return a regular expression for a test's name, in what JavaScript and Go have in common."""
     return escaped(name).replace(ANY_TEXT, ".*")
 
 

@@ -50,7 +50,7 @@ def collects(path: str) -> bool:
 
 
 def toolchain(tree: Tree, folder: str, build: str) -> Toolchain:
-    """The JDK that a file pins, else the newest that the text of the build asks for."""
+    """Return the JDK that a file pins, else the newest that the text of the build asks for."""
     action, distribution = "actions/setup-java@v5", "distribution: temurin"
     if pinned := version_file(tree, folder, ".java-version"):
         return Toolchain(action, (distribution,), ("java-version-file", pinned))

@@ -30,7 +30,7 @@ _OWN_ARG_LINE = re.compile(
 
 
 def _detect(tree: Tree, path: str) -> Suite | None:
-    """The outermost build: those below it are its modules."""
+    """Return the outermost build: those below it are its modules."""
     builds = folders_with(tree, path, ["pom.xml"])
     return suite_in("maven", builds[-1]) if builds else None
 
@@ -42,7 +42,7 @@ def poms_text(tree: Tree, folder: str) -> str:
 
 
 def with_coverage(poms: str, phase: str) -> list[str]:
-    """The goals that run a phase under JaCoCo, in the project's own version if it has one."""
+    """Give the goals that run a phase under JaCoCo, in the project's own version if it has one."""
     plugin = _JACOCO if "jacoco-maven-plugin" in poms else f"{_JACOCO}:{_JACOCO_VERSION}"
     always = re.sub(r"(?s)<profiles>.*?</profiles>", "", poms)
     applied = re.sub(r"(?s)<pluginManagement>.*?</pluginManagement>", "", always)
@@ -79,19 +79,21 @@ def _run(job: Job, processes: Processes) -> Ran:
         *job.args,
         *(with_coverage(poms, phase) if job.coverage else [phase]),
     )
-    for data in modules.files("target/jacoco.exec") if job.coverage else ():
-        os.remove(data)  # JaCoCo would add this run to the last one
+    if job.coverage:
+        for data in modules.files("target/jacoco.exec"):
+            os.remove(data)  # JaCoCo would add this run to the last one
     return modules.collect(processes.run(command, job.timeout))
 
 
 def _selection(job: Job, has_failsafe: bool) -> tuple[str, list[str]]:
-    """The phase to run up to, and the flags that pick the tests."""
+    """Return the phase to run up to, and the flags that pick the tests."""
     picks = jvm.picks_by_file(job)
     if not picks:
         return "verify", []
-    integration = [one for one in picks if has_failsafe and _FAILSAFE_TEST.search(one.file)]
-    filters = [f"-Dtest={_patterns([one for one in picks if one not in integration])}"]
-    filters += [f"-Dit.test={_patterns(integration)}"] * bool(integration)
+    integration = [pick for pick in picks if has_failsafe and _FAILSAFE_TEST.search(pick.file)]
+    filters = [f"-Dtest={_patterns([pick for pick in picks if pick not in integration])}"]
+    if integration:
+        filters.append(f"-Dit.test={_patterns(integration)}")
     # A module may hold none of them. The names of these settings differ between versions.
     filters += [
         f"-D{name}failIfNoSpecifiedTests=false" for name in ("surefire.", "it.", "failsafe.")

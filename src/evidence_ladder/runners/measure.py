@@ -14,7 +14,7 @@ from evidence_ladder.testcode import read_tests
 
 
 def code_in(tree: Tree, folder: str, endings: Collection[str]) -> list[str]:
-    """The files of code below a folder, named from there."""
+    """Return the files of code below a folder, named from there."""
     start = posixpath.join(folder, "")
     return [
         path.removeprefix(start)
@@ -24,7 +24,7 @@ def code_in(tree: Tree, folder: str, endings: Collection[str]) -> list[str]:
 
 
 def read_report(path: str) -> dict[str, Any] | None:
-    """A JSON report, if it is whole. Whoever reads one that a timeout cut off will say so."""
+    """Give a JSON report, if it is whole. Whoever reads one that a timeout cut off will say so."""
     try:
         with open(path, "rb") as file:
             document: dict[str, Any] = json.load(file)

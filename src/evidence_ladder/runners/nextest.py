@@ -48,9 +48,9 @@ _WORDING = Wording(
 
 
 def _detect(tree: Tree, path: str) -> Suite | None:
-    """The workspace, if the crate is in one."""
+    """Return the workspace, if the crate is in one."""
     crates = folders_with(tree, path, ["Cargo.toml"])
-    workspaces = (one for one in crates if "[workspace" in text_of(tree, one, "Cargo.toml"))
+    workspaces = (crate for crate in crates if "[workspace" in text_of(tree, crate, "Cargo.toml"))
     return suite_in("nextest", next(workspaces, crates[0])) if crates else None
 
 
@@ -114,7 +114,7 @@ def _run(job: Job, processes: Processes) -> Ran:
 
 
 def _filter(tree: Tree, pick: Pick) -> str:
-    """A filterset for the tests of a crate, a folder, a file, a module or a name."""
+    """Return a filterset for the tests of a crate, a folder, a file, a module or a name."""
     crate = nearest_folder(tree, posixpath.join(pick.file, "_"), ["Cargo.toml"]) or ""
     package = _PACKAGE_NAME.search(text_of(tree, crate, "Cargo.toml"))
     parts = [f"package(={package[1]})" if package else "all()"]

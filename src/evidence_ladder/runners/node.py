@@ -113,7 +113,7 @@ def collects(path: str) -> bool:
 
 
 def detect(runner: str, tree: Tree, path: str) -> Suite | None:
-    """The suite of `runner`, if it is the one that the file's project shows first."""
+    """Return the suite of `runner`, if it is the one that the file's project shows first."""
     if next(_runners_shown(tree, path), None) != runner:
         return None
     packages = folders_with(tree, path, ["package.json"])
@@ -200,7 +200,7 @@ def _runners_shown(tree: Tree, path: str) -> Iterator[str]:
 
 
 def package_manager(tree: Tree, folder: str) -> tuple[str, PackageManager]:
-    """The folder of the nearest lock file, and the manager that wrote it."""
+    """Return the folder of the nearest lock file, and the manager that wrote it."""
     for top in upwards(folder):
         for manager in _MANAGERS:
             if tree.has(posixpath.join(top, manager.lock)):
@@ -264,7 +264,7 @@ def _add_command(tree: Tree, folder: str, manager: PackageManager) -> str:
 
 
 def program(job: Job, name: str, script: str) -> tuple[str, str]:
-    """The start of a command that runs a package's script."""
+    """Return the start of a command that runs a package's script."""
     return job.program("node", "Install Node.js."), os.path.join(package(job, name), script)
 
 
@@ -277,7 +277,7 @@ def environment(job: Job) -> dict[str, str]:
 
 
 def package(job: Job, name: str) -> str:
-    """The folder of an installed package."""
+    """Return the folder of an installed package."""
     if found := job.nearby(f"node_modules/{name}"):
         return found[0]
     raise UnusableInput(

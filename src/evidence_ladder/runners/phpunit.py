@@ -61,7 +61,7 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
         *_source_flags(tree, folder),
         *_test_folder(tree, folder),
     ]
-    inputs = ["coverage: pcov", *["tools: phpunit"] * (not is_a_dependency)]
+    inputs = ["coverage: pcov"] if is_a_dependency else ["coverage: pcov", "tools: phpunit"]
     pinned = version_file(tree, folder, ".php-version")
     if not pinned:
         platform = _PLATFORM.search(composer)

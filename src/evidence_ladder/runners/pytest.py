@@ -209,7 +209,10 @@ def _run(job: Job, processes: Processes) -> Ran:
     if not job.coverage:
         # Workers take longer to start than a few tests take to run, and each may need a database.
         are_few = 0 < len(job.only) <= _FEW_TESTS and all(pick.name for pick in job.only)
-        return run(*pytest, *["--no-cov"] * has_plugin, *serial * (job.stop_early or are_few))
+        flags = ["--no-cov"] if has_plugin else []
+        if job.stop_early or are_few:
+            flags += serial
+        return run(*pytest, *flags)
     if has_plugin:
         ran = run(*pytest, *coverage_py.plugin_flags(job, settings), f"--cov-report=json:{report}")
     elif "coverage" in python.modules:

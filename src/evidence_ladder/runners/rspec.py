@@ -61,7 +61,7 @@ def _detect(tree: Tree, path: str) -> Suite | None:
 
 
 def _gems(tree: Tree, folder: str) -> str:
-    """The text of the files that list a project's gems."""
+    """Return the text of the files that list a project's gems."""
     gemspecs = globs.select(posixpath.join(folder, "*.gemspec"), tree.paths)
     return text_of(tree, folder, "Gemfile", "Gemfile.lock", *map(posixpath.basename, gemspecs))
 
@@ -76,7 +76,8 @@ def _recipe(tree: Tree, suite: Suite) -> Recipe:
     is_bundled = tree.has(posixpath.join(folder, "Gemfile"))
     lacking = [gem for gem in _GEMS if is_bundled and gem not in gems]
     install = ["bundle install"] if is_bundled else [f"gem install rspec {' '.join(_GEMS)}"]
-    install += [f"bundle add {' '.join(lacking)}"] * bool(lacking)
+    if lacking:
+        install.append(f"bundle add {' '.join(lacking)}")
     ruby = "bundle exec ruby" if is_bundled else "ruby"
     flags = " ".join(format_flags(junit))
     return Recipe(
@@ -125,7 +126,10 @@ def _name_filter(picks: list[Pick]) -> list[str]:
     """The flag serves all files, so there is none if any file is wanted whole."""
     if not picks or not all(pick.names for pick in picks):
         return []
-    titles = (" ?".join(map(name_pattern, pick.names)) + "$" * bool(pick.name) for pick in picks)
+    titles = []
+    for pick in picks:
+        title = " ?".join(map(name_pattern, pick.names))
+        titles.append(f"{title}$" if pick.name else title)
     return ["--example-matches", f"^({'|'.join(dict.fromkeys(titles))})"]
 
 

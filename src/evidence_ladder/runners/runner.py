@@ -92,19 +92,19 @@ class Runner(NamedTuple):
 
 
 def suite_in(runner: str, directory: str) -> Suite:
-    """A suite that no manifest names. It is unsafe, and has no `paths`."""
+    """Return a suite that no manifest names. It is unsafe, and has no `paths`."""
     name = f"{runner} in {directory}" if directory else runner
     return Suite(name, Place(directory or "."), runner, directory=directory)
 
 
 def upwards(folder: str) -> list[str]:
-    """A folder and those around it, up to the root, which is empty."""
+    """Return a folder and those around it, up to the root, which is empty."""
     names = folder.split("/") if folder else []
     return ["/".join(names[:depth]) for depth in range(len(names), -1, -1)]
 
 
 def folders_with(tree: Tree, path: str, names: Iterable[str]) -> list[str]:
-    """The folders around a file that hold one of these names, the nearest first."""
+    """Return the folders around a file that hold one of these names, the nearest first."""
     wanted = list(names)
     return [
         folder
@@ -118,7 +118,7 @@ def nearest_folder(tree: Tree, path: str, names: Iterable[str]) -> str | None:
 
 
 def text_of(tree: Tree, folder: str, *names: str) -> str:
-    """The text of those of a folder's files that can be read: a guess can do without any."""
+    """Return the text of those of a folder's files that can be read: a guess can do without any."""
     texts = []
     for path in (posixpath.join(folder, name) for name in names):
         try:
@@ -129,6 +129,6 @@ def text_of(tree: Tree, folder: str, *names: str) -> str:
 
 
 def version_file(tree: Tree, folder: str, *names: str) -> str | None:
-    """The nearest file of one of these names, if a workflow can name it."""
+    """Return the nearest file of one of these names, if a workflow can name it."""
     paths = (posixpath.join(around, name) for around in upwards(folder) for name in names)
     return next(filter(tree.has, paths), None) if PLAIN_PATH.fullmatch(folder) else None

@@ -43,7 +43,9 @@ def _all_code_flags(tree: Tree, suite: Suite) -> list[str]:
     settings = node.settings(tree, suite, "vitest", "vite")
     if _NAMES_CODE.search(settings):
         return []
-    flags = [f"--coverage.include={one}" for one in node.code_patterns(tree, suite.directory)]
+    flags = [
+        f"--coverage.include={pattern}" for pattern in node.code_patterns(tree, suite.directory)
+    ]
     return flags + NO_THRESHOLDS * bool(flags and "thresholds" in settings)
 
 

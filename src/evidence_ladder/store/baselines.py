@@ -92,7 +92,7 @@ def ancestors(git: Git, commit: str) -> list[str]:
 
 
 def read_entry(git: Git, ref: str, commit: str) -> tuple[Verdict, bytes]:
-    """The verdict under a ref, and its JSON. It is refused unless it is one of `commit`."""
+    """Return the verdict under a ref, and its JSON. It is refused unless it is one of `commit`."""
     name, file = f"The stored baseline of {commit[:12]}", f"{ref}:{_FILE}"
     try:
         require_size(int(git.run("cat-file", "-s", file)), name, SIZE_LIMIT)

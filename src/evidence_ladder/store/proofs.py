@@ -25,7 +25,7 @@ def proof_path(kind: ProofKind) -> str:
 
 
 def load_proofs(tree: WorkTree, kind: ProofKind) -> dict[str, LawProof]:
-    """The proofs by the law's id, in folded case. Raises UnusableInput for a damaged file."""
+    """Give the proofs by the law's id, in folded case. Raises UnusableInput for a damaged file."""
     name, remedy = proof_path(kind), f"Run `evidence-ladder prove {kind}` again."
     if not os.path.lexists(tree.absolute(name)):
         return {}
@@ -76,7 +76,7 @@ class _Cache(Record, frozen=True):
 
 
 def load_cache(tree: WorkTree) -> dict[str, CachedMutants]:
-    """The cache by law. It is empty if the file is missing, or damaged in any way."""
+    """Return the cache by law. It is empty if the file is missing, or damaged in any way."""
     try:
         cache = read_json(tree.absolute(CACHE_PATH), CACHE_PATH, _Cache, "")
     except UnusableInput:

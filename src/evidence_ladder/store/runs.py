@@ -167,7 +167,7 @@ def stored_reports(
 
 
 def _definition(suite: Suite) -> str:
-    """All that decides which tests run, and how."""
+    """Return all that decides which tests run, and how."""
     parts = (suite.paths, suite.directory, suite.args, suite.typecheck, suite.system, suite.suite)
     return json.dumps([suite.runner, suite.run, *parts])
 

@@ -74,7 +74,7 @@ _ONE_OPERAND = (Relation.TRUE, Relation.FALSE)
 
 
 def words_of(name: str) -> list[str]:
-    """The words of a name in any case style, in lower case."""
+    """Return the words of a name in any case style, in lower case."""
     return [word.lower() for word in _WORD.findall(name)]
 
 
@@ -94,7 +94,9 @@ def relation_of_matcher(name: str) -> Relation:
     if not rest and not {"be", "is"}.isdisjoint(words):  # `toBe`, `assertIs`
         relation = Relation.EQUAL
     else:
-        fitting = (one for one, pattern in _MATCHERS.items() if re.fullmatch(pattern, rest))
+        fitting = (
+            candidate for candidate, pattern in _MATCHERS.items() if re.fullmatch(pattern, rest)
+        )
         relation = next(fitting, Relation.OTHER)
     return relation if _NEGATIONS.isdisjoint(words) else negated(relation)
 
@@ -102,11 +104,13 @@ def relation_of_matcher(name: str) -> Relation:
 def by_matcher(
     node: Node, name: str, arguments: Sequence[Node], *, expected_first: bool = False
 ) -> Assertion:
-    """An assertion such as `assertEqual(a, b)`. One of an unknown name has no subject."""
+    """Return an assertion such as `assertEqual(a, b)`. One of an unknown name has no subject."""
     relation = relation_of_matcher(name)
     count = 1 if relation in _ONE_OPERAND else 2
     # A project's own `assertExists("a.txt")` checks more than its arguments.
-    may_be_own = _AMBIGUOUS.search(name) and all(one.text[0] in "\"'" for one in arguments)
+    may_be_own = _AMBIGUOUS.search(name) and all(
+        argument.text[0] in "\"'" for argument in arguments
+    )
     if relation is Relation.OTHER or len(arguments) < count or may_be_own:
         return Assertion(node, Relation.OTHER, expected=tuple(arguments))
     operands = list(arguments[:count])

@@ -76,11 +76,11 @@ class Surroundings(Protocol):
 
 
 def end_of_preamble(root: Node, kinds: Container[str]) -> int:
-    """Where a file's header ends: at the first statement that is not of those kinds."""
+    """Return where a file's header ends: at the first statement that is not of those kinds."""
     return next((node.start for node in root.children if node.kind not in kinds), len(root.data))
 
 
 def note_lines(text: str, marks: str = "") -> tuple[str, ...]:
-    """The lines of a docstring or comment that hold words, less the `marks` that open each."""
+    """Give the lines of a docstring or comment that hold words, less the `marks` that open each."""
     notes = (line.strip().lstrip(marks).lstrip() for line in text.split("\n"))
     return tuple(filter(None, notes))

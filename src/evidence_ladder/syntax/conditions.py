@@ -44,14 +44,16 @@ class Evaluator:
         if subject.kind not in literals:
             return False
         if relation is Relation.EQUAL:
-            return any(one.kind in literals and one.text != subject.text for one in expected)
+            return any(
+                operand.kind in literals and operand.text != subject.text for operand in expected
+            )
         wanted = _truth_wanted(assertion)
         return wanted is not None and truth_of_literal(subject.text) is not wanted
 
     def surely_holds(self, assertion: Assertion) -> bool:
         _, relation, subject, expected, *_ = assertion
         if relation is Relation.RAISES:
-            row_wants_none = any(self._known.get(one.text) is False for one in expected)
+            row_wants_none = any(self._known.get(operand.text) is False for operand in expected)
             return row_wants_none or self._only_throws(subject, expected)
         if not subject:
             return False
@@ -72,7 +74,7 @@ class Evaluator:
             if node.kind in kinds.strings:
                 if node.holds(kinds.names | kinds.calls):
                     return False
-            elif any(node.kind in one for one in composite):
+            elif any(node.kind in kinds for kinds in composite):
                 pending += node.children
             elif node.kind not in kinds.literals and node.kind not in _KEYS:
                 return False
@@ -121,7 +123,7 @@ class Evaluator:
         (one, _, method), (other, _, its) = left.text.rpartition("."), right.text.rpartition(".")
         if one == other and {method, its} in _CONTRARY_METHODS:
             return True
-        same = [one.text for one in ones] == [one.text for one in others]
+        same = [operand.text for operand in ones] == [operand.text for operand in others]
         return same and {first, second} in _CONTRARIES
 
     def _against_nothing(self, operator: str, left: str) -> bool | None:
@@ -135,14 +137,14 @@ class Evaluator:
         return truth is (operator not in ("==", "is"))
 
     def _only_throws(self, code: Node, expected: Sequence[Node]) -> bool:
-        """Whether the test raises the very error that it expects, and runs nothing else."""
+        """Return True if the test raises the very error that it expects, and runs nothing else."""
         code = code["body"] if code.kind in self._kinds.functions else code
         statements = self._grammar.statements(code)
         if len(statements) != 1 or not self._grammar.is_throw(throw := statements[0]):
             return False
         calls_more = len(list(throw.find(self._kinds.calls))) > 1
         return not calls_more and all(
-            one.text.removesuffix(".class") in throw.text for one in expected
+            operand.text.removesuffix(".class") in throw.text for operand in expected
         )
 
 

@@ -41,7 +41,7 @@ _UNKNOWNS = re.compile(f"{ANY_TEXT}+")
 
 
 def kinds(names: str) -> frozenset[str]:
-    """A set of node kinds, from their names with spaces between."""
+    """Return a set of node kinds, from their names with spaces between."""
     return frozenset(names.split())
 
 
@@ -108,15 +108,15 @@ class Grammar:
         return ()
 
     def is_executable(self, tree: SyntaxTree) -> bool:
-        """Whether a coverage tool finds anything to run in it."""
+        """Return True if a coverage tool finds anything to run in it."""
         return True
 
     def inline_tests(self, tree: SyntaxTree) -> list[Node]:
-        """The parts of a file of code that are only built for tests."""
+        """Return the parts of a file of code that are only built for tests."""
         return []
 
     def remarks(self, tree: SyntaxTree) -> list[Node]:
-        """The comments and docstrings, in order."""
+        """Return the comments and docstrings, in order."""
         return tree.comments
 
     def is_docstring(self, node: Node) -> bool:
@@ -127,7 +127,7 @@ class Grammar:
         return None
 
     def guard(self, node: Node, condition: Node, holds: bool) -> Assertion:
-        """The assertion of a branch that fails the test, unless its condition is `holds`."""
+        """Return the assertion of a branch that fails the test, unless its condition is `holds`."""
         return self.claim(node, condition, holds)
 
     def catch(self, node: Node) -> Catch | None:
@@ -146,15 +146,15 @@ class Grammar:
         return ABSENT, True
 
     def is_too_late(self, call: Node) -> bool:
-        """Whether a function that is handed to the call surely runs after the test has ended."""
+        """Say if a function that is handed to the call surely runs after the test has ended."""
         return False
 
     def is_not_awaited(self, statement: Node) -> bool:
-        """Whether the test may end before the statement's work has."""
+        """Return True if the test may end before the statement's work has."""
         return False
 
     def may_assert(self, call: Call, body: Node) -> bool:
-        """Whether a call in a test's body is of a kind that can fail the test, unseen."""
+        """Return True if a call in a test's body is of a kind that can fail the test, unseen."""
         return False
 
     # Reading expressions, as most grammars spell them
@@ -175,11 +175,11 @@ class Grammar:
         return text if text.isidentifier() else _NO_PART_OF_A_NAME.sub("", text).replace("::", ".")
 
     def inside(self, node: Node) -> list[Node]:
-        """The statements and expressions that run as parts of a node."""
+        """Return the statements and expressions that run as parts of a node."""
         return node.children
 
     def statements(self, body: Node) -> list[Node]:
-        """Those of a function or a branch, whose body may also be a single expression."""
+        """Return those of a function or a branch, whose body may also be a single expression."""
         statements = [body] if body else []
         while len(statements) == 1 and statements[0].kind in self.kinds.blocks:
             statements = statements[0].children
@@ -190,7 +190,7 @@ class Grammar:
         return branch["condition"]
 
     def arms(self, branch: Node) -> tuple[list[Node], list[Node]]:
-        """What runs if its condition holds, and what runs if not."""
+        """Return what runs if its condition holds, and what runs if not."""
         return [branch["consequence"] or branch["body"]], branch.all("alternative")
 
     def unwrapped(self, node: Node) -> Node:
@@ -203,13 +203,13 @@ class Grammar:
         return ABSENT
 
     def operation(self, node: Node) -> tuple[str, list[Node]]:
-        """The operator and the operands. The operator is empty for any other node."""
+        """Return the operator and the operands. The operator is empty for any other node."""
         if node.kind not in self.kinds.operators:
             return "", []
         return " ".join(node.tokens), [self.unwrapped(child) for child in node.children]
 
     def claim(self, node: Node, condition: Node, holds: bool = True) -> Assertion:
-        """The assertion that a condition holds, or does not."""
+        """Return the assertion that a condition holds, or does not."""
         condition = self.unwrapped(condition)
         operator, operands = self.operation(condition)
         if operator in ("!", "not"):
@@ -220,7 +220,7 @@ class Grammar:
         return Assertion(node, Relation.TRUE if holds else Relation.FALSE, condition)
 
     def bindings(self, root: Node) -> Iterator[tuple[str, Node, Node]]:
-        """The name, the value and the whole of each `name = value` below a node."""
+        """Yield the name, the value and the whole of each `name = value` below a node."""
         for node in root.find(self.kinds.bindings, sign=self.binding_sign):
             left, right = (node[field] for field in self.kinds.bindings[node.kind])
             names, values = [left], [right]
@@ -232,7 +232,7 @@ class Grammar:
                     yield name.text, value, node
 
     def string(self, node: Node) -> str:
-        """The value of a string, a template or a sum of them. All else is ANY_TEXT."""
+        """Return the value of a string, a template or a sum of them. All else is ANY_TEXT."""
         text = "".join(self._pieces(node))
         # JavaScript and Java escape a character beyond 16 bits as two halves.
         return merge_unknowns(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

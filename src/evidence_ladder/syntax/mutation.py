@@ -57,7 +57,7 @@ class Splice(NamedTuple):
         return self._replace(text=opening + self.text + closing)
 
     def trimmed(self, plain: bytes) -> "Splice":
-        """The same splice, less the ending that it leaves as it was."""
+        """Return the same splice, less the ending that it leaves as it was."""
         start, end, text = self
         while text and end > start and plain[end - 1] == ord(text[-1]):
             end, text = end - 1, text[:-1]

@@ -121,7 +121,7 @@ class Node:
         return ABSENT
 
     def all(self, field: str) -> list["Node"]:
-        """The children of a field that may come several times."""
+        """Return the children of a field that may come several times."""
         raws = self._raw.children_by_field_name(field)
         return [Node(raw, self.data, self) for raw in raws if raw.is_named]
 
@@ -179,7 +179,7 @@ class Node:
         return node
 
     def reparsed(self, grammar: str) -> "Node":
-        """Its text parsed as a statement of its own, as for the arguments of a Rust macro."""
+        """Give its text parsed as a statement of its own, as for the arguments of a Rust macro."""
         import tree_sitter
 
         def read(offset: int, _point: object) -> bytes:

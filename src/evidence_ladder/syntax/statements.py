@@ -92,18 +92,20 @@ def parts_of(grammar: Grammar, node: Node) -> Sequence[Item] | None:
 
 
 def tokens_of(grammar: Grammar, node: Node) -> tuple[str, ...]:
-    """A key that is equal for two nodes if they differ only in layout."""
+    """Return a key that is equal for two nodes if they differ only in layout."""
     statements = statements_of(grammar, node)
-    return tuple(token for one in statements for token in (f"\0{one.parent}", *one.tokens))
+    return tuple(
+        token for statement in statements for token in (f"\0{statement.parent}", *statement.tokens)
+    )
 
 
 def words(tokens: Iterable[str]) -> list[str]:
-    """The tokens that stand in the source."""
+    """Return the tokens that stand in the source."""
     return [token for token in tokens if token[:1] != "\0"]
 
 
 def nested(tokens: Iterable[str]) -> list[object]:
-    """The tokens with a list for each expression that still has several parts."""
+    """Return the tokens with a list for each expression that still has several parts."""
     opened: list[list[object]] = [[]]
     for token in tokens:
         if token == OPEN:
@@ -262,7 +264,7 @@ def number(node: Node) -> list[Item]:
 
 
 def unescaped(text: str) -> str:
-    """The inside of a string, spelled alike for every kind of quote."""
+    """Return the inside of a string, spelled alike for every kind of quote."""
     return _ESCAPE.sub(_plain_escape, text) if "\\" in text else text
 
 

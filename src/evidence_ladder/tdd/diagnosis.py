@@ -112,7 +112,7 @@ class Diagnoser:
         return template.format(name=code(subject) if subject else "A name")
 
     def frames(self, text: str, test: Place | None = None) -> list[Place]:
-        """The project's lines in a stack, those of tests first."""
+        """Return the project's lines in a stack, those of tests first."""
         folder = posixpath.dirname(test.file) if test else ""
         frames = [
             Place(self._file(path, folder), int(line))
@@ -123,7 +123,7 @@ class Diagnoser:
         return sorted(known or frames, key=lambda frame: not _is_test(frame))
 
     def _file(self, written: str, folder: str = "") -> str:
-        """The project's name for it, or as it was written. A bare name may be in `folder`."""
+        """Give the project's name for it, or as it was written. A bare name may be in `folder`."""
         beside = posixpath.normpath(posixpath.join(folder, written))
         if folder and "/" not in written and self._tree.has(beside):
             return beside
@@ -163,7 +163,7 @@ def _is_test(place: Place) -> bool:
 
 
 def _error(failure: Failure) -> str:
-    """The whole message, without the stack and the source around it."""
+    """Return the whole message, without the stack and the source around it."""
     message = failure.message.strip()
     if lines := _PYTEST_ERROR_LINE.findall(failure.text):
         # The text holds every exception of a chain, and the message the one that ended the test.
@@ -177,13 +177,13 @@ def _error(failure: Failure) -> str:
 
 
 def _wordings(place: Place | None) -> list[Wording]:
-    """Those of the file's own runners. Without a file, a report may be any runner's."""
+    """Return those of the file's own runners. Without a file, a report may be any runner's."""
     runners = (place and runners_of(place.file)) or all_runners()
     return [*(runner.wording for runner in runners), _OUR_OWN]
 
 
 def _signs(error: str, wordings: list[Wording]) -> Iterator[tuple[FailureKind, str | None]]:
-    """Each kind that the words fit, with the name that they are about."""
+    """Yield each kind that the words fit, with the name that they are about."""
     for wording in wordings:
         for kind, sign in wording.signs:
             if found := re.search(sign, error, re.MULTILINE):
@@ -195,7 +195,7 @@ def _brief(value: str) -> str:
 
 
 def _compared(error: str, wordings: list[Wording]) -> tuple[str, str] | None:
-    """The expected and the actual value."""
+    """Return the expected and the actual value."""
     if head := _DIFF_HEAD.search(error):
         return _sides(error[head.end() :])
     for form in (form for wording in wordings for form in wording.comparisons):

@@ -46,7 +46,7 @@ class PlannedEdit(NamedTuple):
 
 
 def edit_in_hook_input(stream: TextIO) -> PlannedEdit:
-    """The edit that a pre-edit hook's JSON is about."""
+    """Return the edit that a pre-edit hook's JSON is about."""
     remedy = "Run `tdd guard --hook` only as a hook of the tools that edit a file."
     try:
         event = json.loads(b"" if stream.isatty() else stream.buffer.read())
@@ -191,7 +191,7 @@ def _adds_inline_test(law: Law, path: str, text: str) -> bool:
 
 
 def _has_test(law: Law, manifest: Manifest, tree: WorkTree) -> bool:
-    """Whether the sources link a test to the law, or may do so once it has run."""
+    """Return True if the sources link a test to the law, or may do so once it has run."""
     for path, data in _files_that_may_test(law, tree):
         from evidence_ladder.linking.ids import IdIndex
         from evidence_ladder.linking.linker import written_tests
@@ -230,7 +230,7 @@ def _files_that_may_test(law: Law, tree: WorkTree) -> Iterator[tuple[str, bytes]
 
 
 def _letters(text: bytes) -> bytes:
-    """What is left of an id however a test spells it: its ASCII letters and digits."""
+    """Return what is left of an id however a test spells it: its ASCII letters and digits."""
     return text.translate(None, _NO_LETTERS).lower()
 
 

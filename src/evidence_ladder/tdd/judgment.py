@@ -49,7 +49,7 @@ _IF_IT_WAS_WRONG = (
 def judge_step(
     step: Step, seen: Observation, cycle: Cycle, now: datetime
 ) -> tuple[JudgedStep, Cycle]:
-    """The judgment, and the cycle after it. At a stop, only a `green` can succeed."""
+    """Return the judgment, and the cycle after it. At a stop, only a `green` can succeed."""
     judged = _JUDGES[step](seen, cycle)
     is_stopped = read_clock(cycle, now).stop is not None
     if is_stopped and step is not Step.GREEN and judged.judgment is not Judgment.FAILURE:
@@ -146,7 +146,7 @@ def _green(seen: Observation, cycle: Cycle) -> JudgedStep:
 
 
 def _unearned(step: Step, seen: Observation, cycle: Cycle) -> JudgedStep | None:
-    """The failure of a step in which nothing failed, but a red test did not pass as it was."""
+    """Give the failure of a step in which nothing failed, but a red test did not pass as it was."""
     left = memory.left_red(seen, cycle)
     if left.gone:
         reason = f"A red test was deleted or renamed: {_named(left.gone)}."
@@ -234,7 +234,7 @@ def _kept(seen: Observation, cycle: Cycle, gone: frozenset[TestId]) -> JudgedSte
 
 
 def _includes(target: str | None, earlier: str | None, test: TestId) -> bool:
-    """Whether `target` would have run a test that the `earlier` target ran."""
+    """Return True if `target` would have run a test that the `earlier` target ran."""
     if target is None or target == earlier:
         return True
     return any(

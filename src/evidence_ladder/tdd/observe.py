@@ -260,7 +260,7 @@ def _did_not_compile(failure: Failure) -> bool:
 
 
 def _compiler_lines(output: str) -> list[str]:
-    """What did not compile, for a runner whose report does not say."""
+    """Return what did not compile, for a runner whose report does not say."""
     patterns = filter(None, (runner.wording.compiler_line for runner in all_runners()))
     lines = (line for pattern in patterns for line in re.findall(pattern, output, re.MULTILINE))
     return list(dict.fromkeys(lines))

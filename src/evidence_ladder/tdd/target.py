@@ -24,7 +24,7 @@ class Selection(NamedTuple):
 
 
 def canonical(tree: WorkTree, target: str | None) -> str | None:
-    """One spelling of a target, so that the steps of a cycle can be compared."""
+    """Return one spelling of a target, so that the steps of a cycle can be compared."""
     path, colons, names = (target or ".").partition("::")
     if os.path.realpath(tree.absolute(path)) == tree.root:
         return None

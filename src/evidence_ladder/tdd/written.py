@@ -45,8 +45,8 @@ class WrittenTests:
         return self.by_file[path]
 
     def defining(self, placed: PlacedTest) -> list[TestId]:
-        """The tests in the sources that a reported one may be."""
-        tests = [_id(one.source.path, one.test) for one in placed.definitions]
+        """Return the tests in the sources that a reported one may be."""
+        tests = [_id(found.source.path, found.test) for found in placed.definitions]
         tests = tests or [TestId(placed.file, placed.test.result.name)]
         return [test for test in tests if self.in_file(test.file) and test in self.by_id]
 

@@ -63,7 +63,7 @@ def _with_prefixes(
     tree: Tree,
     production: "_Production",
 ) -> Iterator[tuple[str, Place]]:
-    """Those of which a call has the name's end as a string, and its start as prefixes."""
+    """Yield those of which a call has the name's end as a string, and its start as prefixes."""
     by_end: dict[str, list[tuple[str, str, SignalPattern]]] = {}
     for signal, pattern in signals.items():
         for name in pattern.names:
@@ -123,7 +123,9 @@ class _Wanted:
         return any(clue in plain for clue in self._clues)
 
     def _runs(self, text: str) -> Iterator[re.Match[str]]:
-        for line in re.finditer(".+", text) if self._may_be_in(text) else ():
+        if not self._may_be_in(text):
+            return
+        for line in re.finditer(".+", text):
             if self._may_be_in(line[0]):
                 yield from _RUN.finditer(text, *line.span())
 
@@ -159,7 +161,7 @@ class _Production:
         return None if in_test else mention
 
     def emits(self, path: str, mention: Mention, values: frozenset[str], depth: int = 0) -> bool:
-        """Whether it is used, here or through its holder, with each of the labels' values."""
+        """Say if it is used, here or through its holder, with each of the labels' values."""
         lacking = frozenset(value for value in values if not self._passes(mention.call, value))
         if mention.is_use and not lacking:
             return True
@@ -169,7 +171,7 @@ class _Production:
         return any(self.emits(other, use, lacking, depth + 1) for other, use in uses)
 
     def spell(self, path: str, parts: Sequence[str], text: str) -> bool:
-        """Whether strings and constants give the text, when they are joined by underscores."""
+        """Say if strings and constants give the text, when they are joined by underscores."""
         if len(parts) != 1:
             return bool(parts) and any(
                 self.spell(path, parts[:1], start) and self.spell(path, parts[1:], end)
@@ -193,7 +195,7 @@ class _Production:
         return bool(call) and not self._constants_of(value).isdisjoint(_WORD.findall(call))
 
     def _constants(self, value: str) -> set[str]:
-        """The names of the constants that hold just this string."""
+        """Return the names of the constants that hold just this string."""
         quoted = re.compile(rf"""[=(]\s*["'`]({re.escape(value)})["'`]""")
         mentions = (
             self.mention(path, found.start(1))

@@ -52,7 +52,9 @@ class Caught:
                 assertions.append(self._raising(statement)._replace(live=not is_dropped))
                 return
         witnesses = dict(self._witnesses())
-        for index, assertion in enumerate(assertions) if witnesses else ():
+        if not witnesses:
+            return
+        for index, assertion in enumerate(assertions):
             if assertion.live and assertion.node.start >= self._node.end:
                 name = re.split(r"[.?!\[]", assertion.subject.text)[0]
                 if name in witnesses and _demands(assertion, name, witnesses[name]):

@@ -30,7 +30,7 @@ class Comments:
         self._starts = [node.start for node in self._nodes]
 
     def notes(self, block: Block, end: int) -> tuple[str, ...]:
-        """Those above a block, and in it as far as `end`, but for its inner blocks' own."""
+        """Return those above a block, and in it as far as `end`, but for its inner blocks' own."""
         if not self._nodes:
             return block.doc
         start, whole = self.extent(block)

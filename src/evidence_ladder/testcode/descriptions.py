@@ -60,7 +60,7 @@ def _test(
 
 
 def _skip_lines(tree: SyntaxTree, block: Block) -> Iterator[int]:
-    """Where a report places the skips of subtests. 0 is for a skip with no place."""
+    """Yield where a report places the skips of subtests. 0 is for a skip with no place."""
     for skip in block.row_skips:
         if skip != block.node:
             yield tree.line(skip.start)
@@ -75,14 +75,14 @@ def _nested(
         yield block, scopes
         if block.inner:
             inner = (
-                one._replace(
-                    tags=block.tags + one.tags,
-                    skips=(*block.skips, *one.skips),
-                    disabled=one.disabled or block.disabled,
-                    only_heirs_run=block.only_heirs_run if one.is_test else one.only_heirs_run,
-                    collected=one.collected and block.collected,
+                inner._replace(
+                    tags=block.tags + inner.tags,
+                    skips=(*block.skips, *inner.skips),
+                    disabled=inner.disabled or block.disabled,
+                    only_heirs_run=block.only_heirs_run if inner.is_test else inner.only_heirs_run,
+                    collected=inner.collected and block.collected,
                 )
-                for one in block.inner
+                for inner in block.inner
             )
             yield from _nested(comments, inner, (*scopes, _scope(comments, block)))
 

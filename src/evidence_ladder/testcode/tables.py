@@ -35,7 +35,7 @@ _DEEPEST = 6  # names and calls between a loop and its table
 
 
 def rows_around(file: "TestFile", test: Block) -> list[FoundRow]:
-    """Those of its parameters and fixtures, and of the groups and loops that it stands in."""
+    """Give those of its parameters and fixtures, and of the groups and loops that it stands in."""
     stated = [FoundRow(file, row.node) for row in test.rows if row.node]
     if test.is_row:  # the runner makes a test of each row, which stands for that row alone
         return [row._replace(is_filtered=_may_pass_over(file, test.body)) for row in stated]
@@ -88,11 +88,11 @@ def times_run(file: "TestFile", node: Node, body: Node) -> int | None:
 
 
 def _may_pass_over(file: "TestFile", body: Node) -> bool:
-    """Whether the loop that makes a test of each row has a `continue` or another exit."""
+    """Return True if the loop that makes a test of each row has a `continue` or another exit."""
     while body and body.kind != "for_statement":
         body = body.parent
     found = body["body"].find(file.kinds.exits | file.kinds.functions, stop=bool)
-    return any(one.kind in file.kinds.exits for one in found)
+    return any(node.kind in file.kinds.exits for node in found)
 
 
 def _made_by_calls(file: "TestFile", function: Node) -> Iterator[FoundRow]:

@@ -77,13 +77,14 @@ class Speller:
     ) -> Tokens:
         """Spell a node. Variables are replaced by their values, `depth` times over."""
         tokens: list[str] = []
-        for piece in self._form(node) if node else ():
-            if isinstance(piece, str):
-                tokens.append(piece)
-                continue
-            value = self._value_of_name(piece.node, arguments, depth)
-            is_grouped = _regroups(value.strength, piece.needs)
-            tokens += _grouped(value.tokens) if is_grouped else value.tokens
+        if node:
+            for piece in self._form(node):
+                if isinstance(piece, str):
+                    tokens.append(piece)
+                    continue
+                value = self._value_of_name(piece.node, arguments, depth)
+                is_grouped = _regroups(value.strength, piece.needs)
+                tokens += _grouped(value.tokens) if is_grouped else value.tokens
         return tuple(with_numbers(tokens, LITERAL))
 
     def _form(self, whole: Node) -> list[str | _Variable]:

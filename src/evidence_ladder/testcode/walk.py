@@ -71,7 +71,7 @@ class Walk:
         for index, assertion in enumerate(self.assertions):
             if assertion.live and self._is_circular(assertion):
                 self.assertions[index] = assertion._replace(live=False)
-                self.calls = [one for one in self.calls if not one[0].is_within(assertion.node)]
+                self.calls = [call for call in self.calls if not call[0].is_within(assertion.node)]
         if self._counts_assertions:
             self._settle_count()
         self._drop_expected_failures()
@@ -79,7 +79,9 @@ class Walk:
     @property
     def can_fail(self) -> bool:
         """For a helper or a handler, which may not run: a failure with no condition counts too."""
-        return any(one.live or one.relation is Relation.FAILS for one in self.assertions)
+        return any(
+            assertion.live or assertion.relation is Relation.FAILS for assertion in self.assertions
+        )
 
     @property
     def throws_in_the_end(self) -> bool:
@@ -111,15 +113,15 @@ class Walk:
         """Where an error is expected, an assertion claims nothing if it is last or may be that."""
         guarded = last = ABSENT
         takes_any = False
-        for index, one in enumerate(self.assertions):
-            if guarded and one.node.is_within(guarded):
-                is_last = one.node.start == last.start
-                if one.relation is not Relation.FAILS and (is_last or takes_any):
-                    self.assertions[index] = one._replace(live=False)
-            elif one.live and one.relation is Relation.RAISES:
-                guarded, code = one.subject, one.subject["body"] or one.subject
+        for index, assertion in enumerate(self.assertions):
+            if guarded and assertion.node.is_within(guarded):
+                is_last = assertion.node.start == last.start
+                if assertion.relation is not Relation.FAILS and (is_last or takes_any):
+                    self.assertions[index] = assertion._replace(live=False)
+            elif assertion.live and assertion.relation is Relation.RAISES:
+                guarded, code = assertion.subject, assertion.subject["body"] or assertion.subject
                 last = (self._grammar.statements(code) or [code])[-1]
-                takes_any = is_any_failure(one.text for one in one.expected)
+                takes_any = is_any_failure(assertion.text for assertion in assertion.expected)
 
     def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
         """Visit statements in turn. Returns whether they surely leave before their end."""
@@ -196,7 +198,7 @@ class Walk:
         return head.kind in loops and self._is_empty(head[loops[head.kind]])
 
     def _is_empty(self, rows: Node) -> bool:
-        """Whether it is an empty literal, or a name that is given one and used for nothing else."""
+        """Say if it is an empty literal, or a name that is given one and used for nothing else."""
         if rows.kind == "identifier":
             uses = [use for use in self._body.uses_of(rows.code) if use.kind == "identifier"]
             if len(uses) != 2:
@@ -325,21 +327,25 @@ class Walk:
             self._stop_if_enough(guard)
 
     def _failure_in(self, arm: Node, found: Iterable[Assertion]) -> Assertion | None:
-        """The statement that makes a branch an assertion: `if got != want { t.Fatal() }`."""
+        """Return the statement that makes a branch an assertion: `if got != want { t.Fatal() }`."""
         statements = self._grammar.statements(arm)
         starts = {statement.start for statement in statements}
         for assertion in found:
             if assertion.relation is Relation.FAILS and assertion.node.start in starts:
                 return assertion
-        thrown = (one for one in statements if self._grammar.is_throw(one) and one.first)
-        return next((Assertion(one, Relation.FAILS) for one in thrown), None)
+        thrown = (
+            statement
+            for statement in statements
+            if self._grammar.is_throw(statement) and statement.first
+        )
+        return next((Assertion(throw, Relation.FAILS) for throw in thrown), None)
 
     def _visit_catch(self, node: Node, catch: Catch, reached: bool, dropped: bool) -> bool:
         self._handler = catch.handler
         drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
         self._run(catch.guarded, reached, False, drops)
         for part in self._grammar.inside(node):
-            if not any(one.is_within(part) for one in catch.guarded):
+            if not any(node.is_within(part) for node in catch.guarded):
                 self._visit(part, reached, False, dropped)
         if reached and not dropped:
             self._catches.append((node, catch, drops))
@@ -348,7 +354,7 @@ class Walk:
     @property
     def _counts_assertions(self) -> bool:
         """Whether the test has said how many must run: `expect.assertions(1)`, `t.plan(1)`."""
-        return any(one.relation is Relation.COUNT for one in self.assertions)
+        return any(assertion.relation is Relation.COUNT for assertion in self.assertions)
 
     def _passes_on(self, handler: Node) -> bool:
         """Return True if a handler fails, skips, throws, or hands the error to other code."""
@@ -371,7 +377,7 @@ class Walk:
         return any(name.text in caught for name in call.find(self._kinds.names))
 
     def _is_never_called(self, node: Node) -> bool:
-        """Whether it declares a function that nothing in the test names."""
+        """Return True if it declares a function that nothing in the test names."""
         kinds, name = self._kinds, node["name"]
         if node.kind in kinds.bindings and "decl" in node.kind:
             name, value = (node[field] for field in kinds.bindings[node.kind])
@@ -384,11 +390,11 @@ class Walk:
         return is_function and bool(name) and self._words[name.text] == 1
 
     def _is_circular(self, assertion: Assertion) -> bool:
-        """Whether it compares a name with itself, or only names for the test's own literals."""
+        """Say if it compares a name with itself, or only names for the test's own literals."""
         _, relation, subject, expected, *_ = assertion
         if subject.kind not in self._kinds.names or relation is Relation.RAISES:
             return False
-        if relation is Relation.EQUAL and [one.text for one in expected] == [subject.text]:
+        if relation is Relation.EQUAL and [operand.text for operand in expected] == [subject.text]:
             head = subject.data[max(self._body.start - 120, 0) : self._body.start].rstrip()
             return not _OF_EQUALITY.search(head.rpartition(b"\n")[2])
         operands = (subject, *expected)
@@ -398,8 +404,10 @@ class Walk:
     @cached_property
     def _fixed(self) -> set[str]:
         """The names that are bound once, to a plain literal, and that only assertions use."""
-        operands = (one for each in self.assertions for one in (each.subject, *each.expected))
-        uses = self._words - Counter(one.text for one in operands)
+        operands = (
+            operand for each in self.assertions for operand in (each.subject, *each.expected)
+        )
+        uses = self._words - Counter(operand.text for operand in operands)
         return {
             name
             for name, value in self._locals(self._body)
@@ -418,7 +426,7 @@ class Walk:
 
 
 def is_any_failure(expected: Iterable[str]) -> bool:
-    """Whether a failed assertion would do for an error that is expected in these words."""
+    """Return True if a failed assertion would do for an error that is expected in these words."""
     return all(map(_ANY_FAILURE.fullmatch, expected))
 
 

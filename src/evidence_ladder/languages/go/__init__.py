@@ -35,17 +35,17 @@ class Go(Language):
         """A generator under `//go:build ignore`, or the support of tagged tests."""
         constraints = CONSTRAINT.findall(tree.read(path).partition(b"\npackage ")[0])
         return any(
-            one.strip() in (b"ignore", b"tools") or needs_integration_tag(one)
-            for one in constraints
+            constraint.strip() in (b"ignore", b"tools") or needs_integration_tag(constraint)
+            for constraint in constraints
         )
 
 
 def needs_integration_tag(constraint: bytes) -> bool:
-    """Whether a build constraint is false without an `integration` or `e2e` tag."""
+    """Return True if a build constraint is false without an `integration` or `e2e` tag."""
 
     def is_false(flat: str) -> bool:
         choices = (re.split("&&|,", choice) for choice in flat.split("||"))
-        return all(any(_INTEGRATION_TAG.fullmatch(tag.strip()) for tag in one) for one in choices)
+        return all(any(_INTEGRATION_TAG.fullmatch(tag.strip()) for tag in tags) for tags in choices)
 
     text = re.sub(
         r"(?<=\w) +(?=[\w!])", "||", constraint.decode(errors="replace").strip()

@@ -13,6 +13,7 @@ _NODE = re.compile(r"([FPX]?)(Describe(?:Table)?|Context|When|It|Specify|Entry)"
 _EXPECTING = re.compile(r"(?:Expect|Eventually|Consistently)(?:WithOffset)?|Ω")
 _HOLDS = {"To": True, "Should": True, "NotTo": False, "ToNot": False, "ShouldNot": False}
 _ERROR_CAME = re.compile(r"HaveOccurred|MatchError\w*|Panic(?:With)?")
+_STATEMENTS = {"var_declaration", "expression_statement"}
 
 
 def specs_in(go: Grammar, node: Node, table_body: Node = ABSENT) -> Iterator[Block]:
@@ -43,7 +44,7 @@ def _block(go: Grammar, call: Node, kind: re.Match[str], table_body: Node) -> Bl
         call,
         ANY_TEXT + name if kind[2] == "When" else name,  # some versions put "when " before it
         table_body if kind[2] == "Entry" else body,
-        under=[call.inside_of({"var_declaration", "expression_statement"})] * (kind[2] != "Entry"),
+        under=[] if kind[2] == "Entry" else [call.inside_of(_STATEMENTS)],
         tags=tuple(map(go.string, labels)),
         skips=[call["function"]] if is_pending else [],
         disabled=is_pending,

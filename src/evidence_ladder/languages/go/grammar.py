@@ -139,7 +139,7 @@ class GoGrammar(Grammar):
                 yield owner, node.start, node.end  # as a class does, a type takes in its methods
             else:
                 for spec in node.find(_SPECS, stop=bool):
-                    yield from ((one.text, spec.start, spec.end) for one in spec.all("name"))
+                    yield from ((name.text, spec.start, spec.end) for name in spec.all("name"))
 
     def is_executable(self, tree: SyntaxTree) -> bool:
         return any(block.first for block in tree.root.find({"block"}))

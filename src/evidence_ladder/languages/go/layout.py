@@ -41,7 +41,7 @@ def _interface(node: Node) -> Sequence[Item]:
 def _file(node: Node) -> list[Item]:
     """A `//go:` comment decides what is built, so it counts as code."""
     found = re.finditer(rb"^[ \t]*(//go:.*\S)", node.data, re.MULTILINE)
-    return [Body(node.parts), *(Text(one[1].decode(), one.start(1)) for one in found)]
+    return [Body(node.parts), *(Text(match[1].decode(), match.start(1)) for match in found)]
 
 
 LAYOUT = Layout(

@@ -22,7 +22,7 @@ _SIZE_LIMIT = 16 << 20
 
 
 def go_modules(tree: Tree) -> dict[str, str]:
-    """Each module's name, by its folder. A folder ends in a slash; the root is empty."""
+    """Return each module's name, by its folder. A folder ends in a slash; the root is empty."""
     files = (path for path in tree.paths if path == "go.mod" or path.endswith("/go.mod"))
     named = {path: _MODULE.search(lenient_text(tree.read(path, _SIZE_LIMIT))) for path in files}
     return {path.removesuffix("go.mod"): name[1] for path, name in named.items() if name}
@@ -36,11 +36,13 @@ class GoNaming(Naming):
         modules = go_modules(tree)
         full, short = {}, []
         for folder in sorted({self.stand_in(path) for path in paths if path.endswith("_test.go")}):
-            home = max((one for one in modules if folder.startswith(one)), key=len, default="")
+            home = max(
+                (module for module in modules if folder.startswith(module)), key=len, default=""
+            )
             inside = posixpath.normpath(folder.removeprefix(home))
             name = posixpath.normpath(posixpath.join(modules.get(home, ""), inside))
             full[name] = folder
-            short += [(one, folder) for one in {inside, posixpath.basename(name)}]
+            short += [(spelling, folder) for spelling in {inside, posixpath.basename(name)}]
         uses = Counter(name for name, _ in short)
         return {name: folder for name, folder in short if uses[name] == 1} | full
 
@@ -50,7 +52,7 @@ class GoNaming(Naming):
         if not result.name.startswith(_TESTS):
             return ""
         # go-junit-report may give the class only the package's last name, and the suite all of it.
-        suites = [one for one in result.suite.names[-1:] if one.endswith(f"/{result.classname}")]
+        suites = [name for name in result.suite.names[-1:] if name.endswith(f"/{result.classname}")]
         return sources.packages.get(suites[0] if suites else result.classname, "")
 
     def stand_in(self, path: str) -> str:

@@ -76,7 +76,9 @@ class _GoTests:
     def _suites(self, declarations: list[Node]) -> dict[str, Block]:
         """testify's, by type. Each runs under the name of a function, maybe of another file."""
         types = {
-            one.first["name"].text: one for one in declarations if one.kind == "type_declaration"
+            declaration.first["name"].text: declaration
+            for declaration in declarations
+            if declaration.kind == "type_declaration"
         }
         methods: dict[str, list[Block]] = {}
         for node in declarations:
@@ -165,10 +167,10 @@ class _GoTests:
             yield block._replace(rows=unnamed or _rows([], block.body, test))
 
     def _name(self, node: Node, values: Mapping[str, Node]) -> str:
-        def text(one: Node) -> str:
-            one = values.get(one.text, one)
-            is_plain = re.fullmatch(r"true|false|-?[1-9]\d*|0", one.text)
-            return one.text if is_plain else self._go.string(one)
+        def text(cell: Node) -> str:
+            cell = values.get(cell.text, cell)
+            is_plain = re.fullmatch(r"true|false|-?[1-9]\d*|0", cell.text)
+            return cell.text if is_plain else self._go.string(cell)
 
         if node["function"].text == "fmt.Sprintf":
             form, *arguments = node["arguments"].children or [ABSENT]
@@ -186,7 +188,7 @@ class _GoTests:
         return "".join(map(_rewritten, name)) or "#00"
 
     def _table(self, loop: Node, test: Node) -> list[_Cells]:
-        """The rows of a loop over a literal slice or map of structs."""
+        """Return the rows of a loop over a literal slice or map of structs."""
         clause = loop.child({"range_clause"})
         table = clause["right"]
         table = self._declared(table.text, test) if table.kind == "identifier" else table
@@ -214,7 +216,11 @@ class _GoTests:
         if element.kind == "type_identifier":
             element = self._declared(element.text, test)
         declarations = element.first.children if element.kind == "struct_type" else []
-        return [name.text for one in declarations for name in one.all("name") or [one["type"]]]
+        return [
+            name.text
+            for declaration in declarations
+            for name in declaration.all("name") or [declaration["type"]]
+        ]
 
     def _declared(self, name: str, test: Node) -> Node:
         """The value or type that a name has in a test, or else in the file, if it has only one."""
@@ -227,7 +233,9 @@ class _GoTests:
 
     def _declarations_in(self, scope: Node) -> dict[str, list[Node]]:
         declared: dict[str, list[Node]] = {}
-        for part in (one for one in scope.children if one.kind not in self._go.kinds.functions):
+        for part in (
+            child for child in scope.children if child.kind not in self._go.kinds.functions
+        ):
             for name, value, _ in self._go.bindings(part):
                 declared.setdefault(name, []).append(value)
             for group in part.find({"type_declaration"}, sign=_TYPE):
@@ -238,7 +246,7 @@ class _GoTests:
 
 
 def _rows(table: list[_Cells], body: Node, test: Node) -> list[Row]:
-    """What each row makes of the conditions in a body."""
+    """Return what each row makes of the conditions in a body."""
     text = body.text
     comparisons = "\n".join(filter(_may_compare_an_error, text.split("\n")))
     demands = [
@@ -263,7 +271,7 @@ def _may_compare_an_error(line: str) -> bool:
 
 
 def _cells_of(row: Node) -> Node:
-    """The braces of a row that is written out, and not made by a call or given by name."""
+    """Return the braces of a row that is written out, and not made by a call or given by name."""
     kinds = {"literal_value", "identifier", "call_expression"}
     first = next((row["value"] or row).find(kinds), ABSENT)
     return first if first.kind == "literal_value" else ABSENT

@@ -162,8 +162,8 @@ class JavaGrammar(Grammar):
     def catch(self, node: Node) -> Catch | None:
         if not node.kind.startswith("try_"):
             return None
-        handlers = [one for one in node.children if one.kind == "catch_clause"]
-        catching = (one for one in handlers if _CATCH_ALL.search(one.first.text))
+        handlers = [child for child in node.children if child.kind == "catch_clause"]
+        catching = (handler for handler in handlers if _CATCH_ALL.search(handler.first.text))
         handler = next(catching, ABSENT)
         return Catch(node["body"].children, bool(handler), handler) if handlers else None
 
@@ -227,7 +227,7 @@ def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:
         return Assertion(
             node, Relation.OTHER, subject, live=node.parent.kind != "expression_statement"
         )
-    expected = tuple(one for link in links for one in link["arguments"].children)
+    expected = tuple(argument for link in links for argument in link["arguments"].children)
     relation = relation_of_matcher(links[-1]["name"].text)
     is_whole = len(links) == 1 and (expected or relation is not Relation.ORDER)
     return Assertion(node, relation if is_whole else Relation.OTHER, subject, expected)
@@ -237,7 +237,9 @@ def _symbols(body: Node, prefix: str) -> Iterator[Symbol]:
     for node in members(body):
         if node.kind in _PREAMBLE:
             continue
-        for name in filter(None, (one["name"].text for one in node.all("declarator") or [node])):
+        for name in filter(
+            None, (declarator["name"].text for declarator in node.all("declarator") or [node])
+        ):
             yield prefix + name, node.start, node.end
         if node.kind in TYPES:
             yield from _symbols(node["body"], f"{prefix}{node['name'].text}.")

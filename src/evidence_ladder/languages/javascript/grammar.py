@@ -143,9 +143,10 @@ class JavaScriptGrammar(Grammar):
 
     def call(self, node: Node) -> Call:
         arguments, callee = node["arguments"], node["function"] or node["constructor"]
-        listed = (
-            arguments.children if arguments.kind == "arguments" else [arguments] * bool(arguments)
-        )
+        if arguments.kind == "arguments":
+            listed = arguments.children
+        else:  # a tagged template, or `new` with no brackets
+            listed = [arguments] if arguments else []
         return Call(self.callee(callee, callee.end), listed)
 
     def assertion(self, node: Node) -> Assertion | None:
@@ -223,8 +224,8 @@ class JavaScriptGrammar(Grammar):
 
     def may_assert(self, call: Call, body: Node) -> bool:
         own = first_parameter(body.parent)
-        values = (pair["value"] for one in call.arguments for pair in one.children)
-        is_given = own and any(one.text == own for one in (*call.arguments, *values))
+        values = (pair["value"] for argument in call.arguments for pair in argument.children)
+        is_given = own and any(argument.text == own for argument in (*call.arguments, *values))
         return bool(is_given or own == call.callee or _FAILING_CALLS.fullmatch(call.name))
 
 
@@ -239,7 +240,9 @@ def _expectation(node: Node, chain: Chain) -> Assertion:
     """`expect(a).not.toBe(b)`, from the names that follow `expect`."""
     names = [name for name in chain.names if name not in ("soft", "poll", "element")]
     subject = chain.arguments[0].first if chain.arguments else ABSENT
-    expected = tuple(one for arguments in chain.arguments[1:] for one in arguments.children)
+    expected = tuple(
+        argument for arguments in chain.arguments[1:] for argument in arguments.children
+    )
     # `expect(a)` checks nothing, nor does a matcher of Jest's that is not called.
     is_uncalled = not names or (node.kind != "call_expression" and re.match("to[A-Z]", names[-1]))
     is_statement = is_uncalled and node.parent.kind in ("expression_statement", "await_expression")

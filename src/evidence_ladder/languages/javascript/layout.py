@@ -117,7 +117,7 @@ def _is_import(node: Node) -> bool:
 
 def _types(root: Node) -> Iterator[tuple[int, int]]:
     found = root.find(_TYPES | _CASTS, stop=lambda node: node.kind in _TYPES)
-    return ((one.first.end if one.kind in _CASTS else one.start, one.end) for one in found)
+    return ((part.first.end if part.kind in _CASTS else part.start, part.end) for part in found)
 
 
 LAYOUT = Layout(

@@ -74,20 +74,20 @@ def unwrapped(node: Node) -> Node:
 
 
 def first_parameter(function: Node) -> str:
-    """Its name: `done`, or the `t` that asserts. Empty if there is none."""
+    """Return its name: `done`, or the `t` that asserts. Empty if there is none."""
     parameter = function["parameter"] or function["parameters"].first
     return (parameter["pattern"] or parameter).text
 
 
 def key_of(node: Node) -> str:
-    """A property's name, quoted or not."""
+    """Return a property's name, quoted or not."""
     return node.first.text if node.kind == "string" else node.text
 
 
 def named_in(
     body: Node, prefix: str = "", variables: bool = True
 ) -> Iterator[tuple[str, int, int]]:
-    """Each name, with where its definition starts and ends."""
+    """Yield each name, with where its definition starts and ends."""
     decorators: list[Node] = []  # TypeScript's grammar puts a method's before it, not in it
     for statement in body.children:
         if statement.kind == "decorator":
@@ -116,7 +116,7 @@ def _members(value: Node, prefix: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _definitions(node: Node) -> Iterator[tuple[str, Node, Node]]:
-    """The name, the definition and the value of all that a statement or member defines."""
+    """Yield the name, the definition and the value of all that a statement or member defines."""
     if node.kind in _DECLARATIONS:
         yield key_of(node["name"]), node, node
     elif node.kind in _BINDINGS:

@@ -126,10 +126,10 @@ class _ScriptTests:
         return block._replace(is_test=False, inner=list(self.blocks_in(body)), title=title)
 
     def _rows(self, table: Node, function: Node) -> list[Row]:
-        """What each row of a literal table makes of a condition over an expected error."""
+        """Return what each row of a literal table makes of a condition over an expected error."""
         rows, names = (
             table.children,
-            [one["pattern"] or one for one in function["parameters"].children],
+            [parameter["pattern"] or parameter for parameter in function["parameters"].children],
         )
         if table.kind != "array" or not _THROWS_IF.search(function.text):
             return []

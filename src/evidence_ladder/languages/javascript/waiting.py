@@ -8,24 +8,25 @@ _PROMISING = frozenset({"then", "resolves", "rejects", "expectAsync"})
 
 
 def is_too_late(call: Node) -> bool:
-    """Whether it sets a timer in a test that then ends at once, with no clock to move."""
+    """Return True if it sets a timer in a test that then ends at once, with no clock to move."""
     if call["function"].text not in _TIMERS or call.parent.kind != "expression_statement":
         return False
     body = call.parent.parent
     is_a_test = body.parent.kind in FUNCTIONS and "string" in body.parent.parent.first.kind
-    later = (one for one in reversed(body.children) if one.start > call.start)
+    later = (statement for statement in reversed(body.children) if statement.start > call.start)
     return (
         is_a_test
         and all(
-            chain_of(one.first).names[0] == "expect" and not one.holds({"await_expression"})
-            for one in later
+            chain_of(statement.first).names[0] == "expect"
+            and not statement.holds({"await_expression"})
+            for statement in later
         )
         and not _uses_a_parameter(body.parent, body)
     )
 
 
 def is_not_awaited(statement: Node) -> bool:
-    """Whether it drops a promise. Cypress queues its commands, and `done` ends a test later."""
+    """Say if it drops a promise. Cypress queues its commands, and `done` ends a test later."""
     if statement.kind != "expression_statement" or statement.first.kind != "call_expression":
         return False
     names, function = chain_of(statement.first).names, statement
@@ -38,4 +39,4 @@ def is_not_awaited(statement: Node) -> bool:
 
 def _uses_a_parameter(function: Node, code: Node) -> bool:
     name = first_parameter(function)
-    return any(one.text == name for one in code.find({"identifier"}))
+    return any(identifier.text == name for identifier in code.find({"identifier"}))

@@ -119,7 +119,7 @@ class PythonGrammar(Grammar):
         return sorted(remarks, key=lambda node: node.start)
 
     def is_docstring(self, node: Node) -> bool:
-        """Whether it is a statement that is only a plain string."""
+        """Return True if it is a statement that is only a plain string."""
         if node.kind != "expression_statement" or node.first.kind not in self.kinds.strings:
             return False
         return len(node.children) == 1 and not node.holds({"interpolation"})
@@ -144,7 +144,7 @@ class PythonGrammar(Grammar):
     def may_assert(self, call: Call, body: Node) -> bool:
         """A fixture that is itself called is most often a helper."""
         parameters = body.parent["parameters"].children
-        return call.callee in (one.first.text or one.text for one in parameters)
+        return call.callee in (parameter.first.text or parameter.text for parameter in parameters)
 
 
 def _is_surely_a_test(node: Node) -> bool:
@@ -171,7 +171,7 @@ def _symbols(body: Node, prefix: str, variables: bool) -> Iterator[Symbol]:
 
 
 def _end_of_code(node: Node) -> int:
-    """Where a definition ends, less the comments that end its body."""
+    """Return where a definition ends, less the comments that end its body."""
     if node.data.find(b"#", node.data.rfind(b"\n", 0, node.end), node.end) < 0:
         return node.end
     while node.kind not in PYTHON.kinds.strings and (parts := node.parts):

@@ -37,7 +37,7 @@ def _block(node: Node) -> list[Item]:
                 raise _misindented(statement)
     if node.kind == "block" and not node.first:
         raise _misindented(node)
-    return [Body([one for part in node.parts for one in _imported_names(part) or [part]])]
+    return [Body([name for part in node.parts for name in _imported_names(part) or [part]])]
 
 
 def _imported_names(statement: Node) -> list[Node]:
@@ -60,7 +60,7 @@ def _string(node: Node) -> list[Item]:
 def _pieces(string: Node) -> Iterator[Item]:
     opening, *inside, closing = string.children
     prefix, position = opening.text.lower(), opening.end
-    for field in [*(one for one in inside if one.kind == "interpolation"), closing]:
+    for field in [*(child for child in inside if child.kind == "interpolation"), closing]:
         # The grammar gives a raw string's last backslashes to its closing quote.
         end = field.end - len(prefix.lstrip("bfrtu")) if field == closing else field.start
         text = string.data[position:end].decode(errors="replace")
@@ -132,7 +132,7 @@ def _await(node: Node) -> Sequence[Item]:
 
 
 def _case(node: Node) -> Sequence[Item]:
-    parts, patterns = node.parts, [one for one in node.children if one.kind == "case_pattern"]
+    parts, patterns = node.parts, [child for child in node.children if child.kind == "case_pattern"]
     if "," not in node.tokens:
         return parts
     return [

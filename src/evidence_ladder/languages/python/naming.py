@@ -65,7 +65,7 @@ class PythonNaming(Naming):
 
 
 def _module(parts: Sequence[str], sources: SourceFiles) -> str:
-    """The file of a dotted name. A dot may also be a part of a folder's name: `tests/v1.2`."""
+    """Give the file of a dotted name. A dot may also be a part of a folder's name: `tests/v1.2`."""
     if found := sources.find("/".join(parts) + ".py"):
         return found
     dotted = f".{'.'.join(parts)}.py"

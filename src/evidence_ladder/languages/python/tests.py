@@ -56,7 +56,7 @@ def namespace_statements(body: Node, certain: bool = True) -> Iterator[tuple[Nod
 
 
 def assigned(statement: Node) -> Iterator[tuple[str, Node]]:
-    """Each plain name that a statement binds, with the statement's value."""
+    """Yield each plain name that a statement binds, with the statement's value."""
     if statement.kind == "type_alias_statement":
         yield next(statement["left"].find({"identifier"}), ABSENT).text, statement["right"]
     targets, value = [], statement.first
@@ -222,8 +222,9 @@ class _PythonTests:
                     marks += value.children if value.kind in _SEQUENCES else [value]
                 elif name == "__test__" and value.kind in self._python.kinds.literals:
                     opted_in = truth_of_literal(value.text)
-            for name in _unbound(node) if certain and definitions else ():
-                definitions.pop(name, None)
+            if certain and definitions:
+                for name in _unbound(node):
+                    definitions.pop(name, None)
         return _Namespace(definitions, marks, opted_in)
 
     def _doc(self, body: Node) -> tuple[str, ...]:
@@ -233,12 +234,12 @@ class _PythonTests:
         )
 
     def _text(self, node: Node) -> str | None:
-        """The value of a literal string."""
+        """Return the value of a literal string."""
         text = self._python.string(node)
         return None if ANY_TEXT in text else text
 
     def _markers(self, marks: Iterable[Node]) -> tuple[Marker, ...]:
-        """Each `pytest.mark.law(...)` whose arguments are literals."""
+        """Return each `pytest.mark.law(...)` whose arguments are literals."""
         markers = []
         for mark in marks:
             if last_name(mark) == "law" and last_name(mark["function"]["object"]) == "mark":
@@ -251,7 +252,7 @@ class _PythonTests:
         return tuple(markers)
 
     def _rows(self, test: Node, marks: Sequence[Node]) -> list[Row]:
-        """The rows of a literal `parametrize`. They have names only if there is no other."""
+        """Return the rows of a literal `parametrize`. They have names only if there is no other."""
         if not _ROWS_MAY_MATTER.search(test.data, test.start, test.end):
             return []
         tables = [mark for mark in marks if last_name(mark) == "parametrize"]
@@ -335,15 +336,17 @@ def _is_conditional(node: Node) -> bool:
 def _decorators(whole: Node) -> list[Node]:
     if whole.kind != "decorated_definition":
         return []
-    return [one.first for one in whole.children if one.kind == "decorator"]
+    return [child.first for child in whole.children if child.kind == "decorator"]
 
 
 def _arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
     arguments = call["arguments"].children
     keywords = {
-        one["name"].text: one["value"] for one in arguments if one.kind == "keyword_argument"
+        argument["name"].text: argument["value"]
+        for argument in arguments
+        if argument.kind == "keyword_argument"
     }
-    return [one for one in arguments if one.kind != "keyword_argument"], keywords
+    return [argument for argument in arguments if argument.kind != "keyword_argument"], keywords
 
 
 def _skips(marks: Iterable[Node]) -> list[Node]:
@@ -351,16 +354,19 @@ def _skips(marks: Iterable[Node]) -> list[Node]:
 
 
 def _expects_failure(marks: Iterable[Node]) -> bool:
-    """Whether one has no condition. If such a test passes, its report may show a plain pass."""
-    failing = (_arguments(one) for one in marks if last_name(one) in ("xfail", "expectedFailure"))
+    """Say if one has no condition. If such a test passes, its report may show a plain pass."""
+    failing = (
+        _arguments(mark) for mark in marks if last_name(mark) in ("xfail", "expectedFailure")
+    )
     return any(not arguments and "condition" not in keywords for arguments, keywords in failing)
 
 
 def _is_always_skipped(whole: Node, decorators: Iterable[Node]) -> bool:
     """Then a report that shows it passed is an old one. An heir may undo unittest's on a class."""
-    is_class = undecorated(whole).kind == "class_definition"
-    marks = ("pytest.mark.skip", "mark.skip", *["unittest.skip"] * (not is_class))
-    is_marked = any((one["function"] or one).text in marks for one in decorators)
+    marks = ["pytest.mark.skip", "mark.skip"]
+    if undecorated(whole).kind != "class_definition":
+        marks.append("unittest.skip")
+    is_marked = any((decorator["function"] or decorator).text in marks for decorator in decorators)
     return is_marked and whole.parent.parent.kind not in _COMPOUND
 
 
@@ -390,19 +396,25 @@ def _row_skips(test: Node, subtests: list[Node]) -> list[Node]:
         return any(name.text in variables for name in asked.find({"identifier"}))
 
     def skips_in(nodes: Iterable[Node]) -> list[Node]:
-        return [one for node in nodes for one in node.find({"call"}) if last_name(one) in _SKIPPING]
+        return [
+            call for node in nodes for call in node.find({"call"}) if last_name(call) in _SKIPPING
+        ]
 
-    if all(skips_in([one]) for one in subtests):
-        parts = (one for each in subtests for one in each.find({"if_statement", "call"}, depends))
+    if all(skips_in([subtest]) for subtest in subtests):
+        parts = (part for each in subtests for part in each.find({"if_statement", "call"}, depends))
         subtests = list(filter(depends, parts))
     skips = skips_in(subtests)
-    set_ups = (one for one in test.parent.children if "etUp" in undecorated(one)["name"].text)
-    is_unplaced = any(last_name(one) in ("skipTest", "SkipTest", "xfail") for one in skips)
-    return skips + [test] * (is_unplaced and skips == skips_in([body, *set_ups]))
+    set_ups = (
+        member for member in test.parent.children if "etUp" in undecorated(member)["name"].text
+    )
+    is_unplaced = any(last_name(skip) in ("skipTest", "SkipTest", "xfail") for skip in skips)
+    if is_unplaced and skips == skips_in([body, *set_ups]):
+        return [*skips, test]
+    return skips
 
 
 def _unbound(node: Node) -> Iterator[str]:
-    """The names that lose their definition: `del test_a`, `test_a = None`."""
+    """Yield the names that lose their definition: `del test_a`, `test_a = None`."""
     if node.kind == "delete_statement":
         targets = node.first.children if node.first.kind in _SEQUENCES else [node.first]
         yield from (target.text for target in targets)

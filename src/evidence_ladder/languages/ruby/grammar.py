@@ -75,7 +75,7 @@ class RubyGrammar(Grammar):
     skipping_calls = re.compile("skip|pending|omit")
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
-        code = (one for one in tree.root.children if one["method"].text not in _LOADING)
+        code = (child for child in tree.root.children if child["method"].text not in _LOADING)
         header_end = next((node.start for node in code), len(tree.data))
         return FileOfTests(list(self._blocks(tree.root)), header_end)
 
@@ -83,7 +83,7 @@ class RubyGrammar(Grammar):
         for statement in body.children:
             for node in statement.find(_NAMESPACES | {"call", "method"}, stop=_defines_tests):
                 if _defines_tests(node):
-                    yield from (one._replace(under=[statement]) for one in self._defined(node))
+                    yield from (block._replace(under=[statement]) for block in self._defined(node))
 
     def _defined(self, node: Node) -> Iterator[Block]:
         name, body = node["name"].text, _body_of(node)
@@ -126,17 +126,17 @@ class RubyGrammar(Grammar):
         if method == "test":  # Rails names the method after the title
             return Block(node, "test_" + re.sub(r"\s+", "_", self.string(arguments[0])), body)
         metadata = _metadata(arguments)
-        skips = [one for key, one in metadata.items() if key in _SKIPS]
+        skips = [pair for key, pair in metadata.items() if key in _SKIPS]
         is_off = method.startswith("x") or method in _SKIPS or not (body or method in _INCLUDING)
         block = Block(
             node,
             self._description(method, arguments),
             body,
             tags=tuple(
-                tag for key, one in metadata.items() for tag in (key, *self._values(one["value"]))
+                tag for key, pair in metadata.items() for tag in (key, *self._values(pair["value"]))
             ),
-            skips=skips + [node["method"]] * is_off,
-            disabled=is_off or any(one["value"].kind in ("", "true", "string") for one in skips),
+            skips=[*skips, node["method"]] if is_off else skips,
+            disabled=is_off or any(skip["value"].kind in ("", "true", "string") for skip in skips),
         )
         if _EXAMPLE.fullmatch(method):
             return block
@@ -168,8 +168,8 @@ class RubyGrammar(Grammar):
         return re.sub(r"\\(['\\])", r"\1", text) if node.text.startswith("'") else text
 
     def _values(self, value: Node) -> Iterator[str]:
-        for one in value.find({"string", "simple_symbol"}):
-            yield self.string(one) if one.kind == "string" else one.text[1:]
+        for literal in value.find({"string", "simple_symbol"}):
+            yield self.string(literal) if literal.kind == "string" else literal.text[1:]
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
         """`Stock.take` is also `Shop.Stock.take`, since a gem puts all that it has in a module."""
@@ -181,7 +181,7 @@ class RubyGrammar(Grammar):
 
     def is_executable(self, tree: SyntaxTree) -> bool:
         """A file like `version.rb` is loaded before coverage starts, and has nothing to test."""
-        calls = (one["method"].text for one in tree.root.find({"call"}))
+        calls = (call["method"].text for call in tree.root.find({"call"}))
         has_logic = tree.root.holds(self.kinds.functions | self.kinds.branches)
         return has_logic or any(name not in _LOADING and name != "freeze" for name in calls)
 
@@ -254,7 +254,9 @@ class RubyGrammar(Grammar):
             (matcher["method"] or matcher).text,
             operands[1:] or matcher["arguments"].children,
         )
-        raising = (one for one in matcher.find({"identifier"}) if _EXPECTATION.fullmatch(one.text))
+        raising = (
+            name for name in matcher.find({"identifier"}) if _EXPECTATION.fullmatch(name.text)
+        )
         if holds and any(raising):
             kind = matcher["receiver"]["arguments"].children if name == "with_message" else ()
             return Assertion(node, Relation.RAISES, subject, (*kind, *expected))
@@ -272,14 +274,15 @@ class RubyGrammar(Grammar):
 
     def catch(self, node: Node) -> Catch | None:
         parts = node.children if node.kind in ("begin", "body_statement") else []
-        handlers = [one for one in parts if one.kind == "rescue"]
+        handlers = [part for part in parts if part.kind == "rescue"]
         if not handlers:
             return None
         # A failed expectation is no StandardError, so a bare `rescue` lets it through.
         handler = next(
-            (one for one in handlers if _CATCH_ALL.search(one["exceptions"].text)), ABSENT
+            (handler for handler in handlers if _CATCH_ALL.search(handler["exceptions"].text)),
+            ABSENT,
         )
-        guarded = [one for one in parts if one.kind not in _CLAUSES]
+        guarded = [part for part in parts if part.kind not in _CLAUSES]
         return Catch(guarded, bool(handler), handler, node.child({"else"}))
 
     def lazy_values(self, test: Node) -> dict[str, Node]:
@@ -313,13 +316,13 @@ def _lets_of(group: Node) -> dict[str, Node]:
 
 @lru_cache(maxsize=4)
 def _own_names(data: bytes) -> frozenset[str]:
-    """What a file names by `let`, as a block's parameter, or by assigning."""
+    """Return what a file names by `let`, as a block's parameter, or by assigning."""
     found = re.findall(rb"(?:\(:|\|)(\w+)|\b(\w++) =", data)
     return frozenset((given or assigned).decode() for given, assigned in found)
 
 
 def _defines_tests(node: Node) -> bool:
-    """Whether it is a class, a method, a group or an example."""
+    """Return True if it is a class, a method, a group or an example."""
     if node.kind != "call":
         return True
     method, has_title = node["method"].text, bool(node["arguments"].first)

@@ -33,7 +33,7 @@ class Rust(Language):
         return posixpath.join(crate, "tests", f"{self.stem(sample)}{ending}.rs")
 
     def is_left_out(self, path: str, tree: Tree) -> bool:
-        """Whether `#[cfg(test)] mod name;` includes it, or a module above it."""
+        """Return True if `#[cfg(test)] mod name;` includes it, or a module above it."""
         folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
         if not folder or name in ("lib", "main"):
             return False
@@ -44,7 +44,8 @@ class Rust(Language):
             tree.has, (folder + end for end in (".rs", "/mod.rs", "/lib.rs", "/main.rs"))
         )
         return any(
-            re.search(declared, tree.read(one)) or self.is_left_out(one, tree) for one in above
+            re.search(declared, tree.read(parent)) or self.is_left_out(parent, tree)
+            for parent in above
         )
 
 

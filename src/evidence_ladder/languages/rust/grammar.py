@@ -91,13 +91,19 @@ class RustGrammar(Grammar):
             elif node.kind == "function_item" and not _TESTS.isdisjoint(names):
                 yield block._replace(
                     # An ignored test is often run on purpose, so the mark does not disable it.
-                    skips=[one for one in attributes if re.search(r"\bignore\b", one.text)],
+                    skips=[
+                        attribute
+                        for attribute in attributes
+                        if re.search(r"\bignore\b", attribute.text)
+                    ],
                     is_ignored="ignore" in names,
                     expects_error="should_panic" in names,
                     # QuickCheck checks the result, and so does `#[test_case(1 => 2)]`.
                     self_checking=node["return_type"].text in ("bool", "TestResult")
-                    or any("=>" in one.text for one in attributes),
-                    rows=[Row(one, {}) for one in attributes if _ROW.match(one.text)],
+                    or any("=>" in attribute.text for attribute in attributes),
+                    rows=[
+                        Row(attribute, {}) for attribute in attributes if _ROW.match(attribute.text)
+                    ],
                     parameterized=not _TABLES.isdisjoint(names),
                     collected=not any(map(_is_conditional, attributes)),
                 )
@@ -120,8 +126,8 @@ class RustGrammar(Grammar):
             and node.kind in code
             and (node.kind != "token_tree" or node.text.count("fn "))
             for node in tree.root.find(
-                code | {one.kind for one in tests},
-                stop=lambda one: one in tests or one.kind in code,
+                code | {test.kind for test in tests},
+                stop=lambda child: child in tests or child.kind in code,
             )
         )
 
@@ -154,7 +160,9 @@ class RustGrammar(Grammar):
         if node.kind == "match_expression":
             arms = node["body"].children
             passing = [arm["pattern"].text for arm in arms if not _panics(arm["value"])]
-            if 0 < len(passing) < len(arms) and all(one.startswith("Err(") for one in passing):
+            if 0 < len(passing) < len(arms) and all(
+                pattern.startswith("Err(") for pattern in passing
+            ):
                 return Assertion(node, Relation.RAISES, node["value"])
         return None
 
@@ -173,8 +181,8 @@ class RustGrammar(Grammar):
         if relation is Relation.FALSE:
             is_error = bool(_NO_ERROR_CAME.search(subject.text))
         elif relation in (Relation.TRUE, Relation.EQUAL):
-            is_error = any(_ERROR_CAME.search(one.text) for one in (subject, *expected))
-            is_error &= [one.text for one in expected] != ["false"]
+            is_error = any(_ERROR_CAME.search(operand.text) for operand in (subject, *expected))
+            is_error &= [operand.text for operand in expected] != ["false"]
             is_error &= not ("||" in subject.text and ".is_ok()" in subject.text)
         else:
             is_error = name.startswith("assert_err") or (
@@ -212,7 +220,7 @@ class RustGrammar(Grammar):
 
 
 def _items(body: Node) -> Iterator[tuple[Node, list[Node]]]:
-    """Each item with its attributes, which the grammar puts before it and not in it."""
+    """Yield each item with its attributes, which the grammar puts before it and not in it."""
     attributes: list[Node] = []
     for node in body.children:
         if node.kind == "attribute_item":
@@ -249,13 +257,14 @@ def _is_conditional(attribute: Node) -> bool:
 
 def _is_for_tests(attributes: list[Node]) -> bool:
     return any(
-        _ONLY_FOR_TESTS.fullmatch(one.first.text) or _name_of(one) in _TESTS for one in attributes
+        _ONLY_FOR_TESTS.fullmatch(attribute.first.text) or _name_of(attribute) in _TESTS
+        for attribute in attributes
     )
 
 
 def _test_parts(body: Node) -> Iterator[Node]:
-    """The items that only a test build has, each after its attributes."""
-    if _is_for_tests([one for one in body.children if one.kind == "inner_attribute_item"]):
+    """Yield the items that only a test build has, each after its attributes."""
+    if _is_for_tests([child for child in body.children if child.kind == "inner_attribute_item"]):
         yield body
         return
     for node, attributes in _items(body):
@@ -273,7 +282,7 @@ def _tests_in_macro(macro: Node) -> Iterator[Block]:
         if token.text == "[test]":
             marked = tokens[index - 1]
         elif marked and tokens[index - 1].text == "fn":
-            body = next((one for one in tokens[index:] if one.text.startswith("{")), token)
+            body = next((token for token in tokens[index:] if token.text.startswith("{")), token)
             yield Block(body, token.text, ABSENT, attributes=marked, label=token)
             marked = ABSENT
 
@@ -294,7 +303,7 @@ def _symbols(body: Node, prefix: str) -> Iterator[Symbol]:
 
 @lru_cache(maxsize=8)
 def _macro_arguments(macro: Node) -> list[Node]:
-    """The arguments as expressions, or none if they are in a syntax of the macro's own."""
+    """Return the arguments as expressions, or none if they are in a syntax of the macro's own."""
     return macro.child({"token_tree"}).reparsed(_GRAMMAR).first.children
 
 

@@ -41,7 +41,7 @@ def _tuple(node: Node) -> Sequence[Item]:
 
 
 def _tokens(node: Node) -> Sequence[Item]:
-    """The inside of a macro, where `(a,)` may be a tuple too."""
+    """Return the inside of a macro, where `(a,)` may be a tuple too."""
     parts = less_trailing_comma(node.parts)
     return [[*p.parts] if p.kind == node.kind and _is_single(p) else p for p in parts]
 

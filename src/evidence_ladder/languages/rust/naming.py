@@ -21,7 +21,7 @@ _TARGETS = {
 
 class RustNaming(Naming):
     def packages(self, tree: Tree, paths: Sequence[str]) -> Mapping[str, str]:
-        """The root file of each binary, by nextest's name for it: `shop`, `shop::bin/till`."""
+        """Give the root file of each binary, by nextest's name for it: `shop`, `shop::bin/till`."""
         crates = {
             path.removesuffix("Cargo.toml"): _crate(tree.read(path))
             for path in tree.paths
@@ -31,9 +31,10 @@ class RustNaming(Naming):
         for path in paths:
             stem = path.removesuffix("/main.rs") if "/src/main.rs" not in f"/{path}" else path
             folder, name = posixpath.split(stem.removesuffix(".rs"))
-            for place, prefix in _TARGETS.values() if path.endswith(".rs") else ():
-                if folder.endswith(place) and (crate := crates.get(folder.removesuffix(place))):
-                    roots[f"{crate['']}::{prefix}{name}"] = path
+            if path.endswith(".rs"):
+                for place, prefix in _TARGETS.values():
+                    if folder.endswith(place) and (crate := crates.get(folder.removesuffix(place))):
+                        roots[f"{crate['']}::{prefix}{name}"] = path
         for home, crate in crates.items():
             for binary, root in crate.items():
                 if binary:
@@ -84,7 +85,7 @@ def _crate(manifest: bytes) -> dict[str, str]:
 
 
 def _module_file(root: str, modules: Sequence[str], sources: SourceFiles) -> str:
-    """The file of the innermost of the modules that has one."""
+    """Return the file of the innermost of the modules that has one."""
     folder = posixpath.dirname(root)
     for end in range(len(modules), 0, -1):
         stem = posixpath.join(folder, *(module.removeprefix("r#") for module in modules[:end]))

@@ -101,7 +101,7 @@ def _other_format(top: _Object) -> OtherFormat:
 
 
 def _members(value: Raw | None) -> _Object:
-    """An object's members, not yet decoded; nothing for any other value."""
+    """Return an object's members, not yet decoded; nothing for any other value."""
     try:
         return decode(value, type=dict[str, Raw]) if value else {}
     except ValidationError:
@@ -241,7 +241,7 @@ _RubyEntry = _RubyFile | list[Any]  # only the lines, before SimpleCov 0.18
 
 
 def _simplecov_runs(top: _Object) -> list[_Object]:
-    """The files of each run in `.resultset.json`, or of the JSON formatter's one."""
+    """Return the files of each run in `.resultset.json`, or of the JSON formatter's one."""
     if "coverage" in top and "simplecov_version" in _members(top.get("meta")):
         return [_members(top["coverage"])]
     runs = []

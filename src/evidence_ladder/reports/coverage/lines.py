@@ -164,7 +164,7 @@ class _Lcov:
 
 @lru_cache(MEMO)
 def _entry(text: str) -> LineRow | Arm | _FunctionStart | _FunctionCalls | str | None:
-    """What a line says: a row, a branch, a function, a path, a record's end, or nothing."""
+    """Return what a line says: a row, a branch, a function, a path, a record's end, or nothing."""
     key, colon, value = text.strip().lstrip("\ufeff").partition(":")
     key = key.upper()
     if key == "DA":

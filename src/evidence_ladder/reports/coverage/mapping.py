@@ -39,7 +39,7 @@ class Mapper:
     def map(
         self, written: Iterable[str], report: str, sources: Sequence[str] = ()
     ) -> dict[str, Candidates]:
-        """The files that each written path could be."""
+        """Return the files that each written path could be."""
         records = Counter(written)
         readings = {path: self._readings(path, sources) for path in records}
         finds = {full: self._find(full, report) for fulls in readings.values() for full in fulls}
@@ -56,7 +56,7 @@ class Mapper:
         return {path: tuple(sorted({*map(self._real, files)})) for path, files in found.items()}
 
     def _readings(self, written: str, sources: Sequence[str]) -> list[str]:
-        """The path under each source, less the folders of ours that are known to lack it."""
+        """Return the path under each source, less the folders of ours that are known to lack it."""
         path = normal(written)
         if not sources or path.startswith("/") or self._in_go_module(path, "") is not None:
             return [written]
@@ -87,7 +87,7 @@ class Mapper:
         return self._index.find(written, report) if found is None else found
 
     def _in_package(self, path: str) -> Candidates:
-        """The files of that name that declare the package which the path's folders spell."""
+        """Return the files of that name that declare the package which the path's folders spell."""
         package, _, name = path.rpartition("/")
         return tuple(file for file in self._index.named(name) if self._package_of(file) == package)
 
@@ -231,7 +231,7 @@ def _keep_the_closest(found: dict[str, Candidates]) -> None:
 
 
 def _distance(path: str, file: str) -> tuple[int, bool]:
-    """How many of the file's folders the path lacks; then whether it is an installed copy."""
+    """Say how many of the file's folders the path lacks; then whether it is an installed copy."""
     theirs, ours = path.casefold().split("/"), file.casefold().split("/")
     while theirs and ours and theirs[-1] == ours[-1]:
         theirs.pop()

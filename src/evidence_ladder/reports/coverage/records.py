@@ -82,7 +82,7 @@ def was_taken(value: object) -> bool:
 
 
 def branch_total(value: object, if_odd: int) -> int:
-    """How many branches a report counts; `if_odd` for `NaN` or a number below zero."""
+    """Say how many branches a report counts; `if_odd` for `NaN` or a number below zero."""
     try:
         is_odd = number(value, "branch count") < 0
     except BadValue:

@@ -59,7 +59,7 @@ class _Cobertura:
         }
 
     def skimmed(self, pieces: Iterable[str]) -> Iterator[str]:
-        """The text for the parser, less each <lines> list of plain rows, which is read here.
+        """Yield the text for the parser, less each <lines> list of plain rows, which is read here.
 
         Nearly all of a report is such rows, and looking one up is quicker than parsing it.
         """

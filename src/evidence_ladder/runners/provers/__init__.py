@@ -9,7 +9,7 @@ from evidence_ladder.runners.provers.prover import Prover
 
 
 def prover_of(suite: Suite) -> Prover:
-    """The `PROVER` of the module that the suite's runner names; else one that only picks."""
+    """Return the `PROVER` of the module that the suite's runner names; else one that only picks."""
     return _load(runner_named(suite.runner).proving if suite.runner else None)
 
 

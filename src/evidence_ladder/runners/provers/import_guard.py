@@ -22,7 +22,7 @@ _PYTHON_FILES = {
 
 
 def inside_file(name: str) -> str:
-    """The path of one of the files that the tests' own processes load."""
+    """Return the path of one of the files that the tests' own processes load."""
     return os.path.join(os.path.dirname(__file__), "inside", name)
 
 
@@ -40,7 +40,7 @@ class ImportGuard:
             shutil.copyfile(inside_file(ours), os.path.join(folder, theirs))
 
     def environment(self, copy: WorkTree, folder: str) -> dict[str, str]:
-        """The variables for one run in a copy, which may write its notes in `folder`."""
+        """Return the variables for one run in a copy, which may write its notes in `folder`."""
         paths = (self._folder, os.environ.get("PYTHONPATH"))
         preload = inside_file("preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
         return {
@@ -71,7 +71,7 @@ class ImportGuard:
                 raise _loaded_elsewhere(path, origin, action)
 
     def _is_twin(self, module: str, origin: str) -> bool:
-        """Whether a module is a law's own code, and not some library of the same name."""
+        """Return True if a module is a law's own code, and not some library of the same name."""
         if "." in module and module in self._sure:
             return True
         return self._tree.has(origin) and (

@@ -41,7 +41,7 @@ class NodeProver(Prover):
     reloads_modules = True
 
     def coverage_flags(self, job: Job, files: Collection[str]) -> list[str]:
-        """The flags that put these files in a coverage report, also if no test loads them."""
+        """Give the flags that put these files in a coverage report, also if no test loads them."""
         raise NotImplementedError
 
     def pick_defined(self, file: str, steps: Sequence[str], defined: Sequence[SourceTest]) -> Pick:
@@ -51,8 +51,8 @@ class NodeProver(Prover):
         if ANY_TEXT not in "".join(steps):
             return pick
         # `it.each(…)("age %i")` is run as "age *", which "age limits" fits too.
-        plain = {one.steps for one in defined if ANY_TEXT not in "".join(one.steps)}
-        alike = (one for one in plain if TracedTest(file, " ".join(one)).is_picked_by(pick))
+        plain = {test.steps for test in defined if ANY_TEXT not in "".join(test.steps)}
+        alike = (steps for steps in plain if TracedTest(file, " ".join(steps)).is_picked_by(pick))
         return pick._replace(lookalikes=tuple(sorted(alike)))
 
     def traced(self, tracing: Tracing) -> Traced:
@@ -107,12 +107,12 @@ def _expecting_throws(tree: Tree, paths: Collection[str]) -> Iterator[Pick]:
 
 
 def with_probes(path: str, source: bytes, first: int) -> tuple[bytes, list[set[int]]]:
-    """The source with a probe before each statement of a function, and each probe's lines."""
+    """Give the source with a probe before each statement of a function, and each probe's lines."""
     tree = parse(path, source)
     insertions: list[tuple[int, int, str]] = []
     lines: list[set[int]] = []
     owners: dict[int, int] = {}  # the innermost probe around each line
-    for node, start in sorted(_probed(tree.root), key=lambda one: (one[1], -one[0].end)):
+    for node, start in sorted(_probed(tree.root), key=lambda probe: (probe[1], -probe[0].end)):
         probe = _PROBE.format(first + len(lines))
         if node.parent.kind in _BLOCKS:
             insertions.append((node.start, 1, f"{probe};"))
@@ -124,7 +124,7 @@ def with_probes(path: str, source: bytes, first: int) -> tuple[bytes, list[set[i
     for line, owner in owners.items():
         lines[owner].add(line)
     pieces, done = [b"" if tree.data.startswith(b"#!") else b"// @ts-nocheck\n"], 0
-    for offset, _, text in sorted(insertions, key=lambda one: one[:2]):
+    for offset, _, text in sorted(insertions, key=lambda probe: probe[:2]):
         pieces += [tree.data[done:offset], text.encode()]
         done = offset
     return b"".join([*pieces, tree.data[done:]]), lines
@@ -140,9 +140,11 @@ def _probed(program: Node) -> Iterator[tuple[Node, int]]:
                     yield node["body"], node.start
                 continue
             statements = [
-                one
-                for one in node.children
-                if one.kind not in _NEVER_RUN and one != node["value"] and not _is_directive(one)
+                child
+                for child in node.children
+                if child.kind not in _NEVER_RUN
+                and child != node["value"]
+                and not _is_directive(child)
             ]
             for statement in statements:
                 is_entry = statement == statements[0] and node.parent.kind in functions

@@ -70,7 +70,7 @@ class Trace(NamedTuple):
         return _united(own) if own else None
 
     def called(self, pick: Pick) -> LinesByFile:
-        """The lines that a test ran, with the set-up of its file."""
+        """Return the lines that a test ran, with the set-up of its file."""
         set_up = (pick.file, "", "")
         tests = self.by_test.items()
         return _united(files for test, files in tests if test.is_picked_by(pick) or test == set_up)
@@ -119,21 +119,21 @@ class Prover:
     compiled_together: tuple[str, ...] = ()  # endings of files that count without being imported
 
     def pick(self, test: LinkedTest, file: str, defined: Sequence[SourceTest]) -> Pick:
-        """What runs a reported test. `defined` are all the tests in its file's source."""
-        own = [one for one in defined if test.place and one.line == test.place.line]
+        """Return what runs a reported test. `defined` are all the tests in its file's source."""
+        own = [source for source in defined if test.place and source.line == test.place.line]
         steps = own[0].steps if len(own) == 1 else test.name.strip().split(" > ")
         return self.pick_defined(file, steps, defined)
 
     def pick_defined(self, file: str, steps: Sequence[str], defined: Sequence[SourceTest]) -> Pick:
-        """What runs the test that a source defines under these scopes and this name."""
+        """Return what runs the test that a source defines under these scopes and this name."""
         return Pick(file, tuple(steps[:-1]), steps[-1])
 
     def case_of(self, name: str) -> str | None:
-        """The parameters in a reported name, if one case of a test can be run alone."""
+        """Return the parameters in a reported name, if one case of a test can be run alone."""
         return None
 
     def prepared(self, job: Job) -> Job:
-        """The job, with all that keeps the runner to its picks."""
+        """Return the job, with all that keeps the runner to its picks."""
         return job
 
     def traced(self, tracing: Tracing) -> Traced:
@@ -141,7 +141,7 @@ class Prover:
         return Traced(tracing.attempt(tracing.job))
 
     def quick_start(self, job: Job, processes: Processes, servers: Servers) -> Processes:
-        """What runs the job as a new process would, but sooner."""
+        """Return what runs the job as a new process would, but sooner."""
         return processes
 
     def start_warm(self, job: Job, processes: Processes) -> Server | None:
@@ -165,7 +165,7 @@ class Prover:
         return ()
 
     def with_optional_imports(self, source: bytes) -> bytes:
-        """A test file in which a missing name fails only the tests that use it."""
+        """Return a test file in which a missing name fails only the tests that use it."""
         return source
 
 
@@ -175,7 +175,7 @@ def with_args(job: Job, args: Iterable[str], **env: str) -> Job:
 
 
 def coverage_of(job: Job, attempt: Attempt) -> CoverageReport | None:
-    """The report of a run in a copy, with its files named as in the project."""
+    """Return the report of a run in a copy, with its files named as in the project."""
     if not attempt.ran or not attempt.ran.coverage:
         return None
     name = posixpath.join(job.suite.directory, "coverage")

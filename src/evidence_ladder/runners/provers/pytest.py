@@ -128,7 +128,7 @@ def _imports(module: Node) -> list[Node]:
 
 
 def _optional(statement: Node) -> str:
-    """An import statement as one `try` for each of its names."""
+    """Return an import statement as one `try` for each of its names."""
     names, opening = statement.children, "import"
     if statement.kind == "import_from_statement":
         names, opening = names[1:], f"from {names[0].text} import"
@@ -154,8 +154,9 @@ def _read_trace(data_files: Sequence[str], tracing: Tracing) -> Trace:
                 path = files[measured]
                 arcs[path].update(data.arcs(measured) or () if tracing.with_report else ())
                 for line, contexts in data.contexts_by_lineno(measured).items():
-                    for context in contexts if line in in_functions[path] else ():
-                        by_context.setdefault(context, {}).setdefault(path, set()).add(line)
+                    if line in in_functions[path]:
+                        for context in contexts:
+                            by_context.setdefault(context, {}).setdefault(path, set()).add(line)
     notes = _notes(tracing.job)
     by_test: dict[TracedTest, dict[str, set[int]]] = {}
     while_raising: dict[TracedTest, LinesByFile] = {test: {} for test in notes["raises"]}
@@ -221,7 +222,7 @@ def _serving(command: Command, fork_at: str, processes: Processes, seconds: floa
 
 
 def _folders_with_settings(job: Job) -> Iterator[str]:
-    """The folders from which pytest may have taken its settings, before it is forked."""
+    """Yield the folders from which pytest may have taken its settings, before it is forked."""
     folder = os.path.commonpath([pick.file for pick in job.only])
     while folder:
         if any(job.tree.has(f"{folder}/{name}") for name in (*CONFIG_FILES, "setup.py")):

@@ -25,7 +25,7 @@ class Server:
             self.ask(None, start_seconds)
 
     def ask(self, order: Mapping[str, object] | None, seconds: float) -> dict[str, Any] | None:
-        """Its reply, or None if it is gone. When time is up, end it and raise TimeoutError."""
+        """Give its reply, or None if it is gone. When time is up, end it and raise TimeoutError."""
         try:
             self._channel.settimeout(seconds)
             if order is not None:
@@ -63,7 +63,7 @@ class Servers:
         self._servers: dict[Hashable, Server | None] = {}  # None: it would not start
 
     def get(self, key: Hashable, start: Callable[[], Server | None]) -> Server | None:
-        """The key's server, started again if it has ended."""
+        """Return the key's server, started again if it has ended."""
         server = self._servers.get(key)
         if key not in self._servers or (server and not server.is_alive):
             server = start()

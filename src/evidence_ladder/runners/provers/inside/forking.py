@@ -184,7 +184,9 @@ class _WarmRun:
         """Note the functions of the project's files that were imported since the last call."""
         new = {file: _compiled(file) for file in loaded_files() - self._loaded.keys()}
         self._loaded.update(new)
-        for found in gc.get_objects() if new else ():
+        if not new:
+            return
+        for found in gc.get_objects():
             if type(found) is FunctionType and found.__code__.co_filename in new:
                 self._functions.setdefault(found.__code__.co_filename, []).append(found)
 
@@ -246,9 +248,12 @@ def _with_probe(module: ast.Module, line: int) -> ast.Module:
     holders = []
     for node in ast.walk(module):
         for _, block in ast.iter_fields(node):
-            for child in block if isinstance(block, list) else ():
-                if isinstance(child, ast.stmt) and child.lineno <= line <= (child.end_lineno or 0):
-                    holders.append((block, child))
+            if isinstance(block, list):
+                for child in block:
+                    if isinstance(child, ast.stmt) and child.lineno <= line <= (
+                        child.end_lineno or 0
+                    ):
+                        holders.append((block, child))
     for block, statement in holders[-1:]:
         probe = ast.parse(_PROBE).body[0]
         for node in ast.walk(probe):
