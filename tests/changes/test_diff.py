@@ -271,6 +271,25 @@ def test_a_helper_that_took_the_lines_of_its_caller_is_found(helper, is_extracte
     assert found == [("b.py", "vet")] * is_extracted
 
 
+@pytest.mark.parametrize(("source", "is_moved"), [("codec", False), ("tests.fakes", True)])
+def test_code_moves_to_a_file_of_the_tests_only_if_the_product_imports_that(source, is_moved):
+    body = "    return json.dumps(value, sort_keys=True)\n"
+    start = "def f(value):\n    check(value)\n    log(value, 1)\n    value = tidy(value)\n"
+    new = {
+        "a.py": f"from {source} import dump\n{start}    return dump(value)\n",
+        "tests/fakes.py": f"def dump(value):\n{body}",
+    }
+    assert bool(edits({"a.py": start + body}, new).transfers) == is_moved
+
+
+def test_a_method_that_is_deleted_has_not_moved_to_its_namesake_in_a_fake():
+    flush = "    def flush(self):\n        self.stream.flush(force=True)\n"
+    pager = "class Pager:\n    def show(self, text):\n        print(text, end=self.end)\n"
+    pager += "        self.lines += text.count(self.end)\n        self.stream.flush()\n"
+    new = {"a.py": pager, "tests/test_a.py": f"class Fake:\n{flush}"}
+    assert edits({"a.py": pager + flush}, new).transfers == []
+
+
 @pytest.mark.parametrize(("called", "taker"), [("Base", []), ("Fifo", ["Fifo.clear"])])
 def test_a_call_of_one_class_moves_no_code_into_the_same_method_of_another(called, taker):
     method = "class {}:\n    def clear(self):\n        {}\n        self.order = {}\n"

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from evidence_ladder.change.extractions import extractions
+from evidence_ladder.change.extractions import extractions, is_a_stand_in
 from evidence_ladder.change.line_edits import line_edits, raw_line_edits
 from evidence_ladder.change.sequences import renames
 from evidence_ladder.change.statements import Spot, StatementDiff, spots
@@ -213,7 +213,8 @@ def _moved_routines(diff: StatementDiff) -> Iterator[Transfer]:
     in_code = _words_in_code(list(diff.homes)) if is_among_tests else set()
     for old, new in moved:
         before, now = old.source.lines(old.heads), new.source.lines(new.indexes)
-        if not before <= old.source.test_lines:
+        is_of_a_fake = (new.owner or new.members) and is_a_stand_in(new, old.source, diff)
+        if not (is_of_a_fake or before <= old.source.test_lines):
             path = new.source.path
             module = path.rpartition("/")[2].partition(".")[0]  # as in `from impl import *`
             is_used = kind_of(path) is not Kind.TEST or not in_code.isdisjoint(

@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from evidence_ladder.change.statements import Spot, StatementDiff
+from evidence_ladder.change.test_paths import is_test_code
 from evidence_ladder.change.versions import Definition, Source, features_of
 from evidence_ladder.model.change import Transfer
 from evidence_ladder.syntax.statements import Statement, words
@@ -31,11 +33,19 @@ def extractions(diff: StatementDiff) -> Iterator[Transfer]:
         gone, successor = [spot.statement for spot in lost], targets.successors.get(origin)
         called = dict.fromkeys(targets.called_helpers(gone, successor))
         for target in called | dict.fromkeys(targets.copies(gone, origin, successor)):
-            if target is not successor:
+            if target is not successor and not is_a_stand_in(target, lost[0].source, diff):
                 old, new = lost[0].source, target.source
                 before = frozenset(spot.line for spot in lost) - old.test_lines
                 now = frozenset(spot.line for spot in targets.gained[target]) - new.test_lines
                 yield Transfer(old.path, before, new.path, now, target.name, target in called)
+
+
+def is_a_stand_in(target: Definition, origin: Source, diff: StatementDiff) -> bool:
+    """Return True for a function of the tests, such as a fake, that the product does not import."""
+    if not is_test_code(target.source.path) or is_test_code(origin.path):
+        return False
+    now = diff.successors.get(origin)
+    return now is None or PurePosixPath(target.source.path).stem not in now.file.text
 
 
 class _Targets:
