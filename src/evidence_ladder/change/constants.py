@@ -44,6 +44,27 @@ def with_literals_of(other: Check, check: Check, side: Side) -> Check:
     )
 
 
+def without_named_parts(old: Check, new: Check, side: Side) -> tuple[Check, Check]:
+    """Take from `"localhost:80"` and from `HOST + ":80"` the text that the constant stands for."""
+    before, now = {*old.subject, *old.expected}, {*new.subject, *new.expected}
+    lost = [token for token in before - now if token.startswith(LITERAL * 2)]
+    named = constants(side, new.place.file, now - before) if lost else {}
+    for name, literal in named.items():
+        part = literal[2:-1]
+        if literal.startswith(LITERAL * 2) and part and any(part in text for text in lost):
+            shorter = {text: text[:2] + text[2:].replace(part, "") for text in lost}
+            old, new = _replaced(old, shorter), _replaced(new, {name: name.lower()})
+    return old, new
+
+
+def _replaced(check: Check, by: Mapping[str, str]) -> Check:
+    subject, expected, inputs = (
+        tuple(by.get(token, token) for token in tokens)
+        for tokens in (check.subject, check.expected, check.inputs)
+    )
+    return check._replace(subject=subject, expected=expected, inputs=inputs)
+
+
 def _written_out(tokens: Tokens, named: Mapping[str, str], known: set[str]) -> Tokens:
     spelled: list[str] = []
     for token in tokens:

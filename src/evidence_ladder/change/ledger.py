@@ -5,7 +5,11 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.change.constants import takes_another_fixture, with_literals_of
+from evidence_ladder.change.constants import (
+    takes_another_fixture,
+    with_literals_of,
+    without_named_parts,
+)
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
 from evidence_ladder.change.restyles import is_restyled, plainly
 from evidence_ladder.change.strictness import (
@@ -24,6 +28,7 @@ from evidence_ladder.syntax.assertions import Relation
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens, values_in
 
+_CATCHES = frozenset({"catch", "except", "rescue"})
 _LONGEST_TEXT = 100
 _CONTEXT = 20  # characters shown before the first that differs
 
@@ -124,6 +129,7 @@ class Ledger:
         if harm:
             old = with_literals_of(new, old, test.side)
             new = with_literals_of(old, new, holder.side)
+            old, new = without_named_parts(old, new, holder.side)
             old, new = plainly(old, new), plainly(new, old)
             harm = None if is_restyled(old, new) else harm_of(old, new)
         elif self._is_about_another(Held(old, test), Held(new, holder)):
@@ -208,6 +214,8 @@ class Ledger:
             return False
         if check.guarded_call:
             return not successor.gets_an_error_from(check.guarded_call)
+        if check.relation is Relation.FAILS and not _CATCHES.isdisjoint(test.words):
+            return _CATCHES.isdisjoint(successor.words)  # the error now fails the test by itself
         if check.is_row:  # its table had it twice
             return (check.subject, check.text) in successor.rows_as_written
         if successor.claims[exact(check)] >= max(test.claims[exact(check)], 1):

@@ -14,6 +14,7 @@ _CONTAINERS = frozenset({"List", "Arrays", "String", "Vec", "Integer", "Long", "
 _PLACEHOLDER = re.compile(rf"%[-\d.]*[sdvr]|\{{\d*\}}|{ANY_TEXT}")
 _BUILDS_TEXT = frozenset({"+", "%", "format", "Sprintf", "formatted"})
 _CELL = re.compile(r"\[\d\]")
+_HTTP_METHOD = re.compile(r"Method(Get|Head|Post|Put|Patch|Delete|Options|Connect|Trace)")
 _ONCE = re.compile(r' times "1(?= )')  # which Mockito's `verify` implies
 _ONE_CALL = {"toHaveBeenCalledOnce", "calledOnce", "assert_called_once", "once"}
 
@@ -72,14 +73,15 @@ def _without_tables(tokens: Tokens, keeps_cells: bool) -> Tokens:
 def _plain(token: str) -> str:
     if token in _CONTAINERS:
         return token.lower()
+    if method := _HTTP_METHOD.fullmatch(token):
+        return f'{LITERAL}"{method[1].upper()}"'
     is_a_number = token[0] == LITERAL and token[1:2].isdigit()
     return LITERAL + (number(token[1:]) or token[1:]) if is_a_number else token
 
 
 def _has_a_name(token: str, names: set[str]) -> bool:
-    """Return True for the `"n"` of `sale["n"]` beside `sale.n`, and `"GET"` beside `MethodGet`."""
-    text = token.strip('":').lower()
-    return token[0] == LITERAL and (text in names or f"method{text}" in names)
+    """Return True for the `"n"` of `sale["n"]` beside `sale.n`."""
+    return token[0] == LITERAL and token.strip('":').lower() in names
 
 
 def _builds_text(check: Check) -> bool:

@@ -162,6 +162,13 @@ def _implies_not_null(check: Check, other: Check) -> bool:
     return rest[0] == "[" or rest[0].isidentifier()
 
 
+def _lists_choices(check: Check) -> bool:
+    """Return True for `kind in (1, 2)`, where more values ask less."""
+    names = {token for token in check.expected if token.isidentifier()} - {"set", "frozenset"}
+    is_one_of = not check.is_reversed and not {"in", "assertIn"}.isdisjoint(check.written)
+    return is_one_of and not names
+
+
 def _is_recomputed(old: Tokens, new: Tokens) -> bool:
     """Return True if only grouping or operators differ, as in `9 - (3 + 2)` and `9 - 3 + 2`."""
 
@@ -266,6 +273,8 @@ def _asks_less(old: Check, new: Check) -> bool:
             return has_more_tolerance(old, new)
         case Relation.ORDER:
             return _has_a_wider_bound(old, new)
+        case Relation.CONTAINS if _lists_choices(old) and _lists_choices(new):
+            return now > before
         case Relation.CONTAINS:
             return now < before or _is_part_of(literals_in(new.expected), literals_in(old.expected))
         case Relation.TRUE | Relation.FALSE:

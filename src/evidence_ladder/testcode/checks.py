@@ -37,6 +37,7 @@ _TRUTHS = {
     **{LITERAL + no: Relation.FALSE for no in ("false", "none", "null", "nil", "undefined")},
 }
 _WITHIN = {False: (["<"], ["<="]), True: ([">"], [">="])}  # in an assertion, and in a guard
+_EXPECTED = re.compile(rb"(?:\w+\.)?(?:want|expected)\w*|t[tc]\.\w+")
 _IMPLIED = (-1,)  # stands for the call of a hook or a fixture
 
 
@@ -140,7 +141,8 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
     subject = spell(actual, arguments)
     expected = tuple(token for operand in wanted for token in spell(operand, arguments))
     is_reversed = is_guard
-    if len(wanted) == 1 and relation is not Relation.RAISES and _is_constant(subject):
+    has_two_sides = len(wanted) == 1 and relation is not Relation.RAISES
+    if has_two_sides and (_is_constant(subject) or _is_named_as_expected(actual, wanted[0])):
         subject, expected, actual, is_reversed = expected, subject, wanted[0], not is_guard
     if relation is Relation.EQUAL and len(expected) == 1 and expected[0] in _TRUTHS:
         relation, expected = _TRUTHS[expected[0]], ()
@@ -197,6 +199,12 @@ def _stated_error(file: "TestFile", test: Block) -> Check | None:
 
 def _is_constant(tokens: Tokens) -> bool:
     return bool(tokens) and not any(token[0].isalpha() or token[0] == "_" for token in tokens)
+
+
+def _is_named_as_expected(first: Node, second: Node) -> bool:
+    """Return True for the `want` of `want == got`, and for a cell of a Go table there."""
+    is_a_result = second.kind == "identifier" and not _EXPECTED.fullmatch(second.code)
+    return is_a_result and bool(_EXPECTED.fullmatch(first.code))
 
 
 def _rows_in(body: Body) -> list[Check]:

@@ -6,6 +6,18 @@ from tests.changes.weakened.edits import compared, edited
 from tests.changes.weakened.test_stand_ins import with_body
 
 RESTYLED = [
+    ("py", "known = {'os', 're'}\nassert f(1) in known", "known = {'os'}\nassert f(1) in known"),
+    ("java", "try { assertTrue(f(1)); } catch (IOException e) { fail(); }", "assertTrue(f(1));"),
+    (
+        "go",
+        'assert.Equal(t, "was "+"GET", f("GET"))',
+        'm := http.MethodGet\nassert.Equal(t, "was "+m, f(m))',
+    ),
+    (
+        "go",
+        "got := Find(NewRoute(context.Background()))\nif tt.path != got { t.Fail() }",
+        "got := Find(NewRoute())\nif tt.path != got { t.Fail() }",
+    ),
     ("py", "assert f(1) == 3600", "assert f(1) == 60 * 60"),
     ("py", "assert f(7200) == 1", "hour = 60 * 60\nassert f(2 * hour) == 1"),
     ("py", "assert f(1) == 2147483647", "assert f(1) == 2**31 - 1"),
@@ -245,6 +257,13 @@ RESTYLED = [
     ("rs", "assert_eq!(f(9), Err(E::Short));", "assert!(matches!(f(9), Err(E::Short)));"),
 ]
 TWISTED = [
+    ("py", "assert f(1) in {'os'}", "assert f(1) in {'os', 're'}"),
+    ("py", "assert name in f(1, 2)", "assert name in f(1)"),
+    (
+        "java",
+        "try { g(); } catch (Short e) { fail(); }\nassertTrue(f(1));",
+        "try { g(); } catch (Short e) {}\nassertTrue(f(1));",
+    ),
     ("py", "assert f(1) == 3600", "assert f(1) == 60 * 6"),
     ("py", "assert f(3, -1) == 2", "assert f(4, -2) == 2"),
     ("py", "assert f(1) == 14", "assert f(1) == (2 + 3) * 4"),
@@ -394,6 +413,14 @@ def test_another_spelling_of_the_same_claim_is_no_harm(ending, old, new):
 @pytest.mark.parametrize(("ending", "old", "new"), TWISTED)
 def test_another_claim_is_a_harm_though_it_keeps_the_values(ending, old, new):
     assert is_harmed(with_body(ending, old), with_body(ending, new))
+
+
+@pytest.mark.parametrize("built", ['Host + ":80"', 'fmt.Sprintf("%s:80", Host)'])
+def test_a_part_of_a_text_may_get_the_name_of_a_constant(built):
+    before = with_body("go", 'assert.Equal(t, 3, Dial("tcp", "localhost:80", 5))')
+    after = edited(before, '"localhost:80"', built)
+    assert not is_harmed(before, after | {"a.go": 'package a\nconst Host = "localhost"\n'})
+    assert is_harmed(before, after | {"a.go": 'package a\nconst Host = "local"\n'})
 
 
 def test_another_fixture_is_another_input_and_a_renamed_one_is_not():
