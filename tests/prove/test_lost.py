@@ -121,6 +121,28 @@ def test_a_redundant_test_may_go_even_with_an_edit_of_the_code(project):
     assert (finding["level"], "kill every mutant" in finding["next"]) == ("warning", True)
 
 
+@pytest.mark.parametrize(
+    ("price", "heavy", "level"),
+    [
+        ("3 * grams", HEAVY.replace("731", "732"), "warning"),
+        ("3 * min(grams, 100)", HEAVY.replace("450", "300"), "error"),
+        ("3 * grams", HEAVY.replace("== 450", "> 0"), "error"),
+    ],
+)
+def test_with_no_mutants_kept_clears_an_altered_test_and_no_weaker_one(
+    project, price, heavy, level
+):
+    office(project)
+    project.commit()
+    project.write(TESTS, HEAD + LETTER + heavy + EMPTY)
+    project.edit("post.py", "grams * 3", price)
+    project.cli("run")
+    assert errors(check(project, "--base", "main").findings("test-weakened"))
+    project.cli("prove", "kept", "--base", "main")
+    (finding,) = check(project, "--base", "main").findings("test-weakened")
+    assert finding["level"] == level
+
+
 def test_a_loss_on_a_changed_line_upholds_the_error_of_the_syntax(project):
     office(project)
     project.commit()

@@ -1,4 +1,4 @@
-"""What lost mutants decide of `test-weakened`: they can raise it, and they can clear it."""
+"""What the proofs decide of `test-weakened`: they can raise it, and they can clear it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -9,14 +9,19 @@ from evidence_ladder.model.laws import Law, Manifest
 from evidence_ladder.model.proofs import LostMutants
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
-from evidence_ladder.model.verdict import LawResult, ProofKind, ProofStatus
+from evidence_ladder.model.verdict import NO_TEST_EDITED, LawResult, ProofKind, ProofStatus
+from evidence_ladder.rules.facts import Facts
 from evidence_ladder.rules.levels import weight_for_law
 from evidence_ladder.rules.maintenance import fix_command
+from evidence_ladder.rules.weakened_tests import reported_edits
 
-_CLEARED = (
+_NONE_LOST = (
     "No action is needed: the base's tests still pass on this code, and the new tests kill "
-    "every mutant that "
-    "those killed."
+    "every mutant that those killed."
+)
+_KEPT = (
+    "The base's tests still pass on this code. Reviewer: check that the law still says what its "
+    "tests now check."
 )
 
 
@@ -35,21 +40,27 @@ def findings(
 
 
 def overruled(
-    by_syntax: Iterable[Finding], compared: Mapping[str, LostMutants], laws: Mapping[str, LawResult]
-) -> list[Finding]:
-    """Make a weakening a warning where the proofs show that the tests check as much as before."""
-    cleared = {law for law, lost in compared.items() if _lost_nothing(lost, laws[law])}
-    result = []
+    by_syntax: Iterable[Finding],
+    compared: Mapping[str, LostMutants],
+    laws: Mapping[str, LawResult],
+    facts: Facts,
+) -> Iterator[Finding]:
+    """Make a weakening a warning where the proofs show that it hides no break of the law."""
     for finding in by_syntax:
-        is_error = finding.rule == TEST_WEAKENED.id and finding.weight is Weight.ERROR
-        if is_error and finding.law in cleared:
-            result.append(replace(finding, weight=Weight.WARNING, next=_CLEARED))
-        else:
-            result.append(finding)
-    return result
+        why = None
+        if finding.law and finding.rule == TEST_WEAKENED.id and finding.weight is Weight.ERROR:
+            why = _why_cleared(laws[finding.law], compared.get(finding.law), facts)
+        yield replace(finding, weight=Weight.WARNING, next=why) if why else finding
 
 
-def _lost_nothing(lost: LostMutants, law: LawResult) -> bool:
+def _why_cleared(law: LawResult, lost: LostMutants | None, facts: Facts) -> str | None:
+    """Ask the mutants about a test that checks less. For one that is altered, `kept` will do."""
     kept = law.proofs.get(ProofKind.KEPT)
-    is_kept = kept is not None and kept.status is ProofStatus.PROVEN
-    return is_kept and lost.compared > 0 and lost.is_whole and lost.count == 0
+    if kept is None or kept.status is not ProofStatus.PROVEN or (lost and lost.count):
+        return None
+    if lost and lost.compared and lost.is_whole:
+        return _NONE_LOST
+    edits = reported_edits(law.id, facts, is_grave=True)
+    if kept.summary == NO_TEST_EDITED or any(edit.weakens for edit in edits):
+        return None
+    return _KEPT

@@ -128,7 +128,7 @@ def _apply_proofs(ruling: _Ruling, facts: Facts) -> None:
     proven = with_proofs(ruling.laws, facts)
     ruling.laws = proven.laws
     findings = with_proven_moves(ruling.findings, proven.laws, facts)
-    ruling.findings = overruled(findings, proven.compared, proven.laws) + proven.findings
+    ruling.findings = [*overruled(findings, proven.compared, proven.laws, facts), *proven.findings]
     ruling.not_checked += proven.not_checked
 
 
