@@ -92,7 +92,7 @@ class Diff:
             for file in filter(None, (old_file, new_file)):
                 if may_hold_tests(file.path) and not is_same:
                     self._read_ahead(file)
-                else:
+                elif file is old_file:  # the laws' code is followed through the new one's
                     file.drop_symbols()
                 file.drop_tree()
 

@@ -1,6 +1,7 @@
 """Which laws each test guards: by a link, or by referring to a function that changed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from evidence_ladder.change.callers import Callers
 from evidence_ladder.change.references import References, Target
@@ -18,8 +19,8 @@ from evidence_ladder.model.source import ANY_TEXT, TestSource
 class Tests:
     """The compared tests of one side."""
 
-    def __init__(self, tests: Sequence[Version]) -> None:
-        self.tests = tests
+    def __init__(self, side: Side, tests: Sequence[Version]) -> None:
+        self.side, self.tests = side, tests
         self._by_law: dict[str, list[Version]] | None = None
         # The rows of a table may all be defined by one line, so the name is a second key.
         self._at: dict[tuple[Place | None, str | None], list[Version]] = {}
@@ -44,8 +45,8 @@ class Tests:
 
     def link_by_sources(self, manifest: Manifest, new_ids: Mapping[str, str]) -> None:
         if self.tests:
-            side, paths = self.tests[0].side, self.tests[0].side.read_paths
-            sources = {path: _with_subtests(side.source(path)) for path in paths}
+            side = self.side
+            sources = {path: _with_subtests(side.source(path)) for path in side.read_paths}
             ids = IdIndex(law.id for law in manifest.laws)
             self.link(Linker(manifest, ids, (), {}).link(sources), new_ids)
 
@@ -60,9 +61,10 @@ class Guards:
     """Fills in `linked` and `laws` for the tests of both sides."""
 
     def __init__(
-        self, before: Sequence[Version], after: Sequence[Version], became: Mapping[Version, Version]
+        self, change: Change, before: Tests, after: Tests, became: Mapping[Version, Version]
     ) -> None:
-        self.before, self.after, self._became = Tests(before), Tests(after), became
+        self._change, self.before, self.after, self._became = change, before, after, became
+        self._old_callers = Callers(before.side)
 
     def link(
         self,
@@ -83,48 +85,45 @@ class Guards:
         for test in (*self.before.tests, *self.after.tests):
             test.laws |= test.linked
 
-    def add_references(
-        self, change: Change, suspects: Sequence[Version], added: Sequence[Version]
-    ) -> None:
-        """Add the tests that refer to a law's changed function, of those that may differ."""
-        laws = change.functions.keys()
-        unlinked = [test for test in suspects if not test.laws >= laws]
-        if unlinked:
-            self._add_old_references(change, unlinked, added)
-        predecessors = {self._became[old]: old for old in suspects if old in self._became}
-        edited = [new for new in predecessors if new.edited]
-        unlinked = [test for test in (*added, *edited) if not test.laws >= laws]
-        if unlinked:
-            side = unlinked[0].side
-            referrers = _Referrers(side, _with_callers(change, _new_target, Callers(side)))
-            for new in unlinked:
-                # A test that lost its link is not let off by what it refers to.
-                old_laws = predecessors[new].laws if new in predecessors else set()
-                new.laws |= referrers.laws_of(new) - old_laws
-
-    def _add_old_references(
-        self, change: Change, tests: Sequence[Version], added: Sequence[Version]
-    ) -> None:
-        side = tests[0].side
-        callers = Callers(side)
-        targets = _with_callers(change, _old_target, callers)
-        referrers = _Referrers(side, targets)
-        for old in tests:
-            self._guard(old, referrers.laws_of(old))
+    def add_references(self, suspects: Sequence[Version], added: Sequence[Version]) -> None:
+        """Add the tests that refer to a law's changed function, of a file's that may differ."""
+        laws = self._change.functions.keys()
+        for old in suspects:
+            if not old.laws >= laws:
+                self._guard(old, self._old_referrers.laws_of(old))
         # Who undoes a fix takes its test away, however far that is from the code.
-        shrunk = [old for old in tests if self._has_shrunk(old) and not old.laws >= targets.keys()]
-        if not shrunk:
-            return
-        referrers = _Referrers(side, {law: callers.distant(own) for law, own in targets.items()})
-        by_file: dict[str, set[str]] = {}
-        renamed = change.renamed
-        for old in shrunk:
-            old.distant = referrers.laws_of(old)
-            self._guard(old, old.distant)
-            path = renamed.get(old.place.file, old.place.file)
-            by_file.setdefault(path, set()).update(old.distant)
-        for new in added:  # these may make up for it
-            new.laws |= by_file.get(new.place.file, set())
+        for old in filter(self._has_shrunk, suspects):
+            if not old.laws >= laws:
+                old.distant = self._distant_referrers.laws_of(old)
+                self._guard(old, old.distant)
+        distant = {law for old in suspects for law in old.distant}
+        for new in added:
+            new.laws |= distant  # it may make up for that
+            if not new.laws >= laws:
+                new.laws |= self._new_referrers.laws_of(new)
+        for old in suspects:
+            successor = self._became.get(old)
+            if successor and successor.edited and not successor.laws >= laws:
+                # A test that lost its link is not let off by what it refers to.
+                successor.laws |= self._new_referrers.laws_of(successor) - old.laws
+
+    @cached_property
+    def _old_targets(self) -> dict[str, list[Target]]:
+        return _with_callers(self._change, _old_target, self._old_callers)
+
+    @cached_property
+    def _old_referrers(self) -> "_Referrers":
+        return _Referrers(self.before.side, self._old_targets)
+
+    @cached_property
+    def _distant_referrers(self) -> "_Referrers":
+        distant = {law: self._old_callers.distant(own) for law, own in self._old_targets.items()}
+        return _Referrers(self.before.side, distant)
+
+    @cached_property
+    def _new_referrers(self) -> "_Referrers":
+        side = self.after.side
+        return _Referrers(side, _with_callers(self._change, _new_target, Callers(side)))
 
     def _guard(self, old: Version, laws: set[str]) -> None:
         old.laws |= laws

@@ -1,10 +1,11 @@
 """What a change does to each law's guarding tests, told from the sources in the base and now."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.base_tree import BaseTree
 from evidence_ladder.change.by_lines import edits_by_lines
-from evidence_ladder.change.guards import Guards
+from evidence_ladder.change.guards import Guards, Tests
 from evidence_ladder.change.harms import Harms
 from evidence_ladder.change.ledger import LedgerEntry
 from evidence_ladder.change.pairing import counterparts
@@ -75,9 +76,10 @@ class _Comparison:
         # Only these can check anything else than they did.
         self._suspects = dict.fromkeys(filter(self._may_differ, before))
 
-        self._guards = Guards(before, after, self._became)
+        self._guards = Guards(
+            change, Tests(self._base, before), Tests(self._head, after), self._became
+        )
         self._guards.link(earlier, manifest, old_laws, links)
-        self._guards.add_references(change, list(self._suspects), list(self._added))
         if links:
             mark_silenced(links, self._guards.after, self._became, left_out, self._suspects)
 
@@ -92,8 +94,7 @@ class _Comparison:
             self._support,
             self._retries,
         )
-        if self._scope.is_large:
-            self._read_ahead(harms)
+        self._read_file_by_file(harms)
         retested = set()
         for law in self._laws:
             before, after = self._guards.before.of(law.id), self._guards.after.of(law.id)
@@ -119,30 +120,37 @@ class _Comparison:
             frozenset(retested),
         )
 
-    def _read_ahead(self, harms: Harms) -> None:
-        """Go through the guarding tests file by file. The laws would each come back to a file."""
-        by_file: dict[str, list[Version]] = {}
-        for test in (*self._suspects, *self._added):
+    def _read_file_by_file(self, harms: Harms) -> None:
+        """Ask all of one file's tests at once. The laws would each come back to a file."""
+        by_file: dict[str, tuple[list[Version], list[Version]]] = defaultdict(lambda: ([], []))
+        for old in self._suspects:
+            by_file[self._change.renamed.get(old.place.file, old.place.file)][0].append(old)
+        for new in self._added:
+            by_file[new.place.file][1].append(new)
+        for path, (suspects, added) in by_file.items():
+            self._guards.add_references(suspects, added)
+            if self._scope.is_large:
+                self._read_ahead([old for old in suspects if old.laws], added, harms)
+                self._base.release(suspects[0].place.file if suspects else path)
+                self._head.release(path)
+
+    def _read_ahead(self, olds: Sequence[Version], added: Sequence[Version], harms: Harms) -> None:
+        """Take from a file's guarding tests what the ledger will ask, while it has its tree."""
+        unedited = [old for old in olds if not self._is_edited(old)]
+        # One side at a time, since a version and its helpers may fill the memory for trees.
+        for test in (*unedited, *map(self._became.__getitem__, unedited)):
+            _ = test.effect
+            harms.read_set_up(test)
+        at_risk = [old for old in olds if self._is_at_risk(old, harms)]
+        for old in set(unedited).difference(at_risk):
+            old.forget()
+            self._became[old].forget()
+        for test in filter(None, (*map(self._became.get, at_risk), *at_risk)):
+            test.read_ahead()
+            harms.read_set_up(test)
+        for test in added:
             if test.laws:
-                by_file.setdefault(test.place.file, []).append(test)
-        for path, tests in by_file.items():
-            olds = [test for test in tests if test not in self._added]
-            unedited = [old for old in olds if not self._is_edited(old)]
-            # One side at a time, since a version and its helpers may fill the memory for trees.
-            for test in (*unedited, *map(self._became.__getitem__, unedited)):
-                _ = test.effect
-                harms.read_set_up(test)
-            at_risk = [old for old in olds if self._is_at_risk(old, harms)]
-            for old in set(unedited).difference(at_risk):
-                old.forget()
-                self._became[old].forget()
-            for test in filter(None, (*map(self._became.get, at_risk), *at_risk)):
                 test.read_ahead()
-                harms.read_set_up(test)
-            for test in filter(self._added.__contains__, tests):
-                test.read_ahead()
-            self._base.release(path)
-            self._head.release(path)
 
     def _is_at_risk(self, old: Version, harms: Harms) -> bool:
         laws = old.laws
