@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from difflib import SequenceMatcher
 
+from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS, Steps
 from evidence_ladder.prove.hunks import import_lines
@@ -115,11 +115,10 @@ def _edits(old: _Layout, new: _Layout) -> tuple[set[int], set[str]] | None:
     lost: set[int] = set()
     gained: set[int] = set()
     grown: set[int] = set()
-    for edit, start, stop, first, last in SequenceMatcher(None, old.lines, new.lines).get_opcodes():
-        if edit != "equal":
-            lost.update(range(start + 1, stop + 1))
-            gained.update(range(first + 1, last + 1))
-            grown.update((start, start + 1))
+    for removed, added in hunks(old.lines, new.lines):
+        lost.update(index + 1 for index in removed)
+        gained.update(index + 1 for index in added)
+        grown.update((removed.start, removed.start + 1))
     groups = {
         number for number in gained if _OPENS_OR_ENDS_A_GROUP.fullmatch(new.lines[number - 1])
     }
