@@ -4,11 +4,20 @@ from collections.abc import Iterable, Mapping
 
 from evidence_ladder.change.matching import Held
 from evidence_ladder.change.redirects import swapped_names
+from evidence_ladder.change.restyles import plainly
 from evidence_ladder.change.test_versions import Side
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens
 
 _MOST_NAMES = 20
+
+
+def spelled_alike(old: Check, base: Side, new: Check, head: Side) -> tuple[Check, Check]:
+    """Take from two checks what differs only in how their values are written."""
+    old = _with_literals_of(new, old, base)
+    new = _with_literals_of(old, new, head)
+    old, new = _without_named_parts(old, new, head)
+    return plainly(old, new), plainly(new, old)
 
 
 def constants(side: Side, path: str, names: Iterable[str]) -> dict[str, str]:
@@ -30,7 +39,7 @@ def constants(side: Side, path: str, names: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def with_literals_of(other: Check, check: Check, side: Side) -> Check:
+def _with_literals_of(other: Check, check: Check, side: Side) -> Check:
     """Write out each constant of a check for which another check has the literal."""
     own, theirs = {*check.subject, *check.expected}, {*other.subject, *other.expected}
     if not any(token[0] == LITERAL for token in theirs - own):
@@ -44,7 +53,7 @@ def with_literals_of(other: Check, check: Check, side: Side) -> Check:
     )
 
 
-def without_named_parts(old: Check, new: Check, side: Side) -> tuple[Check, Check]:
+def _without_named_parts(old: Check, new: Check, side: Side) -> tuple[Check, Check]:
     """Take from `"localhost:80"` and from `HOST + ":80"` the text that the constant stands for."""
     before, now = {*old.subject, *old.expected}, {*new.subject, *new.expected}
     lost = [token for token in before - now if token.startswith(LITERAL * 2)]

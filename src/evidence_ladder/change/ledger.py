@@ -5,13 +5,9 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.change.constants import (
-    takes_another_fixture,
-    with_literals_of,
-    without_named_parts,
-)
+from evidence_ladder.change.constants import spelled_alike, takes_another_fixture
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
-from evidence_ladder.change.restyles import is_restyled, plainly
+from evidence_ladder.change.restyles import is_restyled
 from evidence_ladder.change.strictness import (
     Respellings,
     firmness,
@@ -127,10 +123,7 @@ class Ledger:
         new = self._respellings.with_base_errors(new, old)
         harm = harm_of(old, new)
         if harm:
-            old = with_literals_of(new, old, test.side)
-            new = with_literals_of(old, new, holder.side)
-            old, new = without_named_parts(old, new, holder.side)
-            old, new = plainly(old, new), plainly(new, old)
+            old, new = spelled_alike(old, test.side, new, holder.side)
             harm = None if is_restyled(old, new) else harm_of(old, new)
         elif self._is_about_another(Held(old, test), Held(new, holder)):
             return Harm.CHANGED

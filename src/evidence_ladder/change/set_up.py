@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from evidence_ladder.change.arithmetic import worked_out
+from evidence_ladder.change.constants import spelled_alike
 from evidence_ladder.change.matching import exact
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.place import Place
@@ -14,6 +14,7 @@ from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.syntax.words import words_in
+from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.files import TestFile
 from evidence_ladder.testcode.tokens import Tokens, literals_in
 from evidence_ladder.testcode.walk import sounds_asserting
@@ -151,15 +152,18 @@ def lost_steps(
         if namesake:
             added.remove(namesake)
             is_shorter = set(namesake.values) < set(step.values)
-            if not (keeps_its_values or is_shorter or _computes_the_same(step, namesake)):
+            if not (
+                keeps_its_values or is_shorter or _has_the_same_values(step, old, namesake, new)
+            ):
                 yield LostStep(Harm.CHANGED, step, namesake.place, namesake.text)
         elif not (keeps_its_values and _is_respelled(step, old, new)):
             yield LostStep(Harm.LOST_SET_UP, step, new.test.place)
 
 
-def _computes_the_same(old: Step, new: Step) -> bool:
-    before, now = (worked_out(step.tokens, step.place.file, step.text) for step in (old, new))
-    return before == now
+def _has_the_same_values(step: Step, old: SetUp, namesake: Step, new: SetUp) -> bool:
+    before, now = (Check((), s.place, s.text, None, s.tokens) for s in (step, namesake))
+    before, now = spelled_alike(before, old.test.side, now, new.test.side)
+    return literals_in(before.subject) == literals_in(now.subject)
 
 
 def _overwritten_results(old: Version, new: Version, added: Sequence[Step]) -> Iterator[LostStep]:

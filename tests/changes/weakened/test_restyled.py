@@ -416,8 +416,9 @@ def test_another_claim_is_a_harm_though_it_keeps_the_values(ending, old, new):
 
 
 @pytest.mark.parametrize("built", ['Host + ":80"', 'fmt.Sprintf("%s:80", Host)'])
-def test_a_part_of_a_text_may_get_the_name_of_a_constant(built):
-    before = with_body("go", 'assert.Equal(t, 3, Dial("tcp", "localhost:80", 5))')
+@pytest.mark.parametrize("body", ['assert.Equal(t, 3, Dial("tcp", %s, 5))', "c.Addr = %s\nCall(c)"])
+def test_a_part_of_a_text_may_get_the_name_of_a_constant(body, built):
+    before = with_body("go", body % '"localhost:80"')
     after = edited(before, '"localhost:80"', built)
     assert not is_harmed(before, after | {"a.go": 'package a\nconst Host = "localhost"\n'})
     assert is_harmed(before, after | {"a.go": 'package a\nconst Host = "local"\n'})
