@@ -411,6 +411,7 @@ def test_a_mark_is_judged_by_the_code_under_it(repo, stock, label, levels):
         ("statement", "sold != stock", "sold = stock", ["error"]),
         ("statement", "A well-kept `stock`", "a well kept stock.", ["warning"]),
         ("statement", "Never negative", "Never   negative", []),
+        ("statement", "Caf\u00e9 stock", "Cafe\u0301 stock", []),
         ("owner", "shop/stock", "shop-stock", ["error"]),
         ("owner", "shop/stock", "@Shop/stock", ["warning"]),
     ],

@@ -81,9 +81,10 @@ def test_many_sources_give_the_same_verdict_on_one_core_or_two(project, monkeypa
 def test_a_large_report_gives_the_same_verdict_on_one_core_or_two(project, cut):
     """Errors too."""
     project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.py]}}")
-    project.write("a.py", "f()\n" * 200_000)
+    project.write("a.py", "f()\n" * 200)
     project.write("j.xml", junit(case("test_law_a")))
-    report = lcov("a.py", range(1, 200_000), [200_000])
+    filler = "TN:" + "x" * 1000 + "\n"  # so that it is worth a second core
+    report = filler * 2200 + lcov("a.py", range(1, 200), [200])
     project.write("lcov.info", report[: len(report) - cut].encode())
     flags = ["--junit", "j.xml", "--coverage", "lcov.info"]
     with pytest.MonkeyPatch.context() as patch:

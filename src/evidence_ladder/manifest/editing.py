@@ -217,18 +217,21 @@ def _changes_in_markdown(
         for name in _NAME_IN_MARKDOWN.finditer(text, starts[line - 1], starts[line]):
             if not _spells(name[0], edit, origin):
                 continue
-            start, end = name.span()
-            is_code = text[start - 1] == "`"
+            is_code = text[name.start() - 1] == "`"
             if edit.new:
                 new = _spelled(edit.new, origin.folder)
                 new = new if "::" in name[0] else new.removeprefix("*::")
-                yield YamlSplice(start, end, f"`{new}`" if " " in new and not is_code else new)
+                yield YamlSplice(*name.span(), f"`{new}`" if " " in new and not is_code else new)
             else:
-                start, end = start - is_code, end + is_code
-                after = re.compile(r" *[,、] *").match(text, end)
-                before = re.compile(r"[,、] *\Z").search(text, starts[line - 1], start)
-                start = before.start() if before and not after else start
-                yield YamlSplice(start, after.end() if after else end, "")
+                yield _removal_from_a_line(text, name.start() - is_code, name.end() + is_code)
+
+
+def _removal_from_a_line(text: str, start: int, end: int) -> YamlSplice:
+    """Remove an item of a list, with the comma after it, or else the one before it."""
+    if after := re.compile(r" *[,、] *").match(text, end):
+        return YamlSplice(start, after.end(), "")
+    before = re.compile(r"[,、] *\Z").search(text, text.rfind("\n", 0, start) + 1, start)
+    return YamlSplice(before.start() if before else start, end, "")
 
 
 def _spells(text: str, edit: LawEdit, origin: Origin) -> bool:

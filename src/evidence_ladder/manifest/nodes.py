@@ -6,6 +6,7 @@ stays text: the key that it stands under decides what it means.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
 import yaml
@@ -124,6 +125,14 @@ class _Composer:
             self._anchors[event.anchor] = node, self._size - size_before
         return node
 
+    def _mappings_in(self, merge: YamlNode) -> Iterator[Pairs]:
+        sources = merge.value if isinstance(merge.value, list) else [merge]
+        for source in sources:
+            if not isinstance(source.value, Pairs):
+                cause = "uses `<<` on a value that is not a mapping"
+                self._refuse(cause, "Write `<<: *anchor`.", merge.line)
+            yield source.value
+
     def _pairs(self, children: list[YamlNode]) -> Pairs:
         pairs = list(zip(children[::2], children[1::2], strict=True))
         merges = [value for key, value in pairs if key.value == "<<"]
@@ -132,15 +141,9 @@ class _Composer:
         pairs = [pair for pair in pairs if pair[0].value != "<<"]
         taken = {_folded(key) for key, _ in pairs}
         for merge in merges:
-            for source in merge.value if isinstance(merge.value, list) else [merge]:
-                if not isinstance(source.value, Pairs):
-                    self._refuse(
-                        "uses `<<` on a value that is not a mapping",
-                        "Write `<<: *anchor`.",
-                        merge.line,
-                    )
-                pairs += [pair for pair in source.value.items if _folded(pair[0]) not in taken]
-                taken.update(_folded(key) for key, _ in source.value.items)
+            for merged in self._mappings_in(merge):
+                pairs += [pair for pair in merged.items if _folded(pair[0]) not in taken]
+                taken.update(_folded(key) for key, _ in merged.items)
         return Pairs(pairs)
 
     def _alias(self, event: Any) -> YamlNode:

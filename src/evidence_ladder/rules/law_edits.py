@@ -1,6 +1,7 @@
 """How a change edits one law's entry in the manifest, and what counts as that law's code."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 from evidence_ladder.model.change import Change, FileChange
@@ -85,7 +86,7 @@ def _rewording(old: Law, law: Law) -> Iterator[GateEdit]:
         ("owner", old.owner, law.owner, _account),
     )
     for field, old_text, new_text, normalised in fields:
-        before, after = (" ".join((text or "").split()) for text in (old_text, new_text))
+        before, after = _as_seen(old_text), _as_seen(new_text)
         if before == after:
             continue
         is_real = bool(before) and normalised(before) != normalised(after)
@@ -97,6 +98,11 @@ def _rewording(old: Law, law: Law) -> Iterator[GateEdit]:
         else:
             what = f"replaces the {field} of {law.id}, “{before}”, with “{after}”"
         yield GateEdit(what, law.place, field, [normalised(after)], law.id, effect)
+
+
+def _as_seen(text: str | None) -> str:
+    """Even out the spacing, and join accents to their letters, since no reader sees those."""
+    return unicodedata.normalize("NFC", " ".join((text or "").split()))
 
 
 def _meaning(statement: str) -> str:

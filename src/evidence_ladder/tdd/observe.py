@@ -1,23 +1,17 @@
 """Running a step's tests, or reading their reports, and saying what came of each test."""
 
 import contextlib
-import hashlib
-import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.locate import Locator
 from evidence_ladder.linking.sources import PlacedTest, placed_tests
-from evidence_ladder.model.coverage import Format, Tally
 from evidence_ladder.model.cycle import (
     Cycle,
     Diagnosed,
     FailureKind,
-    FileDigests,
     Observation,
-    Percents,
     Step,
     TestId,
 )
@@ -25,11 +19,8 @@ from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest, Suite
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.results import FAILING, Failure, Outcome, TestResult
-from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
-from evidence_ladder.repo.freshness import digest
 from evidence_ladder.repo.worktree import WorkTree, files_matching
-from evidence_ladder.reports.coverage import read_coverage, unite
 from evidence_ladder.reports.junit import read_junit
 from evidence_ladder.run.results import ReportKeeper, error_of
 from evidence_ladder.run.schedule import Watcher
@@ -43,15 +34,13 @@ from evidence_ladder.runners.attempt import (
 )
 from evidence_ladder.runners.detect import holds, is_test_file
 from evidence_ladder.runners.job import Job
-from evidence_ladder.runners.measure import read_report
 from evidence_ladder.runners.process import supervised
 from evidence_ladder.store.runs import draft_folder
 from evidence_ladder.tdd.diagnosis import Diagnoser
+from evidence_ladder.tdd.digests import file_digests, snapshot_digests
+from evidence_ladder.tdd.percents import coverage_percents
 from evidence_ladder.tdd.target import Selection, is_named_by, select
 from evidence_ladder.tdd.written import WrittenTests, committed_digests
-
-_SNAPSHOT_FILE = re.compile(r"(?:^|/)__snapshots__/|\.(?:snap|ambr|golden)$")
-_INLINE = re.compile(rb"InlineSnapshot\(\s*`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 
 
 class _Part(NamedTuple):
@@ -99,11 +88,11 @@ def observe_run(
             if keeper and suite in kept:
                 cleanup.callback(keeper.keep, job, attempt)  # once its coverage has been read
             parts.append(_Part(suite.name, _usable(suite, attempt), suite.directory, _files(job)))
-        coverage = _percents(tree, _coverage_reports(parts))
+        coverage = coverage_percents(tree, _coverage_reports(parts))
     # The tests may have written snapshots, so the files are listed again.
     tree = WorkTree(tree.root)
     seen = _Observer(tree, step, target).observe(parts, cycle)
-    digests = _file_digests(tree) if step is Step.RED or cycle.red else None
+    digests = file_digests(tree) if step is Step.RED or cycle.red else None
     return seen._replace(coverage=coverage, files=digests)
 
 
@@ -169,7 +158,7 @@ class _Observer:
             tuple(self._failures),
             sum(part.attempt.seconds for part in parts),
             any(error.cause is FailureCause.TYPECHECK for error in errors),
-            snapshots=_snapshot_digests(self._tree),
+            snapshots=snapshot_digests(self._tree),
             written=self._written.by_id,
             unloaded=tuple(filter(None, self._unloaded)),
             committed=committed_digests(self._tree, self._written) if is_red else frozenset(),
@@ -270,54 +259,3 @@ def _name(result: TestResult) -> str:
     """Jest repeats a test's name as its class."""
     parts = (result.classname.strip(), result.name.strip())
     return "::".join(dict.fromkeys(filter(None, parts)))
-
-
-def _percents(tree: WorkTree, paths: Sequence[str]) -> Percents:
-    reports = [read_coverage(path, tree.relative(path), tree) for path in paths]
-    total = unite(reports, tree).total
-    lines = _percent(total.lines_covered, total.lines)
-    branches = _percent(total.branches_covered, total.branches)
-    formats = {report.format for report in reports}
-    if formats == {Format.GO}:  # what it counts in place of lines
-        return Percents(statements=lines)
-    if formats == {Format.COVERAGE_JSON}:  # to coverage.py the two are one
-        return Percents(lines, branches, None, lines)
-    if formats == {Format.ISTANBUL} and len(paths) == 1:
-        document = read_report(paths[0]) or {}
-        return Percents(_istanbul(document, "s"), branches, _istanbul(document, "f"), lines)
-    return Percents(branches=branches, lines=lines)
-
-
-def _istanbul(document: Mapping[str, Any], key: str) -> float | None:
-    """No law is judged by statements or functions, so the reader of reports leaves them out."""
-    hits = [hit for file in document.values() for hit in file.get("data", file)[key].values()]
-    return _percent(sum(hit > 0 for hit in hits), len(hits))
-
-
-def _percent(covered: int, total: int) -> float | None:
-    return Tally(total, covered).percent if total else None
-
-
-def _file_digests(tree: WorkTree) -> FileDigests:
-    """Sources count by their content. Any other file may be large, and counts by its time."""
-    tests = digest(tree, [path for path in tree.paths if kind_of(path) is Kind.TEST])
-    sources = digest(tree, [path for path in tree.paths if kind_of(path) is Kind.CODE])
-    others = (path for path in tree.paths if kind_of(path) is Kind.OTHER)
-    times = [(path, os.lstat(tree.absolute(path)).st_mtime_ns) for path in others]
-    return FileDigests(tests, hashlib.sha256(ascii((sources, times)).encode()).hexdigest())
-
-
-def _snapshot_digests(tree: Tree) -> dict[str, str]:
-    digests = {}
-    for path in tree.paths:
-        if _SNAPSHOT_FILE.search(path):
-            content = tree.read(path).replace(b"\r\n", b"\n")
-        elif is_test_file(path):
-            # Moving or indenting a test changes nothing that it expects.
-            inline = (b" ".join(text.split()) for text in _INLINE.findall(tree.read(path)))
-            content = b"\0".join(sorted(inline))
-        else:
-            continue
-        if content:
-            digests[path] = hashlib.sha256(content).hexdigest()
-    return digests

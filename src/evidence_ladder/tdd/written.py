@@ -93,9 +93,7 @@ def committed_digests(tree: WorkTree, written: WrittenTests) -> frozenset[str]:
     old = {test for path in read if path not in edited for test in written.by_file[path]}
     old.update(_unedited(head, tree, edited))
     for path in filter(head.has, edited):
-        for test, earlier in _read_by_runner(path, text_of(head, "", path)):
-            if test in written.by_id and written.by_id[test].digest == earlier.digest:
-                old.add(test)
+        old.update(_unedited_by_runner(path, head, written))
     return frozenset(written.by_id[test].digest for test in old)
 
 
@@ -107,6 +105,13 @@ def _unedited(head: Tree, tree: Tree, paths: Sequence[str]) -> set[TestId]:
     same = {new for old, new in became.items() if old.content == new.content}
     ids = {version: _id(version.place.file, version.test) for version in after}
     return set(ids.values()) - {ids[version] for version in after if version not in same}
+
+
+def _unedited_by_runner(path: str, head: Tree, written: WrittenTests) -> Iterator[TestId]:
+    """Do the same for a language that only its runner reads."""
+    for test, earlier in _read_by_runner(path, text_of(head, "", path)):
+        if test in written.by_id and written.by_id[test].digest == earlier.digest:
+            yield test
 
 
 def _versions(tree: Tree, paths: Sequence[str]) -> list[Version]:

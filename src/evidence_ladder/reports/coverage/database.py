@@ -11,7 +11,7 @@ import sqlite3
 import tempfile
 import warnings
 from array import array
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from coverage import Coverage, CoverageData
 from coverage.exceptions import CoverageException
@@ -93,6 +93,14 @@ def _analysed(data: CoverageData, path: str, source: str) -> FileCoverage:
     return _as_its_python_counts(record, module, set(data.lines(path) or ()), set(excluded))
 
 
+def _bare_annotations(module: ast.Module) -> Iterator[tuple[ast.ClassDef, ast.AnnAssign]]:
+    for holder in ast.walk(module):
+        if isinstance(holder, ast.ClassDef):
+            for node in holder.body:
+                if isinstance(node, ast.AnnAssign) and not node.value:
+                    yield holder, node
+
+
 def _as_its_python_counts(
     record: FileCoverage, module: ast.Module, ran: Collection[int], excluded: Collection[int]
 ) -> FileCoverage:
@@ -102,11 +110,14 @@ def _as_its_python_counts(
     did not run, though its class did, is no statement.
     """
     lines, missed = set(record.lines), set(record.missed)
-    for holder in (node for node in ast.walk(module) if isinstance(node, ast.ClassDef)):
-        for node in holder.body:
-            if isinstance(node, ast.AnnAssign) and not node.value and node.lineno not in excluded:
-                has_run = any(at in ran for at in range(node.lineno, (node.end_lineno or 0) + 1))
-                is_missed = holder.lineno not in ran
-                (lines.add if has_run or is_missed else lines.discard)(node.lineno)
-                (missed.add if is_missed else missed.discard)(node.lineno)
+    for holder, node in _bare_annotations(module):
+        if node.lineno in excluded:
+            continue
+        lines.discard(node.lineno)
+        missed.discard(node.lineno)
+        if holder.lineno not in ran:
+            lines.add(node.lineno)
+            missed.add(node.lineno)
+        elif any(line in ran for line in range(node.lineno, (node.end_lineno or 0) + 1)):
+            lines.add(node.lineno)
     return record._replace(lines=array("I", sorted(lines)), missed=array("I", sorted(missed)))
