@@ -56,7 +56,6 @@ class Matching:
         self.pairs: list[tuple[Held, Held]] = []  # an old check and a new one, to be compared
         self._successors = successors
         self._rows_went_to: dict[Version, Version] = {}
-        self._pair_untouched()
         self._pair_respelled()
         self._pair_moved()
         self._pair_counts()
@@ -74,14 +73,6 @@ class Matching:
         self._pair_alike()
         self._pair_rows_by_first_value()
         self._pair_expected_errors()
-
-    def _pair_untouched(self) -> None:
-        """Pair first what is untouched, where a test makes one claim twice.
-
-        - assert ok(); if slow: assert ok()
-        + if slow: assert ok(); assert ok()
-        """
-        self._pair(lambda check: (exact(check), check.written, check.conditions), within=True)
 
     def _pair_respelled(self) -> None:
         """Pair the same claim in the same test.
@@ -304,6 +295,8 @@ class Matching:
 
     def _pair(self, key: Callable[[Check], Hashable], *, within: bool) -> None:
         """Pair lost with gained checks by a key: within each test, or among all of the law's."""
+        if not (self.lost and self.gained):
+            return
 
         def old_key(number: int) -> Hashable:
             check, test = self.lost[number]
@@ -314,7 +307,10 @@ class Matching:
             check, test = self.gained[number]
             return test if within else None, key(check)
 
-        for old, new in list(paired(self.lost, self.gained, old_key, new_key)):
+        # Where a test makes one claim twice, the unconditional ones belong together.
+        olds = sorted(self.lost, key=lambda number: self.lost[number].check.conditions)
+        news = sorted(self.gained, key=lambda number: self.gained[number].check.conditions)
+        for old, new in list(paired(olds, news, old_key, new_key)):
             self.pairs.append((self.lost.pop(old), self.gained.pop(new)))
 
     def _absorb(self, lost: Sequence[int], gained: Sequence[int]) -> set[Version]:
