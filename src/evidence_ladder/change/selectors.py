@@ -9,7 +9,7 @@ from itertools import combinations
 from evidence_ladder.change.following import with_renamed_folder
 from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.languages.kinds import is_source
-from evidence_ladder.linking.selectors import fits_pieces, path_pattern, selectors_of
+from evidence_ladder.linking.selectors import fits_stars, path_pattern, selectors_of
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.laws import Manifest, Selector
 from evidence_ladder.model.links import Links
@@ -178,14 +178,12 @@ def _picks(selector: Selector, test: TestPath) -> bool:
     if not rest:
         return True
     patterns = {rest.removeprefix("*::"), _ROW.sub("", rest.removeprefix("*::"))}
-    return any(_fits(pattern, spelling) for spelling in _spellings(steps) for pattern in patterns)
+    return any(
+        fits_stars(pattern, spelling) for spelling in _spellings(steps) for pattern in patterns
+    )
 
 
 def _spellings(steps: Sequence[str]) -> Iterator[str]:
     """Return each run of the steps: a selector may leave out the outer ones, and the inner."""
     runs = (steps[first:end] for first, end in combinations(range(len(steps) + 1), 2))
     return (joint.join(run) for run in runs for joint in _JOINTS)
-
-
-def _fits(pattern: str, text: str) -> bool:
-    return fits_pieces(pattern.split("*"), text) if "*" in pattern else pattern == text

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from evidence_ladder.change.sequences import hunks
@@ -12,10 +11,9 @@ from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages.kinds import ending, is_among_tests, serves_tests
 from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.source import SIZE_LIMIT
 from evidence_ladder.model.test_changes import SupportEdit, SupportKind
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.text import text_or_nothing
 from evidence_ladder.model.tree import Tree
 
 _RUNNER_SETTINGS = re.compile(
@@ -189,10 +187,7 @@ def edited_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
 
 def text_of(tree: Tree, path: str) -> str:
     """Read a file for a search. It is empty if the file is not there, or is too large."""
-    with suppress(UnusableInput):
-        if tree.has(path):
-            return lenient_text(tree.read(path, SIZE_LIMIT))
-    return ""
+    return text_or_nothing(tree, path, SIZE_LIMIT) if tree.has(path) else ""
 
 
 def _context(lines: Sequence[str], index: int) -> str:

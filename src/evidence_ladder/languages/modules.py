@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.source import SIZE_LIMIT
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.text import text_or_nothing
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.nodes import SyntaxTree
 
@@ -76,10 +75,7 @@ class Modules:
 
     def text(self, path: str) -> str:
         """Read a file. One that cannot be read is empty, and leads nowhere."""
-        try:
-            return lenient_text(self.tree.read(path, SIZE_LIMIT))
-        except UnusableInput:
-            return ""
+        return text_or_nothing(self.tree, path, SIZE_LIMIT)
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:

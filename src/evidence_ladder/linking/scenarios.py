@@ -9,10 +9,9 @@ from evidence_ladder.languages.gherkin import Scenario, scenarios_in
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import fits_pieces
-from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.source import SIZE_LIMIT
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.text import text_or_nothing
 from evidence_ladder.model.tree import Tree
 
 _NO_LETTER = re.compile(r"[\W_]+")
@@ -88,10 +87,7 @@ class Scenarios:
         return []
 
     def _text(self, path: str) -> str:
-        try:
-            return lenient_text(self._tree.read(path, SIZE_LIMIT))
-        except UnusableInput:
-            return ""
+        return text_or_nothing(self._tree, path, SIZE_LIMIT)
 
 
 def _letters(text: str) -> str:

@@ -80,9 +80,9 @@ class SelectorIndex:
             address, classname, names = self._groups[number]
             if selector.folder and not self._may_be_under(address.path, selector.folder):
                 continue
-            if _fits(text, classname) or (not rest and _fits(f"{text}.*", classname)):
+            if fits_stars(text, classname) or (not rest and fits_stars(f"{text}.*", classname)):
                 yield number, names
-            elif rest and _fits(head, classname.partition("::")[0]):
+            elif rest and fits_stars(head, classname.partition("::")[0]):
                 picked = [name for name in names if _is_spelled(text, classname, name)]
                 if picked:
                     yield number, picked
@@ -157,7 +157,7 @@ def _leads_to(pattern: str, address: Address, name: str, any_class: bool) -> boo
     if not address.joint:
         ends.append((*steps[:-1], bare_name(name)))
     return any(
-        _fits(pattern, joint.join(way[start:]))
+        fits_stars(pattern, joint.join(way[start:]))
         for way in ends
         for start in range(len(way) if any_class else 1)
     )
@@ -165,7 +165,7 @@ def _leads_to(pattern: str, address: Address, name: str, any_class: bool) -> boo
 
 def _is_spelled(pattern: str, classname: str, name: str) -> bool:
     spellings = (_within_reach(pattern, name), bare_name(name))
-    return any(_fits(pattern, f"{classname}::{spelling}") for spelling in spellings)
+    return any(fits_stars(pattern, f"{classname}::{spelling}") for spelling in spellings)
 
 
 def _within_reach(pattern: str, name: str) -> str:
@@ -182,7 +182,7 @@ def needs_parameters(selector: Selector, steps: Sequence[str]) -> bool:
     return any(word not in fixed for word in _BETWEEN_WORDS.split(rest.rpartition("::")[2]))
 
 
-def _fits(pattern: str, text: str) -> bool:
+def fits_stars(pattern: str, text: str) -> bool:
     """Only `*` is special, since the names of tests are full of brackets."""
     return fits_pieces(pattern.split("*"), text) if "*" in pattern else pattern == text
 

@@ -16,7 +16,7 @@ from evidence_ladder.linking.merge import MergedTest, TestClass, merge_by_class
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.results import JUnitReport
 from evidence_ladder.model.source import ANY_TEXT, SIZE_LIMIT, Judgement, SourceTest, TestSource
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.text import lenient_text, text_or_nothing
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.parallel import on_two_cores
 from evidence_ladder.snapshot import Snapshot
@@ -226,10 +226,7 @@ class SourceReader:
         return self._ids.mentions("\n".join((*test.steps, *test.notes)))
 
     def _text(self, path: str) -> str:
-        try:
-            return lenient_text(self._tree.read(path, SIZE_LIMIT))
-        except UnusableInput:
-            return ""
+        return text_or_nothing(self._tree, path, SIZE_LIMIT)
 
 
 def _shares_names_in_folder(path: str) -> bool:

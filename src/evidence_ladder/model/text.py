@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.place import Place
+from evidence_ladder.model.tree import Tree
 
 # A declared UTF is passed over: .NET and PowerShell save one UTF under the name of another.
 _XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*?\sencoding\s*=\s*["'](?!utf)([\w.:-]+)["']""")
@@ -71,6 +72,14 @@ def xml_text_stream(file: BinaryIO, head: bytes) -> io.TextIOWrapper:
 def lenient_text(data: bytes) -> str:
     """Return the text of a file that is only searched or parsed: a stray byte is replaced."""
     return text_stream(io.BytesIO(data), data).read()
+
+
+def text_or_nothing(tree: Tree, path: str, limit: int) -> str:
+    """Read a file for a search or a guess. One that cannot be read within the limit is empty."""
+    try:
+        return lenient_text(tree.read(path, limit))
+    except UnusableInput:
+        return ""
 
 
 def decode(data: bytes, name: str) -> str:

@@ -12,6 +12,7 @@ from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, lines_of
 from evidence_ladder.prove.overlay import Overlay
@@ -120,8 +121,7 @@ class Adapter:
 
     def _with_new_helpers(self, files: Files) -> Files | None:
         """Bring back the change's new helpers that the ported lines import."""
-        texts = [text.decode(errors="replace") for text in files.values() if text]
-        words = {word for text in texts for word in _WORD.findall(text)}
+        words = _words(*filter(None, files.values()))
         needed = [
             path
             for path, content in files.items()
@@ -241,7 +241,7 @@ def _swaps(path: str, old: bytes, new: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _words(*contents: bytes) -> set[str]:
-    return {word for data in contents for word in _WORD.findall(data.decode(errors="replace"))}
+    return {word for data in contents for word in _WORD.findall(lenient_text(data))}
 
 
 def _parameters(path: str, content: bytes) -> dict[str, list[str]]:

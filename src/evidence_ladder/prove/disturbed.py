@@ -16,6 +16,7 @@ from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.source import ANY_TEXT, TestSource
 from evidence_ladder.model.test_changes import TestChanges
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.prove.hunks import import_lines
 from evidence_ladder.prove.sandbox import Files
@@ -228,7 +229,7 @@ class Disturbance:
 
     def _text(self, path: str) -> str:
         if path not in self._texts:
-            self._texts[path] = self._base.read(path).decode(errors="replace")
+            self._texts[path] = lenient_text(self._base.read(path))
         return self._texts[path]
 
 

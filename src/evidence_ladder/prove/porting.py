@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
 from evidence_ladder.testcode import read_tests
@@ -42,7 +43,7 @@ _WAY_OUT = re.compile(
 def with_additions(path: str, old: bytes | None, new: bytes) -> bytes | None:
     """Return a helper or a data file with what the change adds to it, but for hooks and mocks."""
     if old is None:
-        text = new.decode(errors="replace")
+        text = lenient_text(new)
         return None if ACTS_ON_OTHERS.search(text) or _WAY_OUT.search(text) else new
 
     def choose(hunk: Hunk) -> str:

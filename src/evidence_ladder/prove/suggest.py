@@ -2,7 +2,6 @@
 
 import math
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -30,13 +29,13 @@ from evidence_ladder.runners.detect import holds, infer_suites, is_test_file
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.provers.prover import LinesByFile, Trace, TracedTest
+from evidence_ladder.syntax.assertions import words_of
 from evidence_ladder.testcode import read_tests
 
 _Line = tuple[str, int]
 _COMMON_SHARE = 1 / 3  # code that more of the tests run is code that everything runs
 _FEW_TESTS = 8  # so many are always proposed, whatever their share
 _FEW_SELECTORS = 8
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 class _Test(NamedTuple):
@@ -406,4 +405,4 @@ class _Ranking:
 
 
 def _words(name: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(name)}
+    return set(words_of(name))

@@ -3,8 +3,7 @@
 import re
 from functools import cached_property
 
-from evidence_ladder.model.errors import UnusableInput
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.text import text_or_nothing
 from evidence_ladder.repo.files import MIB
 from evidence_ladder.repo.worktree import WorkTree
 
@@ -44,7 +43,4 @@ class OwnFiles:
 
     def text(self, path: str) -> str:
         """Return the file's text; empty if it cannot be read, since a guess can do without it."""
-        try:
-            return lenient_text(self.read(path, _LARGEST_WRITTEN))
-        except UnusableInput:
-            return ""
+        return text_or_nothing(self, path, _LARGEST_WRITTEN)

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.cycle import FailureKind
-from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.place import Place
-from evidence_ladder.model.text import lenient_text
+from evidence_ladder.model.text import text_or_nothing
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.repo.files import MIB
 
@@ -120,11 +119,9 @@ def nearest_folder(tree: Tree, path: str, names: Iterable[str]) -> str | None:
 def text_of(tree: Tree, folder: str, *names: str) -> str:
     """Return the text of those of a folder's files that can be read: a guess can do without any."""
     texts = []
-    for path in (posixpath.join(folder, name) for name in names):
-        try:
-            texts.append(lenient_text(tree.read(path, _LARGEST_SETTINGS)) if tree.has(path) else "")
-        except UnusableInput:
-            continue
+    for name in names:
+        path = posixpath.join(folder, name)
+        texts.append(text_or_nothing(tree, path, _LARGEST_SETTINGS) if tree.has(path) else "")
     return "\n".join(texts)
 
 

@@ -4,12 +4,12 @@ The cycle keeps no old sources, so from one step to the next it remembers digest
 checks. Against the last commit, `change` says which test became which.
 """
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from evidence_ladder.change.pairing import counterparts
 from evidence_ladder.change.test_paths import has_a_test_name
 from evidence_ladder.change.test_versions import Side, Version
+from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages import language_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.sources import PlacedTest
@@ -69,10 +69,10 @@ class WrittenTests:
 
 def _as_one(test_id: TestId, tests: list[Test]) -> WrittenTest:
     """Describe the tests of one name together, since a report cannot tell them apart."""
-    assertions = {_digest(_claim(check)): check.text for test in tests for check in test.checks}
+    assertions = {digest_of(_claim(check)): check.text for test in tests for check in test.checks}
     bodies = (test.file.tokens(test.block.body or test.block.node) for test in tests)
     return WrittenTest(
-        digest=_digest([*test_id, *assertions, *bodies]),
+        digest=digest_of([*test_id, *assertions, *bodies]),
         assertions=assertions,
         hollow=any(test.hollow for test in tests),
         may_not_run=any(
@@ -131,14 +131,10 @@ def _claim(check: Check) -> Iterable[object]:
 def _read_by_runner(path: str, text: str) -> Iterator[tuple[TestId, WrittenTest]]:
     for runner in runners_of(path):
         for name, checks in (runner.assertions_in(text) if runner.assertions_in else {}).items():
-            assertions = {_digest([check]): shorten(check, 160) for check in checks}
-            digest = _digest([path, name, *assertions])
+            assertions = {digest_of([check]): shorten(check, 160) for check in checks}
+            digest = digest_of([path, name, *assertions])
             yield TestId(path, name), WrittenTest(digest=digest, assertions=assertions)
 
 
 def _id(path: str, test: SourceTest) -> TestId:
     return TestId(path, "::".join(test.steps).replace(ANY_TEXT, "…"))
-
-
-def _digest(words: Iterable[object]) -> str:
-    return hashlib.sha256(ascii(list(words)).encode()).hexdigest()[:16]

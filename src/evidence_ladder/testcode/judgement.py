@@ -181,7 +181,7 @@ def _is_from_support(file: "TestFile", name: str) -> bool:
 
 
 def _does_nothing(body: Body) -> bool:
-    """Return True if a body runs no code, or only helpers that run none or check in vain."""
+    """Return True if a body runs no code, or only helpers that run none or cannot fail."""
     calls = body.calls(body.walk)
     if not calls:
         return bool(body.walk.prints) or not _acts(body)

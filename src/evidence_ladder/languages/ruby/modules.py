@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, folders_above, nearest
+from evidence_ladder.languages.ruby.naming import file_name_of
 from evidence_ladder.syntax.nodes import SyntaxTree
 
 _KEYWORD = re.compile(rb"require(?:_relative)?\b")
 _CONSTANT = "::"  # opens the module of a constant that is loaded by its name
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
 _LOAD_PATHS = ("lib/", "spec/", "test/", "app/", "")
 _SUPPORT = re.compile(r"(.*?(?:spec|test)/)(?:(?:support|shared\w*)/.*|(?:spec|rails)_helper)\.rb")
 
@@ -36,7 +37,7 @@ class RubyModules(Modules):
 
     def files(self, module: str, importer: str, member: str) -> Sequence[str]:
         if module.startswith(_CONSTANT):
-            stem = _WORD_START.sub("_", member).lower()
+            stem = file_name_of(member)
             return nearest(self.named(f"{stem}.rb"), importer) if member[:1].isupper() else []
         name = module.removesuffix(".rb") + ".rb"
         if name.startswith("."):

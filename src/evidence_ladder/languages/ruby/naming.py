@@ -11,6 +11,11 @@ _NUMBERED = re.compile(r"\Atest_\d{4}_")  # Minitest's name for an `it`
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
+def file_name_of(constant: str) -> str:
+    """Spell a class or a module as Ruby's files do: `HTTPClient` is in `http_client`."""
+    return _WORD_START.sub("_", constant).lower()
+
+
 class RubyNaming(Naming):
     inherits = True
     first_row = re.compile(r".*\b(?:is expected|should) ")  # an example with no title runs once
@@ -19,7 +24,7 @@ class RubyNaming(Naming):
         """RSpec's class is its file's path with dots. Minitest's is named for its file."""
         if result.file:
             return ""
-        stem = _WORD_START.sub("_", result.classname).lower().replace("::", "/").replace(".", "/")
+        stem = file_name_of(result.classname).replace("::", "/").replace(".", "/")
         return sources.find(f"{stem}.rb") if stem.endswith(("_spec", "_test")) else ""
 
     def address(self, file: str, classname: str, describes: tuple[str, ...]) -> Address:
