@@ -71,6 +71,23 @@ def errors_after_a_run(repo):
     return errors(repo)
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pytest.ini", "[pytest]\naddopts = --reruns %d\n"),
+        ("tests/conftest.py", "def pytest_configure(config):\n    config.option.reruns = %d\n"),
+    ],
+)
+def test_an_amendment_accepts_a_retry_as_it_was_set(repo, path, text):
+    repo.edit(CODE, "stock - quantity", "int(stock - quantity)")
+    repo.write(path, text % 2)
+    assert errors(repo)
+    amend(repo)
+    assert not errors(repo)
+    repo.write(path, text % 9)
+    assert errors(repo)
+
+
 def test_an_amendment_written_from_git_alone_turns_the_error_into_a_warning(repo):
     oversell(repo)
     assert "run `evidence-ladder amend LAW-stock --base main --reason" in errors_after_a_run(repo)

@@ -20,11 +20,14 @@ _ONE_CALL = {"toHaveBeenCalledOnce", "calledOnce", "assert_called_once", "once"}
 
 
 def is_restyled(old: Check, new: Check) -> bool:
-    """Return True for two ways to expect an error, an empty value, or calls of a mock."""
+    """Return True for two ways to expect an error, a plain value, or calls of a mock."""
     if not (old.written and new.written):
         return False
     if old.subject == new.subject and old.expected[1:] == ("class",):
         return f"assertThat{old.expected[0]}" in new.written
+    if old.relation is Relation.EQUAL and "toMatchInlineSnapshot" in new.written:
+        was, shown = ("".join(check.expected).strip(LITERAL) for check in (old, new))
+        return (old.subject, was) == (new.subject, shown) and "not" not in new.written
     if _ONCE.sub("", " ".join(old.written)) == " ".join(new.written) != " ".join(old.written):
         return old.expected == new.expected
     before, now = emptiness(old), emptiness(new)

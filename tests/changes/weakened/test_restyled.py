@@ -6,6 +6,7 @@ from tests.changes.weakened.edits import compared, edited
 from tests.changes.weakened.test_stand_ins import with_body
 
 RESTYLED = [
+    ("js", "expect(f(1)).toBe(3)", "expect(f(1)).toMatchInlineSnapshot(`3`)"),
     ("py", "known = {'os', 're'}\nassert f(1) in known", "known = {'os'}\nassert f(1) in known"),
     ("java", "try { assertTrue(f(1)); } catch (IOException e) { fail(); }", "assertTrue(f(1));"),
     (
@@ -257,6 +258,7 @@ RESTYLED = [
     ("rs", "assert_eq!(f(9), Err(E::Short));", "assert!(matches!(f(9), Err(E::Short)));"),
 ]
 TWISTED = [
+    ("js", "expect(f(1)).toBe(3)", "expect(f(1)).toMatchInlineSnapshot(`4`)"),
     ("py", "assert f(1) in {'os'}", "assert f(1) in {'os', 're'}"),
     ("py", "assert name in f(1, 2)", "assert name in f(1)"),
     (
