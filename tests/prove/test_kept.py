@@ -87,6 +87,25 @@ def test_a_rename_or_a_move_is_followed_and_hides_nothing(
     assert kept(project).law()["status"] == status
 
 
+@pytest.mark.parametrize(("age", "status"), [(18, "proven"), (16, "refuted")])
+def test_a_new_first_parameter_of_a_class_is_no_change_of_the_law(project, age, status):
+    """The old call still fits the signature, so only an assertion fails."""
+    code = (
+        "class Guest:\n    def __init__(self, {0}age=0):\n        self.age = age\n"
+        "def admits(guest):\n    return guest.age >= {1}\n"
+    )
+    tests = (
+        "from club.door import Guest, admits\ndef test_law_adult():\n"
+        "    assert admits(Guest({0}18)) and not admits(Guest({0}{1}))\n"
+    )
+    club(project).write("src/club/door.py", code.format("", 18))
+    project.write("tests/test_door.py", tests.format("", 17))
+    project.commit()
+    project.write("src/club/door.py", code.format("name, ", age))
+    project.write("tests/test_door.py", tests.format("'al', ", age - 1))
+    assert kept(project).law()["status"] == status
+
+
 def test_a_renamed_function_leaves_other_uses_of_its_name_alone(project):
     tests = (
         "from club import door\ndef test_law_adult():\n"

@@ -77,6 +77,39 @@ def test_a_gutted_test_loses_a_mutant_though_no_code_changed(project):
     assert errors(check(project, "--base", "main").findings("test-weakened")) == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "bug"),
+    [
+        ("postage(0)", "postage(-9)", "+ if grams < 1 - 1:"),
+        ("postage(731) == 450", "postage(150) == 450", "+ return (grams * 3)"),
+    ],
+)
+def test_a_test_that_moves_away_from_a_limit_loses_a_mutant(project, old, new, bug):
+    office(project)
+    project.write("post.py", CODE.replace("CAP = 450\n", "").replace("CAP", "450"))
+    project.commit()
+    project.edit(TESTS, old, new)
+    (error,) = errors(proven(project)[1])
+    assert error["detail"].endswith(bug)
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "mutated"),
+    [
+        ("a.py", "x = a <= (b)", ["x = a <= (b + 1)"]),
+        ("a.py", "x = min(a,\n  b,)", ["x = (a)", "x = (b)"]),
+        ("a.py", "x = a > 'm' or max(a, default=0) or min(*a, 1)", []),
+        ("a.ts", "x = a >= b", ["x = a >= b - 1"]),
+        ("a.ts", "x = Math.max(0, a)", ["x = (0)", "x = (a)"]),
+        ("a.go", "package a; var x = a > b", ["package a; var x = a > b + 1"]),
+    ],
+)
+def test_limits_are_mutated_only_for_the_comparison_of_tests(path, source, mutated):
+    usual = mutants_in(path, source.encode())
+    extra = [m for m in mutants_in(path, source.encode(), of_limits=True) if m not in usual]
+    assert [mutant.applied(source.encode()).decode() for mutant in extra] == mutated
+
+
 def test_a_listed_test_that_is_renamed_loses_a_mutant_only_if_it_checks_less(project):
     office(project)
     project.edit("laws.yaml", TESTS, f"'{TESTS}::test_letter', '{TESTS}::test_heavy'")

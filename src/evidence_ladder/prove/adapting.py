@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from evidence_ladder.change.references import Target
 from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
 from evidence_ladder.languages.source import source_file
@@ -198,7 +199,7 @@ class Adapter:
                 before, after = _parameters(path, old), _parameters(path, self._head.read(path))
                 for name in before.keys() & after.keys():
                     if not _takes_the_same_calls(before[name], after[name]):
-                        names.update(name.split(".")[-2 if "constructor" in name else -1 :])
+                        names.update({name.rpartition(".")[2], Target.of(path, name).name})
         return names
 
 

@@ -146,7 +146,7 @@ class _Search:
         self._losses: list[_Loss] = []
         self._incomplete: Incomplete | None = None
         self.successors = law._replace(tests=tuple(self._edited_tests()))
-        self.suspects, self._unmutated = mutants_of(law, None, side.head)
+        self.suspects, self._unmutated = mutants_of(law, None, side.head, of_limits=True)
         if not self.is_in_doubt:  # a loss on a changed line could only uphold that doubt
             self.suspects = [m for m in self.suspects if not self._is_on_changed_line(m)]
         self._compared = len(self.suspects)

@@ -159,7 +159,7 @@ class MutantsProof:
 
 
 def mutants_of(
-    law: LawTests, change: Change | None, tree: Tree
+    law: LawTests, change: Change | None, tree: Tree, *, of_limits: bool = False
 ) -> tuple[list[Mutant], Incomplete | None]:
     """The mutants of a law's code, and why some of it has none."""
     mutants: list[Mutant] = []
@@ -168,7 +168,7 @@ def mutants_of(
         if path in law.code.inert or (change and path not in change.files):
             continue
         try:
-            found = mutants_in(path, tree.read(path))
+            found = mutants_in(path, tree.read(path), of_limits=of_limits)
         except Unparsable as error:
             incomplete = Incomplete(f"{code(path)} does not parse: {error}", "Fix its syntax.")
             continue

@@ -93,7 +93,7 @@ class Mutant(NamedTuple):
         return diff_of(SavedFile(self.path, content).plain, self.splices)
 
 
-def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
+def mutants_in(path: str, content: bytes, *, of_limits: bool = False) -> list[Mutant] | None:
     """A file's mutants in order, or None in a language that has none. Raises Unparsable."""
     language = language_of(path)
     if language is None or not language.has_mutants:
@@ -105,7 +105,8 @@ def mutants_in(path: str, content: bytes) -> list[Mutant] | None:
         tree = language.grammar.parse(path, plain.decode())
         if line := tree.spoiled_line(tree.root):  # its mutants would be missing from the proof
             raise Unparsable(f"line {line}: syntax that cannot be parsed")
-        edits = sorted(edits_in(tree.root, language.dialect), key=lambda edit: edit.splices)
+        found = edits_in(tree.root, language.dialect, of_limits=of_limits)
+        edits = sorted(found, key=lambda edit: edit.splices)
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
     edits, lines = list(_distinct(edits, plain)), LineStarts(plain)

@@ -155,5 +155,5 @@ class OldTests:
         """Find a mutant's place in a file of code that has the base's doctests laid into it."""
         if mutant.path not in self._side.files:
             return mutant
-        twins = mutants_in(mutant.path, self._side.tree.read(mutant.path)) or ()
+        twins = mutants_in(mutant.path, self._side.tree.read(mutant.path), of_limits=True) or ()
         return next((twin for twin in twins if twin.id == mutant.id), mutant._replace(splices=()))

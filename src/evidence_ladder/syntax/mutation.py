@@ -28,6 +28,7 @@ class MutantKind(StrEnum):
     RETURN = "return"
     ARGUMENT = "argument"
     CONDITION = "condition"
+    LIMIT = "limit"
 
 
 def both_ways(kind: MutantKind, *pairs: tuple[str, str]) -> dict[str, tuple[MutantKind, str]]:

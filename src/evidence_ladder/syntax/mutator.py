@@ -14,6 +14,7 @@ from evidence_ladder.syntax.mutation import (
     Edit,
     MutantKind,
     Span,
+    Splice,
     dropped,
     other_constant,
     replaced,
@@ -28,6 +29,8 @@ LOGGING = re.compile(
     r"(?:.*\.)?[_#]*(?:print|console\.\w+|warnings\.warn"
     r"|(?i:log|logger|logging)\.(?:log|trace|debug|info|warn|warning|error|exception|critical))"
 )
+_OTHER_WAY = {"<": " - 1", "<=": " + 1", ">": " + 1", ">=": " - 1"}
+_NO_PLAIN_ARGUMENT = re.compile("keyword|splat|spread|variadic")
 
 
 class Operation(NamedTuple):
@@ -131,15 +134,16 @@ class Dialect:
         raise NotImplementedError
 
 
-def edits_in(root: Node, dialect: Dialect) -> Iterator[Edit]:
-    """Apply every operator to every node that is behaviour."""
+def edits_in(root: Node, dialect: Dialect, *, of_limits: bool = False) -> Iterator[Edit]:
+    """Apply every operator to every node that is behaviour; if asked, those `of_limits` too."""
+    operators = (*_OPERATORS, *_OF_LIMITS) if of_limits else _OPERATORS
     pending = [(root, "")]
     while pending:
         node, outer_scope = pending.pop()
         scope, parts = dialect.visit(node, outer_scope)
         pending += parts
         if scope is not None and node.kind not in dialect.grammar.kinds.names:
-            for operator in _OPERATORS:
+            for operator in operators:
                 yield from (edit._replace(scope=scope) for edit in operator(node, dialect))
 
 
@@ -261,6 +265,31 @@ def _force_condition(node: Node, dialect: Dialect) -> Iterator[Edit]:
         yield _always(condition, dialect.false, dialect)
 
 
+def _shift_limit(node: Node, dialect: Dialect) -> Iterator[Edit]:
+    """`a < b` becomes `a < b - 1`. `_swap_operator` moves the limit the other way."""
+    for sign, span, left, right in dialect.operations(node):
+        if sign in _OTHER_WAY and not any(map(dialect.is_text, (left, right))):
+            splice = Splice(right.end, right.end, _OTHER_WAY[sign])
+            description = f"the limit of `{sign}` moves by one"
+            yield Edit(MutantKind.LIMIT, description, (splice,), (span[0], right.end))
+
+
+def _drop_limit(node: Node, dialect: Dialect) -> Iterator[Edit]:
+    """`min(a, b)` becomes `(a)`, and `(b)`."""
+    name, _ = dialect.opposite(node)
+    arguments = node["arguments"].children
+    if name.text.lower() not in ("min", "max") or len(arguments) != 2:
+        return
+    if any(_NO_PLAIN_ARGUMENT.search(argument.kind) for argument in arguments):
+        return
+    for ordinal, kept in zip(("first", "second"), arguments, strict=True):
+        splices = Splice(node.start, kept.start, "("), Splice(kept.end, node.end, ")")
+        description = f"`{name.text}` always gives its {ordinal} argument"
+        yield Edit(MutantKind.LIMIT, description, splices, span_of(node))
+
+
+# Honest tests often leave these alive. They count only where the base's tests caught them.
+_OF_LIMITS = (_shift_limit, _drop_limit)
 _OPERATORS = (
     _swap_operator,
     _remove_not,
