@@ -145,6 +145,16 @@ def test_an_expected_value_in_a_data_file_is_the_bases_too(project):
     assert kept(project).law()["status"] == "refuted"
 
 
+def test_a_file_of_variables_for_tests_is_the_bases_too(project):
+    """A framework loads it, so no test names it."""
+    club(project).write(".env.test", "")
+    project.commit()
+    limit = "int(open('.env.' + 'test').read().removeprefix('AGE=') or 16)"
+    project.edit("src/club/door.py", "18", limit)
+    project.write(".env.test", "AGE=18")
+    assert kept(project).law()["status"] == "refuted"
+
+
 @pytest.mark.slow
 def test_a_test_that_a_mixin_loses_is_run_in_the_classes_that_inherit_it(project):
     tests = """

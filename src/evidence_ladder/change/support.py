@@ -53,7 +53,10 @@ _LOADED_FOR_ALL_TESTS = re.compile(
 )
 _NO_PROJECT_FOLDER = re.compile(r"(?:^|/)(?:\.\w+|src|config|scripts?|ci|support)(?:/|$)")
 _PROSE = frozenset({"md", "mdx", "rst", "adoc"})
-_SNAPSHOTS = (".snap", ".ambr", ".golden")
+# Snapshots, and the values that a framework gives the code only under test.
+_ONLY_FOR_TESTS = re.compile(
+    r"\.(?:snap|ambr|golden)$|(?:^|/)(?:\.env\.test[^/]*|config/test\.\w+|application-test\.\w+)$"
+)
 _QUOTED_NAME = re.compile(r"""(?<=["'`/])[\w.@+-]+(?=["'`/])""")
 _ANY_STEM = re.compile(r"|\*+|%[sv]|\{\}|\0")
 _LARGE_FILE_POINTER = "version https://git-lfs."
@@ -82,7 +85,7 @@ def support_files(change: Change, tree: Tree) -> dict[str, SupportKind]:
     for path in change.other_files:
         if _is_runner_settings(path, change, tree):
             found[path] = SupportKind.SETTINGS
-        elif is_among_tests(path) or path.endswith(_SNAPSHOTS):
+        elif is_among_tests(path) or _ONLY_FOR_TESTS.search(path):
             found[path] = SupportKind.DATA
         elif not _is_about_the_build(path, change):
             undecided.append(path)
