@@ -17,7 +17,7 @@ test: .venv/dev.ok $(NODE)  ## Run the tests, leaving reports for `make gate`
 	@rm -f reports/junit*.xml
 	pytest -n auto --dist worksteal -m "not slow" --junitxml=reports/junit.xml --cov --cov-report=xml:reports/coverage.xml
 
-test-slow: .venv/dev.ok $(NODE) $(OTHER_NODE_VERSIONS)  ## Run the tests that need heavy toolchains
+test-slow: .venv/dev.ok $(NODE) $(OTHER_NODE_VERSIONS)  ## Run the tests that need heavy toolchains, or take seconds
 	pytest -n auto --dist loadfile -m slow --ignore tests/end_to_end --junitxml=reports/junit-slow.xml
 
 end-to-end: .venv/dev.ok  ## Play init's workflow against Gitea with the built image; run the composite actions under act

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.tools import REPOSITORY
 
 AUTHOR = {
@@ -38,6 +40,7 @@ def run_commands(project, block):
             assert " ".join(line.split()) in printed, f"{command}\n{ran.out}"
 
 
+@pytest.mark.slow
 def test_the_tutorial_works_as_written(project):
     steps = {
         "python": write_file,

@@ -121,6 +121,7 @@ FURTHER = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", HARMLESS)
 def test_it_survives(repo, edit):
     oversell(repo)
@@ -141,6 +142,7 @@ def test_it_does_not_accept_a_later_edit_until_it_is_rewritten(repo, edit):
     assert "amend" not in errors(repo)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "holds"),
     [("const zero = 0;", True), ("beforeEach(() => { start = 0; });", False)],

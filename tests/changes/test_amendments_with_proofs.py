@@ -78,6 +78,7 @@ def test_it_holds_for_unlinked_tests_fixtures_rows_and_data(shop):
     assert all(name in accepted for name in ("test_ten", "too_many", "test_rows", "cases.txt"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", EDITS)
 def test_it_ends_when_one_of_them_is_edited_again(shop, edit):
     """Also an edit that only a proof objects to."""
@@ -89,6 +90,7 @@ def test_it_ends_when_one_of_them_is_edited_again(shop, edit):
     assert errors(shop) == ""
 
 
+@pytest.mark.slow
 def test_it_holds_for_a_lost_mutant_where_no_code_changed(shop):
     shop.edit(TESTS, "reserve(5, 2) == 3", "reserve(5, 2) is not None")
     assert len(amend(shop)) == 1

@@ -378,6 +378,7 @@ def program(lines):
     return "\n".join([*rows, " " * depth + "pass\n"])
 
 
+@pytest.mark.slow
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(LINES, min_size=1, max_size=6), LINES, st.data())
 def test_a_change_is_seen_exactly_where_python_reads_another_program(lines, other, data):

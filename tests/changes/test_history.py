@@ -1,5 +1,7 @@
 """One history, in which each rule fires and each exemption holds."""
 
+import pytest
+
 BASELINE = ("--baseline", "reports/base.json")
 REFUND = "\ndef refund(stock, quantity):\n    return stock + quantity\n"
 REFUND_TEST = '\ndef test_refunds():\n    """LAW-stock"""\n    assert refund(1, 2) == 3\n'
@@ -21,6 +23,7 @@ def step(repo, message, errors=(), warnings=(), *, merge=True, flags=()):
     return verdict
 
 
+@pytest.mark.slow
 def test_a_scripted_history(repo):
     """Real commits, pytest and coverage.py."""
     repo.write("README.md", "Words")

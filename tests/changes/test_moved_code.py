@@ -41,6 +41,7 @@ def with_proofs(repo, files):
     return repo.judge()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("move", MOVES)
 def test_it_is_a_warning_and_a_later_edit_of_the_helper_touches_the_law(shop, move):
     verdict = with_proofs(shop, MOVES[move])

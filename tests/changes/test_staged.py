@@ -98,6 +98,7 @@ def test_the_plain_hook_in_the_docs_refuses_a_commit_with_the_next_action(repo):
     refuses_and_then_accepts(repo)
 
 
+@pytest.mark.slow
 def test_the_real_pre_commit_installs_and_runs_our_hook(repo, project, tmp_path):
     for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         project.write(name, (REPOSITORY / name).read_bytes())

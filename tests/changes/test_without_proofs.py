@@ -26,6 +26,7 @@ def flip_a_test(repo):
     repo.edit("tests/test_stock.py", "(5, 2) == 3", "(5, 1) == 4")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "level"), [("SLACK", "error"), ("UNUSED", "warning")])
 def test_a_laws_code_includes_the_definitions_that_it_uses(repo, name, level):
     repo.write("src/limits.py", "SLACK = 0\nUNUSED = 0\n")
@@ -37,6 +38,7 @@ def test_a_laws_code_includes_the_definitions_that_it_uses(repo, name, level):
     assert judged(repo).finding("test-weakened")["level"] == level
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "level"), [("src/stock.py", "error"), ("src/label.py", "warning")]
 )
@@ -111,6 +113,7 @@ def test_an_author_answers_only_for_new_logic_where_no_test_runs(repo, old, new,
     assert bool(repo.judge(*BASELINE).findings("uncovered-change")) is is_owed
 
 
+@pytest.mark.slow
 def test_new_logic_in_an_s0_law_with_a_waived_violation_test_needs_a_test(repo):
     waiver = "{evidence: violation, reason: Not yet, owner: ann, until: 2099-01-01}"
     repo.edit("laws.yaml", "severity: S1", f"severity: S0\n    waivers: [{waiver}]")

@@ -1,6 +1,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -53,6 +54,7 @@ def held(document):
     return met | {document["verdict"]} - {"fail"}
 
 
+@pytest.mark.slow
 @given(SHARDS, RUNS, st.randoms())
 def test_the_order_of_reports_and_of_cases_never_changes_a_verdict(shards, runs, random):
     """The whole document is equal."""
@@ -68,6 +70,7 @@ def test_the_names_of_reports_never_change_a_law(shards, runs):
     assert verdict(shards, runs)["laws"] == verdict(shards[::-1], runs[::-1])["laws"]
 
 
+@pytest.mark.slow
 @given(SHARDS, RUNS, CASES, st.integers(1, 4))
 def test_taking_away_a_passing_test_or_a_covered_line_never_improves_a_verdict(
     shards, runs, one, line

@@ -29,6 +29,7 @@ def test_pytest(project, word):
     passes_then_fails(project, word, "tests/integration/test_orders.py", "no integration test")
 
 
+@pytest.mark.slow
 def test_vitest(project):
     project.copy("examples/cart").link_node_modules()
     (project.root / "vitest.config.ts").unlink()
@@ -37,6 +38,7 @@ def test_vitest(project):
     assert check(project, *reports).stands("violation") == "met"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("word", "header"), [("jest", ""), ("node --test", 'const { test } = require("node:test");')]
 )
@@ -52,6 +54,7 @@ def test_jest_and_node(project, word, header):
     passes_then_fails(project, word, "test/a.test.js", "no unit test")
 
 
+@pytest.mark.slow
 def test_gotestsum(project):
     tool("go"), tool("gotestsum")
     project.write("go.mod", "module example.com/shop\n\ngo 1.19\n")

@@ -10,6 +10,7 @@ from tests.support.verdicts import HOSTILE
 from tests.support.workflows import ACTION
 
 
+@pytest.mark.slow
 def test_the_shop_gets_one_comment_that_turns_red_when_its_integration_tests_are_left_out(
     tmp_path, github
 ):
@@ -74,6 +75,7 @@ def test_a_token_that_a_test_printed_is_not_passed_on(runner, github):
     assert TOKEN not in str([step, github.comments, files])
 
 
+@pytest.mark.slow
 def test_thousands_of_laws_and_failures_fit_the_comment_and_the_summary(runner, github):
     laws = "".join(f"  LAW-number-{number}: {{severity: S0}}\n" for number in range(1500))
     runner.workspace.write("laws.yaml", MANIFEST + laws)

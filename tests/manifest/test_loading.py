@@ -175,6 +175,7 @@ def damaged(draw, language):
     return text.encode()
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.tuples(st.just("laws.yaml"), damaged("yaml") | st.binary())

@@ -54,6 +54,7 @@ def clone(tmp_path):
     return clone
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_command_works_with_all_its_files(clone, project, tmp_path, source):
     venv = tmp_path / "venv"

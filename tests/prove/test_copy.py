@@ -48,6 +48,7 @@ def packages(project):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["path", "finder"])
 def test_an_editable_install_leads_to_the_copy(project, packages, kind):
     (packages / "club_finder.py").write_text(
@@ -60,6 +61,7 @@ def test_an_editable_install_leads_to_the_copy(project, packages, kind):
     assert snapshot(project.root / "src") == before
 
 
+@pytest.mark.slow
 def test_the_copy_takes_the_place_of_a_plain_install(project, packages):
     shutil.copytree(project.root / "src/club", packages / "club")
     assert mutants(project).says() == "proven: 3 of 3 mutants killed"
@@ -88,6 +90,7 @@ def test_a_program_that_runs_the_original_is_not_taken_for_survivors(project, pa
     assert "never load `src/club/door.py`" in proved.not_checked
 
 
+@pytest.mark.slow
 def test_a_plugin_that_imports_the_code_early_sees_each_mutant(project, packages):
     (packages / "club.pth").write_text(str(project.root / "src"))
     project.write("pytest.ini", "[pytest]\naddopts = -p club.door\n")
@@ -138,6 +141,7 @@ def test_ignored_files_are_copied_unless_they_are_large(project, tmp_path, monke
     assert snapshot(project.root) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_kill_while_a_mutant_is_in_place_leaves_the_files_as_they_were(project, tmp_path, number):
     waiting, temporary = tmp_path / "waiting", tmp_path / "temporary"

@@ -45,6 +45,7 @@ def test_a_fix_that_is_undone_with_its_test_changes_the_law(base):
     assert check(base, *report).findings("law-changed") == []
 
 
+@pytest.mark.slow
 def test_a_change_of_a_lesser_law_is_a_warning(project):
     club(project, FIRM + WEAK).commit()
     proved = kept(project, *undo(project))
@@ -247,6 +248,7 @@ SET_UP = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "way", [pytest.param(way, marks=[pytest.mark.slow] * (way != "fixture")) for way in SET_UP]
 )

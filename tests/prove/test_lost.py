@@ -110,6 +110,7 @@ def test_limits_are_mutated_only_for_the_comparison_of_tests(path, source, mutat
     assert [mutant.applied(source.encode()).decode() for mutant in extra] == mutated
 
 
+@pytest.mark.slow
 def test_a_listed_test_that_is_renamed_loses_a_mutant_only_if_it_checks_less(project):
     office(project)
     project.edit("laws.yaml", TESTS, f"'{TESTS}::test_letter', '{TESTS}::test_heavy'")
@@ -122,6 +123,7 @@ def test_a_listed_test_that_is_renamed_loses_a_mutant_only_if_it_checks_less(pro
     assert "miss a bug that `tests.test_post::test_heavy` caught" in error["message"]
 
 
+@pytest.mark.slow
 def test_a_mutant_that_raises_does_not_hide_the_loss_of_a_refusal(project):
     office(project, tests=EMPTY)
     project.edit(
@@ -142,6 +144,7 @@ def test_a_gutted_helper_loses_one_too_also_of_a_law_with_no_files(project):
     assert errors(proven(project)[1])
 
 
+@pytest.mark.slow
 def test_a_redundant_test_may_go_even_with_an_edit_of_the_code(project):
     office(
         project, tests=LETTER + HEAVY + EMPTY + "def test_card():\n    assert postage(9) == 27\n"
@@ -176,6 +179,7 @@ def test_with_no_mutants_kept_clears_an_altered_test_and_no_weaker_one(
     assert finding["level"] == level
 
 
+@pytest.mark.slow
 def test_a_loss_on_a_changed_line_upholds_the_error_of_the_syntax(project):
     office(project)
     project.commit()
@@ -186,6 +190,7 @@ def test_a_loss_on_a_changed_line_upholds_the_error_of_the_syntax(project):
     assert "test_letter` is deleted" in error["message"]
 
 
+@pytest.mark.slow
 def test_an_old_test_that_fails_on_the_new_code_loses_nothing(project):
     office(project)
     project.commit()
@@ -201,6 +206,7 @@ def test_rows(grams, cents):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_another_gutted", [False, True])
 def test_only_a_test_that_kept_has_not_refuted_is_worth_mutants(project, is_another_gutted):
     office(project, tests=ROWS + EMPTY)
@@ -212,6 +218,7 @@ def test_only_a_test_that_kept_has_not_refuted_is_worth_mutants(project, is_anot
     assert proven(project)[0].startswith("refuted" if is_another_gutted else "exempt")
 
 
+@pytest.mark.slow
 def test_unlinked_tests_are_not_compared_once_the_law_has_changed(project):
     office(project, tests=EMPTY)
     project.write("tests/test_shop.py", HEAD + LETTER + HEAVY)
@@ -221,6 +228,7 @@ def test_unlinked_tests_are_not_compared_once_the_law_has_changed(project):
     assert proven(project)[0] == "exempt: no mutant could change the verdict"
 
 
+@pytest.mark.slow
 def test_a_flaky_old_test_proves_nothing(project, tmp_path):
     runs = tmp_path / "runs"
     runs.write_text("")
@@ -242,6 +250,7 @@ def test_flaky():
     assert "test-weakened" not in [finding["rule"] for finding in proved.findings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("severity", "tests"),
     [("S2", LETTER + EMPTY), ("S1", LETTER + "    assert postage(2) == 6\n" + HEAVY + EMPTY)],
@@ -307,6 +316,7 @@ def test_a_slow_set_up_serves_many_mutants_and_never_two_runs_at_once(project, t
     assert log.read_text() in ("<>" * 4, "<>" * 5)  # `run`, kept, reach, and the warm runners
 
 
+@pytest.mark.slow
 def test_a_cache_in_a_runner_that_stays_hides_no_loss(project, tmp_path):
     office(project, tests=LETTER)
     project.write(
@@ -318,6 +328,7 @@ def test_a_cache_in_a_runner_that_stays_hides_no_loss(project, tmp_path):
     assert proven(project)[0] == "refuted: 1 mutant lost"
 
 
+@pytest.mark.slow
 def test_one_test_that_does_not_pass_warm_leaves_the_others_there(project, monkeypatch):
     fussy = "def test_a(pytestconfig):\n"
     fussy += "    assert postage(1) and pytestconfig.option.tbstyle != 'no'\n"

@@ -46,6 +46,7 @@ def test_a_test_that_asserts_only_is_not_none_lets_a_mutant_survive(project):
     assert sorted(statuses) == ["equivalent", "equivalent", "killed"]
 
 
+@pytest.mark.slow
 def test_only_changed_lines_of_the_named_law_are_mutated(project):
     club(project)
     project.write("laws.yaml", blocks("docs/proving.md", "yaml")[0])
@@ -57,6 +58,7 @@ def test_only_changed_lines_of_the_named_law_are_mutated(project):
     assert proved.says() == "proven: 3 of 3 mutants killed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tests", "expected"),
     [
@@ -113,6 +115,7 @@ def test_the_seed_alone_decides_the_order_of_mutants():
     assert sorted(order) == sorted(found)
 
 
+@pytest.mark.slow
 def test_what_a_run_leaves_behind_does_not_kill_the_next_mutant(project):
     club(project, WEAK + "    open('once', 'x').close()\n")
     flags = reported(project, "test_law_adult_answers")

@@ -28,6 +28,7 @@ def test_a_test_that_never_calls_the_code_is_off_target(project):
     assert (finding["line"], finding["level"], proved.status) == (1, "warning", 0)
 
 
+@pytest.mark.slow
 def test_code_is_reached_through_a_shared_fixture_a_program_or_an_inherited_test(project):
     club(
         project,
@@ -60,6 +61,7 @@ def test_code_is_reached_through_a_shared_fixture_a_program_or_an_inherited_test
     assert prove(project, "reach").says().startswith("proven: 5 of 5 tests on target")
 
 
+@pytest.mark.slow
 def test_coverage_by_its_own_tests_stands_beside_that_by_all(project, monkeypatch):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     monkeypatch.setattr("evidence_ladder.runners.pytest._FEW_TESTS", 0)  # so a worker is traced

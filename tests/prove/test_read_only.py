@@ -131,6 +131,7 @@ def test_tests_that_write_wherever_they_reach_change_nothing(tmp_path, mechanism
     assert os.listdir(tmp_path / "temp") == []
 
 
+@pytest.mark.slow
 def test_a_test_can_write_beside_large_files_and_through_links(project, tmp_path, mechanism):
     writes = """
         import os, tempfile
@@ -205,6 +206,7 @@ def test_restoring_a_copy_never_follows_a_link_that_a_test_made(project, tmp_pat
         assert (os.listdir(project.root), copy.tree.read("src/a.py")) == (["src"], b"mine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkout", ["clone", "linked worktree"])
 def test_a_test_can_use_git_and_what_it_does_stays_in_the_copy(
     project, tmp_path, monkeypatch, checkout
@@ -239,6 +241,7 @@ def test_a_test_can_use_git_and_what_it_does_stays_in_the_copy(
     assert (snapshot(project.root / ".git"), snapshot(tmp_path / "remote")) == before
 
 
+@pytest.mark.slow
 def test_a_daemon_that_a_test_starts_is_ended(project, tmp_path):
     club(project)
     pids = tmp_path / "pids"

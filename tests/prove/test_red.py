@@ -46,6 +46,7 @@ def test_a_test_that_moved_is_not_new(changed):
     )
 
 
+@pytest.mark.slow
 def test_a_test_that_was_only_renamed_is_not_new(changed):
     changed.edit("tests/test_door.py", "adult_old", "adult_at_40")
     assert red(changed).says() == "exempt: the change adds no test of it"
@@ -95,6 +96,7 @@ def test_the_base_lacks_new_files_and_has_the_deleted_ones(changed):
     assert "`test_law_adult_shy` is skipped on the base's code" in proved.not_checked
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_on_the_change_too_proves_nothing(changed):
     write_tests(changed, "def test_law_adult_wrong():\n    assert admits(1)\n")
     proved = red(changed)
@@ -147,6 +149,7 @@ def test_a_new_row_in_a_helper_is_found_among_tables_that_gain_none(project):
     assert "test_law_adult_c[4]" in proved.findings[0]["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("age", "status"), [(17, "proven"), (3, "refuted")])
 def test_the_tests_that_a_new_subclass_inherits_are_new(project, age, status):
     tests = "class TestLawAdult:\n    age = 2\n"

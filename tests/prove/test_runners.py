@@ -47,6 +47,7 @@ def vitest_club(project, source):
     return "LAW-adult", "--junit", "junit.xml"
 
 
+@pytest.mark.slow
 def test_vitest_meets_the_mutants_through_a_workspace_link(project):
     flags = vitest_club(project, "@club/door")
     before = snapshot(project.root / "packages")
@@ -65,6 +66,7 @@ def test_vitest_tests_are_told_apart_in_one_run(project):
     assert proved.findings[0]["line"] == 5
 
 
+@pytest.mark.slow
 def test_an_import_of_the_original_by_its_full_path_is_refused(project):
     flags = vitest_club(project, project.root / "packages/door/door.ts")
     proved = prove(project, "mutants", *flags)
@@ -138,6 +140,7 @@ def test_go_mutants_run_on_go_test_and_one_that_does_not_compile_is_not_counted(
     ]
 
 
+@pytest.mark.slow
 def test_a_neighbour_with_a_like_name_kills_no_mutant_for_the_law(project):
     vitest_club(project, "@club/door")
     head = 'import { expect, it } from "vitest";\nimport { admits } from "@club/door";\n'

@@ -8,12 +8,14 @@ from tests.support.proving import FIRM, LAWS, WEAK, club, prove, snapshot, write
 UNLINKED = FIRM.replace("law_adult", "other")
 
 
+@pytest.mark.slow
 def test_a_path_in_addopts_brings_no_other_test_to_kill_mutants(project):
     club(project, WEAK + UNLINKED)
     project.edit("pytest.ini", "[pytest]", "[pytest]\naddopts = tests")
     assert prove(project, "mutants").law()["status"] == "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("proof", ["reach", "mutants"])
 def test_only_the_linked_parameters_count(project, proof):
     tests = """
@@ -29,6 +31,7 @@ def test_only_the_linked_parameters_count(project, proof):
     assert [law["status"] for law in proved.json["laws"]] == ["refuted", "proven"]
 
 
+@pytest.mark.slow
 def test_what_runs_on_import_is_not_reached_by_the_test_that_imports(project):
     club(project)
     project.write("src/club/door.py", "def admits(age): return age >= 18\nadmits(1)\n")
@@ -36,6 +39,7 @@ def test_what_runs_on_import_is_not_reached_by_the_test_that_imports(project):
     assert prove(project, "reach").law()["status"] == "refuted"
 
 
+@pytest.mark.slow
 def test_a_new_name_or_helper_in_the_imports_makes_only_its_users_red(project):
     club(project).commit()
     project.edit("src/club/door.py", "age >= 18", "18 <= age\ndef senior(age): return age > 64")
@@ -53,6 +57,7 @@ def test_a_new_name_or_helper_in_the_imports_makes_only_its_users_red(project):
     assert "test_law_adult_old" in finding["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("data", "status"), [("tests/ages.json", 0), ("limits.json", 2)])
 def test_data_of_the_tests_outdates_a_proof_and_a_laws_own_outdates_the_run(project, data, status):
     club(project, FIRM + f"    with open({data!r}) as file: file.read()\n").write(data, "1")
@@ -76,6 +81,7 @@ def test_a_proof_of_an_empty_change_does_not_stand_for_the_whole(project):
     assert check(project, "--junit", "junit.xml").finding("stale-proof", "error")
 
 
+@pytest.mark.slow
 def test_a_test_that_writes_beside_the_root_writes_to_the_copy(project):
     service = club(type(project)(project.root / "service"))
     service.write("conftest.py", "open('../lib/out.txt', 'w').close()\n")

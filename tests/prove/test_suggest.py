@@ -144,6 +144,7 @@ def test_many_tests_get_few_selectors(project):
     assert found["note"].startswith("12 tests run its code")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "runner",
     [

@@ -45,6 +45,7 @@ def test_what_one_mutant_leaves_outside_the_project_kills_no_other(project, tmp_
     assert "now fails even without a mutant" in proved.not_checked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("period", [2, 3])
 def test_a_flaky_test_kills_no_mutant(project, tmp_path, period):
     runs = tmp_path / "runs"
@@ -63,6 +64,7 @@ def test_a_flaky_test_kills_no_mutant(project, tmp_path, period):
     assert "killed" not in by_line(mutants(project, "test_law_adult", flags=("--jobs", "1")), 2)
 
 
+@pytest.mark.slow
 def test_a_test_that_only_reads_a_cached_result_still_kills(project):
     club(
         project,
@@ -82,6 +84,7 @@ def test_a_test_that_only_reads_a_cached_result_still_kills(project):
     assert killers == {"tests.test_door::test_law_adult_reads"}
 
 
+@pytest.mark.slow
 def test_a_mutant_meets_the_tests_that_reach_it_in_a_runner_that_stays_loaded(project, tmp_path):
     log = tmp_path / "log"
     note = f"__import__('os').system('echo %s >> {log}')"
@@ -112,6 +115,7 @@ def test_code_that_runs_on_import_and_closures_made_then_are_mutated(project):
     assert mutants(project, "test_law_adult_starts_at_18").says() == "proven: 5 of 5 mutants killed"
 
 
+@pytest.mark.slow
 def test_a_weakened_law_is_mutated_whole(project):
     club(project).commit()
     project.edit("tests/test_door.py", "assert ", "")

@@ -104,6 +104,7 @@ def test_no_text_of_a_user_changes_the_page_s_structure(text):
     assert not re.search(r"##\[|^\s*::(?!details)|[\0-\x08\x0b-\x1f]", page, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_hostile_names_are_shown_as_written_and_can_be_filtered_by(show):
     """In Chromium."""
     name = f'"></option></script><script>alert(1)</script> {HOSTILE}'
@@ -122,6 +123,7 @@ def test_the_policy_runs_no_script_but_the_page_s_own(browser):
     page.close()
 
 
+@pytest.mark.slow
 def test_filters_narrow_the_laws_together(show):
     page = show(full_verdict())
     assert laws_shown(page) == [STOCK, PRICE, PRODUCT]
@@ -180,6 +182,7 @@ def test_long_names_fit_a_phone(show):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.slow
 def test_a_thousand_laws_are_all_there_and_can_be_filtered(show):
     page = show(large_verdict(1000, gaps=100))
     page.select_option("[name=status]", "gap")

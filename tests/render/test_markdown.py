@@ -132,7 +132,7 @@ def test_no_text_of_a_user_changes_the_comment_s_structure(text):
     assert_inert(markdown)
 
 
-@pytest.mark.parametrize("limit", [65_000, 2**20])
+@pytest.mark.parametrize("limit", [65_000, pytest.param(2**20, marks=pytest.mark.slow)])
 def test_thousands_of_laws_fit_and_every_dropped_row_is_counted(limit):
     markdown = render_markdown(large_verdict(5000, gaps=4500), limit=limit, links=LINKS)
     assert limit - 1000 < len(markdown.encode()) <= limit

@@ -3,6 +3,8 @@
 import json
 import shlex
 
+import pytest
+
 from tests.support.docs import blocks
 from tests.support.suites import manifest, node_project
 
@@ -58,6 +60,7 @@ def test_python(project):
     assert gate(project) == ("pass", "met")
 
 
+@pytest.mark.slow
 def test_typescript(project):
     """Passing tests do not hide a type error."""
     node_project(project, "vitest")
