@@ -104,8 +104,9 @@ def test_a_job_that_may_need_its_default_rights_keeps_them_and_is_named(project)
     assert any("`contents: read`" in step for step in result.gate_steps)
 
 
-def test_a_second_init_changes_nothing(project):
-    joined(project, SHOP)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_second_init_changes_nothing(project, encoding):
+    joined(project, SHOP.encode(encoding))
     again = start(WorkTree(project.root), None, Reports())
     assert (again.written, again.edited, again.kept) == ([], [], ["laws.yaml", CI])
 

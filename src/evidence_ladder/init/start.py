@@ -27,6 +27,7 @@ from evidence_ladder.manifest.editing import EditedTree, diff, encoded_like
 from evidence_ladder.manifest.loading import USUAL_PATHS, is_markdown
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Manifest, ReportPattern
+from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.words import code
 from evidence_ladder.repo import globs
 from evidence_ladder.repo.files import write_together
@@ -34,6 +35,7 @@ from evidence_ladder.repo.git import Git
 from evidence_ladder.repo.own_files import OwnFiles
 from evidence_ladder.repo.worktree import WorkTree
 
+_THE_ACTION = "/evidence-ladder@"
 _USUAL_JUNIT = "reports/junit*.xml"
 _IGNORE_REPORTS = "# Test reports are written here, and are not committed.\n*\n!.gitignore\n"
 
@@ -153,13 +155,12 @@ class _SettingUp:
 
     def _workflow_with_the_gate(self) -> str | None:
         for path in globs.select(WORKFLOWS, self._tree.paths):
-            if path == WORKFLOW_PATH or b"/evidence-ladder@" in self._tree.read(path):
+            if path == WORKFLOW_PATH or _THE_ACTION in lenient_text(self._tree.read(path)):
                 return path
-        folder = self._found.folder
-        if folder:
+        if folder := self._found.folder:
             for path in globs.select(WORKFLOWS, self._top.paths):
-                text = self._top.read(path)
-                if b"/evidence-ladder@" in text and f"working-directory: {folder}".encode() in text:
+                text = lenient_text(self._top.read(path))
+                if _THE_ACTION in text and f"working-directory: {folder}" in text:
                     return self._from_the_root(path)
         return WORKFLOW_PATH if os.path.lexists(self._tree.absolute(WORKFLOW_PATH)) else None
 
@@ -190,7 +191,8 @@ class _SettingUp:
             steps.insert(-1, messages.add_owners(self._from_the_root(missing.path), missing))
 
     def say_how_to_test(self) -> None:
-        jobs, result = (self._plan.jobs or self._plan.unjoined) if self._plan else (), self._result
+        result = self._result
+        jobs = (self._plan.jobs or self._plan.unjoined) if self._plan else ()
         if not self._found.reports.junit:
             result.test_commands = first_run.test_commands(
                 self._tree, self._found, result.manifest, jobs
@@ -237,5 +239,4 @@ def _folders_to_ignore(tree: WorkTree, found: Survey, junit: Sequence[str]) -> l
 
 
 def _stated(manifest: Manifest) -> Reports:
-    junit = [f"{p.level}={p.glob}" if p.level else p.glob for p in manifest.junit]
-    return Reports(tuple(junit), tuple(pattern.glob for pattern in manifest.coverage))
+    return Reports(tuple(map(str, manifest.junit)), tuple(map(str, manifest.coverage)))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from evidence_ladder.init.drafts.functions import words_of
 from evidence_ladder.init.includes import Includes, find_includes
 from evidence_ladder.languages.kinds import Kind, is_among_tests, is_source, kind_of
 from evidence_ladder.linking.ids import IdIndex, identity
@@ -28,7 +29,6 @@ _LITERAL = re.compile(
 _TEST_NAME = re.compile(
     r"\b(?:test_law_|(?<=fn )law_|[Tt]est_?(?:Law|LAW)_?(?=[A-Z0-9_]))([A-Za-z0-9_]+)"
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _SIGNAL = re.compile(r"""["']law[._]([\w.]{1,200}?)[._]violat[a-z]*(?:[._]total)?["']""")
 _REPORT_NAME = re.compile(
     r"\.(?:xml|trx|info|lcov|out|cov|coverprofile)$|^cover(?:age)?(?:-final)?\.(?:json|txt)$"
@@ -106,7 +106,7 @@ def _cut_from_names(names: Iterable[tuple[str, Place]]) -> Iterator[LawInSource]
     """Nothing marks where the id ends in a name, so it is what names that start alike share."""
     alike: dict[tuple[str, ...], tuple[Place, list[list[str]]]] = {}
     for name, place in names:
-        words = [word.lower() for word in _WORD.findall(_TEST_NAME.sub(r"\1", name))]
+        words = words_of(_TEST_NAME.sub(r"\1", name))
         if len(words) > 1 and words[-1] == "violation":
             words.pop()
         if words:
@@ -128,12 +128,12 @@ class Setup(NamedTuple):
 
 def _setups(files: OwnFiles) -> list[Setup]:
     suites = sorted(detected_suites(files), key=lambda suite: (suite.directory, suite.name))
-    return [
-        Setup(runner, suite, runner.recipe(files, suite))
-        for suite in suites
-        if suite.runner and PLAIN_PATH.fullmatch(suite.directory)
-        for runner in [runner_named(suite.runner)]
-    ]
+    setups = []
+    for suite in suites:
+        if suite.runner and PLAIN_PATH.fullmatch(suite.directory):
+            runner = runner_named(suite.runner)
+            setups.append(Setup(runner, suite, runner.recipe(files, suite)))
+    return setups
 
 
 class Reports(NamedTuple):

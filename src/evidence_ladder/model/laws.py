@@ -138,6 +138,9 @@ class ReportPattern(NamedTuple):
     level: Level | None = None
     place: Place | None = None  # None for a flag or an action input
 
+    def __str__(self) -> str:
+        return f"{self.level}={self.glob}" if self.level else self.glob
+
     @classmethod
     def parse(cls, text: str, place: Place | None = None) -> "ReportPattern":
         head, equals, rest = text.partition("=")

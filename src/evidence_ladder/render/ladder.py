@@ -187,7 +187,8 @@ def grouped(verdict: Verdict) -> Findings:
     others = {Weight.ERROR: groups.errors, Weight.WARNING: groups.warnings}
     for cause in causes(verdict):
         about_gate = is_weakening(cause.lead.rule) or cause.lead.rule == PROTOTYPE.id
-        (groups.gate if about_gate else others.get(cause.lead.weight, groups.notes)).append(cause)
+        group = groups.gate if about_gate else others.get(cause.lead.weight, groups.notes)
+        group.append(cause)
     return groups
 
 

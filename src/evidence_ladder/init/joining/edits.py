@@ -126,9 +126,8 @@ def _installation_within(script: str, test: TestStep, installs: Sequence[RecipeS
     commands = []
     for install in installs:
         path = posixpath.relpath(install.folder or ".", test.invocation.folder or ".")
-        commands.append(
-            str(RecipeStep("" if path == "." else path, install.text.replace("\n", " && ")))
-        )
+        in_one_line = install.text.replace("\n", " && ")
+        commands.append(str(RecipeStep("" if path == "." else path, in_one_line)))
     separator = " && " if before.rstrip().endswith("&&") else "; "
     return YamlSplice(start.start, start.start, " && ".join(commands) + separator)
 

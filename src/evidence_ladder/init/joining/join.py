@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evidence_ladder.init.joining import Unsure, edits
 from evidence_ladder.init.joining.document import Document, listed, mapping
 from evidence_ladder.init.joining.jobs import TestJob, TestStep, events_of, find_test_jobs
+from evidence_ladder.init.joining.reporting.call import quoted
 from evidence_ladder.init.steps import Project
 from evidence_ladder.init.survey import Reports
 from evidence_ladder.model.errors import UnusableInput
@@ -20,6 +21,7 @@ from evidence_ladder.repo.own_files import OwnFiles
 from evidence_ladder.repo.worktree import WorkTree
 
 WORKFLOWS = ".github/workflows/*.{yml,yaml}"
+_USUAL_NAME = re.compile(r"(?:ci|tests?|main|build)\.\w+", re.IGNORECASE)
 
 
 class Plan(NamedTuple):
@@ -136,25 +138,20 @@ def _merit(jobs: Sequence[TestJob]) -> tuple[int, ...]:
     if not jobs:
         return (-1,)
     tests = [test for job in jobs for test in job.steps]
-    events = events_of(jobs[0].workflow)
+    workflow = jobs[0].workflow
     return (
-        "pull_request" in events,
+        "pull_request" in events_of(workflow),
         len({test.invocation.tool for test in tests} - {"playwright"}),
-        not _has_paths_filter(jobs[0].workflow),
+        not _has_paths_filter(workflow),
         any(test.reporting.coverage for test in tests),
-        bool(
-            re.fullmatch(
-                r"(?:ci|tests?|main|build)\.\w+", posixpath.basename(jobs[0].workflow.path), re.I
-            )
-        ),
+        bool(_USUAL_NAME.fullmatch(posixpath.basename(workflow.path))),
         any("services" in job.data for job in jobs),
     )
 
 
 def _has_paths_filter(workflow: Document) -> bool:
-    return not {"paths", "paths-ignore"}.isdisjoint(
-        mapping(events_of(workflow).get("pull_request"))
-    )
+    filters = mapping(events_of(workflow).get("pull_request"))
+    return "paths" in filters or "paths-ignore" in filters
 
 
 def reports_of(jobs: Sequence[TestJob], root: str) -> Reports:
@@ -170,8 +167,7 @@ def reports_of(jobs: Sequence[TestJob], root: str) -> Reports:
 
 def _from_the_root(text: str, folder: str) -> str:
     pattern = ReportPattern.parse(text)
-    path = posixpath.join(folder, pattern.glob)
-    return f"{pattern.level}={path}" if pattern.level else path
+    return str(pattern._replace(glob=posixpath.join(folder, pattern.glob)))
 
 
 def _merged(patterns: Sequence[str]) -> tuple[str, ...]:
@@ -223,7 +219,7 @@ def _advice(plan: Plan) -> list[str]:
     for job in plan.jobs:
         for test in job.steps:
             if test.reporting.second_run:
-                command = code(" ".join(word.text for word in test.invocation.words), 60)
+                command = quoted(test.invocation)
                 advice.append(
                     f"{command} writes no JUnit XML, so a new step runs those tests again. "
                     "You may be able to remove the old step."
