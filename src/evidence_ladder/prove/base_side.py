@@ -27,7 +27,7 @@ from evidence_ladder.runners.detect import holds
 from evidence_ladder.runners.job import Pick
 from evidence_ladder.runners.node import package_settings
 from evidence_ladder.runners.provers import prover_of
-from evidence_ladder.runners.pytest_settings import CONFIG_FILES, pytest_tables
+from evidence_ladder.runners.pytest_settings import CONFIG_FILES, settings_that_matter
 from evidence_ladder.runners.runner import text_of
 from evidence_ladder.snapshot import Snapshot
 
@@ -252,10 +252,11 @@ class BaseSide:
         folder, name = posixpath.split(path)
         if name == "package.json" and not any(suite.run for suite in self.manifest.suites):
             return package_settings(self._base, folder) == package_settings(self.head, folder)
-        if name not in CONFIG_FILES or "pytest" in name:
+        comes_or_goes = self._base.has(path) != self.head.has(path)
+        if name not in CONFIG_FILES or ("pytest" in name and comes_or_goes):
             return False
         old, new = (
-            pytest_tables(name, text_of(tree, "", path)) for tree in (self._base, self.head)
+            settings_that_matter(name, text_of(tree, "", path)) for tree in (self._base, self.head)
         )
         return old == new
 

@@ -36,7 +36,8 @@ _LOADED_BY_THE_RUNNER = re.compile(
 )
 # New code that can change what other tests do: a hook, a patch, a focus or an exit.
 ACTS_ON_OTHERS = re.compile(
-    r"autouse|\bpytest_\w+|\bcollect_ignore|\bpytestmark\b|\bsys\.(?:modules|path)\b"
+    r"autouse|(?<!from )(?<!^import )\bpytest_\w+\b(?!\.)"  # a hook, and no plugin's module
+    r"|\bcollect_ignore|\bpytestmark\b|\bsys\.(?:modules|path)\b"
     r"|\bfunc (?:init|TestMain)\(|\.only\b|\bf(?:it|describe|context)\b|\bfocus\b|\b_?[eE]xit\("
     r"|^(?:[\w.]+\.\w+ *=[^=]|[\w.]*(?:patch|setattr)\b|RSpec\.configure|module |class \w+$)",
     re.MULTILINE,

@@ -20,6 +20,7 @@ _TABLES = {
 }
 CONFIG_FILES = tuple(_TABLES)
 _ANY_FILE = re.compile(r"[*/.]+(?:py)?")  # as an `include`, it takes in the installed packages too
+_ONLY_FOR_OUTPUT = re.compile(r"minversion|markers|cache_dir|console_output_style|junit_\w+")
 
 
 class PytestSettings(NamedTuple):
@@ -35,7 +36,7 @@ def pytest_settings(read: Callable[[str], str], options: Sequence[str] = ()) -> 
     includes: list[str] = []
     for name, (_, of_coverage) in _TABLES.items():
         text = read(name)
-        own += pytest_tables(name, text)
+        own += _pytest_tables(name, text)
         table = parsed_tables(name, text).get(of_coverage, {})
         sources += _values(table, "source", "source_pkgs", "source_dirs")
         includes += _values(table, "include")
@@ -56,7 +57,16 @@ def _values(table: Mapping[str, object], *keys: str) -> list[str]:
     return list(filter(None, values))
 
 
-def pytest_tables(name: str, text: str) -> list[Mapping[str, object]]:
+def settings_that_matter(name: str, text: str) -> list[dict[str, list[str]]]:
+    """Give the words of each setting that can change a test's result, however it is laid out."""
+    found = []
+    for table in _pytest_tables(name, text)[:1]:
+        keys = (key for key in table if not _ONLY_FOR_OUTPUT.fullmatch(key))
+        found.append({key: " ".join(_values(table, key)).split() for key in keys})
+    return found
+
+
+def _pytest_tables(name: str, text: str) -> list[Mapping[str, object]]:
     """Find what pytest reads in one of CONFIG_FILES."""
     tables, own = parsed_tables(name, text), _TABLES[name][0]
     return [tables[key] for key in (f"{own}.ini_options", own) if key in tables]
