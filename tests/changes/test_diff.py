@@ -410,3 +410,18 @@ def test_a_statement_that_a_linter_restyles_is_no_new_logic(ending, old, new, is
     path = f"a.{ending}"
     file = Diff([Versions(path, f"{old}\n".encode(), path, f"{new}\n".encode())]).files[path]
     assert (file.restated == set(file.lines)) is is_restated
+
+
+@pytest.mark.parametrize(("value", "is_restated"), [("403", True), ("404", False)])
+@pytest.mark.parametrize(
+    ("ending", "constant", "code"),
+    [
+        ("py", "DENIED: int = {}", "def f():\n    abort(<>)"),
+        ("ts", "export const DENIED = {};", "function f() {\n  abort(<>);\n}"),
+        ("go", "package a; const DENIED = {}", "func f() {\n\tabort(<>)\n}"),
+    ],
+)
+def test_a_value_that_only_gets_a_name_is_no_new_logic(ending, constant, code, value, is_restated):
+    old = f"{constant.format(1).replace('DENIED', 'OTHER')}\n{code.replace('<>', '403')}\n"
+    new = f"{constant.format(value)}\n{code.replace('<>', 'DENIED')}\n"
+    assert (3 in change(ending, old, new).restated) is is_restated

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from evidence_ladder.change.sequences import hunks
@@ -37,7 +37,7 @@ class Restatements:
         self.moved: dict[Spot, Spot] = {}
         gained = [spot for spots in diff.gained.values() for spot in spots]
         edited = {spot: diff.was[spot] for spot in gained if spot in diff.was}
-        renames = _renamed_variables(edited)
+        renames, values = _renamed_variables(edited), _named_values(gained)
         for new, old in edited.items():
             has_other_words = words(old.statement.tokens) != words(new.statement.tokens)
             is_restyled = has_other_words and _plain_text(old) == _plain_text(new)
@@ -45,6 +45,7 @@ class Restatements:
                 is_restyled
                 or _has_only_another_message(old, new)
                 or _is_respelled(old, new, renames)
+                or _only_names_a_value(old, new, values)
             ):
                 self.reworded[new] = old
         self._find_moved(diff, [spot for spot in gained if spot not in self.reworded])
@@ -72,6 +73,25 @@ def _plain_text(spot: Spot) -> str:
     kept = list(filter(None, plainer))
     text = " ".join(with_numbers(kept, ""))
     return _CAUSE.sub("", text.replace("fmt Errorf", "errors New"))
+
+
+def _named_values(gained: Sequence[Spot]) -> dict[str, list[str]]:
+    """Give the words of each value that the change assigns, once, to a name outside functions."""
+    found: defaultdict[str, list[list[str]]] = defaultdict(list)
+    for spot in gained:
+        spelled = words(spot.statement.tokens)
+        if "=" in spelled[1:] and not (spot.holder and spot.holder.is_routine):
+            at = spelled.index("=")
+            name = spelled[spelled.index(":") - 1] if ":" in spelled[:at] else spelled[at - 1]
+            found[name].append(spelled[at + 1 :])
+    return {name: values[0] for name, values in found.items() if len(values) == 1}
+
+
+def _only_names_a_value(old: Spot, new: Spot, values: Mapping[str, list[str]]) -> bool:
+    """Return True for `fail(403)` and `fail(DENIED)`, where the change sets `DENIED = 403`."""
+    now = words(new.statement.tokens)
+    spelled_out = [part for word in now for part in values.get(word, [word])]
+    return spelled_out != now and spelled_out == words(old.statement.tokens)
 
 
 def _has_only_another_message(old: Spot, new: Spot) -> bool:
