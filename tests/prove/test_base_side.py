@@ -119,7 +119,11 @@ def test_the_output_of_a_go_example_is_part_of_the_test(project):
     project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
     project.write("door_test.go", example)
     project.commit()
-    project.edit("door_test.go", "false", "true")
+    project.write("door_test.go", f"{example}\n// It opens.\nfunc TestOpens(t *testing.T) {{}}\n")
+    assert side_of(project).disturbed() == {}
+    project.write("door_test.go", example.replace("false\n", "false\n\n\t// No longer run.\n"))
+    assert "door_test.go" in side_of(project).disturbed()
+    project.write("door_test.go", example.replace("false", "true"))
     assert "door_test.go" in side_of(project).disturbed()
 
 

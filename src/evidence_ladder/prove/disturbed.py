@@ -268,12 +268,18 @@ def _shares_tests(path: str, source: TestSource) -> bool:
 def _differ_in_comments_that_run(old: SourceFile, new: SourceFile) -> bool:
     if not (_COMMENTS_THAT_RUN.search(old.text) or _COMMENTS_THAT_RUN.search(new.text)):
         return False
-    return _commented_lines(old) != _commented_lines(new)
+    return _comments_that_run(old) != _comments_that_run(new)
 
 
-def _commented_lines(file: SourceFile) -> list[str]:
-    pairs = zip(file.text.split("\n"), file.code_lines, strict=False)
-    return [line for line, code in pairs if line.strip() != code.strip()]
+def _comments_that_run(file: SourceFile) -> list[str]:
+    """Give each such comment with all others up to the next line of plain code."""
+    blocks = [""]
+    for line, code in zip(file.text.split("\n"), file.code_lines, strict=False):
+        if line.strip() != code.strip():
+            blocks[-1] += f"{line}\n"
+        elif line.strip():
+            blocks.append("")
+    return list(filter(_COMMENTS_THAT_RUN.search, blocks))
 
 
 def _project_folder(settings: str) -> str:
