@@ -1,4 +1,4 @@
-"""What the two commands that run most often may import. Imports are most of their time."""
+"""What the commands that run most often may import. Imports are most of their time."""
 
 import re
 from fnmatch import fnmatchcase
@@ -7,13 +7,14 @@ import pytest
 
 from tests.support.project import Project
 
-_FOR_NEITHER = """
-    jinja2 markdown_it pygments github requests psutil junitparser lxml coverage dataclasses
-    hashlib importlib.resources pathlib tempfile
-    .change .github .init .prove .run .runners.* .manifest.cards .manifest.maps .manifest.editing
-    .model.change .model.cycle .model.proofs .repo.commits .repo.secrets
+_FOR_NONE = """
+    jinja2 markdown_it pygments github requests psutil junitparser lxml coverage configparser
+    importlib.resources pathlib tempfile tomllib
+    .github .init .prove .run .runners.* .manifest.cards .manifest.maps .manifest.editing
+    .model.cycle .repo.secrets
     .languages.go.* .languages.java.* .languages.javascript.* .languages.ruby.* .languages.rust.*
 """
+_ONLY_FOR_A_CHANGE = " dataclasses hashlib .change .model.change .model.proofs .repo.commits "
 _FOR_NO_CHECK = """
     .tdd .store .render.markdown .render.html .render.sarif .reports.dotnet .reports.coverage.json
     .reports.coverage.lines .reports.coverage.database .rules.amendments .rules.baseline
@@ -29,6 +30,8 @@ def shop(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("shop")).copy("examples/shop")
     for command in ("run -m pytest --junitxml=reports/junit.xml", "xml -o reports/coverage.xml"):
         assert project.run("coverage", *command.split()).status == 0
+    project.write(".gitignore", "reports\n.coverage\n")
+    project.commit()
     return project
 
 
@@ -41,14 +44,18 @@ def imported_by(project, *command):
 
 @pytest.mark.parametrize(
     ("command", "needless"),
-    [("check", _FOR_NO_CHECK), ("tdd guard src/shop/stock.py --format json", _FOR_NO_GUARD)],
-    ids=["check", "guard"],
+    [
+        ("check", _FOR_NO_CHECK + _ONLY_FOR_A_CHANGE),
+        ("check --base HEAD", ".tdd .render.markdown .render.html .render.sarif"),
+        ("tdd guard src/shop/stock.py --format json", _FOR_NO_GUARD + _ONLY_FOR_A_CHANGE),
+    ],
+    ids=["check", "change", "guard"],
 )
 def test_a_run_imports_only_what_it_needs(shop, command, needless):
     modules = imported_by(shop, "evidence-ladder", *command.split())
     assert ".languages.python.grammar" in modules
     # Python's own start, and msgspec, import some of the standard modules in some versions.
-    unavoidable = "import msgspec" if command == "check" else "pass"
+    unavoidable = "import msgspec" if command.startswith("check") else "pass"
     ours = set(modules).difference(imported_by(shop, "python", "-c", unavoidable))
-    patterns = (_FOR_NEITHER + needless).split()
+    patterns = (_FOR_NONE + needless).split()
     assert [name for name in sorted(ours) for glob in patterns if fnmatchcase(name, glob)] == []

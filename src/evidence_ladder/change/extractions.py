@@ -1,9 +1,9 @@
 """Finding statements that left one function for another, as when a helper is extracted."""
 
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from pathlib import PurePosixPath
 from typing import TypeVar
 
 from evidence_ladder.change.statements import Spot, StatementDiff
@@ -45,7 +45,8 @@ def is_a_stand_in(target: Definition, origin: Source, diff: StatementDiff) -> bo
     if not is_test_code(target.source.path) or is_test_code(origin.path):
         return False
     now = diff.successors.get(origin)
-    return now is None or PurePosixPath(target.source.path).stem not in now.file.text
+    module = posixpath.splitext(posixpath.basename(target.source.path))[0]
+    return now is None or module not in now.file.text
 
 
 class _Targets:
