@@ -107,6 +107,16 @@ def test_a_new_first_parameter_of_a_class_is_no_change_of_the_law(project, age, 
     assert kept(project).law()["status"] == status
 
 
+@pytest.mark.parametrize(("age", "status"), [(18, "proven"), (16, "refuted")])
+def test_a_function_that_becomes_asynchronous_is_awaited(project, age, status):
+    tests = "import asyncio\nfrom club.door import admits\ndef test_law_adult():\n    assert {}\n"
+    club(project).write("tests/test_door.py", tests.format("not admits(17)"))
+    project.commit()
+    project.write("src/club/door.py", "async " + DOOR.replace("18", str(age)))
+    project.write("tests/test_door.py", tests.format(f"not asyncio.run(admits({age - 1}))"))
+    assert kept(project).law()["status"] == status
+
+
 def test_a_renamed_function_leaves_other_uses_of_its_name_alone(project):
     tests = (
         "from club import door\ndef test_law_adult():\n"

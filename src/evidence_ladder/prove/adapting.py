@@ -27,6 +27,7 @@ _WORD = re.compile(r"\w+")
 _QUOTED_OR_NAMED = re.compile(
     r"""['"`]([^'"`\s]+)['"`]|(?::|constant|method|function) +([\w.:]+)"""
 )
+_ASYNC = re.compile(r"\basync +(?:def |fn |function )?(\w+) ?[(<]|(\w+) *[=:] *async\b")
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
 
@@ -200,6 +201,17 @@ class Adapter:
                 for name in before.keys() & after.keys():
                     if not _takes_the_same_calls(before[name], after[name]):
                         names.update({name.rpartition(".")[2], Target.of(path, name).name})
+        if awaited := self._newly_async(self._old_code):
+            names |= awaited | self._newly_async(self._side.files)  # so are the tests' helpers
+        return names
+
+    def _newly_async(self, old_files: Files) -> set[str]:
+        """Name the functions that have become asynchronous, or have ceased to be."""
+        names: set[str] = set()
+        for path, old in old_files.items():
+            if old and is_source(path) and self._head.has(path):
+                new = self._head.read(path)
+                names |= (_async_names(old) ^ _async_names(new)) & _words(old) & _words(new)
         return names
 
 
@@ -243,6 +255,10 @@ def _swaps(path: str, old: bytes, new: bytes) -> Iterator[tuple[str, str]]:
 
 def _words(*contents: bytes) -> set[str]:
     return {word for data in contents for word in _WORD.findall(lenient_text(data))}
+
+
+def _async_names(content: bytes) -> set[str]:
+    return {"".join(found) for found in _ASYNC.findall(content.decode(errors="replace"))}
 
 
 def _parameters(path: str, content: bytes) -> dict[str, list[str]]:
