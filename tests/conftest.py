@@ -19,8 +19,12 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
-    """Keep the collector from searching the thousands of collected tests for cycles."""
+    """Keep the collector from searching the thousands of collected tests for cycles.
+
+    Also let it run seldom, as the program does.
+    """
     gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def pytest_terminal_summary(terminalreporter):
