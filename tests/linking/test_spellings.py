@@ -226,6 +226,15 @@ def test_rspec_joins_a_method_to_its_class_with_no_space(project, file):
     assert statuses(project, junit(one, suite="rspec")) == ["met"]
 
 
+@pytest.mark.parametrize("group", ["Shop::Stock::#take", "Shop::Stock#take"])
+def test_a_selector_names_an_rspec_group_whose_class_is_in_a_module(project, group):
+    project.write("spec/stock_spec.rb", "")
+    names = ("Shop::Stock#take takes one", "Shop::Stock#taken is 0")
+    cases = [case(name, classname="spec.stock_spec", file="spec/stock_spec.rb") for name in names]
+    laws = f"laws: {{LAW-stock: {{severity: S3, tests: ['spec/stock_spec.rb::{group}']}}}}"
+    assert len(statuses(project, junit(*cases, suite="rspec"), laws)) == 1
+
+
 @pytest.mark.parametrize(("file", "name"), [("stock", "StockTest"), ("api_key", "APIKeyTest")])
 def test_a_minitest_class_is_found_in_the_file_of_its_name(project, file, name):
     project.write(

@@ -68,6 +68,9 @@ class SelectorIndex:
             address, _, names = self._groups[number]
             spelled = pattern.replace("::", address.joint or "::")
             picked = [name for name in names if _leads_to(spelled, address, name, any_class)]
+            if not picked and address.joint == " " and address.path.endswith(".rb"):
+                spelled = _in_words(pattern)
+                picked = [n for n in names if _leads_to(spelled, address, _in_words(n), any_class)]
             if picked:
                 found.append((number, picked))
         return found
@@ -129,6 +132,11 @@ class SelectorIndex:
             for number, (address, _, names) in enumerate(self._groups)
             for step in {step for name in names for step in address.steps(name)}.union(names)
         )
+
+
+def _in_words(name: str) -> str:
+    """Part `Shop::Stock#reserve` into words. RSpec joins such steps with no space."""
+    return " ".join(re.sub(r"::|(?=[#.]\w)", " ", name).split())
 
 
 def _index(pairs: Iterable[tuple[str, int]]) -> _Index:
