@@ -425,3 +425,15 @@ def test_a_value_that_only_gets_a_name_is_no_new_logic(ending, constant, code, v
     old = f"{constant.format(1).replace('DENIED', 'OTHER')}\n{code.replace('<>', '403')}\n"
     new = f"{constant.format(value)}\n{code.replace('<>', 'DENIED')}\n"
     assert (3 in change(ending, old, new).restated) is is_restated
+
+
+def test_short_statements_that_move_to_a_helper_with_their_neighbours_are_no_new_logic():
+    chain = "    {} word == 'FOR':\n        self.open.append(word)\n        return {}\n"
+    start = "def level(self, word):\n    if word == 'END':\n        return -1\n"
+    end = "    self.seen.add(word)\n    self.count += len(word)\n    return self.level\n"
+    helper = f"{start}    return self.opens(word)\ndef opens(self, word):\n"
+    old = start + chain.format("elif", 1) + "def seen(self, word):\n" + end
+    for result, is_restated in (1, True), (2, False):
+        new = helper + chain.format("if", result) + "def seen(self, word):\n" + end
+        restated = change("py", old, new).restated
+        assert ({6, 7} <= restated, 8 in restated) == (True, is_restated)

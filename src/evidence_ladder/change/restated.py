@@ -55,15 +55,33 @@ class Restatements:
         for lost in diff.lost.values():
             for spot in lost:
                 waiting[_identity(spot, spot.holder)].append(spot)
+        left = {spot for spots in waiting.values() for spot in spots}
         for spot in gained:
             old_holder = diff.matches.get(spot.holder) if spot.holder else None
-            if candidates := waiting.get(_identity(spot, old_holder)):
-                self.moved[spot] = candidates.popleft()
+            candidates = waiting.get(_identity(spot, old_holder), deque())
+            while candidates and candidates[0] not in left:
+                candidates.popleft()
+            old = self._moved_with_its_neighbour(spot, left) or next(iter(candidates), None)
+            if old:
+                self.moved[spot] = old
+                left.remove(old)
+
+    def _moved_with_its_neighbour(self, spot: Spot, left: set[Spot]) -> Spot | None:
+        """Find its old self after the statement that it follows, however short it is."""
+        neighbour = self.moved.get(spot._replace(number=spot.number - 1))
+        old = neighbour and neighbour._replace(number=neighbour.number + 1)
+        return old if old in left and _tokens(old) == _tokens(spot) else None
+
+
+def _tokens(spot: Spot) -> tuple[str, ...]:
+    """Give a statement's tokens. A link of a chain of conditions is a condition like any other."""
+    first, *rest = spot.statement.tokens or ("",)
+    return ("if" if first in ("elif", "elsif") else first, *rest)
 
 
 def _identity(spot: Spot, old_holder: Definition | None) -> object:
     """Return what a moved statement is known by. A short one counts only in its own function."""
-    tokens = spot.statement.tokens
+    tokens = _tokens(spot)
     return tokens if len(words(tokens)) >= _FEWEST_WORDS else (tokens, old_holder)
 
 
