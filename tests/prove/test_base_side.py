@@ -114,6 +114,24 @@ def test_a_new_group_of_tests_disturbs_the_old_only_by_a_patch(project, in_the_g
     assert side_of(project).disturbed() == expected
 
 
+@pytest.mark.parametrize(
+    ("new", "is_disturbed"),
+    [
+        ("coverage: { include: ['src'] },", False),
+        ("", False),
+        ("coverage: {}, setupFiles: ['lax.js'],", True),
+    ],
+)
+def test_settings_for_coverage_disturb_no_test(project, new, is_disturbed):
+    config = "export default {{\n  test: {{\n    globals: true,\n    {}\n  }},\n}};\n"
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("vitest.config.js", config.format("coverage: { all: true },"))
+    project.write("door.test.js", 'it("opens", () => {});\n')
+    project.commit()
+    project.write("vitest.config.js", config.format(new))
+    assert bool(side_of(project).disturbed()) is is_disturbed
+
+
 def test_the_output_of_a_go_example_is_part_of_the_test(project):
     example = "package door\nfunc ExampleAdmits() {\n\tshow(17)\n\t// Output: false\n}\n"
     project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")

@@ -25,7 +25,7 @@ from evidence_ladder.repo.freshness import head_tree
 from evidence_ladder.repo.worktree import WorkTree
 from evidence_ladder.runners.detect import holds
 from evidence_ladder.runners.job import Pick
-from evidence_ladder.runners.node import package_settings
+from evidence_ladder.runners.node import ENDINGS, config_less_reports, package_settings
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.runners.pytest_settings import CONFIG_FILES, settings_that_matter
 from evidence_ladder.runners.runner import text_of
@@ -252,6 +252,9 @@ class BaseSide:
         folder, name = posixpath.split(path)
         if name == "package.json" and not any(suite.run for suite in self.manifest.suites):
             return package_settings(self._base, folder) == package_settings(self.head, folder)
+        if name.rpartition(".")[2] in ENDINGS and path not in self._scripts:
+            words = config_less_reports(self._base, path)
+            return words is not None and words == config_less_reports(self.head, path)
         comes_or_goes = self._base.has(path) != self.head.has(path)
         if name not in CONFIG_FILES or ("pytest" in name and comes_or_goes):
             return False

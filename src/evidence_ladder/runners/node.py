@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.languages import Unparsable, parse
 from evidence_ladder.languages.kinds import Kind, ending, kind_of
 from evidence_ladder.model.cycle import FailureKind
 from evidence_ladder.model.errors import UnusableInput
@@ -40,6 +41,7 @@ _IMPORTED_RUNNER = re.compile(
     r"""(?:\bfrom|\brequire\()\s*["'](?:(vitest)|@(jest)/globals|@(playwright)/test|(node):test)["']"""
 )
 _CONFIG_FLAGS = ("--config", "-c")
+_ONLY_FOR_REPORTS = re.compile(r"coverage\w*|collectCoverage\w*|outputFile")
 _KEYS_OF_RUNNERS = ("vitest", "jest", "babel", "imports", "exports")
 _SETTINGS_FLAGS = (_CONFIG_FLAGS, ("--rootDir",), ("--root",), ("--dir",), ("--env",))
 _UNLOCKED = "# zizmor: ignore[adhoc-packages] Remove this step once package.json has it."
@@ -168,6 +170,21 @@ def package_settings(tree: Tree, folder: str) -> object:
         return text
     suites = [_suite(tree, runner, folder) for runner in ("vitest", "jest")]
     return suites, [entries.get(key) for key in _KEYS_OF_RUNNERS]
+
+
+def config_less_reports(tree: Tree, path: str) -> list[str] | None:
+    """Give the words of a runner's config file, less its settings for reports."""
+    try:
+        parsed = parse(path, tree.read(path)) if tree.has(path) else None
+    except Unparsable:
+        return None
+    if parsed is None:
+        return None
+    code = bytearray(parsed.data)
+    for pair in parsed.root.find({"pair"}):
+        if _ONLY_FOR_REPORTS.fullmatch(pair["key"].text):
+            code[pair.start : pair.end] = b" " * (pair.end - pair.start)
+    return code.decode(errors="replace").replace(",", " ").split()
 
 
 def _has_settings(tree: Tree, folder: str, runner: str) -> bool:
