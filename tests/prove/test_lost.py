@@ -448,6 +448,15 @@ def test_new_rows_of_a_table_outside_the_tests_are_no_edit(old, new, is_the_same
     assert (without_new_rows(*versions, rows).text == TABLES) == is_the_same
 
 
+@pytest.mark.parametrize("numbers", [(0, 1, 3), (1, 2, 3), (1, 3, 4)])
+def test_a_new_row_is_found_wherever_the_diff_cuts_it(numbers):
+    def table(numbers):
+        rows = "".join(f"  {{\n    grams: {number},\n  }},\n" for number in numbers)
+        return source_file("a.test.js", f"runCases(fee, [\n{rows}]);\n".encode())
+
+    assert without_new_rows(table((1, 3)), table(numbers), {1}).text == table((1, 3)).text
+
+
 @pytest.mark.parametrize(("inside", "affected"), [("", set()), ("  expect.extend(lax);\n", None)])
 def test_a_new_group_of_tests_concerns_no_old_one(inside, affected):
     old = 'it("a", () => {\n  expect(fee()).toBe(1);\n});\n\n'

@@ -5,8 +5,8 @@ This reads lines, and knows only the plainest edits. Any other edit is left to t
 
 import re
 from collections.abc import Collection, Sequence
-from difflib import SequenceMatcher
 
+from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.source import SourceFile, source_file
 from evidence_ladder.prove.hunks import encoded
 from evidence_ladder.syntax.words import is_balanced
@@ -25,13 +25,11 @@ _OPENS_A_TEXT = re.compile(r"\"\"\"|'''|`|/\*|\\$")
 def is_only_extended(old_lines: Sequence[str], new_lines: Sequence[str]) -> bool:
     """Return True if the new test is the old with more assertions or rows, or more at its end."""
     old, new = _significant(old_lines), _significant(new_lines)
-    for edit, start, _, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
-        if edit == "equal":
-            continue
-        if edit != "insert":
+    for removed, inserted in hunks(old, new):
+        if removed:
             return False
-        added = new[first:last]
-        if not (all(map(_is_check_or_row, added)) or _is_appended(old, start, added)):
+        added = new[inserted.start : inserted.stop]
+        if not (all(map(_is_check_or_row, added)) or _is_appended(old, removed.start, added)):
             return False
     return True
 
@@ -42,13 +40,25 @@ def without_new_rows(old: SourceFile, new: SourceFile, row_lines: Collection[int
     `row_lines` are where its tests' rows start. Any other list may be of values to accept.
     """
     lines = new.text.split("\n")
-    matcher = SequenceMatcher(None, old.code_lines, new.code_lines, False)
-    for edit, _, _, first, last in reversed(matcher.get_opcodes()):
-        added = "\n".join(new.code_lines[first:last]).strip()
-        is_data = edit == "insert" and _ROWS.fullmatch(added) and is_balanced(added.encode())
-        if is_data and not set(_statement_around(new, first + 1, last)).isdisjoint(row_lines):
-            del lines[first:last]
+    for removed, added in reversed(list(hunks(old.code_lines, new.code_lines))):
+        rows = None if removed else _as_whole_rows(new.code_lines, added)
+        if rows and set(_statement_around(new, rows.start + 1, rows.stop)) & set(row_lines):
+            del lines[added.start : added.stop]
     return source_file(new.path, encoded(new.path, "\n".join(lines), new.data))
+
+
+def _as_whole_rows(lines: Sequence[str], added: range) -> range | None:
+    """Slide an insertion over its equal lines, such as `},`, to where it holds whole rows."""
+    first, last = added.start, added.stop
+    while first and lines[first - 1] == lines[last - 1]:
+        first, last = first - 1, last - 1
+    while True:
+        text = "\n".join(lines[first:last]).strip()
+        if _ROWS.fullmatch(text) and is_balanced(text.encode()):
+            return range(first, last)
+        if last == len(lines) or lines[first] != lines[last]:
+            return None
+        first, last = first + 1, last + 1
 
 
 def _statement_around(file: SourceFile, first: int, last: int) -> range:
