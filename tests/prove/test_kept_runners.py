@@ -181,3 +181,17 @@ def test_a_test_that_our_own_filter_skips_has_not_stopped_running(project, runne
     project.commit()
     project.write(club.file, club.tests(club.answers, refuses.replace("toBe(", "toStrictEqual(")))
     assert prove(project, "kept", "--base", "main").says().startswith("proven: 1 of 1 test")
+
+
+@pytest.mark.slow
+def test_a_template_that_is_named_like_a_test_does_not_stop_the_others(project, request):
+    club = CLUBS["rspec"]
+    set_up(project, "rspec", request)
+    project.write(club.door, club.code)
+    project.write(club.file, club.tests(club.answers, club.refuses))
+    project.write("lib/templates/door_spec.rb", "class <%= name %>Test < Base\nend\n")
+    project.write(".rspec", "--color\n")
+    project.commit()
+    project.write(".rspec", "--example answers\n")
+    project.edit(club.door, "18", "16")
+    assert prove(project, "kept", "--base", "main").says().startswith("refuted: 1 of 2 tests")

@@ -226,12 +226,12 @@ def _if_changed(files: Files, changed: Mapping[str, bytes]) -> Files | None:
     new = {}
     for path, content in changed.items():
         old = files.get(path)
-        if content != old and (_parses(path, content) or not (old and _parses(path, old))):
+        if content != old and (parses(path, content) or not (old and parses(path, old))):
             new[path] = content
     return {**files, **new} if new else None
 
 
-def _parses(path: str, content: bytes) -> bool:
+def parses(path: str, content: bytes) -> bool:
     try:
         tree = parse(path, content)
     except Unparsable:

@@ -12,7 +12,7 @@ from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.source import SourceTest
-from evidence_ladder.prove.adapting import Adapter
+from evidence_ladder.prove.adapting import Adapter, parses
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile
 from evidence_ladder.prove.reruns import (
@@ -96,6 +96,8 @@ class Comparer:
         if passing and not now.failures() and not ran_before:
             return Comparison(passing)  # the base does not run those either
         if before.outside_tests and not any(row.passed or row.steps for row in ran_before):
+            if rest := self._less_the_unloadable(tests, before):
+                return self._compare(rest)
             return Comparison(passing, unrunnable="the tests do not run on the base's code either")
         if now.attempt.error and not misfit:
             return Comparison(unfinished=f"the runner crashed ({str(now.attempt.error)[:-1]})")
@@ -105,6 +107,12 @@ class Comparer:
         if now.attempt.suite_errors and not (judged or before.failures()):
             return Comparison(passing, unfinished="the run failed outside any test")
         return Comparison([*passing, *judged])
+
+    def _less_the_unloadable(self, tests: TestsByFile, before: Rerun) -> TestsByFile | None:
+        """Leave out the files that are no code, such as templates. One can stop a whole run."""
+        named = places_in("\n".join(before.outside_tests), tests)
+        broken = {path for path in named if not parses(path, self._side.tree.read(path))}
+        return {path: tests[path] for path in tests if path not in broken} if broken else None
 
     def _suspects(self, before: Rerun, now: Rerun) -> tuple[list[Row], list[Row]]:
         """Split the tests that do not pass now: those that passed on the base, and that failed."""
