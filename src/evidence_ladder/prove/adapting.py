@@ -5,7 +5,7 @@ change's edits of how it calls the code, and keeps its own inputs and expected v
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from evidence_ladder.change.references import Target
@@ -27,6 +27,7 @@ _WORD = re.compile(r"\w+")
 _QUOTED_OR_NAMED = re.compile(
     r"""['"`]([^'"`\s]+)['"`]|(?::|constant|method|function) +([\w.:]+)"""
 )
+_MISSING_KEY = re.compile(r"""(?:KeyError|key not found): [:'"](\w+)""")
 _ASYNC = re.compile(r"\basync +(?:def |fn |function )?(\w+) ?[(<]|(\w+) *[=:] *async\b")
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
@@ -44,9 +45,10 @@ class Adapter:
             return None
         if adapted := self._with_new_interface(files, rerun, suite):
             return adapted
-        if not any(is_assertion(failure, suite) for failure in failures) and (
-            adapted := self._with_added_support(files)
-        ):
+        if adapted := self._with_new_keys(files, failures):
+            return adapted
+        all_crashed = not any(is_assertion(failure, suite) for failure in failures)
+        if all_crashed and (adapted := self._with_added_support(files)):
             return adapted
         has_run = any(row.ran for row in rerun.rows.values() if row.steps or row.passed)
         if (misfits or not has_run) and (adapted := self._with_new_settings(files)):
@@ -73,6 +75,13 @@ class Adapter:
         renamed = self._renamed(files, set(_WORD.findall(said)) | names)
         used = (names & self._lost_words) | self._resigned
         return renamed or self._with_new_calls(files, places, used)
+
+    def _with_new_keys(self, files: Files, failures: Sequence[str]) -> Files | None:
+        """Rename a key whose new name the code misses in what a test gives it."""
+        said = {key for failure in failures for key in _MISSING_KEY.findall(failure)}
+        if not said:
+            return None
+        return self._renamed(files, {old for old, new in self._renames.items() if new in said})
 
     def _with_added_support(self, files: Files) -> Files | None:
         """Take what the change adds to helpers and data: a setting, a migration, a field."""

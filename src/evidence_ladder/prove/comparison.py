@@ -24,6 +24,7 @@ from evidence_ladder.prove.reruns import (
     tests_of,
     wordings_of,
 )
+from evidence_ladder.prove.rewiring import may_lack_set_up, rewired
 from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
 from evidence_ladder.runners.job import DEFAULT_TIMEOUT
 
@@ -42,6 +43,7 @@ class Fate(Enum):
     DOES_NOT_RUN = auto()  # and passed on the base
     FAILED_BEFORE = auto()  # only the edit of the tests makes the run pass
     MISFIT = auto()  # it cannot call the code as that is now
+    REWIRED = auto()  # it crashes, and passes with the set-up that the change gives it
     FLAKY = auto()
     REPORTED = auto()  # the change's own reports show that it fails, which is an error by itself
     UNDECIDED = auto()  # it fails with the base's code too, and not because of an edit
@@ -102,7 +104,7 @@ class Comparer:
         if now.attempt.error and not misfit:
             return Comparison(unfinished=f"the runner crashed ({str(now.attempt.error)[:-1]})")
         held, failed = self._suspects(before, now)
-        judged = self._held_before(held, tests, files, now, misfit)
+        judged = self._with_new_set_up(self._held_before(held, tests, files, now, misfit), tests)
         judged += self._failed_before(failed, now)
         if now.attempt.suite_errors and not (judged or before.failures()):
             return Comparison(passing, unfinished="the run failed outside any test")
@@ -190,6 +192,20 @@ class Comparer:
         for row in absent:
             judged.append(self._not_run(row, now, files, misfit))
         return judged + self._confirmed(failures, tests, files)
+
+    def _with_new_set_up(self, judged: list[Judged], tests: TestsByFile) -> list[Judged]:
+        """Give the tests that crash one more run, with the change's fakes, mocks and fixtures."""
+        crashed = [
+            test.row
+            for test in judged
+            if test.fate is Fate.FAILS and may_lack_set_up(test.failure, self._suite, self._side)
+        ]
+        files = rewired(self._side) if crashed else self._side.files
+        if files == self._side.files:
+            return judged
+        now = self._reruns.again(crashed, files, tests)
+        mended = set(filter(now.passes, crashed))
+        return [test._replace(fate=Fate.REWIRED) if test.row in mended else test for test in judged]
 
     def _confirmed(
         self, failures: Mapping[Row, str], tests: TestsByFile, files: Files

@@ -30,6 +30,10 @@ _DOUBTS = {
         "Review the old and new versions of those tests by hand, or change the interface in "
         "a separate pull request.",
     ),
+    Fate.REWIRED: (
+        "crashes, and passes with the change's new set-up",
+        "Review that set-up by hand: its mocks, fakes and fixtures.",
+    ),
     Fate.REPORTED: ("fails, and so does its new version", "Make it pass first."),
     Fate.FLAKY: ("failed on the change's code, and then passed", "Fix the flaky test."),
     Fate.UNDECIDED: (

@@ -32,12 +32,12 @@ _VALUE = re.compile(
 _QUOTED = re.compile(r"^('{3}|\"{3}|['\"])(.*)\1$")
 _LITERALS = frozenset({"text", "number", "truth"})
 # What would let a test pass without the code's help.
-_WAY_OUT = re.compile(
+_ESCAPE = re.compile(
     r"(?i:skip)|xfail|\braises\b|assert(?:Raises|Throws)|toThrow|\b(?:except|catch|rescue|suppress)\b"
-    r"|\b(?:outcome|excinfo|exitstatus)\b"
-    r"|\b(?:patch|monkeypatch|spyOn|mock)\b|^\s*return;?$",
+    r"|\b(?:outcome|excinfo|exitstatus)\b|^\s*return;?$",
     re.MULTILINE,
 )
+_WAY_OUT = re.compile(rf"{_ESCAPE.pattern}|\b(?:patch|monkeypatch|spyOn|mock)\b", re.MULTILINE)
 
 
 def with_additions(path: str, old: bytes | None, new: bytes) -> bytes | None:
@@ -51,6 +51,18 @@ def with_additions(path: str, old: bytes | None, new: bytes) -> bytes | None:
         return _with_old_values(hunk) if is_addition else hunk.old
 
     return old if b"\0" in old + new else edited(path, old, new, choose)
+
+
+def with_new_set_up(path: str, old: bytes, new: bytes) -> bytes:
+    """Take over each edit, new mocks too, but none of a value, a check or the way a test ends."""
+    imports = import_lines(source_file(path, old).text)
+
+    def choose(hunk: Hunk) -> str:
+        if hunk.old.strip() and _are_all(hunk.old, hunk.old_lines, imports):
+            return hunk.new
+        return _with_old_values(hunk, _ESCAPE)
+
+    return edited(path, old, new, choose)
 
 
 def ported(path: str, old: bytes, new: bytes, lines: Collection[int], names: set[str]) -> bytes:
@@ -102,9 +114,9 @@ def _defines_only_new_names(text: str, old_words: set[str]) -> bool:
     return bool(defined) and starts_at_the_margin and is_harmless and old_words.isdisjoint(defined)
 
 
-def _with_old_values(hunk: Hunk) -> str:
+def _with_old_values(hunk: Hunk, way_out: re.Pattern[str] = _WAY_OUT) -> str:
     """Return the new text with the old values; or the old text, if the new one checks less."""
-    if len(_WAY_OUT.findall(hunk.new)) > len(_WAY_OUT.findall(hunk.old)):
+    if len(way_out.findall(hunk.new)) > len(way_out.findall(hunk.old)):
         return hunk.old
     found = list(_TOKEN.finditer(hunk.new))
     new = [token[0] for token in found]

@@ -1,0 +1,114 @@
+"""A test of the base that only lacks the change's new set-up does not refute a law."""
+
+import pytest
+
+from tests.support.proving import prove
+from tests.support.suites import go_project
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+CODE = """\
+import mail
+
+def refund(order, cents):
+    if cents > order["price"]:
+        raise ValueError(cents)
+    mail.send(cents)
+    return cents
+"""
+TESTS = """\
+from unittest.mock import patch
+import pytest
+from shop import refund
+
+def test_refund():
+    order = {"price": 500}
+    with patch("mail.send"):
+        assert refund(order, 500) == 500
+        with pytest.raises(ValueError):
+            refund(order, 501)
+"""
+IMPORTED = [("import mail", "from mail import send"), ("mail.send(", "send(")]
+RETARGETED = [('"mail.send"', '"shop.send"')]
+
+
+def edited(text, edits):
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("code", "tests", "status"),
+    [
+        (IMPORTED, RETARGETED, "unknown"),
+        (
+            [("    return", "    mail.copy()\n    return")],
+            [('send")', 'send"), patch("mail.copy")')],
+            "unknown",
+        ),
+        ([('"price"', '"total"')], [('"price"', '"total"')], "proven"),
+        ([*IMPORTED, ("cents >", "cents - 9 >")], [*RETARGETED, ("501", "510")], "refuted"),
+        (
+            [("cents):", "cents, force=False):"), ('"]:', '"] or not force:')],
+            [("500) ==", "500, force=True) ==")],
+            "refuted",
+        ),
+    ],
+    ids=["a mock's target", "a new mock", "a key's name", "a new limit too", "a new refusal"],
+)
+def test_only_the_set_up_is_taken_over(project, code, tests, status):
+    law = "laws: {LAW-refund: {severity: S1, files: [shop.py], tests: [test_shop.py]}}"
+    project.write("laws.yaml", law)
+    project.write("pytest.ini", "[pytest]\n")
+    project.write("mail.py", "def send(*_):\n    raise OSError\ncopy = send\n")
+    project.write("shop.py", CODE)
+    project.write("test_shop.py", TESTS)
+    project.commit()
+    project.write("shop.py", edited(CODE, code))
+    project.write("test_shop.py", edited(TESTS, tests))
+    assert prove(project, "kept", "--base", "main").law()["status"] == status
+
+
+GO_CODE = """\
+package shop
+
+type Store interface {
+	Left() int
+}
+
+func Fits(store Store, n int) bool {
+	return n <= store.Left()
+}
+"""
+GO_TESTS = """\
+package shop
+
+import "testing"
+
+type five struct{}
+
+func (five) Left() int { return 5 }
+
+func TestFits(t *testing.T) {
+	if Fits(five{}, 6) {
+		t.Fatal("oversold")
+	}
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("spare", "status"), [(0, "unknown"), (1, "refuted")])
+def test_a_fake_may_gain_the_method_that_its_interface_gains(project, spare, status):
+    go_project(project)
+    project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.go], tests: [a_test.go]}}")
+    project.write("a.go", GO_CODE)
+    project.write("a_test.go", GO_TESTS)
+    project.commit()
+    code = [("int\n}", "int\n\tClose()\n}"), ("store.Left()", f"store.Left()+{spare}")]
+    tests = [("5 }\n", "5 }\nfunc (five) Close()    {}\n"), ("6)", f"{6 + spare})")]
+    project.write("a.go", edited(GO_CODE, code))
+    project.write("a_test.go", edited(GO_TESTS, tests))
+    assert prove(project, "kept", "--base", "main").law()["status"] == status
