@@ -19,6 +19,7 @@ from evidence_ladder.prove.reruns import (
     Rerun,
     Reruns,
     Row,
+    is_failed_check,
     is_misfit,
     places_in,
     tests_of,
@@ -143,8 +144,12 @@ class Comparer:
             after = self._reruns.run(tests, adapted)
             if after.outside_tests and not now.outside_tests and not after.misfits(self._suite):
                 break  # our own edits keep a file from loading
-            # Adapting one test may break another in its file. What has passed stays passed.
-            passed = {key: row for key, row in now.rows.items() if row.passed}
+            # Adapting one test may crash another in its file. That one has passed all the same.
+            passed = {
+                key: row
+                for key, row in now.rows.items()
+                if row.passed and not is_failed_check(after.failure_of(row) or "", self._suite)
+            }
             files, now = adapted, after._replace(rows={**after.rows, **passed})
         return files, now, misfit
 

@@ -159,6 +159,11 @@ def is_assertion(failure: str, suite: Suite) -> bool:
     return any(re.search(sign, failure, re.MULTILINE) for kind, sign in signs if kind in compared)
 
 
+def is_failed_check(failure: str, suite: Suite) -> bool:
+    """Return True if the test ran, and found something wrong. Go's compiler writes much alike."""
+    return is_assertion(failure, suite) and not is_misfit(failure, suite)
+
+
 def places_in(failure: str, paths: Iterable[str]) -> dict[str, set[int]]:
     """Find the lines of these files that a failure points at, however it spells their paths."""
     written = {("/" + path.removeprefix("./"), int(n)) for path, n in _PLACE.findall(failure)}

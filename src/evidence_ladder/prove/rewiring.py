@@ -11,7 +11,7 @@ from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.porting import with_additions, with_new_set_up
-from evidence_ladder.prove.reruns import is_assertion, places_in
+from evidence_ladder.prove.reruns import is_failed_check, places_in
 from evidence_ladder.prove.sandbox import Files
 
 _REFUSES = re.compile(r"\b(?:raise|throw|panic|assert)\b")
@@ -19,7 +19,7 @@ _REFUSES = re.compile(r"\b(?:raise|throw|panic|assert)\b")
 
 def may_lack_set_up(failure: str, suite: Suite, side: BaseSide) -> bool:
     """Return False if a check failed, or if a law's code raised the error on purpose."""
-    if is_assertion(failure, suite):
+    if is_failed_check(failure, suite):
         return False
     for code in side.change.guarded_code.values():
         for path, numbers in places_in(failure, filter(side.head.has, code.files)).items():
