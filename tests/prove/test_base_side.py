@@ -61,6 +61,8 @@ def side_of(project):
         ("tests/web/conftest.py", "17", "15", {C: None}),
         ("tests/test_new.py", "", "from pytest_mock import Mocker\nimport pytest_trio\n", {}),
         ("tests/test_new.py", "", "from hooks import pytest_runtest_call\n", EVERYTHING),
+        ("tests/test_new.py", "", "@fixture(autouse=True)\ndef clock():\n    pass\n", {}),
+        ("tests/plugin.py", "", "@fixture(autouse=True)\ndef clock():\n    pass\n", EVERYTHING),
         ("tox.ini", "tea", "coffee", {}),
         ("tox.ini", "= true", "=\n  true\nminversion = 9\nmarkers = slow", {}),
         ("tox.ini", "xfail_strict = true", "addopts = -k two", EVERYTHING),
@@ -130,6 +132,18 @@ def test_settings_for_coverage_disturb_no_test(project, new, is_disturbed):
     project.commit()
     project.write("vitest.config.js", config.format(new))
     assert bool(side_of(project).disturbed()) is is_disturbed
+
+
+def test_neither_a_benchmark_nor_a_go_packages_name_ties_other_files_to_an_edit(project):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("door_test.go", "package door\nfunc TestOpens(t *testing.T) {\n\topen(1)\n}\n")
+    project.write("use_test.go", "package door_test\nfunc TestUses(t *testing.T) {}\n")
+    project.write("test/speed.bench.js", 'bench("opens", () => open(1));\n')
+    project.write("test/use.test.js", 'it("opens", () => {});\n')
+    project.commit()
+    for path in "door_test.go", "test/speed.bench.js":
+        project.edit(path, "(1)", "(2)")
+    assert side_of(project).disturbed() == {"door_test.go": {("TestOpens",)}}
 
 
 def test_the_output_of_a_go_example_is_part_of_the_test(project):

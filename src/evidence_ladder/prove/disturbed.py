@@ -132,6 +132,8 @@ class Disturbance:
         if "__mocks__/" in path:
             return self.test_files
         code = "\n".join(source_file(path, self._head.read(path)).code_lines)
+        if is_test_file(path):
+            code = re.sub("autouse|pytestmark", "", code)  # these serve only its own tests
         if not ACTS_ON_OTHERS.search(code) and not path.endswith("conftest.py"):
             return []
         is_for_its_folder = path.endswith(".go") or (
@@ -188,6 +190,8 @@ class Disturbance:
 
     def _heirs_of(self, path: str) -> list[str]:
         """Find the other files that may run this one's tests, having imported them."""
+        if path.endswith(".go"):  # `package door_test` names no file
+            return []
         return [other for other in self._naming(path) if other in self.test_files]
 
     def _users_of(self, path: str) -> set[str]:
@@ -198,7 +202,8 @@ class Disturbance:
             if used.endswith("_test.go"):
                 folder = posixpath.dirname(used)
                 users += [test for test in self.test_files if posixpath.dirname(test) == folder]
-            if used not in self.test_files and (not users or _LOADED_BY_THE_RUNNER.search(used)):
+            may_be_loaded = _LOADED_BY_THE_RUNNER.search(used) or not (users or ".bench." in used)
+            if used not in self.test_files and may_be_loaded:
                 is_conftest = used.endswith("conftest.py")
                 found.update(
                     self._tests_below(posixpath.dirname(used) if is_conftest else "", used)
