@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 from evidence_ladder.change.mocks import mocks_in
 from evidence_ladder.change.retries import Retry
-from evidence_ladder.change.support import quoted_names
+from evidence_ladder.change.support import names_of, quoted_names
 from evidence_ladder.change.test_paths import has_a_test_name, may_hold_tests
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.languages import language_of
@@ -123,7 +123,7 @@ class Scope:
             for path, name in names.items():
                 is_its_snapshot = name.rpartition(".")[0] in (own, own.rpartition(".")[0])
                 is_beside = posixpath.dirname(posixpath.dirname(path)) == posixpath.dirname(user)
-                is_named = name in quoted or posixpath.basename(posixpath.dirname(path)) in quoted
+                is_named = not quoted.isdisjoint(names_of(path))
                 if is_named or (is_its_snapshot and is_beside):
                     self._add_served(path, [user])
 

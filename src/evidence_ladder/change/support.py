@@ -146,11 +146,11 @@ def edited_commands(change: Change, tree: Tree) -> list[str]:
 
 def may_read(values: Collection[str], path: str) -> bool:
     """Return True if a test's values name a data file, or list or search the folder that has it."""
-    folder, name = posixpath.split(path)
+    name = posixpath.basename(path)
     texts = [value.strip('"') for value in values if value.startswith('"')]
     if any(text.endswith(name) for text in texts):
         return True
-    if not any(posixpath.basename(folder) in text.split("/") for text in texts):
+    if not any(names_of(path).intersection(text.split("/")) for text in texts):
         return False
     stem, extension = posixpath.splitext(name)
     stems = [
@@ -256,7 +256,7 @@ def _named_by_tests_alone(paths: Sequence[str], tree: Tree) -> list[str]:
     """Pick the files whose name, or whose folder's, is quoted in a test and not in the product."""
     if not paths:
         return []
-    names = {path: _names_of(path) for path in paths}
+    names = {path: names_of(path) for path in paths}
     in_tests = _quoted(set().union(*names.values()), filter(serves_tests, tree.paths), tree)
     own = {posixpath.basename(path) for path in paths if names[path] & in_tests}
     product = (path for path in tree.paths if is_production(path) and not serves_tests(path))
@@ -268,9 +268,12 @@ def _named_by_tests_alone(paths: Sequence[str], tree: Tree) -> list[str]:
     ]
 
 
-def _names_of(path: str) -> set[str]:
+def names_of(path: str) -> set[str]:
+    """Give a data file's name; and its folder's, unless a test may name that for other reasons."""
     folder, name = posixpath.split(path)
-    if ending(path) in _PROSE or not folder or folder.partition("/")[0] in ("doc", "docs", "src"):
+    is_kept_for_tests = is_among_tests(path) or _ONLY_FOR_TESTS.search(path)
+    has_other_uses = ending(path) in _PROSE or folder.partition("/")[0] in ("doc", "docs", "src")
+    if not folder or (has_other_uses and not is_kept_for_tests):
         return {name}
     return {name, posixpath.basename(folder)}
 

@@ -235,3 +235,11 @@ def test_a_data_file_is_of_a_test_that_searches_its_folder(opened, is_its_data):
     before = edited(SHOP, 'open("tests/left.txt")', opened) | {"tests/golden/left.txt": "8\n"}
     after = before | {"tests/golden/left.txt": "9\n"}
     assert (Harm.CHANGED in harms(before, after)) is is_its_data
+
+
+@pytest.mark.parametrize(("named", "is_its_data"), [("/docs/", False), ("docs/guide.md", True)])
+def test_a_page_of_the_docs_is_data_only_for_a_test_that_names_the_page(named, is_its_data):
+    others = {"docs/guide.md": "8\n", "tests/test_docs.py": 'PAGE = "guide.md"\n'}
+    before = edited(SHOP, "tests/left.txt", named) | others
+    after = before | {"docs/guide.md": "9\n"}
+    assert (Harm.CHANGED in harms(before, after)) is is_its_data
