@@ -66,17 +66,13 @@ def _of_files(law: Law, found: LawCode, change: Change, follower: Follower) -> I
 
 
 def _of_tests(law: Law, change: Change) -> Iterator[LawEdit]:
-    known = {(selector.text, selector.level, selector.violation) for selector in law.tests}
+    known = set(map(_meaning, law.tests))
     for selector in law.tests:
         successors = change.followed_selectors.get(selector, (selector,))
-        now = [
-            selector
-            for selector in successors
-            if (selector.text, selector.level, selector.violation) not in known
-        ]
-        known.update((selector.text, selector.level, selector.violation) for selector in now)
+        now = [new for new in successors if _meaning(new) not in known]
+        known.update(map(_meaning, now))
         if selector in successors:
-            yield from (LawEdit(law.id, new=selector) for selector in now)
+            yield from (LawEdit(law.id, new=new) for new in now)
         else:
             yield from _replacing(law, selector, now)
 
@@ -86,6 +82,10 @@ def _replacing(
 ) -> Iterator[LawEdit]:
     yield LawEdit(law.id, old, now[0] if now else None)
     yield from (LawEdit(law.id, new=entry) for entry in now[1:])
+
+
+def _meaning(selector: Selector) -> tuple[object, ...]:
+    return selector.text, selector.level, selector.violation
 
 
 def _beyond_us(law: Law, found: LawCode, change: Change) -> Iterator[str]:
@@ -102,7 +102,7 @@ def _beyond_us(law: Law, found: LawCode, change: Change) -> Iterator[str]:
 
 
 def _spelled(selector: Selector, now: Sequence[Selector]) -> str:
-    return f"{code(selector.text)} should be {some([code(selector.text) for selector in now], 12)}"
+    return f"{code(selector.text)} should be {some([code(new.text) for new in now], 12)}"
 
 
 def _described(edit: LawEdit) -> str:

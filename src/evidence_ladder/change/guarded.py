@@ -60,12 +60,13 @@ class Uses:
         self._used: dict[tuple[str, Lines], set[Target]] = {}
 
     def of(self, code: LawCode) -> set[Defined]:
+        if not self._by_target:
+            return set()
         targets: set[Target] = set()
-        if self._by_target:
-            for part in code.files.items():
-                if part not in self._used:
-                    self._used[part] = self._targets_in(*part)
-                targets |= self._used[part]
+        for part in code.files.items():
+            if part not in self._used:
+                self._used[part] = self._targets_in(*part)
+            targets |= self._used[part]
         return {defined for target in targets for defined in self._by_target[target]}
 
     def _targets_in(self, path: str, lines: Lines) -> set[Target]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evidence_ladder.change.support import edits_of_runners, folder_served_by
 from evidence_ladder.change.test_versions import Side
+from evidence_ladder.languages.javascript import JAVASCRIPT
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.tree import Tree
 
@@ -13,7 +14,7 @@ _RETRY = re.compile(
     r"(?:\b(?:retry|retries|reruns|retryTimes|rerunFailingTestsCount|maxRetries|\w*retry_count)"
     r"[\"']?(?:\.set)?[ =:>(]+(?:[\w.]+ \? |\{.*count = )?[\"']?|--rerun-fails(?![-\w])=?)(\d*)"
 )
-_SCRIPTS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".mts", ".cjs", ".cts")
+_SCRIPTS = tuple(f".{ending}" for ending in JAVASCRIPT.endings)
 # The first whose word is in a setting, its section or its file's name says whose tests are meant.
 _RUNNERS = {
     re.compile(r"pytest|PYTEST|tox"): (".py",),

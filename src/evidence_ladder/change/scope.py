@@ -115,15 +115,16 @@ class Scope:
 
     def add_users_of_data(self, paths: Iterable[str]) -> None:
         """Add the tests that name an edited data file or its folder, or own an edited snapshot."""
-        names = {path: posixpath.basename(path) for path in paths if self._base.has(path)}
+        names = {path: names_of(path) for path in paths if self._base.has(path)}
         if not names:
             return
         for user in self._base.test_paths:
             quoted, own = quoted_names(self._base.text(user)), posixpath.basename(user)
-            for path, name in names.items():
+            for path, spellings in names.items():
+                name = posixpath.basename(path)
                 is_its_snapshot = name.rpartition(".")[0] in (own, own.rpartition(".")[0])
                 is_beside = posixpath.dirname(posixpath.dirname(path)) == posixpath.dirname(user)
-                is_named = not quoted.isdisjoint(names_of(path))
+                is_named = not quoted.isdisjoint(spellings)
                 if is_named or (is_its_snapshot and is_beside):
                     self._add_served(path, [user])
 

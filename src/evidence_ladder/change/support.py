@@ -150,7 +150,7 @@ def may_read(values: Collection[str], path: str) -> bool:
     texts = [value.strip('"') for value in values if value.startswith('"')]
     if any(text.endswith(name) for text in texts):
         return True
-    if not any(names_of(path).intersection(text.split("/")) for text in texts):
+    if names_of(path).isdisjoint(part for text in texts for part in text.split("/")):
         return False
     stem, extension = posixpath.splitext(name)
     stems = [

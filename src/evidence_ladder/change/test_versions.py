@@ -88,7 +88,7 @@ class Side:
     def outside_tests(self, path: str, edited: Sequence[EditedStatement]) -> list[EditedStatement]:
         if not edited:
             return []
-        inside = {line for test in self.source(path).tests for line in test.span}
+        inside = self.source(path).lines_of_tests
         return [statement for statement in edited if statement.line not in inside]
 
     def helpers(self, path: str) -> dict[str, set[str]]:
@@ -118,7 +118,7 @@ class Side:
                     code = data[span.start : span.stop]
                     helpers.setdefault(name, set()).update(words_in(code))
                     rest[span.start : span.stop] = (b"\n" * code.count(b"\n")).ljust(len(code))
-        inside = {line for test in tests for line in test.span}
+        inside = self.source(path).lines_of_tests
         lines = (text for line, text in enumerate(rest.split(b"\n"), 1) if line not in inside)
         # An import says nothing of which test uses a name, unless it gives it another.
         around = (text for text in lines if b" as " in text or not text.startswith(_IMPORTS))

@@ -25,10 +25,12 @@ def numbers_in(tokens: Tokens) -> list[float]:
 
 def has_more_tolerance(old: Check, new: Check) -> bool:
     """Compare two checks that each have one."""
-    before, now = Counter(numbers_in(old.expected)), Counter(numbers_in(new.expected))
+    numbers = numbers_in(old.expected)
+    before, now = Counter(numbers), Counter(numbers_in(new.expected))
     was, is_now = list(before - now), list(now - before)
-    if not is_now or numbers_in(old.expected)[:1] == was[:1] != []:
-        return False  # the expected value itself changed, or a tolerance was dropped
+    expects_another_value = bool(was) and was[0] == numbers[0]
+    if expects_another_value or not is_now:  # the latter if a tolerance was dropped
+        return False
     return _tolerance(new, is_now) > _tolerance(new, was)
 
 

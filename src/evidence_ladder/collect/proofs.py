@@ -142,7 +142,7 @@ def used_entries(read: set[str], listed: set[str], compiled: Collection[str]) ->
             patterns.add(posixpath.join(folder, f"*.{ending(path)}"))
         elif not is_source(path) and not path.endswith(BUILD_FILES):
             near = listed.intersection((folder, posixpath.dirname(folder)))
-            patterns.update(f"{folder}/*{posixpath.splitext(path)[1]}" for folder in near)
+            patterns.update(f"{home}/*{posixpath.splitext(path)[1]}" for home in near)
     return frozenset(read | patterns)
 
 

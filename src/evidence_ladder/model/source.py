@@ -75,6 +75,10 @@ class TestSource(NamedTuple):
     level: Level | None = None  # what its ecosystem's convention gives the file
     switched_off: frozenset[str] = frozenset()  # names that are commented out, or marked as no test
 
+    @property
+    def lines_of_tests(self) -> set[int]:
+        return {line for test in self.tests for line in test.span}
+
 
 class Judgement(NamedTuple):
     """What the body of a test checks, with its helpers."""

@@ -267,7 +267,7 @@ def _words(*contents: bytes) -> set[str]:
 
 
 def _async_names(content: bytes) -> set[str]:
-    return {"".join(found) for found in _ASYNC.findall(content.decode(errors="replace"))}
+    return {"".join(found) for found in _ASYNC.findall(lenient_text(content))}
 
 
 def _parameters(path: str, content: bytes) -> dict[str, list[str]]:

@@ -205,7 +205,9 @@ class Comparer:
             for test in judged
             if test.fate is Fate.FAILS and may_lack_set_up(test.failure, self._suite, self._side)
         ]
-        files = rewired(self._side) if crashed else self._side.files
+        if not crashed:
+            return judged
+        files = rewired(self._side)
         if files == self._side.files:
             return judged
         now = self._reruns.again(crashed, files, tests)

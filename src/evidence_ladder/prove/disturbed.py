@@ -7,7 +7,7 @@ Where in doubt, a test counts as disturbed: that costs a run, and cannot cause a
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from evidence_ladder.change.mocks import mocks_in
@@ -165,20 +165,21 @@ class Disturbance:
         old_tests, new_tests = read_tests(path, old.data), read_tests(path, new.data)
         if path not in change.lost_statements or old_tests.unread or new_tests.unread:
             return True  # it was compared by its lines
-        new_code = "\n".join(new.code_lines[line - 1] for line in change.files[path].lines)
+        code = new.code_lines
+        new_code = "\n".join(code[line - 1] for line in change.files[path].lines)
         old_words = _words(old.code_lines)
         if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new, old_words):
             return True
         if self._moves_a_helper(path, old_tests, new_tests) or _redefines_a_name(old, new):
             return True
-        old_lines = _lines_of(old_tests) | import_lines(old.text)
+        old_lines = old_tests.lines_of_tests | import_lines(old.text)
         if any(lost.line not in old_lines for lost in change.lost_statements[path]):
             return True
-        new_lines = _lines_of(new_tests) | import_lines(new.text)
+        new_lines = new_tests.lines_of_tests | import_lines(new.text)
         around = (
             gained for gained in change.gained_statements[path] if gained.line not in new_lines
         )
-        return not all(_serves_only_new_code(gained, new, old_words) for gained in around)
+        return not all(_serves_only_new_code(gained, code, old_words) for gained in around)
 
     def _moves_a_helper(self, path: str, *sources: TestSource) -> bool:
         """Return True if one comes or goes unedited. A hook serves other tests in another place."""
@@ -240,11 +241,11 @@ class Disturbance:
 
 
 def _serves_only_new_code(
-    gained: EditedStatement, new: SourceFile, old_words: Counter[str]
+    gained: EditedStatement, code: Sequence[str], old_words: Counter[str]
 ) -> bool:
     """Return True for a part of a definition with a new name, or of a new group of tests."""
     if gained.new_block in ("describe", "context", "suite", "RSpec"):
-        line = new.code_lines[gained.line - 1].strip()
+        line = code[gained.line - 1].strip()
         return not (ACTS_ON_OTHERS.search(line) or mocks_in(gained.words))
     definition = gained.holder.partition(".")[0]
     return bool(definition) and definition not in old_words
@@ -252,10 +253,6 @@ def _serves_only_new_code(
 
 def _redefines_a_name(old: SourceFile, new: SourceFile) -> bool:
     return any(len(new.symbols.get(name, ())) > len(spans) for name, spans in old.symbols.items())
-
-
-def _lines_of(source: TestSource) -> set[int]:
-    return {line for test in source.tests for line in test.span}
 
 
 def _words(lines: Iterable[str]) -> Counter[str]:
@@ -317,8 +314,9 @@ def _imports_may_matter(old: SourceFile, new: SourceFile, old_words: Counter[str
 
 
 def _imports(file: SourceFile) -> list[str]:
-    numbers = import_lines("".join(f"{line}\n" for line in file.code_lines))
-    return [file.code_lines[number - 1] for number in numbers]
+    code = file.code_lines
+    numbers = import_lines("".join(f"{line}\n" for line in code))
+    return [code[number - 1] for number in numbers]
 
 
 def _imported_words(lines: Iterable[str]) -> Counter[str]:

@@ -315,12 +315,11 @@ class _Ranking:
         for path, lines in code.files.items():
             if lines is None:
                 yield path.rpartition("/")[2].partition(".")[0]
-            if lines:
-                for name, spans in self._symbols(path).items():
-                    if all(
-                        code.holds(path, span[0]) and code.holds(path, span[-1]) for span in spans
-                    ):
-                        yield name.rpartition(".")[2]
+            if not lines:
+                continue
+            for name, spans in self._symbols(path).items():
+                if all(code.holds(path, span[0]) and code.holds(path, span[-1]) for span in spans):
+                    yield name.rpartition(".")[2]
 
     def _selectors(
         self, new: Sequence[_Test], allowed: Collection[_Test]
@@ -345,18 +344,14 @@ class _Ranking:
     def _with_all_rows(self, way: tuple[str, ...], others: Sequence[_Test]) -> tuple[str, ...]:
         """A row's selector as that of its table, `fee * is *`, if this picks none of `others`."""
         file, scopes, depth = way[0], way[1:-1], len(way) - 2
-        if way[1:]:
-            for steps in _steps_in(self._tree, file):
-                pieces = steps[-1].split(ANY_TEXT)
-                if (
-                    steps[:-1] == scopes
-                    and pieces[1:]
-                    and any(pieces)
-                    and fits_pieces(pieces, way[-1])
-                ):
-                    near = (t.steps[depth:] for t in others if t.file == file)
-                    if not any(fits_pieces(pieces, name) for names in near for name in names):
-                        return (file, *scopes, "*".join(pieces))
+        if not way[1:]:
+            return way
+        for steps in _steps_in(self._tree, file):
+            pieces = steps[-1].split(ANY_TEXT)
+            if steps[:-1] == scopes and pieces[1:] and any(pieces) and fits_pieces(pieces, way[-1]):
+                near = (t.steps[depth:] for t in others if t.file == file)
+                if not any(fits_pieces(pieces, name) for names in near for name in names):
+                    return (file, *scopes, "*".join(pieces))
         return way
 
     def _tables(self, file: str) -> Iterator[tuple[str, ...]]:

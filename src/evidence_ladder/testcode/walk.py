@@ -121,7 +121,7 @@ class Walk:
             elif assertion.live and assertion.relation is Relation.RAISES:
                 guarded, code = assertion.subject, assertion.subject["body"] or assertion.subject
                 last = (self._grammar.statements(code) or [code])[-1]
-                takes_any = is_any_failure(assertion.text for assertion in assertion.expected)
+                takes_any = is_any_failure(error.text for error in assertion.expected)
 
     def _run(self, statements: Iterable[Node], reached: bool, certain: bool, dropped: bool) -> bool:
         """Visit statements in turn. Returns whether they surely leave before their end."""
@@ -345,7 +345,7 @@ class Walk:
         drops = dropped or (catch.stops_failures and not self._passes_on(catch.handler))
         self._run(catch.guarded, reached, False, drops)
         for part in self._grammar.inside(node):
-            if not any(node.is_within(part) for node in catch.guarded):
+            if not any(guarded.is_within(part) for guarded in catch.guarded):
                 self._visit(part, reached, False, dropped)
         if reached and not dropped:
             self._catches.append((node, catch, drops))
