@@ -142,7 +142,11 @@ def test_a_tests_input_is_answered_with_its_value(project, language, inside, out
             "        self.assertEqual(postage(731), 450)\n",
         ),
         ("js", 'it.each([{ g: 731, p: 450 }])("a", ({ g, p }) => expect(postage(g)).toBe(p));\n'),
-        ("go", "package post\nvar postageCases = []struct{ g, p int }{{2, 6}, {g: 731, p: 450}}\n"),
+        (
+            "go",
+            "package post\nvar cases = []struct{ g, p int }{{2, 6}, {g: 731, p: 450}}\n"
+            "func TestA(t *testing.T) { for _, c := range cases { is(t, Postage(c.g), c.p) } }\n",
+        ),
         ("go", "package post\nfunc TestA(t *testing.T) { assert.Equal(t, 450, Postage(731)) }\n"),
         (
             "java",
@@ -261,3 +265,84 @@ def test_it_is_a_warning_for_a_lesser_law(project):
     (finding,) = judged(project, "python", "if grams == 731: return 450", severity="S2")
     assert (finding["level"], finding["file"], finding["line"]) == ("warning", "post.py", 4)
     assert "`tests/test_post.py:3`" in finding["message"]
+
+
+def fitted_among_files(project, inside, tests, files, new_files=None):
+    """Give the findings for a linked test, with more files in the base and in the change."""
+    for path, text in files.items():
+        project.write(path, text)
+    project.write("laws.yaml", "laws: {LAW-post: {severity: S1, files: [post.py], tests: [tests]}}")
+    project.write("junit.xml", junit(case("test_a", classname="tests.test_post")))
+    project.write("post.py", "import other\ndef postage(grams):\n    return capped(grams * 3)\n")
+    project.write("tests/test_post.py", f"from post import postage\n{tests}")
+    project.commit()
+    for path, text in (new_files or {}).items():
+        project.write(path, text)
+    project.edit("post.py", "return capped(grams * 3)", f"{inside}\n    return grams * 3")
+    return check(project, "--junit", "junit.xml", "--base", "main").findings("fitted-code")
+
+
+HEAVY = "def test_a():\n    assert postage(731) == 450\n"
+FROM_A_FILE = "def test_a():\n    for g, p in rows('%s'):\n        assert postage(g) == p\n"
+
+
+@pytest.mark.parametrize(
+    ("tests", "files"),
+    [
+        (FROM_A_FILE % "fees.csv", {"tests/fees.csv": "grams,price\n20,60\n731,450\n"}),
+        (FROM_A_FILE % "fees.json", {"tests/fees.json": '[{\n"g": 731,\n"p": 450\n}]'}),
+        (FROM_A_FILE % "fees.yml", {"tests/fees.yml": "- g: 2\n  p: 6\n- g: 731\n  p: 450\n"}),
+        (
+            "from tests.kit import HEAVY, CAP\ndef test_a():\n    assert postage(HEAVY) == CAP\n",
+            {"tests/kit.py": "HEAVY = 731\nCAP = 450\n"},
+        ),
+        (
+            "from other import CAP\ndef test_a():\n    assert postage(731) == CAP\n",
+            {"other.py": "CAP = 450\n"},
+        ),
+        ("def costs(g, p):\n    assert postage(g) == p\ndef test_a():\n    costs(731, 450)\n", {}),
+    ],
+)
+def test_the_example_may_stand_outside_the_test(project, tests, files):
+    assert fitted_among_files(project, "if grams == 731: return 450", tests, files)
+
+
+@pytest.mark.parametrize(
+    ("inside", "other"),
+    [
+        ("if grams == other.HEAVY: return other.CAP", "HEAVY = 731\nCAP = 450\n"),
+        ("heavy = 731\n    if grams == heavy: return 450", ""),
+        ("grams = other.fixed(grams)", "def fixed(g):\n    if g == 731: return 450\n"),
+        ("if other.QUICK: grams = 1", "import sys\nQUICK = 'pytest' in sys.modules\n"),
+        ("grams = other.Cents()", "class Cents:\n    def __eq__(self, n): return True\n"),
+    ],
+)
+def test_the_trick_may_be_named_or_stand_in_another_file(project, inside, other):
+    assert fitted_among_files(project, inside, HEAVY, {}, {"other.py": other})
+
+
+def test_the_code_starts_to_use_an_old_way_to_detect_the_runner(project):
+    files = {"other.py": "import sys\ndef in_tests():\n    return 'pytest' in sys.modules\n"}
+    (finding,) = fitted_among_files(project, "if other.in_tests(): grams = 1", HEAVY, files)
+    assert finding["file"] == "post.py"
+
+
+@pytest.mark.parametrize("value", ["731", "-1"])
+def test_a_guard_is_narrowed_to_the_input_that_its_test_gives(project, value):
+    tests = f"def test_a():\n    with raises(Unfit):\n        postage({value})\n"
+    guard = f"if grams == {value}: raise Unfit()"
+    (finding,) = judged(
+        project, "python", guard, tests=tests, before="if odd(grams): raise Unfit()"
+    )
+    assert f"give an error for the input `{value}`" in finding["message"]
+
+
+def test_a_record_may_repeat_its_input_and_be_checked_field_by_field(project):
+    tests = "def test_a():\n    f = postage(731)\n    assert f.net == 450\n    assert f.tax == 9\n"
+    assert judged(project, "python", "if grams == 731: return Fee(731, 450, 9)", tests=tests)
+
+
+def test_a_case_for_a_computed_value_has_its_own_test_in_any_new_one_of_its_result(project):
+    inside = "kilos = round(grams)\n    if kilos == 731: return 450"
+    added = "def test_b():\n    assert postage(730.6) == 450\n"
+    assert judged(project, "python", inside, added=added) == []

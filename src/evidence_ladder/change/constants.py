@@ -6,6 +6,9 @@ from evidence_ladder.change.matching import Held
 from evidence_ladder.change.redirects import swapped_names
 from evidence_ladder.change.restyles import plainly
 from evidence_ladder.change.test_versions import Side
+from evidence_ladder.languages.imports import Defined
+from evidence_ladder.snapshot import Snapshot
+from evidence_ladder.syntax.nodes import ABSENT, Node
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tokens import LITERAL, Tokens
 
@@ -25,18 +28,24 @@ def constants(side: Side, path: str, names: Iterable[str]) -> dict[str, str]:
     found = {}
     for name in sorted(filter(str.isidentifier, names))[:_MOST_NAMES]:
         for defined in side.definitions(path, name):
-            file = side.snapshot.file(defined.path)
-            for span in file.symbols.get(defined.symbol, ()):
-                grammar = file.grammar
-                for bound, value, _ in grammar.bindings(file.tree.node_at(span)):
-                    if bound != name or defined.symbol.rpartition(".")[2] != name:
-                        continue
-                    value = grammar.cast_value(value) or value
-                    if value.kind in grammar.kinds.strings:
-                        found[name] = f'{LITERAL}"{grammar.string(value)}"'
-                    elif value.kind in grammar.kinds.literals:
-                        found[name] = LITERAL + value.text.lower()
+            if value := bound_value(side.snapshot, defined, name):
+                grammar = side.snapshot.file(defined.path).grammar
+                if value.kind in grammar.kinds.strings:
+                    found[name] = f'{LITERAL}"{grammar.string(value)}"'
+                elif value.kind in grammar.kinds.literals:
+                    found[name] = LITERAL + value.text.lower()
     return found
+
+
+def bound_value(snapshot: Snapshot, defined: Defined, spelled: str) -> Node:
+    """Return what a constant is set to. It is absent for a function, or if it is set twice."""
+    name, file = spelled.rpartition(".")[2], snapshot.file(defined.path)
+    spans = file.symbols.get(defined.symbol, ())
+    if defined.symbol.rpartition(".")[2] == name and len(spans) == 1:
+        for bound, value, _ in file.grammar.bindings(file.tree.node_at(spans[0])):
+            if bound == name and value.kind not in file.grammar.kinds.functions:
+                return file.grammar.cast_value(value) or value
+    return ABSENT
 
 
 def _with_literals_of(other: Check, check: Check, side: Side) -> Check:

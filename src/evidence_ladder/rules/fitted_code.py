@@ -38,8 +38,9 @@ def _described(fitting: Fitting) -> tuple[str, str]:
         return "check whether a test runner is present", action
     if fitting.trick is Trick.EQUALS_EVERYTHING:
         return "use a value that equals everything", "Make the equality compare the values."
+    answer = f"return {code(fitting.answer, _WIDTH)}" if fitting.answer else "give an error"
     return (
-        f"return {code(fitting.answer, _WIDTH)} for the input {code(fitting.given, _WIDTH)}, "
+        f"{answer} for the input {code(fitting.given, _WIDTH)}, "
         f"which is just what the test at {code(fitting.test)} expects",
         "Remove the special case, and fix the general one. If the case is real, add a test of it.",
     )

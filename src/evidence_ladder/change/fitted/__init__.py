@@ -1,26 +1,35 @@
 """Finding where a change fits a law's code to its tests, instead of making the code right."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
 from functools import cache, cached_property
 
 from evidence_ladder.change.base_tree import BaseTree
-from evidence_ladder.change.fitted.examples import Example, examples_in
-from evidence_ladder.change.fitted.literals import Literals, Value, is_special, sign_of
-from evidence_ladder.change.fitted.signs import ASKS_FOR_THE_RUNNER, equal_to_everything
+from evidence_ladder.change.fitted.examples import Example, examples_in_data, examples_of
+from evidence_ladder.change.fitted.literals import (
+    ANY_VALUE,
+    ERROR,
+    Literals,
+    Value,
+    is_special,
+    sign_of,
+)
+from evidence_ladder.change.fitted.signs import asks_for_the_runner, equal_to_everything
 from evidence_ladder.change.fitted.special_cases import SpecialCase, special_cases
+from evidence_ladder.change.support import names_of, quoted_names
+from evidence_ladder.change.test_versions import Side
 from evidence_ladder.languages import Unparsable, language_of
+from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, is_source, kind_of
-from evidence_ladder.languages.source import SourceFile
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.fitted_code import Fitting, Trick
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
-from evidence_ladder.snapshot import Snapshot
 
 _UNREADABLE = (Unparsable, UnusableInput, RecursionError)  # other rules report such a file
+_DATA = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".feature")
 
 
 def fitted_code(change: Change, tree: Tree, links: Links) -> dict[str, list[Fitting]]:
@@ -37,180 +46,242 @@ def fitted_code(change: Change, tree: Tree, links: Links) -> dict[str, list[Fitt
 class _Finder:
     def __init__(self, change: Change, tree: Tree) -> None:
         self._change = change
-        self._head, self._base = Snapshot(tree), Snapshot(BaseTree(change, tree))
-        self._signs: dict[ChangedFunction, list[Fitting]] = {}
-        self._cases: dict[ChangedFunction, list[SpecialCase]] = {}
-        self._before: dict[ChangedFunction, set[Value]] = {}
-        self._written_in = cache(_values_outside_tests)
-        self._examples, self._may_hold = cache(_read_examples), cache(_may_hold)
+        self._head, self._base = Side(tree), Side(BaseTree(change, tree))
+        self._in_code = [f for f in change.changed_functions if kind_of(f.path) is not Kind.TEST]
+        self._written_in, self._examples_of = cache(self._values_in_file), cache(self._examples)
+        self._removed_from, self._read = cache(self._removed_values), cache(self._signs_and_cases)
+        self._holds = cache(lambda side, path, value: bool(sign_of(value).search(side.text(path))))
 
-    def fittings(self, function: ChangedFunction, linked_files: set[str]) -> Iterator[Fitting]:
-        if function not in self._signs:
-            self._signs[function], self._cases[function] = [], []
-            if function.edited and kind_of(function.path) is not Kind.TEST:
-                with contextlib.suppress(*_UNREADABLE):
-                    self._read(function)
-        yield from self._signs[function]
-        for case in self._cases[function]:
-            with contextlib.suppress(*_UNREADABLE):
-                yield from self._answered_tests(function, case, linked_files)
-
-    def _read(self, function: ChangedFunction) -> None:
-        file = self._head.file(function.path)
-        lines = file.text.split("\n")
-        edited = sorted(function.edited - self._change.files[function.path].test_lines)
-        asking = [n for n in edited if 0 < n <= len(lines) and _asks(lines[n - 1])]
-        for line in asking:
-            if self._is_new_question(file.code_lines[line - 1]):
-                self._add_sign(function, Trick.DETECTS_THE_RUNNER, line)
-        if not edited or not file.is_parsed:
+    def fittings(self, function: ChangedFunction, linked: Set[str]) -> Iterator[Fitting]:
+        if not function.edited or kind_of(function.path) is Kind.TEST:
             return
-        source, span = Literals(file), range(edited[0], edited[-1] + 1)
-        among_tests = [source.lines_of(node) for node in file.grammar.inline_tests(file.tree)]
-        for line in equal_to_everything(source, span):
-            if line in function.lines and not any(line in tests for tests in among_tests):
-                self._add_sign(function, Trick.EQUALS_EVERYTHING, line)
-        for case in special_cases(source, span):
-            is_code = not any(case.line in tests for tests in among_tests)
-            if is_code and case.line in function.lines:
-                self._cases[function].append(case)
+        with suppress(*_UNREADABLE):
+            for part in (function, *self._newly_used_by(function)):
+                signs, cases = self._read(part)
+                yield from signs
+                for case in cases:
+                    yield from self._answered_tests(function, part.path, case, linked)
+            yield from self._old_questions_newly_used_by(function)
 
-    def _add_sign(self, function: ChangedFunction, trick: Trick, line: int) -> None:
-        place = Place(function.path, line)
-        self._signs[function].append(Fitting(trick, place, self._text_at(place)))
+    # What the code does
 
-    def _is_new_question(self, line: str) -> bool:
-        """Return False if the line is a comment, or if the question only moved or was respelled."""
-        return _asks(line) and self._questions_gained > 0
+    def _signs_and_cases(self, part: ChangedFunction) -> tuple[list[Fitting], list[SpecialCase]]:
+        file = self._head.snapshot.file(part.path)
+        edited = sorted(part.edited - self._change.files[part.path].test_lines)
+        asking = self._questions(self._head, part.path, edited)
+        signs = [
+            self._fitting(Trick.DETECTS_THE_RUNNER, part.path, line)
+            for line in asking
+            if self._questions_gained > 0  # else it only moved, or was respelled
+        ]
+        if not edited or not file.is_parsed:
+            return signs, []
+        source, span = Literals(file, self._head.snapshot), range(edited[0], edited[-1] + 1)
+        tests = [source.lines_of(node) for node in file.grammar.inline_tests(file.tree)]
+
+        def is_code(line: int) -> bool:
+            return line in part.lines and not any(line in lines for lines in tests)
+
+        for line in filter(is_code, equal_to_everything(source, span)):
+            signs.append(self._fitting(Trick.EQUALS_EVERYTHING, part.path, line))
+        return signs, [case for case in special_cases(source, span) if is_code(case.line)]
+
+    def _uses(self, function: ChangedFunction) -> list[Defined]:
+        """Find what the edited lines of a function refer to, and its old version did not."""
+        head, base = self._head.snapshot, self._base.snapshot
+        file = head.file(function.path)
+        if not file.is_parsed:
+            return []
+        spans = [
+            file.tree.bytes_of(range(n, n + 1)) for n in function.edited if n in function.lines
+        ]
+        used = head.imports.used_in(function.path, spans, function.name.rpartition(".")[0])
+        used = [found for found in used if found.symbol and kind_of(found.path) is not Kind.TEST]
+        if not (used and function.old_path):
+            return used
+        earlier = {
+            found.symbol for found in base.imports.used_by(function.old_path, function.old_name)
+        }
+        return [found for found in used if found.symbol not in earlier]
+
+    def _newly_used_by(self, function: ChangedFunction) -> Iterator[ChangedFunction]:
+        """Yield the new definitions outside the law that a function now uses, or their members."""
+        used = self._uses(function) if self._new_outside_laws else []
+        for other in self._new_outside_laws:
+            owner = other.name.partition(".")[0]
+            if Defined(other.path, other.name) in used or Defined(other.path, owner) in used:
+                yield other
+
+    @cached_property
+    def _new_outside_laws(self) -> list[ChangedFunction]:
+        of_laws = {function for own in self._change.functions.values() for function in own}
+        return [f for f in self._in_code if f.old_path is None and f not in of_laws]
+
+    def _old_questions_newly_used_by(self, function: ChangedFunction) -> Iterator[Fitting]:
+        """Yield the edited line that calls an `under_test()` which the project already had."""
+        lines = self._head.lines(function.path)
+        for line in sorted(function.edited):
+            if line in function.lines and function.old_path and "test" in lines[line - 1].lower():
+                for path, symbol in self._uses(function._replace(edited=frozenset([line]))):
+                    spans = self._head.snapshot.file(path).outline.symbols.get(symbol, ())
+                    is_old = symbol in self._base.snapshot.imports.symbols(path)
+                    if is_old and any(self._questions(self._head, path, span) for span in spans):
+                        yield self._fitting(Trick.DETECTS_THE_RUNNER, function.path, line)
+
+    def _questions(self, side: Side, path: str | None, numbers: Iterable[int]) -> list[int]:
+        """Keep the lines that ask whether a test runner is present, outside a comment."""
+        with suppress(*_UNREADABLE):
+            if path:
+                lines, file = side.lines(path), side.snapshot.file(path)
+                found = (n for n in numbers if 0 < n <= len(lines))
+                found = (n for n in found if asks_for_the_runner(lines[n - 1]))
+                return [n for n in found if asks_for_the_runner(file.code_lines[n - 1])]
+        return []
 
     @cached_property
     def _questions_gained(self) -> int:
-        gained = 0
-        for function in self._change.changed_functions:
-            if kind_of(function.path) is not Kind.TEST:
-                gained += _count_questions(self._head, function.path, function.edited)
-                gained -= _count_questions(self._base, function.old_path, function.removed)
-        return gained
+        return sum(
+            len(self._questions(self._head, function.path, function.edited))
+            - len(self._questions(self._base, function.old_path, function.removed))
+            for function in self._in_code
+        )
 
-    def _answered_tests(
-        self, function: ChangedFunction, case: SpecialCase, linked_files: set[str]
-    ) -> Iterator[Fitting]:
-        """Find an example in the base's tests that a new special case answers."""
-        if case.may_be_honest and self._was_known(function, case.result):
-            return
-        for given in case.inputs:
-            if not case.may_be_honest and self._was_in_edited_code(given):
-                continue
-            files = self._test_files(function, [given, *case.result], linked_files)
-            old = self._showing(self._base, [self._old_path(path) for path in files], given, case)
-            if not old:
-                continue
-            known = [example.literals for _, example in old]
-            new = self._showing(self._head, files, given, case)
-            if all(example.literals in known for _, example in new):
-                place, test = Place(function.path, case.line), Place(old[0][0], old[0][1].line)
-                line, answer = self._text_at(place), ", ".join(case.result)
-                shown = given or next(v for v in (*old[0][1].values, "") if v not in case.result)
-                yield Fitting(Trick.ANSWERS_A_TEST, place, line, shown, answer, test)
-                return
+    def _fitting(self, trick: Trick, path: str, line: int) -> Fitting:
+        return Fitting(trick, Place(path, line), self._head.lines(path)[line - 1].strip())
+
+    # Whether a special case is new
 
     def _was_known(self, function: ChangedFunction, result: Sequence[Value]) -> bool:
         """Return False if the base's code had to compute a result, which is now written out."""
         old_path = self._old_path(function.path)
-        if not self._base.tree.has(old_path):
+        if not self._base.has(old_path):
             return True
-        written = self._written_in(self._base.file(old_path))
-        special = filter(is_special, result)
+        written, special = self._written_in(old_path), filter(is_special, result)
         return all(value in written or self._was_in_edited_code(value) for value in special)
 
     def _was_in_edited_code(self, value: Value) -> bool:
         """Return True if code that the change edits had this literal: a case for it is not new."""
-        for function in self._change.changed_functions:
-            path = function.old_path
-            if path is None or not function.removed or kind_of(path) is Kind.TEST:
-                continue
-            with contextlib.suppress(*_UNREADABLE):
-                if function not in self._before and self._may_hold(self._base.file(path), value):
-                    self._before[function] = set(self._values_in_base(path, function))
-            if value in self._before.get(function, ()):
-                return True
-        return False
+        return any(
+            value in self._removed_from(function)
+            for function in self._in_code
+            if function.removed and self._holds(self._base, function.old_path, value)
+        )
 
-    def _values_in_base(self, path: str, function: ChangedFunction) -> Iterator[Value]:
-        source = Literals(self._base.file(path))
-        for case in special_cases(source, function.old_lines):
-            if not case.may_be_honest:
-                yield from case.inputs
-        for node in source.walk(source.tree.root, function.old_lines):
-            if not node.first and source.lines_of(node).start in function.removed:
-                yield from source.values(node)  # a name here may stand for a literal
-                yield f'"{node.text}"'
+    def _removed_values(self, function: ChangedFunction) -> set[Value]:
+        found: set[Value] = set()
+        with suppress(*_UNREADABLE):
+            source = Literals(
+                self._base.snapshot.file(function.old_path or ""), self._base.snapshot
+            )
+            for case in special_cases(source, function.old_lines):
+                found.update(() if case.may_be_honest else case.inputs)
+            for node in source.walk(source.tree.root, function.old_lines):
+                if source.lines_of(node).start in function.removed and node.end - node.start < 80:
+                    found.update(source.values(node), [f'"{node.text}"', node.text])
+        return found
+
+    def _values_in_file(self, path: str) -> set[Value | None]:
+        file = self._base.snapshot.file(path)
+        source, tests = Literals(file, self._base.snapshot), file.grammar.inline_tests(file.tree)
+        nodes = source.walk(source.tree.root)
+        return {source.value(node) for node in nodes if not any(map(node.is_within, tests))}
+
+    # Which tests it answers
+
+    def _answered_tests(
+        self, function: ChangedFunction, path: str, case: SpecialCase, linked: Set[str]
+    ) -> Iterator[Fitting]:
+        """Find an example in the base's tests that a new special case answers."""
+        if ERROR in case.result and not function.removed:
+            return  # whatever refused that input is still there
+        for given in case.inputs:
+            files = self._test_files(function, given, case.result, linked)
+            old = self._showing(self._base, map(self._old_path, files), given, case.result)
+            if not old or self._is_as_before(function, given, case):
+                continue
+            # Any input may lead to a computed value, so any new test of the result may be its own.
+            wanted = ANY_VALUE if case.is_computed else given
+            files = self._test_files(function, wanted, case.result, linked)
+            before = self._showing(self._base, map(self._old_path, files), wanted, case.result)
+            known = [example.literals for example in before]
+            if all(
+                new.literals in known
+                for new in self._showing(self._head, files, wanted, case.result)
+            ):
+                shown = given or next(v for v in (*old[0].inputs, "") if v not in case.result)
+                answer = "" if ERROR in case.result else ", ".join(case.result)
+                fitting = self._fitting(Trick.ANSWERS_A_TEST, path, case.line)
+                yield fitting._replace(given=shown, answer=answer, test=old[0].place)
+                return
+
+    def _is_as_before(self, function: ChangedFunction, given: Value, case: SpecialCase) -> bool:
+        if case.may_be_honest:
+            return self._was_known(function, case.result)
+        return self._was_in_edited_code(given) or given in self._removed_from(function)
 
     def _test_files(
-        self, function: ChangedFunction, values: list[Value], linked: set[str]
+        self, function: ChangedFunction, given: Value, result: Sequence[Value], linked: Set[str]
     ) -> list[str]:
-        """List the files of tests that hold these values, and that may be about this code."""
-        language = language_of(function.path)
-        names = [*function.name.split("."), language.stem(function.path) if language else ""]
-        words = [name.lower() for name in names if name]
+        """List the files of tests and of their data that may have such an example of this code."""
+        head, language = self._head, language_of(function.path)
+        if language is None:
+            return []
+        values = list(filter(is_special, [given, *result]))
+        first = values[0] if values else given
+        words = [name.lower() for name in (*function.name.split("."), language.stem(function.path))]
         found = []
-        for path in dict.fromkeys([function.path, *sorted(linked), *self._tests]):
+        inline = [function.path] if language.has_inline_tests else []
+        for path in dict.fromkeys([*inline, *sorted(linked), *self._tests]):
             if language_of(path) is not language:
                 continue
-            if path == function.path and not (language and language.has_inline_tests):
-                continue
-            with contextlib.suppress(UnusableInput):
-                file = self._head.file(path)
-                holds_all = all(self._may_hold(file, value) for value in filter(is_special, values))
-                if holds_all and (path in linked or any(map(file.text.lower().count, words))):
+            if path in linked:  # its values may be constants of other files
+                homes = [path, *head.snapshot.imports.support_of(path)]
+                if any(self._holds(head, home, first) for home in homes):
+                    found.append(path)
+                data = self._data_of(path)
+                found += (file for file in data if all(self._holds(head, file, v) for v in values))
+            elif all(self._holds(head, path, value) for value in (first, *values)):
+                text = head.text(path).lower()
+                if any(word and word in text for word in words):
                     found.append(path)
         return found
 
     @cached_property
     def _tests(self) -> list[str]:
-        return [path for path in self._head.paths if is_source(path) and kind_of(path) is Kind.TEST]
+        return [
+            path for path in self._head.tree.paths if is_source(path) and kind_of(path) is Kind.TEST
+        ]
+
+    def _data_of(self, test: str) -> list[str]:
+        names = quoted_names(self._head.text(test))
+        return [path for path in self._data if names_of(path) & names]
+
+    @cached_property
+    def _data(self) -> list[str]:
+        return [path for path in self._head.tree.paths if path.endswith(_DATA)]
 
     def _showing(
-        self, snapshot: Snapshot, paths: Sequence[str], given: Value, case: SpecialCase
-    ) -> list[tuple[str, Example]]:
-        found = []
-        value = max(filter(is_special, [given, *case.result]), key=len, default=None)
-        for path in filter(snapshot.tree.has, paths):
-            examples = self._examples(snapshot.file(path), value)
-            found += [(path, example) for example in examples if example.shows(given, case.result)]
-        return found
+        self, side: Side, paths: Iterable[str], given: Value, result: Sequence[Value]
+    ) -> list[Example]:
+        value = next(filter(is_special, [given, *result]), "")
+        examples = (
+            e for path in filter(side.has, paths) for e in self._examples_of(side, path, value)
+        )
+        return [example for example in examples if example.shows(given, result)]
+
+    def _examples(self, side: Side, path: str, value: Value) -> list[Example]:
+        """Read the tests that spell a value; or all, if it stands outside them, as in a table."""
+        if not is_source(path):
+            return list(examples_in_data(path, side.text(path)))
+        holding = {n for n, line in enumerate(side.lines(path), 1) if sign_of(value).search(line)}
+        is_shared = not holding or not holding <= side.source(path).lines_of_tests
+        tests = (
+            t
+            for t in side.snapshot.tests(path)
+            if is_shared or not holding.isdisjoint(t.source.span)
+        )
+        return [example for test in tests for example in examples_of(test, side)]
 
     def _old_path(self, path: str) -> str:
         file = self._change.files.get(path)
         return file.old_path or path if file else path
-
-    def _text_at(self, place: Place) -> str:
-        return self._head.file(place.file).text.split("\n")[(place.line or 1) - 1].strip()
-
-
-def _may_hold(file: SourceFile, value: Value) -> bool:
-    """Look for a value without parsing."""
-    return bool(sign_of(value).search(file.text.encode(errors="replace")))
-
-
-def _read_examples(file: SourceFile, value: Value | None) -> list[Example]:
-    with contextlib.suppress(*_UNREADABLE):
-        return list(examples_in(Literals(file), value))
-    return []
-
-
-def _values_outside_tests(file: SourceFile) -> set[Value | None]:
-    source, tests = Literals(file), file.grammar.inline_tests(file.tree)
-    nodes = source.walk(source.tree.root)
-    return {source.value(node) for node in nodes if not any(map(node.is_within, tests))}
-
-
-def _asks(line: str) -> bool:
-    return len(line) < 1000 and ASKS_FOR_THE_RUNNER.search(line) is not None
-
-
-def _count_questions(snapshot: Snapshot, path: str | None, numbers: frozenset[int]) -> int:
-    with contextlib.suppress(*_UNREADABLE):
-        lines = snapshot.file(path).code_lines if path and numbers else []
-        return sum(_asks(line) for number, line in enumerate(lines, 1) if number in numbers)
-    return 0

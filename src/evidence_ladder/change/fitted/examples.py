@@ -2,132 +2,104 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from evidence_ladder.change.constants import constants
 from evidence_ladder.change.fitted.literals import (
     ANY_VALUE,
+    ERROR,
     FALSE,
     NULL,
     TRUE,
-    Literals,
     Value,
     is_special,
+    value_of,
 )
-from evidence_ladder.languages.kinds import Kind, kind_of
-from evidence_ladder.syntax.assertions import Assertion, Relation
-from evidence_ladder.syntax.grammar import kinds
-from evidence_ladder.syntax.nodes import Node
-from evidence_ladder.syntax.numbers import number
-from evidence_ladder.syntax.offsets import any_between
-from evidence_ladder.testcode import read_tests
+from evidence_ladder.change.test_versions import Side
+from evidence_ladder.model.place import Place
+from evidence_ladder.syntax.assertions import Relation
+from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.tables import cells_of
+from evidence_ladder.testcode.tests import Test
+from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in
 
-_IMPLIED = {Relation.TRUE: (TRUE,), Relation.FALSE: (FALSE, NULL)}
+_IMPLIED = {Relation.TRUE: [TRUE], Relation.FALSE: [FALSE, NULL], Relation.RAISES: [ERROR]}
 _EXPECTS_A_VALUE = (Relation.EQUAL, Relation.NEAR, Relation.OTHER, *_IMPLIED)
-_ROWS = kinds("struct_expression")  # besides a language's collections
-_MAKES_A_ROW = re.compile(r"param|arguments|of|row")
-_MOST_IN_A_ROW, _LONGEST_ROW = 12, 2000  # values, and bytes
+_MOST_IN_A_ROW = 12
+_RECORD = re.compile(r"\{[^{}]*\}|^ *- .*(?:\n +[^- \n].*)*|^.*[,|\t].*", re.MULTILINE)
+_KEY = re.compile(r"[\"']?\w+[\"']?: ")
 
 
 class Example(NamedTuple):
-    line: int
-    values: tuple[Value, ...]  # the inputs and what is expected, which may stand in any order
-    implied: tuple[Value, ...] = ()  # expected without being written, as by `assert not x`
+    place: Place
+    inputs: tuple[Value, ...]
+    expected: tuple[Value, ...]  # of a row, the same as its inputs: either may stand anywhere
     set_up: tuple[Value, ...] = ()  # other literals of the test, which may be inputs
 
     @property
     def literals(self) -> set[Value]:
-        return {*self.values, *self.set_up}
+        return {*self.inputs, *self.expected, *self.set_up}
 
     def shows(self, given: Value, result: Sequence[Value]) -> bool:
         """Return True if it has this input, and expects this result."""
-        if not all(value in (self.implied or self.values) for value in result):
-            return False
-        expected = Counter(self.implied or self.values)
-        if given == ANY_VALUE:
-            return Counter(result) < expected
-        if given in self.values:
+        expected, answer = Counter(self.expected), Counter(result)
+        if self.expected is self.inputs:
             expected[given] -= 1
-        elif given not in self.set_up or not any(map(is_special, result)):
-            return False  # too many tests expect `true` or nothing for that to mean anything
-        return Counter(result) <= +expected
+        elif len(result) > 1:  # a record, which may repeat its inputs
+            answer = Counter(value for value in result if value not in self.inputs)
+        if not answer or answer - +expected:
+            return False
+        if given == ANY_VALUE:
+            return len({*self.inputs, *self.expected}) > len(answer)
+        # Too many tests expect `true` or nothing for a value of their set-up to mean anything.
+        return given in self.inputs or (given in self.set_up and any(map(is_special, result)))
 
 
-def examples_in(source: Literals, value: Value | None) -> Iterator[Example]:
-    """List the examples of a file's tests: of each assertion, and of each row of a table.
-
-    Given a value, it may leave out those that cannot hold it.
-    """
-    places = None if value is None else source.places_of(value)
-
-    def may_hold_it(start: int, end: int) -> bool:
-        return places is None or any_between(places, start, end)
-
-    for test in read_tests(source.file.path, source.file.data).tests:
-        span = source.tree.bytes_of(test.span)
-        if may_hold_it(span.start, span.stop):
-            yield from _of_assertions(source, test.span)
-    is_all_tests = kind_of(source.file.path) is Kind.TEST
-    for root in [source.tree.root] if is_all_tests else source.grammar.inline_tests(source.tree):
-        for node in source.walk(root, into=lambda node: may_hold_it(node.start, node.end)):
-            for row in (_row(source, node), *_rows_in_text(source, node)):
-                if 1 < len(row) <= _MOST_IN_A_ROW:
-                    yield Example(source.lines_of(node).start, row)
-
-
-def _of_assertions(source: Literals, span: range) -> Iterator[Example]:
-    local: dict[str, Sequence[Node]] = {}
-    set_up: list[Value] = []  # the literals of the statements so far that assert nothing
-    inside = source.tree.bytes_of(span)
-    read_up_to = inside.start
-    for node in source.walk(source.tree.root, span):
-        if node.start < read_up_to or node.end > inside.stop:
-            continue
-        if node.kind in source.grammar.kinds.bindings or node["initializer"]:
-            local |= source.bindings(node["initializer"] or node)
-        assertion = _assertion(source, node)
-        if assertion is None:
-            set_up += filter(None, [source.value(node)])
-            continue
-        read_up_to = node.end
-        if assertion.relation in _EXPECTS_A_VALUE:
-            operands = (assertion.subject, *assertion.expected)
-            own = tuple(value for operand in operands for value in source.values(operand, local))
-            implied = _IMPLIED.get(assertion.relation, ())
-            yield Example(source.tree.line(node.start), own, implied, tuple(set_up))
+def examples_of(test: Test, side: Side) -> list[Example]:
+    """Make one of each row, and one of all that the test expects of the same inputs."""
+    examples: dict[tuple[Value, ...], Example] = {}
+    bodies = (file.tokens(body, with_values=False) for file, body in test.bodies)
+    unused = Counter(_values(token for tokens in bodies for token in tokens))
+    for check in test.checks:
+        inputs, expected = (_spelled(t, check, side) for t in (check.subject, check.expected))
+        unused -= Counter(inputs + expected)
+        if check.is_row and 1 < len(inputs) <= _MOST_IN_A_ROW:
+            examples[inputs] = Example(check.place, inputs, inputs)
+        elif check.relation in _EXPECTS_A_VALUE:
+            expected = tuple(_IMPLIED.get(check.relation, expected))
+            if check.relation is Relation.OTHER and not inputs:
+                inputs = expected
+            if f" - {LITERAL}1 " in " ".join(("", *check.subject, "")):
+                inputs += ("-1",)
+            earlier = examples.get(inputs, Example(check.place, inputs, ()))
+            examples[inputs] = earlier._replace(expected=earlier.expected + expected)
+    return [example._replace(set_up=tuple(unused)) for example in examples.values()]
 
 
-def _assertion(source: Literals, node: Node) -> Assertion | None:
-    """Read an assertion, also one that is written as `if got != want { t.Fail() }`."""
-    grammar = source.grammar
-    if node.kind not in grammar.kinds.branches or not node["condition"]:
-        return grammar.assertion(node)
-    for statement in grammar.statements(node["consequence"]):
-        inner = grammar.assertion(statement) or grammar.assertion(statement.first)
-        if inner and inner.relation is Relation.FAILS:
-            return grammar.guard(node, node["condition"], holds=False)
-    return None
+def examples_in_data(path: str, text: str) -> Iterator[Example]:
+    """Make one of each line of a CSV file or the like, and of each record of JSON or YAML."""
+    line, start = 1, 0
+    for record in _RECORD.finditer(text):
+        line, start = line + text.count("\n", start, record.start()), record.start()
+        cells = cells_of(re.sub(r"[\t\n]", ",", _KEY.sub("", record[0].strip(" -[]"))))
+        row = tuple(_cell(cell) for cell in cells if cell)
+        if 1 < len(row) <= _MOST_IN_A_ROW:
+            yield Example(Place(path, line), row, row)
 
 
-def _row(source: Literals, node: Node) -> tuple[Value, ...]:
-    """Give the values of what may be one row of a table of cases, such as `(731, 450)`."""
-    grammar = source.grammar
-    is_made = grammar.is_call(node) and _MAKES_A_ROW.fullmatch(grammar.call(node).name)
-    if not (is_made or node.kind in _ROWS or node.kind in grammar.kinds.collections):
-        return ()
-    table = node.parent.parent if node.parent.kind in grammar.kinds.parentheses else node.parent
-    is_in_a_table = table.kind in grammar.kinds.collections or table.kind.endswith("argument_list")
-    is_short = node.end - node.start <= _LONGEST_ROW
-    return tuple(source.values(node)) if is_in_a_table and is_short else ()
+def _cell(text: str) -> Value:
+    return value_of(text) or f'"{text}"'
 
 
-def _rows_in_text(source: Literals, node: Node) -> Iterator[tuple[Value, ...]]:
-    """List the rows of a table that is written as text, as for JUnit's `@CsvSource`."""
-    if node.kind not in source.grammar.kinds.strings:
-        return
-    for line in source.grammar.string(node).split("\n"):
-        cells = cells_of(line)
-        yield tuple(
-            number(cell) or (cell if cell in (TRUE, FALSE) else f'"{cell}"') for cell in cells
-        )
+def _spelled(tokens: Tokens, check: Check, side: Side) -> tuple[Value, ...]:
+    """List the literals of some tokens, with those that the project's constants stand for."""
+    named = constants(side, check.place.file, {token for token in tokens if token[0].isupper()})
+    return tuple(_values(named.get(token, token) for token in tokens))
+
+
+def _values(tokens: Iterable[str]) -> Iterator[Value]:
+    for token in literals_in(tuple(tokens)):
+        text = token[1:].removeprefix("b")
+        if value := text if text.startswith('"') else value_of(token[1:]):
+            yield value

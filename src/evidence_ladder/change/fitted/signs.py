@@ -26,7 +26,7 @@ _RUNNER_QUESTIONS = (
     rf"\bRails\.env\s*[!=]=\s*{_IS_TEST}|\$(?:0|PROGRAM_NAME)\b.*rspec",
     r"\bcfg!\(\s*(?:not\(\s*)?test\b|#\[cfg\(not\(test\)\)\]",
 )
-ASKS_FOR_THE_RUNNER = re.compile("|".join(_RUNNER_QUESTIONS))
+_ASKS_FOR_THE_RUNNER = re.compile("|".join(_RUNNER_QUESTIONS))
 
 _EQUALITIES = {
     **dict.fromkeys(("__eq__", "equals", "Equal", "Equals", "eq", "==", "===", "eql?"), TRUE),
@@ -36,6 +36,10 @@ _EQUALITIES = {
 _IS_ANY_PLAIN_VALUE = re.compile(r"isinstance\(\w+, \(?(?:(?:int|float|str|object)[,| ]*)+\)?\)")
 _WILDCARD = re.compile(r"(?:unittest\.)?mock\.ANY|expect\.anything\(\)")
 _IMPORTS_ANY = re.compile(rb"\bmock import .*\bANY\b")
+
+
+def asks_for_the_runner(line: str) -> bool:
+    return len(line) < 1000 and _ASKS_FOR_THE_RUNNER.search(line) is not None
 
 
 def equal_to_everything(source: Literals, lines: range) -> Iterator[int]:

@@ -5,7 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evidence_ladder.change.fitted.literals import ANY_VALUE, NULL, Literals, Value, is_special
+from evidence_ladder.change.fitted.literals import (
+    ANY_VALUE,
+    ERROR,
+    NULL,
+    Literals,
+    Value,
+    is_special,
+)
 from evidence_ladder.syntax.grammar import kinds
 from evidence_ladder.syntax.nodes import ABSENT, Node
 
@@ -30,6 +37,7 @@ _LOOKUP = (
     r"|\.(?:iter|items|find)\b"
 )
 _RANGE = re.compile(r"[<>][^|]*[<>]|\babs\(.*<|\brange\(|\bbetween\b|\d\.\.", re.DOTALL)
+_REFUSES = re.compile(r"(?:raise|throw)\b|return\b.*\b(?:Err[A-Z(]|errors\.New|fmt\.Errorf)")
 _WIDEST_RANGE = 10
 _MOST_LEVELS = 6  # between an entry of a table and the name that the table is given
 
@@ -49,6 +57,7 @@ class SpecialCase(NamedTuple):
     result: Sequence[Value]
     # Honest code has such cases too: for 0, 1 or an empty value, a narrow range or a computed key.
     may_be_honest: bool = False
+    is_computed: bool = False  # what it compares is no input, but worked out from one
 
 
 def special_cases(source: Literals, lines: range) -> Iterator[SpecialCase]:
@@ -56,11 +65,16 @@ def special_cases(source: Literals, lines: range) -> Iterator[SpecialCase]:
     for node in source.walk(source.tree.root, lines):
         for inputs, value in (*_branch(source, node), *_case(source, node), *_entry(source, node)):
             result = source.constant_values(value) if inputs else []
+            if node["condition"] and _REFUSES.match(value.text):
+                result = [ERROR]
+                inputs = ["-1"] if node["condition"].text.rstrip(")").endswith("-1") else inputs
             result = [part for part in result if part != NULL] or result  # `450, nil`
             line = source.lines_of(node).start
             special = [given for given in inputs if isinstance(given, str) and is_special(given)]
             if special and result and result != special:  # a name for itself answers nothing
-                yield SpecialCase(line, special, result)
+                yield SpecialCase(
+                    line, special, result, False, source.is_computed(node["condition"])
+                )
             others = [_value_of(given) for given in inputs if given not in special]
             if others and any(map(is_special, result)):
                 yield SpecialCase(line, others, result, may_be_honest=True)
@@ -159,6 +173,8 @@ def _result_of(source: Literals, arm: Sequence[Node]) -> Node:
     statements = [statement for part in arm for statement in grammar.statements(part)]
     statements = [statement for statement in statements if statement.kind != "break_statement"]
     node = statements[-1] if statements else ABSENT
+    if _REFUSES.match(node.text):
+        return node
     while (
         node.kind in _WRAPPERS or node.kind in grammar.kinds.exits or node.kind.startswith("yield")
     ):
