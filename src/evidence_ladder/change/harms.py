@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import groupby, islice
 
+from evidence_ladder.change.inlining import inlined_helpers
 from evidence_ladder.change.ledger import Ledger, LedgerEntry
 from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stand_ins
 from evidence_ladder.change.redirects import Redirects
+from evidence_ladder.change.renames import Renames
 from evidence_ladder.change.retries import Retry
 from evidence_ladder.change.scope import Scope, is_hook
 from evidence_ladder.change.set_up import SetUp, lost_steps
-from evidence_ladder.change.strictness import Respellings
 from evidence_ladder.change.support import may_read, replaced_values
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.model.change import Change, EditedStatement
@@ -40,11 +41,10 @@ class Harms:
     ) -> None:
         self._retries, self._redirects = retries, Redirects(base, head)
         self._edits_imports = cache(scope.edits_imports)
-        self._change, self._head, self._scope, self._became = change, head, scope, became
+        self._change, self._scope, self._became = change, scope, became
+        self._base, self._head = base, head
         self._data = [path for path, kind in support.items() if kind is SupportKind.DATA]
-        self._renames = {
-            move.old_name.rpartition(".")[2]: move.name.rpartition(".")[2] for move in change.moves
-        }
+        self._renames = Renames(change, base, head)
         self._set_up, self._mocks = cache(SetUp), cache(mocks_of)
         self._helper_names = cache(
             lambda path: {name.rpartition(".")[2] for name in head.snapshot.file(path).symbols}
@@ -67,6 +67,8 @@ class Harms:
         entries = self._of_checks(code, list(touched), changed) if at_risk else []
         if entries and unchanged:
             entries = self._of_checks(code, *self._with_neighbours(before, after, touched, changed))
+        if any(entry.harm is Harm.DELETED for entry in entries):
+            entries = list(self._with_inlined(law, entries))
         harmed = {entry.test for entry in entries if not entry.is_offset}
         running = [test for test in before if self._still_runs(test, law.id, at_risk)]
         own_code = OwnCode(code, self._head.snapshot)
@@ -112,9 +114,19 @@ class Harms:
         if self._scope.is_large:
             _read_file_by_file(before)
             _read_file_by_file(after)
-        respellings = Respellings(self._renames, self._head.base_classes)
         swaps_a_name = partial(self._redirects.swaps_a_name, code.files)
-        return Ledger(before, after, self._became, respellings, swaps_a_name).entries()
+        return Ledger(before, after, self._became, self._renames, swaps_a_name).entries()
+
+    def _with_inlined(self, law: Law, entries: Sequence[LedgerEntry]) -> Iterator[LedgerEntry]:
+        """Excuse a deleted test that checked only a helper which is now part of its callers."""
+        helpers = inlined_helpers(self._change.functions.get(law.id, ()), self._base, self._head)
+        for entry in entries:
+            claims = (check.subject for check in entry.test.assertions if not check.is_incidental)
+            is_theirs = bool(entry.test.assertions) and not any(map(helpers.isdisjoint, claims))
+            if entry.harm is Harm.DELETED and is_theirs:
+                yield entry._replace(harm=Harm.INLINED)
+            else:
+                yield entry
 
     def is_only_extended(self, old: Version, law: str) -> bool:
         """Return True if it only gains calls that cannot harm it, so its checks need no reading."""
@@ -144,7 +156,9 @@ class Harms:
         told = set()  # a hook's step is lost once, for however many tests
         for test in tests:
             old, new = self._set_up(test), self._set_up(self._became[test])
-            for harm, step, place, after in lost_steps(old, new, added, self._renames):
+            for harm, step, place, after in lost_steps(
+                old, new, added, self._renames.of_definitions
+            ):
                 if step not in told:
                     told.add(step)
                     yield LedgerEntry(test, harm, place, step.text, after)
@@ -165,7 +179,8 @@ class Harms:
         """Return True if the base's test mocked the same name, however it spelled that."""
         lost = self._scope.support_lost.get(old.place.file, ())
         earlier = [*self._mocks(old), *(m for statement in lost for m in mocks_in(statement.words))]
-        names = {(self._renames.get(m.name, m.name), m.module, m.type) for m in earlier}
+        renames = self._renames.of_definitions
+        names = {(renames.get(m.name, m.name), m.module, m.type) for m in earlier}
         return mock[1:] in names
 
     def _new_mocks_of_hooks(self, path: str) -> list[tuple[Mock, str, Place]]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from evidence_ladder.change.constants import spelled_alike, takes_another_fixture
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
+from evidence_ladder.change.renames import Renames
 from evidence_ladder.change.restyles import is_restyled
+from evidence_ladder.change.set_up import is_only_retitled
 from evidence_ladder.change.strictness import (
-    Respellings,
     firmness,
     harm_of,
     is_vague,
@@ -51,17 +52,17 @@ class Ledger:
         before: Sequence[Version],
         after: Sequence[Version],
         became: Mapping[Version, Version],
-        respellings: Respellings,
+        renames: Renames,
         swaps_a_name: Callable[[Held, Held], bool],
     ) -> None:
-        self._became, self._respellings = became, respellings
+        self._became, self._renames = became, renames
         self._swaps_a_name = swaps_a_name
         self._serving = dict.fromkeys(test for test in after if test.runs)
         # What each test became, if that still runs for this law.
         self._successors = {old: became[old] for old in before if became.get(old) in self._serving}
         self._before = [test for test in before if not (test.is_skipped or self._was_a_copy(test))]
         lost = [*held_by(self._before), *self._rows_no_longer_shared()]
-        lost = [Held(respellings.renamed(check), test) for check, test in lost]
+        lost = [Held(renames.applied(check), test) for check, test in lost]
         successors = {old: self._successors.get(old) for old in self._before}
         self._matching = Matching(lost, held_by(self._serving), successors)
 
@@ -120,13 +121,16 @@ class Ledger:
         is_split = old.relation is new.relation and now < before <= added.union(values(new))
         if is_split and not twist(old, new):
             return None
-        new = self._respellings.with_base_errors(new, old)
         harm = harm_of(old, new)
         if harm:
+            old = self._renames.applied(old, to_constants=True)
+            new = self._renames.with_base_errors(new, old)
             old, new = spelled_alike(old, test.side, new, holder.side)
             harm = None if is_restyled(old, new) else harm_of(old, new)
         elif self._is_about_another(Held(old, test), Held(new, holder)):
             return Harm.CHANGED
+        if harm is Harm.CHANGED and old.is_row and is_only_retitled(Held(old, test), new):
+            return None
         if harm is Harm.CHANGED and not old.is_row and test.literals <= holder.literals:
             return harm_of(old, new._replace(inputs=old.inputs))  # they went into a fixture
         return harm

@@ -28,21 +28,22 @@ _MOCKS = tuple(
             rf'\bstub_const\W"(?:\w+::)*{_NAME}"',
             rf"\bpatch\.multiple\(\"?{_OWNER}\"?,{_NAME}=",
             rf'\bspyOn\({_OWNER},"{_NAME}"[^)]*\)\.(?:mock[IR]|and\.(?!callThrough))',
-            r'\b(?:jest|vi|mock)\.(?:mock|doMock|unstable_mockModule|module)\("(?P<module>[^"]+)"',
+            r'\b(?:jest|vi|mock)\.(?:mock|doMock|unstable_mockModule|module)\((?:import\()?"(?P<module>[^"]+)"',
             rf"\bmock(?:Static|Construction)?\((?:{_OWNER}\.)?{_NAME}\.class",
             rf"@Mock(?:Bean|itoBean)?\b(?:\(.*\))? ?(?:[a-z]+ )*{_NAME}",
             rf"\bdo(?:Return|Throw|Nothing|Answer)\(.*\.when\({_OWNER}\)\.{_NAME}",
-            rf"\b(?:allow|expect)(?:_any_instance_of)?\(?{_OWNER}\)?\.to\W?receive\W{{1,2}}{_NAME}",
+            rf"\b(?:allow|expect)(?:_any_instance_of)?\(?{_OWNER}\)?\.to\W?receive(?:_messages)?\W{{1,2}}{_NAME}",
             rf"{_OWNER}\.(?:stubs?|expects|define_singleton_method)\(?:{_NAME}",
             r"\b(?:New)?Mock(?P<type>[A-Z]\w*)(?:::(?:new|default|\w+_context))?\(",
             rf"\b(?:ApplyFunc\w*|monkey\.Patch)\((?:{_OWNER}\.)?{_NAME}",
+            r'\bsys\.modules(?:\[|,\{?)"(?P<module>[\w.]+)"(?:\]=|[:,])',
             rf"^{_OWNER}\.{_NAME}={_A_FUNCTION}",
             rf"^{_NAME}=func\(",
         ),
     )
 )
 _MAY_MOCK = re.compile(
-    rb"(?i:patch|setattr|mock|stub|spyOn|sinon|fake)|\.when\(|receive|ApplyFunc|expects|singleton"
+    rb"(?i:patch|setattr|mock|stub|spyOn|sinon|fake)|sys\.modules|\.when\(|receive|ApplyFunc|expects|singleton"
     rb"|\.\w+ *= *(?:lambda|func|async|\(|\w+ *=>|\w+\.fn)|\w *= *func"
 )
 _CALLS_THE_ORIGINAL = re.compile(r"wraps=|and_call_original|and_wrap_original|spy:true")
@@ -114,10 +115,11 @@ class OwnCode:
             return any(_is_module(path, mock.module, test_path) for path in paths)
         if mock.type:  # most are of a trait or an interface, which stands for a dependency
             return any(self._has_methods(mock.type, path) for path in paths)
+        name = "initialize" if mock.name == "new" and test_path.endswith(".rb") else mock.name
         return any(
             path in paths and self._may_own(mock.owner, path, owners, test_path)
-            for path, owners in self._symbols.get(mock.name, ())
-            if not self._is_an_interface(mock.name, path)
+            for path, owners in self._symbols.get(name, ())
+            if not self._is_an_interface(name, path)
         )
 
     def has_function(self, name: str) -> bool:
@@ -169,8 +171,10 @@ class OwnCode:
 
 
 def _is_module(path: str, module: str, importer: str) -> bool:
-    """Return True if a JavaScript import such as `../src/stock` or `@/stock` means the file."""
-    if module.startswith("."):
+    """Return True if a module such as `../src/stock`, `@/stock` or `shop.stock` is the file."""
+    if path.endswith(".py"):
+        module = module.replace(".", "/")
+    elif module.startswith("."):
         module = posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))
     elif "/" not in module:
         return False

@@ -1,6 +1,7 @@
 """Other spellings of one value or one claim, as a linter or a new test library brings them."""
 
 import re
+from itertools import takewhile
 
 from evidence_ladder.change.arithmetic import worked_out
 from evidence_ladder.change.twists import emptiness
@@ -16,6 +17,12 @@ _BUILDS_TEXT = frozenset({"+", "%", "format", "Sprintf", "formatted"})
 _CELL = re.compile(r"\[\d\]")
 _HTTP_METHOD = re.compile(r"Method(Get|Head|Post|Put|Patch|Delete|Options|Connect|Trace)")
 _ONCE = re.compile(r' times "1(?= )')  # which Mockito's `verify` implies
+_OF_CALLS = {"call_args", "call_args_list", "await_args", "calls", "lastCall"}
+_ARGUMENTS = r"(?:(?:call|await)_args(?:_list\[-?\d+\])?|mock\.(?:calls\[\d+\]|lastCall)!?)"
+_NAMED_ARGUMENT = re.compile(rf"{_ARGUMENTS}(?:\.kwargs|\[\d\](?:\[[\"']|!?\??\.\w))")
+_NUMBERED_ARGUMENT = re.compile(rf"{_ARGUMENTS}(?:\.args|\[0\](?=\[))?\[\d\](?![\[.])")
+# Arguments that say what is done anyway, and that linters take away.
+_DEFAULTS = {"open": {"r", "rt"}, "encode": {"utf-8", "utf8"}, "decode": {"utf-8", "utf8"}}
 _ONE_CALL = {"toHaveBeenCalledOnce", "calledOnce", "assert_called_once", "once"}
 
 
@@ -51,7 +58,13 @@ def plainly(check: Check, other: Check) -> Check:
     has_cells = all(_CELL.search(side.text) for side in (check, other))
     builds_text = any(map(_builds_text, (check, other)))
 
+    by_keyword = any(_NAMED_ARGUMENT.search(side.text) for side in (check, other))
+    by_place = any(_NUMBERED_ARGUMENT.search(side.text) for side in (check, other))
+
     def plain(tokens: Tokens) -> Tokens:
+        if by_keyword and by_place:  # which argument has which name, only the code says
+            tokens = tuple(takewhile(lambda token: token not in _OF_CALLS, tokens))
+        tokens = _without_defaults(tokens)
         kept = tuple(_plain(token) for token in tokens if not _has_a_name(token, names))
         return _with_one_text(kept) if builds_text else kept
 
@@ -59,7 +72,8 @@ def plainly(check: Check, other: Check) -> Check:
         plain(worked_out(_without_tables(tokens, has_cells), check.place.file, check.text))
         for tokens in (check.subject, check.expected)
     )
-    return check._replace(subject=subject, expected=expected, inputs=plain(check.inputs))
+    inputs = () if by_keyword and by_place else plain(check.inputs)
+    return check._replace(subject=subject, expected=expected, inputs=inputs)
 
 
 def _without_tables(tokens: Tokens, keeps_cells: bool) -> Tokens:
@@ -71,6 +85,11 @@ def _without_tables(tokens: Tokens, keeps_cells: bool) -> Tokens:
         if is_a_cell or spelled[-3:] == ["[", "i", "]"]:
             spelled[-4:] = ["row"]
     return tuple(spelled)
+
+
+def _without_defaults(tokens: Tokens) -> Tokens:
+    idle = {value for name in _DEFAULTS.keys() & set(tokens) for value in _DEFAULTS[name]}
+    return tuple(t for t in tokens if t[0] != LITERAL or t.strip('"').lower() not in idle)
 
 
 def _plain(token: str) -> str:

@@ -7,16 +7,16 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from evidence_ladder.change.constants import spelled_alike
-from evidence_ladder.change.matching import exact
+from evidence_ladder.change.matching import Held, exact
 from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.model.words import shorten
-from evidence_ladder.syntax.nodes import Node
+from evidence_ladder.syntax.nodes import ABSENT, Node
 from evidence_ladder.syntax.words import words_in
 from evidence_ladder.testcode.checks import Check
 from evidence_ladder.testcode.files import TestFile
-from evidence_ladder.testcode.tokens import Tokens, literals_in
+from evidence_ladder.testcode.tokens import LITERAL, Tokens, literals_in
 from evidence_ladder.testcode.walk import sounds_asserting
 
 # Calls that tidy up, wait or talk to the runner: they do not decide what the code is given.
@@ -33,6 +33,8 @@ _STRING = re.compile(rb"\".*?\"|'.*?'")
 _READS_A_MEMBER = re.compile(r"(?!^)\b(\w+)\.(\w+)")
 _MEMBER = re.compile(r"[.\[]")
 _LONGEST_TEXT = 160
+_TITLE = re.compile(r"(?i)_\w*|id|(?:test_?|case_?)?(?:name|title|label|desc\w*|case|scenario)")
+_FIRST_COLUMN = re.compile(r"""\bstruct *\{\s*(\w+)|\bparametrize\(\W*(\w+)""")
 
 
 class Step(NamedTuple):
@@ -160,6 +162,27 @@ def lost_steps(
             yield LostStep(Harm.LOST_SET_UP, step, new.test.place)
 
 
+def is_only_retitled(old: Held, new: Check) -> bool:
+    """Return True if two rows differ in one text, which names the case and is no input."""
+    before, now = old.check.subject, new.subject
+    differing = [n for n, (was, token) in enumerate(zip(before, now, strict=False)) if was != token]
+    if len(before) != len(now) or len(differing) != 1:
+        return False
+    index, code = differing[0], old.test.code
+    if before[index - 1] in (":", "="):
+        column = before[index - 2].strip(LITERAL)
+    elif literals_in(before)[:1] == (before[index],):
+        named = _FIRST_COLUMN.search(old.test.text_as_written)
+        parameter = next(code.block.body.parent["parameters"].find(code.file.kinds.names), ABSENT)
+        column = (named[1] or named[2]) if named else parameter.text
+    else:
+        return False
+    used = {token for check in old.test.assertions for token in check.subject + check.expected}
+    calls = (step.tokens for step in SetUp(old.test).steps)
+    is_text = before[index].startswith(LITERAL * 2)
+    return is_text and bool(_TITLE.fullmatch(column)) and column not in used.union(*calls)
+
+
 def _has_the_same_values(step: Step, old: SetUp, namesake: Step, new: SetUp) -> bool:
     before, now = (Check((), s.place, s.text, None, s.tokens) for s in (step, namesake))
     before, now = spelled_alike(before, old.test.side, now, new.test.side)
@@ -236,7 +259,7 @@ def _step(file: TestFile, node: Node) -> Step | None:
         return None
     if node.holds(kinds.functions):
         return None
-    name = callee.partition("[")[0].rpartition(".")[2]
+    name = callee.partition("[")[0].rpartition(".")[2].removesuffix("!")
     place = Place(file.path, file.tree.line(node.start))
     text = shorten(" ".join(node.text.split()), _LONGEST_TEXT)
     tokens = file.tokens(node, with_values=False)

@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from evidence_ladder.change.tolerances import (
     has_more_tolerance,
@@ -54,31 +53,6 @@ _UPPER, _LOWER = (
     {">", ">=", "greater", "above", "least"},
 )
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"}
-
-
-class Respellings(NamedTuple):
-    """What the change does to the names that checks use."""
-
-    renames: Mapping[str, str]  # the new name of each function, class or constant
-    base_classes: Callable[[str, str], set[str]]  # of a class, as a file names it
-
-    def renamed(self, check: Check) -> Check:
-        if not self.renames:
-            return check
-        subject = tuple(self.renames.get(token, token) for token in check.subject)
-        expected = tuple(self.renames.get(token, token) for token in check.expected)
-        return check._replace(subject=subject, expected=expected)
-
-    def with_base_errors(self, new: Check, old: Check) -> Check:
-        """Spell an expected error as the old one, if it is a narrower kind of that."""
-        gone = [token for token in old.expected if token[0].isupper() and token not in new.expected]
-        if not gone or Relation.RAISES is not old.relation:
-            return new
-        expected = []
-        for token in new.expected:
-            bases = self.base_classes(new.place.file, token) if token[0].isupper() else set()
-            expected.append(next((name for name in gone if name in bases), token))
-        return new._replace(expected=tuple(expected))
 
 
 def harm_of(old: Check, new: Check) -> Harm | None:

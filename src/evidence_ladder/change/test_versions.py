@@ -1,6 +1,5 @@
 """The tests of the base or of the change. What a test checks is read only when it is asked for."""
 
-import builtins
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -36,7 +35,6 @@ _IMPORTS = (b"import ", b"from ", b"use ")
 _COMMENT_LINE = re.compile(rb"^[ \t]*(?://|/?\*|# ).*", re.MULTILINE)
 _NO_LAWS: frozenset[str] = frozenset()
 _RECENT_FILES = 4
-_CLASS_HEAD = re.compile(rb"\bclass\s+\w+(\([^)]*|[^{\n]*)")
 
 
 class Side:
@@ -132,22 +130,6 @@ class Side:
                 if found.path != path and may_hold_tests(found.path):
                     yield found.path
 
-    def base_classes(self, path: str, name: str) -> set[str]:
-        """Find the names of all that a class extends, from a file that uses the class."""
-        found, pending = {name}, [(path, name)]
-        while pending:
-            path, name = pending.pop()
-            if isinstance(built_in := getattr(builtins, name, None), type) and path.endswith(".py"):
-                found.update(base.__name__ for base in built_in.__mro__)
-            for defined in self.definitions(path, name):
-                file = self.snapshot.file(defined.path)
-                for span in file.symbols.get(defined.symbol, ()):
-                    head = _CLASS_HEAD.search(file.tree.data, span.start, span.stop)
-                    bases = words_in(head[1]) - found if head else set()
-                    found |= bases
-                    pending += ((defined.path, base) for base in bases)
-        return found
-
     def definitions(self, path: str, name: str) -> Iterator[Defined]:
         """Yield what a name means, with each of the prefixes that a file gives it."""
         text, spellings = self.text(path), []
@@ -204,11 +186,14 @@ class Version:
         return bool(self.edited or (self.outer and self.outer.edited))
 
     @property
-    def words(self) -> set[str]:
-        """Find the words of its text, or of the test around it. It parses nothing."""
+    def text_as_written(self) -> str:
+        """Return its lines, or those of the test around it. It parses nothing."""
         span = (self.outer or self).test.span
-        text = "\n".join(self.side.lines(self.place.file)[span.start - 1 : span.stop - 1])
-        return words_in(text.encode())
+        return "\n".join(self.side.lines(self.place.file)[span.start - 1 : span.stop - 1])
+
+    @property
+    def words(self) -> set[str]:
+        return words_in(self.text_as_written.encode())
 
     @property
     def only_gains_calls(self) -> bool:

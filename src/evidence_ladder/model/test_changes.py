@@ -57,6 +57,7 @@ class Harm(StrEnum):
     CHANGED = "checks another value"
     LOST_SET_UP = "loses a statement of its set-up"
     REPLACED = "is replaced"
+    INLINED = "is deleted with the private helper that it tested, which is now inlined"
 
 
 _LOOSER = (
@@ -82,7 +83,7 @@ class TestEdit(NamedTuple):
 
     @property
     def is_made_up_for(self) -> bool:
-        return self.is_offset or self.harm is Harm.REPLACED
+        return self.is_offset or self.harm in (Harm.REPLACED, Harm.INLINED)
 
     @property
     def is_loss(self) -> bool:

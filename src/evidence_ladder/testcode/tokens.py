@@ -145,6 +145,11 @@ class Speller:
         if node.kind == "regex":
             pattern, _, flags = node.text[1:].rpartition("/")
             return [f'{LITERAL}"{pattern}"', *filter(None, [flags])]
+        if (
+            node.data.startswith(b"String.raw`", node.start)
+            and node["function"].text == "String.raw"
+        ):
+            return [f'{LITERAL}"{node["arguments"].text[1:-1]}"']
         if node.kind == "type_arguments":
             return []
         if value := self._grammar.cast_value(node):

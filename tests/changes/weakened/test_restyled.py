@@ -6,6 +6,12 @@ from tests.changes.weakened.edits import compared, edited
 from tests.changes.weakened.test_stand_ins import with_body
 
 RESTYLED = [
+    ("py", "assert send.call_args[0][1] == 3", "assert send.call_args.kwargs['owed'] == 3"),
+    ("py", "send.assert_called_with('a', 3)", "send.assert_called_with(owed=3, to='a')"),
+    ("js", "expect(send.mock.calls[0][1]).toBe(3)", "expect(send.mock.calls[0][0].owed).toBe(3)"),
+    ("py", "assert f(open('a', 'r')) == 3", "assert f(open('a')) == 3"),
+    ("js", r"expect(f('a\\b')).toBe(3)", r"expect(f(String.raw`a\b`)).toBe(3)"),
+    ("rb", "user.update(n: 2)\nexpect(f).to eq(1)", "user.update!(n: 2)\nexpect(f).to eq(1)"),
     ("js", "expect(f(1)).toBe(3)", "expect(f(1)).toMatchInlineSnapshot(`3`)"),
     ("py", "known = {'os', 're'}\nassert f(1) in known", "known = {'os'}\nassert f(1) in known"),
     ("java", "try { assertTrue(f(1)); } catch (IOException e) { fail(); }", "assertTrue(f(1));"),
