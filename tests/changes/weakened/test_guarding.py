@@ -243,3 +243,19 @@ def test_a_page_of_the_docs_is_data_only_for_a_test_that_names_the_page(named, i
     before = edited(SHOP, "tests/left.txt", named) | others
     after = before | {"docs/guide.md": "9\n"}
     assert (Harm.CHANGED in harms(before, after)) is is_its_data
+
+
+@pytest.mark.parametrize(("caller", "harm"), [("shop.engine.run", Harm.DELETED), ("tools", None)])
+def test_a_deleted_test_guards_a_table_that_it_reaches_through_other_folders(caller, harm):
+    before = {
+        "laws.yaml": "laws: {LAW-stock: {severity: S1, files: [shop/words.py]}}",
+        "shop/words.py": "WORDS = {\n    'tea': 1,\n    'rye': 2,\n}\n",
+        "shop/lexer.py": "from shop import words\ndef read(text):\n    return words.WORDS[text]\n",
+        "shop/engine/run.py": "from shop import lexer\ndef run(it):\n    return lexer.read(it)\n",
+        "tools.py": "def run(text):\n    return 2\n",
+        "api/__init__.py": f"from {caller} import run\ndef parse(text):\n    return run(text)\n",
+        "tests/test_api.py": "import api\ndef test_rye():\n    assert api.parse('rye') == 2\n",
+        "tests/test_words.py": "def test_law_stock():\n    assert len('tea') == 3\n",
+    }
+    after = edited(before, "    'rye': 2,\n", "") | {"tests/test_api.py": ""}
+    assert harms(before, after) == {harm} - {None}
