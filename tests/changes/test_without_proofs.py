@@ -1,5 +1,7 @@
 """What `check` alone makes of a change, on a real git history with real test runs."""
 
+import textwrap
+
 import pytest
 
 from evidence_ladder.change.omitted import Omissions
@@ -8,6 +10,7 @@ from tests.support.gate import case, junit
 
 BASELINE = ("--baseline", "reports/base.json")
 COLD = '    if quantity < 0:\n        raise ValueError("negativ")\n'
+SPARE = "        stock = 0\n        stock += 2\n"
 LEFT = "    left = stock - quantity\n"
 
 
@@ -110,6 +113,17 @@ def test_an_author_answers_only_for_new_logic_where_no_test_runs(repo, old, new,
     to_main(repo)
     repo.edit("src/stock.py", old, new)
     assert bool(judged(repo).findings("uncovered-change")) is is_owed
+    assert bool(repo.judge(*BASELINE).findings("uncovered-change")) is is_owed
+
+
+@pytest.mark.parametrize(("gone", "is_owed"), [(SPARE, False), ("", True)])
+def test_a_condition_that_moves_out_of_reach_is_owed_only_if_more_is_uncovered(repo, gone, is_owed):
+    huge = f"    if quantity > 1000:\n{SPARE}        stock -= 1\n"
+    repo.edit("src/stock.py", LEFT, huge + COLD + LEFT)
+    to_main(repo)
+    nested = textwrap.indent(COLD, "    ")
+    repo.edit("src/stock.py", huge + COLD, huge.replace(gone, "") + nested)
+    repo.test()
     assert bool(repo.judge(*BASELINE).findings("uncovered-change")) is is_owed
 
 
