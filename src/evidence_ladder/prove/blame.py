@@ -7,13 +7,17 @@ import re
 from collections.abc import Sequence
 
 from evidence_ladder.languages.kinds import ending
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.change import ChangedFunction
+from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import TestsByFile
 from evidence_ladder.prove.hunks import Hunk, edited, import_lines
 from evidence_ladder.prove.reruns import Reruns, Row, is_misfit
-from evidence_ladder.prove.sandbox import Files
+from evidence_ladder.prove.sandbox import Files, OutOfTime
+from evidence_ladder.prove.tripwires import with_exits
+from evidence_ladder.snapshot import Snapshot
 
 _WORD = re.compile(r"\w+")
 _PROSE = ("md", "rst", "adoc")
@@ -28,6 +32,47 @@ class LawEdits:
 
     def broken(self, rows: Sequence[Row], tests: TestsByFile, reruns: Reruns) -> list[Row]:
         """Find those of the failing rows that these edits break, alone or with the others."""
+        broken = self._failing_by_them(rows, tests, reruns)
+        imported = Snapshot(self._side.tree).imports.code_of_test
+        outsiders = [
+            row
+            for row in broken
+            if row.source and not any(map(is_production, imported(row.source)))
+        ]
+        onlookers = self._that_never_run_them(outsiders, tests, reruns)
+        return [row for row in broken if row not in onlookers]
+
+    def _that_never_run_them(
+        self, rows: Sequence[Row], tests: TestsByFile, reruns: Reruns
+    ) -> Sequence[Row]:
+        """Find the tests that only read the code, such as one of a bundle's size.
+
+        They pass on the base even if the edited functions end the process. Both statuses are tried,
+        since a test may expect another process to fail, or only to succeed.
+        """
+        for status in (0, 1):
+            if not rows:
+                break
+            files = self._with_exits(self._side.whole_base, status)
+            if files != self._with_exits(self._base_with_them(), status):
+                return []  # more than the bodies differ
+            try:
+                rows = list(filter(reruns.again(rows, files, tests).passes, rows))
+            except (OutOfTime, UnusableInput):
+                return []
+        return rows
+
+    def _with_exits(self, files: Files, status: int) -> Files:
+        wired = dict(files)
+        for path in self._paths():
+            if data := files[path]:
+                names = [edit.name for edit in self._functions if edit.path == path]
+                wired[path] = with_exits(path, data, names, status)
+        return wired
+
+    def _failing_by_them(
+        self, rows: Sequence[Row], tests: TestsByFile, reruns: Reruns
+    ) -> list[Row]:
         if not rows or self._are_all_edits():
             return list(rows)
         alone = reruns.again(rows, self._base_with_them(), tests)
