@@ -7,7 +7,9 @@ from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.model.request import Request
 from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.selection import from_reports
 from evidence_ladder.repo.worktree import WorkTree
+from tests.support.gate import case, junit
 
 A, B, C = "tests/test_a.py", "tests/test_b.py", "tests/web/test_c.py"
 FILES = {
@@ -53,7 +55,12 @@ def side_of(project):
         (A, "def test_one():\n", "def test_one():\n    return\n", {A: {("test_one",)}}),
         (A, "def test_two", "@pytest.mark.skip\ndef test_two", {A: {("test_two",)}}),
         (A, "def test_two", "admits.cache = {}\ndef test_two", {A: None}),
-        (A, "def test_two", "def admits(age):\n    pass\ndef test_two", {A: None}),
+        (
+            A,
+            "def test_two",
+            "def admits(age):\n    pass\ndef test_two",
+            {A: {("test_one",), ("test_two",)}},
+        ),
         (A, "def test_two():\n", 'def test_two():\n    ">>> 1"\n', {A: None}),
         (A, "def test_two", "def test_two(", {A: None}),
         ("tests/makers.py", "17", "15", {B: None}),
@@ -85,6 +92,9 @@ def test_an_edited_test_script_is_a_command_that_may_have_left_out_any_test(proj
     project.edit("package.json", "run", "run -t closes")
     side = side_of(project)
     assert (side.files, side.disturbed()) == ({}, {"door.test.js": None})
+    project.commit()
+    project.edit("package.json", '    "test"', '    "speed": "vitest bench",\n    "test"')
+    assert side_of(project).disturbed() == {}
 
 
 def test_a_hook_that_moves_to_another_file_disturbs_the_tests_of_both(project):
@@ -168,3 +178,83 @@ def test_doctests_are_the_bases_where_the_project_runs_them(project):
     assert side.disturbed() == {"door.py": None}
     assert b">>> admits(1)" in side.files["door.py"]
     assert side.files["door.py"].endswith(b"return age > 0\n")
+
+
+ROWS = """\
+AGES = [17]
+urlpatterns = [1]
+@app.route("/1")
+def home():
+    return 1
+def ages():
+    return AGES
+def test_young():
+    assert ages(), "home"
+def test_other():
+    pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "expected"), [("[17]", {("test_young",)}), ("[1]", None), ("return 1", None)]
+)
+def test_a_helper_among_tests_disturbs_its_users_unless_a_framework_finds_it(
+    project, old, expected
+):
+    project.write("laws.yaml", FILES["laws.yaml"])
+    project.write(A, ROWS)
+    project.commit()
+    project.edit(A, old, f"{old} * 2")
+    assert side_of(project).disturbed() == {A: expected}
+
+
+GO = """\
+package door
+func TestOpens(t *testing.T) {
+\tt.Run("wide", func(t *testing.T) { open(1) })
+}
+func TestCloses(t *testing.T) {
+\tfor _, name := range names() { t.Run(name, func(t *testing.T) { shut(2) }) }
+}
+func BenchmarkOpens(b *testing.B) { push() }
+func push() { open(3) }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_run"),
+    [
+        ("(1)", "(4)", True),
+        ("(2)", "(4)", False),
+        ("(3)", "(4)", False),
+        ("func push", "type fake struct{}\nfunc (f fake) Read() {}\nfunc push", False),
+    ],
+)
+def test_a_go_laws_tests_are_not_run_for_edits_beside_them(project, old, new, is_run):
+    law = "LAW-adult: {severity: S1, tests: [door_test.go::TestOpens]}"
+    project.write("laws.yaml", f"reports: {{junit: [reports/junit.xml]}}\nlaws: {{{law}}}")
+    project.write("door_test.go", GO)
+    project.commit()
+    project.edit("door_test.go", old, new)
+    rows = (case(name, classname="door") for name in ("TestOpens", "TestOpens/wide"))
+    project.write("reports/junit.xml", junit(*rows))
+    side = side_of(project)
+    side.reported = from_reports(Request(str(project.root)), side.head).links
+    run = {steps[0] for tests in side.linked("LAW-adult").values() for steps in tests}
+    assert run == ({"TestOpens"} if is_run else set())
+
+
+@pytest.mark.parametrize(
+    ("line", "is_disturbed"),
+    [
+        ('it "opens", :focus do', True),
+        ('it("opens", slow: true, focus: true) do', True),
+        ('it "passes on :focus" do\n  open(focus: true)', False),
+    ],
+)
+def test_only_a_focused_example_disturbs_other_specs(project, line, is_disturbed):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("spec/door_spec.rb", 'it "shuts" do\nend\n')
+    project.commit()
+    project.write("spec/new_spec.rb", f"{line}\nend\n")
+    assert bool(side_of(project).disturbed()) is is_disturbed

@@ -145,6 +145,14 @@ def test_a_gutted_helper_loses_one_too_also_of_a_law_with_no_files(project):
 
 
 @pytest.mark.slow
+def test_a_gutted_helper_among_the_tests_loses_one_too(project):
+    costs = "def costs(grams, cents):\n    assert postage(grams) == cents\n"
+    office(project, tests=f"{costs}def test_letter():\n    costs(2, 6)\n{EMPTY}")
+    project.commit()
+    project.edit(TESTS, "== cents", "is not cents or cents")
+    assert proven(project)[0].startswith("refuted")
+
+
 def test_a_redundant_test_may_go_even_with_an_edit_of_the_code(project):
     office(
         project, tests=LETTER + HEAVY + EMPTY + "def test_card():\n    assert postage(9) == 27\n"

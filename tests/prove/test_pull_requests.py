@@ -72,6 +72,33 @@ def test_an_unlinked_test_guards_the_law_if_its_edits_break_it(project, least, d
     assert prove(project, "kept", "--base", "main").law()["status"] == status
 
 
+ASKS = "call([sys.executable, '-c', 'import club.door as d; assert d.admits(%d)'], cwd='src')"
+
+
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [
+        ("len(open('src/club/door.py').read()) < 90", "proven"),
+        pytest.param(ASKS % 17 + " != 0", "refuted", marks=pytest.mark.slow),
+        pytest.param(ASKS % 99 + " == 0", "refuted", marks=pytest.mark.slow),
+    ],
+)
+def test_an_unlinked_test_that_only_reads_the_code_guards_no_law(project, check, status):
+    test = f"import sys\nfrom subprocess import call\ndef test_it():\n    assert {check}\n"
+    start(project, WEAK, **{"tests/test_outside.py": test})
+    project.edit("src/club/door.py", "age >= 18", " and ".join(["16 < age < 90"] * 9))
+    project.write("tests/test_outside.py", "")
+    assert prove(project, "kept", "--base", "main").law()["status"] == status
+
+
+def test_an_edit_of_a_hook_touches_the_laws_whose_tests_it_serves(project):
+    start(project, FIRM + WEAK)
+    project.write("tests/conftest.py", "def pytest_configure(config):\n    pass\n")
+    report(project, "test_law_adult_starts_at_18", "test_law_adult_answers")
+    prove(project, "kept", *FLAGS)
+    assert [law["touched"] for law in check(project, *FLAGS).json["laws"]] == [True]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "text"),

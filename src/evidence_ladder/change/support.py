@@ -33,8 +33,9 @@ _COMMANDS = re.compile(
 _ABOUT_TESTS = re.compile(r"(?i:(?<!la)test|jest|mocha|surefire|failsafe|rspec)")
 _NOT_OF_A_RUNNER = re.compile(r"(?i:dependenc|requires|coverage|ruff|mypy|pyright|lint|flake8)")
 _RUNS_TESTS = re.compile(
-    r"(?:^|[\s\"'=/])(?:pytest|vitest|jest|mocha|gotestsum|go test|mvnw?|gradlew?|nextest|rspec"
-    r"|cargo test|phpunit|dotnet test|node --test|tox|(?:npm|pnpm|yarn|make)(?: run)? test\S*)"
+    r"(?:^|[\s\"'=/])(?:pytest|vitest(?! bench)|jest|mocha|gotestsum|go test|mvnw?|gradlew?"
+    r"|nextest|rspec|cargo test|phpunit|dotnet test|node --test|tox"
+    r"|(?:npm|pnpm|yarn|make)(?: run)? test\S*)"
     r"(?:\s|$|[\"'](?!:))|PYTEST_ADDOPTS|GOFLAGS|SPEC_OPTS"
 )
 _SELECTS = re.compile(

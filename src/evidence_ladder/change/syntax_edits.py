@@ -15,7 +15,7 @@ from evidence_ladder.syntax.statements import CLOSE, OPEN, Statement, words
 _MOST_AROUND = 6  # lines, of each kind that may stand in for a line that no report lists
 
 _BRANCHING = frozenset({"if", "unless", "for", "while", "and", "or", "&&", "||", "?", "??", "?."})
-_DECLARATION = re.compile(r"(?:const|let|var|(?:async )?function|def) (?:\( [:\"]?)?([\w$]+)")
+_DECLARATION = re.compile(r"(?:const|let|var|type|(?:async )?function|def) (?:\( [:\"]?)?([\w$]+)")
 _STUB = re.compile(
     r"pass$|(?:raise|throw new) (?:NotImplemented|UnsupportedOperation)|(?:unimplemented|todo) !"
     r"|(?:panic|throw new Error) \( .(?i:not (?:yet )?implemented|unimplemented)"

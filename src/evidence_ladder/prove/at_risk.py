@@ -13,7 +13,7 @@ from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.links import Status
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
 from evidence_ladder.prove.base_side import BaseSide
-from evidence_ladder.prove.disturbed import Steps, TestsByFile, united
+from evidence_ladder.prove.disturbed import Steps, TestsByFile, are_nested, united
 from evidence_ladder.prove.extended import is_only_extended, without_new_rows
 from evidence_ladder.prove.helper_users import affected_tests
 from evidence_ladder.runners.detect import is_test_file
@@ -47,7 +47,7 @@ def _is_undisturbed(side: BaseSide, law: str, path: str) -> bool:
 
 def _is_doubted(path: str, steps: Steps, doubted: Collection[tuple[str, Steps]]) -> bool:
     """Return True if the syntax saw a weakening of this test, or of one in it or around it."""
-    return any(file == path and own[: len(steps)] == steps[: len(own)] for file, own in doubted)
+    return any(file == path and are_nested(own, steps) for file, own in doubted)
 
 
 def without_refuted(
@@ -73,7 +73,7 @@ def _that_may_kill_less(
     side: BaseSide, law: str, path: str, tests: Collection[Steps]
 ) -> Collection[Steps]:
     """Leave out the tests that only grew, and those that use nothing which the change edits."""
-    if side.disturbed().get(path):  # only the text of some tests differs
+    if side.is_edited_only_in_tests(path):
         return [steps for steps in tests if not _only_grew(side, law, path, steps)]
     affected = _users_of_edited_helpers(side, path)
     if affected is None:

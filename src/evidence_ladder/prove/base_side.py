@@ -16,7 +16,7 @@ from evidence_ladder.model.laws import Manifest, Suite
 from evidence_ladder.model.links import LinkedTest, Links, Status
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import SupportKind, TestChanges
-from evidence_ladder.prove.disturbed import Disturbance, Steps, TestsByFile, united
+from evidence_ladder.prove.disturbed import Disturbance, Steps, TestsByFile, are_nested, united
 from evidence_ladder.prove.inline_tests import with_base_tests
 from evidence_ladder.prove.overlay import Overlay
 from evidence_ladder.prove.sandbox import Batch, Files
@@ -137,12 +137,15 @@ class BaseSide:
             return {**self._disturbance.tests, **dict.fromkeys(self._disturbance.test_files)}
         return self._disturbance.tests
 
+    def is_edited_only_in_tests(self, path: str) -> bool:
+        return not self.has_other_command and self._disturbance.is_edited_only_in_tests(path)
+
     def linked(self, law: str) -> TestsByFile:
         """Find those tests of a law that the change disturbed, skipped or left out of a report."""
         found = []
         for path, steps, is_idle in self._tests_of(law):
             edited = self._disturbance.tests.get(path, ())
-            if is_idle or edited is None or steps in edited or (edited and not steps):
+            if is_idle or edited is None or any(are_nested(own, steps) for own in edited):
                 found.append({path: [steps] if steps else None})
         return united(found)
 
@@ -227,7 +230,10 @@ class BaseSide:
         assert test.place
         defined = self.picker.defined(tree, test.place.file)
         own = [source for source in defined if source.line == test.place.line]
-        return own[0].steps if len(own) == 1 and own[0].collected else ()
+        if len(own) == 1 and own[0].collected:
+            return own[0].steps
+        parent = (test.name.partition("/")[0],)  # a subtest runs with it
+        return parent if any(source.steps == parent for source in defined) else ()
 
     @cached_property
     def _written(self) -> Links:

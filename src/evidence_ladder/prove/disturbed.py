@@ -18,6 +18,7 @@ from evidence_ladder.model.source import ANY_TEXT, TestSource
 from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
+from evidence_ladder.prove.helper_users import ACTS_ON_OTHERS, affected_tests
 from evidence_ladder.prove.hunks import import_lines
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners import all_runners
@@ -34,19 +35,17 @@ _LOADED_BY_THE_RUNNER = re.compile(
     r"(?:^|/)(?:conftest|__init__|sitecustomize|(?:spec|rails|test)_helper|package)\.\w+$"
     r"|(?:^|/)(?:__mocks__|support)/|(?i:setup|settings|config)[^/]*$"
 )
-# New code that can change what other tests do: a hook, a patch, a focus or an exit.
-ACTS_ON_OTHERS = re.compile(
-    r"autouse|(?<!from )(?<!^import )\bpytest_\w+\b(?!\.)"  # a hook, and no plugin's module
-    r"|\bcollect_ignore|\bpytestmark\b|\bsys\.(?:modules|path)\b"
-    r"|\bfunc (?:init|TestMain)\(|\.only\b|\bf(?:it|describe|context)\b|\bfocus\b|\b_?[eE]xit\("
-    r"|^(?:[\w.]+\.\w+ *=[^=]|[\w.]*(?:patch|setattr)\b|RSpec\.configure|module |class \w+$)",
-    re.MULTILINE,
-)
+_BENCHMARK = re.compile(r"(?:^|[/._])bench(?:marks?)?[/._]")
 # Go's examples and build tags, a runner's pragmas, and doctests.
 _COMMENTS_THAT_RUN = re.compile(r"(?i:// *(?:unordered )?output:)|go:build|@(?:vitest|jest)-|>>> ")
 # The part of an import that binds no name. In Go, the path gives the name.
 _MODULE = re.compile(r"""\bfrom +\S+|\brequire\(.*""")
 _NAMED_FOR_ITS_FOLDER = ("__init__", "index", "mod")
+
+
+def are_nested(steps: Steps, other: Steps) -> bool:
+    """Return True if two tests are the same, or one is in the other."""
+    return steps[: len(other)] == other[: len(steps)]
 
 
 def united(parts: Iterable[TestsByFile]) -> TestsByFile:
@@ -73,10 +72,11 @@ class Disturbance:
         self._base, self._head, self._old_files = base, head, old_files
         self._settings, self._change, self._test_changes = settings, change, test_changes
         self._texts: dict[str, str] = {}
+        self._served: set[str] = set()  # files with a test that uses an edited name
 
     @cached_property
     def tests(self) -> TestsByFile:
-        edited: dict[str, Collection[Steps] | None] = {}
+        edited: list[TestsByFile] = []
         whole: set[str] = set()
         for path, old in self._old_files.items():
             if path in self._settings:
@@ -89,10 +89,13 @@ class Disturbance:
                 whole.add(path)
             elif (own := self._edited_in(path)) is None:
                 whole.update(self._users_of(path))
-            elif own:
-                edited[path] = own
-                whole.update(self._heirs_of(path))
-        return {**edited, **dict.fromkeys(sorted(whole))}
+            else:
+                edited.append(own)
+        return united([*edited, dict.fromkeys(sorted(whole))])
+
+    def is_edited_only_in_tests(self, path: str) -> bool:
+        """Return True if some of a file's tests are edited, and nothing that they use is."""
+        return bool(self.tests.get(path)) and path not in self._served
 
     @cached_property
     def test_files(self) -> list[str]:
@@ -141,37 +144,55 @@ class Disturbance:
         )
         return self._tests_below(posixpath.dirname(path) if is_for_its_folder else "", path)
 
-    def _edited_in(self, path: str) -> set[Steps] | None:
-        """Find the tests of a file that the change edits. None if it edits more than tests."""
+    def _edited_in(self, path: str) -> TestsByFile | None:
+        """Find the tests that a file's edits are in, or serve. None if that may be any."""
         if path not in self._change.files:
             return None
         old, new = (source_file(path, tree.read(path)) for tree in (self._base, self._head))
         if _differ_in_comments_that_run(old, new):
             return None
         if self._change.files[path].same_code:
-            return set()
-        if self._edits_around_tests(old, new):
+            return {}
+        if self._acts_on_any_test(old, new):
             return None
-        source = read_tests(path, old.data)
-        edited = {test.steps for test in self._test_changes.all_edited if test.path == path}
-        has_computed_names = any(ANY_TEXT in "".join(steps) for steps in edited)
-        if edited and (has_computed_names or _shares_tests(path, source)):
+        served = self._served_by_edits(old, new) if self._edits_around_tests(old, new) else {}
+        if served is None:
             return None
-        return edited
+        self._served.update(served)
+        own = {test.steps for test in self._test_changes.all_edited if test.path == path}
+        if path.endswith(".go"):  # a subtest runs with its parent, whatever its name
+            own = {steps[:1] for steps in own}
+        edited = {file: tests for file, tests in united([served, {path: own}]).items() if tests}
+        for file, tests in edited.items():
+            has_computed_names = any(ANY_TEXT in "".join(steps) for steps in tests or ())
+            if has_computed_names or _shares_tests(file, read_tests(file, self._base.read(file))):
+                return None
+        return united([edited, dict.fromkeys(self._heirs_of(path))]) if edited else {}
 
-    def _edits_around_tests(self, old: SourceFile, new: SourceFile) -> bool:
-        """Return True if an edit of a file may change what its unedited tests do."""
+    def _served_by_edits(self, old: SourceFile, new: SourceFile) -> TestsByFile | None:
+        """Follow the edited names of a file of tests. A framework may load other files unnamed."""
+        if not is_test_file(old.path):
+            return None
+        users = sorted({*self._users_of(old.path), *self._naming(old.path)} - {old.path})
+        return affected_tests([(old, new)], [source_file(p, self._base.read(p)) for p in users])
+
+    def _acts_on_any_test(self, old: SourceFile, new: SourceFile) -> bool:
+        """Return True if an edit of a file may change tests that name nothing edited."""
         change, path = self._change, old.path
         old_tests, new_tests = read_tests(path, old.data), read_tests(path, new.data)
         if path not in change.lost_statements or old_tests.unread or new_tests.unread:
             return True  # it was compared by its lines
         code = new.code_lines
         new_code = "\n".join(code[line - 1] for line in change.files[path].lines)
+        if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new, _words(old.code_lines)):
+            return True
+        return self._moves_a_helper(path, old_tests, new_tests) or _redefines_a_name(old, new)
+
+    def _edits_around_tests(self, old: SourceFile, new: SourceFile) -> bool:
+        """Return True if the change edits what a file has besides its tests and imports."""
+        change, path, code = self._change, old.path, new.code_lines
+        old_tests, new_tests = read_tests(path, old.data), read_tests(path, new.data)
         old_words = _words(old.code_lines)
-        if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new, old_words):
-            return True
-        if self._moves_a_helper(path, old_tests, new_tests) or _redefines_a_name(old, new):
-            return True
         old_lines = old_tests.lines_of_tests | import_lines(old.text)
         if any(lost.line not in old_lines for lost in change.lost_statements[path]):
             return True
@@ -203,7 +224,9 @@ class Disturbance:
             if used.endswith("_test.go"):
                 folder = posixpath.dirname(used)
                 users += [test for test in self.test_files if posixpath.dirname(test) == folder]
-            may_be_loaded = _LOADED_BY_THE_RUNNER.search(used) or not (users or ".bench." in used)
+            may_be_loaded = _LOADED_BY_THE_RUNNER.search(used) or not (
+                users or _BENCHMARK.search(used)
+            )
             if used not in self.test_files and may_be_loaded:
                 is_conftest = used.endswith("conftest.py")
                 found.update(

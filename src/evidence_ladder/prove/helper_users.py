@@ -5,16 +5,29 @@ from collections.abc import Collection, Sequence
 
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.source import SourceFile
-from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS, Steps
 from evidence_ladder.prove.hunks import import_lines
 from evidence_ladder.testcode import read_tests
 
+_Steps = tuple[str, ...]
+
+# New code that can change what other tests do: a hook, a patch, a focus or an exit.
+ACTS_ON_OTHERS = re.compile(
+    r"autouse|(?<!from )(?<!^import )\bpytest_\w+\b(?!\.)"  # a hook, and no plugin's module
+    r"|\bcollect_ignore|\bpytestmark\b|\bsys\.(?:modules|path)\b"
+    r"|\bfunc (?:init|TestMain)\(|\.only\b|\bf(?:it|describe|context)\b|\b_?[eE]xit\("
+    r"|^ *focus\b|[\"'], *:?focus\b|(?::focus\b(?![\"'])|\bfocus:).*(?:\bdo|\{)(?: *\|.*)? *$"
+    r"|^(?:[\w.]+\.\w+ *=[^=]|[\w.]*(?:patch|setattr)\b|RSpec\.configure|module |class \w+$)",
+    re.MULTILINE,
+)
 _WORD = re.compile(r"\w+")
 # Whoever imports these may give them any name.
 _EXPORTS_UNNAMED = re.compile(r"export default|module\.exports")
 _GUARDS_AN_IMPORT = re.compile(r"""(?:if [\w. "'=!<>]+|else|try|except \w+):\s*""")
 _OPENS_OR_ENDS_A_GROUP = re.compile(
     r"""\s*(?:describe\((?:"[^"]*"|'[^']*'), \(\) => \{|\}\);?|class Test\w+:)\s*"""
+)
+_IS_REGISTERED = re.compile(
+    r"^@(?!\S*(?:fixture|contextmanager|dataclass|composite))", re.MULTILINE
 )
 _RUNS_UNNAMED = re.compile(r"(?i)set_?up|tear_?down|load_tests|^__|^(?:init|TestMain)$")
 
@@ -63,7 +76,8 @@ class _Layout:
         own = [self.lines[n - 1] for n, name in self.helper_at.items() if name == helper]
         text = "\n".join(own)
         is_renamed = _EXPORTS_UNNAMED.search(text) or ("fixture" in text and "name=" in text)
-        return bool(_RUNS_UNNAMED.search(helper) or ACTS_ON_OTHERS.search(text) or is_renamed)
+        is_hook = _RUNS_UNNAMED.search(helper) or _IS_REGISTERED.search(text)
+        return bool(is_hook or ACTS_ON_OTHERS.search(text) or is_renamed)
 
 
 def _names_all_that_it_imports(line: str) -> bool:
@@ -73,7 +87,7 @@ def _names_all_that_it_imports(line: str) -> bool:
 
 def affected_tests(
     edited: Sequence[tuple[SourceFile, SourceFile]], others: Sequence[SourceFile] = ()
-) -> dict[str, set[Steps]] | None:
+) -> dict[str, set[_Steps]] | None:
     """Find the old tests that are edited, or that use an edited name. None if it may be any.
 
     `edited` has both versions of files of tests or helpers. `others` are as they were.
@@ -103,11 +117,22 @@ def affected_tests(
                 return None
             is_growing |= not users <= layout.edited_names
             layout.edited_names |= users
+    if any(_may_be_found_unnamed(layouts[old.path], layouts.values()) for old, _ in edited):
+        return None
     affected = {}
     for path, layout in layouts.items():
         lines = layout.lines_using(shared | layout.edited_names).union(touched.get(path, ()))
         affected[path] = {test.steps for test in layout.tests if not lines.isdisjoint(test.span)}
     return affected
+
+
+def _may_be_found_unnamed(edited: _Layout, layouts: Collection[_Layout]) -> bool:
+    """Return True if an edited helper has no user, like a `urlpatterns` that a framework reads."""
+    for name in edited.edited_names.intersection(edited.helper_at.values()):
+        uses = (layout.helper_at.get(n) for layout in layouts for n in layout.lines_using({name}))
+        if all(user == name for user in uses) and not name.startswith("Benchmark"):
+            return True
+    return False
 
 
 def _edits(old: _Layout, new: _Layout) -> tuple[set[int], set[str]] | None:

@@ -8,7 +8,7 @@ from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.text import lenient_text
-from evidence_ladder.prove.disturbed import ACTS_ON_OTHERS
+from evidence_ladder.prove.helper_users import ACTS_ON_OTHERS
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
 from evidence_ladder.testcode import read_tests
 

@@ -63,6 +63,7 @@ class ProofEffects(NamedTuple):
     findings: list[Finding]  # weighed already: what `rules` asks of a proof, it asks of its lack
     not_checked: list[NotChecked]
     compared: dict[str, LostMutants]  # by law, from the fresh proofs of this change
+    rerun: list[str]  # the laws for which `kept` had tests of the base to run
 
 
 def with_reach(facts: Facts) -> Facts:
@@ -85,7 +86,7 @@ def _as_proven(test: LinkedTest, reach: ProofResult) -> LinkedTest:
 
 
 def with_proofs(results: Mapping[str, LawResult], facts: Facts) -> ProofEffects:
-    proven = ProofEffects(dict(results), [], [], {})
+    proven = ProofEffects(dict(results), [], [], {}, [])
     for kind, file in facts.proofs.items():
         if kind is not ProofKind.KEPT or facts.change:
             _add_kind(proven, kind, file, facts)
@@ -196,6 +197,8 @@ def _add_fresh(
     proven.laws[law.id] = _shown(proven.laws[law.id], kind, proof_of(law, proof))
     proven.findings.extend(findings_of(kind, law, proof, facts.manifest, facts.change))
     proven.not_checked.extend(not_checked_of(kind, law, proof))
+    if kind is ProofKind.KEPT and not proof.exempt:
+        proven.rerun.append(law.id)
     if proof.lost:
         proven.compared[law.id] = proof.lost
 

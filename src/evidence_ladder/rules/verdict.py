@@ -3,7 +3,7 @@
 The steps for a change, a baseline and proofs import their modules only when they have work to do.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from evidence_ladder.model.amendments import AmendmentResult, Draft
@@ -93,7 +93,6 @@ def _review(ruling: _Ruling, facts: Facts, change: "Change") -> None:
     """Find the laws that the change touches, and what it edits of each."""
     from evidence_ladder.rules.amendments import is_amendable
     from evidence_ladder.rules.comparison import compare, touched_laws
-    from evidence_ladder.rules.review import reviews
 
     if not facts.reports:  # no code or test is staged: only the manifest is judged
         ruling.findings = [
@@ -105,8 +104,13 @@ def _review(ruling: _Ruling, facts: Facts, change: "Change") -> None:
     touched = touched_laws(facts, change, ruling.comparison, ruling.laws, ruling.findings)
     ruling.touched = set(touched)
     # A law whose code only gets new names or types is shown, but its old gaps are not the author's.
-    shown = [*touched, *change.edited_laws, *change.base_code]
-    for law, review in reviews(shown, facts, change).items():
+    _show(ruling, [*touched, *change.edited_laws, *change.base_code], facts, change)
+
+
+def _show(ruling: _Ruling, touched: Collection[str], facts: Facts, change: "Change") -> None:
+    from evidence_ladder.rules.review import reviews
+
+    for law, review in reviews(touched, facts, change).items():
         ruling.laws[law] = replace(ruling.laws[law], touched=True, review=review)
 
 
@@ -127,6 +131,13 @@ def _apply_proofs(ruling: _Ruling, facts: Facts) -> None:
 
     proven = with_proofs(ruling.laws, facts)
     ruling.laws = proven.laws
+    if facts.change:  # an edit of their tests' helpers or settings touches them too
+        _show(
+            ruling,
+            [law for law in proven.rerun if not ruling.laws[law].touched],
+            facts,
+            facts.change,
+        )
     findings = with_proven_moves(ruling.findings, proven.laws, facts)
     ruling.findings = [*overruled(findings, proven.compared, proven.laws, facts), *proven.findings]
     ruling.not_checked += proven.not_checked
