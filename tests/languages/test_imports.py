@@ -181,3 +181,25 @@ def test_two_snapshots_share_the_parse_of_one_version(project):
     project.write("a.py", "x = 1\n")
     first, second = (Snapshot(WorkTree(str(project.root))) for _ in range(2))
     assert first.file("a.py").tree is second.file("a.py").tree
+
+
+def test_a_go_tests_support_is_what_it_names_and_what_those_helpers_name(project):
+    def go(body, imports=""):
+        return f"package shop\n{imports}\n{body}\n"
+
+    files = {
+        "go.mod": "module example.com/shop\n",
+        "a_test.go": go("func TestA(t *testing.T) {\n\tnewTill(t).check()\n}"),
+        "b_test.go": go(
+            "func newTill(t *testing.T) *till {\n\treturn testutil.Open(t)\n}\n\n"
+            "func TestB(t *testing.T) {\n\tunrelated()\n}",
+            'import "example.com/shop/testutil"\n',
+        ),
+        "c_test.go": go("type till struct{}\n\nfunc (x *till) check() {\n}"),
+        "d_test.go": go("func unrelated() {\n}\n\nfunc (x *other) check() {\n}"),
+        "testutil/open.go": "package testutil\n\nfunc Open(t *testing.T) {\n}\n",
+        "testutil/spare.go": "package testutil\n\nfunc Spare() {\n}\n",
+    }
+    imports = imports_of(project, files)
+    assert imports.support_of("a_test.go") == ["b_test.go", "c_test.go", "testutil/open.go"]
+    assert imports.definers("check", "a_test.go") == ["c_test.go"]

@@ -68,3 +68,11 @@ def test_only_what_is_meant_as_an_id_is_unknown(name, unknown):
 def test_hyphens_join_words_only_for_lisp():
     assert IDS.in_name("LAW-STOCK-IS-KEPT", hyphens_join_words=True).known == ("LAW-stock",)
     assert IDS.in_name("LAW-STOCK-IS-KEPT").known == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "may_link"),
+    [("@pytest.mark.law(STOCK)", True), ("law(STOCK)", True), ("f.as_leading_term(x)", False)],
+)
+def test_a_call_may_link_only_if_its_whole_name_is_a_prefix(text, may_link):
+    assert IDS.mentions(text) is may_link

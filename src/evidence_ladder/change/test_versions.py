@@ -44,6 +44,7 @@ class Side:
         self.tree, self.snapshot, self._known = tree, Snapshot(tree), known
         self._outside_tests = lru_cache(_RECENT_FILES)(self._read_outside_tests)
         self.lines = lru_cache(_RECENT_FILES)(lambda path: self.text(path).split("\n"))
+        self.words_of = lru_cache(1)(self._words_of)  # each row of a table asks for its test's
         self.read_paths: list[str] = []  # those of which there are versions
 
     def has(self, path: str) -> bool:
@@ -59,6 +60,12 @@ class Side:
             if self.has(path):
                 return self.snapshot.file(path).text
         return ""
+
+    def text_of(self, path: str, lines: range) -> str:
+        return "\n".join(self.lines(path)[lines.start - 1 : lines.stop - 1])
+
+    def _words_of(self, path: str, lines: range) -> set[str]:
+        return words_in(self.text_of(path, lines).encode())
 
     def source(self, path: str) -> TestSource:
         """Find the tests of a file, without judging their bodies."""
@@ -188,12 +195,11 @@ class Version:
     @property
     def text_as_written(self) -> str:
         """Return its lines, or those of the test around it. It parses nothing."""
-        span = (self.outer or self).test.span
-        return "\n".join(self.side.lines(self.place.file)[span.start - 1 : span.stop - 1])
+        return self.side.text_of(self.place.file, (self.outer or self).test.span)
 
     @property
     def words(self) -> set[str]:
-        return words_in(self.text_as_written.encode())
+        return self.side.words_of(self.place.file, (self.outer or self).test.span)
 
     @property
     def only_gains_calls(self) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from evidence_ladder.languages.kinds import serves_tests
 from evidence_ladder.languages.language import Language
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules
 from evidence_ladder.languages.source import SourceFile
+from evidence_ladder.languages.table import language_of
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.nodes import Unparsable
@@ -47,6 +49,7 @@ class Imports:
         self._imported: dict[str, list[str]] = {}
         self._direct_support: dict[str, list[str]] = {}
         self._support: dict[str, list[str]] = {}
+        self._last_names = cache(self._read_last_names)
 
     def definition(self, path: str, name: str) -> Defined | None:
         """Find what a name such as `stock.reserve` means in a file, through any re-exports.
@@ -98,7 +101,7 @@ class Imports:
         """Return the files of helpers, fixtures and base classes that a file of tests can use."""
         if test not in self._support:
             modules = self.modules(test)
-            found = dict.fromkeys(self._support_used_by(test))
+            found = dict.fromkeys(self._support_used_by(test, with_its_tests=True))
             found.update(dict.fromkeys(modules.loaded_for(test) if modules else ()))
             pending = list(found)
             while pending:
@@ -109,9 +112,22 @@ class Imports:
             self._support[test] = [path for path in found if path != test]
         return self._support[test]
 
-    def _support_used_by(self, path: str) -> list[str]:
+    def definers(self, name: str, test: str) -> list[str]:
+        """Return the files of a test's support that define a name, or a member of that name."""
+        return [path for path in self.support_of(test) if name in self._last_names(path)]
+
+    def _read_last_names(self, path: str) -> set[str]:
+        modules = self.modules(path)
+        symbols = modules.names_by_text(path) if modules else None
+        return symbols or {symbol.rpartition(".")[2] for symbol in self.symbols(path)}
+
+    def _support_used_by(self, path: str, *, with_its_tests: bool = False) -> list[str]:
+        modules = self.modules(path)
+        found = modules.support_by_text(path, with_its_tests) if modules else None
+        if found is not None:
+            return found
         if path not in self._direct_support:
-            modules, files = self.modules(path), self.named_by(path)
+            files = self.named_by(path)
             if modules and modules.needs_no_import:
                 files = sorted({*files, *self._support_named_in(path, modules)} - {path})
             self._direct_support[path] = list(filter(serves_tests, files))
@@ -119,9 +135,9 @@ class Imports:
 
     def _support_named_in(self, path: str, modules: Modules) -> Iterator[str]:
         """Yield files that define what a file uses, with all of its support among them."""
-        file = self._read(path)
-        with suppress(Unparsable):
-            words = modules.words_for_support(path, words_in(file.tree.data), file.imports)
+        with suppress(Unparsable, UnusableInput):
+            file = self._read(path)
+            words = modules.words_for_support(words_in(file.tree.data))
             if words is None or len(words) > _MOST_SEARCHES:
                 yield from self.files_of(path)
                 return
@@ -151,12 +167,12 @@ class Imports:
 
     def modules(self, path: str) -> Modules | None:
         """Return what finds the modules of a file's language, if we parse that."""
-        file = self._file(path)
-        if file is None or file.language is None:
+        language = language_of(path)
+        if language is None or not language.is_parsed:
             return None
-        if file.language not in self._modules:
-            self._modules[file.language] = file.language.modules(self._tree)
-        return self._modules[file.language]
+        if language not in self._modules:
+            self._modules[language] = language.modules(self._tree)
+        return self._modules[language]
 
     def _file(self, path: str) -> SourceFile | None:
         try:

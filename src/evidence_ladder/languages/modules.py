@@ -47,9 +47,15 @@ class Modules:
         """Return the import that a file does not need to write, in order to use a name."""
         return None
 
-    def words_for_support(
-        self, path: str, words: set[str], imports: Sequence[Import]
-    ) -> set[str] | None:
+    def support_by_text(self, path: str, with_its_tests: bool) -> list[str] | None:
+        """Return the files of support that a file uses, if the language shows that unparsed."""
+        return None
+
+    def names_by_text(self, path: str) -> set[str] | None:
+        """Return the last names of a file's definitions, if the language shows them unparsed."""
+        return None
+
+    def words_for_support(self, words: set[str]) -> set[str] | None:
         """Pick those of a file's words with which a name from its support may start, if known."""
         return None
 

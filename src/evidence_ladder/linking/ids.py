@@ -12,6 +12,7 @@ _NOTE_START = re.compile(r"\s*(?:\[\w+\]\s*)*(?:@(law|term)\b[:：]?\s*)?`?", re
 _NOTE_LIST = re.compile(r"`?(?:\s*[,/&+、，]\s*|\s+and\s+|\s+)`?")
 _TEST_OF_A_LAW = re.compile(r"(?:test_?|Test_?)", re.ASCII)
 _NO_LETTER = re.compile(r"[\W_]+")
+_IN_A_NAME = re.compile(r"\w")
 _BEFORE_AN_ID = ("@", "test", "test_")
 _LONGEST_OPENING = 6  # letters after the prefix
 _USUAL_PREFIXES = ("law", "term")
@@ -73,8 +74,10 @@ class IdIndex:
         return False
 
     def _may_start_an_id(self, lowered: str, start: int, end: int) -> bool:
-        if lowered.startswith(("-", "_", "("), end) or lowered.endswith(_BEFORE_AN_ID, 0, start):
+        if lowered.startswith(("-", "_"), end) or lowered.endswith(_BEFORE_AN_ID, 0, start):
             return True
+        if lowered.startswith("(", end) and not _IN_A_NAME.match(lowered, start - 1, start):
+            return True  # a marker, unlike `leading_term(x)`
         letters = _NO_LETTER.sub("", lowered[start : end + _LONGEST_OPENING * 10])
         return any(letters[:length] in self._openings for length in self._opening_lengths)
 

@@ -53,7 +53,6 @@ class TestFiles:
         self._sources: dict[str, TestSource] = {}
         self._judgements: dict[str, dict[int, Judgement]] = {}
         self._holds_tests = cache(self._search_for_tests)
-        self._last_names: dict[str, set[str]] = {}
 
     def file(self, path: str) -> "TestFile | None":
         """Parse a file. None if it cannot be read, and then `unread` says why."""
@@ -119,17 +118,6 @@ class TestFiles:
     def _search_for_tests(self, path: str) -> bool:
         data = self.imports.data(path)
         return b"def test" in data or any(pattern.search(data) for pattern in _TEST_CALLS)
-
-    def definers(self, name: str, user: str) -> list[str]:
-        """Return the files of a test's support that define a name, or a member of that name."""
-        definers = []
-        for path in self.imports.support_of(user):
-            if path not in self._last_names:
-                symbols = self.imports.symbols(path)
-                self._last_names[path] = {symbol.rpartition(".")[2] for symbol in symbols}
-            if name in self._last_names[path]:
-                definers.append(path)
-        return definers[:_MOST_NAMESAKES]
 
 
 class TestFile:
@@ -240,7 +228,7 @@ class TestFile:
         return self._may_be_helper[name]
 
     def _may_be_defined_for_tests(self, name: str) -> bool:
-        if self.declarations.may_be_function(name) or self.files.definers(name, self.path):
+        if self.declarations.may_be_function(name) or self._definers(name):
             return True
         return name in self.version.imports_by_name and bool(self._imported(name))
 
@@ -295,10 +283,13 @@ class TestFile:
     def _in_support(self, name: str) -> "list[Declaration]":
         """Find a fixture, an inherited member, or a method of a helper, by its last name alone."""
         found: list[Declaration] = []
-        for file in map(self.files.file, self.files.definers(name, self.path)):
+        for file in map(self.files.file, self._definers(name)):
             if file:
                 found += reversed(file.declarations.shared.get(name, ()))
         return found
+
+    def _definers(self, name: str) -> list[str]:
+        return self.files.imports.definers(name, self.path)[:_MOST_NAMESAKES]
 
     def _is_from_support(self, name: str) -> bool:
         defined = self.files.imports.definition(self.path, name)

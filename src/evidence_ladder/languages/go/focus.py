@@ -15,7 +15,7 @@ _TEST_NAME = re.compile(rb"(?:Test|Benchmark|Fuzz|Example)\w*(?=[(,)])")
 def without_spare_tests(data: bytes, names: str, may_link: Callable[[str], bool]) -> bytes:
     """Put empty lines for each test that `names` lacks, and whose text links no law."""
     has_links = may_link(data.decode(errors="replace"))
-    if has_links and may_link(_TEST.sub(b"", data).decode(errors="replace")):
+    if has_links and may_link(without_tests(data).decode(errors="replace")):
         return data  # the file's header, or a table, may speak for any of its tests
     uses = Counter(_TEST_NAME.findall(data))
 
@@ -28,6 +28,10 @@ def without_spare_tests(data: bytes, names: str, may_link: Callable[[str], bool]
         return b"\n" * text.count(b"\n")
 
     return _TEST.sub(blanked, data)
+
+
+def without_tests(data: bytes) -> bytes:
+    return _TEST.sub(b"", data)
 
 
 def _is_whole(text: bytes) -> bool:

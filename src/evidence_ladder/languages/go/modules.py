@@ -3,13 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
+from evidence_ladder.languages.go.focus import without_tests
 from evidence_ladder.languages.go.naming import go_modules
 from evidence_ladder.languages.kinds import serves_tests
 from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.syntax.nodes import SyntaxTree
+from evidence_ladder.syntax.words import words_in
 
 _OWN_PACKAGE = "."
 _VERSION = re.compile(r"[/.]v\d+$")
@@ -17,8 +20,14 @@ _VERSION = re.compile(r"[/.]v\d+$")
 _DECLARED = re.compile(
     r"\n(?:func (?:\((?:\w+ )?\*?(\w+)[^()\n]*\) )?(\w+)|(?:type|var|const) (\w+(?:, \w+)*))"
 )
+_IMPORTED = re.compile(r'"([^"\s]+)"')
 _GROUP = re.compile(r"\n(?:type|var|const) \(((?s:.*?))(?:\n\)|\Z)")
 _IN_GROUP = re.compile(r"\n(?:\t| {1,4})(\w+(?:, \w+)*)")
+
+
+class _Declared(NamedTuple):
+    outermost: set[str]  # functions, values and types, also those that it only gives a method
+    methods: set[str]
 
 
 class GoModules(Modules):
@@ -35,6 +44,8 @@ class GoModules(Modules):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         self._definers: dict[tuple[str, bool], dict[str, list[str]]] = {}
+        self._names = cache(lambda path: _declared_in(self.text(path)))
+        self._support = cache(self._find_support)
 
     @staticmethod
     def imports_in(tree: SyntaxTree) -> Iterator[Import]:
@@ -56,22 +67,27 @@ class GoModules(Modules):
         in_tests = self._declared(folder, tests=True).get(member, []) if sees_tests else []
         return in_tests + self._declared(folder, tests=False).get(member, [])
 
-    def words_for_support(self, path: str, words: set[str], imports: Sequence[Import]) -> set[str]:
-        own = path.rpartition("/")[0]
-        found = set(self._declared(own, tests=True)) if _is_test(path) else set()
-        for item in (Import(ALL_NAMES, _OWN_PACKAGE), *imports):
-            folder = own if item.module == _OWN_PACKAGE else self._folder(item.module)
-            if folder is None:
-                continue
-            if item.name == ALL_NAMES and self._has_support(folder):
-                found.update(self._declared(folder, tests=False))
-            elif folder == own or self._has_support(folder):
-                found.add(item.name)
-        return found & words
+    def support_by_text(self, path: str, with_its_tests: bool) -> list[str]:
+        return self._support(path, with_its_tests)
 
-    def _has_support(self, folder: str) -> bool:
-        """Return True if a package holds helpers for tests among its code."""
-        return any(serves_tests(path) and not _is_test(path) for path in self._package(folder))
+    def names_by_text(self, path: str) -> set[str]:
+        names = self._names(path)
+        return names.outermost | names.methods
+
+    def _find_support(self, path: str, with_its_tests: bool) -> list[str]:
+        """Take the files in its package, and in those that it imports, of which it has a name."""
+        text, own = self.text(path), posixpath.dirname(path)
+        data = text.encode(errors="replace")
+        words = words_in(data if with_its_tests else without_tests(data))
+        imported = map(self._folder, _IMPORTED.findall(text.partition("\nfunc ")[0]))
+        found = []
+        for folder in {own, *imported} - {None}:
+            sees_tests = folder == own and _is_test(path)
+            for other in filter(serves_tests, self._package(folder or "")):
+                is_seen = other != path and (sees_tests or not _is_test(other))
+                if is_seen and not words.isdisjoint(self._names(other).outermost):
+                    found.append(other)
+        return sorted(found)
 
     def implied(self, name: str, path: str) -> Import:
         return Import(name, _OWN_PACKAGE, name)
@@ -88,7 +104,7 @@ class GoModules(Modules):
             definers = self._definers[folder, tests] = {}
             for path in self._package(folder):
                 if _is_test(path) == tests:
-                    for name in _declared_in(self.text(path)):
+                    for name in self.names_by_text(path):
                         definers.setdefault(name, []).append(path)
         return self._definers[folder, tests]
 
@@ -106,10 +122,13 @@ def _is_test(path: str) -> bool:
     return path.endswith("_test.go")
 
 
-def _declared_in(text: str) -> set[str]:
-    names = [name for groups in _DECLARED.findall(text) for name in groups]
-    names += _IN_GROUP.findall("".join(_GROUP.findall(text)))
-    return set(", ".join(names).split(", "))
+def _declared_in(text: str) -> _Declared:
+    outermost, methods = _IN_GROUP.findall("".join(_GROUP.findall(text))), set()
+    for receiver, function, others in _DECLARED.findall(text):
+        outermost.append(receiver or function or others)
+        if receiver:
+            methods.add(function)
+    return _Declared(set(", ".join(outermost).split(", ")) - {"_"}, methods)
 
 
 MODULES = GoModules

@@ -45,7 +45,7 @@ class JavaModules(Modules):
             folder = _SOURCE_ROOT.sub("", posixpath.dirname(importer))
         return nearest(self.ending_with(posixpath.join(folder, f"{member}.java")), importer)
 
-    def words_for_support(self, path: str, words: set[str], imports: Sequence[Import]) -> set[str]:
+    def words_for_support(self, words: set[str]) -> set[str]:
         return {word for word in words if any(map(serves_tests, self.named(f"{word}.java")))}
 
     def implied(self, name: str, path: str) -> Import | None:
