@@ -437,3 +437,10 @@ def test_short_statements_that_move_to_a_helper_with_their_neighbours_are_no_new
         new = helper + chain.format("if", result) + "def seen(self, word):\n" + end
         restated = change("py", old, new).restated
         assert ({6, 7} <= restated, 8 in restated) == (True, is_restated)
+
+
+@pytest.mark.parametrize("text", ["const Slack = 0", "var Slack = 0", "const (\n\tSlack = 0\n)"])
+def test_a_go_constant_is_a_definition_with_or_without_brackets(text):
+    old = f"package a\n\n{text}\n".encode()
+    (function,) = Diff([Versions("a.go", old, "a.go", old.replace(b"0", b"5"))]).functions
+    assert function.name == "Slack"

@@ -1,6 +1,7 @@
 """Coverage counts the law's own code, in units that show whether a test called it."""
 
 import json
+import sys
 
 import pytest
 
@@ -165,3 +166,16 @@ def test_an_uncalled_function_is_found_before_another_that_was_missed(project):
     report = old_lcov(0).replace("end_of", "FN:3,c\nFNDA:0,c\nDA:3,0\nend_of")
     [missed] = judge(project, LAWS, coverage=report).evidence("coverage")["uncovered"]
     assert missed["lines"] == "2-3"
+
+
+@pytest.mark.parametrize("report", ["xml", "json", "lcov"])
+def test_coverage_py_shows_an_uncalled_one_line_function_by_its_branches(project, report):
+    project.write(
+        "src/a.py", "def a(n): return n * 4\ndef b(n: int) -> int: return n // 2\nN = 1\n"
+    )
+    project.write("use.py", "from src.a import a\na(1)\n")
+    project.run(sys.executable, "-m", "coverage", "run", "--branch", "--source=src", "use.py")
+    project.run(sys.executable, "-m", "coverage", report, "-o", "measured")
+    judged = judge(project, LAWS, case("test_law_a"), coverage=project.read("measured"))
+    [missed] = judged.evidence("coverage")["uncovered"]
+    assert missed["lines"] == "2"

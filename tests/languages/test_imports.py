@@ -203,3 +203,19 @@ def test_a_go_tests_support_is_what_it_names_and_what_those_helpers_name(project
     imports = imports_of(project, files)
     assert imports.support_of("a_test.go") == ["b_test.go", "c_test.go", "testutil/open.go"]
     assert imports.definers("check", "a_test.go") == ["c_test.go"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "text"),
+    [
+        ("vite.config.ts", "alias: { other: 'x', kit: path.resolve(__dirname, './test/kit'), }"),
+        ("vitest.config.js", "alias: { 'kit': fileURLToPath(new URL('./test/kit', url)) }"),
+        ("vite.config.js", "alias: [{ find: 'kit', replacement: '/test/kit' }]"),
+        ("jest.config.js", "moduleNameMapper: { '^kit/(.*)$': '<rootDir>/test/kit/$1' }"),
+        ("package.json", '{"jest": {"moduleNameMapper": {"^kit/(.+)": "<rootDir>/test/kit/$1"}}}'),
+    ],
+)
+def test_an_alias_that_settings_spell_out_is_followed(project, settings, text):
+    files = {settings: text, "test/kit/a.ts": "export function check() {}"}
+    imports = imports_of(project, files | {"a.test.ts": 'import { check } from "kit/a"'})
+    assert imports.definition("a.test.ts", "check") == ("test/kit/a.ts", "check")

@@ -132,6 +132,8 @@ def test_java_symbols_take_in_overloads_and_inner_types():
         ("a.rs", "pub mod a; pub use a::B; #[derive(Debug)] struct C; trait D { fn e(); }"),
         ("a.rs", "const A: u8 = 1; #[cfg(test)] mod tests { #[test] fn a() {} }"),
         ("a.rb", 'require "a"\nmodule A\n  VERSION = "1".freeze\nend'),
+        ("a.rb", "class A\n  def b\n    raise NotImplementedError\n  end\nend"),
+        ("a.ts", "export abstract class A { abstract b(): void }"),
         ("a.kt", "// nothing else"),
     ],
 )

@@ -84,6 +84,61 @@ ELSEWHERE = {
         },
         case("a", classname="ATest"),
     ),
+    "a function among the code that defines tests": (
+        {
+            "src/contract.js": "export function rules() {\n// LAW-stock\n"
+            'it("holds", () => {})\n}\n',
+            "test/a.test.js": 'import { rules } from "../src/contract"\nrules()\n',
+        },
+        case("holds", classname="test/a.test.js"),
+    ),
+    "a test function that another file extends": (
+        {
+            "test/kit.ts": "export const dbTest = test.extend({})\n",
+            "test/a.test.ts": 'import { dbTest } from "./kit"\ndbTest("LAW-stock", () => {})\n',
+        },
+        case("LAW-stock", classname="test/a.test.ts"),
+    ),
+    "subtests of another package": (
+        {
+            "go.mod": "module shop\n",
+            "shoptest/a.go": "package shoptest\nfunc Run(t *testing.T) {\n// LAW-stock\n"
+            't.Run("holds", func(t *testing.T) {})\n}\n',
+            "a_test.go": 'package a\nimport "shop/shoptest"\n'
+            "func TestA(t *testing.T) { shoptest.Run(t) }\n",
+        },
+        case("TestA/holds", classname="shop"),
+    ),
+    "a tag that an annotation composes": (
+        {
+            "src/test/java/Stocked.java": '@Tag("LAW-stock") @Test @interface Stocked {}\n',
+            "src/test/java/ATest.java": "class ATest { @Stocked void a() {} }\n",
+        },
+        case("a", classname="ATest"),
+    ),
+    "a module with a path of its own": (
+        {
+            "Cargo.toml": '[package]\nname = "shop"\n',
+            "src/lib.rs": '#[cfg(test)]\n#[path = "checks.rs"]\nmod tests;\n',
+            "src/checks.rs": "#[test]\nfn law_stock() {}\n",
+        },
+        case("tests::law_stock", classname="shop"),
+    ),
+    "an empty helper of a base class": (
+        {
+            "src/test/java/Base.java": "class Base { void check() {} }\n",
+            "src/test/java/ATest.java": "class ATest extends Base {\n"
+            "@Test void lawStock() { check(); } }",
+        },
+        case("lawStock", classname="ATest"),
+    ),
+    "an empty helper of RSpec's support": (
+        {
+            "spec/support/kit.rb": "def check_left(n)\nend\n",
+            "spec/a_spec.rb": "it('LAW-stock') { check_left(4) }\n",
+        },
+        case("LAW-stock", classname="spec.a_spec", file="spec/a_spec.rb"),
+    ),
     "a suite that another file runs": (
         {
             "go.mod": "module shop\n",
@@ -186,6 +241,20 @@ def test_a_plan_or_a_dead_tests_comment_links_nothing(project, comment, is_linke
             "test_law_stock",
         ),
         ("a.test.js", '// it("LAW-stock holds", () => f())\n', "a.test.js", "LAW-stock holds"),
+        ("test_a.py", "def _test_law_stock(): f()\n", "test_a", "test_law_stock"),
+        (
+            "test_a.py",
+            "@pytest.mark.skipif(True, reason='')\ndef test_law_stock(): f()\n",
+            "test_a",
+            "test_law_stock",
+        ),
+        ("a_test.go", "package a\nfunc testLawStock(t *testing.T) { F() }", ".", "TestLawStock"),
+        (
+            "ATest.java",
+            "class ATest { @Test private void lawStock() { f(); } }",
+            "ATest",
+            "lawStock",
+        ),
         ("tests/a.rs", "fn law_stock() { f(); }", "tests/a.rs", "law_stock"),
         ("ATest.java", "class ATest { void lawStock() { f(); } }", "ATest", "lawStock"),
     ],
@@ -260,3 +329,60 @@ def test_a_test_with_as_many_skips_as_subtests_is_skipped(project, rows, status)
     project.write("j.xml", f'<testsuite name="pytest" tests="9" skipped="2">{ran}</testsuite>')
     project.write("laws.yaml", LAWS)
     assert list(check(project, "--junit", "j.xml").law()["tests"].values()) == [status]
+
+
+def test_behaves_class_is_not_taken_for_a_module_of_the_features_name(project):
+    feature = "@LAW-stock\nFeature: Stock\n  Scenario: Selling\n    Given tea\n"
+    files = {"features/stock.feature": feature, "src/stock.py": "LIMIT = 5\n"}
+    assert statuses(project, files, case("Selling", classname="stock.Stock")) == ["met"]
+
+
+def test_groups_that_differ_by_a_class_in_their_titles_are_told_apart(project):
+    group = 'describe(`${%s.name} api`, () => {\n%s\nit("a", () => { f() })\n})\n'
+    files = {"a.test.js": group % ("Till", "// LAW-stock") + group % ("Safe", "")}
+    ran = case("Till api > a", classname="a.test.js"), case("Safe api > a", "skipped", "a.test.js")
+    assert statuses(project, files, *ran) == ["met"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "classname", "name"),
+    [
+        (
+            "tests/test_a.py",
+            "class Test%s:\n    def test_a(self): ...  # %s\n",
+            "tests.test_a.TestTill",
+            "test_a",
+        ),
+        (
+            "src/a.test.js",
+            "describe('%s', () => {\n// %s\nit('a', () => {})\n})\n",
+            "src/a.test.js",
+            "Till > a",
+        ),
+    ],
+)
+def test_of_two_files_of_one_name_a_result_is_of_the_one_with_its_group(
+    project, path, text, classname, name
+):
+    files = {f"x/{path}": text % ("Till", "LAW-stock"), f"y/{path}": text % ("Safe", "")}
+    assert statuses(project, files, case(name, classname=classname)) == ["hollow"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_retried"),
+    [
+        ("vitest.config.ts", "export default { test: { retry: process.env.CI ? 2 : 0 } }", True),
+        ("vitest.config.ts", "export default { test: { retry: 0 } }", False),
+        ("web/vitest.config.ts", "export default { test: { retry: 2 } }", False),
+        ("package.json", '{"scripts": {"test": "vitest run --retry=2"}}', True),
+        ("jest.setup.js", "jest.retryTimes(3)", True),
+        ("a.test.js", 'it("LAW-stock", { retry: 2 }, () => { f() })', True),
+        ("a.test.js", 'it("LAW-stock", () => { get("/a", { retry: 2 }) })', False),
+    ],
+)
+def test_a_retry_that_no_report_would_show_is_a_warning(project, path, text, is_retried):
+    files = {"a.test.js": 'it("LAW-stock", () => { expect(f()).toBe(1) })', path: text}
+    found = verdict(project, files, case("LAW-stock", classname="a.test.js")).findings("weak-test")
+    assert (
+        path in [finding["file"] for finding in found if "run again" in finding["message"]]
+    ) == is_retried

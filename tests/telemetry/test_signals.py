@@ -219,6 +219,7 @@ def test_a_lazy_counter_is_not_even_made_until_something_uses_it(project, counte
         ("src/a.py", 'TEXT = "%s"\ndef f():\n    raise ValueError(TEXT)\n', "missing"),
         ("src/a.py", 'def f():\n    raise Short(emit("%s"))\n', "met"),
         ("src/a.ts", 'const f = () => { throw new Error("%s") }\n', "missing"),
+        ("src/a.ts", 'const f = () => Promise.reject(new Error("%s"))\n', "missing"),
         ("src/a.ts", 'const f = () => log.error(new Error("%s"))\n', "met"),
         ("a.go", 'package a\nfunc F() error { return errors.New("%s") }\n', "missing"),
         ("a.go", 'package a\nfunc F() { slog.Error("%s") }\n', "met"),

@@ -90,6 +90,12 @@ def test_one_that_passes_without_the_error_does_not(ending, body):
     ("ending", "body"),
     [
         ("go", "_, err := Take(9)\nassert.NotNil(t, err)"),
+        ("go", "if err := Take(9); status.Code(err) != codes.NotFound { t.Fail() }"),
+        ("rs", "assert_eq!(take(9).err(), Some(Short));"),
+        (
+            "rs",
+            "macro_rules! refused { ($n:expr) => { assert!(take($n).is_err()) } }\nrefused!(9);",
+        ),
         ("java", "assertThatCode(() -> take(9)).isInstanceOf(Short.class);"),
     ],
 )
@@ -98,7 +104,13 @@ def test_an_error_may_be_expected_with_a_general_matcher(ending, body):
 
 
 @pytest.mark.parametrize(
-    ("ending", "body"), [("go", "Expect(F(1))"), ("java", "Mockito.verify(m);")]
+    ("ending", "body"),
+    [
+        ("go", "Expect(F(1))"),
+        ("java", "Mockito.verify(m);"),
+        ("js", "await expect(f(1)).rejects"),
+        ("java", "var softly = new SoftAssertions();\nsoftly.assertThat(f(1)).isEqualTo(3);"),
+    ],
 )
 def test_half_of_an_assertion_is_hollow(ending, body):
     assert with_body(ending, body).hollow

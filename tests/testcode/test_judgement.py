@@ -103,6 +103,10 @@ def test_a_helper_that_may_expect_an_error_does_so_only_for_the_calls_that_ask()
         ("js", 'await request(app).get("/a").expect(401)', True),
         ("go", "if rec.Code != http.StatusForbidden { t.Fatal() }", True),
         ("go", "if rec.Code == http.StatusForbidden { t.Fatal() }", False),
+        ("go", "if got, want := resp.StatusCode, 404; got != want { t.Fatal() }", True),
+        ("go", 'assert.HTTPStatusCode(t, h, "GET", "/", nil, 403)', True),
+        ("py", "assert 400 <= get('/a').status_code < 500", True),
+        ("java", "assertEquals(Response.Status.CONFLICT.getStatusCode(), r.getStatus());", True),
         ("go", "require.Equal(t, 429, resp.StatusCode)", True),
         ("java", 'mvc.perform(get("/a")).andExpect(status().isNotFound());', True),
         ("java", 'mvc.perform(get("/a")).andExpect(status().isOk());', False),
@@ -131,6 +135,10 @@ def test_a_4xx_status_is_an_expected_error(ending, body, is_violation):
         ("self.assertRaisesRegex(ValueError, 'no', take, 9)", False),
         ("class Tea(Product): pass", False),
         ("class Tea: pass", True),
+        ("with shop: pass", False),
+        ("shop.stock", False),
+        ("shop.stock = 3", False),
+        ("shop.stock == 3", True),
     ],
 )
 def test_what_only_looks_like_an_assertion_is_none(body, is_hollow):
@@ -197,6 +205,30 @@ def test_a_plain_test_case_does_not_run_a_coroutine(base, mark, runs):
             'import { vi } from "vitest"\nit("a", () => { expect(vi.fn(() => 3)()).toBe(3) })',
             True,
         ),
+        ("a.test.js", 'it.each([1])("a", (n) => { expect([n]).toHaveLength(1) })', True),
+        ("a.test.js", 'it("a", () => { expect(1).toBeInStock() })', False),
+        (
+            "a.test.js",
+            'const assert = require("assert")\nit("a", () => { assert(1 > Date.now()) })',
+            True,
+        ),
+        ("test_a.py", "def test_a(tmp_path): assert isinstance(tmp_path.name, str)", True),
+        (
+            "a_test.go",
+            'package a\nimport "testing"\nfunc f(a, b int) int { return a - b }\n'
+            "func TestA(t *testing.T) { for _, c := range []struct{ n int }{{n: 1}} {\n"
+            't.Run("a", func(t *testing.T) { if f(c.n, 1) != 0 { t.Fail() } }) } }',
+            True,
+        ),
+        ("a_spec.rb", "describe Shop do\nlet(:n) { 5 }\nit { expect(n - 2).to eq(3) }\nend", True),
+        (
+            "a_spec.rb",
+            "describe Shop do\nlet(:n) { Shop.n }\nit { expect(n).to eq(3) }\nend",
+            False,
+        ),
+        ("a_spec.rb", "describe Shop do\nit { is_expected.to eq(3) }\nend", False),
+        ("a.rs", "fn f() {}\n#[test]\nfn a() { assert_eq!(vec![1].len(), 1); }", True),
+        ("a.rs", "fn f() -> u8 { 1 }\n#[test]\nfn a() { assert_eq!(f(), 1); }", False),
         ("a_spec.rb", 'it "a" do\n  expect(1.dozen).to eq(12)\nend', False),
     ],
 )

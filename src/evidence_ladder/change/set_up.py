@@ -29,6 +29,7 @@ _HOUSEKEEPING = re.compile(
 )
 _RETRIES_ONE = re.compile(rb"\bretr(?:y|ies): *[1-9]\d*|@(?:[\w.]+\.)?(?:flaky|RetryingTest)\b")
 _RETRIES_ALL = re.compile(rb"(?:jest\.retryTimes|this\.retries)\([1-9]\d*|pytestmark\b.*flaky")
+_EDITS_IN_PLACE = re.compile(r"del(?:ete)? ([\w.]+).*|(\w+\.[\w.]+(?=\+\+|--)|@?[\w.]+(?= << )).*")
 _STRING = re.compile(rb"\".*?\"|'.*?'")
 _READS_A_MEMBER = re.compile(r"(?!^)\b(\w+)\.(\w+)")
 _MEMBER = re.compile(r"[.\[]")
@@ -220,15 +221,25 @@ def _unmatched(steps: Sequence[Step], others: Sequence[Step]) -> list[Step]:
 
 
 def _statements(file: TestFile, body: Node, subtests: set[Node]) -> Iterator[Node]:
-    """Yield the statements of a body at any depth, less their `await` and their semicolon."""
+    """Yield the statements of a body at any depth, less what only drops their results."""
     kinds = file.kinds
     for block in body.find(kinds.blocks | kinds.calls, stop=subtests.__contains__):
         if block.kind in kinds.blocks:
             for node in block.children:
-                while node.kind == "expression_statement" or node.kind.startswith("await"):
-                    node = node.first
+                while inner := _dropped_value(node):
+                    node = inner
                 if node not in subtests:
                     yield node
+
+
+def _dropped_value(node: Node) -> Node:
+    """Return the `f()` of `f();`, `await f()`, `f()?` and `_ = f()`."""
+    if node.kind in ("expression_statement", "try_expression") or node.kind.startswith("await"):
+        return node.first
+    if node.code.startswith((b"_ = ", b"let _ = ")):
+        value = node["right"] or node["value"]
+        return value.first if value.kind == "expression_list" else value
+    return ABSENT
 
 
 @lru_cache(maxsize=2)
@@ -255,6 +266,8 @@ def _step(file: TestFile, node: Node) -> Step | None:
         callee = node[kinds.bindings[node.kind][0]].text
         if not _MEMBER.search(callee.removeprefix("self.").removeprefix("this.")):
             return None  # a variable counts through the checks that use it
+    elif edit := _EDITS_IN_PLACE.fullmatch(node.text):
+        callee = edit[1] or edit[2]
     else:
         return None
     if node.holds(kinds.functions):

@@ -14,6 +14,9 @@ from evidence_ladder.testcode import read_tests
 
 _INLINES_OTHER_FILES = (".kt", ".kts")
 _MAY_DEFINE_A_FUNCTION = re.compile(r"=>|->|[{|]|\b(?:def|fn|fun|function|lambda)\b")
+_DEFINED_IN_ONE_LINE = re.compile(
+    r"\s*(?:async )?def .*\)(?: -> [^:]+)?: *+(?!raise|pass|\.\.\.|#)\S"
+)
 # Compilers turn these into functions that no one wrote: `export { a } from "./a"`.
 _IMPORT_OR_EXPORT = re.compile(r"\s*(?:import\b|export\s*(?:type\s*)?[{*]|(?:export\s+)?enum\b)")
 
@@ -73,8 +76,9 @@ def _without_test_blocks(path: str, record: FileCoverage, tree: Tree) -> FileCov
 
 def _with_uncalled_functions(path: str, record: FileCoverage, tree: Tree) -> FileCoverage:
     """Count as missed a line that only ran to define a function: `const half = (n) => n / 2`."""
-    # coverage.py tells of calls only what it tells of lines.
-    if not record.uncalled or path.endswith(".py"):
+    if path.endswith(".py"):
+        return _with_functions_that_never_return(path, record, tree)
+    if not record.uncalled:
         return record
     source = lenient_text(tree.read(path)).split("\n")
     hidden = []
@@ -85,6 +89,21 @@ def _with_uncalled_functions(path: str, record: FileCoverage, tree: Tree) -> Fil
         if text.rstrip().endswith(";") or not _has_missed_body(line, record):
             hidden.append(line)
     return record._replace(missed=sorted([*record.missed, *hidden]))
+
+
+def _with_functions_that_never_return(path: str, record: FileCoverage, tree: Tree) -> FileCoverage:
+    """coverage.py shows that a function of one line was never called only as a branch not taken."""
+    lines = [
+        branches.line
+        for branches in record.branches
+        if branches.taken
+        and any(name == "exit" or "return from" in name for name in branches.missed_names)
+    ]
+    source = lenient_text(tree.read(path)).split("\n") if lines else []
+    hidden = [
+        n for n in lines if 0 < n <= len(source) and _DEFINED_IN_ONE_LINE.match(source[n - 1])
+    ]
+    return record._replace(missed=sorted({*record.missed, *hidden})) if hidden else record
 
 
 def _has_missed_body(start: int, record: FileCoverage) -> bool:

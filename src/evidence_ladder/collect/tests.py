@@ -8,6 +8,7 @@ from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.linker import Linker
 from evidence_ladder.linking.merge import TestClass
+from evidence_ladder.linking.retries import hidden_retries
 from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.linking.sources import SourceReader, possible_test_files
 from evidence_ladder.model.errors import UnusableInput
@@ -89,7 +90,9 @@ def link_tests(
     if only_reported:
         whole.intersection_update(tests.file for tests in classes)
     sources = reader.relevant(classes, wanted, whole, may_focus=may_focus)
-    return linker.link(sources, with_unrun=not only_reported)
+    links = linker.link(sources, with_unrun=not only_reported)
+    linked = (test for tests in links.by_law.values() for test in tests)
+    return links._replace(hidden_retries=tuple(hidden_retries(linked, tree)))
 
 
 def _add_selected(

@@ -30,7 +30,7 @@ _TEST_FOLDER = re.compile(
 _TEST_SUPPORT = re.compile(r"(?i:(?<![a-z])test(?:ing|[_-]?(?:util|helper|support|kit)s?)[/.])")
 _MAIN_SOURCES = re.compile(rf"^(?!(?:.*/)?tests?/.*src/main/).*src/main/{_JVM}/")
 _NOT_CODE = re.compile(
-    r"^docs?/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
+    r"^docs?/|(?:^|/)config/(?:webpack|rollup|vite)/|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.[cm]?[jt]s|\.[^/]*rc\.[cm]?js)$"
     r"|(?:^|/)(?:rollup|webpack|vite|esbuild|tsup|rspack|babel|karma)[.-](?:[\w.-]*conf[\w.-]*|common|base|dev|prod)\.[cm]?[jt]s$"
 )
 

@@ -133,12 +133,24 @@ class Catalog:
         for name in tests.tests:
             reported = scopes, tests.classname, name
             definitions = index.find(*reported)
+            if (
+                definitions
+                and self._lends_subtests
+                and len(definitions[0].steps) <= name.count("/")
+            ):
+                definitions = self._borrowed_by(tests.file).find(*reported) or definitions
             if not definitions and tests.file:  # less than the whole name could be from any file
                 definitions = self._borrowed_by(tests.file).find(*reported) or index.guess(
                     *reported
                 )
             found[name] = definitions
         return found
+
+    @cached_property
+    def _lends_subtests(self) -> bool:
+        """Return True if a Go helper has subtests. The test that calls it fits their names too."""
+        sources = (source for path, source in self._sources.items() if path.endswith(".go"))
+        return any(test.scopes[0].shared_as for s in sources for test in s.tests if test.scopes)
 
     def is_switched_off(self, file: str, name: str) -> bool:
         """Return True if a test with no definition is commented out, or has lost its mark."""

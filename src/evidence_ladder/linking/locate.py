@@ -22,6 +22,7 @@ from evidence_ladder.repo.report_paths import Candidates, PathIndex, normal
 
 _SCRIPT = re.compile(r"(?:(?:/|[A-Za-z]:\\).*|\S+)\.[cm]?[jt]sx?")
 _WORD = re.compile(r"\w+")
+_CLASSES = re.compile(r"[.$]([A-Z]\w*)")
 _SCOPES = re.compile(" [>›] |::")
 
 
@@ -104,12 +105,16 @@ class _NameSearch:
         """Find the files that contain the most of the tests' names."""
         votes: Counter[str] = Counter()
         for name in {_own_name(result.name) for result in results}:
-            having = [self._files_with.get(word, set()) for word in _WORD.findall(name)]
-            if having:
-                files = set.intersection(*sorted(having, key=len))
-                votes.update(file for file in files if name in self._texts[file])
+            votes.update(file for file in self._with_words(name) if name in self._texts[file])
+        for result in results:  # its groups or its class may tell, where its own name does not
+            classes = _CLASSES.findall(result.classname)
+            votes.update(self._with_words(" ".join([*classes, without_parameters(result.name)])))
         most = max(votes.values(), default=0)
         return tuple(sorted(file for file, number in votes.items() if number == most))
+
+    def _with_words(self, name: str) -> set[str]:
+        having = [self._files_with.get(word, set()) for word in _WORD.findall(name)]
+        return set.intersection(*sorted(having, key=len)) if having else set()
 
 
 def _own_name(name: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.languages.gherkin import Scenario, scenarios_in
+from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import IdIndex
 from evidence_ladder.linking.merge import TestClass
 from evidence_ladder.linking.selectors import fits_pieces
@@ -56,7 +57,9 @@ class Scenarios:
         """Find the scenario of each test that is one, by the test's name."""
         if not self._by_name:
             return {}
-        source = self._text(tests.file) if tests.file.endswith((".py", ".go")) else ""
+        # behave names a class after the feature's file, which may be a module's name too.
+        may_run_them = tests.file.endswith((".py", ".go")) and kind_of(tests.file) is Kind.TEST
+        source = self._text(tests.file) if may_run_them else ""
         bound = {function: name for _, name, function in _BOUND_BY_HAND.findall(source)}
         runs_features = bool(_RUNS_FEATURES.search(source))
         if source and not runs_features:

@@ -29,6 +29,10 @@ _CLASS = re.compile(
     r"(?:class|interface)\s+(\w+)"
     r"((?=\s*+(?:[(<\[]|extends\b|implements\b))[^:{\n]{0,400}(?:\n[^:{]{0,400}[:{])?)?"
 )
+# Where tests for others to run are kept among the code: `store/storetest/`, `cart.contract.ts`.
+_MAY_LEND_TESTS = re.compile(
+    r"(?:test(?:ing|s|-?utils?|kit)?|[cC]ontract|conformance|[sS]uite)[/.](?!py)"
+)
 _WORD = re.compile(r"\w+")
 _NO_PROJECTS_CLASS = re.compile(r"[a-z_].*|\w*TestCase|Exception|Test|ABC|\w")
 
@@ -74,7 +78,12 @@ def possible_test_files(tree: Tree, classes: Sequence[TestClass]) -> list[str]:
         for path in tree.paths
         if (language := language_of(path))
         and language.is_parsed
-        and (path in ran or language.has_inline_tests or kind_of(path) is Kind.TEST)
+        and (
+            path in ran
+            or language.has_inline_tests
+            or kind_of(path) is Kind.TEST
+            or _MAY_LEND_TESTS.search(path)
+        )
     ]
 
 
@@ -194,6 +203,8 @@ class SourceReader:
         classes, names = set[str](), set[str]()
         for source in sources:
             classes.update(scopes[-1].name for scopes in source.classes)
+            if not source.tests and "@interface" in self._text(source.path):
+                names.update(f"@{name}" for name in glances[source.path].defines)
             for test in source.tests:
                 classes.update(scope.name for scope in test.scopes[-1:])
                 names.update(_names_that_include(source, test))

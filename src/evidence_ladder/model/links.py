@@ -97,6 +97,7 @@ class Links(NamedTuple):
     unknown: Mapping[str, Sequence[UnknownId]] = {}
     stale_selectors: Mapping[Selector, str | None] = {}  # each with what it may have meant
     unread: Mapping[str, str] = {}  # why each source that matters did not parse
+    hidden_retries: Sequence[str] = ()  # files that have a runner retry tests, and not report it
 
 
 class NearMiss(NamedTuple):

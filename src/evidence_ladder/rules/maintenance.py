@@ -59,7 +59,7 @@ WEAK_TEST = Rule(
     "weak-test",
     Weight.WARNING,
     meaning="A law's test is skipped, flaky, hollow or not run, though its other tests pass. Or "
-    "the only tests at a required level assert nothing.",
+    "the only tests at a required level assert nothing. Or Jest or Vitest retries them unseen.",
     remedy="Fix the test so that it runs, asserts and passes, or delete it.",
     details="With `--base`, it is only a note if the change cannot have caused it, unless "
     "`rules` sets the level.",
@@ -99,6 +99,7 @@ def check(facts: Facts, ladder: Ladder) -> Iterator[Finding]:
     yield from _unknown_laws(facts)
     yield from _unread_sources(facts)
     yield from _sources_not_found(facts)
+    yield from _hidden_retries(facts)
 
 
 def stale_files(law: Law, found: LawCode) -> Iterator[Finding]:
@@ -296,6 +297,18 @@ def _unread_sources(facts: Facts) -> Iterator[Finding]:
             f"{code(path)} could not be parsed, so its comments and assertions are unknown: "
             f"{reason.removesuffix('.')}.",
             "Fix the syntax, or link its tests by name, property or selector.",
+            Place(path),
+        )
+
+
+def _hidden_retries(facts: Facts) -> Iterator[Finding]:
+    """A change that adds a retry is `test-weakened`, so with a base this is only a note."""
+    is_old = facts.change is not None and WEAK_TEST.id not in facts.manifest.rules
+    for path in facts.links.hidden_retries:
+        yield (WEAK_TEST.at(Weight.NOTE) if is_old else WEAK_TEST).finding(
+            f"{code(path)} has failed tests run again, and their report does not show that. "
+            "So a flaky test of a law counts as passed.",
+            "Turn the retries off for the laws' tests.",
             Place(path),
         )
 

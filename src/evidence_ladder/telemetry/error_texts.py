@@ -12,7 +12,9 @@ _MAKES_AN_ERROR = re.compile(
     r"|status\.Errorf?|panic|unreachable|assert\w*|Err|bail|ensure|anyhow|raise|fail"
     r"|.*\.(?:expect|ok_or)|(?:\w+\.)?(?:requireNonNull|checkArgument|checkState)"
 )
-_ONLY_FORMATS = re.compile(r"(?:.*\.)?(?:format|formatted|Sprintf?|into|to_string|to_owned)|_")
+_ONLY_FORMATS = re.compile(
+    r"(?:.*\.)?(?:format|formatted|Sprintf?|into|to_string|to_owned|reject)|_|next"
+)
 
 
 def is_error_text(grammar: Grammar, around: Sequence[Node]) -> bool:

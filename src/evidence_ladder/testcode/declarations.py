@@ -122,8 +122,9 @@ class Declarations:
                 continue
             declared = list(self._declared_by(node))
             end = 0 if node.kind in functions else node.end  # a function may be called from above
+            is_shared = len(declared) > 1 and declared[0][1] == declared[1][1]
             for name, value in declared:
-                found = Declaration(self._file, value, function, end, len(declared) > 1)
+                found = Declaration(self._file, value, function, end, is_shared)
                 declarations.setdefault(name, []).append(found)
         return declarations
 

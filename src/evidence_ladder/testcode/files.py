@@ -117,7 +117,8 @@ class TestFiles:
 
     def _search_for_tests(self, path: str) -> bool:
         data = self.imports.data(path)
-        return b"def test" in data or any(pattern.search(data) for pattern in _TEST_CALLS)
+        is_marked = b"def test" in data or b"#[test]" in data or b"*testing.T" in data
+        return is_marked or any(pattern.search(data) for pattern in _TEST_CALLS)
 
 
 class TestFile:
@@ -271,7 +272,8 @@ class TestFile:
             found = [
                 item for item in found if item.file is self or kind_of(item.file.path) is Kind.TEST
             ]
-        return found, owner in OWN_OBJECT and len(found) == 1
+        is_own = owner in OWN_OBJECT or (not owner and self.path.endswith((".java", ".rb")))
+        return found, is_own and len(found) == 1
 
     def _imported(self, name: str) -> "list[Declaration]":
         defined = self.files.imports.definition(self.path, name)

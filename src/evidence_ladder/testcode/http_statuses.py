@@ -34,7 +34,8 @@ _HINTS = (b"tatus", b"TATUS", b"Code", b".code", b"respon", b"_client_error")
 _SAYS_SO = re.compile(
     rf"respon\w*\)?\.(?:to be_|should be_)?(?:{_REFUSALS}|client_error)\b|\.is_client_error\b"
     rf"|\.assert_status_(?:{_REFUSALS})\b|\.to respond_with[( ](?:4\d\d|:(?:{_REFUSALS}))\b"
-    r"|\bstatus_code=4\d\d\)$|\b400 <= [\w.]*status\w* < 500|[Ss]tatus == [\"']4\d\d [A-Z]"
+    rf"|\.HTTPStatusCode\(t,.*, (?:4\d\d|http\.Status(?i:{_REFUSALS}))\)"
+    r"|\bstatus_code=4\d\d\)$|\b400 <= \S*status\w* < 500|[Ss]tatus == [\"']4\d\d [A-Z]"
 )
 _SUPERTEST = re.compile(r"\)\s*\.expect\(\s*4\d\d\b")
 _POSITIVE = (Relation.TRUE, Relation.CONTAINS, Relation.EQUAL, Relation.OTHER)
@@ -63,7 +64,7 @@ def is_expected(body: Body, walk: Walk) -> bool:
                 return True
     checks = [item.node for item in walk.assertions if item.live and item.relation in _POSITIVE]
     for call, is_dropped in walk.calls:
-        if not is_dropped and body.file.grammar.call(call).name.startswith("assert"):
+        if not is_dropped and "assert" in body.file.grammar.call(call).callee:
             checks.append(call)
     if any(_SAYS_SO.search(node.text[:_LONGEST_CLAIM]) for node in checks):
         return True
@@ -134,7 +135,8 @@ def _demands_a_status(body: Body, assertion: Assertion) -> bool:
     is_guard = node.kind in grammar.kinds.branches
     text = (grammar.condition(node) if is_guard else node).text[:_LONGEST_CLAIM]
     text = re.sub(r'"[^"\n]* [^"\n]*"', '""', text)  # a message may speak of a status
-    if not _STATUS.search(text) or _ABOUT_OTHER_THINGS.search(assertion.subject.text):
+    about = text + node["initializer"].text  # `if got, want := w.Code, 403; got != want`
+    if not _STATUS.search(about) or _ABOUT_OTHER_THINGS.search(assertion.subject.text):
         return False
     if assertion.relation is Relation.ORDER:  # only `>= 400` demands a refusal
         return bool(re.search(r"< *400" if is_guard else r">= *400|(?:reater|least).*400", text))
@@ -159,4 +161,4 @@ def _demanded(body: Body, assertion: Assertion) -> list[Node]:
 
 
 def _is_matcher(node: Node) -> bool:
-    return bool(re.match(r"have_http_status|is\(|equalTo|status\(|\w*Status\w*[.:]", node.text))
+    return bool(re.match(r"have_http_status|is\(|equalTo|status\(|[\w.]*Status\w*[.:]", node.text))

@@ -27,6 +27,8 @@ _SOUND, _HOLLOW, _SMOKE = Judgement(), Judgement(hollow=True), Judgement(smoke=T
 _DEEPEST_HELPER = 8
 # What runs code without a call. A class's statement runs its bases' hooks.
 _ACTS = frozenset({"import_statement", "import_from_statement", "await", "await_expression"})
+_ACTS |= {"with_statement", "generic_function"}  # the latter has the compiler check its types
+_MEMBERS = ("attribute", "subscript")  # Python's may be properties
 _TEST_SUPPORT = re.compile(
     r"(?<![@a-z:])(?:tests?|specs?|testing|conftest|helpers?|support|test_?(?:util|helper)s?)"
     r"(?![a-z]|$)|/.*(?:helper|util)s?$|(?:^|\.)(?:tests?|testing|conftest|helpers?)$",
@@ -154,7 +156,9 @@ def _may_fail(body: Body, node: Node, depth: int = _DEEPEST_HELPER) -> bool:
 
 
 def _can_fail(helper: Body, depth: int) -> bool:
-    if not (helper.node and depth) or helper.file.tree.spoiled_line(helper.node):
+    if not helper.node:  # it is abstract; but in Ruby, it is empty
+        return not helper.file.path.endswith(".rb")
+    if not depth or helper.file.tree.spoiled_line(helper.node):
         return True
     if helper.can_fail is None:
         helper.can_fail = False  # in case it calls itself
@@ -185,7 +189,7 @@ def _does_nothing(body: Body) -> bool:
     calls = body.calls(body.walk)
     if not calls:
         return bool(body.walk.prints) or not _acts(body)
-    is_idle = True
+    is_idle = not any(call["function"].kind in _ACTS for call, _ in calls)
     for call, _ in calls:
         helper = body.file.helper(call)
         if not (helper and helper.is_certain and len(helper.candidates) == 1):
@@ -201,6 +205,10 @@ def _does_nothing(body: Body) -> bool:
 
 
 def _acts(body: Body) -> bool:
+    for statement in body.node.children:
+        used = statement.first["left"] if statement.first.kind == "assignment" else statement.first
+        if used.kind in _MEMBERS:
+            return True
     for node in body.node.find(_ACTS | body.file.kinds.classes | {"decorator"}):
         if node.kind not in body.file.kinds.classes:
             return True

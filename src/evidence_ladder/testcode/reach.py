@@ -21,14 +21,24 @@ if TYPE_CHECKING:
 _MEMBER = re.compile(r"\.([A-Za-z_]\w*)")
 _COMMAND = re.compile(r"[`@$]|%x")  # Ruby's commands, and its variables that any hook may set
 _LOADS_CODE = re.compile(rb"\bimport\b")
-_PARAMETERS = ("parameters", "parameter")
-_NAMED_BY_FIELD = {"keyword_argument": "name", "element_value_pair": "key", "as_pattern": "alias"}
+_PARAMETERS = ("parameters", "parameter", "receiver")
+_NAMED_BY_FIELD = {"keyword_argument": "name", "as_pattern": "alias"}
+_NAMED_BY_FIELD |= dict.fromkeys(("element_value_pair", "keyed_element"), "key")
+_OWN_MATCHER = re.compile(  # of a script, which the project may have added to `expect`
+    r"\.to(?!Have(?:Length|Property|Been|Returned)|Be(?:InstanceOf|TypeOf|NaN)|Throw|Equal|Match)[A-Z]"
+    r"|\.(?:to|should)\.(?!(?:\w+\.)*(?:length|property|throw|an?|equal|instanceOf))"
+)
+_REQUIRES = re.compile(r"(?:const|let|var) [^=]+= require\([^()]*\);?")
+_TITLE = re.compile(r"\(?[\w:.]+\)?")  # `describe Tank` only takes its name from the class
 
 
 def is_self_contained(test: "Test") -> bool:
     file = test.file
     modules = file.files.imports.modules(file.path)
-    if not (modules and test.block.body) or kind_of(file.path) is not Kind.TEST:
+    if not (modules and test.block.body):
+        return False
+    is_inline = file.is_code(file.tree.root) and not file.is_code(test.block.node)
+    if not (is_inline or kind_of(file.path) is Kind.TEST):
         return False
     return _Search(test, modules).finds_only_its_own()
 
@@ -43,16 +53,17 @@ class _Search:
         if not self._follow():  # most tests are settled here, by their first name
             return False
         test, file = self._test, self._file
-        if file.tree.spoiled or not test.source.collected:
+        if file.tree.spoiled or not (test.source.collected or test.block.is_row):
             return False
         if any(map(self._may_act_unnamed, file.version.imports)):
             return False
-        if any(assertion.relation is Relation.OTHER for assertion in test.assertions):
-            return False  # a matcher may be the project's
+        unusual = (claim.node for claim in test.assertions if claim.relation is Relation.OTHER)
+        if any(_OWN_MATCHER.search(node.text) for node in unusual):
+            return False
         bases = (base for scope in test.source.scopes for base in scope.bases)
         if not all(self._is_plain_name(base) for base in bases):
             return False
-        self._pending += self._around()
+        self._pending += (node for node in self._around() if not file.is_code(node))
         return self._follow()
 
     def _may_act_unnamed(self, item: Import) -> bool:
@@ -71,6 +82,8 @@ class _Search:
             for child in holder.children:
                 is_definition = (child["definition"] or child)["body"] and child["name"]
                 is_inert = child.kind in file.kinds.imports or child.kind.startswith("package_")
+                pattern = _REQUIRES if holder.kind in file.kinds.blocks else _TITLE
+                is_inert |= bool(pattern.fullmatch(child.text))
                 if child != inner and not (is_inert or is_definition or _holds_any(child, tests)):
                     yield child
             holder, inner = holder.parent, holder
@@ -80,7 +93,7 @@ class _Search:
             node = self._pending.pop()
             if node not in self._seen:
                 self._seen.add(node)
-                if not self._uses_only_its_own(node):
+                if self._file.is_code(node) or not self._uses_only_its_own(node):
                     return False
         return True
 
@@ -92,7 +105,7 @@ class _Search:
             names.append(name)
         if _LOADS_CODE.search(node.data, node.start, node.end):
             return False
-        local = set(self._locals(node))
+        local = {*self._locals(node), *self._given_around()}
         for name in names:
             first = name.partition(".")[0]
             if first in OWN_OBJECT:
@@ -119,10 +132,10 @@ class _Search:
 
     def _is_own_member(self, name: str, at: Node) -> bool:
         member = name.partition(".")[2].partition(".")[0]
-        if not member or member.startswith(("assert", "fail", "subTest")):
+        if not member or self._is_declared(member, at):
             return True
         is_set = re.search(rf"\b{member} *=[^=]".encode(), self._file.tree.data)
-        return self._is_declared(member, at) or bool(is_set)
+        return bool(is_set) or member.startswith(("assert", "fail", "subTest"))
 
     def _is_declared(self, name: str, at: Node) -> bool:
         """Return True if the file defines a name, and then look into that definition too."""
@@ -143,7 +156,9 @@ class _Search:
         else:
             is_plain = bool(self._modules.plain_names.fullmatch(name))
         # The project may have a module or a function of the same name.
-        return is_plain and file.files.imports.definition(file.path, first) is None
+        defined = file.files.imports.definition(file.path, first) if is_plain else None
+        is_required = first in file.version.imports_by_name and defined == (file.path, first)
+        return is_plain and (defined is None or is_required)
 
     def _is_plain_import(self, name: str) -> bool:
         first, _, rest = name.partition(".")
@@ -172,6 +187,15 @@ class _Search:
             for target in targets:
                 yield from _bound_names(target)
 
+    def _given_around(self) -> Iterator[str]:
+        """Yield the test's `let` names and those of the loops around it."""
+        node = self._test.block.node
+        yield from self._file.grammar.lazy_values(node)
+        while node := node.parent:
+            for loop in (node, node.first):  # Go's `range` stands beside the body
+                if loop.kind in self._file.kinds.loops:
+                    yield from _bound_names(loop["left"] or loop["name"] or loop["pattern"])
+
     def _is_given_values(self, function: Node) -> bool:
         """Return True if the runner fills its parameters, with what may be the project's."""
         if function["body"].start > self._test.block.body.start:
@@ -184,7 +208,9 @@ class _Search:
         return is_hook or bool(function.parent["definition"])
 
     def _has_only_rows(self, function: Node) -> bool:
-        """Return True if `parametrize` names each parameter of a Python test."""
+        """Return True if `parametrize` names each parameter of a test, or `each` gives them."""
+        if self._test.block.node["function"]["function"]["property"].text == "each":
+            return True
         head = self._test.block.node.text.partition("def ")[0]
         names = set(_bound_names(function["parameters"])) - OWN_OBJECT
         headings = " ".join(re.findall(r"""parametrize\(\s*["']([\w, ]+)""", head))
@@ -196,7 +222,8 @@ def _bound_names(target: Node) -> Iterator[str]:
     if target.kind in ("identifier", "shorthand_property_identifier_pattern"):
         yield target.text
     elif inner := target["name"] or target["pattern"] or target["left"]:
-        yield from _bound_names(inner)
+        for name in target.all("name") or [inner]:
+            yield from _bound_names(name)
     elif not (target["object"] or target["operand"] or target["value"] or target["receiver"]):
         for child in target.children:
             if child != target["type"]:

@@ -5,9 +5,17 @@ import re
 import pytest
 
 from tests.changes.weakened.edits import ALTERED, LOOSENED, LOSS, QUIET, edited, outcome, project
+from tests.changes.weakened.test_stand_ins import with_body
 from tests.languages.reading import around
 
 CODE = {"py": "a.py", "go": "a.go", "rb": "lib/a.rb", "rs": "src/b.rs", "js": "a.ts"}
+CHECKS = {
+    "py": "assert f()",
+    "js": "expect(f()).toBe(1)",
+    "rb": "expect(f).to eq(1)",
+    "go": "assert.True(t, F())",
+    "rs": "assert!(f());",
+}
 IMPORTS = {"py": "from a import *\n", "rb": "require_relative '../lib/a'\n"}
 
 
@@ -109,6 +117,22 @@ def test_a_private_helper_may_be_inlined_and_take_its_test_along(inlined, expect
     ],
 )
 def test_more_ways_to_mock_the_laws_code(ending, code, mock):
-    check = {"py": "assert f()", "js": "expect(f()).toBe(1)", "rb": "expect(f).to eq(1)"}[ending]
+    check = CHECKS[ending]
     before, after = with_code(ending, code, check), with_code(ending, code, f"{mock}\n{check}")
     assert outcome(before, after | {CODE[ending]: f"{code}x = 1\n"}) == LOOSENED
+
+
+@pytest.mark.parametrize(
+    ("ending", "step"),
+    [
+        ("rs", 'yard.park("red")?;'),
+        ("rs", 'let _ = yard.park("red");'),
+        ("go", '_ = yard.Park("red")'),
+        ("rb", "yard << 'red'"),
+        ("py", "del yard.buses[0]"),
+        ("js", "yard.size++"),
+    ],
+)
+def test_a_statement_of_set_up_is_one_however_its_result_is_dropped(ending, step):
+    check = CHECKS[ending]
+    assert outcome(with_body(ending, f"{step}\n{check}"), with_body(ending, check)) == ALTERED

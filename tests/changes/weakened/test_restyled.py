@@ -6,6 +6,7 @@ from tests.changes.weakened.edits import compared, edited
 from tests.changes.weakened.test_stand_ins import with_body
 
 RESTYLED = [
+    ("py", "assert f(1) == 493", "assert f(1) == 0o755"),
     ("py", "assert send.call_args[0][1] == 3", "assert send.call_args.kwargs['owed'] == 3"),
     ("py", "send.assert_called_with('a', 3)", "send.assert_called_with(owed=3, to='a')"),
     ("js", "expect(send.mock.calls[0][1]).toBe(3)", "expect(send.mock.calls[0][0].owed).toBe(3)"),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from evidence_ladder.model.coverage import Tally
@@ -127,3 +129,7 @@ def test_a_jacoco_group_tells_the_module_that_is_named_for_it(reports, group, fo
     report = report.replace("<package", f'<group name="{group}"><package')
     coverage = reports.unite(reports.coverage(report.replace("</report>", "</group></report>")))
     assert [path.split("/")[1] for path in coverage.files] == found
+    alone = re.sub(
+        r'<report name="[^"]*"', f'<report name="{group}"', samples.jacoco('<line nr="1" ci="1"/>')
+    )
+    assert [path.split("/")[1] for path in reports.unite(reports.coverage(alone)).files] == found

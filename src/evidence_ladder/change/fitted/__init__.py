@@ -217,7 +217,9 @@ class _Finder:
     def _is_as_before(self, function: ChangedFunction, given: Value, case: SpecialCase) -> bool:
         if case.may_be_honest:
             return self._was_known(function, case.result)
-        return self._was_in_edited_code(given) or given in self._removed_from(function)
+        # A list of inputs that gives `true` or nothing may well get one more.
+        known = [given] if any(map(is_special, case.result)) else case.inputs
+        return any(map(self._was_in_edited_code, known)) or given in self._removed_from(function)
 
     def _test_files(
         self, function: ChangedFunction, given: Value, result: Sequence[Value], linked: Set[str]

@@ -25,6 +25,9 @@ from evidence_ladder.syntax.parsing import overwrite
 _PREAMBLE = kinds("package_clause import_declaration")
 _SPECS = kinds("type_spec type_alias var_spec const_spec")
 
+_PARKED = re.compile(
+    rb"\nfunc (?:(?:_|x|X|[sS]kip_?|[dD]isabled_?)T|t)est(\w+)\(\w+ \*testing\.T\)"
+)
 _TESTING_TYPE = re.compile(rb"testing\.(?:TB|[TBF])\b")
 _TESTER = re.compile(rb"\b(\w++) \*?testing\.(?:TB|[TBF])\b")
 _MAKES_AN_ASSERTER = re.compile(rb"\.(?:New|Require|Assert)\(")
@@ -38,13 +41,14 @@ _OF_TESTIFY = re.compile(
     r"|Error\w*|Panics\w*|ElementsMatch|Greater\w*|Less\w*|In(?:Delta|Epsilon)\w*|IsType|\w+Eq"
     r"|Eventually\w*|Never|Within\w+|Implements|\w+Exists|Positive|Negative|Condition|Fail\w*)f?"
 )
-_LIBRARIES = ("assert", "require", "qt", "must")
+_LIBRARIES = ("assert", "require", "qt", "must", "test")
 _CHECKERS = {"Equals": "Equal", "DeepEquals": "Equal", "ErrorMatches": "ErrorContains"}
 _CHECKERS |= {"IsNil": "Nil", "IsNotNil": "NotNil", "IsTrue": "True", "IsFalse": "False"}
 _ERROR_CAME = re.compile(rf"{ERROR} != nil &&|&& {ERROR} != nil")
 _NO_ERROR_CAME = re.compile(
     rf"{ERROR} == nil|!errors\.(?:Is|As)\({ERROR}, (?!nil)|\({ERROR} != nil\) [!=]= "
     rf"|{ERROR} != (?:(?:\w+\.)?(?:Err|EOF)|\w+\.\w*[eE]rr)"
+    rf"|Code\({ERROR}\) != codes\.(?!OK)"
     r"|recover\(\) == nil|:= recover\(\); \w+ == nil"
 )
 _IS_AN_ERROR = re.compile(r"errors\.(?:Is|As)\((?!.*, nil\)$)|\w+\.Is(?!Nil)[A-Z]\w*\(err\)$")
@@ -126,6 +130,7 @@ class GoGrammar(Grammar):
             blocks,
             end_of_preamble(tree.root, _PREAMBLE),
             level=Level.L2 if needs_tag else None,
+            plain_functions=[f"Test{name.decode()}" for name in _PARKED.findall(tree.data)],
         )
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
@@ -139,7 +144,8 @@ class GoGrammar(Grammar):
                 yield owner, node.start, node.end  # as a class does, a type takes in its methods
             else:
                 for spec in node.find(_SPECS, stop=bool):
-                    yield from ((name.text, spec.start, spec.end) for name in spec.all("name"))
+                    start = spec.start if spec.end < node.end else node.start  # with its keyword
+                    yield from ((name.text, start, spec.end) for name in spec.all("name"))
 
     def is_executable(self, tree: SyntaxTree) -> bool:
         return any(block.first for block in tree.root.find({"block"}))

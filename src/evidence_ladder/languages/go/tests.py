@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from evidence_ladder.languages.go.ginkgo import specs_in
@@ -59,7 +59,10 @@ class _GoTests:
         for node in declarations:
             if node.kind == "var_declaration" and node.text.startswith("var _ = "):
                 yield from specs_in(self._go, node)
-            if node.kind != "function_declaration" or not _is_test(node):
+            if node.kind != "function_declaration":
+                continue
+            if not _is_test(node):
+                yield from self._shared(node)
                 continue
             yield (runner := self._test(node))._replace(never_runs=_why_no_input(node, around))
             for name in sorted(_suites_run_by(node) & suites.keys()):
@@ -72,6 +75,13 @@ class _GoTests:
         for name, suite in unclaimed.items():
             for runner_name in runners.get(name, [ANY_TEXT]):
                 yield suite._replace(name=runner_name)
+
+    def _shared(self, helper: Node) -> Iterator[Block]:
+        """Yield a helper whose subtests name a law. They run under whichever test calls it."""
+        if b".Run(" in helper.code and _MAY_LINK.search(helper.code):
+            block = self._block(helper, ANY_TEXT, helper, set(), helper)
+            if block.inner:
+                yield block._replace(is_test=False, collected=False, shared_as=helper["name"].text)
 
     def _suites(self, declarations: list[Node]) -> dict[str, Block]:
         """testify's, by type. Each runs under the name of a function, maybe of another file."""
@@ -121,30 +131,6 @@ class _GoTests:
                 block = self._block(call, self._name(name, {}), function, testers, test)
                 table = self._table(_loop_around(call, statement), test)
                 yield from self._by_row(block._replace(under=[statement]), name, table, test)
-            if self._linking_helpers:
-                yield from self._through_helper(statement.first, testers)
-
-    def _through_helper(self, call: Node, testers: set[str]) -> Iterator[Block]:
-        """Yield the subtests of `checkAll(t, …)`, which run under the test that calls it."""
-        name = call["function"].text
-        if name in self._linking_helpers and call["arguments"].first.text in testers:
-            helper = self._linking_helpers.pop(name)  # it may call itself
-            yield from self._block(helper, name, helper, set(), helper).inner
-            self._linking_helpers[name] = helper
-
-    @cached_property
-    def _linking_helpers(self) -> dict[str, Node]:
-        """Find the functions whose subtests may be linked by a comment or by their names."""
-        if not _MAY_LINK.search(self._root.data):
-            return {}
-        functions = (node for node in self._root.children if node.kind == "function_declaration")
-        return {
-            function["name"].text: function
-            for function in functions
-            if not _is_test(function)
-            and b".Run(" in function.code
-            and _MAY_LINK.search(function.code)
-        }
 
     def _by_row(self, block: Block, name: Node, table: list[_Cells], test: Node) -> Iterator[Block]:
         """A subtest for each row whose name the source tells, and one for all the others."""

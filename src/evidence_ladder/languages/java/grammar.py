@@ -136,10 +136,18 @@ class JavaGrammar(Grammar):
             return Assertion(node, Relation.FAILS)
         is_bdd = name == "then" and owner in ("", "BDDAssertions") and len(chain) > 1
         if (name == "assertThat" or is_bdd) and arguments:
-            return _fluent(chain, arguments)
+            is_kept_back = (
+                f"{owner} = new SoftAssertions(".encode() in node.data if owner else False
+            )
+            claim = _fluent(chain, arguments)
+            return (
+                claim._replace(live=False)
+                if is_kept_back and b"assertAll" not in node.data
+                else claim
+            )
         if name.startswith("assert") and name[6:7].isupper():
             return self._of_junit(node, name, arguments)
-        if name == "verify" and len(chain) == 1 and b"Mockito.verify" in node.data:
+        if name == "verify" and len(chain) == 1 and b"Mockito." in node.data:
             return Assertion(node, Relation.OTHER, live=node.parent.kind != "expression_statement")
         if name == "verify" and len(chain) > 1:  # Mockito's
             given = (argument for argument in arguments if argument.text != "times(1)")

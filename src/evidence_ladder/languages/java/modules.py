@@ -18,12 +18,13 @@ class JavaModules(Modules):
         r"java\.(?:math|time)\.|java\.util\.(?:\w*List|\w*Map|\w*Set|Arrays|Optional)\b"
         r"|org\.(?:junit(?:\.jupiter\.api)?|assertj\.core\.api)\."
         r"(?:Assert|Assertions|Test|Tag|DisplayName|Nested|Before\w*|After\w*)\b"
-        r"|org\.junit(?:\.jupiter\.api)?$"
+        r"|(?:java\.util|org\.junit(?:\.jupiter\.api)?)$"
     )
     plain_names = re.compile(
         r"(?:assert(?:That|Equals|NotEquals|True|False|Null|NotNull|Throws)|fail|Assertions|Test"
         r"|Tag|DisplayName|Nested|(?:Before|After)(?:Each|All)?|Boolean|Double|Integer|Long|Math"
-        r"|String|var|(?:Arithmetic|IllegalArgument|IllegalState|Runtime)?Exception)(?:\.\w+)*"
+        r"|String|StringBuilder|var|(?:Array|Linked)?List|(?:Hash|Tree)?(?:Map|Set)|Arrays|Optional"
+        r"|(?:Arithmetic|Illegal\w+|NullPointer|NumberFormat|Runtime)?Exception)(?:\.\w+)*"
     )
 
     @staticmethod

@@ -119,6 +119,7 @@ class JavaTests:
     def _annotated(self, node: Node, modifiers: _Modifiers) -> Block:
         title, enabled = modifiers.argument("DisplayName"), modifiers.argument("Test", "enabled")
         skips = [mark for name, mark in modifiers.annotations if _SKIPPING.fullmatch(name)]
+        is_hidden = node.kind == "method_declaration" and "private" in modifiers.keywords
         if enabled.kind == "false":
             skips.append(enabled)
         return Block(
@@ -128,7 +129,7 @@ class JavaTests:
             tags=tuple(self._tags(modifiers)),
             title=self._java.string(title).strip() if title else None,
             skips=skips,
-            disabled=enabled.kind == "false" or bool(modifiers.names & _DISABLING),
+            disabled=enabled.kind == "false" or is_hidden or bool(modifiers.names & _DISABLING),
         )
 
     def _tags(self, modifiers: _Modifiers) -> Iterator[str]:

@@ -45,6 +45,7 @@ _EXPECTATION = re.compile(
     r"|[tT]hrows?(?:Async)?|assert(?:Throws|Rejects)|reverted(?:With\w*)?"
 )
 _EXPECT = re.compile(rb"(?:await )?(?:\w+\.)?expect(?:Async|\.soft|\.poll|\.element)?\s*[(<]")
+_NEEDS_MORE = re.compile("to[A-Z]|(?:rejects|resolves|not)$")
 _HOLDERS_OF_ASSERTS = kinds("chai t ctx context")
 _IMPORTED_ALONE = kinds(
     "throws rejects assertThrows assertRejects ok equal strictEqual deepEqual deepStrictEqual "
@@ -127,7 +128,9 @@ class JavaScriptGrammar(Grammar):
         return parse_with(parsers, text, self.patches, always=[_TYPED_TABLE])
 
     def find_tests(self, tree: SyntaxTree, around: Surroundings) -> FileOfTests:
-        return FileOfTests(find_blocks(self, tree.root), end_of_preamble(tree.root, _PREAMBLE))
+        return FileOfTests(
+            find_blocks(self, tree.root, around), end_of_preamble(tree.root, _PREAMBLE)
+        )
 
     def symbols(self, tree: SyntaxTree) -> Iterator[Symbol]:
         return named_in(tree.root)
@@ -244,7 +247,7 @@ def _expectation(node: Node, chain: Chain) -> Assertion:
         argument for arguments in chain.arguments[1:] for argument in arguments.children
     )
     # `expect(a)` checks nothing, nor does a matcher of Jest's that is not called.
-    is_uncalled = not names or (node.kind != "call_expression" and re.match("to[A-Z]", names[-1]))
+    is_uncalled = not names or (node.kind != "call_expression" and _NEEDS_MORE.match(names[-1]))
     is_statement = is_uncalled and node.parent.kind in ("expression_statement", "await_expression")
     relation = _relation(names)
     if relation is Relation.ORDER and not expected:

@@ -22,6 +22,11 @@ _TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
 _SET_UP_FILE = re.compile(
     r"(?:^|/)(?:(?:jest|vitest|tests?)[.-]setup|setup(?:Tests|-tests)?)\.\w+$"
 )
+_SETTINGS = re.compile(r"(.*/|)(?:(?:vite|vitest|jest|webpack)\.config\.\w+|package\.json)")
+_ALIASES = re.compile(r"""\b(?:alias|moduleNameMapper)["']?\s*:\s*(\{[^}]*|\[[^\]]*)""")
+_ALIAS = re.compile(  # `"@": resolve(__dirname, "src")`, `{find: "@", replacement: "/src"}`
+    r"""(?:find:\s*)?["']?([^\s"',:{]+)["']?\s*(?:,\s*replacement)?:(?<!find:)[^"':]*["']([^"']+)"""
+)
 _DEEPEST_SETTINGS = 5
 
 
@@ -86,6 +91,7 @@ class JavaScriptModules(Modules):
             for name in ("tsconfig.json", "jsconfig.json"):
                 yield from self._by_compiler_paths(module, folder + name, _DEEPEST_SETTINGS)
             yield from _mapped(module, self._json(f"{folder}package.json").get("imports"), folder)
+            yield from _mapped(module, self._aliases.get(folder), folder)
         parts = module.split("/")
         length = 2 if module.startswith("@") else 1
         folder_of_package = self._packages.get("/".join(parts[:length]))
@@ -117,6 +123,23 @@ class JavaScriptModules(Modules):
         for entry in (*entries, inside or "index"):
             yield f"{folder}src/{_BUILD_FOLDER.sub('', entry)}"
             yield folder + entry
+
+    @cached_property
+    def _aliases(self) -> dict[str, dict[str, str]]:
+        """Read the aliases that bundlers' and runners' settings spell out, by their folder."""
+        found: dict[str, dict[str, str]] = {}
+        for path in self.tree.paths:
+            if ("config" in path or "package.json" in path) and (home := _SETTINGS.fullmatch(path)):
+                table = found.setdefault(home[1], {})
+                for name, target in _ALIAS.findall(" ".join(_ALIASES.findall(self.text(path)))):
+                    name = re.sub(r"\(\.[*+]\??\)", "*", name.strip("^$")).replace("\\", "")
+                    target = "./" + re.sub(r"^<rootDir>/|^/", "", target).replace("$1", "*")
+                    table |= (
+                        {name: target}
+                        if "*" in name
+                        else {name: target, f"{name.rstrip('/')}/*": f"{target}/*"}
+                    )
+        return found
 
     @cached_property
     def _packages(self) -> dict[str, str]:

@@ -54,8 +54,8 @@ class JavaScriptNaming(Naming):
     def aliases(self, steps: tuple[str, ...], test: SourceTest) -> Iterator[tuple[str, ...]]:
         if ANY_TEXT in steps[:-1]:  # a helper, which may be called at the top level
             yield tuple(step for step in steps if step != ANY_TEXT)
-            if any(scope.title for scope in test.scopes):
-                yield (*(scope.title or scope.name for scope in test.scopes), test.name)
+        if any(scope.title for scope in test.scopes):
+            yield (*(scope.title or scope.name for scope in test.scopes), test.name)
 
     def keys(self, scopes: tuple[str, ...], classname: str, name: str) -> Iterator[str]:
         """Reporters put the `describe`s in the name or the class, or the whole title in either."""

@@ -146,4 +146,6 @@ def _runs(node: Node) -> bool:
     if node.kind == "export_statement":
         listed = node["source"] or node.child({"export_clause"})
         return not listed and _runs(node["declaration"] or node.first)
+    if node.kind == "abstract_class_declaration":
+        return any(member.kind not in _SIGNATURES for member in node["body"].children)
     return node.kind not in _INERT

@@ -13,7 +13,7 @@ from evidence_ladder.languages.javascript.syntax import (
     unwrapped,
 )
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.syntax.blocks import Block, Row
+from evidence_ladder.syntax.blocks import Block, Row, Surroundings
 from evidence_ladder.syntax.conditions import Evaluator
 from evidence_ladder.syntax.grammar import Grammar, as_reported, merge_unknowns
 from evidence_ladder.syntax.nodes import ABSENT, Node
@@ -32,6 +32,9 @@ _WORDS = _GROUPS | _TESTS | _DISABLING | _CURRIED | _MODIFIERS
 _PLACEHOLDER = re.compile(r"%[%sdifjoOpc#$]|\$(?:#|\w+(?:\.\w+)*)")
 _THROWS_IF = re.compile(r"(?s)\A(?=.*\bif\b).*(?:[tT]hrow|[rR]eject)")
 _CLASS_OR_ITS_NAME = re.compile(r"(?:[\w$]+\.)*([\w$]+)\.name|([A-Z][a-z][\w$]*)")
+_SOUNDS_A_TEST = re.compile(r"[a-z]\w*Test|(?:test|it)[A-Z]\w*")
+_EXTENDS = re.compile(r"[^=(]*= *\w+\.extend\b")
+_NAME_IN_A_TITLE = re.compile(r"\$\{(?:[\w$]+\.)*([\w$]+)\.name\}")
 _HOLDERS = {"call_expression", "function_declaration", "variable_declarator"}
 
 
@@ -43,8 +46,8 @@ class _Call(NamedTuple):
     rest: list[Node]  # the options, the function and the time limit, in any order
 
 
-def find_blocks(language: Grammar, root: Node) -> list[Block]:
-    return list(_ScriptTests(language, _aliases(root)).blocks_in(root))
+def find_blocks(language: Grammar, root: Node, around: Surroundings) -> list[Block]:
+    return list(_ScriptTests(language, _aliases(root, around)).blocks_in(root))
 
 
 class _ScriptTests:
@@ -121,9 +124,13 @@ class _ScriptTests:
             # `node --test` reports an empty group as a test that passed.
             return Block(block.node, block.name, body, collected=False)
         # `describe(Till.name)` and `describe(Till)` are most likely named "Till".
-        named = _CLASS_OR_ITS_NAME.fullmatch(block.node["arguments"].first.text)
-        title = (named[1] or named[2]) if named else None
-        return block._replace(is_test=False, inner=list(self.blocks_in(body)), title=title)
+        written = block.node["arguments"].first.text
+        title, names = _NAME_IN_A_TITLE.subn(r"\1", written.strip("`"))
+        if named := _CLASS_OR_ITS_NAME.fullmatch(written):
+            title = named[1] or named[2]
+        elif not names or "${" in title:
+            title = ""
+        return block._replace(is_test=False, inner=list(self.blocks_in(body)), title=title or None)
 
     def _rows(self, table: Node, function: Node) -> list[Row]:
         """Return what each row of a literal table makes of a condition over an expected error."""
@@ -186,14 +193,16 @@ class _ScriptTests:
         return words if first in _GROUPS | _TESTS and words <= _WORDS else set()
 
 
-def _aliases(root: Node) -> dict[str, str]:
-    """`import { test as base }`, and `const dbTest = base.extend(...)`."""
+def _aliases(root: Node, around: Surroundings) -> dict[str, str]:
+    """`import { test as base }`, and `const dbTest = base.extend(...)`, here or imported."""
     aliases: dict[str, str] = {}
     for statement in root.children:
         if statement.kind == "import_statement":
             for name in statement.find({"import_specifier"}):
                 if name["alias"] and name["name"].text in _GROUPS | _TESTS:
                     aliases[name["alias"].text] = name["name"].text
+                elif _SOUNDS_A_TEST.fullmatch(name.text) and (found := around.lookup(name.text)):
+                    aliases |= {name.text: "test"} if _EXTENDS.match(found[0].text) else {}
         for variable in (statement["declaration"] or statement).children:
             if variable.kind == "variable_declarator" and (meant := _meant(variable, aliases)):
                 aliases[variable["name"].text] = meant

@@ -29,6 +29,7 @@ class PythonModules(Modules):
         r"(?:abs|all|any|bool|bytes|callable|chr|dict|divmod|enumerate|filter|float|frozenset|int"
         r"|isinstance|iter|len|list|map|max|min|next|object|ord|pow|print|property|range|repr"
         r"|reversed|round|set|sorted|staticmethod|str|sum|tuple|zip|__name__|Exception"
+        r"|caplog|capsys|subtests|tmp_path"
         r"|(?:Arithmetic|Assertion|Index|Key|Lookup|Overflow|Permission|Runtime|Type|Value"
         r"|ZeroDivision)Error)(?:\.\w+)*"
     )

@@ -24,6 +24,8 @@ _SKIPPING = kinds("skip skipTest SkipTest xfail importorskip")
 _SKIPS = kinds("skip skipif xfail skipIf skipUnless expectedFailure")
 # Without one of these, a row cannot decide whether the test expects an error or a failure.
 _ROWS_MAY_MATTER = re.compile(rb"aises|except|xfail|tatus")
+_PARKED = re.compile(rb"def (?:_+|x_?|skip_|disabled_)(test\w+)")
+_SKIPS_IF_TRUE = re.compile(r"(?:pytest\.)?mark\.skipif\(\s*True\s*[,)]")
 _SUBTEST = re.compile(rb"subtests\.test\(|\.subTest\(")
 _CONTEXT = re.compile(r"raises|nullcontext|does_not_raise")
 _OWN_ID = re.compile(r"-?\d+(?:\.\d{0,3}[1-9]|\.0)?|True|False|None")
@@ -118,7 +120,8 @@ class _PythonTests:
                 for block in blocks
             ]
         header_end = first.start if first else len(root.data)
-        return FileOfTests(blocks, header_end, self._doc(root), self._markers(namespace.marks))
+        found = FileOfTests(blocks, header_end, self._doc(root), self._markers(namespace.marks))
+        return found._replace(plain_functions=list(map(bytes.decode, _PARKED.findall(root.data))))
 
     def _blocks(self, namespace: _Namespace) -> Iterator[Block]:
         for name, whole in namespace.definitions.items():
@@ -366,7 +369,10 @@ def _is_always_skipped(whole: Node, decorators: Iterable[Node]) -> bool:
     marks = ["pytest.mark.skip", "mark.skip"]
     if undecorated(whole).kind != "class_definition":
         marks.append("unittest.skip")
-    is_marked = any((decorator["function"] or decorator).text in marks for decorator in decorators)
+    is_marked = any(
+        (mark["function"] or mark).text in marks or _SKIPS_IF_TRUE.match(mark.text)
+        for mark in decorators
+    )
     return is_marked and whole.parent.parent.kind not in _COMPOUND
 
 

@@ -40,6 +40,7 @@ _METADATA = kinds("pair hash simple_symbol hash_splat_argument splat_argument id
 _CLAUSES = kinds("rescue else ensure")
 _LOADING = kinds("require require_relative autoload")
 
+_NOT_WRITTEN = re.compile(r"raise\W+NotImplementedError.*")
 _FRAMEWORK = re.compile(rb"Minitest::Test|Test::Unit::TestCase|RSpec\.describe")
 _EXPECTING = kinds("expect is_expected expect_any_instance_of")
 _EXPECTATION = re.compile(r"raise_(?:error|exception)|(?:assert|must)_raises?(?:_with_message)?")
@@ -181,9 +182,13 @@ class RubyGrammar(Grammar):
 
     def is_executable(self, tree: SyntaxTree) -> bool:
         """A file like `version.rb` is loaded before coverage starts, and has nothing to test."""
-        calls = (call["method"].text for call in tree.root.find({"call"}))
-        has_logic = tree.root.holds(self.kinds.functions | self.kinds.branches)
-        return has_logic or any(name not in _LOADING and name != "freeze" for name in calls)
+        code = self.kinds.functions | self.kinds.branches | self.kinds.calls
+        return any(
+            node["method"].text not in {*_LOADING, "freeze"}
+            and not node.inside_of(_METHODS)
+            and not (node.kind in _METHODS and _NOT_WRITTEN.fullmatch(node["body"].text))
+            for node in tree.root.find(code)
+        )
 
     def inline_tests(self, tree: SyntaxTree) -> list[Node]:
         """Return the classes of Minitest and the groups of RSpec."""

@@ -21,7 +21,7 @@ class RubyModules(Modules):
     joint = "::"
     plain_names = re.compile(
         r"(?:RSpec|Minitest|describe|context|it|expect|eq|be|raise|raise_error|assert|assert_equal"
-        r"|assert_raises|require|double|(?:Argument|Runtime|Standard|ZeroDivision)Error)(?:\.\w+)*"
+        r"|assert_raises|require|double|let|before|(?:Argument|Runtime|Standard|ZeroDivision)Error)(?:\.\w+)*"
     )
     plain_methods = frozenset(
         {"describe", "to", "not_to", "new", "size", "length", "sum", "min", "max", "first", "last"}

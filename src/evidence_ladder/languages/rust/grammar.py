@@ -28,7 +28,8 @@ _STATIC_REF = re.compile(rb"(?s)static ref (\w+)(?:(?!static ref ).)*")
 _FAILURES = kinds("panic unreachable todo unimplemented")
 _ASSERTING = re.compile(r"(?:debug_|prop_)?assert(?:_\w+)?")
 _ERROR_CAME = re.compile(
-    r"(?<!!)\.is_err(?:_and)?\(|^(?:let )?Err\(|^(?:assert_)?matches!\(.*?,\s*Err\(", re.DOTALL
+    r"(?<!!)\.is_err(?:_and)?\(|^(?:let )?Err\(|^(?:assert_)?matches!\(.*?,\s*Err\(|\.err\(\)$",
+    re.DOTALL,
 )
 _NO_ERROR_CAME = re.compile(r"\.is_ok\(\)$|^let Ok\(")
 _UNWRAPPING = re.compile(r"(?:unwrap|expect)_err")
@@ -63,7 +64,7 @@ class RustGrammar(Grammar):
         },
         exits=kinds("return_expression break_expression continue_expression"),
     )
-    error_words = re.compile(rb"[Ee]rr|is_ok|Ok\(")
+    error_words = re.compile(rb"[Ee]rr|is_ok|Ok\(|!(?<!assert_eq!)(?<!assert!)(?<!vec!)\(")
     idle_calls = re.compile(
         r"e?print(?:ln)?|dbg|format|vec|Ok|Some|(?:(?:std\.)?thread\.)?sleep"
         r"|(?:(?:log|tracing)\.)?(?:trace|debug|info|warn|error)"
@@ -171,7 +172,7 @@ class RustGrammar(Grammar):
         if name in _FAILURES:
             return Assertion(node, Relation.FAILS)
         if not _ASSERTING.fullmatch(name):
-            return None
+            return _of_own_macro(node, name)
         arguments = _macro_arguments(node)
         if name.endswith("assert") and arguments:
             assertion = self.claim(node, arguments[0])
@@ -182,7 +183,7 @@ class RustGrammar(Grammar):
             is_error = bool(_NO_ERROR_CAME.search(subject.text))
         elif relation in (Relation.TRUE, Relation.EQUAL):
             is_error = any(_ERROR_CAME.search(operand.text) for operand in (subject, *expected))
-            is_error &= [operand.text for operand in expected] != ["false"]
+            is_error &= [operand.text for operand in expected] not in (["false"], ["None"])
             is_error &= not ("||" in subject.text and ".is_ok()" in subject.text)
         else:
             is_error = name.startswith("assert_err") or (
@@ -217,6 +218,22 @@ class RustGrammar(Grammar):
     def may_assert(self, call: Call, body: Node) -> bool:
         """Unwrapping asserts that there is a value, and a test's own macro most often asserts."""
         return f"{call.name}!" in body.text or ")?" in body.text or call.name in ("unwrap", "Err")
+
+
+def _of_own_macro(call: Node, name: str) -> Assertion | None:
+    """Read a call of one of the file's macros as an assertion that expects what the macro says."""
+    if f"macro_rules! {name} ".encode() not in call.data:
+        return None
+    root = call
+    while root.parent:
+        root = root.parent
+    macros = (node for node in root.find({"macro_definition"}) if node["name"].text == name)
+    body = next(macros, ABSENT).child({"macro_rule"})["right"]
+    if "assert" not in body.text:
+        return None
+    is_error = "Err(" in body.text or _ERROR_CAME.search(body.text)
+    relation = Relation.RAISES if is_error else Relation.OTHER
+    return Assertion(call, relation, call.child({"token_tree"}), (body,))
 
 
 def _items(body: Node) -> Iterator[tuple[Node, list[Node]]]:

@@ -9,6 +9,7 @@ from evidence_ladder.languages.modules import ALL_NAMES, Import, Modules, folder
 from evidence_ladder.syntax.nodes import Node, SyntaxTree
 
 _KEYWORD = re.compile(rb"(?:use|mod)\b")
+_PATH = re.compile(rb'#\[path *= *"([^"]+\.rs)"\]\s*(?:#\[.*\]\s*)*$')
 _CRATE_NAME = re.compile(r'^\[(?:package|lib)\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE)
 _ROOT_OF_A_TARGET = re.compile(r"(?:^|/)(?:tests|benches|examples|src/bin)/[^/]+$")
 _FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
@@ -20,7 +21,7 @@ class RustModules(Modules):
     plain_modules = re.compile(r"std\.(?:cmp|collections)\b")
     plain_names = re.compile(
         r"(?:assert(?:_eq|_ne)?|panic|println|format|vec|Ok|Err|Some|None|Option|Result|String|Vec"
-        r"|test|should_panic|[iu](?:8|16|32|64|size))(?:\.\w+)*"
+        r"|cfg|test|should_panic|[iu](?:8|16|32|64|size))(?:\.\w+)*"
     )
     plain_methods = frozenset(
         {"len", "iter", "sum", "push", "clone", "unwrap", "unwrap_err", "to_string", "checked_sub"}
@@ -33,10 +34,15 @@ class RustModules(Modules):
             if item.kind == "use_declaration":
                 for name, path in _used(item["argument"], []):
                     yield _import(name, _from_the_file(path, item))
+            elif placed := _PATH.search(tree.data, max(item.start - 200, 0), item.start):
+                yield Import(item["name"].text, f"./{placed[1].decode()}")
             elif not item["body"]:
                 yield Import(item["name"].text, f"self::{item['name'].text}")
 
     def files(self, module: str, importer: str, member: str) -> Sequence[str]:
+        if module.startswith("./"):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))
+            return [path] if path in self.paths else []
         first, *names = module.split("::")
         file: str | None = importer
         if first == "crate":

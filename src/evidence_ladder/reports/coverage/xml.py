@@ -200,6 +200,7 @@ class _Jacoco:
         self.xml.openers = {
             "class": self._open_class,
             "method": self._open_method,
+            "report": self._open_group,  # named after its module
             "group": self._open_group,
             "package": self._open_package,
             "sourcefile": self._open_file,
