@@ -153,6 +153,7 @@ def test_a_gutted_helper_among_the_tests_loses_one_too(project):
     assert proven(project)[0].startswith("refuted")
 
 
+@pytest.mark.slow
 def test_a_redundant_test_may_go_even_with_an_edit_of_the_code(project):
     office(
         project, tests=LETTER + HEAVY + EMPTY + "def test_card():\n    assert postage(9) == 27\n"
