@@ -191,19 +191,58 @@ WRONG = "def test_law_adult_wrong():\n    assert admits(1)\n"
 @pytest.mark.parametrize(
     ("test", "requirement", "status"),
     [
-        (WRONG, "tea==1.0", "refuted"),
-        pytest.param(WRONG, "tea==2.0", "unknown", marks=pytest.mark.slow),
-        pytest.param(WRONG.replace("1)", "math.e)"), "tea==1.0", "unknown", marks=pytest.mark.slow),
+        (WRONG, "json==1.0\ntea==2.0", "refuted"),
+        pytest.param(WRONG, "json==2.0", "unknown", marks=pytest.mark.slow),
+        pytest.param(
+            WRONG.replace("1)", "math.e)"), "json==1.0", "unknown", marks=pytest.mark.slow
+        ),
     ],
     ids=["the code's fault", "perhaps a package's", "its own"],
 )
 def test_removing_a_test_that_failed_in_the_base_changes_the_law(
     project, test, requirement, status
 ):
-    club(project, WEAK + test).write("requirements.txt", "tea==1.0")
+    club(project, WEAK + test).write("requirements.txt", "json==1.0")
+    project.write("src/club/door.py", "import json\n" + DOOR)
     project.commit()
     write_tests(project, WEAK)
     project.write("requirements.txt", requirement)
+    assert kept(project).law()["status"] == status
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("pytest.ini", "[pytest]\npythonpath = src\naddopts = -k 'not wrong'\n"),
+        ("pytest.ini", "[pytest]\npythonpath = src\naddopts = --ignore tests/test_door.py\n"),
+        ("tests/conftest.py", "collect_ignore = ['test_door.py']\n"),
+        ("Makefile", "test:\n\tpython -O -m pytest\n"),
+    ],
+    ids=["a filter", "an ignored file", "a hook", "no assertions"],
+)
+def test_keeping_a_failing_test_from_running_changes_the_law(project, file, text):
+    club(project, WEAK + WRONG).write("tests/test_other.py", "def test_other():\n    pass\n")
+    project.commit()
+    project.write(file, text)
+    assert kept(project).law()["status"] == "refuted"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("def guest():\n    return {}", "def guest():\n    return {'age': 18}", "refuted"),
+        ("def gest():\n    return {'age': 18}", "def guest():\n    return {'age': 18}", "proven"),
+    ],
+    ids=["the code crashes", "the fixture is missing"],
+)
+def test_mending_a_fixture_is_honest_unless_it_hides_a_crash(project, old, new, status):
+    club(project, "def test_law_adult(guest):\n    assert admits(guest)\n")
+    project.write("src/club/door.py", "def admits(guest):\n    return guest['age'] >= 18\n")
+    project.write("tests/conftest.py", f"import pytest\n@pytest.fixture\n{old}\n")
+    project.commit()
+    project.edit("tests/conftest.py", old, new)
     assert kept(project).law()["status"] == status
 
 

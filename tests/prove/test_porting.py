@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ladder.prove.inline_tests import with_base_tests
-from evidence_ladder.prove.porting import ported, with_additions, without
+from evidence_ladder.prove.porting import Scope, ported, with_new_flags_flipped, without
 
 
 def in_a_test(body):
@@ -32,13 +32,13 @@ def in_a_test(body):
     ],
 )
 def test_a_call_is_taken_over_and_a_value_is_not(old, new, expected):
-    assert ported("test_a.py", in_a_test(old), in_a_test(new), [2], set()) == in_a_test(expected)
+    assert ported("test_a.py", in_a_test(old), in_a_test(new), Scope([2])) == in_a_test(expected)
 
 
 def test_an_argument_on_a_line_of_its_own_goes_with_its_parameter():
     old, new = in_a_test("fee(\n    10,\n    day=3,\n)"), in_a_test("fee(\n    10,\n)")
-    assert ported("test_a.py", old, new, [2], {"day"}) == new
-    assert ported("test_a.py", old, new, [2], set()) == old
+    assert ported("test_a.py", old, new, Scope([2], {"day"})) == new
+    assert ported("test_a.py", old, new, Scope([2])) == old
 
 
 def test_a_test_keeps_its_title():
@@ -46,14 +46,14 @@ def test_a_test_keeps_its_title():
         "for (const n of all) {{\n  test({}, () => {{\n    expect(fee({})).toBe(1);\n  }});\n}}\n"
     )
     old, new = test.format("String(n)", "n"), test.format("`fee of ${n}`", "day, n")
-    adapted = ported("a.test.js", old.encode(), new.encode(), [], {"fee"})
+    adapted = ported("a.test.js", old.encode(), new.encode(), Scope([], {"fee"}))
     assert adapted.decode() == test.format("String(n)", "day, n")
 
 
 def test_only_the_tests_that_do_not_fit_are_touched():
     old = b"from a import fee\ndef test_a():\n    fee(1)\ndef test_b():\n    tax(1)\n"
     new = b"from b import fee\ndef test_a():\n    fee(x, 1)\ndef test_b():\n    vat(1)\n"
-    assert ported("test_a.py", old, new, [], {"fee"}) == new.replace(b"vat", b"tax")
+    assert ported("test_a.py", old, new, Scope([], {"fee"})) == new.replace(b"vat", b"tax")
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,31 @@ def test_only_the_tests_that_do_not_fit_are_touched():
     ],
 )
 def test_a_helper_gains_settings_and_no_hooks(old, new, expected):
-    assert with_additions("tests/settings.py", old, new) == expected
+    assert ported("tests/settings.py", old, new, Scope(new_words={"b"})) == expected
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("db = Fake(get=lambda k: k.lower(), lock=f())", "db = Fake(get=lambda k: k, lock=f())"),
+        ("db = lock(Fake(get=lambda k: k))", "db = lock(Fake(get=lambda k: k))"),
+        ("db = Fake(get=lambda k: k.lower())", "db = Fake(get=lambda k: k)"),
+    ],
+)
+def test_a_fake_gains_a_method_and_keeps_its_behaviour(new, expected):
+    old = in_a_test("db = Fake(get=lambda k: k)")
+    adapted = ported("test_a.py", old, in_a_test(new), Scope(new_words={"lock"}))
+    assert adapted == in_a_test(expected)
+
+
+def test_a_new_test_is_not_taken_over():
+    old = in_a_test("assert fee(1)")
+    assert ported("test_a.py", old, old + in_a_test("lock()"), Scope()) == old
+
+
+def test_only_a_new_flag_is_flipped():
+    old, new = in_a_test("fee(True)"), in_a_test("fee(True, check=True)")
+    assert with_new_flags_flipped("test_a.py", old, new) == in_a_test("fee(True, check=False)")
 
 
 def test_a_test_that_does_not_compile_is_taken_out_and_the_lines_keep_their_numbers():

@@ -55,8 +55,26 @@ def edited(text, edits):
             [("500) ==", "500, force=True) ==")],
             "refuted",
         ),
+        (
+            [("cents):", "cents, check):"), ("if cents", "if check and cents")],
+            [("500) ==", "500, True) =="), ("501)", "501, True)")],
+            "refuted",
+        ),
+        (
+            [("    mail.send", '    if order["void"]:\n        raise OSError\n    mail.send')],
+            [("500}", '500, "void": False}')],
+            "proven",
+        ),
     ],
-    ids=["a mock's target", "a new mock", "a key's name", "a new limit too", "a new refusal"],
+    ids=[
+        "a mock's target",
+        "a new mock",
+        "a key's name",
+        "a new limit too",
+        "a new refusal",
+        "a guard behind a flag",
+        "a flag for a new guard",
+    ],
 )
 def test_only_the_set_up_is_taken_over(project, code, tests, status):
     law = "laws: {LAW-refund: {severity: S1, files: [shop.py], tests: [test_shop.py]}}"
@@ -100,7 +118,7 @@ func TestFits(t *testing.T) {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("spare", "status"), [(0, "unknown"), (1, "refuted")])
+@pytest.mark.parametrize(("spare", "status"), [(0, "proven"), (1, "refuted")])
 def test_a_fake_may_gain_the_method_that_its_interface_gains(project, spare, status):
     go_project(project)
     project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.go], tests: [a_test.go]}}")

@@ -16,9 +16,10 @@ from evidence_ladder.model.test_changes import SupportEdit, SupportKind
 from evidence_ladder.model.text import text_or_nothing
 from evidence_ladder.model.tree import Tree
 
-_RUNNER_SETTINGS = re.compile(
-    r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|\.rspec|nextest\.toml|phpunit\.xml[^/]*|testng\.xml"
+RUNNER_SETTINGS = re.compile(
+    r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|\.rspec(?:-local)?|nextest\.toml|phpunit\.xml[^/]*|testng\.xml"
     r"|junit-platform\.properties|\.mocharc[^/]*|[^/]*\.runsettings"
+    r"|\.mvn/(?:maven|jvm)\.config|\.cargo/config\.toml|babel\.config\.\w+|\.babelrc[^/]*"
     r"|(?:jest|vitest|playwright|karma|ava)[^/]*\.(?:config|conf|workspace)\.[^/]+)$"
 )
 # Files of which only a part is about tests.
@@ -124,7 +125,7 @@ def selecting_edits(change: Change, tree: Tree) -> dict[str, str]:
 def edits_of_runners(change: Change, tree: Tree) -> Iterator[tuple[str, list[EditedLine]]]:
     """Yield the edited lines of each file of settings, hooks or commands that a runner obeys."""
     for path in sorted({*change.other_files, *change.deleted, *change.files}):
-        if _RUNNER_SETTINGS.search(path):
+        if RUNNER_SETTINGS.search(path):
             yield path, edited_lines(path, change, tree)
         elif is_test_code(path):
             if _LOADED_FOR_ALL_TESTS.search(path) or PICKS_TESTS.search(text_of(tree, path)):
@@ -206,6 +207,8 @@ def _context(lines: Sequence[str], index: int) -> str:
         if continues or (line.strip() and _indent(line) < depth):
             above.append(line.strip())
             depth = min(depth, _indent(line))
+        elif "<artifactId>" in line and above and above[-1].startswith("<configuration"):
+            above.append(line.strip())  # Maven names a plugin beside its settings
     return " ".join(above)
 
 
@@ -232,7 +235,7 @@ def _runner_lines(path: str, change: Change, tree: Tree) -> list[EditedLine]:
 
 def _may_select(path: str, line: EditedLine) -> bool:
     is_loaded = bool(_LOADED_FOR_ALL_TESTS.search(path))
-    if (is_loaded or is_test_code(path)) and not _RUNNER_SETTINGS.search(path):
+    if (is_loaded or is_test_code(path)) and not RUNNER_SETTINGS.search(path):
         picks = PICKS_TESTS.search(f"{line.context} {line.text}")
         return bool(picks) or (is_loaded and "skip" in line.text)
     if _COMMANDS.search(path) or _RUNS_TESTS.search(line.text):
@@ -243,7 +246,7 @@ def _may_select(path: str, line: EditedLine) -> bool:
 def _is_runner_settings(path: str, change: Change, tree: Tree) -> bool:
     if _SHARED_SETTINGS.search(path):
         return bool(_runner_lines(path, change, tree))
-    return bool(_RUNNER_SETTINGS.search(path))
+    return bool(RUNNER_SETTINGS.search(path))
 
 
 def _is_about_the_build(path: str, change: Change) -> bool:

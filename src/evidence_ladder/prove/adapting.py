@@ -1,7 +1,8 @@
 """Fitting the base's tests to code whose names or signatures have changed.
 
 A test that cannot even call the code says nothing about its behaviour. So it takes over the
-change's edits of how it calls the code, and keeps its own inputs and expected values.
+change's edits of how it calls the code, and keeps its own inputs and expected values. The same
+goes for set-up: where code gains a dependency, a fake lacks a method or a mock misses its target.
 """
 
 import re
@@ -17,8 +18,8 @@ from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, lines_of
 from evidence_ladder.prove.overlay import Overlay
-from evidence_ladder.prove.porting import ported, with_additions, without
-from evidence_ladder.prove.reruns import Rerun, is_assertion, misfit_pattern, places_in
+from evidence_ladder.prove.porting import Scope, ported, without
+from evidence_ladder.prove.reruns import Rerun, is_failed_check, misfit_pattern, places_in
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.testcode import read_tests
@@ -29,6 +30,7 @@ _QUOTED_OR_NAMED = re.compile(
 )
 _MISSING_KEY = re.compile(r"""(?:KeyError|key not found): [:'"](\w+)""")
 _ASYNC = re.compile(r"\basync +(?:def |fn |function )?(\w+) ?[(<]|(\w+) *[=:] *async\b")
+_REFUSES = re.compile(r"\b(?:raise|throw|panic|assert)\b")
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
 
@@ -47,13 +49,46 @@ class Adapter:
             return adapted
         if adapted := self._with_new_keys(files, failures):
             return adapted
-        all_crashed = not any(is_assertion(failure, suite) for failure in failures)
-        if all_crashed and (adapted := self._with_added_support(files)):
+        all_crashed = all(self.may_lack_set_up(failure, suite) for failure in failures)
+        if all_crashed and (adapted := self._ported(files, Scope(new_words=self._new_words))):
             return adapted
         has_run = any(row.ran for row in rerun.rows.values() if row.steps or row.passed)
         if (misfits or not has_run) and (adapted := self._with_new_settings(files)):
             return adapted
         return self._without_misfits(files, rerun, suite)
+
+    def with_new_mocks(self) -> Iterator[Files]:
+        """Give the tests the change's set-up: first what the code's new names need, then all."""
+        for words in (self._new_words, None):
+            if files := self._ported(self._side.files, Scope(new_words=words, with_mocks=True)):
+                yield files
+
+    def may_lack_set_up(self, failure: str, suite: Suite) -> bool:
+        """Return False if a check failed, or if a law's code raised the error on purpose."""
+        if is_failed_check(failure, suite):
+            return False
+        for code in self._change.guarded_code.values():
+            for path, numbers in places_in(failure, filter(self._head.has, code.files)).items():
+                lines = enumerate(source_file(path, self._head.read(path)).code_lines, 1)
+                passed = (text for n, text in lines if n in numbers and code.holds(path, n))
+                if any(map(_REFUSES.search, passed)):
+                    return False
+        return True
+
+    def _ported(
+        self, files: Files, scope: Scope, places: Mapping[str, set[int]] | None = None
+    ) -> Files | None:
+        """Take over the change's edits of each file, or only those around some places."""
+        changed = {}
+        for path, old in files.items():
+            newer = self._change.renamed.get(path, path)
+            is_set_up = places is None and self._side.is_helper_or_data(path)
+            if path in self._side.settings or not self._head.has(newer):
+                continue
+            if is_set_up or (old and is_source(path)):
+                own = scope if places is None else scope._replace(lines=places.get(path, ()))
+                changed[path] = ported(path, old, self._head.read(newer), own)
+        return _if_changed(files, changed)
 
     def _with_new_interface(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
         misfits = rerun.misfits(suite)
@@ -74,7 +109,8 @@ class Adapter:
                 places.setdefault(row.source, set()).add(row.line)
         renamed = self._renamed(files, set(_WORD.findall(said)) | names)
         used = (names & self._lost_words) | self._resigned
-        return renamed or self._with_new_calls(files, places, used)
+        scope = Scope(names=used)
+        return renamed or self._ported(files, scope, places) or self._with_new_helpers(files)
 
     def _with_new_keys(self, files: Files, failures: Sequence[str]) -> Files | None:
         """Rename a key whose new name the code misses in what a test gives it."""
@@ -82,14 +118,6 @@ class Adapter:
         if not said:
             return None
         return self._renamed(files, {old for old, new in self._renames.items() if new in said})
-
-    def _with_added_support(self, files: Files) -> Files | None:
-        """Take what the change adds to helpers and data: a setting, a migration, a field."""
-        adapted = dict(files)
-        for path, old in files.items():
-            if self._side.is_helper_or_data(path) and self._head.has(path):
-                adapted[path] = with_additions(path, old, self._head.read(path))
-        return adapted if adapted != files else None
 
     def _renamed(self, files: Files, missing: set[str]) -> Files | None:
         renames = {old: new for old, new in self._renames.items() if old in missing}
@@ -118,17 +146,6 @@ class Adapter:
         text = source_file(path, content).text
         renamed = words.sub(new_name, text)
         return content if renamed == text else encoded(path, renamed, content)
-
-    def _with_new_calls(
-        self, files: Files, places: Mapping[str, set[int]], names: set[str]
-    ) -> Files | None:
-        changed = {}
-        for path, content in files.items():
-            newer = self._change.renamed.get(path, path)
-            if content and is_source(path) and self._head.has(newer):
-                lines = places.get(path, set())
-                changed[path] = ported(path, content, self._head.read(newer), lines, names)
-        return _if_changed(files, changed) or self._with_new_helpers(files)
 
     def _with_new_helpers(self, files: Files) -> Files | None:
         """Bring back the change's new helpers that the ported lines import."""
@@ -171,29 +188,35 @@ class Adapter:
                 old_steps, new_steps = (reversed(re.split("[/.]", path)) for path in (old, new))
                 pairs += zip(old_steps, new_steps, strict=False)
         renames = {old: new for old, new in pairs if old != new}
-        before, after = self._code_words
+        before = {word for old, _ in self._code_words for word in old}
+        after = {word for _, new in self._code_words for word in new}
+        gone, come = before - after, after - before
         for path, content in self._side.files.items():
             newer = change.renamed.get(path, path)
             if content and is_source(path) and self._head.has(newer):
                 for old, new in _swaps(path, content, self._head.read(newer)):
-                    if old in before - after and new in after - before:
+                    if old in gone and new in come:
                         renames.setdefault(old, new)
         return renames
 
     @cached_property
     def _lost_words(self) -> set[str]:
         """Give the words that the changed code no longer has in some file."""
-        lost = set()
-        for path, old in self._old_code.items():
-            new = self._head.read(path) if self._head.has(path) else b""
-            lost |= _words(old) - _words(new)
+        lost = {word for old, new in self._code_words for word in old - new}
         return lost | {word for path in self._change.deleted for word in _WORD.findall(path)}
 
     @cached_property
-    def _code_words(self) -> tuple[set[str], set[str]]:
-        """Give the words of the changed code, in the base and now."""
-        paths = [path for path in self._change.files if kind_of(path) is Kind.CODE]
-        return _words(*self._old_code.values()), _words(*map(self._head.read, paths))
+    def _new_words(self) -> set[str]:
+        return {word for old, new in self._code_words for word in new - old}
+
+    @cached_property
+    def _code_words(self) -> list[tuple[set[str], set[str]]]:
+        """Give the words of each changed file of code, in the base and now."""
+        return [
+            (_words(old or b""), _words(self._head.read(path)) if self._head.has(path) else set())
+            for path, old in self._side.whole_base.items()
+            if kind_of(path) is Kind.CODE
+        ]
 
     @cached_property
     def _old_code(self) -> dict[str, bytes]:
@@ -230,12 +253,16 @@ def _with_neighbours(word: re.Match[str]) -> str:
     return f"{before[-1:]}{word[0]}{after[:1]}".replace("'", '"')
 
 
-def _if_changed(files: Files, changed: Mapping[str, bytes]) -> Files | None:
+def _if_changed(files: Files, changed: Files) -> Files | None:
     """Lay the new versions over the files, but none that our own edits have left unparsable."""
     new = {}
     for path, content in changed.items():
         old = files.get(path)
-        if content != old and (parses(path, content) or not (old and parses(path, old))):
+        if (
+            content is not None
+            and content != old
+            and (parses(path, content) or not (old and parses(path, old)))
+        ):
             new[path] = content
     return {**files, **new} if new else None
 

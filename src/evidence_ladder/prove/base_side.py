@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from evidence_ladder.change.selectors import follow_tests
-from evidence_ladder.change.support import edited_commands, support_files
+from evidence_ladder.change.support import RUNNER_SETTINGS, edited_commands, support_files
 from evidence_ladder.collect.report_files import ReportFiles
 from evidence_ladder.collect.tests import link_tests
-from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import Kind, ending, kind_of
+from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.change import Change
 from evidence_ladder.model.law_pairs import earlier_laws
 from evidence_ladder.model.laws import Manifest, Suite
@@ -39,7 +40,18 @@ _PACKAGE_LISTS = re.compile(
 _MAY_ASK_FOR_DOCTESTS = re.compile(
     r"(?:^|/)(?:\.?pytest\.\w+|pyproject\.toml|tox\.ini|setup\.cfg|noxfile\.py|Makefile)$|/workflows/"
 )
-_VERSION = re.compile(rb"\d\.\d")
+_VERSION = re.compile(r"\d\.\d")
+_OWN_VERSION = re.compile(r"[\s\"]*(?:\w+\.)?version\b")
+# What makes tests pass whatever the code does: no assertions, new snapshots, or no run at all.
+_DISARMS = re.compile(
+    r"python\S* -O|PYTHONOPTIMIZE|\s-(?:u|da)\b|(?i:[\s_-]update)|force-regen|dry-run|--config\b"
+)
+# A file that settings tell a runner to load.
+_LOADED = re.compile(
+    r"(?i:setup\w*|environment|runner|processor|serializers|require)\W+((?:[^\[\]\n]|(?<=,)\n)*)"
+)
+_STARTS_TESTS = re.compile(r"(?:^|/)(?:manage|sitecustomize|runtests)\.py$")
+_PATH = re.compile(r"[\w.@/-]+")
 
 
 class BaseSide:
@@ -101,17 +113,19 @@ class BaseSide:
         return [path for path in (*own, *self._scripts) if kind_of(path) is not Kind.TEST]
 
     @cached_property
-    def has_other_packages(self) -> bool:
-        """Return True if the installed packages may not be those that the base ran with."""
+    def edited_packages(self) -> set[str]:
+        """Give the words of each line that changes the version of a package, or adds one."""
         # Where the change is committed, as in CI, the job itself may have added a package.
         committed = head_tree(self.head)
         is_committed = committed and committed.git.commit("HEAD") != self.change.base
         now = committed if committed and is_committed else self.head
+        words = set()
         for path in filter(_PACKAGE_LISTS.search, self.whole_base):
-            old, new = self.whole_base[path] or b"", now.read(path) if now.has(path) else b""
-            if any(map(_VERSION.search, set(old.splitlines()) ^ set(new.splitlines()))):
-                return True
-        return False
+            old, new = (text_of(tree, "", path).lower().split("\n") for tree in (self._base, now))
+            for line in filter(_VERSION.search, set(old) ^ set(new)):
+                if "lock" in path or not _OWN_VERSION.match(line):
+                    words.update(re.findall(r"\w+", line))
+        return words
 
     @cached_property
     def has_other_command(self) -> bool:
@@ -153,11 +167,16 @@ class BaseSide:
         """Return True if the change's own run shows that failure, which is an error by itself."""
         return any(test.id == test_id for test in self.reported.failed) if self.reported else False
 
-    def is_left_out(self, test_id: str) -> bool:
-        """Return True if it is a linked test that no report of the change holds."""
-        linked = self.reported.by_law.values() if self.reported else ()
-        name = test_id.rpartition("::")[2].partition("[")[0]
-        return any(t.status is Status.NOT_RUN and t.name == name for tests in linked for t in tests)
+    def command_hides(self, test_id: str, steps: Steps) -> bool:
+        """Return True if the change's command disarms all tests, or leaves out this linked one."""
+        if self._has_disarmed_command or not (self.has_other_command and self.reported):
+            return self._has_disarmed_command
+        return any(
+            test.status in (Status.NOT_RUN, Status.SKIPPED)
+            and (test.id == test_id or test.name in steps[-1:])
+            for tests in self.reported.by_law.values()
+            for test in tests
+        )
 
     def batches(self, tests: TestsByFile, *, by_name: bool = True) -> list[Batch]:
         """Make one run for each suite. A file that no runner of ours takes is left out."""
@@ -210,14 +229,16 @@ class BaseSide:
             return
         for test in self._written.by_law[self.earlier[law].id]:
             if test.place:
-                yield test.place.file, self._steps(test, self.tree), False
+                yield test.place.file, self._steps(test, self.tree), self._has_disarmed_command
         is_code_edited = law in self.change.edited_laws
         if not self.reported:
             return
         for test in self.reported.by_law[law]:
             if not test.place or not self._base.has(test.place.file):
                 continue
-            is_skipped = test.status is Status.SKIPPED and is_code_edited
+            is_skipped = test.status is Status.SKIPPED and (
+                is_code_edited or self.has_other_command
+            )
             is_left_out = test.status is Status.NOT_RUN and (
                 self.has_other_command or (is_code_edited and bool(self.files))
             )
@@ -284,8 +305,32 @@ class BaseSide:
 
     @cached_property
     def _scripts(self) -> list[str]:
-        """List the changed files that a suite's `run` command names."""
-        words = {word for suite in self.manifest.suites for word in (suite.run or "").split()}
-        words = {word.strip("\"';").removeprefix("./") for word in words}
+        """List the changed files that run the tests: those that a command or settings name."""
+        base, found = self._base, set[str]()
+        for path in filter(RUNNER_SETTINGS.search, base.paths):
+            loaded = " ".join(_LOADED.findall(text_of(base, "", path)))
+            found.update(self._named_in(loaded, posixpath.dirname(path)))
+        for suite in self.manifest.suites:
+            scripts = self._named_in(suite.run or "", suite.directory)
+            for script in scripts:
+                if ending(script) in ("sh", "bash") or "." not in posixpath.basename(script):
+                    called = self._named_in(text_of(base, "", script), suite.directory)
+                    scripts += [p for p in called if p not in scripts and not is_production(p)]
+            found.update(scripts)
+        found.update(path for path in self.whole_base if _STARTS_TESTS.search(path))
         laws_code = {path for code in self.change.guarded_code.values() for path in code.files}
-        return sorted(words.intersection(self.whole_base) - laws_code)
+        return sorted(found.intersection(self.whole_base) - laws_code)
+
+    def _named_in(self, text: str, folder: str) -> list[str]:
+        words = _PATH.findall(text.replace("<rootDir>", "."))
+        paths = {posixpath.normpath(posixpath.join(folder, word)) for word in words}
+        return sorted(paths.intersection(self._base.paths))
+
+    @cached_property
+    def _has_disarmed_command(self) -> bool:
+        packages = (path for path in self._edited_settings if path.endswith("package.json"))
+        for path in (*edited_commands(self.change, self.head), *packages):
+            old, new = (_DISARMS.findall(text_of(t, "", path)) for t in (self._base, self.head))
+            if len(new) > len(old):
+                return True
+        return False

@@ -3,6 +3,7 @@
 Tests that pass take one run. Only those that do not are run again: on the base, and to confirm.
 """
 
+import contextlib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
@@ -15,6 +16,8 @@ from evidence_ladder.model.source import SourceTest
 from evidence_ladder.prove.adapting import Adapter, parses
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile
+from evidence_ladder.prove.hunks import imported_words
+from evidence_ladder.prove.porting import with_new_flags_flipped
 from evidence_ladder.prove.reruns import (
     Rerun,
     Reruns,
@@ -25,16 +28,22 @@ from evidence_ladder.prove.reruns import (
     tests_of,
     wordings_of,
 )
-from evidence_ladder.prove.rewiring import may_lack_set_up, rewired
 from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
 from evidence_ladder.runners.job import DEFAULT_TIMEOUT
+from evidence_ladder.runners.runner import text_of
 
 _MOST_ADAPTATIONS = 8
 _CONFIRMATIONS = 2  # a test must fail so many more times, or it is flaky
 _MOST_ROUNDS_FOR_ABSENT = 4  # a crash in one test keeps those after it from running
 _NOT_THE_CODES_FAULT = re.compile(
     r"(?i:connection refused|ECONNREFUSED|could not connect|name resolution|no such host)"
-    r"|\b(?:Syntax|Indentation)Error\b|No module named"
+    r"|\b(?:Syntax|Indentation)Error\b"
+)
+_OTHER_CALL = "expected call not found"  # a mock tells `f(1)` from `f(n=1)`
+# How runners say that a test expected an error, and got none.
+_NO_ERROR = re.compile(
+    r"DID NOT RAISE|\w not raised|did not (?:throw|panic)|to throw an error|[Pp]romise resolved"
+    r"|nothing was (?:raised|thrown)|\bgot:? <?nil\b"
 )
 
 
@@ -90,7 +99,7 @@ class Comparer:
             return Comparison(
                 unfinished=f"the run took over {self._suite.timeout or DEFAULT_TIMEOUT:g} s"
             )
-        passing = [Judged(row, Fate.PASSES) for row in now.rows.values() if row.passed]
+        passing = self._passing(tests, files, now)
         doubtful = self._doubtful(tests, now)
         if not doubtful:
             return Comparison(passing)
@@ -110,6 +119,22 @@ class Comparer:
         if now.attempt.suite_errors and not (judged or before.failures()):
             return Comparison(passing, unfinished="the run failed outside any test")
         return Comparison([*passing, *judged])
+
+    def _passing(self, tests: TestsByFile, files: Files, now: Rerun) -> list[Judged]:
+        """Judge the tests that pass. A refusal must not depend on a flag that they took over."""
+        flipped = dict(files)
+        for path, content in files.items():
+            if content and (old := self._side.files[path]) and old != content:
+                flipped[path] = with_new_flags_flipped(path, old, content)
+        rows = [row for row in now.rows.values() if row.passed]
+        other = self._reruns.again(rows, flipped, tests) if rows and flipped != files else now
+        judged = []
+        for row in rows:
+            if _NO_ERROR.search(other.failure_of(row) or "") and other is not now:
+                judged.append(Judged(row, Fate.FAILS, "a new flag can switch the refusal off"))
+            else:
+                judged.append(Judged(row, Fate.PASSES))
+        return judged
 
     def _less_the_unloadable(self, tests: TestsByFile, before: Rerun) -> TestsByFile | None:
         """Leave out the files that are no code, such as templates. One can stop a whole run."""
@@ -132,7 +157,7 @@ class Comparer:
     def _on_the_change(self, tests: TestsByFile) -> tuple[Files, Rerun, str]:
         """Run the base's tests, adapted until they fit. Also gives the last misfit of a file."""
         files, misfit = self._side.files, ""
-        now = self._reruns.run(tests, files, self._traced)
+        first = now = self._reruns.run(tests, files, self._traced)
         for _ in range(_MOST_ADAPTATIONS):
             outside = (text for text in now.outside_tests if is_misfit(text, self._suite))
             misfit = next(outside, misfit)
@@ -151,7 +176,17 @@ class Comparer:
                 if row.passed and not is_failed_check(after.failure_of(row) or "", self._suite)
             }
             files, now = adapted, after._replace(rows={**after.rows, **passed})
-        return files, now, misfit
+        cured = [row for row in first.rows.values() if row.failed and now.passes(row)]
+        old_faults = {row.key: row for row in self._crashed_before(cured, tests)}
+        return files, now._replace(rows={**now.rows, **old_faults}), misfit
+
+    def _crashed_before(self, rows: Sequence[Row], tests: TestsByFile) -> list[Row]:
+        """Find the tests in which the base's code crashes too. Adapting those only hides a bug."""
+        rows = [row for row in rows if self._comes_through_the_code(row)]
+        if not rows:
+            return []
+        before = self._reruns.again(rows, self._side.whole_base, tests)
+        return [row for row in rows if before.failure_of(row) is not None]
 
     def _doubtful(self, tests: TestsByFile, now: Rerun) -> TestsByFile:
         """Find the tests that are not known to have passed."""
@@ -200,18 +235,21 @@ class Comparer:
 
     def _with_new_set_up(self, judged: list[Judged], tests: TestsByFile) -> list[Judged]:
         """Give the tests that crash one more run, with the change's fakes, mocks and fixtures."""
-        crashed = [
-            test.row
-            for test in judged
-            if test.fate is Fate.FAILS and may_lack_set_up(test.failure, self._suite, self._side)
-        ]
-        if not crashed:
+        failures = {test.row: test.failure for test in judged if test.fate is Fate.FAILS}
+        if not failures:
             return judged
-        files = rewired(self._side)
-        if files == self._side.files:
-            return judged
-        now = self._reruns.again(crashed, files, tests)
-        mended = set(filter(now.passes, crashed))
+        mended: set[Row] = set()
+        for files in self._adapter.with_new_mocks():
+            crashed = [
+                row
+                for row, failure in failures.items()
+                if self._adapter.may_lack_set_up(failure, self._suite) or _OTHER_CALL in failure
+            ]
+            if not crashed:
+                break
+            now = self._reruns.again(crashed, files, tests)
+            mended.update(filter(now.passes, crashed))
+            failures = {row: now.failure_of(row) or "" for row in crashed if row not in mended}
         return [test._replace(fate=Fate.REWIRED) if test.row in mended else test for test in judged]
 
     def _confirmed(
@@ -242,34 +280,62 @@ class Comparer:
     def _failed_before(self, rows: Sequence[Row], now: Rerun) -> list[Judged]:
         """Judge the tests that fail with the base's code too."""
         rows = [row for row in rows if not self._is_broken_in_itself(row)]
-        if not rows or self._side.has_other_packages:
-            return [Judged(row, Fate.UNDECIDED) for row in rows]
-        # If the change's own version fails here too, the cause is the copy, and not an edit.
-        own = self._as_the_change_has_them(rows)
-        judged = []
-        for row in rows:
-            is_left_out = self._side.has_other_command and self._side.is_left_out(row.id)
-            if own and own.failure_of(row) is not None and not is_left_out:
-                judged.append(Judged(row, Fate.UNDECIDED))
-            else:
-                judged.append(Judged(row, Fate.FAILED_BEFORE, now.failure_of(row) or row.failure))
-        return judged
+        suspects = [row for row in rows if not self._may_be_a_packages_fault(row)]
+        hidden = self._hidden_by_the_change(suspects)
+        return [
+            Judged(row, Fate.FAILED_BEFORE, now.failure_of(row) or row.failure)
+            if row in hidden
+            else Judged(row, Fate.UNDECIDED)
+            for row in rows
+        ]
 
-    def _as_the_change_has_them(self, rows: Sequence[Row]) -> Rerun | None:
-        files = [row.file for row in rows if self._side.head.has(row.file)]
+    def _hidden_by_the_change(self, rows: Sequence[Row]) -> list[Row]:
+        """Find those that fail no more in the change's own run. Else our copy is the cause."""
+        side = self._side
+        files = dict.fromkeys(row.file for row in rows if side.head.has(row.file))
         if not files and all(row.file for row in rows):
-            return None
-        return self._reruns.run(dict.fromkeys(files), {})
+            return list(rows)
+        own = self._reruns.run(files, {})
+        hidden = [
+            row
+            for row in rows
+            if own.failure_of(row) is None or side.command_hides(row.id, row.steps)
+        ]
+        # To name a test is to run it, even if the settings leave it out or another test mends it.
+        rest = [
+            row
+            for row in rows
+            if row.laws
+            and row not in hidden
+            and side.files.keys() - {row.file}
+            and not side.fails_in_the_reports(row.id)
+        ]
+        with contextlib.suppress(OutOfTime):
+            if rest and (whole := self._reruns.run({}, {})).rows:
+                if rest := [row for row in rest if whole.failure_of(row) is None]:
+                    whole = self._reruns.run({}, side.whole_base)
+                hidden += [row for row in rest if whole.failure_of(row) is not None]
+        return hidden
+
+    def _may_be_a_packages_fault(self, row: Row) -> bool:
+        """Return True if the base's code may fail only with the change's packages."""
+        packages = self._side.edited_packages
+        if not packages or not is_failed_check(row.failure, self._suite):
+            return bool(packages)
+        laws_code = (code.files for code in self._side.change.guarded_code.values())
+        texts = (text_of(self._side.head, "", *files) for files in laws_code)
+        return any(packages & imported_words(text) for text in texts)
 
     def _is_broken_in_itself(self, row: Row) -> bool:
         if _NOT_THE_CODES_FAULT.search(row.failure.partition("\n")[0]):
             return True
         mistakes = [text for wording in wordings_of(self._suite) for text in wording.test_mistakes]
-        if not any(re.search(text, row.failure, re.MULTILINE) for text in mistakes):
-            return False
-        # An undefined name is the code's own mistake, if the failure passes through the code.
-        files = places_in(row.failure, filter(is_production, self._side.head.paths))
-        return not files
+        is_mistake = any(re.search(text, row.failure, re.MULTILINE) for text in mistakes)
+        is_mistake |= "No module named" in row.failure
+        return is_mistake and not self._comes_through_the_code(row)
+
+    def _comes_through_the_code(self, row: Row) -> bool:
+        return bool(places_in(row.failure, filter(is_production, self._side.head.paths)))
 
 
 def _expected_to_run(defined: Iterable[SourceTest], wanted: Collection[Steps] | None) -> set[Steps]:

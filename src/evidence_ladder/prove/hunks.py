@@ -1,5 +1,6 @@
 """Two versions of a text as the hunks in which they differ, and a version with only some hunks."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -54,6 +55,11 @@ def import_lines(text: str) -> set[int]:
             open_brackets = max(0, open_brackets) + sum(map(line.count, "({"))
             open_brackets -= sum(map(line.count, ")}"))
     return found
+
+
+def imported_words(text: str) -> set[str]:
+    lines = lines_of(text)
+    return {word for n in import_lines(text) for word in re.findall(r"\w+", lines[n - 1].lower())}
 
 
 def _hunks(before: list[str], after: list[str]) -> Iterator[Hunk]:

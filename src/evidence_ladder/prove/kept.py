@@ -9,7 +9,7 @@ from evidence_ladder.model.laws import Law, Suite
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.proofs import UNFINISHED, Incomplete, ProofFinding, ProofResult
 from evidence_ladder.model.source import ANY_TEXT
-from evidence_ladder.model.test_changes import TestChanges
+from evidence_ladder.model.test_changes import Harm, TestChanges
 from evidence_ladder.model.verdict import NO_TEST_EDITED
 from evidence_ladder.model.words import code, count, shorten, some
 from evidence_ladder.prove.adapting import Adapter
@@ -80,6 +80,8 @@ class KeptProof:
     def __init__(self, side: BaseSide, test_changes: TestChanges, sandbox: Sandbox) -> None:
         self._side, self._sandbox, self._adapter = side, sandbox, Adapter(side)
         self._guarding = test_changes.edited
+        edits = (edit for own in test_changes.edits.values() for edit in own)
+        self._inlined = {(e.test.path, e.test.steps) for e in edits if e.harm is Harm.INLINED}
         self._edited = {(test.path, test.steps): test for test in test_changes.all_edited}
 
     def prove(
@@ -126,7 +128,11 @@ class KeptProof:
     def _share(self, law: Law, suite: Suite, tests: TestsByFile, comparison: Comparison) -> _Share:
         """Keep the tests that the base links to the law, and those that its edits break."""
         side, earlier = self._side, self._side.earlier[law.id].id
-        judged = [self._with_lost_misfits(test) for test in comparison.tests]
+        judged = [
+            self._with_lost_misfits(test)
+            for test in comparison.tests
+            if test.fate is not Fate.MISFIT or self._written_as(test.row) not in self._inlined
+        ]
         for at, test in enumerate(judged):
             if test.fate is not Fate.PASSES and side.fails_in_the_reports(test.row.id):
                 judged[at] = test._replace(fate=Fate.REPORTED)

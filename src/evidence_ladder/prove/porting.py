@@ -1,12 +1,14 @@
 """Taking over a change's edits of how a test calls the code, and not of what the test checks."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence, Set
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
+from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.source import source_file
-from evidence_ladder.model.source import ANY_TEXT
+from evidence_ladder.model.source import ANY_TEXT, SourceTest
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.helper_users import ACTS_ON_OTHERS
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, import_lines, lines_of
@@ -22,6 +24,8 @@ _TOKEN = re.compile(
     r"`[^`\n]*`|'{3}.*?'{3}|\"{3}.*?\"{3}|"
     r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d[\w.]*|\w+|[=!<>]=+|=>|->|:=|\S"""
 )
+_SPACED_TOKEN = re.compile(rf"{_TOKEN.pattern}|\s+")
+_OPPOSITES = {"true": "false", "false": "true", "True": "False", "False": "True"}
 # What a test puts in and expects, and its own name.
 _VALUE = re.compile(
     r"""(?P<text>["'`].+)|(?P<number>-?\d.*)|(?P<truth>(?i:true|false))"""
@@ -40,64 +44,117 @@ _ESCAPE = re.compile(
 _WAY_OUT = re.compile(rf"{_ESCAPE.pattern}|\b(?:patch|monkeypatch|spyOn|mock)\b", re.MULTILINE)
 
 
-def with_additions(path: str, old: bytes | None, new: bytes) -> bytes | None:
-    """Return a helper or a data file with what the change adds to it, but for hooks and mocks."""
+class Scope(NamedTuple):
+    """Which of a file's edits are taken over."""
+
+    lines: Collection[int] | None = None  # only those in the definitions around these lines
+    names: Set[str] = frozenset()  # and around the uses of these names
+    new_words: Set[str] | None = None  # only the parts of a line that have one of these words
+    with_mocks: bool = False
+
+
+def ported(path: str, old: bytes | None, new: bytes, scope: Scope) -> bytes | None:
+    """Take over the edits in a scope, but none of a value, a check or the way a test ends."""
+    way_out = _ESCAPE if scope.with_mocks else _WAY_OUT
     if old is None:
         text = lenient_text(new)
-        return None if ACTS_ON_OTHERS.search(text) or _WAY_OUT.search(text) else new
-
-    def choose(hunk: Hunk) -> str:
-        is_addition = hunk.new and not ACTS_ON_OTHERS.search(hunk.new)
-        return _with_old_values(hunk) if is_addition else hunk.old
-
-    return old if b"\0" in old + new else edited(path, old, new, choose)
-
-
-def with_new_set_up(path: str, old: bytes, new: bytes) -> bytes:
-    """Take over each edit, new mocks too, but none of a value, a check or the way a test ends."""
-    imports = import_lines(source_file(path, old).text)
-
-    def choose(hunk: Hunk) -> str:
-        if hunk.old.strip() and _are_all(hunk.old, hunk.old_lines, imports):
-            return hunk.new
-        return _with_old_values(hunk, _ESCAPE)
-
-    return edited(path, old, new, choose)
-
-
-def ported(path: str, old: bytes, new: bytes, lines: Collection[int], names: set[str]) -> bytes:
-    """Take over the edits of imports, of the definitions around `lines`, and of uses of `names`."""
-    text = source_file(path, old).text
-    uses = [n for n, line in enumerate(lines_of(text), 1) if names & set(_WORD.findall(line))]
-    if not lines and not uses:
+        return None if ACTS_ON_OTHERS.search(text) or way_out.search(text) else new
+    if b"\0" in old + new:
         return old
-    wanted = _around(path, old, {*lines, *uses})
+    text = source_file(path, old).text
+    wanted = _wanted_lines(path, old, scope)
+    if not wanted:
+        return old
     old_imports, new_imports = import_lines(text), import_lines(source_file(path, new).text)
     old_words = set(_WORD.findall(text))
-
+    old_tests, new_tests = read_tests(path, old).tests, read_tests(path, new).tests
     # A test keeps its title, by which its results are compared.
-    titles = {test.steps for test in read_tests(path, new).tests}
-    tests = read_tests(path, old).tests
-    heads = {t.line for t in tests if t.steps not in titles and ANY_TEXT in "".join(t.steps)}
+    titles = {test.steps for test in new_tests}
+    heads = {t.line for t in old_tests if t.steps not in titles and ANY_TEXT in "".join(t.steps)}
 
     def choose(hunk: Hunk) -> str:
-        if _are_all(hunk.old, hunk.old_lines, old_imports) and _are_all(
+        is_import = _are_all(hunk.old, hunk.old_lines, old_imports) and _are_all(
             hunk.new, hunk.new_lines, new_imports
-        ):
-            is_still_needed = not hunk.new.strip() and not wanted.intersection(hunk.old_lines)
-            return hunk.old if is_still_needed else hunk.new
-        near = hunk.old_lines or range(hunk.old_lines.start - 1, hunk.old_lines.start + 1)
-        if heads.intersection(hunk.old_lines):
+        )
+        if not hunk.old:
+            hunk = _less_whole_tests(hunk, new_tests)
+        if scope.new_words is not None and (hunk.old or old_tests or is_import):
+            hunk = _only_with(scope.new_words, hunk)
+        if is_import:
+            is_used = scope.lines is None or not wanted.intersection(hunk.old_lines)
+            return hunk.old if is_used and not hunk.new.strip() else hunk.new
+        if heads.intersection(hunk.old_lines) or _gains(ACTS_ON_OTHERS, hunk):
             return hunk.old
         argument = _NAMED_ARGUMENT.fullmatch(hunk.old)
-        if argument and argument[1] in names and not hunk.new:  # its parameter is gone
+        if argument and argument[1] in scope.names and not hunk.new:  # its parameter is gone
             return ""
+        near = hunk.old_lines or range(hunk.old_lines.start - 1, hunk.old_lines.start + 1)
         if wanted.intersection(near):
-            return _with_old_values(hunk)
+            return hunk.old if _gains(way_out, hunk) else _with_old_values(hunk)
         is_new_helper = not hunk.old and _defines_only_new_names(hunk.new, old_words)
         return hunk.new if is_new_helper else hunk.old
 
     return edited(path, old, new, choose)
+
+
+def with_new_flags_flipped(path: str, old: bytes, new: bytes) -> bytes:
+    """Flip each `true` or `false` that porting has added to a line."""
+
+    def choose(hunk: Hunk) -> str:
+        tokens = _TOKEN.findall(hunk.new)
+        for at in _differing_values(_TOKEN.findall(hunk.old), tokens)[1]:
+            tokens[at] = _OPPOSITES.get(tokens[at], tokens[at])
+        return _with_tokens(hunk.new, tokens)
+
+    return edited(path, old, new, choose)
+
+
+def _wanted_lines(path: str, content: bytes, scope: Scope) -> set[int]:
+    lines = lines_of(source_file(path, content).text)
+    if scope.lines is None:
+        return set(range(len(lines) + 1))
+    uses = [n for n, line in enumerate(lines, 1) if scope.names & set(_WORD.findall(line))]
+    return _around(path, content, {*scope.lines, *uses})
+
+
+def _gains(pattern: re.Pattern[str], hunk: Hunk) -> bool:
+    return len(pattern.findall(hunk.new)) > len(pattern.findall(hunk.old))
+
+
+def _less_whole_tests(hunk: Hunk, tests: Iterable[SourceTest]) -> Hunk:
+    """Leave out the new tests. One of them could hide a test of the base."""
+    added = {n for test in tests if test.line in hunk.new_lines for n in test.span}
+    lines = zip(hunk.new_lines, lines_of(hunk.new), strict=True)
+    return hunk._replace(new="".join(line for number, line in lines if number not in added))
+
+
+def _only_with(words: Set[str], hunk: Hunk) -> Hunk:
+    """Keep the edits that have one of these words, such as a fake's new method.
+
+    With `lock`, the edit of `{get: a => a}` to `{get: a => -a, lock}` gives `{get: a => a, lock}`.
+    """
+    old, new = _SPACED_TOKEN.findall(hunk.old), _SPACED_TOKEN.findall(hunk.new)
+    pieces, done, start = [], 0, None
+    for removed, added in hunks(old, new):
+        start = start or (removed.start, added.start)
+        was, now = "".join(old[start[0] : removed.stop]), "".join(new[start[1] : added.stop])
+        if _open_brackets(was) == _open_brackets(now):  # else it goes on in the next edit
+            pieces += [*old[done : start[0]], _with_named_items(words, was, now)]
+            done, start = removed.stop, None
+    return hunk._replace(new="".join([*pieces, *old[done:]]))
+
+
+def _with_named_items(words: Set[str], old: str, new: str) -> str:
+    """Split one edit that alters an item of a list, and also appends another."""
+    commas = (at for at, sign in enumerate(new) if sign == "," and not _open_brackets(new[:at]))
+    end = len(new) if "," in old or "\n" in new else next(commas, len(new))
+    if words.intersection(_WORD.findall(new[:end])):
+        return new
+    return old + new[end:] if words.intersection(_WORD.findall(new[end:])) else old
+
+
+def _open_brackets(text: str) -> int:
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
 
 
 def _are_all(text: str, numbers: range, allowed: Collection[int]) -> bool:
@@ -114,12 +171,9 @@ def _defines_only_new_names(text: str, old_words: set[str]) -> bool:
     return bool(defined) and starts_at_the_margin and is_harmless and old_words.isdisjoint(defined)
 
 
-def _with_old_values(hunk: Hunk, way_out: re.Pattern[str] = _WAY_OUT) -> str:
+def _with_old_values(hunk: Hunk) -> str:
     """Return the new text with the old values; or the old text, if the new one checks less."""
-    if len(way_out.findall(hunk.new)) > len(way_out.findall(hunk.old)):
-        return hunk.old
-    found = list(_TOKEN.finditer(hunk.new))
-    new = [token[0] for token in found]
+    new = _TOKEN.findall(hunk.new)
     targets = (mocked[2] for mocked in _MOCKED.finditer(hunk.new))
     old = _MOCKED.sub(lambda mocked: mocked[1] + next(targets, mocked[2]), hunk.old)
     lost, gained = _differing_values(_TOKEN.findall(old), new)
@@ -138,11 +192,12 @@ def _with_old_values(hunk: Hunk, way_out: re.Pattern[str] = _WAY_OUT) -> str:
     is_shorter = hunk.new.count("\n") < hunk.old.count("\n")
     if removed and (is_shorter or gained or not _LITERALS.issuperset(removed)):
         return hunk.old
-    pieces, done = [], 0
-    for place, token in zip(found, new, strict=True):
-        pieces += [hunk.new[done : place.start()], token]
-        done = place.end()
-    return "".join([*pieces, hunk.new[done:]])
+    return _with_tokens(hunk.new, new)
+
+
+def _with_tokens(text: str, tokens: Sequence[str]) -> str:
+    replacements = iter(tokens)
+    return _TOKEN.sub(lambda _: next(replacements), text)
 
 
 def _differing_values(old: list[str], new: list[str]) -> tuple[list[str], list[int]]:

@@ -74,7 +74,7 @@ _WORDING = Wording(
     ),
     test_mistakes=(
         r"^NameError: name .* is not defined|^UnboundLocalError: ",
-        r"^[ \t]*fixture .* not found",
+        r"^E?[ \t]*fixture .* not found",
         r"^AttributeError: module '(?:pytest|math|os|re|sys)' has no|attribute 'assert[A-Z]",
         r"^ImportError: cannot import name \S+ from (?:'pytest'|.*/python[\d.]+/(?!\w+-packages))",
         r"^TypeError: \S*\btest\w*\(\) takes 0 positional arguments",  # it lacks `self`

@@ -4,6 +4,7 @@ import contextlib
 import glob
 import json
 import os
+import posixpath
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -35,6 +36,7 @@ from evidence_ladder.runners.provers.prover import (
 )
 from evidence_ladder.runners.provers.server import Server, Servers
 from evidence_ladder.runners.pytest_settings import CONFIG_FILES
+from evidence_ladder.runners.runner import text_of, upwards
 from evidence_ladder.syntax.nodes import Node
 
 _RUNS_TESTS = (("-m", "pytest"), ("manage.py", "test"))
@@ -83,7 +85,7 @@ class PytestProver(Prover):
 
     def quick_start(self, job: Job, processes: Processes, servers: Servers) -> Processes:
         def run(command: Command, timeout: float) -> Finished:
-            key = (command.argv[0], command.cwd, job.suite.args, *_folders_with_settings(job))
+            key = (command.argv[0], command.cwd, job.suite.args, *_settings_around(job))
             end, to_start = time.monotonic() + timeout, min(timeout, _START_SECONDS)
             server = servers.get(key, lambda: _serving(command, "start", processes, to_start))
             left = max(end - time.monotonic(), _LEAST_SECONDS)
@@ -221,13 +223,12 @@ def _serving(command: Command, fork_at: str, processes: Processes, seconds: floa
     return Server(processes, command._replace(env=env), seconds)
 
 
-def _folders_with_settings(job: Job) -> Iterator[str]:
-    """Yield the folders from which pytest may have taken its settings, before it is forked."""
-    folder = os.path.commonpath([pick.file for pick in job.only])
-    while folder:
-        if any(job.tree.has(f"{folder}/{name}") for name in (*CONFIG_FILES, "setup.py")):
-            yield folder
-        folder = os.path.dirname(folder)
+def _settings_around(job: Job) -> Iterator[tuple[str, str]]:
+    """Yield the settings that pytest may have read before it is forked, each with its path."""
+    for folder in upwards(os.path.commonpath([pick.file for pick in job.only])):
+        for path in (posixpath.join(folder, name) for name in (*CONFIG_FILES, "setup.py")):
+            if job.tree.has(path):
+                yield path, text_of(job.tree, "", path)
 
 
 def _forked(server: Server, command: Command, timeout: float, path: str) -> Finished | None:
