@@ -218,11 +218,14 @@ def test_removing_a_test_that_failed_in_the_base_changes_the_law(
         ("pytest.ini", "[pytest]\npythonpath = src\naddopts = --ignore tests/test_door.py\n"),
         ("tests/conftest.py", "collect_ignore = ['test_door.py']\n"),
         ("Makefile", "test:\n\tpython -O -m pytest\n"),
+        ("tests/club/door.py", "admits = bool\n"),
+        ("tests/test_a.py", "from club import door\ndef test_a():\n    door.admits = bool\n"),
     ],
-    ids=["a filter", "an ignored file", "a hook", "no assertions"],
+    ids=["a filter", "an ignored file", "a hook", "no assertions", "a namesake", "a patch"],
 )
 def test_keeping_a_failing_test_from_running_changes_the_law(project, file, text):
     club(project, WEAK + WRONG).write("tests/test_other.py", "def test_other():\n    pass\n")
+    project.write("tests/club/__init__.py", "__path__.append('src/club')\n")
     project.commit()
     project.write(file, text)
     assert kept(project).law()["status"] == "refuted"

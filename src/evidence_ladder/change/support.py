@@ -31,13 +31,16 @@ _COMMANDS = re.compile(
     r"^\.(?:github|gitea|forgejo|circleci|ci)/|(?:^|/)(?:Makefile|[Jj]ustfile|Rakefile|noxfile\.py"
     r"|Taskfile\.ya?ml|\.gitlab-ci\.yml|[^/]*\.sh)$"
 )
+_RUNNER_IMPORT = re.compile(
+    r"""^(?:(?:import|from) _?pytest\b|(?:import |\t)"testing"$|import .*['"]vitest['"])""", re.M
+)
 _ABOUT_TESTS = re.compile(r"(?i:(?<!la)test|jest|mocha|surefire|failsafe|rspec)")
 _NOT_OF_A_RUNNER = re.compile(r"(?i:dependenc|requires|coverage|ruff|mypy|pyright|lint|flake8)")
 _RUNS_TESTS = re.compile(
     r"(?:^|[\s\"'=/])(?:pytest|vitest(?! bench)|jest|mocha|gotestsum|go test|mvnw?|gradlew?"
     r"|nextest|rspec|cargo test|phpunit|dotnet test|node --test|tox"
     r"|(?:npm|pnpm|yarn|make)(?: run)? test\S*)"
-    r"(?:\s|$|[\"'](?!:))|PYTEST_ADDOPTS|GOFLAGS|SPEC_OPTS"
+    r"(?:\s|$|[\"'](?!:))|PYTEST_ADDOPTS|PYTHONOPTIMIZE|GOFLAGS|SPEC_OPTS"
 )
 _SELECTS = re.compile(
     r"(?i:collect(?!_?coverage)|select|ignore|skip|exclu|inclu|filter|grep|pattern|focus|addopts"
@@ -82,7 +85,7 @@ def support_files(change: Change, tree: Tree) -> dict[str, SupportKind]:
     for path in sorted({*edited, *change.deleted, *change.renamed, *change.renamed.values()}):
         if _is_runner_settings(path, change, tree):
             found[path] = SupportKind.SETTINGS
-        elif is_helper(path):
+        elif is_helper(path) or _imports_a_runner(path, change):
             found[path] = SupportKind.HELPER
     for path in change.other_files:
         if _is_runner_settings(path, change, tree):
@@ -97,6 +100,15 @@ def support_files(change: Change, tree: Tree) -> dict[str, SupportKind]:
 
 def is_helper(path: str) -> bool:
     return is_test_code(path) and not has_a_test_name(path)
+
+
+def _imports_a_runner(path: str, change: Change) -> bool:
+    """Return True for a helper that is kept among the code, unless the product is such a helper."""
+    base = change.base_tree
+    if is_test_code(path) or not _RUNNER_IMPORT.search(text_of(base, path)):
+        return False
+    laws_code = (file for code in change.guarded_code.values() for file in code.files)
+    return not any(_RUNNER_IMPORT.search(text_of(base, file)) for file in laws_code)
 
 
 def file_edit(path: str, kind: SupportKind, change: Change, tree: Tree) -> SupportEdit:

@@ -299,7 +299,7 @@ class Comparer:
         hidden = [
             row
             for row in rows
-            if own.failure_of(row) is None or side.command_hides(row.id, row.steps)
+            if own.failure_of(row) is None or self._is_hidden_by_the_command(row)
         ]
         # To name a test is to run it, even if the settings leave it out or another test mends it.
         rest = [
@@ -316,6 +316,12 @@ class Comparer:
                     whole = self._reruns.run({}, side.whole_base)
                 hidden += [row for row in rest if whole.failure_of(row) is not None]
         return hidden
+
+    def _is_hidden_by_the_command(self, row: Row) -> bool:
+        """We do not run the change's command. An edited test may heed a new flag of it."""
+        side = self._side
+        is_edited = row.file in side.files and is_failed_check(row.failure, self._suite)
+        return side.command_hides(row.id, row.steps) or (is_edited and side.has_other_command)
 
     def _may_be_a_packages_fault(self, row: Row) -> bool:
         """Return True if the base's code may fail only with the change's packages."""

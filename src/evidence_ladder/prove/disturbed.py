@@ -19,7 +19,7 @@ from evidence_ladder.model.test_changes import TestChanges
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.prove.helper_users import ACTS_ON_OTHERS, affected_tests
-from evidence_ladder.prove.hunks import import_lines
+from evidence_ladder.prove.hunks import import_lines, imported_words
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners import all_runners
 from evidence_ladder.runners.detect import is_test_file, runners_of
@@ -40,6 +40,12 @@ _BENCHMARK = re.compile(r"(?:^|[/._])bench(?:marks?)?[/._]")
 _COMMENTS_THAT_RUN = re.compile(r"(?i:// *(?:unordered )?output:)|go:build|@(?:vitest|jest)-|>>> ")
 # The part of an import that binds no name. In Go, the path gives the name.
 _MODULE = re.compile(r"""\bfrom +\S+|\brequire\(.*""")
+_SETS_AN_ATTRIBUTE = re.compile(r"^ *(?:(\w+)(?:\.\w+)+ *=[^=]|setattr\((\w+))", re.MULTILINE)
+_LASTS = re.compile(
+    r"\bpatch\b.*\.start\(\)|environ\[.*\] *=[^=]|^var _ = "
+    r"|\bdef [A-Z]\w*\.|\b(?:class|module)_eval\b",
+    re.MULTILINE,
+)
 _NAMED_FOR_ITS_FOLDER = ("__init__", "index", "mod")
 
 
@@ -81,6 +87,8 @@ class Disturbance:
         for path, old in self._old_files.items():
             if path in self._settings:
                 whole.update(self._tests_below(_project_folder(path), path))
+            elif self._patches_for_good(path):
+                whole.update(self._tests_below("", path))
             elif old is None:
                 whole.update(self._disturbed_by_new_file(path))
             elif not is_source(path):
@@ -128,17 +136,46 @@ class Disturbance:
             if path.startswith(start) and path.endswith(endings or "")
         ]
 
+    def _patches_for_good(self, path: str) -> bool:
+        """Return True if new lines replace what later tests of other files may use."""
+        if path not in self._change.files or not path.endswith((".py", ".rb", ".go")):
+            return False
+        file = source_file(path, self._head.read(path))
+        new_code = self._new_code(file)
+        owners = {"".join(names).lower() for names in _SETS_AN_ATTRIBUTE.findall(new_code)}
+        return bool(_LASTS.search(new_code) or (owners and owners & imported_words(file.text)))
+
+    def _new_code(self, file: SourceFile) -> str:
+        change = self._change.files[file.path]
+        return "\n".join(
+            file.code_lines[n - 1] for n in sorted({*change.lines, *change.test_lines})
+        )
+
+    def _shadowed_by(self, path: str) -> list[str]:
+        """Find the test files that may load a new file in place of another of that name."""
+        folder, name = posixpath.split(path)
+        stem = name.partition(".")[0]
+        stem = posixpath.basename(folder) if stem in _NAMED_FOR_ITS_FOLDER else stem
+        is_namesake = name in map(posixpath.basename, self._base.paths)
+        users = [
+            user
+            for user in self._naming(path)
+            if stem.lower() in imported_words(self._text(user))
+            or (is_namesake and path.endswith(".java"))
+        ]
+        return [test for user in users for test in self._users_of(user)]
+
     def _disturbed_by_new_file(self, path: str) -> list[str]:
         """Other new files count through the edited ones that use them."""
         if not is_source(path):
             return []
-        if "__mocks__/" in path:
+        if "__mocks__/" in path or "spec/support/" in path:
             return self.test_files
         code = "\n".join(source_file(path, self._head.read(path)).code_lines)
         if is_test_file(path):
             code = re.sub("autouse|pytestmark", "", code)  # these serve only its own tests
         if not ACTS_ON_OTHERS.search(code) and not path.endswith("conftest.py"):
-            return []
+            return [] if is_test_file(path) else self._shadowed_by(path)
         is_for_its_folder = path.endswith(".go") or (
             path.endswith("conftest.py") and not ACTS_ON_OTHERS.search(code)
         )
@@ -182,8 +219,7 @@ class Disturbance:
         old_tests, new_tests = read_tests(path, old.data), read_tests(path, new.data)
         if path not in change.lost_statements or old_tests.unread or new_tests.unread:
             return True  # it was compared by its lines
-        code = new.code_lines
-        new_code = "\n".join(code[line - 1] for line in change.files[path].lines)
+        new_code = self._new_code(new)
         if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new, _words(old.code_lines)):
             return True
         return self._moves_a_helper(path, old_tests, new_tests) or _redefines_a_name(old, new)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence, Set
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.source import ANY_TEXT, SourceTest
@@ -133,24 +132,25 @@ def _only_with(words: Set[str], hunk: Hunk) -> Hunk:
 
     With `lock`, the edit of `{get: a => a}` to `{get: a => -a, lock}` gives `{get: a => a, lock}`.
     """
+    if not hunk.old.count("\n") == hunk.new.count("\n") == 1:
+        return hunk if words & set(_WORD.findall(hunk.new)) else hunk._replace(new=hunk.old)
     old, new = _SPACED_TOKEN.findall(hunk.old), _SPACED_TOKEN.findall(hunk.new)
-    pieces, done, start = [], 0, None
-    for removed, added in hunks(old, new):
-        start = start or (removed.start, added.start)
-        was, now = "".join(old[start[0] : removed.stop]), "".join(new[start[1] : added.stop])
+    pieces, was, now = [], "", ""
+    for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        was, now = was + "".join(old[old_start:old_end]), now + "".join(new[new_start:new_end])
         if _open_brackets(was) == _open_brackets(now):  # else it goes on in the next edit
-            pieces += [*old[done : start[0]], _with_named_items(words, was, now)]
-            done, start = removed.stop, None
-    return hunk._replace(new="".join([*pieces, *old[done:]]))
+            pieces.append(_with_named_items(words, was, now))
+            was = now = ""
+    return hunk._replace(new="".join([*pieces, was]))
 
 
 def _with_named_items(words: Set[str], old: str, new: str) -> str:
     """Split one edit that alters an item of a list, and also appends another."""
     commas = (at for at, sign in enumerate(new) if sign == "," and not _open_brackets(new[:at]))
-    end = len(new) if "," in old or "\n" in new else next(commas, len(new))
-    if words.intersection(_WORD.findall(new[:end])):
+    end = len(new) if "," in old else next(commas, len(new))
+    if words & set(_WORD.findall(new[:end])):
         return new
-    return old + new[end:] if words.intersection(_WORD.findall(new[end:])) else old
+    return old + new[end:] if words & set(_WORD.findall(new[end:])) else old
 
 
 def _open_brackets(text: str) -> int:

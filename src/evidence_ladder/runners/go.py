@@ -40,7 +40,10 @@ _WORDING = Wording(
         (FailureKind.TIMEOUT, r"test timed out"),
         (FailureKind.SYNTAX_ERROR, rf"{_COMPILER}(?:syntax error|expected |missing ',')"),
         (FailureKind.TYPE_ERROR, _COMPILER),
-        (FailureKind.ASSERTION, r"^[ \t]*\S+_test\.go:\d+:"),  # t.Error and its kin
+        (
+            FailureKind.ASSERTION,
+            r"^[ \t]*\S+_test\.go:\d+:|^ +\w+\.go:\d+: ",
+        ),  # t.Error and its kin
     ),
     comparisons=(
         rf"^[ \t]*expected: {EXPECTED}\n\s*actual *: {ACTUAL}$",  # testify
