@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.collect.baseline import read_baseline
 from evidence_ladder.collect.coverage import finished_coverage
@@ -34,51 +34,81 @@ from evidence_ladder.rules.test_reports import fails_the_check
 from evidence_ladder.telemetry import find_signals
 
 if TYPE_CHECKING:
+    from evidence_ladder.collect.staged import StagedChange
     from evidence_ladder.model.change import Change
+    from evidence_ladder.model.fitted_code import Fitting
+
+
+class _Project(NamedTuple):
+    """What every step reads from."""
+
+    request: Request
+    git: Git
+    disk: WorkTree
+    tree: RootedTree  # what is judged: the files on disk, or the index
+    manifest: Manifest
 
 
 def collect(request: Request) -> Facts:
-    disk, git = WorkTree(request.root), repository(request)
-    tree: RootedTree = disk
-    staged = change = None
     if request.staged:
-        from evidence_ladder.collect.change import read_change
-        from evidence_ladder.collect.staged import StagedChange, StagedTree
+        return _collect_staged(request)
+    disk = WorkTree(request.root)
+    project = _Project(request, repository(request), disk, disk, manifest_of(request, disk, disk))
+    files = find_reports(request, project.manifest, disk)
+    facts = _with_history(project, _from_reports(project, files))
+    if not files.from_run:  # a run refuses stale reports outright
+        facts = facts._replace(outdated=outdated_reports(disk, project.git, files, facts))
+    return _with_proofs(project, _with_amendments(project, facts))
 
-        tree = index = StagedTree(disk, git)
-        manifest = manifest_of(request, tree, disk)
-        change = read_change(request, git, manifest, tree)
-        staged = StagedChange(index, disk, manifest, change)
-        files = staged.reports(request)
-        if files is None:
-            return _with_amendments(staged.facts_without_reports(), request, git, tree)
-    else:
-        manifest = manifest_of(request, tree, disk)
-        files = find_reports(request, manifest, disk)
+
+def _collect_staged(request: Request) -> Facts:
+    """Read the index in place of the files on disk."""
+    from evidence_ladder.collect.change import read_change
+    from evidence_ladder.collect.staged import StagedChange, StagedTree
+
+    disk, git = WorkTree(request.root), repository(request)
+    index = StagedTree(disk, git)
+    project = _Project(request, git, disk, index, manifest_of(request, index, disk))
+    change = read_change(request, git, project.manifest, index)
+    staged = StagedChange(index, disk, project.manifest, change)
+    files = staged.reports(request)
+    if files is None:
+        return _with_amendments(project, staged.facts_without_reports())
+    facts = _from_reports(project, files, staged)
+    facts = facts._replace(not_checked=(*staged.not_checked(), *facts.not_checked))
+    return _with_proofs(project, _with_amendments(project, _with_history(project, facts)))
+
+
+def _from_reports(
+    project: _Project, files: ReportFiles, staged: "StagedChange | None" = None
+) -> Facts:
+    """Read the reports, link their tests to the laws, and follow the laws through the change."""
+    request, _, disk, tree, manifest = project
     paths = tree.paths  # listed once, before the work is shared between two cores
     with reading_reports(files, manifest, disk, tree) as reading:
         reports = reading.tests()
-        change = change or _change(request, git, manifest, tree)
         if staged:
+            change: Change | None = staged.change
             classes = staged.tests(reports, files)
         else:
+            change = _change(project)
             classes = merge_by_class(reports, Locator(tree, disk.root, paths, files.directories))
         link = partial(link_tests, classes, files, tree=tree, change=change)
         links = link(manifest, only_law=request.only_law)
-        failed = fails_the_check(reports, links, manifest)
-        changed = change.files if change else ()
-        none_ran = request.affected and not links.counts.total
         coverage, unmeasured = finished_coverage(
-            reading.coverage, files, changed, tree, tests_failed=failed, none_ran=none_ran
+            reading.coverage,
+            files,
+            change.files if change else (),
+            tree,
+            tests_failed=fails_the_check(reports, links, manifest),
+            none_ran=request.affected and not links.counts.total,
         )
     if coverage:
         coverage = without_reported_tests(coverage, [group.file for group in classes], tree)
     if staged and coverage:
         coverage = staged.coverage(coverage)
     code, change, test_changes = _code_and_change(manifest, tree, coverage, links, change, link)
-    commit, message = _commit_and_message(request, git)
-    baseline, unread = read_baseline(request, git, disk, change.base if change else None)
-    facts = Facts(
+    return Facts(
         today(),
         manifest,
         paths,
@@ -87,40 +117,30 @@ def collect(request: Request) -> Facts:
         coverage,
         code,
         find_signals(manifest, code, links, tree),
-        commit,
-        message,
-        change,
-        baseline,
-        (*(staged.not_checked() if staged else ()), *unmeasured, *unread),
-        frozenset(files.junit.values()),
-        run_broke_off=bool(unmeasured),
+        change=change,
+        not_checked=tuple(unmeasured),
+        report_levels=frozenset(files.junit.values()),
         test_changes=test_changes,
+        fitted=_fitted(change, tree, links),
+        run_broke_off=bool(unmeasured),
         only_new=request.only_new,
         affected=request.affected,
         coverage_reports=files.coverage,
-    )
-    if change and change.functions:
-        from evidence_ladder.change.fitted import fitted_code
-
-        facts = facts._replace(fitted=fitted_code(change, tree, links))
-    if not (staged or files.from_run):  # these refuse stale reports outright
-        facts = facts._replace(outdated=outdated_reports(disk, git, files, facts))
-    return _with_proofs(
-        _with_amendments(facts, request, git, tree), disk, tree, request.expects_proofs
     )
 
 
 def collect_without_reports(request: Request) -> Facts:
     """Read a change from git and the sources alone."""
-    tree, git = WorkTree(request.root), repository(request)
+    tree = WorkTree(request.root)
     manifest = manifest_of(request, tree, tree)
-    change = _change(request, git, manifest, tree)
+    project = _Project(request, repository(request), tree, tree, manifest)
+    change = _change(project)
     # With these links, every test would look as if the change had kept it from running.
     links = link_tests((), ReportFiles({}, ()), manifest, tree, change)
     code, change, test_changes = _code_and_change(manifest, tree, None, None, change)
     facts = Facts(today(), manifest, tree.paths, (), links, None, code, {})
     facts = facts._replace(change=change, test_changes=test_changes)
-    return _with_proofs(_with_amendments(facts, request, git, tree), tree, tree)
+    return _with_proofs(project, _with_amendments(project, facts))
 
 
 def collect_before_any_run(manifest: Manifest, tree: RootedTree) -> Facts:
@@ -162,6 +182,32 @@ def _code_and_change(
     return code, *follow_tests(change, manifest, tree, links, link)
 
 
+def _change(project: _Project) -> "Change | None":
+    if project.request.base is None:
+        return None
+    from evidence_ladder.collect.change import read_change
+
+    return read_change(project.request, project.git, project.manifest, project.tree)
+
+
+def _fitted(change: "Change | None", tree: RootedTree, links: Links) -> "dict[str, list[Fitting]]":
+    if not (change and change.functions):
+        return {}
+    from evidence_ladder.change.fitted import fitted_code
+
+    return fitted_code(change, tree, links)
+
+
+def _with_history(project: _Project, facts: Facts) -> Facts:
+    """Add the commit, its message and the base's verdict."""
+    commit, message = _commit_and_message(project.request, project.git)
+    base = facts.change.base if facts.change else None
+    baseline, unread = read_baseline(project.request, project.git, project.disk, base)
+    return facts._replace(
+        commit=commit, message=message, baseline=baseline, not_checked=(*facts.not_checked, *unread)
+    )
+
+
 def _commit_and_message(request: Request, git: Git) -> tuple[str | None, str]:
     """What is staged is no commit yet, and has a message only in a `commit-msg` hook."""
     if request.staged:
@@ -172,27 +218,21 @@ def _commit_and_message(request: Request, git: Git) -> tuple[str | None, str]:
     return request.head or commit, message
 
 
-def _change(request: Request, git: Git, manifest: Manifest, tree: RootedTree) -> "Change | None":
-    if request.base is None:
-        return None
-    from evidence_ladder.collect.change import read_change
-
-    return read_change(request, git, manifest, tree)
-
-
-def _with_amendments(facts: Facts, request: Request, git: Git, tree: RootedTree) -> Facts:
+def _with_amendments(project: _Project, facts: Facts) -> Facts:
     if facts.change is None:
         return facts
     from evidence_ladder.collect.amendments import read_amendments
 
-    return facts._replace(amendments=read_amendments(request, git, facts.change, tree))
+    amendments = read_amendments(project.request, project.git, facts.change, project.tree)
+    return facts._replace(amendments=amendments)
 
 
-def _with_proofs(facts: Facts, disk: WorkTree, tree: RootedTree, expected: bool = False) -> Facts:
+def _with_proofs(project: _Project, facts: Facts) -> Facts:
+    expected = project.request.expects_proofs
     may_require_one = expected or Weight.ERROR in facts.manifest.rules.values()
-    if not may_require_one and not os.path.lexists(disk.absolute(PROOFS_FOLDER)):
+    if not may_require_one and not os.path.lexists(project.disk.absolute(PROOFS_FOLDER)):
         return facts
     from evidence_ladder.collect.proofs import makes_proofs, read_proofs
 
     is_expected = expected and facts.change is not None and makes_proofs(facts.change)
-    return facts._replace(proofs=read_proofs(disk, tree, facts, is_expected))
+    return facts._replace(proofs=read_proofs(project.disk, project.tree, facts, is_expected))

@@ -76,12 +76,12 @@ class StagedChange:
     """Decides which reports and tests stand for what is about to be committed."""
 
     def __init__(self, index: StagedTree, disk: WorkTree, manifest: Manifest, change: Change):
-        self._index, self._disk, self._manifest, self._change = index, disk, manifest, change
+        self._index, self._disk, self._manifest, self.change = index, disk, manifest, change
         self._freshness = Freshness(disk, manifest, index)
 
     def reports(self, request: Request) -> ReportFiles | None:
         """None if no code or test is staged, and there are no reports that would tell more."""
-        change = self._change
+        change = self.change
         # A test's comments may link it to a law.
         if change.has_code or change.has_tests or Kind.TEST in map(kind_of, change.files):
             return find_reports(request, self._manifest, self._disk, freshness=self._freshness)
@@ -94,7 +94,7 @@ class StagedChange:
             return None
 
     def facts_without_reports(self) -> Facts:
-        laws, change = follow_laws(self._change, self._manifest, self._index, None)
+        laws, change = follow_laws(self.change, self._manifest, self._index, None)
         links = Links(TestCounts(), dict.fromkeys(laws, ()))
         facts = Facts(today(), self._manifest, self._index.paths, (), links, None, laws, {})
         unread = EVIDENCE_GAP.not_checked("no code or test is staged, so no report was read")
@@ -102,7 +102,7 @@ class StagedChange:
 
     def tests(self, reports: Sequence[JUnitReport], files: ReportFiles) -> list[TestClass]:
         """Return the tests that ran, less those that will not be in the commit."""
-        index, disk, change = self._index, self._disk, self._change
+        index, disk, change = self._index, self._disk, self.change
         stashed = self._freshness.set_aside
         paths = sorted({*index.paths, *disk.paths, *change.deleted, *change.renamed, *stashed})
         classes = merge_by_class(reports, Locator(index, disk.root, paths, files.directories))
@@ -151,7 +151,7 @@ class StagedChange:
 
     def _require_fresh(self, files: ReportFiles, classes: Sequence[TestClass]) -> None:
         """The tests ran on the working tree, so it must have held the staged code by then."""
-        for path in self._change.files:
+        for path in self.change.files:
             if not self._index.is_as_on_disk(path):
                 raise UnusableInput(
                     f"{code(path)} has changes that are not staged: no report is of the staged "
@@ -162,7 +162,7 @@ class StagedChange:
         if files.from_run:
             return  # their digest has been checked
         reports, tested = [*files.junit, *files.coverage], {tests.file for tests in classes}
-        if outdated := outdated_for_commit(self._disk, reports, self._change, tested):
+        if outdated := outdated_for_commit(self._disk, reports, self.change, tested):
             report, newer = outdated.report, some([*map(code, outdated.newer)])
             message = f"{code(report)} is older than the staged change to {newer}."
             raise UnusableInput(message, _RUN_AGAIN, Place(report))
