@@ -9,7 +9,7 @@ from evidence_ladder.change.omitted import Omissions
 from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.law_code.finder import CodeFinder
-from evidence_ladder.model.change import Change, Escape, Transfer
+from evidence_ladder.model.change import Change, Escape, FileChange, Transfer
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import Followed, LawCode
 from evidence_ladder.model.law_pairs import earlier_laws
@@ -42,17 +42,9 @@ def follow_laws(
             patterns = [*old.files, *follower.moved_exclusions(old.files).values()]
             base_code[law.id] = follower.find([*patterns, *entries])
             kept_code[law.id] = follower.now.find(patterns)
-    files, omitted = dict(change.files), Omissions(BaseTree(change, tree))
-    for path, file in change.files.items():
-        if not file.lines or kind_of(path) is Kind.TEST:
-            continue
-        if not file.executable:  # a report may know better
-            files[path] = file._replace(executable=follower.now.is_executable(path))
-        elif coverage and path not in coverage.files and omitted.include(path):
-            files[path] = file._replace(executable=False)
     functions, guarded_code = changes_by_law(change, manifest, head, code, code_before)
     return code, change._replace(
-        files=files,
+        files=_with_what_runs(change, tree, coverage, follower.now),
         base_code=base_code,
         kept_code=kept_code,
         functions=functions,
@@ -60,6 +52,21 @@ def follow_laws(
         escapes=tuple(escapes),
         config_exclusions=tuple(laws_hit(change.new_exclusion_patterns, code, tree)),
     )
+
+
+def _with_what_runs(
+    change: Change, tree: Tree, coverage: Coverage | None, finder: CodeFinder
+) -> dict[str, FileChange]:
+    """Correct which changed files have code to cover, by the reports and the coverage settings."""
+    files, omitted = dict(change.files), Omissions(BaseTree(change, tree))
+    for path, file in change.files.items():
+        if not file.lines or kind_of(path) is Kind.TEST:
+            continue
+        if not file.executable:
+            files[path] = file._replace(executable=finder.is_executable(path))
+        elif coverage and path not in coverage.files and omitted.include(path):
+            files[path] = file._replace(executable=False)
+    return files
 
 
 class Follower:
@@ -108,18 +115,12 @@ class Follower:
         return {pattern: now for pattern in gone if (now := self._moved_exclusion(pattern))}
 
     def new_places(self, law: Law, before: LawCode) -> list[FilePattern]:
-        """Entries for the law's code that has moved out of the reach of its `files`."""
+        """Make entries for the law's code that has moved out of the reach of its `files`."""
         has_moves = self._renamed or self._moves or self._transfers or self._unlinked
         if not before.files or not has_moves:
             return []
         found = self._lines(law.files)
-        entries = [
-            now
-            for path in before.files
-            for pattern in law.files
-            if not pattern.excludes and (pattern.glob == path or globs.matches(pattern.glob, path))
-            if (now := self._moved(pattern, path)) and not self._still_defines(pattern, path)
-        ]
+        entries = [entry for path in before.files for entry in self._moved_from(path, law.files)]
         unlinked = self._unlinked.intersection(before.files).difference(self._change.deleted)
         entries += [FilePattern(path, law.place) for path in sorted(unlinked)]
         if law.severity in GRAVE:
@@ -165,12 +166,8 @@ class Follower:
     def _successors(
         self, pattern: FilePattern, others: Sequence[FilePattern]
     ) -> list[FilePattern] | None:
-        """What takes the place of an entry that names nothing. None if the change is not why."""
-        named = self._base.named_by(pattern) if self.before([pattern]).files else {}
-        if not named or not self._touched.issuperset(named):
-            return None
-        files = (self._change.files.get(self._renamed.get(path, path)) for path in named)
-        if pattern.symbol and any(file and file.unread for file in files):
+        """Find what replaces an entry that names nothing. None if the change is not why."""
+        if not self._is_emptied_by_the_change(pattern):
             return None
         before = self.before([pattern, *(entry for entry in others if entry.excludes)])
         entries = list(filter(None, (self._moved(pattern, path) for path in before.files)))
@@ -182,12 +179,29 @@ class Follower:
         # What seems to be gone may have moved into a file that does not parse.
         return None if self._has_unread_files and not entries else entries
 
+    def _is_emptied_by_the_change(self, pattern: FilePattern) -> bool:
+        """Return False too if its symbol may still be there, in a file that no longer parses."""
+        named = self._base.named_by(pattern) if self.before([pattern]).files else {}
+        if not named or not self._touched.issuperset(named):
+            return False
+        files = (self._change.files.get(self._renamed.get(path, path)) for path in named)
+        return not (pattern.symbol and any(file and file.unread for file in files))
+
     def _moved(self, pattern: FilePattern, path: str) -> FilePattern | None:
-        """The entry for one file's part of what `pattern` named, if that part is elsewhere now."""
+        """Make the entry for one file's part of what `pattern` named, if that is elsewhere now."""
         if pattern.symbol and (move := self._moves.get((path, pattern.symbol))):
             return pattern._replace(glob=move.path, symbol=move.name)
         entry = pattern._replace(glob=self._renamed.get(path, path))
         return entry if path in self._renamed and self.now.named_by(entry) else None
+
+    def _moved_from(self, path: str, patterns: Iterable[FilePattern]) -> Iterator[FilePattern]:
+        """Yield the new entry for each part of a file that an entry named, and that has left it."""
+        for pattern in patterns:
+            names_it = pattern.glob == path or globs.matches(pattern.glob, path)
+            if names_it and not pattern.excludes:
+                now = self._moved(pattern, path)
+                if now and not self._still_defines(pattern, path):
+                    yield now
 
     def _moved_exclusion(self, pattern: FilePattern) -> FilePattern | None:
         if pattern.glob in self._touched:

@@ -11,7 +11,7 @@ from evidence_ladder.change.test_changes import compare_tests
 from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.linking.selectors import fits_stars, path_pattern, selectors_of
 from evidence_ladder.model.change import Change
-from evidence_ladder.model.laws import Manifest, Selector
+from evidence_ladder.model.laws import Law, Manifest, Selector
 from evidence_ladder.model.links import Links
 from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.model.test_changes import TestChanges, TestPath
@@ -38,34 +38,49 @@ def follow_tests(
     test_changes = compare_tests(change, manifest, tree, links)
     if not (test_changes.moved or change.renamed):
         return change, test_changes
-    follower = _SelectorFollower(change, tree, test_changes.moved)
-    manifests = filter(None, (change.base_manifest, manifest))
-    selectors = dict.fromkeys(own.selector for each in manifests for own in selectors_of(each))
-    followed = {selector: now for selector in selectors if (now := follower.successors(selector))}
+    followed = _SelectorFollower(change, tree, test_changes.moved).follow_all(manifest)
     change = change._replace(followed_selectors=followed)
-
     laws, unlisted = [], {}
     for law in manifest.laws:
-        stale = [old for old in law.tests if old not in followed.get(old, (old,))]
+        stale = [old for old in law.tests if old in followed and old not in followed[old]]
+        laws.append(_with_successors(law, stale, followed))
         if stale:
-            moves = test_changes.moved.items()
-            unlisted[law.id] = [new for old, new in moves if any(_picks(s, old) for s in stale)]
-        kept = [selector for selector in law.tests if selector not in stale]
-        laws.append(law._replace(tests=(*kept, *(new for old in stale for new in followed[old]))))
+            unlisted[law.id] = _now_at(stale, test_changes.moved)
     if unlisted:
         fixed = manifest._replace(laws=tuple(laws))
         test_changes = compare_tests(change, fixed, tree, link(fixed) if link else links)
     return change, test_changes._replace(unlisted=unlisted)
 
 
+def _with_successors(
+    law: Law, stale: Sequence[Selector], followed: Mapping[Selector, Sequence[Selector]]
+) -> Law:
+    kept = [selector for selector in law.tests if selector not in stale]
+    return law._replace(tests=(*kept, *(new for old in stale for new in followed[old])))
+
+
+def _now_at(selectors: Sequence[Selector], moved: Mapping[TestPath, TestPath]) -> list[TestPath]:
+    """List where the tests are now that those selectors picked before they moved."""
+    return [new for old, new in moved.items() if any(_picks(picker, old) for picker in selectors)]
+
+
 class _SelectorFollower:
     def __init__(self, change: Change, tree: Tree, moved: Mapping[TestPath, TestPath]) -> None:
-        self._tree, self._renamed = tree, change.renamed
+        self._tree, self._renamed, self._earlier = tree, change.renamed, change.base_manifest
         self._olds, self._paths = map(globs.PathSet, (change.base_tree.paths, tree.paths))
         self._moved: dict[str, list[tuple[TestPath, TestPath]]] = {old: [] for old in self._renamed}
         for old, new in moved.items():
             self._moved.setdefault(old[0], []).append((old, new))
         self._tests = cache(self._read_tests)
+
+    def follow_all(self, manifest: Manifest) -> dict[Selector, tuple[Selector, ...]]:
+        """Find the successors of each selector that has some, in either version of the manifest."""
+        followed = {}
+        for version in filter(None, (self._earlier, manifest)):
+            for selector, _ in selectors_of(version):
+                if selector not in followed and (successors := self.successors(selector)):
+                    followed[selector] = successors
+        return followed
 
     def successors(self, selector: Selector) -> tuple[Selector, ...]:
         """What picks its tests now, with itself if it still picks some. Empty if none has left."""

@@ -29,7 +29,7 @@ from evidence_ladder.model.links import (
     UnknownId,
 )
 from evidence_ladder.model.place import Place
-from evidence_ladder.model.results import FAILING, Outcome
+from evidence_ladder.model.results import FAILING, Outcome, TestResult
 from evidence_ladder.model.source import Judgement, TestSource
 from evidence_ladder.snapshot import Snapshot
 
@@ -234,11 +234,7 @@ class Linker:
         runs: int,
     ) -> None:
         tests, result = self._classes[number], test.result
-        claim = self._claim_around(tests, result.suite.names).copy()
-        claim.add_ids_in(result.name, lisp=_is_fiveam(result.suite.names))
-        claim.add_properties(result.properties)
-        if subject.scenario:
-            claim.add_tags(self._scenarios_of(number)[result.name].tags)
+        claim = self._reported_claim(number, result)
         readings = [self._read(subject, claim.copy(), definition) for definition in definitions]
         found = _agreed(readings, runs) if readings else self._read(subject, claim, None)
         if len(readings) > 1 and all(len(reading) == len(found) for reading in readings):
@@ -256,6 +252,15 @@ class Linker:
             return
         for law, linked in found:
             self._by_law[law].append(linked)
+
+    def _reported_claim(self, number: int, result: TestResult) -> Claim:
+        """Return what a result's names, properties and scenario say of its laws."""
+        claim = self._claim_around(self._classes[number], result.suite.names).copy()
+        claim.add_ids_in(result.name, lisp=_is_fiveam(result.suite.names))
+        claim.add_properties(result.properties)
+        if scenario := self._scenarios_of(number).get(result.name):
+            claim.add_tags(scenario.tags)
+        return claim
 
     def _link_unrun(self, unrun: Iterable[TestDefinition]) -> None:
         # pytest reports a module that was skipped as a whole as one case with no class.
@@ -289,9 +294,7 @@ class Linker:
         else:
             claim.add_words_of(without_parameters(subject.name))
         if subject.reports:
-            for unknown in dict.fromkeys(claim.unknown):
-                place = _place(subject, definition)
-                self._unknown.setdefault(unknown, []).append(UnknownId(subject.id, place))
+            self._note_unknown_ids(subject, claim, definition)
         picked = self._picks(subject, definition)
         by_levels = []
         for selector, law in picked:
@@ -304,6 +307,19 @@ class Linker:
             return []
         judgement = self._judgement(definition)
         linked = self._as_evidence(subject, claim, definition, judgement, by_levels)
+        return self._for_each_law(linked, claim, picked, judgement)
+
+    def _note_unknown_ids(
+        self, subject: _Subject, claim: Claim, definition: TestDefinition | None
+    ) -> None:
+        for unknown in dict.fromkeys(claim.unknown):
+            use = UnknownId(subject.id, _place(subject, definition))
+            self._unknown.setdefault(unknown, []).append(use)
+
+    def _for_each_law(
+        self, linked: LinkedTest, claim: Claim, picked: Sequence[Picked], judgement: Judgement
+    ) -> _ByLaw:
+        """Add what differs by law: the link, a selector's `violation`, and whether it has code."""
         violations = {law for selector, law in picked if selector.violation}
         by_law = []
         for law, link in claim.laws.items():

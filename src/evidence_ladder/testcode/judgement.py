@@ -50,15 +50,7 @@ def judge(file: "TestFile", test: Block) -> Judgement:
     judgement = _SOUND if expects_error or test.self_checking else _by_assertions(body, test)
     if judgement.hollow:
         return judgement._replace(always_skips=body.walk.always_skips)
-    if test.inner:
-        # `require.NoError(t, err)` only guards the set-up.
-        claims = (assertion.relation for assertion in body.assertions)
-        is_own = any(relation is not Relation.FALSE for relation in claims)
-        judgement = judgement._replace(checks_beside_subtests=is_own)
-    if test.row_skips:
-        runs = [times_run(file, subtest, body.node) for subtest in test.unnamed_subtests]
-        if all(runs):
-            judgement = judgement._replace(subtests=sum(filter(None, runs)))
+    judgement = _for_skipped_subtests(judgement, body, test)
     if test.rows:
         return _by_row(judgement, body, test)
     is_refusal = expects_error or http_statuses.is_in_some_row(body, test)
@@ -71,6 +63,19 @@ def surely_asserts(file: "TestFile", test: Block) -> bool:
         body = own_body(file, test)
         return bool(body.node) and not test.rivals and _by_assertions(body, test) == _SOUND
     return False
+
+
+def _for_skipped_subtests(judgement: Judgement, body: Body, test: Block) -> Judgement:
+    """Add what tells whether it checked anything, should a report say that subtests skipped."""
+    if test.inner:
+        # `require.NoError(t, err)` only guards the set-up.
+        has_its_own = any(assertion.relation is not Relation.FALSE for assertion in body.assertions)
+        judgement = judgement._replace(checks_beside_subtests=has_its_own)
+    if test.row_skips:
+        runs = [times_run(body.file, subtest, body.node) for subtest in test.unnamed_subtests]
+        if all(runs):
+            judgement = judgement._replace(subtests=sum(filter(None, runs)))
+    return judgement
 
 
 def _by_row(judgement: Judgement, body: Body, test: Block) -> Judgement:
