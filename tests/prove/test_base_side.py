@@ -54,7 +54,7 @@ def side_of(project):
         (A, "def test_two", "def test_second", {A: {("test_two",)}}),
         (A, "def test_one():\n", "def test_one():\n    return\n", {A: {("test_one",)}}),
         (A, "def test_two", "@pytest.mark.skip\ndef test_two", {A: {("test_two",)}}),
-        (A, "def test_two", "admits.cache = {}\ndef test_two", {A: None}),
+        (A, "def test_two", "admits.cache = {}\ndef test_two", EVERYTHING),
         (
             A,
             "def test_two",

@@ -144,7 +144,9 @@ class RedProof:
         file = self._change.files.get(path)
         if file is None:
             return False
-        return file.old_path != path or self._side.disturbed().get(path, ()) is None
+        if file.old_path != path:
+            return True
+        return path in self._side.disturbed() and not self._side.is_edited_only_in_tests(path)
 
     def _is_in_a_new_class(self, test: RunnableTest) -> bool:
         """Return True if the change adds a subclass that inherits the test."""

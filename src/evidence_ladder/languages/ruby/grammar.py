@@ -183,12 +183,11 @@ class RubyGrammar(Grammar):
     def is_executable(self, tree: SyntaxTree) -> bool:
         """A file like `version.rb` is loaded before coverage starts, and has nothing to test."""
         code = self.kinds.functions | self.kinds.branches | self.kinds.calls
-        return any(
-            node["method"].text not in {*_LOADING, "freeze"}
-            and not node.inside_of(_METHODS)
-            and not (node.kind in _METHODS and _NOT_WRITTEN.fullmatch(node["body"].text))
-            for node in tree.root.find(code)
-        )
+        for node in tree.root.find(code, stop=lambda node: node.kind in _METHODS):
+            is_stub = node.kind in _METHODS and _NOT_WRITTEN.fullmatch(node["body"].text)
+            if not is_stub and node["method"].text not in {*_LOADING, "freeze"}:
+                return True
+        return False
 
     def inline_tests(self, tree: SyntaxTree) -> list[Node]:
         """Return the classes of Minitest and the groups of RSpec."""
