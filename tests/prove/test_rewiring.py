@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.proving import prove
-from tests.support.suites import go_project
+from tests.support.suites import go_project, node_project
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -129,4 +129,34 @@ def test_a_fake_may_gain_the_method_that_its_interface_gains(project, spare, sta
     tests = [("5 }\n", "5 }\nfunc (five) Close()    {}\n"), ("6)", f"{6 + spare})")]
     project.write("a.go", edited(GO_CODE, code))
     project.write("a_test.go", edited(GO_TESTS, tests))
+    assert prove(project, "kept", "--base", "main").law()["status"] == status
+
+
+JS_CODE = """\
+function pay(cents) {
+  return { paid: cents, note: "taken in full" };
+}
+module.exports = { pay };
+"""
+JS_TESTS = """\
+const { pay } = require("./a");
+test("pays", () => {
+  expect(pay(5).paid).toBe(5);
+  expect(pay(5).note).toBe("taken in full");
+});
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("edit", "status"), [(("paid", "settled"), "proven"), (("full", "part"), "refuted")]
+)
+def test_a_scripts_member_may_be_renamed_but_not_a_word_of_its_text(project, edit, status):
+    node_project(project, "jest")
+    project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.js], tests: [a.test.js]}}")
+    project.write("a.js", JS_CODE)
+    project.write("a.test.js", JS_TESTS)
+    project.commit()
+    project.write("a.js", edited(JS_CODE, [edit]))
+    project.write("a.test.js", edited(JS_TESTS, [edit]))
     assert prove(project, "kept", "--base", "main").law()["status"] == status

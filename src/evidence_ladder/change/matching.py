@@ -72,6 +72,7 @@ class Matching:
         self._pair_by_call()
         self._pair_alike()
         self._pair_rows_by_first_value()
+        self._pair_rows_in_place()
         self._pair_expected_errors()
 
     def _pair_respelled(self) -> None:
@@ -284,6 +285,23 @@ class Matching:
             return literals_in(check.subject)[:1] or None
 
         self._pair(first_value, within=True)
+
+    def _pair_rows_in_place(self) -> None:
+        """Pair the plain values of a table that keeps its length.
+
+        - @ValueSource(ints = {0, -5})
+        + @ValueSource(ints = {-1, -5})
+        """
+
+        def is_one_value(check: Check) -> bool:
+            return check.is_row and not check.is_incidental and len(values(check)) == 1
+
+        lost = Counter(
+            self._successors[t] for check, t in self.lost.values() if is_one_value(check)
+        )
+        gained = Counter(test for check, test in self.gained.values() if is_one_value(check))
+        if all(lost[test] == count for test, count in gained.items()):
+            self._pair(lambda check: is_one_value(check) or None, within=True)
 
     def _pair_expected_errors(self) -> None:
         """Pair the errors that one test expects, however it expects them.

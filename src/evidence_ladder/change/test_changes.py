@@ -13,10 +13,12 @@ from evidence_ladder.change.retries import new_retries
 from evidence_ladder.change.running import left_out_tests, mark_silenced
 from evidence_ladder.change.scope import Scope
 from evidence_ladder.change.support import edited_commands, file_edit, support_files
+from evidence_ladder.change.test_makers import lost_makers
 from evidence_ladder.change.test_versions import Side, Version
 from evidence_ladder.change.versions import digest_of
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.linking.ids import IdIndex
+from evidence_ladder.linking.selectors import path_pattern
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.change_rules import TEST_WEAKENED
 from evidence_ladder.model.findings import NotChecked
@@ -34,6 +36,7 @@ from evidence_ladder.model.test_changes import (
 )
 from evidence_ladder.model.tree import Tree
 from evidence_ladder.model.words import code
+from evidence_ladder.repo import globs
 
 
 def compare_tests(
@@ -96,11 +99,13 @@ class _Comparison:
         )
         self._read_file_by_file(harms)
         retested = set()
+        makers = list(lost_makers(self._change, self._base, self._scope.support_lost))
         for law in self._laws:
             before, after = self._guards.before.of(law.id), self._guards.after.of(law.id)
             touched = dict.fromkeys(test for test in before if self._differs(test, law.id))
-            if entries := harms.of_law(law, before, after, touched):
-                edits[law.id] = tuple(self._edit(entry, law) for entry in entries)
+            entries = harms.of_law(law, before, after, touched)
+            if own := (*(self._edit(e, law) for e in entries), *self._of_law(makers, law)):
+                edits[law.id] = own
             if affected := touched | dict.fromkeys(entry.test for entry in entries):
                 edited[law.id] = tuple(self._base_test(test, law.id) for test in affected)
             if self._is_retested(after, touched):
@@ -170,6 +175,18 @@ class _Comparison:
         cause = now.left_out_by if now and entry.harm is Harm.LEFT_OUT else ""
         test = self._base_test(entry.test, law.id)
         return TestEdit(test, entry.harm, place, entry.before, entry.after, entry.is_offset, cause)
+
+    def _of_law(self, makers: Iterable[TestEdit], law: Law) -> Iterator[TestEdit]:
+        """Pick the lost makers of tests in the files that are wholly the law's."""
+        files = [path_pattern(selector) for selector in law.tests if "::" not in selector.text]
+        for edit in makers:
+            path = edit.test.path
+            neighbours = [test for test in self._guards.before.tests if test.place.file == path]
+            has_only_its_tests = neighbours and all(law.id in test.linked for test in neighbours)
+            if has_only_its_tests or globs.matches_any(files, path):
+                has_new_tests = any(law.id in test.laws for test in self._added)
+                place = edit.place if self._tree.has(edit.place.file) else law.place
+                yield edit._replace(place=place, is_offset=has_new_tests)
 
     def _is_edited(self, old: Version) -> bool:
         new = self._became.get(old)

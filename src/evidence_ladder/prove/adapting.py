@@ -11,7 +11,7 @@ from functools import cached_property
 
 from evidence_ladder.change.references import Target
 from evidence_ladder.languages import Unparsable, parse
-from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.languages.kinds import Kind, ending, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.text import lenient_text
@@ -21,6 +21,7 @@ from evidence_ladder.prove.overlay import Overlay
 from evidence_ladder.prove.porting import Scope, ported, without
 from evidence_ladder.prove.reruns import Rerun, is_failed_check, misfit_pattern, places_in
 from evidence_ladder.prove.sandbox import Files
+from evidence_ladder.runners.node import ENDINGS
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.testcode import read_tests
 
@@ -30,6 +31,9 @@ _QUOTED_OR_NAMED = re.compile(
 )
 _MISSING_KEY = re.compile(r"""(?:KeyError|key not found): [:'"](\w+)""")
 _ASYNC = re.compile(r"\basync +(?:def |fn |function )?(\w+) ?[(<]|(\w+) *[=:] *async\b")
+_DECLARED = re.compile(
+    r"""(?:^|[{,.]|function|async|get|readonly) *([a-z_]\w*)(?:\??:| = |\(.*\{$)""", re.M
+)
 _REFUSES = re.compile(r"\b(?:raise|throw|panic|assert)\b")
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
@@ -48,6 +52,8 @@ class Adapter:
         if adapted := self._with_new_interface(files, rerun, suite):
             return adapted
         if adapted := self._with_new_keys(files, failures):
+            return adapted
+        if adapted := self._renamed(files, self._silently_renamed):
             return adapted
         all_crashed = all(self.may_lack_set_up(failure, suite) for failure in failures)
         if all_crashed and (adapted := self._ported(files, Scope(new_words=self._new_words))):
@@ -198,6 +204,13 @@ class Adapter:
                     if old in gone and new in come:
                         renames.setdefault(old, new)
         return renames
+
+    @cached_property
+    def _silently_renamed(self) -> set[str]:
+        """Name the renamed members of scripts. An old one is `undefined`, and no error names it."""
+        scripts = (old for path, old in self._old_code.items() if ending(path) in ENDINGS)
+        declared = {name for old in scripts for name in _DECLARED.findall(lenient_text(old))}
+        return declared & self._renames.keys() & self._lost_words
 
     @cached_property
     def _lost_words(self) -> set[str]:

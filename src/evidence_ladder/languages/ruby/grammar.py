@@ -31,7 +31,8 @@ from evidence_ladder.syntax.words import words_in
 _GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
 _EXAMPLE = re.compile(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
 _SHARED = kinds("shared_examples shared_examples_for shared_context")
-_INCLUDING = kinds("it_behaves_like it_should_behave_like include_examples include_context")
+RUNS_SHARED_EXAMPLES = kinds("it_behaves_like it_should_behave_like include_examples")
+_INCLUDING = RUNS_SHARED_EXAMPLES | {"include_context"}
 _SKIPS = kinds("skip pending")
 _NAMESPACES = kinds("class module")
 _METHODS = kinds("method singleton_method")
