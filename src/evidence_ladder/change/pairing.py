@@ -67,4 +67,5 @@ def _by_shared_checks(
 
 def _traits(test: Version) -> set[Hashable]:
     checks = (check for check in test.checks if not check.is_incidental)
-    return {test.test.name, *(check.subject or check.expected for check in checks)}
+    subjects = {check.subject or check.expected for check in checks}
+    return {test.test.name, *(subjects or test.literals)}  # a Go example has only its values

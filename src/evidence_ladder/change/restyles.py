@@ -117,6 +117,6 @@ def _with_one_text(tokens: Tokens) -> Tokens:
     strings = [token for token in literals_in(tokens) if token.startswith(LITERAL * 2)]
     if not strings:
         return tokens
-    text = "".join(_PLACEHOLDER.sub("", string[2:-1]) for string in strings)
+    text = "".join(_PLACEHOLDER.sub("", string[2:-1]) for string in strings).replace("%q", '""')
     others = (token for token in tokens if token not in strings and token not in _BUILDS_TEXT)
     return (f'{LITERAL}"{text}"', *others)

@@ -36,6 +36,9 @@ _MEMBER = re.compile(r"[.\[]")
 _LONGEST_TEXT = 160
 _TITLE = re.compile(r"(?i)_\w*|id|(?:test_?|case_?)?(?:name|title|label|desc\w*|case|scenario)")
 _FIRST_COLUMN = re.compile(r"""\bstruct *\{\s*(\w+)|\bparametrize\(\W*(\w+)""")
+_TYPE_AND_FIRST_FIELD = re.compile(
+    r"\b(?:type|class|record) (\w+)(?: struct *\{\s*|(?:\([\w.]*\))?:\s+|\(String )(\w+)"
+)
 
 
 class Step(NamedTuple):
@@ -169,19 +172,29 @@ def is_only_retitled(old: Held, new: Check) -> bool:
     differing = [n for n, (was, token) in enumerate(zip(before, now, strict=False)) if was != token]
     if len(before) != len(now) or len(differing) != 1:
         return False
-    index, code = differing[0], old.test.code
+    index = differing[0]
     if before[index - 1] in (":", "="):
         column = before[index - 2].strip(LITERAL)
     elif literals_in(before)[:1] == (before[index],):
-        named = _FIRST_COLUMN.search(old.test.text_as_written)
-        parameter = next(code.block.body.parent["parameters"].find(code.file.kinds.names), ABSENT)
-        column = (named[1] or named[2]) if named else parameter.text
+        column = _first_column(old)
     else:
         return False
     used = {token for check in old.test.assertions for token in check.subject + check.expected}
     calls = (step.tokens for step in SetUp(old.test).steps)
     is_text = before[index].startswith(LITERAL * 2)
     return is_text and bool(_TITLE.fullmatch(column)) and column not in used.union(*calls)
+
+
+def _first_column(row: Held) -> str:
+    """Name a row's first value: by the row's type, the table's head, or the test's parameter."""
+    code, text = row.test.code, row.test.text_as_written
+    types = _TYPE_AND_FIRST_FIELD.findall(code.file.tree.data.decode(errors="replace"))
+    for name, field in types:
+        if name in row.check.subject or re.search(rf"\]\*?{name}\{{", text):
+            return str(field)
+    if named := _FIRST_COLUMN.search(text):
+        return named[1] or named[2]
+    return next(code.block.body.parent["parameters"].find(code.file.kinds.names), ABSENT).text
 
 
 def _has_the_same_values(step: Step, old: SetUp, namesake: Step, new: SetUp) -> bool:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from evidence_ladder.testcode.tests import Test
 
 _DEEPEST_HELPER = 5
-_MOST_HELPER_CALLS = 200  # for one test: helpers that call helpers multiply
+_MOST_HELPER_CALLS = 200  # by the helpers of one test, where they multiply
 _LONGEST_TEXT = 160
 _STATED_ERROR = re.compile(
     r'should_panic(?:[( =]+(?:expected = )?"[^"]*"\)?)?|expected\w* *= *[\w.]+\.class'
@@ -112,9 +112,11 @@ class _Reader:
         if body.may_check or not calls:  # a helper that checks nothing loops only to set up
             yield from _rows_in(body)
         for call, helper in body.helpers:
-            self._calls_left -= 1
-            is_too_deep = len(calls) >= _DEEPEST_HELPER or call.start in calls
-            if self._calls_left > 0 and not is_too_deep and body_of(helper).may_check:
+            if calls:
+                self._calls_left -= 1
+                if self._calls_left <= 0 or len(calls) >= _DEEPEST_HELPER or call.start in calls:
+                    continue
+            if body_of(helper).may_check:
                 yield from self._through(body, call, helper, arguments, (*calls, call.start))
 
     def _through(

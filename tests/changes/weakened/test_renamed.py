@@ -4,7 +4,16 @@ import re
 
 import pytest
 
-from tests.changes.weakened.edits import ALTERED, LOOSENED, LOSS, QUIET, edited, outcome, project
+from tests.changes.weakened.edits import (
+    ALTERED,
+    LOOSENED,
+    LOSS,
+    QUIET,
+    compared,
+    edited,
+    outcome,
+    project,
+)
 from tests.changes.weakened.test_stand_ins import with_body
 from tests.languages.reading import around
 
@@ -88,6 +97,25 @@ def test_an_error_may_get_narrower_but_not_wider(ending, code, body, narrower):
             'for _, c := range []struct{ name string; n int }{{"few", 1}} {\n'
             "if f(c.n) != 3 { t.Error(c.name) }\n}\n}\n",
         ),
+        (
+            "a_test.go",
+            "package a\ntype other struct{ text string }\n"
+            "type row struct {\nname string\nn int\n}\n"
+            'func TestA(t *testing.T) {\nfor _, c := range []row{{"few", 1}} {\n'
+            "got := f(c.n)\nif got != 3 { t.Error(c.name) }\n}\n}\n",
+        ),
+        (
+            "test_a.py",
+            "class Row(NamedTuple):\n    name: str\n    n: int\n"
+            '@pytest.mark.parametrize("c", [Row("few", 1)])\n'
+            "def test_a(c):\n    assert f(c.n) == 3\n",
+        ),
+        (
+            "ATest.java",
+            "class ATest {\nrecord Row(String name, int n) {}\n@Test void a() {\n"
+            'for (Row c : List.of(new Row("few", 1), new Row("many", 9)))\n'
+            "assertEquals(3, f(c.n));\n}\n}\n",
+        ),
     ],
 )
 def test_a_row_may_get_another_title_unless_that_is_an_input(path, text):
@@ -136,3 +164,28 @@ def test_more_ways_to_mock_the_laws_code(ending, code, mock):
 def test_a_statement_of_set_up_is_one_however_its_result_is_dropped(ending, step):
     check = CHECKS[ending]
     assert outcome(with_body(ending, f"{step}\n{check}"), with_body(ending, check)) == ALTERED
+
+
+def test_an_example_is_followed_by_its_values_when_it_is_renamed_and_edited():
+    example = 'func ExampleOpen() {\nfmt.Println(Open("door", 3))\n// Output: open\n}\n'
+    before = project("a_test.go", {"a_test.go": f"package a\n{example}"})
+    after = edited(before, "ExampleOpen", "ExampleUnlock", '"door", 3', 'Key{"door", 3}')
+    assert [test.now for test in compared(before, after).all_edited] == [
+        ("a_test.go", ("ExampleUnlock",))
+    ]
+
+
+def test_a_format_may_quote_a_value_by_itself():
+    check = 'assert.Equal(t, fmt.Sprintf(`no "%s" here`, key), Find(key))'
+    before = project(
+        "a_test.go", {"a_test.go": f"package a\nfunc TestA(t *testing.T) {{\n{check}\n}}\n"}
+    )
+    assert outcome(before, edited(before, '`no "%s" here`', '"no %q here"')) == QUIET
+    assert outcome(before, edited(before, '`no "%s" here`', '"no %s here"')) == ALTERED
+
+
+def test_every_call_of_a_helper_counts_in_a_long_test():
+    calls = "".join(f"    costs({n})\n" for n in range(300))
+    text = f"def costs(n):\n    assert f(n) == 3\ndef test_a():\n{calls}"
+    before = project("test_a.py", {"test_a.py": text})
+    assert outcome(before, edited(before, "    costs(290)\n", "")) == LOSS
