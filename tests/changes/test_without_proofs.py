@@ -5,6 +5,8 @@ import textwrap
 import pytest
 
 from evidence_ladder.change.omitted import Omissions
+from evidence_ladder.change.users import Users
+from evidence_ladder.languages.source import source_file
 from tests.changes.weakened.edits import Files
 from tests.support.gate import case, junit
 
@@ -189,3 +191,13 @@ def test_a_new_file_of_stubs_needs_no_test(repo):
 def test_the_files_that_coverage_settings_omit(settings, text, path):
     omitted = Omissions(Files({settings: text}))
     assert (omitted.include(path), omitted.include(path.replace("gen", "core"))) == (True, False)
+
+
+def test_a_method_is_no_user_of_a_function_that_has_its_name():
+    text = (
+        "class Table:\n    def __getattr__(self, name): return 1\n"
+        "def _warn(name): return 2\n"
+        "def __getattr__(name): return _warn(name)\n"
+    )
+    chain = Users(source_file("table.py", text.encode())).chain("_warn")
+    assert [target.name for target in chain] == ["_warn", "__getattr__"]

@@ -18,7 +18,8 @@ class Users:
         self._names: dict[str, set[str]] = {}
         for symbol in self.symbols:
             code = b" ".join(text[span.start : span.stop] for span in file.symbols[symbol])
-            for word in words_in(code) - {Target.of(file.path, symbol).name}:
+            own = {Target.of(file.path, symbol).name, symbol.rpartition(".")[2]}
+            for word in words_in(code) - own:
                 self._mentions.setdefault(word, []).append(symbol)
 
     def of(self, name: str) -> list[str]:
