@@ -7,6 +7,7 @@ from evidence_ladder.collect.change import read_change
 from evidence_ladder.collect.facts import manifest_of, repository
 from evidence_ladder.model.request import Request
 from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.kept import guarding_tests
 from evidence_ladder.prove.selection import from_reports
 from evidence_ladder.repo.worktree import WorkTree
 from tests.support.gate import case, junit
@@ -166,7 +167,71 @@ def test_the_output_of_a_go_example_is_part_of_the_test(project):
     project.write("door_test.go", example.replace("false\n", "false\n\n\t// No longer run.\n"))
     assert "door_test.go" in side_of(project).disturbed()
     project.write("door_test.go", example.replace("false", "true"))
-    assert "door_test.go" in side_of(project).disturbed()
+    assert side_of(project).disturbed() == {"door_test.go": {("ExampleAdmits",)}}
+    project.write("door_test.go", example + example.split("\n", 1)[1].replace("Admits", "Opens"))
+    assert side_of(project).disturbed() == {}
+
+
+@pytest.mark.parametrize(
+    ("more", "others"),
+    [
+        ("", []),
+        ("func key() int { return 1 }\n", ["lock_test.go"]),
+        ("func init() { age = 1 }\n", ["bell_test.go", "lock_test.go"]),
+    ],
+)
+def test_a_go_file_that_goes_disturbs_only_the_tests_that_it_served(project, more, others):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("door_test.go", f"package door\nfunc TestOpens(t *testing.T) {{}}\n{more}")
+    project.write("lock_test.go", "package door\nfunc TestLocks(t *testing.T) { key() }\n")
+    project.write("bell_test.go", "package door\nfunc TestRings(t *testing.T) {}\n")
+    project.commit()
+    (project.root / "door_test.go").unlink()
+    assert side_of(project).disturbed() == dict.fromkeys(["door_test.go", *others])
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (
+            "door_test.go",
+            'package door\n{}func TestOpens(t *testing.T) {{ open("json") }}\n',
+            'import "encoding/json"\n',
+        ),
+        (
+            "door.test.ts",
+            "{}it('opens', () => open(1 as Age))\n",
+            "import * as keys from './keys'\n",
+        ),
+    ],
+)
+def test_a_new_import_that_hides_no_name_disturbs_nothing(project, path, old, new):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write(path, old.format(""))
+    project.commit()
+    project.write(path, old.format(new))
+    assert side_of(project).disturbed() == {}
+
+
+def test_a_test_that_moves_under_another_name_disturbs_no_other(project):
+    stays = "package door\nfunc TestOpens(t *testing.T) { open(1) }\n"
+    moves = "(t *testing.T) {\n\tlock(2)\n\tring(3)\n}\n"
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("door_test.go", f"{stays}func TestLocks{moves}")
+    project.commit()
+    project.write("door_test.go", stays)
+    project.write("lock_test.go", f"package door\nfunc TestBolts{moves}")
+    assert side_of(project).disturbed().get("door_test.go", set()) <= {("TestLocks",)}
+
+
+def test_tests_of_types_are_not_run_for_a_laws_code(project):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1, files: [door.ts]}}")
+    project.write("door.ts", "export const admits = (age: number) => age > 17\n")
+    project.write("test/door.test-d.ts", "test('a', () => { assertType<boolean>(admits(17)) })\n")
+    project.commit()
+    project.edit("door.ts", "age > 17", "17 < age")
+    project.edit("test/door.test-d.ts", "17", "18")
+    assert guarding_tests(side_of(project), "LAW-adult") == {}
 
 
 def test_doctests_are_the_bases_where_the_project_runs_them(project):

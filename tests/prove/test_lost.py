@@ -300,6 +300,42 @@ def test_no_test_is_run_for_a_script_alone(project, old, new, is_disturbed, is_a
     assert any(law["status"] == "unknown" for law in laws["mutants"]) == is_at_risk
 
 
+FEES = """\
+import { fee } from "./fee.js";
+
+it.each([
+  [0, 1],
+])("%s costs %s", (n, cents) => {
+  expect(fee(n)).toBe(cents);
+});
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_at_risk"),
+    [
+        ("1],\n", "1],\n  [1, 2],\n", False),
+        ("1],\n", "1],\n  [\n    `\n1\n`,\n    2,\n  ],\n", False),
+        ("[0, 1]", "[1, 2]", True),
+    ],
+)
+def test_new_rows_start_no_search(project, old, new, is_at_risk):
+    project.write("package.json", '{"devDependencies": {"vitest": "4"}}')
+    project.write("fee.js", "export const fee = (n) => n + 1;\n")
+    project.write("fee.test.js", FEES)
+    project.write(
+        "laws.yaml", "laws: {LAW-fee: {severity: S1, files: [fee.js], tests: [fee.test.js]}}"
+    )
+    project.commit()
+    project.edit("fee.test.js", old, new)
+    ran = case("0 costs 1", classname="fee.test.js")
+    project.write("junit.xml", junit(ran, suite="fee.test.js"))
+    words = ("all", "--base", "main", "--junit", "junit.xml", "--budget", "0.001")
+    proofs = project.cli("prove", *words, "--format", "json").json["proofs"]
+    (mutants,) = (proof["laws"] for proof in proofs if proof["proof"] == "mutants")
+    assert any(law["status"] == "unknown" for law in mutants) == is_at_risk
+
+
 SLOW_SET_UP = """\
 import time, pytest
 @pytest.fixture(scope="session", autouse=True)

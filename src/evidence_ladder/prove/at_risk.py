@@ -12,6 +12,7 @@ from evidence_ladder.model.edits import edit_key
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.links import Status
 from evidence_ladder.model.test_changes import BaseTest, TestChanges
+from evidence_ladder.model.tree import Tree
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile, are_nested, united
 from evidence_ladder.prove.extended import is_only_extended, without_new_rows
@@ -73,12 +74,16 @@ def _that_may_kill_less(
     side: BaseSide, law: str, path: str, tests: Collection[Steps]
 ) -> Collection[Steps]:
     """Leave out the tests that only grew, and those that use nothing which the change edits."""
-    if side.is_edited_only_in_tests(path):
-        return [steps for steps in tests if not _only_grew(side, law, path, steps)]
     affected = _users_of_edited_helpers(side, path)
-    if affected is None:
-        return tests
-    return [s for s in tests if s in affected or not _only_grew(side, law, path, s)]
+
+    def kills_as_many(steps: Steps) -> bool:
+        if not _still_passes(side, law, path, steps):
+            return False
+        if affected is not None and steps not in affected:
+            return True
+        return side.is_edited_only_in_tests(path) and _only_grew(side, path, steps)
+
+    return [steps for steps in tests if not kills_as_many(steps)]
 
 
 def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
@@ -93,7 +98,7 @@ def _users_of_edited_helpers(side: BaseSide, path: str) -> set[Steps] | None:
         if not (side.tree.has(other) and side.head.has(other)):
             return None
         old, new = (source_file(other, tree.read(other)) for tree in (side.tree, side.head))
-        if not (old.symbols and new.symbols):  # as in data
+        if other != path and not (old.symbols and new.symbols):  # as in data
             return None
         checks = (check for test in side.head_sources.tests(path) for check in test.checks)
         rows = {
@@ -120,20 +125,28 @@ def _support_of(side: BaseSide, path: str) -> list[str]:
     ]
 
 
-def _only_grew(side: BaseSide, law: str, path: str, steps: Steps) -> bool:
-    """Return True if a test was only extended, and still passes as a test of the law."""
+def _still_passes(side: BaseSide, law: str, path: str, steps: Steps) -> bool:
+    """Return True if the reports show each row of a test passing, as a test of the law."""
+    span = _span_of(side, side.head, path, steps)
+    linked = side.reported.by_law[law] if side.reported and span else ()
+    rows = [test for test in linked if test.span == span and test.place and test.place.file == path]
+    return {row.status for row in rows} == {Status.MET}
+
+
+def _only_grew(side: BaseSide, path: str, steps: Steps) -> bool:
     versions = []
     for tree in (side.tree, side.head):
-        spans = [test.span for test in side.picker.defined(tree, path) if test.steps == steps]
-        if len(spans) != 1:
+        span = _span_of(side, tree, path, steps)
+        if span is None:
             return False
         lines = source_file(path, tree.read(path)).code_lines
-        versions.append(lines[spans[0].start - 1 : spans[0].stop - 1])
-    linked = side.reported.by_law[law] if side.reported else ()
-    rows = [
-        test for test in linked if test.span == spans[0] and test.place and test.place.file == path
-    ]
-    return {row.status for row in rows} == {Status.MET} and is_only_extended(*versions)
+        versions.append(lines[span.start - 1 : span.stop - 1])
+    return is_only_extended(*versions)
+
+
+def _span_of(side: BaseSide, tree: Tree, path: str, steps: Steps) -> range | None:
+    spans = [test.span for test in side.picker.defined(tree, path) if test.steps == steps]
+    return spans[0] if len(spans) == 1 else None
 
 
 def with_own_helpers(code: LawCode, head: Snapshot) -> LawCode:

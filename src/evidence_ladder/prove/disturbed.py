@@ -36,8 +36,10 @@ _LOADED_BY_THE_RUNNER = re.compile(
     r"|(?:^|/)(?:__mocks__|support)/|(?i:setup|settings|config)[^/]*$"
 )
 _BENCHMARK = re.compile(r"(?:^|[/._])bench(?:marks?)?[/._]")
-# Go's examples and build tags, a runner's pragmas, and doctests.
-_COMMENTS_THAT_RUN = re.compile(r"(?i:// *(?:unordered )?output:)|go:build|@(?:vitest|jest)-|>>> ")
+# Go's build tags, a runner's pragmas, and doctests.
+_COMMENTS_THAT_RUN = re.compile(r"go:build|@(?:vitest|jest)-|>>> ")
+_OUTPUT = re.compile(r"(?is)// *(?:unordered )?output:.*")  # of a Go example
+_IMPORT_WITH_EFFECTS = re.compile(r'(?:^|\s)[_.] "')  # in Go
 # The part of an import that binds no name. In Go, the path gives the name.
 _MODULE = re.compile(r"""\bfrom +\S+|\brequire\(.*""")
 _SETS_AN_ATTRIBUTE = re.compile(r"^ *(?:(\w+)(?:\.\w+)+ *=[^=]|setattr\((\w+))", re.MULTILINE)
@@ -188,15 +190,16 @@ class Disturbance:
         old, new = (source_file(path, tree.read(path)) for tree in (self._base, self._head))
         if _differ_in_comments_that_run(old, new):
             return None
+        own = _examples_with_other_output(old, new)
         if self._change.files[path].same_code:
-            return {}
+            return {path: own} if own else {}
         if self._acts_on_any_test(old, new):
             return None
         served = self._served_by_edits(old, new) if self._edits_around_tests(old, new) else {}
         if served is None:
             return None
         self._served.update(served)
-        own = {test.steps for test in self._test_changes.all_edited if test.path == path}
+        own.update(test.steps for test in self._test_changes.all_edited if test.path == path)
         if path.endswith(".go"):  # a subtest runs with its parent, whatever its name
             own = {steps[:1] for steps in own}
         edited = {file: tests for file, tests in united([served, {path: own}]).items() if tests}
@@ -242,7 +245,8 @@ class Disturbance:
         """Return True if one comes or goes unedited. A hook serves other tests in another place."""
         tests = {test.name for source in sources for test in source.tests}
         return any(
-            path in (move.old_path, move.path) and move.name.rpartition(".")[2] not in tests
+            path in (move.old_path, move.path)
+            and tests.isdisjoint(name.rpartition(".")[2] for name in (move.old_name, move.name))
             for move in self._change.moves
         )
 
@@ -258,8 +262,7 @@ class Disturbance:
         for used in pending:
             users = self._naming(used)
             if used.endswith("_test.go"):
-                folder = posixpath.dirname(used)
-                users += [test for test in self.test_files if posixpath.dirname(test) == folder]
+                users += self._users_in_its_package(used)
             may_be_loaded = _LOADED_BY_THE_RUNNER.search(used) or not (
                 users or _BENCHMARK.search(used)
             )
@@ -271,6 +274,19 @@ class Disturbance:
             pending += [user for user in users if user not in found]
             found.update(users)
         return found.intersection(self.test_files)
+
+    def _users_in_its_package(self, path: str) -> list[str]:
+        """Find the Go tests that use a name of a file. An edited file may serve any of them."""
+        folder, text = posixpath.dirname(path), self._text(path)
+        tests = [test for test in self.test_files if posixpath.dirname(test) == folder]
+        has_effects = any(
+            sign.search(text) for sign in (ACTS_ON_OTHERS, _LASTS, _IMPORT_WITH_EFFECTS)
+        )
+        if has_effects or (path in self._old_files and self._head.has(path)):
+            return tests
+        symbols = source_file(path, self._base.read(path)).symbols
+        names = {name for symbol in symbols for name in symbol.split(".")}
+        return [test for test in tests if not names.isdisjoint(_WORD.findall(self._text(test)))]
 
     def _naming(self, path: str) -> list[str]:
         """Find the other sources of the tests that mention a file, or a data file's folder."""
@@ -326,6 +342,21 @@ def _shares_tests(path: str, source: TestSource) -> bool:
     return has_mixins or not own_classes.isdisjoint(bases)
 
 
+def _examples_with_other_output(old: SourceFile, new: SourceFile) -> set[Steps]:
+    before, after = _outputs(old), _outputs(new)
+    return {steps for steps, output in before.items() if after.get(steps) != output}
+
+
+def _outputs(file: SourceFile) -> dict[Steps, str]:
+    if not (file.path.endswith(".go") and _OUTPUT.search(file.text)):
+        return {}
+    lines, outputs = file.text.split("\n"), {}
+    for test in read_tests(file.path, file.data).tests:
+        if found := _OUTPUT.search("\n".join(lines[test.span.start - 1 : test.span.stop - 1])):
+            outputs[test.steps] = found[0]
+    return outputs
+
+
 def _differ_in_comments_that_run(old: SourceFile, new: SourceFile) -> bool:
     if not (_COMMENTS_THAT_RUN.search(old.text) or _COMMENTS_THAT_RUN.search(new.text)):
         return False
@@ -359,6 +390,8 @@ def _imports_may_matter(old: SourceFile, new: SourceFile, old_words: Counter[str
     old_lines, new_lines = _imports(old), _imports(new)
     old_imports, new_imports = _imported_words(old_lines), _imported_words(new_lines)
     dropped = old_imports - new_imports
+    if not dropped and old.path.endswith(".go"):  # its compiler lets no import hide a name
+        return False
     if not dropped:  # then only a name that is newly bound can hide another
         old_imports, new_imports = (
             _imported_words(_MODULE.sub("", line) for line in lines)
@@ -380,6 +413,6 @@ def _imports(file: SourceFile) -> list[str]:
 
 def _imported_words(lines: Iterable[str]) -> Counter[str]:
     words = _words(lines)
-    for keyword in ("import", "from", "const", "require"):
+    for keyword in ("import", "from", "as", "type", "const", "require"):
         del words[keyword]
     return words

@@ -82,7 +82,8 @@ class _Layout:
 
 def _names_all_that_it_imports(line: str) -> bool:
     """Return False for `import *`, and for the line of a long import that names its module."""
-    return "*" not in line and sum(map(line.count, "({")) == sum(map(line.count, ")}"))
+    is_whole = sum(map(line.count, "({")) == sum(map(line.count, ")}"))
+    return is_whole and "*" not in line.replace("* as ", "")
 
 
 def affected_tests(

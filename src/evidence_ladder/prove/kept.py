@@ -1,5 +1,6 @@
 """`prove kept`: the base's tests that guard a law still pass on the change's code."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from evidence_ladder.runners.detect import runners_of
 _MOST_SHOWN, _WIDTH = 10, 240
 _REFUTING = (Fate.FAILS, Fate.DOES_NOT_RUN, Fate.FAILED_BEFORE)
 _SAYS_NOTHING = ("", "failed", "collection failure")
+_TESTS_OF_TYPES = re.compile(r"\.(?:test|spec)-d\.[cm]?tsx?$")  # only a compiler reads them
 _DOUBTS = {
     Fate.MISFIT: (
         "no longer fits the code's interface",
@@ -63,6 +65,7 @@ def guarding_tests(side: BaseSide, law: str) -> TestsByFile:
         path: tests
         for path, tests in (side.disturbed() if runners else {}).items()
         if not all(runners) or runners_of(path) in runners or side.stated_suite(path)
+        if not _TESTS_OF_TYPES.search(path)
     }
     return united([side.linked(law), others])
 

@@ -311,8 +311,9 @@ def _rows(attempt: Attempt) -> list[MergedTest]:
 
 def _never_red(law: LawTests, test: RunnableTest, rows: Sequence[str]) -> ProofFinding:
     title = some(list(map(code, rows))) if len(test.rows) > 1 else test.title
+    is_new, passes = ("are new tests", "pass") if rows[1:] else ("is a new test", "passes")
     return ProofFinding.at(
-        f"{title} is a new test of {law.law.id}, and passes on the base's code too.",
+        f"{title} {is_new} of {law.law.id}, and {passes} on the base's code too.",
         "Make it assert the new behaviour. If it only tests existing behaviour, add it in a "
         "separate pull request.",
         test.rows[0].place,
