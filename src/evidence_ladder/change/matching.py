@@ -292,16 +292,13 @@ class Matching:
         - @ValueSource(ints = {0, -5})
         + @ValueSource(ints = {-1, -5})
         """
-
-        def is_one_value(check: Check) -> bool:
-            return check.is_row and not check.is_incidental and len(values(check)) == 1
-
-        lost = Counter(
-            self._successors[t] for check, t in self.lost.values() if is_one_value(check)
-        )
-        gained = Counter(test for check, test in self.gained.values() if is_one_value(check))
-        if all(lost[test] == count for test, count in gained.items()):
-            self._pair(lambda check: is_one_value(check) or None, within=True)
+        lost, gained = _plain_rows(self.lost), _plain_rows(self.gained)
+        for test, olds in lost.items():
+            successor = self._successors[test]
+            news = gained.pop(successor, []) if successor else []
+            if len(news) == len(olds):
+                for old, new in zip(olds, news, strict=True):
+                    self.pairs.append((self.lost.pop(old), self.gained.pop(new)))
 
     def _pair_expected_errors(self) -> None:
         """Pair the errors that one test expects, however it expects them.
@@ -379,6 +376,15 @@ class Matching:
             return False
         spare.subtract(needed)
         return True
+
+
+def _plain_rows(checks: Mapping[int, Held]) -> dict[Version, list[int]]:
+    """Find each test's rows that are a single literal."""
+    rows: dict[Version, list[int]] = {}
+    for number, (check, test) in checks.items():
+        if check.is_row and not check.is_incidental and len(literals_in(check.subject)) == 1:
+            rows.setdefault(test, []).append(number)
+    return rows
 
 
 def _may_join(old: Check, new: Check) -> bool:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evidence_ladder.change.test_versions import Side
-from evidence_ladder.languages.ruby.grammar import RUNS_SHARED_EXAMPLES
+from evidence_ladder.languages.ruby import RUNS_SHARED_EXAMPLES
 from evidence_ladder.model.change import Change, EditedStatement
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import BaseTest, Harm, TestEdit

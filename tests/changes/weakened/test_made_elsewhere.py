@@ -90,5 +90,5 @@ def test_a_macro_that_makes_no_test_may_go():
 def test_a_plain_value_that_is_replaced_in_its_table_is_an_altered_input():
     text = "@parametrize('n', [0, 5])\ndef test_a(n):\n    assert refuses(n)\n"
     files = project("test_a.py", {"test_a.py": text})
-    (edit,) = compared(files, edited(files, "[0,", "[1,")).edits["LAW-stock"]
-    assert (edit.before, edit.after, edit.is_made_up_for) == ("0", "1", False)
+    (edit,) = compared(files, edited(files, "[0,", "[-1,")).edits["LAW-stock"]
+    assert (edit.before, edit.after, edit.is_made_up_for) == ("0", "-1", False)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from evidence_ladder.languages.language import Language
 
+RUNS_SHARED_EXAMPLES = frozenset({"it_behaves_like", "it_should_behave_like", "include_examples"})
+
 
 class Ruby(Language):
     is_parsed = True

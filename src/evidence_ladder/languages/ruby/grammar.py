@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from evidence_ladder.languages.ruby import RUNS_SHARED_EXAMPLES
 from evidence_ladder.model.source import ANY_TEXT, INCLUDED
 from evidence_ladder.syntax.assertions import (
     Assertion,
@@ -31,7 +32,6 @@ from evidence_ladder.syntax.words import words_in
 _GROUP = re.compile(r"[xf]?(?:describe|context|feature)|example_group")
 _EXAMPLE = re.compile(r"[xf]?(?:it|specify|example|scenario)|its|focus|skip|pending")
 _SHARED = kinds("shared_examples shared_examples_for shared_context")
-RUNS_SHARED_EXAMPLES = kinds("it_behaves_like it_should_behave_like include_examples")
 _INCLUDING = RUNS_SHARED_EXAMPLES | {"include_context"}
 _SKIPS = kinds("skip pending")
 _NAMESPACES = kinds("class module")
