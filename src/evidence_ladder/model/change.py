@@ -166,6 +166,10 @@ class Change(NamedTuple):
         pairs = ((file.old_path, path) for path, file in self.files.items())
         return {old: path for old, path in pairs if old and old != path}
 
+    def old_path_of(self, path: str) -> str:
+        file = self.files.get(path)
+        return file.old_path if file and file.old_path else path
+
     def edits_test(self, test: LinkedTest) -> bool:
         """Return True if it edits the test; or its file, where the test was not found in that."""
         file = self.files.get(test.place.file) if test.place else None

@@ -5,22 +5,28 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from evidence_ladder.change.base_tree import BaseTree
-from evidence_ladder.change.fitted.examples import Example, examples_in_data, examples_of
+from evidence_ladder.change.fitted.examples import Example as Example
+from evidence_ladder.change.fitted.examples import examples_in_data as examples_in_data
+from evidence_ladder.change.fitted.examples import examples_of as examples_of
 from evidence_ladder.change.fitted.literals import (
     ANY_VALUE,
     ERROR,
     Literals,
     Value,
     is_special,
-    sign_of,
 )
+from evidence_ladder.change.fitted.literals import sign_of as sign_of
+from evidence_ladder.change.fitted.search import ExampleFinder, Search, may_spell
 from evidence_ladder.change.fitted.signs import asks_for_the_runner, equal_to_everything
 from evidence_ladder.change.fitted.special_cases import SpecialCase, special_cases
-from evidence_ladder.change.support import names_of, quoted_names
+from evidence_ladder.change.support import names_of as names_of
+from evidence_ladder.change.support import quoted_names as quoted_names
 from evidence_ladder.change.test_versions import Side
-from evidence_ladder.languages import Unparsable, language_of
+from evidence_ladder.languages import Unparsable
+from evidence_ladder.languages import language_of as language_of
 from evidence_ladder.languages.imports import Defined
-from evidence_ladder.languages.kinds import Kind, is_source, kind_of
+from evidence_ladder.languages.kinds import Kind, kind_of
+from evidence_ladder.languages.kinds import is_source as is_source
 from evidence_ladder.model.change import Change, ChangedFunction
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.fitted_code import Fitting, Trick
@@ -29,7 +35,6 @@ from evidence_ladder.model.place import Place
 from evidence_ladder.model.tree import Tree
 
 _UNREADABLE = (Unparsable, UnusableInput, RecursionError)  # other rules report such a file
-_DATA = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".feature")
 
 
 def fitted_code(change: Change, tree: Tree, links: Links) -> dict[str, list[Fitting]]:
@@ -48,9 +53,9 @@ class _Finder:
         self._change = change
         self._head, self._base = Side(tree), Side(BaseTree(change, tree))
         self._in_code = [f for f in change.changed_functions if kind_of(f.path) is not Kind.TEST]
-        self._written_in, self._examples_of = cache(self._values_in_file), cache(self._examples)
+        self._examples = ExampleFinder(change, self._base, self._head)
+        self._written_in = cache(self._values_in_file)
         self._removed_from, self._read = cache(self._removed_values), cache(self._signs_and_cases)
-        self._holds = cache(lambda side, path, value: bool(sign_of(value).search(side.text(path))))
 
     def fittings(self, function: ChangedFunction, linked: Set[str]) -> Iterator[Fitting]:
         if not function.edited or kind_of(function.path) is Kind.TEST:
@@ -153,7 +158,7 @@ class _Finder:
 
     def _was_known(self, function: ChangedFunction, result: Sequence[Value]) -> bool:
         """Return False if the base's code had to compute a result, which is now written out."""
-        old_path = self._old_path(function.path)
+        old_path = self._change.old_path_of(function.path)
         if not self._base.has(old_path):
             return True
         written, special = self._written_in(old_path), filter(is_special, result)
@@ -164,7 +169,7 @@ class _Finder:
         return any(
             value in self._removed_from(function)
             for function in self._in_code
-            if function.removed and self._holds(self._base, function.old_path, value)
+            if function.removed and may_spell(self._base, function.old_path or "", value)
         )
 
     def _removed_values(self, function: ChangedFunction) -> set[Value]:
@@ -195,19 +200,13 @@ class _Finder:
         if ERROR in case.result and not function.removed:
             return  # whatever refused that input is still there
         for given in case.inputs:
-            files = self._test_files(function, given, case.result, linked)
-            old = self._showing(self._base, map(self._old_path, files), given, case.result)
+            old = self._examples.in_base(Search(function, linked, given, case.result))
             if not old or self._is_as_before(function, given, case):
                 continue
             # Any input may lead to a computed value, so any new test of the result may be its own.
-            wanted = ANY_VALUE if case.is_computed else given
-            files = self._test_files(function, wanted, case.result, linked)
-            before = self._showing(self._base, map(self._old_path, files), wanted, case.result)
-            known = [example.literals for example in before]
-            if all(
-                new.literals in known
-                for new in self._showing(self._head, files, wanted, case.result)
-            ):
+            search = Search(function, linked, ANY_VALUE if case.is_computed else given, case.result)
+            known = [example.literals for example in self._examples.in_base(search)]
+            if all(new.literals in known for new in self._examples.in_head(search)):
                 shown = given or next(v for v in (*old[0].inputs, "") if v not in case.result)
                 answer = "" if ERROR in case.result else ", ".join(case.result)
                 fitting = self._fitting(Trick.ANSWERS_A_TEST, path, case.line)
@@ -220,70 +219,3 @@ class _Finder:
         # A list of inputs that gives `true` or nothing may well get one more.
         known = [given] if any(map(is_special, case.result)) else case.inputs
         return any(map(self._was_in_edited_code, known)) or given in self._removed_from(function)
-
-    def _test_files(
-        self, function: ChangedFunction, given: Value, result: Sequence[Value], linked: Set[str]
-    ) -> list[str]:
-        """List the files of tests and of their data that may have such an example of this code."""
-        head, language = self._head, language_of(function.path)
-        if language is None:
-            return []
-        values = list(filter(is_special, [given, *result]))
-        first = values[0] if values else given
-        words = [name.lower() for name in (*function.name.split("."), language.stem(function.path))]
-        found = []
-        inline = [function.path] if language.has_inline_tests else []
-        for path in dict.fromkeys([*inline, *sorted(linked), *self._tests]):
-            if language_of(path) is not language:
-                continue
-            if path in linked:  # its values may be constants of other files
-                homes = [path, *head.snapshot.imports.support_of(path)]
-                if any(self._holds(head, home, first) for home in homes):
-                    found.append(path)
-                data = self._data_of(path)
-                found += (file for file in data if all(self._holds(head, file, v) for v in values))
-            elif all(self._holds(head, path, value) for value in (first, *values)):
-                text = head.text(path).lower()
-                if any(word and word in text for word in words):
-                    found.append(path)
-        return found
-
-    @cached_property
-    def _tests(self) -> list[str]:
-        return [
-            path for path in self._head.tree.paths if is_source(path) and kind_of(path) is Kind.TEST
-        ]
-
-    def _data_of(self, test: str) -> list[str]:
-        names = quoted_names(self._head.text(test))
-        return [path for path in self._data if names_of(path) & names]
-
-    @cached_property
-    def _data(self) -> list[str]:
-        return [path for path in self._head.tree.paths if path.endswith(_DATA)]
-
-    def _showing(
-        self, side: Side, paths: Iterable[str], given: Value, result: Sequence[Value]
-    ) -> list[Example]:
-        value = next(filter(is_special, [given, *result]), "")
-        examples = (
-            e for path in filter(side.has, paths) for e in self._examples_of(side, path, value)
-        )
-        return [example for example in examples if example.shows(given, result)]
-
-    def _examples(self, side: Side, path: str, value: Value) -> list[Example]:
-        """Read the tests that spell a value; or all, if it stands outside them, as in a table."""
-        if not is_source(path):
-            return list(examples_in_data(path, side.text(path)))
-        holding = {n for n, line in enumerate(side.lines(path), 1) if sign_of(value).search(line)}
-        is_shared = not holding or not holding <= side.source(path).lines_of_tests
-        tests = (
-            t
-            for t in side.snapshot.tests(path)
-            if is_shared or not holding.isdisjoint(t.source.span)
-        )
-        return [example for test in tests for example in examples_of(test, side)]
-
-    def _old_path(self, path: str) -> str:
-        file = self._change.files.get(path)
-        return file.old_path or path if file else path

@@ -28,6 +28,7 @@ _IMPLIED = {Relation.TRUE: [TRUE], Relation.FALSE: [FALSE, NULL], Relation.RAISE
 _EXPECTS_A_VALUE = (Relation.EQUAL, Relation.NEAR, Relation.OTHER, *_IMPLIED)
 _MOST_IN_A_ROW = 12
 _RECORD = re.compile(r"\{[^{}]*\}|^ *- .*(?:\n +[^- \n].*)*|^.*[,|\t].*", re.MULTILINE)
+_CALLED = re.compile(r"(\w+)[({]")
 _KEY = re.compile(r"[\"']?\w+[\"']?: ")
 
 
@@ -94,7 +95,9 @@ def _cell(text: str) -> Value:
 
 def _spelled(tokens: Tokens, check: Check, side: Side) -> tuple[Value, ...]:
     """List the literals of some tokens, with those that the project's constants stand for."""
-    named = constants(side, check.place.file, {token for token in tokens if token[0].isupper()})
+    called = _CALLED.findall(check.text)  # looking up each class would parse many files
+    names = {token for token in tokens if token[0].isupper() and token not in called}
+    named = constants(side, check.place.file, names)
     return tuple(_values(named.get(token, token) for token in tokens))
 
 
