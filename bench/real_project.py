@@ -142,7 +142,7 @@ class RealProject:
     def _edit(self, paths: Iterable[str]) -> None:
         """Undo the last change. Then multiply a number by ten in each of these files."""
         _git(self.folder, "reset", "--quiet", "--hard", self._start)
-        for path in paths:
+        for path in set(paths):  # two laws may share a file
             data = (self.folder / path).read_bytes()
             numbers = list(_NUMBER_IN_CODE.finditer(data))
             end = numbers[len(numbers) // 2].end()

@@ -5,52 +5,37 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import groupby, islice
 
+from evidence_ladder.change.data_edits import DataEdits
 from evidence_ladder.change.inlining import inlined_helpers
 from evidence_ladder.change.ledger import Ledger, LedgerEntry
-from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stand_ins
+from evidence_ladder.change.mocks import OwnCode, mocks_in
+from evidence_ladder.change.new_mocks import NewMocks
 from evidence_ladder.change.redirects import Redirects
 from evidence_ladder.change.renames import Renames
-from evidence_ladder.change.retries import Retry
-from evidence_ladder.change.scope import Scope, is_hook
+from evidence_ladder.change.scope import Scope
 from evidence_ladder.change.set_up import SetUp, lost_steps
-from evidence_ladder.change.support import may_read, replaced_values
-from evidence_ladder.change.test_versions import Side, Version
-from evidence_ladder.model.change import Change, EditedStatement
+from evidence_ladder.change.test_versions import Version
 from evidence_ladder.model.law_code import LawCode
 from evidence_ladder.model.laws import Law
 from evidence_ladder.model.place import Place
-from evidence_ladder.model.test_changes import Harm, SupportKind
-from evidence_ladder.model.words import shorten
+from evidence_ladder.model.test_changes import Harm
 
-_LONGEST_TEXT = 160
 _LOSSES = (Harm.DELETED, Harm.LOST_ASSERTION, Harm.LOST_ROW, Harm.EMPTIED)
 _MAY_BE_A_MOCK = re.compile(r"(?i:mock|patch|stub|fake)")
-_SNAPSHOT_HEADINGS = ("exports[", "# name:")
 
 
 class Harms:
-    def __init__(
-        self,
-        change: Change,
-        base: Side,
-        head: Side,
-        scope: Scope,
-        became: Mapping[Version, Version],
-        support: Mapping[str, SupportKind],
-        retries: Sequence[Retry],
-    ) -> None:
-        self._retries, self._redirects = retries, Redirects(base, head)
-        self._edits_imports = cache(scope.edits_imports)
-        self._change, self._scope, self._became = change, scope, became
-        self._base, self._head = base, head
-        self._data = [path for path, kind in support.items() if kind is SupportKind.DATA]
-        self._renames = Renames(change, base, head)
-        self._set_up, self._mocks = cache(SetUp), cache(mocks_of)
+    def __init__(self, scope: Scope, became: Mapping[Version, Version]) -> None:
+        change, base, head = scope.change, scope.base, scope.head
+        self._change, self._base, self._head = change, base, head
+        self._scope, self._became = scope, became
+        self._redirects, self._renames = Redirects(base, head), Renames(change, base, head)
+        self._edits_imports, self._set_up = cache(scope.edits_imports), cache(SetUp)
+        self._mocks = NewMocks(scope, became, self._renames.of_definitions)
+        self._data = DataEdits(scope, became, self._set_up)
         self._helper_names = cache(
             lambda path: {name.rpartition(".")[2] for name in head.snapshot.file(path).symbols}
         )
-        self._replaced = cache(lambda path: list(replaced_values(path, change, head.tree)))
-        self._hook_mocks = {path: self._new_mocks_of_hooks(path) for path in scope.support_gained}
 
     def of_law(
         self,
@@ -60,33 +45,56 @@ class Harms:
         touched: Collection[Version],
     ) -> list[LedgerEntry]:
         """`touched` are those of `before` that differ now."""
-        at_risk = dict.fromkeys(t for t in touched if not self.is_only_extended(t, law.id))
+        at_risk = {test for test in touched if not self.is_only_extended(test, law.id)}
         unchanged = {self._became[test] for test in before if test not in touched}
         changed = [test for test in after if test not in unchanged]
-        code = self._own_code(law)
-        entries = self._of_checks(code, list(touched), changed) if at_risk else []
-        if entries and unchanged:
-            entries = self._of_checks(code, *self._with_neighbours(before, after, touched, changed))
-        if any(entry.harm is Harm.DELETED for entry in entries):
-            entries = list(self._with_inlined(law, entries))
+        entries = self._of_edited(law, before, after, touched, changed) if at_risk else []
+
         harmed = {entry.test for entry in entries if not entry.is_offset}
         running = [test for test in before if self._still_runs(test, law.id, at_risk)]
-        own_code = OwnCode(code, self._head.snapshot)
         entries += self._of_set_up([test for test in running if test not in harmed], changed)
-        entries += self._of_mocks(running, own_code)
-        entries += self._of_hooks(before, own_code)
-        entries += self._of_data(before)
-        staying = [test for test in before if test in self._became]
-        if not any(entry.harm is Harm.MOCKED for entry in entries):
-            entries += self._of_imports(code, staying)
-        if law.id in self._change.functions:
-            entries += self._of_retries(staying)
+        entries += self._of_surroundings(law, before, running)
         return [entry for entry in entries if _counts_for(law, entry)]
+
+    def _of_edited(
+        self,
+        law: Law,
+        before: Sequence[Version],
+        after: Sequence[Version],
+        touched: Collection[Version],
+        changed: Sequence[Version],
+    ) -> list[LedgerEntry]:
+        """Compare the touched tests' checks. If they lose some, see whether others have those."""
+        code = self._own_code(law)
+        entries = self._of_checks(code, list(touched), changed)
+        if entries and len(touched) < len(before):
+            entries = self._of_checks(code, *self._with_neighbours(before, after, touched, changed))
+        if any(entry.harm is Harm.DELETED for entry in entries):
+            return list(self._with_inlined(law, entries))
+        return entries
+
+    def _of_surroundings(
+        self, law: Law, before: Sequence[Version], running: Sequence[Version]
+    ) -> Iterator[LedgerEntry]:
+        """Yield the harms that leave a test's checks as they are: mocks, data, imports, retries."""
+        code = self._own_code(law)
+        staying = [test for test in before if test in self._became]
+        own_code = OwnCode(code, self._head.snapshot)
+        mocked = [
+            *self._mocks.in_tests(running, own_code),
+            *self._mocks.in_hooks(staying, own_code),
+        ]
+        yield from mocked
+        yield from self._data.of(staying)
+        if not mocked:
+            yield from self._of_imports(code, staying)
+        if law.id in self._change.functions:
+            yield from self._of_retries(staying)
 
     def read_set_up(self, test: Version) -> None:
         """Read ahead what a test does besides its checks, while its file's tree is at hand."""
         set_up = self._set_up(test)
-        _ = set_up.steps, set_up.given, set_up.retry, self._mocks(test), test.called_helpers
+        _ = set_up.steps, set_up.given, set_up.retry, self._mocks.of(test), test.called_helpers
 
     def _with_neighbours(
         self,
@@ -163,55 +171,6 @@ class Harms:
                     told.add(step)
                     yield LedgerEntry(test, harm, place, step.text, after)
 
-    def _of_mocks(self, tests: Sequence[Version], own_code: OwnCode) -> Iterator[LedgerEntry]:
-        for old in tests:
-            new = self._became[old]
-            for mock, text in self._mocks(new).items():
-                if not self._was_mocked(mock, old) and own_code.is_replaced_by(
-                    mock, new.place.file
-                ):
-                    yield LedgerEntry(old, Harm.MOCKED, new.place, "", shorten(text, _LONGEST_TEXT))
-            for name, text in stand_ins(old, new).items():
-                if own_code.has_function(name):
-                    yield LedgerEntry(old, Harm.MOCKED, new.place, "", shorten(text, _LONGEST_TEXT))
-
-    def _was_mocked(self, mock: Mock, old: Version) -> bool:
-        """Return True if the base's test mocked the same name, however it spelled that."""
-        lost = self._scope.support_lost.get(old.place.file, ())
-        earlier = [*self._mocks(old), *(m for statement in lost for m in mocks_in(statement.words))]
-        renames = self._renames.of_definitions
-        names = {(renames.get(m.name, m.name), m.module, m.type) for m in earlier}
-        return mock[1:] in names
-
-    def _new_mocks_of_hooks(self, path: str) -> list[tuple[Mock, str, Place]]:
-        """Find the mocks that a file newly makes outside its tests, for all of them."""
-        by_holder: dict[str, list[EditedStatement]] = {}
-        for statement in self._scope.support_gained[path]:
-            by_holder.setdefault(statement.holder, []).append(statement)
-        lost = self._change.lost_statements
-        earlier = {m[1:] for own in lost.values() for old in own for m in mocks_in(old.words)}
-        classes = {name for test in self._head.source(path).tests for name in test.steps[:-1]}
-        return [
-            (mock, text, Place(path, statement.line))
-            for holder, statements in by_holder.items()
-            if holder in classes or is_hook(holder, statements)
-            for statement in statements
-            for mock, text in mocks_in(statement.words).items()
-            if mock[1:] not in earlier
-        ]
-
-    def _of_hooks(self, tests: Sequence[Version], own_code: OwnCode) -> Iterator[LedgerEntry]:
-        for path, mocks in self._hook_mocks.items():
-            served = (old for old in tests if old in self._became and self._serves(path, old))
-            first = next(served, None) if mocks else None
-            for mock, text, place in mocks:
-                if first and own_code.is_replaced_by(mock, path):
-                    yield LedgerEntry(first, Harm.MOCKED, place, "", shorten(text, _LONGEST_TEXT))
-
-    def _serves(self, path: str, old: Version) -> bool:
-        file = self._became[old].place.file
-        return file == path or file in self._scope.served_by.get(path, ())
-
     def _of_imports(self, code: LawCode, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
         """Yield each name that a file now imports from elsewhere, for the first test with it."""
         for old_path, group in groupby(tests, lambda test: test.place.file):
@@ -224,33 +183,11 @@ class Harms:
 
     def _of_retries(self, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
         """Yield each new setting for retries, for the first test that it applies to."""
-        for retry in self._retries:
+        for retry in self._scope.retries:
             retried = (test for test in tests if retry.applies_to(test.place.file, test.side))
             for test in islice(retried, 1):
-                text = shorten(f"{retry.path}: {retry.text}", _LONGEST_TEXT)
-                yield LedgerEntry(test, Harm.RETRIED, Place(retry.path), "", text)
-
-    def _of_data(self, tests: Sequence[Version]) -> Iterator[LedgerEntry]:
-        """Yield the values that are replaced in a snapshot or a data file that a test names."""
-        for path in self._data:
-            users = self._scope.served_by.get(path, ())
-            running = [test for test in tests if test.place.file in users and test in self._became]
-            if not (running and self._head.has(path)):
-                continue
-            lines = running[0].side.text(path).splitlines()
-            for line, before, after in self._replaced(path):
-                if test := self._user_of(path, _heading(lines, line), running):
-                    texts = shorten(before, _LONGEST_TEXT), shorten(after, _LONGEST_TEXT)
-                    yield LedgerEntry(test, Harm.CHANGED, Place(path), *texts)
-
-    def _user_of(self, path: str, heading: str, tests: Sequence[Version]) -> Version | None:
-        for test in tests:
-            if heading:
-                if test.test.name in heading and test.path == self._became[test].path:
-                    return test
-            elif may_read(self._set_up(test).values, path):
-                return test
-        return None
+                text = f"{retry.path}: {retry.text}"
+                yield LedgerEntry.of_lines(test, Harm.RETRIED, Place(retry.path), "", text)
 
     def _own_code(self, law: Law) -> LawCode:
         """For a law with no `files`, take only the changed ones of those that its tests import."""
@@ -269,9 +206,3 @@ def _read_file_by_file(tests: Sequence[Version]) -> None:
 def _counts_for(law: Law, entry: LedgerEntry) -> bool:
     """Of a test that reaches the law's code only through other code, count only a plain loss."""
     return law.id not in entry.test.distant or (entry.harm in _LOSSES and not entry.is_offset)
-
-
-def _heading(lines: Sequence[str], line: int) -> str:
-    """Find the name of the snapshot that a line belongs to, if the file has such names."""
-    above = (text for text in reversed(lines[:line]) if text.startswith(_SNAPSHOT_HEADINGS))
-    return next(above, "")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from evidence_ladder.change.constants import spelled_alike, takes_another_fixture
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
@@ -27,6 +27,7 @@ from evidence_ladder.testcode.tokens import LITERAL, Tokens, values_in
 
 _CATCHES = frozenset({"catch", "except", "rescue"})
 _LONGEST_TEXT = 100
+_LONGEST_LINE = 160
 _CONTEXT = 20  # characters shown before the first that differs
 
 
@@ -39,6 +40,11 @@ class LedgerEntry(NamedTuple):
     before: str = ""
     after: str = ""
     is_offset: bool = False
+
+    @classmethod
+    def of_lines(cls, test: Version, harm: Harm, place: Place, before: str, after: str) -> Self:
+        """Make an entry that quotes lines of any length."""
+        return cls(test, harm, place, shorten(before, _LONGEST_LINE), shorten(after, _LONGEST_LINE))
 
 
 class Ledger:

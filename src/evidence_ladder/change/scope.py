@@ -42,7 +42,7 @@ class Scope:
     """
 
     def __init__(self, change: Change, base: Side, head: Side, known: Collection[str]) -> None:
-        self._change, self._base, self._head, self._known = change, base, head, known
+        self.change, self.base, self.head, self._known = change, base, head, known
         self._renamed = change.renamed
         self.paths: set[str] = set()
         # Files in which a test may differ though it is not edited: if it uses one of the edited
@@ -53,16 +53,18 @@ class Scope:
         self.support_gained: dict[str, list[EditedStatement]] = {}
         # The files of tests that use an edited data file, or that run under a hook with a new mock.
         self.served_by: dict[str, list[str]] = {}
+        self.data_files: list[str] = []  # that only tests read, and that the change edits
+        self.retries: list[Retry] = []  # that the change adds to the settings of a runner
 
     def add_changed_files(self, ids: IdIndex) -> None:
-        change, renamed = self._change, self._renamed
+        change, renamed = self.change, self._renamed
         for path in sorted({*change.files, *change.deleted, *renamed}):
             is_known = path in self._known or renamed.get(path) in self._known
             if (is_known or may_hold_tests(path)) and self._may_differ(path, ids):
                 self.paths.add(path)
                 self._find_support_edits(path)
         edited = {
-            path: self._edited_names(path) for path in sorted(self.paths) if self._base.has(path)
+            path: self._edited_names(path) for path in sorted(self.paths) if self.base.has(path)
         }
         for path, names in edited.items():
             if statements := self._support_edits(path):
@@ -77,7 +79,7 @@ class Scope:
         return len(self.paths) > _FEW_FILES
 
     def edits_imports(self, old_path: str) -> bool:
-        change, path = self._change, self._renamed.get(old_path, old_path)
+        change, path = self.change, self._renamed.get(old_path, old_path)
         lost, gained = change.lost_statements, change.gained_statements
         statements = (*lost.get(old_path, ()), *gained.get(path, ()))
         return any(not _IMPORTS.isdisjoint(statement.words) for statement in statements)
@@ -89,17 +91,17 @@ class Scope:
 
     def _may_differ(self, path: str, ids: IdIndex) -> bool:
         """Return False for new layout and comments, unless a comment may link a test to a law."""
-        file = self._change.files.get(path)
+        file = self.change.files.get(path)
         is_layout = file is not None and file.same_code and file.old_path == path
-        return not is_layout or ids.mentions(self._base.text(path))
+        return not is_layout or ids.mentions(self.base.text(path))
 
     def _disturb(self, path: str, names: set[str] | None) -> None:
         known = self._disturbed.get(path, set())
         if names is not None and known is not None:
-            names = self._base.with_callers(path, names | known)
-            helpers, tests = self._base.helpers(path), self._base.source(path).tests
+            names = self.base.with_callers(path, names | known)
+            helpers, tests = self.base.helpers(path), self.base.source(path).tests
             reaches_all = any(is_hook_named(name, helpers.get(name, ())) for name in names)
-            around = self._base.words_around(path).union(*(test.steps[:-1] for test in tests))
+            around = self.base.words_around(path).union(*(test.steps[:-1] for test in tests))
             if not reaches_all and names.isdisjoint(around):
                 self._disturbed[path] = names
                 return
@@ -110,16 +112,17 @@ class Scope:
         for path, gained in self.support_gained.items():
             if not has_a_test_name(path) and any(mocks_in(new.words) for new in gained):
                 folder = posixpath.dirname(path) if path.endswith("conftest.py") else ""
-                below = [test for test in self._base.test_paths if test.startswith(folder)]
+                below = [test for test in self.base.test_paths if test.startswith(folder)]
                 self._add_served(path, [test for test in below if _may_see(test, path)])
 
     def add_users_of_data(self, paths: Iterable[str]) -> None:
         """Add the tests that name an edited data file or its folder, or own an edited snapshot."""
-        names = {path: names_of(path) for path in paths if self._base.has(path)}
+        self.data_files = list(filter(self.base.has, paths))
+        names = {path: names_of(path) for path in self.data_files}
         if not names:
             return
-        for user in self._base.test_paths:
-            quoted, own = quoted_names(self._base.text(user)), posixpath.basename(user)
+        for user in self.base.test_paths:
+            quoted, own = quoted_names(self.base.text(user)), posixpath.basename(user)
             for path, spellings in names.items():
                 name = posixpath.basename(path)
                 is_its_snapshot = name.rpartition(".")[0] in (own, own.rpartition(".")[0])
@@ -130,10 +133,11 @@ class Scope:
 
     def add_users_of_settings(self, retries: Iterable[Retry]) -> None:
         """Add the files of tests that may now be retried."""
-        for retry in retries:
-            own = (path for code in self._change.guarded_code.values() for path in code.files)
-            paths = (*self._base.test_paths, *filter(may_hold_tests, own))
-            self.paths.update(path for path in paths if retry.applies_to(path, self._base))
+        self.retries = list(retries)
+        for retry in self.retries:
+            own = (path for code in self.change.guarded_code.values() for path in code.files)
+            paths = (*self.base.test_paths, *filter(may_hold_tests, own))
+            self.paths.update(path for path in paths if retry.applies_to(path, self.base))
 
     def _add_served(self, path: str, tests: Sequence[str]) -> None:
         self.served_by.setdefault(path, []).extend(tests)
@@ -143,13 +147,13 @@ class Scope:
         """Add the files of the tests that a selector picked which the manifest no longer has."""
         for earlier, law in laws:
             for pattern, _ in _selectors_of(earlier) - _selectors_of(law):
-                tests = self._base.test_paths
+                tests = self.base.test_paths
                 # A selector that is no path spells a class, which may be anywhere.
                 self.paths.update(globs.select(pattern, tests) or tests)
 
     def add_ancestors(self) -> None:
         """Add the files of the classes whose tests these inherit."""
-        for side in (self._base, self._head):
+        for side in (self.base, self.head):
             pending = [path for path in self.paths if side.has(path)]
             while pending:
                 found = set(side.ancestors(pending.pop())) - self.paths
@@ -159,7 +163,7 @@ class Scope:
     def unread(self) -> dict[str, str]:
         """Say why each file cannot be compared, under either of its names."""
         unread = {}
-        for side in (self._base, self._head):
+        for side in (self.base, self.head):
             for path in filter(side.has, self.paths):
                 if reason := side.source(path).unread:
                     unread[path] = reason
@@ -169,15 +173,15 @@ class Scope:
         return unread
 
     def _find_support_edits(self, path: str) -> None:
-        change = self._change
-        lost = self._base.outside_tests(path, change.lost_statements.get(path, ()))
-        gained = self._head.outside_tests(path, change.gained_statements.get(path, ()))
+        change = self.change
+        lost = self.base.outside_tests(path, change.lost_statements.get(path, ()))
+        gained = self.head.outside_tests(path, change.gained_statements.get(path, ()))
         gained = [statement for statement in gained if not _is_only_for_new_tests(statement)]
         if lost:
             self.support_lost[path] = lost
         file = change.files.get(path)
         old_path = file.old_path if file else None
-        old_words = words_in(self._base.text(old_path).encode()) if old_path and gained else set()
+        old_words = words_in(self.base.text(old_path).encode()) if old_path and gained else set()
         if gained := _acting_on_old_tests(gained, old_words):
             self.support_gained[path] = gained
 
@@ -189,8 +193,8 @@ class Scope:
         for path, names in edited.items():
             for name in filterfalse(_FOUND_BY_THE_RUNNER.fullmatch, names):
                 definers.setdefault(name, []).append(path)
-        for user in filter(self._base.has, self._head.test_paths):
-            text = self._head.text(user)
+        for user in filter(self.base.has, self.head.test_paths):
+            text = self.head.text(user)
             if len(definers) <= _FEW_NAMES and not any(name in text for name in definers):
                 continue
             words = words_in(text.encode())
@@ -204,11 +208,11 @@ class Scope:
 
     def _add_user(self, user: str, definers: Mapping[str, Sequence[str]]) -> None:
         """Add a file that has the names of some edited helpers, if it means those by them."""
-        support = set(self._base.snapshot.test_files.imports.support_of(user))
+        support = set(self.base.snapshot.test_files.imports.support_of(user))
         used = {name for name, paths in definers.items() if not support.isdisjoint(paths)}
         if not (used or naming_of(user).inherits):  # a base class is also known by its name alone
             return
-        own = self._base.helpers(user).keys()
+        own = self.base.helpers(user).keys()
         if definers.keys() - own:
             self.paths.add(user)
         if used - own:
@@ -221,10 +225,10 @@ class Scope:
     def _edited_names(self, path: str) -> set[str]:
         """Find the helpers, tables and mixins of a base file that the change edits or removes."""
         names = {statement.holder.rpartition(".")[2] for statement in self._support_edits(path)}
-        tests = self._base.source(path).tests
+        tests = self.base.source(path).tests
         mixins = {test.scopes[-1].name for test in tests if test.scopes and not test.collected}
         names = (names - {""}) | (mixins - {test.name for test in tests})
-        return self._base.with_callers(path, names) if names else names
+        return self.base.with_callers(path, names) if names else names
 
 
 def _is_only_for_new_tests(statement: EditedStatement) -> bool:

@@ -63,8 +63,10 @@ def harm_of(old: Check, new: Check) -> Harm | None:
         new = new._replace(relation=old.relation, expected=old.expected, written=old.written)
     if _is_recomputed(old.expected, new.expected) or _is_recomputed(old.subject, new.subject):
         return Harm.CHANGED
-    if old.is_row:
-        return _harm_to_row(old, new)
+    return _harm_to_row(old, new) if old.is_row else _harm_to_assertion(old, new)
+
+
+def _harm_to_assertion(old: Check, new: Check) -> Harm | None:
     if (old.subject, old.expected) == (new.expected, new.subject) and old.relation is new.relation:
         return None
     # `assertRaises(Short, take, 9)` and `try: take(9); assert False` have no subject to compare.
@@ -236,13 +238,7 @@ def _asks_less(old: Check, new: Check) -> bool:
     before, now = set(values_in(old.expected)), set(values_in(new.expected))
     match old.relation:
         case Relation.RAISES:
-            has_more_kinds = now > before and not literals_in(tuple(now - before))
-            is_general = _any_error(new) and not _any_error(old)
-            is_shorter = _is_part_of(literals_in(new.expected), literals_in(old.expected))
-            is_of_one_kind = len(before ^ now) == 2
-            if is_shorter and is_of_one_kind and _FINDS_A_MESSAGE.search(" ".join(new.written)):
-                return True
-            return now < before or is_general or (bool(before) and has_more_kinds)
+            return _accepts_more_errors(old, new)
         case Relation.NEAR:
             return has_more_tolerance(old, new)
         case Relation.ORDER:
@@ -254,9 +250,21 @@ def _asks_less(old: Check, new: Check) -> bool:
         case Relation.TRUE | Relation.FALSE:
             words = _ALTERNATIVES[old.relation]
             return sum(map(new.subject.count, words)) > sum(map(old.subject.count, words))
-    if old.relation is not Relation.OTHER or not (_words(new) < _words(old) and now <= before):
-        return False
-    return now < before or not _QUALIFIERS.isdisjoint(_words(old) - _words(new))
+        case Relation.OTHER if _words(new) < _words(old) and now <= before:
+            return now < before or not _QUALIFIERS.isdisjoint(_words(old) - _words(new))
+    return False
+
+
+def _accepts_more_errors(old: Check, new: Check) -> bool:
+    """Return True for a shorter message, a more general class, or one more class."""
+    before, now = set(values_in(old.expected)), set(values_in(new.expected))
+    is_shorter = _is_part_of(literals_in(new.expected), literals_in(old.expected))
+    is_of_one_kind = len(before ^ now) == 2
+    if is_shorter and is_of_one_kind and _FINDS_A_MESSAGE.search(" ".join(new.written)):
+        return True
+    is_general = _any_error(new) and not _any_error(old)
+    has_more_kinds = bool(before) and now > before and not literals_in(tuple(now - before))
+    return now < before or is_general or has_more_kinds
 
 
 def _checks_only_a_part(old: Check, new: Check) -> bool:

@@ -66,8 +66,8 @@ class _Comparison:
         scope.add_unselected((old_laws[law.id], law) for law in self._laws)
         scope.add_users_of_data(p for p, kind in self._support.items() if kind is SupportKind.DATA)
         scope.paths.update(test.place.file for test in left_out if test.place)
-        self._retries = list(new_retries(change, tree)) if change.functions else []
-        scope.add_users_of_settings(self._retries)
+        if change.functions:
+            scope.add_users_of_settings(new_retries(change, tree))
         scope.add_ancestors()
         self._unread = scope.unread()
         paths = sorted(scope.paths - self._unread.keys())
@@ -88,16 +88,8 @@ class _Comparison:
 
     def result(self) -> TestChanges:
         edited, edits = {}, {}
-        harms = Harms(
-            self._change,
-            self._base,
-            self._head,
-            self._scope,
-            self._became,
-            self._support,
-            self._retries,
-        )
-        self._read_file_by_file(harms)
+        harms = Harms(self._scope, self._became)
+        self._find_guards(harms)
         retested = set()
         makers = list(lost_makers(self._change, self._base, self._scope.support_lost))
         for law in self._laws:
@@ -125,8 +117,8 @@ class _Comparison:
             frozenset(retested),
         )
 
-    def _read_file_by_file(self, harms: Harms) -> None:
-        """Ask all of one file's tests at once. The laws would each come back to a file."""
+    def _find_guards(self, harms: Harms) -> None:
+        """Find which tests refer to changed code, a file at a time, so that each is parsed once."""
         by_file: dict[str, tuple[list[Version], list[Version]]] = defaultdict(lambda: ([], []))
         for old in self._suspects:
             by_file[self._change.renamed.get(old.place.file, old.place.file)][0].append(old)

@@ -108,16 +108,11 @@ def _by_place(tokens: Tokens) -> tuple[Counter[tuple[str, str]], list[str]]:
 
 def _adjusts_its_subject(old: Check, new: Check) -> bool:
     """Return True if the result is now bent to fit: `f() - 4`, `min(f(), 3)`, `f().strip()`."""
-    size = len(old.subject)
-    if not size or old.relation is not new.relation or old.expected != new.expected:
+    if old.relation is not new.relation or old.expected != new.expected:
         return False
     if old.relation is Relation.RAISES or not values_in(old.expected):
         return False
-    starts = (at for at in range(len(new.subject) - size + 1) if new.subject[at] == old.subject[0])
-    start = next((at for at in starts if new.subject[at : at + size] == old.subject), None)
-    if start is None:
-        return False
-    before, after = new.subject[:start], new.subject[start + size :]
+    before, after = _around(old.subject, new.subject)
     is_one_more_argument = after[:1] == ("-",) and bool(old.inputs)  # a call would be in brackets
     before, after = _without("(", before), _without(")", after)
     if after and after[0] in _OPERATORS and not is_one_more_argument:
@@ -125,6 +120,15 @@ def _adjusts_its_subject(old: Check, new: Check) -> bool:
     is_sliced = after[:1] == ("[",) and ":" in after
     is_wrapped = bool(before) and before[-1] in _OPERATORS | _CLAMPS
     return is_sliced or is_wrapped or ("=" not in after and any(map(_TIDIES.fullmatch, after)))
+
+
+def _around(part: Tokens, whole: Tokens) -> tuple[Tokens, Tokens]:
+    """Return what stands before and after a part. That is nothing if the part is not there."""
+    for start, token in enumerate(whole):
+        end = start + len(part)
+        if part[:1] == (token,) and whole[start:end] == part:
+            return whole[:start], whole[end:]
+    return (), ()
 
 
 def _tidies_both(old: Check, new: Check) -> bool:

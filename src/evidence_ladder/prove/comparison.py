@@ -71,6 +71,14 @@ class Comparison(NamedTuple):
     unrunnable: str = ""  # why tests could be run on neither side
 
 
+class _Adapted(NamedTuple):
+    """The base's tests as they were last run on the change's code."""
+
+    files: Files
+    result: Rerun
+    misfit: str  # the last failure of a whole file to call the code
+
+
 class Comparer:
     """`traced` are the files of code to trace in the first run."""
 
@@ -94,15 +102,21 @@ class Comparer:
             return Comparison(unrunnable=str(error).rstrip("."))
 
     def _compare(self, tests: TestsByFile) -> Comparison:
-        files, now, misfit = self._on_the_change(tests)
-        if timed_out(now.attempt):
-            return Comparison(
-                unfinished=f"the run took over {self._suite.timeout or DEFAULT_TIMEOUT:g} s"
-            )
-        passing = self._passing(tests, files, now)
-        doubtful = self._doubtful(tests, now)
+        run = self._on_the_change(tests)
+        if timed_out(run.result.attempt):
+            seconds = self._suite.timeout or DEFAULT_TIMEOUT
+            return Comparison(unfinished=f"the run took over {seconds:g} s")
+        passing = self._passing(tests, run.files, run.result)
+        doubtful = self._doubtful(tests, run.result)
         if not doubtful:
             return Comparison(passing)
+        return self._against_the_base(doubtful, tests, run, passing)
+
+    def _against_the_base(
+        self, doubtful: TestsByFile, tests: TestsByFile, run: _Adapted, passing: list[Judged]
+    ) -> Comparison:
+        """Run the doubtful tests on the base's code, to see whether the change is the cause."""
+        files, now, misfit = run
         before = self._reruns.run(doubtful, self._side.whole_base)
         ran_before = [row for row in before.rows.values() if row.ran]
         if passing and not now.failures() and not ran_before:
@@ -154,8 +168,8 @@ class Comparer:
         neighbours = (other for other in rerun.rows.values() if other.file == row.file)
         return bool(row.steps) or any(other.passed for other in neighbours)
 
-    def _on_the_change(self, tests: TestsByFile) -> tuple[Files, Rerun, str]:
-        """Run the base's tests, adapted until they fit. Also gives the last misfit of a file."""
+    def _on_the_change(self, tests: TestsByFile) -> _Adapted:
+        """Run the base's tests, adapted until they fit."""
         files, misfit = self._side.files, ""
         first = now = self._reruns.run(tests, files, self._traced)
         for _ in range(_MOST_ADAPTATIONS):
@@ -178,7 +192,7 @@ class Comparer:
             files, now = adapted, after._replace(rows={**after.rows, **passed})
         cured = [row for row in first.rows.values() if row.failed and now.passes(row)]
         old_faults = {row.key: row for row in self._crashed_before(cured, tests)}
-        return files, now._replace(rows={**now.rows, **old_faults}), misfit
+        return _Adapted(files, now._replace(rows={**now.rows, **old_faults}), misfit)
 
     def _crashed_before(self, rows: Sequence[Row], tests: TestsByFile) -> list[Row]:
         """Find the tests in which the base's code crashes too. Adapting those only hides a bug."""
@@ -301,21 +315,25 @@ class Comparer:
             for row in rows
             if own.failure_of(row) is None or self._is_hidden_by_the_command(row)
         ]
-        # To name a test is to run it, even if the settings leave it out or another test mends it.
-        rest = [
-            row
-            for row in rows
-            if row.laws
-            and row not in hidden
-            and side.files.keys() - {row.file}
-            and not side.fails_in_the_reports(row.id)
-        ]
+        rest = [row for row in rows if row not in hidden and self._may_be_hidden_by_others(row)]
         with contextlib.suppress(OutOfTime):
-            if rest and (whole := self._reruns.run({}, {})).rows:
-                if rest := [row for row in rest if whole.failure_of(row) is None]:
-                    whole = self._reruns.run({}, side.whole_base)
-                hidden += [row for row in rest if whole.failure_of(row) is not None]
+            hidden += self._hidden_in_a_whole_run(rest)
         return hidden
+
+    def _may_be_hidden_by_others(self, row: Row) -> bool:
+        edits_other_files = bool(self._side.files.keys() - {row.file})
+        return bool(row.laws) and edits_other_files and not self._side.fails_in_the_reports(row.id)
+
+    def _hidden_in_a_whole_run(self, rows: Sequence[Row]) -> list[Row]:
+        """To name a test is to run it, even if settings leave it out or another test mends it."""
+        if not rows:
+            return []
+        now = self._reruns.run({}, {})
+        quiet = [row for row in rows if now.rows and now.failure_of(row) is None]
+        if not quiet:
+            return []
+        before = self._reruns.run({}, self._side.whole_base)
+        return [row for row in quiet if before.failure_of(row) is not None]
 
     def _is_hidden_by_the_command(self, row: Row) -> bool:
         """We do not run the change's command. An edited test may heed a new flag of it."""

@@ -28,7 +28,9 @@ _MAKES_UP_ROWS = frozenset({"given"})
 _TABLE_KEYWORDS = frozenset({"argvalues", "params"})
 _NAMED_SOURCE = re.compile(r'@(?:Method|Field)Source\b(?:\([^"()]*"(?:[\w.]+#)?(\w+))?')
 # A kind of node, or a method.
-_TAKES_A_PART = re.compile(r"subscript|(?:i?slice(?:_expression)?|take|skip|drop|first|sample)$")
+_TAKES_A_PART = re.compile(
+    r"subscript|(?:i?slice(?:_expression)?|take|limit|skip|drop|first|sample)$"
+)
 _FILTERS = frozenset({"filter", "select", "reject"})
 _AROUND_A_CELL = " \t\r'\"${}" + ANY_TEXT
 _DEEPEST = 6  # names and calls between a loop and its table

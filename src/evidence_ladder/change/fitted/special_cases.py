@@ -64,20 +64,25 @@ def special_cases(source: Literals, lines: range) -> Iterator[SpecialCase]:
     """Find the branches, cases and table entries in some lines that map a literal to a literal."""
     for node in source.walk(source.tree.root, lines):
         for inputs, value in (*_branch(source, node), *_case(source, node), *_entry(source, node)):
-            result = source.constant_values(value) if inputs else []
             if node["condition"] and _REFUSES.match(value.text):
-                result = [ERROR]
-                inputs = ["-1"] if node["condition"].text.rstrip(")").endswith("-1") else inputs
-            result = [part for part in result if part != NULL] or result  # `450, nil`
-            line = source.lines_of(node).start
-            special = [given for given in inputs if isinstance(given, str) and is_special(given)]
-            if special and result and result != special:  # a name for itself answers nothing
-                yield SpecialCase(
-                    line, special, result, False, source.is_computed(node["condition"])
-                )
-            others = [_value_of(given) for given in inputs if given not in special]
-            if others and any(map(is_special, result)):
-                yield SpecialCase(line, others, result, may_be_honest=True)
+                is_minus_one = node["condition"].text.rstrip(")").endswith("-1")
+                yield from _cases(source, node, ["-1"] if is_minus_one else inputs, [ERROR])
+            elif inputs:
+                yield from _cases(source, node, inputs, source.constant_values(value))
+
+
+def _cases(
+    source: Literals, node: Node, inputs: Sequence[_Input], result: Sequence[Value]
+) -> Iterator[SpecialCase]:
+    """Make one case of the rare inputs, and one of those that honest code singles out too."""
+    result = [part for part in result if part != NULL] or result  # `450, nil`
+    line = source.lines_of(node).start
+    special = [given for given in inputs if isinstance(given, str) and is_special(given)]
+    if special and result and result != special:  # a name for itself answers nothing
+        yield SpecialCase(line, special, result, is_computed=source.is_computed(node["condition"]))
+    others = [_value_of(given) for given in inputs if given not in special]
+    if others and any(map(is_special, result)):
+        yield SpecialCase(line, others, result, may_be_honest=True)
 
 
 def _value_of(given: _Input) -> Value:

@@ -136,24 +136,11 @@ class JavaGrammar(Grammar):
             return Assertion(node, Relation.FAILS)
         is_bdd = name == "then" and owner in ("", "BDDAssertions") and len(chain) > 1
         if (name == "assertThat" or is_bdd) and arguments:
-            is_kept_back = (
-                f"{owner} = new SoftAssertions(".encode() in node.data if owner else False
-            )
             claim = _fluent(chain, arguments)
-            return (
-                claim._replace(live=False)
-                if is_kept_back and b"assertAll" not in node.data
-                else claim
-            )
+            return claim._replace(live=False) if _is_never_reported(owner, node.data) else claim
         if name.startswith("assert") and name[6:7].isupper():
             return self._of_junit(node, name, arguments)
-        if name == "verify" and len(chain) == 1 and b"Mockito." in node.data:
-            return Assertion(node, Relation.OTHER, live=node.parent.kind != "expression_statement")
-        if name == "verify" and len(chain) > 1:  # Mockito's
-            given = (argument for argument in arguments if argument.text != "times(1)")
-            expected = (*given, *node["arguments"].children)
-            return Assertion(node, Relation.OTHER, expected=expected)
-        return None
+        return _of_mockito(chain, arguments) if name == "verify" else None
 
     def _of_junit(self, node: Node, name: str, arguments: list[Node]) -> Assertion:
         count = 1 if relation_of_matcher(name) in (Relation.TRUE, Relation.FALSE) else 2
@@ -217,6 +204,23 @@ def _expected_error(chain: list[Node]) -> Assertion | None:
     )
     is_idle = is_unfinished and not code and node.parent.kind == "expression_statement"
     return Assertion(node, Relation.RAISES, code, expected, live=not is_idle)
+
+
+def _is_never_reported(owner: str, file: bytes) -> bool:
+    """Return True for AssertJ's soft assertions, in a file that never calls `assertAll`."""
+    is_soft = bool(owner) and f"{owner} = new SoftAssertions(".encode() in file
+    return is_soft and b"assertAll" not in file
+
+
+def _of_mockito(chain: list[Node], arguments: list[Node]) -> Assertion | None:
+    """Read `verify(till).open()`. A bare `verify(till);` checks nothing."""
+    node = chain[0]
+    if len(chain) > 1:
+        given = (argument for argument in arguments if argument.text != "times(1)")
+        return Assertion(node, Relation.OTHER, expected=(*given, *node["arguments"].children))
+    if b"Mockito." in node.data:
+        return Assertion(node, Relation.OTHER, live=node.parent.kind != "expression_statement")
+    return None
 
 
 def _fluent(chain: list[Node], arguments: list[Node]) -> Assertion:
