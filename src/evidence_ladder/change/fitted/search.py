@@ -113,7 +113,7 @@ def _examples_in(side: Side, path: str, value: Value, names: frozenset[str]) -> 
     for test in side.snapshot.tests(path):
         span = test.source.span
         if is_shared or not holding.isdisjoint(span):
-            is_row = test.block.is_row  # its span has only its values
-            if not names or is_row or not used.isdisjoint(side.words_of(path, span)):
+            has_rows = test.block.is_row or test.source.parameterized  # they may name the code
+            if not names or has_rows or not used.isdisjoint(side.words_of(path, span)):
                 examples += examples_of(test, side)
     return examples
