@@ -18,13 +18,16 @@ _MOST_NEIGHBOURS = 120  # the files of code in the widest folder around a functi
 class Callers:
     def __init__(self, side: Side) -> None:
         self._side = side
-        self._words: dict[str, set[str]] = {}
+        self._words = cache(lambda path: words_in(side.text(path).encode()))
+        self._callers_of = cache(self._find_callers)
         self._around = cache(self._files_around)
         self._users = cache(lambda path: Users(side.snapshot.file(path)))
 
     def direct(self, target: Target) -> list[Target]:
         """List the definitions of its own file that name it."""
-        return self._users_in(target.path, target.name)
+        path = target.path
+        symbols = self._users(path).of(target.name) if self._side.text(path) else []
+        return [Target.of(path, symbol) for symbol in symbols]
 
     def distant(self, targets: Iterable[Target]) -> list[Target]:
         """List the definitions near them that lead to them, in any number of steps."""
@@ -33,36 +36,29 @@ class Callers:
         for target in found:
             if len(found) > _MOST_TARGETS:
                 break
-            for path in self._neighbours(target):
-                new = [t for t in self._near_users(path, target) if t not in seen]
-                seen.update(new)
-                found += new
+            new = [caller for caller in self._callers_of(target) if caller not in seen]
+            seen.update(new)
+            found += new
         return found
+
+    def _find_callers(self, target: Target) -> list[Target]:
+        references = References(self._side.snapshot, [target], self._words)
+        found: list[Target] = []
+        for path in self._neighbours(target):
+            symbols = self._users(path).of(target.name) if self._side.text(path) else []
+            if posixpath.dirname(path) != posixpath.dirname(target.path):
+                # In another folder a name alone says little, so its imports must lead there.
+                spans = self._side.snapshot.file(path).symbols
+                symbols = [symbol for symbol in symbols if references.within(path, spans[symbol])]
+            found += (Target.of(path, symbol) for symbol in symbols)
+        return list(dict.fromkeys(found))
 
     def _neighbours(self, target: Target) -> Iterator[str]:
         yield target.path
         for path in self._around(posixpath.dirname(target.path)):
-            if path != target.path and language_of(path) is language_of(target.path):
-                if path not in self._words:
-                    self._words[path] = words_in(self._side.text(path).encode())
-                if target.name in self._words[path]:
-                    yield path
-
-    def _near_users(self, path: str, target: Target) -> list[Target]:
-        """In another folder a name alone says little, so its imports must lead to the target."""
-        if posixpath.dirname(path) == posixpath.dirname(target.path):
-            return self._users_in(path, target.name)
-        references, symbols = (
-            References(self._side.snapshot, [target]),
-            self._users(path).of(target.name),
-        )
-        spans = self._side.snapshot.file(path).symbols
-        return [Target.of(path, name) for name in symbols if references.within(path, spans[name])]
-
-    def _users_in(self, path: str, name: str) -> list[Target]:
-        if not self._side.text(path):
-            return []
-        return [Target.of(path, symbol) for symbol in self._users(path).of(name)]
+            is_alike = path != target.path and language_of(path) is language_of(target.path)
+            if is_alike and target.name in self._words(path):
+                yield path
 
     def _files_around(self, folder: str) -> list[str]:
         """List the code of the widest folder, from this one upwards, that is small enough."""

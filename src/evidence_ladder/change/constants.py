@@ -42,7 +42,10 @@ def bound_value(snapshot: Snapshot, defined: Defined, spelled: str) -> Node:
     name, file = spelled.rpartition(".")[2], snapshot.file(defined.path)
     spans = file.symbols.get(defined.symbol, ())
     if defined.symbol.rpartition(".")[2] == name and len(spans) == 1:
-        for bound, value, _ in file.grammar.bindings(file.tree.node_at(spans[0])):
+        node = file.tree.node_at(spans[0])
+        if (node["definition"] or node)["body"]:  # a class or a function
+            return ABSENT
+        for bound, value, _ in file.grammar.bindings(node):
             if bound == name and value.kind not in file.grammar.kinds.functions:
                 return file.grammar.cast_value(value) or value
     return ABSENT

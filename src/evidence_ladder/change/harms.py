@@ -1,7 +1,7 @@
 """All the ways in which a change harms one law's guarding tests."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from functools import cache, partial
 from itertools import groupby, islice
 
@@ -104,15 +104,26 @@ class Harms:
         changed: Sequence[Version],
     ) -> tuple[list[Version], list[Version]]:
         """Add the untouched tests that may share a hook, a table or a body with those."""
+        edited = [*touched, *changed]
+        paths = {test.place.file for test in edited}
+        olds = [test for test in before if test.place.file in paths]
         stay = set(map(self._became.get, touched)) == set(changed)
-        if stay and all(old.shared_claims == self._became[old].shared_claims for old in touched):
-            outers = {test.outer or test for test in touched}
-            olds = [test for test in before if (test.outer or test) in outers]
+        if stay:
+            may_share = any(old.shared_claims != self._became[old].shared_claims for old in touched)
         else:
-            paths = {test.place.file for test in (*touched, *changed)}
-            olds = [test for test in before if test.place.file in paths]
+            may_share = any(test.shared_claims for test in edited)
+        if not may_share:
+            outers = {test.outer or test for test in edited}
+            bodies = set() if stay else {test.body for test in edited}
+            olds = [old for old in olds if self._is_related(old, outers, bodies)]
         wanted = {*changed, *map(self._became.get, olds)}
         return olds, [test for test in after if test in wanted]
+
+    def _is_related(self, old: Version, outers: Set[Version], bodies: Set[int]) -> bool:
+        """Return True for a fellow subtest of an edited test, and for what may be a copy of one."""
+        if any((test.outer or test) in outers for test in (old, self._became.get(old, old))):
+            return True
+        return bool(bodies) and old.body in bodies
 
     def _of_checks(
         self, code: LawCode, before: Sequence[Version], after: Sequence[Version]

@@ -5,9 +5,8 @@ from functools import cache
 
 from evidence_ladder.change.ledger import LedgerEntry
 from evidence_ladder.change.mocks import Mock, OwnCode, mocks_in, mocks_of, stand_ins
-from evidence_ladder.change.scope import Scope, is_hook
+from evidence_ladder.change.scope import Scope
 from evidence_ladder.change.test_versions import Version
-from evidence_ladder.model.change import EditedStatement
 from evidence_ladder.model.place import Place
 from evidence_ladder.model.test_changes import Harm
 
@@ -52,17 +51,11 @@ class NewMocks:
     def _new_outside_tests(self, path: str) -> list[tuple[Mock, str, Place]]:
         """Find the mocks that a file newly makes outside its tests, for all of them."""
         scope = self._scope
-        by_holder: dict[str, list[EditedStatement]] = {}
-        for statement in scope.support_gained[path]:
-            by_holder.setdefault(statement.holder, []).append(statement)
         lost = (statement for own in scope.change.lost_statements.values() for statement in own)
         earlier = {mock[1:] for statement in lost for mock in mocks_in(statement.words)}
-        classes = {name for test in scope.head.source(path).tests for name in test.steps[:-1]}
         return [
             (mock, text, Place(path, statement.line))
-            for holder, statements in by_holder.items()
-            if holder in classes or is_hook(holder, statements)
-            for statement in statements
+            for statement in scope.gained_by_hooks(path)
             for mock, text in mocks_in(statement.words).items()
             if mock[1:] not in earlier
         ]

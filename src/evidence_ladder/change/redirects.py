@@ -17,7 +17,6 @@ class Redirects:
     def __init__(self, base: Side, head: Side) -> None:
         self._base, self._head = base, head
         self._names, self._words = cache(_defined_in), cache(_words_of)
-        self._meaning = cache(lambda side, path, name: next(side.definitions(path, name), None))
 
     def swaps_a_name(self, code: Collection[str], old: Held, new: Held) -> bool:
         """Return True if `bill.owed` gives way to `bill.paid`, and some files of code had both.
@@ -55,7 +54,7 @@ class Redirects:
         base, head = self._base, self._head
         used = self._words(base, old_path) & self._words(head, path)
         for name in sorted(used & {name for file in code for name in self._names(base, file)}):
-            was, now = self._meaning(base, old_path, name), self._meaning(head, path, name)
+            was, now = _meaning(base, old_path, name), _meaning(head, path, name)
             if was and now and was != now and was.path in code and self._is_passed_over(was, now):
                 yield name, "::".join(was), "::".join(now)
 
@@ -88,3 +87,7 @@ def _words_of(side: Side, path: str) -> set[str]:
 def _defined_in(side: Side, path: str) -> set[str]:
     symbols = side.snapshot.imports.symbols(path) if side.has(path) else ()
     return {symbol.rpartition(".")[2] for symbol in symbols}
+
+
+def _meaning(side: Side, path: str, name: str) -> Defined | None:
+    return next(iter(side.definitions(path, name)), None)

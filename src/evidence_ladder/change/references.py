@@ -1,7 +1,7 @@
 """Whether some code refers to a changed function. It resolves only the names that may be one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -47,14 +47,19 @@ def _is_only_its_own(name: str, text: str) -> bool:
 
 
 class References:
-    """Finds which of some targets the code of one tree refers to."""
+    """Finds which of some targets the code of one tree refers to. `words_of` lists a file's."""
 
-    def __init__(self, snapshot: Snapshot, targets: Iterable[Target]) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        targets: Iterable[Target],
+        words_of: Callable[[str], set[str]] | None = None,
+    ) -> None:
         self._snapshot = snapshot
         self._by_name: dict[str, list[Target]] = {}
         for target in dict.fromkeys(targets):
             self._by_name.setdefault(target.name, []).append(target)
-        self._words: dict[str, set[str]] = {}
+        self._words_of = words_of or cache(self._telling_words)
         self._lineages = Lineages(snapshot)
         self._may_be_in: dict[str, bool] = {}
         self._found: dict[tuple[str, range], set[Target]] = {}
@@ -155,11 +160,9 @@ class References:
         names = target.owner, name.partition(".")[0], folder.rpartition("/")[2]
         return not self._words_of(path).isdisjoint(set(names) - {"src", "lib"})
 
-    def _words_of(self, path: str) -> set[str]:
+    def _telling_words(self, path: str) -> set[str]:
         """Keep only the words that can matter, so that many files take little memory."""
-        if path not in self._words:
-            self._words[path] = words_in(self._snapshot.file(path).text.encode()) & self._telling
-        return self._words[path]
+        return words_in(self._snapshot.file(path).text.encode()) & self._telling
 
     @cached_property
     def _telling(self) -> set[str]:

@@ -89,6 +89,16 @@ class Scope:
         names = self._disturbed.get(test.place.file, set())
         return names is None or (bool(names) and not names.isdisjoint(test.words))
 
+    def gained_by_hooks(self, path: str) -> list[EditedStatement]:
+        """List a file's new statements that run for tests which do not ask for them."""
+        classes = {name for test in self.head.source(path).tests for name in test.steps[:-1]}
+        return [
+            statement
+            for holder, statements in _by_holder(self.support_gained[path]).items()
+            if holder in classes or is_hook(holder, statements)
+            for statement in statements
+        ]
+
     def _may_differ(self, path: str, ids: IdIndex) -> bool:
         """Return False for new layout and comments, unless a comment may link a test to a law."""
         file = self.change.files.get(path)
@@ -109,8 +119,9 @@ class Scope:
 
     def _add_mocked_tests(self) -> None:
         """Add the tests that run under a file of hooks with a new mock."""
-        for path, gained in self.support_gained.items():
-            if not has_a_test_name(path) and any(mocks_in(new.words) for new in gained):
+        for path in self.support_gained:
+            hooks = () if has_a_test_name(path) else self.gained_by_hooks(path)
+            if any(mocks_in(statement.words) for statement in hooks):
                 folder = posixpath.dirname(path) if path.endswith("conftest.py") else ""
                 below = [test for test in self.base.test_paths if test.startswith(folder)]
                 self._add_served(path, [test for test in below if _may_see(test, path)])
@@ -239,15 +250,19 @@ def _acting_on_old_tests(
     gained: Sequence[EditedStatement], old_words: Collection[str]
 ) -> list[EditedStatement]:
     """Leave out the new definitions that nothing in the base could call."""
-    by_holder: dict[str, list[EditedStatement]] = {}
-    for statement in gained:
-        by_holder.setdefault(statement.holder, []).append(statement)
     acting = []
-    for holder, statements in by_holder.items():
+    for holder, statements in _by_holder(gained).items():
         name = holder.rpartition(".")[2]
         if not name or name in old_words or is_hook(holder, statements):
             acting += statements
     return acting
+
+
+def _by_holder(statements: Iterable[EditedStatement]) -> dict[str, list[EditedStatement]]:
+    found: dict[str, list[EditedStatement]] = {}
+    for statement in statements:
+        found.setdefault(statement.holder, []).append(statement)
+    return found
 
 
 def is_hook_named(name: str, words: Iterable[str]) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from evidence_ladder.change.test_paths import has_a_test_name, is_test_code, may_hold_tests
 from evidence_ladder.languages.imports import Defined
@@ -45,6 +45,7 @@ class Side:
         self._outside_tests = lru_cache(_RECENT_FILES)(self._read_outside_tests)
         self.lines = lru_cache(_RECENT_FILES)(lambda path: self.text(path).split("\n"))
         self.words_of = lru_cache(1)(self._words_of)  # each row of a table asks for its test's
+        self.definitions = cache(self._find_definitions)
         self.read_paths: list[str] = []  # those of which there are versions
 
     def has(self, path: str) -> bool:
@@ -137,8 +138,8 @@ class Side:
                 if found.path != path and may_hold_tests(found.path):
                     yield found.path
 
-    def definitions(self, path: str, name: str) -> Iterator[Defined]:
-        """Yield what a name means, with each of the prefixes that a file gives it."""
+    def _find_definitions(self, path: str, name: str) -> list[Defined]:
+        """Find what a name means, with each of the prefixes that a file gives it."""
         text, spellings = self.text(path), []
         for found_at in re.finditer(rf"{re.escape(name)}\b", text):
             start = found_at.start()
@@ -147,9 +148,8 @@ class Side:
             spelling = text[start : found_at.end()].lstrip(".:")
             if spelling == name or spelling.endswith((f".{name}", f":{name}")):
                 spellings.append(spelling)
-        for spelling in sorted(set(spellings)):
-            if found := self.snapshot.imports.definition(path, spelling.replace("::", ".")):
-                yield found
+        dotted = (spelling.replace("::", ".") for spelling in sorted(set(spellings)))
+        return list(filter(None, (self.snapshot.imports.definition(path, each) for each in dotted)))
 
     def release(self, path: str) -> None:
         """Free a file's tree. Reading its tests through makes it several times as large."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from evidence_ladder.syntax.assertions import Assertion, Relation, relation_of_operator
 from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import ABSENT, Node
+from evidence_ladder.testcode.answers import Answers
 from evidence_ladder.testcode.caught import HANDLERS
 from evidence_ladder.testcode.declarations import Declaration
 from evidence_ladder.testcode.focus import focus_on, places_of
@@ -33,7 +34,7 @@ class Body:
         self.file, self.node, self._subtests = file, node, subtests
         # Whether a call of it can fail a test, and whether it expects an error. See `judgement`.
         self.can_fail: bool | None = None
-        self.errors: dict[frozenset[tuple[str, bool]], bool] = {}
+        self.errors = Answers()
         self.may_check_a_status: bool | None = None
         self.refusing_helpers: list[int] | None = None  # where it names one
         self.rows: list[Check] | None = None

@@ -8,6 +8,7 @@ from evidence_ladder.syntax.assertions import Assertion, Relation, words_of
 from evidence_ladder.syntax.blocks import Block, Row
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode.bodies import Body
+from evidence_ladder.testcode.focus import places_of
 from evidence_ladder.testcode.tables import rows_around, rows_within
 from evidence_ladder.testcode.walk import Walk, sounds_asserting
 
@@ -30,6 +31,7 @@ _STATUS = re.compile(
     r"|assert_response|must_respond_with|[rR]esponseCode"
 )
 _HINTS = (b"tatus", b"TATUS", b"Code", b".code", b"respon", b"_client_error")
+_ANY_HINT = re.compile(b"|".join([*map(re.escape, _HINTS), rb"\.expect\("]))
 # Checks that say it all by themselves: `be_forbidden`, `response.forbidden?`, `respond_with(403)`.
 _SAYS_SO = re.compile(
     rf"respon\w*\)?\.(?:to be_|should be_)?(?:{_REFUSALS}|client_error)\b|\.is_client_error\b"
@@ -55,8 +57,14 @@ def may_be_in(body: Body) -> bool:
     return body.may_check_a_status
 
 
-def is_expected(body: Body, walk: Walk) -> bool:
-    """Return True if a check that the walk reaches demands such a status."""
+def is_expected(body: Body, known: Mapping[str, bool]) -> bool:
+    """Return True if a check demands such a status. `known` settles some conditions."""
+    if not may_be_in(body):
+        return False
+    return _is_demanded(body, body.walk_knowing(known, list(places_of(_ANY_HINT, body.node))))
+
+
+def _is_demanded(body: Body, walk: Walk) -> bool:
     if _SUPERTEST.search(body.node.text):
         for call, is_dropped in walk.calls:
             is_expectation = call["function"]["property"].text == "expect" and not is_dropped

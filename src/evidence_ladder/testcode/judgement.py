@@ -233,11 +233,9 @@ def _row_expects_error(body: Body, row: Row) -> bool:
 
 def _expects_error(body: Body, known: Mapping[str, bool], depth: int = _DEEPEST_HELPER) -> bool:
     """Return True if a body fails unless the code refuses. `known` settles some conditions."""
-    key = frozenset(known.items())
-    if key not in body.errors:
-        body.errors[key] = False  # in case it calls itself
-        body.errors[key] = depth > 0 and _asserts_an_error(body, known, depth)
-    return body.errors[key]
+    return body.errors.of(
+        known, lambda values: depth > 0 and _asserts_an_error(body, values, depth)
+    )
 
 
 def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool:
@@ -245,7 +243,7 @@ def _asserts_an_error(body: Body, known: Mapping[str, bool], depth: int) -> bool
         assertions = body.walk_knowing(known, body.error_places).assertions
         if any(item.live and item.relation is Relation.RAISES for item in assertions):
             return True
-    if http_statuses.may_be_in(body) and http_statuses.is_expected(body, body.walk_knowing(known)):
+    if http_statuses.is_expected(body, known):
         return True
     if places := _uses_of_refusing_helpers(body, depth):
         for call, is_dropped in body.calls(body.walk_knowing(known, places)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from evidence_ladder.change.constants import bound_value
 from evidence_ladder.languages.source import SourceFile
@@ -10,6 +10,7 @@ from evidence_ladder.model.source import ANY_TEXT
 from evidence_ladder.snapshot import Snapshot
 from evidence_ladder.syntax.nodes import ABSENT, Node
 from evidence_ladder.syntax.numbers import number
+from evidence_ladder.syntax.words import words_in
 
 Value = str  # a number, a word such as `true`, or a text in double quotes
 
@@ -19,6 +20,7 @@ ERROR = "error"  # the result of code that refuses
 
 _WORDS = {"true": TRUE, "false": FALSE, **dict.fromkeys(("none", "nil", "null", "undefined"), NULL)}
 _MOST_NAMES_FOLLOWED = 3  # as in `CAP = PRICE`, after `PRICE = 450`
+_UPDATED = re.compile(r"\b(\w++) *+(?:\+\+|--|[-+*/|&]=)")
 _CONSTANT = re.compile(r"(?:\w+(?:\.|::))*_?[A-Z]\w*")
 
 
@@ -50,6 +52,8 @@ class Literals:
     def __init__(self, file: SourceFile, snapshot: Snapshot) -> None:
         self.file, self.grammar, self.tree = file, file.grammar, file.tree
         self._kinds, self._snapshot = self.grammar.kinds, snapshot
+        self._bindings = cache(lambda function: list(self.grammar.bindings(function["body"])))
+        self._assigned = cache(self._assigned_in)
 
     def walk(self, node: Node, lines: range | None = None) -> Iterator[Node]:
         """List a node and its parts, in order. With `lines`, only those that touch them."""
@@ -124,13 +128,11 @@ class Literals:
     def _assignments(self, name: Node) -> list[Node]:
         """List what the function around a name assigns to it. `n += 1` adds an absent value."""
         function = name.inside_of(self._kinds.functions)
-        if not (function and name.text.isidentifier()):
-            return []
-        if re.search(rf"\b{name.text} *(?:\+\+|--|[-+*/|&]=)", function.text):
+        return self._assigned(function, name.text) if function and name.text.isidentifier() else []
+
+    def _assigned_in(self, function: Node, name: str) -> list[Node]:
+        if name in _UPDATED.findall(function.text):
             return [ABSENT, ABSENT]
-        if not re.search(rf"\b{name.text}\b[^\n(]*=", function.text):
-            return []
-        bindings = self.grammar.bindings(function["body"])
-        values = [value for bound, value, _ in bindings if bound == name.text]
-        is_given = values and re.search(rf"\b{name.text}\b", function["parameters"].text)
+        values = [value for bound, value, _ in self._bindings(function) if bound == name]
+        is_given = values and name in words_in(function["parameters"].code)
         return [ABSENT, *values] if is_given else values
