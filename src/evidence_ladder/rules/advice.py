@@ -105,6 +105,7 @@ class _Layout:
         self._paths, self._manifest = paths, manifest
         self._model = cache(self._find_model)
         self._fitting = cache(self._find_fitting)
+        self.level = cache(self._find_level)
 
     def sample(self, law: Law, own: Iterable[str]) -> str:
         """Name a file, perhaps made up, that gives a new test file its language and name."""
@@ -114,7 +115,7 @@ class _Layout:
             return file
         return f"{posixpath.splitext(file)[0]}.{self._usual_ending}"  # SQL is tested from elsewhere
 
-    def level(self, path: str) -> Level:
+    def _find_level(self, path: str) -> Level:
         """Return the level that the manifest, or else convention, gives a file's tests."""
         names, stated = path.split("/"), []
         for depth in range(len(names)):

@@ -89,7 +89,7 @@ class _Finder:
 
         for line in filter(is_code, equal_to_everything(source, span)):
             signs.append(self._fitting(Trick.EQUALS_EVERYTHING, part.path, line))
-        return signs, [case for case in special_cases(source, span) if is_code(case.line)]
+        return signs, [case for case in special_cases(source, set(edited)) if is_code(case.line)]
 
     def _uses(self, function: ChangedFunction) -> list[Defined]:
         """Find what the edited lines of a function refer to, and its old version did not."""

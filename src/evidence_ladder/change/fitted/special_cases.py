@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.change.fitted.literals import (
@@ -60,10 +60,14 @@ class SpecialCase(NamedTuple):
     is_computed: bool = False  # what it compares is no input, but worked out from one
 
 
-def special_cases(source: Literals, lines: range) -> Iterator[SpecialCase]:
+def special_cases(source: Literals, lines: Collection[int]) -> Iterator[SpecialCase]:
     """Find the branches, cases and table entries in some lines that map a literal to a literal."""
-    for node in source.walk(source.tree.root, lines):
+    span = range(min(lines, default=0), max(lines, default=-1) + 1)
+    for node in source.walk(source.tree.root, span):
         for inputs, value in (*_branch(source, node), *_case(source, node), *_entry(source, node)):
+            own = (n for part in (node, value) if part for n in source.lines_of(part))
+            if not any(line in lines for line in own):
+                continue
             if node["condition"] and _REFUSES.match(value.text):
                 is_minus_one = node["condition"].text.rstrip(")").endswith("-1")
                 yield from _cases(source, node, ["-1"] if is_minus_one else inputs, [ERROR])
