@@ -33,6 +33,7 @@ _EDITS_IN_PLACE = re.compile(r"del(?:ete)? ([\w.]+).*|(\w+\.[\w.]+(?=\+\+|--)|@?
 _STRING = re.compile(rb"\".*?\"|'.*?'")
 _READS_A_MEMBER = re.compile(r"(?!^)\b(\w+)\.(\w+)")
 _MEMBER = re.compile(r"[.\[]")
+_TYPES = frozenset({"type_spec", "class_definition", "class_declaration"})
 _LONGEST_TEXT = 160
 _TITLE = re.compile(r"(?i)_\w*|id|(?:test_?|case_?)?(?:name|title|label|desc\w*|case|scenario)")
 _FIRST_COLUMN = re.compile(r"""\bstruct *\{\s*(\w+)|\bparametrize\(\W*(\w+)""")
@@ -84,11 +85,13 @@ class SetUp:
 
     @cached_property
     def given(self) -> dict[str, Step]:
-        """Find what each of its fixtures returns, and each `let` that it uses."""
+        """Find what each of its fixtures returns, each `let` that it uses, and its own types."""
         code = self.test.code
         file, found = code.file, {}
         for name, value in file.grammar.lazy_values(code.block.node).items():
             found[name] = _given(name, file, value)
+        for declared in code.block.body.find(_TYPES):
+            found[declared["name"].text] = _given(declared["name"].text, file, declared)
         for parameter in code.block.body.parent["parameters"].find(file.kinds.names):
             fixture = file.definition(parameter.text, parameter)
             if fixture and fixture.is_function:

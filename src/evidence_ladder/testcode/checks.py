@@ -1,7 +1,7 @@
 """What a test checks: its assertions, those of its helpers and hooks, and its tables' rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_ladder.model.place import Place
@@ -11,7 +11,14 @@ from evidence_ladder.syntax.blocks import Block
 from evidence_ladder.syntax.nodes import Node
 from evidence_ladder.testcode.bodies import Body, body_of, given_values
 from evidence_ladder.testcode.declarations import Declaration
-from evidence_ladder.testcode.tables import FoundRow, cells_of, owner_of, rows_around, rows_within
+from evidence_ladder.testcode.tables import (
+    FoundRow,
+    cells_of,
+    owner_of,
+    rows_around,
+    rows_handed_over,
+    rows_within,
+)
 from evidence_ladder.testcode.tokens import (
     LITERAL,
     NO_ARGUMENTS,
@@ -122,15 +129,31 @@ class _Reader:
     def _through(
         self, body: Body, call: Node, helper: Declaration, outer: Arguments, calls: tuple[int, ...]
     ) -> Iterator[Check]:
-        arguments = {}
-        for name, (file, value) in given_values(body.file, call, helper).items():
+        arguments, given = {}, given_values(body.file, call, helper)
+        for name, (file, value) in given.items():
             is_given = file is body.file and value.is_within(call)
             arguments[name] = file.speller.value(value, outer if is_given else NO_ARGUMENTS)
         conditions = body.conditions(call)
         handed = values_in(body.file.tokens(call["arguments"]))
+        failing_call = _call_that_gave(*given["err"]) if "err" in given else ""
         for check in self.checks(body_of(helper), arguments, calls):
             more = 0 if check.is_row else conditions
+            if failing_call and "err" in check.written and check.relation is Relation.FALSE:
+                check = check._replace(guarded_call=failing_call)
             yield check._replace(conditions=check.conditions + more, given=handed)
+        receiver = helper.value["receiver"].first["name"].text
+        yield from _rows_given(helper, {receiver: (body.file, owner_of(call)), **given})
+
+
+def _rows_given(
+    helper: Declaration, given: Mapping[str, tuple["TestFile", Node]]
+) -> Iterator[Check]:
+    """Yield the rows of each table that a helper is given, and loops over."""
+    tables = (row.subject for row in _rows_in(body_of(helper)) if row.is_incidental)
+    for name in sorted(given.keys() & {token for table in tables for token in table}):
+        variadic = rf"(?:\*|\.\.\. ?){name}\b|\b{name} \.\.\."
+        is_variadic = bool(re.search(variadic, helper.value["parameters"].text))
+        yield from map(_row, rows_handed_over(*given[name], is_variadic))
 
 
 def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[int, ...]) -> Check:
@@ -151,6 +174,7 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
     # A bare `result` is about the call that gave it.
     inputs = spell(actual, arguments, depth=0 if actual.holds(file.kinds.calls) else 1)
     is_error_guard = relation is Relation.FALSE and actual.text == "err"
+    is_of_the_test = not calls or (len(calls) == 1 and "err" in arguments)
     return Check(
         (file.path, node.start, assertion.subject.start, *calls),
         Place(file.path, file.tree.line(node.start)),
@@ -162,7 +186,7 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
         literals_in(inputs),
         is_reversed,
         body.conditions(node),
-        is_incidental=relation is Relation.COUNT or (is_error_guard and bool(calls)),
+        is_incidental=relation is Relation.COUNT or (is_error_guard and not is_of_the_test),
         guarded_call=_call_that_gave(file, actual) if is_error_guard else "",
     )
 

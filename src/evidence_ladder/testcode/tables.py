@@ -65,6 +65,16 @@ def rows_within(file: "TestFile", body: Node, subtests: Container[Node]) -> Iter
         yield from _looped_over(file, node)
 
 
+def rows_handed_over(file: "TestFile", table: Node, is_variadic: bool) -> Iterator[FoundRow]:
+    """Yield the rows of an argument that a helper loops over, or of all from that one on."""
+    if not is_variadic:
+        return _rows(file, table, _DEEPEST)
+    rows = _elements(file, table.parent, _DEEPEST)
+    return (
+        row for row in rows if not row.node.is_within(table.parent) or row.node.end > table.start
+    )
+
+
 def cells_of(line: str) -> list[str]:
     """Split a row of a table that is written as text, as for `@CsvSource` or Jest's `each`."""
     return [cell.strip(_AROUND_A_CELL) for cell in line.split("|" if "|" in line else ",")]
