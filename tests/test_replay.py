@@ -45,9 +45,9 @@ def keep(tmp_path):
 
 @pytest.fixture
 def replay(project, keep, capsys):
-    def run(*words):
+    def run(*words, test="cp junit.txt reports/junit.xml"):
         own = ["--manifest", str(keep / "laws.yaml"), "--keep", str(keep)]
-        main([str(project.root), *words, *own, "--test", "cp junit.txt reports/junit.xml"])
+        main([str(project.root), *words, *own, "--test", test])
         return capsys.readouterr().out.splitlines()
 
     return run
@@ -79,6 +79,22 @@ def test_the_proofs_judge_an_unlinked_fix_and_are_made_once(history, replay, kee
     assert record["proofs_cpu"] > 0
     assert replay(*words) == rows
     assert len(list((keep / "proofs").iterdir())) == 1
+
+
+def test_a_drop_in_coverage_is_an_error_as_with_a_stored_baseline(history, project, replay):
+    def measure(second_line):
+        project.write("cover.txt", f"SF:stock.py\nDA:2,1\nDA:3,{second_line}\nend_of_record\n")
+
+    measure(1)
+    first = project.commit("Measure")
+    project.write("README.md", "# Our shop\n")
+    project.commit("Reword")
+    measure(0)
+    project.edit("stock.py", "max(stock - n, 0)", "max(0, stock - n)")
+    project.commit("Cover less")
+    test = "cp junit.txt reports/junit.xml; cp cover.txt reports/lcov.info"
+    rows = replay(f"{first}..HEAD", "--flags=--coverage reports/lcov.info", test=test)
+    assert "COVERAGE-DROP" in rows[1]
 
 
 def test_a_range_or_commits_to_undo_are_needed(replay, capsys):

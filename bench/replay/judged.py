@@ -17,18 +17,21 @@ class Judged:
     subject: str
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # after `fix`, where that was run
     amended: dict[str, Verdict] = field(default_factory=dict)  # the red ones, after `amend`
-    was_fixed: bool = False
+    needed_fix: list[str] = field(default_factory=list)  # the ways that were red until `fix`
     suite_cpu: float = 0
     proofs_cpu: float | None = None
 
+    def is_red(self, way: str) -> bool:
+        return bool(self.verdicts[way]["verdict"] == "fail")
+
     def outcome(self, way: str) -> str:
         verdict = self.verdicts[way]
-        if verdict["verdict"] == "fail":
+        if self.is_red(way):
             is_cleared = way in self.amended and self.amended[way]["verdict"] == "pass"
             return "amended" if is_cleared else "red"
         if verdict["verdict"] != "pass":
             return "unjudged"
-        if self.was_fixed:
+        if way in self.needed_fix:
             return "fixed"
         return "warning" if _rules(verdict, "warning") else "quiet"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass
 
-from bench.replay.checkout import REPORTS, Checkout
+from bench.replay.checkout import REPORTS, STATE, Checkout
 from bench.replay.judged import ALONE, OTHER, PROVEN, Judged, Verdict
 from bench.replay.kept import Proofs, Reports, cpu_of
 from bench.replay.unlinking import without_tests_in
@@ -33,7 +33,8 @@ class Replay:
         self._add_reports(commits[0])
         verdict = self._check([])
         for commit in commits[1:]:
-            baseline.write_text(json.dumps(verdict))
+            # The base has that change's files, though no parent. A drop since then is an error.
+            baseline.write_text(json.dumps(verdict | {"commit": base}))
             judged = Judged(commit[:8], self._subject(commit))
             self._lay_out(commit, self.manifest, base)
             self._judge(judged, commit, base, ["--baseline", str(baseline), *self.flags])
@@ -58,14 +59,18 @@ class Replay:
         flags = ["--base", base, *flags]
         self._add_reports(commit)
         judged.suite_cpu = cpu_of(self.reports.of(commit))
-        verdict = self._check(flags)
-        if verdict["verdict"] == "fail":
+        self._judge_each_way(judged, base, flags)
+        if red_ways := {way for way in judged.verdicts if judged.is_red(way)}:
             self._ladder("fix", "--base", base)
             if self.checkout.git("status", "--porcelain", _MANIFEST):
                 self.checkout.commit(base)
-                judged.was_fixed, verdict = True, self._check(flags)
+                judged.needed_fix = sorted(red_ways)
+                self._judge_each_way(judged, base, flags)
         self.checkout.git("branch", "--force", f"replayed-{judged.name}")
-        judged.verdicts[ALONE] = verdict
+
+    def _judge_each_way(self, judged: Judged, base: str, flags: Sequence[str]) -> None:
+        shutil.rmtree(self.checkout.folder / STATE, ignore_errors=True)
+        judged.verdicts[ALONE] = self._check(flags)
         self._try_amending(judged, ALONE, base, flags)
         if self.other_program:
             command = [self.other_program, "check", "--format", "json", *flags]
@@ -78,7 +83,8 @@ class Replay:
 
     def _try_amending(self, judged: Judged, way: str, base: str, flags: Sequence[str]) -> None:
         """Judge a red change with the amendments that `amend` writes, and take them away again."""
-        if judged.verdicts[way]["verdict"] != "fail":
+        judged.amended.pop(way, None)
+        if not judged.is_red(way):
             return
         head = self.checkout.git("rev-parse", "HEAD")
         self._ladder("amend", "--base", base, "--reason", judged.subject)
