@@ -85,6 +85,27 @@ def test_only_what_an_edit_may_have_disturbed_is_run(project, path, old, new, ex
     assert side_of(project).disturbed() == expected
 
 
+@pytest.mark.parametrize(
+    ("old_body", "new_import", "new_body", "expected"),
+    [
+        ("door.admits(1)", "from door import admits", "admits(2)", {}),
+        ("door.admits(1)", "", "import door.locks", {}),
+        ("import json\n    json.loads('1')", "import json", "json.loads('2')", {}),
+        ("min(1, 2)", "from fakes import min", "min(3, 4)", {A: None}),
+        ("door.admits(1)", "from fakes import door", "pass", {A: None}),
+    ],
+)
+def test_an_import_for_a_new_test_disturbs_others_only_if_it_hides_a_name(
+    project, old_body, new_import, new_body, expected
+):
+    old_test = f"def test_old():\n    {old_body}\n"
+    project.write("laws.yaml", FILES["laws.yaml"])
+    project.write(A, f"import door\n{old_test}")
+    project.commit()
+    project.write(A, f"import door\n{new_import}\n{old_test}def test_new():\n    {new_body}\n")
+    assert side_of(project).disturbed() == expected
+
+
 def test_an_edited_test_script_is_a_command_that_may_have_left_out_any_test(project):
     project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
     project.write("package.json", '{\n  "scripts": {\n    "test": "vitest run"\n  }\n}\n')

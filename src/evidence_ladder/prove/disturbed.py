@@ -30,6 +30,7 @@ Steps = tuple[str, ...]
 TestsByFile = Mapping[str, Collection[Steps] | None]
 
 _WORD = re.compile(r"\w+")
+_NAME = re.compile(r"(?<![\w.])\w+|(?<=\.\.)\w+")  # no member, but what `...` spreads
 # Support that a runner loads by itself, though no test imports it.
 _LOADED_BY_THE_RUNNER = re.compile(
     r"(?:^|/)(?:conftest|__init__|sitecustomize|(?:spec|rails|test)_helper|package)\.\w+$"
@@ -223,7 +224,7 @@ class Disturbance:
         if path not in change.lost_statements or old_tests.unread or new_tests.unread:
             return True  # it was compared by its lines
         new_code = self._new_code(new)
-        if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new, _words(old.code_lines)):
+        if ACTS_ON_OTHERS.search(new_code) or _imports_may_matter(old, new):
             return True
         return self._moves_a_helper(path, old_tests, new_tests) or _redefines_a_name(old, new)
 
@@ -385,7 +386,7 @@ def _file_names(path: str) -> tuple[str, str]:
     return name, name.rpartition(".")[0]
 
 
-def _imports_may_matter(old: SourceFile, new: SourceFile, old_words: Counter[str]) -> bool:
+def _imports_may_matter(old: SourceFile, new: SourceFile) -> bool:
     """Return True if an import that comes or goes may change what the unedited tests do."""
     old_lines, new_lines = _imports(old), _imports(new)
     old_imports, new_imports = _imported_words(old_lines), _imported_words(new_lines)
@@ -397,18 +398,32 @@ def _imports_may_matter(old: SourceFile, new: SourceFile, old_words: Counter[str
             _imported_words(_MODULE.sub("", line) for line in lines)
             for lines in (old_lines, new_lines)
         )
-    if (new_imports - old_imports) & old_words:
+    if (new_imports - old_imports) & _names_from_outside(old):
         return True
     # An import may go with its last use. One that had no use was there for its effects.
     is_still_used = dropped & (_words(new.code_lines) - new_imports)
-    was_used = dropped & (old_words - old_imports)
+    was_used = dropped & (_words(old.code_lines) - old_imports)
     return bool(dropped and (is_still_used or not was_used))
 
 
 def _imports(file: SourceFile) -> list[str]:
-    code = file.code_lines
-    numbers = import_lines("".join(f"{line}\n" for line in code))
-    return [code[number - 1] for number in numbers]
+    """List the imports outside its tests. One in a test serves that test alone."""
+    numbers = _import_lines(file) - read_tests(file.path, file.data).lines_of_tests
+    return [file.code_lines[number - 1] for number in numbers]
+
+
+def _import_lines(file: SourceFile) -> set[int]:
+    return import_lines("".join(f"{line}\n" for line in file.code_lines))
+
+
+def _names_from_outside(file: SourceFile) -> Counter[str]:
+    """Count the words that a new import could hide: no members, and none that a test imports."""
+    lines, imports = list(file.code_lines), _import_lines(file)
+    for test in read_tests(file.path, file.data).tests:
+        own = _words(lines[number - 1] for number in imports.intersection(test.span))
+        for number in test.span:
+            lines[number - 1] = " ".join(set(_NAME.findall(lines[number - 1])) - own.keys())
+    return Counter(_NAME.findall("\n".join(lines)))
 
 
 def _imported_words(lines: Iterable[str]) -> Counter[str]:
