@@ -94,8 +94,8 @@ def steps(repo, missed):
 def test_the_project_may_lose_its_drop_and_unlike_figures_print_unlike(repo, drop, levels):
     steps(repo, missed=1)
     in_the_base(repo, "policy:", f"policy:\n  drop: {drop}")
-    repo.edit("src/stock.py", "stock - quantity", "int(stock - quantity)")
     steps(repo, missed=2)
+    repo.write("src/steps.py", "step()\n" * 5000 + "stop()\n")
     verdict = repo.judge(*BASELINE)
     assert [level for _, level in drops(verdict)] == levels
     assert all(
@@ -127,6 +127,39 @@ def test_a_drop_is_an_error_only_if_the_change_can_have_caused_it(repo):
     repo.git("branch", "-f", "main", repo.commit())
     repo.edit("src/label.py", "title", "upper")
     assert drops(repo.judge(*BASELINE)) == [(None, "warning")]
+
+
+def test_a_drop_far_from_the_edited_code_is_an_error_only_if_a_test_goes_too(repo):
+    def measure(missed):
+        label = lcov("src/label.py", {1, 2} - missed, missed)
+        repo.write("reports/lcov.info", lcov("src/stock.py", range(1, 7)) + label)
+
+    measure(set())
+    repo.store_baseline()
+    repo.edit("src/stock.py", "stock - quantity", "int(stock - quantity)")
+    measure({2})
+    assert drops(repo.judge(*BASELINE)) == [(None, "warning")]
+    repo.edit("tests/test_stock.py", "(5, 2) == 3", "(5, 1) == 4")
+    assert drops(repo.judge(*BASELINE)) == [(None, "error")]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("src/port.py", "def send():\n    raise NotImplementedError\n", []),
+        ("src/port.py", "if t.TYPE_CHECKING:\n    Sent = list[int]\n", []),
+        ("src/port.py", "if TYPE_CHECKING:\n    import a\nelse:\n    connect()\n", ["error"]),
+        ("tests/fakes.py", "def send():\n    fail()\n", []),
+        ("examples/port.py", "def send():\n    connect()\n", []),
+        ("src/port.py", "def send():\n    connect()\n", ["error"]),
+    ],
+)
+def test_new_lines_that_need_no_test_are_no_drop(repo, path, text, expected):
+    repo.write(path, text)
+    ran = [] if "examples" in path else [1]
+    more = lcov(path, ran, [text.count("\n")])
+    repo.write("reports/lcov.info", repo.read("reports/lcov.info") + more)
+    assert [level for _, level in drops(repo.judge(*BASELINE))] == expected
 
 
 def test_branches_switched_on_are_no_drop_and_switched_off_weaken_the_gate(repo):

@@ -169,6 +169,19 @@ def test_a_law_with_a_new_id_keeps_its_baseline(repo):
     assert "LAW-shelf" in {finding["law"] for finding in drops}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("call", "findings"), [("checkout(1) == 4", 0), ("sign() == 1", 1)])
+def test_a_new_test_answers_for_the_code_that_it_leads_to(repo, call, findings):
+    shop = "from stock import reserve\ndef order(n):\n    return reserve(5, n)\n"
+    repo.write(
+        "src/shop.py", shop + "def checkout(n):\n    return order(n)\ndef sign():\n    return 1\n"
+    )
+    to_main(repo)
+    repo.edit("src/stock.py", LEFT, COLD + LEFT)
+    repo.write("tests/test_shop.py", f"from shop import *\ndef test_it():\n    assert {call}\n")
+    assert len(judged(repo).findings("untested-change")) == findings
+
+
 def test_a_new_file_of_stubs_needs_no_test(repo):
     repo.write(
         "src/ports.py", "from typing import Protocol\nclass A(Protocol):\n    def f(self): ...\n"

@@ -9,7 +9,7 @@ from evidence_ladder.change.omitted import Omissions
 from evidence_ladder.languages.imports import Defined
 from evidence_ladder.languages.kinds import Kind, kind_of
 from evidence_ladder.law_code.finder import CodeFinder
-from evidence_ladder.model.change import Change, Escape, FileChange, Transfer
+from evidence_ladder.model.change import Change, ChangedFunction, Escape, FileChange, Transfer
 from evidence_ladder.model.coverage import Coverage
 from evidence_ladder.model.law_code import Followed, LawCode
 from evidence_ladder.model.law_pairs import earlier_laws
@@ -49,9 +49,18 @@ def follow_laws(
         kept_code=kept_code,
         functions=functions,
         guarded_code=guarded_code,
+        undertested=frozenset(law for law in functions if _misses_a_line(functions[law], coverage)),
         escapes=tuple(escapes),
         config_exclusions=tuple(laws_hit(change.new_exclusion_patterns, code, tree)),
     )
+
+
+def _misses_a_line(functions: Iterable[ChangedFunction], coverage: Coverage | None) -> bool:
+    for function in functions:
+        record = coverage.files.get(function.path) if coverage else None
+        if record and any(line in function.lines for line in record.missed_lines):
+            return True
+    return False
 
 
 def _with_what_runs(

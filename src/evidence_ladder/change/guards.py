@@ -1,6 +1,6 @@
 """Which laws each test guards: by a link, or by referring to a function that changed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from evidence_ladder.change.callers import Callers
@@ -106,6 +106,17 @@ class Guards:
             if successor and successor.edited and not successor.laws >= laws:
                 # A test that lost its link is not let off by what it refers to.
                 successor.laws |= self._new_referrers.laws_of(successor) - old.laws
+
+    def reached_from_afar(self, laws: Collection[str], tests: Sequence[Version]) -> set[str]:
+        """Find which of the laws have changed code that one of the change's tests may lead to."""
+        if not (laws and tests):
+            return set()
+        callers, functions = Callers(self.after.side), self._change.functions
+        distant = {
+            law: callers.distant(filter(None, map(_new_target, functions[law]))) for law in laws
+        }
+        referrers = _Referrers(self.after.side, distant)
+        return {law for test in tests for law in referrers.laws_of(test)}
 
     @cached_property
     def _old_targets(self) -> dict[str, list[Target]]:

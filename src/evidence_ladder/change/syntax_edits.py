@@ -20,6 +20,7 @@ _STUB = re.compile(
     r"pass$|(?:raise|throw new) (?:NotImplemented|UnsupportedOperation)|(?:unimplemented|todo) !"
     r"|(?:panic|throw new Error) \( .(?i:not (?:yet )?implemented|unimplemented)"
 )
+_IF_TYPE_CHECKING = re.compile(r"if (?:\w+ \. )?TYPE_CHECKING(?: :)?")
 
 _Holder = Definition | Source  # a file holds the statements outside any definition
 
@@ -136,7 +137,8 @@ class SyntaxEdits:
         is_reworded = is_in_place and spot in self._restated.reworded
         holder.is_logic |= not is_reworded
         restates = self._restated.reworded.get(spot) or self._restated.moved.get(spot)
-        if not restates and not (spot.holder and self._is_a_new_stub(spot.holder)):
+        is_a_stub = spot.holder is not None and self._is_a_new_stub(spot.holder)
+        if not (restates or is_a_stub or _is_for_the_type_checker(spot)):
             file.new_logic.update(lines)
         if origin := restates or old:
             branches = _count_branches(spot) - _count_branches(origin)
@@ -177,6 +179,18 @@ class SyntaxEdits:
 
     def _predecessor(self, new: _Holder) -> _Holder | None:
         return self._diff.homes.get(new) if isinstance(new, Source) else self._diff.matches.get(new)
+
+
+def _is_for_the_type_checker(spot: Spot) -> bool:
+    """Return True for what stands under `if TYPE_CHECKING:`, which no test can run."""
+    child, parent = spot, spot.parent
+    while parent:
+        is_its_else = child.statement.tokens[0] in ("else", "elif")
+        spelled = " ".join(words(parent.statement.tokens))
+        if _IF_TYPE_CHECKING.fullmatch(spelled) and not is_its_else:
+            return True
+        child, parent = parent, parent.parent
+    return False
 
 
 def _count_branches(spot: Spot) -> int:

@@ -106,6 +106,9 @@ class _Comparison:
             self._base, self._head, self._unread, self._laws, self._links
         ):
             edits[law_id] = (*edits.get(law_id, ()), *by_lines)
+        new = []
+        if self._change.undertested - retested:
+            new = [test for test in self._guards.after.tests if test.edited and test.runs]
         return TestChanges(
             edited,
             edits,
@@ -115,6 +118,7 @@ class _Comparison:
             tuple(test.path for test in self._added),
             tuple(self._support_edits()),
             frozenset(retested),
+            frozenset(self._guards.reached_from_afar(self._change.undertested - retested, new)),
         )
 
     def _find_guards(self, harms: Harms) -> None:

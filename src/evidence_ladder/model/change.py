@@ -142,6 +142,7 @@ class Change(NamedTuple):
     # that it uses; and for a law with no `files`, it is the code that its tests import.
     functions: Mapping[str, tuple[ChangedFunction, ...]] = {}
     guarded_code: Mapping[str, LawCode] = {}  # by law, its `files` with that other code
+    undertested: frozenset[str] = frozenset()  # those with an uncovered line in such a function
     escapes: tuple[Escape, ...] = ()
     # For selectors whose tests were renamed or moved: those that would pick the tests now.
     followed_selectors: Mapping[Selector, tuple[Selector, ...]] = {}

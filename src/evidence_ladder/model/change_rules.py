@@ -7,12 +7,13 @@ UNTESTED_CHANGE = Rule(
     Weight.ERROR,
     meaning="Code changed, none of its tests did, and not every changed line is covered.",
     remedy="Add or change a test that runs the changed lines.",
-    details="It is an error for the code of an S0 or S1 law, where only its guarding tests "
-    "count. Two cases need a test even if every line is covered, or else an amendment: a `raise`, "
-    "`throw` or error return is removed with nothing in its place; or the logic of an S0 law "
-    "changes while its unit or violation test is waived. For other code it is a warning, and only "
-    "if no test changed at all; `untested-change: error` under `rules` makes that an error too. "
-    "See [what counts as changed](pull-requests.md#what-counts-as-changed).",
+    details="It is an error for the code of an S0 or S1 law, where a test counts if it is linked "
+    "or leads to the changed function. Two cases need a test even if every line is covered, or "
+    "else an amendment: a `raise`, `throw` or error return is removed with nothing in its place; "
+    "or the logic of an S0 law changes while its unit or violation test is waived. For other code "
+    "it is a warning, and only if no test changed at all; `untested-change: error` under `rules` "
+    "makes that an error too. See [what counts as "
+    "changed](pull-requests.md#what-counts-as-changed).",
     noun=("untested change", "untested changes"),
 )
 UNCOVERED_CHANGE = Rule(
@@ -115,8 +116,8 @@ COVERAGE_DROP = Rule(
     "code is uncovered than in the baseline.",
     remedy="Test what is newly uncovered, or restore the tests that covered it.",
     details="Deleting covered code does not count as a drop. It is an error only if the change "
-    "can have caused "
-    "it. See [coverage](pull-requests.md#baselines).",
+    "can have caused it: not for stubs or a test's own lines, nor for files that are no law's if "
+    "it edits only other code. See [coverage](pull-requests.md#baselines).",
     noun=("coverage drop", "coverage drops"),
 )
 EVIDENCE_REMOVED = Rule(

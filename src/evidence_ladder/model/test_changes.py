@@ -106,6 +106,8 @@ class TestChanges(NamedTuple):
     added: tuple[TestPath, ...] = ()
     support: tuple[SupportEdit, ...] = ()
     retested: frozenset[str] = frozenset()  # laws with a guarding test that is new or edited
+    # Other laws, if some of their changed code is uncovered, to which such a test may lead.
+    retested_from_afar: frozenset[str] = frozenset()
     unlisted: Mapping[str, list[TestPath]] = {}  # by law, tests that left a selector with no test
 
     @property

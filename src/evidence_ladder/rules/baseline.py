@@ -1,6 +1,6 @@
 """`coverage-drop` and `evidence-removed`: this verdict against the base's stored one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import count
 
@@ -16,11 +16,17 @@ from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import Comparison, Decision, LawResult, Shift, Verdict
 from evidence_ladder.model.words import code, percent, some
 from evidence_ladder.repo import globs
-from evidence_ladder.rules.coverage import measure_changed_code, project_coverage
+from evidence_ladder.rules.coverage import measure_changed_code, needs_tests, project_coverage
 from evidence_ladder.rules.facts import Facts, Ladder
 from evidence_ladder.rules.ladder import WEAKNESSES
 from evidence_ladder.rules.lost_tests import gone_tests, lost_tests
-from evidence_ladder.rules.measure import Measure, describe_uncovered, first_line, measure_code
+from evidence_ladder.rules.measure import (
+    Measure,
+    describe_uncovered,
+    first_line,
+    measure_changes,
+    measure_code,
+)
 from evidence_ladder.rules.weakened_tests import grave_laws, reported_edits
 from evidence_ladder.rules.weakening import weakened
 
@@ -206,15 +212,39 @@ def _whole_drop(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> I
     if not before or not now or not (fall := _fall(before, now, allowed)):
         return
     more = _more_missed(baseline, facts, missed)
-    ignored = [path for path in more if globs.matches_any(facts.manifest.ignore, path)]
-    excused = sum(more.pop(path) for path in ignored)
-    if excused and not _fall(before, replace(now, lines=now.lines - excused), allowed):
+    excused = {path: min(more[path], _need_no_test(path, missed, facts)) for path in more}
+    more = {path: more[path] - excused[path] for path in more if more[path] > excused[path]}
+    if not _fall(before, replace(now, lines=now.lines - sum(excused.values())), allowed):
         return
     action, place = "Test the code that is no longer covered.", Place(facts.manifest.path)
     if worse := sorted(more, key=lambda path: (-more[path], path)):
         files = some([f"{code(path)} ({more[path]:,} more)" for path in worse])
         action, place = f"Test the code that is no longer covered in {files}.", Place(worse[0])
-    yield COVERAGE_DROP.finding(f"The project's coverage {fall}.", action, place)
+    rule, message = COVERAGE_DROP, f"The project's coverage {fall}."
+    if _is_away_from_the_change(more, facts):
+        rule = rule.at(Weight.WARNING)
+        message += " The change edits none of that code, and no test. Coverage may vary by run."
+    yield rule.finding(message, action, place)
+
+
+def _need_no_test(path: str, missed: Mapping[str, int], facts: Facts) -> int:
+    """Count what a file misses that nobody has to test, such as a new stub or a test's own line."""
+    if globs.matches_any(facts.manifest.ignore, path) or not needs_tests(path, facts):
+        return missed[path]
+    file = facts.change.files.get(path) if facts.change else None
+    if file is None:
+        return 0
+    return measure_changes(
+        [(file, file.restated - file.origins.keys())], facts.coverage
+    ).tally.missed
+
+
+def _is_away_from_the_change(worse: Collection[str], facts: Facts) -> bool:
+    """Return True if the change edits other code than those files, and takes no test away."""
+    change, tests = facts.change, facts.test_changes
+    if change is None or not (worse and change.has_code) or change.files.keys() & worse:
+        return False
+    return not (change.deleted or change.has_test_config or tests.all_edited or tests.support)
 
 
 def _more_missed(baseline: Verdict, facts: Facts, missed: Mapping[str, int]) -> dict[str, int]:

@@ -104,11 +104,11 @@ def _untested(
     if not findings and not facts.test_changes.edits.get(law.id):  # `test-weakened` has those
         findings += _dropped_refusals(law, change)
     yield from findings
-    if not _every_line_ran(measure):
+    if not (_every_line_ran(measure) or law.id in facts.test_changes.retested_from_afar):
         why, action, place = _shortfall(measure, facts)
         yield UNTESTED_CHANGE.finding(
             f"The code of {law.id} ({law.severity}) changed, none of its tests did, and {why}.",
-            f"{action} A test counts if it calls the changed function, or if its name or "
+            f"{action} A test counts if it leads to the changed function, or if its name or "
             f"docstring starts with {law.id}.",
             place,
             law.id,

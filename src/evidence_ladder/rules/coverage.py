@@ -59,13 +59,13 @@ def measure_changed_code(facts: Facts) -> Measure:
     edits = [
         (file, owed_lines(file, file.lines, facts))
         for file in files
-        if file.lines and _needs_tests(file.path, facts)
+        if file.lines and needs_tests(file.path, facts)
         if not globs.matches_any(facts.manifest.ignore, file.path)
     ]
     return measure_changes(edits, facts.coverage)
 
 
-def _needs_tests(path: str, facts: Facts) -> bool:
+def needs_tests(path: str, facts: Facts) -> bool:
     """Return False for an example or a script, unless a test runs it."""
     measured = measured_file(facts.coverage, path)
     is_run = measured is not None and kind_of(path) is Kind.CODE and measured.has_run
