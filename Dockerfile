@@ -17,7 +17,7 @@ RUN apt-get update \
 
 # coverage.py's .pth file would obey COVERAGE_PROCESS_START, and read the pull request's config.
 COPY requirements/runtime.txt requirements/build.txt /opt/evidence-ladder/
-RUN PYTHONDONTWRITEBYTECODE=1 pip install --no-cache-dir --require-hashes --only-binary :all: \
+RUN PYTHONDONTWRITEBYTECODE=1 pip install --no-cache-dir --no-deps --require-hashes --only-binary :all: \
         -r /opt/evidence-ladder/runtime.txt \
     && rm /usr/local/lib/python3*/site-packages/*coverage.pth
 
@@ -26,7 +26,7 @@ COPY src /opt/evidence-ladder/src
 # pip compiles what it installs. The import compiles the standard library's modules that we use,
 # which the base image ships as source only.
 RUN export PYTHONDONTWRITEBYTECODE=1 \
-    && pip install --no-cache-dir --require-hashes -r /opt/evidence-ladder/build.txt \
+    && pip install --no-cache-dir --no-deps --require-hashes -r /opt/evidence-ladder/build.txt \
     && pip install --no-cache-dir --no-deps --no-build-isolation /opt/evidence-ladder \
     && pip uninstall --yes flit-core \
     && python -I -c "import evidence_ladder.cli.action, github"

@@ -45,8 +45,9 @@ lock:  ## Pin the dependencies afresh; needs uv
 
 .venv/runtime.ok: pyproject.toml requirements/runtime.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --require-hashes -r requirements/runtime.txt
+	$(BIN)/pip install -q --no-deps --require-hashes -r requirements/runtime.txt
 	$(BIN)/pip install -q --no-deps -e .
+	$(BIN)/pip check -q
 	@touch $@
 
 .venv/demo.ok: .venv/runtime.ok requirements/dev.txt

@@ -34,7 +34,7 @@ if [ -z "${python:-}" ]; then
 fi
 
 "$python" -I -m pip install --quiet --disable-pip-version-check --no-compile \
-  --require-hashes --only-binary :all: -r "$source/requirements/runtime.txt"
+  --no-deps --require-hashes --only-binary :all: -r "$source/requirements/runtime.txt"
 
 "$python" -I - "$source/src" <<'PYTHON'
 import os, pathlib, sys, sysconfig

@@ -34,7 +34,7 @@ jobs:
 
       - name: Build the wheel
         run: |
-          pip install --require-hashes -r requirements/build.txt
+          pip install --no-deps --require-hashes -r requirements/build.txt
           pip wheel --no-deps --no-build-isolation --wheel-dir dist .
 
       - uses: docker/setup-qemu-action@v3

@@ -93,7 +93,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def wheels(tmp_path_factory):
     here, lock = Project(tmp_path_factory.mktemp("wheels")), REPOSITORY / "requirements/runtime.txt"
-    downloaded = here.run("pip", "download", "-q", "--require-hashes", "-r", lock)
+    downloaded = here.run("pip", "download", "-q", "--no-deps", "--require-hashes", "-r", lock)
     assert downloaded.status == 0, downloaded.err
     return here.root
 

@@ -88,3 +88,14 @@ def test_the_build_context_holds_what_the_dockerfile_copies_and_no_more():
 
     assert lines[0] == "*"
     assert {line[1:] for line in lines if line.startswith("!")} == copied
+
+
+@pytest.mark.parametrize(
+    "script", ["Makefile", "Dockerfile", "composite/install.sh", ".github/workflows/release.yml"]
+)
+def test_a_lock_is_installed_without_resolving_it_again(script):
+    """Older pips give `pyjwt[crypto]` its newest release, and then refuse that as not pinned."""
+    text = (REPOSITORY / script).read_text().replace("\\\n", "")
+    installs = [line for line in text.splitlines() if "--require-hashes" in line]
+    assert installs
+    assert all("--no-deps --require-hashes" in line for line in installs)
