@@ -120,3 +120,18 @@ def test_what_cannot_be_measured_is_not_proven(project):
     ]
     assert "`club.DoorTest::holds` cannot be run alone" in proved.not_checked
     assert proved.json["status"] == "unknown"
+
+
+def test_a_test_that_goes_off_target_is_told_of_once(project):
+    club(project).write("laws.yaml", LAWS + "suites: {unit: {runner: pytest}}\n")
+    real = "def test_law_adult_exists():\n    from club.door import admits\n    assert admits(18)\n"
+    project.write("tests/test_more.py", real)
+    project.commit()
+    project.cli("run")
+    project.write("base.json", project.cli("check", "--format", "json").out)
+    project.write("tests/test_more.py", real.replace("admits(18)", "admits.__name__.title()"))
+    project.cli("run")
+    project.cli("prove", "reach")
+    shown = project.cli("check", "--baseline", "base.json").out
+    assert shown.count("test_law_adult_exists") == 1, shown
+    assert "[off-target]" in shown

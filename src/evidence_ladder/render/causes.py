@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evidence_ladder.model.change_rules import (
@@ -15,6 +15,7 @@ from evidence_ladder.model.findings import Finding
 from evidence_ladder.model.laws import Evidence
 from evidence_ladder.model.links import Status
 from evidence_ladder.model.place import Place
+from evidence_ladder.model.proof_rules import OFF_TARGET
 from evidence_ladder.model.records import replace
 from evidence_ladder.model.rule import Weight
 from evidence_ladder.model.verdict import LawResult, Verdict
@@ -28,10 +29,11 @@ _JOINABLE = [
     rule.id
     for rule in (
         *(TEST_FAILED, STALE_FILES, UNCOVERED_CHANGE, UNTESTED_CHANGE, EVIDENCE_GAP),
-        *(COVERAGE_DROP, EVIDENCE_REMOVED, WEAK_TEST),
+        *(COVERAGE_DROP, OFF_TARGET, EVIDENCE_REMOVED, WEAK_TEST),
     )
 ]
-_OF_ONE_TEST = (TEST_FAILED.id, EVIDENCE_REMOVED.id, WEAK_TEST.id)
+_NO_EVIDENCE = (OFF_TARGET.id, EVIDENCE_REMOVED.id, WEAK_TEST.id)
+_OF_ONE_TEST = (TEST_FAILED.id, *_NO_EVIDENCE)
 _A_BATCH = 4  # from this many, tests that need the same next action are one item
 _NOT_RUN = " is in no report"
 _NAME = re.compile("`[^`]+`")
@@ -75,13 +77,23 @@ def causes(verdict: Verdict) -> list[Cause]:
     """Group the findings by cause, in the order of each cause's first finding."""
     keys = _Keys(verdict)
     groups: dict[Hashable, list[Finding]] = {}
-    for number, finding in enumerate(verdict.findings):
+    for number, finding in enumerate(_without_echoes(verdict.findings)):
         groups.setdefault(keys.of(finding) or number, []).append(finding)
     return [_led(group) for group in groups.values()]
 
 
 def one_for_each_cause(verdict: Verdict) -> list[Finding]:
     return [cause.as_finding() for cause in causes(verdict)]
+
+
+def _without_echoes(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Leave out the warnings that only repeat that a test is off target."""
+    off_target = {(found.law, found.place) for found in findings if found.rule == OFF_TARGET.id}
+    for finding in findings:
+        may_echo = finding.rule in (EVIDENCE_REMOVED.id, WEAK_TEST.id)
+        is_echo = may_echo and (finding.law, finding.place) in off_target
+        if not is_echo or finding.weight is Weight.ERROR:
+            yield finding
 
 
 def _other_than(known: str | None, names: Iterable[str | None]) -> list[str]:
@@ -103,7 +115,7 @@ class _Keys:
                 self._failed[_test(finding)] = finding
             elif finding.rule == STALE_FILES.id:
                 self._stale.add((finding.law, place))
-            elif finding.rule in (EVIDENCE_REMOVED.id, WEAK_TEST.id):
+            elif finding.rule in _NO_EVIDENCE:
                 weak_tests.add((finding.next, _test(finding)))
             elif place and place.line and self._is_untested_code(finding):
                 self._first_untested.setdefault(place.file, place)
