@@ -612,3 +612,29 @@ def test_a_mutant_is_lost_with_other_runners(project, runner):
     project.edit(file, "Admits(18)", "Admits(30)")
     (error,) = errors(proven(project)[1])
     assert "+ return age > 18" in error["detail"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "said"),
+    [("> 3", "refuted: 1 mutant lost"), ("> 449 and fee(731) < 451", "proven: none of")],
+)
+def test_the_old_tests_are_compared_even_if_they_must_follow_a_rename(project, edit, said):
+    office(project)
+    project.commit()
+    project.edit("post.py", "def postage", "def fee")
+    tests = (HEAD + LETTER + HEAVY + EMPTY).replace("postage", "fee")
+    project.write(TESTS, tests.replace("== 450", edit))
+    proof, findings = proven(project)
+    assert proof.startswith(said)
+    assert bool(errors(findings)) == said.startswith("refuted")
+
+
+def test_an_import_that_is_gone_does_not_hide_a_lost_mutant(project):
+    office(project, files="files: ['post.py::postage'], ")
+    project.write("post.py", CODE + "\ndef stamp():\n    return 1\n")
+    project.edit(TESTS, "import postage", "import postage, stamp")
+    project.commit()
+    project.write("post.py", CODE)
+    project.write(TESTS, HEAD + LETTER + HEAVY.replace("== 450", "> 3") + EMPTY)
+    said, findings = proven(project)
+    assert (said, len(errors(findings))) == ("refuted: 1 mutant lost", 1)

@@ -8,6 +8,7 @@ goes for set-up: where code gains a dependency, a fake lacks a method or a mock 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from evidence_ladder.change.references import Target
 from evidence_ladder.languages import Unparsable, parse
@@ -16,15 +17,24 @@ from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.base_side import BaseSide
+from evidence_ladder.prove.disturbed import TestsByFile
 from evidence_ladder.prove.hunks import Hunk, edited, encoded, lines_of
 from evidence_ladder.prove.overlay import Overlay
 from evidence_ladder.prove.porting import Scope, ported, without
-from evidence_ladder.prove.reruns import Rerun, is_failed_check, misfit_pattern, places_in
-from evidence_ladder.prove.sandbox import Files
+from evidence_ladder.prove.reruns import (
+    Rerun,
+    Reruns,
+    is_failed_check,
+    is_misfit,
+    misfit_pattern,
+    places_in,
+)
+from evidence_ladder.prove.sandbox import Files, timed_out
 from evidence_ladder.runners.node import ENDINGS
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.testcode import read_tests
 
+_MOST_ADAPTATIONS = 8
 _WORD = re.compile(r"\w+")
 _QUOTED_OR_NAMED = re.compile(
     r"""['"`]([^'"`\s]+)['"`]|(?::|constant|method|function) +([\w.:]+)"""
@@ -38,13 +48,41 @@ _REFUSES = re.compile(r"\b(?:raise|throw|panic|assert)\b")
 _SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
 
+class Adapted(NamedTuple):
+    """The base's tests as they were last run on the change's code."""
+
+    files: Files
+    result: Rerun
+    misfit: str  # the last failure of a whole file to call the code
+
+
 class Adapter:
     """Gives the next version of the base's tests to try, after a run that they did not fit."""
 
     def __init__(self, side: BaseSide) -> None:
         self._side, self._change, self._head = side, side.change, side.head
 
-    def adapted(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
+    def until_they_fit(self, tests: TestsByFile, first: Rerun, reruns: Reruns) -> Adapted:
+        """Adapt the base's tests and run them again, for as long as that may help."""
+        files, now, misfit, suite = self._side.files, first, "", reruns.suite
+        for _ in range(_MOST_ADAPTATIONS):
+            misfit = next((text for text in now.outside_tests if is_misfit(text, suite)), misfit)
+            adapted = None if timed_out(now.attempt) else self._next_version(files, now, suite)
+            if adapted is None:
+                break
+            after = reruns.run(tests, adapted)
+            if after.outside_tests and not now.outside_tests and not after.misfits(suite):
+                break  # our own edits keep a file from loading
+            # Adapting one test may crash another in its file. That one has passed all the same.
+            passed = {
+                key: row
+                for key, row in now.rows.items()
+                if row.passed and not is_failed_check(after.failure_of(row) or "", suite)
+            }
+            files, now = adapted, after._replace(rows={**after.rows, **passed})
+        return Adapted(files, now, misfit)
+
+    def _next_version(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
         """Take the mildest step that changes something. None if there is none left."""
         misfits, failures = rerun.misfits(suite), rerun.failures()
         if not failures:

@@ -13,7 +13,7 @@ from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.source import SourceTest
-from evidence_ladder.prove.adapting import Adapter, parses
+from evidence_ladder.prove.adapting import Adapted, Adapter, parses
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile
 from evidence_ladder.prove.hunks import imported_words
@@ -32,7 +32,6 @@ from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
 from evidence_ladder.runners.job import DEFAULT_TIMEOUT
 from evidence_ladder.runners.runner import text_of
 
-_MOST_ADAPTATIONS = 8
 _CONFIRMATIONS = 2  # a test must fail so many more times, or it is flaky
 _MOST_ROUNDS_FOR_ABSENT = 4  # a crash in one test keeps those after it from running
 _NOT_THE_CODES_FAULT = re.compile(
@@ -71,14 +70,6 @@ class Comparison(NamedTuple):
     unrunnable: str = ""  # why tests could be run on neither side
 
 
-class _Adapted(NamedTuple):
-    """The base's tests as they were last run on the change's code."""
-
-    files: Files
-    result: Rerun
-    misfit: str  # the last failure of a whole file to call the code
-
-
 class Comparer:
     """`traced` are the files of code to trace in the first run."""
 
@@ -113,7 +104,7 @@ class Comparer:
         return self._against_the_base(doubtful, tests, run, passing)
 
     def _against_the_base(
-        self, doubtful: TestsByFile, tests: TestsByFile, run: _Adapted, passing: list[Judged]
+        self, doubtful: TestsByFile, tests: TestsByFile, run: Adapted, passing: list[Judged]
     ) -> Comparison:
         """Run the doubtful tests on the base's code, to see whether the change is the cause."""
         files, now, misfit = run
@@ -168,31 +159,13 @@ class Comparer:
         neighbours = (other for other in rerun.rows.values() if other.file == row.file)
         return bool(row.steps) or any(other.passed for other in neighbours)
 
-    def _on_the_change(self, tests: TestsByFile) -> _Adapted:
+    def _on_the_change(self, tests: TestsByFile) -> Adapted:
         """Run the base's tests, adapted until they fit."""
-        files, misfit = self._side.files, ""
-        first = now = self._reruns.run(tests, files, self._traced)
-        for _ in range(_MOST_ADAPTATIONS):
-            outside = (text for text in now.outside_tests if is_misfit(text, self._suite))
-            misfit = next(outside, misfit)
-            adapted = (
-                None if timed_out(now.attempt) else self._adapter.adapted(files, now, self._suite)
-            )
-            if adapted is None:
-                break
-            after = self._reruns.run(tests, adapted)
-            if after.outside_tests and not now.outside_tests and not after.misfits(self._suite):
-                break  # our own edits keep a file from loading
-            # Adapting one test may crash another in its file. That one has passed all the same.
-            passed = {
-                key: row
-                for key, row in now.rows.items()
-                if row.passed and not is_failed_check(after.failure_of(row) or "", self._suite)
-            }
-            files, now = adapted, after._replace(rows={**after.rows, **passed})
+        first = self._reruns.run(tests, self._side.files, self._traced)
+        files, now, misfit = self._adapter.until_they_fit(tests, first, self._reruns)
         cured = [row for row in first.rows.values() if row.failed and now.passes(row)]
         old_faults = {row.key: row for row in self._crashed_before(cured, tests)}
-        return _Adapted(files, now._replace(rows={**now.rows, **old_faults}), misfit)
+        return Adapted(files, now._replace(rows={**now.rows, **old_faults}), misfit)
 
     def _crashed_before(self, rows: Sequence[Row], tests: TestsByFile) -> list[Row]:
         """Find the tests in which the base's code crashes too. Adapting those only hides a bug."""

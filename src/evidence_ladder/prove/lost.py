@@ -34,7 +34,7 @@ from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import TestsByFile, united
 from evidence_ladder.prove.mutants import mutants_of
 from evidence_ladder.prove.mutation import Mutant, without_overlap
-from evidence_ladder.prove.old_tests import OldTests
+from evidence_ladder.prove.old_tests import OldTests, SharedRun
 from evidence_ladder.prove.reruns import Row
 from evidence_ladder.prove.sandbox import OutOfTime, Sandbox
 from evidence_ladder.prove.selection import LawTests, RunnableTest, TestPicker, batches, cannot_run
@@ -87,7 +87,12 @@ class LostMutantsProof:
         pending = [search for search in searches if search.is_open]
         files = {path for search in pending for path in search.law.code.files}
         everyone = self._side.by_suite(united(search.at_risk for search in pending))
-        pending = step(lambda search: search.trace_old_tests(everyone, files))
+
+        @functools.cache
+        def shared_run(suite: Suite) -> SharedRun:
+            return SharedRun.of(self._side, self._sandbox, suite, everyone[suite], files)
+
+        pending = step(lambda search: search.trace_old_tests(shared_run))
         successors = [search.successors for search in pending if search.suspects]
         self._trace_together(successors)
         step(lambda search: search.start_successors(successors))
@@ -164,10 +169,10 @@ class _Search:
         except UnusableInput as error:
             self._incomplete = Incomplete(str(error).rstrip("."), error.findings[0].next)
 
-    def trace_old_tests(self, everyone: Mapping[Suite, TestsByFile], files: set[str]) -> None:
+    def trace_old_tests(self, shared_run: Callable[[Suite], SharedRun]) -> None:
         side, unlinked = self._side, weakened_unlinked_tests(self._test_changes, self._id)
         for suite, own in side.by_suite(self.at_risk).items():
-            old = OldTests(side, self._sandbox, suite, own, everyone[suite], files)
+            old = OldTests(side, self._sandbox, own, shared_run(suite))
             old.witnesses = [
                 row for row in old.witnesses if self._is_linked(row) or _is_among(row, unlinked)
             ]

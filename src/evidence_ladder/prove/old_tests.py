@@ -4,14 +4,16 @@ import contextlib
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.text import lenient_text
+from evidence_ladder.prove.adapting import Adapter
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import TestsByFile
 from evidence_ladder.prove.mutation import Mutant, applied_together, mutants_in
 from evidence_ladder.prove.reruns import Reruns, Row, may_be_among
-from evidence_ladder.prove.sandbox import Sandbox, went_red
+from evidence_ladder.prove.sandbox import Files, Sandbox, went_red
 from evidence_ladder.prove.switches import killed_in_one_build
 from evidence_ladder.prove.trials import did_not_build
 from evidence_ladder.prove.warm import NotWarm, Runs, WarmRunner, reaching
@@ -26,36 +28,52 @@ _ASSIGNMENT = re.compile(
 )
 
 
-class OldTests:
-    """The base's tests of one law and one suite that the change disturbs, on the change's code.
+class SharedRun(NamedTuple):
+    """The base's tests of all laws in one suite. They share their first run and a warm runner."""
 
-    `everyone` are those of all laws, which share their first run and their warm runner.
-    """
+    suite: Suite
+    tests: TestsByFile
+    code: Collection[str]  # the files to trace
+    laid: Files  # over the change: the base's tests, adapted where they cannot call its code
 
-    def __init__(
-        self,
+    @classmethod
+    def of(
+        cls,
         side: BaseSide,
         sandbox: Sandbox,
         suite: Suite,
         tests: TestsByFile,
-        everyone: TestsByFile,
-        files: Collection[str],
+        code: Collection[str],
+    ) -> "SharedRun":
+        reruns = Reruns(side, sandbox, suite)
+        attempt = sandbox.traced(reruns.batch(tests), code, side.files).attempt
+        if not went_red(attempt):
+            return cls(suite, tests, code, side.files)
+        first = reruns.read(attempt, side.files)
+        return cls(suite, tests, code, Adapter(side).until_they_fit(tests, first, reruns).files)
+
+
+class OldTests:
+    """The base's tests of one law and one suite that the change disturbs, on the change's code."""
+
+    def __init__(
+        self, side: BaseSide, sandbox: Sandbox, tests: TestsByFile, shared: SharedRun
     ) -> None:
         self._side, self._tests, self._head = side, tests, side.head_sources
-        self._sandbox, self._reruns = sandbox, Reruns(side, sandbox, suite)
-        batch, loaded = self._reruns.batch(tests), self._reruns.batch(everyone)
-        run = sandbox.traced(loaded, files, side.files)
-        if loaded != batch and went_red(
-            run.attempt
-        ):  # another law's may have kept them from running
-            run, loaded = sandbox.traced(batch, files, side.files), batch
+        self._sandbox, self._reruns = sandbox, Reruns(side, sandbox, shared.suite)
+        self._laid = laid = shared.laid
+        batch, loaded = self._reruns.batch(tests), self._reruns.batch(shared.tests)
+        run = sandbox.traced(loaded, shared.code, laid)
+        # Another law's tests may have kept them from running.
+        if loaded != batch and went_red(run.attempt):
+            run, loaded = sandbox.traced(batch, shared.code, laid), batch
         self._trace: Trace | None = run.trace and run.trace.of(batch.picks)
-        self._runs = Runs(batch, self._trace, run.attempt.seconds, loaded, side.files)
+        self._runs = Runs(batch, self._trace, run.attempt.seconds, loaded, laid)
         self._batch = batch.within(self._runs.limit)
         self._warm = WarmRunner(sandbox, side.head.read, sandbox.seconds_left)
         self._bodies: dict[str, list[range]] = {}
         # One that fails with no mutant is for `kept` to report.
-        rows = self._reruns.read(run.attempt, side.files).rows.values()
+        rows = self._reruns.read(run.attempt, laid).rows.values()
         self.witnesses = [row for row in rows if row.passed and may_be_among(row, tests)]
 
     def may_kill(self, mutant: Mutant) -> bool:
@@ -76,7 +94,7 @@ class OldTests:
 
     def killed_quickly(self, mutants: Sequence[Mutant]) -> dict[Mutant, bool]:
         """Say which mutants the tests kill, of those that need no build or process of their own."""
-        laid = self._side.files
+        laid = self._laid
         killed = {mutant: False for mutant in mutants if not self.may_kill(mutant)}
         rest = [m for m in mutants if m not in killed and m.path not in laid]
         killed |= killed_in_one_build(self._sandbox, self._batch, laid, self._side.head.read, rest)
@@ -135,7 +153,7 @@ class OldTests:
         if not self.witnesses:
             return []
         mutated = applied_together(map(self._as_in_the_base, mutants), self._side.tree.read)
-        files = {**self._side.files, **mutated}
+        files = {**self._laid, **mutated}
         attempt = self._sandbox.run(self._batch, files)
         is_refused = len(mutants) == 1 and did_not_build(attempt, self._batch)
         if not went_red(attempt) or is_refused:
