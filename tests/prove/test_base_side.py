@@ -178,6 +178,17 @@ def test_neither_a_benchmark_nor_a_go_packages_name_ties_other_files_to_an_edit(
     assert side_of(project).disturbed() == {"door_test.go": {("TestOpens",)}}
 
 
+@pytest.mark.parametrize("module", ["./data", "./data/index.js", "#data", "@/test/data/"])
+def test_a_script_is_used_by_those_that_name_its_path_and_not_by_a_namesake(project, module):
+    project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")
+    project.write("test/data/index.js", "export const age = 17;\n")
+    project.write("test/a.test.js", f'import {{ age }} from "{module}";\nit("a", () => age);\n')
+    project.write("test/b.test.js", 'it("b", () => rows.map((data, index) => data[index]));\n')
+    project.commit()
+    project.edit("test/data/index.js", "17", "18")
+    assert side_of(project).disturbed() == {"test/a.test.js": None}
+
+
 def test_the_output_of_a_go_example_is_part_of_the_test(project):
     example = "package door\nfunc ExampleAdmits() {\n\tshow(17)\n\t// Output: false\n}\n"
     project.write("laws.yaml", "laws: {LAW-adult: {severity: S1}}")

@@ -23,6 +23,7 @@ from evidence_ladder.prove.hunks import import_lines, imported_words
 from evidence_ladder.prove.sandbox import Files
 from evidence_ladder.runners import all_runners
 from evidence_ladder.runners.detect import is_test_file, runners_of
+from evidence_ladder.runners.node import ENDINGS as SCRIPT_ENDINGS
 from evidence_ladder.testcode import read_tests
 
 Steps = tuple[str, ...]
@@ -50,6 +51,9 @@ _LASTS = re.compile(
     re.MULTILINE,
 )
 _NAMED_FOR_ITS_FOLDER = ("__init__", "index", "mod")
+# How a file is mentioned. A script is always loaded by a path in quotes.
+_AS_A_WORD = r"(?<!\w)(?:{})(?!\w)"
+_IN_A_PATH = r"""(?<=[/'"`@#~$:])(?:{})(?=[./'"`?])"""
 
 
 def are_nested(steps: Steps, other: Steps) -> bool:
@@ -297,7 +301,8 @@ class Disturbance:
             names = [name.rpartition(".")[0]]
         elif not is_source(path) or names[0] in _NAMED_FOR_ITS_FOLDER or path.endswith(".go"):
             names.append(posixpath.basename(folder) or name)
-        mention = re.compile("|".join(rf"(?<!\w){re.escape(name)}(?!\w)" for name in names))
+        form = _IN_A_PATH if name.rpartition(".")[2] in SCRIPT_ENDINGS else _AS_A_WORD
+        mention = re.compile(form.format("|".join(map(re.escape, names))))
         snapshot_of = name.rpartition(".")[0]
         return [
             other
