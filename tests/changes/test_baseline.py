@@ -231,6 +231,18 @@ def test_only_new_excuses_an_inherited_gap_until_its_law_is_touched(repo):
     assert gaps(repo.judge(*BASELINE, "--only-new")) == [("error", True), ("error", False)]
 
 
+def test_only_new_excuses_an_inherited_gap_if_a_helper_of_its_tests_is_only_reworded(repo):
+    helper = "def same(a, b):\n    assert a == b, 'diferent'\n\ndef test_takes"
+    repo.edit("tests/test_stock.py", "def test_takes", helper)
+    repo.edit("tests/test_stock.py", "assert reserve(5, 2) == 3", "same(reserve(5, 2), 3)")
+    in_the_base(repo, "{coverage: 80}", "{L2: required}")
+    repo.edit("tests/test_stock.py", "diferent", "different")
+    verdict = repo.judge(*BASELINE, "--only-new")
+    assert (verdict.status, verdict.law()["touched"]) == (0, True)
+    repo.edit("tests/test_stock.py", "a == b", "a <= b")
+    assert repo.judge(*BASELINE, "--only-new").finding("evidence-gap", "error")["inherited"]
+
+
 def run_only_the_label(repo, missed=()):
     repo.edit("src/label.py", "title", "upper")
     repo.write("reports/junit.xml", junit(case("test_label", classname="tests.test_label")))

@@ -33,7 +33,7 @@ def touched_laws(
         *comparison.laws_added,
         *(finding.law for finding in findings if is_weakening(finding.rule)),
     }
-    edited.update(facts.test_changes.edited, laws_with_other_tests(facts, results))
+    edited.update(laws_with_other_tests(facts, results))
     for law, tests in facts.links.by_law.items():
         has_new_logic = any(function.is_logic for function in change.functions.get(law, ()))
         if has_new_logic or any(map(change.edits_test, tests)):

@@ -103,8 +103,10 @@ def _review(ruling: _Ruling, facts: Facts, change: "Change") -> None:
     ruling.comparison = compare(facts.manifest, change)
     touched = touched_laws(facts, change, ruling.comparison, ruling.laws, ruling.findings)
     ruling.touched = set(touched)
-    # A law whose code only gets new names or types is shown, but its old gaps are not the author's.
-    _show(ruling, [*touched, *change.edited_laws, *change.base_code], facts, change)
+    # These are shown too, but their old gaps are not the author's: the code only gets new names or
+    # types, or the tests' helpers are rewritten and check as much as before.
+    shown = [*change.edited_laws, *change.base_code, *facts.test_changes.edited]
+    _show(ruling, [*touched, *shown], facts, change)
 
 
 def _show(ruling: _Ruling, touched: Collection[str], facts: Facts, change: "Change") -> None:
