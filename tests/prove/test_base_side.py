@@ -315,6 +315,7 @@ func TestCloses(t *testing.T) {
 }
 func BenchmarkOpens(b *testing.B) { push() }
 func push() { open(3) }
+func dump() { show(5) }
 """
 
 
@@ -324,6 +325,7 @@ func push() { open(3) }
         ("(1)", "(4)", True),
         ("(2)", "(4)", False),
         ("(3)", "(4)", False),
+        ("func dump() { show(5) }\n", "", False),
         ("func push", "type fake struct{}\nfunc (f fake) Read() {}\nfunc push", False),
     ],
 )

@@ -128,10 +128,14 @@ def affected_tests(
 
 
 def _may_be_found_unnamed(edited: _Layout, layouts: Collection[_Layout]) -> bool:
-    """Return True if an edited helper has no user, like a `urlpatterns` that a framework reads."""
+    """Return True if an edited helper has no user, like a `urlpatterns` that a framework reads.
+
+    Go cannot look up a function by its name.
+    """
     for name in edited.edited_names.intersection(edited.helper_at.values()):
         uses = (layout.helper_at.get(n) for layout in layouts for n in layout.lines_using({name}))
-        if all(user == name for user in uses) and not name.startswith("Benchmark"):
+        is_go_function = any(line.startswith(f"func {name}(") for line in edited.lines)
+        if all(user == name for user in uses) and not is_go_function:
             return True
     return False
 
