@@ -638,3 +638,15 @@ def test_an_import_that_is_gone_does_not_hide_a_lost_mutant(project):
     project.write(TESTS, HEAD + LETTER + HEAVY.replace("== 450", "> 3") + EMPTY)
     said, findings = proven(project)
     assert (said, len(errors(findings))) == ("refuted: 1 mutant lost", 1)
+
+
+@pytest.mark.parametrize(("check_now", "lost"), [("== 450", 0), ("> 3", 1)])
+def test_a_file_of_tests_may_move(project, check_now, lost):
+    office(project)
+    project.edit("laws.yaml", TESTS, "tests")
+    project.commit()
+    project.write("tests/unit/test_post.py", project.read(TESTS).replace("== 450", check_now))
+    (project.root / TESTS).unlink()
+    project.edit("pytest.ini", ". tests", ". tests tests/unit")
+    said, findings = proven(project)
+    assert (said.partition(":")[0], len(errors(findings))) == (("proven", "refuted")[lost], lost)

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ladder.prove.inline_tests import with_base_tests
-from evidence_ladder.prove.porting import Scope, ported, with_new_flags_flipped, without
+from evidence_ladder.prove.porting import Scope, flipped, ported, with_other_new_values, without
 
 
 def in_a_test(body):
@@ -91,7 +91,9 @@ def test_a_new_test_is_not_taken_over():
 
 def test_only_a_new_flag_is_flipped():
     old, new = in_a_test("fee(True)"), in_a_test("fee(True, check=True)")
-    assert with_new_flags_flipped("test_a.py", old, new) == in_a_test("fee(True, check=False)")
+    assert with_other_new_values("test_a.py", old, new, flipped) == in_a_test(
+        "fee(True, check=False)"
+    )
 
 
 def test_a_test_that_does_not_compile_is_taken_out_and_the_lines_keep_their_numbers():

@@ -65,6 +65,21 @@ def edited(text, edits):
             [("500}", '500, "void": False}')],
             "proven",
         ),
+        (
+            [("cents):", "cents, paid):"), ('order["price"]', "paid + 9")],
+            [("500) ==", "500, 491) =="), ("501)", "501, 491)")],
+            "unknown",
+        ),
+        (
+            [("cents):", "cents, paid):"), ('order["price"]', "paid")],
+            [("500) ==", "500, 500) =="), ("501)", "501, 500)")],
+            "proven",
+        ),
+        (
+            [("cents):", "cents, clerk):")],
+            [("500) ==", "500, 77) =="), ("501)", "501, 77)")],
+            "proven",
+        ),
     ],
     ids=[
         "a mock's target",
@@ -74,6 +89,9 @@ def edited(text, edits):
         "a new refusal",
         "a guard behind a flag",
         "a flag for a new guard",
+        "a new number that hides a moved limit",
+        "the base's number as an argument",
+        "a new number that decides nothing",
     ],
 )
 def test_only_the_set_up_is_taken_over(project, code, tests, status):
@@ -159,4 +177,25 @@ def test_a_scripts_member_may_be_renamed_but_not_a_word_of_its_text(project, edi
     project.commit()
     project.write("a.js", edited(JS_CODE, [edit]))
     project.write("a.test.js", edited(JS_TESTS, [edit]))
+    assert prove(project, "kept", "--base", "main").law()["status"] == status
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("call", "status"), [("Fits(Box{N: 6})", "proven"), ("!isFull(Box{N: 6})", "unknown")]
+)
+def test_go_tests_that_no_longer_compile_are_adapted_or_unknown(project, call, status):
+    """The new test ends in the same lines as the one before it."""
+    code = "package shop\ntype Box struct{ N int }\nfunc Fits(b Box) bool { return b.N < 6 }\n"
+    test = "func Test{}(t *testing.T) {{\n\tif {} {{\n\t\tt.Fatal({})\n\t}}\n}}\n"
+    head = 'package shop\nimport "testing"\n'
+    go_project(project)
+    project.write("laws.yaml", "laws: {LAW-a: {severity: S1, files: [a.go], tests: [a_test.go]}}")
+    project.write("a.go", code)
+    project.write("a_test.go", head + test.format("Six", "Fits(Box{6})", "t.Name()"))
+    project.commit()
+    new_code = code.replace("N int", "N, M int") + "func isFull(b Box) bool { return !Fits(b) }\n"
+    project.write("a.go", new_code)
+    tests = test.format("Six", call, "t.Name()") + test.format("Ten", "Fits(Box{N: 10})", "10")
+    project.write("a_test.go", head + tests)
     assert prove(project, "kept", "--base", "main").law()["status"] == status

@@ -4,11 +4,13 @@ Tests that pass take one run. Only those that do not are run again: on the base,
 """
 
 import contextlib
+import functools
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from evidence_ladder.languages.kinds import is_source
 from evidence_ladder.languages.production import is_production
 from evidence_ladder.model.errors import UnusableInput
 from evidence_ladder.model.laws import Suite
@@ -17,7 +19,7 @@ from evidence_ladder.prove.adapting import Adapted, Adapter, parses
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import Steps, TestsByFile
 from evidence_ladder.prove.hunks import imported_words
-from evidence_ladder.prove.porting import with_new_flags_flipped
+from evidence_ladder.prove.porting import flipped, is_number, numbers_in, with_other_new_values
 from evidence_ladder.prove.reruns import (
     Rerun,
     Reruns,
@@ -31,9 +33,11 @@ from evidence_ladder.prove.reruns import (
 from evidence_ladder.prove.sandbox import Files, OutOfTime, Sandbox, timed_out
 from evidence_ladder.runners.job import DEFAULT_TIMEOUT
 from evidence_ladder.runners.runner import text_of
+from evidence_ladder.testcode import read_tests
 
 _CONFIRMATIONS = 2  # a test must fail so many more times, or it is flaky
 _MOST_ROUNDS_FOR_ABSENT = 4  # a crash in one test keeps those after it from running
+_FAR_NUMBERS = ("0", "2000000000")  # one of them lies on the other side of most limits
 _NOT_THE_CODES_FAULT = re.compile(
     r"(?i:connection refused|ECONNREFUSED|could not connect|name resolution|no such host)"
     r"|\b(?:Syntax|Indentation)Error\b"
@@ -53,6 +57,7 @@ class Fate(Enum):
     FAILED_BEFORE = auto()  # only the edit of the tests makes the run pass
     MISFIT = auto()  # it cannot call the code as that is now
     REWIRED = auto()  # it crashes, and passes with the set-up that the change gives it
+    STEERED = auto()  # it is refused only because of a number that the change gives it
     FLAKY = auto()
     REPORTED = auto()  # the change's own reports show that it fails, which is an error by itself
     UNDECIDED = auto()  # it fails with the base's code too, and not because of an edit
@@ -126,20 +131,38 @@ class Comparer:
         return Comparison([*passing, *judged])
 
     def _passing(self, tests: TestsByFile, files: Files, now: Rerun) -> list[Judged]:
-        """Judge the tests that pass. A refusal must not depend on a flag that they took over."""
-        flipped = dict(files)
+        """Judge the tests that pass. A refusal must not depend on a value that they took over."""
+        rows = [row for row in now.rows.values() if row.passed]
+        judged = {row: Judged(row, Fate.PASSES) for row in rows}
+        for number in _FAR_NUMBERS:
+            other = functools.partial(self._unless_in_the_base, number)
+            for row in self._not_refused_with(other, rows, files, tests):
+                judged[row] = Judged(row, Fate.STEERED)
+        for row in self._not_refused_with(flipped, rows, files, tests):
+            judged[row] = Judged(row, Fate.FAILS, "a new flag can switch the refusal off")
+        return list(judged.values())
+
+    def _not_refused_with(
+        self, other: Callable[[str], str], rows: Sequence[Row], files: Files, tests: TestsByFile
+    ) -> list[Row]:
+        """Find the tests that get no error once the values that they took over are replaced."""
+        varied = dict(files)
         for path, content in files.items():
             if content and (old := self._side.files[path]) and old != content:
-                flipped[path] = with_new_flags_flipped(path, old, content)
-        rows = [row for row in now.rows.values() if row.passed]
-        other = self._reruns.again(rows, flipped, tests) if rows and flipped != files else now
-        judged = []
-        for row in rows:
-            if _NO_ERROR.search(other.failure_of(row) or "") and other is not now:
-                judged.append(Judged(row, Fate.FAILS, "a new flag can switch the refusal off"))
-            else:
-                judged.append(Judged(row, Fate.PASSES))
-        return judged
+                varied[path] = with_other_new_values(path, old, content, other)
+        if not rows or varied == files:
+            return []
+        rerun = self._reruns.again(rows, varied, tests)
+        return [row for row in rows if _NO_ERROR.search(rerun.failure_of(row) or "")]
+
+    def _unless_in_the_base(self, number: str, value: str) -> str:
+        """Replace a number, but not one that has only moved from the code or the set-up."""
+        return number if is_number(value) and value not in self._numbers_of_the_base else value
+
+    @functools.cached_property
+    def _numbers_of_the_base(self) -> set[str]:
+        old_files = self._side.whole_base.items()
+        return {n for path, old in old_files if old and is_source(path) for n in numbers_in(old)}
 
     def _less_the_unloadable(self, tests: TestsByFile, before: Rerun) -> TestsByFile | None:
         """Leave out the files that are no code, such as templates. One can stop a whole run."""
@@ -196,7 +219,7 @@ class Comparer:
 
     def _is_off(self, row: Row) -> bool:
         """Return True if the base's source itself skips the test."""
-        defined = self._side.picker.defined(self._side.tree, row.source) if row.source else ()
+        defined = self._side.picker.defined(self._side.tree, row.source)
         return any(test.disabled and test.steps[-1:] == row.steps[-1:] for test in defined)
 
     def _held_before(
@@ -260,7 +283,8 @@ class Comparer:
         failure = next(filter(None, of_its_file), None) or next(iter(now.outside_tests), "")
         # Adapting may have taken it out, because it did not compile, or given it another name.
         is_adapted = files.get(row.source) != self._side.files.get(row.source)
-        if is_misfit(failure, self._suite) or (is_adapted and not failure):
+        is_taken_out = is_adapted and (not failure or not _defines(files, row))
+        if is_misfit(failure, self._suite) or is_taken_out:
             return Judged(row, Fate.MISFIT, failure or misfit)
         return Judged(row, Fate.FAILS if failure else Fate.DOES_NOT_RUN, failure)
 
@@ -333,6 +357,11 @@ class Comparer:
 
     def _comes_through_the_code(self, row: Row) -> bool:
         return bool(places_in(row.failure, filter(is_production, self._side.head.paths)))
+
+
+def _defines(files: Files, row: Row) -> bool:
+    tests = read_tests(row.source, files.get(row.source) or b"").tests
+    return any(test.steps[:1] == row.steps[:1] for test in tests)
 
 
 def _expected_to_run(defined: Iterable[SourceTest], wanted: Collection[Steps] | None) -> set[Steps]:

@@ -36,6 +36,10 @@ _DOUBTS = {
         "crashes, and passes with the change's new set-up",
         "Review that set-up by hand: its mocks, fakes and fixtures.",
     ),
+    Fate.STEERED: (
+        "gets its error only with a number that the change passes to the code",
+        "Review that number by hand: it must stand for what the base's test had.",
+    ),
     Fate.REPORTED: ("fails, and so does its new version", "Make it pass first."),
     Fate.FLAKY: ("failed on the change's code, and then passed", "Fix the flaky test."),
     Fate.UNDECIDED: (
@@ -170,7 +174,7 @@ class KeptProof:
     def _written_as(self, row: Row) -> tuple[str, tuple[str, ...]]:
         """Give the file and steps of a row's definition, which a subclass may have inherited."""
         side = self._side
-        defined = side.picker.defined(side.tree, row.source) if side.tree.has(row.source) else ()
+        defined = side.picker.defined(side.tree, row.source)
         own = [test.steps for test in defined if test.steps[-1:] == row.steps[-1:]]
         return row.source or row.file, row.steps if row.steps in own or not own else own[0]
 

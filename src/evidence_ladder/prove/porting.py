@@ -1,7 +1,7 @@
 """Taking over a change's edits of how a test calls the code, and not of what the test checks."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -96,16 +96,28 @@ def ported(path: str, old: bytes | None, new: bytes, scope: Scope) -> bytes | No
     return edited(path, old, new, choose)
 
 
-def with_new_flags_flipped(path: str, old: bytes, new: bytes) -> bytes:
-    """Flip each `true` or `false` that porting has added to a line."""
+def with_other_new_values(path: str, old: bytes, new: bytes, other: Callable[[str], str]) -> bytes:
+    """Replace each value that porting has added to a line."""
 
     def choose(hunk: Hunk) -> str:
         tokens = _TOKEN.findall(hunk.new)
         for at in _differing_values(_TOKEN.findall(hunk.old), tokens)[1]:
-            tokens[at] = _OPPOSITES.get(tokens[at], tokens[at])
+            tokens[at] = other(tokens[at])
         return _with_tokens(hunk.new, tokens)
 
     return edited(path, old, new, choose)
+
+
+def flipped(value: str) -> str:
+    return _OPPOSITES.get(value, value)
+
+
+def numbers_in(content: bytes) -> set[str]:
+    return set(filter(is_number, _TOKEN.findall(lenient_text(content))))
+
+
+def is_number(value: str) -> bool:
+    return _kind_of_value(value) == "number"
 
 
 def _wanted_lines(path: str, content: bytes, scope: Scope) -> set[int]:
@@ -122,9 +134,11 @@ def _gains(pattern: re.Pattern[str], hunk: Hunk) -> bool:
 
 def _less_whole_tests(hunk: Hunk, tests: Iterable[SourceTest]) -> Hunk:
     """Leave out the new tests. One of them could hide a test of the base."""
-    added = {n for test in tests if test.line in hunk.new_lines for n in test.span}
-    lines = zip(hunk.new_lines, lines_of(hunk.new), strict=True)
-    return hunk._replace(new="".join(line for number, line in lines if number not in added))
+    spans = (test.span for test in tests if test.line in hunk.new_lines)
+    # An insertion may start with the closing lines of the test before it, and end without its own.
+    added = {(n - hunk.new_lines.start) % len(hunk.new_lines) for span in spans for n in span}
+    lines = enumerate(lines_of(hunk.new))
+    return hunk._replace(new="".join(line for at, line in lines if at not in added))
 
 
 def _only_with(words: Set[str], hunk: Hunk) -> Hunk:

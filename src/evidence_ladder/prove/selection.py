@@ -158,7 +158,9 @@ class TestPicker:
         self._suite_of: dict[tuple[Tree, str], Suite | None] = {}
 
     def defined(self, tree: Tree, path: str) -> Sequence[SourceTest]:
-        """The tests that a file defines, in the project or in its base."""
+        """The tests that a file defines, in the project or in its base. It may be in only one."""
+        if not tree.has(path):
+            return ()
         if (tree, path) not in self._defined:
             self._defined[tree, path] = read_tests(path, tree.read(path)).tests
         return self._defined[tree, path]
