@@ -19,6 +19,7 @@ def in_a_test(body):
         ("assert fee(10) == 1", "assert fee(day, 10) >= 2", "assert fee(day, 10) == 1"),
         ("assert fee(10, True) == 1", "assert fee(10) == 1", "assert fee(10) == 1"),
         ("assert fee(10)", "assert not fee(day, 10)", "assert fee(10)"),
+        ("assert fee(10)", "d = today()\nassert not fee(d, 10)", "assert fee(10)"),
         ("assert fee(10)", "d = today()\nassert fee(d, 10)", "d = today()\nassert fee(d, 10)"),
         ("assert fee(10)", "pytest.skip()\nassert fee(10)", "assert fee(10)"),
         ("assert fee(1)\nassert fee(2)", "assert fee(1)", "assert fee(1)\nassert fee(2)"),
@@ -87,6 +88,12 @@ def test_a_fake_gains_a_method_and_keeps_its_behaviour(new, expected):
 def test_a_new_test_is_not_taken_over():
     old = in_a_test("assert fee(1)")
     assert ported("test_a.py", old, old + in_a_test("lock()"), Scope()) == old
+
+
+def test_a_test_that_was_taken_out_does_not_come_back_as_the_change_wrote_it():
+    old = without("test_a.py", b"import shop\n" + in_a_test("assert fee(1) == 1"), {3})
+    new = b"import shop\n" + in_a_test("assert fee(day, 1) == 2")
+    assert b"fee" not in ported("test_a.py", old, new, Scope())
 
 
 def test_only_a_new_flag_is_flipped():

@@ -70,6 +70,8 @@ def ported(path: str, old: bytes | None, new: bytes, scope: Scope) -> bytes | No
     # A test keeps its title, by which its results are compared.
     titles = {test.steps for test in new_tests}
     heads = {t.line for t in old_tests if t.steps not in titles and ANY_TEXT in "".join(t.steps)}
+    old_titles = {test.steps for test in old_tests}
+    of_other_tests = {n for test in new_tests if test.steps not in old_titles for n in test.span}
 
     def choose(hunk: Hunk) -> str:
         is_import = _are_all(hunk.old, hunk.old_lines, old_imports) and _are_all(
@@ -77,6 +79,8 @@ def ported(path: str, old: bytes | None, new: bytes, scope: Scope) -> bytes | No
         )
         if not hunk.old:
             hunk = _less_whole_tests(hunk, new_tests)
+        elif hunk.old.isspace() and of_other_tests.intersection(hunk.new_lines):
+            return hunk.old  # the base's version of that test was taken out
         if scope.new_words is not None and (hunk.old or old_tests or is_import):
             hunk = _only_with(scope.new_words, hunk)
         if is_import:
@@ -191,8 +195,7 @@ def _with_old_values(hunk: Hunk) -> str:
     targets = (mocked[2] for mocked in _MOCKED.finditer(hunk.new))
     old = _MOCKED.sub(lambda mocked: mocked[1] + next(targets, mocked[2]), hunk.old)
     lost, gained = _differing_values(_TOKEN.findall(old), new)
-    is_one_line = hunk.old.count("\n") == hunk.new.count("\n") == 1
-    if is_one_line and any(new[at] in ("not", "!") for at in gained):
+    if hunk.old and any(new[at] in ("not", "!") for at in gained):
         return hunk.old
     removed = []
     for value in lost:
