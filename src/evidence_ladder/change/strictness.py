@@ -263,7 +263,8 @@ def _accepts_more_errors(old: Check, new: Check) -> bool:
     if is_shorter and is_of_one_kind and _FINDS_A_MESSAGE.search(" ".join(new.written)):
         return True
     is_general = _any_error(new) and not _any_error(old)
-    has_more_kinds = bool(before) and now > before and not literals_in(tuple(now - before))
+    names_a_kind = any(not literals_in((value,)) for value in before)
+    has_more_kinds = names_a_kind and now > before and not literals_in(tuple(now - before))
     return now < before or is_general or has_more_kinds
 
 

@@ -42,6 +42,7 @@ RESTYLED = [
     ("rs", "assert_eq!(f(1), 0.5);", "assert!((f(1) - 0.5).abs() < f64::EPSILON);"),
     ("rb", "expect(f(1)).to eq(0.5)", "expect(f(1)).to be_within(1e-9).of(0.5)"),
     ("js", "expect(f).toThrow('dry')", "expect(f).toThrow(/dry/)"),
+    ("js", "expect(f).toThrow('dry')", "expect(f).toThrow(new Short('dry'))"),
     (
         "js",
         "expect(f(1).n).toBe(3); expect(f(1).m).toBe(4)",
