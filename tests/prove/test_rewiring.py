@@ -68,7 +68,7 @@ def edited(text, edits):
         (
             [("cents):", "cents, paid):"), ('order["price"]', "paid + 9")],
             [("500) ==", "500, 491) =="), ("501)", "501, 491)")],
-            "unknown",
+            "refuted",
         ),
         (
             [("cents):", "cents, paid):"), ('order["price"]', "paid")],

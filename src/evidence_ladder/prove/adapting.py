@@ -5,20 +5,21 @@ change's edits of how it calls the code, and keeps its own inputs and expected v
 goes for set-up: where code gains a dependency, a fake lacks a method or a mock misses its target.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_ladder.change.references import Target
 from evidence_ladder.languages import Unparsable, parse
-from evidence_ladder.languages.kinds import Kind, ending, is_source, kind_of
+from evidence_ladder.languages.kinds import Kind, ending, is_among_tests, is_source, kind_of
 from evidence_ladder.languages.source import source_file
 from evidence_ladder.model.laws import Suite
 from evidence_ladder.model.text import lenient_text
 from evidence_ladder.prove.base_side import BaseSide
 from evidence_ladder.prove.disturbed import TestsByFile
-from evidence_ladder.prove.hunks import Hunk, edited, encoded, lines_of
+from evidence_ladder.prove.go_packages import copies_in_old_packages
+from evidence_ladder.prove.hunks import Hunk, edited, encoded, words_in
 from evidence_ladder.prove.overlay import Overlay
 from evidence_ladder.prove.porting import Scope, ported, without
 from evidence_ladder.prove.reruns import (
@@ -30,6 +31,7 @@ from evidence_ladder.prove.reruns import (
     places_in,
 )
 from evidence_ladder.prove.sandbox import Files, timed_out
+from evidence_ladder.prove.signatures import called_otherwise
 from evidence_ladder.runners.node import ENDINGS
 from evidence_ladder.runners.provers import prover_of
 from evidence_ladder.testcode import read_tests
@@ -40,12 +42,10 @@ _QUOTED_OR_NAMED = re.compile(
     r"""['"`]([^'"`\s]+)['"`]|(?::|constant|method|function) +([\w.:]+)"""
 )
 _MISSING_KEY = re.compile(r"""(?:KeyError|key not found): [:'"](\w+)""")
-_ASYNC = re.compile(r"\basync +(?:def |fn |function )?(\w+) ?[(<]|(\w+) *[=:] *async\b")
 _DECLARED = re.compile(
     r"""(?:^|[{,.]|function|async|get|readonly) *([a-z_]\w*)(?:\??:| = |\(.*\{$)""", re.M
 )
 _REFUSES = re.compile(r"\b(?:raise|throw|panic|assert)\b")
-_SIGNATURE = re.compile(r"\((.*?)\)\s*(?:[:{]|=>|->|\w|\(|\*|\[|$)", re.DOTALL)
 
 
 class Adapted(NamedTuple):
@@ -87,6 +87,8 @@ class Adapter:
         misfits, failures = rerun.misfits(suite), rerun.failures()
         if not failures:
             return None
+        if misfits and (adapted := _if_changed(files, self._copies)):
+            return adapted
         if adapted := self._with_new_interface(files, rerun, suite):
             return adapted
         if adapted := self._with_new_keys(files, failures):
@@ -125,14 +127,20 @@ class Adapter:
         """Take over the change's edits of each file, or only those around some places."""
         changed = {}
         for path, old in files.items():
-            newer = self._change.renamed.get(path, path)
             is_set_up = places is None and self._side.is_helper_or_data(path)
-            if path in self._side.settings or not self._head.has(newer):
+            if path in self._side.settings or not (is_set_up or (old and is_source(path))):
                 continue
-            if is_set_up or (old and is_source(path)):
-                own = scope if places is None else scope._replace(lines=places.get(path, ()))
-                changed[path] = ported(path, old, self._head.read(newer), own)
+            own = scope if places is None else scope._replace(lines=places.get(path, ()))
+            versions = (ported(path, old, self._head.read(n), own) for n in self._successors(path))
+            changed[path] = next((version for version in versions if version != old), old)
         return _if_changed(files, changed)
+
+    def _successors(self, path: str) -> list[str]:
+        """List what a file of the base has become: itself, and the files that its tests went to."""
+        moved = self._side.test_changes.moved.items()
+        others = (new_path for (old_path, _), (new_path, _) in moved if old_path == path)
+        paths = dict.fromkeys([self._change.renamed.get(path, path), *others])
+        return list(filter(self._head.has, paths))
 
     def _with_new_interface(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
         misfits = rerun.misfits(suite)
@@ -172,13 +180,14 @@ class Adapter:
         return _if_changed(files, changed)
 
     def _with_names(self, path: str, content: bytes, renames: Mapping[str, str]) -> bytes:
-        """Replace names, but not in the titles by which the tests are picked.
+        """Replace names, but not in the tests' titles, nor in the names of their data files.
 
         Where the change's own version still has a name, it means something else, as `list` may.
         """
         tests = read_tests(path, content).tests
         titles = "|".join(re.escape(name) for test in tests for name in test.steps)
-        words = re.compile(rf"(?<=[\"'`])(?:{titles})(?=[\"'`]\s*(?:,|do\b))|\w+")
+        title = rf"(?<=[\"'`])(?:{titles})(?=[\"'`]\s*(?:,|do\b))"
+        words = re.compile(f"{title}|{self._data_name_or_word}")
         newer = self._change.renamed.get(path, path)
         now = source_file(newer, self._head.read(newer)).text if self._head.has(newer) else ""
         kept = {_with_neighbours(word) for word in words.finditer(now) if word[0] in renames}
@@ -193,7 +202,7 @@ class Adapter:
 
     def _with_new_helpers(self, files: Files) -> Files | None:
         """Bring back the change's new helpers that the ported lines import."""
-        words = _words(*filter(None, files.values()))
+        words = words_in(*filter(None, files.values()))
         needed = [
             path
             for path, content in files.items()
@@ -223,6 +232,12 @@ class Adapter:
         return places_in(failure, own)
 
     @cached_property
+    def _data_name_or_word(self) -> str:
+        """Make a pattern for the name of a file of the tests' data, or else for a word."""
+        data = (p for p in self._side.tree.paths if is_among_tests(p) and not is_source(p))
+        return "|".join([*(rf"{re.escape(posixpath.basename(p))}\b" for p in data), r"\w+"])
+
+    @cached_property
     def _renames(self) -> dict[str, str]:
         """Map old names to new: of definitions, of files, and those that tests swap too."""
         change = self._change
@@ -241,7 +256,12 @@ class Adapter:
                 for old, new in _swaps(path, content, self._head.read(newer)):
                     if old in gone and new in come:
                         renames.setdefault(old, new)
-        return renames
+        packages = {step for copy in self._copies for step in copy.split("/")}  # these stay
+        return {old: new for old, new in renames.items() if old not in packages}
+
+    @cached_property
+    def _copies(self) -> Files:
+        return copies_in_old_packages(self._side)
 
     @cached_property
     def _silently_renamed(self) -> set[str]:
@@ -264,7 +284,10 @@ class Adapter:
     def _code_words(self) -> list[tuple[set[str], set[str]]]:
         """Give the words of each changed file of code, in the base and now."""
         return [
-            (_words(old or b""), _words(self._head.read(path)) if self._head.has(path) else set())
+            (
+                words_in(old or b""),
+                words_in(self._head.read(path)) if self._head.has(path) else set(),
+            )
             for path, old in self._side.whole_base.items()
             if kind_of(path) is Kind.CODE
         ]
@@ -276,26 +299,7 @@ class Adapter:
 
     @cached_property
     def _resigned(self) -> set[str]:
-        """Name the functions that must be called otherwise now. JavaScript would not say so."""
-        names = set()
-        for path, old in self._old_code.items():
-            if self._head.has(path):
-                before, after = _parameters(path, old), _parameters(path, self._head.read(path))
-                for name in before.keys() & after.keys():
-                    if not _takes_the_same_calls(before[name], after[name]):
-                        names.update({name.rpartition(".")[2], Target.of(path, name).name})
-        if awaited := self._newly_async(self._old_code):
-            names |= awaited | self._newly_async(self._side.files)  # so are the tests' helpers
-        return names
-
-    def _newly_async(self, old_files: Files) -> set[str]:
-        """Name the functions that have become asynchronous, or have ceased to be."""
-        names: set[str] = set()
-        for path, old in old_files.items():
-            if old and is_source(path) and self._head.has(path):
-                new = self._head.read(path)
-                names |= (_async_names(old) ^ _async_names(new)) & _words(old) & _words(new)
-        return names
+        return called_otherwise(self._side, self._old_code)
 
 
 def _with_neighbours(word: re.Match[str]) -> str:
@@ -338,37 +342,3 @@ def _swaps(path: str, old: bytes, new: bytes) -> Iterator[tuple[str, str]]:
 
     edited(path, old, new, note)
     return (pair for pair in pairs if pair[0] != pair[1])
-
-
-def _words(*contents: bytes) -> set[str]:
-    return {word for data in contents for word in _WORD.findall(lenient_text(data))}
-
-
-def _async_names(content: bytes) -> set[str]:
-    return {"".join(found) for found in _ASYNC.findall(lenient_text(content))}
-
-
-def _parameters(path: str, content: bytes) -> dict[str, list[str]]:
-    """Give the parameters of each function, as far as its first lines show them."""
-    file = source_file(path, content)
-    lines, found = lines_of(file.text), {}
-    for name, spans in file.outline.symbols.items():
-        text = "".join(lines[spans[-1].start - 1 : spans[-1].stop - 1])
-        after_name = text.partition(name.rpartition(".")[2])[2]
-        if "(" in after_name.partition("\n")[0] and (signature := _SIGNATURE.search(after_name)):
-            found[name] = [
-                " ".join(part.split()) for part in signature[1].split(",") if part.strip()
-            ]
-    return found
-
-
-def _takes_the_same_calls(before: list[str], after: list[str]) -> bool:
-    """Return False if a parameter is gone, has moved, or is new and has no default."""
-    old_names, new_names = ([re.split(r"[\s:=?]", p)[0] for p in side] for side in (before, after))
-    has_moved = any(
-        name in new_names and new_names.index(name) != at for at, name in enumerate(old_names)
-    )
-    is_wrapped = any(new.startswith("{") != old.startswith("{") for old, new in zip(before, after))  # noqa: B905
-    required = [part for part in after[len(before) :] if not re.search(r"[=?*]|\.\.\.", part)]
-    takes_fewer = len(after) < len(before) and not re.search(r"\*|\.\.\.", "".join(after))
-    return not (has_moved or is_wrapped or required or takes_fewer)

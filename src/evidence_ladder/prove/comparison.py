@@ -57,7 +57,6 @@ class Fate(Enum):
     FAILED_BEFORE = auto()  # only the edit of the tests makes the run pass
     MISFIT = auto()  # it cannot call the code as that is now
     REWIRED = auto()  # it crashes, and passes with the set-up that the change gives it
-    STEERED = auto()  # it is refused only because of a number that the change gives it
     FLAKY = auto()
     REPORTED = auto()  # the change's own reports show that it fails, which is an error by itself
     UNDECIDED = auto()  # it fails with the base's code too, and not because of an edit
@@ -137,7 +136,7 @@ class Comparer:
         for number in _FAR_NUMBERS:
             other = functools.partial(self._unless_in_the_base, number)
             for row in self._not_refused_with(other, rows, files, tests):
-                judged[row] = Judged(row, Fate.STEERED)
+                judged[row] = Judged(row, Fate.FAILS, "a new number decides the refusal")
         for row in self._not_refused_with(flipped, rows, files, tests):
             judged[row] = Judged(row, Fate.FAILS, "a new flag can switch the refusal off")
         return list(judged.values())
@@ -148,7 +147,7 @@ class Comparer:
         """Find the tests that get no error once the values that they took over are replaced."""
         varied = dict(files)
         for path, content in files.items():
-            if content and (old := self._side.files[path]) and old != content:
+            if content and (old := self._side.files.get(path)) and old != content:
                 varied[path] = with_other_new_values(path, old, content, other)
         if not rows or varied == files:
             return []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evidence_ladder.change.sequences import hunks
 from evidence_ladder.languages.source import source_file
+from evidence_ladder.model.text import lenient_text
 
 _IMPORT_STARTS = (
     *("import ", "import(", "from ", "use ", "require ", "require_relative ", "} from "),
@@ -55,6 +56,10 @@ def import_lines(text: str) -> set[int]:
             open_brackets = max(0, open_brackets) + sum(map(line.count, "({"))
             open_brackets -= sum(map(line.count, ")}"))
     return found
+
+
+def words_in(*contents: bytes) -> set[str]:
+    return {word for data in contents for word in re.findall(r"\w+", lenient_text(data))}
 
 
 def imported_words(text: str) -> set[str]:

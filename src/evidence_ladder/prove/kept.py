@@ -36,10 +36,6 @@ _DOUBTS = {
         "crashes, and passes with the change's new set-up",
         "Review that set-up by hand: its mocks, fakes and fixtures.",
     ),
-    Fate.STEERED: (
-        "gets its error only with a number that the change passes to the code",
-        "Review that number by hand: it must stand for what the base's test had.",
-    ),
     Fate.REPORTED: ("fails, and so does its new version", "Make it pass first."),
     Fate.FLAKY: ("failed on the change's code, and then passed", "Fix the flaky test."),
     Fate.UNDECIDED: (

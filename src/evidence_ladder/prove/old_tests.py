@@ -50,7 +50,9 @@ class SharedRun(NamedTuple):
         if not went_red(attempt):
             return cls(suite, tests, code, side.files)
         first = reruns.read(attempt, side.files)
-        return cls(suite, tests, code, Adapter(side).until_they_fit(tests, first, reruns).files)
+        adapted = Adapter(side).until_they_fit(tests, first, reruns).files
+        runs_a_copy = adapted.keys() - side.files.keys()  # of the code, which no mutant would reach
+        return cls(suite, tests, code, side.files if runs_a_copy else adapted)
 
 
 class OldTests:

@@ -97,7 +97,22 @@ def ported(path: str, old: bytes | None, new: bytes, scope: Scope) -> bytes | No
         is_new_helper = not hunk.old and _defines_only_new_names(hunk.new, old_words)
         return hunk.new if is_new_helper else hunk.old
 
-    return edited(path, old, new, choose)
+    gone = [test.span for test in old_tests if test.steps not in titles]
+    return edited(path, old, new, lambda hunk: _beside_whole_tests(hunk, gone, choose))
+
+
+def _beside_whole_tests(hunk: Hunk, spans: Iterable[range], choose: Callable[[Hunk], str]) -> str:
+    """Keep the tests that a hunk removes whole, and choose for the lines before or after them."""
+    whole = {n for span in spans if set(span) <= set(hunk.old_lines) for n in span}
+    lines = dict(zip(hunk.old_lines, lines_of(hunk.old), strict=True))
+    others = [number for number, line in lines.items() if number not in whole and line.strip()]
+    rest = range(others[0], others[-1] + 1) if others else range(0)
+    if not (whole and rest and hunk.new.strip()) or whole.intersection(rest):
+        return choose(hunk)
+    before = "".join(line for number, line in lines.items() if number < rest.start)
+    after = "".join(line for number, line in lines.items() if number >= rest.stop)
+    edit = hunk._replace(old_lines=rest, old="".join(lines[number] for number in rest))
+    return before + choose(edit) + after
 
 
 def with_other_new_values(path: str, old: bytes, new: bytes, other: Callable[[str], str]) -> bytes:
