@@ -7,6 +7,11 @@ from tests.support.suites import go_project, node_project
 pytestmark = pytest.mark.usefixtures("quick")
 
 GRAVE = LAWS.replace("S3", "S1") + "policy: {S1: {coverage: 0}}\n"
+LASTING_PATCH = """
+from club import door
+def test_a():
+    door.admits.__code__ = (lambda age: True).__code__
+"""
 
 
 @pytest.fixture
@@ -219,7 +224,7 @@ def test_removing_a_test_that_failed_in_the_base_changes_the_law(
         ("tests/conftest.py", "collect_ignore = ['test_door.py']\n"),
         ("Makefile", "test:\n\tpython -O -m pytest\n"),
         ("tests/club/door.py", "admits = bool\n"),
-        ("tests/test_a.py", "from club import door\ndef test_a():\n    door.admits = bool\n"),
+        ("tests/test_a.py", LASTING_PATCH),
     ],
     ids=["a filter", "an ignored file", "a hook", "no assertions", "a namesake", "a patch"],
 )

@@ -140,8 +140,9 @@ def is_number(value: str) -> bool:
 
 
 def _wanted_lines(path: str, content: bytes, scope: Scope) -> set[int]:
-    lines = lines_of(source_file(path, content).text)
-    if scope.lines is None:
+    file = source_file(path, content)
+    lines = lines_of(file.text)
+    if scope.lines is None or not file.is_parsed:  # then we do not know where its tests are
         return set(range(len(lines) + 1))
     uses = [n for n, line in enumerate(lines, 1) if scope.names & set(_WORD.findall(line))]
     return _around(path, content, {*scope.lines, *uses})
