@@ -106,3 +106,22 @@ def test_go_code_may_move_to_another_package(project, name, beds, status):
     project.git("mv", "booking", "rooms")
     write(package="rooms", name=name, beds=beds)
     assert kept(project) == status
+
+
+@pytest.mark.slow
+def test_a_go_helper_that_joins_another_package_does_not_keep_a_rename_from_being_followed(project):
+    helper = "func Title(name string) string {\n\tshown := prefix + name\n\treturn shown\n}\n"
+    words = {"package": "booking", "name": "Fits", "beds": 4}
+    go_project(project)
+    law = "{severity: S1, files: [booking/a.go], tests: [booking/a_test.go]}"
+    project.write("laws.yaml", f"laws: {{LAW-beds: {law}}}")
+    project.write("booking/a.go", GO_CODE.format(**words))
+    project.write("booking/a_test.go", GO_TEST.format(**words))
+    project.write("booking/title.go", f'package booking\nconst prefix = "Dr "\n{helper}')
+    project.write("text/prefix.go", 'package text\nconst prefix = "Dr "\n')
+    project.commit()
+    project.git("rm", "-q", "booking/title.go")
+    project.write("text/title.go", f"package text\n{helper}")
+    project.write("booking/a.go", GO_CODE.format(**words | {"name": "HasRoom"}))
+    project.write("booking/a_test.go", GO_TEST.format(**words | {"name": "HasRoom"}))
+    assert kept(project) == "proven"

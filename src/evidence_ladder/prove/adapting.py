@@ -87,7 +87,7 @@ class Adapter:
         misfits, failures = rerun.misfits(suite), rerun.failures()
         if not failures:
             return None
-        if misfits and (adapted := _if_changed(files, self._copies)):
+        if misfits and (adapted := self._with_moved_code(files, misfits)):
             return adapted
         if adapted := self._with_new_interface(files, rerun, suite):
             return adapted
@@ -141,6 +141,14 @@ class Adapter:
         others = (new_path for (old_path, _), (new_path, _) in moved if old_path == path)
         paths = dict.fromkeys([self._change.renamed.get(path, path), *others])
         return list(filter(self._head.has, paths))
+
+    def _with_moved_code(self, files: Files, misfits: Sequence[str]) -> Files | None:
+        """Try the copies of moved Go code once, and take them away if they do not compile."""
+        if self._copies.keys() - files.keys():
+            return {**files, **self._copies}
+        if places_in("\n".join(misfits), self._copies):
+            return {**files, **dict.fromkeys(self._copies)}
+        return None
 
     def _with_new_interface(self, files: Files, rerun: Rerun, suite: Suite) -> Files | None:
         misfits = rerun.misfits(suite)

@@ -51,7 +51,8 @@ class SharedRun(NamedTuple):
             return cls(suite, tests, code, side.files)
         first = reruns.read(attempt, side.files)
         adapted = Adapter(side).until_they_fit(tests, first, reruns).files
-        runs_a_copy = adapted.keys() - side.files.keys()  # of the code, which no mutant would reach
+        # No mutant would reach a copy of the code.
+        runs_a_copy = any(content for path, content in adapted.items() if path not in side.files)
         return cls(suite, tests, code, side.files if runs_a_copy else adapted)
 
 
