@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import evidence_ladder
-from bench import changes, checks, growth, guard, mutants, suites
+from bench import changes, checks, growth, guard, long_test_files, mutants, suites
 from bench.figures import HEAD
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "scaling": checks.scaling,
     "growth": growth.ten_times,
     "rewrites": changes.growth,
+    "test-files": long_test_files.growth,
     "start-up": checks.start_up,
     "suites": suites.side_by_side,
     "guard": guard.before_an_edit,

@@ -74,6 +74,7 @@ class _Comparison:
         before = _versions(self._base, paths, change.lost_statements)
         after = _versions(self._head, paths, change.gained_statements)
         self._became = counterparts(before, after, change.renamed)
+        self._digests: dict[Version, str] = {}  # a long table may have a finding for each row
         taken = set(self._became.values())
         self._added = dict.fromkeys(test for test in after if test not in taken)
         # Only these can check anything else than they did.
@@ -204,9 +205,10 @@ class _Comparison:
         return old.effect != new.effect
 
     def _base_test(self, test: Version, law: str | None = None) -> BaseTest:
-        now, digest = self._became.get(test), ""
-        if now:
-            digest = digest_of([now.path, _words(test.edited), _words(now.edited)])
+        now = self._became.get(test)
+        if now and test not in self._digests:
+            self._digests[test] = digest_of([now.path, _words(test.edited), _words(now.edited)])
+        digest = self._digests.get(test, "")
         is_linked = bool(test.linked) if law is None else law in test.linked
         return BaseTest(*test.path, test.test.line, now.path if now else None, digest, is_linked)
 

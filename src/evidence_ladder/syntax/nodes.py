@@ -115,8 +115,10 @@ class Node:
 
     @property
     def first(self) -> "Node":
-        for raw in self._raw.named_children:
-            if raw.type not in _BETWEEN_TOKENS:
+        # One at a time: a list of them all would be built anew for each test of a long block.
+        for index in range(self._raw.named_child_count):
+            raw = self._raw.named_child(index)
+            if raw and raw.type not in _BETWEEN_TOKENS:
                 return Node(raw, self.data, self)
         return ABSENT
 
@@ -209,6 +211,7 @@ _NOTHING = SimpleNamespace(
     parent=None,
     children=(),
     named_children=(),
+    named_child_count=0,
     child_by_field_name=lambda _: None,
     children_by_field_name=lambda _: (),
 )

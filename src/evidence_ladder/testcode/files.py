@@ -19,6 +19,7 @@ from evidence_ladder.syntax.nodes import TOO_DEEP, Node, Unparsable
 from evidence_ladder.testcode.descriptions import describe
 
 if TYPE_CHECKING:
+    from evidence_ladder.testcode.around_tests import CodeAroundTests
     from evidence_ladder.testcode.bodies import Body
     from evidence_ladder.testcode.declarations import Declaration, Declarations
     from evidence_ladder.testcode.tests import Test
@@ -167,6 +168,12 @@ class TestFile:
         from evidence_ladder.testcode.tests import hooks_in
 
         return list(hooks_in(self))
+
+    @cached_property
+    def around_tests(self) -> "CodeAroundTests":
+        from evidence_ladder.testcode.around_tests import CodeAroundTests
+
+        return CodeAroundTests((test.block.node for test in self.tests), self.kinds)
 
     @cached_property
     def declarations(self) -> "Declarations":

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MEMBER = re.compile(r"\.([A-Za-z_]\w*)")
 _COMMAND = re.compile(r"[`@$]|%x")  # Ruby's commands, and its variables that any hook may set
 _LOADS_CODE = re.compile(rb"\bimport\b")
+_OF_UNITTEST = ("assert", "fail", "subTest")
 _PARAMETERS = ("parameters", "parameter", "receiver")
 _NAMED_BY_FIELD = {"keyword_argument": "name", "as_pattern": "alias"}
 _NAMED_BY_FIELD |= dict.fromkeys(("element_value_pair", "keyed_element"), "key")
@@ -28,8 +29,6 @@ _OWN_MATCHER = re.compile(  # of a script, which the project may have added to `
     r"\.to(?!Have(?:Length|Property|Been|Returned)|Be(?:InstanceOf|TypeOf|NaN)|Throw|Equal|Match)[A-Z]"
     r"|\.(?:to|should)\.(?!(?:\w+\.)*(?:length|property|throw|an?|equal|instanceOf))"
 )
-_REQUIRES = re.compile(r"(?:const|let|var) [^=]+= require\([^()]*\);?")
-_TITLE = re.compile(r"\(?[\w:.]+\)?")  # `describe Tank` only takes its name from the class
 
 
 def is_self_contained(test: "Test") -> bool:
@@ -63,30 +62,22 @@ class _Search:
         bases = (base for scope in test.source.scopes for base in scope.bases)
         if not all(self._is_plain_name(base) for base in bases):
             return False
-        self._pending += (node for node in self._around() if not file.is_code(node))
-        return self._follow()
+        return self._code_around_uses_only_its_own()
+
+    def _code_around_uses_only_its_own(self) -> bool:
+        file, block = self._file, self._test.block
+        known, key = file.around_tests.are_self_contained, (block.node.parent, block.body)
+        if key not in known:
+            around = [*(hook for _, hook in file.hooks), *file.around_tests.of(block.node)]
+            self._pending += (node for node in around if not file.is_code(node))
+            known[key] = self._follow()
+        return known[key]
 
     def _may_act_unnamed(self, item: Import) -> bool:
         """Return True for a polyfill, and for a wildcard that may hide a name of the language's."""
         may_hide = item.name == ALL_NAMES and self._modules.plain_methods is None
         is_plain = self._is_plain(".".join(filter(None, (item.module, item.member))))
         return (may_hide or not item.name) and not is_plain
-
-    def _around(self) -> Iterator[Node]:
-        """Yield all that its file may run before it or around it: what is no test and no helper."""
-        file, own = self._file, self._test.block.node
-        tests = {test.block.node for test in file.tests}
-        yield from (hook for _, hook in file.hooks)
-        holder, inner = own.parent, own
-        while holder:
-            for child in holder.children:
-                is_definition = (child["definition"] or child)["body"] and child["name"]
-                is_inert = child.kind in file.kinds.imports or child.kind.startswith("package_")
-                pattern = _REQUIRES if holder.kind in file.kinds.blocks else _TITLE
-                is_inert |= bool(pattern.fullmatch(child.text))
-                if child != inner and not (is_inert or is_definition or _holds_any(child, tests)):
-                    yield child
-            holder, inner = holder.parent, holder
 
     def _follow(self) -> bool:
         while self._pending:
@@ -132,10 +123,9 @@ class _Search:
 
     def _is_own_member(self, name: str, at: Node) -> bool:
         member = name.partition(".")[2].partition(".")[0]
-        if not member or self._is_declared(member, at):
+        if not member or self._is_declared(member, at) or member.startswith(_OF_UNITTEST):
             return True
-        is_set = re.search(rf"\b{member} *=[^=]".encode(), self._file.tree.data)
-        return bool(is_set) or member.startswith(("assert", "fail", "subTest"))
+        return bool(re.search(rf"\b{member} *=[^=]".encode(), self._file.tree.data))
 
     def _is_declared(self, name: str, at: Node) -> bool:
         """Return True if the file defines a name, and then look into that definition too."""
@@ -228,7 +218,3 @@ def _bound_names(target: Node) -> Iterator[str]:
         for child in target.children:
             if child != target["type"]:
                 yield from _bound_names(child)
-
-
-def _holds_any(node: Node, tests: set[Node]) -> bool:
-    return any(test.is_within(node) for test in tests)

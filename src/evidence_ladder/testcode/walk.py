@@ -264,8 +264,12 @@ class Walk:
             return assertion.relation is not Relation.FAILS
         return not (self._is_given_a_literal(assertion.subject) or self._is_circular(assertion))
 
+    @cached_property
+    def _binds_a_literal(self) -> bool:
+        return bool(_BINDS_A_LITERAL.search(self._text))
+
     def _is_given_a_literal(self, name: Node) -> bool:
-        if not _BINDS_A_LITERAL.search(self._text):
+        if not self._binds_a_literal:
             return False
         first_use = next(
             (use for use in self._body.uses_of(name.code) if use.kind == name.kind), name
