@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from evidence_ladder.change.constants import spelled_alike, takes_another_fixture
 from evidence_ladder.change.matching import MOST_CANDIDATES, Held, Matching, exact, held_by, values
+from evidence_ladder.change.moved_rows import MovedRows
 from evidence_ladder.change.renames import Renames
 from evidence_ladder.change.restyles import is_restyled
 from evidence_ladder.change.set_up import is_only_retitled
@@ -73,7 +74,9 @@ class Ledger:
         self._matching = Matching(lost, held_by(self._serving), successors)
 
     def entries(self) -> list[LedgerEntry]:
-        return [*self._losses(), *self._edits()]
+        moved_rows = MovedRows(self._matching, self._successors).with_another_outcome()
+        moves = (LedgerEntry.of_lines(*move) for move in moved_rows)
+        return [*self._losses(), *self._edits(), *moves]
 
     def _was_a_copy(self, test: Version) -> bool:
         """Return True for a test that is gone, while another that did the same stays."""
@@ -265,7 +268,8 @@ class Ledger:
 
 
 def _is_untouched(old: Check, new: Check) -> bool:
-    return old._replace(identity=new.identity, place=new.place, table=new.table) == new
+    moved = old._replace(identity=new.identity, place=new.place, table=new.table, loop=new.loop)
+    return moved == new
 
 
 def _each_once(checks: Mapping[Version, Sequence[Check]], untouched: set[Version]) -> list[Check]:

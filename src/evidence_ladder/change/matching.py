@@ -54,6 +54,7 @@ class Matching:
     ) -> None:
         self.lost, self.gained = dict(enumerate(lost)), dict(enumerate(gained))
         self.pairs: list[tuple[Held, Held]] = []  # an old check and a new one, to be compared
+        self.written_out: list[tuple[Held, Held]] = []  # a row, and the assertion that it became
         self._successors = successors
         self._rows_went_to: dict[Version, Version] = {}
         self._pair_respelled()
@@ -175,6 +176,8 @@ class Matching:
             if not check.is_row and (self._successors[test], check.subject) not in staying
         ]
         rows = [number for number, held in self.gained.items() if held.check.is_row]
+        # A row that takes in an assertion's value as a new column is still its old row's heir.
+        lost += (number for number, held in self.lost.items() if held.check.is_row)
         tables = self._absorb(lost, rows)
         tables -= {test for check, test in self.gained.values() if check.is_row}
         tables -= {new for old, new in self._successors.items() if old.rows}
@@ -352,6 +355,7 @@ class Matching:
                     used.add(number)
                     if held.check.is_row:
                         self._rows_went_to[held.test] = host.test
+                        self.written_out.append((held, host))
                 break
         return {self.gained.pop(number).test for number in used & self.gained.keys()}
 
@@ -392,7 +396,9 @@ def _may_join(old: Check, new: Check) -> bool:
     is_of_its_owner = old.relation is Relation.EQUAL and old.subject[:-1] == new.subject != ()
     lists_it = is_of_its_owner and old.subject[-1] in new.expected and not is_negative(new)
     is_in_a_helper = bool(new.given) and new.relation is old.relation
-    is_as_exact = lists_it or is_in_a_helper or new.relation is Relation.EQUAL
+    denies_its_value = old.relation is Relation.UNEQUAL or is_negative(old)
+    is_equality = new.relation is Relation.EQUAL and not denies_its_value
+    is_as_exact = lists_it or is_in_a_helper or is_equality
     return is_as_exact and bool(values_in(old.expected))
 
 

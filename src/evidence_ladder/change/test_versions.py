@@ -288,7 +288,9 @@ class Version:
         checks = [
             (c.relation, c.untitled, c.expected, c.conditions, c.written) for c in self.checks
         ]
-        return hash((self.is_skipped, *checks, frozenset(self._prepared_literals.items())))
+        rows_by_table = Counter(check.table for check in self.checks if check.is_row).values()
+        prepared = frozenset(self._prepared_literals.items())
+        return hash((self.is_skipped, *checks, *rows_by_table, prepared))
 
     def forget(self) -> None:
         """Free the largest of what was read. It is read again if it is asked for."""

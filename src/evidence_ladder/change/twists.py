@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from evidence_ladder.change.negation import DENIALS, are_opposites
 from evidence_ladder.model.test_changes import Harm
 from evidence_ladder.syntax.assertions import Relation, words_of
 from evidence_ladder.testcode.checks import Check
@@ -13,7 +14,7 @@ _IS_EMPTY = re.compile(r"(?i:(?:is_?)?(?:empty|none|nil|null|blank)\??)|is_err")
 _IS_THERE = re.compile(r"is_some|is_ok|isPresent|present\?|any\?")
 _SIZES = frozenset({"len", "length", "size", "count"})
 _OF_A_MATCHER = re.compile(r"(?:to|be|have|is|assert|should|must|refute|wont|not|never)(?![a-z])")
-_NEGATIONS = frozenset({"not", "never", "no", "refute", "wont", "invalid", "disabled", "hidden"})
+_NEGATIONS = DENIALS | {"invalid", "disabled", "hidden"}
 _LENIENT = frozenset({"ignoring", "ignore", "least", "most"})
 _OF_AN_ERROR = re.compile(r"(?i)rais|throw|reject|err|exception|panic|fail|refus")
 _OPERATORS = frozenset({"+", "-", "*", "/", "//", "%", "??", "||", "or"})
@@ -58,6 +59,8 @@ def emptiness(check: Check) -> tuple[Tokens, bool] | None:
 
 def _is_reversed(old: Check, new: Check) -> bool:
     """Return True for `is_err` and `is_ok`, `toThrow` and `not.toThrow`, and the like."""
+    if are_opposites(old, new):
+        return True
     before, now = emptiness(old), emptiness(new)
     if before and now and before[0] == now[0] and before[1] != now[1]:
         is_tightened = new.relation is Relation.EQUAL and not before[1]  # `is not None`, `== 0`

@@ -70,6 +70,8 @@ class Check(NamedTuple):
     table: int = 0  # of a row: where its table starts
     title: str = ""  # of a row: the value that only names its test, with `_` for each space
     counts: range | None = None  # of a row that stands for a run of numbers
+    loop: range | None = None  # of a row: the loop that uses it, or None for the whole test
+    says_when_to_fail: bool = False  # `written` is the condition of `if got != 3 { t.Fatal() }`
 
     @property
     def is_row(self) -> bool:
@@ -79,6 +81,12 @@ class Check(NamedTuple):
     def is_in_a_called_helper(self) -> bool:
         calls = self.identity[3:]
         return bool(calls) and calls[:1] != _IMPLIED
+
+    def is_within(self, loop: range | None) -> bool:
+        """Return True if it stands in a row's loop, or in a helper that is called there."""
+        return loop is None or any(
+            start in loop for start in self.identity[1:] if isinstance(start, int)
+        )
 
     @property
     def untitled(self) -> Tokens:
@@ -142,7 +150,8 @@ class _Reader:
                 check = check._replace(guarded_call=failing_call)
             yield check._replace(conditions=check.conditions + more, given=handed)
         receiver = helper.value["receiver"].first["name"].text
-        yield from _rows_given(helper, {receiver: (body.file, owner_of(call)), **given})
+        for row in _rows_given(helper, {receiver: (body.file, owner_of(call)), **given}):
+            yield row._replace(loop=range(call.start, call.end))
 
 
 def _rows_given(
@@ -188,6 +197,7 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
         body.conditions(node),
         is_incidental=relation is Relation.COUNT or (is_error_guard and not is_of_the_test),
         guarded_call=_call_that_gave(file, actual) if is_error_guard else "",
+        says_when_to_fail=is_guard,
     )
 
 
@@ -252,6 +262,7 @@ def _row(row: FoundRow, title: str = "") -> Check:
         table=node.parent.start,
         title=title,
         counts=row.counts,
+        loop=row.loop,
     )
 
 

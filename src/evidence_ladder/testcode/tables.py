@@ -19,6 +19,7 @@ class FoundRow(NamedTuple):
     is_computed: bool = False  # it stands for a whole table that is no literal
     is_filtered: bool = False  # a condition may leave it out
     counts: range | None = None  # of a computed table that is a run of numbers
+    loop: range | None = None  # the code that goes through its table
 
 
 _TAKES_A_TABLE = frozenset({"parametrize", "each", "for", "expand", "fixture"})
@@ -141,12 +142,18 @@ def _table_among(arguments: Sequence[Node]) -> Node:
 
 
 def _looped_over(file: "TestFile", node: Node) -> Iterator[FoundRow]:
+    loop = node.parent if node.kind == "range_clause" else node  # Go's stands beside the body
+    for row in _rows_of_loop(file, node):
+        yield row._replace(loop=row.loop or range(loop.start, loop.end))
+
+
+def _rows_of_loop(file: "TestFile", node: Node) -> Iterator[FoundRow]:
     if field := file.kinds.loops.get(node.kind):
         yield from _table(file, node[field])
     elif node.kind in file.kinds.calls:
         if _LOOPS_OVER_ITS_OWNER.fullmatch(file.grammar.call(node).name):
             yield from _table(file, owner_of(node))
-    elif (clause := node.first).kind in file.kinds.loops:  # Go's `range` stands beside the body
+    elif (clause := node.first).kind in file.kinds.loops:
         yield from _looped_over(file, clause)
     elif node.kind == "for_statement":  # `i < cases.length`, `i < len(cases)`
         yield from _counted_rows(file, node if node["condition"] else clause, node["body"])
