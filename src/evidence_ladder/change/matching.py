@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from evidence_ladder.change.negation import claim_of
 from evidence_ladder.change.sequences import paired
 from evidence_ladder.change.strictness import implies
 from evidence_ladder.change.test_versions import Version
@@ -62,6 +63,7 @@ class Matching:
         self._pair_counts()
         self._drop_rows_of_products()
         self._drop_implied()
+        self._pair_reworded()
         self._pair_renamed()
         self._pair_renamed_and_moved()
         self._drop_assertions_that_became_rows()
@@ -82,6 +84,7 @@ class Matching:
         - self.assertEqual(take(1), 4)
         + assert take(1) == 4
         """
+        self._pair(lambda check: (exact(check), check.written), within=True)  # the untouched
         self._pair(exact, within=True)
 
     def _pair_moved(self) -> None:
@@ -134,6 +137,18 @@ class Matching:
                 others = successor.assertions[:MOST_CANDIDATES]
                 if any(implies(other, check) for other in others):
                     del self.lost[old]
+
+    def _pair_reworded(self) -> None:
+        """Pair the assertions of one test that have the same words, and both deny them or neither.
+
+        - assert spec.contains(version)
+        + assert version in spec
+        """
+
+        def claim(check: Check) -> Hashable:
+            return (claim_of(check), tuple(sorted(values(check)))) if check.written else None
+
+        self._pair(claim, within=True)
 
     def _pair_renamed(self) -> None:
         """Pair checks of one test that differ only in names.
@@ -393,6 +408,8 @@ def _plain_rows(checks: Mapping[int, Held]) -> dict[Version, list[int]]:
 
 def _may_join(old: Check, new: Check) -> bool:
     """Return True if `new` is an equality, lists that field, or is a helper's of the same kind."""
+    if not new.given and old.written != new.written and _blanked(old) == _blanked(new):
+        return False  # it is the same assertion with another value
     is_of_its_owner = old.relation is Relation.EQUAL and old.subject[:-1] == new.subject != ()
     lists_it = is_of_its_owner and old.subject[-1] in new.expected and not is_negative(new)
     is_in_a_helper = bool(new.given) and new.relation is old.relation
@@ -400,6 +417,10 @@ def _may_join(old: Check, new: Check) -> bool:
     is_equality = new.relation is Relation.EQUAL and not denies_its_value
     is_as_exact = lists_it or is_in_a_helper or is_equality
     return is_as_exact and bool(values_in(old.expected))
+
+
+def _blanked(check: Check) -> list[str]:
+    return [LITERAL if token[0] == LITERAL else token for token in check.written]
 
 
 def _has_one_for(old: Check, test: Version) -> bool:

@@ -68,18 +68,15 @@ class MovedRows:
 
     def _may_have_moved(self, row: Held, now: Held) -> bool:
         is_for_the_whole_test = now.check.is_row and not (row.check.loop or now.check.loop)
-        is_as_it_was = row.check.subject == now.check.subject
-        return not (is_for_the_whole_test and is_as_it_was and self._stays(row, now))
-
-    def _stays(self, row: Held, now: Held) -> bool:
-        return now.test is self._successors.get(row.test)
+        stays = now.test is self._successors.get(row.test)
+        return not (is_for_the_whole_test and stays and row.check.subject == now.check.subject)
 
     def _other_outcome(self, row: Held, now: Held) -> _OtherOutcome | None:
-        """Leave out where the assertion itself was edited: that is told once, for all its rows."""
+        """Leave out an assertion that was edited or lost: that is told once, for all its rows."""
         for found in _other_outcomes(row, now):
             before = found.before.identity
             is_edited = found.now is not None and (before, found.now.identity) in self._paired
-            if not (is_edited or (self._stays(row, now) and before in self._lost)):
+            if not (is_edited or before in self._lost):
                 return found
         return None
 
@@ -123,8 +120,10 @@ def _other_value(
 def _harm(old: Check, new: Check, row: Check, heir: Check) -> Harm | None:
     if new.conditions:
         return None
-    if _expects_a_cell(old) and (row.subject != heir.subject or _expects_a_cell(new)):
-        return None  # the row has its own outcome, and is compared for that
+    if _expects_a_cell(old):  # the row has its own outcome, unless that is only its input
+        expects_its_input = set(old.expected) <= set(old.subject)
+        if not expects_its_input or _expects_a_cell(new) or new.expected == row.subject:
+            return None
     if heir.is_row and row.subject != heir.subject and _expects_a_cell(new):
         stated = _TRUTH_OF.get(old.relation) or literals_in(old.expected)
         return None if set(stated) <= set(heir.subject) else Harm.CHANGED

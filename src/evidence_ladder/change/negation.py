@@ -28,23 +28,23 @@ _MEANS_IN = re.compile(r"contains?|includes?|match(?:es)?|regexp?")
 _TRUTHS = {LITERAL + "true": "true", LITERAL + "false": "false"}
 
 
-class _Claim(NamedTuple):
+class Claim(NamedTuple):
     words: frozenset[str]
     is_denied: bool
 
 
 def are_opposites(old: Check, new: Check) -> bool:
-    before, now = _claim(old), _claim(new)
+    before, now = claim_of(old), claim_of(new)
     return before.words == now.words and before.is_denied != now.is_denied
 
 
-def _claim(check: Check) -> _Claim:
+def claim_of(check: Check) -> Claim:
     words = list(_words(check))
     denials = sum(word in DENIALS for word in words) + check.says_when_to_fail
     telling = (word for word in words if word not in DENIALS and not _FILLER.fullmatch(word))
     # `startsWith` is denied by `doesNotStartWith`.
     stems = ("in" if _MEANS_IN.fullmatch(word) else word.removesuffix("s") for word in telling)
-    return _Claim(frozenset(stems), denials % 2 == 1)
+    return Claim(frozenset(stems), denials % 2 == 1)
 
 
 def _words(check: Check) -> Iterator[str]:

@@ -184,8 +184,15 @@ def is_only_retitled(old: Held, new: Check) -> bool:
         return False
     used = {token for check in old.test.assertions for token in check.subject + check.expected}
     calls = (step.tokens for step in SetUp(old.test).steps)
+    file, body = old.test.code.file, old.test.code.block.body
+    bindings = (node for node in body.find(file.kinds.bindings) if not _holds_row(node, old.check))
+    bound = (file.tokens(node, with_values=False) for node in bindings)
     is_text = before[index].startswith(LITERAL * 2)
-    return is_text and bool(_TITLE.fullmatch(column)) and column not in used.union(*calls)
+    return is_text and bool(_TITLE.fullmatch(column)) and column not in used.union(*calls, *bound)
+
+
+def _holds_row(node: Node, row: Check) -> bool:
+    return row.table in range(node.start, node.end)
 
 
 def _first_column(row: Held) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from evidence_ladder.change.negation import claim_of
 from evidence_ladder.change.tolerances import (
     has_more_tolerance,
     numbers_in,
@@ -68,7 +69,7 @@ def harm_of(old: Check, new: Check) -> Harm | None:
 
 def _harm_to_assertion(old: Check, new: Check) -> Harm | None:
     if (old.subject, old.expected) == (new.expected, new.subject) and old.relation is new.relation:
-        return None
+        return Harm.CHANGED if _only_its_sides_trade_places(old, new) else None
     # `assertRaises(Short, take, 9)` and `try: take(9); assert False` have no subject to compare.
     if old.relation is new.relation is Relation.RAISES and set(old.subject) <= {LITERAL + "false"}:
         old, new = old._replace(subject=(), inputs=()), new._replace(expected=_all_values(new))
@@ -78,10 +79,16 @@ def _harm_to_assertion(old: Check, new: Check) -> Harm | None:
         return Harm.LOOSENED
     if harm := twist(old, new):
         return harm
-    is_stricter = old.relation is new.relation and _is_looser(new, old)
+    is_stricter = old.relation is new.relation is not Relation.UNEQUAL and _is_looser(new, old)
     is_as_strict = is_stricter or _expects_the_same(old, new) or _is_extended(old, new)
     is_same = _has_the_same_inputs(old, new) and is_as_strict
     return None if is_same else Harm.CHANGED
+
+
+def _only_its_sides_trade_places(old: Check, new: Check) -> bool:
+    """Return True for `a < b` and `b < a`, but not for `b > a`, nor where the order is idle."""
+    has_two_sides = old.relation in (Relation.ORDER, Relation.CONTAINS)
+    return has_two_sides and old.written != new.written and _keeps(new.written, old.written)
 
 
 def is_vague(check: Check) -> bool:
@@ -177,6 +184,8 @@ def _is_extended(old: Check, new: Check) -> bool:
     if old.relation is not new.relation or len(before) < 2 or not _keeps(now, before):
         return False
     inputs = [value.strip(LITERAL) for value in gained]
+    if not added:
+        return old.written == new.written
     return all(any(value and value in line for value in inputs) for line in added)
 
 
@@ -210,6 +219,8 @@ def _expects_the_same(old: Check, new: Check) -> bool:
         is_narrowed = old.relation is Relation.RAISES and not _any_error(new) and _any_error(old)
         is_open = old.relation in (Relation.RAISES, Relation.OTHER)
         return sorted(before) == sorted(now) or is_narrowed or (is_open and _keeps(now, before))
+    if claim_of(old) == claim_of(new):  # `not a.contains(b)` and `b not in a`
+        return _keeps(_all_values(new), literals_in(_all_values(old)))
     pair = {old.relation, new.relation}
     if pair in ({Relation.TRUE, Relation.FALSE}, {Relation.EQUAL, Relation.UNEQUAL}):
         return is_vague(old)

@@ -15,7 +15,7 @@ def harms(path, before, after):
 
 def table(name, rows, claim):
     head = f"@pytest.mark.parametrize('url', {list(rows)})\ndef test_{name}(url):\n"
-    return f"{head}    {claim.format('url')}\n" if rows else ""
+    return f"{head}    {claim.format('url')}\n"
 
 
 def single(value, claim):
@@ -35,12 +35,10 @@ CLAIMS = [
 
 
 @pytest.mark.parametrize(("good", "bad", "harm"), CLAIMS)
-@pytest.mark.parametrize("staying", ["x", ""], ids=["one row", "the whole table"])
-def test_a_row_that_joins_a_table_with_another_outcome_is_reported_once(good, bad, harm, staying):
+def test_rows_that_join_a_table_with_another_outcome_are_reported(good, bad, harm):
     before = table("good", "ab", good) + table("bad", "xy", bad)
-    after = table("good", "aby" if staying else "abxy", good) + table("bad", staying, bad)
-    assert harm in harms("test_a.py", before, after)
-    assert not staying or len(harms("test_a.py", before, after)) == 1
+    assert harms("test_a.py", before, table("good", "aby", good) + table("bad", "x", bad)) == [harm]
+    assert harms("test_a.py", before, table("good", "abxy", good)) in ([harm, harm], ["DELETED"])
 
 
 @pytest.mark.parametrize(("good", "bad", "harm"), [CLAIMS[0], *CLAIMS[2:-1]])

@@ -150,6 +150,11 @@ def test_a_new_argument_that_is_false_denies_nothing():
     assert edit("a.test.ts", "expect(f(1)).toBe(1)", "expect(f(1, false)).toBe(1)") == QUIET
 
 
+def test_a_claim_and_its_denial_may_both_be_respelled():
+    old = "assert spec.contains(good)\n    assert not spec.contains(bad)"
+    assert edit("test_a.py", old, "assert bad not in spec\n    assert good in spec") == QUIET
+
+
 def pairs(choose):
     return [(path, *pair) for path, yes, no in CLAIMS for pair in choose(yes, no)]
 

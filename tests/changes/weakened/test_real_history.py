@@ -53,10 +53,34 @@ COMMITS = {
         ["CHANGED"],
     ),
     "_pair_by_subject": (
-        "encode/httpx 85c5898d: the lines that a decoder gives lose their ends",
-        'def test_lines():\n    assert decode("123\\n") == ["123\\n"]\n',
-        ('== ["123\\n"]', '== ["123"]'),
+        "aio-libs/yarl f55fa975: a report of caches gains a key",
+        'def test_info():\n    assert info().keys() == {"encode", "decode"}\n',
+        ('"decode"', '"decode", "address"'),
         ["CHANGED"],
+    ),
+    "_pair_reworded": (
+        "pypa/packaging db467627: a claim and its denial are both spelled with `in`",
+        "def test_spec():\n    assert spec.contains(a)\n    assert not spec.contains(b)\n",
+        ("spec.contains(a)", "a in spec", "not spec.contains(b)", "b not in spec"),
+        [],
+    ),
+    "_pair_alike": (
+        "pallets/werkzeug 351b7319: a hash takes more rounds",
+        'def test_hash():\n    assert hashed("a").startswith("sha256:260000$")\n',
+        ("260000", "600000"),
+        ["CHANGED"],
+    ),
+    "_pair_rows_in_place": (
+        "pypa/packaging 6da1c50d: a plain row gains a space",
+        '@pytest.mark.parametrize("end", ["", "@ url"])\ndef test_a(end):\n    assert f(end)\n',
+        ("@ url", " @ url"),
+        ["CHANGED"],
+    ),
+    "_drop_regrouped": (
+        "aio-libs/yarl 3ca1a904: a row becomes a test of its own",
+        '@pytest.mark.parametrize("url", ["[]", "]1["])\ndef test_bad(url):\n    assert bad(url)\n',
+        (', "]1["', "", "bad(url)\n", 'bad(url)\ndef test_order():\n    assert bad("]1[")\n'),
+        [],
     ),
     "_pair_by_text": (
         "python-poetry/cleo 9698136b: an assertion reads the same, and a fixture feeds it",
