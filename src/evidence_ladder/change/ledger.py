@@ -128,7 +128,7 @@ class Ledger:
             return None
         before, now = set(values_in(old.expected)), set(values_in(new.expected))
         is_split = old.relation is new.relation and now < before <= added.union(values(new))
-        if is_split and not twist(old, new):
+        if is_split and len(new.expected) < len(old.expected) and not twist(old, new):
             return None
         harm = harm_of(old, new)
         if harm:

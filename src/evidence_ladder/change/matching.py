@@ -139,14 +139,15 @@ class Matching:
                     del self.lost[old]
 
     def _pair_reworded(self) -> None:
-        """Pair the assertions of one test that have the same words, and both deny them or neither.
+        """Pair two ways to say, within one test, that something is in something, or is not.
 
         - assert spec.contains(version)
         + assert version in spec
         """
 
         def claim(check: Check) -> Hashable:
-            return (claim_of(check), tuple(sorted(values(check)))) if check.written else None
+            own = claim_of(check)
+            return (own, tuple(sorted(values(check)))) if "in" in own.words else None
 
         self._pair(claim, within=True)
 
@@ -408,7 +409,8 @@ def _plain_rows(checks: Mapping[int, Held]) -> dict[Version, list[int]]:
 
 def _may_join(old: Check, new: Check) -> bool:
     """Return True if `new` is an equality, lists that field, or is a helper's of the same kind."""
-    if not new.given and old.written != new.written and _blanked(old) == _blanked(new):
+    stays_in_place = old.is_in_a_called_helper == new.is_in_a_called_helper
+    if stays_in_place and old.written != new.written and _blanked(old) == _blanked(new):
         return False  # it is the same assertion with another value
     is_of_its_owner = old.relation is Relation.EQUAL and old.subject[:-1] == new.subject != ()
     lists_it = is_of_its_owner and old.subject[-1] in new.expected and not is_negative(new)

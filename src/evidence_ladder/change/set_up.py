@@ -178,7 +178,7 @@ def is_only_retitled(old: Held, new: Check) -> bool:
     index = differing[0]
     if before[index - 1] in (":", "="):
         column = before[index - 2].strip(LITERAL)
-    elif literals_in(before)[:1] == (before[index],):
+    elif not literals_in(before[:index]):
         column = _first_column(old)
     else:
         return False

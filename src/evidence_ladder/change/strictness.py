@@ -46,6 +46,7 @@ _OF_A_PART = re.compile(
     r"|equals?_?ignore_?case|match(?:es|string|\?)?|search|test)"
 )
 _FINDS_A_MESSAGE = re.compile(r"\bmatch\b|Regex|toThrow|Contain")  # a part of it will do
+_ABOUT_CALLS = re.compile(r"(?i)call|^(?:assert|expect)")
 _ALL, _ANY = {"all", "every"}, {"any", "some"}
 _SKIPPING = re.compile(r"(?i:skip(?:if|ped)?|xfail|ignore|disabled|todo)")
 _ALTERNATIVES = {Relation.TRUE: ("or", "||"), Relation.FALSE: ("and", "&&")}
@@ -87,6 +88,8 @@ def _harm_to_assertion(old: Check, new: Check) -> Harm | None:
 
 def _only_its_sides_trade_places(old: Check, new: Check) -> bool:
     """Return True for `a < b` and `b < a`, but not for `b > a`, nor where the order is idle."""
+    if old.relation is Relation.ORDER and old.subject == old.expected:  # two equal values
+        return _direction(old) != _direction(new)
     has_two_sides = old.relation in (Relation.ORDER, Relation.CONTAINS)
     return has_two_sides and old.written != new.written and _keeps(new.written, old.written)
 
@@ -128,6 +131,9 @@ def _implies_a_call(check: Check, other: Check) -> bool:
     mock = tuple(token for token in other.subject if token not in ("call_count", "called"))
     if mock != check.subject or "with" in asked or asked.isdisjoint({"called", "count"}):
         return False
+    names = (token for token in other.written if token.isidentifier())
+    if not all(name in check.written or _ABOUT_CALLS.search(name) for name in names):
+        return False  # another mock, which was made in the same way
     is_once = "once" in asked or literals_in(other.expected) == (LITERAL + "1",)
     return "once" in words if is_once else not other.expected
 
@@ -226,6 +232,9 @@ def _expects_the_same(old: Check, new: Check) -> bool:
         return is_vague(old)
     if Relation.RAISES in pair and pair.isdisjoint({Relation.OTHER, Relation.FAILS}):
         return new.relation is not Relation.FALSE and not now and not before
+    was_null = old.relation is Relation.FALSE and not _NULL.isdisjoint(old.written)
+    if was_null and new.relation is Relation.EQUAL and literals_in(now):
+        return _NULL.issuperset(literals_in(now))  # `is None` and `== 0`
     is_tightened = _STRICTNESS.get(new.relation, 0) > _STRICTNESS.get(old.relation, _EXACT)
     return is_tightened or _keeps(_all_values(new), set(before) - _NOTHING)
 

@@ -22,6 +22,28 @@ PYTHON = project(
                 link = parse("<a>").with_attribute("href", "/foo")
                 assert link.attribute("href") == "/foo"
                 assert Box(1).size == 1
+                assert backwards([1, 2, 3]) == [3, 2, 1]
+                assert link.title is None
+                check_cookies(visit("/echo"))
+
+            def check_cookies(page):
+                assert page.cookies[0] == "Echo"
+                assert page.cookies[1] == "Root"
+
+            def test_order():
+                first, second = Url("a"), Url("a")
+                assert first >= second
+
+            def test_handlers():
+                on_open, on_message = Mock(), Mock()
+                connect(on_open, on_message)
+                on_open.assert_called()
+                on_message.assert_called_with("Hello")
+
+            @pytest.mark.parametrize(("name", "shown"), [("a.txt", "a.txt"), ("é", "e")])
+            def test_names(name, shown):
+                with send(name) as response:
+                    assert response.name == shown
 
             @pytest.mark.parametrize(("name", "bits"), [("arm", 32), ("amd", 64)])
             def test_binaries(name, bits):
@@ -58,6 +80,12 @@ GO = project(
         (PYTHON, '.attribute("href")', '.attribute("src")'),
         (PYTHON, "Box(1)", "Box(2)"),
         (PYTHON, '"arm"', '"x86"'),
+        (PYTHON, "[3, 2, 1]", "[3, 2, 2]"),
+        (PYTHON, "is None", "== 0"),
+        (PYTHON, "cookies[0]", "cookies[1]"),
+        (PYTHON, "first >=", "first <="),
+        (PYTHON, "on_open.assert_called()", "pass"),
+        (PYTHON, '"a.txt")', '"b.txt")'),
         (GO, "NoError", "Error"),
     ],
 )
