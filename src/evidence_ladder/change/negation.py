@@ -25,6 +25,7 @@ _WITH_A_DENIAL = {
 }
 _FILLER = re.compile(r"assert|expect|require|should|must|that|to|be|is|does|true|truthy|t|strings")
 _MEANS_IN = re.compile(r"contains?|includes?|match(?:es)?|regexp?")
+_MACRO = re.compile(r"\w![(\[{]")  # whose `!` denies nothing
 _TRUTHS = {LITERAL + "true": "true", LITERAL + "false": "false"}
 
 
@@ -41,6 +42,8 @@ def are_opposites(old: Check, new: Check) -> bool:
 def claim_of(check: Check) -> Claim:
     words = list(_words(check))
     denials = sum(word in DENIALS for word in words) + check.says_when_to_fail
+    if check.place.file.endswith(".rs"):
+        denials -= len(_MACRO.findall(check.text))
     telling = (word for word in words if word not in DENIALS and not _FILLER.fullmatch(word))
     # `startsWith` is denied by `doesNotStartWith`.
     stems = ("in" if _MEANS_IN.fullmatch(word) else word.removesuffix("s") for word in telling)

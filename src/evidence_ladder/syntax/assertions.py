@@ -30,6 +30,7 @@ class Assertion(NamedTuple):
     expected: tuple[Node, ...] = ()
     live: bool = True  # False if it is unreachable, always true, or caught and dropped
     catchable: bool = True  # False if the usual catch-all does not stop its failure
+    says_when_to_fail: bool = False  # as the condition of `if got != 3 { t.Fatal() }` does
 
 
 class Catch(NamedTuple):

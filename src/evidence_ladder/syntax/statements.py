@@ -80,9 +80,10 @@ def statements_of(grammar: Grammar, node: Node, opaque: Container[Node] = ()) ->
 def parts_of(grammar: Grammar, node: Node) -> Sequence[Item] | None:
     """Return the parts of a node in one spelling, whatever its layout. None if it is one token."""
     kind, layout = node.kind, grammar.layout
-    if rewrite := layout.rewrites.get(kind):
+    # A keyword may have the same kind as the statement that it begins, as Ruby's `unless` does.
+    if (rewrite := layout.rewrites.get(kind)) and node.is_named:
         return rewrite(node)
-    if kind in layout.blocks:
+    if kind in layout.blocks and node.is_named:
         return [Body(node.parts)]
     if kind in grammar.kinds.strings or not (parts := node.parts):
         return None

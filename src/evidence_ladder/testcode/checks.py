@@ -197,7 +197,7 @@ def _check(body: Body, assertion: Assertion, arguments: Arguments, calls: tuple[
         body.conditions(node),
         is_incidental=relation is Relation.COUNT or (is_error_guard and not is_of_the_test),
         guarded_call=_call_that_gave(file, actual) if is_error_guard else "",
-        says_when_to_fail=is_guard,
+        says_when_to_fail=assertion.says_when_to_fail,
     )
 
 

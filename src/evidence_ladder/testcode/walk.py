@@ -314,6 +314,7 @@ class Walk:
             is_plain = condition and len(arm) == 1
             if is_plain and (failure := self._failure_in(arm[0], self.assertions[start:])):
                 guard = self._grammar.guard(node, condition, not holds)
+                guard = guard._replace(says_when_to_fail=holds)
                 self._note_guard(guard, failure, start, runs and not is_fixed, dropped)
         self._focus = focus
         if node.kind.startswith("while"):  # `break` only leaves the loop

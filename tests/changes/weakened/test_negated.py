@@ -89,7 +89,11 @@ CLAIMS = [
     ("a_test.go", ["assert.Panics(t, run)"], ["assert.NotPanics(t, run)"]),
     ("a_test.go", ["assert.ErrorIs(t, f(), ErrA)"], ["assert.NotErrorIs(t, f(), ErrA)"]),
     ("a_test.go", ['assert.FileExists(t, "k")'], ['assert.NoFileExists(t, "k")']),
-    ("a_test.go", ["if !ok() { t.Fatal() }"], ["if ok() { t.Fatal() }"]),
+    (
+        "a_test.go",
+        ["if !ok() { t.Fatal() }", "if ok() { log() } else { t.Fatal() }"],
+        ["if ok() { t.Fatal() }"],
+    ),
     ("a_test.go", ["if f() != 3 { t.Fatal() }"], ["if f() == 3 { t.Fatal() }"]),
     (
         "a_test.go",
@@ -138,6 +142,8 @@ CLAIMS = [
     ),
     ("tests/a.rs", ['assert!(log().contains("k"))'], ['assert!(!log().contains("k"))']),
     ("tests/a.rs", ["assert!(matches!(f(), A::B))"], ["assert!(!matches!(f(), A::B))"]),
+    ("a_spec.rb", ["flunk unless ok(1)", "assert ok(1)"], ["flunk if ok(1)", "refute ok(1)"]),
+    ("tests/a.rs", ["assert!(ok())", "if !ok() { panic!() }"], ["assert!(!ok())"]),
     ("tests/a.rs", ["assert_eq!(f(), 3)"], ["assert_ne!(f(), 3)"]),
 ]
 
