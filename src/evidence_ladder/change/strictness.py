@@ -184,14 +184,14 @@ def _has_the_same_inputs(old: Check, new: Check) -> bool:
 
 def _is_extended(old: Check, new: Check) -> bool:
     """Return True if a snapshot only gains entries, and so does the input that it is made from."""
-    gained = Counter(literals_in(new.subject)) - Counter(literals_in(old.subject))
     before, now = (_lines_in(check.expected) for check in (old, new))
     added = Counter(now) - Counter(before)
     if old.relation is not new.relation or len(before) < 2 or not _keeps(now, before):
         return False
-    inputs = [value.strip(LITERAL) for value in gained]
     if not added:
         return old.written == new.written
+    gained = Counter(literals_in(new.subject)) - Counter(literals_in(old.subject))
+    inputs = [value.strip(LITERAL) for value in gained]
     return all(any(value and value in line for value in inputs) for line in added)
 
 

@@ -77,6 +77,11 @@ def outcome(before, after, **more):
     return LOOSENED if any(edit.weakens for edit in edits) else ALTERED if edits else QUIET
 
 
+def harms_between(before, after):
+    """The name of each harm that the change does to the law's tests."""
+    return [edit.harm.name for edit in compared(before, after).edits.get("LAW-stock", ())]
+
+
 def cases(table):
     """Arguments for `parametrize`, from {outcome: {name: texts}}."""
     rows = [(name, texts, result) for result, each in table.items() for name, texts in each.items()]

@@ -2,15 +2,14 @@
 
 import pytest
 
-from tests.changes.weakened.edits import compared, project
+from tests.changes.weakened.edits import harms_between, project
 
 REFUSED = "with pytest.raises(Bad):\n        parse({})"
 PARSED = "assert parse({0}).url == {0}"
 
 
 def harms(path, before, after):
-    changes = compared(project(path, {path: before}), project(path, {path: after}))
-    return [edit.harm.name for edit in changes.edits.get("LAW-stock", ())]
+    return harms_between(project(path, {path: before}), project(path, {path: after}))
 
 
 def table(name, rows, claim):
@@ -41,6 +40,7 @@ def test_rows_that_join_a_table_with_another_outcome_are_reported(good, bad, har
     assert harms("test_a.py", before, table("good", "abxy", good)) in ([harm, harm], ["DELETED"])
 
 
+# A test with no assertion cannot take in a row. The last claim is a known miss: docs/limits.md.
 @pytest.mark.parametrize(("good", "bad", "harm"), [CLAIMS[0], *CLAIMS[2:-1]])
 def test_a_row_that_becomes_a_test_with_another_outcome_is_reported(good, bad, harm):
     after = table("bad", "x", bad) + single("y", good)

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ladder.change.matching import Matching
-from tests.changes.weakened.edits import compared, edited, project
+from tests.changes.weakened.edits import edited, harms_between, project
 
 TWO_TESTS = """
     @pytest.mark.parametrize("strict", [True, False])
@@ -138,8 +138,7 @@ COMMITS = {
 def harms(text, edits):
     path = "ATest.java" if "@Test" in text else "test_a.py"
     before = project(path, {path: text})
-    found = compared(before, edited(before, *edits)).edits.get("LAW-stock", ())
-    return [edit.harm.name for edit in found]
+    return harms_between(before, edited(before, *edits))
 
 
 @pytest.mark.parametrize("step", COMMITS)
